@@ -1,0 +1,21 @@
+"""Errors whose message is written for the user."""
+
+
+class PpdsError(Exception):
+    """An expected failure, shown without a traceback."""
+
+    exit_code = 1
+
+
+class UsageError(PpdsError):
+    """A mistake in the command or its files. The message names the cause and the remedy."""
+
+    exit_code = 2
+
+
+class JobError(PpdsError):
+    """A stage could not produce its result."""
+
+
+class PrivacyError(JobError):
+    """A method asked for something that its privacy plan does not cover."""

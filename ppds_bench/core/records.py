@@ -1,0 +1,48 @@
+"""Labelled records, and the public facts about them."""
+
+import hashlib
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Schema:
+    """What a method may know about a dataset without spending any budget."""
+
+    shape: tuple[int, ...]
+    """One record's shape: channels, height and width for images."""
+    classes: tuple[str, ...]
+    size: int
+    """The nominal number of records: a constant that neighbouring datasets share."""
+
+    @property
+    def features(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.classes)
+
+
+@dataclass(frozen=True, eq=False)
+class Records:
+    """Values in [0, 1], shaped (records, *schema.shape), and each record's class index."""
+
+    x: NDArray[np.float32]
+    y: NDArray[np.int64]
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __getitem__(self, rows: slice | NDArray[np.integer] | NDArray[np.bool_]) -> "Records":
+        return Records(self.x[rows], self.y[rows])
+
+    def digest(self) -> str:
+        """A hash of the content, by which the store recognises an input."""
+        content = hashlib.sha256(repr(self.x.shape).encode())
+        content.update(np.ascontiguousarray(self.x).data)
+        content.update(np.ascontiguousarray(self.y).data)
+        return content.hexdigest()

@@ -1,0 +1,1 @@
+"""Built-in datasets, read into records."""

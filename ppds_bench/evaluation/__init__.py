@@ -1,0 +1,1 @@
+"""Classifiers that train on synthetic records and are scored on real ones."""

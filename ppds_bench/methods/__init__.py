@@ -1,0 +1,1 @@
+"""The synthesizers, one to a file, and the networks they share."""

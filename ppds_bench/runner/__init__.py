@@ -1,0 +1,1 @@
+"""The fit, sample and score stages and their store: where data meets methods."""
