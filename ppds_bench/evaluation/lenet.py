@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ppds_bench.core import JobError, Records
+from ppds_bench.evaluation.lenet_fast import FastTrainer
 from ppds_bench.evaluation.lenet_model import MOMENTUM, WEIGHT_DECAY, LeNet
 
 BATCH = 128
@@ -70,7 +71,8 @@ def fit(
         raise JobError(f"LeNet needs labels from 0 to {n_classes - 1}.")
     generator = torch.Generator().manual_seed(seed)
     model = LeNet(train.x.shape[1:], n_classes, generator).to(device)
-    trainer = StockTrainer(model, train)
+    compiled = backend == "fast" and torch.device(device).type == "cpu"
+    trainer = FastTrainer(model, train) if compiled else StockTrainer(model, train)
     for epoch, epoch_rate in enumerate(schedule(len(train), rate, epochs), start=1):
         trainer.epoch(torch.randperm(len(train), generator=generator), BATCH, epoch_rate)
         if not torch.nn.utils.parameters_to_vector(model.parameters()).isfinite().all():

@@ -1,0 +1,112 @@
+"""LeNet's SGD steps on a CPU without autograd: compiled convolutions, and BLAS for the rest."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from ppds_bench.core import Records
+from ppds_bench.evaluation import lenet_kernels as kernels
+from ppds_bench.evaluation.lenet_kernels import LANES, Floats
+from ppds_bench.evaluation.lenet_model import (
+    KERNEL,
+    MOMENTUM,
+    PIXEL_DEVIATION,
+    PIXEL_MEAN,
+    WEIGHT_DECAY,
+    LeNet,
+)
+
+_NEGLIGIBLE = 1e-20
+"""Logit gradients below this become zero, before they turn into slow subnormal numbers."""
+
+
+def _planes(channels: int, height: int, width: int) -> Floats:
+    """Zeros in the kernels' layout. PyTorch aligns them to cache lines, which NumPy does not."""
+    return torch.zeros(channels, height, width * LANES, dtype=torch.float32).numpy()
+
+
+class _Stage:
+    """A convolution with its pooling and ReLU. It owns its padded input, `x`, and `d_x`."""
+
+    def __init__(
+        self, conv: nn.Conv2d, gradients: dict[Tensor, Tensor], size: tuple[int, ...], first: bool
+    ) -> None:
+        self.padding = int(conv.padding[0]), int(conv.padding[1])
+        height, width = size[0] + 2 * self.padding[0], size[1] + 2 * self.padding[1]
+        self.x = _planes(conv.in_channels, height, width)
+        self.d_x = _planes(0 if first else conv.in_channels, height, width)
+        self.out_size = rows, columns = (height - KERNEL + 1) // 2, (width - KERNEL + 1) // 2
+        self._winners = np.zeros((conv.out_channels, rows, columns * LANES), np.uint8)
+        self._weight, self._bias = (p.detach().numpy() for p in conv.parameters())
+        self._d_weight, self._d_bias = (gradients[p].numpy() for p in conv.parameters())
+
+    def forward(self, out: Floats, padding: tuple[int, int]) -> None:
+        kernels.forward(self.x, self._weight, self._bias, out, *padding, self._winners)
+
+    def backward(self, d_out: Floats, padding: tuple[int, int]) -> None:
+        self.d_x.fill(0)
+        gradients = self._d_weight, self._d_bias, self.d_x
+        kernels.backward(self.x, self._weight, d_out, *padding, self._winners, *gradients)
+
+
+class FastTrainer:
+    """The steps of `StockTrainer`, equal up to rounding, for a model on the CPU."""
+
+    def __init__(self, model: LeNet, train: Records) -> None:
+        self._train = train
+        self._gradients: dict[Tensor, Tensor] = {p: torch.zeros_like(p) for p in model.parameters()}
+        self._sgd_state = [
+            (p.detach().view(-1).numpy(), d.view(-1).numpy(), np.zeros(p.numel(), np.float32))
+            for p, d in self._gradients.items()
+        ]
+        self._first = _Stage(model.conv1, self._gradients, train.x.shape[2:], first=True)
+        self._second = _Stage(model.conv2, self._gradients, self._first.out_size, first=False)
+        self._features = _planes(model.conv2.out_channels, *self._second.out_size)
+        self._dense = model.dense1, model.dense2, model.dense3
+
+    @torch.no_grad()
+    def epoch(self, order: Tensor, batch: int, rate: float) -> None:
+        """Take one step for each `batch` rows of `order`, and leave the weights in the model."""
+        settings = np.float32(rate), np.float32(MOMENTUM), np.float32(WEIGHT_DECAY)
+        for rows in order.split(batch):
+            for part in rows.split(LANES):
+                self._add_gradients(self._train[part.numpy()], 1 / len(rows))
+            for state in self._sgd_state:
+                kernels.descend(*state, *settings)
+
+    def _add_gradients(self, records: Records, share: float) -> None:
+        """Add the gradient of the summed loss of up to LANES records, times `share`."""
+        first, second = self._first, self._second
+        images = np.ascontiguousarray(records.x, np.float32)
+        scale = np.float32(PIXEL_MEAN), np.float32(PIXEL_DEVIATION)
+        kernels.load(images, *scale, first.x, *first.padding)
+        first.forward(second.x, second.padding)
+        second.forward(self._features, (0, 0))
+
+        # The features make way for their gradient, which is zero in the lanes that hold no image.
+        lanes = torch.from_numpy(self._features).view(-1, LANES)
+        used = lanes[:, : len(records)]
+        labels = torch.tensor(records.y, dtype=torch.int64)
+        used.copy_(self._through_dense(used, labels, share))
+        lanes[:, len(records) :] = 0
+
+        second.backward(self._features, (0, 0))
+        first.backward(second.d_x, second.padding)
+
+    def _through_dense(self, features: Tensor, labels: Tensor, share: float) -> Tensor:
+        """Add the dense layers' gradients and return that of the features, one column an image."""
+        inputs = []
+        x = features
+        for layer in self._dense:
+            inputs.append(x.relu_())
+            x = torch.addmm(layer.bias[:, None], layer.weight, x)
+        d = x.softmax(0) - F.one_hot(labels, len(x)).T
+        d = F.hardshrink(d * share, _NEGLIGIBLE)
+        for layer, x in zip(self._dense[::-1], inputs[::-1], strict=True):
+            self._gradients[layer.weight].addmm_(d, x.T)
+            self._gradients[layer.bias].add_(d.sum(1))
+            d = layer.weight.T @ d
+            if x is not features:
+                d *= x.sign()
+        return d
