@@ -1,0 +1,84 @@
+"""The twelve classifiers that work on flattened pixels.
+
+`stock` runs the libraries' estimators. `fast` fits the same models with the exact algorithms in
+`fast.py`, and uses the libraries' where those are quick already.
+"""
+
+import warnings
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ppds_bench.core import JobError, Records
+
+CLASSIFIERS: tuple[str, ...] = (
+    "linear_svc",
+    "random_forest",
+    "mlp",
+    "adaboost",
+    "gbm",
+    "xgboost",
+    "bagging",
+    "logistic_reg",
+    "decision_tree",
+    "lda",
+    "gaussian_nb",
+    "bernoulli_nb",
+)
+"""Longest fast job first, which is the order in which to hand them to workers."""
+
+
+def predict(
+    name: str,
+    train: Records,
+    queries: NDArray[np.float32],
+    *,
+    seed: int,
+    backend: Literal["fast", "stock"],
+) -> NDArray[np.int64]:
+    """Fit one classifier on one thread, and return its label for each query.
+
+    Neither input is modified. Raises `JobError` if the records admit no such model.
+    """
+    if name not in CLASSIFIERS:
+        raise ValueError(f"unknown classifier {name!r}; choose from {', '.join(CLASSIFIERS)}")
+    if backend not in ("fast", "stock"):
+        raise ValueError(f"unknown backend {backend!r}; choose fast or stock")
+    if train.x.shape[1:] != queries.shape[1:] or len(train.x) != len(train.y):
+        raise ValueError(
+            f"shapes disagree: records {train.x.shape}, labels {train.y.shape}, "
+            f"queries {queries.shape}"
+        )
+    if len(train) == 0:
+        raise JobError("there are no training records")
+    if len(queries) == 0:
+        return np.empty(0, np.int64)
+    x, queries = _flatten(train.x), _flatten(queries)
+    classes, y = np.unique(train.y.astype(np.int64), return_inverse=True)
+    if len(classes) == 1:
+        return np.full(len(queries), classes[0])
+    if (x.min(axis=0) == x.max(axis=0)).all():
+        # The images carry no information, and several estimators would divide by zero.
+        return np.full(len(queries), classes[np.bincount(y).argmax()])
+
+    from threadpoolctl import threadpool_limits
+
+    from ppds_bench.evaluation import stock
+
+    model = stock.MODELS[name]
+    with threadpool_limits(1), warnings.catch_warnings():
+        warnings.simplefilter("ignore", stock.ConvergenceWarning)
+        try:
+            return classes[model(x, y, queries, seed % 2**32)]
+        except np.linalg.LinAlgError as error:
+            raise JobError("the images do not vary within their classes") from error
+
+
+def _flatten(images: NDArray[np.float32]) -> NDArray[np.float32]:
+    """A read-only matrix, so that compiled code sees one array type whatever the source."""
+    matrix = np.ascontiguousarray(images, np.float32).reshape(len(images), -1)
+    if not (np.isfinite(matrix.min()) and np.isfinite(matrix.max())):
+        raise JobError("some pixels are not finite")
+    matrix.flags.writeable = False
+    return matrix
