@@ -48,6 +48,10 @@ class StockTrainer:
             self._sgd.step()
 
 
+def _compiled(backend: str, device: str) -> bool:
+    return backend == "fast" and torch.device(device).type == "cpu"
+
+
 def schedule(size: int, rate: float, epochs: int) -> list[float]:
     """Each epoch's learning rate. Small sets get more epochs, to reach `MIN_STEPS` steps."""
     epochs = max(epochs, math.ceil(MIN_STEPS / math.ceil(size / BATCH)))
@@ -64,15 +68,19 @@ def fit(
     device: str,
     backend: Literal["fast", "stock"],
 ) -> LeNet:
-    """Train LeNet. The module that comes back is on `device` and takes images in [0, 1]."""
+    """Train LeNet. The module that comes back is on `device` and takes images in [0, 1].
+
+    The backends take the same steps up to rounding. Off the CPU, both are plain PyTorch.
+    """
+    if train.x.ndim != 4:
+        raise JobError(f"LeNet needs images (channels, height, width), not {train.x.shape[1:]}.")
     if len(train) == 0:
         raise JobError("LeNet has no records to train on.")
     if train.y.min() < 0 or train.y.max() >= n_classes:
         raise JobError(f"LeNet needs labels from 0 to {n_classes - 1}.")
     generator = torch.Generator().manual_seed(seed)
     model = LeNet(train.x.shape[1:], n_classes, generator).to(device)
-    compiled = backend == "fast" and torch.device(device).type == "cpu"
-    trainer = FastTrainer(model, train) if compiled else StockTrainer(model, train)
+    trainer = (FastTrainer if _compiled(backend, device) else StockTrainer)(model, train)
     for epoch, epoch_rate in enumerate(schedule(len(train), rate, epochs), start=1):
         trainer.epoch(torch.randperm(len(train), generator=generator), BATCH, epoch_rate)
         if not torch.nn.utils.parameters_to_vector(model.parameters()).isfinite().all():
@@ -95,6 +103,11 @@ def predict(
     backend: Literal["fast", "stock"],
 ) -> NDArray[np.int64]:
     """Train LeNet, and return the class that the last epoch's weights give each query."""
+    if queries.shape[1:] != train.x.shape[1:]:
+        raise JobError(
+            f"LeNet trains on images of shape {train.x.shape[1:]}, "
+            f"but the queries have shape {queries.shape[1:]}."
+        )
     model = fit(
         train,
         n_classes=n_classes,
@@ -104,6 +117,8 @@ def predict(
         device=device,
         backend=backend,
     )
+    if _compiled(backend, device) and len(queries):
+        return FastTrainer(model, train).logits(queries).argmax(1).numpy()
     classes = torch.empty(len(queries), dtype=torch.int64, device=device)
     with torch.no_grad():
         for start in range(0, len(queries), BATCH):

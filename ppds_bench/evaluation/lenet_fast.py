@@ -75,38 +75,42 @@ class FastTrainer:
             for state in self._sgd_state:
                 kernels.descend(*state, *settings)
 
-    def _add_gradients(self, records: Records, share: float) -> None:
-        """Add the gradient of the summed loss of up to LANES records, times `share`."""
+    @torch.no_grad()
+    def logits(self, images: Floats) -> Tensor:
+        """What the model returns for these images, which must have the training set's shape."""
+        parts = (images[start : start + LANES] for start in range(0, len(images), LANES))
+        return torch.cat([self._forward(part)[-1].T for part in parts])
+
+    def _forward(self, images: Floats) -> list[Tensor]:
+        """Each dense layer's input and then the logits, one column an image, for up to LANES."""
         first, second = self._first, self._second
-        images = np.ascontiguousarray(records.x, np.float32)
-        scale = np.float32(PIXEL_MEAN), np.float32(PIXEL_DEVIATION)
-        kernels.load(images, *scale, first.x, *first.padding)
+        standard = np.subtract(images, PIXEL_MEAN, dtype=np.float32, order="C")
+        standard /= PIXEL_DEVIATION
+        kernels.load(standard, first.x, *first.padding)
         first.forward(second.x, second.padding)
         second.forward(self._features, (0, 0))
-
-        # The features make way for their gradient, which is zero in the lanes that hold no image.
-        lanes = torch.from_numpy(self._features).view(-1, LANES)
-        used = lanes[:, : len(records)]
-        labels = torch.tensor(records.y, dtype=torch.int64)
-        used.copy_(self._through_dense(used, labels, share))
-        lanes[:, len(records) :] = 0
-
-        second.backward(self._features, (0, 0))
-        first.backward(second.d_x, second.padding)
-
-    def _through_dense(self, features: Tensor, labels: Tensor, share: float) -> Tensor:
-        """Add the dense layers' gradients and return that of the features, one column an image."""
-        inputs = []
-        x = features
+        values = [torch.from_numpy(self._features).view(-1, LANES)[:, : len(images)]]
         for layer in self._dense:
-            inputs.append(x.relu_())
-            x = torch.addmm(layer.bias[:, None], layer.weight, x)
-        d = x.softmax(0) - F.one_hot(labels, len(x)).T
+            x = torch.addmm(layer.bias[:, None], layer.weight, values[-1])
+            values.append(x if layer is self._dense[-1] else x.relu_())
+        return values
+
+    def _add_gradients(self, records: Records, share: float) -> None:
+        """Add the gradient of the summed loss of up to LANES records, times `share`."""
+        *inputs, logits = self._forward(records.x)
+        labels = torch.tensor(records.y, dtype=torch.int64)
+        d = logits.softmax(0) - F.one_hot(labels, len(logits)).T
         d = F.hardshrink(d * share, _NEGLIGIBLE)
         for layer, x in zip(self._dense[::-1], inputs[::-1], strict=True):
             self._gradients[layer.weight].addmm_(d, x.T)
             self._gradients[layer.bias].add_(d.sum(1))
             d = layer.weight.T @ d
-            if x is not features:
-                d *= x.sign()
-        return d
+            if layer is not self._dense[0]:
+                d *= x.sign()  # ReLU's derivative, from its output.
+
+        # The features make way for their gradient, which is zero in the lanes that hold no image.
+        lanes = self._features.reshape(-1, LANES)
+        lanes[:, : len(records)] = d.numpy()
+        lanes[:, len(records) :] = 0
+        self._second.backward(self._features, (0, 0))
+        self._first.backward(self._second.d_x, self._second.padding)

@@ -24,10 +24,9 @@ _ZERO = np.float32(0)
 
 # Sums may be reordered and fused, but NaN and infinity keep their meaning, so divergence shows.
 _kernel = njit(cache=True, fastmath={"contract", "reassoc"}, error_model="numpy")
-_inline = njit(inline="always")
 
 
-@_inline
+@njit(inline="always")
 def _five(row: Floats, start: int, step: int) -> tuple[np.float32, ...]:
     return (
         row[start],
@@ -38,16 +37,9 @@ def _five(row: Floats, start: int, step: int) -> tuple[np.float32, ...]:
     )
 
 
-@_inline
-def _add_dot(total: np.float32, a: tuple[np.float32, ...], b: tuple[np.float32, ...]) -> np.float32:
-    return total + a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3] + a[4] * b[4]
-
-
 @_kernel
-def load(
-    images: Floats, mean: np.float32, deviation: np.float32, x: Floats, top: int, left: int
-) -> None:
-    """Standardise up to LANES images (n, C, H, W) into `x`, inside its padding."""
+def load(images: Floats, x: Floats, top: int, left: int) -> None:
+    """Copy up to LANES images (n, C, H, W) inside the padding of `x`. Other lanes are untouched."""
     n, channels, height, width = images.shape
     for c in range(channels):
         for y in range(height):
@@ -55,8 +47,6 @@ def load(
             for lane in range(n):
                 for i in range(width):
                     row[i * LANES + lane] = images[lane, c, y, i]
-            for i in range(width * LANES):
-                row[i] = (row[i] - mean) / deviation
 
 
 @_kernel
@@ -93,9 +83,12 @@ def forward(
                         row = x[c, 2 * y + half + ky]
                         u, v = _five(weight[o, c, ky], 0, 1), _five(weight[o + 1, c, ky], 0, 1)
                         for i in range(2 * length):
-                            taps = _five(row, i, LANES)
-                            first[i] = _add_dot(first[i], u, taps)
-                            second[i] = _add_dot(second[i], v, taps)
+                            # Both sums advance tap by tap, so the weights stay in registers.
+                            a, b = first[i], second[i]
+                            for kx in range(5):
+                                tap = row[i + kx * LANES]
+                                a, b = a + u[kx] * tap, b + v[kx] * tap
+                            first[i], second[i] = a, b
             for k in range(2):
                 target = out[o + k, top + y, left * LANES :]
                 _pool(sums[k, 0], sums[k, 1], bias[o + k], target, winners[o + k, y])
@@ -142,8 +135,9 @@ def _add_input_gradient(weight: Floats, y: int, d_rows: Floats, d_x: Floats) -> 
                 u0, u1, u2, u3, v0, v1, v2, v3 = u[0], u[1], u[2], u[3], v[0], v[1], v[2], v[3]
                 for i in range(len(r0)):
                     t0, t1, t2, t3 = r0[i], r1[i], r2[i], r3[i]
-                    first[i] = first[i] + u0 * t0 + u1 * t1 + u2 * t2 + u3 * t3
-                    second[i] = second[i] + v0 * t0 + v1 * t1 + v2 * t2 + v3 * t3
+                    a = first[i] + u0 * t0 + u1 * t1 + u2 * t2 + u3 * t3
+                    b = second[i] + v0 * t0 + v1 * t1 + v2 * t2 + v3 * t3
+                    first[i], second[i] = a, b
 
 
 @_kernel
