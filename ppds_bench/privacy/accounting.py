@@ -1,0 +1,142 @@
+"""The price of a set of releases, and the noise that meets a target ε.
+
+Neighbouring datasets differ by one added or removed record. docs/privacy.md has the arguments.
+"""
+
+import functools
+import math
+from collections.abc import Callable, Mapping
+
+import dp_accounting
+import numpy as np
+from dp_accounting.pld import privacy_loss_distribution as pld
+from dp_accounting.pld.privacy_loss_mechanism import GaussianPrivacyLoss
+
+from ppds_bench.core import UsageError
+from ppds_bench.privacy.plan import Budget, Plan, Release
+
+MAX_MULTIPLIER = 1e7
+MIN_MULTIPLIER = 0.05
+"""Subsampled releases get at least this much noise, as the accountant's grid grows with 1/σ²."""
+MIN_SUBSAMPLED_DELTA = 1e-10
+"""Below this, rounding in the accountant's Fourier transforms is no longer small beside δ."""
+
+
+def calibrate(plan: Plan, epsilon: float, delta: float) -> Budget:
+    """The least noise under which the whole plan costs at most (`epsilon`, `delta`)."""
+    if math.isinf(epsilon) or not plan.releases:
+        return Budget(plan, epsilon, delta, {release.name: 0.0 for release in plan.releases})
+    scale = _noise_scale(plan, epsilon, delta)
+    return Budget(plan, epsilon, delta, _multipliers(plan, scale))
+
+
+def spent_epsilon(budget: Budget, uses: Mapping[str, int]) -> float:
+    """The ε, at the budget's δ, of making each release `uses[name]` times."""
+    made = [(r, budget.multipliers[r.name], uses[r.name]) for r in budget.plan.releases]
+    made = [entry for entry in made if entry[2]]
+    if not made:
+        return 0.0
+    if all(release.rate == 1 for release, _, _ in made):
+        sigma = sum(count / multiplier**2 for _, multiplier, count in made) ** -0.5
+        return float(dp_accounting.get_epsilon_gaussian(sigma, budget.delta))
+    grid = _grid(budget.plan, budget.epsilon, budget.delta)
+    losses = [_loss(r, multiplier, grid).self_compose(count) for r, multiplier, count in made]
+    total = functools.reduce(pld.PrivacyLossDistribution.compose, losses)
+    return float(total.get_epsilon_for_delta(budget.delta))
+
+
+def gaussian_mu(epsilon: float, delta: float) -> float:
+    """Sensitivity over noise deviation, for the Gaussian mechanism that costs exactly this."""
+    if math.isinf(epsilon):
+        return math.inf
+    return float(1 / dp_accounting.get_sigma_gaussian(epsilon, delta))
+
+
+def _multipliers(plan: Plan, scale: float) -> dict[str, float]:
+    """Spread one noise scale over the releases; a plan of plain Gaussians then has μ = 1/scale."""
+    total = sum(release.share for release in plan.releases)
+    return {
+        r.name: scale * math.sqrt((r.uses if r.rate == 1 else 1) * total / r.share)
+        for r in plan.releases
+    }
+
+
+@functools.cache
+def _noise_scale(plan: Plan, epsilon: float, delta: float) -> float:
+    uses = {release.name: release.uses for release in plan.releases}
+
+    def meets(scale: float) -> bool:
+        if scale > MAX_MULTIPLIER:
+            raise UsageError(
+                f"The budget eps={epsilon:g}, delta={delta:g} cannot be met: it needs a noise "
+                f"multiplier above {MAX_MULTIPLIER:g}. Raise eps or delta."
+            )
+        budget = Budget(plan, epsilon, delta, _multipliers(plan, scale))
+        return spent_epsilon(budget, uses) <= epsilon
+
+    plain = 1 / gaussian_mu(epsilon, delta)
+    sampled = [release for release in plan.releases if release.rate < 1]
+    if not sampled:
+        return _least(meets, plain, floor=plain, tolerance=1e-7)
+    if delta < MIN_SUBSAMPLED_DELTA:
+        raise UsageError(
+            f"The budget cannot be met: the accountant cannot certify delta={delta:g} for a "
+            f"method that samples its batches. Use a delta of at least {MIN_SUBSAMPLED_DELTA:g}."
+        )
+    # The central limit of subsampled Gaussians, μ² = Σ T q² (exp(1/σ²) − 1), starts the search.
+    guess = math.log1p(plain**-2 / sum(r.uses * r.rate**2 for r in sampled)) ** -0.5
+    return _least(meets, max(guess, MIN_MULTIPLIER), floor=MIN_MULTIPLIER, tolerance=1e-4)
+
+
+def _least(meets: Callable[[float], bool], guess: float, floor: float, tolerance: float) -> float:
+    """Bisect for the least scale that meets the budget. The result itself has been checked."""
+    low = high = guess
+    while not meets(high):
+        low, high = high, high * 1.25
+    while low == high and low > floor:
+        low = max(low / 1.25, floor)
+        if meets(low):
+            high = low
+    while high > low * (1 + tolerance):
+        middle = math.sqrt(low * high)
+        low, high = (low, middle) if meets(middle) else (middle, high)
+    return high
+
+
+def _grid(plan: Plan, epsilon: float, delta: float) -> float:
+    """The spacing of privacy losses. Any spacing gives an upper bound; this one is tight.
+
+    Rounding adds about grid²/6 to the variance of each use's loss, which this keeps below a
+    thousandth of the variance μ² that the budget allows in all.
+    """
+    uses = sum(release.uses for release in plan.releases)
+    return 0.05 * gaussian_mu(epsilon, delta) / math.sqrt(max(uses, 100))
+
+
+def _loss(release: Release, multiplier: float, grid: float) -> pld.PrivacyLossDistribution:
+    if release.mechanism == "shard_feedback":
+        return _symmetrised_loss(multiplier, release.rate, grid)
+    return pld.from_gaussian_mechanism(
+        multiplier, sampling_prob=release.rate, value_discretization_interval=grid
+    )
+
+
+def _symmetrised_loss(multiplier: float, rate: float, grid: float) -> pld.PrivacyLossDistribution:
+    """The loss of querying one secret shard, where a record alters a shard rather than adds one.
+
+    Both directions then obey the Poisson-Gaussian curve δ(ε) for ε ≥ 0. Chords of that convex
+    curve, as a function of exp(ε), lie above it, and each bend between two chords is a mass on
+    the grid. The masses at positive losses are mirrored, and the rest lies at zero.
+    """
+    gaussian = GaussianPrivacyLoss(multiplier, sampling_prob=rate)
+    points = max(math.ceil(gaussian.connect_dots_bounds().epsilon_upper / grid), 1)
+    losses = grid * np.arange(points + 1)
+    deltas = np.asarray(gaussian.get_delta_for_epsilon(losses))
+    slopes = np.append(np.diff(deltas) / (np.exp(losses[:-1]) * math.expm1(grid)), 0.0)
+    negative = np.maximum(np.diff(slopes), 0.0)
+    positive = negative * np.exp(losses[1:])
+    at_zero = max(1 - deltas[-1] - positive.sum() - negative.sum(), 0.0)
+    masses = np.concatenate([negative[::-1], [at_zero], positive])
+    return pld.PrivacyLossDistribution.create_from_rounded_probability(
+        dict(enumerate(masses.tolist(), -points)), float(deltas[-1]), grid
+    )

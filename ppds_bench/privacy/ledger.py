@@ -1,0 +1,89 @@
+"""The ledger: the one call that adds noise is the call that charges for it."""
+
+import math
+from typing import Any
+
+from torch import Tensor
+
+from ppds_bench.core import PrivacyError
+from ppds_bench.privacy.accounting import spent_epsilon
+from ppds_bench.privacy.plan import Budget, Mechanism, Release
+from ppds_bench.privacy.stream import SecretStream
+
+
+class Ledger:
+    def __init__(self, budget: Budget, stream: SecretStream) -> None:
+        self.budget = budget
+        self.stream = stream
+        self._releases = {release.name: release for release in budget.plan.releases}
+        # Release name → the class that was read (None for all of them) → uses so far.
+        self._uses: dict[str, dict[int | None, int]] = {name: {} for name in self._releases}
+
+    def planned(self, name: str, mechanism: Mechanism) -> Release:
+        release = self._releases.get(name)
+        if release is None or release.mechanism != mechanism:
+            raise PrivacyError(f"The privacy plan has no {mechanism} release named {name!r}.")
+        return release
+
+    def release(
+        self,
+        release: Release,
+        exact: Tensor,
+        sensitivity: float,
+        *,
+        uses: int = 1,
+        label: int | None = None,
+    ) -> Tensor:
+        """Charge `uses` of the release, and return `exact` with its noise."""
+        multiplier = self.budget.multipliers[release.name]
+        if release.per_class != (label is not None):
+            raise PrivacyError(f"Release {release.name!r} takes a label only if it is per class.")
+        if not sensitivity > 0 or (multiplier and math.isinf(sensitivity)):
+            raise PrivacyError(f"Release {release.name!r} needs a finite, positive clipping norm.")
+        used = self._uses[release.name].get(label, 0) + uses
+        if used > release.uses:
+            raise PrivacyError(f"Release {release.name!r} has had its {release.uses} planned uses.")
+        self._uses[release.name][label] = used
+        if not multiplier:
+            return exact
+        return exact.add(self.stream.normal(exact), alpha=multiplier * sensitivity)
+
+    @property
+    def uses(self) -> dict[str, int]:
+        """Uses that any one record has been exposed to: for classes, the most of any class."""
+        return {name: max(parts.values(), default=0) for name, parts in self._uses.items()}
+
+    def receipt(self) -> dict[str, Any]:
+        noise = "seeded" if self.stream.seeded else "entropy"
+        return {**receipt(self.budget, self.uses), "noise": noise}
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"uses": self._uses, "stream": self.stream.state_dict()}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self._uses = state["uses"]
+        self.stream.load_state_dict(state["stream"])
+
+
+def receipt(budget: Budget, uses: dict[str, int]) -> dict[str, Any]:
+    """The privacy statement of a fit that made each release `uses[name]` times, as JSON values."""
+    private = budget.guarantee == "dp"
+    return {
+        "guarantee": budget.guarantee,
+        "epsilon": spent_epsilon(budget, uses) if private else None,
+        "nominal_epsilon": None if math.isinf(budget.epsilon) else budget.epsilon,
+        "delta": budget.delta if private else None,
+        "neighbours": "add_or_remove",
+        "caveat": budget.plan.raw_access,
+        "releases": [
+            {
+                "name": release.name,
+                "mechanism": release.mechanism,
+                "uses": uses[release.name],
+                "rate": release.rate,
+                "per_class": release.per_class,
+                "noise_multiplier": budget.multipliers[release.name],
+            }
+            for release in budget.plan.releases
+        ],
+    }

@@ -1,0 +1,61 @@
+"""What a method promises to release, stated before it meets any record."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+Mechanism = Literal["sum", "gradient", "batch_feedback", "shard_feedback"]
+Guarantee = Literal["dp", "none", "non_private"]
+
+
+@dataclass(frozen=True)
+class Release:
+    """One kind of noised answer, and how often it may be asked for."""
+
+    name: str
+    mechanism: Mechanism
+    uses: int = 1
+    rate: float = 1.0
+    """The chance that one use reads a given record. Sampler and accountant both take it here."""
+    share: float = 1.0
+    """Relative weight in the budget. Plain Gaussian releases split μ² in these proportions."""
+    per_class: bool = False
+    """Each use reads one class, and each class has `uses` of its own (parallel composition)."""
+
+    def __post_init__(self) -> None:
+        if self.uses < 1 or not 0 < self.rate <= 1 or not 0 < self.share < math.inf:
+            raise ValueError(f"{self} needs uses ≥ 1, a rate in (0, 1] and a positive share")
+        if self.mechanism == "sum" and self.rate != 1:
+            raise ValueError(f"{self}: a sum reads every record, so its rate is 1")
+        if self.mechanism == "shard_feedback" and self.rate != 1 / round(1 / self.rate):
+            raise ValueError(f"{self}: the rate must be one over the number of shards")
+        if self.per_class and self.mechanism != "gradient":
+            raise ValueError(f"{self}: only gradients can be released per class")
+
+
+@dataclass(frozen=True)
+class Plan:
+    releases: tuple[Release, ...] = ()
+    raw_access: str | None = None
+    """Set by a method that reads records without a mechanism: why it has no guarantee."""
+
+    def __post_init__(self) -> None:
+        if len({release.name for release in self.releases}) < len(self.releases):
+            raise ValueError("the releases of a plan need distinct names")
+
+
+@dataclass(frozen=True)
+class Budget:
+    """A plan with the noise that makes it cost `epsilon`."""
+
+    plan: Plan
+    epsilon: float
+    delta: float
+    multipliers: dict[str, float]
+    """Release name → noise deviation per unit of sensitivity."""
+
+    @property
+    def guarantee(self) -> Guarantee:
+        if math.isinf(self.epsilon):
+            return "non_private"
+        return "none" if self.plan.raw_access else "dp"

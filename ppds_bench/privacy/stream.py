@@ -1,0 +1,45 @@
+"""The secret random stream: noise, batch selection and shard assignment."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+
+class SecretStream:
+    """Draws on the host and hands the draws to the device without waiting for it.
+
+    NumPy's generator takes a full 128-bit seed; PyTorch's keeps 32 bits, few enough to search.
+    Without a seed, the stream starts from the operating system's entropy.
+    """
+
+    def __init__(self, device: torch.device, seed: int | None = None) -> None:
+        self.seeded = seed is not None
+        self._device = device
+        self._random = np.random.default_rng(seed)
+
+    def normal(self, like: Tensor) -> Tensor:
+        dtype = np.float64 if like.dtype == torch.float64 else np.float32
+        return self.to_device(self._random.standard_normal(tuple(like.shape), dtype=dtype))
+
+    def poisson_batch(self, population: int, rate: float) -> Tensor:
+        """Indices of a batch that each record joins independently with probability `rate`."""
+        size = self._random.binomial(population, rate)
+        return self.to_device(self._random.choice(population, size, replace=False))
+
+    def integers(self, high: int | NDArray[np.int64], size: tuple[int, ...]) -> NDArray[np.int64]:
+        return self._random.integers(high, size=size)
+
+    def to_device(self, array: NDArray[Any]) -> Tensor:
+        tensor = torch.from_numpy(array)
+        if self._device.type == "cuda":
+            tensor = tensor.pin_memory()
+        return tensor.to(self._device, non_blocking=True)
+
+    def state_dict(self) -> dict[str, Any]:
+        return dict(self._random.bit_generator.state)
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self._random.bit_generator.state = state
