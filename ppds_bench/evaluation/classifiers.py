@@ -61,14 +61,21 @@ def predict(
     if (x.min(axis=0) == x.max(axis=0)).all():
         # The images carry no information, and several estimators would divide by zero.
         return np.full(len(queries), classes[np.bincount(y).argmax()])
+    if name == "lda" and len(x) == len(classes):
+        raise JobError("each class has only one image")
 
     from threadpoolctl import threadpool_limits
 
     from ppds_bench.evaluation import stock
 
     model = stock.MODELS[name]
+    if backend == "fast":
+        from ppds_bench.evaluation import fast
+
+        model = fast.MODELS.get(name, model)
     with threadpool_limits(1), warnings.catch_warnings():
         warnings.simplefilter("ignore", stock.ConvergenceWarning)
+        warnings.filterwarnings("ignore", "Using the fractional value max_samples")
         try:
             return classes[model(x, y, queries, seed % 2**32)]
         except np.linalg.LinAlgError as error:
