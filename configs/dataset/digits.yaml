@@ -1,0 +1,6 @@
+summary: Small digits that ship with scikit-learn (Alpaydin and Kaynak); no download
+shape: [1, 8, 8]
+classes: ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9"]
+size: 1437
+samples: 10000
+warp_strength: 0.5

@@ -1,0 +1,6 @@
+summary: Clothing (Xiao, Rasul and Vollgraf, Zalando Research)
+shape: [1, 28, 28]
+classes: [T-shirt, Trouser, Pullover, Dress, Coat, Sandal, Shirt, Sneaker, Bag, Ankle boot]
+size: 60000
+samples: 60000
+warp_strength: 0.3

@@ -1,0 +1,6 @@
+summary: Handwritten digits (LeCun, Cortes and Burges)
+shape: [1, 28, 28]
+classes: ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9"]
+size: 60000
+samples: 60000
+warp_strength: 1.0

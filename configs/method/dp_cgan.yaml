@@ -1,0 +1,39 @@
+target: ppds_bench.methods.dp_cgan.DPCGAN
+version: 1
+summary: Conditional GAN trained by DP-SGD
+
+settings:
+  steps: 6000                   # discriminator steps
+  batch_size: null              # expected real batch; null is 1/100 of the data
+  fakes: 128                    # generated images per step; null is the batch size
+  clip: 1.0
+  discriminator_hidden: [128]
+  discriminator_steps: 5        # discriminator steps per generator step
+  discriminator_optimiser: adam # adam, or the authors' sgd with its falling rate
+  discriminator_learning_rate: 0.002
+  label_weight: 4.0             # length of the one-hot label beside the pixels
+  generator: smooth             # smooth, or the authors' perceptron
+  generator_width: 128
+  grid: 14                      # side of the image that the smooth generator draws
+  code_size: 10
+  learning_rate: 0.002
+  momentum: 0.5                 # Adam's first beta
+  averaging: 0.99               # decay of the generator's weight average
+
+profiles:
+  paper:
+    steps: 24703
+    batch_size: 600
+    fakes: null
+    clip: 1.1
+    discriminator_steps: 1
+    discriminator_optimiser: sgd
+    discriminator_learning_rate: 0.1
+    label_weight: 1.0
+    generator: authors
+    generator_width: 128
+    code_size: 100
+    learning_rate: 0.001
+    momentum: 0.9
+    averaging: 0.0
+  smoke: {steps: 40, fakes: 16, discriminator_hidden: [16], discriminator_steps: 2}

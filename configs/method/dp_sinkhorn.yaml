@@ -1,0 +1,38 @@
+target: ppds_bench.methods.dp_sinkhorn.DPSinkhorn
+version: 1
+summary: Generator that follows the noised gradient of an optimal-transport loss
+
+settings:
+  steps: 25000
+  batch_size: 50          # expected real batch
+  fakes: 20               # generated images that meet the real batch
+  debias: 0.0             # extra fakes for the loss's second term, as a share of fakes
+  clip: 0.5               # bound on the whole block of image gradients
+  label_weight: 15.0      # length of the one-hot label beside the pixels
+  l1_weight: 0.0          # weight of the L1 term of the cost
+  temperature: 20.0       # the solver's last temperature
+  generator: smooth       # smooth, or the authors' DCGAN
+  generator_width: 128
+  grid: 14                # side of the image that the smooth generator draws
+  code_size: 10
+  learning_rate: 0.0005
+  weight_decay: 0.0
+  averaging: 0.9995       # decay of the generator's weight average
+  threshold: false        # set sampled pixels below one half to zero, as the authors do
+
+profiles:
+  paper:
+    steps: 3446400
+    batch_size: 50
+    fakes: 50
+    debias: 0.2
+    label_weight: 15.0
+    l1_weight: 1.0
+    temperature: 0.05
+    generator: authors
+    generator_width: 64
+    code_size: 16
+    learning_rate: 0.00001
+    weight_decay: 0.00001
+    averaging: 0.0
+  smoke: {steps: 40, batch_size: 8, fakes: 8}

@@ -1,0 +1,38 @@
+target: ppds_bench.methods.dpgan.DPGAN
+version: 1
+summary: One Wasserstein GAN per class, trained by DP-SGD
+
+settings:
+  epochs: 60                   # expected passes over each class
+  batch_size: null             # expected real batch of a class; null is 1/24 of the class size
+  fakes: 64                    # generated images per step; null is the batch size
+  clip: 1.0
+  critic_hidden: [64]
+  critic_steps: 5              # critic steps per generator step
+  critic_learning_rate: 0.002
+  clamp: 0.1                   # bound on every critic weight
+  signed_pixels: false         # the critic sees pixels in [-1, 1], not [0, 1]
+  generator: smooth            # smooth, or the authors' perceptron
+  generator_width: 64
+  grid: 14                     # side of the image that the smooth generator draws
+  code_size: 10
+  learning_rate: 0.002
+  averaging: 0.98              # decay of the generator's weight average
+
+profiles:
+  paper:
+    epochs: 45
+    batch_size: 64
+    fakes: null
+    clip: 0.64
+    critic_hidden: [512, 256]
+    critic_steps: 5
+    critic_learning_rate: 0.00005
+    clamp: 0.01
+    signed_pixels: true
+    generator: authors
+    generator_width: 128
+    code_size: 100
+    learning_rate: 0.00005
+    averaging: 0.0
+  smoke: {epochs: 1, fakes: 8, critic_hidden: [16], critic_steps: 2}

@@ -1,0 +1,6 @@
+defaults:
+  - dpgen
+  - _self_
+
+target: ppds_bench.methods.dpgen.DPGENControl
+summary: "Control: pure noise under DPGEN's labeller; no DP guarantee"

@@ -1,0 +1,37 @@
+target: ppds_bench.methods.gs_wgan.GSWGAN
+version: 1
+summary: Wasserstein GAN taught by the noised feedback of secret critics
+
+settings:
+  iterations: 20000
+  batch_size: 32             # generated images per iteration, each with its own critic
+  clip: 1.0
+  generator: smooth          # smooth, conv, or the authors' resnet
+  generator_width: 128
+  grid: 14                   # side of the image that the smooth generator draws
+  code_size: 10
+  learning_rate: 0.001
+  averaging: 0.998           # decay of the generator's weight average
+  critic: small              # small, or the authors' conv
+  critic_width: 16
+  critics: 1000              # one for each shard of the data
+  critics_per_iteration: 10  # trained in a fixed cycle
+  critic_steps: 1
+  critic_batch_size: 20
+  critic_learning_rate: 0.003
+  penalty: 10.0              # weight of the gradient penalty
+  warm_cycles: 20            # cycles of critic training before the generator starts
+
+profiles:
+  paper:
+    generator: resnet
+    generator_width: 256
+    learning_rate: 0.0001
+    averaging: 0.999
+    critic: conv
+    critic_width: 64
+    critics_per_iteration: 1
+    critic_steps: 5
+    critic_batch_size: 32
+    critic_learning_rate: 0.0001
+  smoke: {iterations: 40, batch_size: 8, critics: 10, critic_batch_size: 8, warm_cycles: 2}

@@ -1,0 +1,4 @@
+# @package _global_
+profile: paper
+evaluation:
+  cnn_epochs: 50

@@ -1,0 +1,3 @@
+# @package _global_
+eps: 0.2
+fraction: 1.0

@@ -1,0 +1,3 @@
+# @package _global_
+eps: 10.0
+fraction: 0.5

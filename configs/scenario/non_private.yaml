@@ -1,0 +1,3 @@
+# @package _global_
+eps: .inf
+fraction: 1.0

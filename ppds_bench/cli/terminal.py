@@ -1,0 +1,170 @@
+"""Terminal output. Results go to stdout, and progress to stderr."""
+
+import contextlib
+import datetime
+import json
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+
+import rich.progress
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+
+from ppds_bench.report import tables
+from ppds_bench.runner.progress import Progress
+from ppds_bench.runner.store import Record, to_json
+
+_ESTIMATE_AFTER_SECONDS = 10
+
+
+def _console(*, stderr: bool = False) -> Console:
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+class Bars(Progress):
+    """A bar on a terminal. A long task also gets one line with an estimate, which logs keep."""
+
+    def __init__(self) -> None:
+        self._console = _console(stderr=True)
+
+    def note(self, text: str) -> None:
+        self._console.print(text)
+
+    @contextlib.contextmanager
+    def task(self, name: str, total: int, done: int = 0) -> Iterator[Callable[[int], None]]:
+        bar = rich.progress.Progress(
+            "{task.description:6}",
+            rich.progress.BarColumn(),
+            rich.progress.MofNCompleteColumn(),
+            rich.progress.TimeRemainingColumn(),
+            "left",
+            console=self._console,
+            transient=True,
+            refresh_per_second=2,
+            disable=not self._console.is_terminal,
+        )
+        task, started, estimated = (
+            bar.add_task(name, total=total, completed=done),
+            time.time(),
+            False,
+        )
+
+        def advance(completed: int) -> None:
+            nonlocal estimated
+            bar.update(task, completed=completed)
+            elapsed = time.time() - started
+            if not estimated and elapsed > _ESTIMATE_AFTER_SECONDS and name != "score":
+                left = round(elapsed * (total - completed) / (completed - done))
+                self.note(f"{name}: about {datetime.timedelta(seconds=left)} left at this pace.")
+                estimated = True
+
+        if bar.disable:
+            self.note(f"{name}: {total - done:,} to do.")
+        with contextlib.nullcontext() if bar.disable else bar:
+            yield advance
+
+
+def _table(lines: Sequence[Sequence[str]], right: Sequence[int] = ()) -> None:
+    columns = [
+        Column(name, justify="right" if i in right else "left", overflow="fold")
+        for i, name in enumerate(lines[0])
+    ]
+    table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for line in lines[1:]:
+        table.add_row(*line)
+    console = _console()
+    if not console.is_terminal:
+        console.width = 200
+    console.print(table, soft_wrap=False)
+
+
+def _lines(*lines: str) -> None:
+    _console().print("\n".join(lines))
+
+
+def show_json(record: Record) -> None:
+    sys.stdout.write(to_json(record))
+
+
+def show_caveats(record: Record) -> None:
+    """What a person who asked for JSON must still see."""
+    unsound = record["privacy"]["guarantee"] == "none"
+    lines = [tables.privacy_line(record["privacy"])] if unsound else []
+    lines += [f"Warning. {warning}" for warning in record["warnings"]]
+    for line in lines + [f"{name} failed: {why}" for name, why in record["failures"].items()]:
+        _console(stderr=True).print(line)
+
+
+def show_run(record: Record) -> None:
+    grid = tables.grid(record)
+    _lines(tables.title(record))
+    _table(grid, right=range(1, len(grid[0]) - 1))
+    seconds = record["seconds"]
+    _lines(
+        *tables.footnotes(record),
+        f"Seconds: fit {seconds['fit']:.1f}, sample {seconds['sample']:.1f}, "
+        f"score {seconds['score']:.1f} summed over its jobs.",
+        "",
+        *(f"{name:15}{path}" for name, path in record["files"].items()),
+    )
+
+
+def show_budget(record: Record) -> None:
+    privacy = record["privacy"]
+    _lines(
+        f"{record['method']} on {record['dataset']} ({record['records']:,} records), "
+        f"profile {record['profile']}"
+    )
+    if privacy["releases"]:
+        lines = [["Release", "Mechanism", "Uses", "Sampling rate", "Noise multiplier σ"]]
+        for r in privacy["releases"]:
+            uses = f"{r['uses']:,}" + (" per class" if r["per_class"] else "")
+            noise = f"{r['noise_multiplier']:.5g}"
+            lines.append([r["name"], r["mechanism"], uses, f"{r['rate']:.4g}", noise])
+        _table(lines, right=(2, 3, 4))
+    _lines(tables.privacy_line(privacy))
+
+
+def show_choices(record: Record) -> None:
+    budgets = {
+        name: f"eps={budget['eps']:g} fraction={budget['fraction']:g}"
+        for name, budget in record["scenarios"].items()
+    }
+    _table([["method=", ""], *record["methods"].items()])
+    _table([["dataset=", ""], *record["datasets"].items()])
+    _table([["scenario=", ""], *budgets.items()])
+    _lines(
+        f" profile= {', '.join(record['profiles'])}",
+        f" classifiers=[{','.join(record['classifiers'])}]",
+    )
+
+
+def show_settings(record: Record) -> None:
+    profiles = record["settings"]
+    lines = [[record["method"], *profiles]]
+    for key in profiles["fast"]:
+        lines.append([f"method.{key}", *(json.dumps(p[key]).strip('"') for p in profiles.values())])
+    _table(lines)
+
+
+def show_status(record: Record) -> None:
+    stored = ", ".join(f"{count} {stage}" for stage, count in record["stored"].items())
+    _lines(f"{record['store']}: {len(record['runs'])} runs, {stored}")
+    lines = [["Run", "Method", "Dataset", "Guarantee", "ε", "Profile", "Augment", "CNN %", "State"]]
+    for run in record["runs"]:
+        privacy, cnn = run["privacy"], run["accuracy"].get("cnn")
+        lines.append(
+            [
+                *(run["id"], run["method"], run["dataset"]),
+                *(privacy["guarantee"], tables.epsilon_text(privacy)),
+                *(run["profile"], run["augment"], "" if cnn is None else f"{100 * cnn:.1f}"),
+                f"failed: {', '.join(run['failures'])}" if run["failures"] else "done",
+            ]
+        )
+    if record["runs"]:
+        _table(lines, right=(4, 7))
+    for job in record["unfinished"]:
+        detail = f": {job['error']} Log: {job['log']}" if job["log"] else ""
+        _lines(f"{job['state']}: {job['label']}{detail}")

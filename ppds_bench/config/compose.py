@@ -1,0 +1,125 @@
+"""Hydra composes the files of the chosen groups; the overrides are then checked and applied."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, cast
+
+import hydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.errors import HydraException
+from omegaconf import OmegaConf
+
+from ppds_bench.config.names import match
+from ppds_bench.config.settings import RunConfig, validated
+from ppds_bench.core import UsageError
+from ppds_bench.core.protocol import CLASSIFIERS
+
+GROUPS = ("method", "dataset", "scenario", "profile")
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel carries the configs inside the package; a checkout has them beside it.
+CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+
+
+def choices(group: str) -> list[str]:
+    return sorted(path.stem for path in (CONFIGS / group).glob("[!.]*.yaml"))
+
+
+def read_choice(group: str, name: str) -> dict[str, Any]:
+    """One file's own content."""
+    return _plain(OmegaConf.load(CONFIGS / group / f"{name}.yaml"))
+
+
+def compose_run(overrides: Sequence[str]) -> RunConfig:
+    typed = _split(overrides)
+    chosen = {"dataset": "mnist"}
+    for key in [key for key in typed if key.lower() in GROUPS]:
+        chosen[key.lower()] = match(typed.pop(key), choices(key.lower()), key.lower())
+    # Without a method, any one will do to find a mistyped key, which is the likelier mistake.
+    tree = _compose({"method": "noise", **chosen})
+
+    method, dataset = tree.pop("method"), tree.pop("dataset")
+    method["settings"] |= method.get("profiles", {}).get(tree["profile"], {})
+    places = {key: tree for key in tree if key not in ("evaluation", "profile")}
+    places |= {f"evaluation.{key}": tree["evaluation"] for key in tree["evaluation"]}
+    places |= {f"method.{key}": method["settings"] for key in method["settings"]}
+    for key, text in typed.items():
+        if "method" in chosen or not key.startswith("method."):
+            name = match(key, [*GROUPS, *places], "setting")
+            if name in GROUPS:
+                raise UsageError(f"Unknown setting {key!r}: did you mean {name!r}?")
+            places[name][name.rpartition(".")[2]] = _value(name, text)
+    if "method" not in chosen:
+        raise UsageError(f"Name a method, as in method=dp_gmm: {', '.join(choices('method'))}.")
+
+    if tree["samples"] is None:
+        limit = method.get("samples", {}).get(tree["profile"], math.inf)
+        tree["samples"] = min(dataset["samples"], limit)
+    if tree["warp_strength"] is None:
+        tree["warp_strength"] = dataset["warp_strength"]
+    for key, known in (("device", ["auto", "cpu", "cuda"]), ("augment", ["none", "warp"])):
+        tree[key] = match(str(tree[key]), known, key)
+    tree["classifiers"] = _classifiers(tree["classifiers"])
+    tree["method"] = {**method, "name": chosen["method"]}
+    tree["dataset"] = {**dataset, "name": chosen["dataset"]}
+
+    validated(RunConfig, {**tree, "scenario": None})
+    if method.get("real_data"):
+        tree["eps"] = math.inf
+    if tree["augment"] == "none":
+        tree["warp_strength"] = 0.0
+    return validated(RunConfig, {**tree, "scenario": _scenario(tree)})
+
+
+def _plain(config: Any) -> dict[str, Any]:
+    return cast(dict[str, Any], OmegaConf.to_container(config))
+
+
+def _compose(chosen: dict[str, str]) -> dict[str, Any]:
+    with hydra.initialize_config_dir(str(CONFIGS), version_base="1.3"):
+        return _plain(hydra.compose("config", [f"{k}={name}" for k, name in chosen.items()]))
+
+
+def _split(overrides: Sequence[str]) -> dict[str, str]:
+    typed: dict[str, str] = {}
+    seen = set()
+    for override in overrides:
+        key, equals, text = override.partition("=")
+        if not equals or not key or not text:
+            raise UsageError(f"{override!r} is not a setting. Write key=value, without spaces.")
+        spelling = key.lower().replace("-", "").replace("_", "")
+        if spelling in seen:
+            raise UsageError(f"{key} is set twice. Keep one.")
+        if spelling in ("datadir", "store", "jobs"):
+            raise UsageError(f"{key} is an option: write --{key.replace('_', '-')} {text}.")
+        seen.add(spelling)
+        typed[key] = text
+    return typed
+
+
+def _value(key: str, text: str) -> Any:
+    try:
+        parsed = OverridesParser.create().parse_override(f"value={text}")
+    except HydraException:
+        raise UsageError(f"Cannot read {key}={text}. Check its brackets and quotes.") from None
+    if parsed.is_sweep_override():
+        raise UsageError(
+            f"{key}={text} gives several values, and a run takes one. "
+            "Write decimals with a point, and lists in brackets: [a,b]."
+        )
+    return parsed.value()
+
+
+def _classifiers(value: Any) -> list[str]:
+    typed = value if isinstance(value, list) else [value]
+    names = {match(str(name), ["all", *CLASSIFIERS], "classifier") for name in typed}
+    return [name for name in CLASSIFIERS if name in names or "all" in names]
+
+
+def _scenario(tree: dict[str, Any]) -> str | None:
+    """The SoK's name for this budget, however it was given."""
+    if tree["delta"] != _plain(OmegaConf.load(CONFIGS / "config.yaml"))["delta"]:
+        return None
+    budget = {"eps": tree["eps"], "fraction": tree["fraction"]}
+    return next((n for n in choices("scenario") if read_choice("scenario", n) == budget), None)

@@ -1,0 +1,27 @@
+"""Matching what people type against known names."""
+
+import difflib
+import re
+from collections.abc import Collection
+
+from ppds_bench.core import UsageError
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[-_\s]", "", name).lower()
+
+
+def match(typed: str, known: Collection[str], kind: str) -> str:
+    """The known name that `typed` spells, whatever its case, hyphens or underscores."""
+    by_plain = {_plain(name): name for name in known}
+    if _plain(typed) in by_plain:
+        return by_plain[_plain(typed)]
+    close = difflib.get_close_matches(_plain(typed), by_plain, n=1)
+    close += [plain for plain in by_plain if plain.endswith("." + _plain(typed))]
+    if close:
+        raise UsageError(f"Unknown {kind} {typed!r}: did you mean {by_plain[close[0]]!r}?")
+    # A long list of dotted keys helps less than the ones at the level that was typed.
+    prefix = typed[: typed.rfind(".") + 1]
+    near = [name for name in known if name.startswith(prefix) and "." not in name[len(prefix) :]]
+    listed = near if kind == "setting" and near else known
+    raise UsageError(f"Unknown {kind} {typed!r}. Choose from: {', '.join(listed)}.")

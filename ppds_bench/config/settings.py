@@ -1,0 +1,109 @@
+"""The settings of one run, and their validation."""
+
+import json
+import math
+import pkgutil
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal, TypeVar
+
+import pydantic
+from pydantic import Field
+
+from ppds_bench.core import Schema, UsageError
+from ppds_bench.core.settings import Count, Fraction, NonNegative, Positive
+
+T = TypeVar("T")
+
+MAX_EPSILON = 10_000
+MAX_SYNTHETIC_VALUES = 2**31
+"""Images times pixels: 8.6 GB, which the classifiers hold in memory."""
+
+_ADVICE = {
+    "eps": "a number above 0, such as 1 or 0.2, or inf for no privacy",
+    "delta": "a number between 0 and 1, such as 1e-5",
+}
+
+
+@dataclass(frozen=True)
+class MethodSpec:
+    name: str
+    target: str
+    version: int
+    """Raised whenever the method's output changes, so that stored fits are not reused."""
+    settings: dict[str, Any] = field(default_factory=dict)
+    real_data: bool = False
+
+    def build(self) -> Any:
+        """The method object, with its settings validated. This imports PyTorch."""
+        return validated(pkgutil.resolve_name(self.target), self.settings, prefix="method.")
+
+
+@dataclass(frozen=True)
+class DatasetSpec:
+    name: str
+    shape: tuple[Count, ...]
+    classes: tuple[str, ...]
+    size: Count
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    backend: Literal["fast", "stock"]
+    cnn_epochs: Count
+    cnn_rates: Annotated[tuple[Positive, ...], Field(min_length=1)]
+    round_pixels: bool
+
+
+@dataclass(frozen=True)
+class RunConfig:
+    method: MethodSpec
+    dataset: DatasetSpec
+    scenario: str | None
+    profile: str
+    eps: Annotated[float, Field(gt=0)]
+    delta: Annotated[float, Field(gt=0, lt=1)]
+    fraction: Fraction
+    seed: Annotated[int, Field(ge=0, lt=2**32)]
+    samples: Count
+    augment: Literal["none", "warp"]
+    warp_strength: Annotated[NonNegative, Field(le=5)]
+    classifiers: tuple[str, ...]
+    evaluation: Evaluation
+    device: Literal["auto", "cpu", "cuda"]
+    checkpoint_seconds: NonNegative
+
+    def __post_init__(self) -> None:
+        schema = self.schema
+        if MAX_EPSILON < self.eps < math.inf:
+            raise UsageError(
+                f"eps={self.eps:g} is above {MAX_EPSILON}. For no privacy use eps=inf."
+            )
+        if schema.size < schema.n_classes:
+            raise UsageError(
+                f"fraction={self.fraction:g} leaves {schema.size} records for "
+                f"{schema.n_classes} classes. Use a larger fraction."
+            )
+        most = MAX_SYNTHETIC_VALUES // schema.features
+        if not schema.n_classes <= self.samples <= most:
+            raise UsageError(
+                f"samples={self.samples} is out of range: "
+                f"use {schema.n_classes} to {most} for {self.dataset.name}."
+            )
+
+    @property
+    def schema(self) -> Schema:
+        size = round(self.dataset.size * self.fraction)
+        return Schema(self.dataset.shape, self.dataset.classes, size)
+
+
+def validated(kind: type[T], values: dict[str, Any], prefix: str = "") -> T:
+    """Build a dataclass strictly: text is no number, and neither is a boolean."""
+    try:
+        return pydantic.TypeAdapter(kind).validate_json(json.dumps(values), strict=True)
+    except pydantic.ValidationError as errors:
+        error = errors.errors()[0]
+        key = prefix + ".".join(part for part in error["loc"] if isinstance(part, str))
+        problem = error["msg"].replace("Input", "it").replace("valid array", "list, such as [1,2]")
+        if key in _ADVICE:
+            problem = f"it should be {_ADVICE[key]}"
+        raise UsageError(f"{key}={error['input']} is not valid: {problem}.") from None

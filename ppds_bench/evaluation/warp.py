@@ -1,0 +1,21 @@
+"""Small random warps of synthetic images. They are post-processing, so they cost no privacy."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+# Deviations in coordinates from −1 to 1: scale on the diagonal, shear off it, then shift.
+_AFFINE = ((0.06, 0.08, 0.04), (0.08, 0.06, 0.04))
+_ELASTIC = 0.035
+
+
+def warp(images: Tensor, strength: float, random: torch.Generator | None = None) -> Tensor:
+    """Give each image its own affine map and smooth displacement field."""
+    n, _, height, width = images.shape
+    maps = torch.eye(2, 3) + strength * torch.tensor(_AFFINE) * torch.randn(
+        n, 2, 3, generator=random
+    )
+    grid = F.affine_grid(maps, list(images.shape), align_corners=False)
+    field = strength * _ELASTIC * torch.randn(n, 2, 4, 4, generator=random)
+    grid += F.interpolate(field, (height, width), mode="bicubic").permute(0, 2, 3, 1)
+    return F.grid_sample(images, grid, padding_mode="border", align_corners=False).clamp_(0, 1)

@@ -1,0 +1,117 @@
+"""One run's table, and the sentences that go with it."""
+
+import csv
+import io
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from ppds_bench.report.published import published_accuracy
+
+Record = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Row:
+    classifier: str
+    accuracy: float | None
+    """In percent, like `published`."""
+    published: float | None
+    note: str
+
+
+def rows(record: Record) -> list[Row]:
+    """A row for each classifier, then their mean, which a single failure leaves empty."""
+    published = published_accuracy(record["method"], record["dataset"], record["scenario"])
+    names, table = record["settings"]["classifiers"], []
+    for name in names:
+        if name in record["failures"]:
+            table.append(
+                Row(name, None, published.get(name), f"failed: {record['failures'][name]}")
+            )
+        else:
+            note = f"rate {record['cnn']['rate']:g}" if name == "cnn" else ""
+            table.append(Row(name, 100 * record["accuracy"][name], published.get(name), note))
+    if len(names) > 1:
+        mean, failed = record["mean_accuracy"], len(record["failures"])
+        theirs = sum(published[name] for name in names) / len(names) if published else None
+        note = f"none: {failed} of {len(names)} failed" if failed else f"of {len(names)}"
+        table.append(Row("mean", None if mean is None else 100 * mean, theirs, note))
+    return table
+
+
+def grid(record: Record) -> list[list[str]]:
+    """The header and the rows as text. The published column is there if the SoK has the cell."""
+    table = rows(record)
+    lines = [["Classifier", "Accuracy %", "SoK, published %", "Note"]]
+    lines += [[r.classifier, _figure(r.accuracy), _figure(r.published), r.note] for r in table]
+    if all(row.published is None for row in table):
+        return [line[:2] + line[3:] for line in lines]
+    return lines
+
+
+def title(record: Record) -> str:
+    settings = record["settings"]
+    parts = [f"{record['method']} on {record['dataset']}", f"profile {record['profile']}"]
+    if settings["fraction"] != 1:
+        parts.append(f"fraction {settings['fraction']:g}")
+    if record["augment"] != "none":
+        parts.append(f"augment {record['augment']}")
+    if settings["evaluation"]["round_pixels"]:
+        parts.append("8-bit pixels")
+    return ", ".join([*parts, f"{record['samples']:,} samples"])
+
+
+def epsilon_text(privacy: Record) -> str:
+    if privacy["guarantee"] == "dp":
+        # Rounded up, because a smaller ε than the one spent would be a false claim.
+        spent = privacy["epsilon"]
+        unit = 10.0 ** (math.floor(math.log10(spent)) - 3) if spent else 1.0
+        return f"{math.ceil(spent / unit - 1e-9) * unit:.4g}"
+    return "∞" if privacy["nominal_epsilon"] is None else f"{privacy['nominal_epsilon']:g} nominal"
+
+
+def privacy_line(privacy: Record) -> str:
+    if privacy["guarantee"] == "dp":
+        return (
+            f"Guarantee: dp, ε = {epsilon_text(privacy)}, δ = {privacy['delta']:g}, "
+            "for adding or removing one record."
+        )
+    if privacy["guarantee"] == "none":
+        return f"Guarantee: none, ε = {epsilon_text(privacy)}: {privacy['caveat']}."
+    return "Guarantee: non_private, ε = ∞."
+
+
+def footnotes(record: Record) -> list[str]:
+    lines = [privacy_line(record["privacy"])]
+    if record["privacy"]["guarantee"] == "dp":
+        seeded = record["privacy"]["noise"] == "seeded"
+        noise = " The data is public, so the noise is seeded." if seeded else ""
+        lines.append(f"Scores read real data and lie outside ε.{noise}")
+    return lines + [f"Warning. {warning}" for warning in record["warnings"]]
+
+
+def as_markdown(record: Record) -> str:
+    header, *body = grid(record)
+    rule = [":--", *["--:"] * (len(header) - 2), ":--"]
+    cells = [[" ".join(c.split()).replace("|", r"\|") for c in line] for line in (header, *body)]
+    table = "\n".join(f"| {' | '.join(line)} |" for line in (cells[0], rule, *cells[1:]))
+    return "\n\n".join([f"**{title(record)}**", table, *footnotes(record)]) + "\n"
+
+
+def as_csv(record: Record) -> str:
+    """Every row names its cell, so that the files of several runs can be joined."""
+    cell = {name: record[name] for name in ("method", "dataset", "scenario", "profile", "augment")}
+    cell["fraction"] = record["settings"]["fraction"]
+    cell |= {k: record["privacy"][k] for k in ("guarantee", "epsilon", "nominal_epsilon", "delta")}
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow([*cell, "classifier", "accuracy_percent", "sok_published_percent", "note"])
+    for row in rows(record):
+        figures = _figure(row.accuracy, 2), _figure(row.published)
+        writer.writerow([*cell.values(), row.classifier, *figures, row.note])
+    return text.getvalue()
+
+
+def _figure(percent: float | None, digits: int = 1) -> str:
+    return "" if percent is None else f"{percent:.{digits}f}"

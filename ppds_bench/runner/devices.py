@@ -1,0 +1,41 @@
+"""Where PyTorch runs, and its public random stream."""
+
+import contextlib
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+
+from ppds_bench.core import UsageError
+
+_STREAMS = ("fit", "sample", "warp")
+
+
+def resolve(setting: str) -> torch.device:
+    if setting == "cpu":
+        return torch.device("cpu")
+    if setting == "cuda" and not torch.cuda.is_available():
+        raise UsageError("device=cuda, but PyTorch finds no CUDA device. Use device=cpu or auto.")
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def public_seed(seed: int, stream: str) -> int:
+    return int(np.random.SeedSequence([seed, _STREAMS.index(stream)]).generate_state(1)[0])
+
+
+@contextlib.contextmanager
+def seeded(seed: int, stream: str, device: torch.device) -> Iterator[None]:
+    """Seed PyTorch's global generators for one stage, and put them back afterwards."""
+    with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
+        torch.manual_seed(public_seed(seed, stream))
+        yield
+
+
+@contextlib.contextmanager
+def threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(min(count, before))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
