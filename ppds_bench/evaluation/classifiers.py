@@ -13,18 +13,18 @@ from numpy.typing import NDArray
 from ppds_bench.core import JobError, Records
 
 CLASSIFIERS: tuple[str, ...] = (
-    "linear_svc",
-    "random_forest",
-    "mlp",
     "adaboost",
-    "gbm",
     "xgboost",
+    "mlp",
+    "linear_svc",
+    "gbm",
+    "random_forest",
     "bagging",
     "logistic_reg",
     "decision_tree",
     "lda",
-    "gaussian_nb",
     "bernoulli_nb",
+    "gaussian_nb",
 )
 """Longest fast job first, which is the order in which to hand them to workers."""
 
