@@ -140,4 +140,4 @@ def _threshold(below: np.float32, above: np.float32, ties_go_left: bool) -> floa
     if ties_go_left:
         return middle
     # xgboost rounds the midpoint to single precision, and tests with <.
-    return max(np.nextafter(np.float32(middle), np.float32(-np.inf)), below)
+    return float(max(np.nextafter(np.float32(middle), np.float32(-np.inf)), below))

@@ -3,6 +3,7 @@
 numba's cache does not notice edits to this file: clear `__pycache__` after making one.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
@@ -12,14 +13,17 @@ from numba.extending import intrinsic
 
 LANES = 8
 
+# Callers omit the typing context, which the annotations of numba do not express.
+_intrinsic: Callable[..., Callable[..., Any]] = intrinsic
 
-@intrinsic
+
+@_intrinsic
 def popcount(_context: Any, _word: Any) -> Any:
     """The number of set bits in a uint64."""
     return types.uint64(types.uint64), lambda _, builder, __, args: builder.ctpop(args[0])
 
 
-@intrinsic
+@_intrinsic
 def sum_rows(_context: Any, table: Any, order: Any, start: Any, stop: Any, out: Any) -> Any:
     """Set out[0] to the sum of table[order[start:stop]], and out[1] to that of their magnitudes.
 

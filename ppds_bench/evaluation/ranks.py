@@ -23,8 +23,8 @@ def rank(x: Pixels) -> Positions:
     noise, even in data sorted by label, and seldom pass for a promising split.
     """
     n, features = x.shape
-    places = np.arange(n, dtype=np.uint16 if n <= 2**16 else np.uint32)
-    ranks = np.empty((features, n), places.dtype)
+    places: Positions = np.arange(n, dtype=np.uint16 if n <= 2**16 else np.uint32)
+    ranks: Positions = np.empty((features, n), places.dtype)
     scramble = np.random.default_rng(0).permutation(n)
     unscramble = scramble.argsort()
     for start in range(0, features, _COLUMNS_PER_BLOCK):
