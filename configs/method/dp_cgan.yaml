@@ -12,9 +12,9 @@ settings:
   discriminator_optimiser: adam # adam, or the authors' sgd with its falling rate
   discriminator_learning_rate: 0.002
   label_weight: 4.0             # length of the one-hot label beside the pixels
-  generator: smooth             # smooth, or the authors' perceptron
-  generator_width: 128
-  grid: 14                      # side of the image that the smooth generator draws
+  generator: linear             # linear, or the authors' perceptron
+  generator_width: 128          # of the authors' generator
+  grid: 14                      # side of the image that the linear generator draws
   code_size: 10
   learning_rate: 0.002
   momentum: 0.5                 # Adam's first beta
@@ -31,7 +31,6 @@ profiles:
     discriminator_learning_rate: 0.1
     label_weight: 1.0
     generator: authors
-    generator_width: 128
     code_size: 100
     learning_rate: 0.001
     momentum: 0.9

@@ -11,9 +11,9 @@ settings:
   label_weight: 15.0      # length of the one-hot label beside the pixels
   l1_weight: 0.0          # weight of the L1 term of the cost
   temperature: 20.0       # the solver's last temperature
-  generator: smooth       # smooth, or the authors' DCGAN
-  generator_width: 128
-  grid: 14                # side of the image that the smooth generator draws
+  generator: linear       # linear, or the authors' DCGAN
+  generator_width: 64     # of the authors' generator
+  grid: 14                # side of the image that the linear generator draws
   code_size: 10
   learning_rate: 0.0005
   weight_decay: 0.0
@@ -30,7 +30,6 @@ profiles:
     l1_weight: 1.0
     temperature: 0.05
     generator: authors
-    generator_width: 64
     code_size: 16
     learning_rate: 0.00001
     weight_decay: 0.00001

@@ -12,9 +12,9 @@ settings:
   critic_learning_rate: 0.002
   clamp: 0.1                   # bound on every critic weight
   signed_pixels: false         # the critic sees pixels in [-1, 1], not [0, 1]
-  generator: smooth            # smooth, or the authors' perceptron
-  generator_width: 64
-  grid: 14                     # side of the image that the smooth generator draws
+  generator: linear            # linear, or the authors' perceptron
+  generator_width: 128         # of the authors' generator
+  grid: 14                     # side of the image that the linear generator draws
   code_size: 10
   learning_rate: 0.002
   averaging: 0.98              # decay of the generator's weight average
@@ -31,7 +31,6 @@ profiles:
     clamp: 0.01
     signed_pixels: true
     generator: authors
-    generator_width: 128
     code_size: 100
     learning_rate: 0.00005
     averaging: 0.0

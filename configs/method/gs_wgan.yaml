@@ -6,13 +6,13 @@ settings:
   iterations: 20000
   batch_size: 32             # generated images per iteration, each with its own critic
   clip: 1.0
-  generator: smooth          # smooth, conv, or the authors' resnet
-  generator_width: 128
-  grid: 14                   # side of the image that the smooth generator draws
+  generator: linear          # linear, or the authors' ResNet
+  generator_width: 256       # of the authors' generator
+  grid: 14                   # side of the image that the linear generator draws
   code_size: 10
   learning_rate: 0.001
   averaging: 0.998           # decay of the generator's weight average
-  critic: small              # small, or the authors' conv
+  critic: small              # small, or the authors' convolutional one
   critic_width: 16
   critics: 1000              # one for each shard of the data
   critics_per_iteration: 10  # trained in a fixed cycle
@@ -24,11 +24,10 @@ settings:
 
 profiles:
   paper:
-    generator: resnet
-    generator_width: 256
+    generator: authors
     learning_rate: 0.0001
     averaging: 0.999
-    critic: conv
+    critic: authors
     critic_width: 64
     critics_per_iteration: 1
     critic_steps: 5

@@ -11,7 +11,7 @@ from torch.nn import functional as F
 from ppds_bench.core import Schema
 from ppds_bench.core.settings import Count, Decay, Positive
 from ppds_bench.methods.base import Batches, Fit, Method, State, check_batch
-from ppds_bench.methods.networks import SmoothGenerator, one_hot, perceptron
+from ppds_bench.methods.networks import LinearGenerator, one_hot, perceptron
 from ppds_bench.methods.training import Average, adam, descend, descend_flat, generate, set_rate
 from ppds_bench.privacy.clipping import clipped_gradient
 from ppds_bench.privacy.handle import PrivateData
@@ -29,7 +29,7 @@ class DPCGAN(Method):
     discriminator_optimiser: Literal["adam", "sgd"]
     discriminator_learning_rate: Positive
     label_weight: Positive
-    generator: Literal["smooth", "authors"]
+    generator: Literal["linear", "authors"]
     generator_width: Count
     grid: Count
     code_size: Count
@@ -95,9 +95,7 @@ class DPCGAN(Method):
     def _generator(self, schema: Schema) -> nn.Module:
         if self.generator == "authors":
             return Generator(schema, self.code_size, self.generator_width)
-        return SmoothGenerator(
-            schema, schema.n_classes, self.code_size, self.generator_width, self.grid
-        )
+        return LinearGenerator(schema, schema.n_classes, self.code_size, self.grid)
 
 
 def _real_loss(logits: Tensor) -> Tensor:

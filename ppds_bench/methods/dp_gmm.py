@@ -48,6 +48,7 @@ class DPGMM(Method):
     spread: Positive
     texture: NonNegative
     sharpen: NonNegative
+    tails: float = 0.0
     keep: float = 0.0
     tight: float = 0.85
     s_cov: float = 0.4
@@ -155,6 +156,7 @@ class DPGMM(Method):
             "weights": weights.view(classes, -1),
             "means": means,
             "factors": factors * scales * self.spread / self.tight,
+            "tails": torch.tensor(self.tails),
             "axes": top.contiguous(),
             "texture": basis * (self.texture * rest.sqrt()),
         }
@@ -174,6 +176,7 @@ def _draw(state: State, labels: Tensor) -> Tensor:
     weights, factors, texture = state["weights"], state["factors"], state["texture"]
     group = labels * weights.shape[1] + torch.multinomial(weights[labels], 1)[:, 0]
     coordinates = torch.randn(len(labels), 1, factors.shape[1]) @ factors.index_select(0, group)
+    coordinates *= (state["tails"] * torch.randn(len(labels), 1, 1)).exp()
     detail = torch.randn(len(labels), texture.shape[1]) @ texture.T
     return state["means"][group] + coordinates[:, 0] @ state["axes"].T + detail
 

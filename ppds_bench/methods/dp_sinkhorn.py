@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from ppds_bench.core import Schema
 from ppds_bench.core.settings import Count, Decay, NonNegative, Positive
 from ppds_bench.methods.base import Batches, Fit, Method, State, check_batch
-from ppds_bench.methods.networks import SmoothGenerator, cropped, one_hot, reduced
+from ppds_bench.methods.networks import LinearGenerator, cropped, one_hot, reduced
 from ppds_bench.methods.training import Average, adam, descend, generate
 from ppds_bench.methods.transport import Transport
 from ppds_bench.privacy.clipping import clip_rows
@@ -30,7 +30,7 @@ class DPSinkhorn(Method):
     label_weight: NonNegative
     l1_weight: NonNegative
     temperature: Positive
-    generator: Literal["smooth", "authors"]
+    generator: Literal["linear", "authors"]
     generator_width: Count
     grid: Count
     code_size: Count
@@ -86,9 +86,7 @@ class DPSinkhorn(Method):
     def _generator(self, schema: Schema) -> nn.Module:
         if self.generator == "authors":
             return Generator(schema, self.code_size, self.generator_width)
-        return SmoothGenerator(
-            schema, schema.n_classes, self.code_size, self.generator_width, self.grid
-        )
+        return LinearGenerator(schema, schema.n_classes, self.code_size, self.grid)
 
 
 class Generator(nn.Module):

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from ppds_bench.core import Schema
 from ppds_bench.core.settings import Count, Decay, Positive
 from ppds_bench.methods.base import Batches, Fit, Method, State, check_batch
-from ppds_bench.methods.networks import SmoothGenerator, perceptron
+from ppds_bench.methods.networks import LinearGenerator, perceptron
 from ppds_bench.methods.training import Average, descend, descend_flat
 from ppds_bench.privacy.clipping import clipped_gradient
 from ppds_bench.privacy.handle import PrivateData
@@ -32,7 +32,7 @@ class DPGAN(Method):
     critic_learning_rate: Positive
     clamp: Positive
     signed_pixels: bool
-    generator: Literal["smooth", "authors"]
+    generator: Literal["linear", "authors"]
     generator_width: Count
     grid: Count
     code_size: Count
@@ -102,8 +102,8 @@ class DPGAN(Method):
 
     def _generators(self, schema: Schema) -> nn.ModuleList:
         return nn.ModuleList(
-            SmoothGenerator(schema, 1, self.code_size, self.generator_width, self.grid)
-            if self.generator == "smooth"
+            LinearGenerator(schema, 1, self.code_size, self.grid)
+            if self.generator == "linear"
             else Generator(schema, self.code_size, self.generator_width)
             for _ in schema.classes
         )

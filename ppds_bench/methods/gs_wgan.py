@@ -11,7 +11,7 @@ from ppds_bench.core import Schema
 from ppds_bench.core.settings import Count, Decay, NonNegative, Positive, Whole
 from ppds_bench.methods.base import Batches, Fit, Method, State, check_batch
 from ppds_bench.methods.gs_wgan_networks import ConvCritic, ResNetGenerator, SmallCritic
-from ppds_bench.methods.networks import ConvGenerator, SmoothGenerator
+from ppds_bench.methods.networks import LinearGenerator
 from ppds_bench.methods.training import Average, adam, descend, generate
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan, Release
@@ -24,13 +24,13 @@ class GSWGAN(Method):
     iterations: Count
     batch_size: Count
     clip: Positive
-    generator: Literal["smooth", "conv", "resnet"]
+    generator: Literal["linear", "authors"]
     generator_width: Count
     grid: Count
     code_size: Count
     learning_rate: Positive
     averaging: Decay
-    critic: Literal["small", "conv"]
+    critic: Literal["small", "authors"]
     critic_width: Count
     critics: Count
     critics_per_iteration: Count
@@ -84,7 +84,6 @@ class GSWGAN(Method):
         return generate(self._generator(schema).eval(), state, labels)
 
     def _generator(self, schema: Schema) -> nn.Module:
-        sizes = (schema, schema.n_classes, self.code_size, self.generator_width)
-        if self.generator == "smooth":
-            return SmoothGenerator(*sizes, self.grid)
-        return ConvGenerator(*sizes) if self.generator == "conv" else ResNetGenerator(*sizes)
+        if self.generator == "authors":
+            return ResNetGenerator(schema, schema.n_classes, self.code_size, self.generator_width)
+        return LinearGenerator(schema, schema.n_classes, self.code_size, self.grid)

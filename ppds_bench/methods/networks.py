@@ -30,56 +30,39 @@ def perceptron(sizes: Sequence[int], activation: Callable[[], nn.Module]) -> nn.
     return nn.Sequential(*itertools.chain(*layers))[:-1]
 
 
-def resampling(source: int, target: int) -> Tensor:
+def _resampling(source: int, target: int) -> Tensor:
     """The source × target matrix that interpolates a line of values cubically."""
     lines = torch.eye(source)[None, None]
     return F.interpolate(lines, (source, target), mode="bicubic")[0, 0]
 
 
-class SmoothGenerator(nn.Module):
-    """A perceptron that draws a coarse image and interpolates it.
+class LinearGenerator(nn.Module):
+    """For each class, a coarse image that is linear in the code, interpolated and squashed.
 
-    Noised feedback is white, so leaving out the finest detail leaves out most of the noise.
+    Noised feedback is white, so leaving out the finest detail leaves out most of the noise. And
+    a class's mean and its directions of variation have separate weights, so the directions are
+    learnt alongside the mean, where a deep generator tends to collapse onto it.
     """
 
+    MEAN_GAIN = 3.0
+    """The mean learns this much faster than a direction."""
     rows: Tensor
     columns: Tensor
 
-    def __init__(self, schema: Schema, classes: int, code: int, width: int, grid: int) -> None:
+    def __init__(self, schema: Schema, classes: int, code: int, grid: int) -> None:
         super().__init__()
-        channels, height, breadth = schema.shape
+        channels, height, width = schema.shape
         self.classes, self.code = classes, code
-        self.coarse = (channels, min(grid, height), min(grid, breadth))
-        sizes = [code + classes, width, math.prod(self.coarse)]
-        self.layers = perceptron(sizes, nn.ReLU)
-        self.register_buffer("rows", resampling(self.coarse[1], height).T.contiguous())
-        self.register_buffer("columns", resampling(self.coarse[2], breadth))
+        self.coarse = (channels, min(grid, height), min(grid, width))
+        directions = torch.randn(classes, code, math.prod(self.coarse)) / math.sqrt(code)
+        self.weight = nn.Parameter(F.pad(directions, (0, 0, 1, 0)).flatten(0, 1))
+        self.register_buffer("rows", _resampling(self.coarse[1], height).T, persistent=False)
+        self.register_buffer("columns", _resampling(self.coarse[2], width), persistent=False)
 
     def forward(self, labels: Tensor) -> Tensor:
-        code = 0.5 * torch.randn(len(labels), self.code, device=labels.device)
-        inputs = torch.cat([code, 3 * one_hot(labels, self.classes)], dim=1)
-        coarse = self.layers(inputs).view(-1, *self.coarse)
-        return torch.sigmoid(self.rows @ (coarse @ self.columns))
-
-
-class ConvGenerator(nn.Module):
-    """A linear layer to a quarter-size image, then two transposed convolutions."""
-
-    def __init__(self, schema: Schema, classes: int, code: int, width: int) -> None:
-        super().__init__()
-        self.schema, self.classes, self.code = schema, classes, code
-        base = (width, *reduced(schema, 4))
-        self.layers = nn.Sequential(
-            nn.Linear(code + classes, math.prod(base)),
-            nn.ReLU(),
-            nn.Unflatten(1, base),
-            nn.ConvTranspose2d(width, width, 4, 2, 1),
-            nn.ReLU(),
-            nn.ConvTranspose2d(width, schema.shape[0], 4, 2, 1),
-            nn.Sigmoid(),
+        code = torch.randn(len(labels), 1, self.code, device=labels.device)
+        inputs = one_hot(labels, self.classes)[..., None] * F.pad(
+            code, (1, 0), value=self.MEAN_GAIN
         )
-
-    def forward(self, labels: Tensor) -> Tensor:
-        code = 0.5 * torch.randn(len(labels), self.code, device=labels.device)
-        inputs = torch.cat([code, 3 * one_hot(labels, self.classes)], dim=1)
-        return cropped(self.layers(inputs), self.schema)
+        coarse = (inputs.flatten(1) @ self.weight).view(-1, *self.coarse)
+        return torch.sigmoid(self.rows @ (coarse @ self.columns))

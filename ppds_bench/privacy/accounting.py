@@ -11,6 +11,7 @@ import dp_accounting
 import numpy as np
 from dp_accounting.pld import privacy_loss_distribution as pld
 from dp_accounting.pld.privacy_loss_mechanism import GaussianPrivacyLoss
+from scipy import optimize
 
 from ppds_bench.core import UsageError
 from ppds_bench.privacy.plan import Budget, Plan, Release
@@ -65,19 +66,20 @@ def _multipliers(plan: Plan, scale: float) -> dict[str, float]:
 def _noise_scale(plan: Plan, epsilon: float, delta: float) -> float:
     uses = {release.name: release.uses for release in plan.releases}
 
-    def meets(scale: float) -> bool:
+    @functools.cache
+    def excess(scale: float) -> float:
         if scale > MAX_MULTIPLIER:
             raise UsageError(
                 f"The budget eps={epsilon:g}, delta={delta:g} cannot be met: it needs a noise "
                 f"multiplier above {MAX_MULTIPLIER:g}. Raise eps or delta."
             )
         budget = Budget(plan, epsilon, delta, _multipliers(plan, scale))
-        return spent_epsilon(budget, uses) <= epsilon
+        return spent_epsilon(budget, uses) - epsilon
 
     plain = 1 / gaussian_mu(epsilon, delta)
     sampled = [release for release in plan.releases if release.rate < 1]
     if not sampled:
-        return _least(meets, plain, floor=plain, tolerance=1e-7)
+        return _least(excess, plain, floor=plain, tolerance=1e-7)
     if delta < MIN_SUBSAMPLED_DELTA:
         raise UsageError(
             f"The budget cannot be met: the accountant cannot certify delta={delta:g} for a "
@@ -85,22 +87,22 @@ def _noise_scale(plan: Plan, epsilon: float, delta: float) -> float:
         )
     # The central limit of subsampled Gaussians, μ² = Σ T q² (exp(1/σ²) − 1), starts the search.
     guess = math.log1p(plain**-2 / sum(r.uses * r.rate**2 for r in sampled)) ** -0.5
-    return _least(meets, max(guess, MIN_MULTIPLIER), floor=MIN_MULTIPLIER, tolerance=1e-4)
+    return _least(excess, max(guess, MIN_MULTIPLIER), floor=MIN_MULTIPLIER, tolerance=1e-4)
 
 
-def _least(meets: Callable[[float], bool], guess: float, floor: float, tolerance: float) -> float:
-    """Bisect for the least scale that meets the budget. The result itself has been checked."""
+def _least(excess: Callable[[float], float], guess: float, floor: float, tolerance: float) -> float:
+    """The least scale without an excess of ε. The result itself has been checked."""
     low = high = guess
-    while not meets(high):
+    while excess(high) > 0:
         low, high = high, high * 1.25
-    while low == high and low > floor:
-        low = max(low / 1.25, floor)
-        if meets(low):
-            high = low
-    while high > low * (1 + tolerance):
-        middle = math.sqrt(low * high)
-        low, high = (low, middle) if meets(middle) else (middle, high)
-    return high
+    while excess(low) <= 0:
+        if low <= floor:
+            return low
+        low, high = max(low / 1.25, floor), low
+    scale = float(optimize.brentq(excess, low, high, rtol=tolerance))
+    while excess(scale) > 0:
+        scale *= 1 + tolerance
+    return scale
 
 
 def _grid(plan: Plan, epsilon: float, delta: float) -> float:

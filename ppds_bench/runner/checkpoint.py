@@ -2,7 +2,7 @@
 
 import pickle
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,8 @@ from ppds_bench.runner.store import replace_file
 
 FORMAT = 1
 _WATCH_SECONDS = 5.0
+_LARGEST_WEIGHT = 1e6
+"""Adam's steps are bounded, so a diverging network can saturate without ever overflowing."""
 _SAVING_SHARE = 0.02
 """Large checkpoints are spaced out, so that saving takes at most this share of the time."""
 
@@ -64,19 +66,19 @@ class Session:
                 advance(step + 1)
                 now = self.seconds
                 if now >= min(next_watch, next_save):
-                    self.check_finite()
+                    self.watch()
                     next_watch = now + _WATCH_SECONDS
                 if self._path and now >= next_save:
                     self._save(self._path, step + 1)
                     pause = (self.seconds - now) / _SAVING_SHARE if self._interval else 0.0
                     next_save = self.seconds + max(self._interval, pause)
-        self.check_finite()
+        self.watch()
 
-    def check_finite(self) -> None:
+    def watch(self) -> None:
         """These weights have seen the records only through noised releases, if the plan is DP."""
         for name, part in self._parts.items():
             if isinstance(part, nn.Module):
-                check_finite(name, part.state_dict())
+                check_weights(name, part.parameters(), _LARGEST_WEIGHT)
 
     def _resume(self) -> int:
         saved, self._saved = self._saved, {}
@@ -105,10 +107,10 @@ class Session:
         replace_file(path, lambda draft: torch.save(state, draft))
 
 
-def check_finite(name: str, state: dict[str, Tensor]) -> None:
-    if not all(tensor.isfinite().all() for tensor in state.values()):
+def check_weights(name: str, weights: Iterable[Tensor], limit: float) -> None:
+    if not all((weight.abs() < limit).all() for weight in weights):
         raise JobError(
-            f"The fit diverged: the weights of its {name} are no longer finite. "
+            f"The fit diverged: the weights of its {name} are huge or not finite. "
             "Lower the method's learning rates."
         )
 

@@ -15,7 +15,7 @@ from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.plan import Budget
 from ppds_bench.privacy.stream import SecretStream
 from ppds_bench.runner import devices
-from ppds_bench.runner.checkpoint import Session, check_finite
+from ppds_bench.runner.checkpoint import Session, check_weights
 from ppds_bench.runner.progress import Progress
 
 
@@ -48,9 +48,9 @@ def fit(
             state = method.fit(data, session)
         except RuntimeError:
             # Some operations refuse values that are not finite; then divergence is the cause.
-            session.check_finite()
+            session.watch()
             raise
-    check_finite("generator", state)
+    check_weights("generator", state.values(), torch.inf)
     state = {name: tensor.detach().cpu() for name, tensor in state.items()}
     return Fitted(state, ledger.receipt(), session.seconds)
 

@@ -30,7 +30,7 @@ def draw(
     device: torch.device,
     progress: Progress,
 ) -> Iterator[Records]:
-    """Batches with equally many records of each class. Warping leaves the draws themselves alone."""
+    """Batches for equally many labels of each class. Warps have a random stream of their own."""
     warps = torch.Generator().manual_seed(devices.public_seed(seed, "warp"))
     labels = torch.arange(count, device=device) % schema.n_classes
     done = 0

@@ -14,7 +14,8 @@ def results(outcomes: Mapping[Job, Outcome]) -> dict[str, Any]:
     best = max(rates, key=lambda rate: -1 if by_rate[rate] is None else by_rate[rate], default=None)
     final = {job.classifier: o for job, o in outcomes.items() if job.rate in (None, best)}
     # A crash says nothing about its rate, so without that rate there is no fair choice.
-    final |= {"cnn": outcome for outcome in rates.values() if "crash" in outcome}
+    if crashes := [outcome for outcome in rates.values() if "crash" in outcome]:
+        final["cnn"] = crashes[0]
     accuracy = {name: o["accuracy"]["test"] for name, o in final.items() if "accuracy" in o}
     failures = {n: o.get("failure") or o["crash"] for n, o in final.items() if n not in accuracy}
     complete = accuracy and not failures

@@ -1,0 +1,54 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+import torch
+from typer.testing import CliRunner
+
+from ppds_bench.cli import app
+
+DATA_DIR = os.environ.get("PPDS_DATA_DIR")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("cuda") and not torch.cuda.is_available():
+        pytest.skip("no CUDA device")
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch, tmp_path):
+    """No test meets the user's store or cache, or a real download mirror."""
+    from torchvision import datasets
+
+    monkeypatch.setenv("PPDS_STORE", str(tmp_path / "store"))
+    monkeypatch.delenv("PPDS_DATA_DIR", raising=False)
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda name: tmp_path / "cache")
+    monkeypatch.setattr(datasets.MNIST, "mirrors", [])
+    monkeypatch.setattr(datasets.FashionMNIST, "mirrors", [])
+    torch.set_num_threads(1)
+
+
+@pytest.fixture
+def store(tmp_path):
+    return tmp_path / "store"
+
+
+@pytest.fixture
+def data_dir():
+    if not DATA_DIR:
+        pytest.skip("PPDS_DATA_DIR is not set")
+    return Path(DATA_DIR)
+
+
+@pytest.fixture
+def ppds():
+    """Runs a command line in this process. With --json, the result has a `record`."""
+
+    def invoke(line, *more):
+        result = CliRunner().invoke(app, [*line.split(), *map(str, more)], catch_exceptions=False)
+        if "--json" in line and result.stdout:
+            result.record = json.loads(result.stdout)
+        return result
+
+    return invoke
