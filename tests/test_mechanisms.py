@@ -8,13 +8,15 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from support import CPU, blobs, handle, per_example_loop, schema_of
+from opacus import GradSampleModule
+from scipy import stats
+from support import CPU, blobs, handle, per_example_loop, same_state, schema_of
 from torch import nn
 
 from ppds_bench.core import PrivacyError, Records
 from ppds_bench.methods.gs_wgan_networks import ConvCritic, SmallCritic
 from ppds_bench.methods.transport import Transport
-from ppds_bench.privacy.clipping import clip_rows, clipped_gradient
+from ppds_bench.privacy.clipping import Term, clip_rows, clipped_gradient
 from ppds_bench.privacy.plan import Release
 from ppds_bench.privacy.stream import SecretStream
 
@@ -41,6 +43,17 @@ def convolutional():
     )
 
 
+class Mixing(nn.Module):
+    """Centres its batch, so that one row changes every other row's gradient."""
+
+    def forward(self, x):
+        return x + 50 * x.mean(0)
+
+
+def mixing():
+    return nn.Sequential(Mixing(), *stack())
+
+
 def flat(x, y):
     return x.flatten()
 
@@ -50,7 +63,10 @@ def ask_sum(data, outer=False):
 
 
 def ask_gradient(data, network=stack, **options):
-    return data.noised_gradient("a", network(), flat, torch.neg, clip=CLIP, **options)
+    public = [Term(torch.ones(3, 64), torch.positive, 2.0)]
+    return data.noised_gradient(
+        "a", network(), flat, torch.neg, clip=CLIP, public=public, **options
+    )
 
 
 def ask_block(data):
@@ -80,13 +96,14 @@ CASES = {
     "sum": (Release("a", "sum"), ask_sum, CLIP),
     "outer": (Release("a", "sum"), lambda data: ask_sum(data, outer=True), CLIP**2),
     "one-pass": (Release("a", "gradient"), ask_gradient, CLIP),
-    "opacus": (Release("a", "gradient"), lambda data: ask_gradient(data, convolutional), CLIP),
+    "row-by-row": (Release("a", "gradient"), lambda data: ask_gradient(data, convolutional), CLIP),
+    "mixing": (Release("a", "gradient"), lambda data: ask_gradient(data, mixing), CLIP),
     "block": (Release("a", "batch_feedback"), ask_block, 2 * CLIP),
     "critics": (Release("a", "shard_feedback", 8, 1 / 4), ask_critics, 2 * CLIP),
 }
 
 
-@pytest.mark.parametrize("case", ["sum", "outer", "one-pass", "opacus", "block"])
+@pytest.mark.parametrize("case", ["sum", "outer", "one-pass", "row-by-row", "mixing", "block"])
 def test_one_record_moves_a_release_by_at_most_its_sensitivity(case):
     release, ask, sensitivity = CASES[case]
     before = ask(handle(BASE, SCHEMA, release)[0])
@@ -173,7 +190,8 @@ def test_the_noise_drawn_has_the_charged_variance(case, records):
 
 def test_successive_releases_draw_fresh_noise():
     data, _ = handle(BASE[:0], SCHEMA, Release("a", "gradient", 2), multiplier=1.0)
-    assert torch.cosine_similarity(ask_gradient(data), ask_gradient(data), dim=0).abs() < 0.12
+    first, second = (data.noised_gradient("a", stack(), flat, abs, clip=1.0) for _ in range(2))
+    assert torch.cosine_similarity(first, second, dim=0).abs() < 0.12
 
 
 def test_batches_are_poisson_samples_at_the_planned_rate():
@@ -233,27 +251,80 @@ def test_a_sum_matches_numpy_and_drops_groups_out_of_range():
 @pytest.mark.parametrize("clip", [0.05, 2.0, 1e9])
 def test_clipped_gradients_equal_a_per_example_loop(network, clip):
     inputs, loss = torch.from_numpy(BASE.x).flatten(1), nn.functional.softplus
-    expected = per_example_loop(network(), inputs, loss, clip)
-    assert torch.allclose(clipped_gradient(network(), inputs, loss, clip), expected, atol=1e-4)
+    terms = [Term(inputs[:7], loss), Term(inputs[7:], torch.neg, 2.5)]
+    expected = sum(w * per_example_loop(network(), rows, f, clip) for rows, f, w in terms)
+    assert torch.allclose(clipped_gradient(network(), terms, clip), expected, atol=2e-4)
 
 
+@pytest.mark.filterwarnings("ignore:Full backward hook")
 @pytest.mark.parametrize("network", [stack, convolutional])
-def test_no_un_noised_gradient_stays_on_the_network(network):
-    shared = network()
-    ask_gradient(handle(BASE, SCHEMA, Release("a", "gradient"))[0], lambda: shared)
-    assert all(p.grad is None and not hasattr(p, "grad_sample") for p in shared.parameters())
+def test_clipped_gradients_equal_those_of_opacus(network):
+    inputs, oracle = torch.from_numpy(BASE.x).flatten(1), GradSampleModule(network())
+    nn.functional.softplus(oracle(inputs)).mean().backward()
+    rows = torch.cat([p.grad_sample.flatten(1) for p in oracle.parameters()], dim=1)
+    expected = rows.renorm(2, 0, 0.5).sum(0)
+    found = clipped_gradient(network(), [Term(inputs, nn.functional.softplus)], 0.5)
+    assert torch.allclose(found, expected, atol=1e-4)
 
 
-def test_a_network_that_mixes_records_is_refused():
-    mixing = nn.Sequential(nn.Linear(64, 4), nn.BatchNorm1d(4), nn.Linear(4, 1))
+def normalised():
+    return nn.Sequential(nn.utils.parametrizations.spectral_norm(nn.Linear(64, 9)), nn.Linear(9, 1))
+
+
+@pytest.mark.parametrize("network", [stack, convolutional, normalised])
+def test_a_batch_leaves_no_trace_on_the_network_or_the_loss(network):
+    shared, head = network(), nn.Linear(1, 1)
+    before = {name: tensor.clone() for name, tensor in shared.state_dict().items()}
+    data, _ = handle(BASE, SCHEMA, Release("a", "gradient"))
+    assert not data.noised_gradient("a", shared, flat, head, clip=CLIP).requires_grad
+    assert all(p.grad is None for p in (*shared.parameters(), *head.parameters()))
+    assert same_state(before, shared.state_dict())
+
+
+def test_a_batch_cannot_draw_from_the_public_stream():
+    data, _ = handle(BASE, SCHEMA, Release("a", "gradient"))
+    with pytest.raises(RuntimeError, match="random"):
+        ask_gradient(data, lambda: nn.Sequential(nn.Dropout(), *stack()))
+    data, _ = handle(BASE, SCHEMA, Release("a", "batch_feedback"))
+    with pytest.raises(PrivacyError, match="random"):
+        data.noised_feedback("a", torch.zeros(1), lambda x, y: torch.rand_like(x).sum(), clip=1.0)
+
+
+def test_rounding_in_a_long_sum_does_not_add_to_the_sensitivity():
+    schema = schema_of(classes=1, size=60_000)
+    records, release = blobs(schema), Release("a", "sum")
+    exact = []
+    for rows in (records, records[1:]):
+        data, ledger = handle(rows, schema, release)
+        ledger.release = lambda release, total, sensitivity: exact.append(total) or total
+        ask_sum(data)
+    assert 0.999 * CLIP < (exact[0] - exact[1]).norm() <= CLIP
+
+
+def test_batch_norm_is_refused():
+    network = nn.Sequential(nn.Linear(64, 4), nn.BatchNorm1d(4), nn.Linear(4, 1))
     with pytest.raises(PrivacyError, match="per example"):
-        ask_gradient(handle(BASE, SCHEMA, Release("a", "gradient"))[0], lambda: mixing)
+        ask_gradient(handle(BASE, SCHEMA, Release("a", "gradient"))[0], lambda: network)
 
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=150)
 @given(arrays(np.float32, (3, 7)), st.floats(1e-3, 1e3))
 def test_no_row_escapes_clipping(rows, clip):
     assert (clip_rows(torch.from_numpy(rows), clip).double().norm(dim=1) <= clip).all()
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+def test_the_secret_normals_are_independent_gaussians(dtype):
+    draws = SecretStream(CPU, 0).normal(torch.empty(2_000_001, dtype=dtype))
+    assert draws.dtype == dtype
+    values = draws[:-1].double().numpy()
+    assert stats.kstest(values, "norm").pvalue > 0.01
+    for edge in (3, 4):
+        expected = 2 * stats.norm.sf(edge) * len(values)
+        assert abs((abs(values) > edge).sum() - expected) < 4 * math.sqrt(expected)
+    for shift in (1, 1_000_001):  # Neighbours, and the two values of one radius.
+        for power in (1, 2):
+            assert abs(np.corrcoef(values[shift:] ** power, values[:-shift] ** power)[0, 1]) < 0.004
 
 
 def test_an_unseeded_stream_ignores_the_public_seed():

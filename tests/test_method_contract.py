@@ -91,9 +91,16 @@ def test_a_resumed_fit_equals_an_unbroken_one(name, tmp_path, monkeypatch):
     monkeypatch.setattr(Ledger, "release", lambda *a, **k: noised.append(1) or release(*a, **k))
     resumed = fitted(method, RECORDS, SCHEMA, secret_seed=None, **{**options, "interval": 99})
     assert same_state(whole.state, resumed.state)
-    assert {**resumed.receipt, "noise": "seeded"} == whole.receipt
+    assert resumed.receipt == whole.receipt
     steps = {"dp_merf": 33, "dpgen": 33, "gs_wgan": 42, "dpgan": 60}.get(name, 40)
     assert len(noised) == steps - 33
+
+
+def test_a_checkpoint_is_refused_under_another_budget(tmp_path):
+    method, options = method_of("dp_merf"), {"checkpoint": tmp_path / "state.pt", "interval": 0}
+    fitted(method, RECORDS, SCHEMA, math.inf, **options)
+    with pytest.raises(PrivacyError, match="another privacy plan"):
+        fitted(method, RECORDS, SCHEMA, 0.2, **options)
 
 
 def test_a_resumed_method_cannot_repeat_a_release(tmp_path, monkeypatch):
@@ -139,7 +146,7 @@ LONGER = {
     "dpgan": ["method.epochs=12"],
     "dp_cgan": ["method.steps=500", "method.batch_size=16"],
     "dp_sinkhorn": ["method.steps=300", "method.learning_rate=0.002"],
-    "dpgen": ["method.steps=300", "method.labeller_steps=100", "method.levels=20"],
+    "dpgen": ["method.steps=600", "method.labeller_steps=200", "method.levels=30"],
 }
 
 

@@ -3,20 +3,20 @@ version: 1
 summary: Conditional GAN trained by DP-SGD
 
 settings:
-  steps: 6000                   # discriminator steps
+  steps: 8000                   # discriminator steps
   batch_size: null              # expected real batch; null is 1/100 of the data
   fakes: 128                    # generated images per step; null is the batch size
-  clip: 1.0
+  clip: 8.0
   discriminator_hidden: [128]
   discriminator_steps: 5        # discriminator steps per generator step
   discriminator_optimiser: adam # adam, or the authors' sgd with its falling rate
   discriminator_learning_rate: 0.002
-  label_weight: 4.0             # length of the one-hot label beside the pixels
+  label_weight: 10.0            # length of the one-hot label beside the pixels
   generator: linear             # linear, or the authors' perceptron
   generator_width: 128          # of the authors' generator
   grid: 14                      # side of the image that the linear generator draws
   code_size: 10
-  learning_rate: 0.002
+  learning_rate: 0.01
   momentum: 0.5                 # Adam's first beta
   averaging: 0.99               # decay of the generator's weight average
 

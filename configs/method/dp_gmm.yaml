@@ -8,7 +8,9 @@ settings:
   rank: null        # principal axes that each component's covariance spans
   components: null  # Gaussians per class
   rounds: 4         # of k-means
-  whitening: 0.25   # power of its variance by which an axis is scaled before clipping
-  spread: 1.0       # factor on each component's deviation
+  clip: 0.8         # bound on an offset in a covariance, as a share of the offsets' mean length
+  whitening: 0.3    # power of its variance by which an axis is scaled before clipping
+  least_kept: 0.4   # least share of a covariance's difference from its parent's that is kept
+  spread: 1.15      # factor on each component's deviation
   texture: 0.5      # factor on the deviation outside the principal axes
-  sharpen: 1.0      # how far the pixels move toward the noised histogram
+  sharpen: 0.85     # how far the pixels move toward the noised histogram

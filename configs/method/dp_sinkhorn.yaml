@@ -3,21 +3,21 @@ version: 1
 summary: Generator that follows the noised gradient of an optimal-transport loss
 
 settings:
-  steps: 25000
-  batch_size: 50          # expected real batch
-  fakes: 20               # generated images that meet the real batch
-  debias: 0.0             # extra fakes for the loss's second term, as a share of fakes
+  steps: 70000
+  batch_size: 60          # expected real batch
+  fakes: 30               # generated images that meet the real batch
+  debias: 0.4             # extra fakes for the loss's second term, as a share of fakes
   clip: 0.5               # bound on the whole block of image gradients
-  label_weight: 15.0      # length of the one-hot label beside the pixels
+  label_weight: 30.0      # length of the one-hot label beside the pixels
   l1_weight: 0.0          # weight of the L1 term of the cost
   temperature: 20.0       # the solver's last temperature
   generator: linear       # linear, or the authors' DCGAN
   generator_width: 64     # of the authors' generator
-  grid: 14                # side of the image that the linear generator draws
-  code_size: 10
-  learning_rate: 0.0005
+  grid: 12                # side of the image that the linear generator draws
+  code_size: 6
+  learning_rate: 0.004
   weight_decay: 0.0
-  averaging: 0.9995       # decay of the generator's weight average
+  averaging: 0.9999       # decay of the generator's weight average
   threshold: false        # set sampled pixels below one half to zero, as the authors do
 
 profiles:

@@ -3,21 +3,21 @@ version: 1
 summary: One Wasserstein GAN per class, trained by DP-SGD
 
 settings:
-  epochs: 60                   # expected passes over each class
+  epochs: 120                  # expected passes over each class
   batch_size: null             # expected real batch of a class; null is 1/24 of the class size
   fakes: 64                    # generated images per step; null is the batch size
-  clip: 1.0
+  clip: 12.0
   critic_hidden: [64]
-  critic_steps: 5              # critic steps per generator step
+  critic_steps: 3              # critic steps per generator step
   critic_learning_rate: 0.002
-  clamp: 0.1                   # bound on every critic weight
+  clamp: 0.05                  # bound on every critic weight
   signed_pixels: false         # the critic sees pixels in [-1, 1], not [0, 1]
   generator: linear            # linear, or the authors' perceptron
   generator_width: 128         # of the authors' generator
   grid: 14                     # side of the image that the linear generator draws
   code_size: 10
-  learning_rate: 0.002
-  averaging: 0.98              # decay of the generator's weight average
+  learning_rate: 0.01
+  averaging: 0.99              # decay of the generator's weight average
 
 profiles:
   paper:

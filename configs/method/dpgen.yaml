@@ -6,17 +6,17 @@ samples: {fast: 10000}   # each image takes many network calls
 settings:
   candidates: 256          # k: a pair keeps its image with chance e^eps / (e^eps + k - 1)
   queue: 0                 # size of the frozen set of pairs; 0 draws fresh ones at each step
-  levels: 30               # noise levels, geometric
-  highest_level: 8.0
-  lowest_level: 0.1
+  levels: 24               # noise levels, geometric
+  highest_level: 6.0
+  lowest_level: 0.3
   network: perceptron      # perceptron, or the authors' refinenet
   width: 384
-  steps: 10000
+  steps: 18000
   batch_size: 128
-  learning_rate: 0.001
+  learning_rate: 0.002
   averaging: 0.998         # decay of the score network's weight average
-  langevin_steps: 4        # per level
-  step_size: 0.004         # of the sampler, at the lowest level
+  langevin_steps: 3        # per level
+  step_size: 0.025         # of the sampler, at the lowest level
   labeller_width: 16
   labeller_steps: 3000
   labeller_batch_size: 128

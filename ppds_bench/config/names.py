@@ -8,7 +8,7 @@ from ppds_bench.core import UsageError
 
 
 def _plain(name: str) -> str:
-    return re.sub(r"[-_\s]", "", name).lower()
+    return re.sub(r"[-_+~\s]", "", name).lower()
 
 
 def match(typed: str, known: Collection[str], kind: str) -> str:

@@ -13,7 +13,7 @@ from ppds_bench.core.settings import Count, Decay, Positive
 from ppds_bench.methods.base import Batches, Fit, Method, State, check_batch
 from ppds_bench.methods.networks import LinearGenerator, one_hot, perceptron
 from ppds_bench.methods.training import Average, adam, descend, descend_flat, generate, set_rate
-from ppds_bench.privacy.clipping import clipped_gradient
+from ppds_bench.privacy.clipping import Term
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan, Release
 
@@ -76,11 +76,13 @@ class DPCGAN(Method):
             labels = torch.randint(classes, (fakes,), device=run.device)
             with torch.set_grad_enabled(generator_turn):
                 inputs = encode(generator(labels), labels)
-            real = data.noised_gradient("discriminator", judge, encode, _real_loss, clip=clip)
-            fake = clipped_gradient(judge, inputs.detach(), F.softplus, clip)
+            fake = Term(inputs, F.softplus, batch_size / fakes)
+            total = data.noised_gradient(
+                "discriminator", judge, encode, _real_loss, clip=clip, public=[fake]
+            )
             if self.discriminator_optimiser == "sgd":
                 set_rate(judge_optimiser, judge_rate * (1 - 0.48 * min(step / 9999, 1)))
-            descend_flat(judge_optimiser, real / batch_size + fake / fakes)
+            descend_flat(judge_optimiser, total.div_(batch_size))
             if generator_turn:
                 descend(optimiser, _real_loss(judge(inputs)).mean())
                 average.update(step // self.discriminator_steps)

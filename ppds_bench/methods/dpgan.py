@@ -13,7 +13,7 @@ from ppds_bench.core.settings import Count, Decay, Positive
 from ppds_bench.methods.base import Batches, Fit, Method, State, check_batch
 from ppds_bench.methods.networks import LinearGenerator, perceptron
 from ppds_bench.methods.training import Average, descend, descend_flat
-from ppds_bench.privacy.clipping import clipped_gradient
+from ppds_bench.privacy.clipping import Term
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan, Release
 
@@ -57,7 +57,7 @@ class DPGAN(Method):
         clip = self.clip if data.budget.guarantee == "dp" else math.inf
         generators = self._generators(schema).to(run.device)
         critics = nn.ModuleList(self.critic(schema) for _ in range(classes)).to(run.device)
-        averages = nn.ModuleList(Average(generator, self.averaging) for generator in generators)
+        averages = [Average(generator, self.averaging) for generator in generators]
         optimisers = {
             f"{role}{label}": torch.optim.RMSprop(network.parameters(), rate)
             for role, networks, rate in (
@@ -71,15 +71,22 @@ class DPGAN(Method):
         def encode(x: Tensor, y: Tensor) -> Tensor:
             return 2 * x.flatten(-3) - 1 if self.signed_pixels else x.flatten(-3)
 
-        parts = {"generators": generators, "critics": critics, "averages": averages, **optimisers}
+        parts = {
+            "generators": generators,
+            "critics": critics,
+            "averages": nn.ModuleList(averages),
+            **optimisers,
+        }
         for position in run.steps(classes * steps, **parts):
             label, step = divmod(position, steps)
             critic, generator_turn = critics[label], step % self.critic_steps == 0
             with torch.set_grad_enabled(generator_turn):
                 images = encode(generators[label](unconditional), unconditional)
-            real = data.noised_gradient("critic", critic, encode, torch.neg, clip=clip, label=label)
-            fake = clipped_gradient(critic, images.detach(), torch.positive, clip)
-            descend_flat(optimisers[f"critic{label}"], real / batch_size + fake / fakes)
+            fake = Term(images, torch.positive, batch_size / fakes)
+            total = data.noised_gradient(
+                "critic", critic, encode, torch.neg, clip=clip, label=label, public=[fake]
+            )
+            descend_flat(optimisers[f"critic{label}"], total.div_(batch_size))
             for parameter in critic.parameters():
                 parameter.detach().clamp_(-self.clamp, self.clamp)
             if generator_turn:

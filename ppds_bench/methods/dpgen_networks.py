@@ -155,7 +155,7 @@ class Labeller(nn.Module):
         self.layers.extend(
             [nn.Flatten(), nn.Linear(4 * width, 64), nn.Linear(64, schema.n_classes)]
         )
-        self.layers.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.layers.to(memory_format=torch.channels_last)
 
     def forward(self, images: Tensor) -> Tensor:
         return self.layers(F.interpolate(images, (28, 28), mode="bilinear"))

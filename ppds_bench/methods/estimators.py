@@ -64,7 +64,7 @@ def principal_axes(pooled: Noisy, rank: int) -> tuple[Tensor, Tensor, Tensor]:
     return leading, axes, _smoothed(rest, 31).clamp(min=0)
 
 
-def covariance_factors(noisy: Noisy, classes: int, keep: float) -> Tensor:
+def covariance_factors(noisy: Noisy, classes: int, least_kept: float) -> Tensor:
     """For each component, F with covariance FᵀF, shrunk toward its class, and that toward all."""
     rank = noisy.values.shape[-1]
     values = noisy.values.view(classes, -1, rank, rank)
@@ -73,30 +73,37 @@ def covariance_factors(noisy: Noisy, classes: int, keep: float) -> Tensor:
     by_class = (values * sizes[..., None, None]).sum(1) / class_sizes[:, None, None]
     class_noise = (noisy.deviations.view(classes, -1) * sizes).norm(dim=1) / class_sizes
     overall = torch.diag(class_sizes @ by_class.diagonal(dim1=1, dim2=2) / class_sizes.sum())
-    estimate = overall + _denoised(by_class - overall, class_noise, keep)
+    estimate = overall + _denoised(by_class - overall, class_noise, least_kept)
     if sizes.shape[1] > 1:
         parents = estimate.repeat_interleave(sizes.shape[1], dim=0)
-        estimate = parents + _denoised(noisy.values - parents, noisy.deviations, keep)
+        estimate = parents + _denoised(noisy.values - parents, noisy.deviations, least_kept)
     variances, axes = torch.linalg.eigh(estimate)
     return (axes * variances.clamp(min=0).sqrt()[:, None]).mT.contiguous()
 
 
-def _denoised(matrices: Tensor, deviations: Tensor, keep: float) -> Tensor:
-    """Shrink the eigenvalues by those that pure noise reaches."""
+def _denoised(matrices: Tensor, deviations: Tensor, least_kept: float) -> Tensor:
+    """Shrink each eigenvalue by the rule that keeps most of it: the one that suits a few strong
+    directions, the one that suits many weak ones, or a fixed share."""
     values, axes = torch.linalg.eigh(matrices)
     edge = 2 * deviations[:, None] * math.sqrt(matrices.shape[-1])
-    signal = (values**2).mean(1, keepdim=True) - edge**2 / 4
-    linear = values.abs() * (
-        signal.clamp(min=0) / (values**2).mean(1, keepdim=True).clamp(min=1e-30)
-    )
-    spiked = (values**2 - edge**2).clamp(min=0).sqrt()
-    values = values.sign() * torch.maximum(torch.maximum(spiked, linear), keep * values.abs())
-    return (axes * values[:, None]) @ axes.mT
+    squares = values.square().clamp(min=1e-30)
+    strong = (1 - edge**2 / squares).clamp(min=0).sqrt()
+    weak = 1 - edge**2 / 4 / squares.mean(1, keepdim=True)
+    kept = torch.maximum(strong, weak).clamp(min=least_kept)
+    return (axes * (kept * values)[:, None]) @ axes.mT
 
 
-def tone_curve(draws: Tensor, shares: Tensor, strength: float) -> Tensor:
+def tone_span(draws: Tensor) -> tuple[float, float]:
+    """The range of pixel values, within [0, 1], over which a histogram is worth having."""
+    low, high = np.quantile(draws.numpy(), [0.001, 0.999])
+    low = float(np.clip(low, 0, 0.99))
+    return low, float(np.clip(high, low + 0.01, 1))
+
+
+def tone_curve(draws: Tensor, shares: Tensor, span: tuple[float, float], strength: float) -> Tensor:
     """A monotone curve that moves the pixels of `draws` toward the histogram `shares`."""
-    edges = (np.arange(len(shares) - 1) + 0.5) / (len(shares) - 1)
+    levels = np.linspace(*span, len(shares))
+    edges = (levels[1:] + levels[:-1]) / 2
     sources = np.quantile(draws.numpy(), shares.cumsum(0)[:-1].clamp(max=1).numpy())
     sources = sources + 1e-6 * edges
     # Beyond the outer edges the curve goes on with a slope of one.

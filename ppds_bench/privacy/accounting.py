@@ -19,8 +19,8 @@ from ppds_bench.privacy.plan import Budget, Plan, Release
 MAX_MULTIPLIER = 1e7
 MIN_MULTIPLIER = 0.05
 """Subsampled releases get at least this much noise, as the accountant's grid grows with 1/σ²."""
-MIN_SUBSAMPLED_DELTA = 1e-10
-"""Below this, rounding in the accountant's Fourier transforms is no longer small beside δ."""
+MIN_DELTA_PER_USE = 1e-13
+"""Composing loss distributions rounds δ by up to about 1e-17 for each use. δ must dwarf that."""
 
 
 def calibrate(plan: Plan, epsilon: float, delta: float) -> Budget:
@@ -80,10 +80,11 @@ def _noise_scale(plan: Plan, epsilon: float, delta: float) -> float:
     sampled = [release for release in plan.releases if release.rate < 1]
     if not sampled:
         return _least(excess, plain, floor=plain, tolerance=1e-7)
-    if delta < MIN_SUBSAMPLED_DELTA:
+    least_delta = MIN_DELTA_PER_USE * max(sum(uses.values()), 1000)
+    if delta < least_delta:
         raise UsageError(
-            f"The budget cannot be met: the accountant cannot certify delta={delta:g} for a "
-            f"method that samples its batches. Use a delta of at least {MIN_SUBSAMPLED_DELTA:g}."
+            f"The budget cannot be met: the accountant cannot certify delta={delta:g} over so "
+            f"many sampled steps. Use a delta of at least {least_delta:g}."
         )
     # The central limit of subsampled Gaussians, μ² = Σ T q² (exp(1/σ²) − 1), starts the search.
     guess = math.log1p(plain**-2 / sum(r.uses * r.rate**2 for r in sampled)) ** -0.5

@@ -1,7 +1,7 @@
 """Norm clipping that holds for any input: a row that is not finite contributes nothing."""
 
-import copy
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -13,7 +13,15 @@ _MARGIN = 1 - 1e-5
 _ELEMENTWISE = (nn.ReLU, nn.LeakyReLU, nn.Tanh, nn.Sigmoid)
 
 Loss = Callable[[Tensor], Tensor]
-"""A network's output → a loss for each of its entries, computed from that entry alone."""
+"""The network's output for one row → that row's loss."""
+
+
+class Term(NamedTuple):
+    """Rows of input, their loss, and the weight of their clipped gradients in a sum."""
+
+    inputs: Tensor
+    loss: Loss
+    weight: float = 1.0
 
 
 def clip_factors(norms: Tensor, clip: float) -> Tensor:
@@ -25,36 +33,41 @@ def clip_rows(rows: Tensor, clip: float) -> Tensor:
     return (rows * factors).nan_to_num_(0.0, 0.0, 0.0)
 
 
-def clipped_gradient(network: nn.Module, inputs: Tensor, loss: Loss, clip: float) -> Tensor:
-    """The sum over rows of each row's whole gradient, clipped to `clip`, as one flat vector."""
-    linear = _is_plain_stack(network)
-    if not linear:
+def clipped_gradient(network: nn.Module, terms: Sequence[Term], clip: float) -> Tensor:
+    """The weighted sum of every row's whole gradient, clipped to `clip`, as one flat vector."""
+    plain = _is_plain_stack(network)
+    if not plain:
         _check_layers(network)
-    if not len(inputs):
-        return inputs.new_zeros(sum(parameter.numel() for parameter in network.parameters()))
-    if isinstance(network, nn.Sequential) and linear:
-        return _in_one_pass(network, inputs, loss, clip)
-    return _through_opacus(network, inputs, loss, clip)
+    filled = [term for term in terms if len(term.inputs)]
+    if not filled:
+        return torch.cat([p.new_zeros(p.numel()) for p in network.parameters()])
+    if plain and isinstance(network, nn.Sequential) and filled[0].inputs.dim() == 2:
+        return _in_one_pass(network, filled, clip)
+    return torch.stack([_row_by_row(network, term, clip) for term in filled]).sum(0)
 
 
 def _is_plain_stack(network: nn.Module) -> bool:
-    """Distinct linear layers with biases, and activations that leave their inputs intact."""
+    """Distinct linear layers with biases, activations that leave their inputs intact, no hooks."""
     if type(network) is not nn.Sequential:
         return False
-    layers = [layer for layer in network if type(layer) is nn.Linear]
-    others = [layer for layer in network if type(layer) is not nn.Linear]
-    return len(list(network.parameters())) == 2 * len(layers) and all(
-        type(layer) in _ELEMENTWISE and not getattr(layer, "inplace", False) for layer in others
+    tensors = [t for m in network if type(m) is nn.Linear for t in (m.weight, m.bias)]
+    others = [m for m in network if type(m) is not nn.Linear]
+    return (
+        len({id(t) for t in tensors if t is not None}) == len(tensors)
+        and all(type(m) in _ELEMENTWISE and not vars(m).get("inplace") for m in others)
+        and not any(
+            m._forward_hooks or m._forward_pre_hooks or m._backward_hooks
+            for m in (network, *network)
+        )
     )
 
 
-def _in_one_pass(network: nn.Sequential, inputs: Tensor, loss: Loss, clip: float) -> Tensor:
+def _in_one_pass(network: nn.Sequential, terms: Sequence[Term], clip: float) -> Tensor:
     """A linear layer with input a and output gradient d has the gradient d ⊗ [a, 1].
 
     Its squared norm is (‖a‖² + 1)‖d‖², and the clipped sum is a single matrix product.
     """
-    if inputs.dim() != 2:
-        raise PrivacyError("A stack of linear layers takes one flat row for each record.")
+    inputs, counts = torch.cat([t.inputs.detach() for t in terms]), [len(t.inputs) for t in terms]
     layer_inputs, layer_outputs = [], []
     for layer in network:
         outputs = layer(inputs)
@@ -62,18 +75,25 @@ def _in_one_pass(network: nn.Sequential, inputs: Tensor, loss: Loss, clip: float
             layer_inputs.append(inputs.detach())
             layer_outputs.append(outputs)
         inputs = outputs
-    pairs = list(
-        zip(layer_inputs, torch.autograd.grad(loss(inputs).sum(), layer_outputs), strict=True)
+    losses = [torch.vmap(t.loss)(o).sum() for t, o in zip(terms, inputs.split(counts), strict=True)]
+    slopes = torch.autograd.grad(losses, layer_outputs)
+    pairs = list(zip(layer_inputs, slopes, strict=True))
+    input_norms, slope_norms = (
+        torch.stack([torch.linalg.vector_norm(rows, dim=1) for rows in side])
+        for side in (layer_inputs, slopes)
     )
-    squares = torch.stack(
-        [(torch.linalg.vecdot(a, a) + 1) * torch.linalg.vecdot(d, d) for a, d in pairs]
-    )
-    factors = clip_factors(squares.sum(0).sqrt_(), clip)[:, None]
-    parts = []
-    for a, d in pairs:
+    norms = ((input_norms.square() + 1) * slope_norms.square()).sum(0).sqrt()
+    factors = clip_factors(norms, clip)[:, None]
+    for term, part in zip(terms, factors.split(counts), strict=True):
+        part.mul_(term.weight)
+    sizes = [size for a, d in pairs for size in (d.shape[1] * a.shape[1], d.shape[1])]
+    total = factors.new_empty(sum(sizes))
+    parts = total.split(sizes)
+    for (a, d), weight, bias in zip(pairs, parts[::2], parts[1::2], strict=True):
         scaled = (d * factors).nan_to_num_(0.0, 0.0, 0.0)
-        parts += [(scaled.T @ a.nan_to_num(0.0, 0.0, 0.0)).flatten(), scaled.sum(0)]
-    return torch.cat(parts)
+        torch.mm(scaled.T, a.nan_to_num_(0.0, 0.0, 0.0), out=weight.view(len(bias), -1))
+        torch.sum(scaled, 0, out=bias)
+    return total
 
 
 def _check_layers(network: nn.Module) -> None:
@@ -84,11 +104,20 @@ def _check_layers(network: nn.Module) -> None:
         raise PrivacyError(f"This network cannot be clipped per example: {problems[0]}")
 
 
-def _through_opacus(network: nn.Module, inputs: Tensor, loss: Loss, clip: float) -> Tensor:
-    from opacus import GradSampleModule
+@torch.no_grad()
+def _row_by_row(network: nn.Module, term: Term, clip: float) -> Tensor:
+    """Each row is a batch of its own, so the bound holds even if the network mixes its rows.
 
-    # Opacus leaves un-noised gradients on the module, so it gets a copy that nobody else holds.
-    private = GradSampleModule(copy.deepcopy(network), loss_reduction="sum")
-    loss(private(inputs.detach().requires_grad_(inputs.is_floating_point()))).sum().backward()
-    rows = torch.cat([p.grad_sample.flatten(1) for p in private.parameters()], dim=1)
-    return clip_rows(rows, clip).sum(0)
+    Opacus's hooks would trust the network on that. Here, too, no gradient lands on any tensor,
+    and the network's buffers stay as they were.
+    """
+    inputs, loss, share = term
+    buffers = {name: buffer.clone() for name, buffer in network.named_buffers()}
+
+    def row_loss(weights: dict[str, Tensor], row: Tensor) -> Tensor:
+        return loss(torch.func.functional_call(network, (weights, buffers), row[None])[0]).sum()
+
+    weights = {name: weight.detach() for name, weight in network.named_parameters()}
+    gradients = torch.vmap(torch.func.grad(row_loss), in_dims=(None, 0))(weights, inputs)
+    rows = torch.cat([g.reshape(len(inputs), -1) for g in gradients.values()], dim=1)
+    return share * clip_rows(rows, clip).sum(0)

@@ -1,13 +1,14 @@
 """The handle that a method gets in place of records. Only noised results come out of it."""
 
-from collections.abc import Callable
+import copy
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from ppds_bench.core import PrivacyError, Records, Schema
-from ppds_bench.privacy.clipping import Loss, clip_rows, clipped_gradient
+from ppds_bench.privacy.clipping import Loss, Term, clip_rows, clipped_gradient
 from ppds_bench.privacy.critics import Critic, CriticBank
 from ppds_bench.privacy.ledger import Ledger
 
@@ -21,7 +22,7 @@ class PrivateData:
 
     def __init__(self, records: Records, schema: Schema, ledger: Ledger) -> None:
         self.schema = schema
-        self.budget = ledger.budget
+        self.budget = copy.deepcopy(ledger.budget)
         self._ledger = ledger
         self._x, self._y = ledger.stream.to_device(records.x), ledger.stream.to_device(records.y)
         self._by_class = [
@@ -57,14 +58,14 @@ class PrivateData:
         for start in range(0, len(self._y), chunk):
             span = slice(start, start + chunk)
             rows, group = torch.vmap(vector)(self._x[span], self._y[span])
-            rows = clip_rows(rows.float(), clip)
+            rows = clip_rows(rows.double(), clip)
             group = torch.where((group >= 0) & (group < groups), group, groups)
             if outer:
                 sizes = group.bincount(minlength=groups + 1).tolist()
                 for part, members in zip(total, rows[group.argsort()].split(sizes), strict=True):
                     part += members.T @ members
             else:
-                total += rows.new_zeros(groups + 1, width).index_add_(0, group, rows)
+                total.index_add_(0, group, rows)
         return self._ledger.release(release, total[:groups], clip**2 if outer else clip).float()
 
     def noised_gradient(
@@ -76,10 +77,12 @@ class PrivateData:
         *,
         clip: float,
         label: int | None = None,
+        public: Sequence[Term] = (),
     ) -> Tensor:
         """The noised sum of clipped per-example gradients on a Poisson batch, as a flat vector.
 
         `encode(x, y)` gives one record's network input. With `label`, only that class is read.
+        The `public` rows, such as fakes, are clipped alike and join the sum in the same pass.
 
         Sensitivity: a record in the batch adds its own gradient, clipped as a whole to C, and
         changes no other. The batch's size stays here, and an empty batch is noised like any other.
@@ -88,7 +91,7 @@ class PrivateData:
         x, y = self._poisson_batch(release.rate, label)
         with torch.no_grad():
             inputs = torch.vmap(encode)(x, y) if len(y) else x
-        exact = clipped_gradient(network, inputs, torch.vmap(loss), clip)
+        exact = clipped_gradient(network, [Term(inputs, loss), *public], clip)
         return self._ledger.release(release, exact, clip, label=label)
 
     @torch.no_grad()
@@ -104,10 +107,15 @@ class PrivateData:
 
         Sensitivity: one record may change every entry, but the block is clipped as a whole to C,
         and two points in a ball of radius C are at most 2C apart. An empty batch gives zero.
+
+        `feedback` sees the batch itself, so it must keep no state. Only the replay test checks that.
         """
         release = self._ledger.planned(name, "batch_feedback")
         x, y = self._poisson_batch(release.rate, None)
+        public_stream = torch.get_rng_state()
         block = feedback(x, y) if len(y) else torch.zeros_like(images)
+        if not torch.equal(public_stream, torch.get_rng_state()):
+            raise PrivacyError("Feedback may not draw random numbers: their count leaks the batch.")
         exact = clip_rows(block.reshape(1, -1), clip).view_as(images)
         return self._ledger.release(release, exact, 2 * clip)
 

@@ -1,6 +1,7 @@
 """The ledger: the one call that adds noise is the call that charges for it."""
 
 import math
+from dataclasses import astuple
 from typing import Any
 
 from torch import Tensor
@@ -34,7 +35,7 @@ class Ledger:
         uses: int = 1,
         label: int | None = None,
     ) -> Tensor:
-        """Charge `uses` of the release, and return `exact` with its noise."""
+        """Charge `uses` of the release, and add its noise to `exact` in place."""
         multiplier = self.budget.multipliers[release.name]
         if release.per_class != (label is not None):
             raise PrivacyError(f"Release {release.name!r} takes a label only if it is per class.")
@@ -46,7 +47,7 @@ class Ledger:
         self._uses[release.name][label] = used
         if not multiplier:
             return exact
-        return exact.add(self.stream.normal(exact), alpha=multiplier * sensitivity)
+        return exact.add_(self.stream.normal(exact), alpha=multiplier * sensitivity)
 
     @property
     def uses(self) -> dict[str, int]:
@@ -58,11 +59,21 @@ class Ledger:
         return {**receipt(self.budget, self.uses), "noise": noise}
 
     def state_dict(self) -> dict[str, Any]:
-        return {"uses": self._uses, "stream": self.stream.state_dict()}
+        return {"terms": self._terms(), "uses": self._uses, "stream": self.stream.state_dict()}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
+        if state["terms"] != self._terms():
+            raise PrivacyError(
+                "The checkpoint was made under another privacy plan or noise level. "
+                "Delete its folder under the store's work/ to start again."
+            )
         self._uses = state["uses"]
         self.stream.load_state_dict(state["stream"])
+
+    def _terms(self) -> list[tuple[Any, ...]]:
+        """Past uses may only be priced at the noise that they really had, up to rounding."""
+        noise = self.budget.multipliers
+        return [(*astuple(r), f"{noise[r.name]:.6g}") for r in self.budget.plan.releases]
 
 
 def receipt(budget: Budget, uses: dict[str, int]) -> dict[str, Any]:

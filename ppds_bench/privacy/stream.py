@@ -1,5 +1,6 @@
 """The secret random stream: noise, batch selection and shard assignment."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -21,8 +22,22 @@ class SecretStream:
         self._random = np.random.default_rng(seed)
 
     def normal(self, like: Tensor) -> Tensor:
-        dtype = np.float64 if like.dtype == torch.float64 else np.float32
-        return self.to_device(self._random.standard_normal(tuple(like.shape), dtype=dtype))
+        """Standard normal values in the shape and precision of `like`.
+
+        Training steps need many in float32, where the vectorised Box-Muller transform is faster
+        than NumPy's sampler. A radius takes 63 random bits, so the tails reach 9.3 deviations.
+        """
+        if like.dtype == torch.float64:
+            return self.to_device(self._random.standard_normal(tuple(like.shape)))
+        pairs = (like.numel() + 1) // 2
+        words = self._random.bit_generator.random_raw(pairs + (pairs + 1) // 2)
+        uniform = self.to_device(words[:pairs].view(np.int64)).float().abs_().add_(1).mul_(2.0**-63)
+        radii = uniform.log_().mul_(-2).sqrt_()
+        angles = self.to_device(words[pairs:].view(np.int32)[:pairs]).mul(math.pi * 2.0**-31)
+        values = radii.new_empty(2, pairs)
+        torch.cos(angles, out=values[0])
+        torch.sin(angles, out=values[1])
+        return values.mul_(radii).flatten()[: like.numel()].view(like.shape)
 
     def poisson_batch(self, population: int, rate: float) -> Tensor:
         """Indices of a batch that each record joins independently with probability `rate`."""
@@ -39,7 +54,7 @@ class SecretStream:
         return tensor.to(self._device, non_blocking=True)
 
     def state_dict(self) -> dict[str, Any]:
-        return dict(self._random.bit_generator.state)
+        return {"generator": self._random.bit_generator.state, "seeded": self.seeded}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self._random.bit_generator.state = state
+        self._random.bit_generator.state, self.seeded = state["generator"], state["seeded"]

@@ -1,0 +1,60 @@
+"""`make bench`: time each fast path against its plain baseline, and write results/bench.json.
+
+Every timing has a fresh process and one thread, and counts CPU seconds.
+Usage: python -m scripts.bench [WORK ...] reruns only the works named.
+"""
+
+import contextlib
+import multiprocessing
+import os
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any
+
+from ppds_bench.evaluation.classifiers import CLASSIFIERS
+from scripts import common
+
+
+def _measure(workload: str, side: str, *arguments: Any) -> dict[str, Any]:
+    from scripts import workloads
+
+    timed = getattr(workloads, workload)(side, *arguments)
+    started = time.process_time()
+    result = timed()
+    seconds = time.process_time() - started
+    return {
+        "seconds": seconds,
+        "peak_gb": common.peak_gb(),
+        "accuracy": result if isinstance(result, float) else None,
+    }
+
+
+def main(chosen: list[str]) -> None:
+    works: dict[str, tuple[Any, ...]] = {
+        "lenet": ("lenets",),
+        "dpgan_step": ("dp_sgd", "dpgan"),
+        "dp_cgan_step": ("dp_sgd", "dp_cgan"),
+        "dp_merf": ("merf",),
+        "gs_wgan": ("gs_wgan",),
+    }
+    chosen = chosen or [*works, *CLASSIFIERS]
+    if set(chosen) & set(CLASSIFIERS):
+        samples = common.samples_file("method=dp_merf eps=1 profile=paper")
+        works |= {name: ("classifier", name, samples) for name in CLASSIFIERS}
+    os.environ |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+    for name in chosen:
+        workload, *arguments = works[name]
+        sides = ["baseline", "fast", *(["non_private"] if workload == "dp_sgd" else [])]
+        spawn = multiprocessing.get_context("spawn")
+        with ProcessPoolExecutor(1, spawn, max_tasks_per_child=1) as pool:
+            timings = {s: pool.submit(_measure, workload, s, *arguments).result() for s in sides}
+        print(name, {side: round(timing["seconds"], 2) for side, timing in timings.items()})
+        stored = {}
+        with contextlib.suppress(FileNotFoundError):
+            stored = common.load("bench")["works"]
+        common.save("bench", {"hardware": common.hardware(), "works": stored | {name: timings}})
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,64 @@
+"""What the measuring scripts share."""
+
+import json
+import os
+import platform
+import resource
+import sys
+from pathlib import Path
+from typing import Any
+
+import cpuinfo
+import joblib
+import psutil
+
+from ppds_bench.config import compose_run
+from ppds_bench.core import Records
+from ppds_bench.data import datasets
+from ppds_bench.runner import run, score
+from ppds_bench.runner.store import Store, to_json
+
+ROOT = Path(__file__).resolve().parents[1]
+RESULTS = ROOT / "results"
+STORE = Store(Path(os.environ.get("PPDS_STORE", "ppds-store")))
+DATA_DIR = Path(os.environ["PPDS_DATA_DIR"]) if os.environ.get("PPDS_DATA_DIR") else None
+
+
+def hardware() -> str:
+    cpu = cpuinfo.get_cpu_info()
+    vectors = next((name for name in ("avx512f", "avx2") if name in cpu.get("flags", ())), "")
+    memory = psutil.virtual_memory().total / 2**30
+    parts = [cpu.get("brand_raw", platform.machine()), vectors.upper()]
+    return ", ".join([*filter(None, parts), f"{joblib.cpu_count()} cores", f"{memory:.0f} GiB"])
+
+
+def peak_gb() -> float:
+    """The most memory that this process has held. On Linux, `getrusage` counts its parent's."""
+    if sys.platform == "linux":
+        return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e9
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e9
+
+
+def mnist() -> tuple[Records, Records]:
+    return datasets.load("mnist", DATA_DIR)
+
+
+def samples_file(overrides: str) -> Path:
+    """The samples of an MNIST run, which is fitted if the store does not have it."""
+    config = compose_run([*overrides.split(), "dataset=mnist", "classifiers=[]"])
+    return STORE.root / run.run(config, STORE, data_dir=DATA_DIR)["files"]["samples"]
+
+
+def samples(overrides: str) -> Records:
+    return score.read_samples(samples_file(overrides), round_pixels=False)
+
+
+def save(name: str, record: dict[str, Any]) -> None:
+    path = RESULTS / f"{name}.json"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(to_json({"format": 1, **record}), encoding="utf-8")
+
+
+def load(name: str) -> dict[str, Any]:
+    record: dict[str, Any] = json.loads((RESULTS / f"{name}.json").read_bytes())
+    return record

@@ -1,0 +1,174 @@
+"""`make docs`: write the docs' tables from the records in results/.
+
+A table stands between `<!-- table: NAME -->` and `<!-- end -->`, and NAME is a function here.
+"""
+
+import csv
+import re
+import statistics
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from ppds_bench.evaluation.classifiers import CLASSIFIERS
+from ppds_bench.report import tables
+from ppds_bench.report.published import published_accuracy
+from scripts import common, measure
+
+Lines = Iterable[Sequence[object]]
+TABLES: dict[str, Callable[[], str]] = {}
+_BLOCK = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def table(make: Callable[[], Lines]) -> Callable[[], Lines]:
+    def markdown() -> str:
+        header, *rows = make()
+        lines = [header, [":--", *["--:"] * (len(header) - 1)], *rows]
+        return "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
+
+    TABLES[make.__name__] = markdown
+    return make
+
+
+def _cell(name: str) -> dict[str, Any]:
+    return common.load(f"runs/{name}")
+
+
+def _percent(fraction: float | None) -> str:
+    return "" if fraction is None else f"{100 * fraction:.1f}"
+
+
+def _published(run: dict[str, Any]) -> dict[str, float]:
+    return published_accuracy(run["method"], run["dataset"], run["scenario"])
+
+
+def _fit_and_sample(run: dict[str, Any]) -> str:
+    return f"{run['seconds']['fit'] + run['seconds']['sample']:.0f} s"
+
+
+def _gmm(dataset: str, eps: float, augment: str) -> list[dict[str, Any]]:
+    return [_cell(f"gmm/{dataset}-{eps}-{augment}-{seed}") for seed in measure.GMM_SEEDS]
+
+
+@table
+def headline() -> Lines:
+    yield "Method", "ε", "CNN accuracy %", "SoK, published %", "Fit and sample"
+    names = ["dp_cgan", "dpgan", "dp_merf", "gs_wgan", "dp_sinkhorn", "dpgen", "real"]
+    for name in ["gmm/mnist-10-none-1", *(f"{name}-mnist" for name in names)]:
+        run = _cell(name)["run"]
+        eps, cnn = tables.epsilon_text(run["privacy"]), _percent(run["accuracy"]["cnn"])
+        yield f"`{run['method']}`", eps, cnn, _published(run).get("cnn", ""), _fit_and_sample(run)
+
+
+@table
+def cells() -> Lines:
+    yield (
+        *("Method", "Dataset", "ε", "CNN", "MLP", "LDA"),
+        *("Cores", "Fit and sample", "Whole command", "Peak GB"),
+    )
+    for cell in (_cell(name) for name in measure.CELLS if "/" not in name):
+        run, scores = cell["run"], []
+        for name in ("cnn", "mlp", "lda"):
+            theirs = _published(run).get(name)
+            scores.append(_percent(run["accuracy"].get(name)) + (f" ({theirs})" if theirs else ""))
+        yield (
+            *(f"`{run['method']}`", run["dataset"], tables.epsilon_text(run["privacy"]), *scores),
+            *(run["threads"], _fit_and_sample(run)),
+            *(f"{cell['wall_seconds']:.0f} s", f"{cell['peak_gb']:.1f}"),
+        )
+
+
+@table
+def thirteen() -> Lines:
+    first, second = (tables.grid(_cell(f"{m}-mnist")["run"])[1:] for m in ("gs_wgan", "dp_merf"))
+    yield "Classifier", "GS-WGAN, ε = 10", "published", "DP-MERF, ε = 1", "published"
+    yield from (a[:3] + b[1:3] for a, b in zip(first, second, strict=True))
+
+
+@table
+def gmm() -> Lines:
+    text = (common.RESULTS / "published_records.csv").read_text(encoding="utf-8")
+    records = list(csv.DictReader(text.splitlines()))
+    yield "Dataset", "ε", "No warp", "`augment=warp`", "Best published", "Fit and sample", "Peak GB"
+    for dataset in measure.DATASETS:
+        for eps in measure.GMM_EPSILONS:
+            groups, scores = [_gmm(dataset, eps, augment) for augment in measure.AUGMENTS], []
+            for group in groups:
+                values = [100 * cell["run"]["accuracy"]["cnn"] for cell in group]
+                scores.append(f"{statistics.mean(values):.2f} ± {statistics.stdev(values):.2f}")
+            rivals = [r for r in records if (r["dataset"], float(r["eps"])) == (dataset, eps)]
+            best = max(rivals, key=lambda record: float(record["accuracy"]))
+            slowest = max((_fit_and_sample(c["run"]) for c in groups[0]), key=lambda s: (len(s), s))
+            peak = max(cell["peak_gb"] for group in groups for cell in group)
+            published = f"{best['accuracy']} ({best['method']})"
+            yield dataset, eps, *scores, published, slowest, f"{peak:.1f}"
+
+
+def _timing(name: str, parts: Sequence[dict[str, Any]]) -> Sequence[object]:
+    slow, fast = (sum(part[side]["seconds"] for part in parts) for side in ("baseline", "fast"))
+    peaks = (f"{max(part[side]['peak_gb'] for part in parts):.1f}" for side in ("baseline", "fast"))
+    return name, f"{slow:.1f}", f"{fast:.1f}", f"{slow / fast:.1f}×", " / ".join(peaks)
+
+
+_TIMING = ("Baseline s", "Fast s", "Speed-up", "Peak GB, baseline / fast")
+
+
+@table
+def bench() -> Lines:
+    works = common.load("bench")["works"]
+    yield "Work", *_TIMING, "Fast ÷ non-private"
+    yield *_timing("twelve classifiers", [works[name] for name in CLASSIFIERS]), ""
+    for name in ("lenet", "dpgan_step", "dp_cgan_step", "dp_merf", "gs_wgan"):
+        fast, plain = works[name]["fast"], works[name].get("non_private")
+        overhead = f"{fast['seconds'] / plain['seconds']:.1f}×" if plain else ""
+        yield *_timing(f"`{name}`", [works[name]]), overhead
+
+
+@table
+def bench_classifiers() -> Lines:
+    works = common.load("bench")["works"]
+    yield "Classifier", *_TIMING, "Accuracy %, stock / fast"
+    for name in CLASSIFIERS:
+        scores = " / ".join(_percent(side["accuracy"]) for side in works[name].values())
+        yield *_timing(f"`{name}`", [works[name]]), scores
+
+
+@table
+def agreement() -> Lines:
+    sources = common.load("agreement")["accuracy"]
+    yield "Classifier", *(f"`{source}`" for source in sources)
+    for name in sources["real"]:
+        entries = []
+        for scores in (source[name] for source in sources.values()):
+            fast, stock = (100 * statistics.mean(scores[side]) for side in ("fast", "stock"))
+            spread = 100 * (max(scores["stock"]) - min(scores["stock"]))
+            mark = "" if abs(fast - stock) <= max(1.5, spread) else " **outside**"
+            entries.append(f"{fast:.1f} / {stock:.1f} ({spread:.1f}){mark}")
+        yield f"`{name}`", *entries
+
+
+@table
+def scaling() -> Lines:
+    small, large = common.load("scaling")["sizes"].values()
+    yield "Work", "60,000", "600,000", "Ratio", "Peak GB"
+    for name in small:
+        a, b = small[name], large[name]
+        times = f"{a['seconds']:.1f} s", f"{b['seconds']:.1f} s"
+        peaks = f"{a['peak_gb']:.1f} → {b['peak_gb']:.1f}"
+        yield f"`{name}`", *times, f"{b['seconds'] / a['seconds']:.1f}×", peaks
+
+
+TABLES["hardware"] = lambda: f"Hardware: {common.load('bench')['hardware']}.\n"
+
+
+def pages() -> list[Path]:
+    return [common.ROOT / "README.md", *sorted((common.ROOT / "docs").rglob("*.md"))]
+
+
+def filled(text: str) -> str:
+    return _BLOCK.sub(lambda block: block[1] + TABLES[block[2]]() + block[3], text)
+
+
+if __name__ == "__main__":
+    for page in pages():
+        page.write_text(filled(page.read_text(encoding="utf-8")), encoding="utf-8")

@@ -1,0 +1,82 @@
+"""`make results`: run the documented cells with the `ppds` command, and keep their records.
+
+Each record gains the command's wall time and the peak memory of all its processes together.
+Usage: python -m scripts.measure [PATTERN ...] runs the cells whose names match.
+"""
+
+import contextlib
+import fnmatch
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from typing import Any
+
+import psutil
+
+from scripts import common
+
+DATASETS = ("mnist", "fashion_mnist")
+GMM_EPSILONS = (0.2, 1, 10)
+GMM_SEEDS = (1, 2, 3)
+"""Its settings were tuned with seed 0."""
+AUGMENTS = ("none", "warp")
+
+_ONE_CORE = "classifiers=[cnn,mlp,lda] --jobs 1"
+CELLS = {
+    "gs_wgan-mnist": "method=gs_wgan dataset=mnist eps=10",
+    "dp_merf-mnist": "method=dp_merf dataset=mnist eps=1",
+    "dp_merf-fashion_mnist": f"method=dp_merf dataset=fashion_mnist eps=1 {_ONE_CORE}",
+    **{
+        f"{method}-mnist": f"method={method} dataset=mnist eps=10 {_ONE_CORE}"
+        for method in ("dpgan", "dp_cgan", "dp_sinkhorn", "dpgen", "dpgen_control")
+    },
+    **{
+        f"{method}-{dataset}": f"method={method} dataset={dataset} classifiers=[cnn,lda] "
+        "evaluation.cnn_rates=[0.02] --jobs 1"
+        for method in ("real", "noise")
+        for dataset in DATASETS
+    },
+    "dp_gmm-digits": "method=dp_gmm dataset=digits eps=10 --jobs 1",
+    **{
+        f"gmm/{dataset}-{eps}-{augment}-{seed}": f"method=dp_gmm dataset={dataset} eps={eps} "
+        f"augment={augment} seed={seed} classifiers=[cnn] evaluation.cnn_rates=[0.02] --jobs 1"
+        for seed in GMM_SEEDS
+        for dataset in DATASETS
+        for eps in GMM_EPSILONS
+        for augment in AUGMENTS
+    },
+}
+
+
+def measured(arguments: str) -> dict[str, Any]:
+    """Run `ppds run`. Pages that processes share count once toward the peak."""
+    command = [sys.executable, "-m", "ppds_bench", "run", *arguments.split(), "--json"]
+    started, peak = time.monotonic(), 0
+    with tempfile.TemporaryFile() as output:
+        process = psutil.Popen(command, stdout=output)
+        while process.poll() is None:
+            with contextlib.suppress(psutil.Error):
+                sizes = [p.memory_full_info() for p in (process, *process.children(recursive=True))]
+                peak = max(peak, sum(getattr(size, "pss", size.rss) for size in sizes))
+            time.sleep(0.5)
+        if process.returncode:
+            raise subprocess.CalledProcessError(process.returncode, command)
+        output.seek(0)
+        key = json.load(output)["id"]
+    facts = {"wall_seconds": time.monotonic() - started, "peak_gb": peak / 1e9}
+    return {"command": f"ppds run {arguments}", **facts, "run": common.STORE.read("runs", key)}
+
+
+def main(patterns: list[str]) -> None:
+    hardware = common.hardware()
+    for pattern in patterns or ["*"]:
+        for name in fnmatch.filter(CELLS, pattern):
+            record = measured(CELLS[name])
+            common.save(f"runs/{name}", {"hardware": hardware, **record})
+            print(f"{name}: {record['wall_seconds']:.0f} s", record["run"]["cnn"], flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,62 @@
+"""`make scaling`: time and memory at ten times the size. It writes results/scaling.json."""
+
+import multiprocessing
+import time
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+
+from ppds_bench.config import compose_run
+from ppds_bench.core import Records
+from ppds_bench.privacy.accounting import calibrate
+from ppds_bench.runner import fit, score
+from ppds_bench.runner.progress import Progress
+from scripts import common, measure
+
+SIZES = (60_000, 600_000)
+SCREENING = ("mlp", "lda", "logistic_reg")
+GMM = "method=dp_gmm dataset=mnist eps=10"
+SAMPLER = "method=dp_merf eps=1"
+
+
+def fit_gmm(size: int) -> dict[str, Any]:
+    """Fit MNIST repeated to `size` records, with the sizes that 60,000 records get."""
+    config, train = compose_run(GMM.split()), common.mnist()[0]
+    method, schema = config.method.build(), replace(config.schema, size=size)
+    method = replace(method, **vars(method.sizes(config.schema, config.eps)))
+    rows = np.arange(size) % len(train)
+    records, started = Records(train.x[rows], train.y[rows]), time.process_time()
+    budget = calibrate(method.plan(schema, config.eps), config.eps, config.delta)
+    torch.set_num_threads(1)
+    cpu = torch.device("cpu")
+    fit.fit(method, records, schema, budget, seed=0, secret_seed=0, device=cpu, progress=Progress())
+    return {"seconds": time.process_time() - started, "peak_gb": common.peak_gb()}
+
+
+def screen(size: int, name: str) -> dict[str, Any]:
+    train = common.samples(f"{SAMPLER} samples={size}")
+    job, test = score.Job(name, "fast", 0), {"test": common.mnist()[1]}
+    ((_, outcome),) = score.score([job], train, test, n_classes=10, device="cpu", cores=1)
+    return {"seconds": outcome["seconds"], "peak_gb": common.peak_gb()}
+
+
+def main() -> None:
+    common.samples_file(f"{SAMPLER} samples=10")  # The fit's memory is not the sampler's.
+    table: dict[str, dict[str, Any]] = {}
+    for size in SIZES:
+        run = measure.measured(f"{SAMPLER} samples={size} classifiers=[] --jobs 1")
+        column = {"sample": {"seconds": run["run"]["seconds"]["sample"], "peak_gb": run["peak_gb"]}}
+        spawn = multiprocessing.get_context("spawn")
+        with ProcessPoolExecutor(1, spawn, max_tasks_per_child=1) as pool:
+            column["fit"] = pool.submit(fit_gmm, size).result()
+            column |= {name: pool.submit(screen, size, name).result() for name in SCREENING}
+        table[str(size)] = column
+        print(size, column, flush=True)
+    common.save("scaling", {"hardware": common.hardware(), "sizes": table})
+
+
+if __name__ == "__main__":
+    main()

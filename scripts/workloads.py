@@ -1,0 +1,205 @@
+"""Each benchmark's work, on the product's path ("fast") and on a plain one.
+
+A workload prepares its inputs, and returns the function to time.
+"""
+
+import copy
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from ppds_bench.config import compose_run
+from ppds_bench.core import Records
+from ppds_bench.evaluation import classifiers, lenet
+from ppds_bench.methods import dp_merf
+from ppds_bench.methods.gs_wgan_networks import DRIFT, LEAK, SmallCritic
+from ppds_bench.methods.networks import LinearGenerator, one_hot
+from ppds_bench.methods.training import descend_flat
+from ppds_bench.privacy.accounting import calibrate
+from ppds_bench.privacy.clipping import Term
+from ppds_bench.privacy.handle import PrivateData
+from ppds_bench.privacy.ledger import Ledger
+from ppds_bench.privacy.plan import Budget, Plan, Release
+from ppds_bench.privacy.stream import SecretStream
+from ppds_bench.runner import score
+from ppds_bench.runner.checkpoint import Session
+from ppds_bench.runner.progress import Progress
+from scripts.common import mnist
+
+Timed = Callable[[], object]
+CPU = torch.device("cpu")
+SCHEMA = compose_run(["method=noise", "dataset=mnist"]).schema
+DP_SGD_STEPS = 200
+GS_WGAN_ITERATIONS = 200
+
+
+def _method(overrides: str) -> Any:
+    return compose_run(overrides.split()).method.build()
+
+
+def _handle(train: Records, budget: Budget) -> PrivateData:
+    return PrivateData(train, SCHEMA, Ledger(budget, SecretStream(CPU, 0)))
+
+
+def _repeat(step: Timed, times: int) -> Timed:
+    """The first call, which loads libraries, is left out of the timing."""
+    step()
+    return lambda: [None for _ in range(times) if step()]
+
+
+def classifier(side: str, name: str, samples: Path) -> Timed:
+    train, test = score.read_samples(samples, round_pixels=False), mnist()[1]
+
+    def accuracy(rows: Records, queries: Records) -> float:
+        backend = "fast" if side == "fast" else "stock"
+        answers = classifiers.predict(name, rows, queries.x, seed=0, backend=backend)  # type: ignore[arg-type]
+        return float((answers == queries.y).mean())
+
+    accuracy(train[:50], test[:50])  # Compiles, and loads libraries.
+    return lambda: accuracy(train, test)
+
+
+def lenets(side: str) -> Timed:
+    """One epoch of the 60,000 real images at each of the four rates."""
+    train = mnist()[0]
+    options: dict[str, Any] = {"n_classes": 10, "epochs": 1, "seed": 0, "device": "cpu"}
+    options["backend"] = "fast" if side == "fast" else "stock"
+    lenet.fit(train[:8], rate=0.01, **options)
+    return lambda: [lenet.fit(train, rate=rate, **options) for rate in (0.01, 0.02, 0.05, 0.1)]
+
+
+def dp_sgd(side: str, name: str) -> Timed:
+    """Steps of the authors' discriminator at their batch size: real rows, fakes, noise, update."""
+    from opacus.grad_sample import GradSampleModuleFastGradientClipping
+    from opacus.optimizers import DPOptimizerFastGradientClipping
+    from opacus.utils.fast_gradient_clipping_utils import DPLossFastGradientClipping
+
+    train, method = mnist()[0], _method(f"method={name} profile=paper")
+    network = method.critic(SCHEMA) if name == "dpgan" else method.discriminator(SCHEMA)
+    size, x, y = method.batch_size, torch.from_numpy(train.x), torch.from_numpy(train.y)
+    fakes = torch.rand(size, network[0].in_features)
+    targets = torch.cat([torch.ones(size), torch.zeros(size)])
+    optimiser: Any = torch.optim.SGD(network.parameters(), 1e-3)
+    criterion: Any = nn.BCEWithLogitsLoss()
+
+    def encode(x: Tensor, y: Tensor) -> Tensor:
+        return x.flatten(-3) if name == "dpgan" else torch.cat([x.flatten(-3), one_hot(y, 10)], -1)
+
+    plan = Plan((Release("step", "gradient", DP_SGD_STEPS + 1, size / SCHEMA.size),))
+    data = _handle(train, Budget(plan, 10, 1e-5, {"step": 1.0}))
+
+    def fast() -> None:
+        public = [Term(fakes, F.softplus)]
+        total = data.noised_gradient(
+            "step", network, encode, lambda logit: F.softplus(-logit), clip=1.0, public=public
+        )
+        descend_flat(optimiser, total.div_(size))
+
+    if side == "baseline":
+        network = GradSampleModuleFastGradientClipping(network, max_grad_norm=1.0)
+        optimiser = DPOptimizerFastGradientClipping(
+            optimiser, noise_multiplier=1.0, max_grad_norm=1.0, expected_batch_size=2 * size
+        )
+        criterion = DPLossFastGradientClipping(network, optimiser, criterion)
+
+    def plain() -> None:
+        rows = torch.randint(len(y), (size,))
+        optimiser.zero_grad()
+        criterion(network(torch.cat([encode(x[rows], y[rows]), fakes]))[:, 0], targets).backward()
+        optimiser.step()
+
+    return _repeat(fast if side == "fast" else plain, DP_SGD_STEPS)
+
+
+def merf(side: str) -> Timed:
+    """A tenth of the default run: 6,000 records, 300 steps and 6,000 samples."""
+    train, method = mnist()[0][:6000], _method("method=dp_merf method.steps_per_epoch=60")
+    labels = torch.arange(6000) % 10
+    data = _handle(train, calibrate(method.plan(SCHEMA, 1), 1, 1e-5))
+    torch.optim.Adam([torch.zeros(1)])  # Loads PyTorch's compiler module.
+
+    def fast() -> None:
+        state = method.fit(data, Session(data, CPU, Progress()))
+        with torch.no_grad():
+            list(method.sample(state, SCHEMA, labels))
+
+    def plain() -> None:
+        projection = torch.randn(784, method.frequencies) / math.sqrt(105)
+
+        def embedding(x: Tensor, y: Tensor) -> Tensor:
+            angles = x.flatten(1) @ projection
+            features = torch.cat([angles.cos(), angles.sin()], 1) / math.sqrt(method.frequencies)
+            return torch.einsum("bf,bc->bfc", features, one_hot(y, 10)).sum(0)
+
+        x, y = torch.from_numpy(train.x), torch.from_numpy(train.y)
+        target = sum(map(embedding, x.split(100), y.split(100)), torch.zeros(())) / len(y)
+        target += torch.randn_like(target) / len(y)
+        generator = dp_merf.Generator(SCHEMA, method.code_size)
+        generator.upward = nn.Sequential(
+            *(nn.UpsamplingBilinear2d(scale_factor=2), nn.Conv2d(16, 8, 5, padding=2), nn.ReLU()),
+            *(nn.UpsamplingBilinear2d(scale_factor=2), nn.Conv2d(8, 1, 5, padding=2), nn.Sigmoid()),
+        )
+        optimiser = torch.optim.Adam(generator.parameters(), method.learning_rate)
+        for _ in range(method.epochs * method.steps_per_epoch):
+            batch = torch.randint(10, (method.batch_size,))
+            optimiser.zero_grad()
+            (embedding(generator(batch), batch) / len(batch) - target).square().sum().backward()
+            optimiser.step()
+        with torch.no_grad():
+            [generator.eval()(batch) for batch in labels.split(500)]
+
+    return fast if side == "fast" else plain
+
+
+def gs_wgan(side: str) -> Timed:
+    """Iterations of the `fast` profile, with 200 critics so that setting them up does not count."""
+    settings = f"method.iterations={GS_WGAN_ITERATIONS} method.warm_cycles=0 method.critics=200"
+    train, method = mnist()[0], _method(f"method=gs_wgan {settings}")
+    data = _handle(train, Budget(method.plan(SCHEMA, 10), 10, 1e-5, {"feedback": 1.0}))
+    x, y = torch.from_numpy(train.x).flatten(1), torch.from_numpy(train.y)
+    generator = LinearGenerator(SCHEMA, 10, method.code_size, method.grid)
+    optimiser = torch.optim.Adam(generator.parameters(), method.learning_rate)
+    if side == "fast":
+        return lambda: method.fit(data, Session(data, CPU, Progress()))
+
+    start = nn.ParameterDict(SmallCritic(SCHEMA, method.critic_width, method.penalty).initial())
+    critics = [copy.deepcopy(start) for _ in range(method.critics)]
+    optimisers = [torch.optim.Adam(c.parameters(), method.critic_learning_rate) for c in critics]
+    shards, size = torch.arange(len(y)).view(method.critics, -1), method.critic_batch_size
+
+    def scores(critic: nn.ParameterDict, images: Tensor, labels: Tensor) -> Tensor:
+        hidden, direct = (images @ critic["matrix"].T).split([method.critic_width, 10], dim=1)
+        active = F.leaky_relu(hidden + critic["bias"], LEAK) * critic["embedding"][labels]
+        return active.sum(1) + direct.gather(1, labels[:, None])[:, 0]
+
+    def slopes(critic: nn.ParameterDict, images: Tensor, labels: Tensor, graph: bool) -> Tensor:
+        at = images.detach().requires_grad_()
+        return torch.autograd.grad(scores(critic, at, labels).sum(), at, create_graph=graph)[0]
+
+    def plain() -> None:
+        for iteration in range(GS_WGAN_ITERATIONS):
+            table = generator(torch.arange(10)).detach().flatten(1)
+            for place in range(method.critics_per_iteration):
+                k = (iteration * method.critics_per_iteration + place) % method.critics
+                rows = shards[k, torch.randint(shards.shape[1], (size,))]
+                real, labels, fake = x[rows], y[rows], table[y[rows]]
+                norms = slopes(critics[k], fake.lerp(real, torch.rand(size, 1)), labels, True)
+                on_real = scores(critics[k], real, labels)
+                loss = scores(critics[k], fake, labels) - on_real + DRIFT * on_real**2
+                optimisers[k].zero_grad()
+                (loss + method.penalty * (norms.norm(dim=1) - 1) ** 2).mean().backward()
+                optimisers[k].step()
+            labels = torch.randint(10, (method.batch_size,))
+            images, drawn = generator(labels).flatten(1), torch.randint_like(labels, method.critics)
+            rows_of = zip(drawn.tolist(), images.split(1), labels.split(1), strict=True)
+            feedback = torch.cat([slopes(critics[k], *row, False) for k, *row in rows_of])  # type: ignore[call-arg]
+            optimiser.zero_grad()
+            images.backward(2 * torch.randn_like(images) - F.normalize(feedback))
+            optimiser.step()
+
+    return plain
