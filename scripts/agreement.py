@@ -32,7 +32,7 @@ def accuracies(train: Records, test: Records, seeds: int) -> dict[str, dict[str,
     return table
 
 
-def main(rows: int = 1000, seeds: int = 4) -> None:
+def main(rows: int = 1000, seeds: int = 3) -> None:
     test, table = common.mnist()[1], {}
     for name, overrides in SOURCES.items():
         table[name] = accuracies(common.samples(overrides)[:rows], test, seeds)

@@ -3,7 +3,7 @@ version: 1
 summary: Conditional GAN trained by DP-SGD
 
 settings:
-  steps: 8000                   # discriminator steps
+  steps: 6000                   # discriminator steps
   batch_size: null              # expected real batch; null is 1/100 of the data
   fakes: 128                    # generated images per step; null is the batch size
   clip: 8.0
@@ -15,7 +15,7 @@ settings:
   generator: linear             # linear, or the authors' perceptron
   generator_width: 128          # of the authors' generator
   grid: 14                      # side of the image that the linear generator draws
-  code_size: 10
+  code_size: 16
   learning_rate: 0.01
   momentum: 0.5                 # Adam's first beta
   averaging: 0.99               # decay of the generator's weight average

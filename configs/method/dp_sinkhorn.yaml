@@ -3,7 +3,7 @@ version: 1
 summary: Generator that follows the noised gradient of an optimal-transport loss
 
 settings:
-  steps: 70000
+  steps: 60000
   batch_size: 60          # expected real batch
   fakes: 30               # generated images that meet the real batch
   debias: 0.4             # extra fakes for the loss's second term, as a share of fakes
@@ -13,8 +13,8 @@ settings:
   temperature: 20.0       # the solver's last temperature
   generator: linear       # linear, or the authors' DCGAN
   generator_width: 64     # of the authors' generator
-  grid: 12                # side of the image that the linear generator draws
-  code_size: 6
+  grid: 14                # side of the image that the linear generator draws
+  code_size: 16
   learning_rate: 0.004
   weight_decay: 0.0
   averaging: 0.9999       # decay of the generator's weight average

@@ -3,7 +3,7 @@ version: 1
 summary: One Wasserstein GAN per class, trained by DP-SGD
 
 settings:
-  epochs: 120                  # expected passes over each class
+  epochs: 80                   # expected passes over each class
   batch_size: null             # expected real batch of a class; null is 1/24 of the class size
   fakes: 64                    # generated images per step; null is the batch size
   clip: 12.0
@@ -15,7 +15,7 @@ settings:
   generator: linear            # linear, or the authors' perceptron
   generator_width: 128         # of the authors' generator
   grid: 14                     # side of the image that the linear generator draws
-  code_size: 10
+  code_size: 16
   learning_rate: 0.01
   averaging: 0.99              # decay of the generator's weight average
 

@@ -11,7 +11,7 @@ settings:
   lowest_level: 0.3
   network: perceptron      # perceptron, or the authors' refinenet
   width: 384
-  steps: 18000
+  steps: 15000
   batch_size: 128
   learning_rate: 0.002
   averaging: 0.998         # decay of the score network's weight average

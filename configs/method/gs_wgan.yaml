@@ -9,22 +9,23 @@ settings:
   generator: linear          # linear, or the authors' ResNet
   generator_width: 256       # of the authors' generator
   grid: 14                   # side of the image that the linear generator draws
-  code_size: 10
-  learning_rate: 0.001
-  averaging: 0.998           # decay of the generator's weight average
+  code_size: 24
+  learning_rate: 0.004
+  averaging: 0.9995          # decay of the generator's weight average
   critic: small              # small, or the authors' convolutional one
   critic_width: 16
   critics: 1000              # one for each shard of the data
-  critics_per_iteration: 10  # trained in a fixed cycle
+  critics_per_iteration: 20  # trained in a fixed cycle
   critic_steps: 1
   critic_batch_size: 20
   critic_learning_rate: 0.003
   penalty: 10.0              # weight of the gradient penalty
-  warm_cycles: 20            # cycles of critic training before the generator starts
+  warm_cycles: 10            # cycles of critic training before the generator starts
 
 profiles:
   paper:
     generator: authors
+    code_size: 10
     learning_rate: 0.0001
     averaging: 0.999
     critic: authors
@@ -33,4 +34,5 @@ profiles:
     critic_steps: 5
     critic_batch_size: 32
     critic_learning_rate: 0.0001
+    warm_cycles: 20
   smoke: {iterations: 40, batch_size: 8, critics: 10, critic_batch_size: 8, warm_cycles: 2}

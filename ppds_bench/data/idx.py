@@ -106,7 +106,8 @@ def _read(source: Source, path: Path, checksum: str) -> bytes:
         raise UsageError(f"{path} is truncated or corrupt ({error}). {remedy}") from None
     if hashlib.md5(content, usedforsecurity=False).hexdigest() != checksum:
         raise UsageError(
-            f"{path} fails its checksum: it is truncated, corrupt or not {source.folder}'s. {remedy}"
+            f"{path} fails its checksum: it is truncated, corrupt or not {source.folder}'s. "
+            + remedy
         )
     return content
 

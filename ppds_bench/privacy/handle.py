@@ -108,7 +108,7 @@ class PrivateData:
         Sensitivity: one record may change every entry, but the block is clipped as a whole to C,
         and two points in a ball of radius C are at most 2C apart. An empty batch gives zero.
 
-        `feedback` sees the batch itself, so it must keep no state. Only the replay test checks that.
+        `feedback` sees the batch, so it must keep no state. Only the replay test checks that.
         """
         release = self._ledger.planned(name, "batch_feedback")
         x, y = self._poisson_batch(release.rate, None)
