@@ -28,7 +28,7 @@ install: $(READY)
 
 results: $(READY)  ## Rerun the documented cells, from an empty store so that they are timed
 	set -e; store=$$(mktemp -d); trap 'rm -rf "$$store"' EXIT; \
-	PPDS_STORE="$$store" $(BIN)/python -m scripts.measure
+	export PPDS_STORE="$$store"; $(BIN)/python -m scripts.measure; $(BIN)/python -m scripts.pictures
 	$(MAKE) docs
 
 bench agreement scaling: $(READY)

@@ -103,6 +103,13 @@ def test_a_checkpoint_is_refused_under_another_budget(tmp_path):
         fitted(method, RECORDS, SCHEMA, 0.2, **options)
 
 
+def test_a_resumed_fit_keeps_the_noise_that_it_began_with(tmp_path, monkeypatch):
+    method, options = method_of("dp_merf"), {"checkpoint": tmp_path / "state.pt", "interval": 0}
+    before = fitted(method, RECORDS, SCHEMA, **options).receipt
+    monkeypatch.setattr("ppds_bench.privacy.accounting._noise_scale", lambda *budget: 50.0)
+    assert fitted(method, RECORDS, SCHEMA, **options).receipt == before
+
+
 def test_a_resumed_method_cannot_repeat_a_release(tmp_path, monkeypatch):
     method, options = method_of("dp_merf"), {"checkpoint": tmp_path / "state.pt", "interval": 0}
     kill_after(monkeypatch, 5)

@@ -4,7 +4,7 @@ summary: Generator fitted to noised means of random Fourier features
 
 settings:
   frequencies: 5000      # each gives a cosine and a sine feature
-  bandwidth: 0.134       # the kernel's squared length scale, per pixel: 105 for 28 × 28
+  bandwidth: 0.08        # the kernel's squared length scale, per pixel
   code_size: 5
   batch_size: 100
   epochs: 5
@@ -13,4 +13,5 @@ settings:
   decay: 0.9             # factor on the rate after each epoch
 
 profiles:
+  paper: {bandwidth: 0.134}   # 105 for 28 × 28
   smoke: {frequencies: 200, batch_size: 16, epochs: 1, steps_per_epoch: 40}

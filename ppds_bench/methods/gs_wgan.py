@@ -2,9 +2,10 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
 import torch
+from pydantic import Field
 from torch import Tensor, nn
 
 from ppds_bench.core import Schema
@@ -32,7 +33,7 @@ class GSWGAN(Method):
     averaging: Decay
     critic: Literal["small", "authors"]
     critic_width: Count
-    critics: Count
+    critics: Annotated[Count, Field(le=10_000)]
     critics_per_iteration: Count
     critic_steps: Count
     critic_batch_size: Count
@@ -43,7 +44,6 @@ class GSWGAN(Method):
     def plan(self, schema: Schema, epsilon: float) -> Plan:
         check_batch(self.batch_size, schema.size)
         check_batch(self.critic_batch_size, schema.size, "critic_batch_size")
-        check_batch(self.critics, schema.size, "critics")
         images = self.iterations * self.batch_size
         return Plan((Release("feedback", "shard_feedback", images, rate=1 / self.critics),))
 

@@ -11,6 +11,7 @@ from ppds_bench.core import PrivacyError, Records, Schema
 from ppds_bench.privacy.clipping import Loss, Term, clip_rows, clipped_gradient
 from ppds_bench.privacy.critics import Critic, CriticBank
 from ppds_bench.privacy.ledger import Ledger
+from ppds_bench.privacy.plan import Budget
 
 _CHUNK_VALUES = 2**21
 
@@ -22,7 +23,6 @@ class PrivateData:
 
     def __init__(self, records: Records, schema: Schema, ledger: Ledger) -> None:
         self.schema = schema
-        self.budget = copy.deepcopy(ledger.budget)
         self._ledger = ledger
         self._x, self._y = ledger.stream.to_device(records.x), ledger.stream.to_device(records.y)
         self._by_class = [
@@ -31,6 +31,11 @@ class PrivateData:
         ]
         self._banks: dict[str, CriticBank] = {}
         self._saved_banks: dict[str, dict[str, Any]] = {}
+
+    @property
+    def budget(self) -> Budget:
+        """A copy, so that nothing a method does to it reaches the ledger."""
+        return copy.deepcopy(self._ledger.budget)
 
     @torch.no_grad()
     def noised_sum(

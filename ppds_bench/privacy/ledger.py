@@ -1,7 +1,7 @@
 """The ledger: the one call that adds noise is the call that charges for it."""
 
 import math
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from typing import Any
 
 from torch import Tensor
@@ -59,21 +59,26 @@ class Ledger:
         return {**receipt(self.budget, self.uses), "noise": noise}
 
     def state_dict(self) -> dict[str, Any]:
-        return {"terms": self._terms(), "uses": self._uses, "stream": self.stream.state_dict()}
+        return {
+            "terms": self._terms(),
+            "multipliers": self.budget.multipliers,
+            "uses": self._uses,
+            "stream": self.stream.state_dict(),
+        }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Past uses are priced at the noise that they had, so the fit goes on with that noise."""
         if state["terms"] != self._terms():
             raise PrivacyError(
-                "The checkpoint was made under another privacy plan or noise level. "
+                "The checkpoint was made under another privacy plan or budget. "
                 "Delete its folder under the store's work/ to start again."
             )
+        self.budget = replace(self.budget, multipliers=state["multipliers"])
         self._uses = state["uses"]
         self.stream.load_state_dict(state["stream"])
 
-    def _terms(self) -> list[tuple[Any, ...]]:
-        """Past uses may only be priced at the noise that they really had, up to rounding."""
-        noise = self.budget.multipliers
-        return [(*astuple(r), f"{noise[r.name]:.6g}") for r in self.budget.plan.releases]
+    def _terms(self) -> list[Any]:
+        return [self.budget.epsilon, self.budget.delta, *map(astuple, self.budget.plan.releases)]
 
 
 def receipt(budget: Budget, uses: dict[str, int]) -> dict[str, Any]:

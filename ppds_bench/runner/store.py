@@ -82,6 +82,8 @@ class Store:
         try:
             record: Record = json.loads((folder / "record.json").read_bytes())
             version = record["format"]
+        except FileNotFoundError:  # Another process is replacing it.
+            return None
         except (OSError, ValueError, KeyError, TypeError):
             raise UsageError(f"The record in {folder} is damaged. Delete that folder.") from None
         if version != FORMAT:
