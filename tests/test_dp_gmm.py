@@ -42,7 +42,8 @@ def test_faint_images_on_a_bright_background_keep_their_contrast():
     samples = synthesise(train, schema, 2.0)
     assert min(recalls(samples, test)) > 0.9
     assert samples.x.mean() == pytest.approx(train.x.mean(), abs=0.01)
-    assert samples.x.std() == pytest.approx(train.x.std(), rel=0.5)
+    ours, theirs = (records.x.std((1, 2, 3)).mean() for records in (samples, train))
+    assert ours == pytest.approx(theirs, rel=0.5)
 
 
 @pytest.mark.parametrize("eps", [0.01, 1.0, math.inf])
