@@ -1,6 +1,7 @@
 """Each mechanism's sensitivity on neighbouring datasets, its noise, and its charges."""
 
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -325,6 +326,32 @@ def test_the_secret_normals_are_independent_gaussians(dtype):
     for shift in (1, 1_000_001):  # Neighbours, and the two values of one radius.
         for power in (1, 2):
             assert abs(np.corrcoef(values[shift:] ** power, values[:-shift] ** power)[0, 1]) < 0.004
+
+
+def test_the_float32_tail_reaches_nine_deviations():
+    stream = SecretStream(CPU, 0)
+    bits = SimpleNamespace(random_raw=lambda count: np.zeros(count, np.uint64))
+    stream._random = SimpleNamespace(bit_generator=bits)
+    assert stream.normal(torch.empty(2)).tolist() == pytest.approx(
+        [math.sqrt(126 * math.log(2)), 0]
+    )
+
+
+def test_a_hook_cannot_mix_records():
+    def hooked():
+        network = stack()
+        network[1].register_forward_pre_hook(lambda layer, inputs: Mixing()(*inputs))
+        return network
+
+    def patched():
+        network = stack()
+        network[1].forward = Mixing()
+        return network
+
+    for network in (hooked, patched):
+        handles = (handle(rows, SCHEMA, Release("a", "gradient"))[0] for rows in (BASE, plus(9.0)))
+        before, after = (ask_gradient(data, network) for data in handles)
+        assert 0 < (before - after).norm() <= CLIP
 
 
 def test_an_unseeded_stream_ignores_the_public_seed():

@@ -55,11 +55,14 @@ def _is_plain_stack(network: nn.Module) -> bool:
     return (
         len({id(t) for t in tensors if t is not None}) == len(tensors)
         and all(type(m) in _ELEMENTWISE and not vars(m).get("inplace") for m in others)
-        and not any(
-            m._forward_hooks or m._forward_pre_hooks or m._backward_hooks
-            for m in (network, *network)
-        )
+        and not any(map(_is_altered, (network, *network)))
+        and not torch.nn.modules.module._has_any_global_hook()
     )
+
+
+def _is_altered(layer: nn.Module) -> bool:
+    forward = layer._forward_hooks or layer._forward_pre_hooks or "forward" in vars(layer)
+    return bool(forward or layer._backward_hooks or layer._backward_pre_hooks)
 
 
 def _in_one_pass(network: nn.Sequential, terms: Sequence[Term], clip: float) -> Tensor:

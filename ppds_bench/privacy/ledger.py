@@ -78,7 +78,9 @@ class Ledger:
         self.stream.load_state_dict(state["stream"])
 
     def _terms(self) -> list[Any]:
-        return [self.budget.epsilon, self.budget.delta, *map(astuple, self.budget.plan.releases)]
+        plan = self.budget.plan
+        terms = [self.budget.epsilon, self.budget.delta, *map(astuple, plan.releases)]
+        return [*terms, "raw_access"] if plan.raw_access else terms
 
 
 def receipt(budget: Budget, uses: dict[str, int]) -> dict[str, Any]:

@@ -25,7 +25,7 @@ class SecretStream:
         """Standard normal values in the shape and precision of `like`.
 
         Training steps need many in float32, where the vectorised Box-Muller transform is faster
-        than NumPy's sampler. A radius takes 63 random bits, so the tails reach 9.3 deviations.
+        than NumPy's sampler. A radius starts from 63 bits, so the tails reach 9.3 deviations.
         """
         if like.dtype == torch.float64:
             return self.to_device(self._random.standard_normal(tuple(like.shape)))
