@@ -21,9 +21,8 @@ BACKENDS: tuple[Literal["fast", "stock"], ...] = ("fast", "stock")
 
 
 def accuracies(train: Records, test: Records, seeds: int) -> dict[str, dict[str, list[float]]]:
-    """Classifier → backend → accuracy for each seed. The other classifiers have one backend."""
+    """Classifier → backend → accuracy for each seed. For the models whose backends differ."""
     jobs = [score.Job(n, b, seed) for n in fast.MODELS for b in BACKENDS for seed in range(seeds)]
-    jobs += [score.Job("cnn", b, s, rate=0.02, epochs=1) for b in BACKENDS for s in range(seeds)]
     outcomes = dict(score.score(jobs, train, {"test": test}, n_classes=10, device="cpu", cores=1))
     table: dict[str, dict[str, list[float]]] = {}
     for job in jobs:

@@ -39,8 +39,10 @@ def fit_gmm(size: int) -> dict[str, Any]:
 def screen(size: int, name: str) -> dict[str, Any]:
     train = common.samples(f"{SAMPLER} samples={size}")
     job, test = score.Job(name, "fast", 0), {"test": common.mnist()[1]}
+    started = time.process_time()
     ((_, outcome),) = score.score([job], train, test, n_classes=10, device="cpu", cores=1)
-    return {"seconds": outcome["seconds"], "peak_gb": common.peak_gb()}
+    seconds = time.process_time() - started
+    return {"seconds": seconds, "peak_gb": common.peak_gb(), "accuracy": outcome["accuracy"]}
 
 
 def main() -> None:
