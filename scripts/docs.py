@@ -127,10 +127,10 @@ def bench() -> Lines:
 @table
 def bench_classifiers() -> Lines:
     works = common.load("bench")["works"]
-    yield "Classifier", *_TIMING, "Accuracy %, stock / fast"
+    yield "Classifier", *_TIMING[:-1], "Accuracy %, stock / fast"
     for name in CLASSIFIERS:
         scores = " / ".join(_percent(side["accuracy"]) for side in works[name].values())
-        yield *_timing(f"`{name}`", [works[name]]), scores
+        yield *_timing(f"`{name}`", [works[name]])[:-1], scores
 
 
 @table
@@ -149,10 +149,9 @@ def agreement() -> Lines:
 
 @table
 def scaling() -> Lines:
-    small, large = common.load("scaling")["sizes"].values()
     yield "Work", "60,000", "600,000", "Ratio", "Peak GB"
-    for name in small:
-        a, b = small[name], large[name]
+    for name, sizes in common.load("scaling")["works"].items():
+        a, b = sizes.values()
         times = f"{a['seconds']:.1f} s", f"{b['seconds']:.1f} s"
         peaks = f"{a['peak_gb']:.1f} → {b['peak_gb']:.1f}"
         yield f"`{name}`", *times, f"{b['seconds'] / a['seconds']:.1f}×", peaks

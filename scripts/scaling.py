@@ -1,5 +1,6 @@
 """`make scaling`: time and memory at ten times the size. It writes results/scaling.json."""
 
+import functools
 import multiprocessing
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -17,7 +18,7 @@ from ppds_bench.runner.progress import Progress
 from scripts import common, measure
 
 SIZES = (60_000, 600_000)
-SCREENING = ("mlp", "lda", "logistic_reg")
+SCREENING = ("lda", "logistic_reg", "mlp")
 GMM = "method=dp_gmm dataset=mnist eps=10"
 SAMPLER = "method=dp_merf eps=1"
 
@@ -37,7 +38,7 @@ def fit_gmm(size: int) -> dict[str, Any]:
 
 
 def screen(size: int, name: str) -> dict[str, Any]:
-    train = common.samples(f"{SAMPLER} samples={size}")
+    train = common.samples(f"{SAMPLER} samples={size + 1}")[:size]
     job, test = score.Job(name, "fast", 0), {"test": common.mnist()[1]}
     started = time.process_time()
     ((_, outcome),) = score.score([job], train, test, n_classes=10, device="cpu", cores=1)
@@ -45,19 +46,24 @@ def screen(size: int, name: str) -> dict[str, Any]:
     return {"seconds": seconds, "peak_gb": common.peak_gb(), "accuracy": outcome["accuracy"]}
 
 
+def sample(size: int) -> dict[str, Any]:
+    """One image more than `size`, so that the samples of another run are not reused."""
+    run = measure.measured(f"{SAMPLER} samples={size + 1} classifiers=[] --jobs 1")
+    return {"seconds": run["run"]["seconds"]["sample"], "peak_gb": run["peak_gb"]}
+
+
 def main() -> None:
     common.samples_file(f"{SAMPLER} samples=10")  # The fit's memory is not the sampler's.
-    table: dict[str, dict[str, Any]] = {}
-    for size in SIZES:
-        run = measure.measured(f"{SAMPLER} samples={size} classifiers=[] --jobs 1")
-        column = {"sample": {"seconds": run["run"]["seconds"]["sample"], "peak_gb": run["peak_gb"]}}
-        spawn = multiprocessing.get_context("spawn")
-        with ProcessPoolExecutor(1, spawn, max_tasks_per_child=1) as pool:
-            column["fit"] = pool.submit(fit_gmm, size).result()
-            column |= {name: pool.submit(screen, size, name).result() for name in SCREENING}
-        table[str(size)] = column
-        print(size, column, flush=True)
-    common.save("scaling", {"hardware": common.hardware(), "sizes": table})
+    works: dict[str, Any] = {"fit": fit_gmm, "sample": sample}
+    works |= {name: functools.partial(screen, name=name) for name in SCREENING}
+    table, hardware = {}, common.hardware()
+    with ProcessPoolExecutor(
+        1, multiprocessing.get_context("spawn"), max_tasks_per_child=1
+    ) as pool:
+        for name, work in works.items():
+            table[name] = dict(zip(SIZES, pool.map(work, SIZES), strict=True))
+            print(name, table[name], flush=True)
+            common.save("scaling", {"hardware": hardware, "works": table})
 
 
 if __name__ == "__main__":
