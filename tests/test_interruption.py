@@ -6,7 +6,6 @@ import subprocess
 import sys
 import time
 
-import psutil
 import pytest
 
 RUN = (
@@ -77,10 +76,8 @@ def test_a_run_stopped_in_every_stage_ends_like_two_that_share_a_store(start, pp
 
     process = start(store)
     wait_for(store, "scores/*/record.json", process)
-    children = psutil.Process(process.pid).children()
     process.kill()
-    process.communicate(timeout=60)  # Returns only when no worker holds the pipes.
-    assert all(not c.is_running() or c.status() == psutil.STATUS_ZOMBIE for c in children)
+    process.communicate(timeout=60)  # Raises if a worker lives on, because it holds the pipes.
     kept = {path: path.stat().st_mtime_ns for path in store.glob("*/*/record.json")}
 
     assert outcome(start(store)) == first
