@@ -7,10 +7,14 @@ defaults:
 
 delta: 1.0e-5
 seed: 0
+repeat: 0                 # another draw of samples and classifiers from the same fit
 samples: null             # null: the profile's, the method's or the dataset's number
 augment: none             # none or warp
 warp_strength: null       # null: the dataset's
 classifiers: [all]
+metrics: null             # null: [is, frechet], or none when there is no classifier
+tuned: true               # use the winner that a sweep saved for this cell, if there is one
+allow_no_guarantee: false # let a method without a guarantee read your own data
 device: auto              # auto, cpu or cuda
 checkpoint_seconds: 30.0
 
@@ -19,3 +23,12 @@ evaluation:
   cnn_epochs: 10
   cnn_rates: [0.01, 0.02, 0.05, 0.1]
   round_pixels: false     # round synthetic pixels to 8 bits before scoring
+  features: lenet         # the metrics' feature space: lenet, dinov2 or inception
+
+attack:
+  members: null           # records that the attacked fit trains on; null follows the dataset
+
+data:                     # how --train and --test are read
+  size: null              # side in pixels, or [height,width]; null follows the images
+  mode: auto              # auto, grey or rgb
+  test_share: 0.2         # held out when there is no --test

@@ -16,6 +16,7 @@ from ppds_bench.config import compose_run
 from ppds_bench.core import Records
 from ppds_bench.data import datasets
 from ppds_bench.runner import run, score
+from ppds_bench.runner.source import Source
 from ppds_bench.runner.store import Store, to_json
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -40,13 +41,13 @@ def peak_gb() -> float:
 
 
 def mnist() -> tuple[Records, Records]:
-    return datasets.load("mnist", DATA_DIR)
+    return datasets.load("mnist", DATA_DIR, "train"), datasets.load("mnist", DATA_DIR, "test")
 
 
 def samples_file(overrides: str) -> Path:
     """The samples of an MNIST run, which is fitted if the store does not have it."""
     config = compose_run([*overrides.split(), "dataset=mnist", "classifiers=[]"])
-    return STORE.root / run.run(config, STORE, data_dir=DATA_DIR)["files"]["samples"]
+    return STORE.root / run.run(config, STORE, Source(DATA_DIR))["files"]["samples"]
 
 
 def samples(overrides: str) -> Records:

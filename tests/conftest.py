@@ -22,6 +22,8 @@ def isolated(monkeypatch, tmp_path):
     from torchvision import datasets
 
     monkeypatch.setenv("PPDS_STORE", str(tmp_path / "store"))
+    monkeypatch.setenv("PPDS_CONFIG_DIR", str(tmp_path / "config"))
+    monkeypatch.delenv("PPDS_INCEPTION_WEIGHTS", raising=False)
     monkeypatch.delenv("PPDS_DATA_DIR", raising=False)
     monkeypatch.setattr("platformdirs.user_cache_path", lambda name: tmp_path / "cache")
     monkeypatch.setattr(datasets.MNIST, "mirrors", [])

@@ -28,6 +28,10 @@ def lay(folder, rename=lambda name: name + ".gz"):
     return folder
 
 
+def both(load, *arguments):
+    return load(*arguments, "train"), load(*arguments, "test")
+
+
 def assert_loaded(loaded):
     for records in loaded:
         assert np.allclose(records.x, PIXELS[:, None] / 255)
@@ -44,7 +48,7 @@ def test_idx_files_load_as_people_keep_them_and_nothing_is_written(tmp_path, pla
     for stray in (".DS_Store", "._train-images-idx3-ubyte", "Thumbs.db"):
         (folder / stray).write_bytes(b"junk")
     before = sorted(tmp_path.rglob("*"))
-    assert_loaded(idx.load(SOURCE, tmp_path))
+    assert_loaded(both(idx.load, SOURCE, tmp_path))
     assert sorted(tmp_path.rglob("*")) == before
 
 
@@ -61,7 +65,7 @@ def test_idx_files_load_as_people_keep_them_and_nothing_is_written(tmp_path, pla
 def test_a_damaged_file_is_named(tmp_path, damage, message):
     damage(lay(tmp_path / "MNIST" / "raw") / "t10k-images-idx3-ubyte.gz")
     with pytest.raises(UsageError, match=f"t10k-images-idx3-ubyte.*{message}"):
-        idx.load(SOURCE, tmp_path)
+        both(idx.load, SOURCE, tmp_path)
 
 
 @pytest.fixture
@@ -80,10 +84,10 @@ def mirror(tmp_path, monkeypatch):
 
 
 def test_a_download_lands_in_the_cache_and_happens_once(mirror, tmp_path):
-    assert_loaded(idx.load(SOURCE, None))
+    assert_loaded(both(idx.load, SOURCE, None))
     for path in mirror.iterdir():
         path.unlink()
-    assert_loaded(idx.load(SOURCE, None))
+    assert_loaded(both(idx.load, SOURCE, None))
     assert [path.name for path in (tmp_path / "cache").iterdir()] == ["MNIST"]
 
 
@@ -91,16 +95,16 @@ def test_a_download_lands_in_the_cache_and_happens_once(mirror, tmp_path):
 def test_a_failed_download_names_the_remedy_and_leaves_nothing(mirror, tmp_path, damage):
     damage(mirror / "train-labels-idx1-ubyte.gz")
     with pytest.raises(UsageError, match=r"Could not download MNIST.*--data-dir"):
-        idx.load(SOURCE, None)
+        both(idx.load, SOURCE, None)
     assert not list((tmp_path / "cache").iterdir())
 
 
 @pytest.mark.parametrize(("name", "mean"), [("mnist", 0.1307), ("fashion_mnist", 0.2860)])
 def test_the_real_files_have_their_known_sizes_and_means(data_dir, name, mean):
-    train, test = datasets.load(name, data_dir)
+    train, test = both(datasets.load, name, data_dir)
     assert (train.x.shape, len(test)) == ((60_000, 1, 28, 28), 10_000)
     assert train.x.mean(dtype=float) == pytest.approx(mean, abs=1e-4)
-    assert len(datasets.split(train, test, 30_000, hold_out=False).selection) == 10_000
+    assert len(datasets.split(train, lambda: test, 30_000, hold_out=False).selection) == 10_000
 
 
 def rows(records):
@@ -108,11 +112,11 @@ def rows(records):
 
 
 def test_the_splits_of_digits():
-    train, test = datasets.load("digits", None)
+    train, test = both(datasets.load, "digits", None)
     schema = compose_run(["method=noise", "dataset=digits"]).schema
     assert (train.x.shape, len(test), train.x.max()) == ((schema.size, *schema.shape), 360, 1)
-    whole, half = (datasets.split(train, test, n, hold_out=False) for n in (1437, 718))
-    held = datasets.split(train, test, 1437, hold_out=True)
+    whole, half = (datasets.split(train, lambda: test, n, hold_out=False) for n in (1437, 718))
+    held = datasets.split(train, lambda: test, 1437, hold_out=True)
     assert rows(half.train) < rows(whole.train)
     assert len(half.train) == 718
     assert rows(whole.selection) == rows(half.selection) == rows(whole.train) - rows(held.train)

@@ -48,7 +48,7 @@ def test_the_checkpoint_resumes_to_the_generator_that_draws_the_samples(old):
     stored = fit.load_state(only(old, "fits/*/generator.npz"))
 
     checkpoint = only(old, "work/*/checkpoint.pt")
-    resumed = fitted(method, datasets.load("digits", None)[0], schema, checkpoint=checkpoint)
+    resumed = fitted(method, datasets.load("digits", None, "train"), schema, checkpoint=checkpoint)
     assert all(torch.allclose(resumed.state[name], stored[name], atol=5e-3) for name in stored)
     assert resumed.receipt["releases"][0]["uses"] == 40
 

@@ -6,6 +6,7 @@ import json
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 
 import rich.progress
 from rich import box
@@ -19,7 +20,7 @@ from ppds_bench.runner.store import Record, to_json
 _ESTIMATE_AFTER_SECONDS = 10
 
 
-def _console(*, stderr: bool = False) -> Console:
+def make_console(*, stderr: bool = False) -> Console:
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
@@ -27,7 +28,7 @@ class Bars(Progress):
     """A bar on a terminal. A long task also gets one line with an estimate, which logs keep."""
 
     def __init__(self) -> None:
-        self._console = _console(stderr=True)
+        self._console = make_console(stderr=True)
 
     def note(self, text: str) -> None:
         self._console.print(text)
@@ -66,7 +67,7 @@ class Bars(Progress):
             yield advance
 
 
-def _table(lines: Sequence[Sequence[str]], right: Sequence[int] = ()) -> None:
+def show_table(lines: Sequence[Sequence[str]], right: Sequence[int] = ()) -> None:
     columns = [
         Column(name, justify="right" if i in right else "left", overflow="fold")
         for i, name in enumerate(lines[0])
@@ -74,18 +75,26 @@ def _table(lines: Sequence[Sequence[str]], right: Sequence[int] = ()) -> None:
     table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for line in lines[1:]:
         table.add_row(*line)
-    console = _console()
+    console = make_console()
     if not console.is_terminal:
         console.width = 200
     console.print(table, soft_wrap=False)
 
 
-def _lines(*lines: str) -> None:
-    _console().print("\n".join(lines))
+def show_lines(*lines: str) -> None:
+    make_console().print("\n".join(lines))
 
 
 def show_json(record: Record) -> None:
     sys.stdout.write(to_json(record))
+
+
+def show_result(record: Record, store: Path, *, as_json: bool) -> None:
+    """A run's record, with its files as whole paths."""
+    record = {**record, "files": {name: str(store / p) for name, p in record["files"].items()}}
+    if as_json:
+        show_caveats(record)
+    (show_json if as_json else show_run)(record)
 
 
 def show_caveats(record: Record) -> None:
@@ -94,15 +103,17 @@ def show_caveats(record: Record) -> None:
     lines = [tables.privacy_line(record["privacy"])] if unsound else []
     lines += [f"Warning. {warning}" for warning in record["warnings"]]
     for line in lines + [f"{name} failed: {why}" for name, why in record["failures"].items()]:
-        _console(stderr=True).print(line)
+        make_console(stderr=True).print(line)
 
 
 def show_run(record: Record) -> None:
     grid = tables.grid(record)
-    _lines(tables.title(record))
-    _table(grid, right=range(1, len(grid[0]) - 1))
+    show_lines(tables.title(record))
+    show_table(grid, right=range(1, len(grid[0]) - 1))
+    if len(metrics := tables.metric_grid(record)) > 1:
+        show_table(metrics, right=(1, 2))
     seconds = record["seconds"]
-    _lines(
+    show_lines(
         *tables.footnotes(record),
         f"Seconds: fit {seconds['fit']:.1f}, sample {seconds['sample']:.1f}, "
         f"score {seconds['score']:.1f} summed over its jobs.",
@@ -113,7 +124,7 @@ def show_run(record: Record) -> None:
 
 def show_budget(record: Record) -> None:
     privacy = record["privacy"]
-    _lines(
+    show_lines(
         f"{record['method']} on {record['dataset']} ({record['records']:,} records), "
         f"profile {record['profile']}"
     )
@@ -123,8 +134,8 @@ def show_budget(record: Record) -> None:
             uses = f"{r['uses']:,}" + (" per class" if r["per_class"] else "")
             noise = f"{r['noise_multiplier']:.5g}"
             lines.append([r["name"], r["mechanism"], uses, f"{r['rate']:.4g}", noise])
-        _table(lines, right=(2, 3, 4))
-    _lines(tables.privacy_line(privacy))
+        show_table(lines, right=(2, 3, 4))
+    show_lines(tables.privacy_line(privacy))
 
 
 def show_choices(record: Record) -> None:
@@ -132,13 +143,17 @@ def show_choices(record: Record) -> None:
         name: f"eps={budget['eps']:g} fraction={budget['fraction']:g}"
         for name, budget in record["scenarios"].items()
     }
-    _table([["method=", ""], *record["methods"].items()])
-    _table([["dataset=", ""], *record["datasets"].items()])
-    _table([["scenario=", ""], *budgets.items()])
-    _lines(
+    show_table([["method=", ""], *record["methods"].items()])
+    show_table([["dataset=", ""], *record["datasets"].items()])
+    show_table([["scenario=", ""], *budgets.items()])
+    show_lines(
         f" profile= {', '.join(record['profiles'])}",
         f" classifiers=[{','.join(record['classifiers'])}]",
     )
+    metrics = [
+        [name, m["group"], m["better"], m["summary"]] for name, m in record["metrics"].items()
+    ]
+    show_table([["metrics=[...]", "Group", "Better", ""], *metrics])
 
 
 def show_settings(record: Record) -> None:
@@ -146,12 +161,12 @@ def show_settings(record: Record) -> None:
     lines = [[record["method"], *profiles]]
     for key in profiles["fast"]:
         lines.append([f"method.{key}", *(json.dumps(p[key]).strip('"') for p in profiles.values())])
-    _table(lines)
+    show_table(lines)
 
 
 def show_status(record: Record) -> None:
     stored = ", ".join(f"{count} {stage}" for stage, count in record["stored"].items())
-    _lines(f"{record['store']}: {len(record['runs'])} runs, {stored}")
+    show_lines(f"{record['store']}: {len(record['runs'])} runs, {stored}")
     lines = [["Run", "Method", "Dataset", "Guarantee", "ε", "Profile", "Augment", "CNN %", "State"]]
     for run in record["runs"]:
         privacy, cnn = run["privacy"], run["accuracy"].get("cnn")
@@ -164,7 +179,7 @@ def show_status(record: Record) -> None:
             ]
         )
     if record["runs"]:
-        _table(lines, right=(4, 7))
+        show_table(lines, right=(4, 7))
     for job in record["unfinished"]:
         detail = f": {job['error']} Log: {job['log']}" if job["log"] else ""
-        _lines(f"{job['state']}: {job['label']}{detail}")
+        show_lines(f"{job['state']}: {job['label']}{detail}")

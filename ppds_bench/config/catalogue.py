@@ -1,14 +1,17 @@
 """What can be chosen."""
 
+from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from ppds_bench.config.compose import choices, compose_run, read_choice
+from ppds_bench.core.metrics import METRICS
 from ppds_bench.core.protocol import CLASSIFIERS
 
 FORMAT = 1
 
 
-def everything() -> dict[str, Any]:
+def everything(config_dir: Path | None = None) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "methods": {name: read_choice("method", name)["summary"] for name in choices("method")},
@@ -16,11 +19,15 @@ def everything() -> dict[str, Any]:
         "scenarios": {name: read_choice("scenario", name) for name in choices("scenario")},
         "profiles": choices("profile"),
         "classifiers": list(CLASSIFIERS),
+        "metrics": {name: asdict(metric) for name, metric in METRICS.items()},
     }
 
 
-def method_settings(name: str) -> dict[str, Any]:
+def method_settings(name: str, config_dir: Path | None = None) -> dict[str, Any]:
     """A method's settings under each profile."""
-    specs = {p: compose_run([f"method={name}", f"profile={p}"]).method for p in choices("profile")}
+    specs = {
+        p: compose_run([f"method={name}", f"profile={p}"], config_dir=config_dir).method
+        for p in choices("profile")
+    }
     settings = {profile: spec.settings for profile, spec in specs.items()}
     return {"format": FORMAT, "method": specs["fast"].name, "settings": settings}

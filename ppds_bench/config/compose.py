@@ -1,7 +1,7 @@
 """Hydra composes the files of the chosen groups; the overrides are then checked and applied."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, cast
 
@@ -11,11 +11,12 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 
 from ppds_bench.config.names import match
-from ppds_bench.config.settings import RunConfig, validated
-from ppds_bench.core import UsageError
+from ppds_bench.config.settings import Reading, RunConfig, validated
+from ppds_bench.core import UsageError, metrics
 from ppds_bench.core.protocol import CLASSIFIERS
 
 GROUPS = ("method", "dataset", "scenario", "profile")
+SECTIONS = ("evaluation", "attack", "data")
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the configs inside the package; a checkout has them beside it.
@@ -31,8 +32,16 @@ def read_choice(group: str, name: str) -> dict[str, Any]:
     return _plain(OmegaConf.load(CONFIGS / group / f"{name}.yaml"))
 
 
-def compose_run(overrides: Sequence[str]) -> RunConfig:
-    typed = _split(overrides)
+def compose_run(
+    overrides: Sequence[str],
+    *,
+    config_dir: Path | None = None,
+    own_data: Callable[[Reading], dict[str, Any]] | None = None,
+) -> RunConfig:
+    """`own_data` describes a user's images as a file of configs/dataset does, with a `name`."""
+    typed = split(overrides)
+    if own_data and "dataset" in map(str.lower, typed):
+        raise UsageError("Both dataset= and --train name the data. Keep one.")
     chosen = {"dataset": "mnist"}
     for key in [key for key in typed if key.lower() in GROUPS]:
         chosen[key.lower()] = match(typed.pop(key), choices(key.lower()), key.lower())
@@ -41,18 +50,22 @@ def compose_run(overrides: Sequence[str]) -> RunConfig:
 
     method, dataset = tree.pop("method"), tree.pop("dataset")
     method["settings"] |= method.get("profiles", {}).get(tree["profile"], {})
-    places = {key: tree for key in tree if key not in ("evaluation", "profile")}
-    places |= {f"evaluation.{key}": tree["evaluation"] for key in tree["evaluation"]}
+    places = {key: tree for key in tree if key not in (*SECTIONS, "profile")}
+    places |= {f"{name}.{key}": tree[name] for name in SECTIONS for key in tree[name]}
     places |= {f"method.{key}": method["settings"] for key in method["settings"]}
     for key, text in typed.items():
         if "method" in chosen or not key.startswith("method."):
             name = match(key, [*GROUPS, *places], "setting")
             if name in GROUPS:
                 raise UsageError(f"Unknown setting {key!r}: did you mean {name!r}?")
-            places[name][name.rpartition(".")[2]] = _value(name, text)
+            places[name][name.rpartition(".")[2]] = value(name, text)
     if "method" not in chosen:
         raise UsageError(f"Name a method, as in method=dp_gmm: {', '.join(choices('method'))}.")
 
+    mode = str(tree["data"]["mode"]).lower().replace("gray", "grey")
+    tree["data"]["mode"] = match(mode, ["auto", "grey", "rgb"], "colour mode")
+    if own_data:
+        dataset = own_data(validated(Reading, tree["data"], prefix="data."))
     if tree["samples"] is None:
         limit = method.get("samples", {}).get(tree["profile"], math.inf)
         tree["samples"] = min(dataset["samples"], limit)
@@ -61,8 +74,14 @@ def compose_run(overrides: Sequence[str]) -> RunConfig:
     for key, known in (("device", ["auto", "cpu", "cuda"]), ("augment", ["none", "warp"])):
         tree[key] = match(str(tree[key]), known, key)
     tree["classifiers"] = _classifiers(tree["classifiers"])
+    if tree["metrics"] is None:
+        tree["metrics"] = list(metrics.DEFAULT) if tree["classifiers"] else []
+    tree["metrics"] = _metrics(tree["metrics"])
+    tree["evaluation"]["features"] = match(
+        str(tree["evaluation"]["features"]), ["lenet", "dinov2", "inception"], "feature space"
+    )
     tree["method"] = {**method, "name": chosen["method"]}
-    tree["dataset"] = {**dataset, "name": chosen["dataset"]}
+    tree["dataset"] = {"name": chosen["dataset"], **dataset}
 
     validated(RunConfig, {**tree, "scenario": None})
     if method.get("real_data"):
@@ -81,7 +100,7 @@ def _compose(chosen: dict[str, str]) -> dict[str, Any]:
         return _plain(hydra.compose("config", [f"{k}={name}" for k, name in chosen.items()]))
 
 
-def _split(overrides: Sequence[str]) -> dict[str, str]:
+def split(overrides: Sequence[str]) -> dict[str, str]:
     typed: dict[str, str] = {}
     seen = set()
     for override in overrides:
@@ -91,14 +110,14 @@ def _split(overrides: Sequence[str]) -> dict[str, str]:
         spelling = key.lower().replace("-", "").replace("_", "")
         if spelling in seen:
             raise UsageError(f"{key} is set twice. Keep one.")
-        if spelling in ("datadir", "store", "jobs"):
+        if spelling in ("datadir", "store", "jobs", "train", "test", "configdir"):
             raise UsageError(f"{key} is an option: write --{key.replace('_', '-')} {text}.")
         seen.add(spelling)
         typed[key] = text
     return typed
 
 
-def _value(key: str, text: str) -> Any:
+def value(key: str, text: str) -> Any:
     try:
         parsed = OverridesParser.create().parse_override(f"value={text}")
     except HydraException:
@@ -115,6 +134,12 @@ def _classifiers(value: Any) -> list[str]:
     typed = value if isinstance(value, list) else [value]
     names = {match(str(name), ["all", *CLASSIFIERS], "classifier") for name in typed}
     return [name for name in CLASSIFIERS if name in names or "all" in names]
+
+
+def _metrics(value: Any) -> list[str]:
+    known = [*metrics.GROUPS, *metrics.METRICS]
+    typed = value if isinstance(value, list) else [value]
+    return metrics.expand([match(str(name), known, "metric") for name in typed])
 
 
 def _scenario(tree: dict[str, Any]) -> str | None:

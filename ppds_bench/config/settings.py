@@ -44,6 +44,26 @@ class DatasetSpec:
     shape: tuple[Count, ...]
     classes: tuple[str, ...]
     size: Count
+    digest: str | None = None
+    """Set for a user's own data, which it identifies within the store. It is not for sharing."""
+
+    @property
+    def private(self) -> bool:
+        return self.digest is not None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a user's own images become records."""
+
+    size: Count | tuple[Count, Count] | None
+    mode: Literal["auto", "grey", "rgb"]
+    test_share: Annotated[float, Field(gt=0, lt=1)]
+
+
+@dataclass(frozen=True)
+class Attack:
+    members: Count | None
 
 
 @dataclass(frozen=True)
@@ -52,6 +72,7 @@ class Evaluation:
     cnn_epochs: Count
     cnn_rates: Annotated[tuple[Positive, ...], Field(min_length=1)]
     round_pixels: bool
+    features: Literal["lenet", "dinov2", "inception"]
 
 
 @dataclass(frozen=True)
@@ -64,11 +85,17 @@ class RunConfig:
     delta: Annotated[float, Field(gt=0, lt=1)]
     fraction: Fraction
     seed: Annotated[int, Field(ge=0, lt=2**32)]
+    repeat: Annotated[int, Field(ge=0, lt=2**16)]
     samples: Count
     augment: Literal["none", "warp"]
     warp_strength: Annotated[NonNegative, Field(le=5)]
     classifiers: tuple[str, ...]
+    metrics: tuple[str, ...]
     evaluation: Evaluation
+    attack: Attack
+    data: Reading
+    tuned: bool
+    allow_no_guarantee: bool
     device: Literal["auto", "cpu", "cuda"]
     checkpoint_seconds: NonNegative
 
@@ -89,6 +116,11 @@ class RunConfig:
                 f"samples={self.samples} is out of range: "
                 f"use {schema.n_classes} to {most} for {self.dataset.name}."
             )
+
+    @property
+    def draw_seed(self) -> int:
+        """Seeds sampling and scoring. The fit has `seed`, and so has repeat 0."""
+        return (self.seed + self.repeat * 0x9E3779B1) % 2**32
 
     @property
     def schema(self) -> Schema:

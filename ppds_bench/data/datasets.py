@@ -1,7 +1,10 @@
 """The built-in datasets, and the splits that the benchmark uses."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,15 +20,22 @@ class Splits:
     train: Records
     selection: Records
     """Training records that choose the CNN's rate. No classifier trains on them."""
-    test: Records
+    read_test: Callable[[], Records]
+
+    @cached_property
+    def test(self) -> Records:
+        """Read on first use, so that a sweep can choose without it."""
+        return self.read_test()
 
 
-def load(name: str, data_dir: Path | None) -> tuple[Records, Records]:
-    """A dataset's whole training set and its test set."""
-    return _digits() if name == "digits" else idx.load(idx.SOURCES[name], data_dir)
+def load(name: str, data_dir: Path | None, part: Literal["train", "test"]) -> Records:
+    """A dataset's whole training set, or its test set."""
+    if name == "digits":
+        return _digits()[part == "test"]
+    return idx.load(idx.SOURCES[name], data_dir, part)
 
 
-def split(train: Records, test: Records, size: int, *, hold_out: bool) -> Splits:
+def split(train: Records, test: Callable[[], Records], size: int, *, hold_out: bool) -> Splits:
     """Keep `size` training records. The splits are the same whatever the run's seed.
 
     With `hold_out`, for classifiers that will meet the training records themselves, those leave

@@ -8,6 +8,7 @@ import tempfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import platformdirs
@@ -54,15 +55,15 @@ SOURCES = {
 }
 
 
-def load(source: Source, data_dir: Path | None) -> tuple[Records, Records]:
-    """The training and test records. Nothing is written to `data_dir`."""
+def load(source: Source, data_dir: Path | None, part: Literal["train", "test"]) -> Records:
+    """The training or the test records. Nothing is written to `data_dir`."""
     root = data_dir or _downloaded(source)
     try:
         paths = _find(source, root)
     except OSError as error:
         raise UsageError(f"Cannot read {root}: {error.strerror}. Check --data-dir.") from None
-    contents = [_read(source, *pair) for pair in zip(paths, source.checksums, strict=True)]
-    return _records(*contents[:2]), _records(*contents[2:])
+    files = (0, 1) if part == "train" else (2, 3)
+    return _records(*(_read(source, paths[i], source.checksums[i]) for i in files))
 
 
 def _records(images: bytes, labels: bytes) -> Records:

@@ -50,6 +50,20 @@ def grid(record: Record) -> list[list[str]]:
     return lines
 
 
+def metric_grid(record: Record) -> list[list[str]]:
+    """The header, and a row for each of the run's other numbers."""
+    lines = [["Metric", "Value", "Real against real", "Better", "Note"]]
+    for v in record.get("metric_details", {}).values():
+        notes = [
+            v["reason"],
+            v["interval"] and "95%: {:.3g} to {:.3g}".format(*v["interval"]),
+            v["cap"] is not None and f"ε allows {v['cap']:.3g}",
+        ]
+        figures = ["" if v[side] is None else f"{v[side]:.4g}" for side in ("value", "real")]
+        lines.append([v["label"], *figures, v["better"], "; ".join(n for n in notes if n)])
+    return lines
+
+
 def title(record: Record) -> str:
     settings = record["settings"]
     parts = [f"{record['method']} on {record['dataset']}", f"profile {record['profile']}"]
@@ -68,6 +82,8 @@ def epsilon_text(privacy: Record) -> str:
         spent = privacy["epsilon"]
         unit = 10.0 ** (math.floor(math.log10(spent)) - 3) if spent else 1.0
         return f"{math.ceil(spent / unit - 1e-9) * unit:.4g}"
+    if privacy["guarantee"] == "claimed" and privacy["nominal_epsilon"] is not None:
+        return f"{privacy['nominal_epsilon']:g} claimed"
     return "∞" if privacy["nominal_epsilon"] is None else f"{privacy['nominal_epsilon']:g} nominal"
 
 
@@ -77,8 +93,10 @@ def privacy_line(privacy: Record) -> str:
             f"Guarantee: dp, ε = {epsilon_text(privacy)}, δ = {privacy['delta']:g}, "
             "for adding or removing one record."
         )
-    if privacy["guarantee"] == "none":
-        return f"Guarantee: none, ε = {epsilon_text(privacy)}: {privacy['caveat']}."
+    if privacy["guarantee"] in ("none", "claimed"):
+        return (
+            f"Guarantee: {privacy['guarantee']}, ε = {epsilon_text(privacy)}: {privacy['caveat']}."
+        )
     return "Guarantee: non_private, ε = ∞."
 
 
@@ -88,6 +106,8 @@ def footnotes(record: Record) -> list[str]:
         seeded = record["privacy"]["noise"] == "seeded"
         noise = " The data is public, so the noise is seeded." if seeded else ""
         lines.append(f"Scores read real data and lie outside ε.{noise}")
+    if public := record["privacy"].get("public"):
+        lines.append(f"Treated as public: {', '.join(public)}.")
     return lines + [f"Warning. {warning}" for warning in record["warnings"]]
 
 

@@ -1,4 +1,4 @@
-"""One cell of the benchmark as three cached stages: fit → sample → score.
+"""One cell of the benchmark, and its first two cached stages: fit → sample.
 
 A stage that is stored costs no import of PyTorch, so those imports sit inside the stages.
 """
@@ -6,15 +6,16 @@ A stage that is stored costs no import of PyTorch, so those imports sit inside t
 import importlib.metadata
 import platform
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ppds_bench.config import RunConfig
+from ppds_bench.core import Records
 from ppds_bench.data.datasets import Splits
-from ppds_bench.runner import score
 from ppds_bench.runner.progress import Progress
+from ppds_bench.runner.source import Source
 from ppds_bench.runner.store import Record, Store, key_of
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from ppds_bench.methods.base import Method
     from ppds_bench.privacy.plan import Budget
 
-VERSIONS = {"fits": 1, "samples": 1, "scores": 1}
+VERSIONS = {"fits": 1, "samples": 1}
 """Raise a stage's number whenever its output changes, so that stored ones are not reused."""
 _PACKAGES = (
     *("ppds", "torch", "numpy", "scikit-learn", "xgboost"),
@@ -42,6 +43,11 @@ class Cell:
     store: Store
     cores: int
     progress: Progress
+    source: Source = field(default_factory=Source)
+
+    @cached_property
+    def splits(self) -> Splits:
+        return self.source.splits(self.config)
 
     @cached_property
     def method(self) -> "Method":
@@ -75,13 +81,29 @@ class Cell:
             "seed": config.seed,
         }
 
-    def fit(self, splits: Splits) -> Record:
+    def check(self) -> None:
+        """Mistakes in the method's settings, the budget or the device surface here."""
+        _ = self.device, self.budget
+
+    def fit_inputs(self, train: Records) -> Record:
         config = self.config
-        inputs = self._inputs("fits") | {
+        return self._inputs("fits") | {
             "eps": config.eps,
             "delta": config.delta,
-            "data": splits.train.digest(),
+            "data": train.digest(),
         }
+
+    def sample_inputs(self, fitted: Record) -> Record:
+        config = self.config
+        return self._inputs("samples") | {
+            "seed": config.draw_seed,
+            "generator": fitted["digest"],
+            "samples": config.samples,
+            "warp_strength": config.warp_strength,
+        }
+
+    def fit(self, train: Records) -> Record:
+        config, inputs = self.config, self.fit_inputs(train)
         key = key_of(inputs)
 
         def make(work: Path, out: Path) -> Record:
@@ -92,7 +114,7 @@ class Cell:
             with devices.threads(self.cores):
                 fitted = fit.fit(
                     self.method,
-                    splits.train,
+                    train,
                     config.schema,
                     self.budget,
                     seed=config.seed,
@@ -118,12 +140,7 @@ class Cell:
         return self.store.produce("fits", key, self.label("fit"), files, make, self.progress.note)
 
     def sample(self, fitted: Record) -> Record:
-        config = self.config
-        inputs = self._inputs("samples") | {
-            "generator": fitted["digest"],
-            "samples": config.samples,
-            "warp_strength": config.warp_strength,
-        }
+        config, inputs = self.config, self.sample_inputs(fitted)
 
         def make(work: Path, out: Path) -> Record:
             from ppds_bench.runner import devices, fit, sample
@@ -134,7 +151,7 @@ class Cell:
                 fit.load_state(self.store.folder("fits", fitted["id"]) / "generator.npz"),
                 config.schema,
                 config.samples,
-                seed=config.seed,
+                seed=config.draw_seed,
                 warp_strength=config.warp_strength,
                 device=self.device,
                 progress=self.progress,
@@ -146,56 +163,3 @@ class Cell:
         key, files = key_of(inputs), ("samples.npz", "samples.png")
         label = self.label("sampling")
         return self.store.produce("samples", key, label, files, make, self.progress.note)
-
-    def jobs(self) -> list[score.Job]:
-        evaluation, seed, jobs = self.config.evaluation, self.config.seed, []
-        for name in self.config.classifiers:
-            if name == "cnn":
-                splits, epochs = ("selection", "test"), evaluation.cnn_epochs
-                rates = dict.fromkeys(evaluation.cnn_rates)
-                jobs += [
-                    score.Job(name, evaluation.backend, seed, splits, r, epochs) for r in rates
-                ]
-            else:
-                jobs.append(score.Job(name, evaluation.backend, seed))
-        return jobs
-
-    def score(self, sampled: Record, splits: Splits, work: Path) -> dict[score.Job, Record]:
-        """Every job's outcome. Each is stored as it finishes; a crash is logged but not stored."""
-        config, store = self.config, self.store
-        real = {"selection": splits.selection, "test": splits.test}
-        digests = {name: records.digest() for name, records in real.items()}
-        inputs = {
-            job: {
-                "version": VERSIONS["scores"],
-                "samples": sampled["digest"],
-                "classes": config.schema.n_classes,
-                "round_pixels": config.evaluation.round_pixels,
-                **asdict(job),
-                "splits": {name: digests[name] for name in job.splits},
-            }
-            for job in self.jobs()
-        }
-        outcomes = {job: store.read("scores", key_of(inputs[job])) or {} for job in inputs}
-        missing = [job for job, outcome in outcomes.items() if not outcome]
-        if not missing:
-            return outcomes
-
-        path = store.folder("samples", sampled["id"]) / "samples.npz"
-        train = score.read_samples(path, round_pixels=config.evaluation.round_pixels)
-        finished = score.score(
-            missing,
-            train,
-            real,
-            n_classes=config.schema.n_classes,
-            device=config.device,
-            cores=self.cores,
-        )
-        with self.progress.task("score", len(missing)) as advance:
-            for done, (job, outcome) in enumerate(finished, 1):
-                record = {"inputs": inputs[job], **outcome, "versions": versions()}
-                if "crash" not in outcome:
-                    store.commit("scores", key_of(inputs[job]), work, lambda out: record)  # noqa: B023
-                outcomes[job] = record
-                advance(done)
-        return outcomes

@@ -7,80 +7,112 @@ from pathlib import Path
 import joblib
 
 from ppds_bench.config import RunConfig
-from ppds_bench.data import datasets
 from ppds_bench.report import tables
-from ppds_bench.runner import selection
+from ppds_bench.runner import cautions, membership, quality, score, scoring, selection
 from ppds_bench.runner.cell import VERSIONS, Cell
 from ppds_bench.runner.progress import Progress
+from ppds_bench.runner.source import Source
 from ppds_bench.runner.store import FORMAT, Record, Store, jsonable, key_of
 
-_NOT_RESULTS = ("device", "checkpoint_seconds")
+_NOT_RESULTS = ("device", "checkpoint_seconds", "tuned", "allow_no_guarantee")
 """Settings that say where and how a run is done, not what it is."""
+
+
+def usable_cores(wanted: int | None) -> int:
+    available: int = joblib.cpu_count()
+    return min(wanted or available, available)
+
+
+def identity(config: RunConfig) -> Record:
+    """What makes two runs the same run."""
+    settings = {k: v for k, v in asdict(config).items() if k not in _NOT_RESULTS}
+    return settings | VERSIONS | {"scores": score.VERSION}
+
+
+def check(cell: Cell) -> None:
+    """Refuse, before any training, what would fail later."""
+    cell.check()
+    quality.check(cell)
+    membership.check(cell)
 
 
 def run(
     config: RunConfig,
     store: Store,
+    source: Source,
     *,
-    data_dir: Path | None = None,
     cores: int | None = None,
     progress: Progress | None = None,
 ) -> Record:
     """Fit, sample and score, reusing every stored stage, and return the run's record."""
-    available = joblib.cpu_count()
-    cell = Cell(config, store, min(cores or available, available), progress or Progress())
-    settings = asdict(config)
-    key = key_of({k: v for k, v in settings.items() if k not in _NOT_RESULTS} | VERSIONS)
-    if config.device == "cuda" or not store.read("runs", key):
-        # Mistakes in the method's settings, the budget or the device surface here.
-        _ = cell.device, cell.budget
-    train, test = datasets.load(config.dataset.name, data_dir)
-    splits = datasets.split(train, test, config.schema.size, hold_out=config.method.real_data)
+    cell = Cell(config, store, usable_cores(cores), progress or Progress(), source)
+    if config.device == "cuda" or not store.read("runs", key_of(identity(config))):
+        check(cell)
+    _ = cell.splits.test  # A bad test file is a mistake to report now.
     store.create()
+    fitted = cell.fit(cell.splits.train)
+    return conclude(cell, fitted, cell.sample(fitted))
 
-    fitted = cell.fit(splits)
-    sampled = cell.sample(fitted)
+
+def conclude(cell: Cell, fitted: Record, sampled: Record) -> Record:
+    """Score and measure stored samples, and commit the run's record.
+
+    For samples made elsewhere, `fitted` has no `id`.
+    """
+    config, store, key = cell.config, cell.store, key_of(identity(cell.config))
     with store.job("runs", key, cell.label("scoring"), cell.progress.note) as work:
-        outcomes = cell.score(sampled, splits, work)
+        outcomes = scoring.outcomes(cell, sampled, scoring.jobs(config), work)
+        results, final = selection.results(outcomes), selection.by_classifier(outcomes)
+        measured = [family.measure(cell, sampled, final) for family in (quality, membership)]
+        values = {name: value for m in measured for name, value in m.values.items()}
+        pictures = {f"{name}.png": path for m in measured for name, path in m.pictures.items()}
+        warnings = [*sampled["warnings"], *cautions.after(cell, results)]
         record = {
-            **_cell_names(config),
+            **cell_names(config),
             "augment": config.augment,
             "privacy": fitted["privacy"],
-            **selection.results(outcomes),
-            "metrics": {},
+            **results,
+            "metrics": {name: v.value for name, v in values.items() if v.value is not None},
+            "metric_details": {name: asdict(value) for name, value in values.items()},
             "samples": sum(sampled["class_counts"]),
-            "warnings": sampled["warnings"],
+            "warnings": list(dict.fromkeys(warnings + [w for m in measured for w in m.warnings])),
             "seconds": {
                 "fit": fitted["seconds"],
                 "sample": sampled["seconds"],
                 "score": sum(outcome["seconds"] for outcome in outcomes.values()),
             },
-            "settings": settings,
+            "metric_seconds": sum(m.seconds for m in measured),
+            "settings": asdict(config),
             "seeds": {"public": config.seed, "noise": fitted["privacy"]["noise"]},
             **{name: fitted[name] for name in ("device", "threads", "versions")},
+            "stages": {"fit": fitted.get("id"), "samples": sampled["id"]},
             "files": {
                 "record": f"runs/{key}/record.json",
                 "table_csv": f"runs/{key}/table.csv",
                 "table_markdown": f"runs/{key}/table.md",
                 "picture": f"runs/{key}/samples.png",
                 "samples": f"samples/{sampled['id']}/samples.npz",
-                "generator": f"fits/{fitted['id']}/generator.npz",
+                **{Path(name).stem: f"runs/{key}/{name}" for name in pictures},
             },
         }
+        if "id" in fitted:
+            record["files"]["generator"] = f"fits/{fitted['id']}/generator.npz"
         logs = [outcome["log"] for outcome in outcomes.values() if "log" in outcome]
         if logs:
             record["files"]["log"] = f"runs/{key}/log.txt"
+        pictures["samples.png"] = store.folder("samples", sampled["id"]) / "samples.png"
 
         def write(out: Path) -> Record:
             (out / "table.csv").write_text(tables.as_csv(record), encoding="utf-8", newline="")
             (out / "table.md").write_text(tables.as_markdown(record), encoding="utf-8")
-            shutil.copy(store.folder("samples", sampled["id"]) / "samples.png", out)
+            for name, path in pictures.items():
+                shutil.copy(path, out / name)
             if logs:
                 (out / "log.txt").write_text("\n".join(logs), encoding="utf-8")
             return record
 
-        stored = store.read("runs", key, "table.csv", "table.md", "samples.png")
-        if stored and all(stored[k] == jsonable(record[k]) for k in record if k != "settings"):
+        stored = store.read("runs", key, "table.csv", "table.md", *pictures)
+        if stored and all(stored.get(k) == jsonable(record[k]) for k in record if k != "settings"):
             return stored
         return store.commit("runs", key, work, write)
 
@@ -93,7 +125,7 @@ def budget(config: RunConfig) -> Record:
     uses = {release.name: release.uses for release in planned.plan.releases}
     return {
         "format": FORMAT,
-        **_cell_names(config),
+        **cell_names(config),
         "records": config.schema.size,
         "privacy": receipt(planned, uses),
     }
@@ -103,13 +135,13 @@ def status(store: Store) -> Record:
     return {
         "format": FORMAT,
         "store": str(store.root),
-        "stored": {stage: sum(1 for _ in store.records(stage)) for stage in VERSIONS},
+        "stored": {stage: sum(1 for _ in store.records(stage)) for stage in (*VERSIONS, "scores")},
         "runs": list(store.records("runs")),
         "unfinished": list(store.unfinished()),
     }
 
 
-def _cell_names(config: RunConfig) -> Record:
+def cell_names(config: RunConfig) -> Record:
     return {
         "method": config.method.name,
         "dataset": config.dataset.name,

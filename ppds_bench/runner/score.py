@@ -16,6 +16,8 @@ import numpy as np
 from ppds_bench.core import JobError, Records
 from ppds_bench.evaluation import classifiers
 
+VERSION = 1
+"""Raise it whenever an outcome changes, so that stored ones are not reused."""
 Outcome = dict[str, Any]
 """`seconds`, and one of `accuracy` (split → fraction), `failure` (a stated reason) or `crash`."""
 
@@ -58,7 +60,7 @@ def score(
         for job in longest_first(jobs)
     )
     with joblib.parallel_config(
-        "loky", inner_max_num_threads=1, initializer=_follow_parent, initargs=(os.getpid(),)
+        "loky", inner_max_num_threads=1, initializer=follow_parent, initargs=(os.getpid(),)
     ):
         pool = joblib.Parallel(min(cores, len(jobs)), return_as="generator_unordered", batch_size=1)
         try:
@@ -70,7 +72,7 @@ def score(
             ) from None
 
 
-def _follow_parent(parent: int) -> None:
+def follow_parent(parent: int) -> None:
     """End this worker when the process that wants its result is gone."""
 
     def watch() -> None:

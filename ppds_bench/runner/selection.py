@@ -6,16 +6,27 @@ from typing import Any
 from ppds_bench.runner.score import Job, Outcome
 
 
-def results(outcomes: Mapping[Job, Outcome]) -> dict[str, Any]:
-    """Each classifier's test accuracy or its failure, with the CNN at its chosen rate."""
+def _rates(outcomes: Mapping[Job, Outcome]) -> tuple[dict[Any, Any], float | None]:
+    """Each CNN rate's selection accuracy, and the best rate. A tie goes to the earlier one."""
     rates = {job.rate: outcome for job, outcome in outcomes.items() if job.classifier == "cnn"}
     by_rate = {rate: o.get("accuracy", {}).get("selection") for rate, o in rates.items()}
-    # The selection split alone decides, and a tie goes to the earlier rate.
     best = max(rates, key=lambda rate: -1 if by_rate[rate] is None else by_rate[rate], default=None)
+    return by_rate, best
+
+
+def by_classifier(outcomes: Mapping[Job, Outcome]) -> dict[str, Outcome]:
+    """Each classifier's outcome, with the CNN at its chosen rate."""
+    _, best = _rates(outcomes)
     final = {job.classifier: o for job, o in outcomes.items() if job.rate in (None, best)}
     # A crash says nothing about its rate, so without that rate there is no fair choice.
-    if crashes := [outcome for outcome in rates.values() if "crash" in outcome]:
+    if crashes := [o for job, o in outcomes.items() if job.classifier == "cnn" and "crash" in o]:
         final["cnn"] = crashes[0]
+    return final
+
+
+def results(outcomes: Mapping[Job, Outcome]) -> dict[str, Any]:
+    """Each classifier's test accuracy or its failure."""
+    (by_rate, best), final = _rates(outcomes), by_classifier(outcomes)
     accuracy = {name: o["accuracy"]["test"] for name, o in final.items() if "accuracy" in o}
     failures = {n: o.get("failure") or o["crash"] for n, o in final.items() if n not in accuracy}
     complete = accuracy and not failures

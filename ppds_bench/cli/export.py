@@ -1,0 +1,1 @@
+"""`ppds export` and `ppds sample`."""

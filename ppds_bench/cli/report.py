@@ -1,0 +1,1 @@
+"""`ppds report`."""

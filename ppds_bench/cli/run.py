@@ -1,0 +1,109 @@
+"""The commands for one cell, and those that list things."""
+
+from typing import Annotated
+
+import typer
+
+from ppds_bench.cli.shared import (
+    DEFAULT_CONFIG_DIR,
+    DEFAULT_STORE,
+    ConfigDir,
+    DataDir,
+    InceptionWeights,
+    Jobs,
+    Json,
+    Overrides,
+    StoreOption,
+    Test,
+    Train,
+    app,
+    source,
+    working,
+)
+
+
+@app.command()
+def run(
+    overrides: Overrides = None,
+    data_dir: DataDir = None,
+    train: Train = None,
+    test: Test = None,
+    store: StoreOption = DEFAULT_STORE,
+    config_dir: ConfigDir = DEFAULT_CONFIG_DIR,
+    inception_weights: InceptionWeights = None,
+    jobs: Jobs = None,
+    as_json: Json = False,
+) -> None:
+    """Fit a method, sample from it and score the samples.
+
+    Example: ppds run method=gs_wgan dataset=mnist eps=10
+
+    Run the same command again to resume it. `ppds list` shows what can be chosen, and
+    `ppds list METHOD` that method's settings.
+    """
+    from ppds_bench.cli import terminal
+    from ppds_bench.runner import run as runner
+    from ppds_bench.runner.store import Store
+
+    with working():
+        place = Store(store)
+        paths = source(
+            data_dir=data_dir,
+            train=train,
+            test=test,
+            config_dir=config_dir,
+            inception_weights=inception_weights,
+        )
+        config = paths.configure(overrides or [])
+        record = runner.run(config, place, paths, cores=jobs, progress=terminal.Bars())
+    terminal.show_result(record, place.root, as_json=as_json)
+    raise typer.Exit(1 if record["failures"] else 0)
+
+
+@app.command()
+def budget(
+    overrides: Overrides = None,
+    train: Train = None,
+    test: Test = None,
+    config_dir: ConfigDir = DEFAULT_CONFIG_DIR,
+    as_json: Json = False,
+) -> None:
+    """Show a method's mechanisms, use counts and noise, without training."""
+    from ppds_bench.cli import terminal
+    from ppds_bench.runner import run as runner
+
+    with working():
+        paths = source(train=train, test=test, config_dir=config_dir)
+        record = runner.budget(paths.configure(overrides or []))
+    (terminal.show_json if as_json else terminal.show_budget)(record)
+
+
+@app.command("list")
+def list_choices(
+    method: Annotated[str | None, typer.Argument(help="Show this method's settings.")] = None,
+    config_dir: ConfigDir = DEFAULT_CONFIG_DIR,
+    as_json: Json = False,
+) -> None:
+    """Show what can be chosen."""
+    from ppds_bench.cli import terminal
+    from ppds_bench.config import catalogue
+
+    with working():
+        folder = config_dir.expanduser()
+        record = (
+            catalogue.method_settings(method, folder) if method else catalogue.everything(folder)
+        )
+    show = terminal.show_settings if method else terminal.show_choices
+    (terminal.show_json if as_json else show)(record)
+
+
+@app.command()
+def status(store: StoreOption = DEFAULT_STORE, as_json: Json = False) -> None:
+    """Show what is stored, running or failed."""
+    from ppds_bench.cli import terminal
+    from ppds_bench.runner import run as runner
+    from ppds_bench.runner.store import Store
+
+    with working():
+        record = runner.status(Store(store))
+    (terminal.show_json if as_json else terminal.show_status)(record)

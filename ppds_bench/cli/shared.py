@@ -1,0 +1,74 @@
+"""What the commands share: the application, its options, and how errors are shown."""
+
+import contextlib
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from ppds_bench.runner.source import Source
+
+app = typer.Typer(
+    help="A benchmark for differentially private data synthesis.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Overrides = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[KEY=VALUE]...", help="Settings, such as method=dp_gmm eps=1."),
+]
+StoreOption = Annotated[
+    Path, typer.Option("--store", envvar="PPDS_STORE", help="The folder that keeps results.")
+]
+DataDir = Annotated[
+    Path | None,
+    typer.Option(envvar="PPDS_DATA_DIR", help="A folder of IDX files. Without it, download them."),
+]
+Jobs = Annotated[int | None, typer.Option(min=1, help="Cores to use. The default is all.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
+Train = Annotated[
+    Path | None, typer.Option(help="Your own images: a folder of class folders, an .npz or a CSV.")
+]
+Test = Annotated[
+    Path | None, typer.Option(help="Your test images. Without it, a part of --train is held out.")
+]
+ConfigDir = Annotated[
+    Path, typer.Option(envvar="PPDS_CONFIG_DIR", help="Your methods, grids and saved winners.")
+]
+InceptionWeights = Annotated[
+    Path | None,
+    typer.Option(
+        envvar="PPDS_INCEPTION_WEIGHTS", help="FID's weights file. Without it, download them."
+    ),
+]
+DEFAULT_STORE = Path("ppds-store")
+DEFAULT_CONFIG_DIR = Path("ppds-config")
+
+
+def source(**paths: Path | None) -> "Source":
+    from ppds_bench.runner.source import Source
+
+    return Source(**{name: path and path.expanduser().absolute() for name, path in paths.items()})
+
+
+@contextlib.contextmanager
+def working() -> Iterator[None]:
+    """Keep stdout for the result, and turn expected failures into a message and an exit code."""
+    from ppds_bench.core import PpdsError
+
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            yield
+    except (PpdsError, OSError) as error:
+        typer.echo(f"Error: {error}", err=True)
+        raise typer.Exit(getattr(error, "exit_code", 1)) from None
+    except KeyboardInterrupt:
+        typer.echo("Interrupted. Run the same command to resume.", err=True)
+        raise typer.Exit(130) from None

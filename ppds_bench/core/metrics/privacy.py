@@ -1,0 +1,5 @@
+"""The privacy metrics."""
+
+from ppds_bench.core.metrics.metric import Metric
+
+METRICS: tuple[Metric, ...] = ()
