@@ -12,5 +12,8 @@ Floats = NDArray[np.float64]
 Positions = NDArray[np.unsignedinteger]
 """Indices, as narrow as the number of rows allows."""
 
-Model = Callable[[Pixels, Ints, Pixels, int], Ints]
-"""Maps images, their labels 0..k-1 (each present, k > 1), queries and a seed to predictions."""
+Answers = tuple[Ints, Floats]
+"""Each query's label, and its probability for each class, or else its decision value."""
+
+Model = Callable[[Pixels, Ints, Pixels, int], Answers]
+"""Maps images, their labels 0..k-1 (each present, k > 1), queries and a seed to answers."""

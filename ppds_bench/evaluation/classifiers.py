@@ -36,9 +36,12 @@ def predict(
     *,
     seed: int,
     backend: Literal["fast", "stock"],
+    scores: NDArray[np.float64] | None = None,
 ) -> NDArray[np.int64]:
     """Fit one classifier on one thread, and return its label for each query.
 
+    `scores`, queries × classes, receives the probabilities or decision values. A column keeps
+    its values if the records lack that class, or tell no classes apart.
     Neither input is modified. Raises `JobError` if the records admit no such model.
     """
     if name not in CLASSIFIERS:
@@ -77,9 +80,12 @@ def predict(
         warnings.simplefilter("ignore", stock.ConvergenceWarning)
         warnings.filterwarnings("ignore", "Using the fractional value max_samples")
         try:
-            return classes[model(x, y, queries, seed % 2**32)]
+            labels, values = model(x, y, queries, seed % 2**32)
         except np.linalg.LinAlgError as error:
             raise JobError("the images do not vary within their classes") from error
+    if scores is not None:
+        scores[:, classes] = values
+    return classes[labels]
 
 
 def _flatten(images: NDArray[np.float32]) -> NDArray[np.float32]:

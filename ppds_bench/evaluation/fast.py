@@ -10,7 +10,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ppds_bench.evaluation import gini, gradient_trees, samme, svm
-from ppds_bench.evaluation.arrays import Floats, Ints, Model, Pixels, Positions
+from ppds_bench.evaluation.arrays import Answers, Floats, Ints, Model, Pixels, Positions
 from ppds_bench.evaluation.gradient_trees import LEAVES, Rules
 from ppds_bench.evaluation.ranks import rank, sort_all, workspace
 
@@ -21,11 +21,11 @@ _GBM = Rules(ridge=0.0, min_gap=gini.MIN_GAP, min_gain=1e-13, ties_go_left=True)
 _XGBOOST = Rules(ridge=1.0, min_gap=np.float32(0), min_gain=1e-6, ties_go_left=False)
 
 
-def decision_tree(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Ints:
+def decision_tree(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
     return _trees(x, y, queries, [(_balanced(y), seed)], x.shape[1])
 
 
-def bagging(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Ints:
+def bagging(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
     n = len(y)
     samples = (
         (np.bincount(random.randint(0, n, max(n // 10, 1)), minlength=n), tree_seed)
@@ -34,7 +34,7 @@ def bagging(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Ints:
     return _trees(x, y, queries, samples, x.shape[1])
 
 
-def random_forest(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Ints:
+def random_forest(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
     n, chances = len(y), _balanced(y) / len(y)
     samples = (
         (np.bincount(random.choice(n, n, p=chances), minlength=n), tree_seed)
@@ -43,7 +43,7 @@ def random_forest(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Ints:
     return _trees(x, y, queries, samples, math.isqrt(x.shape[1]))
 
 
-def adaboost(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Ints:
+def adaboost(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
     random = np.random.default_rng(seed)
     rows, labels, k = np.arange(len(y), dtype=np.uint32), y.astype(np.uint32), y.max() + 1
     ranks, scratch = rank(x), workspace(len(y))
@@ -57,10 +57,10 @@ def adaboost(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Ints:
         shares = np.bincount(sides * k + y, weights, (sides.max() + 1) * k).reshape(-1, k)
         return shares / shares.sum(axis=1, keepdims=True), sides, query_sides
 
-    return samme.boost(fit_stump, y).argmax(axis=1)
+    return samme.boost(fit_stump, y)
 
 
-def gbm(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Ints:
+def gbm(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
     random, shuffler = np.random.RandomState(seed), np.random.default_rng(seed)
     ranks, prior = rank(x), np.log(np.bincount(y))[:, None]
     n, k = len(y), len(prior)
@@ -81,10 +81,10 @@ def gbm(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Ints:
             steps = _RATE * damping * slope / np.where(curvature < 1e-150, np.inf, curvature)
             scores[label] += steps[leaves]
             query_scores[label] += steps[gradient_trees.leaves(queries, *tree)]
-    return query_scores.argmax(axis=0)
+    return query_scores.argmax(axis=0), _softmax(query_scores).T
 
 
-def xgboost(x: Pixels, y: Ints, queries: Pixels, seed: int, column_share: float = 0.1) -> Ints:
+def xgboost(x: Pixels, y: Ints, queries: Pixels, seed: int, column_share: float = 0.1) -> Answers:
     random = np.random.default_rng(seed)
     rows, k = np.arange(len(y), dtype=np.uint32), y.max() + 1
     orders, columns = sort_all(rank(x), rows), max(int(column_share * x.shape[1]), 1)
@@ -100,17 +100,19 @@ def xgboost(x: Pixels, y: Ints, queries: Pixels, seed: int, column_share: float 
             steps = _RATE * slope / np.where(curvature < 1, np.inf, curvature + _XGBOOST.ridge)
             scores[label] += steps[leaves]
             query_scores[label] += steps[gradient_trees.leaves(queries, *tree)]
-    return query_scores.argmax(axis=0)
+    return query_scores.argmax(axis=0), _softmax(query_scores).T
 
 
-def linear_svc(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Ints:
+def linear_svc(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
     k = y.max() + 1
     squared_norms = np.einsum("ij,ij->i", x, x, dtype=np.float64)
     scores = np.zeros((k, len(queries)))
     for label in [1] if k == 2 else range(k):
         w, intercept = svm.fit(x, np.where(y == label, 1.0, -1.0), squared_norms, seed)
         scores[label] = np.einsum("ij,j->i", queries, w) + intercept
-    return scores.argmax(axis=0)
+    if k == 2:
+        scores[0] = -scores[1]
+    return scores.argmax(axis=0), scores.T
 
 
 def _trees(
@@ -119,13 +121,14 @@ def _trees(
     queries: Pixels,
     samples: Iterable[tuple[Floats | Ints, int]],
     max_features: int,
-) -> Ints:
+) -> Answers:
     """The vote of one tree for each pair of row weights and seed."""
     ranks, votes = rank(x), np.zeros((len(queries), y.max() + 1))
     for weights, seed in samples:
         rows = np.flatnonzero(weights).astype(np.uint32)
         gini.vote(x, ranks, y, weights.astype(float), rows, max_features, seed, queries, votes)
-    return votes.argmax(axis=1)
+    # Each tree casts one vote in all. Dividing by a whole number keeps equal scores equal.
+    return votes.argmax(axis=1), votes / np.rint(votes.sum(axis=1, keepdims=True))
 
 
 def _members(seed: int, count: int) -> list[tuple[np.random.RandomState, int]]:

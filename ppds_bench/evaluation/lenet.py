@@ -101,8 +101,12 @@ def predict(
     seed: int,
     device: str,
     backend: Literal["fast", "stock"],
+    scores: NDArray[np.float64] | None = None,
 ) -> NDArray[np.int64]:
-    """Train LeNet, and return the class that the last epoch's weights give each query."""
+    """Train LeNet, and return the class that the last epoch's weights give each query.
+
+    `scores`, queries × classes, receives the probabilities.
+    """
     if queries.shape[1:] != train.x.shape[1:]:
         raise JobError(
             f"LeNet trains on images of shape {train.x.shape[1:]}, "
@@ -118,11 +122,15 @@ def predict(
         backend=backend,
     )
     if _compiled(backend, device) and len(queries):
-        return FastTrainer(model, train).logits(queries).argmax(1).numpy()
-    classes = torch.empty(len(queries), dtype=torch.int64, device=device)
-    with torch.no_grad():
-        for start in range(0, len(queries), BATCH):
-            rows = slice(start, start + BATCH)
-            images = torch.tensor(queries[rows], dtype=torch.float32, device=device)
-            classes[rows] = model(images).argmax(1)
-    return classes.cpu().numpy()
+        logits = FastTrainer(model, train).logits(queries)
+    else:
+        logits = torch.empty(len(queries), n_classes, device=device)
+        with torch.no_grad():
+            for start in range(0, len(queries), BATCH):
+                rows = slice(start, start + BATCH)
+                logits[rows] = model(
+                    torch.tensor(queries[rows], dtype=torch.float32, device=device)
+                )
+    if scores is not None:
+        scores[:] = logits.cpu().double().softmax(1).numpy()
+    return logits.argmax(1).cpu().numpy()

@@ -6,8 +6,9 @@ Zhu, Zou, Rosset and Hastie, "Multi-class AdaBoost".
 from collections.abc import Callable
 
 import numpy as np
+from scipy.special import softmax
 
-from ppds_bench.evaluation.arrays import Floats, Ints
+from ppds_bench.evaluation.arrays import Answers, Floats, Ints
 
 ROUNDS = 100
 _EPS = np.finfo(np.float64).eps
@@ -16,18 +17,18 @@ Stump = Callable[[Floats], tuple[Floats, Ints, Ints]]
 """Fits to row weights. Returns class shares per node, each row's node and each query's node."""
 
 
-def boost(fit_stump: Stump, y: Ints, rounds: int = ROUNDS) -> Floats:
-    """Each query's score for each class; the highest wins."""
+def boost(fit_stump: Stump, y: Ints, rounds: int = ROUNDS) -> Answers:
+    """Each query's label, and its probabilities: the softmax of the mean vote."""
     weights = np.full(len(y), 1 / len(y))
-    scores = np.zeros(())
+    scores, stumps = np.zeros(()), 0
     for _ in range(rounds):
         weights = np.maximum(weights, _EPS)
         shares, row_nodes, query_nodes = fit_stump(weights)
         votes = np.log(np.maximum(shares, _EPS))
         votes -= votes.mean(axis=1, keepdims=True)
-        scores = scores + votes[query_nodes]
+        scores, stumps = scores + votes[query_nodes], stumps + 1
         if (shares.argmax(axis=1)[row_nodes] == y).all():
             break
         weights *= np.exp(-votes[row_nodes, y])
         weights /= weights.sum()
-    return scores
+    return scores.argmax(axis=1), softmax(scores / stumps, axis=1)

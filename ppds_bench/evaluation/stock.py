@@ -14,22 +14,26 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 from ppds_bench.evaluation import samme
-from ppds_bench.evaluation.arrays import Floats, Ints, Model, Pixels
+from ppds_bench.evaluation.arrays import Answers, Floats, Ints, Model, Pixels
 
 __all__ = ["MODELS", "ConvergenceWarning"]
 
 
 def _estimator(make: Callable[..., Any], **settings: object) -> Model:
-    def model(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Ints:
+    def model(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
         estimator = make(**settings)
         if "random_state" in estimator.get_params():
             estimator.set_params(random_state=seed)
-        return estimator.fit(x, y).predict(queries)
+        labels = estimator.fit(x, y).predict(queries)
+        if hasattr(estimator, "predict_proba"):
+            return labels, estimator.predict_proba(queries)
+        values = estimator.decision_function(queries)
+        return labels, values if values.ndim == 2 else np.column_stack([-values, values])
 
     return model
 
 
-def adaboost(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Ints:
+def adaboost(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
     random = np.random.RandomState(seed)
 
     def fit_stump(weights: Floats) -> tuple[Floats, Ints, Ints]:
@@ -37,10 +41,10 @@ def adaboost(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Ints:
         stump.fit(x, y, sample_weight=weights)
         return stump.tree_.value[:, 0], stump.apply(x), stump.apply(queries)
 
-    return samme.boost(fit_stump, y).argmax(axis=1)
+    return samme.boost(fit_stump, y)
 
 
-def xgboost(x: Pixels, y: Ints, queries: Pixels, seed: int, column_share: float = 0.1) -> Ints:
+def xgboost(x: Pixels, y: Ints, queries: Pixels, seed: int, column_share: float = 0.1) -> Answers:
     import xgboost as xgb
 
     settings = {
@@ -56,7 +60,8 @@ def xgboost(x: Pixels, y: Ints, queries: Pixels, seed: int, column_share: float 
         "base_score": 0.5,
     }
     booster = xgb.train(settings, xgb.DMatrix(x, y, nthread=1), num_boost_round=50)
-    return booster.predict(xgb.DMatrix(queries, nthread=1)).argmax(axis=1)
+    chances = booster.predict(xgb.DMatrix(queries, nthread=1))
+    return chances.argmax(axis=1), chances
 
 
 MODELS: dict[str, Model] = {

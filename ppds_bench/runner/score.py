@@ -16,10 +16,13 @@ import numpy as np
 from ppds_bench.core import JobError, Records
 from ppds_bench.evaluation import classifiers
 
-VERSION = 1
+VERSION = 2
 """Raise it whenever an outcome changes, so that stored ones are not reused."""
 Outcome = dict[str, Any]
-"""`seconds`, and one of `accuracy` (split → fraction), `failure` (a stated reason) or `crash`."""
+"""`seconds`, and one of `accuracy` (split → fraction), `failure` (a stated reason) or `crash`.
+
+With `accuracy` comes `classes`: split → the figures of `class_scores`.
+"""
 
 
 @dataclass(frozen=True)
@@ -86,17 +89,20 @@ def follow_parent(parent: int) -> None:
 def _attempt(
     job: Job, train: Records, splits: Mapping[str, Records], n_classes: int, device: str
 ) -> tuple[Job, Outcome]:
+    from ppds_bench.evaluation.class_scores import class_scores
+
     started = time.monotonic()
     outcome: Outcome
     try:
         queries = np.concatenate([records.x for records in splits.values()])
-        ends = np.cumsum([len(records) for records in splits.values()])
-        answers = np.split(_predict(job, train, queries, n_classes, device), ends[:-1])
-        accuracy = {
-            name: float(np.mean(answer == records.y))
-            for (name, records), answer in zip(splits.items(), answers, strict=True)
-        }
-        outcome = {"accuracy": accuracy}
+        scores = np.zeros((len(queries), n_classes))
+        labels = _predict(job, train, queries, scores, device)
+        outcome, start = {"accuracy": {}, "classes": {}}, 0
+        for name, records in splits.items():
+            rows = slice(start, start + len(records))
+            outcome["accuracy"][name] = float(np.mean(labels[rows] == records.y))
+            outcome["classes"][name] = class_scores(records.y, labels[rows], scores[rows])
+            start = rows.stop
     except JobError as error:
         outcome = {"failure": str(error)}
     except Exception as error:
@@ -105,11 +111,11 @@ def _attempt(
 
 
 def _predict(
-    job: Job, train: Records, queries: np.ndarray, n_classes: int, device: str
+    job: Job, train: Records, queries: np.ndarray, scores: np.ndarray, device: str
 ) -> np.ndarray:
     if job.rate is None or job.epochs is None:
         return classifiers.predict(
-            job.classifier, train, queries, seed=job.seed, backend=job.backend
+            job.classifier, train, queries, seed=job.seed, backend=job.backend, scores=scores
         )
     from ppds_bench.evaluation import lenet
     from ppds_bench.runner import devices
@@ -118,10 +124,11 @@ def _predict(
         return lenet.predict(
             train,
             queries,
-            n_classes=n_classes,
+            n_classes=scores.shape[1],
             rate=job.rate,
             epochs=job.epochs,
             seed=job.seed,
             device=devices.resolve(device).type,
             backend=job.backend,
+            scores=scores,
         )
