@@ -1,0 +1,40 @@
+"""A LeNet trained briefly on the real dataset, whose last hidden layer is a feature space."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from torch import nn
+
+from ppds_bench.core import JobError, Records
+from ppds_bench.evaluation.arrays import Pixels
+from ppds_bench.evaluation.lenet_fast import FastTrainer
+from ppds_bench.evaluation.lenet_model import LeNet
+
+_BATCH, _RATE, _EPOCHS = 64, 0.03, 10
+_LEAST_STEPS, _MOST_STEPS = 200, 2000
+
+
+def train(records: Records, n_classes: int) -> dict[str, Pixels]:
+    """The weights. The same records always give the same ones, up to a processor's rounding."""
+    steps = min(max(_EPOCHS * len(records) // _BATCH, _LEAST_STEPS), _MOST_STEPS)
+    generator = torch.Generator().manual_seed(0)
+    model = LeNet(records.x.shape[1:], n_classes, generator)
+    epochs = math.ceil(steps * _BATCH / len(records))
+    order = torch.cat([torch.randperm(len(records), generator=generator) for _ in range(epochs)])
+    trainer, late = FastTrainer(model, records), 4 * steps // 5 * _BATCH
+    trainer.epoch(order[:late], _BATCH, _RATE)
+    trainer.epoch(order[late : steps * _BATCH], _BATCH, _RATE / 10)
+    if not nn.utils.parameters_to_vector(model.parameters()).isfinite().all():
+        raise JobError("The LeNet that gives the features diverged on the real training set.")
+    return {name: values.numpy() for name, values in model.state_dict().items()}
+
+
+def features(weights: Mapping[str, Pixels], images: Pixels) -> Pixels:
+    """What the last layer receives. An identity takes that layer's place."""
+    width = weights["dense3.weight"].shape[1]
+    model = LeNet(images.shape[1:], width, torch.Generator())
+    identity = {"dense3.weight": torch.eye(width), "dense3.bias": torch.zeros(width)}
+    model.load_state_dict({name: torch.tensor(w) for name, w in weights.items()} | identity)
+    return FastTrainer(model, Records(images, np.empty(0, np.int64))).logits(images).numpy()

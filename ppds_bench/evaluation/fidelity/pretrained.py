@@ -1,0 +1,73 @@
+"""The pretrained feature networks: FID's Inception, and DINOv2."""
+
+import io
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from ppds_bench.core import UsageError
+
+Network = Callable[[Tensor], Tensor]
+"""Maps a batch of images in [0, 1] to their features."""
+_DINOV2_SIDE = 224
+_IMAGENET = ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
+"""Each channel's mean and deviation, as DINOv2 was trained."""
+
+
+def download_inception(target: Path) -> None:
+    from torch_fidelity.feature_extractor_inceptionv3 import URL_INCEPTION_V3 as url
+
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        # The file's name ends in the start of its SHA-256.
+        digest = Path(url).stem.rpartition("-")[2]
+        torch.hub.download_url_to_file(url, str(target), hash_prefix=digest, progress=False)
+    except Exception as error:
+        raise UsageError(
+            f"Could not download the Inception weights ({error}). Fetch {url} and pass it with "
+            "--inception-weights, or use metrics=[frechet] with evaluation.features=lenet."
+        ) from None
+
+
+def inception(weights: Path, device: torch.device) -> Network:
+    from torch_fidelity.feature_extractor_inceptionv3 import (
+        URL_INCEPTION_V3,
+        FeatureExtractorInceptionV3,
+    )
+
+    try:
+        # torch-fidelity would unpickle the file, so it gets a copy that holds only the tensors.
+        tensors = io.BytesIO()
+        torch.save(torch.load(weights, map_location="cpu", weights_only=True), tensors)
+        tensors.seek(0)
+        model = FeatureExtractorInceptionV3("inception", ["2048"], tensors)
+    except Exception:
+        raise UsageError(
+            f"{weights} does not hold torch-fidelity's Inception weights. "
+            f"Fetch {URL_INCEPTION_V3} and pass it with --inception-weights."
+        ) from None
+    model.to(device)
+    return lambda images: model((255 * _rgb(images)).round().to(torch.uint8))[0]
+
+
+def dinov2(folder: Path, device: torch.device) -> Network:
+    """The class token after the last normalisation. The image is resized whole, not cropped."""
+    from transformers import Dinov2Model
+
+    model: torch.nn.Module = Dinov2Model.from_pretrained(folder, use_safetensors=True)
+    model.to(device)
+    mean, deviation = torch.tensor(_IMAGENET, device=device)[:, :, None, None]
+
+    def network(images: Tensor) -> Tensor:
+        large = F.interpolate(_rgb(images), _DINOV2_SIDE, mode="bicubic", antialias=True)
+        return model((large.clamp(0, 1) - mean) / deviation).pooler_output
+
+    return network
+
+
+def _rgb(images: Tensor) -> Tensor:
+    """Images that are not RGB become their mean channel, three times."""
+    return images if images.shape[1] == 3 else images.mean(1, keepdim=True).expand(-1, 3, -1, -1)
