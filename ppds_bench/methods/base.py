@@ -19,6 +19,8 @@ class Fit(Protocol):
     """The harness's side of a fit. PyTorch's global generator is the public random stream."""
 
     device: torch.device
+    shares: Tensor | None
+    """Each class's noised share of a user's own data. None where classes count as equal."""
 
     def steps(self, total: int, **parts: Any) -> Iterator[int]:
         """Step numbers for the fit's one training loop. The modules and optimisers in `parts`

@@ -13,7 +13,7 @@ from ppds_bench.core import Schema
 from ppds_bench.core.settings import Count, Decay, NonNegative, Positive
 from ppds_bench.methods.base import Batches, Fit, Method, State, check_batch
 from ppds_bench.methods.networks import LinearGenerator, cropped, one_hot, reduced
-from ppds_bench.methods.training import Average, adam, descend, generate
+from ppds_bench.methods.training import Average, adam, descend, draw_labels, generate
 from ppds_bench.methods.transport import Transport
 from ppds_bench.privacy.clipping import clip_rows
 from ppds_bench.privacy.handle import PrivateData
@@ -63,7 +63,7 @@ class DPSinkhorn(Method):
 
         parts = {"generator": generator, "average": average, "optimiser": optimiser}
         for step in run.steps(self.steps, **parts):
-            labels = torch.randint(classes, (n,), device=run.device)
+            labels = draw_labels(run, classes, n)
             labels = torch.cat([labels, labels[:spare]])
             images = generator(labels)
             fake = points(images, labels)

@@ -66,6 +66,8 @@ class DPGAN(Method):
             )
             for label, network in enumerate(networks)
         }
+        # A class's real batch grows with its share, and its fakes must weigh as much.
+        weights = [1.0] * classes if run.shares is None else (classes * run.shares).tolist()
         unconditional = torch.zeros(fakes, dtype=torch.long, device=run.device)
 
         def encode(x: Tensor, y: Tensor) -> Tensor:
@@ -82,7 +84,7 @@ class DPGAN(Method):
             critic, generator_turn = critics[label], step % self.critic_steps == 0
             with torch.set_grad_enabled(generator_turn):
                 images = encode(generators[label](unconditional), unconditional)
-            fake = Term(images, torch.positive, batch_size / fakes)
+            fake = Term(images, torch.positive, weights[label] * batch_size / fakes)
             total = data.noised_gradient(
                 "critic", critic, encode, torch.neg, clip=clip, label=label, public=[fake]
             )

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor, nn
 
-from ppds_bench.methods.base import Batches, State
+from ppds_bench.methods.base import Batches, Fit, State
 
 SAMPLE_BATCH = 500
 
@@ -20,6 +20,13 @@ def adam(
     tensors = list(parameters)
     fused = not tensors[0].is_meta
     return torch.optim.Adam(tensors, rate, betas, weight_decay=weight_decay, fused=fused)
+
+
+def draw_labels(run: Fit, classes: int, count: int) -> Tensor:
+    """Labels for fakes that stand against a batch of real records, in the same class shares."""
+    if run.shares is None:
+        return torch.randint(classes, (count,), device=run.device)
+    return torch.bucketize(torch.rand(count, device=run.device), run.shares.cumsum(0)[:-1])
 
 
 def descend(optimiser: torch.optim.Optimizer, output: Tensor, slope: Tensor | None = None) -> None:

@@ -3,17 +3,20 @@
 A stage that is stored costs no import of PyTorch, so those imports sit inside the stages.
 """
 
+import contextlib
 import importlib.metadata
 import platform
 import time
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ppds_bench.config import RunConfig
-from ppds_bench.core import Records
+from ppds_bench.core import Records, UsageError
 from ppds_bench.data.datasets import Splits
+from ppds_bench.runner import cautions, spending
 from ppds_bench.runner.progress import Progress
 from ppds_bench.runner.source import Source
 from ppds_bench.runner.store import Record, Store, key_of
@@ -51,8 +54,10 @@ class Cell:
 
     @cached_property
     def method(self) -> "Method":
+        from ppds_bench.methods.shares import WithShares
+
         method: Method = self.config.method.build()
-        return method
+        return WithShares(method, self.config.delta) if self.config.dataset.private else method
 
     @cached_property
     def budget(self) -> "Budget":
@@ -84,6 +89,16 @@ class Cell:
     def check(self) -> None:
         """Mistakes in the method's settings, the budget or the device surface here."""
         _ = self.device, self.budget
+        self._require_guarantee(self.budget.plan.raw_access)
+
+    def _require_guarantee(self, caveat: str | None) -> None:
+        config = self.config
+        allowed = config.allow_no_guarantee or config.method.real_data
+        if caveat and config.dataset.private and not allowed:
+            raise UsageError(
+                f"{config.method.name} has no privacy guarantee: {caveat}. Choose another method, "
+                "or add allow_no_guarantee=true to let it read your images all the same."
+            )
 
     def fit_inputs(self, train: Records) -> Record:
         config = self.config
@@ -91,6 +106,8 @@ class Cell:
             "eps": config.eps,
             "delta": config.delta,
             "data": train.digest(),
+            # So that a fit with seeded noise on the same records is never taken for this one.
+            **({"noise": "entropy"} if config.dataset.private else {}),
         }
 
     def sample_inputs(self, fitted: Record) -> Record:
@@ -111,7 +128,8 @@ class Cell:
 
             from ppds_bench.runner import devices, fit
 
-            with devices.threads(self.cores):
+            self.check()
+            with self._accounted(work) as account, devices.threads(self.cores):
                 fitted = fit.fit(
                     self.method,
                     train,
@@ -119,7 +137,7 @@ class Cell:
                     self.budget,
                     seed=config.seed,
                     # The built-in datasets are public, so their noise may repeat.
-                    secret_seed=int(key, 16),
+                    secret_seed=None if config.dataset.private else int(key, 16),
                     device=self.device,
                     progress=self.progress,
                     checkpoint=work / "checkpoint.pt",
@@ -129,7 +147,8 @@ class Cell:
             return {
                 "inputs": inputs,
                 "digest": fit.save_state(fitted.state, out / "generator.npz"),
-                "privacy": fitted.receipt,
+                "privacy": fitted.receipt | account.pop("privacy", {}),
+                **account,
                 "seconds": fitted.seconds,
                 "device": self.device.type,
                 "threads": threads,
@@ -137,7 +156,34 @@ class Cell:
             }
 
         files = ("generator.npz",)
-        return self.store.produce("fits", key, self.label("fit"), files, make, self.progress.note)
+        record = self.store.produce("fits", key, self.label("fit"), files, make, self.progress.note)
+        self._require_guarantee(record["privacy"]["caveat"])
+        return record
+
+    @contextlib.contextmanager
+    def _accounted(self, work: Path) -> Iterator[Record]:
+        """Announce and journal a fit on a user's data. Yields what its record gains by that."""
+        config = self.config
+        if not config.dataset.private:
+            yield {}
+            return
+        own, (channels, height, width) = self.source.own(config), config.schema.shape
+        images = own.train.images
+        read = (
+            f"Read {len(images.labels):,} images in {len(own.classes)} classes as "
+            f"{height} × {width}, {'grey' if channels == 1 else 'RGB'} (data.size, data.mode)"
+        )
+        self.progress.note("; ".join([read, *images.notes]) + ".")
+        for warning in cautions.before(self):
+            self.progress.note(f"Warning. {warning}")
+        cost = {
+            "label": self.label("fit"),
+            "guarantee": self.budget.guarantee,
+            "epsilon": config.eps if self.budget.plan.releases else 0.0,
+            "delta": config.delta,
+        }
+        with spending.entered(self.store, work, cost, images.fingerprints) as entry:
+            yield {spending.STAGE: entry, "privacy": {"public": own.public}}
 
     def sample(self, fitted: Record) -> Record:
         config, inputs = self.config, self.sample_inputs(fitted)

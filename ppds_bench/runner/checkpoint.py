@@ -35,6 +35,7 @@ class Session:
         interval: float = 30.0,
     ) -> None:
         self.device = device
+        self.shares: Tensor | None = None
         self._data, self._progress, self._path, self._interval = data, progress, path, interval
         self._parts: dict[str, Any] = {}
         self._looped = False

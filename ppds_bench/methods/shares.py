@@ -1,0 +1,92 @@
+"""Any method, on data whose classes may be unequal: a noised count of them joins its plan."""
+
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+
+from ppds_bench.core import Schema
+from ppds_bench.methods.base import Batches, Fit, Method, State
+from ppds_bench.privacy.accounting import calibrate, gaussian_mu
+from ppds_bench.privacy.handle import PrivateData
+from ppds_bench.privacy.plan import Plan, Release
+
+RELEASE = "class_shares"
+KEY = "ppds.class_shares"
+"""Of the shares, in the generator's state."""
+_PRECISION = 0.02
+"""The wanted deviation of a count, as a share of the mean class size."""
+_COST = (0.002, 0.05)
+"""The least and the most of the budget's μ² that the count takes."""
+
+
+@dataclass(frozen=True)
+class WithShares(Method):
+    """A method that plans no release, such as a baseline, is left as it is."""
+
+    method: Method
+    delta: float
+
+    @property
+    def cpu_only(self) -> bool:  # type: ignore[override]
+        return self.method.cpu_only
+
+    def plan(self, schema: Schema, epsilon: float) -> Plan:
+        plan = self.method.plan(schema, epsilon)
+        if not plan.releases:
+            return plan
+        name, taken = RELEASE, {release.name for release in plan.releases}
+        while name in taken:
+            name += "_"
+        count = Release(name, "sum", share=self._weight(plan, schema, epsilon))
+        return replace(plan, releases=(*plan.releases, count))
+
+    def _weight(self, plan: Plan, schema: Schema, epsilon: float) -> float:
+        """It only divides the budget. The whole plan is calibrated afterwards."""
+        first = plan.releases[0]
+        noise = calibrate(plan, epsilon, self.delta).multipliers[first.name]
+        if not noise:
+            return 1.0
+        whole = gaussian_mu(epsilon, self.delta) ** 2
+        wanted = (_PRECISION * schema.size / schema.n_classes) ** -2
+        cost = min(max(wanted, _COST[0] * whole), _COST[1] * whole)
+        # Within a plan, a release's weight times its σ² per use is a constant.
+        constant = first.share * noise**2 / (first.uses if first.rate == 1 else 1)
+        return float(f"{constant * cost:.2g}")
+
+    def fit(self, data: PrivateData, run: Fit) -> State:
+        releases, classes = data.budget.plan.releases, data.schema.n_classes
+        if not releases:
+            return self.method.fit(data, run)
+
+        def count() -> Tensor:
+            return data.noised_sum(releases[-1].name, _one, clip=1.0, groups=classes)
+
+        counts = run.once(KEY, count)[:, 0].clamp(min=1)
+        run.shares = shares = counts / counts.sum()
+        # A copy, which the method cannot have changed.
+        kept = shares.clone()
+        return {**self.method.fit(data, run), KEY: kept}
+
+    def sample(self, state: State, schema: Schema, labels: Tensor) -> Batches:
+        """With shares in the state, `labels` only says how many images to make."""
+        if KEY in state:
+            labels = apportioned(state[KEY], len(labels)).to(labels.device)
+        return self.method.sample({k: v for k, v in state.items() if k != KEY}, schema, labels)
+
+
+def _one(x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+    return torch.ones_like(y, dtype=x.dtype)[None], y
+
+
+def apportioned(shares: Tensor, count: int) -> Tensor:
+    """`count` labels in these shares, evenly mixed. Given room, every class has at least one."""
+    quotas = shares.double() / shares.double().sum() * count
+    sizes = quotas.floor().long()
+    sizes[(sizes - quotas).argsort(stable=True)[: count - int(sizes.sum())]] += 1
+    if count >= len(sizes):
+        for empty in (sizes == 0).nonzero():
+            sizes[sizes.argmax()] -= 1
+            sizes[empty] = 1
+    places = torch.cat([(torch.arange(size) + 0.5) / max(size, 1) for size in sizes.tolist()])
+    return torch.repeat_interleave(sizes)[places.argsort(stable=True)]
