@@ -3,7 +3,7 @@
 import json
 import math
 import pkgutil
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal, TypeVar
 
 import pydantic
@@ -116,6 +116,10 @@ class RunConfig:
                 f"samples={self.samples} is out of range: "
                 f"use {schema.n_classes} to {most} for {self.dataset.name}."
             )
+
+    def with_settings(self, changes: dict[str, Any]) -> "RunConfig":
+        """The same run with some of the method's own settings changed."""
+        return replace(self, method=replace(self.method, settings=self.method.settings | changes))
 
     @property
     def draw_seed(self) -> int:

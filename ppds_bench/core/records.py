@@ -3,6 +3,7 @@
 import hashlib
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,6 +43,10 @@ class Records:
 
     def digest(self) -> str:
         """A hash of the content, by which the store recognises an input."""
+        return self._digest
+
+    @cached_property
+    def _digest(self) -> str:
         content = hashlib.sha256(repr(self.x.shape).encode())
         content.update(np.ascontiguousarray(self.x).data)
         content.update(np.ascontiguousarray(self.y).data)

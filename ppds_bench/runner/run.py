@@ -1,6 +1,7 @@
 """What the commands do: run one cell, price one, and list what a store holds."""
 
 import shutil
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 
@@ -54,14 +55,18 @@ def run(
     return conclude(cell, fitted, cell.sample(fitted))
 
 
-def conclude(cell: Cell, fitted: Record, sampled: Record) -> Record:
+def conclude(
+    cell: Cell, fitted: Record, sampled: Record, crashed: Mapping[score.Job, Record] | None = None
+) -> Record:
     """Score and measure stored samples, and commit the run's record.
 
-    For samples made elsewhere, `fitted` has no `id`.
+    For samples made elsewhere, `fitted` has no `id`. The `crashed` jobs are not tried again.
     """
     config, store, key = cell.config, cell.store, key_of(identity(cell.config))
     with store.job("runs", key, cell.label("scoring"), cell.progress.note) as work:
-        outcomes = scoring.outcomes(cell, sampled, scoring.jobs(config), work)
+        jobs, known = scoring.jobs(config), dict(crashed or {})
+        known |= scoring.outcomes(cell, sampled, [job for job in jobs if job not in known], work)
+        outcomes = {job: known[job] for job in jobs}
         results, final = selection.results(outcomes), selection.by_classifier(outcomes)
         measured = [family.measure(cell, sampled, final) for family in (quality, membership)]
         values = {name: value for m in measured for name, value in m.values.items()}

@@ -146,6 +146,7 @@ class Store:
         except Exception as error:
             expected = isinstance(error, PpdsError)
             reason = str(error) if expected else f"{type(error).__name__}: {error}"
+            shutil.rmtree(work / "out", ignore_errors=True)  # A full disk gets its space back.
             with contextlib.suppress(OSError):
                 (work / "log.txt").write_text(traceback.format_exc(), encoding="utf-8")
                 self._describe(work, stage, label, reason)

@@ -1,0 +1,1 @@
+{}  # --jobs processes, spread over the GPUs if there are any

@@ -1,0 +1,135 @@
+"""A sweep in the terminal: its live status, its list of jobs and its results."""
+
+import contextlib
+import datetime
+import json
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from statistics import fmean, stdev
+
+from rich.live import Live
+from rich.text import Text
+
+from ppds_bench.cli.terminal import make_console, show_lines, show_table
+from ppds_bench.report import tables
+from ppds_bench.runner.store import Record
+
+_LOG_EVERY_SECONDS = 30
+_RUNNING_SHOWN = 12
+
+
+def _duration(seconds: float) -> str:
+    return str(datetime.timedelta(seconds=round(seconds)))
+
+
+def _time_left(status: Record) -> str:
+    text = f"about {_duration(status['seconds_left'])} left"
+    if count := status["unestimated"]:
+        text += f", and {count} fits of unknown length"
+    return text
+
+
+def status_line(status: Record) -> str:
+    return (
+        f"{status['done']} of {status['total']} jobs done, {len(status['running'])} running, "
+        f"{status['failed']} failed; {_time_left(status)}."
+    )
+
+
+@contextlib.contextmanager
+def live() -> Iterator[Callable[[Record], None]]:
+    """A display that redraws itself on a terminal, and a line now and then in a log."""
+    console, shown = make_console(stderr=True), ("", float("-inf"))
+
+    def log(status: Record) -> None:
+        nonlocal shown
+        due = time.monotonic() - shown[1] > _LOG_EVERY_SECONDS or not status["running"]
+        if due and status_line(status) != shown[0]:
+            shown = status_line(status), time.monotonic()
+            console.print(shown[0])
+
+    if not console.is_terminal:
+        yield log
+        return
+    with Live(console=console, auto_refresh=False, redirect_stdout=False) as display:
+
+        def redraw(status: Record) -> None:
+            lines = [status_line(status), *(f"  {n}" for n in status["running"][:_RUNNING_SHOWN])]
+            display.update(Text("\n".join(lines)), refresh=True)
+
+        yield redraw
+
+
+def _changes(changes: Record) -> str:
+    return " ".join(f"{key}={json.dumps(value)}" for key, value in changes.items()) or "defaults"
+
+
+def _percent(fraction: float | None) -> str:
+    return "" if fraction is None else f"{100 * fraction:.1f}"
+
+
+def show_jobs(record: Record) -> None:
+    for cell in record["cells"]:
+        rows = [
+            [f"setting {n}", _changes(changes)] for n, changes in enumerate(cell["settings"], 1)
+        ]
+        show_table([[cell["cell"], ""], *rows])
+    lines = [["Cell", "Job", "State", "Seconds"]]
+    for job in record["jobs"]:
+        seconds = "" if job["seconds"] is None else f"{job['seconds']:.0f}"
+        lines.append([job["cell"], job["job"], job["state"], seconds])
+    show_table(lines, right=(3,))
+    show_lines(
+        f"{record['total']} jobs, {record['done']} stored. With {record['workers']} at once: "
+        f"{_time_left(record)}, and {record['gigabytes']:.1f} GB of samples to write."
+    )
+
+
+def show_sweep(record: Record) -> None:
+    for cell in record["cells"]:
+        optimistic = ", which is optimistic" if cell["protocol"]["choose_on"] == "test" else ""
+        split = cell["protocol"]["choose_on"]
+        show_lines(
+            f"{cell['name']}, profile {cell['profile']}, chosen on the {split} split{optimistic}"
+        )
+        lines = [["Setting", "Changes", "Screening %", "CNN %", "Score", ""]]
+        for index, trial in enumerate(cell["trials"]):
+            figures = [_percent(trial[key]) for key in ("screening_mean", "cnn_best", "score")]
+            note = "winner" if index == cell["winner"] else "failed" if trial["failure"] else ""
+            lines.append([str(index + 1), _changes(trial["changes"]), *figures, note])
+        show_table(lines, right=(0, 2, 3, 4))
+        if runs := cell["results"]:
+            show_table(_means(runs), right=(1, 2, 3))
+            show_lines(*dict.fromkeys(line for run in runs for line in tables.footnotes(run)), "")
+    show_lines(
+        *(f"Saved {path}, which `ppds run` now uses." for path in record["saved_winners"]),
+        "`ppds report` writes the tables and an HTML page.",
+    )
+
+
+def _means(runs: list[Record]) -> list[list[str]]:
+    first, lines = runs[0], [["The winner on the test set", "Mean", "SD", "n"]]
+    columns = {
+        f"{name} %": [100 * run["accuracy"][name] for run in runs if name in run["accuracy"]]
+        for name in first["settings"]["classifiers"]
+    } | {
+        detail["label"]: [run["metrics"][name] for run in runs if name in run["metrics"]]
+        for name, detail in first["metric_details"].items()
+    }
+    for name, values in columns.items():
+        mean = f"{fmean(values):.4g}" if values else "none"
+        lines.append([name, mean, f"{stdev(values):.2g}" if values[1:] else "", str(len(values))])
+    return lines
+
+
+def show_problems(record: Record) -> bool:
+    """List every failure with its log, and say whether there was one."""
+    console, failed = make_console(stderr=True), False
+    for cell in record["cells"]:
+        for failure in cell["failures"]:
+            log, failed = Path(record["store"], failure["log"]), True
+            console.print(
+                f"Failed: {cell['name']}, {failure['job']}: {failure['error']}\nLog: {log}"
+            )
+    return failed

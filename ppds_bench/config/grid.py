@@ -1,0 +1,90 @@
+"""The settings that a sweep tries for one cell. docs/sweeps.md describes a grid's file."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pydantic
+
+from ppds_bench.config.compose import CONFIGS, choices, read_choice
+from ppds_bench.config.files import read_yaml
+from ppds_bench.config.names import match
+from ppds_bench.config.settings import RunConfig
+from ppds_bench.core import UsageError
+
+Changes = dict[str, Any]
+MAX_SETTINGS = 1000
+
+
+@pydantic.with_config(extra="forbid")
+@dataclass(frozen=True)
+class Grid:
+    axes: dict[str, list[Any]] = field(default_factory=dict)
+    trials: list[Changes] = field(default_factory=list)
+    factors: list[dict[str, float]] = field(default_factory=list)
+    scenarios: dict[str, list[Changes]] = field(default_factory=dict)
+    datasets: dict[str, dict[str, list[Changes]]] = field(default_factory=dict)
+    scale: dict[str, dict[str, float]] = field(default_factory=dict)
+    for_records: dict[str, pydantic.PositiveInt] = field(default_factory=dict)
+
+    def changes(self, config: RunConfig) -> list[Changes]:
+        def named(row: Mapping[str, Any]) -> Changes:
+            return {setting_name(key, config): value for key, value in row.items()}
+
+        scenario, defaults = _nearest_scenario(config), config.method.settings
+        by_scenario = self.scenarios | self.datasets.get(config.dataset.name, {})
+        rows = by_scenario.get(scenario) or [*self.trials, *product(self.axes)]
+        scale = named(self.scale.get(config.profile, {}))
+        for key, records in named(self.for_records).items():
+            scale[key] = scale.get(key, 1) * config.dataset.size / records
+        found = [{k: _times(v, scale.get(k, 1)) for k, v in named(row).items()} for row in rows]
+        found += [{k: _times(defaults[k], f) for k, f in named(r).items()} for r in self.factors]
+        return found or [{}]
+
+
+def setting_name(typed: str, config: RunConfig) -> str:
+    known = [f"method.{name}" for name in config.method.settings]
+    key = f"method.{typed.removeprefix('method.')}"
+    return match(key, known, "setting").removeprefix("method.")
+
+
+def product(axes: Mapping[str, Sequence[Any]]) -> list[Changes]:
+    if (count := math.prod(map(len, axes.values()))) > MAX_SETTINGS:
+        raise UsageError(f"The grid has {count:,} settings, and the limit is {MAX_SETTINGS:,}.")
+    rows = itertools.product(*axes.values()) if axes else ()
+    return [dict(zip(axes, row, strict=True)) for row in rows]
+
+
+def changes(config: RunConfig, config_dir: Path | None, most: int | None) -> list[Changes]:
+    """The user's whole grid, or the first `most` of the built-in one, or the defaults alone."""
+    name = f"{config.method.name}.yaml"
+    own = config_dir and config_dir / "grid" / name
+    path, most = (own, None) if own and own.exists() else (CONFIGS / "grid" / name, most)
+    if not path.exists():
+        return [{}]
+    grid = read_yaml(path, Grid)
+    try:
+        return grid.changes(config)[:most]
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from None
+
+
+def _times(value: Any, factor: float) -> Any:
+    if factor == 1:
+        return value
+    if not isinstance(value, int | float):
+        raise UsageError(f"A factor needs a number to multiply, and the setting is {value}.")
+    return (
+        max(round(value * factor), 1) if isinstance(value, int) else float(f"{value * factor:.4g}")
+    )
+
+
+def _nearest_scenario(config: RunConfig) -> str:
+    """A custom budget borrows the grid of the scenario whose ε is nearest."""
+    if config.scenario or math.isinf(config.eps):
+        return config.scenario or "non_private"
+    budgets = {name: read_choice("scenario", name)["eps"] for name in choices("scenario")}
+    return min(budgets, key=lambda name: abs(math.log(budgets[name] / config.eps)))

@@ -1,0 +1,147 @@
+"""A sweep's command line → its cells, the settings to try in each, and where jobs run."""
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.errors import HydraException
+from pydantic import Field
+
+from ppds_bench.config import catalogue, grid
+from ppds_bench.config.compose import choices, read_choice, split, value
+from ppds_bench.config.names import match
+from ppds_bench.config.settings import RunConfig, validated
+from ppds_bench.core import UsageError
+from ppds_bench.core.protocol import DATASETS, METHODS, SCENARIOS
+from ppds_bench.core.settings import Count, Positive
+
+MAX_CELLS = 1000
+_ALL = {"method": METHODS, "dataset": DATASETS, "scenario": SCENARIOS}
+
+
+@dataclass(frozen=True)
+class Protocol:
+    choose_on: Literal["selection", "test"]
+    rule: Literal["mean", "screening", "cnn"]
+    redo: Literal["sampling", "fit"]
+    shortlist: Count
+    repeats: Annotated[int, Field(ge=1, le=1000)]
+    max_settings: Count | None
+
+
+@dataclass(frozen=True)
+class Slurm:
+    gpu_partition: str | None
+    cpu_partition: str | None
+    account: str | None
+    gpus: Annotated[int, Field(ge=0, le=1)]
+    memory_gb: Positive
+    fit_minutes: Count
+    score_minutes: Count
+    requeues: Annotated[int, Field(ge=0)]
+    max_jobs: Count
+    poll_seconds: Positive
+
+
+@dataclass(frozen=True)
+class Search:
+    """One cell of a sweep."""
+
+    base: RunConfig
+    protocol: Protocol
+    trials: tuple[grid.Changes, ...]
+
+    def trial(self, index: int) -> RunConfig:
+        return self.base.with_settings(self.trials[index])
+
+    def repeat(self, index: int, repeat: int, rate: float) -> RunConfig:
+        """One of the final runs of a setting, with the CNN at the rate that was chosen for it."""
+        config = self.trial(index)
+        config = replace(config, evaluation=replace(config.evaluation, cnn_rates=(rate,)))
+        if self.protocol.redo == "fit":
+            return replace(config, seed=(config.seed + repeat) % 2**32)
+        return replace(config, repeat=(config.repeat + repeat) % 2**16)
+
+
+@dataclass(frozen=True)
+class Sweep:
+    searches: tuple[Search, ...]
+    slurm: Slurm | None
+    """None for local processes."""
+
+
+def compose_sweep(
+    overrides: Sequence[str],
+    configure: Callable[[Sequence[str]], RunConfig],
+    config_dir: Path | None = None,
+) -> Sweep:
+    """Several values of a method's setting make the grid; of any other setting, more cells."""
+    typed = {key.lower(): text for key, text in split(overrides).items()}
+    if "repeats" in typed:
+        typed["protocol.repeats"] = typed.pop("repeats")
+    protocol, protocol_keys = _group("protocol", "default", typed)
+    executor, executor_keys = _group("executor", "local", typed)
+    use_grid = match(typed.pop("grid", "default"), ["default", "none"], "grid") == "default"
+    lists = {key: _alternatives(key, text, config_dir) for key, text in typed.items()}
+    own = {key: lists.pop(key) for key in typed if key.startswith("method.")}
+    if (count := math.prod(map(len, lists.values()))) > MAX_CELLS:
+        raise UsageError(f"The sweep has {count:,} cells, and the limit is {MAX_CELLS:,}.")
+
+    searches: list[Search] = []
+    for texts in itertools.product(*lists.values()):
+        chosen = dict(zip(lists, texts, strict=True)) | {"tuned": "false"}
+        base = configure([f"{key}={text}" for key, text in chosen.items()])
+        rules = read_choice("protocol", protocol)
+        rules |= rules.pop("profiles", {}).get(base.profile, {})
+        checked = _checked(Protocol, "protocol", rules, protocol_keys)
+        axes = {grid.setting_name(k, base): [value(k, t) for t in own[k]] for k in own}
+        if use_grid and all(len(values) == 1 for values in axes.values()):
+            listed = grid.changes(base, config_dir, checked.max_settings)
+        else:
+            listed = [{}]
+        rows = [row | given for row in listed for given in grid.product(axes) or [{}]]
+        search = Search(base, checked, _distinct(rows, base))
+        if search not in searches:
+            searches.append(search)
+    cluster = _checked(Slurm, "executor", read_choice("executor", "slurm"), executor_keys)
+    if executor_keys and executor != "slurm":
+        raise UsageError(f"{next(iter(executor_keys))} is a setting of executor=slurm. Add that.")
+    return Sweep(tuple(searches), cluster if executor == "slurm" else None)
+
+
+def _group(group: str, default: str, typed: dict[str, str]) -> tuple[str, dict[str, str]]:
+    """Take a group's choice and its keys out of `typed`."""
+    name = match(typed.pop(group, default), choices(group), group)
+    return name, {key: typed.pop(key) for key in list(typed) if key.startswith(f"{group}.")}
+
+
+def _checked(kind: type[Any], group: str, defaults: dict[str, Any], typed: dict[str, str]) -> Any:
+    known = [f"{group}.{key}" for key in defaults]
+    given = {match(k, known, "setting").partition(".")[2]: value(k, t) for k, t in typed.items()}
+    return validated(kind, defaults | given, prefix=f"{group}.")
+
+
+def _alternatives(key: str, text: str, config_dir: Path | None) -> list[str]:
+    if key in _ALL:
+        names = [name.strip() for name in text.strip("[]").split(",") if name.strip()]
+        if not names:
+            known = catalogue.everything(config_dir)[f"{key}s"]
+            raise UsageError(f"{key}={text} names nothing. Choose from: {', '.join(known)}.")
+        return [n for name in names for n in (_ALL[key] if name.lower() == "all" else [name])]
+    try:
+        parsed = OverridesParser.create().parse_override(f"value={text}")
+        if not parsed.is_sweep_override():
+            return [text]
+        return list(itertools.islice(parsed.sweep_string_iterator(), grid.MAX_SETTINGS + 1))
+    except HydraException:
+        raise UsageError(f"Cannot read {key}={text}. Check its brackets and quotes.") from None
+
+
+def _distinct(rows: list[grid.Changes], base: RunConfig) -> tuple[grid.Changes, ...]:
+    """Scaling and fixed settings can make two rows the same, and the first is kept."""
+    whole = [base.method.settings | row for row in rows]
+    return tuple(row for i, row in enumerate(rows) if whole.index(whole[i]) == i)

@@ -1,0 +1,1 @@
+"""The SoK's tuning and selection protocol, run over many cells."""

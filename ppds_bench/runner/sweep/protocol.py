@@ -1,0 +1,57 @@
+"""How the protocol chooses: pure functions of accuracies. None is a job that gave no accuracy.
+
+`sorted` and `max` keep the first of equals, so every tie goes to the earlier setting or rate.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+from typing import Literal
+
+Rule = Literal["mean", "screening", "cnn"]
+_DIGITS = 12
+"""Means are rounded, so that equal counts of right answers tie whatever their order."""
+
+
+@dataclass
+class Scores:
+    """One setting's accuracies on the split that chooses."""
+
+    screening: Mapping[str, float | None] = field(default_factory=dict)
+    cnn: Mapping[float, float | None] = field(default_factory=dict)
+
+    @property
+    def screening_mean(self) -> float | None:
+        """Only a mean of all the screening classifiers can be compared with another."""
+        found = [value for value in self.screening.values() if value is not None]
+        return round(fmean(found), _DIGITS) if found and len(found) == len(self.screening) else None
+
+    @property
+    def cnn_rate(self) -> float | None:
+        found = {rate: value for rate, value in self.cnn.items() if value is not None}
+        return max(found, key=found.__getitem__, default=None)
+
+    @property
+    def cnn_best(self) -> float | None:
+        return None if self.cnn_rate is None else self.cnn[self.cnn_rate]
+
+    def score(self, rule: Rule) -> float | None:
+        screening, cnn = self.screening_mean, self.cnn_best
+        if screening is None or cnn is None:
+            return None
+        mean = round((screening + cnn) / 2, _DIGITS)
+        return {"mean": mean, "screening": screening, "cnn": cnn}[rule]
+
+
+def shortlist(settings: Sequence[Scores], size: int) -> list[int]:
+    """The indices of the best settings by their screening mean, in the grid's order."""
+    return sorted(_ranked([scores.screening_mean for scores in settings])[:size])
+
+
+def winner(settings: Sequence[Scores], rule: Rule) -> int | None:
+    return next(iter(_ranked([scores.score(rule) for scores in settings])), None)
+
+
+def _ranked(values: Sequence[float | None]) -> list[int]:
+    found = {index: value for index, value in enumerate(values) if value is not None}
+    return sorted(found, key=lambda index: -found[index])
