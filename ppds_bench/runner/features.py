@@ -106,7 +106,19 @@ class Pretrained:
         return lambda images: network(images.to(device)).cpu()
 
     def features(self, x: Pixels) -> Pixels:
-        """About a tenth of a second an image on a CPU, so callers keep to `limit`."""
+        """Slow on a CPU, so callers keep to `limit`, and the result is kept in the store."""
+        cell, images = self._cell, Records(x, np.empty(0, np.int64)).digest()
+        inputs = {"extractor": self.description, "images": images}
+
+        def make(work: Path, out: Path) -> Record:
+            np.save(out / "features.npy", self._compute(x))
+            return {"inputs": inputs}
+
+        key, label, files = key_of(inputs), cell.label(f"{self._name} features"), ("features.npy",)
+        cell.store.produce("features", key, label, files, make, cell.progress.note)
+        return np.load(cell.store.folder("features", key) / files[0], allow_pickle=False)
+
+    def _compute(self, x: Pixels) -> Pixels:
         import torch
 
         from ppds_bench.runner import devices
