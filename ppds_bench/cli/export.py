@@ -1,1 +1,96 @@
 """`ppds export` and `ppds sample`."""
+
+import enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ppds_bench.cli.shared import (
+    DEFAULT_CONFIG_DIR,
+    DEFAULT_STORE,
+    ConfigDir,
+    Json,
+    StoreOption,
+    app,
+    working,
+)
+
+
+class Kind(enum.Enum):
+    npz = "npz"
+    png = "png"
+
+
+Format = Annotated[
+    Kind,
+    typer.Option("--format", case_sensitive=False, help="One .npz, or class folders of PNGs."),
+]
+
+
+@app.command()
+def export(
+    run: Annotated[str, typer.Argument(help="A run's id, or its start. See `ppds status`.")],
+    out: Annotated[Path, typer.Option(help="A new or empty folder.")],
+    kind: Format = Kind.npz,
+    allow_no_guarantee: Annotated[
+        bool,
+        typer.Option("--allow-no-guarantee", help="Export a generator that may reveal your data."),
+    ] = False,
+    store: StoreOption = DEFAULT_STORE,
+    as_json: Json = False,
+) -> None:
+    """Write a run's samples, generator and privacy sheet, to hand out."""
+    from ppds_bench.cli import terminal
+    from ppds_bench.report import tables
+    from ppds_bench.runner import export as runner
+    from ppds_bench.runner.store import Store
+
+    with working():
+        place = out.expanduser().absolute()
+        record = runner.export(
+            Store(store), run, place, kind=kind.value, allow_no_guarantee=allow_no_guarantee
+        )
+    if as_json:
+        terminal.show_json(record)
+    else:
+        others = record["other_fits"]
+        terminal.show_lines(
+            tables.privacy_line(record["privacy"]),
+            f"Other fits on this data: {others['private'] + others['unprotected']}.",
+            "",
+            *(f"{name:15}{path}" for name, path in record["files"].items()),
+        )
+
+
+@app.command()
+def sample(
+    export: Annotated[Path, typer.Argument(help="A folder that `ppds export` wrote.")],
+    count: Annotated[int, typer.Option("--n", "-n", help="How many images to draw.")],
+    out: Annotated[Path, typer.Option(help="A new .npz file, or a folder with --format png.")],
+    kind: Format = Kind.npz,
+    seed: Annotated[
+        int | None, typer.Option(min=0, help="Repeat a draw. Without it, every draw is new.")
+    ] = None,
+    config_dir: ConfigDir = DEFAULT_CONFIG_DIR,
+    as_json: Json = False,
+) -> None:
+    """Draw more samples from an export. It needs no data and spends no privacy."""
+    from ppds_bench.cli import terminal
+    from ppds_bench.runner import export_sample
+
+    with working():
+        record = export_sample.draw(
+            export.expanduser(),
+            count,
+            out.expanduser().absolute(),
+            kind=kind.value,
+            seed=seed,
+            config_dir=config_dir.expanduser(),
+            progress=terminal.Bars(),
+        )
+    if as_json:
+        terminal.show_json(record)
+    else:
+        path = record["files"]["samples"]
+        terminal.show_lines(f"{record['samples']:,} samples, with --seed {record['seed']}: {path}")

@@ -25,7 +25,8 @@ class WithShares(Method):
     """A method that plans no release, such as a baseline, is left as it is."""
 
     method: Method
-    delta: float
+    delta: float = 1e-5
+    """Of the budget that the count's part is chosen from."""
 
     @property
     def cpu_only(self) -> bool:  # type: ignore[override]

@@ -1,0 +1,131 @@
+"""An export's privacy sheet, in plain language for a review board."""
+
+import decimal
+import math
+import re
+from typing import Any
+
+from ppds_bench.report.tables import epsilon_text
+
+Record = dict[str, Any]
+
+_FILES = {
+    "samples": "the synthetic images and their classes",
+    "picture": "a few of them, with a column for each class",
+    "generator": "the model that made them; `ppds sample` draws more from it",
+    "manifest": "the method's settings and this sheet's figures, for programs",
+}
+_LIMITS = """\
+- **People with several images.** The promise is for one image. Someone with k images, or k copies
+  of one, is protected at about k × ε, and with a larger δ.
+- **What holds for the data as a whole.** The synthetic images are meant to show what each class
+  looks like and how common it is. That can say something about a person in such a class.
+- **Scores and choices.** Accuracies and other scores are computed on real images without noise,
+  so none is in this folder. If scores led to the choice of this method, its settings or this fit,
+  that choice is outside ε.
+- **The store.** The folder in which ppds keeps its results is as sensitive as the images.
+- **Faults in software.** The proof assumes exact arithmetic, and a method that reads the images
+  only as it declares. The noise is floating-point, from a generator that is not cryptographic."""
+
+
+def as_markdown(manifest: Record, files: dict[str, str]) -> str:
+    channels, height, width = manifest["shape"]
+    dataset = manifest["built_in_dataset"]
+    source = f"the public dataset {_text(dataset)}" if dataset else "the data owner's images"
+    parts = [
+        "# Privacy sheet",
+        f"This folder holds {manifest['samples']:,} synthetic images and the generator that made "
+        f"them. ppds {_text(manifest['ppds'])} fitted it to {source}, with the method "
+        f"{_text(manifest['method']['name'])}.",
+        "\n".join(f"- `{files[name]}`: {text}" for name, text in _FILES.items()),
+        "## The guarantee",
+        *_guarantee(manifest["privacy"]),
+        "## Treated as public",
+        "These facts were used without noise, and this folder shows them.",
+        f"- The class names: {', '.join(map(_text, manifest['classes']))}.\n"
+        f"- The image shape: {height} × {width} pixels, {'grey' if channels == 1 else 'colour'}.\n"
+        f"- The dataset's size, for {manifest['size']:,} training images. Someone who knows every "
+        "other image can tell from the size whether there is one more."
+        + "".join(f"\n- Also {fact}." for fact in manifest["privacy"]["public"][3:]),
+        "## What the guarantee does not cover",
+        _LIMITS,
+        "## Other fits on this data",
+        *_others(manifest["privacy"], manifest["other_fits"]),
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+def _guarantee(privacy: Record) -> list[str]:
+    if privacy["guarantee"] != "dp":
+        reason = _text(privacy["caveat"]) if privacy["caveat"] else "it was fitted without noise"
+        return [
+            f"**There is none**: {reason}. The generator and the samples may reveal real images. "
+            "Guard them as you guard those."
+        ]
+    epsilon, delta = epsilon_text(privacy), f"{privacy['delta']:g}"
+    lines = [
+        f"The generator is **differentially private with ε = {epsilon} and δ = {delta}**, for "
+        "adding or removing one labelled image. So is anything made from it, however many samples."
+    ]
+    if privacy["epsilon"] <= 10:
+        factor = _rounded_up(math.exp(privacy["epsilon"]))
+        lines.append(
+            "In plain words: whatever someone concludes from the generator, using any one image "
+            f"made that conclusion at most {factor} times as likely as leaving the image out, plus "
+            f"a chance of {delta}. A smaller ε protects more."
+        )
+    if privacy["epsilon"] > 5:
+        lines.append("**An ε this large is a weak promise.**")
+    if privacy["noise"] == "seeded":
+        lines.append(
+            "**The noise is seeded**, so that this benchmark on public data repeats. Whoever "
+            "repeats it can subtract the noise, so the guarantee protects nobody here."
+        )
+    else:
+        lines.append("The noise came from the operating system's entropy, and was not kept.")
+    return lines
+
+
+def _others(privacy: Record, others: Record) -> list[str]:
+    count, alone = others["private"] + others["unprotected"], privacy["guarantee"] == "dp"
+    lines = [
+        f"Other fits in the owner's store that used any of the same images: **{count}**. "
+        "Each fit spends a budget of its own, and for whoever sees several the budgets add up."
+    ]
+    if others["without_result"]:
+        lost = others["without_result"]
+        lines.append(
+            f"Of those, {lost} failed, did not finish or were deleted. They count in full."
+        )
+    if others["private"]:
+        lines.append(
+            f"Those with a guarantee ({others['private']}) have a combined ε of at most "
+            f"{_rounded_up(others['epsilon'])}."
+        )
+    if others["private"] and alone:
+        epsilon = _rounded_up(others["epsilon"] + privacy["epsilon"])
+        delta = _rounded_up(others["delta"] + privacy["delta"])
+        lines[-1] += f" With this one, **the combined ε is at most {epsilon}**, at δ = {delta}."
+    if others["unprotected"]:
+        lines.append(
+            f"**Those without a guarantee ({others['unprotected']}) have no bound.** If anything "
+            "of them is shared, no combined ε holds."
+        )
+    if others["unrelated"]:
+        lines.append(
+            f"The store has further fits on private images ({others['unrelated']}), in which none "
+            "of these was recognised. Edited or re-compressed copies are not recognised."
+        )
+    return [*lines, "Fits in other stores, by other programs or after this export are not counted."]
+
+
+def _rounded_up(value: float) -> str:
+    rounding = decimal.Context(prec=4, rounding=decimal.ROUND_CEILING)
+    return f"{float(rounding.create_decimal(f'{value:.12g}')):g}"
+
+
+def _text(text: str) -> str:
+    """As a code span, which Markdown shows as it is."""
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    pad = " " if "`" in text else ""
+    return f"{fence}{pad}{' '.join(text.split())}{pad}{fence}"
