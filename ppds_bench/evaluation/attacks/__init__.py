@@ -1,0 +1,1 @@
+"""Attacks on one trained model, and the other measures of what its samples expose."""
