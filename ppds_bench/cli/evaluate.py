@@ -1,1 +1,88 @@
 """`ppds evaluate`."""
+
+import enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ppds_bench.cli.shared import (
+    DEFAULT_CONFIG_DIR,
+    DEFAULT_STORE,
+    ConfigDir,
+    DataDir,
+    InceptionWeights,
+    Jobs,
+    Json,
+    StoreOption,
+    Test,
+    Train,
+    app,
+    source,
+    working,
+)
+
+
+class Layout(enum.StrEnum):
+    FIRST = "channels-first"
+    LAST = "channels-last"
+
+
+@app.command()
+def evaluate(
+    samples: Annotated[
+        Path, typer.Argument(metavar="SAMPLES", help="An .npz, or a folder of class folders.")
+    ],
+    overrides: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[KEY=VALUE]...", help="Settings, such as dataset=mnist eps=1."),
+    ] = None,
+    name: Annotated[
+        str | None, typer.Option(help="The row's name in reports. The default is the file's.")
+    ] = None,
+    layout: Annotated[
+        Layout | None, typer.Option(help="Where the channels are, if the file does not show it.")
+    ] = None,
+    pixel_range: Annotated[
+        str | None,
+        typer.Option("--range", metavar="BLACK:WHITE", help="Such as 0:1, -1:1 or 0:255."),
+    ] = None,
+    data_dir: DataDir = None,
+    train: Train = None,
+    test: Test = None,
+    store: StoreOption = DEFAULT_STORE,
+    config_dir: ConfigDir = DEFAULT_CONFIG_DIR,
+    inception_weights: InceptionWeights = None,
+    jobs: Jobs = None,
+    as_json: Json = False,
+) -> None:
+    """Score synthetic images that other code made.
+
+    Example: ppds evaluate samples.npz dataset=mnist eps=1 --name mine
+
+    State the budget with eps= or scenario=. Reports show it as claimed.
+    """
+    from ppds_bench.cli import terminal
+    from ppds_bench.data.outside import Samples, parse_range
+    from ppds_bench.runner import evaluate as runner
+    from ppds_bench.runner.store import Store
+
+    with working():
+        place = Store(store)
+        paths = source(
+            data_dir=data_dir,
+            train=train,
+            test=test,
+            config_dir=config_dir,
+            inception_weights=inception_weights,
+        )
+        given = Samples(
+            samples.expanduser(),
+            layout.value if layout else None,
+            None if pixel_range is None else parse_range(pixel_range),
+        )
+        record = runner.evaluate(
+            given, name, overrides or [], place, paths, cores=jobs, progress=terminal.Bars()
+        )
+    terminal.show_result(record, place.root, as_json=as_json)
+    raise typer.Exit(1 if record["failures"] else 0)

@@ -10,7 +10,8 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 
-from ppds_bench.config.names import match
+from ppds_bench.config import plugins
+from ppds_bench.config.names import match, plain
 from ppds_bench.config.settings import Reading, RunConfig, validated
 from ppds_bench.core import UsageError, metrics
 from ppds_bench.core.protocol import CLASSIFIERS
@@ -32,6 +33,20 @@ def read_choice(group: str, name: str) -> dict[str, Any]:
     return _plain(OmegaConf.load(CONFIGS / group / f"{name}.yaml"))
 
 
+def methods(config_dir: Path | None = None) -> list[str]:
+    """The names of the built-in methods, then those of the plug-ins. No plug-in is imported."""
+    names: dict[str, str] = {}
+    for name in [*choices("method"), *(plugin.name for plugin in plugins.find(config_dir))]:
+        names.setdefault(plain(name), name)
+    return list(names.values())
+
+
+def describe_plugin(name: str, config_dir: Path | None) -> dict[str, Any] | None:
+    """What a built-in method's file would say, for one of `methods`. None if it is built in."""
+    plugin = plugins.choose(name, plugins.find(config_dir), choices("method"))
+    return plugin.describe(choices("profile")) if plugin else None
+
+
 def compose_run(
     overrides: Sequence[str],
     *,
@@ -44,11 +59,15 @@ def compose_run(
         raise UsageError("Both dataset= and --train name the data. Keep one.")
     chosen = {"dataset": "mnist"}
     for key in [key for key in typed if key.lower() in GROUPS]:
-        chosen[key.lower()] = match(typed.pop(key), choices(key.lower()), key.lower())
+        group = key.lower()
+        names = methods(config_dir) if group == "method" else choices(group)
+        chosen[group] = match(typed.pop(key), names, group)
+    plugin = describe_plugin(chosen["method"], config_dir) if "method" in chosen else None
     # Without a method, any one will do to find a mistyped key, which is the likelier mistake.
-    tree = _compose({"method": "noise", **chosen})
+    tree = _compose({**chosen, "method": "noise" if plugin else chosen.get("method", "noise")})
 
     method, dataset = tree.pop("method"), tree.pop("dataset")
+    method = plugin or method
     method["settings"] |= method.get("profiles", {}).get(tree["profile"], {})
     places = {key: tree for key in tree if key not in (*SECTIONS, "profile")}
     places |= {f"{name}.{key}": tree[name] for name in SECTIONS for key in tree[name]}
@@ -60,7 +79,7 @@ def compose_run(
                 raise UsageError(f"Unknown setting {key!r}: did you mean {name!r}?")
             places[name][name.rpartition(".")[2]] = value(name, text)
     if "method" not in chosen:
-        raise UsageError(f"Name a method, as in method=dp_gmm: {', '.join(choices('method'))}.")
+        raise UsageError(f"Name a method, as in method=dp_gmm: {', '.join(methods(config_dir))}.")
 
     mode = str(tree["data"]["mode"]).lower().replace("gray", "grey")
     tree["data"]["mode"] = match(mode, ["auto", "grey", "rgb"], "colour mode")

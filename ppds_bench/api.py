@@ -1,0 +1,136 @@
+"""`ppds run` and `ppds evaluate` as functions. See docs/python.md."""
+
+import os
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ppds_bench.core import UsageError
+from ppds_bench.data.outside import Samples
+from ppds_bench.runner import evaluate as outside
+from ppds_bench.runner import run as runner
+from ppds_bench.runner.progress import Progress
+from ppds_bench.runner.source import Source
+from ppds_bench.runner.store import Store
+
+PathLike = str | os.PathLike[str]
+
+
+class _Notes(Progress):
+    def note(self, text: str) -> None:
+        print(text, file=sys.stderr)
+
+
+def run(
+    settings: Mapping[str, object] | None = None,
+    /,
+    *,
+    train: PathLike | None = None,
+    test: PathLike | None = None,
+    data_dir: PathLike | None = None,
+    store: PathLike | None = None,
+    config_dir: PathLike | None = None,
+    inception_weights: PathLike | None = None,
+    jobs: int | None = None,
+    **keywords: object,
+) -> dict[str, Any]:
+    """Fit a method, sample from it and score the samples. Returns what `--json` prints.
+
+    >>> run({"method.epochs": 2}, method="dp_merf", dataset="digits", eps=1)["accuracy"]
+    """
+    place, paths = _store(store), _source(data_dir, train, test, config_dir, inception_weights)
+    config = paths.configure(_overrides(settings, keywords))
+    return _result(runner.run(config, place, paths, cores=_cores(jobs), progress=_Notes()), place)
+
+
+def evaluate(
+    samples: PathLike | tuple[ArrayLike, ArrayLike],
+    settings: Mapping[str, object] | None = None,
+    /,
+    *,
+    name: str | None = None,
+    layout: Literal["channels-first", "channels-last"] | None = None,
+    pixel_range: tuple[float, float] | None = None,
+    train: PathLike | None = None,
+    test: PathLike | None = None,
+    data_dir: PathLike | None = None,
+    store: PathLike | None = None,
+    config_dir: PathLike | None = None,
+    inception_weights: PathLike | None = None,
+    jobs: int | None = None,
+    **keywords: object,
+) -> dict[str, Any]:
+    """Score a path, or a pair (images, labels), made by other code. Returns what `--json` prints.
+
+    >>> evaluate((images, labels), dataset="mnist", eps=1, name="mine")["accuracy"]
+    """
+    if isinstance(samples, str | os.PathLike):
+        given = Samples(Path(samples).expanduser(), layout, pixel_range)
+    elif isinstance(samples, tuple | list) and len(samples) == 2:
+        given = Samples((np.asarray(samples[0]), np.asarray(samples[1])), layout, pixel_range)
+    else:
+        raise UsageError("Give the samples as a path, or as a pair: (images, labels).")
+    place, paths = _store(store), _source(data_dir, train, test, config_dir, inception_weights)
+    overrides = _overrides(settings, keywords)
+    record = outside.evaluate(
+        given, name, overrides, place, paths, cores=_cores(jobs), progress=_Notes()
+    )
+    return _result(record, place)
+
+
+def _overrides(settings: Mapping[str, object] | None, keywords: dict[str, object]) -> list[str]:
+    return [
+        f"{key}={_text(value)}" for key, value in [*(settings or {}).items(), *keywords.items()]
+    ]
+
+
+def _text(value: object) -> str:
+    """A value as it is typed on the command line."""
+    if isinstance(value, list | tuple | np.ndarray):
+        return f"[{','.join(map(_text, value))}]"
+    return "null" if value is None else str(value)
+
+
+def _cores(jobs: int | None) -> int | None:
+    if jobs is not None and jobs < 1:
+        raise UsageError(f"jobs={jobs} is not valid: use 1 or more, or None for all cores.")
+    return jobs
+
+
+def _path(given: PathLike | None, variable: str = "") -> Path | None:
+    path = given or os.environ.get(variable)
+    return Path(path).expanduser().absolute() if path else None
+
+
+def _store(given: PathLike | None) -> Store:
+    return Store(_path(given, "PPDS_STORE") or Path("ppds-store"))
+
+
+def _source(
+    data_dir: PathLike | None,
+    train: PathLike | None,
+    test: PathLike | None,
+    config_dir: PathLike | None,
+    inception_weights: PathLike | None,
+) -> Source:
+    return Source(
+        data_dir=_path(data_dir, "PPDS_DATA_DIR"),
+        train=_path(train),
+        test=_path(test),
+        config_dir=_path(config_dir, "PPDS_CONFIG_DIR") or _path("ppds-config"),
+        inception_weights=_path(inception_weights, "PPDS_INCEPTION_WEIGHTS"),
+    )
+
+
+def _result(record: dict[str, Any], store: Store) -> dict[str, Any]:
+    """The record with whole paths, and on stderr what its reader must not miss."""
+    privacy = record["privacy"]
+    lines = [f"No guarantee: {privacy['caveat']}."] if privacy["guarantee"] == "none" else []
+    lines += [f"Warning. {warning}" for warning in record["warnings"]]
+    for line in lines + [f"{name} failed: {why}" for name, why in record["failures"].items()]:
+        _Notes().note(line)
+    return {**record, "files": {name: str(store.root / p) for name, p in record["files"].items()}}

@@ -1,0 +1,47 @@
+"""A plug-in's version is a hash of its code, so that an edit never meets an old fit."""
+
+import ast
+import hashlib
+import importlib.metadata
+import inspect
+from pathlib import Path
+
+from ppds_bench.core import UsageError
+
+_at_import: dict[type, bytes] = {}
+
+
+def version(kind: type, stated: int) -> int:
+    """`stated` lets the user mark a change elsewhere, such as in a file of weights."""
+    content = hashlib.sha256(importlib.metadata.version("ppds").encode())
+    for path in _sources(kind):
+        content.update(hashlib.sha256(path.read_bytes()).digest())
+    if _at_import.setdefault(kind, content.digest()) != content.digest():
+        raise UsageError("Its code changed after it was imported. Restart Python.")
+    content.update(str(stated).encode())
+    return int(content.hexdigest()[:12], 16)  # Few enough bits to survive as a JSON number.
+
+
+def _sources(kind: type) -> list[Path]:
+    """The class's package and, unless it is installed, the modules beside it that it imports."""
+    file, (package, *inner) = Path(inspect.getfile(kind)), kind.__module__.split(".")
+    root = file.parents[len(inner) + (file.stem == "__init__")]
+    installed = any(root.glob("*.dist-info"))
+    names, found = [package], []
+    for name in names:  # It grows on the way.
+        files = [*root.glob(f"{name}.py"), *sorted(root.glob(f"{name}/**/[!.]*.py"))]
+        files = [path for path in files if ".ipynb_checkpoints" not in path.parts]
+        found += files
+        if not installed:
+            names += sorted({n for path in files for n in _imports(path)} - {*names, "ppds_bench"})
+    return found
+
+
+def _imports(path: Path) -> set[str]:
+    try:
+        nodes = list(ast.walk(ast.parse(path.read_bytes())))
+    except SyntaxError:  # A draft that nothing imports, or the class would not have loaded.
+        return set()
+    names = [alias.name for n in nodes if isinstance(n, ast.Import) for alias in n.names]
+    names += [n.module for n in nodes if isinstance(n, ast.ImportFrom) and n.module and not n.level]
+    return {name.partition(".")[0] for name in names}
