@@ -1,1 +1,100 @@
 """`ppds audit`."""
+
+import math
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ppds_bench.cli.shared import (
+    DEFAULT_CONFIG_DIR,
+    DEFAULT_STORE,
+    ConfigDir,
+    Jobs,
+    Json,
+    Overrides,
+    StoreOption,
+    app,
+    source,
+    working,
+)
+
+if TYPE_CHECKING:
+    from ppds_bench.runner.store import Record
+
+
+@app.command()
+def audit(
+    overrides: Overrides = None,
+    runs: Annotated[
+        int | None,
+        typer.Option(
+            help="Counted fits with the target, and without. The default suits the method."
+        ),
+    ] = None,
+    confidence: Annotated[float, typer.Option(help="Of the lower bound and the verdict.")] = 0.95,
+    black_box: Annotated[
+        bool, typer.Option("--black-box", help="Attack only the samples, with shadow models.")
+    ] = False,
+    store: StoreOption = DEFAULT_STORE,
+    config_dir: ConfigDir = DEFAULT_CONFIG_DIR,
+    jobs: Jobs = None,
+    as_json: Json = False,
+) -> None:
+    """Try to refute a method's ε, by attacking many small fits.
+
+    Example: ppds audit method=dp_merf eps=1
+
+    It reads no real data. The verdict is "violated" or "not refuted", and both exit with 0.
+    """
+    from ppds_bench.cli import terminal
+    from ppds_bench.runner import audit as auditor
+    from ppds_bench.runner.cell import Cell
+    from ppds_bench.runner.run import usable_cores
+    from ppds_bench.runner.store import Store
+
+    with working():
+        paths = source(config_dir=config_dir)
+        config = paths.configure(overrides or [])
+        cell = Cell(config, Store(store), usable_cores(jobs), terminal.Bars(), paths)
+        record = auditor.audit(cell, runs, confidence, black_box)
+    (terminal.show_json if as_json else _show)(record)
+    for warning in record["warnings"]:
+        terminal.make_console(stderr=as_json).print(f"Warning. {warning}")
+
+
+def _show(record: "Record") -> None:
+    from ppds_bench.cli import terminal
+
+    terminal.show_lines(
+        f"Audit of {record['method']}, planned for {record['dataset']}, profile {record['profile']}"
+    )
+    lines = [["Game", "Covers", "Bound", "Right guesses", "ε at least", "Ceiling"]]
+    for game in record["games"]:
+        if "runs" in game:
+            guesses = 2 * game["runs"]
+            right = guesses - game["false_positives"] - game["false_negatives"]
+        else:
+            guesses, right = game["guesses"], game["right"]
+        figures = _floor(game["epsilon_lower"]), _floor(game["epsilon_ceiling"])
+        lines.append(
+            [game["name"], game["covers"], game["bound"], f"{right:,} of {guesses:,}", *figures]
+        )
+    terminal.show_table(lines, right=(3, 4, 5))
+    shrunk = record["shrunk"]
+    settings = "".join(f", {key}={value}" for key, value in shrunk["settings"].items())
+    terminal.show_lines(
+        f"Claimed ε    {float(record['epsilon_claimed']):g}, at δ = {record['delta']:g}",
+        f"Lower bound  {_floor(record['epsilon_lower'])}, "
+        f"with {100 * record['confidence']:g}% confidence",
+        f"Ceiling      {_floor(record['epsilon_ceiling'])}, which a faultless attack would reach",
+        f"Verdict      {record['verdict']}",
+        "",
+        f"The fits were shrunk: made-up {' × '.join(map(str, shrunk['shape']))} images, "
+        f"{shrunk['classes']} classes, at most {shrunk['most_steps']} steps{settings}.",
+        "An audit can refute a claim. It cannot prove one.",
+    )
+
+
+def _floor(epsilon: float) -> str:
+    """A lower bound is rounded down."""
+    return f"{math.floor(100 * epsilon) / 100:.2f}"
