@@ -199,7 +199,7 @@ def _range(name: str, dtype: np.dtype[Any], least: float, most: float) -> tuple[
 def _labels(name: str, labels: NDArray[Any]) -> tuple[NDArray[Any], str]:
     kind = labels.dtype.kind
     if labels.ndim == 2 and labels.shape[1] != 1:
-        if kind not in "buif" or not (((labels == 1).sum(1) == 1) & (labels.sum(1) == 1)).all():
+        if not (((labels == 1).sum(1) == 1) & ((labels != 0).sum(1) == 1)).all():
             raise UsageError(
                 f"{name} has labels shaped {labels.shape} that are not one-hot. "
                 "Give each image one class, for instance with argmax."

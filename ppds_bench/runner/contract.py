@@ -84,8 +84,10 @@ class Contract:
         with tempfile.TemporaryDirectory() as folder:
             fit.save_state(self._first.state, Path(folder, "generator.npz"))
             state = fit.load_state(Path(folder, "generator.npz"))
-        self._check(trial.sampled(copy.deepcopy(self.method), state, self.schema, count), count)
-        return f"{count} images of {' × '.join(map(str, self.schema.shape))} in [0, 1]"
+        samples = trial.sampled(copy.deepcopy(self.method), state, self.schema, count)
+        self._check(samples, count)
+        shape, counts = " × ".join(map(str, self.schema.shape)), np.bincount(samples.y).tolist()
+        return f"{count} images of {shape} in [0, 1], by class {counts}"
 
     def plan(self) -> str:
         receipt, plan = self._first.receipt, self.method.plan(self.schema, self.eps)
@@ -98,6 +100,8 @@ class Contract:
                     f"It plans {release.uses} uses of {release.name!r} and makes "
                     f"{made[release.name]}, so its noise is larger than it need be."
                 )
+        if receipt["epsilon"] > self.eps:
+            raise BreachError(f"It spends ε = {receipt['epsilon']}, over its {self.eps:g}.")
         return f"every planned release made; spent ε = {receipt['epsilon']:.4g}"
 
     def determinism(self) -> str:
@@ -118,7 +122,7 @@ class Contract:
             )
         if first.asked and first.same_generator(self._fit(self._others)):
             raise BreachError("Other records and other releases gave the same generator.")
-        return f"other records under the same {len(first.asked)} releases give the same generator"
+        return f"other records under the same releases give the same generator"
 
     def resume(self) -> str:
         whole, save = self._first, Session._save
