@@ -1,1 +1,47 @@
 """`ppds report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ppds_bench.cli.shared import DEFAULT_STORE, Json, StoreOption, app, working
+
+
+@app.command()
+def report(
+    out: Annotated[Path, typer.Option(help="The folder to write.")] = Path("ppds-report"),
+    store: StoreOption = DEFAULT_STORE,
+    committed: Annotated[
+        bool, typer.Option(help="Show the results that ship with ppds beside the store's.")
+    ] = True,
+    as_json: Json = False,
+) -> None:
+    """Write tables (CSV, Markdown, LaTeX) and an HTML page from stored results.
+
+    Example: ppds report --out report
+
+    It trains nothing. In an existing folder it replaces only the files that it wrote itself.
+    """
+    from ppds_bench.cli import terminal
+    from ppds_bench.report import overview
+    from ppds_bench.runner import reporting
+    from ppds_bench.runner.store import Store
+
+    with working():
+        made = reporting.report(Store(store), out, with_committed=committed)
+    for warning in made.warnings:
+        typer.echo(f"Warning. {warning}", err=True)
+    if as_json:
+        terminal.show_json(made.record())
+        return
+    for section in made.sections:
+        if section.rows:
+            grid = overview.terminal_grid(section)
+            terminal.show_lines(section.title)
+            terminal.show_table(grid, right=range(1, len(grid[0])))
+    terminal.show_lines(
+        *overview.terminal_notes(made.sections, made.unfinished),
+        f"Page    {made.out / 'index.html'}",
+        f"Tables  {made.out / 'tables'}, and all together in report.md and report.tex",
+    )

@@ -1,0 +1,130 @@
+"""The SoK's published figures against ours."""
+
+import math
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+
+from ppds_bench.core.protocol import CLASSIFIERS
+from ppds_bench.report import scores
+from ppds_bench.report.grid import Cell, Column, Line, N, Table
+from ppds_bench.report.published import METHODS
+from ppds_bench.report.rows import Row
+from ppds_bench.report.sections import Section
+from ppds_bench.report.stats import Mean
+
+_HEADS = scores.HEADS | {"is": "IS", "fid": "FID"}
+_CHOICE = (
+    "Each method has one row: without warps or rounding if possible, then tuned if possible, "
+    "then with the most repeats."
+)
+Pairs = dict[str, tuple[float, float]]
+"""Classifier → our accuracy, and the published one."""
+
+
+def tables(section: Section) -> Iterator[Table]:
+    """The rank agreement, then each scenario cell by cell. Nothing if no cell can be compared."""
+    agreement, detailed = [], []
+    for scenario, rows in section.scenarios.items():
+        budget = rows[0].variant.budget
+        chosen = [section.grid.get((method, False), {}).get(budget) for method in METHODS]
+        compared = [row for row in chosen if row and scores.published_for(section, row)]
+        if any(row.runs for row in compared):
+            name, title = scores.scenario_name(section, scenario)
+            detailed.append(_cell_by_cell(section, compared, name, title))
+            agreement.append(Line([scenario, title, *_agreement(section, compared)]))
+    if agreement:
+        yield Table(
+            f"{section.slug}-agreement",
+            "Agreement with the SoK's published figures",
+            [
+                Column("scenario", ""),
+                Column("", "Budget"),
+                Column("methods", "Methods", "number", "d"),
+                Column("cells", "Cells", "number", "d"),
+                Column("mean_difference", "Mean difference", "number", "+.1f"),
+                Column("mean_absolute_difference", "Mean absolute difference", "number"),
+                Column("tau_cnn", "τ, CNN", "number", ".2f"),
+                Column("tau_mlp", "τ, MLP", "number", ".2f"),
+                Column("tau_mean", "τ, mean", "number", ".2f"),
+            ],
+            agreement,
+            [
+                "Differences are ours minus published, in points of accuracy.",
+                "τ is Kendall's τ-b between our order of the methods and the SoK's: 1 is the same "
+                "order and −1 its reverse. It needs two methods, and counts dpgen as the SoK does.",
+                "The mean is over the classifiers that every method has.",
+                _CHOICE,
+            ],
+        )
+    yield from detailed
+
+
+def _cell_by_cell(section: Section, rows: Sequence[Row], name: str, title: str) -> Table:
+    lines = []
+    score = next((key for key in scores.fidelity(section) if key[0] == "is"), None)
+    for row in rows:
+        theirs, n = scores.published_for(section, row), len(row.repeats)
+        fids = [k for k in row.readings if k[0] in ("fid", "frechet") and k[1].name == "inception"]
+        means = [row.accuracy[classifier] for classifier in CLASSIFIERS]
+        means += [row.metric(key) if key else Mean() for key in (score, min(fids, default=None))]
+        ours = [Mean(m.value, m.n, m.deviation, m.failed) for m in means]
+        figures = [theirs[key] for key in _HEADS]
+        method, guarantee = row.variant.method, row.variant.guarantee
+        lines.append(Line([method, "ours", row.setting, guarantee, n, *ours], n))
+        lines.append(Line([method, "published", "", "", "", *figures]))
+        if row.runs:
+            pairs = zip(ours, figures, strict=True)
+            gaps = [None if m.value is None else m.value - figure for m, figure in pairs]
+            lines.append(Line([method, "difference", "", "", "", *gaps], signed=True))
+    return Table(
+        f"{section.slug}-{name}-published",
+        f"Published against ours, {title}",
+        [
+            Column("method", "Method"),
+            Column("figures", "Figures"),
+            Column("setting", "Setting"),
+            Column("guarantee", "Guarantee"),
+            N,
+            *(Column(key, head, "mean") for key, head in _HEADS.items()),
+        ],
+        lines,
+        [
+            "Published figures are those of the SoK (Hu, Wu et al., IEEE S&P 2024), and the "
+            "difference is ours minus theirs.",
+            scores.ACCURACY,
+            scores.MEANS,
+            "FID is compared only where ours is on Inception features. Each side's IS uses its own "
+            "classifier of the real data.",
+            _CHOICE,
+        ],
+        grouped=True,
+    )
+
+
+def _agreement(section: Section, rows: Sequence[Row]) -> list[Cell]:
+    methods: list[Pairs] = []
+    for row in rows:
+        theirs = scores.published_for(section, row)
+        ours = {name: row.accuracy[name].value for name in CLASSIFIERS}
+        if pairs := {name: (v, theirs[name]) for name, v in ours.items() if v is not None}:
+            methods.append(pairs)
+    gaps = [mine - other for pairs in methods for mine, other in pairs.values()]
+    shared = [name for name in CLASSIFIERS if all(name in pairs for pairs in methods)]
+    return [
+        len(methods),
+        len(gaps),
+        fmean(gaps) if gaps else None,
+        fmean(map(abs, gaps)) if gaps else None,
+        *(_tau(methods, names) for names in (["cnn"], ["mlp"], shared)),
+    ]
+
+
+def _tau(methods: Sequence[Pairs], names: Sequence[str]) -> float | None:
+    scored = [pairs for pairs in methods if names and all(name in pairs for name in names)]
+    if len(scored) < 2:
+        return None
+    from scipy.stats import kendalltau  # Slow to import, and most reports have no use for it.
+
+    sides = [[fmean(pairs[name][side] for name in names) for pairs in scored] for side in (0, 1)]
+    tau = float(kendalltau(*sides).statistic)
+    return None if math.isnan(tau) else tau

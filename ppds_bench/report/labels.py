@@ -1,0 +1,59 @@
+"""The words that tell rows apart: how each was tuned, and the settings in which it differs."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from ppds_bench.report.rows import Row
+
+
+def usual_settings(rows: Sequence[Row]) -> dict[str, str]:
+    """The commonest value of each setting that is not a method's own."""
+    counts = Counter(pair for row in rows for pair in row.variant.settings.items())
+    usual: dict[str, str] = {}
+    for (key, value), _ in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
+        if not key.startswith(("method", "attack.")):
+            usual.setdefault(key, value)
+    # What can lift a score is named on every row that has it.
+    return dict(sorted((usual | {"augment": "none", "evaluation.round_pixels": "false"}).items()))
+
+
+def label(rows: Sequence[Row], usual: dict[str, str]) -> None:
+    """Give each row a `setting` that no other row of its method and budget has."""
+    siblings = defaultdict(list)
+    for row in rows:
+        siblings[row.variant.budget, row.variant.method, row.variant.outside].append(row)
+    for group in siblings.values():
+        pairs = Counter(pair for row in group for pair in row.variant.settings.items())
+        for row in group:
+            differences = [
+                f"{key.removeprefix('method.')}={value}"
+                for key, value in row.variant.settings.items()
+                if (value != usual[key] if key in usual else pairs[key, value] < len(group))
+            ]
+            row.setting = "; ".join([*_origin(row), *differences])
+        taken = Counter(row.setting for row in group)
+        for row in group:
+            if row.sweep and taken[row.setting] > 1:
+                row.setting += f"; sweep {row.sweep['id'][:8]}"
+
+
+def _origin(row: Row) -> list[str]:
+    parts = ["outside samples" if row.variant.outside else "one setting"]
+    if row.sweep:
+        protocol, done = row.sweep["protocol"], len(row.repeats)
+        parts = ["tuned on test (optimistic)" if protocol["choose_on"] == "test" else "tuned"]
+        if protocol["rule"] != "mean":
+            parts.append(f"rule={protocol['rule']}")
+        if row.sweep["winner"] is None:
+            parts.append("failed: no winner")
+        elif done < protocol["repeats"]:
+            parts.append(f"{done} of {protocol['repeats']} repeats")
+    fits = len({run.fit for run in row.repeats})
+    if fits < len(row.repeats) and not row.variant.outside:
+        parts.append(f"{fits} fit" + "s" * (fits > 1))
+    committed = sum(run.committed for run in row.repeats)
+    if 0 < committed < len(row.repeats):
+        parts.append(f"{committed} of {len(row.repeats)} committed")
+    elif committed or (row.sweep and row.sweep["committed"] and not row.runs):
+        parts.append("committed")
+    return parts

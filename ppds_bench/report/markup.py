@@ -1,0 +1,80 @@
+"""Tables as CSV and as Markdown."""
+
+import csv
+import io
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ppds_bench.report.grid import Cell, Shown, Table
+from ppds_bench.report.stats import Mean
+
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+# An underscore inside a word is plain. The last three would start a bare link.
+_MARKDOWN = re.compile(r"[\\`*\[\]<>|&~#$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|@")
+
+
+def _field(cell: Cell) -> Any:
+    """A spreadsheet would run text that starts like a formula, unless an apostrophe leads it."""
+    if isinstance(cell, str):
+        return "'" + cell if _FORMULA.match(cell) else cell
+    if isinstance(cell, Mean):
+        return "failed" if cell.failed else None
+    return f"{cell:.10g}" if isinstance(cell, float) else cell
+
+
+def _mean_fields(cell: Cell) -> tuple[Any, ...]:
+    if not isinstance(cell, Mean):
+        return _field(cell), None, None, None
+    mark = "best" if cell.best else ""
+    if cell.failed:
+        mark = f"{mark}; {cell.failed} failed".lstrip("; ")
+    if cell.value is None:
+        return None, None, 0, mark
+    return f"{cell.value:.6g}", f"{cell.half:.6g}" if cell.n > 1 else None, cell.n, mark
+
+
+def as_csv(table: Table, context: Mapping[str, str]) -> str:
+    """Every row. Each starts with the `context`, so that files can be joined."""
+    kept = [(i, column.kind == "mean") for i, column in enumerate(table.columns) if column.key]
+    header, start = list(context), [_field(value) for value in context.values()]
+    for i, mean in kept:
+        header += [
+            table.columns[i].key + end for end in ("", "_ci95", "_n", "_mark")[: 1 + 3 * mean]
+        ]
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(header)
+    for line in table.lines:
+        fields, cells = start.copy(), line.cells
+        for i, mean in kept:
+            if mean:
+                fields += _mean_fields(cells[i])
+            else:
+                fields.append(_field(cells[i]))
+        writer.writerow(fields)
+    return text.getvalue()
+
+
+def markdown_text(text: str) -> str:
+    return _MARKDOWN.sub(r"\\\g<0>", " ".join(text.split()))
+
+
+def plain(cell: Shown) -> str:
+    return cell.text + f" ± {cell.spread}" * bool(cell.spread) + f" ({cell.n})" * bool(cell.n)
+
+
+def _markdown_cell(cell: Shown) -> str:
+    text = plain(cell) if cell.value is not None else markdown_text(cell.text)
+    return f"**{text}**" if cell.bold and text else text
+
+
+def as_markdown(table: Table, title: str, notes: list[str]) -> str:
+    lines = [
+        [markdown_text(column.label) for column in table.header],
+        [":--" if column.kind == "text" else "--:" for column in table.header],
+        *([_markdown_cell(cell) for cell in line] for line in table.body),
+    ]
+    grid = "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    parts = [f"### {markdown_text(title)}", grid, markdown_text(" ".join(notes))]
+    return "\n\n".join(part for part in parts if part) + "\n"

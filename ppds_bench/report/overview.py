@@ -1,0 +1,71 @@
+"""What `ppds report` prints: a few figures for a person, or each row's for a program."""
+
+from collections.abc import Sequence
+
+from ppds_bench.report.rows import Row
+from ppds_bench.report.scores import HEADS
+from ppds_bench.report.sections import Section
+from ppds_bench.report.tables import Record
+
+_MAX_METHODS = 15
+
+
+def terminal_grid(section: Section) -> list[list[str]]:
+    """The headline classifier's accuracy, by method and budget."""
+    budgets, name = section.grid_budgets, section.headline
+    lines = [[f"{HEADS[name]} % (n)", *(budget.label for budget in budgets)]]
+    for (method, _), rows in section.grid.items():
+        if any(row.absence != "not run" for row in rows.values()):
+            unsound = {row.variant.guarantee for row in rows.values()} & {"claimed", "none"}
+            cells = [_cell(rows[b], name) if b in rows else "–" for b in budgets]
+            lines.append([method + "".join(f" [{kind}]" for kind in sorted(unsound)), *cells])
+    if len(lines) > _MAX_METHODS + 1:
+        lines[_MAX_METHODS + 1 :] = [[f"{len(lines) - _MAX_METHODS - 1} more"]]
+    return lines
+
+
+def _cell(row: Row, name: str) -> str:
+    mean = row.accuracy[name]
+    if mean.value is None:
+        return "failed" if mean.failed else "–"
+    spread = "" if mean.half is None else f" ± {mean.half:.1f}"
+    committed = "*" * any(run.committed for run in row.runs)
+    return f"{mean.value:.1f}{spread} ({mean.n}){committed}"
+
+
+def terminal_notes(sections: Sequence[Section], jobs: Sequence[Record]) -> list[str]:
+    rows, notes = [row for section in sections for row in section.rows], []
+    if any(run.committed for row in rows for run in row.runs):
+        notes.append("* Includes committed results, which --no-committed leaves out.")
+    shown = sum(
+        budget in section.grid_budgets
+        for section in sections
+        for budgets in section.grid.values()
+        for budget in budgets
+    )
+    if shown < len(rows):
+        notes.append(f"Rows with other settings, in the report only: {len(rows) - shown:,}.")
+    failures = sum(len(run.failures) for row in rows for run in row.repeats)
+    failures += sum(len(row.sweep["failures"]) for row in rows if row.sweep)
+    failures += sum(bool(job["error"]) for job in jobs)
+    return notes + [f"Failures listed in the report: {failures:,}."] * bool(failures)
+
+
+def json_rows(section: Section) -> list[Record]:
+    """The summary table, with accuracies as fractions like a run's."""
+    return [
+        {
+            "method": row.variant.method,
+            **row.variant.budget._asdict(),
+            "guarantee": row.variant.guarantee or None,
+            "setting": row.setting,
+            "n": len(row.repeats),
+            "runs": [run.id for run in row.runs],
+            "accuracy": {
+                name: {"mean": m.value / 100, "ci95": m.half and m.half / 100, "n": m.n}
+                for name in dict.fromkeys(("mlp", "cnn", "others", section.headline))
+                if (m := row.accuracy[name]).value is not None
+            },
+        }
+        for row in section.rows
+    ]

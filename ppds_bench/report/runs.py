@@ -1,0 +1,159 @@
+"""What a report keeps of a run's record, whichever release wrote it."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ppds_bench.report.published import SCENARIOS
+from ppds_bench.report.tables import Record
+
+_NOT_VARIANTS = {
+    *("method", "dataset", "data", "scenario", "eps", "delta", "fraction"),  # Kept apart below.
+    *("seed", "repeat", "classifiers", "metrics"),  # Repeats, and parts of one result.
+    *("device", "checkpoint_seconds", "tuned", "allow_no_guarantee"),  # No effect on a result.
+}
+
+
+class Dataset(NamedTuple):
+    name: str
+    digest: str = ""
+    """Set for a user's own data. It tells namesakes apart, and is never shown."""
+
+
+class Budget(NamedTuple):
+    scenario: str | None
+    eps: float
+    delta: float
+    fraction: float
+
+    @property
+    def order(self) -> tuple[float, ...]:
+        place = SCENARIOS.index(self.scenario) if self.scenario in SCENARIOS else len(SCENARIOS)
+        return place, -self.eps, -self.delta, -self.fraction
+
+    @property
+    def label(self) -> str:
+        parts = ["non-private" if math.isinf(self.eps) else f"ε = {spelled(self.eps)}"]
+        if self.scenario is None and math.isfinite(self.eps):
+            parts.append(f"δ = {spelled(self.delta)}")
+        if self.fraction != 1:
+            parts.append("half the data" if self.fraction == 0.5 else f"fraction {self.fraction}")
+        return ", ".join(parts)
+
+
+class Extractor(NamedTuple):
+    name: str = ""
+    version: str = ""
+
+
+class Reading(NamedTuple):
+    """One metric's value in one run."""
+
+    label: str
+    better: str
+    value: float | None
+    real: float | None
+    reason: str | None
+    interval: list[float] | None
+    cap: float | None
+
+
+@dataclass(slots=True)
+class Variant:
+    """Runs are averaged only if they agree in all of this."""
+
+    dataset: Dataset
+    budget: Budget
+    method: str
+    outside: bool
+    """The samples were made by other code, so the method's name is only the user's word."""
+    guarantee: str
+    settings: dict[str, str]
+
+    @property
+    def key(self) -> tuple[Any, ...]:
+        settings = tuple(sorted(self.settings.items()))
+        return self.dataset, self.budget, self.method, self.outside, self.guarantee, settings
+
+
+@dataclass(slots=True)
+class Run:
+    id: str
+    committed: bool
+    variant: Variant
+    samples: str
+    seed: int
+    repeat: int
+    fit: str
+    accuracy: dict[str, float]
+    failures: dict[str, str]
+    metrics: dict[tuple[str, Extractor], Reading]
+    privacy: Record
+    seconds: dict[str, float | None]
+    device: str
+    warnings: list[str]
+    files: dict[str, str]
+
+
+def spelled(value: Any) -> str:
+    """A setting as it would be typed. 10.0 is 10."""
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    if isinstance(value, list):
+        return f"[{','.join(map(spelled, value))}]"
+    if value is None or isinstance(value, bool):
+        return "null" if value is None else str(value).lower()
+    return str(value)
+
+
+def variant_of(record: Record, guarantee: str) -> Variant:
+    """The variant of a run's record, or of a sweep's."""
+    given, method = record["settings"], record["settings"]["method"]
+    settings = {f"method.{key}": spelled(value) for key, value in method["settings"].items()}
+    if not method["target"]:  # Outside samples have one setting: their digest.
+        settings = {"method.file": "".join(settings.values())[:12]}
+    settings["method version"] = spelled(method["version"])
+    settings["evaluation.features"] = "lenet"  # The first release had no choice.
+    for name, value in given.items():
+        if name in _NOT_VARIANTS:
+            continue
+        if isinstance(value, dict):
+            settings |= {f"{name}.{k}": spelled(v) for k, v in value.items() if v is not None}
+        elif name != "warp_strength" or value:
+            settings[name] = spelled(value)
+    return Variant(
+        Dataset(record["dataset"], given["dataset"].get("digest") or ""),
+        Budget(record["scenario"], float(given["eps"]), given["delta"], given["fraction"]),
+        record["method"],
+        not method["target"],
+        guarantee,
+        settings,
+    )
+
+
+def run_of(record: Record, *, committed: bool) -> Run:
+    metrics, plain, files = {}, Extractor(), record["files"]
+    for name, v in record.get("metric_details", {}).items():
+        e = v["extractor"]
+        space = Extractor(e["name"], str(e.get("recipe") or e.get("weights"))) if e else plain
+        metrics[name, space] = Reading(
+            v["label"], v["better"], v["value"], v["real"], v["reason"], v["interval"], v["cap"]
+        )
+    device, threads = record["device"] or "", record["threads"]
+    return Run(
+        record["id"],
+        committed,
+        variant_of(record, record["privacy"]["guarantee"]),
+        files["samples"],
+        record["settings"]["seed"],
+        record["settings"].get("repeat", 0),
+        files.get("generator", ""),
+        record["accuracy"],
+        record["failures"],
+        metrics,
+        record["privacy"],
+        record["seconds"] | {"metrics": record.get("metric_seconds")},
+        f"{device} × {threads}" if device == "cpu" and threads else device,
+        record["warnings"],
+        files,
+    )

@@ -1,0 +1,187 @@
+"""A report has one section for each dataset and profile, so that no table mixes them."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import groupby
+from typing import Any
+
+from ppds_bench.core.protocol import CLASSIFIERS
+from ppds_bench.report import labels
+from ppds_bench.report.published import METHODS
+from ppds_bench.report.rows import Row, rows_of
+from ppds_bench.report.runs import Budget, Dataset, Run, Variant
+from ppds_bench.report.tables import Record
+
+MAX_SHOWN_ROWS = 60
+"""Of each scenario, in the formats that people read. The CSV files have every row."""
+MAX_GRID_BUDGETS = 8
+OWN_DATA_WARNING = (
+    "This report is not covered by ε. Its scores, metrics, plots and choices of setting were "
+    "computed from your own records without noise. Keep it as private as the data, and share "
+    "the output of ppds export instead."
+)
+BUILT_IN = (*METHODS, "dp_gmm")
+_ORDER = {name: place for place, name in enumerate(BUILT_IN)} | {"noise": 8, "real": 9}
+
+
+@dataclass
+class Results:
+    """What a store holds. Each sweep and audit also says whether it is `committed`."""
+
+    runs: list[Run] = field(default_factory=list)
+    sweeps: list[Record] = field(default_factory=list)
+    audits: list[Record] = field(default_factory=list)
+    jobs: list[Record] = field(default_factory=list)
+    """Unfinished ones: `label`, `error` and `log`."""
+
+
+@dataclass
+class Section:
+    dataset: Dataset
+    profile: str
+    name: str
+    slug: str
+    rows: list[Row]
+    audits: list[Record]
+    usual: dict[str, str]
+
+    @property
+    def title(self) -> str:
+        return f"{self.name}, profile {self.profile}"
+
+    @cached_property
+    def scenarios(self) -> dict[str | None, list[Row]]:
+        """Budgets that the SoK does not name are together under None."""
+        groups = groupby(self.rows, lambda row: row.variant.budget.scenario)
+        return {scenario: list(rows) for scenario, rows in groups}
+
+    @cached_property
+    def grid(self) -> dict[tuple[str, bool], dict[Budget, Row]]:
+        """(Method, outside) → budget → the row that stands for them."""
+        grid: dict[tuple[str, bool], dict[Budget, Row]] = defaultdict(dict)
+        for row in sorted(self.rows, key=lambda row: (_method_order(row), row.standing)):
+            grid[row.variant.method, row.variant.outside].setdefault(row.variant.budget, row)
+        return dict(grid)
+
+    @cached_property
+    def grid_budgets(self) -> list[Budget]:
+        return list(dict.fromkeys(row.variant.budget for row in self.rows))[:MAX_GRID_BUDGETS]
+
+    @cached_property
+    def headline(self) -> str:
+        """The classifier for plots: the CNN, unless another one has scored more rows."""
+        return max(CLASSIFIERS, key=lambda name: sum(r.accuracy[name].n > 0 for r in self.rows))
+
+
+def slug(text: str) -> str:
+    """A short part of a file's name, with nothing in it that a path or LaTeX would read."""
+    plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
+    return "-".join(re.findall(r"[a-z0-9_]+(?:\.[0-9]+)?", plain))[:40] or "x"
+
+
+def unique(name: str, taken: Counter[str]) -> str:
+    taken[name] += 1
+    return name if taken[name] == 1 else unique(f"{name}-{taken[name]}", taken)
+
+
+def sections_of(own: Results, committed: Results) -> list[Section]:
+    """The store's results, beside the committed ones for the same dataset and profile."""
+    places: dict[tuple[Dataset, str], list[Row]] = defaultdict(list)
+    runs = {run.id: run for run in committed.runs + own.runs}
+    for row in rows_of(runs.values(), _once(committed.sweeps + own.sweeps)):
+        places[row.variant.dataset, row.variant.settings["profile"]].append(row)
+    audits = defaultdict(list)
+    for audit in _once(committed.audits + own.audits):
+        audits[Dataset(audit["dataset"]), audit["profile"]].append(audit)
+
+    def has(place: tuple[Dataset, str], wanted: bool) -> bool:
+        rows = places.get(place, [])
+        records = [row.sweep for row in rows if row.sweep] + audits.get(place, [])
+        flags = [run.committed for row in rows for run in row.runs]
+        return wanted in flags + [record["committed"] for record in records]
+
+    everywhere = sorted(places.keys() | audits.keys())
+    chosen = {place for place in everywhere if has(place, False)} or set(everywhere)
+    # Outside samples are there to be compared, and no profile made them.
+    baselines = {(run.variant.dataset, run.variant.settings["profile"]) for run in committed.runs}
+    for place in sorted(chosen - baselines):
+        claimed = [row for row in places[place] if row.variant.outside]
+        for beside in (other for other in baselines if other[0] == place[0] and claimed):
+            places[beside] += [replace(row) for row in claimed]
+            chosen.add(beside)
+
+    names, taken = _names(dataset for dataset, _ in chosen), Counter[str]()
+    sections = []
+    for dataset, profile in sorted(chosen, key=lambda p: (not p[0].digest, p)):
+        rows = places[dataset, profile]
+        usual = labels.usual_settings(rows) | {"profile": profile}
+        labels.label(rows, usual)
+        rows += _absent(dataset, rows, own.jobs)
+        rows.sort(key=lambda r: (r.variant.budget.order, _method_order(r), not r.sweep, r.setting))
+        stem = unique(f"{slug(names[dataset])}-{slug(profile)}", taken)
+        found = audits[dataset, profile]
+        sections.append(Section(dataset, profile, names[dataset], stem, rows, found, usual))
+        _choose_shown(sections[-1])
+    return sections
+
+
+def _once(records: Sequence[Record]) -> list[Record]:
+    return [record for _, record in sorted({r["id"]: r for r in records}.items())]
+
+
+def _method_order(row: Row) -> tuple[Any, ...]:
+    variant = row.variant
+    return variant.outside, 7 if variant.outside else _ORDER.get(variant.method, 7), variant.method
+
+
+def _names(datasets: Iterable[Dataset]) -> dict[Dataset, str]:
+    names = {dataset: dataset.name for dataset in sorted(datasets)}
+    for name, group in groupby([d for d in names if d.digest], lambda dataset: dataset.name):
+        namesakes = list(group)
+        for number, dataset in enumerate(namesakes, 1):
+            names[dataset] = f"{name} (own data{f' {number}' * (len(namesakes) > 1)})"
+    return names
+
+
+def _absent(dataset: Dataset, rows: Sequence[Row], jobs: Sequence[Record]) -> list[Row]:
+    """Rows for the SoK's methods that a public scenario lacks, and for those whose job failed."""
+    failed = defaultdict(set)
+    pattern = re.compile(rf"\w+ of (.+) on {re.escape(dataset.name)} at eps=(\S+)")
+    for job in jobs:
+        if job["error"] and (match := pattern.fullmatch(job["label"])):
+            failed[match[2]].add(match[1])
+    present = {(r.variant.budget, r.variant.method) for r in rows if not r.variant.outside}
+    absent = []
+    for budget in dict.fromkeys(row.variant.budget for row in rows):
+        # A job's label does not give its fraction, so it is taken to be the usual one.
+        tried = failed[f"{budget.eps:g}"] if budget.fraction == 1 else set()
+        for method in tried.union(METHODS if budget.scenario and not dataset.digest else ()):
+            if (budget, method) not in present:
+                why = "failed" if method in tried else "not run"
+                variant = Variant(dataset, budget, method, False, "", {})
+                absent.append(Row(variant, absence=why, setting=why))
+    return absent
+
+
+def _choose_shown(section: Section) -> None:
+    """Methods take turns, each giving its sweeps and then its most accurate rows."""
+    for rows in section.scenarios.values():
+        if len(rows) <= MAX_SHOWN_ROWS:
+            continue
+        turns, places = Counter[Any](), []
+        for row in sorted(
+            rows,
+            key=lambda row: (
+                section.grid[row.variant.method, row.variant.outside][row.variant.budget] != row,
+                not row.sweep,
+                -(row.accuracy[section.headline].value or 0),
+            ),
+        ):
+            turns[row.variant.method] += 1
+            places.append((turns[row.variant.method], row))
+        for _, row in sorted(places, key=lambda place: place[0])[MAX_SHOWN_ROWS:]:
+            row.shown = False

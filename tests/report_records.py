@@ -1,0 +1,144 @@
+"""Stored records with planted figures, in the layout that the runner writes."""
+
+import copy
+import csv
+import hashlib
+import json
+from pathlib import Path
+
+from ppds_bench.core.protocol import CLASSIFIERS
+
+FIXTURE = Path(__file__).parent / "fixtures" / "store-v1"
+_OLD = json.loads(next(FIXTURE.glob("runs/*/record.json")).read_text())
+PICTURE = next(FIXTURE.glob("runs/*/samples.png")).read_bytes()
+BUDGETS = {
+    "non_private": ("inf", 1.0),
+    "eps10": (10.0, 1.0),
+    "eps1": (1.0, 1.0),
+    "eps0.2": (0.2, 1.0),
+    "half": (10.0, 0.5),
+}
+LENET = {"name": "lenet", "weights": "aa", "recipe": "r1"}
+
+
+def _key(*parts):
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def value(number, label="FD (lenet)", better="lower", extractor=LENET, **more):
+    empty = dict.fromkeys(("real", "reason", "interval", "cap", "samples", "parts"))
+    named = {"metric": label, "label": label, "better": better, "extractor": extractor}
+    return {**empty, **named, "value": number, **more}
+
+
+def run(
+    method="dp_merf",
+    accuracy=0.8,
+    *,
+    dataset="mnist",
+    scenario="eps1",
+    guarantee="dp",
+    digest=None,
+    failures=(),
+    metrics=(),
+    knobs=(),
+    evaluation=(),
+    fit_seconds=10.0,
+    **changes,
+):
+    """`accuracy` is by classifier, or one fraction for all 13."""
+    record = copy.deepcopy(_OLD)
+    scores = accuracy if isinstance(accuracy, dict) else dict.fromkeys(CLASSIFIERS, accuracy)
+    eps, fraction = BUDGETS.get(scenario, (None, 1.0))
+    settings = record["settings"]
+    settings |= {"scenario": scenario, "eps": eps, "fraction": fraction, "profile": "fast"}
+    settings |= {"repeat": 0, "samples": 60000, "tuned": True, "attack": {"members": None}}
+    settings |= changes
+    settings["method"] |= {"name": method, "target": "" if guarantee == "claimed" else "a.B"}
+    settings["method"]["settings"] |= knobs
+    if guarantee == "claimed":
+        settings["method"]["settings"] = {"samples": _key(method, knobs)}
+    settings["dataset"] |= {"name": dataset, "digest": digest}
+    fit = _key({k: v for k, v in settings.items() if k not in ("repeat", "evaluation")})
+    samples = _key(fit, settings["repeat"])
+    settings["evaluation"] |= {"features": "lenet", **dict(evaluation)}
+    settings |= {"classifiers": [*scores, *failures], "metrics": list(metrics)}
+    nominal = None if settings["eps"] == "inf" else settings["eps"]
+    record["privacy"] |= {"guarantee": guarantee, "epsilon": nominal, "nominal_epsilon": nominal}
+    if guarantee != "dp":
+        record["privacy"] |= {"epsilon": None, "delta": None, "caveat": "why", "releases": []}
+    key = _key(settings)
+    record["seconds"]["fit"] = fit_seconds
+    record["files"] = {
+        "picture": f"runs/{key}/samples.png",
+        "samples": f"samples/{samples}/samples.npz",
+        "generator": f"fits/{fit}/generator.npz",
+    }
+    return record | {
+        **{name: settings[name] for name in ("scenario", "profile", "augment", "samples")},
+        "id": key,
+        "method": method,
+        "dataset": dataset,
+        "accuracy": {name: score for name, score in scores.items() if name not in failures},
+        "failures": dict(failures),
+        "metric_details": dict(metrics),
+        "metric_seconds": 2.0,
+        "stages": {"fit": fit, "samples": samples},
+    }
+
+
+def trial(changes, score=None, failure=None):
+    cnn = {} if score is None else {"0.01": score - 0.1, "0.05": score, "0.1": None}
+    return {
+        "changes": changes,
+        "screening": {} if failure else {"mlp": 0.5, "lda": 0.6, "logistic_reg": 0.7},
+        "screening_mean": None if failure else 0.6,
+        "shortlisted": score is not None,
+        "cnn": cnn,
+        "cnn_best": score,
+        "cnn_rate": score and 0.05,
+        "score": score and (score + 0.6) / 2,
+        "failure": failure,
+        "privacy": None if failure else _OLD["privacy"],
+        "fit_seconds": None if failure else 3.0,
+    }
+
+
+def sweep(base, runs, trials, winner, *, failures=(), **protocol):
+    default = {"choose_on": "selection", "rule": "mean", "redo": "sampling", "repeats": 5}
+    names = ("method", "dataset", "scenario", "profile", "augment", "settings")
+    return {
+        "format": 1,
+        "id": _key(base["id"], trials, protocol),
+        **{name: base[name] for name in names},
+        "protocol": {**default, "shortlist": 3, **protocol},
+        "trials": trials,
+        "winner": winner,
+        "runs": [record["id"] for record in runs],
+        "failures": list(failures),
+    }
+
+
+def audit(method, claimed, lower, verdict="not refuted", dataset="mnist"):
+    return {
+        "format": 1,
+        "id": _key(method, claimed, lower, dataset),
+        **{"method": method, "dataset": dataset, "profile": "fast", "guarantee": "dp"},
+        **{"epsilon_claimed": claimed, "delta": 1e-5, "epsilon_lower": lower},
+        **{"epsilon_ceiling": 5.6, "verdict": verdict},
+    }
+
+
+def save(store, *records, picture=PICTURE):
+    for record in records:
+        stage = "sweeps" if "trials" in record else "audits" if "verdict" in record else "runs"
+        folder = store / stage / record["id"]
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "record.json").write_text(json.dumps(record, indent=2))
+        if stage == "runs" and picture:
+            (folder / "samples.png").write_bytes(picture)
+
+
+def read_csv(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
