@@ -2,21 +2,27 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
-METHODS := $(sort $(basename $(notdir $(wildcard configs/method/*.yaml))))
+DATASET ?= all
+PROFILE ?= fast
+SWEEP = $(BIN)/ppds sweep method=all scenario=all dataset=$(DATASET) profile=$(PROFILE) $(ARGS)
 
-.PHONY: demo test smoke lint install results bench agreement scaling docs
+.PHONY: demo test test-slurm smoke lint install sweep reproduce report results bench agreement scaling docs
 
 demo: $(READY)  ## The whole pipeline on a dataset that needs no download
 	$(BIN)/ppds run method=dp_gmm dataset=digits eps=10
 
 test: $(READY)
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses 2 --dist worksteal
 
-smoke: $(READY)  ## Every method on the smoke profile, in a store of its own
+test-slurm: $(READY)  ## The sweep's Slurm tests, against a one-node cluster that this starts and stops
+	scripts/with_slurm.sh $(BIN)/pytest -q tests/test_sweep_processes.py -k slurm
+
+smoke: $(READY)  ## A sweep of every method, a run and a report, on the smoke profile
 	set -e; store=$$(mktemp -d); trap 'rm -rf "$$store"' EXIT; \
-	for method in $(METHODS); do \
-		$(BIN)/ppds run method=$$method dataset=digits profile=smoke --store "$$store"; \
-	done
+	$(BIN)/ppds sweep method=all,dpgen_control,noise,real dataset=digits profile=smoke \
+		'classifiers=[cnn,lda]' protocol.max_settings=2 protocol.shortlist=1 --store "$$store"; \
+	$(BIN)/ppds run method=dp_merf dataset=digits profile=smoke --store "$$store"; \
+	$(BIN)/ppds report --store "$$store" --out "$$store/report"
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -25,6 +31,23 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 install: $(READY)
+
+sweep: $(READY)  ## The SoK's whole protocol; choose with DATASET= and PROFILE=, and add ARGS=
+	$(SWEEP)
+
+sweep-mnist sweep-fashion_mnist: sweep-%:
+	$(MAKE) sweep DATASET=$*
+
+sweep-fast sweep-paper: sweep-%:
+	$(MAKE) sweep PROFILE=$*
+
+reproduce: $(READY)  ## Run the cells of results/store that are missing or stale; CELLS= picks some
+	$(BIN)/python -m scripts.reproduce $(foreach pattern,$(CELLS),'$(pattern)')
+	$(MAKE) report
+
+report: $(READY)  ## Rebuild results/report and the docs' tables from the committed records
+	$(BIN)/ppds report --store results/store --out results/report
+	$(MAKE) docs
 
 results: $(READY)  ## Rerun the documented cells, from an empty store so that they are timed
 	set -e; store=$$(mktemp -d); trap 'rm -rf "$$store"' EXIT; \

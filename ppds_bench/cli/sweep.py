@@ -72,6 +72,10 @@ def sweep(
             saved = driver.save_winners(config_dir.expanduser()) if save_winners else []
             record["saved_winners"] = list(map(str, saved))
     show = sweep_display.show_jobs if dry_run else sweep_display.show_sweep
+    if as_json and not dry_run:
+        for cell in record["cells"]:
+            for run in cell["results"][:1]:
+                terminal.show_caveats(run | {"failures": {}})
     (terminal.show_json if as_json else show)(record)
     if not dry_run and sweep_display.show_problems(record):
         raise typer.Exit(1)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import joblib
 
-from ppds_bench.config import RunConfig
+from ppds_bench.config import RunConfig, tuned
 from ppds_bench.report import tables
 from ppds_bench.runner import cautions, membership, quality, score, scoring, selection
 from ppds_bench.runner.cell import VERSIONS, Cell
@@ -51,8 +51,10 @@ def run(
         check(cell)
     _ = cell.splits.test  # A bad test file is a mistake to report now.
     store.create()
+    if winner := tuned.in_use(config, source.config_dir):
+        cell.progress.note(f"Using the sweep's winner in {winner}; tuned=false leaves it out.")
     fitted = cell.fit(cell.splits.train)
-    return conclude(cell, fitted, cell.sample(fitted))
+    return conclude(cell, fitted, cell.sample(fitted)) | {"tuned": winner and str(winner)}
 
 
 def conclude(

@@ -121,7 +121,7 @@ class Driver:
         return {"format": FORMAT, "store": str(self.store.root), "cells": cells}
 
     def save_winners(self, config_dir: Path) -> list[Path]:
-        """A winner is saved only if every setting had its chance."""
+        """A cell in which a job was killed saves none, as a rerun may choose another."""
         paths = []
         for plan in self._plans:
             lost = any(s.failure and s.failure.killed for s in plan.steps)
