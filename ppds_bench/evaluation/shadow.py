@@ -26,7 +26,7 @@ class Outcome:
 
 def held_out(runs: int) -> int:
     """Runs in each world that fit the attacks. As many again choose among them."""
-    return max(runs // 24, min(runs // 4, 100), 5)
+    return max(runs // 24, min(runs // 4, 100), 10)
 
 
 def distinguish(statistics: Floats, held: int, beta: float, gaussian: bool) -> Outcome:

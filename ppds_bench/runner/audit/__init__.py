@@ -9,7 +9,6 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from ppds_bench.config import catalogue
-from ppds_bench.config.settings import MethodSpec
 from ppds_bench.core import UsageError
 from ppds_bench.runner.cell import Cell, versions
 from ppds_bench.runner.store import Record, key_of
@@ -38,6 +37,7 @@ def audit(
         "method": asdict(config.method),
         "smaller": smaller,
         "schema": {"shape": schema.shape, "classes": schema.n_classes, "size": schema.size},
+        "own_data": config.dataset.private,
         "eps": config.eps,
         "delta": config.delta,
         "seed": config.seed,
@@ -49,7 +49,7 @@ def audit(
     if record := cell.store.read("audits", key):
         return record
     budget = cell.budget  # Mistakes in the settings surface here, before the store is touched.
-    spec: MethodSpec = replace(config.method, settings=config.method.settings | smaller)
+    method = replace(cell, config=config.with_settings(smaller)).method
     cell.store.create()
 
     def make(work: Path, out: Path) -> Record:
@@ -58,9 +58,9 @@ def audit(
         started = time.monotonic()
         with miniature.undisturbed():
             white_box = not (black_box or budget.plan.raw_access)
-            small = miniature.shrink(config, spec, white_box)
+            small = miniature.shrink(config, method, white_box)
             if white_box and not small.calls:
-                white_box, small = False, miniature.shrink(config, spec, False)
+                white_box, small = False, miniature.shrink(config, method, False)
             beta = 1 - confidence
             referee = games.Referee(small, runs, beta, int(key, 16), cell.cores, cell.progress)
             played = referee.white_box(budget) if white_box else referee.black_box()

@@ -50,31 +50,41 @@ class Referee:
     progress: Progress
 
     def white_box(self, full: Budget) -> list[Record]:
-        # A lone question is cheap, as the attacker works out its exact answers only once.
-        calls = self.miniature.calls
-        releases = LONE_RUNS if calls == 1 else int(np.clip(2400 // calls, 50, 400))
-        mechanisms = int(np.clip(12_000 // calls, 50, 2500))
-        games = [
-            ("releases", trials.Releases, self.runs or releases, 1 / 2),
-            ("mechanisms", probes.Mechanisms, self.runs or mechanisms, 1 / 6),
-            ("generator", trials.Generator, min(self.runs or 50, 50), 1 / 6),
+        return [
+            self.releases(1 / 2),
+            self.mechanisms(1 / 6),
+            self.canaries(full, 1 / 6),
+            self.generator(1 / 6),
         ]
-        played = [
-            self._count(name, self._play(name, trial, runs), runs, share, trial.STATISTICS)  # type: ignore[attr-defined]
-            for name, trial, runs, share in games
-        ]
-        return [*played, self.canaries(full, 1 / 6)]
 
     def black_box(self) -> list[Record]:
         runs = self.runs or 70
-        features = self._play("samples", trials.Samples, runs)
+        held = shadow.held_out(runs)
+        features = self._play("samples", trials.Samples, runs + 2 * held)
         labels, images = np.split(features, [self.miniature.schema.n_classes], axis=2)
         played = []
         for name, part in (("images", images), ("labels", labels)):
             names = ["random forest", *["one summary"] * part.shape[2]]
-            statistics = shadow.with_forest(part, shadow.held_out(runs))
-            played.append(self._count(name, statistics, runs, 1 / 2, names))
+            played.append(self._attack(name, shadow.with_forest(part, held), runs, 1 / 2, names))
         return played
+
+    def releases(self, share: float) -> Record:
+        # A lone question is cheap, as the attacker works out its exact answers only once.
+        calls = self.miniature.calls
+        runs = self.runs or (LONE_RUNS if calls == 1 else int(np.clip(2400 // calls, 50, 400)))
+        statistics = self._play("releases", trials.Releases, runs + 2 * shadow.held_out(runs))
+        return self._attack("releases", statistics, runs, share, trials.Releases.STATISTICS)
+
+    def mechanisms(self, share: float) -> Record:
+        runs = self.runs or int(np.clip(12_000 // self.miniature.calls, 50, 2500))
+        statistics = self._play("mechanisms", probes.Mechanisms, runs + 2 * shadow.held_out(runs))
+        return self._attack("mechanisms", statistics, runs, share, ["likelihood ratio"])
+
+    def generator(self, share: float) -> Record:
+        """A leak here is found every time, so few runs do, and there is no attack to choose."""
+        runs = min(self.runs or 50, 50)
+        without, within = self._play("generator", trials.Generator, runs).sum((1, 2))
+        return self._count("generator", "replay", (int(without), runs - int(within)), runs, share)
 
     def canaries(self, full: Budget, share: float) -> Record:
         releases = tuple(replace(r, uses=min(r.uses, MOST_USES)) for r in full.plan.releases)
@@ -106,9 +116,8 @@ class Referee:
     def _random(self, name: str) -> np.random.Generator:
         return np.random.default_rng([self.seed, *name.encode()])
 
-    def _play(self, name: str, trial: Trial, runs: int) -> Floats:
+    def _play(self, name: str, trial: Trial, total: int) -> Floats:
         """Statistics by world and run. Each run has its own seed, whichever process takes it."""
-        total = runs + 2 * shadow.held_out(runs)
         secrets = self._random(name).integers(2**63, size=(total, 2))
         parts = np.array_split(secrets, min(math.ceil(total / 10), 50))
         pool = joblib.Parallel(min(self.cores, _MOST_WORKERS), return_as="generator")
@@ -119,23 +128,30 @@ class Referee:
                 advance(2 * sum(map(len, played)))
         return np.concatenate(played).swapaxes(0, 1)
 
-    def _count(
+    def _attack(
         self, name: str, statistics: Floats, runs: int, share: float, names: Sequence[str]
+    ) -> Record:
+        gaussian = is_gaussian(self.miniature.budget)
+        outcome = shadow.distinguish(statistics, shadow.held_out(runs), self.beta * share, gaussian)
+        attack = "LiRA on " * outcome.calibrated + names[outcome.statistic]
+        errors = outcome.false_positives, outcome.false_negatives
+        return self._count(name, attack, errors, runs, share)
+
+    def _count(
+        self, name: str, attack: str, errors: tuple[int, int], runs: int, share: float
     ) -> Record:
         budget, beta = self.miniature.budget, self.beta * share
         gaussian = is_gaussian(budget)
-        outcome = shadow.distinguish(statistics, shadow.held_out(runs), beta, gaussian)
-        errors = outcome.false_positives, outcome.false_negatives
         bound = bounds.many_runs_gaussian if gaussian else bounds.many_runs
         return {
             "name": name,
             "covers": _COVERS[name],
             "bound": "many runs, Gaussian" if gaussian else "many runs",
             "beta": beta,
-            "attack": "LiRA on " * outcome.calibrated + names[outcome.statistic],
+            "attack": attack,
             "runs": runs,
-            "false_positives": outcome.false_positives,
-            "false_negatives": outcome.false_negatives,
+            "false_positives": errors[0],
+            "false_negatives": errors[1],
             "epsilon_lower": bound(*errors, runs, budget.delta, beta),
             "epsilon_ceiling": bound(0, 0, runs, budget.delta, beta),
         }

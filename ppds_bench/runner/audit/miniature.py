@@ -10,13 +10,12 @@ import torch
 from torch import Tensor
 
 from ppds_bench.config import RunConfig
-from ppds_bench.config.settings import MethodSpec
 from ppds_bench.core import PrivacyError, Records, Schema
 from ppds_bench.methods.base import Method, State
 from ppds_bench.privacy.accounting import calibrate
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.ledger import Ledger
-from ppds_bench.privacy.plan import Budget, Plan, Release
+from ppds_bench.privacy.plan import Budget, Release
 from ppds_bench.privacy.stream import SecretStream
 from ppds_bench.runner import devices, sample
 from ppds_bench.runner.checkpoint import Session
@@ -32,7 +31,7 @@ BLACK_BOX_STEPS = 60
 class Miniature:
     """All that a worker process needs to repeat a fit."""
 
-    spec: MethodSpec
+    method: Method
     schema: Schema
     budget: Budget
     steps: int
@@ -71,8 +70,7 @@ class Fits:
     white image of class 0. These fits draw on PyTorch's global generator and do not restore it."""
 
     def __init__(self, miniature: Miniature) -> None:
-        self.miniature = miniature
-        self.method: Method = miniature.spec.build()
+        self.miniature, self.method = miniature, miniature.method
         shades = [np.full(miniature.schema.shape, shade, np.float32) for shade in (0, 0.5, 1)]
         records = Records(np.stack(shades), np.array([0, 1, 0]))
         self.worlds, self.target = (records[:2], records), shades[2]
@@ -97,29 +95,29 @@ class Fits:
         return Records(*(np.concatenate([getattr(b, part) for b in batches]) for part in "xy"))
 
 
-def shrink(config: RunConfig, spec: MethodSpec, white_box: bool) -> Miniature:
+def shrink(config: RunConfig, method: Method, white_box: bool) -> Miniature:
     """On tiny images of two classes, or on the dataset's own if the method cannot take those."""
     own = config.schema
     tiny = Schema((own.shape[0], *(min(n, SIDE) for n in own.shape[1:])), ("0", "1"), own.size)
     try:
-        return _rehearse(config, spec, tiny, white_box)
+        return _rehearse(config, method, tiny, white_box)
     except PrivacyError:
         raise
     except Exception:
-        return _rehearse(config, spec, own, white_box)
+        return _rehearse(config, method, own, white_box)
 
 
-def _rehearse(config: RunConfig, spec: MethodSpec, schema: Schema, white_box: bool) -> Miniature:
+def _rehearse(config: RunConfig, method: Method, schema: Schema, white_box: bool) -> Miniature:
     """One fit, which finds what the short loop asks of the handle.
 
     For a white box every release reads every record, and the whole ε is spread over the uses that
     are left. That makes the target as visible as the claim allows, and the claim's curve Gaussian.
     """
-    plan: Plan = spec.build().plan(schema, config.eps)
+    plan = method.plan(schema, config.eps)
     if white_box:
         plan = replace(plan, releases=tuple(replace(r, rate=1.0) for r in plan.releases))
     budget, steps = calibrate(plan, config.eps, config.delta), (BLACK_BOX_STEPS, WHITE_BOX_STEPS)
-    fits = Fits(Miniature(spec, schema, budget, steps[white_box], config.seed))
+    fits = Fits(Miniature(method, schema, budget, steps[white_box], config.seed))
     ledger = Recording(budget, 0)
     state, run = fits.fit(fits.handle(1, ledger))
     fits.draw(state, schema.n_classes, config.seed)

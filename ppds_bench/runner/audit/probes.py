@@ -43,8 +43,6 @@ def scores(budget: Budget, included: NDArray[np.bool_], secret: int) -> NDArray[
 class Mechanisms:
     """One run with a single canary."""
 
-    STATISTICS = ("likelihood ratio",)
-
     def __init__(self, miniature: Miniature) -> None:
         self._budget = miniature.budget
 

@@ -142,8 +142,6 @@ class Generator(Fits):
     """The attacker feeds a fit's noised answers to a second fit, in world 0. Unless something else
     about the records got out, both give the same generator and samples."""
 
-    STATISTICS = ("replay",)
-
     def __call__(self, world: int, secret: int) -> list[float]:
         budget = self.miniature.budget
         ledger = Recording(budget, secret)
@@ -152,7 +150,7 @@ class Generator(Fits):
             same = published == self._outputs(self.handle(0, _Replaying(budget, ledger.answers)))
         except Exception:  # The answers do not even fit world 0's questions.
             same = False
-        return [-1.0 if same else 1.0]
+        return [float(not same)]
 
     def _outputs(self, data: PrivateData) -> bytes:
         state, _ = self.fit(data)
