@@ -1,6 +1,8 @@
 """DP-MERF: fit a generator to one noised mean of random Fourier features per class."""
 
+import functools
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
@@ -14,6 +16,12 @@ from ppds_bench.methods.networks import cropped, one_hot, reduced
 from ppds_bench.methods.training import adam, descend, generate, set_rate
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan, Release
+
+_UNITS = 24
+"""Frequencies are whole numbers of units, this many to a standard deviation, so they fit a byte."""
+_DARK = 1e-15
+"""Darker pixels pass back no gradient. Theirs is lost in rounding, and makes subnormal numbers,
+on which Intel's processors are many times slower."""
 
 
 @dataclass(frozen=True)
@@ -33,17 +41,26 @@ class DPMERF(Method):
 
     def fit(self, data: PrivateData, run: Fit) -> State:
         schema, classes = data.schema, data.schema.n_classes
-        scale = math.sqrt(self.bandwidth * schema.features)
-        projection = (torch.randn(schema.features, self.frequencies) / scale).to(run.device)
+        unit = 1 / (_UNITS * math.sqrt(self.bandwidth * schema.features))
+        draws = torch.randn(schema.features, self.frequencies) * _UNITS
+        whole = draws.round_().clamp_(-127, 127).to(run.device, torch.int8)
+        projection = whole * unit
 
         def features(x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
             angles = x.flatten() @ projection
-            return torch.cat([angles.cos(), angles.sin()]) / math.sqrt(self.frequencies), y
+            return torch.cat([angles.cos(), angles.sin()]).div_(math.sqrt(self.frequencies)), y
 
         sums = run.once(
             "embedding", lambda: data.noised_sum("embedding", features, clip=1.0, groups=classes)
         )
         target = sums / schema.size
+        slope: Callable[[Tensor, Tensor], Tensor]
+        if multiplies_bytes(whole):
+            from ppds_bench.methods.merf_integers import IntegerSlope
+
+            slope = IntegerSlope(whole, unit, target, self.batch_size)
+        else:
+            slope = functools.partial(embedding_slope, projection=projection, target=target)
 
         generator = Generator(schema, self.code_size).to(run.device)
         optimiser = adam(generator.parameters(), self.learning_rate)
@@ -52,11 +69,17 @@ class DPMERF(Method):
             set_rate(optimiser, self.learning_rate * self.decay ** (step // self.steps_per_epoch))
             labels = torch.randint(classes, (self.batch_size,), device=run.device)
             images = generator(labels).flatten(1)
-            descend(optimiser, images, embedding_slope(images, labels, projection, target))
+            descend(optimiser, images, slope(images, labels).masked_fill_(images < _DARK, 0))
         return generator.state_dict()
 
     def sample(self, state: State, schema: Schema, labels: Tensor) -> Batches:
         return generate(Generator(schema, self.code_size).eval(), state, labels)
+
+
+def multiplies_bytes(matrix: Tensor) -> bool:
+    """Whether PyTorch has a fast product of 8-bit integers here. It misreads a single line."""
+    vnni = bool(torch.cpu.get_capabilities().get("avx512_vnni"))
+    return vnni and matrix.is_cpu and min(matrix.shape) > 1
 
 
 @torch.no_grad()
