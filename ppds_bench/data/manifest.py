@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import re
 import unicodedata
 from dataclasses import dataclass
@@ -59,13 +60,17 @@ def _entry(place: str, cells: list[str], columns: _Columns, folder: Path) -> tup
     name, label = cells[columns.path], cells[columns.label]
     if "\n" in name + label:
         raise UsageError(f"{place}: a path or label spans several lines. Check its quotes.")
-    file = folder / name.replace("\\", "/")
-    if not name or not file.is_file():
+    # macOS and Windows spell accents differently, in lists and in file names.
+    spellings = (name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name))
+    files = (folder / spelling.replace("\\", "/") for spelling in spellings)
+    if not (file := next(filter(os.path.isfile, files), None)):
         raise UsageError(f"{place}: there is no file {name!r}. Paths start at the CSV's folder.")
     if label.lower() in _MISSING:
         raise UsageError(f"{place}: the label {label!r} is missing. Give one, or remove the row.")
-    # A spreadsheet or a data frame writes the class 3 as 3.0.
-    return file, unicodedata.normalize("NFC", re.sub(r"^(\d+)\.0+$", r"\1", label))
+    # A spreadsheet or a data frame writes the class 3 as 3.0 or 3.00E+00.
+    if re.fullmatch(r"-?\d+\.\d+([eE]\+\d+)?", label) and float(label).is_integer():
+        label = str(int(float(label)))
+    return file, unicodedata.normalize("NFC", label)
 
 
 def _columns(path: Path, text: str) -> _Columns:

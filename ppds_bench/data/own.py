@@ -114,6 +114,11 @@ class OwnData:
             )
         if self.test and (both := np.isin(self.test.words[:, _IDENTITY], identities).sum()):
             found.append(f"{both:,} test images are also training images, which flatters scores.")
+        spelled: dict[str, str] = {}
+        for name in self.classes:
+            plain = unicodedata.normalize("NFKC", name).casefold().strip(" .")
+            if spelled.setdefault(plain, name) != name:
+                found.append(f"{spelled[plain]!r} and {name!r} are separate classes. A typo?")
         parts = [part for part in (self.train, self.test) if part]
         if skipped := [file.name for part in parts for file in part.images.skipped]:
             named = ", ".join(map(repr, skipped[:3]))

@@ -12,15 +12,7 @@ from ppds_bench.core import Schema
 from ppds_bench.core.settings import Count, Decay, Positive
 from ppds_bench.methods.base import Batches, Fit, Method, State, check_batch
 from ppds_bench.methods.networks import LinearGenerator, one_hot, perceptron
-from ppds_bench.methods.training import (
-    Average,
-    adam,
-    descend,
-    descend_flat,
-    draw_labels,
-    generate,
-    set_rate,
-)
+from ppds_bench.methods.training import Average, adam, descend, descend_flat, generate, set_rate
 from ppds_bench.privacy.clipping import Term
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan, Release
@@ -81,7 +73,7 @@ class DPCGAN(Method):
             discriminator_optimiser=judge_optimiser,
         ):
             generator_turn = (step + 1) % self.discriminator_steps == 0
-            labels = draw_labels(run, classes, fakes)
+            labels = torch.randint(classes, (fakes,), device=run.device)
             with torch.set_grad_enabled(generator_turn):
                 inputs = encode(generator(labels), labels)
             fake = Term(inputs, F.softplus, batch_size / fakes)

@@ -64,7 +64,7 @@ def _is_own(run: Record) -> bool:
 
 
 def _require_shareable(run: Record, allow_no_guarantee: bool) -> None:
-    if not run["stages"]["fit"]:
+    if "generator" not in run["files"]:
         raise UsageError("That run scored samples made elsewhere. ppds exports only its own fits.")
     if run["settings"]["method"]["real_data"]:
         raise UsageError(f"method={run['method']} is the real records, so it is never exported.")
@@ -77,8 +77,9 @@ def _require_shareable(run: Record, allow_no_guarantee: bool) -> None:
 
 
 def _stages(store: Store, run: Record) -> tuple[Record, Record]:
-    fitted = store.read("fits", run["stages"]["fit"], "generator.npz")
-    sampled = store.read("samples", run["stages"]["samples"], "samples.npz", "samples.png")
+    fit, samples = (Path(run["files"][name]).parent.name for name in ("generator", "samples"))
+    fitted = store.read("fits", fit, "generator.npz")
+    sampled = store.read("samples", samples, "samples.npz", "samples.png")
     # Under fresh noise a deleted fit comes back as another generator, with a budget of its own.
     if not (fitted and sampled and sampled["inputs"]["generator"] == fitted["digest"]):
         raise UsageError(

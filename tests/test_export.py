@@ -1,0 +1,203 @@
+"""`ppds export` and `ppds sample`, and the guide that leads to them."""
+
+import json
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from own_images import CLASSES, pictures, save_messy, save_npz
+
+from ppds_bench.data import folders
+from ppds_bench.privacy.stream import SecretStream
+from ppds_bench.runner.export_files import folder_names
+
+ROOT = Path(__file__).parents[1]
+FIXTURE = ROOT / "tests" / "fixtures" / "export-v1"
+QUICK = "profile=smoke classifiers=[] --jobs 1 --json"
+X, LABELS = pictures(300)
+
+
+@pytest.fixture
+def data(tmp_path):
+    return save_npz(tmp_path / "patients.npz", X, LABELS)
+
+
+@pytest.fixture
+def run(ppds, data):
+    return lambda line, path=data: ppds(f"run {line} {QUICK} --train", path).record["id"]
+
+
+def arrays(path):
+    with np.load(path, allow_pickle=False) as file:
+        return dict(file)
+
+
+def test_the_guide(ppds, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save_messy(tmp_path / "scans", X, LABELS)
+    guide, run_id = (ROOT / "docs" / "own-data.md").read_text(encoding="utf-8"), ""
+    for line in re.findall(r"^ppds (.*)", guide.split("```")[1], re.MULTILINE):
+        quick = "classifiers=[lda] metrics=[] --jobs 1" if line.startswith("run") else ""
+        result = ppds("", *shlex.split(f"{line.replace('RUN', run_id)} {quick}"))
+        assert result.exit_code == 0, result.stderr
+        if line == "status":
+            run_id = re.search(r"\b[0-9a-f]{16}\b", result.stdout)[0][:5]
+    assert arrays("more.npz")["x"].shape == (5000, 3, 6, 10)
+    assert np.bincount(arrays("more.npz")["y"]) / 5000 == pytest.approx([0.6, 0.3, 0.1], abs=0.3)
+    assert all(f"`{path.name}`" in guide for path in Path("release").iterdir())
+
+
+def test_an_export_holds_nothing_private(ppds, data, store, tmp_path, monkeypatch):
+    seeds, start = [], SecretStream.__init__
+
+    def watch(self, *args):
+        start(self, *args)
+        generator = self._random.bit_generator
+        seeds.extend([generator.seed_seq.entropy, *generator.state["state"].values()])
+
+    monkeypatch.setattr(SecretStream, "__init__", watch)
+    line = "run method=dp_gmm eps=1 seed=987654 profile=smoke classifiers=[lda] metrics=[] --json"
+    record = ppds(line, "--jobs", 1, "--train", data).record
+    out = tmp_path / "out"
+    assert ppds("export", record["id"], "--out", out).exit_code == 0
+
+    names = ["export.json", "generator.npz", "privacy.md", "samples.npz", "samples.png"]
+    assert sorted(path.name for path in out.iterdir()) == names
+    content = b"".join(path.read_bytes() for path in out.iterdir())
+    stored = "".join(path.read_text() for path in store.glob("*/*/record.json"))
+    hashes = set(re.findall(r'"([0-9a-f]{16,})"', stored))
+    assert len(hashes) > 6
+    assert len(seeds) == 3
+    words = [*(h[:12] for h in hashes), *seeds, 987654, "patients", tmp_path.name]
+    words += [*record["seconds"].values(), "seconds", "accuracy"]
+    assert [word for word in words if str(word).encode() in content] == []
+    assert not any(seed.to_bytes(16, end) in content for seed in seeds for end in ("big", "little"))
+    manifest = json.loads((out / "export.json").read_text())
+    assert set(manifest) == {
+        *("format", "method", "profile", "built_in_dataset", "shape", "classes", "size"),
+        *("samples", "warp_strength", "privacy", "other_fits", "ppds"),
+    }
+
+    real = X.transpose(0, 3, 1, 2).reshape(300, -1) / 255
+    held = [*arrays(out / "generator.npz").values(), arrays(out / "samples.npz")["x"]]
+    held += [array.T for array in held if array.ndim == 2]
+    rows = np.concatenate([a.reshape(-1, 180) for a in held if a.size % 180 == 0])
+    assert min(np.abs(rows - image).max(1).min() for image in real) > 0.05
+
+
+def test_the_sheet_adds_up_every_fit_on_the_same_images(ppds, run, data, store, tmp_path):
+    exported = run("method=dp_gmm eps=1")
+    run("method=dp_gmm eps=1 repeat=1")  # The same fit.
+    run("method=dp_gmm eps=0.5 data.size=4 data.mode=grey fraction=0.5")
+    run("method=dp_gmm eps=2", save_npz(tmp_path / "part.npz", X[::2], LABELS[::2]))
+    run("method=dp_gmm eps=4", save_npz(tmp_path / "unrelated.npz", *pictures(300, seed=1)))
+    failed = ppds(f"run method=dp_cgan eps=3 method.learning_rate=1e30 {QUICK} --train", data)
+    assert failed.exit_code == 1
+    run("method=dp_gmm eps=inf")
+    others = ppds("export --json", exported, "--out", tmp_path / "a").record["other_fits"]
+    assert others == {
+        **{"private": 3, "unprotected": 1, "without_result": 1, "unrelated": 1},
+        **{"epsilon": 5.5, "delta": pytest.approx(3e-5)},
+    }
+    text = (tmp_path / "a" / "privacy.md").read_text(encoding="utf-8")
+    for phrase in (
+        "ε = 1 and δ = 1e-05",
+        "images: **4**",
+        "at most 6.5**, at δ = 4e-05",
+        "no bound",
+    ):
+        assert phrase in text
+
+    shutil.rmtree(store / "fits")
+    run("method=dp_gmm eps=1 repeat=1")
+    assert "no longer in the store" in ppds("export", exported, "--out", tmp_path / "b").stderr
+    again = ppds("export --json", run("method=dp_gmm eps=1"), "--out", tmp_path / "b")
+    assert again.record["other_fits"]["epsilon"] == 6.5
+
+
+def test_what_may_reveal_records_is_refused(ppds, run, tmp_path):
+    out, opt_in = tmp_path / "out", "--allow-no-guarantee"
+    real, exact = run("method=real"), run("method=dp_gmm eps=inf")
+    for words, cause in [
+        ((real, opt_in), "never exported"),
+        ((exact,), opt_in),
+        (("zz",), "has no run"),
+        (("",), "Give more"),
+    ]:
+        result = ppds("export --out", out, *words)
+        assert (result.exit_code, out.exists()) == (2, False)
+        assert cause in result.stderr
+    assert ppds("export --out", out, exact, opt_in).exit_code == 0
+    assert "**There is none**" in (out / "privacy.md").read_text(encoding="utf-8")
+
+
+def test_a_run_of_the_first_store_format_exports_and_admits_its_seeded_noise(ppds, store, tmp_path):
+    shutil.copytree(FIXTURE.with_name("store-v1"), store)
+    assert ppds("export c7dd --out", tmp_path / "out").exit_code == 0
+    assert "noise is seeded" in (tmp_path / "out" / "privacy.md").read_text(encoding="utf-8")
+
+
+def test_class_names_stay_inside_the_folder_and_apart(ppds, run, tmp_path):
+    names = dict(zip(CLASSES, ["../../up", "<b>`A`</b>", "<b>`a`</b>"], strict=True))
+    run_id = run("method=dp_gmm", save_npz(tmp_path / "odd.npz", X, [names[n] for n in LABELS]))
+    out = tmp_path / "deep" / "er" / "out"
+    ppds("export --format png --out", out, run_id)
+    ppds("export --out", tmp_path / "plain", run_id)
+    assert all(out in path.parents for path in (tmp_path / "deep").rglob("*.png"))
+    pngs = folders.read(out / "samples", size=None, mode="rgb")
+    expected = arrays(tmp_path / "plain" / "samples.npz")
+    order = expected["y"].argsort(kind="stable")
+    assert [int(name[0]) for name in pngs.labels] == expected["y"][order].tolist()
+    assert np.abs(pngs.x - expected["x"][order]).max() < 0.51 / 255
+    assert "`` <b>`A`</b> ``" in (out / "privacy.md").read_text(encoding="utf-8")
+    assert folder_names(CLASSES) == list(CLASSES)
+    assert folder_names(["..", "NUL"]) == ["0___", "1_NUL"]
+
+
+def test_nothing_is_overwritten(ppds, run, tmp_path):
+    run_id, out = run("method=noise"), tmp_path / "out"
+    out.mkdir()
+    assert ppds("export --out", out, run_id).exit_code == 0
+    before = {path: path.read_bytes() for path in out.iterdir()}
+    assert ppds("export --out", out, run_id).exit_code == 2
+    assert ppds("sample --n 5 --out", out / "samples.npz", out).exit_code == 2
+    assert {path: path.read_bytes() for path in out.iterdir()} == before
+
+
+def test_the_first_export_format_samples_without_data_or_store(ppds, store, tmp_path):
+    def draw(name, *more):
+        assert ppds("sample --n 300 --out", tmp_path / name, FIXTURE, *more).exit_code == 0
+        return arrays(tmp_path / name)
+
+    stored, same = arrays(FIXTURE / "samples.npz"), draw("same.npz", "--seed", 0)
+    assert same["y"].tolist() == stored["y"].tolist()
+    assert np.allclose(same["x"], stored["x"], atol=1e-4)
+    assert not np.allclose(draw("a.npz")["x"], draw("b.npz")["x"], atol=0.1)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.npz", "b.npz", "same.npz"]
+
+
+def test_the_first_journal_format_is_counted(ppds, run, store, tmp_path):
+    shutil.copytree(FIXTURE.with_name("spending-v1"), store / "spending")
+    others = ppds("export --json --out", tmp_path / "a", run("method=noise")).record["other_fits"]
+    assert (others["private"], others["epsilon"]) == (1, 10)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"format": 2}, "newer ppds"),
+        ({"shape": "wide"}, "damaged"),
+        ({"shape": [1, 5, 5]}, "does not suit dp_gmm"),
+        ({"method": {"name": "os:system", "version": 1, "settings": {}}}, "damaged"),
+        ({"method": {"name": "x", "target": "this", "version": 1, "settings": {}}}, "installed"),
+    ],
+)
+def test_an_altered_export_gets_a_message(ppds, tmp_path, change, cause):
+    path = shutil.copytree(FIXTURE, tmp_path / "export") / "export.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | change))
+    result = ppds("sample --n 5 --out", tmp_path / "a.npz", path.parent)
+    assert (result.exit_code, cause in result.stderr) == (2, True)
+    assert [path.name for path in tmp_path.iterdir()] == ["export"]
