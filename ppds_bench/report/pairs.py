@@ -30,6 +30,8 @@ def pairs_figure(groups: Mapping[str, Pairs]) -> Figure:
             interpolation="nearest",
             extent=(0, count, 2, 0),
         )
+        axes.axhline(1, color="0.6", linewidth=1)
+        axes.vlines(range(1, count), 0, 2, color="white", linewidth=2)
         axes.set_xticks(np.arange(count) + 0.5, [f"{d:.2f}" for d in pairs.distances])
         axes.set_yticks([0.5, 1.5], ["real", "synthetic"])
         axes.tick_params(length=0, labelsize=8)

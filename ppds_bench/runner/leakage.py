@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from ppds_bench.core import Records
 from ppds_bench.core.metrics import METRICS, Measured, Value
@@ -44,11 +45,10 @@ class Leakage:
     space: Lenet | Pretrained | None
 
     def measure(self, names: Sequence[str], out: Path) -> Measured:
+        """A metric that is no membership attack is the method of its name."""
         values: dict[str, Value] = {}
-        with self.cell.progress.task("attack", len(names)) as advance:
-            for done, name in enumerate(names, 1):
-                values.update(self._membership(name) if name in ATTACKS else getattr(self, name)())
-                advance(done)
+        for name in names:
+            values.update(self._membership(name) if name in ATTACKS else getattr(self, name)())
         attacks = [name for name in names if name in ATTACKS]
         figures = {"roc": self._roc(attacks)} if attacks else {}
         if _WITH_PAIRS.intersection(names) and not self.cell.config.dataset.private:
@@ -167,7 +167,7 @@ class Leakage:
         pair = [exposure.dispersion(features) for features in self._released_features]
         return self._in_space("dispersion", "Dispersion", pair)
 
-    def _roc(self, attacks: Sequence[str]) -> Any:
+    def _roc(self, attacks: Sequence[str]) -> Figure:
         budget, others = self.budget, len(self.game.non_members)
         return roc_figure(
             {ATTACKS[name]: self._outcomes(name)[0].roc() for name in attacks},

@@ -120,6 +120,7 @@ def _attack(cell: Cell) -> Measured:
         from ppds_bench.runner import devices
         from ppds_bench.runner.leakage import Leakage
 
+        cell.progress.note(f"Attacking a second fit, on {len(game.members):,} of the records.")
         path = cell.store.folder("samples", sampled["id"]) / "samples.npz"
         synthetic = score.read_samples(path, round_pixels=False)
         with devices.threads(cell.cores):

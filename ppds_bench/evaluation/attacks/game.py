@@ -12,6 +12,7 @@ from ppds_bench.evaluation.neighbours import nearest
 LEAST_PART = 3
 LARGEST_PART = 10_000
 """Enough non-members for a false positive rate of 0.1%."""
+_BLENDED = 5
 
 
 def default_members(pool: int, classes: int) -> int:
@@ -65,6 +66,13 @@ class Game:
         return self.candidates[: 2 * self.targets]
 
     @cached_property
-    def to_reference(self) -> Floats:
-        """Each candidate's distance to the closest reference record."""
-        return nearest(self.candidates, flat(self.reference))[0][:, 0]
+    def reference_loss(self) -> Floats:
+        """Each candidate's squared distance to the mean of its nearest reference records.
+
+        That is a generator which blends reference records. It needs no fit, and calibrates better
+        than the nearest record alone, whose distance is as noisy as the one that it corrects.
+        """
+        reference = flat(self.reference)
+        _, indices = nearest(self.candidates, reference, min(_BLENDED, len(reference)))
+        blend = sum(reference[rows] for rows in indices.T) / indices.shape[1]
+        return np.square(self.candidates - blend).sum(axis=1, dtype=np.float64)

@@ -62,8 +62,7 @@ class Attacker:
 
     @cached_property
     def gan_leaks_calibrated(self) -> Floats:
-        """The reference generator is the one that returns the reference records themselves."""
-        return self.game.to_reference**2 - self.closest[0] ** 2
+        return self.game.reference_loss + self.gan_leaks
 
     @cached_property
     def monte_carlo(self) -> Floats:
