@@ -1,64 +1,44 @@
 """What every method must do."""
 
+import functools
 import math
 
 import numpy as np
 import pytest
 import torch
-from support import PRIVATE, SOK, blobs, fitted, method_of, same_state, sampled, schema_of
+from support import PRIVATE, SOK, blobs, fitted, method_of, sampled, schema_of
 
 from ppds_bench.core import JobError, PrivacyError
-from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.runner.checkpoint import Session
+from ppds_bench.runner.contract import BreachError, Contract
 
 SCHEMA = schema_of()
 RECORDS = blobs(SCHEMA)
-OTHERS = blobs(SCHEMA, seed=1, count=47, shares=[0.9, 0.1, 0])
 SEVERAL = {"dp_gmm": ["method.components=3"]}
 
 
-def replayed(method, monkeypatch):
-    """Two generators: one fitted to the records, one to other rows under the first's releases."""
-    tape, release = [], Ledger.release
-
-    def record(self, *args, **options):
-        tape.append(release(self, *args, **options))
-        return tape[-1].clone()
-
-    def replay(self, *args, **options):
-        release(self, *args, **options)
-        return tape.pop(0)
-
-    monkeypatch.setattr(Ledger, "release", record)
-    first = fitted(method, RECORDS, SCHEMA).state
-    monkeypatch.setattr(Ledger, "release", replay)
-    second = fitted(method, OTHERS, SCHEMA, secret_seed=2).state
-    monkeypatch.setattr(Ledger, "release", release)
-    assert not tape
-    return first, second
+@functools.cache
+def contract(name):
+    return Contract(method_of(name, *SEVERAL.get(name, [])))
 
 
 @pytest.mark.parametrize("name", PRIVATE)
-def test_the_generator_depends_on_the_records_only_through_the_releases(name, monkeypatch):
-    method = method_of(name, *SEVERAL.get(name, []))
-    first, second = replayed(method, monkeypatch)
-    assert same_state(first, second)
-    assert not same_state(first, fitted(method, OTHERS, SCHEMA).state)
+def test_the_generator_depends_on_the_records_only_through_the_releases(name):
+    assert "give the same generator" in contract(name).replay()
 
 
 @pytest.mark.parametrize("name", ["dpgen", "dpgen_control"])
-def test_dpgen_fails_the_replay(name, monkeypatch):
-    assert not same_state(*replayed(method_of(name), monkeypatch))
+def test_dpgen_fails_the_replay(name):
+    with pytest.raises(BreachError, match="without noise"):
+        contract(name).replay()
 
 
 @pytest.mark.parametrize("shape", [(3, 32, 32), (2, 9, 14)])
 @pytest.mark.parametrize("name", [*PRIVATE, "dpgen", "noise"])
 def test_other_shapes_give_balanced_images_in_range(name, shape):
-    schema, method = schema_of(shape), method_of(name)
-    samples = sampled(method, fitted(method, blobs(schema), schema).state, schema, 501)
-    assert (samples.x.shape, samples.x.dtype) == ((501, *shape), np.float32)
-    assert 0 <= samples.x.min() < samples.x.max() <= 1
-    assert name == "dpgen" or np.bincount(samples.y).tolist() == [167] * 3
+    seen = Contract(method_of(name), schema=schema_of(shape)).samples()
+    assert seen.startswith("501 images of {} × {} × {} in [0, 1]".format(*shape))
+    assert name == "dpgen" or seen.endswith("[167, 167, 167]")
 
 
 class KilledError(Exception):
@@ -79,21 +59,10 @@ def kill_after(monkeypatch, step):
 
 
 @pytest.mark.parametrize("name", SOK)
-def test_a_resumed_fit_equals_an_unbroken_one(name, tmp_path, monkeypatch):
-    method, options = method_of(name), {"checkpoint": tmp_path / "state.pt", "interval": 0}
-    whole = fitted(method, RECORDS, SCHEMA)
-    kill_after(monkeypatch, 33)
-    with pytest.raises(KilledError):
-        fitted(method, RECORDS, SCHEMA, **options)
-
-    # Fresh entropy on resuming shows that the secret stream comes from the checkpoint.
-    noised, release = [], Ledger.release
-    monkeypatch.setattr(Ledger, "release", lambda *a, **k: noised.append(1) or release(*a, **k))
-    resumed = fitted(method, RECORDS, SCHEMA, secret_seed=None, **{**options, "interval": 99})
-    assert same_state(whole.state, resumed.state)
-    assert resumed.receipt == whole.receipt
-    steps = {"dp_merf": 33, "dpgen": 33, "gs_wgan": 42, "dpgan": 60}.get(name, 40)
-    assert len(noised) == steps - 33
+def test_a_resumed_fit_equals_an_unbroken_one(name):
+    step, total = {"gs_wgan": (35, 42), "dpgan": (50, 60), "dpgen": (50, 60)}.get(name, (33, 40))
+    releases = 0 if name in ("dp_merf", "dpgen") else total - step
+    assert contract(name).resume() == f"from step {step} of {total}, with {releases} more releases"
 
 
 def test_a_checkpoint_is_refused_under_another_budget(tmp_path):
@@ -122,12 +91,8 @@ def test_a_resumed_method_cannot_repeat_a_release(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("name", PRIVATE)
 def test_a_fit_spends_its_whole_plan_and_no_more(name):
-    method = method_of(name, *SEVERAL.get(name, []))
-    receipt = fitted(method, RECORDS, SCHEMA, eps=1.0).receipt
-    planned = {release.name: release.uses for release in method.plan(SCHEMA, 1.0).releases}
-    assert {release["name"]: release["uses"] for release in receipt["releases"]} == planned
-    assert receipt["guarantee"] == "dp"
-    assert 0.99 < receipt["epsilon"] <= 1
+    spent = Contract(contract(name).method, eps=1.0).plan()
+    assert 0.99 < float(spent.rpartition("ε = ")[2]) <= 1
 
 
 @pytest.mark.parametrize("name", ["dpgan", "dp_cgan", "dp_sinkhorn", "gs_wgan"])

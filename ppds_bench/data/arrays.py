@@ -142,7 +142,7 @@ def finish(
         unit = (part.astype(np.float64) - low) / (high - low)
         if form.layout == _LAST:
             unit = unit.reshape(-1, *form.shape[1:], form.shape[0]).transpose(0, 3, 1, 2)
-        clipped += np.count_nonzero(np.abs(unit - 0.5) > 0.5 + _SLACK)
+        clipped += int(np.count_nonzero(np.abs(unit - 0.5) > 0.5 + _SLACK))
         part[:] = unit.clip(0, 1)
         eight_bit = eight_bit and bool(np.abs(255 * part - np.rint(255 * part)).max() < noise)
     # Trees and CNNs notice the last bit, so the same images must give the same floats in every

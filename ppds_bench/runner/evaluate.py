@@ -122,7 +122,7 @@ def _stored(cell: Cell, records: Records) -> Record:
 def _claim(config: RunConfig) -> Record:
     """What stands in for a fit's record."""
     stated = math.isfinite(config.eps)
-    privacy = {
+    privacy: Record = {
         "guarantee": "claimed",
         "epsilon": None,
         "nominal_epsilon": config.eps if stated else None,
