@@ -8,11 +8,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PIL import Image
+from scipy.spatial.distance import cdist
 from support import blobs, schema_of
 
 from ppds_bench.core import JobError, Records
 from ppds_bench.core.metrics import privacy
-from ppds_bench.evaluation.attacks.game import Game
+from ppds_bench.evaluation.attacks.game import Game, flat
 from ppds_bench.runner import features, membership
 from ppds_bench.runner.cell import Cell
 from ppds_bench.runner.leakage import Leakage
@@ -114,6 +115,17 @@ def test_dispersion_and_class_shares_follow_dropped_classes(shared):
         found = dict([*leakage.dispersion(), *leakage.property_inference()])
         trend.append([-found["dispersion"].value, found["property_inference"].value])
     assert (np.diff(trend, axis=0) > 0).all()
+
+
+def test_the_pairs_are_the_closest_of_each_class(shared):
+    cell = cell_of(shared, "method=noise")
+    game, synthetic = Game.deal(cell.splits.train, 300, 0), cell.splits.test
+    pairs = dict(Leakage(cell, game, synthetic, None, None)._pairs())
+    for name, real in (("Members", game.members), ("Non-members", game.non_members[:300])):
+        distances = cdist(flat(real), flat(synthetic)).min(axis=1)
+        expected = sorted(distances[real.y == label].min() for label in range(10))
+        shown = np.linalg.norm((pairs[name].real - pairs[name].synthetic).reshape(10, -1), axis=1)
+        assert shown == pytest.approx(expected) and pairs[name].distances == pytest.approx(expected)
 
 
 def test_a_repeat_is_identical_and_imports_no_torch(shared):

@@ -35,5 +35,5 @@ def pairs_figure(groups: Mapping[str, Pairs]) -> Figure:
         axes.set_xticks(np.arange(count) + 0.5, [f"{d:.2f}" for d in pairs.distances])
         axes.set_yticks([0.5, 1.5], ["real", "synthetic"])
         axes.tick_params(length=0, labelsize=8)
-        axes.set_title(f"{name}: the closest pairs, and their distances", fontsize=10)
+        axes.set_title(f"{name}: each class's closest pair, and its distance", fontsize=10)
     return figure

@@ -178,12 +178,15 @@ class Leakage:
         )
 
     def _pairs(self) -> Iterator[tuple[str, Pairs]]:
-        distances, indices = self._attackers[0].closest
-        real = self.game.candidates.reshape(-1, *self.synthetic.x.shape[1:])
-        sides = np.arange(2 * self.game.targets).reshape(2, -1)
-        for name, side in zip(("Members", "Non-members"), sides, strict=True):
-            rows = side[distances[side].argsort(kind="stable")[:PAIRS]]
-            yield name, Pairs(real[rows], self.synthetic.x[indices[rows]], distances[rows])
+        """One pair a class, or the simplest class would fill the picture."""
+        game, (distances, indices) = self.game, self._attackers[0].closest
+        sides = {"Members": (game.members, 0), "Non-members": (game.non_members, game.targets)}
+        for name, (real, start) in sides.items():
+            order = distances[start : start + game.targets].argsort(kind="stable")
+            _, firsts = np.unique(real.y[order], return_index=True)
+            rows = order[np.sort(firsts)[:PAIRS]]
+            closest = self.synthetic.x[indices[start + rows]]
+            yield name, Pairs(real.x[rows], closest, distances[start + rows])
 
     def _warnings(self, attacks: Sequence[str]) -> Iterator[str]:
         images, members = len(self.synthetic), len(self.game.members)
