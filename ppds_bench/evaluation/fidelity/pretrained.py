@@ -55,8 +55,9 @@ def inception(weights: Path, device: torch.device) -> Network:
 
 def dinov2(folder: Path, device: torch.device) -> Network:
     """The class token after the last normalisation. The image is resized whole, not cropped."""
-    from transformers import Dinov2Model
+    from transformers import Dinov2Model, logging
 
+    logging.disable_progress_bar()
     model: torch.nn.Module = Dinov2Model.from_pretrained(folder, use_safetensors=True)
     model.to(device)
     mean, deviation = torch.tensor(_IMAGENET, device=device)[:, :, None, None]

@@ -1,0 +1,39 @@
+"""The quality metrics of records that a test chooses."""
+
+from dataclasses import dataclass, replace
+
+from ppds_bench.config import compose_run
+from ppds_bench.data import datasets
+from ppds_bench.runner import quality, sample
+from ppds_bench.runner.cell import Cell
+from ppds_bench.runner.progress import Progress
+from ppds_bench.runner.source import Source
+from ppds_bench.runner.store import Store
+
+TRAIN, TEST = (datasets.load("digits", None, part) for part in ("train", "test"))
+
+
+@dataclass(frozen=True)
+class Given(Source):
+    real: tuple = (TRAIN, TEST)
+
+    def splits(self, config):
+        train, test = self.real
+        return datasets.split(train, lambda: test, len(train), hold_out=False)
+
+
+def cell_of(root, *overrides, real=(TRAIN, TEST), **paths):
+    config = compose_run(["method=noise", "dataset=digits", *overrides])
+    classes = config.dataset.classes[: real[0].y.max() + 1]
+    dataset = replace(config.dataset, shape=real[0].x.shape[1:], classes=classes)
+    store = Store(root)
+    store.create()
+    return Cell(replace(config, dataset=dataset), store, 1, Progress(), Given(real=real, **paths))
+
+
+def measure(cell, records, outcomes=None):
+    def make(work, out):
+        return sample.write([records], cell.config.schema, out)
+
+    sampled = cell.store.produce("samples", records.digest()[:16], "", (), make, print)
+    return quality.measure(cell, sampled, outcomes or {})
