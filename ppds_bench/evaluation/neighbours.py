@@ -63,5 +63,5 @@ def _search(
             tile[rows, best] = np.inf
         scores, found = np.column_stack([scores, *least]), np.column_stack([found, *places])
         order = np.argsort(scores, axis=1, kind="stable")[:, :k]
-        scores, found = (np.take_along_axis(a, order, axis=1) for a in (scores, found))
+        scores, found = np.take_along_axis(scores, order, 1), np.take_along_axis(found, order, 1)
     return scores, found
