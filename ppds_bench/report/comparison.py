@@ -1,7 +1,7 @@
 """The SoK's published figures against ours."""
 
-import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from statistics import fmean
 
 from ppds_bench.core.protocol import CLASSIFIERS
@@ -10,7 +10,7 @@ from ppds_bench.report.grid import Cell, Column, Line, N, Table
 from ppds_bench.report.published import METHODS
 from ppds_bench.report.rows import Row
 from ppds_bench.report.sections import Section
-from ppds_bench.report.stats import Mean
+from ppds_bench.report.stats import Mean, kendall_tau
 
 _HEADS = scores.HEADS | {"is": "IS", "fid": "FID"}
 _CHOICE = (
@@ -67,7 +67,7 @@ def _cell_by_cell(section: Section, rows: Sequence[Row], name: str, title: str) 
         fids = [k for k in row.readings if k[0] in ("fid", "frechet") and k[1].name == "inception"]
         means = [row.accuracy[classifier] for classifier in CLASSIFIERS]
         means += [row.metric(key) if key else Mean() for key in (score, min(fids, default=None))]
-        ours = [Mean(m.value, m.n, m.deviation, m.failed) for m in means]
+        ours = [replace(mean, best=False) for mean in means]
         figures = [theirs[key] for key in _HEADS]
         method, guarantee = row.variant.method, row.variant.guarantee
         lines.append(Line([method, "ours", row.setting, guarantee, n, *ours], n))
@@ -121,10 +121,5 @@ def _agreement(section: Section, rows: Sequence[Row]) -> list[Cell]:
 
 def _tau(methods: Sequence[Pairs], names: Sequence[str]) -> float | None:
     scored = [pairs for pairs in methods if names and all(name in pairs for name in names)]
-    if len(scored) < 2:
-        return None
-    from scipy.stats import kendalltau  # Slow to import, and most reports have no use for it.
-
-    sides = [[fmean(pairs[name][side] for name in names) for pairs in scored] for side in (0, 1)]
-    tau = float(kendalltau(*sides).statistic)
-    return None if math.isnan(tau) else tau
+    sides = [list(zip(*(pairs[name] for name in names), strict=True)) for pairs in scored]
+    return kendall_tau([(round(fmean(ours), 9), round(fmean(sok), 9)) for ours, sok in sides])

@@ -24,7 +24,7 @@ KEY = {
     "Bold": (
         "In each column and budget, the best dp row and those that Welch's t-test cannot tell from "
         "it at 5%. A single run is tested against the other row's 95% prediction interval. Two "
-        "single runs cannot be tested: the better one is bold, which is no evidence of a difference."
+        "single runs cannot be tested: the better is bold, without evidence of a difference."
     ),
     "Classifiers": ", ".join(f"{head}: {name}" for name, head in list(scores.HEADS.items())[2:])
     + ".",

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from ppds_bench.report.rows import Row
 from ppds_bench.report.stats import Mean
 
-MAX_LINES = 600
+MAX_LINES = 800
 MISSING = "–"
 Cell = str | float | Mean | None
 
@@ -94,7 +94,7 @@ def _shown(cell: Cell, column: Column, line: Line) -> Shown:
     if not isinstance(cell, Mean):
         return Shown(_figure(cell, "+" * line.signed + column.style), cell, bold=line.marked)
     if cell.value is None:
-        return Shown("failed" if cell.failed else MISSING)
+        return Shown(cell.lack if cell.failed else MISSING)
     half, style = cell.half, ".2g" if column.style.endswith("g") else column.style
     spread = "" if half is None else _figure(half, ".0f" if half >= 10 and "g" in style else style)
     n = "" if cell.n == line.n else f"n={cell.n}"

@@ -3,7 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import Any
 
 from ppds_bench.report.grid import Cell, Shown, Table
@@ -17,9 +18,9 @@ _MARKDOWN = re.compile(r"[\\`*\[\]<>|&~#$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=
 def _field(cell: Cell) -> Any:
     """A spreadsheet would run text that starts like a formula, unless an apostrophe leads it."""
     if isinstance(cell, str):
-        return "'" + cell if _FORMULA.match(cell) else cell
+        return "'" * bool(_FORMULA.match(cell)) + cell.replace("\r", " ")
     if isinstance(cell, Mean):
-        return "failed" if cell.failed else None
+        return cell.lack if cell.failed else None
     return f"{cell:.10g}" if isinstance(cell, float) else cell
 
 
@@ -28,7 +29,7 @@ def _mean_fields(cell: Cell) -> tuple[Any, ...]:
         return _field(cell), None, None, None
     mark = "best" if cell.best else ""
     if cell.failed:
-        mark = f"{mark}; {cell.failed} failed".lstrip("; ")
+        mark = f"{mark}; {cell.failed} {cell.lack}".lstrip("; ")
     if cell.value is None:
         return None, None, 0, mark
     return f"{cell.value:.6g}", f"{cell.half:.6g}" if cell.n > 1 else None, cell.n, mark
@@ -36,23 +37,18 @@ def _mean_fields(cell: Cell) -> tuple[Any, ...]:
 
 def as_csv(table: Table, context: Mapping[str, str]) -> str:
     """Every row. Each starts with the `context`, so that files can be joined."""
-    kept = [(i, column.kind == "mean") for i, column in enumerate(table.columns) if column.key]
-    header, start = list(context), [_field(value) for value in context.values()]
-    for i, mean in kept:
-        header += [
-            table.columns[i].key + end for end in ("", "_ci95", "_n", "_mark")[: 1 + 3 * mean]
-        ]
+    header = list(context)
+    fields: list[Iterable[Any]] = [[_field(text)] * len(table.lines) for text in context.values()]
+    by_column = zip(*(line.cells for line in table.lines), strict=True)
+    for column, cells in zip(table.columns, by_column, strict=True):
+        if column.kind == "mean":
+            header += [column.key + end for end in ("", "_ci95", "_n", "_mark")]
+            fields += zip(*map(_mean_fields, cells), strict=True)
+        elif column.key:
+            header.append(column.key)
+            fields.append(map({cell: _field(cell) for cell in set(cells)}.get, cells))
     text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(header)
-    for line in table.lines:
-        fields, cells = start.copy(), line.cells
-        for i, mean in kept:
-            if mean:
-                fields += _mean_fields(cells[i])
-            else:
-                fields.append(_field(cells[i]))
-        writer.writerow(fields)
+    csv.writer(text, lineterminator="\n").writerows(chain([header], zip(*fields, strict=True)))
     return text.getvalue()
 
 

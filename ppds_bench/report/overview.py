@@ -30,7 +30,8 @@ def _cell(row: Row, name: str) -> str:
         return "failed" if mean.failed else "–"
     spread = "" if mean.half is None else f" ± {mean.half:.1f}"
     committed = "*" * any(run.committed for run in row.runs)
-    return f"{mean.value:.1f}{spread} ({mean.n}){committed}"
+    warp = "warp " * (row.variant.settings["augment"] == "warp")
+    return f"{warp}{mean.value:.1f}{spread} ({mean.n}){committed}"
 
 
 def terminal_notes(sections: Sequence[Section], jobs: Sequence[Record]) -> list[str]:

@@ -68,7 +68,7 @@ class Row:
     def metric(self, key: tuple[str, Extractor], scale: float = 1) -> Mean:
         readings = self.readings.get(key, ())
         values = [scale * r.value for r in readings if r.value is not None]
-        return mean_of(values, len(readings) - len(values))
+        return mean_of(values, len(readings) - len(values), "n/a")
 
     def seconds(self, stage: str) -> Mean:
         """Repeats that share a fit count its time once. Outside samples were not timed here."""

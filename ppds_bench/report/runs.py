@@ -2,6 +2,8 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from ppds_bench.report.published import SCENARIOS
@@ -56,6 +58,14 @@ class Reading(NamedTuple):
     reason: str | None
     interval: list[float] | None
     cap: float | None
+
+
+_READING = itemgetter(*Reading._fields)
+
+
+@cache
+def _extractor(name: str, version: object) -> Extractor:
+    return Extractor(name, str(version))
 
 
 @dataclass(slots=True)
@@ -135,10 +145,8 @@ def run_of(record: Record, *, committed: bool) -> Run:
     metrics, plain, files = {}, Extractor(), record["files"]
     for name, v in record.get("metric_details", {}).items():
         e = v["extractor"]
-        space = Extractor(e["name"], str(e.get("recipe") or e.get("weights"))) if e else plain
-        metrics[name, space] = Reading(
-            v["label"], v["better"], v["value"], v["real"], v["reason"], v["interval"], v["cap"]
-        )
+        space = _extractor(e["name"], e.get("recipe") or e.get("weights")) if e else plain
+        metrics[name, space] = Reading._make(_READING(v))
     device, threads = record["device"] or "", record["threads"]
     return Run(
         record["id"],

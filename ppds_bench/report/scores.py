@@ -1,5 +1,6 @@
 """The SoK's tables, the summary, the run times and the other metrics."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -10,13 +11,14 @@ from ppds_bench.report.published import METHODS, SCENARIOS, published
 from ppds_bench.report.rows import Row
 from ppds_bench.report.runs import Extractor, Reading
 from ppds_bench.report.sections import Section, slug, unique
-from ppds_bench.report.stats import Mean, mark_best, mean_of
+from ppds_bench.report.stats import Mean, mark_best
 
 _HEADS = "CNN MLP LogReg Forest G-NB B-NB SVC Tree LDA Ada Bagging GBM XGB"
 HEADS = dict(zip(CLASSIFIERS, _HEADS.split(), strict=True))
 MEANS = "Mean ± half the 95% t-interval over n repeats; a dash is a value that was not measured."
 ACCURACY = "Accuracy in percent on the real test set."
 BOLD = "Bold: the best dp row of a budget, and those that cannot be told from it."
+_REAL = "Real against real: the same metric, with other real data as the samples."
 
 
 def scenario_name(section: Section, scenario: str | None) -> tuple[str, str]:
@@ -137,7 +139,8 @@ def metric_tables(section: Section) -> Iterator[Table]:
             start = lead(row)
             for key, readings in row.readings.items():
                 mean, first = row.metric(key), readings[0]
-                real = mean_of([r.real for r in readings if r.real is not None]).value
+                reals = [r.real for r in readings if r.real is not None]
+                real = math.fsum(reals) / len(reals) if reals else None
                 cells = [first.label, key[0], *start, mean.n, mean, real, first.better]
                 lines[key[1]][key[0]].append(Line([*cells, _note(readings)], mean.n, row.shown))
         name, title = scenario_name(section, scenario)
@@ -156,7 +159,7 @@ def metric_tables(section: Section) -> Iterator[Table]:
                     Column("note", "Note"),
                 ],
                 [line for metric in lines[space].values() for line in metric],
-                [MEANS, "Real against real: the same metric, with other real data as the samples."],
+                [MEANS, _REAL],
                 grouped=True,
             )
 

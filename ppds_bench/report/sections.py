@@ -150,7 +150,9 @@ def _names(datasets: Iterable[Dataset]) -> dict[Dataset, str]:
 def _absent(dataset: Dataset, rows: Sequence[Row], jobs: Sequence[Record]) -> list[Row]:
     """Rows for the SoK's methods that a public scenario lacks, and for those whose job failed."""
     failed = defaultdict(set)
-    pattern = re.compile(rf"\w+ of (.+) on {re.escape(dataset.name)} at eps=(\S+)")
+    pattern = re.compile(
+        rf"(?:fit|sampling|scoring) of (.+) on {re.escape(dataset.name)} at eps=(\S+)"
+    )
     for job in jobs:
         if job["error"] and (match := pattern.fullmatch(job["label"])):
             failed[match[2]].add(match[1])

@@ -1,9 +1,10 @@
-"""Means over repeats, and which of them cannot be told from the best."""
+"""Means over repeats, which of them cannot be told from the best, and rank agreement."""
 
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import combinations
 
 from scipy.special import stdtrit
 
@@ -13,7 +14,7 @@ def _t(freedom: float) -> float:
     return float(stdtrit(freedom, 0.975))
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Mean:
     value: float | None = None
     n: int = 0
@@ -21,6 +22,8 @@ class Mean:
     failed: int = 0
     """Repeats that were to give a value and did not."""
     best: bool = False
+    lack: str = "failed"
+    """What to call those repeats. A metric may have no value for a stated reason."""
 
     @property
     def half(self) -> float | None:
@@ -28,12 +31,13 @@ class Mean:
         return _t(self.n - 1) * self.deviation / math.sqrt(self.n) if self.n > 1 else None
 
 
-def mean_of(values: Sequence[float], failed: int = 0) -> Mean:
+def mean_of(values: Sequence[float], failed: int = 0, lack: str = "failed") -> Mean:
     n = len(values)
     if n < 2:
-        return Mean(values[0] if n else None, n, 0.0, failed)
+        return Mean(values[0] if n else None, n, 0.0, failed, False, lack)
     mean = math.fsum(values) / n
-    return Mean(mean, n, math.sqrt(math.fsum((v - mean) ** 2 for v in values) / (n - 1)), failed)
+    deviation = math.sqrt(math.fsum([(v - mean) ** 2 for v in values]) / (n - 1))
+    return Mean(mean, n, deviation, failed, False, lack)
 
 
 def told_apart(gap: float, a: Mean, b: Mean) -> bool:
@@ -60,3 +64,10 @@ def mark_best(means: Iterable[Mean], *, higher: bool = True) -> None:
         top, best = max(scored, key=lambda pair: (pair[0], pair[1].n))
         for score, mean in scored:
             mean.best = not told_apart(top - score, best, mean)
+
+
+def kendall_tau(pairs: Sequence[tuple[float, float]]) -> float | None:
+    """τ-b. Importing scipy.stats for it would double the time of a small report."""
+    signs = [((a > c) - (a < c), (b > d) - (b < d)) for (a, b), (c, d) in combinations(pairs, 2)]
+    untied = sum(x * x for x, _ in signs) * sum(y * y for _, y in signs)
+    return sum(x * y for x, y in signs) / math.sqrt(untied) if untied else None

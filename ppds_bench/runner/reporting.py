@@ -5,17 +5,20 @@ import gc
 import hashlib
 import io
 import json
+import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from PIL import Image
+from pydantic_core import from_json
 
 from ppds_bench.core import UsageError
 from ppds_bench.report import document, overview, page
 from ppds_bench.report.runs import Run, run_of
 from ppds_bench.report.sections import Results, Section
+from ppds_bench.runner.store import FORMAT as STORE_FORMAT
 from ppds_bench.runner.store import Record, Store, replace_file, to_json
 
 FORMAT = 1
@@ -95,6 +98,20 @@ def _no_cycle_search() -> Iterator[None]:
         gc.enable()
 
 
+def _records(store: Store, stage: str) -> Iterator[tuple[str, Record]]:
+    """`store.records` in half the time. Anything unusual is left to the store and its messages."""
+    folder = store.root / stage
+    for key in sorted(os.listdir(folder)) if folder.is_dir() else ():  # noqa: PTH208
+        try:
+            with open(f"{folder}/{key}/record.json", "rb", buffering=0) as file:  # noqa: PTH123
+                record = from_json(file.read())
+            usual = record["format"] == STORE_FORMAT
+        except (OSError, ValueError, KeyError, TypeError):
+            usual = False
+        if record := record if usual else store.read(stage, key):
+            yield key, record
+
+
 def _read(store: Store, *, committed: bool) -> Results:
     def portable(text: str | None) -> str | None:
         """A path in the store becomes relative to it, even if the store has moved since."""
@@ -103,7 +120,7 @@ def _read(store: Store, *, committed: bool) -> Results:
 
     results = Results()
     for stage in ("runs", "sweeps", "audits"):
-        for record in store.records(stage):
+        for key, record in _records(store, stage):
             try:
                 if stage == "runs":
                     results.runs.append(run_of(record, committed=committed))
@@ -111,12 +128,12 @@ def _read(store: Store, *, committed: bool) -> Results:
                     results.audits.append(record | {"committed": committed})
                 else:
                     for failure in record["failures"]:
-                        failure |= {key: portable(failure[key]) for key in ("error", "log")}
+                        failure |= {part: portable(failure[part]) for part in ("error", "log")}
                     for trial in record["trials"]:
                         trial["failure"] = portable(trial["failure"])
                     results.sweeps.append(record | {"committed": committed})
             except (KeyError, TypeError) as error:
-                folder = store.folder(stage, str(record.get("id")))
+                folder = store.folder(stage, key)
                 raise UsageError(
                     f"The record in {folder} is damaged ({error}). Delete that folder."
                 ) from None
