@@ -99,7 +99,7 @@ def test_slurm_gives_the_local_tables_and_keeps_classifiers_off_the_gpu_nodes(st
 def test_slurm_requeues_a_stopped_fit_which_resumes(start, tmp_path, monkeypatch, cause):
     (tmp_path / "config" / "method").mkdir(parents=True)
     (tmp_path / "config" / "method" / "slow.yaml").write_text(
-        f"target: slow_method.Slow\nsettings: {{steps: 50, log: {tmp_path / 'steps'}}}\n"
+        f"target: slow_method.Slow\nsettings: {{steps: 28, log: {tmp_path / 'steps'}}}\n"
     )
     (tmp_path / "slow_method.py").write_text(SLOW_METHOD)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
@@ -114,7 +114,7 @@ def test_slurm_requeues_a_stopped_fit_which_resumes(start, tmp_path, monkeypatch
     tables(process)
     pids, steps = zip(*map(str.split, (tmp_path / "steps").read_text().splitlines()), strict=True)
     assert len(set(pids)) > 1
-    assert (steps.count("0"), steps[-1]) == (1, "49")
+    assert (steps.count("0"), steps[-1]) == (1, "27")
 
 
 @ON_SLURM

@@ -10,7 +10,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 
-from ppds_bench.config import plugins
+from ppds_bench.config import plugins, tuned
 from ppds_bench.config.names import match, plain
 from ppds_bench.config.settings import Reading, RunConfig, validated
 from ppds_bench.core import UsageError, metrics
@@ -72,12 +72,14 @@ def compose_run(
     places = {key: tree for key in tree if key not in (*SECTIONS, "profile")}
     places |= {f"{name}.{key}": tree[name] for name in SECTIONS for key in tree[name]}
     places |= {f"method.{key}": method["settings"] for key in method["settings"]}
+    given = set()
     for key, text in typed.items():
         if "method" in chosen or not key.startswith("method."):
             name = match(key, [*GROUPS, *places], "setting")
             if name in GROUPS:
                 raise UsageError(f"Unknown setting {key!r}: did you mean {name!r}?")
             places[name][name.rpartition(".")[2]] = value(name, text)
+            given.add(name)
     if "method" not in chosen:
         raise UsageError(f"Name a method, as in method=dp_gmm: {', '.join(methods(config_dir))}.")
 
@@ -107,7 +109,8 @@ def compose_run(
         tree["eps"] = math.inf
     if tree["augment"] == "none":
         tree["warp_strength"] = 0.0
-    return validated(RunConfig, {**tree, "scenario": _scenario(tree)})
+    config = validated(RunConfig, {**tree, "scenario": _scenario(tree)})
+    return tuned.applied(config, config_dir, given)
 
 
 def _plain(config: Any) -> dict[str, Any]:

@@ -53,4 +53,6 @@ def applied(config: RunConfig, config_dir: Path | None, typed: Collection[str]) 
             f"{path} sets {min(unknown)}, which {config.method.name} does not have. "
             "Correct the file, or run with tuned=false."
         )
-    return config.with_settings({k: v for k, v in winner.settings.items() if k not in typed})
+    return config.with_settings(
+        {k: v for k, v in winner.settings.items() if f"method.{k}" not in typed}
+    )

@@ -47,12 +47,18 @@ class _Drawn:
     failure: Failure | None = None
 
 
+def key_of_search(search: Search) -> str:
+    rules = {k: v for k, v in asdict(search.protocol).items() if k != "max_settings"}
+    return key_of({"base": run.identity(search.base), "trials": search.trials, **rules})
+
+
 class Plan:
     def __init__(
         self, search: Search, store: Store, source: Source, failed: Mapping[str, Failure]
     ) -> None:
         """`failed` has the failures of this process's jobs, by their key."""
         self.search, self._store, self._source, self._failed = search, store, source, failed
+        self.key = key_of_search(search)
         self.steps: list[Step] = []
         self.shortlist: list[int] = []
         self.winner: int | None = None
@@ -76,12 +82,6 @@ class Plan:
     @property
     def finished(self) -> bool:
         return all(step.state in ("stored", "failed") for step in self.steps)
-
-    @property
-    def key(self) -> str:
-        search = self.search
-        rules = {k: v for k, v in asdict(search.protocol).items() if k != "max_settings"}
-        return key_of({"base": run.identity(search.base), "trials": search.trials, **rules})
 
     def record(self) -> Record:
         """The settings tried and the runs of the winner, so far. See docs/store.md."""

@@ -1,0 +1,113 @@
+"""`make reproduce`: run the cells of the published reproduction, and keep their records.
+
+A cell whose record in results/store is current is skipped, so the work goes on from a bare clone.
+Usage: python -m scripts.reproduce [PATTERN ...] runs the cells whose names match, cheapest first.
+Every cell uses one core, so that the recorded times compare; start it twice to use two.
+"""
+
+import fnmatch
+import json
+import shutil
+import subprocess
+import sys
+from typing import Any
+
+import filelock
+
+from ppds_bench.config import compose_run
+from ppds_bench.config.sweep import compose_sweep
+from ppds_bench.core.protocol import DATASETS, METHODS, SCENARIOS
+from ppds_bench.runner import run
+from ppds_bench.runner.store import Store, key_of
+from ppds_bench.runner.sweep.plan import key_of_search
+from scripts import common
+
+COMMITTED = Store(common.RESULTS / "store")
+_TUNED = [(method, dataset, "eps1") for method in ("dp_merf", "dp_gmm") for dataset in DATASETS]
+_ATTACKS = "[gan_leaks,gan_leaks_calibrated,monte_carlo,logan,domias]"
+
+
+def _cells() -> dict[str, str]:
+    cells = {
+        f"{method}-{dataset}": f"run method={method} dataset={dataset}"
+        for method in ("real", "noise")
+        for dataset in DATASETS
+    }
+    for method in METHODS:
+        for dataset in DATASETS:
+            for scenario in SCENARIOS:
+                name, command = f"{method}-{dataset}-{scenario}", "run"
+                settings = f"method={method} dataset={dataset} scenario={scenario}"
+                if (method, dataset, scenario) in _TUNED:
+                    command = "sweep"
+                cells[name] = f"{command} {settings}"
+                if method == "dp_gmm":
+                    cells[f"{name}-warp"] = f"run {settings} augment=warp"
+        for scenario in ("non_private", "eps10"):
+            cells[f"{method}-attacks-{scenario}"] = (
+                f"run method={method} scenario={scenario} classifiers=[] metrics={_ATTACKS}"
+            )
+    return cells
+
+
+CELLS = _cells()
+
+
+def place(name: str) -> tuple[str, str]:
+    """The stage and key of the cell's record under today's settings and versions."""
+    command, *settings = CELLS[name].split()
+    if command == "sweep":
+        return "sweeps", key_of_search(compose_sweep(settings, compose_run).searches[0])
+    return "runs", key_of(run.identity(compose_run(settings)))
+
+
+def keep(stage: str, key: str) -> None:
+    """Copy a record and its pictures. A sweep brings its runs, and the first one's picture."""
+    record: Any = common.STORE.read(stage, key)
+    for index, run_key in enumerate(record.get("runs", ())):
+        keep("runs", run_key)
+        if index:
+            (COMMITTED.folder("runs", run_key) / "samples.png").unlink()
+    skipped = shutil.ignore_patterns("table.*", "*.txt")
+    source, target = common.STORE.folder(stage, key), COMMITTED.folder(stage, key)
+    shutil.copytree(source, target, ignore=skipped, dirs_exist_ok=True)
+
+
+def stale() -> list[tuple[str, str]]:
+    """The committed runs and sweeps that no cell gives any more."""
+    current = set(map(place, CELLS))
+    for sweep in COMMITTED.records("sweeps"):
+        if ("sweeps", sweep["id"]) in current:
+            current |= {("runs", key) for key in sweep["runs"]}
+    kept = [(stage, r["id"]) for stage in ("runs", "sweeps") for r in COMMITTED.records(stage)]
+    return [entry for entry in kept if entry not in current]
+
+
+def main(patterns: list[str]) -> None:
+    common.STORE.create()
+    for name in (name for p in patterns or ["*"] for name in fnmatch.filter(CELLS, p)):
+        lock = filelock.FileLock(common.STORE.root / "work" / f"reproduce-{name}.lock", timeout=0)
+        try:
+            with lock:
+                if not COMMITTED.read(*place(name)):
+                    print(name, _reproduce(name), flush=True)
+        except filelock.Timeout:
+            continue
+    for stage, key in stale():
+        print(f"Stale, and to be deleted: {COMMITTED.folder(stage, key)}")
+
+
+def _reproduce(name: str) -> str:
+    arguments = [*CELLS[name].split(), "tuned=false", "--jobs", "1", "--json"]
+    command = [sys.executable, "-m", "ppds_bench", *arguments]
+    done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
+    record = json.loads(done.stdout or "{}")
+    # A classifier's stated failure is a result. A crash is not.
+    if not record or "log" in record.get("files", {}) or (done.returncode and "cells" in record):
+        return "failed"
+    keep(*place(name))
+    return "done"
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
