@@ -7,6 +7,7 @@ Usage: python -m scripts.bench [WORK ...] reruns only the works named.
 import contextlib
 import multiprocessing
 import os
+import statistics
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -30,6 +31,13 @@ def _measure(workload: str, side: str, *arguments: Any) -> dict[str, Any]:
     }
 
 
+def _hardware(machines: dict[str, str]) -> str:
+    """The machine that timed most of the works, and then the exceptions."""
+    usual = statistics.mode(machines.values())
+    others = (f"For `{work}`: {machine}" for work, machine in machines.items() if machine != usual)
+    return ". ".join([usual, *others])
+
+
 def main(chosen: list[str]) -> None:
     works: dict[str, tuple[Any, ...]] = {
         "lenet": ("lenets",),
@@ -50,10 +58,12 @@ def main(chosen: list[str]) -> None:
         with ProcessPoolExecutor(1, spawn, max_tasks_per_child=1) as pool:
             timings = {s: pool.submit(_measure, workload, s, *arguments).result() for s in sides}
         print(name, {side: round(timing["seconds"], 2) for side, timing in timings.items()})
-        stored = {}
+        stored: dict[str, Any] = {"machines": {}, "works": {}}
         with contextlib.suppress(FileNotFoundError):
-            stored = common.load("bench")["works"]
-        common.save("bench", {"hardware": common.hardware(), "works": stored | {name: timings}})
+            stored = common.load("bench")
+        machines = stored["machines"] | {name: common.hardware()}
+        record = {"machines": machines, "works": stored["works"] | {name: timings}}
+        common.save("bench", {"hardware": _hardware(machines), **record})
 
 
 if __name__ == "__main__":
