@@ -74,12 +74,15 @@ def from_files(listing: Listing, *, size: Size | None, mode: Mode) -> Images:
 
 
 def from_array(
-    x: NDArray[np.float32], labels: list[str], *, size: Size | None, mode: Mode
+    x: NDArray[np.float32] | NDArray[np.uint8], labels: list[str], *, size: Size | None, mode: Mode
 ) -> Images:
-    """`x` is in [0, 1], and shaped (images, 1 or 3 channels, height, width)."""
+    """`x` is bytes, or floats in [0, 1], shaped (images, 1 or 3 channels, height, width)."""
 
     def bands(row: int) -> list[Image.Image]:
-        planes = [pictures.grey_image(plane * WHITE) for plane in x[row]]
+        planes = [
+            Image.fromarray(p) if x.dtype == np.uint8 else pictures.grey_image(p * WHITE)
+            for p in x[row]
+        ]
         if [plane.mode for plane in planes] == ["L"] * 3:
             return [Image.merge("RGB", planes)]
         return planes

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import operator
 import re
 import unicodedata
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppds_bench.core import Records, UsageError
-from ppds_bench.data import folders, images, manifest, npz
+from ppds_bench.data import folders, images, manifest, npz, npz_bytes
 from ppds_bench.data.datasets import SELECTION_SIZE, Splits
 from ppds_bench.data.images import Images, Listing, Mode, Size
 
@@ -186,14 +187,14 @@ def _images(path: Path, listing: Listing | None, size: Size | None, mode: Mode) 
     if listing:
         return images.from_files(listing, size=size, mode=mode)
     try:
-        arrays = npz.read(path)
+        x, labels = npz_bytes.read(path) or operator.attrgetter("x", "labels")(npz.read(path))
     except npz.AmbiguousError as error:
         raise UsageError(
             f"{error.cause} Save floats in [0, 1], shaped (images, height, width) if grey, or "
             "(images, 3, height, width) with a width other than 1 or 3; or use class folders."
         ) from None
-    labels = [unicodedata.normalize("NFC", str(label)) for label in arrays.labels.tolist()]
-    return images.from_array(arrays.x, labels, size=size, mode=mode)
+    names = [unicodedata.normalize("NFC", str(label)) for label in labels.tolist()]
+    return images.from_array(x, names, size=size, mode=mode)
 
 
 def _classes(path: Path, labels: list[str]) -> tuple[str, ...]:
