@@ -131,7 +131,8 @@ def _convert(
         planes = [_resized(band, height, width) for band in ([brightness] if grey else bands)]
         pixels[row] = np.concatenate(planes)
         coloured[row] = (pixels[row] != pixels[row, 0]).any()
-        fingerprints[row] = int.from_bytes(hashlib.sha256(_resized(brightness, 8, 8)).digest()[:8])
+        thumbnail = _resized(brightness, 8, 8).tobytes()
+        fingerprints[row] = int.from_bytes(hashlib.sha256(thumbnail).digest()[:8])
 
     if statistics.fmean(header.height * header.width for header in headers) < _PHOTO_PIXELS:
         for row in range(count):
