@@ -4,6 +4,7 @@ A table stands between `<!-- table: NAME -->` and `<!-- end -->`, and NAME is a 
 """
 
 import csv
+import math
 import re
 import statistics
 from collections.abc import Callable, Iterable, Sequence
@@ -13,7 +14,7 @@ from typing import Any
 from ppds_bench.evaluation.classifiers import CLASSIFIERS
 from ppds_bench.report import tables
 from ppds_bench.report.published import published_accuracy
-from scripts import common, measure
+from scripts import common, measure, reproduce
 
 Lines = Iterable[Sequence[object]]
 TABLES: dict[str, Callable[[], str]] = {}
@@ -155,6 +156,16 @@ def scaling() -> Lines:
         times = f"{a['seconds']:.1f} s", f"{b['seconds']:.1f} s"
         peaks = f"{a['peak_gb']:.1f} → {b['peak_gb']:.1f}"
         yield f"`{name}`", *times, f"{b['seconds'] / a['seconds']:.1f}×", peaks
+
+
+@table
+def audits() -> Lines:
+    yield "Method", "Claimed ε", "Lower bound", "Ceiling", "Verdict"
+    records = reproduce.COMMITTED.records("audits")
+    for audit in sorted(records, key=lambda audit: (audit["epsilon_claimed"], audit["method"])):
+        bounds = (math.floor(100 * audit[f"epsilon_{k}"]) / 100 for k in ("lower", "ceiling"))
+        claim = f"{audit['epsilon_claimed']:g}"
+        yield f"`{audit['method']}`", claim, *(f"{b:.2f}" for b in bounds), audit["verdict"]
 
 
 TABLES["hardware"] = lambda: f"Hardware: {common.load('bench')['hardware']}.\n"

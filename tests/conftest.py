@@ -16,6 +16,10 @@ def pytest_runtest_setup(item):
         pytest.skip("no CUDA device")
 
 
+def _no_download(*arguments, **options):
+    raise OSError("the tests download nothing")
+
+
 @pytest.fixture(autouse=True)
 def isolated(monkeypatch, tmp_path):
     """No test meets the user's store or cache, or a real download mirror."""
@@ -28,6 +32,7 @@ def isolated(monkeypatch, tmp_path):
     monkeypatch.setattr("platformdirs.user_cache_path", lambda name: tmp_path / "cache")
     monkeypatch.setattr(datasets.MNIST, "mirrors", [])
     monkeypatch.setattr(datasets.FashionMNIST, "mirrors", [])
+    monkeypatch.setattr("torch.hub.download_url_to_file", _no_download)
     torch.set_num_threads(1)
 
 

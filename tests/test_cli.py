@@ -281,3 +281,19 @@ def test_help_and_a_finished_run_do_not_import_torch(ppds):
         imports = subprocess.run(command, capture_output=True, check=True, env=os.environ).stderr
         assert b" typer\n" in imports
         assert b" torch\n" not in imports
+
+
+def test_runs_that_differ_in_their_sample_count_are_both_kept(ppds):
+    line = "run method=noise dataset=digits profile=smoke classifiers=[] --json"
+    assert [ppds(f"{line} samples={n}").record["samples"] for n in (30, 40)] == [30, 40]
+    assert sorted(run["samples"] for run in ppds("status --json").record["runs"]) == [30, 40]
+
+
+def test_a_metric_that_crashes_fails_the_command_and_is_tried_again(ppds, monkeypatch):
+    line = "run method=noise dataset=digits profile=smoke classifiers=[lda] metrics=[kl] --json"
+    with monkeypatch.context() as patch:
+        patch.setattr("ppds_bench.runner.fidelity.on_pixels", lambda *_: 1 / 0)
+        failed = ppds(line)
+    assert (failed.exit_code, list(failed.record["accuracy"])) == (1, ["lda"])
+    assert "ZeroDivisionError" in failed.record["metric_failures"]["kl"]
+    assert ppds(line).record["metric_failures"] == {}

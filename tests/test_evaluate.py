@@ -131,3 +131,11 @@ def test_labels_are_names_or_positions(classes, labels, indices):
             samples.read(schema)
     else:
         assert sorted(samples.read(schema)[0].y) == sorted(indices)
+
+
+def test_a_name_stays_text_in_the_runs_own_tables(ppds, tmp_path):
+    np.savez(tmp_path / "a.npz", x=np.linspace(0, 1, 40 * 64).reshape(40, 64), y=np.arange(40) % 10)
+    line = "evaluate --json", tmp_path / "a.npz", "dataset=digits", "eps=1", "metrics=[]"
+    files = ppds(*line, "classifiers=[gaussian_nb]", "--name", "=mine <b>|x").record["files"]
+    assert "\n'=mine <b>|x," in Path(files["table_csv"]).read_text(encoding="utf-8")
+    assert r"=mine \<b\>\|x" in Path(files["table_markdown"]).read_text(encoding="utf-8")

@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 import torch
 from measuring import TEST, TRAIN, cell_of, measure
+from support import blobs, schema_of
 from torch_fidelity import feature_extractor_inceptionv3 as library
 
 from ppds_bench.core import UsageError
@@ -35,7 +36,6 @@ def offline(monkeypatch):
     def refuse(*args, **options):
         raise OSError("no network")
 
-    monkeypatch.setattr(torch.hub, "download_url_to_file", refuse)
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", refuse)
     monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *args: None)
 
@@ -175,3 +175,11 @@ def test_format_1_of_stored_features_is_used_without_a_network(store):
     space = features.extractor(cell_of(store, inception_weights=Path(__file__)), "inception")
     space.description = record["inputs"]["extractor"]
     assert space.features(TEST.x[:2]).shape == (2, 384)
+
+
+def test_a_rate_that_kills_the_lenet_gives_way_to_a_lower_one(monkeypatch):
+    records = blobs(schema_of())
+    monkeypatch.setattr(lenet_features, "_RATES", (50.0, 0.03))
+    weights = lenet_features.train(records, 3)
+    logits = lenet_features.features(weights, records.x) @ weights["dense3.weight"].T
+    assert ((logits + weights["dense3.bias"]).argmax(axis=1) == records.y).mean() > 0.9

@@ -21,3 +21,8 @@ def test_the_wheel_runs_on_its_own_from_any_folder(tmp_path):
     line = "-m ppds_bench run method=dp_merf dataset=digits profile=smoke classifiers=[lda] --json"
     record = json.loads(subprocess.check_output([sys.executable, *line.split()], **options))
     assert record["privacy"]["guarantee"] == "dp"
+    committed = [path.relative_to(ROOT) for path in ROOT.glob("results/store/*/*/*")]
+    assert committed
+    assert all((tmp_path / "site" / "ppds_bench" / path).is_file() for path in committed)
+    subprocess.run([sys.executable, "-m", "ppds_bench", "report"], check=True, **options)
+    assert (tmp_path / "ppds-report" / "index.html").is_file()

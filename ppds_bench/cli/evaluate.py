@@ -85,4 +85,4 @@ def evaluate(
             given, name, overrides or [], place, paths, cores=jobs, progress=terminal.Bars()
         )
     terminal.show_result(record, place.root, as_json=as_json)
-    raise typer.Exit(1 if record["failures"] else 0)
+    raise typer.Exit(1 if record["failures"] or record["metric_failures"] else 0)

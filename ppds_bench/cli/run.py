@@ -57,7 +57,7 @@ def run(
         config = paths.configure(overrides or [])
         record = runner.run(config, place, paths, cores=jobs, progress=terminal.Bars())
     terminal.show_result(record, place.root, as_json=as_json)
-    raise typer.Exit(1 if record["failures"] else 0)
+    raise typer.Exit(1 if record["failures"] or record["metric_failures"] else 0)
 
 
 @app.command()
@@ -74,7 +74,7 @@ def budget(
 
     with working():
         paths = source(train=train, test=test, config_dir=config_dir)
-        record = runner.budget(paths.configure(overrides or []))
+        record = runner.budget(paths.configure(overrides or []), paths)
     (terminal.show_json if as_json else terminal.show_budget)(record)
 
 

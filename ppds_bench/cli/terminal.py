@@ -135,7 +135,7 @@ def show_budget(record: Record) -> None:
             noise = f"{r['noise_multiplier']:.5g}"
             lines.append([r["name"], r["mechanism"], uses, f"{r['rate']:.4g}", noise])
         show_table(lines, right=(2, 3, 4))
-    show_lines(tables.privacy_line(privacy))
+    show_lines(tables.privacy_line(privacy), *tables.public_lines(privacy))
 
 
 def show_choices(record: Record) -> None:

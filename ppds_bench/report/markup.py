@@ -15,10 +15,14 @@ _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&~#$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|@")
 
 
-def _field(cell: Cell) -> Any:
+def csv_text(text: str) -> str:
     """A spreadsheet would run text that starts like a formula, unless an apostrophe leads it."""
+    return "'" * bool(_FORMULA.match(text)) + text.replace("\r", " ")
+
+
+def _field(cell: Cell) -> Any:
     if isinstance(cell, str):
-        return "'" * bool(_FORMULA.match(cell)) + cell.replace("\r", " ")
+        return csv_text(cell)
     if isinstance(cell, Mean):
         return cell.lack if cell.failed else None
     return f"{cell:.10g}" if isinstance(cell, float) else cell

@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from ppds_bench.report.markup import csv_text, markdown_text
 from ppds_bench.report.published import published_accuracy
 
 Record = dict[str, Any]
@@ -94,10 +95,13 @@ def privacy_line(privacy: Record) -> str:
             "for adding or removing one record."
         )
     if privacy["guarantee"] in ("none", "claimed"):
-        return (
-            f"Guarantee: {privacy['guarantee']}, ε = {epsilon_text(privacy)}: {privacy['caveat']}."
-        )
+        epsilon = epsilon_text(privacy).removesuffix(" claimed")
+        return f"Guarantee: {privacy['guarantee']}, ε = {epsilon}: {privacy['caveat']}."
     return "Guarantee: non_private, ε = ∞."
+
+
+def public_lines(privacy: Record) -> list[str]:
+    return [f"Treated as public: {', '.join(privacy['public'])}."] if "public" in privacy else []
 
 
 def footnotes(record: Record) -> list[str]:
@@ -106,22 +110,24 @@ def footnotes(record: Record) -> list[str]:
         seeded = record["privacy"]["noise"] == "seeded"
         noise = " The data is public, so the noise is seeded." if seeded else ""
         lines.append(f"Scores read real data and lie outside ε.{noise}")
-    if public := record["privacy"].get("public"):
-        lines.append(f"Treated as public: {', '.join(public)}.")
+    lines += public_lines(record["privacy"])
     return lines + [f"Warning. {warning}" for warning in record["warnings"]]
 
 
 def as_markdown(record: Record) -> str:
-    header, *body = grid(record)
-    rule = [":--", *["--:"] * (len(header) - 2), ":--"]
-    cells = [[" ".join(c.split()).replace("|", r"\|") for c in line] for line in (header, *body)]
-    table = "\n".join(f"| {' | '.join(line)} |" for line in (cells[0], rule, *cells[1:]))
-    return "\n\n".join([f"**{title(record)}**", table, *footnotes(record)]) + "\n"
+    parts = [f"**{markdown_text(title(record))}**"]
+    for lines in (grid(record), metric_grid(record)):
+        header, *body = ([markdown_text(cell) for cell in line] for line in lines)
+        rule = [":--", *["--:"] * (len(header) - 2), ":--"]
+        if body:
+            parts.append("\n".join(f"| {' | '.join(line)} |" for line in (header, rule, *body)))
+    return "\n\n".join([*parts, *map(markdown_text, footnotes(record))]) + "\n"
 
 
 def as_csv(record: Record) -> str:
     """Every row names its cell, so that the files of several runs can be joined."""
     cell = {name: record[name] for name in ("method", "dataset", "scenario", "profile", "augment")}
+    cell |= {name: csv_text(cell[name]) for name in ("method", "dataset")}
     cell["fraction"] = record["settings"]["fraction"]
     cell |= {k: record["privacy"][k] for k in ("guarantee", "epsilon", "nominal_epsilon", "delta")}
     text = io.StringIO()

@@ -41,13 +41,14 @@ def measure(cell: Cell, sampled: Record, outcomes: Mapping[str, Outcome]) -> Mea
             reason = str(error).splitlines()[0]
             value = Value(name, name, METRICS[name].better, None, reason=reason)
             warning = f"The metric {name} failed. `ppds status` names its log."
-            found.append(Measured({name: value}, warnings=[warning]))
+            found.append(Measured({name: value}, warnings=[warning], failures={name: reason}))
     least = max(SMALL.get(space or "", _SMALL) for space in spaces.values())
     return Measured(
         {name: value for m in found for name, value in m.values.items()},
         {name: path for m in found for name, path in m.pictures.items()},
         _small(sets, least) + [warning for m in found for warning in m.warnings],
         sum(m.seconds for m in found),
+        {name: reason for m in found for name, reason in m.failures.items()},
     )
 
 

@@ -27,7 +27,7 @@ def usable_cores(wanted: int | None) -> int:
 def identity(config: RunConfig) -> Record:
     """What makes two runs the same run."""
     settings = {k: v for k, v in asdict(config).items() if k not in _NOT_RESULTS}
-    return settings | VERSIONS | {"scores": score.VERSION}
+    return settings | {"versions": VERSIONS | {"scores": score.VERSION}}
 
 
 def check(cell: Cell) -> None:
@@ -88,6 +88,7 @@ def conclude(
                 "sample": sampled["seconds"],
                 "score": sum(outcome["seconds"] for outcome in outcomes.values()),
             },
+            "metric_failures": {name: why for m in measured for name, why in m.failures.items()},
             "metric_seconds": sum(m.seconds for m in measured),
             "settings": asdict(config),
             "seeds": {"public": config.seed, "noise": fitted["privacy"]["noise"]},
@@ -124,17 +125,18 @@ def conclude(
         return store.commit("runs", key, work, write)
 
 
-def budget(config: RunConfig) -> Record:
-    """The receipt that a fit would leave. It reads no data."""
+def budget(config: RunConfig, source: Source) -> Record:
+    """The receipt that a fit would leave. It reads no built-in dataset."""
     from ppds_bench.privacy.ledger import receipt
 
     planned = Cell(config, Store(Path()), 1, Progress()).budget
+    public = {"public": source.own(config).public} if config.dataset.private else {}
     uses = {release.name: release.uses for release in planned.plan.releases}
     return {
         "format": FORMAT,
         **cell_names(config),
         "records": config.schema.size,
-        "privacy": receipt(planned, uses),
+        "privacy": receipt(planned, uses) | public,
     }
 
 

@@ -51,3 +51,5 @@ class Measured:
     warnings: list[str] = field(default_factory=list)
     seconds: float = 0.0
     """What the values cost when they were first measured."""
+    failures: dict[str, str] = field(default_factory=dict)
+    """The reason for each metric whose job failed. It is not stored, so a rerun tries again."""

@@ -166,10 +166,11 @@ class Plan:
         failing = {job.classifier for job, outcome in outcomes.items() if "accuracy" not in outcome}
         record = self._store.read("runs", key)
         # A record from before a crash was mended, or from other samples, is made again.
-        if record and (record["failures"].keys(), record["stages"]["samples"]) == (
-            failing,
-            drawn.sampled["id"],
-        ):
+        current = record and record["failures"].keys() == failing
+        current = current and record and record["stages"]["samples"] == drawn.sampled["id"]
+        if record and current and record["metric_failures"] and key in self._failed:
+            self.runs.append(record)  # Its accuracies stand.
+        if record and current and not record["metric_failures"]:
             self.runs.append(record)
             self.steps.append(
                 Step(f"{name}: metrics", "metrics", "stored", key, None, record["metric_seconds"])

@@ -91,4 +91,6 @@ class Conclude(Task):
 
     def work(self, cell: Cell) -> None:
         fitted = cell.fit(cell.splits.train)
-        run.conclude(cell, fitted, cell.sample(fitted), self.crashed)
+        failures = run.conclude(cell, fitted, cell.sample(fitted), self.crashed)["metric_failures"]
+        if failures:
+            raise JobError(" ".join(f"{name}: {reason}" for name, reason in failures.items()))
