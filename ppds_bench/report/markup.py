@@ -2,22 +2,13 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterable, Mapping
 from itertools import chain
 from typing import Any
 
+from ppds_bench.report.escape import csv_text, markdown_text
 from ppds_bench.report.grid import Cell, Shown, Table
 from ppds_bench.report.stats import Mean
-
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-# An underscore inside a word is plain. The last three would start a bare link.
-_MARKDOWN = re.compile(r"[\\`*\[\]<>|&~#$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|@")
-
-
-def csv_text(text: str) -> str:
-    """A spreadsheet would run text that starts like a formula, unless an apostrophe leads it."""
-    return "'" * bool(_FORMULA.match(text)) + text.replace("\r", " ")
 
 
 def _field(cell: Cell) -> Any:
@@ -54,10 +45,6 @@ def as_csv(table: Table, context: Mapping[str, str]) -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(chain([header], zip(*fields, strict=True)))
     return text.getvalue()
-
-
-def markdown_text(text: str) -> str:
-    return _MARKDOWN.sub(r"\\\g<0>", " ".join(text.split()))
 
 
 def plain(cell: Shown) -> str:

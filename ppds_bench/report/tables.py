@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from ppds_bench.report.markup import csv_text, markdown_text
+from ppds_bench.report.escape import csv_text, markdown_text
 from ppds_bench.report.published import published_accuracy
 
 Record = dict[str, Any]
