@@ -1,6 +1,7 @@
 """`make agreement`: score the fast and the stock classifiers on the same data, over seeds.
 
-Usage: python -m scripts.agreement [ROWS [SEEDS]]. It writes results/agreement.json.
+It writes results/agreement.json.
+Usage: python -m scripts.agreement [SOURCE:CLASSIFIER ...] reruns only the entries named.
 """
 
 import sys
@@ -18,26 +19,30 @@ SOURCES = {
     "dp_gmm": "method=dp_gmm eps=10 seed=1",
 }
 BACKENDS: tuple[Literal["fast", "stock"], ...] = ("fast", "stock")
+ROWS, SEEDS = 1000, 3
+MORE_SEEDS = {"dp_gmm:gbm": 24, "dp_merf:xgboost": 12}
+"""Entries that vary too much from seed to seed for three to tell."""
 
 
-def accuracies(train: Records, test: Records, seeds: int) -> dict[str, dict[str, list[float]]]:
-    """Classifier → backend → accuracy for each seed. For the models whose backends differ."""
-    jobs = [score.Job(n, b, seed) for n in fast.MODELS for b in BACKENDS for seed in range(seeds)]
+def accuracies(name: str, train: Records, test: Records, seeds: int) -> dict[str, list[float]]:
+    """Backend → accuracy for each seed."""
+    jobs = [score.Job(name, backend, seed) for backend in BACKENDS for seed in range(seeds)]
     outcomes = dict(score.score(jobs, train, {"test": test}, n_classes=10, device="cpu", cores=1))
-    table: dict[str, dict[str, list[float]]] = {}
-    for job in jobs:
-        row = table.setdefault(job.classifier, {}).setdefault(job.backend, [])
-        row.append(outcomes[job]["accuracy"]["test"])
-    return table
+    return {
+        backend: [outcomes[job]["accuracy"]["test"] for job in jobs if job.backend == backend]
+        for backend in BACKENDS
+    }
 
 
-def main(rows: int = 1000, seeds: int = 3) -> None:
-    test, table = common.mnist()[1], {}
-    for name, overrides in SOURCES.items():
-        table[name] = accuracies(common.samples(overrides)[:rows], test, seeds)
-        print(name, "done", flush=True)
-    common.save("agreement", {"rows": rows, "seeds": seeds, "accuracy": table})
+def main(chosen: list[str]) -> None:
+    test, table = common.mnist()[1], common.load("agreement")["accuracy"] if chosen else {}
+    for entry in chosen or [f"{source}:{name}" for source in SOURCES for name in fast.MODELS]:
+        source, name = entry.split(":")
+        train, seeds = common.samples(SOURCES[source])[:ROWS], MORE_SEEDS.get(entry, SEEDS)
+        table.setdefault(source, {})[name] = accuracies(name, train, test, seeds)
+        print(entry, "done", flush=True)
+    common.save("agreement", {"rows": ROWS, "seeds": SEEDS, "accuracy": table})
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(sys.argv[1:])

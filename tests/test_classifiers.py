@@ -7,6 +7,7 @@ import warnings
 import numpy as np
 import pytest
 from sklearn.datasets import load_digits
+from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
@@ -172,6 +173,18 @@ def test_trees_score_alike_on_other_pixels_than_they_were_fitted_to(name, fits):
         hits.append(both(name, PIXELS["saturated"][rows], Y[rows], PIXELS["rounded"], seed) == Y)
     ours, theirs = np.mean(hits, axis=(0, 2))
     assert ours == pytest.approx(theirs, abs=0.015)
+
+
+def test_gbm_steps_as_scikit_learn_does_after_an_overshoot(monkeypatch):
+    """The huge rate gives some rows a chance below 1e-16, as small leaves do at the usual one."""
+    monkeypatch.setattr(fast, "_RATE", 50.0)
+    monkeypatch.setattr(fast, "_ROUNDS", 2)
+    random = np.random.default_rng(7)
+    y, x = random.integers(3, size=200), frozen(random.random((200, 1)))
+    model = GradientBoostingClassifier(
+        n_estimators=2, learning_rate=50, subsample=0.1, random_state=0
+    )
+    np.testing.assert_array_equal(fast.gbm(x, y, x, 0)[0], model.fit(x, y).predict(x))
 
 
 def test_a_prediction_does_not_depend_on_the_other_queries():

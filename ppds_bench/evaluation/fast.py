@@ -77,6 +77,8 @@ def gbm(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
             tree = gradient_trees.grow(x, rows, orders, features, residuals, np.ones_like(p), _GBM)
             leaves = gradient_trees.leaves(x, *tree)
             slope = np.bincount(leaves[rows], residuals, LEAVES)
+            # As in scikit-learn, this rounds a hopeless row's chance to 0, which limits the step.
+            p = (y[rows] == label) - residuals
             curvature = np.bincount(leaves[rows], p * (1 - p), LEAVES)
             steps = _RATE * damping * slope / np.where(curvature < 1e-150, np.inf, curvature)
             scores[label] += steps[leaves]
