@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -78,7 +79,7 @@ def test_an_export_holds_nothing_private(ppds, data, store, tmp_path, monkeypatc
     manifest = json.loads((out / "export.json").read_text())
     assert set(manifest) == {
         *("format", "method", "profile", "built_in_dataset", "shape", "classes", "size"),
-        *("samples", "warp_strength", "privacy", "other_fits", "ppds"),
+        *("samples", "warp_strength", "privacy", "other_fits", "swept", "ppds"),
     }
 
     real = X.transpose(0, 3, 1, 2).reshape(300, -1) / 255
@@ -88,7 +89,7 @@ def test_an_export_holds_nothing_private(ppds, data, store, tmp_path, monkeypatc
     assert min(np.abs(rows - image).max(1).min() for image in real) > 0.05
 
 
-def test_the_sheet_adds_up_every_fit_on_the_same_images(ppds, run, data, store, tmp_path):
+def test_the_sheet_adds_up_every_fit_on_private_images(ppds, run, data, store, tmp_path):
     exported = run("method=dp_gmm eps=1")
     run("method=dp_gmm eps=1 repeat=1")  # The same fit.
     run("method=dp_gmm eps=0.5 data.size=4 data.mode=grey fraction=0.5")
@@ -99,14 +100,19 @@ def test_the_sheet_adds_up_every_fit_on_the_same_images(ppds, run, data, store, 
     run("method=dp_gmm eps=inf")
     others = ppds("export --json", exported, "--out", tmp_path / "a").record["other_fits"]
     assert others == {
-        **{"private": 3, "unprotected": 1, "without_result": 1, "unrelated": 1},
-        **{"epsilon": 5.5, "delta": pytest.approx(3e-5)},
+        **{"private": 4, "unprotected": 1, "attacked": 0, "without_result": 1},
+        **{"epsilon": 9.5, "delta": pytest.approx(4e-5)},
     }
     text = (tmp_path / "a" / "privacy.md").read_text(encoding="utf-8")
     for phrase in (
         "ε = 1 and δ = 1e-05",
-        "images: **4**",
-        "at most 6.5**, at δ = 4e-05",
+        "while the declared size and the other public facts below are held fixed",
+        "with those facts held fixed, whatever",
+        "about 2ε = 2,",
+        "range and depth, which this folder does not state",
+        "All other fits on private images in this store: **5**",
+        "one store for each dataset",
+        "at most 10.5**, at δ = 5e-05. A combined ε does not cover choices made from scores",
         "no bound",
     ):
         assert phrase in text
@@ -115,7 +121,94 @@ def test_the_sheet_adds_up_every_fit_on_the_same_images(ppds, run, data, store, 
     run("method=dp_gmm eps=1 repeat=1")
     assert "no longer in the store" in ppds("export", exported, "--out", tmp_path / "b").stderr
     again = ppds("export --json", run("method=dp_gmm eps=1"), "--out", tmp_path / "b")
-    assert again.record["other_fits"]["epsilon"] == 6.5
+    assert again.record["other_fits"]["epsilon"] == 10.5
+
+
+def test_an_export_does_not_show_whether_two_datasets_share_an_image(ppds, data, tmp_path):
+    def exported(name, first):
+        x, labels = pictures(300, seed=1)
+        other = save_npz(tmp_path / f"{name}.npz", np.concatenate([first, x[1:]]), labels)
+        place = ("--store", tmp_path / f"store-{name}")
+        ppds(f"run method=noise {QUICK} --train", other, *place)
+        run_id = ppds(f"run method=noise {QUICK} --train", data, *place).record["id"]
+        ppds("export --out", tmp_path / name, run_id, *place)
+        return [(tmp_path / name / file).read_bytes() for file in ("export.json", "privacy.md")]
+
+    assert exported("shared", X[:1]) == exported("apart", 255 - X[:1])
+
+
+def test_the_attacked_fit_has_no_bound(ppds, run, tmp_path):
+    run_id = run("method=dp_gmm eps=1 metrics=[gan_leaks]")
+    others = ppds("export --json --out", tmp_path / "a", run_id).record["other_fits"]
+    assert [others[key] for key in ("private", "unprotected", "attacked")] == [0, 1, 1]
+    text = (tmp_path / "a" / "privacy.md").read_text(encoding="utf-8")
+    assert "combined ε is at most" not in text
+    assert "Its generator cannot be exported" in text
+
+
+@pytest.mark.parametrize(
+    ("method", "digest", "said"),
+    [("noise", "ab12", True), ("noise", None, False), ("dp_gmm", "ab12", False)],
+)
+def test_the_sheet_names_a_sweep_on_private_data(ppds, run, store, tmp_path, method, digest, said):
+    shutil.copytree(FIXTURE.with_name("sweep-v1") / "sweeps", store / "sweeps")
+    (path,) = store.glob("sweeps/*/record.json")
+    sweep = json.loads(path.read_text()) | {"method": method}
+    sweep["settings"]["dataset"]["digest"] = digest
+    path.write_text(json.dumps(sweep))
+    assert ppds("export --json --out", tmp_path / "a", run("method=noise")).record["swept"] is said
+    assert ("holds a sweep" in (tmp_path / "a" / "privacy.md").read_text(encoding="utf-8")) is said
+
+
+def test_a_damaged_or_missing_entry_stops_the_export(ppds, run, store, tmp_path):
+    def refused():
+        result = ppds("export --out", tmp_path / "out", run_id)
+        return result.exit_code == 2 and "Restore it from a backup" in result.stderr
+
+    run_id = run("method=noise")
+    run("method=noise seed=1")
+    shutil.copytree(FIXTURE.with_name("spending-v1"), store / "spending", dirs_exist_ok=True)
+    own, other, without_fit = paths = sorted(
+        store.glob("spending/*/record.json"), key=lambda path: "dp_gmm" in path.read_text()
+    )
+    for path in paths:
+        whole = path.read_text()
+        for damaged in (whole[:20], '{"format": 1}', whole.replace('"dp"', '"d"')):
+            path.write_text(damaged)
+            assert refused()
+        path.unlink()
+        assert refused()
+        path.write_text(whole)
+    for path in (own, other):
+        aside = path.parent.rename(tmp_path / "aside")
+        assert refused()
+        aside.rename(path.parent)
+    (without_fit.parents[1] / ".DS_Store").touch()
+    assert ppds("export --out", tmp_path / "out", run_id).exit_code == 0
+
+
+def test_sample_reads_a_config_folder_only_when_told(ppds, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(FIXTURE, tmp_path / "release"))
+    monkeypatch.delenv("PPDS_CONFIG_DIR")
+    Path("ppds-config/method").mkdir(parents=True)
+    (tmp_path / "mine_method.py").write_text(
+        "from ppds_bench.methods.dp_gmm import DPGMM\nclass Mine(DPGMM): pass\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    manifest = json.loads(Path("export.json").read_text())
+    settings = json.dumps(manifest["method"]["settings"])
+    Path("ppds-config/method/mine.yaml").write_text(
+        f"target: mine_method.Mine\nsettings: {settings}"
+    )
+    manifest["method"]["name"] = "mine"
+    Path("export.json").write_text(json.dumps(manifest))
+
+    refused = ppds("sample . --n 5 --out a.npz")
+    assert (refused.exit_code, "--config-dir" in refused.stderr) == (2, True)
+    assert "mine_method" not in sys.modules
+    assert ppds("sample . --n 5 --out a.npz --config-dir ppds-config").exit_code == 0
+    monkeypatch.setenv("PPDS_CONFIG_DIR", "ppds-config")
+    assert ppds("sample . --n 5 --out b.npz").exit_code == 0
 
 
 def test_what_may_reveal_records_is_refused(ppds, run, tmp_path):

@@ -8,9 +8,11 @@ import torch
 from own_images import pictures, save_npz
 from support import PRIVATE, blobs, fitted, method_of, same_state, sampled, schema_of
 
+from ppds_bench.config import tuned
 from ppds_bench.methods.shares import KEY, WithShares, apportioned
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.runner.checkpoint import Session
+from ppds_bench.runner.source import Source
 
 QUICK = "profile=smoke classifiers=[] --jobs 1 --json"
 SCHEMA = schema_of((3, 6, 10), size=400)
@@ -116,6 +118,33 @@ def test_an_interrupted_fit_counts_its_classes_once(ppds, data, store, monkeypat
     assert 0.99 < record["privacy"]["epsilon"] <= 1
     assert len(list(store.glob("spending/*"))) == 1
     assert not list(store.rglob("checkpoint.pt"))
+
+
+def test_a_failed_fit_counts_again_only_when_it_starts_afresh(ppds, data, store, monkeypatch):
+    line, save = f"run method=dp_cgan eps=1 checkpoint_seconds=0 {QUICK} --train", Session._save
+
+    def entries_after(error, *, afresh=False):
+        def stop(self, path, step):
+            save(self, path, step)
+            raise error
+
+        if afresh:
+            next(store.rglob("checkpoint.pt")).unlink()
+        monkeypatch.setattr(Session, "_save", stop)
+        assert ppds(line, data).exit_code == (130 if error is KeyboardInterrupt else 1)
+        return len(list(store.glob("spending/*")))
+
+    assert entries_after(ValueError) == 1
+    assert entries_after(ValueError) == 1
+    assert entries_after(ValueError, afresh=True) == 2
+    assert entries_after(KeyboardInterrupt) == 2
+    assert entries_after(KeyboardInterrupt, afresh=True) == 3
+    assert entries_after(KeyboardInterrupt, afresh=True) == 3
+
+
+def test_a_saved_winner_is_named_without_a_hash_of_the_data(data, tmp_path):
+    config = Source(train=data).configure(["method=dp_gmm", "eps=1"])
+    assert tuned.path_of(config, tmp_path).name == "dp_gmm-own-data-eps1-fast.yaml"
 
 
 @pytest.mark.parametrize("name", ["dpgen", "dpgen_control"])

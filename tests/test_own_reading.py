@@ -51,8 +51,6 @@ def test_every_form_gives_the_same_records(clean, tmp_path):
         other = load(twin)
         assert (other.classes, other.digest, other.warnings()) == (CLASSES, data.digest, [])
         assert other.splits(0.2, 1, hold_out=False).train.digest() == splits.train.digest()
-        # Enlarged copies need not be recognised.
-        assert np.isin(other.train.images.fingerprints, data.train.images.fingerprints).sum() >= 50
 
 
 @pytest.mark.parametrize("fraction", [1, 0.5])

@@ -6,15 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ppds_bench.cli.shared import (
-    DEFAULT_CONFIG_DIR,
-    DEFAULT_STORE,
-    ConfigDir,
-    Json,
-    StoreOption,
-    app,
-    working,
-)
+from ppds_bench.cli.shared import DEFAULT_STORE, Json, StoreOption, app, working
 
 
 class Kind(enum.Enum):
@@ -55,9 +47,10 @@ def export(
         terminal.show_json(record)
     else:
         others = record["other_fits"]
+        data = record["built_in_dataset"] or "private images"
         terminal.show_lines(
             tables.privacy_line(record["privacy"]),
-            f"Other fits on this data: {others['private'] + others['unprotected']}.",
+            f"Other fits on {data} in this store: {others['private'] + others['unprotected']}.",
             "",
             *(f"{name:15}{path}" for name, path in record["files"].items()),
         )
@@ -72,7 +65,11 @@ def sample(
     seed: Annotated[
         int | None, typer.Option(min=0, help="Repeat a draw. Without it, every draw is new.")
     ] = None,
-    config_dir: ConfigDir = DEFAULT_CONFIG_DIR,
+    # No default: ./ppds-config may lie inside the export, and a config folder names code to import.
+    config_dir: Annotated[
+        Path | None,
+        typer.Option(envvar="PPDS_CONFIG_DIR", help="Your own methods. There is no default."),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Draw more samples from an export. It needs no data and spends no privacy."""
@@ -86,7 +83,7 @@ def sample(
             out.expanduser().absolute(),
             kind=kind.value,
             seed=seed,
-            config_dir=config_dir.expanduser(),
+            config_dir=config_dir and config_dir.expanduser(),
             progress=terminal.Bars(),
         )
     if as_json:

@@ -23,9 +23,11 @@ class Winner:
 
 
 def path_of(config: RunConfig, config_dir: Path) -> Path:
-    """The name holds all that a winner is good for: method, data, budget, profile and warp."""
-    dataset = config.dataset
-    parts = [config.method.name, dataset.digest[:12] if dataset.digest else dataset.name]
+    """The name holds all that a winner is good for: method, data, budget, profile and warp.
+
+    People commit these files, so a user's data goes by its name, and never by its hash.
+    """
+    parts = [config.method.name, config.dataset.name]
     budget = f"eps{config.eps:g}-delta{config.delta:g}-fraction{config.fraction:g}"
     parts += [config.scenario or budget, config.profile]
     parts += [] if config.augment == "none" else [config.augment]

@@ -1,6 +1,5 @@
 """Labelled images of any sizes and colours → one array. Each is converted on its own."""
 
-import hashlib
 import statistics
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -47,8 +46,6 @@ class Images:
     """Shaped (images, channels, height, width), from 0 to `WHITE`."""
     labels: list[str]
     """Each image's class name."""
-    fingerprints: NDArray[np.uint64]
-    """Hashes by which an image is recognised whatever size and mode it is read at."""
     notes: list[str]
     """How the images were changed."""
     skipped: list[Path]
@@ -69,8 +66,8 @@ def from_files(listing: Listing, *, size: Size | None, mode: Mode) -> Images:
     files = listing.files
     check_count(len(files))
     headers = [pictures.header(file) for file in files]
-    converted = _convert(headers, lambda row: [pictures.decode(files[row])], size, mode)
-    return Images(converted[0], listing.labels, *converted[1:], listing.skipped)
+    pixels, notes = _convert(headers, lambda row: [pictures.decode(files[row])], size, mode)
+    return Images(pixels, listing.labels, notes, listing.skipped)
 
 
 def from_array(
@@ -89,8 +86,8 @@ def from_array(
 
     check_count(len(x))
     headers = [Header(x.shape[2], x.shape[3], x.shape[1] == 1)] * len(x)
-    converted = _convert(headers, bands, size, mode)
-    return Images(converted[0], labels, *converted[1:], [])
+    pixels, notes = _convert(headers, bands, size, mode)
+    return Images(pixels, labels, notes, [])
 
 
 def check_count(count: int) -> None:
@@ -110,7 +107,7 @@ def _convert(
     decode: Callable[[int], list[Image.Image]],
     size: Size | None,
     mode: Mode,
-) -> tuple[NDArray[np.uint16], NDArray[np.uint64], list[str]]:
+) -> tuple[NDArray[np.uint16], list[str]]:
     """`decode` gives one image, or the three bands of one that has more than 8 bits of colour."""
     count, (height, width) = len(headers), size or _default_size(headers)
     grey = mode == "grey" or (mode == "auto" and all(header.grey for header in headers))
@@ -123,16 +120,12 @@ def _convert(
             f"{MAX_VALUES:,} values. Set a smaller data.size, or data.mode=grey."
         )
     pixels = np.empty((count, channels, height, width), np.uint16)
-    fingerprints, coloured = np.empty(count, np.uint64), np.empty(count, bool)
+    coloured = np.empty(count, bool)
 
     def convert(row: int) -> None:
-        bands = decode(row)
-        brightness = _brightness(bands)
-        planes = [_resized(band, height, width) for band in ([brightness] if grey else bands)]
-        pixels[row] = np.concatenate(planes)
+        bands = [_brightness(decode(row))] if grey else decode(row)
+        pixels[row] = np.concatenate([_resized(band, height, width) for band in bands])
         coloured[row] = (pixels[row] != pixels[row, 0]).any()
-        thumbnail = _resized(brightness, 8, 8).tobytes()
-        fingerprints[row] = int.from_bytes(hashlib.sha256(thumbnail).digest()[:8])
 
     if statistics.fmean(header.height * header.width for header in headers) < _PHOTO_PIXELS:
         for row in range(count):
@@ -144,7 +137,7 @@ def _convert(
         pixels = np.ascontiguousarray(pixels[:, :1])
     resized = sum((header.height, header.width) != (height, width) for header in headers)
     notes = [f"{resized:,} of {count:,} images were resized to {height} × {width}"]
-    return pixels, fingerprints, notes if resized else []
+    return pixels, notes if resized else []
 
 
 def _brightness(bands: list[Image.Image]) -> Image.Image:

@@ -41,16 +41,19 @@ def as_markdown(manifest: Record, files: dict[str, str]) -> str:
         "## The guarantee",
         *_guarantee(manifest["privacy"]),
         "## Treated as public",
-        "These facts were used without noise, and this folder shows them.",
+        "These facts were used without noise, so the guarantee does not protect them.",
         f"- The class names: {', '.join(map(_text, manifest['classes']))}.\n"
         f"- The image shape: {height} × {width} pixels, {'grey' if channels == 1 else 'colour'}.\n"
-        f"- The dataset's size, for {manifest['size']:,} training images. Someone who knows every "
-        "other image can tell from the size whether there is one more."
-        + "".join(f"\n- Also {fact}." for fact in manifest["privacy"]["public"][3:]),
+        f"- The declared size, {manifest['size']:,} training images, which follows from the number "
+        "of images. Someone who knows every other image can tell from it whether there is one more."
+        + "".join(
+            f"\n- Also {fact}, which this folder does not state."
+            for fact in manifest["privacy"]["public"][3:]
+        ),
         "## What the guarantee does not cover",
         _LIMITS,
-        "## Other fits on this data",
-        *_others(manifest["privacy"], manifest["other_fits"]),
+        "## Other fits",
+        *_others(manifest),
     ]
     return "\n\n".join(parts) + "\n"
 
@@ -65,15 +68,21 @@ def _guarantee(privacy: Record) -> list[str]:
     epsilon, delta = epsilon_text(privacy), f"{privacy['delta']:g}"
     lines = [
         f"The generator is **differentially private with ε = {epsilon} and δ = {delta}**, for "
-        "adding or removing one labelled image. So is anything made from it, however many samples."
+        "adding or removing one labelled image while the declared size and the other public facts "
+        "below are held fixed. So is anything made from it, however many samples."
     ]
     if privacy["epsilon"] <= 10:
         factor = _rounded_up(math.exp(privacy["epsilon"]))
         lines.append(
-            "In plain words: whatever someone concludes from the generator, using any one image "
-            f"made that conclusion at most {factor} times as likely as leaving the image out, plus "
-            f"a chance of {delta}. A smaller ε protects more."
+            "In plain words: with those facts held fixed, whatever someone concludes from the "
+            f"generator, using any one image made that conclusion at most {factor} times as likely "
+            f"as leaving the image out, plus a chance of {delta}. A smaller ε protects more."
         )
+    lines.append(
+        "The declared size is shown here, so the number of images is not hidden. Replacing one "
+        "image by another keeps the size, but is two steps, a removal and an addition: it is "
+        f"protected at about 2ε = {_rounded_up(2 * privacy['epsilon'])}, with a larger δ."
+    )
     if privacy["epsilon"] > 5:
         lines.append("**An ε this large is a weak promise.**")
     if privacy["noise"] == "seeded":
@@ -86,12 +95,17 @@ def _guarantee(privacy: Record) -> list[str]:
     return lines
 
 
-def _others(privacy: Record, others: Record) -> list[str]:
+def _others(manifest: Record) -> list[str]:
+    privacy, others = manifest["privacy"], manifest["other_fits"]
     count, alone = others["private"] + others["unprotected"], privacy["guarantee"] == "dp"
+    own = not manifest["built_in_dataset"]
     lines = [
-        f"Other fits in the owner's store that used any of the same images: **{count}**. "
-        "Each fit spends a budget of its own, and for whoever sees several the budgets add up."
+        f"All other fits on {'private images' if own else 'this dataset'} in this store: "
+        f"**{count}**. Each fit spends a budget of its own, and for whoever sees several the "
+        "budgets add up."
     ]
+    if own:
+        lines[0] += " Fits on other images count too, so keep one store for each dataset."
     if others["without_result"]:
         lost = others["without_result"]
         lines.append(
@@ -106,15 +120,26 @@ def _others(privacy: Record, others: Record) -> list[str]:
         epsilon = _rounded_up(others["epsilon"] + privacy["epsilon"])
         delta = _rounded_up(others["delta"] + privacy["delta"])
         lines[-1] += f" With this one, **the combined ε is at most {epsilon}**, at δ = {delta}."
+    if others["private"]:
+        lines[-1] += (
+            " A combined ε does not cover choices made from scores, such as a sweep's winner or "
+            "settings saved from one."
+        )
+    if manifest["swept"]:
+        lines.append(
+            "**This store holds a sweep of this method on private images.** A sweep picks settings "
+            "by scores computed without noise. If it chose these, no ε here covers that choice."
+        )
     if others["unprotected"]:
         lines.append(
             f"**Those without a guarantee ({others['unprotected']}) have no bound.** If anything "
             "of them is shared, no combined ε holds."
         )
-    if others["unrelated"]:
+    if others["attacked"]:
         lines.append(
-            f"The store has further fits on private images ({others['unrelated']}), in which none "
-            "of these was recognised. Edited or re-compressed copies are not recognised."
+            f"Of those, ppds made {others['attacked']} to test attacks on. Such a fit uses a "
+            "shuffled part of the images, and one more image can change the whole part, so its ε "
+            "does not hold for the dataset. Its generator cannot be exported."
         )
     return [*lines, "Fits in other stores, by other programs or after this export are not counted."]
 

@@ -129,7 +129,8 @@ class Cell:
             from ppds_bench.runner import devices, fit
 
             self.check()
-            with self._accounted(work) as account, devices.threads(self.cores):
+            checkpoint = work / "checkpoint.pt"
+            with self._accounted(train, work, checkpoint) as account, devices.threads(self.cores):
                 fitted = fit.fit(
                     self.method,
                     train,
@@ -140,7 +141,7 @@ class Cell:
                     secret_seed=None if config.dataset.private else int(key, 16),
                     device=self.device,
                     progress=self.progress,
-                    checkpoint=work / "checkpoint.pt",
+                    checkpoint=checkpoint,
                     interval=config.checkpoint_seconds,
                 )
                 threads = torch.get_num_threads()
@@ -161,7 +162,7 @@ class Cell:
         return record
 
     @contextlib.contextmanager
-    def _accounted(self, work: Path) -> Iterator[Record]:
+    def _accounted(self, train: Records, work: Path, checkpoint: Path) -> Iterator[Record]:
         """Announce and journal a fit on a user's data. Yields what its record gains by that."""
         config = self.config
         if not config.dataset.private:
@@ -176,13 +177,16 @@ class Cell:
         self.progress.note("; ".join([read, *images.notes]) + ".")
         for warning in cautions.before(self):
             self.progress.note(f"Warning. {warning}")
+        # Only the cell's own split is known to move no other record when one is added.
+        attacked = train.digest() != self.splits.train.digest()
         cost = {
             "label": self.label("fit"),
-            "guarantee": self.budget.guarantee,
+            "guarantee": "none" if attacked else self.budget.guarantee,
+            "attacked": attacked,
             "epsilon": config.eps if self.budget.plan.releases else 0.0,
             "delta": config.delta,
         }
-        with spending.entered(self.store, work, cost, images.fingerprints) as entry:
+        with spending.entered(self.store, work, checkpoint, cost) as entry:
             yield {spending.STAGE: entry, "privacy": {"public": own.public}}
 
     def sample(self, fitted: Record) -> Record:

@@ -25,7 +25,7 @@ def export(
     run = _find(store, run_id)
     _require_shareable(run, allow_no_guarantee)
     fitted, sampled = _stages(store, run)
-    manifest = _manifest(run, fitted, sampled, spending.others(store, fitted))
+    manifest = _manifest(store, run, fitted, sampled)
     samples = store.folder("samples", sampled["id"])
     files = {
         "samples": "samples.npz" if kind == "npz" else "samples",
@@ -88,7 +88,14 @@ def _stages(store: Store, run: Record) -> tuple[Record, Record]:
     return fitted, sampled
 
 
-def _manifest(run: Record, fitted: Record, sampled: Record, others: spending.Others) -> Record:
+def _swept(store: Store, run: Record) -> bool:
+    """Whether scores on a user's data may have chosen the settings of this run on such data."""
+    return _is_own(run) and any(
+        _is_own(sweep) and sweep["method"] == run["method"] for sweep in store.records("sweeps")
+    )
+
+
+def _manifest(store: Store, run: Record, fitted: Record, sampled: Record) -> Record:
     settings, privacy, schema = run["settings"], fitted["privacy"], fitted["inputs"]["schema"]
     return {
         "format": FORMAT,
@@ -105,6 +112,7 @@ def _manifest(run: Record, fitted: Record, sampled: Record, others: spending.Oth
             **{key: privacy[key] for key in (*_RECEIPT, "releases")},
             "public": privacy.get("public", []),
         },
-        "other_fits": asdict(others),
+        "other_fits": asdict(spending.others(store, fitted)),
+        "swept": _swept(store, run),
         "ppds": fitted["versions"]["ppds"],
     }

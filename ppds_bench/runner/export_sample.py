@@ -92,7 +92,10 @@ def _method(named: _Method, config_dir: Path | None, progress: Progress) -> Meth
     try:
         spec = compose_run([f"method={named.name}"], config_dir=config_dir).method
     except UsageError as error:
-        raise UsageError(f"The export needs the method {named.name} installed. {error}") from None
+        raise UsageError(
+            f"The export needs the method {named.name} installed, or in a --config-dir of your "
+            f"own. {error}"
+        ) from None
     if spec.real_data:
         raise UsageError(f"method={spec.name} has no generator, so it has no export.")
     if spec.version != named.version:

@@ -1,88 +1,93 @@
 """The store's journal of fits on users' data, from which an export adds up their ε.
 
 An entry is written before its fit starts, so it outlives a failure, and the fit's deletion.
+It says nothing of the images: a count that depended on them would show which ones fits share.
 """
 
 import contextlib
+import json
 import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated, Literal
 
-import numpy as np
-from numpy.typing import NDArray
+import pydantic
 
 from ppds_bench.core import UsageError
-from ppds_bench.runner.store import Record, Store, replace_file
+from ppds_bench.runner.store import FORMAT, Record, Store, replace_file
 
 STAGE = "spending"
-_IMAGES = "images.npy"
+
+
+class _Cost(pydantic.BaseModel):
+    guarantee: Literal["dp", "none", "non_private"]
+    epsilon: Annotated[float, pydantic.Field(ge=0)]
+    delta: Annotated[float, pydantic.Field(ge=0)]
+    attacked: bool = False
 
 
 @dataclass(frozen=True)
 class Others:
-    """The fits beside one, on any of the same images."""
+    """The fits beside one: all those on users' data, or those on its built-in dataset."""
 
     private: int
     unprotected: int
     """Fits without a guarantee, whose cost has no bound."""
+    attacked: int
+    """Of the unprotected ones, those that the privacy metrics made on records that they dealt."""
     without_result: int
     """Of both kinds, those that failed, are unfinished or were deleted."""
     epsilon: float
     delta: float
     """Sums over the private ones."""
-    unrelated: int
-    """Fits on users' data in which no image of this fit was recognised."""
 
 
 @contextlib.contextmanager
-def entered(
-    store: Store, work: Path, cost: Record, fingerprints: NDArray[np.uint64]
-) -> Iterator[str]:
+def entered(store: Store, work: Path, checkpoint: Path, cost: Record) -> Iterator[str]:
     """Yields the id of the fit's entry. An interrupted fit has shown nothing, and keeps its entry;
     a failed one has shown that it failed, so a new start under new noise gets a new entry."""
-    marker = work / STAGE
+    failed = work / f"{STAGE}-failed"
+    if not checkpoint.exists():
+        failed.unlink(missing_ok=True)
+    marker = failed if failed.exists() else work / STAGE
     if not marker.exists():
         replace_file(marker, lambda draft: draft.write_text(secrets.token_hex(8)))
     key = marker.read_text()
-
-    def write(out: Path) -> Record:
-        np.save(out / _IMAGES, np.unique(fingerprints))
-        return cost
-
-    if not store.read(STAGE, key, _IMAGES):
+    if not store.folder(STAGE, key).exists():
         (work / "entry").mkdir(exist_ok=True)
-        store.commit(STAGE, key, work / "entry", write)
+        store.commit(STAGE, key, work / "entry", lambda out: cost)
     try:
         yield key
     except Exception:
-        if not (work / "checkpoint.pt").exists():
-            marker.unlink()
+        marker.replace(failed)
         raise
 
 
 def others(store: Store, fitted: Record) -> Others:
-    fits = [fit for fit in store.records("fits") if fit["id"] != fitted["id"]]
+    fits = list(store.records("fits"))
     if STAGE not in fitted:
-        return _sum([_as_entry(fit) for fit in fits if _same_built_in(fit, fitted)], 0, 0)
-    own = _images(store, fitted[STAGE])
-    entries = [entry for entry in store.records(STAGE) if entry["id"] != fitted[STAGE]]
-    related = [entry for entry in entries if np.isin(_images(store, entry["id"]), own).any()]
-    finished = {fit.get(STAGE) for fit in fits}
-    lost = sum(entry["id"] not in finished for entry in related)
-    return _sum(related, lost, len(entries) - len(related))
+        same = [fit for fit in fits if fit["id"] != fitted["id"] and _same_built_in(fit, fitted)]
+        return _sum([_built_in_cost(fit["privacy"]) for fit in same], 0)
+    finished = {fit[STAGE] for fit in fits if STAGE in fit}
+    keys = finished | {folder.name for folder in store.root.glob(f"{STAGE}/[!.]*/")}
+    costs = {key: _read(store, key) for key in sorted(keys)}
+    return _sum([cost for key, cost in costs.items() if key != fitted[STAGE]], len(keys - finished))
 
 
-def _images(store: Store, key: str) -> NDArray[np.uint64]:
-    path = store.folder(STAGE, key) / _IMAGES
+def _read(store: Store, key: str) -> _Cost:
+    """Not `Store.read`, whose remedy for damage, deletion, would understate ε."""
+    path = store.folder(STAGE, key) / "record.json"
     try:
-        fingerprints: NDArray[np.uint64] = np.load(path, allow_pickle=False)
-    except (OSError, ValueError, EOFError):
+        fields = json.loads(path.read_bytes())
+        if fields["format"] > FORMAT:
+            raise UsageError(f"{path} is from a newer ppds. Upgrade ppds.")
+        return _Cost.model_validate(fields)
+    except (OSError, ValueError, KeyError, TypeError):
         raise UsageError(
             f"{path} is missing or damaged, so the ε spent on this data is unknown. "
             "Restore it from a backup."
         ) from None
-    return fingerprints
 
 
 def _same_built_in(fit: Record, other: Record) -> bool:
@@ -90,13 +95,18 @@ def _same_built_in(fit: Record, other: Record) -> bool:
     return STAGE not in fit and all(first[key] == second[key] for key in ("shape", "classes"))
 
 
-def _as_entry(fit: Record) -> Record:
-    return {key: fit["privacy"][key] for key in ("guarantee", "epsilon", "delta")}
+def _built_in_cost(receipt: Record) -> _Cost:
+    epsilon, delta = receipt["epsilon"] or 0, receipt["delta"] or 0
+    return _Cost(guarantee=receipt["guarantee"], epsilon=epsilon, delta=delta)
 
 
-def _sum(entries: list[Record], without_result: int, unrelated: int) -> Others:
-    private = [entry for entry in entries if entry["guarantee"] == "dp"]
-    epsilon = sum(entry["epsilon"] for entry in private)
-    delta = sum(entry["delta"] for entry in private if entry["epsilon"])
-    unprotected = len(entries) - len(private)
-    return Others(len(private), unprotected, without_result, epsilon, delta, unrelated)
+def _sum(costs: list[_Cost], without_result: int) -> Others:
+    private = [cost for cost in costs if cost.guarantee == "dp"]
+    return Others(
+        private=len(private),
+        unprotected=len(costs) - len(private),
+        attacked=sum(cost.attacked for cost in costs),
+        without_result=without_result,
+        epsilon=sum(cost.epsilon for cost in private),
+        delta=sum(cost.delta for cost in private if cost.epsilon),
+    )
