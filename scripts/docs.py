@@ -160,12 +160,19 @@ def scaling() -> Lines:
 
 @table
 def audits() -> Lines:
-    yield "Method", "Claimed ε", "Lower bound", "Ceiling", "Verdict"
+    yield "Method", "Claimed ε", "Lower bound", "Ceiling", "Best game", "Verdict"
     records = reproduce.COMMITTED.records("audits")
     for audit in sorted(records, key=lambda audit: (audit["epsilon_claimed"], audit["method"])):
         bounds = (math.floor(100 * audit[f"epsilon_{k}"]) / 100 for k in ("lower", "ceiling"))
+        game = max(audit["games"], key=lambda game: game["epsilon_lower"])["name"]
         claim = f"{audit['epsilon_claimed']:g}"
-        yield f"`{audit['method']}`", claim, *(f"{b:.2f}" for b in bounds), audit["verdict"]
+        yield (
+            f"`{audit['method']}`",
+            claim,
+            *(f"{b:.2f}" for b in bounds),
+            f"`{game}`",
+            audit["verdict"],
+        )
 
 
 TABLES["hardware"] = lambda: f"Hardware: {common.load('bench')['hardware']}.\n"

@@ -125,7 +125,8 @@ def audit(method, claimed, lower, verdict="not refuted", dataset="mnist"):
         "id": _key(method, claimed, lower, dataset),
         **{"method": method, "dataset": dataset, "profile": "fast", "guarantee": "dp"},
         **{"epsilon_claimed": claimed, "delta": 1e-5, "epsilon_lower": lower},
-        **{"epsilon_ceiling": 5.6, "verdict": verdict},
+        **{"epsilon_ceiling": 5.6, "verdict": verdict, "confidence": 0.95},
+        "inputs": {"method": {"version": run(method)["settings"]["method"]["version"]}, "seed": 0},
     }
 
 

@@ -5,7 +5,9 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
+from support import blobs, schema_of
 
 from ppds_bench.data import datasets
 from ppds_bench.runner import sample, score
@@ -168,6 +170,46 @@ def test_failures_are_listed_with_logs_and_the_rest_finishes(ppds, inline, monke
     assert [len(run["accuracy"]) for run in cell_of(ppds(SWEEP))["results"]] == [2, 2]
 
 
+def test_the_runs_of_a_stand_in_winner_leave_the_report(ppds, inline, tmp_path):
+    def report():
+        assert ppds("report --no-committed --out", tmp_path / "report").exit_code == 0
+        return (tmp_path / "report" / "index.html").read_text(encoding="utf-8")
+
+    def crash(key, task):
+        return task.config.method.settings["spread"] == 1.0 and Failure("planted", "log")
+
+    line = SWEEP.replace("1.3", "50")
+    inline.before = crash
+    stand_ins = cell_of(ppds(line), exit_code=1)["runs"]
+    assert all(key in report() for key in stand_ins)
+    inline.before = lambda key, task: None
+    assert cell_of(ppds(line))["winner"] == 0
+    assert not any(key in report() for key in stand_ins)
+
+
+def test_a_failed_metric_keeps_the_accuracies_and_a_new_version_is_measured(ppds, monkeypatch):
+    line = f"sweep {CELL} grid=none repeats=1 --json".replace("metrics=[]", "metrics=[kl]")
+    with monkeypatch.context() as patch:
+        patch.setattr("ppds_bench.runner.fidelity.on_pixels", lambda *_: 1 / 0)
+        cell = cell_of(ppds(line), exit_code=1)
+    assert [failure["job"] for failure in cell["failures"]] == ["repeat 1: metrics"]
+    assert "lda" in cell["results"][0]["accuracy"]
+    assert cell_of(ppds(line))["results"][0]["metrics"]["kl"] > 0
+    monkeypatch.setattr("ppds_bench.runner.quality.VERSION", -1)
+    planned = ppds(f"{line} --dry-run").record
+    assert [job["job"] for job in planned["jobs"] if job["state"] != "stored"] == [
+        "repeat 1: metrics"
+    ]
+
+
+def test_a_sweep_on_own_images_says_what_it_will_spend(ppds, tmp_path):
+    records = blobs(schema_of())
+    np.savez(tmp_path / "mine.npz", x=records.x, y=records.y)
+    result = ppds("sweep method=dp_gmm eps=0.5 delta=0.01 --dry-run --train", tmp_path / "mine.npz")
+    assert "10 fits on your images, which together cost up to ε = 5." in result.stderr
+    assert "not well below 1/N" in result.stderr
+
+
 def test_a_full_disk_loses_no_earlier_result(ppds, monkeypatch, store):
     first = cell_of(ppds(SWEEP))
     kept = {path: path.read_bytes() for path in store.glob("[!w]*/*/*")}
@@ -191,16 +233,17 @@ def test_a_job_that_leaves_no_result_is_given_up(ppds, monkeypatch):
 
 
 def test_a_run_uses_a_saved_winner_and_says_so(ppds):
-    result = ppds(f"{SWEEP} --save-winners")
+    result = ppds(f"{SWEEP} protocol.choose_on=test --save-winners")
     (path,) = result.record["saved_winners"]
     run = ppds(f"run {CELL} --json")
     assert path in run.stderr
+    assert "optimistic" in run.stderr
     assert run.record["tuned"] == path
     assert run.record["accuracy"] == cell_of(result)["results"][0]["accuracy"]
     assert ppds(f"run {CELL} tuned=false --json").record["tuned"] is None
 
 
-def test_workers_take_the_gpus_in_turn(monkeypatch):
+def test_the_gpus_are_those_that_the_user_left_visible(monkeypatch):
     monkeypatch.setattr("torch.cuda.device_count", lambda: 2)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "5,3")
     assert local.visible_gpus() == ["5", "3"]

@@ -85,6 +85,8 @@ def test_a_users_grid_replaces_the_built_in_one(tmp_path):
         ("method=dp_gmm executor.gpus=0", None, "executor=slurm"),
         ("method=dp_gmm executor=ray", None, "local, slurm"),
         ("method=dpgan method.batch_size=8,9000", None, "method.batch_size=9000"),
+        ("method=dp_merf metrics=[dcr] attack.members=20 method.batch_size=16,64", None, "=64"),
+        ("method=dp_gmm seed=0,3 --save-winners", None, "a single value"),
         ("repeats=2", None, "Name a method"),
         ("method=dp_gmm", "axes: {clip: [1", "dp_gmm.yaml"),
         ("method=dp_gmm", "axis: {clip: [1]}", "dp_gmm.yaml: axis"),
@@ -96,7 +98,8 @@ def test_a_mistake_is_named_before_anything_is_written(ppds, store, tmp_path, li
         (tmp_path / "config" / "grid").mkdir(parents=True)
         (tmp_path / "config" / "grid" / "dp_gmm.yaml").write_text(grid)
     result = ppds(f"sweep dataset=digits {line}")
-    assert (result.exit_code, len(result.stderr.splitlines())) == (2, 1)
+    assert result.exit_code == 2
+    assert len(result.stderr.splitlines()) <= 2
     assert cause in result.stderr
     assert not store.exists()
 

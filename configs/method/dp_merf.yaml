@@ -1,5 +1,5 @@
 target: ppds_bench.methods.dp_merf.DPMERF
-version: 1
+version: 2
 summary: Generator fitted to noised means of random Fourier features
 
 settings:

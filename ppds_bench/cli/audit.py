@@ -91,6 +91,8 @@ def _show(record: "Record") -> None:
         "",
         f"The fits were shrunk: made-up {' × '.join(map(str, shrunk['shape']))} images, "
         f"{shrunk['classes']} classes, at most {shrunk['most_steps']} steps{settings}.",
+        "The games `mechanisms` and `canaries` bound what the plan allows; a fit may leak less."
+        * any(game["name"] == "canaries" for game in record["games"]),
         "An audit can refute a claim. It cannot prove one.",
     )
 

@@ -64,13 +64,16 @@ def sweep(
         )
         settings = compose_sweep(overrides or [], paths.configure, paths.config_dir)
         driver = Driver(settings, Store(store), paths, jobs)
+        note = terminal.Bars().note
+        winners = driver.winner_paths(config_dir.expanduser()) if save_winners else None
+        for caution in driver.cautions():
+            note(f"Warning. {caution}")
         if dry_run:
             record = driver.dry_run()
         else:
             with sweep_display.live() as watch:
                 record = driver.run(watch)
-            saved = driver.save_winners(config_dir.expanduser()) if save_winners else []
-            record["saved_winners"] = list(map(str, saved))
+            record["saved_winners"] = driver.save_winners(winners, note) if winners else []
     show = sweep_display.show_jobs if dry_run else sweep_display.show_sweep
     if as_json and not dry_run:
         for cell in record["cells"]:

@@ -13,7 +13,7 @@ from ppds_bench.core import Schema
 from ppds_bench.core.settings import Count, Fraction, Positive
 from ppds_bench.methods.base import Batches, Fit, Method, State, check_batch
 from ppds_bench.methods.networks import cropped, one_hot, reduced
-from ppds_bench.methods.training import adam, descend, generate, set_rate
+from ppds_bench.methods.training import adam, descend, draw_labels, generate, set_rate
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan, Release
 
@@ -67,7 +67,7 @@ class DPMERF(Method):
         total = self.epochs * self.steps_per_epoch
         for step in run.steps(total, generator=generator, optimiser=optimiser):
             set_rate(optimiser, self.learning_rate * self.decay ** (step // self.steps_per_epoch))
-            labels = torch.randint(classes, (self.batch_size,), device=run.device)
+            labels = draw_labels(run, classes, self.batch_size)
             images = generator(labels).flatten(1)
             descend(optimiser, images, slope(images, labels).masked_fill_(images < _DARK, 0))
         return generator.state_dict()

@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 
 from ppds_bench.report import comparison, evidence, latex, markup, scores, trials
+from ppds_bench.report.escape import markdown_text
 from ppds_bench.report.grid import Table
 from ppds_bench.report.latex import latex_text
-from ppds_bench.report.markup import markdown_text
 from ppds_bench.report.sections import OWN_DATA_WARNING, Results, Section, sections_of, unique
 
 TITLE = "ppds benchmark report"

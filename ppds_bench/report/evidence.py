@@ -61,8 +61,9 @@ def privacy(section: Section) -> Table:
             "positives, where chance is 1. Beside it are one run's own 95% interval, and the most "
             "that ε allows there.",
             scores.MEANS,
-            "An audit tests the method at that ε on worst-case data, not this row's fit, and can "
-            "prove no more than its ceiling. It can refute a claim, never verify one.",
+            "An audit bounds what the method's mechanisms allow at that ε, in a shrunk plan on "
+            "worst-case data, and not what this row's fit leaks. It can prove no more than its "
+            "ceiling, and can refute a claim but never verify one.",
         ],
         grouped=True,
     )
@@ -77,6 +78,7 @@ def _concerns(audit: Record, row: Row) -> bool:
     variant, claim = row.variant, _claim(audit)
     return (
         not variant.outside
+        and spelled(audit["inputs"]["method"]["version"]) == variant.settings["method version"]
         and audit["guarantee"] == variant.guarantee
         and (variant.guarantee != "dp" or audit["delta"] == variant.budget.delta)
         and any(
@@ -89,10 +91,13 @@ def _concerns(audit: Record, row: Row) -> bool:
 def _audited(audits: Sequence[Record]) -> list[Cell]:
     if not audits:
         return [None, None, "not audited"]
-    worst = max(audits, key=lambda audit: (audit["verdict"] == "violated", audit["epsilon_lower"]))
-    notes = [f"highest of {len(audits)}"] * (len(audits) > 1) + ["committed"] * worst["committed"]
-    verdict = "; ".join([worst["verdict"], *notes])
-    return [worst["epsilon_lower"], worst["epsilon_ceiling"], verdict]
+    # Not by its outcome: the highest of several bounds would lose its confidence.
+    shown = max(audits, key=lambda a: (a["confidence"], a["epsilon_ceiling"], -a["inputs"]["seed"]))
+    notes = ["committed"] * shown["committed"]
+    if len(audits) > 1:
+        violated = sum(audit["verdict"] == "violated" for audit in audits)
+        notes.append(f"{violated} of {len(audits)} audits say violated")
+    return [shown["epsilon_lower"], shown["epsilon_ceiling"], "; ".join([shown["verdict"], *notes])]
 
 
 def _strongest(row: Row) -> tuple[int, list[Cell]]:

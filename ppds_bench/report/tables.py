@@ -55,9 +55,11 @@ def metric_grid(record: Record) -> list[list[str]]:
     """The header, and a row for each of the run's other numbers."""
     lines = [["Metric", "Value", "Real against real", "Better", "Note"]]
     for v in record.get("metric_details", {}).values():
+        audit = v["parts"] if v["metric"] == "epsilon_audited" else None
         notes = [
             v["reason"],
-            v["interval"] and "95%: {:.3g} to {:.3g}".format(*v["interval"]),
+            audit and "{verdict}; the audit's ceiling is {epsilon_ceiling:.3g}".format(**audit),
+            v["interval"] and "95%: {:.4g} to {:.4g}".format(*v["interval"]),
             v["cap"] is not None and f"ε allows {v['cap']:.3g}",
         ]
         figures = ["" if v[side] is None else f"{v[side]:.4g}" for side in ("value", "real")]

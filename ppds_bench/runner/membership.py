@@ -19,14 +19,16 @@ _IN_FEATURE_SPACE = {"generalisation_gap", "dispersion"}
 _ELSEWHERE = "It needs a generator that ppds fits itself, and these samples were made elsewhere."
 
 
-def check(cell: Cell) -> None:
-    """Refuse, before any training, what cannot be measured."""
+def check(cell: Cell, *, calibrated: bool = True) -> None:
+    """Refuse, before any training, what cannot be measured. The calibration is the slow part."""
     names = _empirical(cell)
     if not names or not cell.config.method.target:
         return
     attacked = _attacked(cell)
     try:
-        attacked.check()
+        attacked.method.plan(attacked.config.schema, cell.config.eps)
+        if calibrated:
+            attacked.check()
     except UsageError as error:
         raise UsageError(
             f"The privacy metrics fit on {attacked.config.schema.size:,} records, "
@@ -50,21 +52,23 @@ def measure(cell: Cell, sampled: Record, outcomes: Mapping[str, score.Outcome]) 
         {name: path for m in found for name, path in m.pictures.items()},
         [warning for m in found for warning in m.warnings],
         sum(m.seconds for m in found),
+        {name: reason for m in found for name, reason in m.failures.items()},
     )
 
 
 def _attempt(stage: Callable[[Cell], Measured], cell: Cell, names: list[str]) -> Measured:
     """A second fit that diverges must not cost the run its scores."""
-    reason, warnings = _ELSEWHERE, []
+    reason, warnings, failures = _ELSEWHERE, [], {}
     if cell.config.method.target:
         try:
             return stage(cell)
         except JobError as error:
             reason = str(error).splitlines()[0]
             warnings = ["A privacy metric failed. `ppds status` names its log."]
+            failures = dict.fromkeys(names, reason)
     labels = privacy.ATTACKS | privacy.FORMAL
     values = {n: Value(n, labels.get(n, n), METRICS[n].better, None, reason=reason) for n in names}
-    return Measured(values, warnings=warnings)
+    return Measured(values, warnings=warnings, failures=failures)
 
 
 def _chosen(cell: Cell, names: Iterable[str]) -> list[str]:

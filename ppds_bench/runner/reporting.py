@@ -137,6 +137,9 @@ def _read(store: Store, *, committed: bool) -> Results:
                 raise UsageError(
                     f"The record in {folder} is damaged ({error}). Delete that folder."
                 ) from None
+    superseded = {key for sweep in results.sweeps for key in sweep.get("superseded_runs", ())}
+    superseded -= {key for sweep in results.sweeps for key in sweep["runs"]}
+    results.runs[:] = [run for run in results.runs if run.id not in superseded]
     # Store.unfinished() would take locks, which are files. Only a failed job has an error.
     for path in sorted(store.root.glob("work/*/job.json")):
         with contextlib.suppress(FileNotFoundError):  # It finished meanwhile.

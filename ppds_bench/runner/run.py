@@ -8,8 +8,19 @@ from pathlib import Path
 import joblib
 
 from ppds_bench.config import RunConfig, tuned
+from ppds_bench.config.files import read_yaml
+from ppds_bench.core.metrics import METRICS
 from ppds_bench.report import tables
-from ppds_bench.runner import cautions, membership, quality, score, scoring, selection
+from ppds_bench.runner import (
+    audit,
+    cautions,
+    features,
+    membership,
+    quality,
+    score,
+    scoring,
+    selection,
+)
 from ppds_bench.runner.cell import VERSIONS, Cell
 from ppds_bench.runner.progress import Progress
 from ppds_bench.runner.source import Source
@@ -27,7 +38,12 @@ def usable_cores(wanted: int | None) -> int:
 def identity(config: RunConfig) -> Record:
     """What makes two runs the same run."""
     settings = {k: v for k, v in asdict(config).items() if k not in _NOT_RESULTS}
-    return settings | {"versions": VERSIONS | {"scores": score.VERSION}}
+    versions = VERSIONS | {"scores": score.VERSION}
+    if config.metrics:
+        versions |= {"quality": quality.VERSION, "features": features.RECIPE}
+    if any(METRICS[name].group == "privacy" for name in config.metrics):
+        versions |= {"membership": membership.VERSION, "audit": audit.VERSION}
+    return settings | {"versions": versions}
 
 
 def check(cell: Cell) -> None:
@@ -54,7 +70,12 @@ def run(
     if winner := tuned.in_use(config, source.config_dir):
         cell.progress.note(f"Using the sweep's winner in {winner}; tuned=false leaves it out.")
     fitted = cell.fit(cell.splits.train)
-    return conclude(cell, fitted, cell.sample(fitted)) | {"tuned": winner and str(winner)}
+    record = conclude(cell, fitted, cell.sample(fitted)) | {"tuned": winner and str(winner)}
+    if winner and read_yaml(winner, tuned.Winner).chosen_on == "test":
+        record["warnings"].append(
+            "The settings were chosen on the test set: scores are optimistic."
+        )
+    return record
 
 
 def conclude(

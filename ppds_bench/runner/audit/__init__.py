@@ -7,11 +7,15 @@ import math
 import time
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ppds_bench.config import catalogue
 from ppds_bench.core import UsageError
 from ppds_bench.runner.cell import Cell, versions
 from ppds_bench.runner.store import Record, key_of
+
+if TYPE_CHECKING:
+    from ppds_bench.privacy.plan import Plan
 
 VERSION = 1
 """Raise it whenever a game changes, so that stored audits are not reused."""
@@ -64,6 +68,7 @@ def audit(
             beta = 1 - confidence
             referee = games.Referee(small, runs, beta, int(key, 16), cell.cores, cell.progress)
             played = referee.white_box(budget) if white_box else referee.black_box()
+        unread = _unread(small.budget.plan, small.steps)
         lower = max(game["epsilon_lower"] for game in played)
         ceiling = max(game["epsilon_ceiling"] for game in played)
         return {
@@ -82,7 +87,7 @@ def audit(
                 "most_steps": small.steps,
                 "settings": smaller,
             },
-            "warnings": _warnings(config.eps, played, budget.plan.raw_access),
+            "warnings": _warnings(config.eps, played, budget.plan.raw_access) + unread,
             "seconds": time.monotonic() - started,
             "inputs": inputs,
             "versions": versions(),
@@ -106,6 +111,17 @@ def _smaller_settings(cell: Cell) -> Record:
         and value not in (profiles["fast"][key], method.settings[key])
         and method.settings[key] == defaults[key]
     }
+
+
+def _unread(plan: "Plan", steps: int) -> list[str]:
+    """From outside, a release keeps its sampling rate, and may seldom meet the target."""
+    reads = sum(release.rate * min(release.uses, steps) for release in plan.releases)
+    if not plan.releases or reads >= 1:
+        return []
+    return [
+        f"A shrunk fit reads the target only {reads:.2g} times on average, so this audit could "
+        "hardly have failed, whatever its ceiling. Leave out --black-box, or raise the batch size."
+    ]
 
 
 def _warnings(claimed: float, games: list[Record], raw_access: str | None) -> list[str]:

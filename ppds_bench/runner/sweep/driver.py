@@ -9,7 +9,8 @@ from typing import Protocol
 
 from ppds_bench.config import tuned
 from ppds_bench.config.sweep import Search, Sweep
-from ppds_bench.runner import run
+from ppds_bench.core import UsageError
+from ppds_bench.runner import cautions, membership, run
 from ppds_bench.runner.progress import Progress
 from ppds_bench.runner.source import Source
 from ppds_bench.runner.store import FORMAT, Record, Store, jsonable, replace_file
@@ -61,6 +62,7 @@ class Driver:
                 config = replace(search.trial(index), device=device)
                 cell = SweepCell(config, self.store, 1, Progress(), self.source)
                 cell.method.plan(config.schema, config.eps)
+                membership.check(cell, calibrated=False)
                 if index == 0:
                     run.check(cell)
                     wanted = search.base.device != "cpu"
@@ -120,18 +122,40 @@ class Driver:
         ]
         return {"format": FORMAT, "store": str(self.store.root), "cells": cells}
 
-    def save_winners(self, config_dir: Path) -> list[Path]:
-        """A cell in which a job was killed saves none, as a rerun may choose another."""
-        paths = []
-        for plan in self._plans:
-            lost = any(s.failure and s.failure.killed for s in plan.steps)
-            if plan.winner is not None and not lost:
-                config = plan.search.trial(plan.winner)
-                text = tuned.as_text(config, plan.search.protocol.choose_on)
-                paths.append(tuned.path_of(config, config_dir))
-                paths[-1].parent.mkdir(parents=True, exist_ok=True)
-                replace_file(paths[-1], lambda path: path.write_text(text, encoding="utf-8"))  # noqa: B023
+    def winner_paths(self, config_dir: Path) -> list[Path]:
+        paths = [tuned.path_of(search.base, config_dir) for search in self.sweep.searches]
+        if len(set(paths)) < len(paths):
+            raise UsageError(
+                "--save-winners keeps one winner for each method, dataset, budget, profile and "
+                "augment. Give every other setting, such as seed, a single value."
+            )
         return paths
+
+    def save_winners(self, paths: list[Path], note: Callable[[str], None]) -> list[str]:
+        saved = []
+        for plan, path in zip(self._plans, paths, strict=True):
+            # A failed job might have shown a better setting.
+            if plan.winner is None or any(trial["failure"] for trial in plan.record()["trials"]):
+                note(f"No winner is saved for {cell_name(plan.search)}: a setting failed.")
+                continue
+            text = tuned.as_text(plan.search.trial(plan.winner), plan.search.protocol.choose_on)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            replace_file(path, lambda draft: draft.write_text(text, encoding="utf-8"))  # noqa: B023
+            saved.append(str(path))
+        return saved
+
+    def cautions(self) -> list[str]:
+        """What a sweep on a user's own data must say before it starts."""
+        found = []
+        for search in (search for search in self.sweep.searches if search.base.dataset.private):
+            rules, config = search.protocol, search.base
+            fits = len(search.trials) + (rules.repeats - 1) * (rules.redo == "fit")
+            found += cautions.before(SweepCell(config, self.store, 1, Progress(), self.source))
+            found.append(
+                f"{cell_name(search)} makes {fits} fits on your images, which together cost up to "
+                f"ε = {fits * config.eps:g}. The choice of a winner reads them outside ε."
+            )
+        return list(dict.fromkeys(found))
 
     def _plan(self, search: Search) -> Plan:
         return Plan(search, self.store, self.source, self._failed)

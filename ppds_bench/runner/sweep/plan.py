@@ -10,7 +10,7 @@ from typing import Literal
 from ppds_bench.config import RunConfig
 from ppds_bench.config.sweep import Search
 from ppds_bench.core.protocol import SCREENING
-from ppds_bench.runner import run, scoring
+from ppds_bench.runner import features, run, scoring
 from ppds_bench.runner.cell import Cell
 from ppds_bench.runner.progress import Progress
 from ppds_bench.runner.score import Job
@@ -45,6 +45,20 @@ class _Drawn:
     fitted: Record | None = None
     sampled: Record | None = None
     failure: Failure | None = None
+
+
+def _is_current(run: Record, drawn: _Drawn, failing: set[str]) -> bool:
+    """Not if it predates a mended crash, or has other samples or other pretrained weights."""
+    spaces = (value["extractor"] or {} for value in run["metric_details"].values())
+    pretrained = {s["name"]: s["weights"] for s in spaces if s.get("name") in features.LIMITS}
+    return (
+        run["failures"].keys() == failing
+        and run["stages"]["samples"] == (drawn.sampled or {})["id"]
+        and all(
+            features.Pretrained(drawn.cell, name).description["weights"] == weights
+            for name, weights in pretrained.items()
+        )
+    )
 
 
 def key_of_search(search: Search) -> str:
@@ -165,19 +179,17 @@ class Plan:
         crashed = {job: outcome for job, outcome in outcomes.items() if "crash" in outcome}
         failing = {job.classifier for job, outcome in outcomes.items() if "accuracy" not in outcome}
         record = self._store.read("runs", key)
-        # A record from before a crash was mended, or from other samples, is made again.
-        current = record and record["failures"].keys() == failing
-        current = current and record and record["stages"]["samples"] == drawn.sampled["id"]
-        if record and current and record["metric_failures"] and key in self._failed:
-            self.runs.append(record)  # Its accuracies stand.
-        if record and current and not record["metric_failures"]:
-            self.runs.append(record)
-            self.steps.append(
-                Step(f"{name}: metrics", "metrics", "stored", key, None, record["metric_seconds"])
-            )
+        if record and not _is_current(record, drawn, failing):
+            record = None
+        if record and not record["metric_failures"]:
+            seconds = record["metric_seconds"]
+            self.steps.append(Step(f"{name}: metrics", "metrics", "stored", key, None, seconds))
         else:
             task = Conclude(config, self._store, self._source, crashed)
-            self._missing(f"{name}: metrics", "metrics", key, task)
+            if not self._missing(f"{name}: metrics", "metrics", key, task):
+                return
+        # Where only a metric failed, the accuracies stand.
+        self.runs += [record] if record else []
 
     def _draw(self, name: str, config: RunConfig, kind: str) -> _Drawn:
         cell, name = self._cell(config), f"{name}: {kind}"
