@@ -13,7 +13,7 @@ from ppds_bench.evaluation.lenet_model import LeNet
 
 _BATCH, _EPOCHS = 64, 10
 _RATES = (0.03, 0.01, 0.003)
-_CHECKED = 2000
+_CHECKED, _LEAST_SPREAD = 2000, 1e-4
 _LEAST_STEPS, _MOST_STEPS = 200, 2000
 
 
@@ -30,7 +30,8 @@ def train(records: Records, n_classes: int) -> dict[str, Pixels]:
         logits = hidden @ weights["dense3.weight"].T + weights["dense3.bias"]
         if np.isfinite(logits).all() and np.ptp(logits.argmax(axis=1)):
             return weights
-    if not np.isfinite(hidden).all() or not np.ptp(hidden, axis=0).any():
+    dead = np.ptp(images, axis=0).any() and np.ptp(hidden, axis=0).max() < _LEAST_SPREAD
+    if dead or not np.isfinite(hidden).all():
         raise JobError("The LeNet that gives the features learnt nothing from the real images.")
     return weights
 
