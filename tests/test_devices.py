@@ -37,6 +37,8 @@ BRIEF = {
 class FewSteps:
     """Takes the first and the last step of the loop, and keeps the parts it was shown."""
 
+    shares = None
+
     def __init__(self, device):
         self.device = device
 
