@@ -47,11 +47,13 @@ reproduce: $(READY)  ## Run the cells of results/store that are missing or stale
 
 report: $(READY)  ## Rebuild results/report and the docs' tables from the committed records
 	$(BIN)/ppds report --store results/store --out results/report
+	$(BIN)/python -m scripts.pictures methods
 	$(MAKE) docs
 
 results: $(READY)  ## Rerun the documented cells, from an empty store so that they are timed
 	set -e; store=$$(mktemp -d); trap 'rm -rf "$$store"' EXIT; \
-	export PPDS_STORE="$$store"; $(BIN)/python -m scripts.measure; $(BIN)/python -m scripts.pictures
+	export PPDS_STORE="$$store"; $(BIN)/python -m scripts.measure; \
+	$(BIN)/python -m scripts.pictures dp_gmm
 	$(MAKE) docs
 
 bench agreement scaling: $(READY)

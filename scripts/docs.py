@@ -4,6 +4,7 @@ A table stands between `<!-- table: NAME -->` and `<!-- end -->`, and NAME is a 
 """
 
 import csv
+import itertools
 import math
 import re
 import statistics
@@ -11,6 +12,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from ppds_bench.core.protocol import DATASETS, METHODS, SCENARIOS
 from ppds_bench.evaluation.classifiers import CLASSIFIERS
 from ppds_bench.report import tables
 from ppds_bench.report.published import published_accuracy
@@ -51,39 +53,49 @@ def _gmm(dataset: str, eps: float, augment: str) -> list[dict[str, Any]]:
     return [_cell(f"gmm/{dataset}-{eps}-{augment}-{seed}") for seed in measure.GMM_SEEDS]
 
 
+def _cnn(runs: list[dict[str, Any]]) -> str:
+    return _percent(statistics.mean(run["accuracy"]["cnn"] for run in runs)) if runs else "–"
+
+
 @table
 def headline() -> Lines:
     yield "Method", "ε", "CNN accuracy %", "SoK, published %", "Fit and sample"
-    names = ["dp_cgan", "dpgan", "dp_merf", "gs_wgan", "dp_sinkhorn", "dpgen", "real"]
-    for name in ["gmm/mnist-10-none-1", *(f"{name}-mnist" for name in names)]:
-        run = _cell(name)["run"]
-        eps, cnn = tables.epsilon_text(run["privacy"]), _percent(run["accuracy"]["cnn"])
-        yield f"`{run['method']}`", eps, cnn, _published(run).get("cnn", ""), _fit_and_sample(run)
+    for runs in filter(None, (reproduce.runs_of(f"{name}-mnist-eps10") for name in METHODS)):
+        run = runs[0]
+        eps, theirs = tables.epsilon_text(run["privacy"]), _published(run).get("cnn", "")
+        cores = f", {run['threads']} cores" * (run["threads"] > 1)
+        yield f"`{run['method']}`", eps, _cnn(runs), theirs, _fit_and_sample(run) + cores
+
+
+@table
+def reproduction() -> Lines:
+    yield "Method", *(f"`{scenario}`" for scenario in SCENARIOS)
+    for dataset, method in itertools.product(DATASETS, METHODS):
+        entries = []
+        for scenario in SCENARIOS:
+            runs = reproduce.runs_of(f"{method}-{dataset}-{scenario}")
+            theirs = runs and _published(runs[0]).get("cnn")
+            entries.append(_cnn(runs) + "\\*" * (len(runs) > 1) + f" ({theirs})" * bool(theirs))
+        if set(entries) != {"–"}:
+            yield f"`{method}`, {dataset}", *entries
 
 
 @table
 def cells() -> Lines:
     yield (
-        *("Method", "Dataset", "ε", "CNN", "MLP", "LDA"),
+        *("Method", "Dataset", "ε", "Classifiers", "CNN", "Machine"),
         *("Cores", "Fit and sample", "Whole command", "Peak GB"),
     )
     for cell in (_cell(name) for name in measure.CELLS if "/" not in name):
-        run, scores = cell["run"], []
-        for name in ("cnn", "mlp", "lda"):
-            theirs = _published(run).get(name)
-            scores.append(_percent(run["accuracy"].get(name)) + (f" ({theirs})" if theirs else ""))
+        run, machine = (
+            cell["run"],
+            "Xeon" if "Xeon" in cell["hardware"] else cell["hardware"].split(",")[0],
+        )
         yield (
-            *(f"`{run['method']}`", run["dataset"], tables.epsilon_text(run["privacy"]), *scores),
-            *(run["threads"], _fit_and_sample(run)),
+            *(f"`{run['method']}`", run["dataset"], tables.epsilon_text(run["privacy"])),
+            *(len(run["accuracy"]), _cnn([run]), machine, run["threads"], _fit_and_sample(run)),
             *(f"{cell['wall_seconds']:.0f} s", f"{cell['peak_gb']:.1f}"),
         )
-
-
-@table
-def thirteen() -> Lines:
-    first, second = (tables.grid(_cell(f"{m}-mnist")["run"])[1:] for m in ("gs_wgan", "dp_merf"))
-    yield "Classifier", "GS-WGAN, ε = 10", "published", "DP-MERF, ε = 1", "published"
-    yield from (a[:3] + b[1:3] for a, b in zip(first, second, strict=True))
 
 
 @table
@@ -91,7 +103,7 @@ def gmm() -> Lines:
     text = (common.RESULTS / "published_records.csv").read_text(encoding="utf-8")
     records = list(csv.DictReader(text.splitlines()))
     yield "Dataset", "ε", "No warp", "`augment=warp`", "Best published", "Fit and sample", "Peak GB"
-    for dataset in measure.DATASETS:
+    for dataset in DATASETS:
         for eps in measure.GMM_EPSILONS:
             groups, scores = [_gmm(dataset, eps, augment) for augment in measure.AUGMENTS], []
             for group in groups:

@@ -15,23 +15,19 @@ from typing import Any
 
 import psutil
 
+from ppds_bench.core.protocol import DATASETS
 from scripts import common
 
-DATASETS = ("mnist", "fashion_mnist")
 GMM_EPSILONS = (0.2, 1, 10)
 GMM_SEEDS = (1, 2, 3)
 """Its settings were tuned with seed 0."""
 AUGMENTS = ("none", "warp")
 
-_ONE_CORE = "classifiers=[cnn,mlp,lda] --jobs 1"
 CELLS = {
     "gs_wgan-mnist": "method=gs_wgan dataset=mnist eps=10",
     "dp_merf-mnist": "method=dp_merf dataset=mnist eps=1",
-    "dp_merf-fashion_mnist": f"method=dp_merf dataset=fashion_mnist eps=1 {_ONE_CORE}",
-    **{
-        f"{method}-mnist": f"method={method} dataset=mnist eps=10 {_ONE_CORE}"
-        for method in ("dpgan", "dp_cgan", "dp_sinkhorn", "dpgen", "dpgen_control")
-    },
+    "dpgen_control-mnist": "method=dpgen_control dataset=mnist eps=10 "
+    "classifiers=[cnn,mlp,lda] --jobs 1",
     **{
         f"{method}-{dataset}": f"method={method} dataset={dataset} classifiers=[cnn,lda] "
         "evaluation.cnn_rates=[0.02] --jobs 1"

@@ -1,24 +1,35 @@
-"""The docs' sheets of samples, cut from the pictures of the measured runs in the store."""
+"""The docs' sheets of samples, cut from the runs' pictures.
+
+Usage: python -m scripts.pictures SHEET
+"""
+
+import sys
+from pathlib import Path
 
 from PIL import Image
 
-from scripts import common, measure
+from ppds_bench.core.protocol import DATASETS
+from scripts import common, measure, reproduce
 
-SHEETS = {
-    "methods": [
-        f"{method}-mnist"
-        for method in ("gs_wgan", "dp_merf", "dpgan", "dp_cgan", "dp_sinkhorn", "dpgen")
-    ],
-    "dp_gmm": [f"gmm/{d}-{eps}-none-1" for d in measure.DATASETS for eps in measure.GMM_EPSILONS],
-}
 WIDTH, HEIGHT, GAP = 280, 140, 8
 
+
+def methods() -> list[Path]:
+    names = ("gs_wgan", "dp_merf", "dpgan", "dp_cgan", "dp_sinkhorn", "dpgen")
+    runs = (reproduce.runs_of(f"{name}-mnist-eps10")[0] for name in names)
+    return [reproduce.COMMITTED.root / run["files"]["picture"] for run in runs]
+
+
+def dp_gmm() -> list[Path]:
+    """From the store in which `scripts.measure` has just run."""
+    cells = (f"runs/gmm/{d}-{eps}-none-1" for d in DATASETS for eps in measure.GMM_EPSILONS)
+    return [common.STORE.root / common.load(cell)["run"]["files"]["picture"] for cell in cells]
+
+
 if __name__ == "__main__":
-    for name, cells in SHEETS.items():
-        sheet = Image.new("L", (3 * WIDTH + 2 * GAP, 2 * HEIGHT + GAP), 255)
-        for place, cell in enumerate(cells):
-            path = common.STORE.root / common.load(f"runs/{cell}")["run"]["files"]["picture"]
-            with Image.open(path) as picture:
-                tile = picture.reduce(picture.width // WIDTH).crop((0, 0, WIDTH, HEIGHT))
-            sheet.paste(tile, (place % 3 * (WIDTH + GAP), place // 3 * (HEIGHT + GAP)))
-        sheet.save(common.RESULTS / f"{name}.png", optimize=True)
+    sheet = Image.new("L", (3 * WIDTH + 2 * GAP, 2 * HEIGHT + GAP), 255)
+    for place, path in enumerate({"methods": methods, "dp_gmm": dp_gmm}[sys.argv[1]]()):
+        with Image.open(path) as picture:
+            tile = picture.reduce(picture.width // WIDTH).crop((0, 0, WIDTH, HEIGHT))
+        sheet.paste(tile, (place % 3 * (WIDTH + GAP), place // 3 * (HEIGHT + GAP)))
+    sheet.save(common.RESULTS / f"{sys.argv[1]}.png", optimize=True)

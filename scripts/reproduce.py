@@ -6,6 +6,7 @@ Every cell uses one core, so that the recorded times compare; start it twice to 
 """
 
 import fnmatch
+import functools
 import json
 import shutil
 import subprocess
@@ -18,7 +19,7 @@ from ppds_bench.config import compose_run
 from ppds_bench.config.sweep import compose_sweep
 from ppds_bench.core.protocol import DATASETS, METHODS, SCENARIOS
 from ppds_bench.runner import run
-from ppds_bench.runner.store import Store, key_of
+from ppds_bench.runner.store import Record, Store, key_of
 from ppds_bench.runner.sweep.plan import key_of_search
 from scripts import common
 
@@ -53,12 +54,20 @@ def _cells() -> dict[str, str]:
 CELLS = _cells()
 
 
+@functools.cache
 def place(name: str) -> tuple[str, str]:
     """The stage and key of the cell's record under today's settings and versions."""
     command, *settings = CELLS[name].split()
     if command == "sweep":
         return "sweeps", key_of_search(compose_sweep(settings, compose_run).searches[0])
     return "runs", key_of(run.identity(compose_run(settings)))
+
+
+def runs_of(name: str) -> list[Record]:
+    """The cell's committed runs: none, one, or a sweep's repeats."""
+    record = COMMITTED.read(*place(name))
+    keys = record.get("runs", [record["id"]]) if record else []
+    return [run for key in keys if (run := COMMITTED.read("runs", key))]
 
 
 def keep(stage: str, key: str) -> None:

@@ -4,7 +4,7 @@ import pytest
 
 from ppds_bench.config import compose_run
 from ppds_bench.runner.store import jsonable
-from scripts import common, docs, measure
+from scripts import common, docs, measure, reproduce
 
 PAGES = pytest.mark.parametrize("page", docs.pages(), ids=lambda page: page.name)
 
@@ -28,3 +28,15 @@ def test_links_lead_somewhere_and_example_settings_are_valid(page):
 def test_a_record_was_made_with_todays_defaults(name):
     method = compose_run([word for word in measure.CELLS[name].split() if "=" in word]).method
     assert common.load(f"runs/{name}")["run"]["settings"]["method"] == jsonable(vars(method))
+
+
+def test_the_committed_records_were_made_with_todays_settings():
+    assert reproduce.stale() == [], "delete these from results/store, and run `make reproduce`"
+
+
+def test_the_committed_report_matches_the_records(ppds, tmp_path):
+    def tables(folder):
+        return {path.name: path.read_bytes() for path in (folder / "tables").iterdir()}
+
+    assert ppds("report --store", reproduce.COMMITTED.root, "--out", tmp_path).exit_code == 0
+    assert tables(tmp_path) == tables(common.RESULTS / "report"), "run `make report`"

@@ -126,7 +126,10 @@ def rows_of(runs: Iterable[Run], sweeps: Sequence[Record]) -> list[Row]:
         receipts = [trial["privacy"] for trial in sweep["trials"] if trial["privacy"]]
         base = variant_of(sweep, receipts[0]["guarantee"] if receipts else "")
         found = list(own.values())
-        rows.append(Row(found[0].variant if found else base, found, sweep))
+        if found:  # The winner's runs keep one CNN rate, but the row chose among all of them.
+            rates = {"evaluation.cnn_rates": base.settings["evaluation.cnn_rates"]}
+            base = replace(found[0].variant, settings=found[0].variant.settings | rates)
+        rows.append(Row(base, found, sweep))
     for variant in variants.values():
         if plain := [run for draw in variant.values() for run in draw if run.id not in swept]:
             rows.append(Row(plain[0].variant, plain))

@@ -122,7 +122,7 @@ class Contract:
             )
         if first.asked and first.same_generator(self._fit(self._others)):
             raise BreachError("Other records and other releases gave the same generator.")
-        return f"other records under the same releases give the same generator"
+        return "other records under the same releases give the same generator"
 
     def resume(self) -> str:
         whole, save = self._first, Session._save
