@@ -38,7 +38,7 @@ def _sign(match: re.Match[str]) -> str:
     sign = match[0]
     if sign in _SIGNS or sign == "-":
         return _SIGNS.get(sign, "-{}")
-    letter, *marks = unicodedata.normalize("NFD", sign)
+    letter, *marks = list(unicodedata.normalize("NFD", sign))
     if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
         dotless = letter == "i" and _ACCENTS[marks[0]] not in "dc"
         return "\\" + _ACCENTS[marks[0]] + ("{\\i}" if dotless else f"{{{letter}}}")

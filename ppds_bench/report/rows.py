@@ -119,7 +119,8 @@ def rows_of(runs: Iterable[Run], sweeps: Sequence[Record]) -> list[Row]:
         draws[run.id] = variants[run.variant.key][run.seed, run.repeat, run.samples]
         draws[run.id].append(run)
 
-    rows, swept = [], set()
+    rows: list[Row] = []
+    swept: set[str] = set()
     for sweep in sorted(sweeps, key=lambda sweep: sweep["id"]):
         own = {run.id: run for key in sweep["runs"] for run in draws.get(key, ())}
         swept |= own.keys()

@@ -70,7 +70,8 @@ def run(
     if winner := tuned.in_use(config, source.config_dir):
         cell.progress.note(f"Using the sweep's winner in {winner}; tuned=false leaves it out.")
     fitted = cell.fit(cell.splits.train)
-    record = conclude(cell, fitted, cell.sample(fitted)) | {"tuned": winner and str(winner)}
+    record = conclude(cell, fitted, cell.sample(fitted))
+    record["tuned"] = winner and str(winner)
     if winner and read_yaml(winner, tuned.Winner).chosen_on == "test":
         record["warnings"].append(
             "The settings were chosen on the test set: scores are optimistic."

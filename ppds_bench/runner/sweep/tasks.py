@@ -27,7 +27,7 @@ class SweepCell(Cell):
     def splits(self) -> Splits:
         config = self.config
         key = (self.source, config.dataset, config.fraction, config.method.real_data)
-        _loaded[key] = _loaded.pop(key, None) or self.source.splits(config)
+        _loaded[key] = _loaded.pop(key) if key in _loaded else self.source.splits(config)
         if len(_loaded) > _DATASETS_KEPT:
             del _loaded[next(iter(_loaded))]
         return _loaded[key]
