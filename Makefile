@@ -18,11 +18,11 @@ test-slurm: $(READY)  ## The sweep's Slurm tests, against a one-node cluster tha
 	scripts/with_slurm.sh $(BIN)/pytest -q tests/test_sweep_processes.py -k slurm
 
 smoke: $(READY)  ## A sweep of every method, a run and a report, on the smoke profile
-	set -e; store=$$(mktemp -d); trap 'rm -rf "$$store"' EXIT; \
+	set -e; home=$$(mktemp -d); trap 'rm -rf "$$home"' EXIT; store="$$home/store"; \
 	$(BIN)/ppds sweep method=all,dpgen_control,noise,real dataset=digits profile=smoke \
 		'classifiers=[cnn,lda]' protocol.max_settings=2 protocol.shortlist=1 --store "$$store"; \
 	$(BIN)/ppds run method=dp_merf dataset=digits profile=smoke --store "$$store"; \
-	$(BIN)/ppds report --store "$$store" --out "$$store/report"
+	$(BIN)/ppds report --store "$$store" --out "$$home/report"
 
 lint: $(READY)
 	$(BIN)/ruff check .
