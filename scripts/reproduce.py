@@ -17,6 +17,7 @@ import filelock
 
 from ppds_bench.config import compose_run
 from ppds_bench.config.sweep import compose_sweep
+from ppds_bench.core.metrics.privacy import ATTACKS
 from ppds_bench.core.protocol import DATASETS, METHODS, SCENARIOS
 from ppds_bench.runner import run
 from ppds_bench.runner.store import Record, Store, key_of
@@ -25,7 +26,7 @@ from scripts import common
 
 COMMITTED = Store(common.RESULTS / "store")
 _TUNED = [(method, dataset, "eps1") for method in ("dp_merf", "dp_gmm") for dataset in DATASETS]
-_ATTACKS = "[gan_leaks,gan_leaks_calibrated,monte_carlo,logan,domias]"
+_ATTACKS = f"[{','.join(ATTACKS)}]"
 
 
 def _cells() -> dict[str, str]:

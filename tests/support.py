@@ -1,6 +1,7 @@
 """Small datasets, handles and fits that the tests share."""
 
 import math
+import time
 
 import torch
 
@@ -29,6 +30,12 @@ def handle(records, schema, release, multiplier=0.0, seed=0):
 
 def method_of(name, *overrides, profile="smoke"):
     return compose_run([f"method={name}", f"profile={profile}", *overrides]).method.build()
+
+
+def wait_for(store, pattern, process):
+    while not any(store.glob(pattern)):
+        assert process.poll() is None, process.communicate()
+        time.sleep(0.002)
 
 
 def parameters(module):

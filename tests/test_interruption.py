@@ -4,9 +4,9 @@ import json
 import signal
 import subprocess
 import sys
-import time
 
 import pytest
+from support import wait_for
 
 RUN = (
     "run method=gs_wgan dataset=digits profile=smoke method.iterations=300 samples=40000 "
@@ -35,12 +35,6 @@ def start():
     yield launch
     for process in started:
         process.kill()
-
-
-def wait_for(store, pattern, process):
-    while not any(store.glob(pattern)):
-        assert process.poll() is None, process.communicate()
-        time.sleep(0.002)
 
 
 def outcome(process):

@@ -9,6 +9,7 @@ import time
 
 import psutil
 import pytest
+from support import wait_for
 
 from ppds_bench.runner.sweep import local
 
@@ -33,12 +34,6 @@ def start():
     yield launch
     for process in started:
         process.kill()
-
-
-def wait_for(store, pattern, process):
-    while not any(store.glob(pattern)):
-        assert process.poll() is None, process.communicate()
-        time.sleep(0.002)
 
 
 def tables(process):

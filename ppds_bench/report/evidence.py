@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 
+from ppds_bench.core.metrics.privacy import ATTACKS
 from ppds_bench.report import scores
 from ppds_bench.report.grid import Cell, Column, Line, Table, lead, lead_columns
 from ppds_bench.report.rows import Row
@@ -12,7 +13,6 @@ from ppds_bench.report.sections import Section
 from ppds_bench.report.stats import Mean
 from ppds_bench.report.tables import Record, epsilon_text
 
-ATTACKS = ("gan_leaks", "gan_leaks_calibrated", "monte_carlo", "logan", "domias")
 _NO_ATTACK: list[Cell] = [None, Mean(), Mean(), None, None, Mean()]
 
 

@@ -7,7 +7,6 @@ from importlib import resources
 from ppds_bench.core.protocol import CLASSIFIERS
 
 METHODS = ("dpgan", "dp_cgan", "gs_wgan", "dp_merf", "dp_sinkhorn", "dpgen")
-SCENARIOS = ("non_private", "eps10", "eps1", "eps0.2", "half")
 
 
 @cache

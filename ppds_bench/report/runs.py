@@ -6,7 +6,7 @@ from functools import cache
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from ppds_bench.report.published import SCENARIOS
+from ppds_bench.core.protocol import SCENARIOS
 from ppds_bench.report.tables import Record
 
 _NOT_VARIANTS = {

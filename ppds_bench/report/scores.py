@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from ppds_bench.core.protocol import CLASSIFIERS
+from ppds_bench.core.protocol import CLASSIFIERS, SCENARIOS
 from ppds_bench.report.grid import Cell, Column, Line, N, Table, lead, lead_columns
-from ppds_bench.report.published import METHODS, SCENARIOS, published
+from ppds_bench.report.published import METHODS, published
 from ppds_bench.report.rows import Row
 from ppds_bench.report.runs import Extractor, Reading
 from ppds_bench.report.sections import Section, slug, unique

@@ -98,9 +98,9 @@ class Driver:
         cells = [{"cell": cell_name(s), "settings": s.trials} for s in self.sweep.searches]
         return {"format": FORMAT, **self.status(), "cells": cells, "jobs": jobs}
 
-    def run(self, watch: Callable[[Record], None], executor: Executor | None = None) -> Record:
+    def run(self, watch: Callable[[Record], None]) -> Record:
         """Work until every job is stored or has failed. `watch` gets the status as it changes."""
-        executor = executor or self._executor()
+        executor = self._executor()
         self.store.create()
         attempts: Counter[str] = Counter()
         records = {plan.key: self._save(plan) for plan in self._plans if plan.finished}
