@@ -8,11 +8,12 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_digits
 from sklearn.ensemble import GradientBoostingClassifier
+from sklearn.neural_network import MLPClassifier
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from ppds_bench.core import JobError, Records
-from ppds_bench.evaluation import fast, gini, gradient_trees, ranks, stock, svm
+from ppds_bench.evaluation import fast, gini, gradient_trees, mlp, ranks, stock, svm
 from ppds_bench.evaluation.classifiers import CLASSIFIERS, predict
 
 BACKENDS = ("fast", "stock")
@@ -209,3 +210,23 @@ def test_svm_reaches_liblinears_optimum():
         [*w, intercept], [*expected.coef_[0], *expected.intercept_], atol=1e-5
     )
     np.testing.assert_array_equal(*both("linear_svc", x, Y[:500], X[500:]))
+
+
+@pytest.mark.parametrize("kind", ["continuous", "saturated"])
+@pytest.mark.parametrize("classes", [2, 10])
+def test_mlp_takes_scikit_learns_steps(kind, classes, monkeypatch):
+    """Few epochs, because rounding differences grow. The last batch of each is short."""
+    monkeypatch.setattr(mlp, "_MAX_EPOCHS", 8)
+    x, y = PIXELS[kind][:450], Y[:450] % classes
+    with pytest.warns(stock.ConvergenceWarning):
+        expected = MLPClassifier(max_iter=8, random_state=3).fit(x, y).predict_proba(X)
+    np.testing.assert_allclose(mlp.mlp(x, y, X, 3)[1], expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_mlp_stops_when_scikit_learn_does(classes):
+    x, y = frozen(4 * X[classes > Y]), Y[classes > Y]
+    model = MLPClassifier(random_state=0).fit(x, y)
+    assert model.n_iter_ < 150
+    # One more or one fewer epoch moves these by more than the tolerance.
+    np.testing.assert_allclose(mlp.mlp(x, y, X, 0)[1], model.predict_proba(X), atol=2e-4)

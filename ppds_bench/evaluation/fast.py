@@ -1,4 +1,4 @@
-"""Exact, faster fits of the seven slow models in `stock.py`.
+"""Exact, faster fits of the eight slow models in `stock.py`.
 
 Row samples are drawn as scikit-learn draws them from the same seed, so the two backends differ
 only in the features that they draw and in how they break ties.
@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ppds_bench.evaluation import gini, gradient_trees, samme, svm
+from ppds_bench.evaluation import gini, gradient_trees, mlp, samme, svm
 from ppds_bench.evaluation.arrays import Answers, Floats, Ints, Model, Pixels, Positions
 from ppds_bench.evaluation.gradient_trees import LEAVES, Rules
 from ppds_bench.evaluation.ranks import rank, sort_all, workspace
@@ -164,6 +164,7 @@ MODELS: dict[str, Model] = {
     "decision_tree": decision_tree,
     "gbm": gbm,
     "linear_svc": linear_svc,
+    "mlp": mlp.mlp,
     "random_forest": random_forest,
     "xgboost": xgboost,
 }

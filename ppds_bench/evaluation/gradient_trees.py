@@ -3,6 +3,7 @@
 One pass over a feature's presorted rows serves every node of a level. Each row is a vector with
 its gradient and weight in its own node's lanes and zeros elsewhere. Rows are summed in chunks, and
 a chunk is scanned row by row only if a bound says that it could hold a node's best split.
+The rows that share a feature's least value, an image's background, are summed by subtraction.
 """
 
 from typing import NamedTuple
@@ -50,11 +51,13 @@ def grow(
     """
     chosen, thresholds = np.zeros(LEAVES, np.int64), np.full(LEAVES, np.inf)
     nodes, each = np.zeros(len(rows), np.int64), np.arange(len(rows))
+    starts = _above_least(x, rows, orders, features, rules.min_gap)
     for depth in range(DEPTH):
         table = np.zeros((len(rows), LANES), np.float32)
         table[each, nodes], table[each, _WEIGHT + nodes] = gradients, weights
         level = slice(2**depth, 2 ** (depth + 1))
-        _split_level(x, rows, orders, features, table, rules, chosen[level], thresholds[level])
+        found = chosen[level], thresholds[level]
+        _split_level(x, rows, orders, features, starts, table, rules, *found)
         if depth < DEPTH - 1:
             nodes = 2 * nodes + (x[rows, chosen[level][nodes]] > thresholds[level][nodes])
     return chosen, thresholds
@@ -70,12 +73,30 @@ def leaves(x: Pixels, features: Ints, thresholds: Floats) -> Ints:
     return nodes - LEAVES
 
 
+@njit(cache=True)
+def _above_least(
+    x: Pixels, rows: Positions, orders: Positions, features: Ints, gap: np.float32
+) -> Ints:
+    """The first place in each feature's order whose value exceeds the least by more than `gap`."""
+    starts = np.empty_like(features)
+    for slot, f in enumerate(features):
+        limit, low, high = x[rows[orders[f, 0]], f] + gap, 1, len(rows)
+        while low < high:
+            middle = (low + high) // 2
+            low, high = (
+                (low, middle) if x[rows[orders[f, middle]], f] > limit else (middle + 1, high)
+            )
+        starts[slot] = low
+    return starts
+
+
 @njit(cache=True, error_model="numpy")
 def _split_level(
     x: Pixels,
     rows: Positions,
     orders: Positions,
     features: Ints,
+    starts: Ints,
     table: NDArray[np.float32],
     rules: Rules,
     chosen: Ints,
@@ -83,18 +104,20 @@ def _split_level(
 ) -> None:
     """Write each node's best split, if it has one, into `chosen` and `thresholds`."""
     m, ridge = len(rows), rules.ridge
-    sums, before, best = np.empty((2, LANES)), np.empty(LANES), np.empty(_WEIGHT)
-    sum_rows(table, orders[0], 0, m, sums)
-    totals = sums[0].copy()
+    sums, before, best = np.empty((m // _CHUNK + 1, 2, LANES)), np.empty(LANES), np.empty(_WEIGHT)
+    sum_rows(table, orders[0], 0, m, sums[0])
+    totals = sums[0, 0].copy()
     for node in range(len(chosen)):
         total, mass = totals[node], totals[_WEIGHT + node]
         best[node] = total**2 / (mass + ridge) + rules.min_gain if mass >= 2 else np.inf
-    for f in features:
+    for slot, f in enumerate(features):
         order = orders[f]
-        before[:] = 0.0
-        for start in range(0, m, _CHUNK):
-            stop = min(start + _CHUNK, m)
-            sum_rows(table, order, start, stop, sums)
+        before[:] = totals
+        for chunk, start in enumerate(range(starts[slot], m, _CHUNK)):
+            sum_rows(table, order, start, min(start + _CHUNK, m), sums[chunk])
+            for lane in range(LANES):
+                before[lane] -= sums[chunk, 0, lane]
+        for chunk, start in enumerate(range(starts[slot], m, _CHUNK)):
             for node in range(len(chosen)):
                 lane = _WEIGHT + node
                 total, mass, left, left_mass = (
@@ -103,31 +126,30 @@ def _split_level(
                     before[node],
                     before[lane],
                 )
-                before[node] += sums[0, node]
-                before[lane] += sums[0, lane]
+                before[node] += sums[chunk, 0, node]
+                before[lane] += sums[chunk, 0, lane]
                 # Inside the chunk the left gradient stays within `reach` of `centre`.
-                centre, reach = left + sums[0, node] / 2, sums[1, node] * 0.50001
+                centre, reach = left + sums[chunk, 0, node] / 2, sums[chunk, 1, node] * 0.50001
                 a, b = max(left_mass, 1.0) + ridge, max(mass - before[lane], 1.0) + ridge
                 low, high = centre - reach, centre + reach
                 bound = max(
                     low**2 * b + (total - low) ** 2 * a, high**2 * b + (total - high) ** 2 * a
                 )
-                if bound <= best[node] * a * b or sums[0, lane] == 0:
+                if bound <= best[node] * a * b or sums[chunk, 0, lane] == 0:
                     continue
-                for i in range(start, stop):
-                    row = order[np.uint64(i)]
-                    left += table[row, node]
-                    left_mass += table[row, lane]
+                for i in range(start, min(start + _CHUNK, m)):
+                    # Score the split just before this row.
+                    row, lighter = order[np.uint64(i)], min(left_mass, mass - left_mass)
                     a, b = left_mass + ridge, mass - left_mass + ridge
                     scaled = left**2 * b + (total - left) ** 2 * a
-                    if scaled <= best[node] * a * b or min(left_mass, mass - left_mass) < 1:
+                    left += table[row, node]
+                    left_mass += table[row, lane]
+                    if scaled <= best[node] * a * b or lighter < 1 or table[row, lane] == 0:
                         continue
-                    if table[row, lane] == 0:
-                        continue
-                    following = i + 1
-                    while table[order[following], lane] == 0:
-                        following += 1
-                    below, above = x[rows[row], f], x[rows[order[following]], f]
+                    previous = i - 1
+                    while table[order[previous], lane] == 0:
+                        previous -= 1
+                    below, above = x[rows[order[previous]], f], x[rows[row], f]
                     if above > below + rules.min_gap:
                         best[node], chosen[node] = scaled / (a * b) * (1 + TIE), f
                         thresholds[node] = _threshold(below, above, rules.ties_go_left)

@@ -7,23 +7,22 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 LANES = 8
 
 # Callers omit the typing context, which the annotations of numba do not express.
-_intrinsic: Callable[..., Callable[..., Any]] = intrinsic
+intrinsic: Callable[..., Callable[..., Any]] = extending.intrinsic
 
 
-@_intrinsic
+@intrinsic
 def popcount(_context: Any, _word: Any) -> Any:
     """The number of set bits in a uint64."""
     return types.uint64(types.uint64), lambda _, builder, __, args: builder.ctpop(args[0])
 
 
-@_intrinsic
+@intrinsic
 def sum_rows(_context: Any, table: Any, order: Any, start: Any, stop: Any, out: Any) -> Any:
     """Set out[0] to the sum of table[order[start:stop]], and out[1] to that of their magnitudes.
 
