@@ -4,6 +4,10 @@ import math
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
+
+_NEGLIGIBLE = 1e-20
+"""Smaller shares of a plan become zero: as subnormal numbers they would double a step's time."""
 
 
 class Transport:
@@ -28,16 +32,19 @@ class Transport:
         f, g = self._potentials(cost)
         u, v = u[:, : self.pixels], v[:, : self.pixels]
 
-        plan = torch.softmax((g - cost) / self.schedule[-1], dim=1) / len(u)
+        plan = self._shares(g - cost, 1) / len(u)
         slopes = [torch.addmm(u, plan, v, beta=2 / len(u), alpha=-2)]
         if self.l1_weight:
             slopes[0] += torch.einsum("ij,ijk->ik", plan, signs)
         if both:
-            plan = torch.softmax((f - cost) / self.schedule[-1], dim=0) / len(v)
+            plan = self._shares(f - cost, 0) / len(v)
             slopes.append(torch.addmm(v, plan.T, u, beta=2 / len(v), alpha=-2))
             if self.l1_weight:
                 slopes[1] -= torch.einsum("ij,ijk->jk", plan, signs)
         return slopes
+
+    def _shares(self, gain: Tensor, dim: int) -> Tensor:
+        return F.hardshrink(torch.softmax(gain / self.schedule[-1], dim), _NEGLIGIBLE)
 
     def _potentials(self, cost: Tensor) -> tuple[Tensor, Tensor]:
         """A column for the rows and a row for the columns, both updated from the old values."""
