@@ -26,6 +26,8 @@ from scripts import common
 
 COMMITTED = Store(common.RESULTS / "store")
 _TUNED = [(method, dataset, "eps1") for method in ("dp_merf", "dp_gmm") for dataset in DATASETS]
+_MERF_WINNER = "method.bandwidth=0.04"
+"""What DP-MERF's sweep on MNIST chose. Its cells without a sweep use that."""
 _ATTACKS = f"[{','.join(ATTACKS)}]"
 
 
@@ -38,16 +40,16 @@ def _cells() -> dict[str, str]:
     for method in METHODS:
         for dataset in DATASETS:
             for scenario in SCENARIOS:
-                name, command = f"{method}-{dataset}-{scenario}", "run"
+                name = f"{method}-{dataset}-{scenario}"
                 settings = f"method={method} dataset={dataset} scenario={scenario}"
+                cells[name] = f"run {settings}" + f" {_MERF_WINNER}" * (method == "dp_merf")
                 if (method, dataset, scenario) in _TUNED:
-                    command = "sweep"
-                cells[name] = f"{command} {settings}"
+                    cells[f"{name}-sweep"] = f"sweep {settings}"
                 if method == "dp_gmm":
                     cells[f"{name}-warp"] = f"run {settings} augment=warp"
         for scenario in ("non_private", "eps10"):
             cells[f"{method}-attacks-{scenario}"] = (
-                f"run method={method} scenario={scenario} classifiers=[] metrics={_ATTACKS}"
+                f"{cells[f'{method}-mnist-{scenario}']} classifiers=[] metrics={_ATTACKS}"
             )
     return cells
 
@@ -55,9 +57,15 @@ def _cells() -> dict[str, str]:
 CELLS = _cells()
 
 
-@functools.cache
 def place(name: str) -> tuple[str, str]:
-    """The stage and key of the cell's record under today's settings and versions."""
+    """The stage and key of the record that stands for the cell: its sweep's, once there is one."""
+    swept = f"{name}-sweep"
+    return _own_place(swept if swept in CELLS and COMMITTED.read(*_own_place(swept)) else name)
+
+
+@functools.cache
+def _own_place(name: str) -> tuple[str, str]:
+    """Under today's settings and versions."""
     command, *settings = CELLS[name].split()
     if command == "sweep":
         return "sweeps", key_of_search(compose_sweep(settings, compose_run).searches[0])
@@ -103,7 +111,7 @@ def main(patterns: list[str]) -> None:
                     print(name, _reproduce(name), flush=True)
         except filelock.Timeout:
             continue
-    for stage, key in stale():
+    for stage, key in () if patterns else stale():
         print(f"Stale, and to be deleted: {COMMITTED.folder(stage, key)}")
 
 

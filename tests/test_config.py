@@ -72,3 +72,31 @@ def test_every_setting_in_a_file_is_a_setting_of_its_method(method):
 def test_keys_ignore_spelling_and_order_but_not_values():
     assert key_of({"eps": 10, "a": [1]}) == key_of({"a": (1.0,), "eps": 10.0})
     assert len({key_of({"eps": eps}) for eps in (10, 10.000001, math.inf, None, True, 1)}) == 6
+
+
+@pytest.mark.parametrize(
+    ("line", "steps"),
+    [
+        ("eps=10", 60000),
+        ("scenario=half", 60000),
+        ("eps=3.2", 60000),
+        ("eps=3.1", 30000),
+        ("eps=0.01", 30000),
+        ("eps=10000", 60000),
+        ("eps=inf", 3000),
+        ("eps=inf method.Steps=7", 7),
+        ("eps=1 profile=smoke", 40),
+        ("eps=1 profile=paper", 3446400),
+        ("eps=inf fraction=0.004", 60000),  # That schedule's batch exceeds these 240 records.
+    ],
+)
+def test_the_fast_schedule_is_that_of_the_nearest_budget(line, steps):
+    assert compose(f"method=dp_sinkhorn {line}").method.settings["steps"] == steps
+
+
+@pytest.mark.parametrize("method", choices("method"))
+@pytest.mark.parametrize("scenario", choices("scenario"))
+def test_a_budget_changes_only_settings_that_the_method_has(method, scenario):
+    spec = compose(f"method={method} scenario={scenario}").method
+    assert spec.settings.keys() == compose(f"method={method}").method.settings.keys()
+    assert spec.build()

@@ -1,6 +1,7 @@
 """Each closed form and fast path against the plain computation."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from scipy.optimize import linear_sum_assignment
 from support import blobs, fitted, handle, method_of, per_example_loop, sampled, schema_of
 from torch.nn import functional as F
 
+from ppds_bench.config import compose_run
 from ppds_bench.methods import dp_merf
 from ppds_bench.methods.dp_merf import UpsampledConv, embedding_slope
 from ppds_bench.methods.dpgen import randomised_triples
@@ -191,3 +193,13 @@ def test_the_weight_average_starts_as_a_plain_mean():
         average.update(step)
         seen.append(average.network.weight.item())
     assert seen == pytest.approx([4, 6, 4, 4, 5])
+
+
+@pytest.mark.parametrize("name", ["dpgan", "dp_cgan", "gs_wgan", "dp_sinkhorn"])
+def test_only_faint_pixels_become_black_and_none_in_an_export_without_that_setting(name):
+    spec = compose_run([f"method={name}", "profile=smoke"]).method
+    state = fitted(spec.build(), blobs(SCHEMA), SCHEMA).state
+    older = replace(spec, settings={k: v for k, v in spec.settings.items() if k != "black"})
+    plain, black = (sampled(s.build(), state, SCHEMA, 200).x for s in (older, spec))
+    assert 0 < plain.min() < 0.1
+    np.testing.assert_array_equal(black, np.where(plain < 0.1, 0, plain))

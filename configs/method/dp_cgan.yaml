@@ -19,6 +19,7 @@ settings:
   learning_rate: 0.01
   momentum: 0.5                 # Adam's first beta
   averaging: 0.99               # decay of the generator's weight average
+  black: 0.1                    # sampled pixels below this become zero
 
 profiles:
   paper:
@@ -35,4 +36,5 @@ profiles:
     learning_rate: 0.001
     momentum: 0.9
     averaging: 0.0
+    black: 0.0
   smoke: {steps: 40, fakes: 16, discriminator_hidden: [16], discriminator_steps: 2}

@@ -18,7 +18,14 @@ settings:
   learning_rate: 0.004
   weight_decay: 0.0
   averaging: 0.9999       # decay of the generator's weight average
-  threshold: false        # set sampled pixels below one half to zero, as the authors do
+  black: 0.1              # sampled pixels below this become zero
+  threshold: false        # use one half in place of black, as the authors do
+
+budgets:   # what the fast profile changes when eps is nearest to this scenario
+  non_private:
+    {steps: 3000, batch_size: 300, fakes: 200, debias: 1.0, learning_rate: 0.02, averaging: 0.995}
+  eps1: {steps: 30000, batch_size: 20, fakes: 10, code_size: 8}
+  eps0.2: {steps: 30000, batch_size: 20, fakes: 10, code_size: 8, grid: 10}
 
 profiles:
   paper:
@@ -34,4 +41,5 @@ profiles:
     learning_rate: 0.00001
     weight_decay: 0.00001
     averaging: 0.0
+    black: 0.0
   smoke: {steps: 40, batch_size: 8, fakes: 8}

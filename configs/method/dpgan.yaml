@@ -18,6 +18,11 @@ settings:
   code_size: 16
   learning_rate: 0.01
   averaging: 0.99              # decay of the generator's weight average
+  black: 0.1                   # sampled pixels below this become zero
+
+budgets:   # what the fast profile changes when eps is nearest to this scenario
+  eps1: {epochs: 20}
+  eps0.2: {epochs: 20}
 
 profiles:
   paper:
@@ -34,4 +39,5 @@ profiles:
     code_size: 100
     learning_rate: 0.00005
     averaging: 0.0
+    black: 0.0
   smoke: {epochs: 1, fakes: 8, critic_hidden: [16], critic_steps: 2}

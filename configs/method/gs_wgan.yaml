@@ -21,6 +21,12 @@ settings:
   critic_learning_rate: 0.003
   penalty: 10.0              # weight of the gradient penalty
   warm_cycles: 10            # cycles of critic training before the generator starts
+  black: 0.1                 # sampled pixels below this become zero
+
+budgets:   # what the fast profile changes when eps is nearest to this scenario
+  non_private: {iterations: 5000, critics: 100, averaging: 0.998}
+  eps1: {iterations: 4000, batch_size: 16, grid: 10, code_size: 8, averaging: 0.999}
+  eps0.2: {iterations: 2000, batch_size: 32, grid: 10, code_size: 8, averaging: 0.998}
 
 profiles:
   paper:
@@ -35,4 +41,5 @@ profiles:
     critic_batch_size: 32
     critic_learning_rate: 0.0001
     warm_cycles: 20
+    black: 0.0
   smoke: {iterations: 40, batch_size: 8, critics: 10, critic_batch_size: 8, warm_cycles: 2}

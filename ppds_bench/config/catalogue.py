@@ -32,10 +32,12 @@ def _summary(name: str, config_dir: Path | None) -> str:
     return f"Plug-in: {plugin['summary']}" if plugin else read_choice("method", name)["summary"]
 
 
-def method_settings(name: str, config_dir: Path | None = None) -> dict[str, Any]:
+def method_settings(name: str, config_dir: Path | None = None, eps: float = 10) -> dict[str, Any]:
     """A method's settings under each profile."""
     specs = {
-        p: compose_run([f"method={name}", f"profile={p}"], config_dir=config_dir).method
+        p: compose_run(
+            [f"method={name}", f"profile={p}", f"eps={eps}"], config_dir=config_dir
+        ).method
         for p in choices("profile")
     }
     settings = {profile: spec.settings for profile, spec in specs.items()}

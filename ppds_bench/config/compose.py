@@ -104,9 +104,12 @@ def compose_run(
     tree["method"] = {**method, "name": chosen["method"]}
     tree["dataset"] = {"name": chosen["dataset"], **dataset}
 
-    validated(RunConfig, {**tree, "scenario": None})
+    checked = validated(RunConfig, {**tree, "scenario": None})
     if method.get("real_data"):
         tree["eps"] = math.inf
+    suited = method.get("budgets", {}).get(nearest_scenario(checked.eps), {})
+    if tree["profile"] == "fast" and suited.get("batch_size", 0) <= checked.schema.size:
+        method["settings"] |= {k: v for k, v in suited.items() if f"method.{k}" not in given}
     if tree["augment"] == "none":
         tree["warp_strength"] = 0.0
     config = validated(RunConfig, {**tree, "scenario": _scenario(tree)})
@@ -162,6 +165,15 @@ def _metrics(value: Any) -> list[str]:
     known = [*metrics.GROUPS, *metrics.METRICS]
     typed = value if isinstance(value, list) else [value]
     return metrics.expand([match(str(name), known, "metric") for name in typed])
+
+
+def nearest_scenario(eps: float) -> str:
+    """The scenario on all the data whose ε is nearest by ratio."""
+    if math.isinf(eps):
+        return "non_private"
+    budgets = {name: read_choice("scenario", name) for name in choices("scenario")}
+    whole = {name: budget["eps"] for name, budget in budgets.items() if budget["fraction"] == 1}
+    return min(whole, key=lambda name: abs(math.log(whole[name]) - math.log(eps)))
 
 
 def _scenario(tree: dict[str, Any]) -> str | None:

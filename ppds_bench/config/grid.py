@@ -9,7 +9,7 @@ from typing import Any
 
 import pydantic
 
-from ppds_bench.config.compose import CONFIGS, choices, read_choice
+from ppds_bench.config.compose import CONFIGS, nearest_scenario
 from ppds_bench.config.files import read_yaml
 from ppds_bench.config.names import match
 from ppds_bench.config.settings import RunConfig
@@ -34,7 +34,7 @@ class Grid:
         def named(row: Mapping[str, Any]) -> Changes:
             return {setting_name(key, config): value for key, value in row.items()}
 
-        scenario, defaults = _nearest_scenario(config), config.method.settings
+        scenario, defaults = config.scenario or nearest_scenario(config.eps), config.method.settings
         by_scenario = self.scenarios | self.datasets.get(config.dataset.name, {})
         rows = by_scenario.get(scenario) or [*self.trials, *product(self.axes)]
         scale = named(self.scale.get(config.profile, {}))
@@ -80,11 +80,3 @@ def _times(value: Any, factor: float) -> Any:
     return (
         max(round(value * factor), 1) if isinstance(value, int) else float(f"{value * factor:.4g}")
     )
-
-
-def _nearest_scenario(config: RunConfig) -> str:
-    """A custom budget borrows the grid of the scenario whose ε is nearest."""
-    if config.scenario or math.isinf(config.eps):
-        return config.scenario or "non_private"
-    budgets = {name: read_choice("scenario", name)["eps"] for name in choices("scenario")}
-    return min(budgets, key=lambda name: abs(math.log(budgets[name] / config.eps)))

@@ -12,7 +12,15 @@ from ppds_bench.core import Schema
 from ppds_bench.core.settings import Count, Decay, Positive
 from ppds_bench.methods.base import Batches, Fit, Method, State, check_batch
 from ppds_bench.methods.networks import LinearGenerator, one_hot, perceptron
-from ppds_bench.methods.training import Average, adam, descend, descend_flat, generate, set_rate
+from ppds_bench.methods.training import (
+    Average,
+    adam,
+    blacken,
+    descend,
+    descend_flat,
+    generate,
+    set_rate,
+)
 from ppds_bench.privacy.clipping import Term
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan, Release
@@ -36,6 +44,7 @@ class DPCGAN(Method):
     learning_rate: Positive
     momentum: Decay
     averaging: Decay
+    black: Decay = 0.0
 
     def _batch_size(self, schema: Schema) -> int:
         return self.batch_size or math.ceil(schema.size / 100)
@@ -89,7 +98,8 @@ class DPCGAN(Method):
         return average.network.state_dict()
 
     def sample(self, state: State, schema: Schema, labels: Tensor) -> Batches:
-        return generate(self._generator(schema), state, labels)
+        for images, batch in generate(self._generator(schema), state, labels):
+            yield blacken(images, self.black), batch
 
     def discriminator(self, schema: Schema) -> nn.Sequential:
         return _network([schema.features + schema.n_classes, *self.discriminator_hidden, 1])

@@ -13,7 +13,7 @@ from ppds_bench.core import Schema
 from ppds_bench.core.settings import Count, Decay, NonNegative, Positive
 from ppds_bench.methods.base import Batches, Fit, Method, State, check_batch
 from ppds_bench.methods.networks import LinearGenerator, cropped, one_hot, reduced
-from ppds_bench.methods.training import Average, adam, descend, draw_labels, generate
+from ppds_bench.methods.training import Average, adam, blacken, descend, draw_labels, generate
 from ppds_bench.methods.transport import Transport
 from ppds_bench.privacy.clipping import clip_rows
 from ppds_bench.privacy.handle import PrivateData
@@ -38,6 +38,7 @@ class DPSinkhorn(Method):
     weight_decay: NonNegative
     averaging: Decay
     threshold: bool
+    black: Decay = 0.0
 
     def plan(self, schema: Schema, epsilon: float) -> Plan:
         check_batch(self.batch_size, schema.size)
@@ -81,7 +82,7 @@ class DPSinkhorn(Method):
 
     def sample(self, state: State, schema: Schema, labels: Tensor) -> Batches:
         for images, batch in generate(self._generator(schema), state, labels):
-            yield (images * (images >= 0.5) if self.threshold else images), batch
+            yield blacken(images, 0.5 if self.threshold else self.black), batch
 
     def _generator(self, schema: Schema) -> nn.Module:
         if self.generator == "authors":

@@ -12,7 +12,7 @@ from ppds_bench.core import Schema
 from ppds_bench.core.settings import Count, Decay, Positive
 from ppds_bench.methods.base import Batches, Fit, Method, State, check_batch
 from ppds_bench.methods.networks import LinearGenerator, perceptron
-from ppds_bench.methods.training import Average, descend, descend_flat
+from ppds_bench.methods.training import Average, blacken, descend, descend_flat
 from ppds_bench.privacy.clipping import Term
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan, Release
@@ -38,6 +38,7 @@ class DPGAN(Method):
     code_size: Count
     learning_rate: Positive
     averaging: Decay
+    black: Decay = 0.0
 
     def _schedule(self, schema: Schema) -> tuple[int, float, int]:
         """Batch size, sampling rate and steps of every class, from the nominal class size."""
@@ -104,7 +105,8 @@ class DPGAN(Method):
         for batch in labels.split(SAMPLE_BATCH):
             # Every generator draws a full batch, and row i comes from the one that label i names.
             drawn = torch.stack([generator(unconditional) for generator in generators])
-            yield drawn[batch, torch.arange(len(batch), device=labels.device)], batch
+            images = drawn[batch, torch.arange(len(batch), device=labels.device)]
+            yield blacken(images, self.black), batch
 
     def critic(self, schema: Schema) -> nn.Sequential:
         return perceptron([schema.features, *self.critic_hidden, 1], lambda: nn.LeakyReLU(0.2))

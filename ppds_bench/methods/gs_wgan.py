@@ -13,7 +13,7 @@ from ppds_bench.core.settings import Count, Decay, NonNegative, Positive, Whole
 from ppds_bench.methods.base import Batches, Fit, Method, State, check_batch
 from ppds_bench.methods.gs_wgan_networks import ConvCritic, ResNetGenerator, SmallCritic
 from ppds_bench.methods.networks import LinearGenerator
-from ppds_bench.methods.training import Average, adam, descend, generate
+from ppds_bench.methods.training import Average, adam, blacken, descend, generate
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan, Release
 
@@ -40,6 +40,7 @@ class GSWGAN(Method):
     critic_learning_rate: Positive
     penalty: NonNegative
     warm_cycles: Whole
+    black: Decay = 0.0
 
     def plan(self, schema: Schema, epsilon: float) -> Plan:
         check_batch(self.batch_size, schema.size)
@@ -81,7 +82,8 @@ class GSWGAN(Method):
         return average.network.state_dict()
 
     def sample(self, state: State, schema: Schema, labels: Tensor) -> Batches:
-        return generate(self._generator(schema).eval(), state, labels)
+        for images, batch in generate(self._generator(schema).eval(), state, labels):
+            yield blacken(images, self.black), batch
 
     def _generator(self, schema: Schema) -> nn.Module:
         if self.generator == "authors":

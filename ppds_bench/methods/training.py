@@ -69,6 +69,15 @@ class Average(nn.Module):
             kept.copy_(live)
 
 
+def blacken(images: Tensor, black: float) -> Tensor:
+    """Set the pixels below `black` to zero.
+
+    A sigmoid leaves a faint background that differs by class. Tree models split on it, and then
+    fail on real images, whose background lies below every such split.
+    """
+    return images * (images >= black)
+
+
 def generate(generator: nn.Module, state: State, labels: Tensor) -> Batches:
     """Samples from a generator that maps labels to images."""
     generator.load_state_dict(state)

@@ -100,9 +100,10 @@ def _smaller_settings(cell: Cell) -> Record:
     """What the method's smoke profile shrinks, apart from settings that the user has changed."""
     method = cell.config.method
     try:
-        profiles = catalogue.method_settings(method.name, cell.source.config_dir)["settings"]
+        listed = catalogue.method_settings(method.name, cell.source.config_dir, cell.config.eps)
     except UsageError:  # A method without a config file has no profiles.
         return {}
+    profiles = listed["settings"]
     defaults = profiles[cell.config.profile]
     return {
         key: value
