@@ -6,7 +6,7 @@ DATASET ?= all
 PROFILE ?= fast
 SWEEP = $(BIN)/ppds sweep method=all scenario=all dataset=$(DATASET) profile=$(PROFILE) $(ARGS)
 
-.PHONY: demo test test-slurm smoke lint install sweep reproduce report results bench agreement scaling docs
+.PHONY: demo test test-slurm smoke lint install sweep reproduce rerun report results bench agreement scaling docs
 
 demo: $(READY)  ## The whole pipeline on a dataset that needs no download
 	$(BIN)/ppds run method=dp_gmm dataset=digits eps=10
@@ -44,6 +44,10 @@ sweep-fast sweep-paper: sweep-%:
 reproduce: $(READY)  ## Run the cells of results/store that are missing or stale; CELLS= picks some
 	$(BIN)/python -m scripts.reproduce $(foreach pattern,$(CELLS),'$(pattern)')
 	$(MAKE) report
+
+rerun: $(READY)  ## Run the committed CELLS= again from an empty store, and compare
+	set -e; store=$$(mktemp -d); trap 'rm -rf "$$store"' EXIT; \
+	PPDS_STORE="$$store" $(BIN)/python -m scripts.rerun $(foreach pattern,$(CELLS),'$(pattern)')
 
 report: $(READY)  ## Rebuild results/report and the docs' tables from the committed records
 	$(BIN)/ppds report --store results/store --out results/report

@@ -1,36 +1,20 @@
 """`make docs`: write the docs' tables from the records in results/.
 
-A table stands between `<!-- table: NAME -->` and `<!-- end -->`, and NAME is a function here.
+A table's name is that of its function, here or in findings.py.
 """
 
 import csv
-import itertools
 import math
-import re
 import statistics
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ppds_bench.core.protocol import DATASETS, METHODS, SCENARIOS
+from ppds_bench.core.protocol import DATASETS
 from ppds_bench.evaluation.classifiers import CLASSIFIERS
 from ppds_bench.report import tables
-from ppds_bench.report.published import published_accuracy
-from scripts import common, measure, reproduce
-
-Lines = Iterable[Sequence[object]]
-TABLES: dict[str, Callable[[], str]] = {}
-_BLOCK = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
-
-
-def table(make: Callable[[], Lines]) -> Callable[[], Lines]:
-    def markdown() -> str:
-        header, *rows = make()
-        lines = [header, [":--", *["--:"] * (len(header) - 1)], *rows]
-        return "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
-
-    TABLES[make.__name__] = markdown
-    return make
+from scripts import common, findings, measure, reproduce  # noqa: F401 (it registers its tables)
+from scripts.blocks import TABLES, Lines, filled, fit_and_sample, table
 
 
 def _cell(name: str) -> dict[str, Any]:
@@ -41,43 +25,12 @@ def _percent(fraction: float | None) -> str:
     return "" if fraction is None else f"{100 * fraction:.1f}"
 
 
-def _published(run: dict[str, Any]) -> dict[str, float]:
-    return published_accuracy(run["method"], run["dataset"], run["scenario"])
-
-
-def _fit_and_sample(run: dict[str, Any]) -> str:
-    return f"{run['seconds']['fit'] + run['seconds']['sample']:.0f} s"
-
-
 def _gmm(dataset: str, eps: float, augment: str) -> list[dict[str, Any]]:
     return [_cell(f"gmm/{dataset}-{eps}-{augment}-{seed}") for seed in measure.GMM_SEEDS]
 
 
 def _cnn(runs: list[dict[str, Any]]) -> str:
     return _percent(statistics.mean(run["accuracy"]["cnn"] for run in runs)) if runs else "–"
-
-
-@table
-def headline() -> Lines:
-    yield "Method", "ε", "CNN accuracy %", "SoK, published %", "Fit and sample"
-    for runs in filter(None, (reproduce.runs_of(f"{name}-mnist-eps10") for name in METHODS)):
-        run = runs[0]
-        eps, theirs = tables.epsilon_text(run["privacy"]), _published(run).get("cnn", "")
-        cores = f", {run['threads']} cores" * (run["threads"] > 1)
-        yield f"`{run['method']}`", eps, _cnn(runs), theirs, _fit_and_sample(run) + cores
-
-
-@table
-def reproduction() -> Lines:
-    yield "Method", *(f"`{scenario}`" for scenario in SCENARIOS)
-    for dataset, method in itertools.product(DATASETS, METHODS):
-        entries = []
-        for scenario in SCENARIOS:
-            runs = reproduce.runs_of(f"{method}-{dataset}-{scenario}")
-            theirs = runs and _published(runs[0]).get("cnn")
-            entries.append(_cnn(runs) + "\\*" * (len(runs) > 1) + f" ({theirs})" * bool(theirs))
-        if set(entries) != {"–"}:
-            yield f"`{method}`, {dataset}", *entries
 
 
 @table
@@ -93,7 +46,7 @@ def cells() -> Lines:
         )
         yield (
             *(f"`{run['method']}`", run["dataset"], tables.epsilon_text(run["privacy"])),
-            *(len(run["accuracy"]), _cnn([run]), machine, run["threads"], _fit_and_sample(run)),
+            *(len(run["accuracy"]), _cnn([run]), machine, run["threads"], fit_and_sample(run)),
             *(f"{cell['wall_seconds']:.0f} s", f"{cell['peak_gb']:.1f}"),
         )
 
@@ -111,7 +64,7 @@ def gmm() -> Lines:
                 scores.append(f"{statistics.mean(values):.2f} ± {statistics.stdev(values):.2f}")
             rivals = [r for r in records if (r["dataset"], float(r["eps"])) == (dataset, eps)]
             best = max(rivals, key=lambda record: float(record["accuracy"]))
-            slowest = max((_fit_and_sample(c["run"]) for c in groups[0]), key=lambda s: (len(s), s))
+            slowest = max((fit_and_sample(c["run"]) for c in groups[0]), key=lambda s: (len(s), s))
             peak = max(cell["peak_gb"] for group in groups for cell in group)
             published = f"{best['accuracy']} ({best['method']})"
             yield dataset, eps, *scores, published, slowest, f"{peak:.1f}"
@@ -192,10 +145,6 @@ TABLES["hardware"] = lambda: f"Hardware: {common.load('bench')['hardware']}.\n"
 
 def pages() -> list[Path]:
     return [common.ROOT / "README.md", *sorted((common.ROOT / "docs").rglob("*.md"))]
-
-
-def filled(text: str) -> str:
-    return _BLOCK.sub(lambda block: block[1] + TABLES[block[2]]() + block[3], text)
 
 
 if __name__ == "__main__":

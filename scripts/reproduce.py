@@ -101,30 +101,36 @@ def stale() -> list[tuple[str, str]]:
     return [entry for entry in kept if entry not in current]
 
 
+def matching(patterns: list[str]) -> list[str]:
+    return [name for pattern in patterns for name in fnmatch.filter(CELLS, pattern)]
+
+
 def main(patterns: list[str]) -> None:
     common.STORE.create()
-    for name in (name for p in patterns or ["*"] for name in fnmatch.filter(CELLS, p)):
+    for name in matching(patterns or ["*"]):
         lock = filelock.FileLock(common.STORE.root / "work" / f"reproduce-{name}.lock", timeout=0)
         try:
             with lock:
-                if not COMMITTED.read(*place(name)):
-                    print(name, _reproduce(name), flush=True)
+                if COMMITTED.read(*place(name)):
+                    continue
+                if succeeded := execute(name):
+                    keep(*place(name))
+                print(name, "done" if succeeded else "failed", flush=True)
         except filelock.Timeout:
             continue
-    for stage, key in () if patterns else stale():
+    for stage, key in stale():
         print(f"Stale, and to be deleted: {COMMITTED.folder(stage, key)}")
 
 
-def _reproduce(name: str) -> str:
+def execute(name: str) -> bool:
+    """Run the cell in the working store, and say whether it gave a result."""
     arguments = [*CELLS[name].split(), "tuned=false", "--jobs", "1", "--json"]
     command = [sys.executable, "-m", "ppds_bench", *arguments]
     done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
     record = json.loads(done.stdout or "{}")
     # A classifier's stated failure is a result. A crash is not.
-    if not record or "log" in record.get("files", {}) or (done.returncode and "cells" in record):
-        return "failed"
-    keep(*place(name))
-    return "done"
+    crashed = "log" in record.get("files", {}) or (done.returncode and "cells" in record)
+    return bool(record) and not crashed
 
 
 if __name__ == "__main__":

@@ -21,6 +21,11 @@ settings:
   averaging: 0.99               # decay of the generator's weight average
   black: 0.1                    # sampled pixels below this become zero
 
+budgets:   # what the fast profile changes when eps is nearest to this scenario
+  non_private:
+    {steps: 3000, batch_size: 128, discriminator_steps: 1, discriminator_learning_rate: 0.001,
+     grid: 28, code_size: 32}
+
 profiles:
   paper:
     steps: 24703

@@ -5,6 +5,7 @@ one pass, and negligible values become zero.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -70,7 +71,7 @@ class _Network:
 
         d_logits = (outputs - truth) * (abs(outputs - truth) > _NEGLIGIBLE) / len(x)
         d_hidden = d_logits @ second.T * (hidden > 0)
-        gradients: list[Pixels] = [
+        gradients: list[Any] = [
             x.T @ d_hidden,
             d_hidden.sum(0),
             hidden.T @ d_logits,

@@ -1,0 +1,160 @@
+"""The docs' tables of the reproduction, from the records in results/store."""
+
+import itertools
+import statistics
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ppds_bench.core.metrics.privacy import ATTACKS
+from ppds_bench.core.protocol import CLASSIFIERS, DATASETS, METHODS, SCENARIOS
+from ppds_bench.report.published import published_accuracy
+from ppds_bench.report.tables import epsilon_text
+from ppds_bench.runner.store import Record
+from scripts import reproduce
+from scripts.blocks import Lines, fit_and_sample, table
+
+SOUND = tuple(method for method in METHODS if method not in ("dp_gmm", "dpgen"))
+"""The SoK's five methods that have a guarantee."""
+_RISING = ("eps0.2", "eps1", "eps10", "non_private")
+
+
+@dataclass(frozen=True)
+class Cell:
+    method: str
+    dataset: str
+    scenario: str
+    runs: list[Record]
+
+    def ours(self, *classifiers: str) -> float:
+        """The mean accuracy in percent, rounded as the published figures are."""
+        values = (run["accuracy"][name] for run in self.runs for name in classifiers)
+        return round(100 * statistics.fmean(values), 1)
+
+    def theirs(self, *classifiers: str) -> float | None:
+        figures = published_accuracy(self.method, self.dataset, self.scenario)
+        return statistics.fmean(figures[name] for name in classifiers) if figures else None
+
+
+def _cell(method: str, dataset: str, scenario: str) -> Cell | None:
+    runs = reproduce.runs_of(f"{method}-{dataset}-{scenario}")
+    return Cell(method, dataset, scenario, runs) if runs else None
+
+
+def _cells(
+    methods: tuple[str, ...],
+    datasets: tuple[str, ...] = DATASETS,
+    scenarios: tuple[str, ...] = SCENARIOS,
+) -> list[Cell]:
+    places = itertools.product(methods, datasets, scenarios)
+    return [cell for place in places if (cell := _cell(*place))]
+
+
+def _beside(ours: float, theirs: float | None, mark: str = "") -> str:
+    return f"{ours:.1f}{mark}" + ("" if theirs is None else f" ({theirs:.1f})")
+
+
+def _cnn(cell: Cell | None) -> str:
+    if not cell:
+        return "–"
+    return _beside(cell.ours("cnn"), cell.theirs("cnn"), "\\*" * (len(cell.runs) > 1))
+
+
+@table
+def headline() -> Lines:
+    yield "Method", "ε", "CNN accuracy %", "SoK, published %", "Fit and sample"
+    for cell in _cells(METHODS, ("mnist",), ("eps10",)):
+        eps, took = epsilon_text(cell.runs[0]["privacy"]), fit_and_sample(cell.runs[0])
+        yield f"`{cell.method}`", eps, cell.ours("cnn"), cell.theirs("cnn") or "", took
+
+
+@table
+def reproduction() -> Lines:
+    yield "Method", *(f"`{scenario}`" for scenario in SCENARIOS)
+    for dataset, method in itertools.product(DATASETS, METHODS):
+        yield f"`{method}`, {dataset}", *(_cnn(_cell(method, dataset, s)) for s in SCENARIOS)
+
+
+@table
+def standing() -> Lines:
+    yield (
+        *("Method", "Cells", "CNN meets or beats the SoK's"),
+        *("Mean CNN", "Mean of 13 classifiers", "Mean of 13, ε ≤ 1"),
+    )
+    for name, cells in [*((f"`{m}`", _cells((m,))) for m in SOUND), ("all five", _cells(SOUND))]:
+        tight = [cell for cell in cells if cell.scenario in ("eps1", "eps0.2")]
+        met = sum(cell.ours("cnn") >= (cell.theirs("cnn") or 0) for cell in cells)
+        means = _mean(cells, "cnn"), _mean(cells, *CLASSIFIERS), _mean(tight, *CLASSIFIERS)
+        yield name, len(cells), met, *means
+
+
+def _mean(cells: list[Cell], *classifiers: str) -> str:
+    if not cells:
+        return "–"
+    ours = statistics.fmean(cell.ours(*classifiers) for cell in cells)
+    return _beside(ours, statistics.fmean(cell.theirs(*classifiers) or 0 for cell in cells))
+
+
+@table
+def leaders() -> Lines:
+    yield "Dataset", *(f"`{scenario}`" for scenario in SCENARIOS)
+    for dataset in DATASETS:
+        yield dataset, *(_leader(_cells(SOUND, (dataset,), (s,))) for s in SCENARIOS)
+
+
+def _leader(cells: list[Cell]) -> str:
+    if len(cells) < len(SOUND):
+        return "–"
+    ours = max(cells, key=lambda cell: cell.ours("cnn"))
+    theirs = max(cells, key=lambda cell: cell.theirs("cnn") or 0)
+    return f"`{ours.method}` (`{theirs.method}`)"
+
+
+@table
+def looks() -> Lines:
+    yield "Method", *(f"{name}, {dataset}" for dataset in DATASETS for name in ("FD", "IS", "CNN"))
+    for method in METHODS:
+        yield f"`{method}`", *(e for d in DATASETS for e in _look(_cell(method, d, "eps10")))
+
+
+def _look(cell: Cell | None) -> tuple[object, ...]:
+    if not cell:
+        return ("–",) * 3
+    metrics = cell.runs[0]["metrics"]
+    return f"{metrics['frechet']:.0f}", f"{metrics['is']:.1f}", cell.ours("cnn")
+
+
+@table
+def oddities() -> Lines:
+    yield "Cell", "CNN", "Falls short of", "By"
+    for method, dataset in itertools.product(METHODS, DATASETS):
+        for cell in _cells((method,), (dataset,)):
+            for name, rival in shortfalls(cell, _cells((method,), (dataset,))):
+                place = f"`{method}`, {dataset}, `{cell.scenario}`"
+                yield place, cell.ours("cnn"), name, f"{rival - cell.ours('cnn'):.1f}"
+
+
+def shortfalls(cell: Cell, row: list[Cell]) -> Iterator[tuple[str, float]]:
+    """The best harder scenario if it is over a point ahead, and the SoK if it is over ten."""
+    harder = _RISING[: _RISING.index(cell.scenario)] if cell.scenario in _RISING else ()
+    harder += ("half",) * (cell.scenario in ("eps10", "non_private"))
+    rivals = [(other.ours("cnn"), other.scenario) for other in row if other.scenario in harder]
+    if rivals and round(max(rivals)[0] - cell.ours("cnn"), 1) > 1:
+        yield f"`{max(rivals)[1]}`", max(rivals)[0]
+    if (theirs := cell.theirs("cnn")) and theirs - cell.ours("cnn") > 10:
+        yield "the published figure", theirs
+
+
+@table
+def attacks() -> Lines:
+    scenarios = ("non_private", "eps10")
+    yield "Method", *(f"{name}, `{s}`" for s in scenarios for name in ("AUROC", "TPR %"))
+    for method in METHODS:
+        runs = (reproduce.runs_of(f"{method}-attacks-{scenario}") for scenario in scenarios)
+        yield f"`{method}`", *(entry for found in runs for entry in _strongest(found))
+
+
+def _strongest(runs: list[Record]) -> tuple[str, str]:
+    if not runs:
+        return "–", "–"
+    auroc, tpr = (max(runs[0]["metrics"][f"{a}_{k}"] for a in ATTACKS) for k in ("auroc", "tpr_1"))
+    return f"{auroc:.3f}", f"{100 * tpr:.2f}"

@@ -1,0 +1,44 @@
+"""`make rerun`: run committed cells again, and compare them with their records.
+
+Usage: python -m scripts.rerun PATTERN ..., with PPDS_STORE naming an empty store. It exits with 1
+if a figure is outside its tolerance.
+"""
+
+import sys
+from collections.abc import Iterator
+
+from ppds_bench.runner.store import Record
+from scripts import common, reproduce
+
+_STEADY = ("cnn", "mlp", "logistic_reg", "linear_svc", "lda", "bernoulli_nb")
+STEADY_POINTS, OTHER_POINTS, METRIC_SHARE = 2.0, 10.0, 0.15
+
+
+def gaps(kept: Record, new: Record) -> Iterator[tuple[str, float, float]]:
+    """Each figure's name, its change, and the change that is allowed. A missing one is NaN."""
+    for name, value in kept["accuracy"].items():
+        allowed = STEADY_POINTS if name in _STEADY else OTHER_POINTS
+        yield name, 100 * (new["accuracy"].get(name, float("nan")) - value), allowed
+    for name, value in kept["metrics"].items():
+        yield name, new["metrics"].get(name, float("nan")) - value, METRIC_SHARE * abs(value)
+
+
+def main(patterns: list[str]) -> int:
+    names = [name for name in reproduce.matching(patterns) if reproduce.runs_of(name)]
+    if not names:
+        sys.exit('Name committed cells, as in: make rerun CELLS="dpgan-mnist-eps1"')
+    outside = 0
+    for name in names:
+        swept = reproduce.place(name)[0] == "sweeps"
+        reproduce.execute(name.removesuffix("-sweep") + "-sweep" * swept)
+        for kept in reproduce.runs_of(name):
+            new = common.STORE.read("runs", kept["id"]) or {"accuracy": {}, "metrics": {}}
+            for figure, gap, allowed in gaps(kept, new):
+                within = abs(gap) <= allowed
+                outside += not within
+                print(name, figure, f"{gap:+.2f} of ±{allowed:.2f}", "" if within else "OUTSIDE")
+    return int(outside > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
