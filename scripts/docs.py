@@ -4,7 +4,6 @@ A table's name is that of its function, here or in findings.py.
 """
 
 import csv
-import math
 import statistics
 from collections.abc import Sequence
 from pathlib import Path
@@ -128,16 +127,10 @@ def audits() -> Lines:
     yield "Method", "Claimed ε", "Lower bound", "Ceiling", "Best game", "Verdict"
     records = reproduce.COMMITTED.records("audits")
     for audit in sorted(records, key=lambda audit: (audit["epsilon_claimed"], audit["method"])):
-        bounds = (math.floor(100 * audit[f"epsilon_{k}"]) / 100 for k in ("lower", "ceiling"))
+        bounds = (tables.bound_text(audit[f"epsilon_{k}"]) for k in ("lower", "ceiling"))
         game = max(audit["games"], key=lambda game: game["epsilon_lower"])["name"]
         claim = f"{audit['epsilon_claimed']:g}"
-        yield (
-            f"`{audit['method']}`",
-            claim,
-            *(f"{b:.2f}" for b in bounds),
-            f"`{game}`",
-            audit["verdict"],
-        )
+        yield f"`{audit['method']}`", claim, *bounds, f"`{game}`", audit["verdict"]
 
 
 TABLES["hardware"] = lambda: f"Hardware: {common.load('bench')['hardware']}.\n"

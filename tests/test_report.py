@@ -235,6 +235,12 @@ def test_extractors_are_never_mixed(tables):
     ]
 
 
+def test_a_lower_bound_is_shown_rounded_down_and_kept_whole_in_csv(tables):
+    table = tables(run(), audit("dp_merf", 1.0, 0.999))
+    assert table("privacy")[0]["epsilon_lower"] == "0.999"
+    assert "| 0.99 |" in (table.out / "tables" / "mnist-fast-privacy.md").read_text("utf-8")
+
+
 def test_one_row_has_the_claim_the_strongest_attack_and_the_audit(tables):
     metrics = {
         "logan_tpr_1": value(0.011, cap=0.027),

@@ -1,6 +1,5 @@
 """`ppds audit`."""
 
-import math
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -64,6 +63,7 @@ def audit(
 
 def _show(record: "Record") -> None:
     from ppds_bench.cli import terminal
+    from ppds_bench.report.tables import bound_text
 
     terminal.show_lines(
         f"Audit of {record['method']}, planned for {record['dataset']}, profile {record['profile']}"
@@ -75,7 +75,7 @@ def _show(record: "Record") -> None:
             right = guesses - game["false_positives"] - game["false_negatives"]
         else:
             guesses, right = game["guesses"], game["right"]
-        figures = _floor(game["epsilon_lower"]), _floor(game["epsilon_ceiling"])
+        figures = bound_text(game["epsilon_lower"]), bound_text(game["epsilon_ceiling"])
         lines.append(
             [game["name"], game["covers"], game["bound"], f"{right:,} of {guesses:,}", *figures]
         )
@@ -84,9 +84,10 @@ def _show(record: "Record") -> None:
     settings = "".join(f", {key}={value}" for key, value in shrunk["settings"].items())
     terminal.show_lines(
         f"Claimed ε    {float(record['epsilon_claimed']):g}, at δ = {record['delta']:g}",
-        f"Lower bound  {_floor(record['epsilon_lower'])}, "
+        f"Lower bound  {bound_text(record['epsilon_lower'])}, "
         f"with {100 * record['confidence']:g}% confidence",
-        f"Ceiling      {_floor(record['epsilon_ceiling'])}, which a faultless attack would reach",
+        f"Ceiling      {bound_text(record['epsilon_ceiling'])}, "
+        "which a faultless attack would reach",
         f"Verdict      {record['verdict']}",
         "",
         f"The fits were shrunk: made-up {' × '.join(map(str, shrunk['shape']))} images, "
@@ -95,8 +96,3 @@ def _show(record: "Record") -> None:
         * any(game["name"] == "canaries" for game in record["games"]),
         "An audit can refute a claim. It cannot prove one.",
     )
-
-
-def _floor(epsilon: float) -> str:
-    """A lower bound is rounded down."""
-    return f"{math.floor(100 * epsilon) / 100:.2f}"

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from ppds_bench.report.rows import Row
 from ppds_bench.report.stats import Mean
+from ppds_bench.report.tables import bound_text
 
 MAX_LINES = 800
 MISSING = "–"
@@ -18,7 +19,7 @@ class Column(NamedTuple):
     """Its name in the CSV file. Without one, the column is only for reading."""
     label: str
     """Without one, the column is only in the CSV file."""
-    kind: Literal["text", "number", "mean"] = "text"
+    kind: Literal["text", "number", "mean", "bound"] = "text"
     style: str = ".1f"
 
 
@@ -92,6 +93,8 @@ def _shown(cell: Cell, column: Column, line: Line) -> Shown:
     if cell is None:
         return Shown(MISSING)
     if not isinstance(cell, Mean):
+        if column.kind == "bound":
+            return Shown(bound_text(cell), cell)
         return Shown(_figure(cell, "+" * line.signed + column.style), cell, bold=line.marked)
     if cell.value is None:
         return Shown(cell.lack if cell.failed else MISSING)

@@ -90,6 +90,11 @@ def epsilon_text(privacy: Record) -> str:
     return "∞" if privacy["nominal_epsilon"] is None else f"{privacy['nominal_epsilon']:g} nominal"
 
 
+def bound_text(epsilon: float) -> str:
+    """Rounded down, because an audit has proved no more."""
+    return f"{math.floor(100 * epsilon + 1e-9) / 100:.2f}"
+
+
 def privacy_line(privacy: Record) -> str:
     if privacy["guarantee"] == "dp":
         return (

@@ -7,6 +7,7 @@ from pathlib import Path
 from ppds_bench.core import JobError, UsageError
 from ppds_bench.core.metrics import METRICS, Measured, Value, privacy
 from ppds_bench.evaluation.attacks.game import LEAST_PART, Game, default_members, most_members
+from ppds_bench.report.tables import bound_text
 from ppds_bench.runner import features, score
 from ppds_bench.runner.audit import audit
 from ppds_bench.runner.cell import Cell
@@ -153,7 +154,7 @@ def _audited(cell: Cell) -> Measured:
     if record["verdict"] == "violated":
         warnings.append(
             f"The claimed ε = {record['epsilon_claimed']:g} is violated: "
-            f"the audit shows at least {record['epsilon_lower']:.3g}."
+            f"the audit shows at least {bound_text(record['epsilon_lower'])}."
         )
     values = _formal("epsilon_audited", record["epsilon_lower"], parts)
     return Measured(values, warnings=warnings, seconds=record["seconds"])
