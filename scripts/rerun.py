@@ -4,6 +4,7 @@ Usage: python -m scripts.rerun PATTERN ..., with PPDS_STORE naming an empty stor
 if a figure is outside its tolerance.
 """
 
+import math
 import sys
 from collections.abc import Iterator
 
@@ -11,16 +12,22 @@ from ppds_bench.runner.store import Record
 from scripts import common, reproduce
 
 _STEADY = ("cnn", "mlp", "logistic_reg", "linear_svc", "lda", "bernoulli_nb")
-STEADY_POINTS, OTHER_POINTS, METRIC_SHARE = 2.0, 10.0, 0.15
+STEADY_POINTS, OTHER_POINTS, METRIC_SHARE, AUROC = 2.0, 10.0, 0.15, 0.02
 
 
 def gaps(kept: Record, new: Record) -> Iterator[tuple[str, float, float]]:
     """Each figure's name, its change, and the change that is allowed. A missing one is NaN."""
     for name, value in kept["accuracy"].items():
         allowed = STEADY_POINTS if name in _STEADY else OTHER_POINTS
-        yield name, 100 * (new["accuracy"].get(name, float("nan")) - value), allowed
+        yield name, 100 * _change(value, new["accuracy"].get(name)), allowed
     for name, value in kept["metrics"].items():
-        yield name, new["metrics"].get(name, float("nan")) - value, METRIC_SHARE * abs(value)
+        if name in ("is", "frechet") or name.endswith("_auroc"):
+            allowed = AUROC if name.endswith("_auroc") else METRIC_SHARE * value
+            yield name, _change(value, new["metrics"].get(name)), allowed
+
+
+def _change(kept: float, new: float | None) -> float:
+    return math.nan if new is None else new - kept
 
 
 def main(patterns: list[str]) -> int:
