@@ -4,10 +4,11 @@ trials:
   - {candidates: 2}
   - {candidates: 5}
   - {candidates: 10}
+  - {candidates: 256}
   - {candidates: 2, queue: 60000}
   - {candidates: 5, queue: 60000}
   - {candidates: 10, queue: 60000}
-  - {queue: 60000}
+  - {candidates: 256, queue: 60000}
 factors:
   - {learning_rate: 3}
   - {step_size: 0.5}

@@ -22,6 +22,10 @@ settings:
   labeller_batch_size: 128
   labeller_learning_rate: 0.002
 
+budgets:   # what the fast profile changes when eps is nearest to this scenario
+  eps1: {candidates: 2}
+  eps0.2: {candidates: 2}
+
 profiles:
   paper:
     queue: 60000
