@@ -21,7 +21,15 @@ from ppds_bench.privacy import accounting, clipping
 from ppds_bench.privacy.accounting import calibrate
 from ppds_bench.privacy.plan import Plan, Release
 from ppds_bench.privacy.stream import SecretStream
-from ppds_bench.runner.audit import VERSION, audit, games, miniature, probes, trials
+from ppds_bench.runner.audit import (
+    VERSION,
+    _smaller_settings,
+    audit,
+    games,
+    miniature,
+    probes,
+    trials,
+)
 from ppds_bench.runner.cell import Cell
 from ppds_bench.runner.progress import Progress
 from ppds_bench.runner.source import Source
@@ -329,3 +337,16 @@ def test_the_first_stored_format_still_opens(store, capsys):
     (record,) = Store(store).records("audits")
     _show(record)
     assert "Claimed ε    1, at δ = 1e-05" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("line", "shrunk"),
+    [
+        ("eps=0.2", {"steps", "batch_size", "fakes"}),
+        ("eps=inf dataset=digits", {"steps", "batch_size", "fakes"}),
+        ("eps=1 method.fakes=12", {"steps", "batch_size"}),
+    ],
+)
+def test_a_budgets_schedule_is_shrunk_like_the_usual_one(store, line, shrunk):
+    config = compose_run(["method=dp_sinkhorn", *line.split()])
+    assert _smaller_settings(Cell(config, Store(store), 1, Progress())).keys() == shrunk

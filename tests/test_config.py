@@ -87,7 +87,10 @@ def test_keys_ignore_spelling_and_order_but_not_values():
         ("eps=inf method.Steps=7", 7),
         ("eps=1 profile=smoke", 40),
         ("eps=1 profile=paper", 3446400),
-        ("eps=inf fraction=0.004", 60000),  # That schedule's batch exceeds these 240 records.
+        ("eps=inf fraction=0.04", 3000),
+        ("eps=inf fraction=0.039", 60000),  # Twice that schedule's batch exceeds a quarter of them.
+        ("eps=inf attack.members=200", 60000),
+        ("eps=1 fraction=0.002", 30000),  # Its batch is smaller than the usual one.
     ],
 )
 def test_the_fast_schedule_is_that_of_the_nearest_budget(line, steps):

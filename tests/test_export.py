@@ -272,6 +272,20 @@ def test_the_first_export_format_samples_without_data_or_store(ppds, store, tmp_
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.npz", "b.npz", "same.npz"]
 
 
+def test_an_export_older_than_a_setting_samples_as_it_did(ppds, run, tmp_path):
+    def darkest(name):
+        assert ppds("sample --n 300 --seed 0 --out", tmp_path / name, out).exit_code == 0
+        return arrays(tmp_path / name)["x"].min()
+
+    out = tmp_path / "out"
+    ppds("export --out", out, run("method=dp_cgan method.learning_rate=0.2"))
+    assert darkest("new.npz") == 0
+    manifest = json.loads((out / "export.json").read_bytes())
+    del manifest["method"]["settings"]["black"]
+    (out / "export.json").write_text(json.dumps(manifest))
+    assert 0 < darkest("old.npz") < 0.1
+
+
 def test_the_first_journal_format_is_counted(ppds, run, store, tmp_path):
     shutil.copytree(FIXTURE.with_name("spending-v1"), store / "spending")
     others = ppds("export --json --out", tmp_path / "a", run("method=noise")).record["other_fits"]

@@ -54,6 +54,14 @@ def test_one_seed_draws_new_noise_in_each_store_and_a_stored_fit_is_reused(ppds,
     )
 
 
+def test_another_black_level_spends_no_second_budget(ppds, data, store):
+    line = f"run method=dp_cgan {QUICK} --train"
+    first, second = (ppds(line, data, f"method.black={b}").record["files"] for b in (0, 0.5))
+    assert first["generator"] == second["generator"]
+    assert first["samples"] != second["samples"]
+    assert len(list((store / "spending").iterdir())) == 1
+
+
 @pytest.mark.parametrize("name", PRIVATE)
 def test_unequal_classes_reach_a_method_only_through_releases(name, monkeypatch):
     method, tape, release = WithShares(method_of(name)), [], Ledger.release

@@ -107,8 +107,8 @@ def compose_run(
     checked = validated(RunConfig, {**tree, "scenario": None})
     if method.get("real_data"):
         tree["eps"] = math.inf
-    suited = method.get("budgets", {}).get(nearest_scenario(checked.eps), {})
-    if tree["profile"] == "fast" and suited.get("batch_size", 0) <= checked.schema.size:
+    if tree["profile"] == "fast":
+        suited = _schedule(method, checked)
         method["settings"] |= {k: v for k, v in suited.items() if f"method.{k}" not in given}
     if tree["augment"] == "none":
         tree["warp_strength"] = 0.0
@@ -165,6 +165,17 @@ def _metrics(value: Any) -> list[str]:
     known = [*metrics.GROUPS, *metrics.METRICS]
     typed = value if isinstance(value, list) else [value]
     return metrics.expand([match(str(name), known, "metric") for name in typed])
+
+
+def _schedule(method: dict[str, Any], config: RunConfig) -> dict[str, Any]:
+    """What suits this ε, unless it raises the batch past what the data allows.
+
+    The attacks fit on a quarter of the records, and a sweep may double the batch.
+    """
+    suited: dict[str, Any] = method.get("budgets", {}).get(nearest_scenario(config.eps), {})
+    room = min(config.schema.size // 4, config.attack.members or config.schema.size) // 2
+    usual = method["settings"].get("batch_size") or 0
+    return suited if suited.get("batch_size", 0) <= max(room, usual) else {}
 
 
 def nearest_scenario(eps: float) -> str:

@@ -101,8 +101,12 @@ class Cell:
             )
 
     def fit_inputs(self, train: Records) -> Record:
-        config = self.config
-        return self._inputs("fits") | {
+        config, inputs = self.config, self._inputs("fits")
+        if config.dataset.private and config.method.target.startswith("ppds_bench."):
+            # Only sampling reads it, so it must not cost a second budget. On public data it stays,
+            # because the key seeds the noise of the committed results.
+            inputs["method"]["settings"].pop("black", None)
+        return inputs | {
             "eps": config.eps,
             "delta": config.delta,
             "data": train.digest(),

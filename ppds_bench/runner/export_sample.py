@@ -4,6 +4,7 @@ An export may come from anyone. It names a method, and never code to import.
 """
 
 import json
+import pkgutil
 import re
 import secrets
 import zipfile
@@ -100,7 +101,10 @@ def _method(named: _Method, config_dir: Path | None, progress: Progress) -> Meth
         raise UsageError(f"method={spec.name} has no generator, so it has no export.")
     if spec.version != named.version:
         progress.note(f"Warning. The export was made by another version of {spec.name}.")
-    return replace(spec, settings=spec.settings | named.settings)
+    # A setting newer than the export takes its class's default, which keeps the old behaviour.
+    kind = pkgutil.resolve_name(spec.target)
+    required = {key: value for key, value in spec.settings.items() if not hasattr(kind, key)}
+    return replace(spec, settings=required | named.settings)
 
 
 def _batches(

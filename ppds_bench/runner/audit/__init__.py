@@ -3,6 +3,7 @@
 A stored audit costs no import of PyTorch, so those imports sit inside the stage.
 """
 
+import functools
 import math
 import time
 from dataclasses import asdict, replace
@@ -99,18 +100,18 @@ def audit(
 def _smaller_settings(cell: Cell) -> Record:
     """What the method's smoke profile shrinks, apart from settings that the user has changed."""
     method = cell.config.method
+    listed = functools.partial(catalogue.method_settings, method.name, cell.source.config_dir)
     try:
-        listed = catalogue.method_settings(method.name, cell.source.config_dir, cell.config.eps)
+        profiles, suited = listed()["settings"], listed(cell.config.eps)["settings"]
     except UsageError:  # A method without a config file has no profiles.
         return {}
-    profiles = listed["settings"]
-    defaults = profiles[cell.config.profile]
+    defaults = profiles[cell.config.profile], suited[cell.config.profile]
     return {
         key: value
         for key, value in profiles["smoke"].items()
         if key in method.settings
         and value not in (profiles["fast"][key], method.settings[key])
-        and method.settings[key] == defaults[key]
+        and any(method.settings[key] == default[key] for default in defaults)
     }
 
 
