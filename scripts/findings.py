@@ -125,12 +125,14 @@ def _look(cell: Cell | None) -> tuple[object, ...]:
 
 @table
 def oddities() -> Lines:
-    yield "Cell", "CNN", "Falls short of", "By"
+    yield "Cell", "Falls short of", "By, CNN", "By, mean of 13"
     for method, dataset in itertools.product(METHODS, DATASETS):
-        for cell in _cells((method,), (dataset,)):
-            for name, rival in shortfalls(cell, _cells((method,), (dataset,))):
-                place = f"`{method}`, {dataset}, `{cell.scenario}`"
-                yield place, cell.ours("cnn"), name, f"{rival - cell.ours('cnn'):.1f}"
+        row = {f"`{cell.scenario}`": cell for cell in _cells((method,), (dataset,))}
+        for scenario, cell in row.items():
+            for name, cnn in shortfalls(cell, list(row.values())):
+                mean = row[name].ours(*CLASSIFIERS) if name in row else cell.theirs(*CLASSIFIERS)
+                gaps = cnn - cell.ours("cnn"), (mean or 0) - cell.ours(*CLASSIFIERS)
+                yield f"`{method}`, {dataset}, {scenario}", name, *(f"{gap:.1f}" for gap in gaps)
 
 
 def shortfalls(cell: Cell, row: list[Cell]) -> Iterator[tuple[str, float]]:
