@@ -189,10 +189,10 @@ def test_a_failed_second_fit_becomes_a_reason(shared, monkeypatch):
 
 
 def test_a_violation_found_by_the_audit_is_a_warning(shared, monkeypatch):
-    found = {"epsilon_claimed": 1.0, "epsilon_lower": 2.5, "epsilon_ceiling": 5.6, "seconds": 3.0}
+    found = {"epsilon_claimed": 1.0, "epsilon_lower": 2.509, "epsilon_ceiling": 5.6, "seconds": 3.0}
     found |= {"verdict": "violated", "warnings": []}
     monkeypatch.setattr(membership, "audit", lambda cell: found)
     measured = measure(cell_of(shared, "method=noise", ["epsilon_audited"]))
     audited = measured.values["epsilon_audited"]
-    assert (audited.value, audited.parts["verdict"]) == (2.5, "violated")
-    assert measured.warnings == ["The claimed ε = 1 is violated: the audit shows at least 2.5."]
+    assert (audited.value, audited.parts["verdict"]) == (2.509, "violated")
+    assert measured.warnings == ["The claimed ε = 1 is violated: the audit shows at least 2.50."]
