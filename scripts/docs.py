@@ -69,6 +69,15 @@ def gmm() -> Lines:
             yield dataset, eps, *scores, published, slowest, f"{peak:.1f}"
 
 
+@table
+def dpgan_seeds() -> Lines:
+    yield "ε", *(f"{name}, seed {seed}" for name in ("CNN", "FD") for seed in measure.DPGAN_SEEDS)
+    for eps in measure.DPGAN_EPSILONS:
+        runs = [_cell(f"dpgan/{eps}-{seed}")["run"] for seed in measure.DPGAN_SEEDS]
+        distances = (f"{run['metrics']['frechet']:.1f}" for run in runs)
+        yield eps, *(_cnn([run]) for run in runs), *distances
+
+
 def _timing(name: str, parts: Sequence[dict[str, Any]]) -> Sequence[object]:
     slow, fast = (sum(part[side]["seconds"] for part in parts) for side in ("baseline", "fast"))
     peaks = (f"{max(part[side]['peak_gb'] for part in parts):.1f}" for side in ("baseline", "fast"))

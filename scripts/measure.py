@@ -22,18 +22,15 @@ GMM_EPSILONS = (0.2, 1, 10)
 GMM_SEEDS = (1, 2, 3)
 """Its settings were tuned with seed 0."""
 AUGMENTS = ("none", "warp")
+DPGAN_EPSILONS = ("inf", "1000", "10")
+"""Neither clipping nor noise, clipping with little noise, and both."""
+DPGAN_SEEDS = (1, 2)
 
 CELLS = {
     "gs_wgan-mnist": "method=gs_wgan dataset=mnist eps=10",
     "dp_merf-mnist": "method=dp_merf dataset=mnist eps=1",
     "dpgen_control-mnist": "method=dpgen_control dataset=mnist eps=10 "
     "classifiers=[cnn,mlp,lda] --jobs 1",
-    **{
-        f"{method}-{dataset}": f"method={method} dataset={dataset} classifiers=[cnn,lda] "
-        "evaluation.cnn_rates=[0.02] --jobs 1"
-        for method in ("real", "noise")
-        for dataset in DATASETS
-    },
     "dp_gmm-digits": "method=dp_gmm dataset=digits eps=10 --jobs 1",
     **{
         f"gmm/{dataset}-{eps}-{augment}-{seed}": f"method=dp_gmm dataset={dataset} eps={eps} "
@@ -42,6 +39,12 @@ CELLS = {
         for dataset in DATASETS
         for eps in GMM_EPSILONS
         for augment in AUGMENTS
+    },
+    **{
+        f"dpgan/{eps}-{seed}": f"method=dpgan dataset=fashion_mnist eps={eps} seed={seed} "
+        "classifiers=[cnn] evaluation.cnn_rates=[0.02] --jobs 1"
+        for seed in DPGAN_SEEDS
+        for eps in DPGAN_EPSILONS
     },
 }
 
