@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ppds_bench.core.protocol import DATASETS
+from ppds_bench.core.protocol import DATASETS, SCENARIOS
 from ppds_bench.evaluation.classifiers import CLASSIFIERS
 from ppds_bench.report import tables
 from scripts import common, findings, measure, reproduce  # noqa: F401 (it registers its tables)
@@ -48,6 +48,15 @@ def cells() -> Lines:
             *(len(run["accuracy"]), _cnn([run]), machine, run["threads"], fit_and_sample(run)),
             *(f"{cell['wall_seconds']:.0f} s", f"{cell['peak_gb']:.1f}"),
         )
+
+
+@table
+def extras() -> Lines:
+    yield "Dataset", "`noise`", "`real`", *(f"warp, `{scenario}`" for scenario in SCENARIOS)
+    for dataset in DATASETS:
+        names = [f"noise-{dataset}", f"real-{dataset}"]
+        names += [f"dp_gmm-{dataset}-{scenario}-warp" for scenario in SCENARIOS]
+        yield dataset, *(_cnn(reproduce.runs_of(name)) for name in names)
 
 
 @table

@@ -75,19 +75,6 @@ def reproduction() -> Lines:
 
 
 @table
-def extras() -> Lines:
-    yield "Dataset", "`noise`", "`real`", *(f"warp, `{scenario}`" for scenario in SCENARIOS)
-    for dataset in DATASETS:
-        names = [f"noise-{dataset}", f"real-{dataset}"]
-        names += [f"dp_gmm-{dataset}-{scenario}-warp" for scenario in SCENARIOS]
-        yield dataset, *(_one_cnn(reproduce.runs_of(name)) for name in names)
-
-
-def _one_cnn(runs: list[Record]) -> str:
-    return f"{100 * runs[0]['accuracy']['cnn']:.1f}" if runs else "–"
-
-
-@table
 def standing() -> Lines:
     yield (
         *("Method", "Cells", "CNN meets or beats the SoK's"),
