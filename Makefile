@@ -15,7 +15,7 @@ test: $(READY)
 	$(BIN)/pytest -q --numprocesses 2 --dist worksteal
 
 test-slurm: $(READY)  ## The sweep's Slurm tests, against a one-node cluster that this starts and stops
-	scripts/with_slurm.sh $(BIN)/pytest -q tests/test_sweep_processes.py -k slurm
+	scripts/with_slurm.sh $(BIN)/pytest -q tests/sweep/test_sweep_processes.py -k slurm
 
 smoke: $(READY)  ## A sweep of every method, a run and a report, on the smoke profile
 	set -e; home=$$(mktemp -d); trap 'rm -rf "$$home"' EXIT; store="$$home/store"; \

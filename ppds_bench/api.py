@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ppds_bench.core import UsageError
-from ppds_bench.data.outside import Samples
-from ppds_bench.runner import evaluate as outside
-from ppds_bench.runner import run as runner
-from ppds_bench.runner.progress import Progress
-from ppds_bench.runner.source import Source
-from ppds_bench.runner.store import Store
+from ppds_bench.core.progress import Progress
+from ppds_bench.data.images.outside import Samples
+from ppds_bench.pipeline import evaluate as outside
+from ppds_bench.pipeline import run as runner
+from ppds_bench.pipeline.paths import Paths
+from ppds_bench.store.folder import Store
 
 PathLike = str | os.PathLike[str]
 
@@ -42,7 +42,7 @@ def run(
 
     >>> run({"method.epochs": 2}, method="dp_merf", dataset="digits", eps=1)["accuracy"]
     """
-    place, paths = _store(store), _source(data_dir, train, test, config_dir, inception_weights)
+    place, paths = _store(store), _paths(data_dir, train, test, config_dir, inception_weights)
     config = paths.configure(_overrides(settings, keywords))
     return _result(runner.run(config, place, paths, cores=_cores(jobs), progress=_Notes()), place)
 
@@ -74,7 +74,7 @@ def evaluate(
         given = Samples((np.asarray(samples[0]), np.asarray(samples[1])), layout, pixel_range)
     else:
         raise UsageError("Give the samples as a path, or as a pair: (images, labels).")
-    place, paths = _store(store), _source(data_dir, train, test, config_dir, inception_weights)
+    place, paths = _store(store), _paths(data_dir, train, test, config_dir, inception_weights)
     overrides = _overrides(settings, keywords)
     record = outside.evaluate(
         given, name, overrides, place, paths, cores=_cores(jobs), progress=_Notes()
@@ -110,14 +110,14 @@ def _store(given: PathLike | None) -> Store:
     return Store(_path(given, "PPDS_STORE") or Path("ppds-store"))
 
 
-def _source(
+def _paths(
     data_dir: PathLike | None,
     train: PathLike | None,
     test: PathLike | None,
     config_dir: PathLike | None,
     inception_weights: PathLike | None,
-) -> Source:
-    return Source(
+) -> Paths:
+    return Paths(
         data_dir=_path(data_dir, "PPDS_DATA_DIR"),
         train=_path(train),
         test=_path(test),

@@ -8,8 +8,8 @@ import sys
 from typing import Literal
 
 from ppds_bench.core import Records
-from ppds_bench.evaluation import fast
-from ppds_bench.runner import score
+from ppds_bench.pipeline import workers
+from ppds_bench.scorers import fast
 from scripts import common
 
 SOURCES = {
@@ -26,8 +26,8 @@ MORE_SEEDS = {"real:gbm": 12, "dp_merf:gbm": 12, "dp_gmm:gbm": 24, "dp_merf:xgbo
 
 def accuracies(name: str, train: Records, test: Records, seeds: int) -> dict[str, list[float]]:
     """Backend → accuracy for each seed."""
-    jobs = [score.Job(name, backend, seed) for backend in BACKENDS for seed in range(seeds)]
-    outcomes = dict(score.score(jobs, train, {"test": test}, n_classes=10, device="cpu", cores=1))
+    jobs = [workers.Job(name, backend, seed) for backend in BACKENDS for seed in range(seeds)]
+    outcomes = dict(workers.score(jobs, train, {"test": test}, n_classes=10, device="cpu", cores=1))
     return {
         backend: [outcomes[job]["accuracy"]["test"] for job in jobs if job.backend == backend]
         for backend in BACKENDS

@@ -13,7 +13,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
-from ppds_bench.evaluation.classifiers import CLASSIFIERS
+from ppds_bench.scorers.classifiers import CLASSIFIERS
 from scripts import common
 
 

@@ -15,9 +15,9 @@ import psutil
 from ppds_bench.config import compose_run
 from ppds_bench.core import Records
 from ppds_bench.data import datasets
-from ppds_bench.runner import run, score
-from ppds_bench.runner.source import Source
-from ppds_bench.runner.store import Store, to_json
+from ppds_bench.pipeline import run, workers
+from ppds_bench.pipeline.paths import Paths
+from ppds_bench.store.folder import Store, to_json
 
 ROOT = Path(__file__).resolve().parents[1]
 RESULTS = ROOT / "results"
@@ -47,11 +47,11 @@ def mnist() -> tuple[Records, Records]:
 def samples_file(overrides: str) -> Path:
     """The samples of an MNIST run, which is fitted if the store does not have it."""
     config = compose_run([*overrides.split(), "dataset=mnist", "classifiers=[]"])
-    return STORE.root / run.run(config, STORE, Source(DATA_DIR))["files"]["samples"]
+    return STORE.root / run.run(config, STORE, Paths(DATA_DIR))["files"]["samples"]
 
 
 def samples(overrides: str) -> Records:
-    return score.read_samples(samples_file(overrides), round_pixels=False)
+    return workers.read_samples(samples_file(overrides), round_pixels=False)
 
 
 def save(name: str, record: dict[str, Any]) -> None:

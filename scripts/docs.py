@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from ppds_bench.core.protocol import DATASETS, SCENARIOS
-from ppds_bench.evaluation.classifiers import CLASSIFIERS
-from ppds_bench.report import tables
+from ppds_bench.scorers.classifiers import CLASSIFIERS
+from ppds_bench.store import run_table
 from scripts import common, findings, measure, reproduce  # noqa: F401 (it registers its tables)
 from scripts.blocks import TABLES, Lines, filled, fit_and_sample, table
 
@@ -44,7 +44,7 @@ def cells() -> Lines:
             "Xeon" if "Xeon" in cell["hardware"] else cell["hardware"].split(",")[0],
         )
         yield (
-            *(f"`{run['method']}`", run["dataset"], tables.epsilon_text(run["privacy"])),
+            *(f"`{run['method']}`", run["dataset"], run_table.epsilon_text(run["privacy"])),
             *(len(run["accuracy"]), _cnn([run]), machine, run["threads"], fit_and_sample(run)),
             *(f"{cell['wall_seconds']:.0f} s", f"{cell['peak_gb']:.1f}"),
         )
@@ -145,7 +145,7 @@ def audits() -> Lines:
     yield "Method", "Claimed ε", "Lower bound", "Ceiling", "Best game", "Verdict"
     records = reproduce.COMMITTED.records("audits")
     for audit in sorted(records, key=lambda audit: (audit["epsilon_claimed"], audit["method"])):
-        bounds = (tables.bound_text(audit[f"epsilon_{k}"]) for k in ("lower", "ceiling"))
+        bounds = (run_table.bound_text(audit[f"epsilon_{k}"]) for k in ("lower", "ceiling"))
         game = max(audit["games"], key=lambda game: game["epsilon_lower"])["name"]
         claim = f"{audit['epsilon_claimed']:g}"
         yield f"`{audit['method']}`", claim, *bounds, f"`{game}`", audit["verdict"]

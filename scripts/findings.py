@@ -5,11 +5,11 @@ import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ppds_bench.core import Json
 from ppds_bench.core.metrics.privacy import ATTACKS
 from ppds_bench.core.protocol import CLASSIFIERS, DATASETS, METHODS, SCENARIOS
-from ppds_bench.report.published import published_accuracy
-from ppds_bench.report.tables import epsilon_text
-from ppds_bench.runner.store import Record
+from ppds_bench.core.published import published_accuracy
+from ppds_bench.store.run_table import epsilon_text
 from scripts import reproduce
 from scripts.blocks import Lines, fit_and_sample, table
 
@@ -19,11 +19,11 @@ _RISING = ("eps0.2", "eps1", "eps10", "non_private")
 
 
 @dataclass(frozen=True)
-class Cell:
+class Finding:
     method: str
     dataset: str
     scenario: str
-    runs: list[Record]
+    runs: list[Json]
 
     def ours(self, *classifiers: str) -> float:
         """The mean accuracy in percent, rounded as the published figures are."""
@@ -35,16 +35,16 @@ class Cell:
         return statistics.fmean(figures[name] for name in classifiers) if figures else None
 
 
-def _cell(method: str, dataset: str, scenario: str) -> Cell | None:
+def _cell(method: str, dataset: str, scenario: str) -> Finding | None:
     runs = reproduce.runs_of(f"{method}-{dataset}-{scenario}")
-    return Cell(method, dataset, scenario, runs) if runs else None
+    return Finding(method, dataset, scenario, runs) if runs else None
 
 
 def _cells(
     methods: tuple[str, ...],
     datasets: tuple[str, ...] = DATASETS,
     scenarios: tuple[str, ...] = SCENARIOS,
-) -> list[Cell]:
+) -> list[Finding]:
     places = itertools.product(methods, datasets, scenarios)
     return [cell for place in places if (cell := _cell(*place))]
 
@@ -53,7 +53,7 @@ def _beside(ours: float, theirs: float | None, mark: str = "") -> str:
     return f"{ours:.1f}{mark}" + ("" if theirs is None else f" ({theirs:.1f})")
 
 
-def _cnn(cell: Cell | None) -> str:
+def _cnn(cell: Finding | None) -> str:
     if not cell:
         return "–"
     return _beside(cell.ours("cnn"), cell.theirs("cnn"), "\\*" * (len(cell.runs) > 1))
@@ -87,7 +87,7 @@ def standing() -> Lines:
         yield name, len(cells), met, *means
 
 
-def _mean(cells: list[Cell], *classifiers: str) -> str:
+def _mean(cells: list[Finding], *classifiers: str) -> str:
     if not cells:
         return "–"
     ours = statistics.fmean(cell.ours(*classifiers) for cell in cells)
@@ -101,7 +101,7 @@ def leaders() -> Lines:
         yield dataset, *(_leader(_cells(SOUND, (dataset,), (s,))) for s in SCENARIOS)
 
 
-def _leader(cells: list[Cell]) -> str:
+def _leader(cells: list[Finding]) -> str:
     if len(cells) < len(SOUND):
         return "–"
     ours = max(cells, key=lambda cell: cell.ours("cnn"))
@@ -116,7 +116,7 @@ def looks() -> Lines:
         yield f"`{method}`", *(e for d in DATASETS for e in _look(_cell(method, d, "eps10")))
 
 
-def _look(cell: Cell | None) -> tuple[object, ...]:
+def _look(cell: Finding | None) -> tuple[object, ...]:
     if not cell:
         return ("–",) * 3
     metrics = cell.runs[0]["metrics"]
@@ -135,7 +135,7 @@ def oddities() -> Lines:
                 yield f"`{method}`, {dataset}, {scenario}", name, *(f"{gap:.1f}" for gap in gaps)
 
 
-def shortfalls(cell: Cell, row: list[Cell]) -> Iterator[tuple[str, float]]:
+def shortfalls(cell: Finding, row: list[Finding]) -> Iterator[tuple[str, float]]:
     """The best harder scenario if it is over a point ahead, and the SoK if it is over ten."""
     harder = _RISING[: _RISING.index(cell.scenario)] if cell.scenario in _RISING else ()
     harder += ("half",) * (cell.scenario in ("eps10", "non_private"))
@@ -155,7 +155,7 @@ def attacks() -> Lines:
         yield f"`{method}`", *(entry for found in runs for entry in _strongest(found))
 
 
-def _strongest(runs: list[Record]) -> tuple[str, str]:
+def _strongest(runs: list[Json]) -> tuple[str, str]:
     if not runs:
         return "–", "–"
     auroc, tpr = (max(runs[0]["metrics"][f"{a}_{k}"] for a in ATTACKS) for k in ("auroc", "tpr_1"))

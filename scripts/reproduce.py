@@ -17,11 +17,12 @@ import filelock
 
 from ppds_bench.config import compose_run
 from ppds_bench.config.sweep import compose_sweep
+from ppds_bench.core import Json
 from ppds_bench.core.metrics.privacy import ATTACKS
 from ppds_bench.core.protocol import DATASETS, METHODS, SCENARIOS
-from ppds_bench.runner import run
-from ppds_bench.runner.store import Record, Store, key_of
-from ppds_bench.runner.sweep.plan import key_of_search
+from ppds_bench.pipeline import run
+from ppds_bench.store.folder import Store, key_of
+from ppds_bench.sweep.agenda import key_of_search
 from scripts import common
 
 COMMITTED = Store(common.RESULTS / "store")
@@ -72,7 +73,7 @@ def _own_place(name: str) -> tuple[str, str]:
     return "runs", key_of(run.identity(compose_run(settings)))
 
 
-def runs_of(name: str) -> list[Record]:
+def runs_of(name: str) -> list[Json]:
     """The cell's committed runs: none, one, or a sweep's repeats."""
     record = COMMITTED.read(*place(name))
     keys = record.get("runs", [record["id"]]) if record else []

@@ -8,14 +8,14 @@ import math
 import sys
 from collections.abc import Iterator
 
-from ppds_bench.runner.store import Record
+from ppds_bench.core import Json
 from scripts import common, reproduce
 
 _STEADY = ("cnn", "mlp", "logistic_reg", "linear_svc", "lda", "bernoulli_nb")
 STEADY_POINTS, OTHER_POINTS, METRIC_SHARE, AUROC = 2.0, 10.0, 0.15, 0.02
 
 
-def gaps(kept: Record, new: Record) -> Iterator[tuple[str, float, float]]:
+def gaps(kept: Json, new: Json) -> Iterator[tuple[str, float, float]]:
     """Each figure's name, its change, and the change that is allowed. A missing one is NaN."""
     for name, value in kept["accuracy"].items():
         allowed = STEADY_POINTS if name in _STEADY else OTHER_POINTS

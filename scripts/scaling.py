@@ -12,9 +12,9 @@ import torch
 
 from ppds_bench.config import compose_run
 from ppds_bench.core import Records
+from ppds_bench.core.progress import Progress
+from ppds_bench.pipeline import fit, workers
 from ppds_bench.privacy.accounting import calibrate
-from ppds_bench.runner import fit, score
-from ppds_bench.runner.progress import Progress
 from scripts import common, measure
 
 SIZES = (60_000, 600_000)
@@ -39,9 +39,9 @@ def fit_gmm(size: int) -> dict[str, Any]:
 
 def screen(size: int, name: str) -> dict[str, Any]:
     train = common.samples(f"{SAMPLER} samples={size + 1}")[:size]
-    job, test = score.Job(name, "fast", 0), {"test": common.mnist()[1]}
+    job, test = workers.Job(name, "fast", 0), {"test": common.mnist()[1]}
     started = time.process_time()
-    ((_, outcome),) = score.score([job], train, test, n_classes=10, device="cpu", cores=1)
+    ((_, outcome),) = workers.score([job], train, test, n_classes=10, device="cpu", cores=1)
     seconds = time.process_time() - started
     return {"seconds": seconds, "peak_gb": common.peak_gb(), "accuracy": outcome["accuracy"]}
 

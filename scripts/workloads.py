@@ -15,20 +15,21 @@ from torch.nn import functional as F
 
 from ppds_bench.config import compose_run
 from ppds_bench.core import Records
-from ppds_bench.evaluation import classifiers, lenet
+from ppds_bench.core.progress import Progress
 from ppds_bench.methods import dp_merf
-from ppds_bench.methods.gs_wgan_networks import DRIFT, LEAK, SmallCritic
-from ppds_bench.methods.networks import LinearGenerator, one_hot
+from ppds_bench.methods.networks.gs_wgan import DRIFT, LEAK, SmallCritic
+from ppds_bench.methods.networks.shared import LinearGenerator, one_hot
 from ppds_bench.methods.training import descend_flat
+from ppds_bench.pipeline import workers
+from ppds_bench.pipeline.session import Session
 from ppds_bench.privacy.accounting import calibrate
 from ppds_bench.privacy.clipping import Term
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.plan import Budget, Plan, Release
 from ppds_bench.privacy.stream import SecretStream
-from ppds_bench.runner import score
-from ppds_bench.runner.checkpoint import Session
-from ppds_bench.runner.progress import Progress
+from ppds_bench.scorers import classifiers
+from ppds_bench.scorers.networks import cnn
 from scripts.common import mnist
 
 Timed = Callable[[], object]
@@ -53,7 +54,7 @@ def _repeat(step: Timed, times: int) -> Timed:
 
 
 def classifier(side: str, name: str, samples: Path) -> Timed:
-    train, test = score.read_samples(samples, round_pixels=False), mnist()[1]
+    train, test = workers.read_samples(samples, round_pixels=False), mnist()[1]
 
     def accuracy(rows: Records, queries: Records) -> float:
         backend = "fast" if side == "fast" else "stock"
@@ -69,8 +70,8 @@ def lenets(side: str) -> Timed:
     train = mnist()[0]
     options: dict[str, Any] = {"n_classes": 10, "epochs": 1, "seed": 0, "device": "cpu"}
     options["backend"] = "fast" if side == "fast" else "stock"
-    lenet.fit(train[:8], rate=0.01, **options)
-    return lambda: [lenet.fit(train, rate=rate, **options) for rate in (0.01, 0.02, 0.05, 0.1)]
+    cnn.fit(train[:8], rate=0.01, **options)
+    return lambda: [cnn.fit(train, rate=rate, **options) for rate in (0.01, 0.02, 0.05, 0.1)]
 
 
 def dp_sgd(side: str, name: str) -> Timed:

@@ -3,18 +3,19 @@
 from dataclasses import dataclass, replace
 
 from ppds_bench.config import compose_run
+from ppds_bench.core.progress import Progress
 from ppds_bench.data import datasets
-from ppds_bench.runner import quality, sample
-from ppds_bench.runner.cell import Cell
-from ppds_bench.runner.progress import Progress
-from ppds_bench.runner.source import Source
-from ppds_bench.runner.store import Store
+from ppds_bench.pipeline import sample
+from ppds_bench.pipeline.cell import Cell
+from ppds_bench.pipeline.measuring import quality
+from ppds_bench.pipeline.paths import Paths
+from ppds_bench.store.folder import Store
 
 TRAIN, TEST = (datasets.load("digits", None, part) for part in ("train", "test"))
 
 
 @dataclass(frozen=True)
-class Given(Source):
+class Given(Paths):
     real: tuple = (TRAIN, TEST)
 
     def splits(self, config):

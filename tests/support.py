@@ -11,7 +11,7 @@ from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.plan import Budget, Plan
 from ppds_bench.privacy.stream import SecretStream
-from ppds_bench.runner.trial import CPU, blobs, fitted, same_state, sampled  # noqa: F401
+from ppds_bench.verify.trial import CPU, blobs, fitted, same_state, sampled  # noqa: F401
 
 PRIVATE = ["dp_merf", "gs_wgan", "dpgan", "dp_cgan", "dp_sinkhorn", "dp_gmm"]
 SOK = ["dp_merf", "gs_wgan", "dpgan", "dp_cgan", "dp_sinkhorn", "dpgen"]

@@ -9,16 +9,16 @@ from ppds_bench.cli.shared import (
     DEFAULT_STORE,
     ConfigDir,
     Jobs,
-    Json,
+    JsonOption,
     Overrides,
     StoreOption,
     app,
-    source,
+    paths_of,
     working,
 )
 
 if TYPE_CHECKING:
-    from ppds_bench.runner.store import Record
+    from ppds_bench.core import Json
 
 
 @app.command()
@@ -37,7 +37,7 @@ def audit(
     store: StoreOption = DEFAULT_STORE,
     config_dir: ConfigDir = DEFAULT_CONFIG_DIR,
     jobs: Jobs = None,
-    as_json: Json = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Try to refute a method's ε, by attacking many small fits.
 
@@ -46,13 +46,13 @@ def audit(
     It reads no real data. The verdict is "violated" or "not refuted", and both exit with 0.
     """
     from ppds_bench.cli import terminal
-    from ppds_bench.runner import audit as auditor
-    from ppds_bench.runner.cell import Cell
-    from ppds_bench.runner.run import usable_cores
-    from ppds_bench.runner.store import Store
+    from ppds_bench.pipeline.cell import Cell
+    from ppds_bench.pipeline.run import usable_cores
+    from ppds_bench.store.folder import Store
+    from ppds_bench.verify.audit import stage as auditor
 
     with working():
-        paths = source(config_dir=config_dir)
+        paths = paths_of(config_dir=config_dir)
         config = paths.configure(overrides or [])
         cell = Cell(config, Store(store), usable_cores(jobs), terminal.Bars(), paths)
         record = auditor.audit(cell, runs, confidence, black_box)
@@ -61,9 +61,9 @@ def audit(
         terminal.make_console(stderr=as_json).print(f"Warning. {warning}")
 
 
-def _show(record: "Record") -> None:
+def _show(record: "Json") -> None:
     from ppds_bench.cli import terminal
-    from ppds_bench.report.tables import bound_text
+    from ppds_bench.store.run_table import bound_text
 
     terminal.show_lines(
         f"Audit of {record['method']}, planned for {record['dataset']}, profile {record['profile']}"

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ppds_bench.cli.shared import DEFAULT_CONFIG_DIR, ConfigDir, Jobs, Json, app, working
+from ppds_bench.cli.shared import DEFAULT_CONFIG_DIR, ConfigDir, Jobs, JsonOption, app, working
 
 
 @app.command()
@@ -16,7 +16,7 @@ def check(
     ] = None,
     config_dir: ConfigDir = DEFAULT_CONFIG_DIR,
     jobs: Jobs = None,
-    as_json: Json = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Run the contract tests on a method, such as your plug-in.
 
@@ -25,7 +25,7 @@ def check(
     They fit it to 120 made-up images, with the settings of profile=smoke.
     """
     from ppds_bench.cli import terminal
-    from ppds_bench.runner import check as runner
+    from ppds_bench.verify import check as runner
 
     with working():
         config = runner.configure(method, overrides or [], config_dir.expanduser())

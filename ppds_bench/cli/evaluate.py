@@ -13,17 +13,17 @@ from ppds_bench.cli.shared import (
     DataDir,
     InceptionWeights,
     Jobs,
-    Json,
+    JsonOption,
     StoreOption,
     Test,
     Train,
     app,
-    source,
+    paths_of,
     working,
 )
 
 
-class Layout(enum.StrEnum):
+class LayoutOption(enum.StrEnum):
     FIRST = "channels-first"
     LAST = "channels-last"
 
@@ -41,7 +41,8 @@ def evaluate(
         str | None, typer.Option(help="The row's name in reports. The default is the file's.")
     ] = None,
     layout: Annotated[
-        Layout | None, typer.Option(help="Where the channels are, if the file does not show it.")
+        LayoutOption | None,
+        typer.Option(help="Where the channels are, if the file does not show it."),
     ] = None,
     pixel_range: Annotated[
         str | None,
@@ -54,7 +55,7 @@ def evaluate(
     config_dir: ConfigDir = DEFAULT_CONFIG_DIR,
     inception_weights: InceptionWeights = None,
     jobs: Jobs = None,
-    as_json: Json = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Score synthetic images that other code made.
 
@@ -63,13 +64,13 @@ def evaluate(
     State the budget with eps= or scenario=. Reports show it as claimed.
     """
     from ppds_bench.cli import terminal
-    from ppds_bench.data.outside import Samples, parse_range
-    from ppds_bench.runner import evaluate as runner
-    from ppds_bench.runner.store import Store
+    from ppds_bench.data.images.outside import Samples, parse_range
+    from ppds_bench.pipeline import evaluate as runner
+    from ppds_bench.store.folder import Store
 
     with working():
         place = Store(store)
-        paths = source(
+        paths = paths_of(
             data_dir=data_dir,
             train=train,
             test=test,

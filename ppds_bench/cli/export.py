@@ -6,16 +6,16 @@ from typing import Annotated
 
 import typer
 
-from ppds_bench.cli.shared import DEFAULT_STORE, Json, StoreOption, app, working
+from ppds_bench.cli.shared import DEFAULT_STORE, JsonOption, StoreOption, app, working
 
 
-class Kind(enum.Enum):
+class FormatOption(enum.Enum):
     npz = "npz"
     png = "png"
 
 
 Format = Annotated[
-    Kind,
+    FormatOption,
     typer.Option("--format", case_sensitive=False, help="One .npz, or class folders of PNGs."),
 ]
 
@@ -24,19 +24,19 @@ Format = Annotated[
 def export(
     run: Annotated[str, typer.Argument(help="A run's id, or its start. See `ppds status`.")],
     out: Annotated[Path, typer.Option(help="A new or empty folder.")],
-    kind: Format = Kind.npz,
+    kind: Format = FormatOption.npz,
     allow_no_guarantee: Annotated[
         bool,
         typer.Option("--allow-no-guarantee", help="Export a generator that may reveal your data."),
     ] = False,
     store: StoreOption = DEFAULT_STORE,
-    as_json: Json = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Write a run's samples, generator and privacy sheet, to hand out."""
     from ppds_bench.cli import terminal
-    from ppds_bench.report import tables
-    from ppds_bench.runner import export as runner
-    from ppds_bench.runner.store import Store
+    from ppds_bench.export import handout as runner
+    from ppds_bench.store import run_table
+    from ppds_bench.store.folder import Store
 
     with working():
         place = out.expanduser().absolute()
@@ -49,7 +49,7 @@ def export(
         others = record["other_fits"]
         data = record["built_in_dataset"] or "private images"
         terminal.show_lines(
-            tables.privacy_line(record["privacy"]),
+            run_table.privacy_line(record["privacy"]),
             f"Other fits on {data} in this store: {others['private'] + others['unprotected']}.",
             "",
             *(f"{name:15}{path}" for name, path in record["files"].items()),
@@ -61,7 +61,7 @@ def sample(
     export: Annotated[Path, typer.Argument(help="A folder that `ppds export` wrote.")],
     count: Annotated[int, typer.Option("--n", "-n", help="How many images to draw.")],
     out: Annotated[Path, typer.Option(help="A new .npz file, or a folder with --format png.")],
-    kind: Format = Kind.npz,
+    kind: Format = FormatOption.npz,
     seed: Annotated[
         int | None, typer.Option(min=0, help="Repeat a draw. Without it, every draw is new.")
     ] = None,
@@ -70,14 +70,14 @@ def sample(
         Path | None,
         typer.Option(envvar="PPDS_CONFIG_DIR", help="Your own methods. There is no default."),
     ] = None,
-    as_json: Json = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Draw more samples from an export. It needs no data and spends no privacy."""
     from ppds_bench.cli import terminal
-    from ppds_bench.runner import export_sample
+    from ppds_bench.export import sampling
 
     with working():
-        record = export_sample.draw(
+        record = sampling.draw(
             export.expanduser(),
             count,
             out.expanduser().absolute(),

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ppds_bench.cli.shared import DEFAULT_STORE, Json, StoreOption, app, working
+from ppds_bench.cli.shared import DEFAULT_STORE, JsonOption, StoreOption, app, working
 
 
 @app.command()
@@ -15,7 +15,7 @@ def report(
     committed: Annotated[
         bool, typer.Option(help="Show the results that ship with ppds beside the store's.")
     ] = True,
-    as_json: Json = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Write tables (CSV, Markdown, LaTeX) and an HTML page from stored results.
 
@@ -24,12 +24,11 @@ def report(
     It trains nothing. In an existing folder it replaces only the files that it wrote itself.
     """
     from ppds_bench.cli import terminal
-    from ppds_bench.report import overview
-    from ppds_bench.runner import reporting
-    from ppds_bench.runner.store import Store
+    from ppds_bench.report import overview, writing
+    from ppds_bench.store.folder import Store
 
     with working():
-        made = reporting.report(Store(store), out, with_committed=committed)
+        made = writing.report(Store(store), out, with_committed=committed)
     for warning in made.warnings:
         typer.echo(f"Warning. {warning}", err=True)
     if as_json:

@@ -11,13 +11,13 @@ from ppds_bench.cli.shared import (
     DataDir,
     InceptionWeights,
     Jobs,
-    Json,
+    JsonOption,
     Overrides,
     StoreOption,
     Test,
     Train,
     app,
-    source,
+    paths_of,
     working,
 )
 
@@ -32,7 +32,7 @@ def run(
     config_dir: ConfigDir = DEFAULT_CONFIG_DIR,
     inception_weights: InceptionWeights = None,
     jobs: Jobs = None,
-    as_json: Json = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Fit a method, sample from it and score the samples.
 
@@ -42,12 +42,12 @@ def run(
     `ppds list METHOD` that method's settings.
     """
     from ppds_bench.cli import terminal
-    from ppds_bench.runner import run as runner
-    from ppds_bench.runner.store import Store
+    from ppds_bench.pipeline import run as runner
+    from ppds_bench.store.folder import Store
 
     with working():
         place = Store(store)
-        paths = source(
+        paths = paths_of(
             data_dir=data_dir,
             train=train,
             test=test,
@@ -66,14 +66,14 @@ def budget(
     train: Train = None,
     test: Test = None,
     config_dir: ConfigDir = DEFAULT_CONFIG_DIR,
-    as_json: Json = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Show a method's mechanisms, use counts and noise, without training."""
     from ppds_bench.cli import terminal
-    from ppds_bench.runner import run as runner
+    from ppds_bench.pipeline import run as runner
 
     with working():
-        paths = source(train=train, test=test, config_dir=config_dir)
+        paths = paths_of(train=train, test=test, config_dir=config_dir)
         record = runner.budget(paths.configure(overrides or []), paths)
     (terminal.show_json if as_json else terminal.show_budget)(record)
 
@@ -82,7 +82,7 @@ def budget(
 def list_choices(
     method: Annotated[str | None, typer.Argument(help="Show this method's settings.")] = None,
     config_dir: ConfigDir = DEFAULT_CONFIG_DIR,
-    as_json: Json = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Show what can be chosen."""
     from ppds_bench.cli import terminal
@@ -98,11 +98,11 @@ def list_choices(
 
 
 @app.command()
-def status(store: StoreOption = DEFAULT_STORE, as_json: Json = False) -> None:
+def status(store: StoreOption = DEFAULT_STORE, as_json: JsonOption = False) -> None:
     """Show what is stored, running or failed."""
     from ppds_bench.cli import terminal
-    from ppds_bench.runner import run as runner
-    from ppds_bench.runner.store import Store
+    from ppds_bench.pipeline import run as runner
+    from ppds_bench.store.folder import Store
 
     with working():
         record = runner.status(Store(store))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from ppds_bench.runner.source import Source
+    from ppds_bench.pipeline.paths import Paths
 
 app = typer.Typer(
     help="A benchmark for differentially private data synthesis.",
@@ -32,7 +32,9 @@ DataDir = Annotated[
     typer.Option(envvar="PPDS_DATA_DIR", help="A folder of IDX files. Without it, download them."),
 ]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Cores to use. The default is all.")]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
+JsonOption = Annotated[
+    bool, typer.Option("--json", help="Print one JSON object, and nothing else.")
+]
 Train = Annotated[
     Path | None, typer.Option(help="Your own images: a folder of class folders, an .npz or a CSV.")
 ]
@@ -52,10 +54,10 @@ DEFAULT_STORE = Path("ppds-store")
 DEFAULT_CONFIG_DIR = Path("ppds-config")
 
 
-def source(**paths: Path | None) -> "Source":
-    from ppds_bench.runner.source import Source
+def paths_of(**paths: Path | None) -> "Paths":
+    from ppds_bench.pipeline.paths import Paths
 
-    return Source(**{name: path and path.expanduser().absolute() for name, path in paths.items()})
+    return Paths(**{name: path and path.expanduser().absolute() for name, path in paths.items()})
 
 
 @contextlib.contextmanager

@@ -10,13 +10,13 @@ from ppds_bench.cli.shared import (
     ConfigDir,
     DataDir,
     InceptionWeights,
-    Json,
+    JsonOption,
     Overrides,
     StoreOption,
     Test,
     Train,
     app,
-    source,
+    paths_of,
     working,
 )
 
@@ -39,7 +39,7 @@ def sweep(
     save_winners: Annotated[
         bool, typer.Option("--save-winners", help="Let later runs use the winning settings.")
     ] = False,
-    as_json: Json = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Tune methods by the SoK's protocol, and score each winner five times.
 
@@ -51,11 +51,11 @@ def sweep(
     """
     from ppds_bench.cli import sweep_display, terminal
     from ppds_bench.config.sweep import compose_sweep
-    from ppds_bench.runner.store import Store
-    from ppds_bench.runner.sweep.driver import Driver
+    from ppds_bench.store.folder import Store
+    from ppds_bench.sweep.driver import Driver
 
     with working():
-        paths = source(
+        paths = paths_of(
             data_dir=data_dir,
             train=train,
             test=test,

@@ -12,8 +12,8 @@ from rich.live import Live
 from rich.text import Text
 
 from ppds_bench.cli.terminal import make_console, show_lines, show_table
-from ppds_bench.report import tables
-from ppds_bench.runner.store import Record
+from ppds_bench.core import Json
+from ppds_bench.store import run_table
 
 _LOG_EVERY_SECONDS = 30
 _RUNNING_SHOWN = 12
@@ -23,14 +23,14 @@ def _duration(seconds: float) -> str:
     return str(datetime.timedelta(seconds=round(seconds)))
 
 
-def _time_left(status: Record) -> str:
+def _time_left(status: Json) -> str:
     text = f"about {_duration(status['seconds_left'])} left"
     if count := status["unestimated"]:
         text += f", and {count} fits of unknown length"
     return text
 
 
-def status_line(status: Record) -> str:
+def status_line(status: Json) -> str:
     return (
         f"{status['done']} of {status['total']} jobs done, {len(status['running'])} running, "
         f"{status['failed']} failed; {_time_left(status)}."
@@ -38,11 +38,11 @@ def status_line(status: Record) -> str:
 
 
 @contextlib.contextmanager
-def live() -> Iterator[Callable[[Record], None]]:
+def live() -> Iterator[Callable[[Json], None]]:
     """A display that redraws itself on a terminal, and a line now and then in a log."""
     console, shown = make_console(stderr=True), ("", float("-inf"))
 
-    def log(status: Record) -> None:
+    def log(status: Json) -> None:
         nonlocal shown
         due = time.monotonic() - shown[1] > _LOG_EVERY_SECONDS or not status["running"]
         if due and status_line(status) != shown[0]:
@@ -54,14 +54,14 @@ def live() -> Iterator[Callable[[Record], None]]:
         return
     with Live(console=console, auto_refresh=False, redirect_stdout=False) as display:
 
-        def redraw(status: Record) -> None:
+        def redraw(status: Json) -> None:
             lines = [status_line(status), *(f"  {n}" for n in status["running"][:_RUNNING_SHOWN])]
             display.update(Text("\n".join(lines)), refresh=True)
 
         yield redraw
 
 
-def _changes(changes: Record) -> str:
+def _changes(changes: Json) -> str:
     return " ".join(f"{key}={json.dumps(value)}" for key, value in changes.items()) or "defaults"
 
 
@@ -69,7 +69,7 @@ def _percent(fraction: float | None) -> str:
     return "" if fraction is None else f"{100 * fraction:.1f}"
 
 
-def show_jobs(record: Record) -> None:
+def show_jobs(record: Json) -> None:
     for cell in record["cells"]:
         rows = [
             [f"setting {n}", _changes(changes)] for n, changes in enumerate(cell["settings"], 1)
@@ -86,7 +86,7 @@ def show_jobs(record: Record) -> None:
     )
 
 
-def show_sweep(record: Record) -> None:
+def show_sweep(record: Json) -> None:
     for cell in record["cells"]:
         optimistic = ", which is optimistic" if cell["protocol"]["choose_on"] == "test" else ""
         split = cell["protocol"]["choose_on"]
@@ -101,14 +101,16 @@ def show_sweep(record: Record) -> None:
         show_table(lines, right=(0, 2, 3, 4))
         if runs := cell["results"]:
             show_table(_means(runs), right=(1, 2, 3))
-            show_lines(*dict.fromkeys(line for run in runs for line in tables.footnotes(run)), "")
+            show_lines(
+                *dict.fromkeys(line for run in runs for line in run_table.footnotes(run)), ""
+            )
     show_lines(
         *(f"Saved {path}, which `ppds run` now uses." for path in record["saved_winners"]),
         "`ppds report` writes the tables and an HTML page.",
     )
 
 
-def _means(runs: list[Record]) -> list[list[str]]:
+def _means(runs: list[Json]) -> list[list[str]]:
     first, lines = runs[0], [["The winner on the test set", "Mean", "SD", "n"]]
     columns = {
         f"{name} %": [100 * run["accuracy"][name] for run in runs if name in run["accuracy"]]
@@ -123,7 +125,7 @@ def _means(runs: list[Record]) -> list[list[str]]:
     return lines
 
 
-def show_problems(record: Record) -> bool:
+def show_problems(record: Json) -> bool:
     """List every failure with its log, and say whether there was one."""
     console, failed = make_console(stderr=True), False
     for cell in record["cells"]:

@@ -13,9 +13,10 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from ppds_bench.report import tables
-from ppds_bench.runner.progress import Progress
-from ppds_bench.runner.store import Record, to_json
+from ppds_bench.core import Json
+from ppds_bench.core.progress import Progress
+from ppds_bench.store import run_table
+from ppds_bench.store.folder import to_json
 
 _ESTIMATE_AFTER_SECONDS = 10
 
@@ -85,11 +86,11 @@ def show_lines(*lines: str) -> None:
     make_console().print("\n".join(lines))
 
 
-def show_json(record: Record) -> None:
+def show_json(record: Json) -> None:
     sys.stdout.write(to_json(record))
 
 
-def show_result(record: Record, store: Path, *, as_json: bool) -> None:
+def show_result(record: Json, store: Path, *, as_json: bool) -> None:
     """A run's record, with its files as whole paths."""
     record = {**record, "files": {name: str(store / p) for name, p in record["files"].items()}}
     if as_json:
@@ -97,24 +98,24 @@ def show_result(record: Record, store: Path, *, as_json: bool) -> None:
     (show_json if as_json else show_run)(record)
 
 
-def show_caveats(record: Record) -> None:
+def show_caveats(record: Json) -> None:
     """What a person who asked for JSON must still see."""
     unsound = record["privacy"]["guarantee"] == "none"
-    lines = [tables.privacy_line(record["privacy"])] if unsound else []
+    lines = [run_table.privacy_line(record["privacy"])] if unsound else []
     lines += [f"Warning. {warning}" for warning in record["warnings"]]
     for line in lines + [f"{name} failed: {why}" for name, why in record["failures"].items()]:
         make_console(stderr=True).print(line)
 
 
-def show_run(record: Record) -> None:
-    grid = tables.grid(record)
-    show_lines(tables.title(record))
+def show_run(record: Json) -> None:
+    grid = run_table.grid(record)
+    show_lines(run_table.title(record))
     show_table(grid, right=range(1, len(grid[0]) - 1))
-    if len(metrics := tables.metric_grid(record)) > 1:
+    if len(metrics := run_table.metric_grid(record)) > 1:
         show_table(metrics, right=(1, 2))
     seconds = record["seconds"]
     show_lines(
-        *tables.footnotes(record),
+        *run_table.footnotes(record),
         f"Seconds: fit {seconds['fit']:.1f}, sample {seconds['sample']:.1f}, "
         f"score {seconds['score']:.1f} summed over its jobs.",
         "",
@@ -122,7 +123,7 @@ def show_run(record: Record) -> None:
     )
 
 
-def show_budget(record: Record) -> None:
+def show_budget(record: Json) -> None:
     privacy = record["privacy"]
     show_lines(
         f"{record['method']} on {record['dataset']} ({record['records']:,} records), "
@@ -135,10 +136,10 @@ def show_budget(record: Record) -> None:
             noise = f"{r['noise_multiplier']:.5g}"
             lines.append([r["name"], r["mechanism"], uses, f"{r['rate']:.4g}", noise])
         show_table(lines, right=(2, 3, 4))
-    show_lines(tables.privacy_line(privacy), *tables.public_lines(privacy))
+    show_lines(run_table.privacy_line(privacy), *run_table.public_lines(privacy))
 
 
-def show_choices(record: Record) -> None:
+def show_choices(record: Json) -> None:
     budgets = {
         name: f"eps={budget['eps']:g} fraction={budget['fraction']:g}"
         for name, budget in record["scenarios"].items()
@@ -156,7 +157,7 @@ def show_choices(record: Record) -> None:
     show_table([["metrics=[...]", "Group", "Better", ""], *metrics])
 
 
-def show_settings(record: Record) -> None:
+def show_settings(record: Json) -> None:
     profiles = record["settings"]
     lines = [[record["method"], *profiles]]
     for key in profiles["fast"]:
@@ -164,7 +165,7 @@ def show_settings(record: Record) -> None:
     show_table(lines)
 
 
-def show_status(record: Record) -> None:
+def show_status(record: Json) -> None:
     stored = ", ".join(f"{count} {stage}" for stage, count in record["stored"].items())
     show_lines(f"{record['store']}: {len(record['runs'])} runs, {stored}")
     lines = [["Run", "Method", "Dataset", "Guarantee", "ε", "Profile", "Augment", "CNN %", "State"]]
@@ -173,7 +174,7 @@ def show_status(record: Record) -> None:
         lines.append(
             [
                 *(run["id"], run["method"], run["dataset"]),
-                *(privacy["guarantee"], tables.epsilon_text(privacy)),
+                *(privacy["guarantee"], run_table.epsilon_text(privacy)),
                 *(run["profile"], run["augment"], "" if cnn is None else f"{100 * cnn:.1f}"),
                 f"failed: {', '.join(run['failures'])}" if run["failures"] else "done",
             ]

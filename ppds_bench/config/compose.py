@@ -11,9 +11,9 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 
 from ppds_bench.config import plugins, tuned
-from ppds_bench.config.names import match, plain
 from ppds_bench.config.settings import Reading, RunConfig, validated
 from ppds_bench.core import UsageError, metrics
+from ppds_bench.core.names import match, plain
 from ppds_bench.core.protocol import CLASSIFIERS
 
 GROUPS = ("method", "dataset", "scenario", "profile")

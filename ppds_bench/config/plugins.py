@@ -19,9 +19,9 @@ import pydantic
 from omegaconf import OmegaConf
 
 from ppds_bench.config import fingerprint
-from ppds_bench.config.names import match, plain
 from ppds_bench.config.settings import validated
 from ppds_bench.core import UsageError
+from ppds_bench.core.names import match, plain
 
 ENTRY_POINTS = "ppds.methods"
 

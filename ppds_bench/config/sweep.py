@@ -13,9 +13,9 @@ from pydantic import Field
 
 from ppds_bench.config import catalogue, grid
 from ppds_bench.config.compose import choices, read_choice, split, value
-from ppds_bench.config.names import match
 from ppds_bench.config.settings import RunConfig, validated
 from ppds_bench.core import UsageError
+from ppds_bench.core.names import match
 from ppds_bench.core.protocol import DATASETS, METHODS, SCENARIOS
 from ppds_bench.core.settings import Count, Positive
 
@@ -24,7 +24,7 @@ _ALL = {"method": METHODS, "dataset": DATASETS, "scenario": SCENARIOS}
 
 
 @dataclass(frozen=True)
-class Protocol:
+class SweepProtocol:
     choose_on: Literal["selection", "test"]
     rule: Literal["mean", "screening", "cnn"]
     redo: Literal["sampling", "fit"]
@@ -52,7 +52,7 @@ class Search:
     """One cell of a sweep."""
 
     base: RunConfig
-    protocol: Protocol
+    protocol: SweepProtocol
     trials: tuple[grid.Changes, ...]
 
     def trial(self, index: int) -> RunConfig:
@@ -97,7 +97,7 @@ def compose_sweep(
         base = configure([f"{key}={text}" for key, text in chosen.items()])
         rules = read_choice("protocol", protocol)
         rules |= rules.pop("profiles", {}).get(base.profile, {})
-        checked = _checked(Protocol, "protocol", rules, protocol_keys)
+        checked = _checked(SweepProtocol, "protocol", rules, protocol_keys)
         axes = {grid.setting_name(k, base): [value(k, t) for t in own[k]] for k in own}
         if use_grid and all(len(values) == 1 for values in axes.values()):
             listed = grid.changes(base, config_dir, checked.max_settings)

@@ -1,6 +1,6 @@
 """The vocabulary that every other package shares."""
 
 from ppds_bench.core.errors import JobError, PpdsError, PrivacyError, UsageError
-from ppds_bench.core.records import Records, Schema
+from ppds_bench.core.records import Json, Records, Schema
 
-__all__ = ["JobError", "PpdsError", "PrivacyError", "Records", "Schema", "UsageError"]
+__all__ = ["JobError", "Json", "PpdsError", "PrivacyError", "Records", "Schema", "UsageError"]

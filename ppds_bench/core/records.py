@@ -4,9 +4,13 @@ import hashlib
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+Json = dict[str, Any]
+"""A JSON object."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppds_bench.core import Records
-from ppds_bench.data import idx
+from ppds_bench.data.images import idx
 
 SELECTION_SIZE = 10_000
 
@@ -32,7 +32,7 @@ def load(name: str, data_dir: Path | None, part: Literal["train", "test"]) -> Re
     """A dataset's whole training set, or its test set."""
     if name == "digits":
         return _digits()[part == "test"]
-    return idx.load(idx.SOURCES[name], data_dir, part)
+    return idx.load(idx.ARCHIVES[name], data_dir, part)
 
 
 def split(train: Records, test: Callable[[], Records], size: int, *, hold_out: bool) -> Splits:

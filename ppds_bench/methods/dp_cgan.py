@@ -11,7 +11,7 @@ from torch.nn import functional as F
 from ppds_bench.core import Schema
 from ppds_bench.core.settings import Count, Decay, Positive
 from ppds_bench.methods.base import Batches, Fit, Method, State, check_batch
-from ppds_bench.methods.networks import LinearGenerator, one_hot, perceptron
+from ppds_bench.methods.networks.shared import LinearGenerator, one_hot, perceptron
 from ppds_bench.methods.training import (
     Average,
     adam,

@@ -14,10 +14,10 @@ from torch import Tensor
 
 from ppds_bench.core import Schema
 from ppds_bench.core.settings import Count, NonNegative, Positive
-from ppds_bench.methods import estimators
 from ppds_bench.methods.base import Batches, Fit, Method, State
-from ppds_bench.methods.clusters import Clusters
-from ppds_bench.methods.moments import DIMMEST, Group, Moments, row
+from ppds_bench.methods.numerics import estimators
+from ppds_bench.methods.numerics.clusters import Clusters
+from ppds_bench.methods.numerics.moments import DIMMEST, Group, Moments, row
 from ppds_bench.methods.training import SAMPLE_BATCH
 from ppds_bench.privacy.accounting import gaussian_mu
 from ppds_bench.privacy.handle import PrivateData

@@ -12,7 +12,7 @@ from torch.nn import functional as F
 from ppds_bench.core import Schema
 from ppds_bench.core.settings import Count, Fraction, Positive
 from ppds_bench.methods.base import Batches, Fit, Method, State, check_batch
-from ppds_bench.methods.networks import cropped, one_hot, reduced
+from ppds_bench.methods.networks.shared import cropped, one_hot, reduced
 from ppds_bench.methods.training import adam, descend, draw_labels, generate, set_rate
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan, Release
@@ -56,7 +56,7 @@ class DPMERF(Method):
         target = sums / schema.size
         slope: Callable[[Tensor, Tensor], Tensor]
         if multiplies_bytes(whole):
-            from ppds_bench.methods.merf_integers import IntegerSlope
+            from ppds_bench.methods.numerics.merf_integers import IntegerSlope
 
             slope = IntegerSlope(whole, unit, target, self.batch_size)
         else:

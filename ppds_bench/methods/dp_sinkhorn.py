@@ -12,9 +12,9 @@ from torch import Tensor, nn
 from ppds_bench.core import Schema
 from ppds_bench.core.settings import Count, Decay, NonNegative, Positive
 from ppds_bench.methods.base import Batches, Fit, Method, State, check_batch
-from ppds_bench.methods.networks import LinearGenerator, cropped, one_hot, reduced
+from ppds_bench.methods.networks.shared import LinearGenerator, cropped, one_hot, reduced
+from ppds_bench.methods.numerics.transport import Transport
 from ppds_bench.methods.training import Average, adam, blacken, descend, draw_labels, generate
-from ppds_bench.methods.transport import Transport
 from ppds_bench.privacy.clipping import clip_rows
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan, Release

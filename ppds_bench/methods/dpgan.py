@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from ppds_bench.core import Schema
 from ppds_bench.core.settings import Count, Decay, Positive
 from ppds_bench.methods.base import Batches, Fit, Method, State, check_batch
-from ppds_bench.methods.networks import LinearGenerator, perceptron
+from ppds_bench.methods.networks.shared import LinearGenerator, perceptron
 from ppds_bench.methods.training import Average, blacken, descend, descend_flat
 from ppds_bench.privacy.clipping import Term
 from ppds_bench.privacy.handle import PrivateData

@@ -15,8 +15,8 @@ from torch.nn import functional as F
 from ppds_bench.core import Schema, UsageError
 from ppds_bench.core.settings import Count, Decay, Positive, Whole
 from ppds_bench.methods.base import Batches, Fit, Method, State, check_batch
-from ppds_bench.methods.dpgen_networks import Labeller, PerceptronScore, RefineNet
-from ppds_bench.methods.networks import one_hot
+from ppds_bench.methods.networks.dpgen import Labeller, PerceptronScore, RefineNet
+from ppds_bench.methods.networks.shared import one_hot
 from ppds_bench.methods.training import SAMPLE_BATCH, Average, adam, descend
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan

@@ -11,8 +11,8 @@ from torch import Tensor, nn
 from ppds_bench.core import Schema
 from ppds_bench.core.settings import Count, Decay, NonNegative, Positive, Whole
 from ppds_bench.methods.base import Batches, Fit, Method, State, check_batch
-from ppds_bench.methods.gs_wgan_networks import ConvCritic, ResNetGenerator, SmallCritic
-from ppds_bench.methods.networks import LinearGenerator
+from ppds_bench.methods.networks.gs_wgan import ConvCritic, ResNetGenerator, SmallCritic
+from ppds_bench.methods.networks.shared import LinearGenerator
 from ppds_bench.methods.training import Average, adam, blacken, descend, generate
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan, Release

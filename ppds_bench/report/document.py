@@ -3,11 +3,12 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from ppds_bench.report import comparison, evidence, latex, markup, scores, trials
-from ppds_bench.report.escape import markdown_text
-from ppds_bench.report.grid import Table
-from ppds_bench.report.latex import latex_text
+from ppds_bench.core.escape import markdown_text
+from ppds_bench.report.formats import latex, markup
+from ppds_bench.report.formats.latex import latex_text
 from ppds_bench.report.sections import OWN_DATA_WARNING, Results, Section, sections_of, unique
+from ppds_bench.report.tables import accuracy, comparison, evidence, trials
+from ppds_bench.report.tables.grid import Table
 
 TITLE = "ppds benchmark report"
 KEY = {
@@ -26,7 +27,7 @@ KEY = {
         "it at 5%. A single run is tested against the other row's 95% prediction interval. Two "
         "single runs cannot be tested: the better is bold, without evidence of a difference."
     ),
-    "Classifiers": ", ".join(f"{head}: {name}" for name, head in list(scores.HEADS.items())[2:])
+    "Classifiers": ", ".join(f"{head}: {name}" for name, head in list(accuracy.HEADS.items())[2:])
     + ".",
 }
 
@@ -61,12 +62,12 @@ def compose(own: Results, committed: Results) -> Document:
     chapters, taken = [], Counter[str]()
     for section in sections_of(own, committed):
         parts = {
-            "Summary": [scores.summary(section)],
-            "Scores": list(scores.scenario_tables(section)),
+            "Summary": [accuracy.summary(section)],
+            "Scores": list(accuracy.scenario_tables(section)),
             "Privacy": [evidence.privacy(section)],
             "Published": list(comparison.tables(section)),
-            "Time": [scores.run_time(section)],
-            "Metrics": list(scores.metric_tables(section)),
+            "Time": [accuracy.run_time(section)],
+            "Metrics": list(accuracy.metric_tables(section)),
             "Settings": list(trials.settings_tried(section)),
             "Problems": [trials.problems(section)],
         }

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from ppds_bench.core import Json
 from ppds_bench.report.rows import Row
-from ppds_bench.report.scores import HEADS
 from ppds_bench.report.sections import Section
-from ppds_bench.report.tables import Record
+from ppds_bench.report.tables.accuracy import HEADS
 
 _MAX_METHODS = 15
 
@@ -34,7 +34,7 @@ def _cell(row: Row, name: str) -> str:
     return f"{warp}{mean.value:.1f}{spread} ({mean.n}){committed}"
 
 
-def terminal_notes(sections: Sequence[Section], jobs: Sequence[Record]) -> list[str]:
+def terminal_notes(sections: Sequence[Section], jobs: Sequence[Json]) -> list[str]:
     rows, notes = [row for section in sections for row in section.rows], []
     if any(run.committed for row in rows for run in row.runs):
         notes.append("* Includes committed results, which --no-committed leaves out.")
@@ -52,7 +52,7 @@ def terminal_notes(sections: Sequence[Section], jobs: Sequence[Record]) -> list[
     return notes + [f"Failures listed in the report: {failures:,}."] * bool(failures)
 
 
-def json_rows(section: Section) -> list[Record]:
+def json_rows(section: Section) -> list[Json]:
     """The summary table, with accuracies as fractions like a run's."""
     return [
         {

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from ppds_bench.core import Json
 from ppds_bench.core.protocol import CLASSIFIERS
-from ppds_bench.report.runs import Extractor, Reading, Run, Variant, variant_of
+from ppds_bench.report.runs import Extractor, MetricValue, Run, Variant, variant_of
 from ppds_bench.report.stats import Mean, mean_of
-from ppds_bench.report.tables import Record
 
 OTHER_ELEVEN = tuple(name for name in CLASSIFIERS if name not in ("cnn", "mlp"))
 
@@ -19,7 +19,7 @@ class Row:
     variant: Variant
     runs: list[Run] = field(default_factory=list)
     """Every record behind the row."""
-    sweep: Record | None = None
+    sweep: Json | None = None
     absence: str = ""
     """Why a method has a row but no result."""
     setting: str = ""
@@ -58,7 +58,7 @@ class Row:
         return means
 
     @cached_property
-    def readings(self) -> dict[tuple[str, Extractor], list[Reading]]:
+    def readings(self) -> dict[tuple[str, Extractor], list[MetricValue]]:
         found = defaultdict(list)
         for run in self.repeats:
             for key, reading in run.metrics.items():
@@ -111,7 +111,7 @@ def _merged(parts: list[Run]) -> Run:
     return whole
 
 
-def rows_of(runs: Iterable[Run], sweeps: Sequence[Record]) -> list[Row]:
+def rows_of(runs: Iterable[Run], sweeps: Sequence[Json]) -> list[Row]:
     """A row for each sweep, and one for each variant among the runs that no sweep lists."""
     variants: dict[Any, dict[Any, list[Run]]] = defaultdict(lambda: defaultdict(list))
     draws = {}

@@ -6,8 +6,8 @@ from functools import cache
 from operator import itemgetter
 from typing import Any, NamedTuple
 
+from ppds_bench.core import Json
 from ppds_bench.core.protocol import SCENARIOS
-from ppds_bench.report.tables import Record
 
 _NOT_VARIANTS = {
     *("method", "dataset", "data", "scenario", "eps", "delta", "fraction"),  # Kept apart below.
@@ -22,7 +22,7 @@ class Dataset(NamedTuple):
     """Set for a user's own data. It tells namesakes apart, and is never shown."""
 
 
-class Budget(NamedTuple):
+class Condition(NamedTuple):
     scenario: str | None
     eps: float
     delta: float
@@ -48,7 +48,7 @@ class Extractor(NamedTuple):
     version: str = ""
 
 
-class Reading(NamedTuple):
+class MetricValue(NamedTuple):
     """One metric's value in one run."""
 
     label: str
@@ -60,7 +60,7 @@ class Reading(NamedTuple):
     cap: float | None
 
 
-_READING = itemgetter(*Reading._fields)
+_READING = itemgetter(*MetricValue._fields)
 
 
 @cache
@@ -73,7 +73,7 @@ class Variant:
     """Runs are averaged only if they agree in all of this."""
 
     dataset: Dataset
-    budget: Budget
+    budget: Condition
     method: str
     outside: bool
     """The samples were made by other code, so the method's name is only the user's word."""
@@ -97,8 +97,8 @@ class Run:
     fit: str
     accuracy: dict[str, float]
     failures: dict[str, str]
-    metrics: dict[tuple[str, Extractor], Reading]
-    privacy: Record
+    metrics: dict[tuple[str, Extractor], MetricValue]
+    privacy: Json
     seconds: dict[str, float | None]
     device: str
     warnings: list[str]
@@ -116,7 +116,7 @@ def spelled(value: Any) -> str:
     return str(value)
 
 
-def variant_of(record: Record, guarantee: str) -> Variant:
+def variant_of(record: Json, guarantee: str) -> Variant:
     """The variant of a run's record, or of a sweep's."""
     given, method = record["settings"], record["settings"]["method"]
     settings = {f"method.{key}": spelled(value) for key, value in method["settings"].items()}
@@ -133,7 +133,7 @@ def variant_of(record: Record, guarantee: str) -> Variant:
             settings[name] = spelled(value)
     return Variant(
         Dataset(record["dataset"], given["dataset"].get("digest") or ""),
-        Budget(record["scenario"], float(given["eps"]), given["delta"], given["fraction"]),
+        Condition(record["scenario"], float(given["eps"]), given["delta"], given["fraction"]),
         record["method"],
         not method["target"],
         guarantee,
@@ -141,12 +141,12 @@ def variant_of(record: Record, guarantee: str) -> Variant:
     )
 
 
-def run_of(record: Record, *, committed: bool) -> Run:
+def run_of(record: Json, *, committed: bool) -> Run:
     metrics, plain, files = {}, Extractor(), record["files"]
     for name, v in record.get("metric_details", {}).items():
         e = v["extractor"]
         space = _extractor(e["name"], e.get("recipe") or e.get("weights")) if e else plain
-        metrics[name, space] = Reading._make(_READING(v))
+        metrics[name, space] = MetricValue._make(_READING(v))
     device, threads = record["device"] or "", record["threads"]
     return Run(
         record["id"],

@@ -9,12 +9,12 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any
 
+from ppds_bench.core import Json
 from ppds_bench.core.protocol import CLASSIFIERS
+from ppds_bench.core.published import METHODS
 from ppds_bench.report import labels
-from ppds_bench.report.published import METHODS
 from ppds_bench.report.rows import Row, rows_of
-from ppds_bench.report.runs import Budget, Dataset, Run, Variant
-from ppds_bench.report.tables import Record
+from ppds_bench.report.runs import Condition, Dataset, Run, Variant
 
 MAX_SHOWN_ROWS = 60
 """Of each scenario, in the formats that people read. The CSV files have every row."""
@@ -33,9 +33,9 @@ class Results:
     """What a store holds. Each sweep and audit also says whether it is `committed`."""
 
     runs: list[Run] = field(default_factory=list)
-    sweeps: list[Record] = field(default_factory=list)
-    audits: list[Record] = field(default_factory=list)
-    jobs: list[Record] = field(default_factory=list)
+    sweeps: list[Json] = field(default_factory=list)
+    audits: list[Json] = field(default_factory=list)
+    jobs: list[Json] = field(default_factory=list)
     """Unfinished ones: `label`, `error` and `log`."""
 
 
@@ -46,7 +46,7 @@ class Section:
     name: str
     slug: str
     rows: list[Row]
-    audits: list[Record]
+    audits: list[Json]
     usual: dict[str, str]
 
     @property
@@ -60,15 +60,15 @@ class Section:
         return {scenario: list(rows) for scenario, rows in groups}
 
     @cached_property
-    def grid(self) -> dict[tuple[str, bool], dict[Budget, Row]]:
+    def grid(self) -> dict[tuple[str, bool], dict[Condition, Row]]:
         """(Method, outside) → budget → the row that stands for them."""
-        grid: dict[tuple[str, bool], dict[Budget, Row]] = defaultdict(dict)
+        grid: dict[tuple[str, bool], dict[Condition, Row]] = defaultdict(dict)
         for row in sorted(self.rows, key=lambda row: (_method_order(row), row.standing)):
             grid[row.variant.method, row.variant.outside].setdefault(row.variant.budget, row)
         return dict(grid)
 
     @cached_property
-    def grid_budgets(self) -> list[Budget]:
+    def grid_budgets(self) -> list[Condition]:
         return list(dict.fromkeys(row.variant.budget for row in self.rows))[:MAX_GRID_BUDGETS]
 
     @cached_property
@@ -129,7 +129,7 @@ def sections_of(own: Results, committed: Results) -> list[Section]:
     return sections
 
 
-def _once(records: Sequence[Record]) -> list[Record]:
+def _once(records: Sequence[Json]) -> list[Json]:
     return [record for _, record in sorted({r["id"]: r for r in records}.items())]
 
 
@@ -147,7 +147,7 @@ def _names(datasets: Iterable[Dataset]) -> dict[Dataset, str]:
     return names
 
 
-def _absent(dataset: Dataset, rows: Sequence[Row], jobs: Sequence[Record]) -> list[Row]:
+def _absent(dataset: Dataset, rows: Sequence[Row], jobs: Sequence[Json]) -> list[Row]:
     """Rows for the SoK's methods that a public scenario lacks, and for those whose job failed."""
     failed = defaultdict(set)
     pattern = re.compile(

@@ -1,0 +1,1 @@
+"""What synthetic records reveal about the real ones."""

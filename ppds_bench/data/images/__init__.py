@@ -1,0 +1,1 @@
+"""Image datasets and users' image files → records, and records → image files."""

@@ -1,0 +1,1 @@
+"""What a data holder hands out, and more samples from it."""

@@ -1,0 +1,1 @@
+"""The methods' estimators and solvers."""

@@ -1,0 +1,1 @@
+"""Fidelity and utility: how alike, and how useful, synthetic records are."""

@@ -1,0 +1,30 @@
+"""What the statistics share."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ppds_bench.core.arrays import Ints, Pixels
+
+_BLOCK_VALUES = 2**21
+
+
+class Undefined(Exception):
+    """A statistic has no value for these images. The message is the reason."""
+
+
+def subset(count: int, most: int | None, seed: int = 0) -> Ints:
+    """At most `most` of `count` rows, at random. Sets of one size lose the same rows."""
+    return np.sort(np.random.default_rng(seed).permutation(count)[:most])
+
+
+def blocks(images: Pixels) -> Iterator[Pixels]:
+    """Flattened images, few enough at a time that a copy of them is small."""
+    step = max(_BLOCK_VALUES // images[0].size, 1)
+    for start in range(0, len(images), step):
+        yield images[start : start + step].reshape(-1, images[0].size)
+
+
+def require(count: int, *sets: Pixels) -> None:
+    if min(map(len, sets)) < count:
+        raise Undefined(f"It needs at least {count} images in each set.")

@@ -1,0 +1,1 @@
+"""Fit, sample and score: the only place where data meets a method."""

@@ -1,0 +1,136 @@
+"""Score samples that were made elsewhere. Their ε is the user's claim, and is recorded as one."""
+
+import math
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ppds_bench.config import RunConfig, compose
+from ppds_bench.config.settings import MethodSpec
+from ppds_bench.core import Json, Records, UsageError
+from ppds_bench.core.names import plain
+from ppds_bench.core.progress import Progress
+from ppds_bench.data.images.outside import Samples
+from ppds_bench.pipeline import run
+from ppds_bench.pipeline.cell import VERSIONS, Cell, versions
+from ppds_bench.pipeline.paths import Paths
+from ppds_bench.store.folder import Store, key_of
+
+if TYPE_CHECKING:
+    import torch
+
+MAX_NAME = 80
+CAVEAT = "the samples were made by other code, and ppds has not checked this"
+_FOR_MAKING_SAMPLES = ("method", "samples", "augment", "warpstrength")
+_BATCH = 500
+
+
+class _Outside(Cell):
+    """A cell that has no method."""
+
+    @cached_property
+    def device(self) -> "torch.device":
+        from ppds_bench.pipeline import devices
+
+        return devices.resolve(self.config.device)
+
+    def check(self) -> None:
+        _ = self.device
+
+
+def evaluate(
+    samples: Samples,
+    name: str | None,
+    overrides: Sequence[str],
+    store: Store,
+    paths: Paths,
+    *,
+    cores: int | None = None,
+    progress: Progress | None = None,
+) -> Json:
+    """The run's record, and under `reading` how the samples were read."""
+    if name is None:
+        name = samples.given.absolute().stem if isinstance(samples.given, Path) else "samples"
+    name, progress = _checked(name, paths.config_dir), progress or Progress()
+    config = _configure(overrides, paths)
+    records, reading = samples.read(config.schema)
+    progress.note(f"{samples.name} is read as: {'; '.join(reading)}.")
+    method = MethodSpec(name, target="", version=1, settings={"samples": records.digest()})
+    config = replace(config, method=method, samples=len(records))
+    cell = _Outside(config, store, run.usable_cores(cores), progress, paths)
+    run.check(cell)
+    _ = cell.splits.test  # A bad test file is a mistake to report now.
+    store.create()
+    sampled = _stored(cell, records)
+    del records  # Scoring reads the stored copy.
+    return {**run.conclude(cell, _claim(config), sampled), "reading": reading}
+
+
+def _checked(name: str, config_dir: Path | None) -> str:
+    name = unicodedata.normalize("NFC", name).strip()
+    if not name.isprintable() or not 0 < len(name) <= MAX_NAME:
+        raise UsageError(f"Give --name one line of 1 to {MAX_NAME} visible characters.")
+    for known in compose.methods(config_dir):
+        if _letters(known) == _letters(name):
+            raise UsageError(
+                f"The name {name!r} would pass for the method {known}, whose ε ppds accounts for. "
+                f"Use another, as in --name '{known} (original code)'."
+            )
+    return name
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))
+
+
+def _configure(overrides: Sequence[str], paths: Paths) -> RunConfig:
+    keys = {plain(key).partition(".")[0]: key for key in compose.split(overrides)}
+    for key in _FOR_MAKING_SAMPLES:
+        if key in keys:
+            raise UsageError(
+                f"{keys[key]} does not apply: the samples are scored whole and as they are. "
+                "Drop it, and label them with --name."
+            )
+    # Any method will do for the other settings, and this one reads no data.
+    config = paths.configure(["method=noise", *overrides])
+    if not keys.keys() & {"eps", "scenario"}:
+        raise UsageError("State the budget that the samples were made with: eps=1, or eps=inf.")
+    return config
+
+
+def _stored(cell: Cell, records: Records) -> Json:
+    config = cell.config
+    inputs = {
+        "version": VERSIONS["samples"],
+        "outside": config.method.settings["samples"],
+        "classes": config.schema.classes,
+    }
+
+    def make(work: Path, out: Path) -> Json:
+        from ppds_bench.pipeline import sample
+
+        batches = (records[start : start + _BATCH] for start in range(0, len(records), _BATCH))
+        return {"inputs": inputs, **sample.write(batches, config.schema, out), "seconds": 0.0}
+
+    files, label = ("samples.npz", "samples.png"), cell.label("import")
+    return cell.store.produce("samples", key_of(inputs), label, files, make, cell.progress.note)
+
+
+def _claim(config: RunConfig) -> Json:
+    """What stands in for a fit's record."""
+    stated = math.isfinite(config.eps)
+    privacy: Json = {
+        "guarantee": "claimed",
+        "epsilon": None,
+        "nominal_epsilon": config.eps if stated else None,
+        "delta": config.delta if stated else None,
+        "neighbours": None,
+        "caveat": CAVEAT,
+        "releases": [],
+        "noise": None,
+    }
+    unknown = {"seconds": 0.0, "device": None, "threads": None}
+    return {"privacy": privacy, **unknown, "versions": versions()}

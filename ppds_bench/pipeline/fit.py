@@ -1,0 +1,70 @@
+"""The fit stage: records and a budget → a generator and its privacy receipt."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from ppds_bench.core import Records, Schema
+from ppds_bench.core.progress import Progress
+from ppds_bench.methods.base import Method, State
+from ppds_bench.pipeline import devices
+from ppds_bench.pipeline.session import Session, check_weights
+from ppds_bench.privacy.handle import PrivateData
+from ppds_bench.privacy.ledger import Ledger
+from ppds_bench.privacy.plan import Budget
+from ppds_bench.privacy.stream import SecretStream
+
+
+@dataclass(frozen=True)
+class Fitted:
+    state: State
+    receipt: dict[str, Any]
+    seconds: float
+
+
+def fit(
+    method: Method,
+    records: Records,
+    schema: Schema,
+    budget: Budget,
+    *,
+    seed: int,
+    secret_seed: int | None,
+    device: torch.device,
+    progress: Progress,
+    checkpoint: Path | None = None,
+    interval: float = 30.0,
+) -> Fitted:
+    """Train a method. Only public datasets may have a `secret_seed`: it reveals all the noise."""
+    ledger = Ledger(budget, SecretStream(device, secret_seed))
+    data = PrivateData(records, schema, ledger)
+    session = Session(data, device, progress, checkpoint, interval)
+    with devices.seeded(seed, "fit", device):
+        try:
+            state = method.fit(data, session)
+        except RuntimeError:
+            # Some operations refuse values that are not finite; then divergence is the cause.
+            session.watch()
+            raise
+    check_weights("generator", state.values(), torch.inf)
+    state = {name: tensor.detach().cpu() for name, tensor in state.items()}
+    return Fitted(state, ledger.receipt(), session.seconds)
+
+
+def save_state(state: State, path: Path) -> str:
+    """Write the generator as plain arrays, and return a hash of its content."""
+    arrays: dict[str, Any] = {name: tensor.contiguous().numpy() for name, tensor in state.items()}
+    np.savez(path, **arrays)
+    content = hashlib.sha256()
+    for name, array in arrays.items():
+        content.update(f"{name}{array.shape}".encode() + array.tobytes())
+    return content.hexdigest()
+
+
+def load_state(path: Path) -> State:
+    with np.load(path, allow_pickle=False) as arrays:
+        return {name: torch.from_numpy(arrays[name]) for name in arrays}

@@ -1,0 +1,74 @@
+"""The metrics stage: what one metric gives for one input, kept in the store."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import threadpoolctl
+
+from ppds_bench.core import Json
+from ppds_bench.core.metrics import Measured, Value
+from ppds_bench.pipeline.cell import Cell
+from ppds_bench.store.folder import Store, key_of
+
+
+def cached(cell: Cell, inputs: Json, make: Callable[[Path], Measured]) -> Measured:
+    """The stored result for `inputs`, or that of `make(out)`, which writes pictures into `out`.
+
+    A crash becomes a `JobError` that names its log, and is not stored.
+    """
+
+    def write(work: Path, out: Path) -> Json:
+        started = time.monotonic()
+        blas = threadpoolctl.ThreadpoolController().select(user_api="blas")
+        with blas.limit(limits=min([cell.cores, *(lib["num_threads"] for lib in blas.info())])):
+            measured = make(out)
+        return {
+            "inputs": inputs,
+            "values": {name: _stored(value) for name, value in measured.values.items()},
+            "pictures": {name: path.name for name, path in measured.pictures.items()},
+            "warnings": measured.warnings,
+            "seconds": time.monotonic() - started,
+        }
+
+    store, key = cell.store, key_of(inputs)
+    files = tuple((store.read("metrics", key) or {}).get("pictures", {}).values())
+    label = cell.label(f"metric {inputs['metric']}" if "metric" in inputs else "metrics")
+    return restored(store, store.produce("metrics", key, label, files, write, cell.progress.note))
+
+
+def restored(store: Store, record: Json) -> Measured:
+    folder = store.folder("metrics", record["id"])
+    return Measured(
+        {
+            name: Value(**{**value, "interval": value["interval"] and tuple(value["interval"])})
+            for name, value in record["values"].items()
+        },
+        {name: folder / file for name, file in record["pictures"].items()},
+        record["warnings"],
+        record["seconds"],
+    )
+
+
+def _stored(value: Value) -> Json:
+    fields: Json = _plain(asdict(value))
+    if fields["value"] is None and not fields["reason"]:
+        fields["reason"] = "It has no finite value for these images."
+    if fields["interval"] and None in fields["interval"]:
+        fields["interval"] = None
+    return fields
+
+
+def _plain(value: Any) -> Any:
+    """Python's own types in place of NumPy's, and None in place of a number that is not finite."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,166 @@
+"""The feature spaces. Describing one that is stored or downloaded does not import PyTorch."""
+
+import hashlib
+import importlib.util
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import platformdirs
+
+from ppds_bench.core import Json, Records, UsageError
+from ppds_bench.core.arrays import Floats, Pixels
+from ppds_bench.pipeline.cell import Cell
+from ppds_bench.store.folder import key_of
+
+if TYPE_CHECKING:
+    from ppds_bench.metrics.pretrained import Network
+
+RECIPE = 1
+"""Raise it whenever a network's training, or the way that images reach it, changes."""
+DINOV2 = "facebook/dinov2-small"
+LIMITS = {"inception": 10_000, "dinov2": 2_000}
+"""The most images of one set that go through a pretrained network."""
+_BATCH = 16
+
+
+def extractor(cell: Cell, name: str | None = None) -> "Lenet | Pretrained":
+    """The named feature space, or else the run's."""
+    name = name or cell.config.evaluation.features
+    return Lenet(cell, whole_train(cell)) if name == "lenet" else Pretrained(cell, name)
+
+
+def whole_train(cell: Cell) -> Records:
+    """The dataset's training set, whatever the run's `fraction` and method leave of it."""
+    config = cell.config
+    whole = replace(config, fraction=1.0, method=replace(config.method, real_data=False))
+    return (cell.splits if whole == config else cell.paths.splits(whole)).train
+
+
+class Lenet:
+    """Trained on first use, and then shared through the store by every run on the dataset."""
+
+    limit = None
+
+    def __init__(self, cell: Cell, train: Records) -> None:
+        n_classes = cell.config.schema.n_classes
+        inputs = {"version": RECIPE, "data": train.digest(), "classes": n_classes}
+
+        def make(work: Path, out: Path) -> Json:
+            from ppds_bench.metrics import lenet_features
+            from ppds_bench.pipeline import devices
+
+            with devices.threads(1):
+                weights = lenet_features.train(train, n_classes)
+            np.savez(out / "weights.npz", allow_pickle=False, **weights)
+            digest = hashlib.sha256(b"".join(values.tobytes() for values in weights.values()))
+            return {"inputs": inputs, "digest": digest.hexdigest()}
+
+        key, label = key_of(inputs), f"LeNet features of {cell.config.dataset.name}"
+        files = ("weights.npz",)
+        record = cell.store.produce("extractors", key, label, files, make, cell.progress.note)
+        self.description = {"name": "lenet", "weights": record["digest"][:16], "recipe": key}
+        with np.load(cell.store.folder("extractors", key) / files[0], allow_pickle=False) as arrays:
+            self._weights = dict(arrays)
+
+    def features(self, x: Pixels) -> Pixels:
+        from ppds_bench.metrics import lenet_features
+        from ppds_bench.pipeline import devices
+
+        with devices.threads(1):
+            return lenet_features.features(self._weights, x)
+
+    def logits(self, features: Pixels) -> Floats:
+        weight, bias = self._weights["dense3.weight"], self._weights["dense3.bias"]
+        return features.astype(np.float64) @ weight.T + bias
+
+
+class Pretrained:
+    """Inception or DINOv2. Missing weights are downloaded, or refused with a `UsageError`."""
+
+    def __init__(self, cell: Cell, name: str) -> None:
+        self._cell, self._name, self.limit = cell, name, LIMITS[name]
+        self._path = _inception_file(cell) if name == "inception" else _dinov2_file()
+        try:
+            with self._path.open("rb") as file:
+                weights = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+        except OSError as error:
+            raise UsageError(
+                f"Cannot read the weights {self._path}: {error.strerror}. Check the path."
+            ) from None
+        recipe = key_of({"version": RECIPE, "weights": weights})
+        self.description = {"name": name, "weights": weights, "recipe": recipe}
+
+    @cached_property
+    def network(self) -> "Network":
+        from ppds_bench.metrics import pretrained
+        from ppds_bench.pipeline import devices
+
+        device = devices.resolve(self._cell.config.device)
+        if self._name == "inception":
+            network = pretrained.inception(self._path, device)
+        else:
+            network = pretrained.dinov2(self._path.parent, device)
+        return lambda images: network(images.to(device)).cpu()
+
+    def features(self, x: Pixels) -> Pixels:
+        """Slow on a CPU, so callers keep to `limit`, and the result is kept in the store."""
+        cell, images = self._cell, Records(x, np.empty(0, np.int64)).digest()
+        inputs = {"extractor": self.description, "images": images}
+
+        def make(work: Path, out: Path) -> Json:
+            np.save(out / "features.npy", self._compute(x))
+            return {"inputs": inputs}
+
+        key, label, files = key_of(inputs), cell.label(f"{self._name} features"), ("features.npy",)
+        cell.store.produce("features", key, label, files, make, cell.progress.note)
+        return np.load(cell.store.folder("features", key) / files[0], allow_pickle=False)
+
+    def _compute(self, x: Pixels) -> Pixels:
+        import torch
+
+        from ppds_bench.pipeline import devices
+
+        network, parts = self.network, []
+        task = self._cell.progress.task(self._name, len(x))
+        with devices.threads(self._cell.cores), torch.no_grad(), task as advance:
+            for start in range(0, len(x), _BATCH):
+                parts.append(network(torch.tensor(x[start : start + _BATCH])).numpy().copy())
+                advance(min(start + _BATCH, len(x)))
+        return np.concatenate(parts)
+
+
+def _inception_file(cell: Cell) -> Path:
+    if cell.paths.inception_weights:
+        return cell.paths.inception_weights
+    path = platformdirs.user_cache_path("ppds") / "inception-2015-12-05.pth"
+    if not path.exists():
+        from ppds_bench.metrics import pretrained
+
+        cell.progress.note(f"Downloading the Inception weights to {path}.")
+        pretrained.download_inception(path)
+    return path
+
+
+def _dinov2_file() -> Path:
+    if not importlib.util.find_spec("transformers"):
+        raise UsageError(
+            "evaluation.features=dinov2 needs transformers. "
+            "Run pip install 'ppds[dinov2]', or use evaluation.features=lenet."
+        )
+    import huggingface_hub as hub
+
+    def fetch(name: str) -> Path:
+        held = hub.try_to_load_from_cache(DINOV2, name)
+        return Path(held if isinstance(held, str) else hub.hf_hub_download(DINOV2, name))
+
+    try:
+        fetch("config.json")
+        return fetch("model.safetensors")
+    except Exception as error:
+        raise UsageError(
+            f"Could not download {DINOV2} ({type(error).__name__}). Copy it into the Hugging Face "
+            "cache (HF_HOME) from a machine that can, or use evaluation.features=lenet."
+        ) from None

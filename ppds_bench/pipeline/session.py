@@ -1,0 +1,126 @@
+"""The harness's side of a training loop: checkpoints, progress and the watch for divergence."""
+
+import pickle
+import time
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from ppds_bench.core import JobError
+from ppds_bench.core.progress import Progress
+from ppds_bench.privacy.handle import PrivateData, restore_secret_state, secret_state
+from ppds_bench.store.folder import replace_file
+
+FORMAT = 1
+_WATCH_SECONDS = 5.0
+_LARGEST_WEIGHT = 1e6
+"""Adam's steps are bounded, so a diverging network can saturate without ever overflowing."""
+_SAVING_SHARE = 0.02
+"""Large checkpoints are spaced out, so that saving takes at most this share of the time."""
+
+
+class Session:
+    """Implements `methods.base.Fit`. Creating it restores the ledger, so that a resumed method
+    cannot make a release again."""
+
+    def __init__(
+        self,
+        data: PrivateData,
+        device: torch.device,
+        progress: Progress,
+        path: Path | None = None,
+        interval: float = 30.0,
+    ) -> None:
+        self.device = device
+        self.shares: Tensor | None = None
+        self._data, self._progress, self._path, self._interval = data, progress, path, interval
+        self._parts: dict[str, Any] = {}
+        self._looped = False
+        self._saved = _load(path) if path and path.exists() else {}
+        self._released: dict[str, Tensor] = self._saved.get("released", {})
+        self._started = time.monotonic() - self._saved.get("seconds", 0.0)
+        if self._saved:
+            restore_secret_state(data, self._saved.pop("secret"))
+
+    @property
+    def seconds(self) -> float:
+        """Time spent on the fit, with that of earlier processes up to their last checkpoint."""
+        return time.monotonic() - self._started
+
+    def once(self, name: str, release: Callable[[], Tensor]) -> Tensor:
+        if name not in self._released:
+            self._released[name] = release()
+        return self._released[name].to(self.device)
+
+    def steps(self, total: int, **parts: Any) -> Iterator[int]:
+        if self._looped:
+            raise JobError("A fit has one training loop; put its phases inside it.")
+        self._looped, self._parts = True, parts
+        first = self._resume()
+        next_watch, next_save = self.seconds + _WATCH_SECONDS, self.seconds + self._interval
+        with self._progress.task("fit", total, first) as advance:
+            for step in range(first, total):
+                yield step
+                advance(step + 1)
+                now = self.seconds
+                if now >= min(next_watch, next_save):
+                    self.watch()
+                    next_watch = now + _WATCH_SECONDS
+                if self._path and now >= next_save:
+                    self._save(self._path, step + 1)
+                    pause = (self.seconds - now) / _SAVING_SHARE if self._interval else 0.0
+                    next_save = self.seconds + max(self._interval, pause)
+        self.watch()
+
+    def watch(self) -> None:
+        """These weights have seen the records only through noised releases, if the plan is DP."""
+        for name, part in self._parts.items():
+            if isinstance(part, nn.Module):
+                check_weights(name, part.parameters(), _LARGEST_WEIGHT)
+
+    def _resume(self) -> int:
+        saved, self._saved = self._saved, {}
+        if not saved:
+            return 0
+        for name, part in self._parts.items():
+            part.load_state_dict(saved["parts"][name])
+        torch.set_rng_state(saved["cpu_random"])
+        if self.device.type == "cuda" and saved["cuda_random"] is not None:
+            torch.cuda.set_rng_state(saved["cuda_random"], self.device)
+        self._progress.note(f"Resuming the fit from step {saved['step']}.")
+        return int(saved["step"])
+
+    def _save(self, path: Path, step: int) -> None:
+        cuda = self.device.type == "cuda"
+        state = {
+            "format": FORMAT,
+            "step": step,
+            "seconds": self.seconds,
+            "parts": {name: part.state_dict() for name, part in self._parts.items()},
+            "released": self._released,
+            "secret": secret_state(self._data),
+            "cpu_random": torch.get_rng_state(),
+            "cuda_random": torch.cuda.get_rng_state(self.device) if cuda else None,
+        }
+        replace_file(path, lambda draft: torch.save(state, draft))
+
+
+def check_weights(name: str, weights: Iterable[Tensor], limit: float) -> None:
+    if not all((weight.abs() < limit).all() for weight in weights):
+        raise JobError(
+            f"The fit diverged: the weights of its {name} are huge or not finite. "
+            "Lower the method's learning rates."
+        )
+
+
+def _load(path: Path) -> dict[str, Any]:
+    try:
+        saved: dict[str, Any] = torch.load(path, map_location="cpu", weights_only=True)
+    except (RuntimeError, EOFError, OSError, pickle.UnpicklingError):
+        raise JobError(f"The checkpoint {path} is damaged. Delete it to start again.") from None
+    if saved["format"] != FORMAT:
+        raise JobError(f"The checkpoint {path} is from a newer ppds. Upgrade ppds.")
+    return saved

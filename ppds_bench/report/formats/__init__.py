@@ -1,0 +1,1 @@
+"""Tables and plots → CSV, Markdown, LaTeX and HTML."""

@@ -1,0 +1,125 @@
+"""The SoK's published figures against ours."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from statistics import fmean
+
+from ppds_bench.core.protocol import CLASSIFIERS
+from ppds_bench.core.published import METHODS
+from ppds_bench.report.rows import Row
+from ppds_bench.report.sections import Section
+from ppds_bench.report.stats import Mean, kendall_tau
+from ppds_bench.report.tables import accuracy
+from ppds_bench.report.tables.grid import Column, Content, Line, N, Table
+
+_HEADS = accuracy.HEADS | {"is": "IS", "fid": "FID"}
+_CHOICE = (
+    "Each method has one row: without warps or rounding if possible, then tuned if possible, "
+    "then with the most repeats."
+)
+_Compared = dict[str, tuple[float, float]]
+"""Classifier → our accuracy, and the published one."""
+
+
+def tables(section: Section) -> Iterator[Table]:
+    """The rank agreement, then each scenario cell by cell. Nothing if no cell can be compared."""
+    agreement, detailed = [], []
+    for scenario, rows in section.scenarios.items():
+        budget = rows[0].variant.budget
+        chosen = [section.grid.get((method, False), {}).get(budget) for method in METHODS]
+        compared = [row for row in chosen if row and accuracy.published_for(section, row)]
+        if any(row.runs for row in compared):
+            name, title = accuracy.scenario_name(section, scenario)
+            detailed.append(_cell_by_cell(section, compared, name, title))
+            agreement.append(Line([scenario, title, *_agreement(section, compared)]))
+    if agreement:
+        yield Table(
+            f"{section.slug}-agreement",
+            "Agreement with the SoK's published figures",
+            [
+                Column("scenario", ""),
+                Column("", "Budget"),
+                Column("methods", "Methods", "number", "d"),
+                Column("cells", "Cells", "number", "d"),
+                Column("mean_difference", "Mean difference", "number", "+.1f"),
+                Column("mean_absolute_difference", "Mean absolute difference", "number"),
+                Column("tau_cnn", "τ, CNN", "number", ".2f"),
+                Column("tau_mlp", "τ, MLP", "number", ".2f"),
+                Column("tau_mean", "τ, mean", "number", ".2f"),
+            ],
+            agreement,
+            [
+                "Differences are ours minus published, in points of accuracy.",
+                "τ is Kendall's τ-b between our order of the methods and the SoK's: 1 is the same "
+                "order and −1 its reverse. It needs two methods, and counts dpgen as the SoK does.",
+                "The mean is over the classifiers that every method has.",
+                _CHOICE,
+            ],
+        )
+    yield from detailed
+
+
+def _cell_by_cell(section: Section, rows: Sequence[Row], name: str, title: str) -> Table:
+    lines = []
+    score = next((key for key in accuracy.fidelity(section) if key[0] == "is"), None)
+    for row in rows:
+        theirs, n = accuracy.published_for(section, row), len(row.repeats)
+        fids = [k for k in row.readings if k[0] in ("fid", "frechet") and k[1].name == "inception"]
+        means = [row.accuracy[classifier] for classifier in CLASSIFIERS]
+        means += [row.metric(key) if key else Mean() for key in (score, min(fids, default=None))]
+        ours = [replace(mean, best=False) for mean in means]
+        figures = [theirs[key] for key in _HEADS]
+        method, guarantee = row.variant.method, row.variant.guarantee
+        lines.append(Line([method, "ours", row.setting, guarantee, n, *ours], n))
+        lines.append(Line([method, "published", "", "", "", *figures]))
+        if row.runs:
+            pairs = zip(ours, figures, strict=True)
+            gaps = [None if m.value is None else m.value - figure for m, figure in pairs]
+            lines.append(Line([method, "difference", "", "", "", *gaps], signed=True))
+    return Table(
+        f"{section.slug}-{name}-published",
+        f"Published against ours, {title}",
+        [
+            Column("method", "Method"),
+            Column("figures", "Figures"),
+            Column("setting", "Setting"),
+            Column("guarantee", "Guarantee"),
+            N,
+            *(Column(key, head, "mean") for key, head in _HEADS.items()),
+        ],
+        lines,
+        [
+            "Published figures are those of the SoK (Hu, Wu et al., IEEE S&P 2024), and the "
+            "difference is ours minus theirs.",
+            accuracy.ACCURACY,
+            accuracy.MEANS,
+            "FID is compared only where ours is on Inception features. Each side's IS uses its own "
+            "classifier of the real data.",
+            _CHOICE,
+        ],
+        grouped=True,
+    )
+
+
+def _agreement(section: Section, rows: Sequence[Row]) -> list[Content]:
+    methods: list[_Compared] = []
+    for row in rows:
+        theirs = accuracy.published_for(section, row)
+        ours = {name: row.accuracy[name].value for name in CLASSIFIERS}
+        if pairs := {name: (v, theirs[name]) for name, v in ours.items() if v is not None}:
+            methods.append(pairs)
+    gaps = [mine - other for pairs in methods for mine, other in pairs.values()]
+    shared = [name for name in CLASSIFIERS if all(name in pairs for pairs in methods)]
+    return [
+        len(methods),
+        len(gaps),
+        fmean(gaps) if gaps else None,
+        fmean(map(abs, gaps)) if gaps else None,
+        *(_tau(methods, names) for names in (["cnn"], ["mlp"], shared)),
+    ]
+
+
+def _tau(methods: Sequence[_Compared], names: Sequence[str]) -> float | None:
+    scored = [pairs for pairs in methods if names and all(name in pairs for name in names)]
+    sides = [list(zip(*(pairs[name] for name in names), strict=True)) for pairs in scored]
+    return kendall_tau([(round(fmean(ours), 9), round(fmean(sok), 9)) for ours, sok in sides])

@@ -1,0 +1,112 @@
+"""What was tried, and what went wrong."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from ppds_bench.core import Json
+from ppds_bench.report.runs import spelled
+from ppds_bench.report.sections import Section
+from ppds_bench.report.stats import Mean
+from ppds_bench.report.tables import accuracy
+from ppds_bench.report.tables.grid import Column, Content, Line, Table, lead, lead_columns
+from ppds_bench.store.run_table import epsilon_text
+
+_SCREENING = ("mlp", "lda", "logistic_reg")
+
+
+def settings_tried(section: Section) -> Iterator[Table]:
+    for scenario, rows in section.scenarios.items():
+        sweeps = [(row, row.sweep) for row in rows if row.sweep]
+        if not sweeps:
+            continue
+        tried = {rate for _, s in sweeps for trial in s["trials"] for rate in trial["cnn"] or ()}
+        rates, lines = sorted(tried, key=float), []
+        for row, sweep in sweeps:
+            for index, trial in enumerate(sweep["trials"]):
+                won = index == sweep["winner"]
+                cells = [*lead(row), sweep["id"], index + 1, *_trial(trial, rates, won)]
+                lines.append(Line(cells, shown=row.shown, marked=won))
+        name, title = accuracy.scenario_name(section, scenario)
+        yield Table(
+            f"{section.slug}-{name}-settings",
+            f"Settings tried, {title}",
+            [
+                *lead_columns(budget=not scenario),
+                Column("sweep", ""),
+                Column("trial", "#", "number", "d"),
+                Column("changes", "Changes"),
+                Column("epsilon", "ε"),
+                Column("noise_multiplier", "σ", "number", ".3g"),
+                *(Column(key, accuracy.HEADS[key], "number") for key in _SCREENING),
+                Column("screening_mean", "Mean", "number"),
+                *(Column(f"cnn_{rate}", f"CNN {rate}", "number") for rate in rates),
+                Column("score", "Score", "number"),
+                Column("fit_seconds", "Fit, s", "number", ",.1f"),
+                Column("outcome", "Outcome"),
+            ],
+            lines,
+            [
+                "Accuracy in percent on the selection split, or on the test set where the row says "
+                "so. Only shortlisted settings train the CNN, at each learning rate.",
+                "The winner, in bold, has the highest score. σ is the smallest noise multiplier.",
+            ],
+            grouped=True,
+        )
+
+
+def _trial(trial: Json, rates: Sequence[str], won: bool) -> list[Content]:
+    def percent(found: Json | None, key: str) -> Content:
+        if not found or key not in found:
+            return None
+        return Mean(failed=1) if found[key] is None else 100 * found[key]
+
+    changes = [f"{k.removeprefix('method.')}={spelled(v)}" for k, v in trial["changes"].items()]
+    receipt, known = trial["privacy"], {k: v for k, v in trial.items() if v is not None}
+    noise = [release["noise_multiplier"] for release in receipt["releases"]] if receipt else []
+    outcome = ["winner"] if won else ["shortlisted"] * trial["shortlisted"]
+    outcome += [f"failed: {trial['failure']}"] if trial["failure"] else []
+    return [
+        ", ".join(changes) or "defaults",
+        epsilon_text(receipt) if receipt else None,
+        min(noise, default=None),
+        *(percent(trial["screening"], key) for key in _SCREENING),
+        percent(known, "screening_mean"),
+        *(percent(trial["cnn"], rate) for rate in rates),
+        percent(known, "score"),
+        trial["fit_seconds"],
+        "; ".join(outcome),
+    ]
+
+
+def problems(section: Section) -> Table:
+    lines = []
+    for row in section.rows:
+        found = Counter[tuple[str, str, str]]()
+        for run in row.repeats:
+            found.update((f"{name} failed", why, "") for name, why in run.failures.items())
+            found.update(("warning", warning, "") for warning in run.warnings)
+        for failure in row.sweep["failures"] if row.sweep else ():
+            found[f"{failure['job']} failed", failure["error"], failure["log"] or ""] += 1
+        lines += [
+            Line([*lead(row), what, times, why, log], shown=row.shown)
+            for (what, why, log), times in found.items()
+        ]
+    columns = [
+        *lead_columns(budget=True),
+        Column("what", "What"),
+        Column("times", "Times", "number", "d"),
+        Column("message", "Message"),
+        Column("log", "Log, in the store" * any(line.cells[-1] for line in lines)),
+    ]
+    return Table(f"{section.slug}-problems", "Failures and warnings", columns, lines, grouped=True)
+
+
+def unfinished(jobs: Sequence[Json]) -> Table:
+    heads = {"job": "Job", "state": "State", "error": "Error", "log": "Log, in the store"}
+    lines = [
+        Line([job["label"], "failed", job["error"], job["log"]])
+        if job["error"]
+        else Line([job["label"], "running or interrupted", "", ""])
+        for job in jobs
+    ]
+    return Table("unfinished", "Unfinished jobs", [Column(*h) for h in heads.items()], lines)

@@ -1,1 +1,0 @@
-"""The fit, sample and score stages and their store: where data meets methods."""

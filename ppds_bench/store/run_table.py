@@ -1,0 +1,148 @@
+"""One run's table, and the sentences that go with it."""
+
+import csv
+import io
+import math
+from dataclasses import dataclass
+
+from ppds_bench.core import Json
+from ppds_bench.core.escape import csv_text, markdown_text
+from ppds_bench.core.published import published_accuracy
+
+
+@dataclass(frozen=True)
+class _Line:
+    classifier: str
+    accuracy: float | None
+    """In percent, like `published`."""
+    published: float | None
+    note: str
+
+
+def rows(record: Json) -> list[_Line]:
+    """A row for each classifier, then their mean, which a single failure leaves empty."""
+    published = published_accuracy(record["method"], record["dataset"], record["scenario"])
+    names, table = record["settings"]["classifiers"], []
+    for name in names:
+        if name in record["failures"]:
+            table.append(
+                _Line(name, None, published.get(name), f"failed: {record['failures'][name]}")
+            )
+        else:
+            note = f"rate {record['cnn']['rate']:g}" if name == "cnn" else ""
+            table.append(_Line(name, 100 * record["accuracy"][name], published.get(name), note))
+    if len(names) > 1:
+        mean, failed = record["mean_accuracy"], len(record["failures"])
+        theirs = sum(published[name] for name in names) / len(names) if published else None
+        note = f"none: {failed} of {len(names)} failed" if failed else f"of {len(names)}"
+        table.append(_Line("mean", None if mean is None else 100 * mean, theirs, note))
+    return table
+
+
+def grid(record: Json) -> list[list[str]]:
+    """The header and the rows as text. The published column is there if the SoK has the cell."""
+    table = rows(record)
+    lines = [["Classifier", "Accuracy %", "SoK, published %", "Note"]]
+    lines += [[r.classifier, _figure(r.accuracy), _figure(r.published), r.note] for r in table]
+    if all(row.published is None for row in table):
+        return [line[:2] + line[3:] for line in lines]
+    return lines
+
+
+def metric_grid(record: Json) -> list[list[str]]:
+    """The header, and a row for each of the run's other numbers."""
+    lines = [["Metric", "Value", "Real against real", "Better", "Note"]]
+    for v in record.get("metric_details", {}).values():
+        audit = v["parts"] if v["metric"] == "epsilon_audited" else None
+        notes = [
+            v["reason"],
+            audit and "{verdict}; the audit's ceiling is {epsilon_ceiling:.3g}".format(**audit),
+            v["interval"] and "95%: {:.4g} to {:.4g}".format(*v["interval"]),
+            v["cap"] is not None and f"ε allows {v['cap']:.3g}",
+        ]
+        figures = ["" if v[side] is None else f"{v[side]:.4g}" for side in ("value", "real")]
+        lines.append([v["label"], *figures, v["better"], "; ".join(n for n in notes if n)])
+    return lines
+
+
+def title(record: Json) -> str:
+    settings = record["settings"]
+    parts = [f"{record['method']} on {record['dataset']}", f"profile {record['profile']}"]
+    if settings["fraction"] != 1:
+        parts.append(f"fraction {settings['fraction']:g}")
+    if record["augment"] != "none":
+        parts.append(f"augment {record['augment']}")
+    if settings["evaluation"]["round_pixels"]:
+        parts.append("8-bit pixels")
+    return ", ".join([*parts, f"{record['samples']:,} samples"])
+
+
+def epsilon_text(privacy: Json) -> str:
+    if privacy["guarantee"] == "dp":
+        # Rounded up, because a smaller ε than the one spent would be a false claim.
+        spent = privacy["epsilon"]
+        unit = 10.0 ** (math.floor(math.log10(spent)) - 3) if spent else 1.0
+        return f"{math.ceil(spent / unit - 1e-9) * unit:.4g}"
+    if privacy["guarantee"] == "claimed" and privacy["nominal_epsilon"] is not None:
+        return f"{privacy['nominal_epsilon']:g} claimed"
+    return "∞" if privacy["nominal_epsilon"] is None else f"{privacy['nominal_epsilon']:g} nominal"
+
+
+def bound_text(epsilon: float) -> str:
+    """Rounded down, because an audit has proved no more."""
+    return f"{math.floor(100 * epsilon + 1e-9) / 100:.2f}"
+
+
+def privacy_line(privacy: Json) -> str:
+    if privacy["guarantee"] == "dp":
+        return (
+            f"Guarantee: dp, ε = {epsilon_text(privacy)}, δ = {privacy['delta']:g}, "
+            "for adding or removing one record."
+        )
+    if privacy["guarantee"] in ("none", "claimed"):
+        epsilon = epsilon_text(privacy).removesuffix(" claimed")
+        return f"Guarantee: {privacy['guarantee']}, ε = {epsilon}: {privacy['caveat']}."
+    return "Guarantee: non_private, ε = ∞."
+
+
+def public_lines(privacy: Json) -> list[str]:
+    return [f"Treated as public: {', '.join(privacy['public'])}."] if "public" in privacy else []
+
+
+def footnotes(record: Json) -> list[str]:
+    lines = [privacy_line(record["privacy"])]
+    if record["privacy"]["guarantee"] == "dp":
+        seeded = record["privacy"]["noise"] == "seeded"
+        noise = " The data is public, so the noise is seeded." if seeded else ""
+        lines.append(f"Scores read real data and lie outside ε.{noise}")
+    lines += public_lines(record["privacy"])
+    return lines + [f"Warning. {warning}" for warning in record["warnings"]]
+
+
+def as_markdown(record: Json) -> str:
+    parts = [f"**{markdown_text(title(record))}**"]
+    for lines in (grid(record), metric_grid(record)):
+        header, *body = ([markdown_text(cell) for cell in line] for line in lines)
+        rule = [":--", *["--:"] * (len(header) - 2), ":--"]
+        if body:
+            parts.append("\n".join(f"| {' | '.join(line)} |" for line in (header, rule, *body)))
+    return "\n\n".join([*parts, *map(markdown_text, footnotes(record))]) + "\n"
+
+
+def as_csv(record: Json) -> str:
+    """Every row names its cell, so that the files of several runs can be joined."""
+    cell = {name: record[name] for name in ("method", "dataset", "scenario", "profile", "augment")}
+    cell |= {name: csv_text(cell[name]) for name in ("method", "dataset")}
+    cell["fraction"] = record["settings"]["fraction"]
+    cell |= {k: record["privacy"][k] for k in ("guarantee", "epsilon", "nominal_epsilon", "delta")}
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow([*cell, "classifier", "accuracy_percent", "sok_published_percent", "note"])
+    for row in rows(record):
+        figures = _figure(row.accuracy, 2), _figure(row.published)
+        writer.writerow([*cell.values(), row.classifier, *figures, row.note])
+    return text.getvalue()
+
+
+def _figure(percent: float | None, digits: int = 1) -> str:
+    return "" if percent is None else f"{percent:.{digits}f}"

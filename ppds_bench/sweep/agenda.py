@@ -1,0 +1,234 @@
+"""Where one cell of a sweep stands: its five steps, replayed over what the store holds.
+
+The agenda keeps no state, so resuming, a dry run and the next jobs are all one question.
+"""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Literal
+
+from ppds_bench.config import RunConfig
+from ppds_bench.config.sweep import Search
+from ppds_bench.core import Json
+from ppds_bench.core.progress import Progress
+from ppds_bench.core.protocol import SCREENING
+from ppds_bench.pipeline import run, score
+from ppds_bench.pipeline.cell import Cell
+from ppds_bench.pipeline.measuring import features
+from ppds_bench.pipeline.paths import Paths
+from ppds_bench.pipeline.workers import Job
+from ppds_bench.store.folder import Store, key_of
+from ppds_bench.sweep import choice
+from ppds_bench.sweep.tasks import Conclude, Failure, Score, SweepCell, Task
+
+StepState = Literal["stored", "ready", "waiting", "failed"]
+
+
+@dataclass(frozen=True)
+class Step:
+    """One job."""
+
+    name: str
+    kind: str
+    """`fit` (which also samples), `sample`, `metrics`, or a classifier."""
+    state: StepState
+    key: str | None = None
+    """The same for the same work in any cell; None while its input is not there."""
+    task: Task | None = None
+    seconds: float | None = None
+    failure: Failure | None = None
+
+
+@dataclass(frozen=True)
+class _Drawn:
+    """A synthetic set: stored, still to come, or lost to a failure."""
+
+    cell: Cell
+    fitted: Json | None = None
+    sampled: Json | None = None
+    failure: Failure | None = None
+
+
+def _is_current(run: Json, drawn: _Drawn, failing: set[str]) -> bool:
+    """Not if it predates a mended crash, or has other samples or other pretrained weights."""
+    spaces = (value["extractor"] or {} for value in run["metric_details"].values())
+    pretrained = {s["name"]: s["weights"] for s in spaces if s.get("name") in features.LIMITS}
+    return (
+        run["failures"].keys() == failing
+        and run["stages"]["samples"] == (drawn.sampled or {})["id"]
+        and all(
+            features.Pretrained(drawn.cell, name).description["weights"] == weights
+            for name, weights in pretrained.items()
+        )
+    )
+
+
+def key_of_search(search: Search) -> str:
+    rules = {k: v for k, v in asdict(search.protocol).items() if k != "max_settings"}
+    return key_of({"base": run.identity(search.base), "trials": search.trials, **rules})
+
+
+class Agenda:
+    def __init__(
+        self, search: Search, store: Store, paths: Paths, failed: Mapping[str, Failure]
+    ) -> None:
+        """`failed` has the failures of this process's jobs, by their key."""
+        self.search, self._store, self._paths, self._failed = search, store, paths, failed
+        self.key = key_of_search(search)
+        self.steps: list[Step] = []
+        self.shortlist: list[int] = []
+        self.winner: int | None = None
+        self.runs: list[Json] = []
+        rules, indices = search.protocol, range(len(search.trials))
+
+        self._drawn = [self._draw(f"setting {i + 1}", search.trial(i), "fit") for i in indices]
+        self.scores = [choice.Scores(self._screen(i)) for i in indices]
+        if self.finished:
+            self.shortlist = choice.shortlist(self.scores, rules.shortlist)
+            for i in self.shortlist:
+                self.scores[i].cnn = self._try_rates(f"setting {i + 1}", self._drawn[i])
+        else:
+            for place in indices[: rules.shortlist]:
+                self._try_rates(f"shortlisted {place + 1}", _Drawn(self._cell(search.base)))
+        chosen = self.finished
+        self.winner = choice.winner(self.scores, rules.rule) if chosen else None
+        for repeat in range(rules.repeats if not chosen or self.winner is not None else 0):
+            self._repeat(repeat)
+
+    @property
+    def finished(self) -> bool:
+        return all(step.state in ("stored", "failed") for step in self.steps)
+
+    def record(self) -> Json:
+        """The settings tried and the runs of the winner, so far. See docs/store.md."""
+        search = self.search
+        return {
+            **run.cell_names(search.base),
+            "augment": search.base.augment,
+            "settings": asdict(search.base),
+            "protocol": asdict(search.protocol),
+            "trials": [self._trial(index) for index in range(len(search.trials))],
+            "winner": self.winner,
+            "runs": [record["id"] for record in self.runs],
+        }
+
+    def _trial(self, index: int) -> Json:
+        scores, fitted = self.scores[index], self._drawn[index].fitted or {}
+        own = (step for step in self.steps if step.name.startswith(f"setting {index + 1}:"))
+        return {
+            "changes": self.search.trials[index],
+            "screening": scores.screening,
+            "screening_mean": scores.screening_mean,
+            "shortlisted": index in self.shortlist,
+            "cnn": {f"{rate:g}": value for rate, value in scores.cnn.items()},
+            "cnn_best": scores.cnn_best,
+            "cnn_rate": scores.cnn_rate,
+            "score": scores.score(self.search.protocol.rule),
+            "failure": next((step.failure.error for step in own if step.failure), None),
+            "privacy": fitted.get("privacy"),
+            "fit_seconds": fitted.get("seconds"),
+        }
+
+    def _screen(self, index: int) -> dict[str, float | None]:
+        config = replace(self.search.base, classifiers=SCREENING)
+        jobs = self._choosing(f"setting {index + 1}", self._drawn[index], config)
+        return {job.classifier: accuracy for job, accuracy in jobs.items()}
+
+    def _try_rates(self, name: str, drawn: _Drawn) -> dict[float, float | None]:
+        first = len(self.steps)
+        jobs = self._choosing(name, drawn, replace(self.search.base, classifiers=("cnn",)))
+        if any(accuracy is not None for accuracy in jobs.values()):
+            # A rate that diverges is an answer, as long as another rate trains.
+            self.steps[first:] = [
+                replace(step, state="stored", failure=None) if step.seconds is not None else step
+                for step in self.steps[first:]
+            ]
+        return {job.rate: accuracy for job, accuracy in jobs.items() if job.rate}
+
+    def _choosing(self, name: str, drawn: _Drawn, config: RunConfig) -> dict[Job, float | None]:
+        """Jobs that read the split that chooses, and no other."""
+        split = self.search.protocol.choose_on
+        jobs = [replace(job, splits=(split,)) for job in score.jobs(config)]
+        return {job: self._score(name, drawn, job).get("accuracy", {}).get(split) for job in jobs}
+
+    def _repeat(self, repeat: int) -> None:
+        search, name = self.search, f"repeat {repeat + 1}"
+        kind = "fit" if search.protocol.redo == "fit" else "sample"
+        rate = None if self.winner is None else self.scores[self.winner].cnn_rate
+        config = search.repeat(
+            self.winner or 0, repeat, rate or search.base.evaluation.cnn_rates[0]
+        )
+        if repeat == 0:
+            drawn = _Drawn(self._cell(config))
+            if self.winner is not None:
+                drawn = replace(self._drawn[self.winner], cell=drawn.cell)
+        elif self.winner is None:
+            self.steps.append(Step(f"{name}: {kind}", kind, "waiting"))
+            drawn = _Drawn(self._cell(config))
+        else:
+            drawn = self._draw(name, config, kind)
+        if drawn.failure:
+            return
+
+        first = len(self.steps)
+        if self.winner is None:
+            name = f"{name} of the winner"
+        outcomes = {job: self._score(name, drawn, job) for job in score.jobs(config)}
+        if not drawn.sampled or any(s.state in ("ready", "waiting") for s in self.steps[first:]):
+            self.steps.append(Step(f"{name}: metrics", "metrics", "waiting"))
+            return
+        key = key_of(run.identity(config))
+        crashed = {job: outcome for job, outcome in outcomes.items() if "crash" in outcome}
+        failing = {job.classifier for job, outcome in outcomes.items() if "accuracy" not in outcome}
+        record = self._store.read("runs", key)
+        if record and not _is_current(record, drawn, failing):
+            record = None
+        if record and not record["metric_failures"]:
+            seconds = record["metric_seconds"]
+            self.steps.append(Step(f"{name}: metrics", "metrics", "stored", key, None, seconds))
+        else:
+            task = Conclude(config, self._store, self._paths, crashed)
+            if not self._missing(f"{name}: metrics", "metrics", key, task):
+                return
+        # Where only a metric failed, the accuracies stand.
+        self.runs += [record] if record else []
+
+    def _draw(self, name: str, config: RunConfig, kind: str) -> _Drawn:
+        cell, name = self._cell(config), f"{name}: {kind}"
+        inputs = cell.fit_inputs(cell.splits.train)
+        key = key_of(inputs | cell.sample_inputs({"digest": None}) | {"fit_seed": config.seed})
+        fitted = self._store.read("fits", key_of(inputs))
+        sampled = fitted and self._store.read("samples", key_of(cell.sample_inputs(fitted)))
+        if fitted and sampled:
+            seconds = sampled["seconds"] + (fitted["seconds"] if kind == "fit" else 0)
+            self.steps.append(Step(name, kind, "stored", key, None, seconds))
+            return _Drawn(cell, fitted, sampled)
+        failure = self._missing(name, kind, key, Task(config, self._store, self._paths))
+        return _Drawn(cell, fitted, None, failure)
+
+    def _score(self, name: str, drawn: _Drawn, job: Job) -> Json:
+        """The job's outcome, which is empty if it has none yet."""
+        kind = job.classifier
+        name = f"{name}: {kind}" + (f" at rate {job.rate:g}" if job.rate and drawn.sampled else "")
+        if not drawn.sampled:
+            self.steps += [] if drawn.failure else [Step(name, kind, "waiting")]
+            return {}
+        key = key_of(score.inputs(drawn.cell, drawn.sampled, [job])[job])
+        if outcome := self._store.read("scores", key):
+            why = outcome.get("failure")
+            failure = Failure(why, f"{why}\n") if why else None
+            state: StepState = "failed" if failure else "stored"
+            self.steps.append(Step(name, kind, state, key, None, outcome["seconds"], failure))
+            return outcome
+        task = Score(drawn.cell.config, self._store, self._paths, job)
+        failure = self._missing(name, kind, key, task)
+        return {"crash": failure.error, "log": failure.log, "seconds": 0.0} if failure else {}
+
+    def _missing(self, name: str, kind: str, key: str, task: Task) -> Failure | None:
+        failure = self._failed.get(key)
+        state: StepState = "failed" if failure else "ready"
+        self.steps.append(Step(name, kind, state, key, task, None, failure))
+        return failure
+
+    def _cell(self, config: RunConfig) -> Cell:
+        return SweepCell(config, self._store, 1, Progress(), self._paths)

@@ -1,0 +1,227 @@
+"""Running a sweep: ask each cell's agenda for its ready jobs, hand them out, and ask again."""
+
+import contextlib
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Protocol
+
+from ppds_bench.config import tuned
+from ppds_bench.config.sweep import Search, Sweep
+from ppds_bench.core import Json, UsageError
+from ppds_bench.core.progress import Progress
+from ppds_bench.pipeline import cautions, run
+from ppds_bench.pipeline.measuring import membership
+from ppds_bench.pipeline.paths import Paths
+from ppds_bench.store.folder import FORMAT, Store, jsonable, replace_file
+from ppds_bench.sweep import estimate, local
+from ppds_bench.sweep.agenda import Agenda, Step
+from ppds_bench.sweep.tasks import Failure, SweepCell, Task
+
+_ATTEMPTS = 2
+"""A job whose process was killed is tried once more."""
+_LOST = "The job ended, but its result is not in the store. Do all nodes see the same store?"
+
+
+class Executor(Protocol):
+    capacity: int
+
+    def submit(self, key: str, task: Task, *, gpu: bool) -> None: ...
+
+    def wait(self) -> dict[str, Failure | None]:
+        """The jobs that end within a short while, by their key."""
+
+    def close(self) -> None:
+        """Stop the jobs that are still running."""
+
+
+def cell_name(search: Search) -> str:
+    config = search.base
+    budget = config.scenario or f"eps={config.eps:g}"
+    warp = "" if config.augment == "none" else f" {config.augment}"
+    return f"{config.method.name}{warp} {config.dataset.name} {budget}"
+
+
+@dataclass
+class Driver:
+    sweep: Sweep
+    store: Store
+    paths: Paths
+    jobs: int | None = None
+    _failed: dict[str, Failure] = field(default_factory=dict)
+    _running: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        """Mistakes surface here, before anything is written."""
+        self._agendas = [self._agenda(search) for search in self.sweep.searches]
+        self._uses_gpu: dict[str, bool] = {}
+        for search in (agenda.search for agenda in self._agendas if not agenda.finished):
+            # On a cluster, the machine that submits need not have a GPU.
+            device = "cpu" if self.sweep.slurm else search.base.device
+            for index in range(len(search.trials)):
+                config = replace(search.trial(index), device=device)
+                cell = SweepCell(config, self.store, 1, Progress(), self.paths)
+                cell.method.plan(config.schema, config.eps)
+                membership.check(cell, calibrated=False)
+                if index == 0:
+                    run.check(cell)
+                    wanted = search.base.device != "cpu"
+                    self._uses_gpu[config.method.name] = wanted and not cell.method.cpu_only
+
+    @property
+    def workers(self) -> int:
+        slurm = self.sweep.slurm
+        return (self.jobs or slurm.max_jobs) if slurm else run.usable_cores(self.jobs)
+
+    def status(self) -> Json:
+        states = Counter(step.state for agenda in self._agendas for step in agenda.steps)
+        return {
+            "total": states.total(),
+            "done": states["stored"],
+            "failed": states["failed"],
+            "running": list(self._running.values()),
+            "workers": self.workers,
+            **estimate.remaining(self._agendas, self.workers),
+        }
+
+    def dry_run(self) -> Json:
+        jobs = [
+            {
+                "cell": cell_name(agenda.search),
+                "job": step.name,
+                "state": step.state,
+                "seconds": estimate.seconds(agenda, step) if step.seconds is None else step.seconds,
+            }
+            for agenda in self._agendas
+            for step in agenda.steps
+        ]
+        cells = [{"cell": cell_name(s), "settings": s.trials} for s in self.sweep.searches]
+        return {"format": FORMAT, **self.status(), "cells": cells, "jobs": jobs}
+
+    def run(self, watch: Callable[[Json], None]) -> Json:
+        """Work until every job is stored or has failed. `watch` gets the status as it changes."""
+        executor = self._executor()
+        self.store.create()
+        attempts: Counter[str] = Counter()
+        records = {agenda.key: self._save(agenda) for agenda in self._agendas if agenda.finished}
+        with contextlib.closing(executor):
+            while not all(agenda.finished for agenda in self._agendas):
+                ended = self._hand_out(executor, attempts)
+                watch(self.status())
+                for key, failure in (ended or executor.wait()).items():
+                    self._running.pop(key, None)
+                    if failure and (not failure.killed or attempts[key] >= _ATTEMPTS):
+                        self._failed[key] = failure
+                    for agenda in self._refresh(key):
+                        if agenda.finished or agenda.winner is not None:
+                            records[agenda.key] = self._save(agenda)
+        watch(self.status())
+        cells = [
+            records[agenda.key] | {"name": cell_name(agenda.search), "results": agenda.runs}
+            for agenda in self._agendas
+        ]
+        return {"format": FORMAT, "store": str(self.store.root), "cells": cells}
+
+    def winner_paths(self, config_dir: Path) -> list[Path]:
+        places = [tuned.path_of(search.base, config_dir) for search in self.sweep.searches]
+        if len(set(places)) < len(places):
+            raise UsageError(
+                "--save-winners keeps one winner for each method, dataset, budget, profile and "
+                "augment. Give every other setting, such as seed, a single value."
+            )
+        return places
+
+    def save_winners(self, places: list[Path], note: Callable[[str], None]) -> list[str]:
+        saved = []
+        for agenda, path in zip(self._agendas, places, strict=True):
+            # A failed job might have shown a better setting.
+            if agenda.winner is None or any(
+                trial["failure"] for trial in agenda.record()["trials"]
+            ):
+                note(f"No winner is saved for {cell_name(agenda.search)}: a setting failed.")
+                continue
+            text = tuned.as_text(
+                agenda.search.trial(agenda.winner), agenda.search.protocol.choose_on
+            )
+            path.parent.mkdir(parents=True, exist_ok=True)
+            replace_file(path, lambda draft: draft.write_text(text, encoding="utf-8"))  # noqa: B023
+            saved.append(str(path))
+        return saved
+
+    def cautions(self) -> list[str]:
+        """What a sweep on a user's own data must say before it starts."""
+        found = []
+        for search in (search for search in self.sweep.searches if search.base.dataset.private):
+            rules, config = search.protocol, search.base
+            fits = len(search.trials) + (rules.repeats - 1) * (rules.redo == "fit")
+            found += cautions.before(SweepCell(config, self.store, 1, Progress(), self.paths))
+            found.append(
+                f"{cell_name(search)} makes {fits} fits on your images, which together cost up to "
+                f"ε = {fits * config.eps:g}. The choice of a winner reads them outside ε."
+            )
+        return list(dict.fromkeys(found))
+
+    def _agenda(self, search: Search) -> Agenda:
+        return Agenda(search, self.store, self.paths, self._failed)
+
+    def _refresh(self, key: str) -> Iterable[Agenda]:
+        for index, agenda in enumerate(self._agendas):
+            if any(step.key == key for step in agenda.steps):
+                self._agendas[index] = self._agenda(agenda.search)
+                yield self._agendas[index]
+
+    def _executor(self) -> Executor:
+        if self.sweep.slurm:
+            from ppds_bench.sweep import slurm
+
+            slurm.check()
+            settings = replace(self.sweep.slurm, max_jobs=self.workers)
+            return slurm.SlurmExecutor(settings, self.store.root / "work" / "slurm")
+        return local.LocalExecutor(self.workers, local.visible_gpus() if self._uses_gpu else [])
+
+    def _hand_out(self, executor: Executor, attempts: Counter[str]) -> dict[str, Failure | None]:
+        """Fill the executor, from the earliest cell and with its longest jobs first.
+
+        Returns the jobs that are given up, because they keep ending without a result.
+        """
+        for agenda in self._agendas:
+            ready = [step for step in agenda.steps if step.state == "ready"]
+            for step in sorted(ready, key=lambda step: -(estimate.seconds(agenda, step) or 1e9)):
+                if len(self._running) >= executor.capacity:
+                    return {}
+                if step.key and step.task and step.key not in self._running:
+                    if attempts[step.key] >= _ATTEMPTS:
+                        return {step.key: Failure(_LOST, f"{_LOST}\n")}
+                    attempts[step.key] += 1
+                    executor.submit(step.key, step.task, gpu=self._wants_gpu(agenda, step))
+                    self._running[step.key] = f"{cell_name(agenda.search)}, {step.name}"
+        return {}
+
+    def _wants_gpu(self, agenda: Agenda, step: Step) -> bool:
+        return step.kind in ("fit", "sample") and self._uses_gpu[agenda.search.base.method.name]
+
+    def _save(self, agenda: Agenda) -> Json:
+        """Commit the cell's record, with a log for each failure."""
+        failed = {step.name: step.failure for step in agenda.steps if step.failure}
+        logs = {f"failure-{n}.txt": failure.log for n, failure in enumerate(failed.values(), 1)}
+        record = agenda.record()
+        record["failures"] = [
+            {"job": name, "error": failure.error, "log": f"sweeps/{agenda.key}/{log}"}
+            for (name, failure), log in zip(failed.items(), logs, strict=True)
+        ]
+
+        def write(out: Path) -> Json:
+            for name, text in logs.items():
+                (out / name).write_text(text, encoding="utf-8")
+            return record
+
+        label = f"the record of {cell_name(agenda.search)}"
+        with self.store.job("sweeps", agenda.key, label, lambda note: None) as work:
+            stored = self.store.read("sweeps", agenda.key, *logs) or {}
+            earlier = {*stored.get("runs", ()), *stored.get("superseded_runs", ())}
+            # Runs of a setting that won only while a better one had failed.
+            record["superseded_runs"] = sorted(earlier - set(record["runs"]))
+            if all(stored.get(key) == jsonable(value) for key, value in record.items()):
+                return stored
+            return self.store.commit("sweeps", agenda.key, work, write)

@@ -1,0 +1,51 @@
+"""How long a sweep's remaining jobs will take, and how much they will store."""
+
+import functools
+from collections.abc import Iterable
+from statistics import fmean
+from typing import Any
+
+from omegaconf import OmegaConf
+
+from ppds_bench.config import RunConfig
+from ppds_bench.config.compose import CONFIGS
+from ppds_bench.sweep.agenda import Agenda, Step
+
+_MNIST_PIXELS, _MNIST_IMAGES = 28 * 28, 60_000
+_OVERHEAD_SECONDS = 0.3
+
+
+@functools.cache
+def _costs() -> Any:
+    return OmegaConf.to_container(OmegaConf.load(CONFIGS / "costs.yaml"))
+
+
+def seconds(agenda: Agenda, step: Step) -> float | None:
+    """The mean of the cell's stored jobs of this kind, or else a reference cost."""
+    known = [s.seconds for s in agenda.steps if s.kind == step.kind and s.seconds is not None]
+    cost = fmean(known) if known else _reference(agenda.search.base, step.kind)
+    return None if cost is None else cost + _OVERHEAD_SECONDS
+
+
+def _reference(config: RunConfig, kind: str) -> float | None:
+    costs, pixels = _costs(), config.schema.features / _MNIST_PIXELS
+    size = pixels * config.samples / _MNIST_IMAGES
+    if kind == "fit":
+        fast = costs["fit"].get(config.method.name)
+        by_profile = {"smoke": 3.0, "fast": fast and fast * max(pixels, 0.3)}
+        return by_profile.get(config.profile)
+    epochs = config.evaluation.cnn_epochs / 10 if kind == "cnn" else 1
+    return float(costs["score"].get(kind) or costs[kind]) * size * epochs
+
+
+def remaining(agendas: Iterable[Agenda], workers: int) -> dict[str, Any]:
+    """`seconds_left` leaves out the `unestimated` jobs."""
+    left = [(p, s) for p in agendas for s in p.steps if s.state in ("ready", "waiting")]
+    costs = [seconds(agenda, step) for agenda, step in left]
+    known = [cost for cost in costs if cost is not None]
+    sets = [agenda.search.base for agenda, step in left if step.kind in ("fit", "sample")]
+    return {
+        "seconds_left": max([sum(known) / workers, *known]),
+        "unestimated": len(costs) - len(known),
+        "gigabytes": sum(4 * config.samples * config.schema.features for config in sets) / 1e9,
+    }

@@ -1,0 +1,96 @@
+"""What a worker does for a sweep. Results go to the store, and only a failure comes back."""
+
+import functools
+import traceback
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from ppds_bench.config import RunConfig
+from ppds_bench.config.settings import DatasetSpec
+from ppds_bench.core import JobError, PpdsError
+from ppds_bench.core.progress import Progress
+from ppds_bench.data.datasets import Splits
+from ppds_bench.pipeline import run, score
+from ppds_bench.pipeline.cell import Cell
+from ppds_bench.pipeline.paths import Paths
+from ppds_bench.pipeline.workers import Job, Outcome
+from ppds_bench.store.folder import Store, key_of
+
+_loaded: dict[tuple[Paths, DatasetSpec, float, bool], Splits] = {}
+_DATASETS_KEPT = 4
+
+
+class SweepCell(Cell):
+    """Shares its records with the process's other cells, so that they are read and hashed once."""
+
+    @functools.cached_property
+    def splits(self) -> Splits:
+        config = self.config
+        key = (self.paths, config.dataset, config.fraction, config.method.real_data)
+        _loaded[key] = _loaded.pop(key) if key in _loaded else self.paths.splits(config)
+        if len(_loaded) > _DATASETS_KEPT:
+            del _loaded[next(iter(_loaded))]
+        return _loaded[key]
+
+
+@dataclass(frozen=True)
+class Failure:
+    error: str
+    log: str
+    killed: bool = False
+    """The process ended without an answer, which says nothing about the job."""
+
+
+@dataclass(frozen=True)
+class Task:
+    """Fit and sample; the subclasses then go on from those stored stages."""
+
+    config: RunConfig
+    store: Store
+    paths: Paths
+
+    def __call__(self) -> Failure | None:
+        # One thread everywhere, so that every executor rounds alike and gives the same tables.
+        cell = SweepCell(self.config, self.store, 1, Progress(), self.paths)
+        try:
+            self.work(cell)
+        except Exception as error:
+            expected = isinstance(error, PpdsError)
+            reason = (
+                str(error).partition("\n")[0] if expected else f"{type(error).__name__}: {error}"
+            )
+            return Failure(reason, traceback.format_exc())
+        return None
+
+    def work(self, cell: Cell) -> None:
+        cell.sample(cell.fit(cell.splits.train))
+
+    def without_gpu(self) -> "Task":
+        return replace(self, config=replace(self.config, device="cpu"))
+
+
+@dataclass(frozen=True)
+class Score(Task):
+    job: Job
+
+    def work(self, cell: Cell) -> None:
+        sampled = cell.sample(cell.fit(cell.splits.train))
+        key = key_of(score.inputs(cell, sampled, [self.job])[self.job])
+        label = cell.label(self.job.classifier)
+        with self.store.job("scores", key, label, cell.progress.note) as work:
+            outcome = score.outcomes(cell, sampled, [self.job], work)[self.job]
+            if "crash" in outcome:
+                error = JobError(outcome["crash"])
+                error.add_note(outcome["log"])
+                raise error
+
+
+@dataclass(frozen=True)
+class Conclude(Task):
+    crashed: Mapping[Job, Outcome] = field(default_factory=dict)
+
+    def work(self, cell: Cell) -> None:
+        fitted = cell.fit(cell.splits.train)
+        failures = run.conclude(cell, fitted, cell.sample(fitted), self.crashed)["metric_failures"]
+        if failures:
+            raise JobError(" ".join(f"{name}: {reason}" for name, reason in failures.items()))

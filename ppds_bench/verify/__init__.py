@@ -1,0 +1,1 @@
+"""Evidence about a method: the contract checks and the audit."""

@@ -1,0 +1,149 @@
+"""The audit stage: a lower bound on a method's ε, from games on made-up records.
+
+A stored audit costs no import of PyTorch, so those imports sit inside the stage.
+"""
+
+import functools
+import math
+import time
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ppds_bench.config import catalogue
+from ppds_bench.core import Json, UsageError
+from ppds_bench.pipeline.cell import Cell, versions
+from ppds_bench.store.folder import key_of
+
+if TYPE_CHECKING:
+    from ppds_bench.privacy.plan import Plan
+
+VERSION = 1
+"""Raise it whenever a game changes, so that stored audits are not reused."""
+FEWEST_RUNS, MOST_RUNS = 10, 1_000_000
+
+
+def audit(
+    cell: Cell, runs: int | None = None, confidence: float = 0.95, black_box: bool = False
+) -> Json:
+    """The cell's audit, stored or new. Of the dataset it takes the schema, and reads no record."""
+    if runs is not None and not FEWEST_RUNS <= runs <= MOST_RUNS:
+        raise UsageError(f"--runs {runs} is out of range: use {FEWEST_RUNS} to {MOST_RUNS}.")
+    if not 0.5 <= confidence <= 0.999999:
+        raise UsageError(f"--confidence {confidence:g} is out of range: use 0.5 to 0.999999.")
+    config, schema, smaller = cell.config, cell.config.schema, _smaller_settings(cell)
+    names = {
+        "method": config.method.name,
+        "dataset": config.dataset.name,
+        "profile": config.profile,
+    }
+    inputs = {
+        "version": VERSION,
+        "method": asdict(config.method),
+        "smaller": smaller,
+        "schema": {"shape": schema.shape, "classes": schema.n_classes, "size": schema.size},
+        "own_data": config.dataset.private,
+        "eps": config.eps,
+        "delta": config.delta,
+        "seed": config.seed,
+        "runs": runs,
+        "confidence": confidence,
+        "black_box": black_box,
+    }
+    key = key_of({**inputs, "names": names})
+    if record := cell.store.read("audits", key):
+        return record
+    budget = cell.budget  # Mistakes in the settings surface here, before the store is touched.
+    method = replace(cell, config=config.with_settings(smaller)).method
+    cell.store.create()
+
+    def make(work: Path, out: Path) -> Json:
+        from ppds_bench.verify.audit import games, miniature
+
+        started = time.monotonic()
+        with miniature.undisturbed():
+            white_box = not (black_box or budget.plan.raw_access)
+            small = miniature.shrink(config, method, white_box)
+            if white_box and not small.calls:
+                white_box, small = False, miniature.shrink(config, method, False)
+            beta = 1 - confidence
+            referee = games.Referee(small, runs, beta, int(key, 16), cell.cores, cell.progress)
+            played = referee.white_box(budget) if white_box else referee.black_box()
+        unread = _unread(small.budget.plan, small.steps)
+        lower = max(game["epsilon_lower"] for game in played)
+        ceiling = max(game["epsilon_ceiling"] for game in played)
+        return {
+            **names,
+            "guarantee": budget.guarantee,
+            "epsilon_claimed": config.eps,
+            "delta": config.delta,
+            "epsilon_lower": lower,
+            "epsilon_ceiling": ceiling,
+            "confidence": confidence,
+            "verdict": "violated" if lower > config.eps else "not refuted",
+            "games": played,
+            "shrunk": {
+                "shape": small.schema.shape,
+                "classes": small.schema.n_classes,
+                "most_steps": small.steps,
+                "settings": smaller,
+            },
+            "warnings": _warnings(config.eps, played, budget.plan.raw_access) + unread,
+            "seconds": time.monotonic() - started,
+            "inputs": inputs,
+            "versions": versions(),
+        }
+
+    return cell.store.produce("audits", key, cell.label("audit"), (), make, cell.progress.note)
+
+
+def _smaller_settings(cell: Cell) -> Json:
+    """What the method's smoke profile shrinks, apart from settings that the user has changed."""
+    method = cell.config.method
+    listed = functools.partial(catalogue.method_settings, method.name, cell.paths.config_dir)
+    try:
+        profiles, suited = listed()["settings"], listed(cell.config.eps)["settings"]
+    except UsageError:  # A method without a config file has no profiles.
+        return {}
+    defaults = profiles[cell.config.profile], suited[cell.config.profile]
+    return {
+        key: value
+        for key, value in profiles["smoke"].items()
+        if key in method.settings
+        and value not in (profiles["fast"][key], method.settings[key])
+        and any(method.settings[key] == default[key] for default in defaults)
+    }
+
+
+def _unread(plan: "Plan", steps: int) -> list[str]:
+    """From outside, a release keeps its sampling rate, and may seldom meet the target."""
+    reads = sum(release.rate * min(release.uses, steps) for release in plan.releases)
+    if not plan.releases or reads >= 1:
+        return []
+    return [
+        f"A shrunk fit reads the target only {reads:.2g} times on average, so this audit could "
+        "hardly have failed, whatever its ceiling. Leave out --black-box, or raise the batch size."
+    ]
+
+
+def _warnings(claimed: float, games: list[Json], raw_access: str | None) -> list[str]:
+    if math.isinf(claimed):
+        return ["eps=inf claims nothing, so nothing can be refuted. The bound is what leaked."]
+    warnings = [f"This ε is only nominal: {raw_access}."] if raw_access else []
+    if any(game["name"] == "generator" and game["false_positives"] for game in games):
+        warnings.append(
+            "A fit did not repeat from the same seed and answers, which weakens the games. "
+            "Draw the method's random numbers from PyTorch's global generator."
+        )
+    powerless = [game["name"] for game in games if game["epsilon_ceiling"] <= claimed]
+    if len(powerless) == len(games):
+        warnings.append(
+            "The ceiling is below the claimed ε, so this audit could not have failed. "
+            "Use more --runs, or audit a smaller eps."
+        )
+    elif powerless:
+        warnings.append(
+            f"These games could not have failed, as their ceiling is below the claimed ε: "
+            f"{', '.join(powerless)}."
+        )
+    return warnings

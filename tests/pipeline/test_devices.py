@@ -1,0 +1,135 @@
+"""The `paper` profiles, and the use of devices, with and without a GPU."""
+
+import itertools
+
+import numpy as np
+import pytest
+import torch
+from support import CPU, SOK, blobs, fitted, method_of, parameters, sampled, schema_of
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
+
+from ppds_bench.methods import dp_merf
+from ppds_bench.methods.networks.dpgen import Labeller
+from ppds_bench.methods.networks.gs_wgan import ConvCritic
+from ppds_bench.privacy.handle import PrivateData
+from ppds_bench.privacy.ledger import Ledger
+from ppds_bench.privacy.plan import Budget
+from ppds_bench.privacy.stream import SecretStream
+from ppds_bench.scorers.networks import cnn
+
+MNIST = schema_of((1, 28, 28), 10, 60_000)
+META = torch.device("meta")
+# The authors' networks, with batches and counts small enough to step in a test.
+BRIEF = {
+    "dp_merf": [],
+    "gs_wgan": [
+        *("method.critics=2", "method.batch_size=2", "method.warm_cycles=0"),
+        *("method.critic_batch_size=2", "method.critic_steps=1"),
+    ],
+    "dpgan": [],
+    "dp_cgan": [],
+    "dp_sinkhorn": [],
+    "dpgen": ["method.batch_size=2", "method.queue=8", "method.labeller_batch_size=4"],
+}
+
+
+class FewSteps:
+    """Takes the first and the last step of the loop, and keeps the parts it was shown."""
+
+    shares = None
+
+    def __init__(self, device):
+        self.device = device
+
+    def once(self, name, release):
+        return release()
+
+    def steps(self, total, **parts):
+        self.parts = parts
+        self.before = self.weights()
+        return iter([0, total - 1])
+
+    def weights(self):
+        modules = [part for part in self.parts.values() if isinstance(part, torch.nn.Module)]
+        return [torch.cat([p.detach().flatten() for p in m.parameters()]) for m in modules]
+
+
+def stepped(method, device):
+    plan = method.plan(MNIST, 10.0)
+    budget = Budget(plan, 10.0, 1e-5, {release.name: 1.0 for release in plan.releases})
+    data = PrivateData(blobs(MNIST, count=300), MNIST, Ledger(budget, SecretStream(device, 0)))
+    run = FewSteps(device)
+    return method.fit(data, run), run
+
+
+def test_the_paper_networks_have_the_authors_sizes():
+    paper = {name: method_of(name, profile="paper") for name in SOK}
+    assert parameters(dp_merf.Generator(MNIST, paper["dp_merf"].code_size)) == 166_161
+    assert parameters(paper["dpgan"]._generators(MNIST)[0]) == 1_510_032
+    assert parameters(paper["dpgan"].critic(MNIST)) == 533_505
+    assert parameters(paper["dp_cgan"]._generator(MNIST)) == 115_344
+    assert parameters(paper["dp_cgan"].discriminator(MNIST)) == 101_889
+    assert parameters(paper["dp_sinkhorn"]._generator(MNIST)) == 957_969
+    assert round(parameters(paper["gs_wgan"]._generator(MNIST)), -4) == 3_830_000
+    critic = ConvCritic(MNIST, paper["gs_wgan"].critic_width, 10).initial()
+    assert round(sum(w.numel() for w in critic.values()), -4) == 1_070_000
+    assert round(parameters(paper["dpgen"]._score(MNIST)), -5) == 29_700_000
+    assert parameters(Labeller(MNIST, paper["dpgen"].labeller_width)) == 386_762
+
+
+@pytest.mark.parametrize("name", SOK)
+def test_a_paper_profile_takes_steps_that_move_every_network(name):
+    _, run = stepped(method_of(name, *BRIEF[name], profile="paper"), CPU)
+    for before, after in zip(run.before, run.weights(), strict=True):
+        assert after.isfinite().all()
+        assert not torch.equal(before, after)
+
+
+class OneDevice(TorchDispatchMode):
+    """Refuses an operation on tensors of two devices, as CUDA does, apart from a copy."""
+
+    def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
+        tensors = [t for t in tree_leaves((args, kwargs)) if torch.is_tensor(t) and t.dim()]
+        if operation is not torch.ops.aten.copy_.default:
+            assert len({t.device for t in tensors}) <= 1, f"{operation} mixes devices"
+        return operation(*args, **(kwargs or {}))
+
+
+def test_the_device_check_catches_a_mix_up_and_a_host_read():
+    with OneDevice():
+        with pytest.raises(AssertionError, match="mixes devices"):
+            torch.ones(2, 2, device=META) @ torch.ones(2, 2)
+        with pytest.raises(RuntimeError, match="meta"):
+            torch.ones(1, device=META).item()
+
+
+@pytest.mark.filterwarnings("ignore:.*copying from a non-meta")
+@pytest.mark.parametrize(("name", "profile"), list(itertools.product(SOK, ["fast", "paper"])))
+def test_training_stays_on_its_device_and_never_reads_a_value(name, profile):
+    """Meta tensors have no values, so a step that waited for one on the host would raise."""
+    brief = ["method.levels=2", "method.langevin_steps=1"] if name == "dpgen" else []
+    method = method_of(name, *brief, profile=profile)
+    with OneDevice():
+        state, _ = stepped(method, META)
+        assert {tensor.device for tensor in state.values()} == {META}
+        stored = {key: torch.zeros(t.shape, dtype=t.dtype) for key, t in state.items()}
+        x, y = next(method.sample(stored, MNIST, torch.zeros(4, dtype=torch.long, device=META)))
+    assert (x.device, y.device, x.shape) == (META, META, (4, 1, 28, 28))
+
+
+@pytest.mark.cuda
+@pytest.mark.parametrize("name", SOK)
+def test_every_method_and_the_cnn_run_on_cuda(name, tmp_path):
+    cuda, schema, method = torch.device("cuda"), schema_of(), method_of(name)
+    options = {"device": cuda, "checkpoint": tmp_path / "state.pt", "interval": 0}
+    whole, resumed = (fitted(method, blobs(schema), schema, **options) for _ in range(2))
+    assert whole.receipt == resumed.receipt
+    assert np.isfinite(sampled(method, resumed.state, schema, 300, cuda).x).all()
+    state, _ = stepped(method_of(name, *BRIEF[name], profile="paper"), cuda)
+    assert all(tensor.is_cuda and tensor.isfinite().all() for tensor in state.values())
+    train, test = blobs(schema), blobs(schema, seed=1)
+    answers = cnn.predict(
+        train, test.x, n_classes=3, rate=0.02, epochs=1, seed=0, device="cuda", backend="fast"
+    )
+    assert (answers == test.y).mean() > 0.9

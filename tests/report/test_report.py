@@ -1,0 +1,330 @@
+"""The report's figures, against planted records."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from report_records import FIXTURE, LENET, audit, read_csv, run, save, sweep, trial, value
+from scipy import stats
+
+from ppds_bench.report import writing
+from ppds_bench.report.stats import kendall_tau, mark_best, mean_of
+
+
+@pytest.fixture(autouse=True)
+def committed(monkeypatch, tmp_path):
+    monkeypatch.setattr(writing, "COMMITTED", tmp_path / "committed")
+    return tmp_path / "committed"
+
+
+@pytest.fixture
+def tables(ppds, store, tmp_path):
+    """Stores the records and reports. Gives a function from a table's name to its rows."""
+
+    def make(*records, options=""):
+        save(store, *records)
+        result = ppds(f"report {options} --out", tmp_path / "out")
+        assert result.exit_code == 0, result.output
+
+        def table(name, section="mnist-fast", *, absent=False):
+            rows = read_csv(tmp_path / "out" / "tables" / f"{section}-{name}.csv")
+            return [row for row in rows if absent or row.get("setting") != "not run"]
+
+        table.result, table.out = result, tmp_path / "out"
+        return table
+
+    return make
+
+
+def repeats(method, scores, **options):
+    return [run(method, score, seed=seed, **options) for seed, score in enumerate(scores)]
+
+
+def test_repeats_give_a_mean_with_a_t_interval_and_n_for_each_cell(tables):
+    records = [
+        run(accuracy=0.80),
+        run(accuracy=0.83, seed=1),
+        run(accuracy=0.89, seed=1, repeat=1, failures={"lda": "singular"}),
+    ]
+    table = tables(*records)
+    [row] = table("eps1")
+    low, high = stats.ttest_1samp([80, 83, 89], 0).confidence_interval()
+    assert float(row["cnn"]) == pytest.approx(84)
+    assert float(row["cnn_ci95"]) == pytest.approx((high - low) / 2, rel=1e-5)
+    assert (row["n"], row["cnn_n"], row["lda_n"], row["lda"]) == ("3", "3", "2", "81.5")
+    assert "1 failed" in row["lda_mark"]
+    assert row["setting"] == "one setting; 2 fits"
+    assert table("summary")[0]["others_n"] == "2"
+    assert table("time")[0]["fit_seconds_n"] == "2"
+    assert table("problems")[0]["message"] == "singular"
+    assert "**81.5 ± 19.1 (n=2)**" in (table.out / "report.md").read_text("utf-8")
+    assert {row["run"] for row in table("receipts")} == {record["id"] for record in records}
+
+
+def test_the_summary_averages_the_eleven_others(tables):
+    scores = run()["accuracy"] | {"cnn": 0.1, "mlp": 0.2, "lda": 0.25}
+    [row] = tables(run(accuracy=scores))("summary")
+    assert [row[name] for name in ("cnn", "mlp", "others")] == ["10", "20", "75"]
+
+
+def test_parts_of_one_result_are_merged_and_counted_once(tables):
+    table = tables(
+        run(accuracy={"cnn": 0.7, "lda": 0.6}, failures={"mlp": "crashed"}),
+        run(accuracy={"lda": 0.6, "mlp": 0.5}),
+        run(accuracy={}, metrics={"frechet": value(12.0)}),
+    )
+    [row] = table("eps1")
+    assert [row[k] for k in ("n", "lda_n", "cnn", "mlp")] == ["1", "1", "70", "50"]
+    assert (row["frechet_lenet"], row["mlp_mark"], row["gbm"]) == ("12", "best", "")
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"knobs": {"clip": 2.0}}, "clip=2"),
+        ({"augment": "warp", "warp_strength": 1.0}, "augment=warp"),
+        ({"samples": 70000}, "samples=70000"),
+        ({"evaluation": {"round_pixels": True}}, "evaluation.round_pixels=true"),
+        ({"evaluation": {"cnn_epochs": 5}}, "evaluation.cnn_epochs=5"),
+    ],
+)
+def test_other_settings_are_other_rows_and_say_so(tables, change, words):
+    rows = tables(run(accuracy=0.5), run(accuracy=0.9, **change))("eps1")
+    assert {(row["cnn"], words in row["setting"]) for row in rows} == {("50", False), ("90", True)}
+
+
+def test_profiles_guarantees_and_custom_budgets_are_kept_apart(tables):
+    table = tables(
+        run(accuracy=0.5),
+        run(accuracy=0.6, seed=1, guarantee="none"),
+        run(accuracy=0.7, profile="paper"),
+        run(accuracy=0.8, scenario=None, eps=1.0, delta=1e-6),
+        run(accuracy=0.9, scenario=None, eps=3.0),
+    )
+    assert {(r["guarantee"], r["cnn"]) for r in table("eps1")} == {("dp", "50"), ("none", "60")}
+    assert [row["cnn"] for row in table("eps1", "mnist-paper")] == ["70"]
+    assert [(r["eps"], r["delta"], r["cnn"], r["cnn_mark"]) for r in table("other-budgets")] == [
+        ("3", "1e-05", "90", "best"),
+        ("1", "1e-06", "80", "best"),
+    ]
+
+
+def test_bold_is_the_best_dp_row_and_those_not_told_from_it(tables):
+    rows = tables(
+        *repeats("dp_merf", [0.80, 0.82, 0.84], metrics={"frechet": value(90.0)}),
+        *repeats("dpgan", [0.78, 0.80, 0.83], metrics={"frechet": value(20.0)}),
+        *repeats("gs_wgan", [0.60, 0.61, 0.62]),
+        run("dp_cgan", 0.75),  # Inside 82 ± 9.9, the best row's prediction interval.
+        run("dp_sinkhorn", 0.70),
+        run("dpgen", 0.99, guarantee="none"),
+        run("mine", 0.99, guarantee="claimed"),
+    )("eps1")
+    assert {row["method"] for row in rows if row["cnn_mark"]} == {"dp_merf", "dpgan", "dp_cgan"}
+    assert {row["method"] for row in rows if row["frechet_lenet_mark"]} == {"dpgan"}
+
+
+def test_of_single_runs_only_the_best_and_its_equals_are_bold():
+    means = [mean_of([score]) for score in (80.0, 79.9, 80.0)]
+    mark_best(means)
+    assert [mean.best for mean in means] == [True, False, True]
+
+
+def test_the_statistics_agree_with_scipy():
+    random, outcomes = np.random.default_rng(0), set()
+    for _ in range(60):
+        a, b = (random.normal(m, random.uniform(0.3, 2), random.integers(2, 7)) for m in (0, 2))
+        means = [mean_of(a.tolist()), mean_of(b.tolist())]
+        mark_best(means)
+        alike = stats.ttest_ind(a, b, equal_var=False).pvalue > 0.05
+        assert all(mean.best for mean in means) == alike
+        outcomes.add(bool(alike))
+        x, y = random.integers(0, 5, (2, 7)).tolist()
+        tau = stats.kendalltau(x, y).statistic
+        assert kendall_tau(list(zip(x, y, strict=True))) == pytest.approx(tau)
+    assert outcomes == {True, False}
+    assert kendall_tau([(1, 2), (1, 3)]) is None
+
+
+def test_missing_methods_and_failed_jobs_stay_visible(tables, store):
+    job = store / "work" / "fits-1"
+    job.mkdir(parents=True)
+    error = f"No space left: {store}/work/fits-1/out"
+    label = "fit of gs_wgan on mnist at eps=1"
+    (job / "job.json").write_text(json.dumps({"label": label, "error": error}))
+    table = tables(run(accuracy={}, failures={"cnn": "diverged"}))
+    assert {row["method"]: row["setting"] for row in table("eps1", absent=True)} == {
+        **dict.fromkeys(("dpgan", "dp_cgan", "dp_sinkhorn", "dpgen"), "not run"),
+        **{"gs_wgan": "failed", "dp_merf": "one setting"},
+    }
+    assert "| dp_merf | one setting | dp | 1 | failed | – |" in (table.out / "report.md").read_text(
+        "utf-8"
+    )
+    [listed] = read_csv(table.out / "tables" / "unfinished.csv")
+    assert listed["error"] == "No space left: work/fits-1/out"
+    assert listed["log"] == "work/fits-1/log.txt"
+
+
+def test_a_sweep_has_its_own_row_and_lists_every_setting(tables):
+    won = [run(accuracy=0.8, repeat=i, knobs={"clip": 2.0}) for i in range(3)]
+    trials = [trial({}), trial({"method.clip": 2.0}, 0.9), trial({"method.clip": 4.0}, None, "NaN")]
+    lost = {"job": "repeat 4", "error": "killed", "log": "/some/where/work/runs-1/log.txt"}
+    table = tables(
+        *won,
+        sweep(run(), won, trials, 1, failures=[lost]),
+        run(accuracy={}, knobs={"clip": 2.0}, metrics={"frechet": value(7.0)}),
+        run(accuracy=0.5, knobs={"clip": 2.0}, seed=9),
+        sweep(run("dpgan"), [], trials[2:], None, choose_on="test"),
+    )
+    rows = [(r["setting"], r["cnn"], r["cnn_n"], r["frechet_lenet"]) for r in table("eps1")]
+    assert rows == [
+        ("tuned on test (optimistic); failed: no winner", "", "0", ""),
+        ("tuned; 3 of 5 repeats; 1 fit", "80", "3", "7"),
+        ("one setting", "50", "1", ""),
+    ]
+    tried = [
+        (r["changes"], r["cnn_0.05"], r["score"], r["outcome"]) for r in table("eps1-settings")
+    ]
+    assert tried[1:] == [
+        ("defaults", "", "", ""),
+        ("clip=2", "90", "75", "winner"),
+        ("clip=4", "", "", "failed: NaN"),
+    ]
+    assert table("problems")[0]["log"] == "work/runs-1/log.txt"
+
+
+def test_published_against_ours(tables):
+    inception = {"name": "inception", "weights": "bb"}
+    table = tables(
+        run("dp_merf", 0.80, metrics={"frechet": value(5.0)}),
+        run("dp_merf", 0.99, augment="warp"),
+        run("dpgan", 0.50, metrics={"fid": value(400.0, "FID", extractor=inception)}),
+        run("gs_wgan", 0.60),
+        run("dp_cgan", 0.99, guarantee="claimed"),
+    )
+    cells = {(r["method"], r["figures"]): r for r in table("eps1-published", absent=True)}
+    assert float(cells["dp_merf", "published"]["cnn"]) == 83.9
+    assert float(cells["dp_merf", "difference"]["cnn"]) == pytest.approx(-3.9)
+    assert cells["dp_merf", "difference"]["fid"] == ""  # Ours is not on Inception features.
+    assert float(cells["dpgan", "difference"]["fid"]) == pytest.approx(400 - 387.1)
+    assert cells["dp_cgan", "ours"]["setting"] == "not run"
+    [agreement] = table("agreement")
+    # Published CNN: dp_merf 83.9, dpgan 58.6, gs_wgan 13.2. One of three pairs is reversed.
+    assert float(agreement["tau_cnn"]) == pytest.approx(1 / 3)
+    assert (agreement["methods"], agreement["cells"]) == ("3", "39")
+    assert {r["method"]: r["sok_published_seconds"] for r in table("time")} == {
+        **{"dpgan": "927.3", "gs_wgan": "1344.3", "dp_merf": "39", "dp_cgan": ""}
+    }
+
+
+def test_extractors_are_never_mixed(tables):
+    retrained, other = LENET | {"weights": "zz"}, LENET | {"recipe": "r2"}
+    table = tables(
+        run(metrics={"frechet": value(10.0, real=1.0), "kl": value(0.5, extractor=None, real=0.1)}),
+        run(seed=1, metrics={"frechet": value(20.0, real=3.0, extractor=retrained)}),
+        run(seed=2, metrics={"frechet": value(900.0, extractor=other)}),
+        run(seed=3, metrics={"kl": value(None, extractor=None, reason="blank images")}),
+    )
+    [row] = table("eps1")
+    assert (row["frechet_lenet"], row["frechet_lenet_n"]) == ("15", "2")
+    found = [table(f"eps1-metrics-{name}") for name in ("lenet", "lenet-2", "plain")]
+    assert [(r["value"], r["real_against_real"], r["note"]) for [r] in found] == [
+        ("15", "2", ""),
+        ("900", "", ""),
+        ("0.5", "0.1", "blank images"),
+    ]
+
+
+def test_a_lower_bound_is_shown_rounded_down_and_kept_whole_in_csv(tables):
+    table = tables(run(), audit("dp_merf", 1.0, 0.999))
+    assert table("privacy")[0]["epsilon_lower"] == "0.999"
+    assert "| 0.99 |" in (table.out / "tables" / "mnist-fast-privacy.md").read_text("utf-8")
+
+
+def test_one_row_has_the_claim_the_strongest_attack_and_the_audit(tables):
+    metrics = {
+        "logan_tpr_1": value(0.011, cap=0.027),
+        "logan_auroc": value(0.60),
+        "domias_tpr_0.1": value(0.002),
+        "domias_tpr_1": value(0.02, cap=0.027, interval=[0.01, 0.03]),
+        "domias_auroc": value(0.51),
+    }
+    rows = tables(
+        run(metrics=metrics),
+        run(scenario="eps10"),
+        run("mine", guarantee="claimed"),
+        audit("dp_merf", 1.0, 0.74),
+        audit("dpgan", 2.0, 3.5, "violated"),
+    )("privacy")
+    names = ("method", "epsilon_claimed", "attack", "tpr_at_1", "epsilon_lower", "verdict")
+    assert [tuple(row[name] for name in names) for row in rows] == [
+        ("dp_merf", "10", "", "", "", "not audited"),
+        ("dp_merf", "1", "domias", "2", "0.74", "not refuted"),
+        ("mine", "1 claimed", "", "", "", "not audited"),
+        ("dpgan", "2", "", "", "3.5", "violated"),
+    ]
+    assert (rows[1]["tpr_at_1_interval"], rows[1]["tpr_at_1_cap"]) == ("1.00 to 3.00", "2.7")
+
+
+def test_committed_results_stand_beside_the_stores(tables, committed):
+    shared = run(accuracy=0.8)
+    save(committed, shared, run(accuracy=0.9, seed=1), run("dpgan"), run(dataset="fashion_mnist"))
+    alone = tables()
+    assert [row["setting"] for row in alone("eps1")] == ["one setting; committed"] * 2
+    assert alone("eps1", "fashion_mnist-fast")
+
+    both = tables(shared)
+    assert [(row["setting"], row["n"]) for row in both("eps1")] == [
+        ("one setting; committed", "1"),
+        ("one setting; 1 of 2 committed", "2"),
+    ]
+    assert not list(both.out.glob("tables/fashion*"))
+    assert [row["n"] for row in tables(options="--no-committed")("eps1")] == ["1"]
+
+
+def test_claimed_rows_meet_the_committed_results_whatever_their_profile(tables, committed):
+    save(committed, run())
+    rows = tables(run("mine", guarantee="claimed", profile="smoke"))("eps1")
+    assert [(row["method"], row["setting"]) for row in rows] == [
+        ("dp_merf", "one setting; committed"),
+        ("mine", "outside samples; profile=smoke"),
+    ]
+
+
+def test_own_data_is_never_taken_for_its_namesake(tables, committed):
+    save(committed, run("dpgan"))
+    table = tables(run(accuracy=0.3, digest="1111feed"), run(accuracy=0.4, digest="2222feed"))
+    scores = [[r["cnn"] for r in table("eps1", f"mnist-own-data-{i}-fast")] for i in (1, 2)]
+    assert scores == [["30"], ["40"]]
+    assert "not covered by ε" in table.result.stderr
+    for path in filter(lambda path: path.suffix != ".json", table.out.rglob("*.*")):
+        text = path.read_text("utf-8")
+        assert "not covered by" in text and "1111feed" not in text, path
+        assert "published" not in path.name and "agreement" not in path.name
+
+
+def test_a_first_release_record_joins_its_newer_repeats(ppds, store, tmp_path):
+    shutil.copytree(FIXTURE, store)
+    options = {"dataset": "digits", "scenario": "eps10", "profile": "smoke", "samples": 30}
+    save(store, run("dp_cgan", {"lda": 0.1}, seed=1, **options))
+    [section] = ppds("report --json --out", tmp_path / "out").record["sections"]
+    [row] = [row for row in section["rows"] if row["runs"]]
+    assert row["accuracy"]["lda"]["n"] == 2
+    assert row["accuracy"]["lda"]["mean"] == pytest.approx((0.1 + 28 / 360) / 2)
+
+
+def test_a_real_run_is_reported(ppds, tmp_path):
+    line = "run method=noise dataset=digits profile=smoke classifiers=[gaussian_nb] metrics=[]"
+    record = ppds(f"{line} --jobs 1 --json").record
+    result = ppds("report --out", tmp_path / "out")
+    assert f"{100 * record['accuracy']['gaussian_nb']:.1f} (1)" in result.stdout
+    assert "data:image/png" in (tmp_path / "out" / "index.html").read_text("utf-8")
+
+
+def test_long_tables_are_cut_for_reading_and_whole_in_csv(tables):
+    many = [run(accuracy=0.5 + i / 1000, knobs={"steps": i}) for i in range(80)]
+    table = tables(*many, run("dpgan", 0.1))
+    assert len(table("eps1")) == 81
+    text = (table.out / "tables" / "mnist-fast-eps1.md").read_text("utf-8")
+    assert "60 of 85 rows are shown" in text
+    assert "steps=79 " in text and "| dpgan | one setting" in text

@@ -1,0 +1,258 @@
+"""The protocol and its failures, with the jobs run in this process."""
+
+import errno
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import blobs, schema_of
+
+from ppds_bench.data import datasets
+from ppds_bench.pipeline import sample, workers
+from ppds_bench.sweep import choice, local
+from ppds_bench.sweep.tasks import Failure, Score
+
+CELL = (
+    "method=dp_gmm dataset=digits profile=smoke samples=60 classifiers=[lda,gaussian_nb] metrics=[]"
+)
+SWEEP = f"sweep {CELL} method.spread=1.0,1.3 --json"
+
+
+class Inline:
+    """An executor. `before` may do a job in the worker's place, or give its failure."""
+
+    capacity = 2
+
+    def __init__(self):
+        self.tasks, self._answers, self.before = [], {}, lambda key, task: None
+
+    def submit(self, key, task, *, gpu):
+        self.tasks.append(task)
+        self._answers[key] = self.before(key, task) or task()
+
+    def wait(self):
+        answers, self._answers = self._answers, {}
+        return answers
+
+    def close(self):
+        pass
+
+
+@pytest.fixture(autouse=True)
+def inline(monkeypatch):
+    executor = Inline()
+    monkeypatch.setattr(local, "LocalExecutor", lambda *_: executor)
+    return executor
+
+
+def cell_of(result, exit_code=0):
+    assert result.exit_code == exit_code, result.stderr
+    (cell,) = result.record["cells"]
+    return cell
+
+
+# spread → the three screening accuracies, and the CNN's at rates 0.01 and 0.1
+PLANTED = {
+    1.0: ((0.9, 0.5, 0.4), (0.99, 0.99)),  # the best MLP and CNN, but a mean of 0.6
+    1.1: ((0.8, 0.8, 0.8), (0.50, 0.60)),  # the best screening; 0.70 together
+    1.2: ((0.7, 0.8, 0.75), (0.70, 0.80)),  # 0.775 together
+    1.3: ((0.6, 0.7, 0.65), (0.85, 0.85)),  # the shortlist's best CNN; 0.75 together
+    1.4: ((0.65, 0.6, 0.7), (0.99, 0.99)),  # ties with 1.3 for the last place
+}
+
+
+@pytest.mark.parametrize(
+    ("rule", "winner", "rate"), [("mean", 2, 0.1), ("screening", 1, 0.1), ("cnn", 3, 0.01)]
+)
+def test_each_step_chooses_by_the_planted_scores(ppds, inline, rule, winner, rate):
+    def plant(key, task):
+        if isinstance(task, Score) and task.job.splits == ("selection",):
+            screening, cnn = PLANTED[task.config.method.settings["spread"]]
+            jobs = ["mlp", "lda", "logistic_reg", 0.01, 0.1]
+            accuracy = [*screening, *cnn][jobs.index(task.job.rate or task.job.classifier)]
+            outcome = {"accuracy": {"selection": accuracy}, "seconds": 1}
+            with task.store.job("scores", key, "planted", print) as work:
+                task.store.commit("scores", key, work, lambda out: outcome)
+
+    inline.before = plant
+    settings = (
+        f"protocol.shortlist=3 protocol.rule={rule} evaluation.cnn_rates=[0.01,0.1] repeats=3"
+    )
+    cell = cell_of(ppds(f"sweep {CELL} method.spread=1.0,1.1,1.2,1.3,1.4 {settings} --json"))
+    means = [trial["screening_mean"] for trial in cell["trials"]]
+    assert means == pytest.approx([0.6, 0.8, 0.75, 0.65, 0.65])
+    assert [trial["cnn_best"] for trial in cell["trials"]] == [None, 0.6, 0.8, 0.85, None]
+    assert (cell["winner"], cell["trials"][winner]["cnn_rate"]) == (winner, rate)
+    for run in cell["results"]:
+        assert run["settings"]["method"]["settings"]["spread"] == list(PLANTED)[winner]
+        assert run["settings"]["evaluation"]["cnn_rates"] == [rate]
+    assert len({run["files"]["samples"] for run in cell["results"]}) == 3
+    assert len({run["files"]["generator"] for run in cell["results"]}) == 1
+
+
+def test_a_setting_without_all_its_scores_is_not_ranked():
+    partial = choice.Scores({"mlp": 0.99, "lda": None}, {0.1: 0.99})
+    diverged = choice.Scores({"mlp": 0.9, "lda": 0.9}, {0.1: None})
+    whole = choice.Scores({"mlp": 0.2, "lda": 0.2}, {0.1: None, 0.2: 0.0})
+    assert choice.shortlist([partial, diverged, whole], 3) == [1, 2]
+    assert choice.winner([partial, diverged, whole], "mean") == 2
+    assert choice.winner([partial, diverged], "screening") is None
+
+
+@pytest.mark.parametrize(("split", "chosen_first"), [("selection", True), ("test", False)])
+def test_the_test_set_is_read_only_after_the_choice(ppds, inline, monkeypatch, split, chosen_first):
+    load, jobs_before = datasets.load, []
+
+    def spy(name, folder, part):
+        jobs_before.extend([len(inline.tasks)] * (part == "test"))
+        return load(name, folder, part)
+
+    monkeypatch.setattr(datasets, "load", spy)
+    cell_of(ppds(f"{SWEEP} protocol.choose_on={split}"))
+    choosing = 2 + 2 * 3 + 2  # fits, screening, and the CNN at one rate
+    assert (min(jobs_before) >= choosing) == chosen_first
+    assert {task.job.splits for task in inline.tasks[2:choosing]} == {(split,)}
+
+
+def test_a_rerun_does_nothing_and_a_changed_setting_reuses_only_what_it_cannot_affect(
+    ppds, inline, store
+):
+    planned = ppds(f"{SWEEP} --dry-run").record
+    assert (planned["done"], store.exists()) == (0, False)
+    assert planned["seconds_left"] > 0
+    first = cell_of(ppds(SWEEP))
+    assert len(inline.tasks) == planned["total"] == 17
+    assert {job["state"] for job in ppds(f"{SWEEP} --dry-run").record["jobs"]} == {"stored"}
+    assert (cell_of(ppds(SWEEP)), len(inline.tasks)) == (first, 17)
+
+    second = cell_of(ppds(SWEEP.replace("1.3", "1.31")))
+    assert second["id"] != first["id"]
+    new = [task.config.method.settings["spread"] for task in inline.tasks[17:22]]
+    assert new == [1.31] * 5
+
+    refitted = cell_of(ppds(f"{SWEEP} protocol.redo=fit"))
+    assert len({run["files"]["generator"] for run in refitted["results"]}) == 2
+
+
+def test_failures_are_listed_with_logs_and_the_rest_finishes(ppds, inline, monkeypatch, store):
+    predict = workers._predict
+
+    def flaky(job, *arguments):
+        if job.classifier == "gaussian_nb" and job.seed != 0:
+            raise MemoryError("planted")
+        return predict(job, *arguments)
+
+    def lose_a_fit(key, task):
+        if task.config.method.settings["spread"] == 1.0:
+            return Failure("killed", "its log", killed=True)
+        return None
+
+    monkeypatch.setattr(workers, "_predict", flaky)
+    inline.before = lose_a_fit
+    result = ppds(f"{SWEEP} --save-winners")
+    cell = cell_of(result, exit_code=1)
+    logs = {f["job"]: (store / f["log"]).read_text() for f in cell["failures"]}
+    assert logs.keys() == {"setting 1: fit", "repeat 2: gaussian_nb"}
+    assert "MemoryError: planted" in logs["repeat 2: gaussian_nb"]
+    assert all(str(store / failure["log"]) in result.stderr for failure in cell["failures"])
+    assert [list(run["accuracy"]) for run in cell["results"]] == [["gaussian_nb", "lda"], ["lda"]]
+    assert result.record["saved_winners"] == []
+    lines = ppds(SWEEP.removesuffix("--json")).stdout.splitlines()
+    assert [line.split()[-1] for line in lines if line.startswith((" lda", " gaussian"))] == [
+        "1",
+        "2",
+    ]
+
+    monkeypatch.setattr(workers, "_predict", predict)
+    inline.before = lambda key, task: None
+    assert [len(run["accuracy"]) for run in cell_of(ppds(SWEEP))["results"]] == [2, 2]
+
+
+def test_the_runs_of_a_stand_in_winner_leave_the_report(ppds, inline, tmp_path):
+    def report():
+        assert ppds("report --no-committed --out", tmp_path / "report").exit_code == 0
+        return (tmp_path / "report" / "index.html").read_text(encoding="utf-8")
+
+    def crash(key, task):
+        return task.config.method.settings["spread"] == 1.0 and Failure("planted", "log")
+
+    line = SWEEP.replace("1.3", "50")
+    inline.before = crash
+    stand_ins = cell_of(ppds(line), exit_code=1)["runs"]
+    assert all(key in report() for key in stand_ins)
+    inline.before = lambda key, task: None
+    assert cell_of(ppds(line))["winner"] == 0
+    assert not any(key in report() for key in stand_ins)
+
+
+def test_a_failed_metric_keeps_the_accuracies_and_a_new_version_is_measured(ppds, monkeypatch):
+    line = f"sweep {CELL} grid=none repeats=1 --json".replace("metrics=[]", "metrics=[kl]")
+    with monkeypatch.context() as patch:
+        patch.setattr("ppds_bench.metrics.fidelity.on_pixels", lambda *_: 1 / 0)
+        cell = cell_of(ppds(line), exit_code=1)
+    assert [failure["job"] for failure in cell["failures"]] == ["repeat 1: metrics"]
+    assert "lda" in cell["results"][0]["accuracy"]
+    assert cell_of(ppds(line))["results"][0]["metrics"]["kl"] > 0
+    monkeypatch.setattr("ppds_bench.pipeline.measuring.quality.VERSION", -1)
+    planned = ppds(f"{line} --dry-run").record
+    assert [job["job"] for job in planned["jobs"] if job["state"] != "stored"] == [
+        "repeat 1: metrics"
+    ]
+
+
+def test_a_sweep_on_own_images_says_what_it_will_spend(ppds, tmp_path):
+    records = blobs(schema_of())
+    np.savez(tmp_path / "mine.npz", x=records.x, y=records.y)
+    result = ppds("sweep method=dp_gmm eps=0.5 delta=0.01 --dry-run --train", tmp_path / "mine.npz")
+    assert "10 fits on your images, which together cost up to ε = 5." in result.stderr
+    assert "not well below 1/N" in result.stderr
+
+
+def test_a_full_disk_loses_no_earlier_result(ppds, monkeypatch, store):
+    first = cell_of(ppds(SWEEP))
+    kept = {path: path.read_bytes() for path in store.glob("[!w]*/*/*")}
+
+    def write(batches, schema, out):
+        (out / "samples.npz").write_text("half a file")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(sample, "write", write)
+    (failure,) = cell_of(ppds(f"{SWEEP} repeats=3"), exit_code=1)["failures"]
+    assert "No space left" in failure["error"]
+    assert all(path.read_bytes() == content for path, content in kept.items())
+    assert not list(store.glob("work/*/out"))
+    assert cell_of(ppds(SWEEP)) == first
+
+
+def test_a_job_that_leaves_no_result_is_given_up(ppds, monkeypatch):
+    monkeypatch.setattr("ppds_bench.sweep.tasks.Task.work", lambda *_: None)
+    cell = cell_of(ppds(SWEEP), exit_code=1)
+    assert (cell["winner"], len(cell["failures"])) == (None, 2)
+
+
+def test_a_run_uses_a_saved_winner_and_says_so(ppds):
+    result = ppds(f"{SWEEP} protocol.choose_on=test --save-winners")
+    (path,) = result.record["saved_winners"]
+    run = ppds(f"run {CELL} --json")
+    assert path in run.stderr
+    assert "optimistic" in run.stderr
+    assert run.record["tuned"] == path
+    assert run.record["accuracy"] == cell_of(result)["results"][0]["accuracy"]
+    assert ppds(f"run {CELL} tuned=false --json").record["tuned"] is None
+
+
+def test_the_gpus_are_those_that_the_user_left_visible(monkeypatch):
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 2)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "5,3")
+    assert local.visible_gpus() == ["5", "3"]
+
+
+def test_format_1_of_a_sweep_opens(ppds, store, tmp_path):
+    shutil.copytree(Path(__file__).parents[1] / "fixtures" / "sweep-v1", store)
+    (path,) = store.glob("sweeps/*/record.json")
+    winner = json.loads(path.read_text())["trials"][1]
+    assert ppds("report --no-committed --out", tmp_path / "report").exit_code == 0
+    page = (tmp_path / "report" / "index.html").read_text(encoding="utf-8")
+    assert f"{100 * winner['screening_mean']:.1f}" in page

@@ -1,0 +1,116 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from ppds_bench.config import compose_run
+from ppds_bench.config.sweep import compose_sweep
+from ppds_bench.core.protocol import METHODS
+
+
+def searches(line, folder=None):
+    return compose_sweep(line.split(), compose_run, folder).searches
+
+
+def trials(line, folder=None):
+    (search,) = searches(line, folder)
+    return list(search.trials)
+
+
+def test_lists_of_names_make_cells():
+    found = searches("method=DP-MERF,dpgan dataset=mnist scenario=eps1,half repeats=2")
+    assert [(s.base.method.name, s.base.eps, s.base.fraction) for s in found] == [
+        ("dp_merf", 1, 1),
+        ("dp_merf", 10, 0.5),
+        ("dpgan", 1, 1),
+        ("dpgan", 10, 0.5),
+    ]
+    assert {s.protocol.repeats for s in found} == {2}
+    assert len(searches("method=noise eps=1,1.0,3")) == 2
+
+
+@pytest.mark.parametrize(
+    ("cell", "count", "first"),
+    [
+        ("dpgan scenario=eps10", 6, {"epochs": 45, "batch_size": 64, "clip": 0.01 * 64}),
+        ("dpgan scenario=eps1", 16, {"epochs": 40, "batch_size": 32, "clip": 0.005 * 32}),
+        ("dpgan dataset=fashion_mnist", 6, {"epochs": 60, "batch_size": 64, "clip": 0.01 * 64}),
+        ("gs_wgan scenario=eps0.2", 6, {"iterations": 200, "batch_size": 16}),
+        ("gs_wgan eps=1.5", 8, {"iterations": 4000, "batch_size": 16}),
+    ],
+)
+def test_the_paper_profile_has_the_soks_grid_with_its_winner_first(cell, count, first):
+    found = trials(f"method={cell} profile=paper protocol=sok")
+    assert (len(found), found[0]) == (count, first)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_built_in_setting_has_a_valid_plan(method):
+    cells = "scenario=all", "dataset=digits profile=smoke scenario=half", "profile=paper"
+    for search in (s for cell in cells for s in searches(f"method={method} {cell}")):
+        assert 1 <= len(search.trials) <= 12
+        for config in map(search.trial, range(len(search.trials))):
+            config.method.build().plan(config.schema, config.eps)
+
+
+def test_several_values_replace_the_grid_and_one_value_fixes_a_setting():
+    assert trials("method=dp_merf method.epochs=1,2 method.decay=0.5") == [
+        {"epochs": 1, "decay": 0.5},
+        {"epochs": 2, "decay": 0.5},
+    ]
+    fixed = trials("method=dp_gmm method.clip=0.7")
+    assert len(fixed) == 8
+    assert {row["clip"] for row in fixed} == {0.7}
+    assert trials("method=dp_gmm grid=none") == trials("method=noise") == [{}]
+    assert trials("method=dpgan method.critic_hidden=[8],[8,4]")[1] == {"critic_hidden": [8, 4]}
+
+
+def test_a_users_grid_replaces_the_built_in_one(tmp_path):
+    (tmp_path / "grid").mkdir()
+    text = "trials:\r\n- {Rounds: 2}\r\naxes: {clip: [0.5, 1]}\r\nfactors: [{spread: 2}]\r\n"
+    (tmp_path / "grid" / "dp_gmm.yaml").write_text(text, encoding="utf-8-sig")
+    expected = [{"rounds": 2}, {"clip": 0.5}, {"clip": 1}, {"spread": 2.3}]
+    assert trials("method=dp_gmm profile=smoke", tmp_path) == expected
+
+
+@pytest.mark.parametrize(
+    ("line", "grid", "cause"),
+    [
+        ("method=dp_gmm,dp_mref", None, "did you mean 'dp_merf'"),
+        ("method=dp_gmm repeats=0", None, "protocol.repeats=0"),
+        ("method=dp_gmm protocol.rules=cnn", None, "did you mean 'protocol.rule'"),
+        ("method=dp_gmm method.clip=1,-1", None, "method.clip=-1"),
+        ("method=dp_gmm method.clips=1,2", None, "did you mean 'method.clip'"),
+        ("method=dp_gmm method.rank=range(1,9999)", None, "limit is 1,000"),
+        ("method=dp_gmm executor.gpus=0", None, "executor=slurm"),
+        ("method=dp_gmm executor=ray", None, "local, slurm"),
+        ("method=dpgan method.batch_size=8,9000", None, "method.batch_size=9000"),
+        ("method=dp_merf metrics=[dcr] attack.members=20 method.batch_size=16,64", None, "=64"),
+        ("method=dp_gmm seed=0,3 --save-winners", None, "a single value"),
+        ("repeats=2", None, "Name a method"),
+        ("method=dp_gmm", "axes: {clip: [1", "dp_gmm.yaml"),
+        ("method=dp_gmm", "axis: {clip: [1]}", "dp_gmm.yaml: axis"),
+        ("method=dp_gmm", "factors: [{rank: 2}]", "needs a number"),
+    ],
+)
+def test_a_mistake_is_named_before_anything_is_written(ppds, store, tmp_path, line, grid, cause):
+    if grid:
+        (tmp_path / "config" / "grid").mkdir(parents=True)
+        (tmp_path / "config" / "grid" / "dp_gmm.yaml").write_text(grid)
+    result = ppds(f"sweep dataset=digits {line}")
+    assert result.exit_code == 2
+    assert len(result.stderr.splitlines()) <= 2
+    assert cause in result.stderr
+    assert not store.exists()
+
+
+def test_format_1_of_a_saved_winner_applies_to_its_own_cell_alone(tmp_path):
+    shutil.copytree(Path(__file__).parents[1] / "fixtures" / "config-v1", tmp_path / "config")
+
+    def spread(line):
+        words = f"method=dp_gmm dataset=digits profile=smoke {line}".split()
+        return compose_run(words, config_dir=tmp_path / "config").method.settings["spread"]
+
+    assert spread("eps=10") == 1.3
+    assert spread("method.spread=2") == 2
+    assert spread("eps=1") == spread("tuned=false") == spread("augment=warp") == 1.15
