@@ -14,6 +14,8 @@ warp_strength: null       # null: the dataset's
 classifiers: [all]
 metrics: null             # null: [is, frechet], or none when there is no classifier
 tuned: true               # use the winner that a sweep saved for this cell, if there is one
+fit: null                 # the id of a stored run whose fit to use
+refit: false              # spend eps again, where an earlier version has spent it
 allow_no_guarantee: false # let a method without a guarantee read your own data
 device: auto              # auto, cpu or cuda
 checkpoint_seconds: 30.0

@@ -9,30 +9,49 @@ from typing import TYPE_CHECKING
 
 __all__ = [
     "Fit",
+    "Labelled",
     "Method",
     "Plan",
     "PpdsError",
     "PrivateData",
     "Release",
     "Schema",
+    "Term",
     "UsageError",
+    "Weights",
+    "dataset",
     "evaluate",
+    "load",
+    "metric",
     "run",
+    "scorer",
 ]
 
 if TYPE_CHECKING:
-    from ppds_bench.api import evaluate, run
+    from ppds_bench.api import evaluate, load, run
     from ppds_bench.core import PpdsError, Schema, UsageError
+    from ppds_bench.core.dataset import dataset
+    from ppds_bench.core.records import Labelled
     from ppds_bench.methods.base import Fit, Method
+    from ppds_bench.metrics.base import metric
+    from ppds_bench.privacy.clipping import Term
+    from ppds_bench.privacy.critics import Weights
     from ppds_bench.privacy.handle import PrivateData
     from ppds_bench.privacy.plan import Plan, Release
+    from ppds_bench.scorers.base import scorer
 else:
     _HOMES = {
-        "api": ("evaluate", "run"),
+        "api": ("evaluate", "load", "run"),
         "core": ("PpdsError", "Schema", "UsageError"),
+        "core.dataset": ("dataset",),
+        "core.records": ("Labelled",),
         "methods.base": ("Fit", "Method"),
+        "metrics.base": ("metric",),
+        "privacy.clipping": ("Term",),
+        "privacy.critics": ("Weights",),
         "privacy.handle": ("PrivateData",),
         "privacy.plan": ("Plan", "Release"),
+        "scorers.base": ("scorer",),
     }
 
     def __getattr__(name: str) -> object:

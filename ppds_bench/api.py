@@ -1,4 +1,4 @@
-"""`ppds run` and `ppds evaluate` as functions. See docs/python.md."""
+"""`ppds run`, `ppds evaluate` and a dataset's records, as functions. See docs/python.md."""
 
 import os
 import sys
@@ -10,7 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ppds_bench.core import UsageError
+from ppds_bench.core.names import match
 from ppds_bench.core.progress import Progress
+from ppds_bench.core.records import Labelled
 from ppds_bench.data.images.outside import Samples
 from ppds_bench.pipeline import evaluate as outside
 from ppds_bench.pipeline import run as runner
@@ -43,7 +45,7 @@ def run(
     >>> run({"method.epochs": 2}, method="dp_merf", dataset="digits", eps=1)["accuracy"]
     """
     place, paths = _store(store), _paths(data_dir, train, test, config_dir, inception_weights)
-    config = paths.configure(_overrides(settings, keywords))
+    config = runner.configure(_overrides(settings, keywords), place, paths)
     return _result(runner.run(config, place, paths, cores=_cores(jobs), progress=_Notes()), place)
 
 
@@ -80,6 +82,26 @@ def evaluate(
         given, name, overrides, place, paths, cores=_cores(jobs), progress=_Notes()
     )
     return _result(record, place)
+
+
+def load(
+    name: str,
+    split: Literal["train", "selection", "test"] = "train",
+    settings: Mapping[str, object] | None = None,
+    *,
+    data_dir: PathLike | None = None,
+    config_dir: PathLike | None = None,
+    **keywords: object,
+) -> Labelled:
+    """The images and labels that ppds itself fits to, chooses on or scores against.
+
+    >>> images, labels = load("mnist", "train", fraction=0.5)
+    """
+    part = match(split, ["train", "selection", "test"], "split")
+    paths = _paths(data_dir, None, None, config_dir, None)
+    config = paths.configure(["method=noise", f"dataset={name}", *_overrides(settings, keywords)])
+    records = getattr(paths.splits(config), part)
+    return Labelled(records.x, records.y)
 
 
 def _overrides(settings: Mapping[str, object] | None, keywords: dict[str, object]) -> list[str]:

@@ -4,12 +4,13 @@ It writes results/agreement.json.
 Usage: python -m scripts.agreement [SOURCE:CLASSIFIER ...] reruns only the entries named.
 """
 
+import importlib
 import sys
 from typing import Literal
 
 from ppds_bench.core import Records
 from ppds_bench.pipeline import workers
-from ppds_bench.scorers import fast
+from ppds_bench.pipeline.score import job_of
 from scripts import common
 
 SOURCES = {
@@ -26,7 +27,7 @@ MORE_SEEDS = {"real:gbm": 12, "dp_merf:gbm": 12, "dp_gmm:gbm": 24, "dp_merf:xgbo
 
 def accuracies(name: str, train: Records, test: Records, seeds: int) -> dict[str, list[float]]:
     """Backend → accuracy for each seed."""
-    jobs = [workers.Job(name, backend, seed) for backend in BACKENDS for seed in range(seeds)]
+    jobs = [job_of(name, backend, seed) for backend in BACKENDS for seed in range(seeds)]
     outcomes = dict(workers.score(jobs, train, {"test": test}, n_classes=10, device="cpu", cores=1))
     return {
         backend: [outcomes[job]["accuracy"]["test"] for job in jobs if job.backend == backend]
@@ -34,9 +35,17 @@ def accuracies(name: str, train: Records, test: Records, seeds: int) -> dict[str
     }
 
 
+def rewritten() -> list[str]:
+    """The classifiers that have a fast fit of their own."""
+    modules = {name: job_of(name, "fast", 0).target.partition(":")[0] for name in common.FLAT}
+    return sorted(
+        n for n, path in modules.items() if hasattr(importlib.import_module(path), "fast")
+    )
+
+
 def main(chosen: list[str]) -> None:
     test, table = common.mnist()[1], common.load("agreement")["accuracy"] if chosen else {}
-    for entry in chosen or [f"{source}:{name}" for source in SOURCES for name in fast.MODELS]:
+    for entry in chosen or [f"{source}:{name}" for source in SOURCES for name in rewritten()]:
         source, name = entry.split(":")
         train, seeds = common.samples(SOURCES[source])[:ROWS], MORE_SEEDS.get(entry, SEEDS)
         table.setdefault(source, {})[name] = accuracies(name, train, test, seeds)

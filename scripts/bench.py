@@ -13,7 +13,6 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
-from ppds_bench.scorers.classifiers import CLASSIFIERS
 from scripts import common
 
 
@@ -46,10 +45,10 @@ def main(chosen: list[str]) -> None:
         "dp_merf": ("merf",),
         "gs_wgan": ("gs_wgan",),
     }
-    chosen = chosen or [*works, *CLASSIFIERS]
-    if set(chosen) & set(CLASSIFIERS):
+    chosen = chosen or [*works, *common.FLAT]
+    if set(chosen) & set(common.FLAT):
         samples = common.samples_file("method=dp_merf eps=1 profile=paper")
-        works |= {name: ("classifier", name, samples) for name in CLASSIFIERS}
+        works |= {name: ("classifier", name, samples) for name in common.FLAT}
     os.environ |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
     for name in chosen:
         workload, *arguments = works[name]

@@ -1,7 +1,7 @@
 """A generated table stands between `<!-- table: NAME -->` and `<!-- end -->` in a page."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 Lines = Iterable[Sequence[object]]
@@ -23,5 +23,5 @@ def filled(text: str) -> str:
     return _BLOCK.sub(lambda block: block[1] + TABLES[block[2]]() + block[3], text)
 
 
-def fit_and_sample(run: dict[str, Any]) -> str:
+def fit_and_sample(run: Mapping[str, Any]) -> str:
     return f"{run['seconds']['fit'] + run['seconds']['sample']:.0f} s"

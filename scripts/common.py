@@ -13,14 +13,20 @@ import joblib
 import psutil
 
 from ppds_bench.config import compose_run
-from ppds_bench.core import Records
+from ppds_bench.core import Records, registry
+from ppds_bench.core.protocol import CNN
 from ppds_bench.data import datasets
-from ppds_bench.pipeline import run, workers
+from ppds_bench.pipeline import run
 from ppds_bench.pipeline.paths import Paths
-from ppds_bench.store.folder import Store, to_json
+from ppds_bench.store.files import read_samples, to_json
+from ppds_bench.store.folder import Store
 
 ROOT = Path(__file__).resolve().parents[1]
 RESULTS = ROOT / "results"
+METHODS = tuple(registry.groups("method")["all"])
+DATASETS = tuple(registry.groups("dataset")["all"])
+FLAT = tuple(name for name in registry.groups("scorer")["all"] if name != CNN)
+"""The twelve classifiers that work on flattened pixels."""
 STORE = Store(Path(os.environ.get("PPDS_STORE", "ppds-store")))
 DATA_DIR = Path(os.environ["PPDS_DATA_DIR"]) if os.environ.get("PPDS_DATA_DIR") else None
 
@@ -51,7 +57,7 @@ def samples_file(overrides: str) -> Path:
 
 
 def samples(overrides: str) -> Records:
-    return workers.read_samples(samples_file(overrides), round_pixels=False)
+    return read_samples(samples_file(overrides), round_pixels=False)
 
 
 def save(name: str, record: dict[str, Any]) -> None:

@@ -5,15 +5,16 @@ A table's name is that of its function, here or in findings.py.
 
 import csv
 import statistics
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ppds_bench.core.protocol import DATASETS, SCENARIOS
-from ppds_bench.scorers.classifiers import CLASSIFIERS
+from ppds_bench.core.protocol import SCENARIOS
 from ppds_bench.store import run_table
+from ppds_bench.store.formats import AUDITS
 from scripts import common, findings, measure, reproduce  # noqa: F401 (it registers its tables)
 from scripts.blocks import TABLES, Lines, filled, fit_and_sample, table
+from scripts.common import DATASETS
 
 
 def _cell(name: str) -> dict[str, Any]:
@@ -28,7 +29,7 @@ def _gmm(dataset: str, eps: float, augment: str) -> list[dict[str, Any]]:
     return [_cell(f"gmm/{dataset}-{eps}-{augment}-{seed}") for seed in measure.GMM_SEEDS]
 
 
-def _cnn(runs: list[dict[str, Any]]) -> str:
+def _cnn(runs: Sequence[Mapping[str, Any]]) -> str:
     return _percent(statistics.mean(run["accuracy"]["cnn"] for run in runs)) if runs else "–"
 
 
@@ -100,7 +101,7 @@ _TIMING = ("Baseline s", "Fast s", "Speed-up", "Peak GB, baseline / fast")
 def bench() -> Lines:
     works = common.load("bench")["works"]
     yield "Work", *_TIMING, "Fast ÷ non-private"
-    yield *_timing("twelve classifiers", [works[name] for name in CLASSIFIERS]), ""
+    yield *_timing("twelve classifiers", [works[name] for name in common.FLAT]), ""
     for name in ("lenet", "dpgan_step", "dp_cgan_step", "dp_merf", "gs_wgan"):
         fast, plain = works[name]["fast"], works[name].get("non_private")
         overhead = f"{fast['seconds'] / plain['seconds']:.1f}×" if plain else ""
@@ -111,7 +112,7 @@ def bench() -> Lines:
 def bench_classifiers() -> Lines:
     works = common.load("bench")["works"]
     yield "Classifier", *_TIMING[:-1], "Accuracy %, stock / fast"
-    for name in CLASSIFIERS:
+    for name in common.FLAT:
         scores = " / ".join(_percent(side["accuracy"]) for side in works[name].values())
         yield *_timing(f"`{name}`", [works[name]])[:-1], scores
 
@@ -143,9 +144,9 @@ def scaling() -> Lines:
 @table
 def audits() -> Lines:
     yield "Method", "Claimed ε", "Lower bound", "Ceiling", "Best game", "Verdict"
-    records = reproduce.COMMITTED.records("audits")
+    records = reproduce.COMMITTED.records(AUDITS)
     for audit in sorted(records, key=lambda audit: (audit["epsilon_claimed"], audit["method"])):
-        bounds = (run_table.bound_text(audit[f"epsilon_{k}"]) for k in ("lower", "ceiling"))
+        bounds = map(run_table.bound_text, (audit["epsilon_lower"], audit["epsilon_ceiling"]))
         game = max(audit["games"], key=lambda game: game["epsilon_lower"])["name"]
         claim = f"{audit['epsilon_claimed']:g}"
         yield f"`{audit['method']}`", claim, *bounds, f"`{game}`", audit["verdict"]

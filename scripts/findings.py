@@ -5,15 +5,16 @@ import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ppds_bench.core import Json
-from ppds_bench.core.metrics.privacy import ATTACKS
-from ppds_bench.core.protocol import CLASSIFIERS, DATASETS, METHODS, SCENARIOS
+from ppds_bench.core.protocol import CNN, SCENARIOS
 from ppds_bench.core.published import published_accuracy
+from ppds_bench.report.lists import ATTACKS, CLASSIFIERS, SOK_METHODS
+from ppds_bench.store.formats import StoredRun
 from ppds_bench.store.run_table import epsilon_text
 from scripts import reproduce
 from scripts.blocks import Lines, fit_and_sample, table
+from scripts.common import DATASETS, METHODS
 
-SOUND = tuple(method for method in METHODS if method not in ("dp_gmm", "dpgen"))
+SOUND = tuple(method for method in SOK_METHODS if method != "dpgen")
 """The SoK's five methods that have a guarantee."""
 _RISING = ("eps0.2", "eps1", "eps10", "non_private")
 
@@ -23,7 +24,7 @@ class Finding:
     method: str
     dataset: str
     scenario: str
-    runs: list[Json]
+    runs: list[StoredRun]
 
     def ours(self, *classifiers: str) -> float:
         """The mean accuracy in percent, rounded as the published figures are."""
@@ -56,7 +57,7 @@ def _beside(ours: float, theirs: float | None, mark: str = "") -> str:
 def _cnn(cell: Finding | None) -> str:
     if not cell:
         return "–"
-    return _beside(cell.ours("cnn"), cell.theirs("cnn"), "\\*" * (len(cell.runs) > 1))
+    return _beside(cell.ours(CNN), cell.theirs(CNN), "\\*" * (len(cell.runs) > 1))
 
 
 @table
@@ -64,7 +65,7 @@ def headline() -> Lines:
     yield "Method", "ε", "CNN accuracy %", "SoK, published %", "Fit and sample"
     for cell in _cells(METHODS, ("mnist",), ("eps10",)):
         eps, took = epsilon_text(cell.runs[0]["privacy"]), fit_and_sample(cell.runs[0])
-        yield f"`{cell.method}`", eps, cell.ours("cnn"), cell.theirs("cnn") or "", took
+        yield f"`{cell.method}`", eps, cell.ours(CNN), cell.theirs(CNN) or "", took
 
 
 @table
@@ -82,8 +83,8 @@ def standing() -> Lines:
     )
     for name, cells in [*((f"`{m}`", _cells((m,))) for m in SOUND), ("all five", _cells(SOUND))]:
         tight = [cell for cell in cells if cell.scenario in ("eps1", "eps0.2")]
-        met = sum(cell.ours("cnn") >= (cell.theirs("cnn") or 0) for cell in cells)
-        means = _mean(cells, "cnn"), _mean(cells, *CLASSIFIERS), _mean(tight, *CLASSIFIERS)
+        met = sum(cell.ours(CNN) >= (cell.theirs(CNN) or 0) for cell in cells)
+        means = _mean(cells, CNN), _mean(cells, *CLASSIFIERS), _mean(tight, *CLASSIFIERS)
         yield name, len(cells), met, *means
 
 
@@ -104,8 +105,8 @@ def leaders() -> Lines:
 def _leader(cells: list[Finding]) -> str:
     if len(cells) < len(SOUND):
         return "–"
-    ours = max(cells, key=lambda cell: cell.ours("cnn"))
-    theirs = max(cells, key=lambda cell: cell.theirs("cnn") or 0)
+    ours = max(cells, key=lambda cell: cell.ours(CNN))
+    theirs = max(cells, key=lambda cell: cell.theirs(CNN) or 0)
     return f"`{ours.method}` (`{theirs.method}`)"
 
 
@@ -120,7 +121,7 @@ def _look(cell: Finding | None) -> tuple[object, ...]:
     if not cell:
         return ("–",) * 3
     metrics = cell.runs[0]["metrics"]
-    return f"{metrics['frechet']:.0f}", f"{metrics['is']:.1f}", cell.ours("cnn")
+    return f"{metrics['frechet']:.0f}", f"{metrics['is']:.1f}", cell.ours(CNN)
 
 
 @table
@@ -131,7 +132,7 @@ def oddities() -> Lines:
         for scenario, cell in row.items():
             for name, cnn in shortfalls(cell, list(row.values())):
                 mean = row[name].ours(*CLASSIFIERS) if name in row else cell.theirs(*CLASSIFIERS)
-                gaps = cnn - cell.ours("cnn"), (mean or 0) - cell.ours(*CLASSIFIERS)
+                gaps = cnn - cell.ours(CNN), (mean or 0) - cell.ours(*CLASSIFIERS)
                 yield f"`{method}`, {dataset}, {scenario}", name, *(f"{gap:.1f}" for gap in gaps)
 
 
@@ -139,10 +140,10 @@ def shortfalls(cell: Finding, row: list[Finding]) -> Iterator[tuple[str, float]]
     """The best harder scenario if it is over a point ahead, and the SoK if it is over ten."""
     harder = _RISING[: _RISING.index(cell.scenario)] if cell.scenario in _RISING else ()
     harder += ("half",) * (cell.scenario in ("eps10", "non_private"))
-    rivals = [(other.ours("cnn"), other.scenario) for other in row if other.scenario in harder]
-    if rivals and round(max(rivals)[0] - cell.ours("cnn"), 1) > 1:
+    rivals = [(other.ours(CNN), other.scenario) for other in row if other.scenario in harder]
+    if rivals and round(max(rivals)[0] - cell.ours(CNN), 1) > 1:
         yield f"`{max(rivals)[1]}`", max(rivals)[0]
-    if (theirs := cell.theirs("cnn")) and theirs - cell.ours("cnn") > 10:
+    if (theirs := cell.theirs(CNN)) and theirs - cell.ours(CNN) > 10:
         yield "the published figure", theirs
 
 
@@ -155,7 +156,7 @@ def attacks() -> Lines:
         yield f"`{method}`", *(entry for found in runs for entry in _strongest(found))
 
 
-def _strongest(runs: list[Json]) -> tuple[str, str]:
+def _strongest(runs: list[StoredRun]) -> tuple[str, str]:
     if not runs:
         return "–", "–"
     auroc, tpr = (max(runs[0]["metrics"][f"{a}_{k}"] for a in ATTACKS) for k in ("auroc", "tpr_1"))

@@ -15,8 +15,9 @@ from typing import Any
 
 import psutil
 
-from ppds_bench.core.protocol import DATASETS
+from ppds_bench.store.formats import RUNS
 from scripts import common
+from scripts.common import DATASETS
 
 GMM_EPSILONS = (0.2, 1, 10)
 GMM_SEEDS = (1, 2, 3)
@@ -65,7 +66,7 @@ def measured(arguments: str) -> dict[str, Any]:
         output.seek(0)
         key = json.load(output)["id"]
     facts = {"wall_seconds": time.monotonic() - started, "peak_gb": peak / 1e9}
-    return {"command": f"ppds run {arguments}", **facts, "run": common.STORE.read("runs", key)}
+    return {"command": f"ppds run {arguments}", **facts, "run": common.STORE.read(RUNS, key)}
 
 
 def main(patterns: list[str]) -> None:

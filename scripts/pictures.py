@@ -8,14 +8,15 @@ from pathlib import Path
 
 from PIL import Image
 
-from ppds_bench.core.protocol import DATASETS
+from ppds_bench.report.lists import SOK_METHODS
 from scripts import common, measure, reproduce
+from scripts.common import DATASETS
 
 WIDTH, HEIGHT, GAP = 280, 140, 8
 
 
 def methods() -> list[Path]:
-    names = ("gs_wgan", "dp_merf", "dpgan", "dp_cgan", "dp_sinkhorn", "dpgen")
+    names = sorted(SOK_METHODS, key=lambda name: name != "gs_wgan")  # The headline comes first.
     runs = (reproduce.runs_of(f"{name}-mnist-eps10")[0] for name in names)
     return [reproduce.COMMITTED.root / run["files"]["picture"] for run in runs]
 

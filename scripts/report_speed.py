@@ -12,8 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from ppds_bench.core.protocol import CLASSIFIERS
-from ppds_bench.report.sections import BUILT_IN
+from ppds_bench.report.lists import BUILT_IN, CLASSIFIERS
 
 RECORDS = 10_000
 BUDGETS = {"eps10": (10, 1), "eps1": (1, 1), "eps0.2": (0.2, 1), "half": (10, 0.5), None: (3, 1)}
@@ -27,7 +26,10 @@ def fill(store: Path, model: Path, distinct: bool, share: float) -> None:
     pictures = [Path(shutil.copy(path, store)) for path in model.glob("*.png")]
     for i in range(RECORDS):
         key = record["id"] = f"{draw.getrandbits(64):016x}"
-        record["method"], record["scenario"] = BUILT_IN[i % 7], list(BUDGETS)[i // 7 % 5]
+        record["method"], record["scenario"] = (
+            BUILT_IN[i % len(BUILT_IN)],
+            list(BUDGETS)[i // 7 % 5],
+        )
         record["dataset"] = ("mnist", "fashion_mnist")[i // 35 % 2]
         settings["eps"], settings["fraction"] = BUDGETS[record["scenario"]]
         settings["seed"] = i // 70

@@ -1,6 +1,7 @@
 """`make reproduce`: run the cells of the published reproduction, and keep their records.
 
 A cell whose record in results/store is current is skipped, so the work goes on from a bare clone.
+A record that older code made stands for its cell until a new one replaces it.
 Usage: python -m scripts.reproduce [PATTERN ...] runs the cells whose names match, cheapest first.
 Every cell uses one core, so that the recorded times compare; start it twice to use two.
 """
@@ -17,25 +18,34 @@ import filelock
 
 from ppds_bench.config import compose_run
 from ppds_bench.config.sweep import compose_sweep
-from ppds_bench.core import Json
-from ppds_bench.core.metrics.privacy import ATTACKS
-from ppds_bench.core.protocol import DATASETS, METHODS, SCENARIOS
+from ppds_bench.core import registry
+from ppds_bench.core.protocol import SCENARIOS
 from ppds_bench.pipeline import run
-from ppds_bench.store.folder import Store, key_of
+from ppds_bench.report.lists import ATTACKS
+from ppds_bench.store.folder import Store
+from ppds_bench.store.formats import (
+    RUNS,
+    SWEEPS,
+    OfCell,
+    Stage,
+    StoredRun,
+    StoredSweep,
+)
+from ppds_bench.store.keys import key_of
 from ppds_bench.sweep.agenda import key_of_search
 from scripts import common
+from scripts.common import DATASETS, METHODS
 
 COMMITTED = Store(common.RESULTS / "store")
 _TUNED = [(method, dataset, "eps1") for method in ("dp_merf", "dp_gmm") for dataset in DATASETS]
-_MERF_WINNER = "method.bandwidth=0.04"
-"""What DP-MERF's sweep on MNIST chose. Its cells without a sweep use that."""
+_BASELINES = registry.groups("method")["baselines"]
 _ATTACKS = f"[{','.join(ATTACKS)}]"
 
 
 def _cells() -> dict[str, str]:
     cells = {
         f"{method}-{dataset}": f"run method={method} dataset={dataset}"
-        for method in ("real", "noise")
+        for method in _BASELINES
         for dataset in DATASETS
     }
     for method in METHODS:
@@ -43,7 +53,7 @@ def _cells() -> dict[str, str]:
             for scenario in SCENARIOS:
                 name = f"{method}-{dataset}-{scenario}"
                 settings = f"method={method} dataset={dataset} scenario={scenario}"
-                cells[name] = f"run {settings}" + f" {_MERF_WINNER}" * (method == "dp_merf")
+                cells[name] = f"run {settings}"
                 if (method, dataset, scenario) in _TUNED:
                     cells[f"{name}-sweep"] = f"sweep {settings}"
                 if method == "dp_gmm":
@@ -58,35 +68,60 @@ def _cells() -> dict[str, str]:
 CELLS = _cells()
 
 
-def place(name: str) -> tuple[str, str]:
-    """The stage and key of the record that stands for the cell: its sweep's, once there is one."""
-    swept = f"{name}-sweep"
-    return _own_place(swept if swept in CELLS and COMMITTED.read(*_own_place(swept)) else name)
+@functools.cache
+def place(name: str) -> tuple[Stage[Any], str]:
+    """The stage and key of the cell's record, under today's settings and versions."""
+    command, *settings = CELLS[name].split()
+    if command == "sweep":
+        return SWEEPS, key_of_search(compose_sweep(settings, compose_run).searches[0], None)
+    return RUNS, key_of(run.identity(compose_run(settings), None))
+
+
+def _name(record: OfCell) -> str:
+    method, dataset, scenario = record["method"], record["dataset"], record["scenario"]
+    if method in _BASELINES:
+        return f"{method}-{dataset}"
+    if not record["settings"]["classifiers"]:
+        return f"{method}-attacks-{scenario}"
+    ending = "-sweep" if "trials" in record else "-warp" * (record["augment"] == "warp")
+    return f"{method}-{dataset}-{scenario}{ending}"
 
 
 @functools.cache
-def _own_place(name: str) -> tuple[str, str]:
-    """Under today's settings and versions."""
-    command, *settings = CELLS[name].split()
-    if command == "sweep":
-        return "sweeps", key_of_search(compose_sweep(settings, compose_run).searches[0])
-    return "runs", key_of(run.identity(compose_run(settings)))
+def _committed() -> dict[str, StoredRun | StoredSweep]:
+    """Cell → its record. Today's beats one that older code made."""
+    sweeps = list(COMMITTED.records(SWEEPS))
+    repeats = {key for sweep in sweeps for key in sweep["runs"]}
+    records = [*sweeps, *(r for r in COMMITTED.records(RUNS) if r["id"] not in repeats)]
+    found: dict[str, Any] = {_name(r): r for r in records if r.get("older_code")}
+    for record in records:
+        if _name(record) in CELLS and place(_name(record))[1] == record["id"]:
+            found[_name(record)] = record
+    return found
 
 
-def runs_of(name: str) -> list[Json]:
+def stands_for(name: str) -> str:
+    """The cell whose record the tables show: its sweep, once there is one."""
+    return f"{name}-sweep" if f"{name}-sweep" in _committed() else name
+
+
+def runs_of(name: str) -> list[StoredRun]:
     """The cell's committed runs: none, one, or a sweep's repeats."""
-    record = COMMITTED.read(*place(name))
+    return runs_in(COMMITTED, _committed().get(stands_for(name)))
+
+
+def runs_in(store: Store, record: Any) -> list[StoredRun]:
     keys = record.get("runs", [record["id"]]) if record else []
-    return [run for key in keys if (run := COMMITTED.read("runs", key))]
+    return [run for key in keys if (run := store.read(RUNS, key))]
 
 
-def keep(stage: str, key: str) -> None:
+def keep(stage: Stage[Any], key: str) -> None:
     """Copy a record and its pictures. A sweep brings its runs, and the first one's picture."""
     record: Any = common.STORE.read(stage, key)
     for index, run_key in enumerate(record.get("runs", ())):
-        keep("runs", run_key)
+        keep(RUNS, run_key)
         if index:
-            (COMMITTED.folder("runs", run_key) / "samples.png").unlink()
+            (COMMITTED.folder(RUNS, run_key) / "samples.png").unlink()
     skipped = shutil.ignore_patterns("table.*", "*.txt")
     source, target = common.STORE.folder(stage, key), COMMITTED.folder(stage, key)
     shutil.copytree(source, target, ignore=skipped, dirs_exist_ok=True)
@@ -94,12 +129,10 @@ def keep(stage: str, key: str) -> None:
 
 def stale() -> list[tuple[str, str]]:
     """The committed runs and sweeps that no cell gives any more."""
-    current = set(map(place, CELLS))
-    for sweep in COMMITTED.records("sweeps"):
-        if ("sweeps", sweep["id"]) in current:
-            current |= {("runs", key) for key in sweep["runs"]}
-    kept = [(stage, r["id"]) for stage in ("runs", "sweeps") for r in COMMITTED.records(stage)]
-    return [entry for entry in kept if entry not in current]
+    shown = {run["id"] for name in CELLS for run in runs_of(name)}
+    shown |= {record["id"] for record in _committed().values() if "trials" in record}
+    kept = [(str(stage), key) for stage in (RUNS, SWEEPS) for key in COMMITTED.keys(stage)]
+    return [(stage, key) for stage, key in kept if key not in shown]
 
 
 def matching(patterns: list[str]) -> list[str]:
@@ -112,10 +145,11 @@ def main(patterns: list[str]) -> None:
         lock = filelock.FileLock(common.STORE.root / "work" / f"reproduce-{name}.lock", timeout=0)
         try:
             with lock:
-                if COMMITTED.read(*place(name)):
+                if stands_for(name) != name or COMMITTED.read(*place(name)):
                     continue
                 if succeeded := execute(name):
                     keep(*place(name))
+                    _committed.cache_clear()
                 print(name, "done" if succeeded else "failed", flush=True)
         except filelock.Timeout:
             continue

@@ -6,16 +6,16 @@ if a figure is outside its tolerance.
 
 import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
-from ppds_bench.core import Json
 from scripts import common, reproduce
 
 _STEADY = ("cnn", "mlp", "logistic_reg", "linear_svc", "lda", "bernoulli_nb")
 STEADY_POINTS, OTHER_POINTS, METRIC_SHARE, AUROC = 2.0, 10.0, 0.15, 0.02
 
 
-def gaps(kept: Json, new: Json) -> Iterator[tuple[str, float, float]]:
+def gaps(kept: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[tuple[str, float, float]]:
     """Each figure's name, its change, and the change that is allowed. A missing one is NaN."""
     for name, value in kept["accuracy"].items():
         allowed = STEADY_POINTS if name in _STEADY else OTHER_POINTS
@@ -36,10 +36,13 @@ def main(patterns: list[str]) -> int:
         sys.exit('Name committed cells, as in: make rerun CELLS="dpgan-mnist-eps1"')
     outside = 0
     for name in names:
-        swept = reproduce.place(name)[0] == "sweeps"
-        reproduce.execute(name.removesuffix("-sweep") + "-sweep" * swept)
-        for kept in reproduce.runs_of(name):
-            new = common.STORE.read("runs", kept["id"]) or {"accuracy": {}, "metrics": {}}
+        cell = reproduce.stands_for(name)
+        reproduce.execute(cell)
+        fresh = reproduce.runs_in(common.STORE, common.STORE.read(*reproduce.place(cell)))
+        for index, kept in enumerate(reproduce.runs_of(name)):
+            new: Mapping[str, Any] = (
+                fresh[index] if index < len(fresh) else {"accuracy": {}, "metrics": {}}
+            )
             for figure, gap, allowed in gaps(kept, new):
                 within = abs(gap) <= allowed
                 outside += not within

@@ -14,6 +14,7 @@ from ppds_bench.config import compose_run
 from ppds_bench.core import Records
 from ppds_bench.core.progress import Progress
 from ppds_bench.pipeline import fit, workers
+from ppds_bench.pipeline.score import job_of
 from ppds_bench.privacy.accounting import calibrate
 from scripts import common, measure
 
@@ -39,7 +40,7 @@ def fit_gmm(size: int) -> dict[str, Any]:
 
 def screen(size: int, name: str) -> dict[str, Any]:
     train = common.samples(f"{SAMPLER} samples={size + 1}")[:size]
-    job, test = workers.Job(name, "fast", 0), {"test": common.mnist()[1]}
+    job, test = job_of(name, "fast", 0), {"test": common.mnist()[1]}
     started = time.process_time()
     ((_, outcome),) = workers.score([job], train, test, n_classes=10, device="cpu", cores=1)
     seconds = time.process_time() - started

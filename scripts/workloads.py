@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -20,7 +21,7 @@ from ppds_bench.methods import dp_merf
 from ppds_bench.methods.networks.gs_wgan import DRIFT, LEAK, SmallCritic
 from ppds_bench.methods.networks.shared import LinearGenerator, one_hot
 from ppds_bench.methods.training import descend_flat
-from ppds_bench.pipeline import workers
+from ppds_bench.pipeline.score import job_of
 from ppds_bench.pipeline.session import Session
 from ppds_bench.privacy.accounting import calibrate
 from ppds_bench.privacy.clipping import Term
@@ -28,8 +29,8 @@ from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.plan import Budget, Plan, Release
 from ppds_bench.privacy.stream import SecretStream
-from ppds_bench.scorers import classifiers
 from ppds_bench.scorers.networks import cnn
+from ppds_bench.store.files import read_samples
 from scripts.common import mnist
 
 Timed = Callable[[], object]
@@ -54,11 +55,11 @@ def _repeat(step: Timed, times: int) -> Timed:
 
 
 def classifier(side: str, name: str, samples: Path) -> Timed:
-    train, test = workers.read_samples(samples, round_pixels=False), mnist()[1]
+    train, test = read_samples(samples, round_pixels=False), mnist()[1]
 
     def accuracy(rows: Records, queries: Records) -> float:
-        backend = "fast" if side == "fast" else "stock"
-        answers = classifiers.predict(name, rows, queries.x, seed=0, backend=backend)  # type: ignore[arg-type]
+        job = job_of(name, "fast" if side == "fast" else "stock", 0)
+        answers = job.predict(rows, queries.x, np.zeros((len(queries), SCHEMA.n_classes)))
         return float((answers == queries.y).mean())
 
     accuracy(train[:50], test[:50])  # Compiles, and loads libraries.

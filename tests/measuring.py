@@ -34,7 +34,7 @@ def cell_of(root, *overrides, real=(TRAIN, TEST), **paths):
 
 def measure(cell, records, outcomes=None):
     def make(work, out):
-        return sample.write([records], cell.config.schema, out)
+        return {"inputs": {}, "seconds": 0.0, **sample.write([records], cell.config.schema, out)}
 
     sampled = cell.store.produce("samples", records.digest()[:16], "", (), make, print)
     return quality.measure(cell, sampled, outcomes or {})

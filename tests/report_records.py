@@ -6,7 +6,7 @@ import hashlib
 import json
 from pathlib import Path
 
-from ppds_bench.core.protocol import CLASSIFIERS
+from ppds_bench.report.lists import CLASSIFIERS
 
 FIXTURE = Path(__file__).parent / "fixtures" / "store-v1"
 _OLD = json.loads(next(FIXTURE.glob("runs/*/record.json")).read_text())
@@ -126,6 +126,7 @@ def audit(method, claimed, lower, verdict="not refuted", dataset="mnist"):
         **{"method": method, "dataset": dataset, "profile": "fast", "guarantee": "dp"},
         **{"epsilon_claimed": claimed, "delta": 1e-5, "epsilon_lower": lower},
         **{"epsilon_ceiling": 5.6, "verdict": verdict, "confidence": 0.95},
+        **{"games": [], "warnings": [], "seconds": 1.0},
         "inputs": {"method": {"version": run(method)["settings"]["method"]["version"]}, "seed": 0},
     }
 

@@ -2,19 +2,46 @@
 
 import math
 import time
+from dataclasses import replace
 
+import numpy as np
 import torch
 
-from ppds_bench.config import compose_run
-from ppds_bench.core import Schema
+from ppds_bench.config import compose_run, plugins
+from ppds_bench.core import Schema, published, registry
+from ppds_bench.pipeline.score import job_of
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.plan import Budget, Plan
 from ppds_bench.privacy.stream import SecretStream
 from ppds_bench.verify.trial import CPU, blobs, fitted, same_state, sampled  # noqa: F401
 
-PRIVATE = ["dp_merf", "gs_wgan", "dpgan", "dp_cgan", "dp_sinkhorn", "dp_gmm"]
-SOK = ["dp_merf", "gs_wgan", "dpgan", "dp_cgan", "dp_sinkhorn", "dpgen"]
+
+def _plan(name):
+    config = compose_run([f"method={name}", "profile=smoke"])
+    return config.method.build().plan(config.schema, config.eps)
+
+
+METHODS = registry.groups("method")["all"]
+PRIVATE = [name for name in registry.built_in("method") if _plan(name).releases]
+"""Every built-in method that makes a noised release."""
+SOK = published.methods()
+
+
+def job(name, backend="fast", seed=0, splits=("test",), rate=None, epochs=None):
+    return replace(job_of(name, backend, seed), splits=splits, rate=rate, epochs=epochs)
+
+
+def predict(name, train, queries, *, seed, backend, scores=None):
+    if scores is None:
+        scores = np.zeros((len(queries), train.y.max(initial=0) + 1))
+    return job(name, backend, seed).predict(train, queries, scores)
+
+
+def metrics_needing(*needs):
+    return [
+        name for name in registry.built_in("metric") if plugins.metric(name, None).needs in needs
+    ]
 
 
 def schema_of(shape=(1, 8, 8), classes=3, size=120):

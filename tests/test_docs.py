@@ -3,7 +3,7 @@ import re
 import pytest
 
 from ppds_bench.config import compose_run
-from ppds_bench.store.folder import jsonable
+from ppds_bench.store.files import jsonable
 from scripts import common, docs, measure, reproduce
 
 PAGES = pytest.mark.parametrize("page", docs.pages(), ids=lambda page: page.name)

@@ -1,4 +1,7 @@
+target: ppds_bench.data.images.digits:digits
 summary: Small digits that ship with scikit-learn (Alpaydin and Kaynak); no download
+order: 30
+groups: []
 shape: [1, 8, 8]
 classes: ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9"]
 size: 1437

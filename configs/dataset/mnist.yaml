@@ -1,4 +1,7 @@
+target: ppds_bench.data.images.idx:mnist
 summary: Handwritten digits (LeCun, Cortes and Burges)
+order: 10
+groups: [all]
 shape: [1, 28, 28]
 classes: ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9"]
 size: 60000

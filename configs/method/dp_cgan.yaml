@@ -1,6 +1,10 @@
 target: ppds_bench.methods.dp_cgan.DPCGAN
 version: 1
 summary: Conditional GAN trained by DP-SGD
+order: 30
+groups: [all]
+seconds: 70
+sampling_only: [black]
 
 settings:
   steps: 6000                   # discriminator steps

@@ -1,6 +1,9 @@
 target: ppds_bench.methods.dp_gmm.DPGMM
 version: 1
 summary: Mixture of low-rank Gaussians from a few noised sums
+order: 10
+groups: [all]
+seconds: 15
 
 settings:
   # Sizes left at null follow from eps, the dataset size, the classes and the image shape.

@@ -1,6 +1,9 @@
 target: ppds_bench.methods.dp_merf.DPMERF
 version: 2
 summary: Generator fitted to noised means of random Fourier features
+order: 20
+groups: [all]
+seconds: 70
 
 settings:
   frequencies: 5000      # each gives a cosine and a sine feature

@@ -1,6 +1,10 @@
 target: ppds_bench.methods.dp_sinkhorn.DPSinkhorn
 version: 1
 summary: Generator that follows the noised gradient of an optimal-transport loss
+order: 60
+groups: [all]
+seconds: 600
+sampling_only: [black]
 
 settings:
   steps: 60000

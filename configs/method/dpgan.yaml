@@ -1,6 +1,10 @@
 target: ppds_bench.methods.dpgan.DPGAN
 version: 1
 summary: One Wasserstein GAN per class, trained by DP-SGD
+order: 40
+groups: [all]
+seconds: 160
+sampling_only: [black]
 
 settings:
   epochs: 80                   # expected passes over each class

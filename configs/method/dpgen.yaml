@@ -1,6 +1,9 @@
 target: ppds_bench.methods.dpgen.DPGEN
 version: 1
 summary: Score model on randomised-response pairs; no DP guarantee
+order: 70
+groups: [all]
+seconds: 600
 samples: {fast: 10000}   # each image takes many network calls
 
 settings:

@@ -4,3 +4,6 @@ defaults:
 
 target: ppds_bench.methods.dpgen.DPGENControl
 summary: "Control: pure noise under DPGEN's labeller; no DP guarantee"
+order: 80
+groups: []
+seconds: 140

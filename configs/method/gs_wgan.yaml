@@ -1,6 +1,10 @@
 target: ppds_bench.methods.gs_wgan.GSWGAN
 version: 1
 summary: Wasserstein GAN taught by the noised feedback of secret critics
+order: 50
+groups: [all]
+seconds: 300
+sampling_only: [black]
 
 settings:
   iterations: 20000

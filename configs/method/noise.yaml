@@ -1,4 +1,7 @@
 target: ppds_bench.methods.baselines.Noise
 version: 1
 summary: "Baseline: uniform noise, the floor"
+order: 90
+groups: [baselines]
+seconds: 3
 settings: {}

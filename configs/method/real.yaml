@@ -1,5 +1,8 @@
 target: ppds_bench.methods.baselines.Real
 version: 1
 summary: "Baseline: the real records, the ceiling"
+order: 100
+groups: [baselines]
+seconds: 3
 real_data: true   # never private, and trained without the selection split
 settings: {}

@@ -1,14 +1,15 @@
-"""A small but whole method for ppds. Copy this folder to start your own."""
+"""A small but whole method, scorer and metric for ppds. Copy this folder to start your own."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from ppds_bench import Fit, Method, Plan, PrivateData, Release, Schema
+from ppds_bench import Fit, Labelled, Method, Plan, PrivateData, Release, Schema, metric, scorer
 
 
 @dataclass(frozen=True)
@@ -53,3 +54,18 @@ class ClassMeans(Method):
         for batch in labels.split(500):
             images = means[batch]
             yield (images + self.speckle * torch.randn_like(images)).clamp(0, 1), batch
+
+
+@scorer
+def nearest_mean(
+    images: np.ndarray, labels: np.ndarray, queries: np.ndarray, seed: int
+) -> np.ndarray:
+    """The class whose mean image is nearest"""
+    means = [images[labels == label].mean(axis=0) for label in range(labels.max() + 1)]
+    return -np.stack([np.square(queries - mean).sum(axis=(1, 2, 3)) for mean in means], axis=1)
+
+
+@metric(label="Brightness gap", better="lower")
+def brightness_gap(real: Labelled, synthetic: Labelled) -> float:
+    """Difference of the mean pixel values"""
+    return abs(float(real.x.mean() - synthetic.x.mean()))

@@ -47,15 +47,16 @@ def audit(
     """
     from ppds_bench.cli import terminal
     from ppds_bench.pipeline.cell import Cell
-    from ppds_bench.pipeline.run import usable_cores
+    from ppds_bench.pipeline.run import refuse_fit, usable_cores
     from ppds_bench.store.folder import Store
     from ppds_bench.verify.audit import stage as auditor
 
     with working():
         paths = paths_of(config_dir=config_dir)
         config = paths.configure(overrides or [])
+        refuse_fit(config, "audit")
         cell = Cell(config, Store(store), usable_cores(jobs), terminal.Bars(), paths)
-        record = auditor.audit(cell, runs, confidence, black_box)
+        record: Json = dict(auditor.audit(cell, runs, confidence, black_box))
     (terminal.show_json if as_json else _show)(record)
     for warning in record["warnings"]:
         terminal.make_console(stderr=as_json).print(f"Warning. {warning}")

@@ -54,7 +54,7 @@ def run(
             config_dir=config_dir,
             inception_weights=inception_weights,
         )
-        config = paths.configure(overrides or [])
+        config = runner.configure(overrides or [], place, paths)
         record = runner.run(config, place, paths, cores=jobs, progress=terminal.Bars())
     terminal.show_result(record, place.root, as_json=as_json)
     raise typer.Exit(1 if record["failures"] or record["metric_failures"] else 0)

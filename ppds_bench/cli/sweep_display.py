@@ -26,7 +26,7 @@ def _duration(seconds: float) -> str:
 def _time_left(status: Json) -> str:
     text = f"about {_duration(status['seconds_left'])} left"
     if count := status["unestimated"]:
-        text += f", and {count} fits of unknown length"
+        text += f", and {count} jobs of unknown length"
     return text
 
 

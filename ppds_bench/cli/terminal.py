@@ -15,8 +15,9 @@ from rich.table import Column, Table
 
 from ppds_bench.core import Json
 from ppds_bench.core.progress import Progress
+from ppds_bench.core.protocol import CNN
 from ppds_bench.store import run_table
-from ppds_bench.store.folder import to_json
+from ppds_bench.store.files import to_json
 
 _ESTIMATE_AFTER_SECONDS = 10
 
@@ -147,10 +148,8 @@ def show_choices(record: Json) -> None:
     show_table([["method=", ""], *record["methods"].items()])
     show_table([["dataset=", ""], *record["datasets"].items()])
     show_table([["scenario=", ""], *budgets.items()])
-    show_lines(
-        f" profile= {', '.join(record['profiles'])}",
-        f" classifiers=[{','.join(record['classifiers'])}]",
-    )
+    show_lines(f" profile= {', '.join(record['profiles'])}")
+    show_table([["classifiers=[...]", ""], *record["classifier_summaries"].items()])
     metrics = [
         [name, m["group"], m["better"], m["summary"]] for name, m in record["metrics"].items()
     ]
@@ -170,7 +169,7 @@ def show_status(record: Json) -> None:
     show_lines(f"{record['store']}: {len(record['runs'])} runs, {stored}")
     lines = [["Run", "Method", "Dataset", "Guarantee", "ε", "Profile", "Augment", "CNN %", "State"]]
     for run in record["runs"]:
-        privacy, cnn = run["privacy"], run["accuracy"].get("cnn")
+        privacy, cnn = run["privacy"], run["accuracy"].get(CNN)
         lines.append(
             [
                 *(run["id"], run["method"], run["dataset"]),
@@ -183,4 +182,5 @@ def show_status(record: Json) -> None:
         show_table(lines, right=(4, 7))
     for job in record["unfinished"]:
         detail = f": {job['error']} Log: {job['log']}" if job["log"] else ""
-        show_lines(f"{job['state']}: {job['label']}{detail}")
+        key = f" (fit={job['id']})" if job["stage"] == "fits" else ""
+        show_lines(f"{job['state']}: {job['label']}{key}{detail}")

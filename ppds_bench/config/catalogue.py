@@ -1,38 +1,56 @@
 """What can be chosen."""
 
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
-from ppds_bench.config.compose import choices, compose_run, describe_plugin, methods, read_choice
-from ppds_bench.core import UsageError
-from ppds_bench.core.metrics import METRICS
-from ppds_bench.core.protocol import CLASSIFIERS
-
-FORMAT = 1
+from ppds_bench.config import plugins
+from ppds_bench.config.compose import compose_run
+from ppds_bench.config.files import choices, read_choice
+from ppds_bench.core import OUTPUT_FORMAT, Json, UsageError, registry
+from ppds_bench.core.registry import Kind
 
 
-def everything(config_dir: Path | None = None) -> dict[str, Any]:
+def everything(config_dir: Path | None = None) -> Json:
+    def summaries(kind: Kind) -> dict[str, str]:
+        return {name: _summary(kind, name, config_dir) for name in registry.names(kind, config_dir)}
+
     return {
-        "format": FORMAT,
-        "methods": {name: _summary(name, config_dir) for name in methods(config_dir)},
-        "datasets": {name: read_choice("dataset", name)["summary"] for name in choices("dataset")},
+        "format": OUTPUT_FORMAT,
+        "methods": summaries("method"),
+        "datasets": summaries("dataset"),
         "scenarios": {name: read_choice("scenario", name) for name in choices("scenario")},
         "profiles": choices("profile"),
-        "classifiers": list(CLASSIFIERS),
-        "metrics": {name: asdict(metric) for name, metric in METRICS.items()},
+        "classifiers": registry.names("scorer", config_dir),
+        "classifier_summaries": summaries("scorer"),
+        "metrics": {
+            name: _metric(name, config_dir) for name in registry.names("metric", config_dir)
+        },
     }
 
 
-def _summary(name: str, config_dir: Path | None) -> str:
+def _summary(kind: Kind, name: str, config_dir: Path | None) -> str:
     try:
-        plugin = describe_plugin(name, config_dir)
+        fields = plugins.declared(kind, name, config_dir)
     except UsageError as error:
         return f"Broken. {error}"
-    return f"Plug-in: {plugin['summary']}" if plugin else read_choice("method", name)["summary"]
+    if name in registry.built_in(kind):
+        return str(fields.get("summary", ""))
+    sort = ("Public" if fields["public"] else "Private") if kind == "dataset" else "Plug-in"
+    return f"{sort}: {fields['summary']}"
 
 
-def method_settings(name: str, config_dir: Path | None = None, eps: float = 10) -> dict[str, Any]:
+def _metric(name: str, config_dir: Path | None) -> Json:
+    entry, summary = registry.built_in("metric").get(name), _summary("metric", name, config_dir)
+    groups = entry.groups if entry else []
+    found = {"name": name, "group": [*groups, "fidelity"][0], "in_groups": bool(groups)}
+    if summary.startswith("Broken."):
+        return found | {"better": "", "reads": [], "summary": summary}
+    metric = plugins.metric(name, config_dir)
+    reads = {"receipt": [], "method": [], "attack": ["train"], "attack_features": ["train"]}
+    found |= {"better": metric.better, "reads": reads.get(metric.needs, ["train", "test"])}
+    return found | {"summary": summary or metric.summary}
+
+
+def method_settings(name: str, config_dir: Path | None = None, eps: float = 10) -> Json:
     """A method's settings under each profile."""
     specs = {
         p: compose_run(
@@ -41,4 +59,4 @@ def method_settings(name: str, config_dir: Path | None = None, eps: float = 10) 
         for p in choices("profile")
     }
     settings = {profile: spec.settings for profile, spec in specs.items()}
-    return {"format": FORMAT, "method": specs["fast"].name, "settings": settings}
+    return {"format": OUTPUT_FORMAT, "method": specs["fast"].name, "settings": settings}

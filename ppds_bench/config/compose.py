@@ -11,82 +11,79 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 
 from ppds_bench.config import plugins, tuned
+from ppds_bench.config.files import choices, read_choice
 from ppds_bench.config.settings import Reading, RunConfig, validated
-from ppds_bench.core import UsageError, metrics
-from ppds_bench.core.names import match, plain
-from ppds_bench.core.protocol import CLASSIFIERS
+from ppds_bench.core import Json, UsageError, registry
+from ppds_bench.core.names import match
+from ppds_bench.core.registry import CONFIGS
 
 GROUPS = ("method", "dataset", "scenario", "profile")
 SECTIONS = ("evaluation", "attack", "data")
-
-_PACKAGE = Path(__file__).resolve().parents[1]
-# A wheel carries the configs inside the package; a checkout has them beside it.
-CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
-
-
-def choices(group: str) -> list[str]:
-    return sorted(path.stem for path in (CONFIGS / group).glob("[!.]*.yaml"))
-
-
-def read_choice(group: str, name: str) -> dict[str, Any]:
-    """One file's own content."""
-    return _plain(OmegaConf.load(CONFIGS / group / f"{name}.yaml"))
-
-
-def methods(config_dir: Path | None = None) -> list[str]:
-    """The names of the built-in methods, then those of the plug-ins. No plug-in is imported."""
-    names: dict[str, str] = {}
-    for name in [*choices("method"), *(plugin.name for plugin in plugins.find(config_dir))]:
-        names.setdefault(plain(name), name)
-    return list(names.values())
-
-
-def describe_plugin(name: str, config_dir: Path | None) -> dict[str, Any] | None:
-    """What a built-in method's file would say, for one of `methods`. None if it is built in."""
-    plugin = plugins.choose(name, plugins.find(config_dir), choices("method"))
-    return plugin.describe(choices("profile")) if plugin else None
+_KINDS: dict[str, registry.Kind] = {"method": "method", "dataset": "dataset"}
+_FIT_SETTINGS = ("scenario", "profile", "eps", "delta", "seed", "tuned")
+"""Beside the method's own settings and the data, these decide what is fitted."""
 
 
 def compose_run(
     overrides: Sequence[str],
     *,
     config_dir: Path | None = None,
-    own_data: Callable[[Reading], dict[str, Any]] | None = None,
+    own_data: Callable[[Reading], Json] | None = None,
+    named_data: Callable[[str, Reading], Json] | None = None,
 ) -> RunConfig:
-    """`own_data` describes a user's images as a file of configs/dataset does, with a `name`."""
+    """The two functions describe a user's images as a file of configs/dataset does, with a `name`:
+    those of --train, and those of a dataset that is not built in."""
     typed = split(overrides)
     if own_data and "dataset" in map(str.lower, typed):
         raise UsageError("Both dataset= and --train name the data. Keep one.")
     chosen = {"dataset": "mnist"}
     for key in [key for key in typed if key.lower() in GROUPS]:
         group = key.lower()
-        names = methods(config_dir) if group == "method" else choices(group)
+        kind = _KINDS.get(group)
+        names = registry.names(kind, config_dir) if kind else choices(group)
         chosen[group] = match(typed.pop(key), names, group)
-    plugin = describe_plugin(chosen["method"], config_dir) if "method" in chosen else None
     # Without a method, any one will do to find a mistyped key, which is the likelier mistake.
-    tree = _compose({**chosen, "method": "noise" if plugin else chosen.get("method", "noise")})
+    wanted = {"method": "noise", **chosen}
+    outside = [
+        k for k, kind in _KINDS.items() if registry.entry(kind, wanted[k], config_dir).origin
+    ]
+    tree = _compose(wanted | {k: {"method": "noise", "dataset": "mnist"}[k] for k in outside})
 
     method, dataset = tree.pop("method"), tree.pop("dataset")
-    method = plugin or method
+    if "method" in outside:
+        method = plugins.declared("method", chosen["method"], config_dir)
     method["settings"] |= method.get("profiles", {}).get(tree["profile"], {})
     places = {key: tree for key in tree if key not in (*SECTIONS, "profile")}
     places |= {f"{name}.{key}": tree[name] for name in SECTIONS for key in tree[name]}
     places |= {f"method.{key}": method["settings"] for key in method["settings"]}
-    given = set()
+    given: Json = {group: chosen[group] for group in ("scenario", "profile") if group in chosen}
     for key, text in typed.items():
         if "method" in chosen or not key.startswith("method."):
             name = match(key, [*GROUPS, *places], "setting")
             if name in GROUPS:
                 raise UsageError(f"Unknown setting {key!r}: did you mean {name!r}?")
-            places[name][name.rpartition(".")[2]] = value(name, text)
-            given.add(name)
+            given[name] = text if name == "fit" else value(name, text)  # An id may look like 12e4.
+            places[name][name.rpartition(".")[2]] = given[name]
     if "method" not in chosen:
-        raise UsageError(f"Name a method, as in method=dp_gmm: {', '.join(methods(config_dir))}.")
+        listed = ", ".join(registry.names("method", config_dir))
+        raise UsageError(f"Name a method, as in method=dp_gmm: {listed}.")
+    tree["fit"] = None if tree["fit"] == "null" else tree["fit"]
+    tree["typed"] = {
+        name: setting
+        for name, setting in given.items()
+        if name in _FIT_SETTINGS
+        or (name.startswith("method.") and name[7:] not in method.get("sampling_only", ()))
+    }
+    tree["typed_sampling"] = [n for n in method.get("sampling_only", ()) if f"method.{n}" in given]
 
     mode = str(tree["data"]["mode"]).lower().replace("gray", "grey")
     tree["data"]["mode"] = match(mode, ["auto", "grey", "rgb"], "colour mode")
     if own_data:
         dataset = own_data(validated(Reading, tree["data"], prefix="data."))
+    elif "dataset" in outside and named_data:
+        dataset = named_data(chosen["dataset"], validated(Reading, tree["data"], prefix="data."))
+    elif "dataset" in outside:
+        raise UsageError(f"dataset={chosen['dataset']} is not built in, and cannot be used here.")
     if tree["samples"] is None:
         limit = method.get("samples", {}).get(tree["profile"], math.inf)
         tree["samples"] = min(dataset["samples"], limit)
@@ -94,10 +91,10 @@ def compose_run(
         tree["warp_strength"] = dataset["warp_strength"]
     for key, known in (("device", ["auto", "cpu", "cuda"]), ("augment", ["none", "warp"])):
         tree[key] = match(str(tree[key]), known, key)
-    tree["classifiers"] = _classifiers(tree["classifiers"])
+    tree["classifiers"] = _chosen("scorer", tree["classifiers"], config_dir, "classifier")
     if tree["metrics"] is None:
-        tree["metrics"] = list(metrics.DEFAULT) if tree["classifiers"] else []
-    tree["metrics"] = _metrics(tree["metrics"])
+        tree["metrics"] = ["default"] if tree["classifiers"] else []
+    tree["metrics"] = _chosen("metric", tree["metrics"], config_dir, "metric")
     tree["evaluation"]["features"] = match(
         str(tree["evaluation"]["features"]), ["lenet", "dinov2", "inception"], "feature space"
     )
@@ -112,7 +109,9 @@ def compose_run(
         method["settings"] |= {k: v for k, v in suited.items() if f"method.{k}" not in given}
     if tree["augment"] == "none":
         tree["warp_strength"] = 0.0
-    config = validated(RunConfig, {**tree, "scenario": _scenario(tree)})
+    config = validated(
+        RunConfig, {**tree, "scenario": scenario_of(tree["eps"], tree["delta"], tree["fraction"])}
+    )
     return tuned.applied(config, config_dir, given)
 
 
@@ -155,16 +154,12 @@ def value(key: str, text: str) -> Any:
     return parsed.value()
 
 
-def _classifiers(value: Any) -> list[str]:
+def _chosen(kind: registry.Kind, value: Any, config_dir: Path | None, noun: str) -> list[str]:
     typed = value if isinstance(value, list) else [value]
-    names = {match(str(name), ["all", *CLASSIFIERS], "classifier") for name in typed}
-    return [name for name in CLASSIFIERS if name in names or "all" in names]
-
-
-def _metrics(value: Any) -> list[str]:
-    known = [*metrics.GROUPS, *metrics.METRICS]
-    typed = value if isinstance(value, list) else [value]
-    return metrics.expand([match(str(name), known, "metric") for name in typed])
+    names = registry.expand(kind, map(str, typed), config_dir, noun)
+    for name in names:
+        plugins.declared(kind, name, config_dir)  # A broken plug-in is a mistake to report now.
+    return names
 
 
 def _schedule(method: dict[str, Any], config: RunConfig) -> dict[str, Any]:
@@ -187,9 +182,9 @@ def nearest_scenario(eps: float) -> str:
     return min(whole, key=lambda name: abs(math.log(whole[name]) - math.log(eps)))
 
 
-def _scenario(tree: dict[str, Any]) -> str | None:
+def scenario_of(eps: float, delta: float, fraction: float) -> str | None:
     """The SoK's name for this budget, however it was given."""
-    if tree["delta"] != _plain(OmegaConf.load(CONFIGS / "config.yaml"))["delta"]:
+    if delta != _plain(OmegaConf.load(CONFIGS / "config.yaml"))["delta"]:
         return None
-    budget = {"eps": tree["eps"], "fraction": tree["fraction"]}
+    budget = {"eps": eps, "fraction": fraction}
     return next((n for n in choices("scenario") if read_choice("scenario", n) == budget), None)

@@ -1,16 +1,26 @@
-"""A YAML file that a user may have edited → a validated dataclass."""
+"""Config files: those that ship with ppds, and those that a user may have edited."""
 
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import pydantic
 import yaml
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from ppds_bench.core import UsageError
+from ppds_bench.core import Json, UsageError
+from ppds_bench.core.registry import CONFIGS
 
 T = TypeVar("T")
+
+
+def choices(group: str) -> list[str]:
+    return sorted(path.stem for path in (CONFIGS / group).glob("[!.]*.yaml"))
+
+
+def read_choice(group: str, name: str) -> Json:
+    """One file's own content."""
+    return cast(Json, OmegaConf.to_container(OmegaConf.load(CONFIGS / group / f"{name}.yaml")))
 
 
 def read_yaml(path: Path, kind: type[T]) -> T:

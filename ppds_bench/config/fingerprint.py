@@ -2,18 +2,18 @@
 
 import ast
 import hashlib
-import importlib.metadata
 import inspect
 from pathlib import Path
+from typing import Any
 
 from ppds_bench.core import UsageError
 
-_at_import: dict[type, bytes] = {}
+_at_import: dict[object, bytes] = {}
 
 
-def version(kind: type, stated: int) -> int:
-    """`stated` lets the user mark a change elsewhere, such as in a file of weights."""
-    content = hashlib.sha256(importlib.metadata.version("ppds").encode())
+def version(kind: Any, stated: int) -> int:
+    """Of a class or a function. `stated` marks a change elsewhere, such as in a file of weights."""
+    content = hashlib.sha256(kind.__name__.encode())
     for path in _sources(kind):
         content.update(hashlib.sha256(path.read_bytes()).digest())
     if _at_import.setdefault(kind, content.digest()) != content.digest():
@@ -22,8 +22,8 @@ def version(kind: type, stated: int) -> int:
     return int(content.hexdigest()[:12], 16)  # Few enough bits to survive as a JSON number.
 
 
-def _sources(kind: type) -> list[Path]:
-    """The class's package and, unless it is installed, the modules beside it that it imports."""
+def _sources(kind: Any) -> list[Path]:
+    """Its package and, unless it is installed, the modules beside it that it imports."""
     file, (package, *inner) = Path(inspect.getfile(kind)), kind.__module__.split(".")
     root = file.parents[len(inner) + (file.stem == "__init__")]
     installed = any(root.glob("*.dist-info"))

@@ -9,11 +9,12 @@ from typing import Any
 
 import pydantic
 
-from ppds_bench.config.compose import CONFIGS, nearest_scenario
+from ppds_bench.config.compose import nearest_scenario
 from ppds_bench.config.files import read_yaml
 from ppds_bench.config.settings import RunConfig
 from ppds_bench.core import UsageError
 from ppds_bench.core.names import match
+from ppds_bench.core.registry import CONFIGS
 
 Changes = dict[str, Any]
 MAX_SETTINGS = 1000

@@ -1,126 +1,159 @@
-"""Users' methods: classes named by an entry point, or by a file in the config folder.
-
-Finding them imports nothing, so a broken one fails only the commands that choose it.
-"""
+"""What a registry's entry declares. For a plug-in this imports the user's code, and checks it."""
 
 import dataclasses
-import functools
-import importlib.metadata
 import inspect
 import json
-import logging
 import pkgutil
 import re
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pydantic
 from omegaconf import OmegaConf
 
 from ppds_bench.config import fingerprint
+from ppds_bench.config.files import choices
 from ppds_bench.config.settings import validated
-from ppds_bench.core import UsageError
-from ppds_bench.core.names import match, plain
-
-ENTRY_POINTS = "ppds.methods"
+from ppds_bench.core import Json, UsageError, registry
+from ppds_bench.core.dataset import Dataset
+from ppds_bench.core.metric import Metric
+from ppds_bench.core.names import match
+from ppds_bench.core.registry import Entry, Kind
+from ppds_bench.core.scorer import Scorer
 
 
 class _File(pydantic.BaseModel, extra="forbid", strict=True):
-    target: str
     summary: str | None = None
+
+
+class _CodeFile(_File):
+    target: str
     version: int = 1
-    settings: dict[str, Any] = {}
-    profiles: dict[str, dict[str, Any]] = {}
+
+
+class _MethodFile(_CodeFile):
+    settings: Json = {}
+    profiles: dict[str, Json] = {}
     samples: dict[str, int] = {}
+    sampling_only: list[str] = []
 
 
-@dataclasses.dataclass(frozen=True)
-class Plugin:
-    name: str
-    origin: str
-    """The file or the package that names it."""
-    source: Path | str
-    """That file, or the entry point's target."""
+class _DatasetFile(_File):
+    target: str | None = None
+    train: str | None = None
+    test: str | None = None
+    public: bool = False
 
-    def describe(self, profiles: Collection[str]) -> dict[str, Any]:
-        """What a file of configs/method says of a built-in. This imports the user's code."""
-        try:
-            return self._describe(profiles)
-        except UsageError as error:
-            problem = str(error)
-        except pydantic.ValidationError as errors:
-            first = errors.errors()[0]
-            problem = f"{'.'.join(map(str, first['loc'])) or 'Its content'}: {first['msg']}."
-        except ModuleNotFoundError as error:
-            problem = f"{error}. Install it, or add its folder to PYTHONPATH."
-        except (Exception, SystemExit) as error:  # The user's code may raise anything.
-            problem = " ".join(f"{type(error).__name__}: {error}".split())
-        raise UsageError(f"Cannot load the method {self.name!r} from {self.origin}. {problem}")
 
-    def _describe(self, profiles: Collection[str]) -> dict[str, Any]:
-        if not re.fullmatch(r"\w[\w.-]*", self.name):
+F = TypeVar("F", bound=_File)
+
+
+def declared(kind: Kind, name: str, config_dir: Path | None) -> Json:
+    """A built-in's config file, or the same fields for a plug-in."""
+    entry = registry.entry(kind, name, config_dir)
+    if not entry.origin:
+        return {"version": 1, **entry.fields}
+    try:
+        if not re.fullmatch(r"\w[\w.-]*", name):
             raise UsageError("Name it with letters, digits, hyphens and underscores.")
-        if isinstance(self.source, Path):
-            file = _File.model_validate(OmegaConf.to_container(OmegaConf.load(self.source)))
-        else:
-            file = _File(target=self.source)
-        kind = _method_class(file.target)
-        fields = {field.name: field for field in dataclasses.fields(kind) if field.init}
-
-        def known(settings: dict[str, Any]) -> dict[str, Any]:
-            named = {match(key, fields, "setting"): value for key, value in settings.items()}
-            return dict(json.loads(json.dumps(named)))
-
-        settings = known(_defaults(fields.values())) | known(file.settings)
-        if missing := [name for name in fields if name not in settings]:
-            raise UsageError(f"Give the setting {missing[0]!r} a default.")
-        by_profile: dict[str, dict[str, Any]] = {}
-        # A file's settings beat all that the class says, its profiles included.
-        for name, changes in getattr(kind, "profiles", {}).items():
-            by_profile[match(name, profiles, "profile")] = known(changes) | known(file.settings)
-        for name, changes in file.profiles.items():
-            by_profile.setdefault(match(name, profiles, "profile"), {}).update(known(changes))
-        for changes in ({}, *by_profile.values()):
-            validated(kind, settings | changes, prefix="method.")
-        return {
-            "target": file.target,
-            "version": fingerprint.version(kind, file.version),
-            "summary": file.summary or inspect.cleandoc(kind.__doc__ or "").partition("\n")[0],
-            "settings": settings,
-            "profiles": by_profile,
-            "samples": {match(name, profiles, "profile"): n for name, n in file.samples.items()},
-        }
+        return {"method": _method, "dataset": _dataset}.get(kind, _function)(entry)
+    except UsageError as error:
+        problem = str(error)
+    except pydantic.ValidationError as errors:
+        first = errors.errors()[0]
+        problem = f"{'.'.join(map(str, first['loc'])) or 'Its content'}: {first['msg']}."
+    except ModuleNotFoundError as error:
+        problem = f"{error}. Install it, or add its folder to PYTHONPATH."
+    except (Exception, SystemExit) as error:  # The user's code may raise anything.
+        problem = " ".join(f"{type(error).__name__}: {error}".split())
+    raise UsageError(f"Cannot load the {kind} {name!r} from {entry.origin}. {problem}")
 
 
-def find(config_dir: Path | None) -> list[Plugin]:
-    files = sorted((config_dir / "method").glob("[!.]*")) if config_dir else []
-    named = [Plugin(p.stem, str(p), p) for p in files if p.suffix.lower() in (".yaml", ".yml")]
-    return named + [
-        Plugin(point.name, f"the package {point.dist and point.dist.name}", point.value)
-        for point in importlib.metadata.entry_points(group=ENTRY_POINTS)
-    ]
+def metric(name: str, config_dir: Path | None) -> Metric:
+    fields = declared("metric", name, config_dir)
+    found: Metric = pkgutil.resolve_name(fields["target"])
+    return dataclasses.replace(found, name=name, version=fields["version"])
 
 
-def choose(name: str, plugins: Collection[Plugin], built_in: Collection[str]) -> Plugin | None:
-    """The plug-in of this name, or None for a built-in method, which none can replace."""
-    rivals = [plugin for plugin in plugins if plain(plugin.name) == plain(name)]
-    if name in built_in:
-        for rival in rivals:
-            clash = f"The name {name!r} is built in, so {rival.origin} cannot use it."
-            if isinstance(rival.source, Path):
-                raise UsageError(f"{clash} Rename that file.")
-            _warn_once(f"Warning. {clash} Its method is ignored.")
-        return None
-    if len(rivals) > 1:
-        origins = " and ".join(rival.origin for rival in rivals)
-        raise UsageError(f"The method {name!r} is named by {origins}. Rename one.")
-    return rivals[0]
+def _read(entry: Entry, model: type[F]) -> F:
+    fields = OmegaConf.to_container(OmegaConf.load(entry.file)) if entry.file else entry.fields
+    return model.model_validate(fields)
 
 
-@functools.cache
-def _warn_once(text: str) -> None:
-    logging.getLogger(__name__).warning(text)
+def _summary(file: _File, code: object) -> str:
+    return file.summary or inspect.cleandoc(code.__doc__ or "").partition("\n")[0]
+
+
+def _decorated(entry: Entry, target: str) -> Any:
+    found = pkgutil.resolve_name(target)
+    kind = {"scorer": Scorer, "metric": Metric, "dataset": Dataset}[entry.kind]
+    if not (isinstance(found, kind) and getattr(found, "plugin", None)):
+        raise UsageError(f"{target} must be a function under @ppds_bench.{entry.kind}.")
+    return found
+
+
+def _function(entry: Entry) -> Json:
+    file = _read(entry, _CodeFile)
+    function = _decorated(entry, file.target).plugin
+    version = fingerprint.version(function, file.version)
+    return {"target": file.target, "version": version, "summary": _summary(file, function)}
+
+
+def _dataset(entry: Entry) -> Json:
+    file = _read(entry, _DatasetFile)
+    if file.target and not (file.train or file.test):
+        found = _decorated(entry, file.target)
+        public = file.public if "public" in file.model_fields_set else found.public
+        return {"read": found.plugin, "public": public, "summary": _summary(file, found.plugin)}
+    if file.target or not (file.train and entry.file):
+        raise UsageError("Name its images with train: PATH, or else its code with target.")
+    train, test = (text and _place(text, entry.file) for text in (file.train, file.test))
+    summary = file.summary or file.train
+    return {"train": train, "test": test or None, "public": file.public, "summary": summary}
+
+
+def _place(text: str, file: Path) -> Path:
+    """People start a relative path at the file, at the project that holds it, or where they are."""
+    starts = (file.parent, file.absolute().parent.parent.parent, Path.cwd())
+    tried = [(start / Path(text).expanduser()).absolute() for start in starts]
+    found = {path.resolve(): path for path in tried if path.exists()}
+    if len(found) > 1:
+        raise UsageError(f"{text} could be {' or '.join(map(str, found))}. Write its whole path.")
+    if not found:
+        raise UsageError(f"There is no file or folder {tried[0]}. Check the path.")
+    return found.popitem()[1]
+
+
+def _method(entry: Entry) -> Json:
+    file, profiles = _read(entry, _MethodFile), choices("profile")
+    kind = _method_class(file.target)
+    fields = {field.name: field for field in dataclasses.fields(kind) if field.init}
+
+    def known(settings: Json) -> Json:
+        named = {match(key, fields, "setting"): value for key, value in settings.items()}
+        return dict(json.loads(json.dumps(named)))
+
+    settings = known(_defaults(fields.values())) | known(file.settings)
+    if missing := [name for name in fields if name not in settings]:
+        raise UsageError(f"Give the setting {missing[0]!r} a default.")
+    by_profile: dict[str, Json] = {}
+    # A file's settings beat all that the class says, its profiles included.
+    for name, changes in getattr(kind, "profiles", {}).items():
+        by_profile[match(name, profiles, "profile")] = known(changes) | known(file.settings)
+    for name, changes in file.profiles.items():
+        by_profile.setdefault(match(name, profiles, "profile"), {}).update(known(changes))
+    for changes in ({}, *by_profile.values()):
+        validated(kind, settings | changes, prefix="method.")
+    return {
+        "target": file.target,
+        "version": fingerprint.version(kind, file.version),
+        "summary": _summary(file, kind),
+        "settings": settings,
+        "sampling_only": [match(name, fields, "setting") for name in file.sampling_only],
+        "profiles": by_profile,
+        "samples": {match(name, profiles, "profile"): n for name, n in file.samples.items()},
+    }
 
 
 def _method_class(target: str) -> Any:
@@ -130,7 +163,7 @@ def _method_class(target: str) -> Any:
     if not hasattr(kind, "cpu_only"):
         raise UsageError(f"{target} must derive from ppds_bench.Method.")
     for name in ("plan", "fit", "sample"):
-        if not hasattr(kind, name) or getattr(kind, name).__module__ == "ppds_bench.methods.base":
+        if not hasattr(kind, name) or getattr(kind, name).__qualname__ == f"Method.{name}":
             raise UsageError(f"{target} must define {name}().")
     return kind
 

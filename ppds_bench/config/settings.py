@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, TypeVar
 import pydantic
 from pydantic import Field
 
-from ppds_bench.core import Schema, UsageError
+from ppds_bench.core import Json, Schema, UsageError
 from ppds_bench.core.settings import Count, Fraction, NonNegative, Positive
 
 T = TypeVar("T")
@@ -28,10 +28,22 @@ _ADVICE = {
 class MethodSpec:
     name: str
     target: str
+    """Where the class is imported from. It is empty for samples that other code made."""
     version: int
     """Raised whenever the method's output changes, so that stored fits are not reused."""
     settings: dict[str, Any] = field(default_factory=dict)
     real_data: bool = False
+    sampling_only: tuple[str, ...] = ()
+    """Settings that the fit does not read, so that changing one spends no ε."""
+    sampled_by: int | None = None
+    """Today's version, where `version` is that of an earlier fit."""
+
+    @property
+    def outside(self) -> bool:
+        return not self.target
+
+    def named(self) -> Json:
+        return {"name": self.name, "version": self.version, "settings": self.settings}
 
     def build(self) -> Any:
         """The method object, with its settings validated. This imports PyTorch."""
@@ -46,10 +58,16 @@ class DatasetSpec:
     size: Count
     digest: str | None = None
     """Set for a user's own data, which it identifies within the store. It is not for sharing."""
+    public: bool = False
+    """The user's word that their own data needs no protection."""
+
+    @property
+    def own(self) -> bool:
+        return self.digest is not None
 
     @property
     def private(self) -> bool:
-        return self.digest is not None
+        return self.own and not self.public
 
 
 @dataclass(frozen=True)
@@ -98,6 +116,13 @@ class RunConfig:
     allow_no_guarantee: bool
     device: Literal["auto", "cpu", "cuda"]
     checkpoint_seconds: NonNegative
+    fit: str | None
+    """The id of a stored fit to use, in place of the one that these settings would make."""
+    refit: bool
+    typed: Json = field(compare=False)
+    """Of the settings that decide the fit, those that the user typed. The rest are defaults."""
+    typed_sampling: tuple[str, ...] = field(compare=False)
+    """The same for the names of the method's `sampling_only` settings."""
 
     def __post_init__(self) -> None:
         schema = self.schema
@@ -121,6 +146,26 @@ class RunConfig:
         """The same run with some of the method's own settings changed."""
         return replace(self, method=replace(self.method, settings=self.method.settings | changes))
 
+    def label(self, stage: str) -> str:
+        return f"{stage} of {self.method.name} on {self.dataset.name} at eps={self.eps:g}"
+
+    def named(self) -> Json:
+        """The settings that a result depends on. Keys hash these, so each is listed by hand."""
+        method, dataset, evaluation, data = self.method, self.dataset, self.evaluation, self.data
+        return {
+            "method": method.named() | _named(method, "real_data outside sampled_by"),
+            "dataset": _named(dataset, "name shape classes size digest private"),
+            **_named(self, "scenario profile eps delta fraction seed repeat samples augment"),
+            **_named(self, "warp_strength classifiers metrics fit"),
+            "evaluation": _named(evaluation, "backend cnn_epochs cnn_rates round_pixels features"),
+            "attack": _named(self.attack, "members"),
+            "data": _named(data, "size mode test_share"),
+        }
+
+    def recorded(self) -> Json:
+        """A record's `settings`: with those that say where and how a run is done."""
+        return self.named() | _named(self, "tuned allow_no_guarantee device checkpoint_seconds")
+
     @property
     def draw_seed(self) -> int:
         """Seeds sampling and scoring. The fit has `seed`, and so has repeat 0."""
@@ -130,6 +175,10 @@ class RunConfig:
     def schema(self) -> Schema:
         size = round(self.dataset.size * self.fraction)
         return Schema(self.dataset.shape, self.dataset.classes, size)
+
+
+def _named(settings: object, names: str) -> Json:
+    return {name: getattr(settings, name) for name in names.split()}
 
 
 def validated(kind: type[T], values: dict[str, Any], prefix: str = "") -> T:

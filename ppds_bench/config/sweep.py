@@ -11,16 +11,16 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 from pydantic import Field
 
-from ppds_bench.config import catalogue, grid
-from ppds_bench.config.compose import choices, read_choice, split, value
+from ppds_bench.config import grid
+from ppds_bench.config.compose import split, value
+from ppds_bench.config.files import choices, read_choice
 from ppds_bench.config.settings import RunConfig, validated
-from ppds_bench.core import UsageError
+from ppds_bench.core import UsageError, registry
 from ppds_bench.core.names import match
-from ppds_bench.core.protocol import DATASETS, METHODS, SCENARIOS
+from ppds_bench.core.protocol import SCENARIOS
 from ppds_bench.core.settings import Count, Positive
 
 MAX_CELLS = 1000
-_ALL = {"method": METHODS, "dataset": DATASETS, "scenario": SCENARIOS}
 
 
 @dataclass(frozen=True)
@@ -56,14 +56,17 @@ class Search:
     trials: tuple[grid.Changes, ...]
 
     def trial(self, index: int) -> RunConfig:
-        return self.base.with_settings(self.trials[index])
+        changes, sampling = self.trials[index], self.base.method.sampling_only
+        typed = {f"method.{key}": value for key, value in changes.items() if key not in sampling}
+        return replace(self.base.with_settings(changes), typed=self.base.typed | typed)
 
     def repeat(self, index: int, repeat: int, rate: float) -> RunConfig:
         """One of the final runs of a setting, with the CNN at the rate that was chosen for it."""
         config = self.trial(index)
         config = replace(config, evaluation=replace(config.evaluation, cnn_rates=(rate,)))
         if self.protocol.redo == "fit":
-            return replace(config, seed=(config.seed + repeat) % 2**32)
+            seed = (config.seed + repeat) % 2**32
+            return replace(config, seed=seed, typed=config.typed | {"seed": seed})
         return replace(config, repeat=(config.repeat + repeat) % 2**16)
 
 
@@ -81,6 +84,8 @@ def compose_sweep(
 ) -> Sweep:
     """Several values of a method's setting make the grid; of any other setting, more cells."""
     typed = {key.lower(): text for key, text in split(overrides).items()}
+    if "fit" in typed:
+        raise UsageError("fit= names one fit, and a sweep compares several. Use it with ppds run.")
     if "repeats" in typed:
         typed["protocol.repeats"] = typed.pop("repeats")
     protocol, protocol_keys = _group("protocol", "default", typed)
@@ -126,12 +131,15 @@ def _checked(kind: type[Any], group: str, defaults: dict[str, Any], typed: dict[
 
 
 def _alternatives(key: str, text: str, config_dir: Path | None) -> list[str]:
-    if key in _ALL:
+    if key in ("method", "dataset", "scenario"):
+        groups, known = {"all": list(SCENARIOS)}, list(SCENARIOS)
+        if key != "scenario":
+            kind: registry.Kind = "method" if key == "method" else "dataset"
+            groups, known = registry.groups(kind), registry.names(kind, config_dir)
         names = [name.strip() for name in text.strip("[]").split(",") if name.strip()]
         if not names:
-            known = catalogue.everything(config_dir)[f"{key}s"]
             raise UsageError(f"{key}={text} names nothing. Choose from: {', '.join(known)}.")
-        return [n for name in names for n in (_ALL[key] if name.lower() == "all" else [name])]
+        return [n for name in names for n in groups.get(name.lower(), [name])]
     try:
         parsed = OverridesParser.create().parse_override(f"value={text}")
         if not parsed.is_sweep_override():

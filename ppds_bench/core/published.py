@@ -4,9 +4,7 @@ import csv
 from functools import cache
 from importlib import resources
 
-from ppds_bench.core.protocol import CLASSIFIERS
-
-METHODS = ("dpgan", "dp_cgan", "gs_wgan", "dp_merf", "dp_sinkhorn", "dpgen")
+_NO_ACCURACY = ("fid", "is", "train_seconds")
 
 
 @cache
@@ -19,6 +17,11 @@ def _cells() -> dict[tuple[str, str, str | None], dict[str, float]]:
     return cells
 
 
+def methods() -> list[str]:
+    """The SoK's own, in the order of its tables."""
+    return list(dict.fromkeys(method for method, _, _ in _cells()))
+
+
 def published(method: str, dataset: str, scenario: str | None) -> dict[str, float]:
     """Each classifier's accuracy in percent, `fid`, `is` and `train_seconds`; or nothing."""
     return dict(_cells().get((method, dataset, scenario), {}))
@@ -27,4 +30,4 @@ def published(method: str, dataset: str, scenario: str | None) -> dict[str, floa
 def published_accuracy(method: str, dataset: str, scenario: str | None) -> dict[str, float]:
     """Classifier → accuracy in percent. It is empty for a cell that the SoK does not have."""
     figures = published(method, dataset, scenario)
-    return {name: figures[name] for name in CLASSIFIERS} if figures else {}
+    return {name: figure for name, figure in figures.items() if name not in _NO_ACCURACY}

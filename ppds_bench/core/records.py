@@ -4,7 +4,7 @@ import hashlib
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +32,13 @@ class Schema:
         return len(self.classes)
 
 
+class Labelled(NamedTuple):
+    """Images in [0, 1], shaped (images, channels, height, width), and their class indices."""
+
+    x: NDArray[np.float32]
+    y: NDArray[np.int64]
+
+
 @dataclass(frozen=True, eq=False)
 class Records:
     """Values in [0, 1], shaped (records, *schema.shape), and each record's class index."""
@@ -44,6 +51,12 @@ class Records:
 
     def __getitem__(self, rows: slice | NDArray[np.integer] | NDArray[np.bool_]) -> "Records":
         return Records(self.x[rows], self.y[rows])
+
+    def read_only(self) -> Labelled:
+        """For a plug-in, which must not change what other jobs go on to read."""
+        x, y = self.x.view(), self.y.view()
+        x.flags.writeable = y.flags.writeable = False
+        return Labelled(x, y)
 
     def digest(self) -> str:
         """A hash of the content, by which the store recognises an input."""

@@ -1,5 +1,6 @@
 """The built-in datasets, and the splits that the benchmark uses."""
 
+import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,8 +10,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from ppds_bench.core import Records
-from ppds_bench.data.images import idx
+from ppds_bench.core import Records, registry
 
 SELECTION_SIZE = 10_000
 
@@ -29,10 +29,10 @@ class Splits:
 
 
 def load(name: str, data_dir: Path | None, part: Literal["train", "test"]) -> Records:
-    """A dataset's whole training set, or its test set."""
-    if name == "digits":
-        return _digits()[part == "test"]
-    return idx.load(idx.ARCHIVES[name], data_dir, part)
+    """A built-in dataset's whole training set, or its test set."""
+    read = pkgutil.resolve_name(registry.built_in("dataset")[name].fields["target"])
+    records: Records = read(data_dir, part)
+    return records
 
 
 def split(train: Records, test: Callable[[], Records], size: int, *, hold_out: bool) -> Splits:
@@ -41,21 +41,12 @@ def split(train: Records, test: Callable[[], Records], size: int, *, hold_out: b
     With `hold_out`, for classifiers that will meet the training records themselves, those leave
     out the selection split.
     """
-    order = _shuffled(len(train))
+    order = shuffled(len(train))
     selected = max(min(SELECTION_SIZE, len(train) // 6), 1)
     kept = order[: min(size, len(train) - selected) if hold_out else size]
     subset = train if len(kept) == len(train) else train[np.sort(kept)]
     return Splits(subset, train[order[-selected:]], test)
 
 
-def _shuffled(count: int) -> NDArray[np.int64]:
+def shuffled(count: int) -> NDArray[np.int64]:
     return np.random.default_rng(0).permutation(count)
-
-
-def _digits() -> tuple[Records, Records]:
-    from sklearn.datasets import load_digits
-
-    digits = load_digits()
-    records = Records((digits.images[:, None] / 16).astype(np.float32), digits.target.astype(int))
-    order, size = _shuffled(len(records)), len(records) * 4 // 5
-    return records[order[:size]], records[order[size:]]

@@ -8,9 +8,19 @@ from typing import Literal
 
 from ppds_bench.core import Json, UsageError
 from ppds_bench.export import placing, sheet
-from ppds_bench.pipeline import workers
 from ppds_bench.store import spending
-from ppds_bench.store.folder import Store, to_json
+from ppds_bench.store.files import read_samples, to_json
+from ppds_bench.store.folder import Store
+from ppds_bench.store.formats import (
+    FITS,
+    RUNS,
+    SAMPLES,
+    SWEEPS,
+    OfCell,
+    StoredFit,
+    StoredRun,
+    StoredSamples,
+)
 
 FORMAT = 1
 MANIFEST, GENERATOR, SHEET = "export.json", "generator.npz", "privacy.md"
@@ -27,7 +37,7 @@ def export(
     _require_shareable(run, allow_no_guarantee)
     fitted, sampled = _stages(store, run)
     manifest = _manifest(store, run, fitted, sampled)
-    samples = store.folder("samples", sampled["id"])
+    samples = store.folder(SAMPLES, sampled["id"])
     files = {
         "samples": "samples.npz" if kind == "npz" else "samples",
         "picture": "samples.png",
@@ -39,71 +49,77 @@ def export(
         if kind == "npz":
             shutil.copyfile(samples / "samples.npz", draft / files["samples"])
         else:
-            records = workers.read_samples(samples / "samples.npz", round_pixels=False)
+            records = read_samples(samples / "samples.npz", round_pixels=False)
             placing.write_pngs([records], manifest["classes"], draft / files["samples"])
         shutil.copyfile(samples / "samples.png", draft / files["picture"])
-        shutil.copyfile(store.folder("fits", fitted["id"]) / "generator.npz", draft / GENERATOR)
+        shutil.copyfile(store.folder(FITS, fitted["id"]) / "generator.npz", draft / GENERATOR)
         (draft / SHEET).write_text(sheet.as_markdown(manifest, files), encoding="utf-8")
         (draft / MANIFEST).write_text(to_json(manifest), encoding="utf-8")
     return {**manifest, "files": {name: str(out / file) for name, file in files.items()}}
 
 
-def _find(store: Store, prefix: str) -> Json:
-    keys = [path.parent.name for path in sorted(store.root.glob("runs/*/record.json"))]
-    found = [key for key in keys if key.startswith(prefix.lower())]
+def _find(store: Store, prefix: str) -> StoredRun:
+    found = [key for key in store.keys(RUNS) if key.startswith(prefix.lower())]
     if len(found) > 1:
         raise UsageError(f"{len(found)} runs start with {prefix!r}. Give more of the run's id.")
-    if not (prefix and found and (run := store.read("runs", found[0]))):
+    if not (prefix and found and (run := store.read(RUNS, found[0]))):
         raise UsageError(
             f"The store {store.root} has no run {prefix!r}. `ppds status` lists the runs' ids."
         )
     return run
 
 
-def _is_own(run: Json) -> bool:
-    return bool(run["settings"]["dataset"].get("digest"))
+def _is_private(run: OfCell) -> bool:
+    return run["settings"]["dataset"]["private"]
 
 
-def _require_shareable(run: Json, allow_no_guarantee: bool) -> None:
+def _require_shareable(run: StoredRun, allow_no_guarantee: bool) -> None:
     if "generator" not in run["files"]:
         raise UsageError("That run scored samples made elsewhere. ppds exports only its own fits.")
     if run["settings"]["method"]["real_data"]:
         raise UsageError(f"method={run['method']} is the real records, so it is never exported.")
     guarantee = run["privacy"]["guarantee"]
-    if _is_own(run) and guarantee != "dp" and not allow_no_guarantee:
+    if _is_private(run) and guarantee != "dp" and not allow_no_guarantee:
         raise UsageError(
             f"That run has no privacy guarantee ({guarantee}), so its generator may reveal your "
             "images. Export a run marked dp, or add --allow-no-guarantee."
         )
 
 
-def _stages(store: Store, run: Json) -> tuple[Json, Json]:
-    fit, samples = (Path(run["files"][name]).parent.name for name in ("generator", "samples"))
-    fitted = store.read("fits", fit, "generator.npz")
-    sampled = store.read("samples", samples, "samples.npz", "samples.png")
+def _stages(store: Store, run: StoredRun) -> tuple[StoredFit, StoredSamples]:
+    fit, samples = run["stages"]["fit"] or "", run["stages"]["samples"] or ""
+    fitted = store.read(FITS, fit, "generator.npz")
+    sampled = store.read(SAMPLES, samples, "samples.npz", "samples.png")
     # Under fresh noise a deleted fit comes back as another generator, with a budget of its own.
     if not (fitted and sampled and sampled["inputs"]["generator"] == fitted["digest"]):
         raise UsageError(
-            "That run's generator or samples are no longer in the store. Repeat its `ppds run`."
+            "That run's generator or samples are no longer in the store. "
+            "Restore them from a backup; a new fit would spend ε again."
         )
     return fitted, sampled
 
 
-def _swept(store: Store, run: Json) -> bool:
+def _swept(store: Store, run: StoredRun) -> bool:
     """Whether scores on a user's data may have chosen the settings of this run on such data."""
-    return _is_own(run) and any(
-        _is_own(sweep) and sweep["method"] == run["method"] for sweep in store.records("sweeps")
+    return _is_private(run) and any(
+        _is_private(sweep) and sweep["method"] == run["method"] for sweep in store.records(SWEEPS)
     )
 
 
-def _manifest(store: Store, run: Json, fitted: Json, sampled: Json) -> Json:
-    settings, privacy, schema = run["settings"], fitted["privacy"], fitted["inputs"]["schema"]
+def _manifest(store: Store, run: StoredRun, fitted: StoredFit, sampled: StoredSamples) -> Json:
+    settings, schema = run["settings"], fitted["inputs"]["schema"]
+    method = settings["method"]
+    privacy: Json = dict(fitted["privacy"])
     return {
         "format": FORMAT,
-        "method": {key: settings["method"][key] for key in ("name", "version", "settings")},
+        "method": {
+            "name": method["name"],
+            "version": method["version"],
+            "settings": method["settings"],
+        },
         "profile": run["profile"],
         # The name of a user's dataset comes from its path.
-        "built_in_dataset": None if _is_own(run) else run["dataset"],
+        "built_in_dataset": None if _is_private(run) else run["dataset"],
         "shape": schema["shape"],
         "classes": schema["classes"],
         "size": schema["size"],

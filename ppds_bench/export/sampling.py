@@ -4,7 +4,6 @@ An export may come from anyone. It names a method, and never code to import.
 """
 
 import json
-import pkgutil
 import re
 import secrets
 import zipfile
@@ -18,13 +17,14 @@ from pydantic import Field
 
 from ppds_bench.config import compose_run
 from ppds_bench.config.settings import MAX_SYNTHETIC_VALUES, MethodSpec
-from ppds_bench.core import Json, Records, Schema, UsageError
+from ppds_bench.core import Json, Records, Schema, UsageError, devices
 from ppds_bench.core.progress import Progress
 from ppds_bench.core.settings import Count, NonNegative
 from ppds_bench.export import placing
 from ppds_bench.export.handout import FORMAT, GENERATOR, MANIFEST, Kind
 from ppds_bench.methods.shares import WithShares
-from ppds_bench.pipeline import devices, fit, sample
+from ppds_bench.pipeline import fit, sample
+from ppds_bench.store import migrations
 
 
 class _Method(pydantic.BaseModel):
@@ -101,10 +101,8 @@ def _method(named: _Method, config_dir: Path | None, progress: Progress) -> Meth
         raise UsageError(f"method={spec.name} has no generator, so it has no export.")
     if spec.version != named.version:
         progress.note(f"Warning. The export was made by another version of {spec.name}.")
-    # A setting newer than the export takes its class's default, which keeps the old behaviour.
-    kind = pkgutil.resolve_name(spec.target)
-    required = {key: value for key, value in spec.settings.items() if not hasattr(kind, key)}
-    return replace(spec, settings=required | named.settings)
+    earlier = migrations.method_settings(spec.name, named.settings)
+    return replace(spec, settings=spec.settings | earlier)
 
 
 def _batches(

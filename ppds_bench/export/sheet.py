@@ -3,11 +3,9 @@
 import decimal
 import math
 import re
-from typing import Any
 
+from ppds_bench.core import Json
 from ppds_bench.store.run_table import epsilon_text
-
-Json = dict[str, Any]
 
 _FILES = {
     "samples": "the synthetic images and their classes",

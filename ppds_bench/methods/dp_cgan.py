@@ -44,7 +44,7 @@ class DPCGAN(Method):
     learning_rate: Positive
     momentum: Decay
     averaging: Decay
-    black: Decay = 0.0
+    black: Decay
 
     def _batch_size(self, schema: Schema) -> int:
         return self.batch_size or math.ceil(schema.size / 100)

@@ -38,7 +38,7 @@ class DPSinkhorn(Method):
     weight_decay: NonNegative
     averaging: Decay
     threshold: bool
-    black: Decay = 0.0
+    black: Decay
 
     def plan(self, schema: Schema, epsilon: float) -> Plan:
         check_batch(self.batch_size, schema.size)

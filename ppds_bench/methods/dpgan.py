@@ -38,7 +38,7 @@ class DPGAN(Method):
     code_size: Count
     learning_rate: Positive
     averaging: Decay
-    black: Decay = 0.0
+    black: Decay
 
     def _schedule(self, schema: Schema) -> tuple[int, float, int]:
         """Batch size, sampling rate and steps of every class, from the nominal class size."""

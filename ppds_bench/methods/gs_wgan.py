@@ -40,7 +40,7 @@ class GSWGAN(Method):
     critic_learning_rate: Positive
     penalty: NonNegative
     warm_cycles: Whole
-    black: Decay = 0.0
+    black: Decay
 
     def plan(self, schema: Schema, epsilon: float) -> Plan:
         check_batch(self.batch_size, schema.size)

@@ -1,9 +1,13 @@
 """Distances between histograms: rows of shares, the real ones first. Each row gets its own."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import special
 
 from ppds_bench.core.arrays import Floats, Ints, Pixels
+from ppds_bench.core.metric import Measured, Metric
+from ppds_bench.metrics.sets import ROLES, Role, Sets, compared
 from ppds_bench.metrics.subsets import blocks
 
 LEVELS = 256
@@ -60,3 +64,34 @@ def kolmogorov_smirnov(p: Floats, q: Floats) -> Floats:
 
 def _smoothed(shares: Floats) -> Floats:
     return (shares + SMOOTHING) / (1 + SMOOTHING * shares.shape[1])
+
+
+def _metric(
+    label: str, distance: Callable[[Floats, Floats], Floats], summary: str, *, by_bin: bool
+) -> Metric:
+    """A distance that compares bin with bin needs coarse ones."""
+
+    def measure(metric: Metric, sets: Sets) -> Measured:
+        def pixels(role: Role) -> float:
+            pair = [sets.derived(of_pixels, side) for side in (ROLES[0], role)]
+            return distance(*(map(coarse, pair) if by_bin else pair)).mean()
+
+        def labels(role: Role) -> float:
+            sides = (sets.images(side).y for side in (ROLES[0], role))
+            return distance(*(of_labels(y, len(sets.classes)) for y in sides)).item()
+
+        of_images = compared(metric, pixels, sets.samples, f"{label}, pixels")
+        of_classes = compared(metric, labels, sets.samples, f"{label}, labels")
+        return Measured({metric.name: of_images, f"{metric.name}_labels": of_classes})
+
+    return Metric(label, "lower", f"{summary}, per pixel and of the labels", "pixels", measure)
+
+
+KL = _metric("KL", kl, "Smoothed KL divergence", by_bin=True)
+JENSEN_SHANNON = _metric("Jensen–Shannon", jensen_shannon, "Jensen–Shannon divergence", by_bin=True)
+TOTAL_VARIATION = _metric("Total variation", total_variation, "Total variation", by_bin=True)
+BHATTACHARYYA = _metric("Bhattacharyya", bhattacharyya, "Bhattacharyya distance", by_bin=True)
+WASSERSTEIN = _metric("Wasserstein-1", wasserstein, "Wasserstein-1", by_bin=False)
+KOLMOGOROV_SMIRNOV = _metric(
+    "Kolmogorov–Smirnov", kolmogorov_smirnov, "Kolmogorov–Smirnov", by_bin=False
+)

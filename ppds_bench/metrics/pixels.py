@@ -1,12 +1,18 @@
 """Statistics of images in [0, 1], shaped (images, channels, height, width)."""
 
+from collections.abc import Callable
+
 import numpy as np
-from scipy import ndimage
 
 from ppds_bench.core.arrays import Floats, Pixels
+from ppds_bench.core.metric import Measured, Metric
+from ppds_bench.metrics.neighbours import nearest
+from ppds_bench.metrics.sets import Role, Sets, compared
 from ppds_bench.metrics.subsets import Undefined, blocks, subset
 
 CORRELATED_PIXELS = 1024
+MATCHED = 2_000
+"""The most images of a set that are matched to their nearest real one."""
 WINDOW = 7
 LEAST_ERROR = 1 / (12 * 255**2)
 """The mean squared error of rounding to 8 bits. A closer image, or a copy, counts as this."""
@@ -51,21 +57,72 @@ def psnr(first: Pixels, second: Pixels) -> float:
 
 def ssim(first: Pixels, second: Pixels) -> float:
     """Over every uniform window that fits, averaged over the channels and the pairs."""
-    edge = (min(WINDOW, *first.shape[2:]) - 1) // 2
-    if not edge:
+    from skimage.metrics import structural_similarity
+
+    side = 2 * ((min(WINDOW, *first.shape[2:]) - 1) // 2) + 1
+    if side < 3:
         raise Undefined("It needs images of at least 3 × 3 pixels.")
-    side, total = 2 * edge + 1, 0.0
-    unbiased, c1, c2 = side**2 / (side**2 - 1), 0.01**2, 0.03**2
+    pairs = (np.array(pair, np.float64) for pair in zip(first, second, strict=True))
+    options = {"win_size": side, "data_range": 1, "channel_axis": 0}
+    return float(np.mean([structural_similarity(a, b, **options) for a, b in pairs]))
 
-    def local(values: Floats) -> Floats:
-        return ndimage.uniform_filter(values, side, axes=(1, 2))[:, edge:-edge, edge:-edge]
 
-    for pair in zip(blocks(first), blocks(second), strict=True):
-        x, y = (block.reshape(-1, *first.shape[2:]).astype(np.float64) for block in pair)
-        mean_x, mean_y = local(x), local(y)
-        product, squares = mean_x * mean_y, mean_x**2 + mean_y**2
-        covariance = unbiased * (local(x * y) - product)
-        variances = unbiased * (local(x * x + y * y) - squares)
-        index = (2 * product + c1) / (squares + c1) * (2 * covariance + c2) / (variances + c2)
-        total += index.mean((1, 2)).sum()
-    return float(total / (first.shape[0] * first.shape[1]))
+def _of_moment(
+    label: str,
+    summary: str,
+    moment: Callable[[Pixels], Floats],
+    distance: Callable[[Floats, Floats], float],
+) -> Metric:
+    def measure(metric: Metric, sets: Sets) -> Measured:
+        def figure(role: Role) -> float:
+            return distance(sets.derived(moment, "train"), sets.derived(moment, role))
+
+        return Measured({metric.name: compared(metric, figure, sets.samples)})
+
+    return Metric(label, "lower", summary, "pixels", measure)
+
+
+def _to_nearest(name: str, likeness: Callable[[Pixels, Pixels], float]) -> Metric:
+    def measure(metric: Metric, sets: Sets) -> Measured:
+        def figure(role: Role) -> float:
+            images, pool = sets.images(role, MATCHED).x, sets.images("train").x
+            flat = images.reshape(len(images), -1), pool.reshape(len(pool), -1)
+            rows = sets.once((nearest, role), lambda: nearest(*flat)[1][:, 0])
+            return likeness(images, pool[rows])
+
+        return Measured({metric.name: compared(metric, figure, min(sets.samples, MATCHED))})
+
+    summary = f"{name} of each synthetic image and its nearest real one"
+    return Metric(f"{name} to the nearest real", "higher", summary, "pixels", measure)
+
+
+def _euclidean(first: Floats, second: Floats) -> float:
+    return float(np.linalg.norm(first - second))
+
+
+MEAN_EUCLIDEAN = _of_moment(
+    "Means, Euclidean", "Euclidean distance between the mean images", means, _euclidean
+)
+MEAN_MANHATTAN = _of_moment(
+    "Means, Manhattan",
+    "Manhattan distance between the mean images",
+    means,
+    lambda a, b: np.abs(a - b).sum(),
+)
+MEAN_COSINE = _of_moment(
+    "Means, cosine", "Cosine distance between the mean images", means, cosine_distance
+)
+DEVIATIONS = _of_moment(
+    "Deviation difference",
+    "Mean difference of the pixels' standard deviations",
+    deviations,
+    lambda a, b: np.abs(a - b).mean(),
+)
+CORRELATIONS = _of_moment(
+    "Correlation difference",
+    "Difference of the pixels' pairwise correlations",
+    correlations,
+    _euclidean,
+)
+SSIM = _to_nearest("SSIM", ssim)
+PSNR = _to_nearest("PSNR", psnr)

@@ -1,14 +1,13 @@
 """The three sets that the quality metrics compare, and what several metrics derive from them."""
 
-from collections.abc import Callable, Hashable
-from functools import cached_property
-from typing import Any, Literal, TypeVar
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Protocol, TypeVar
 
 from ppds_bench.core import Json, Records
-from ppds_bench.metrics.subsets import subset
-from ppds_bench.pipeline import workers
-from ppds_bench.pipeline.cell import Cell
-from ppds_bench.pipeline.measuring import features
+from ppds_bench.core.arrays import Floats, Pixels
+from ppds_bench.core.metric import Metric, Value
+from ppds_bench.metrics.subsets import Undefined, subset
 
 T = TypeVar("T")
 Role = Literal["train", "synthetic", "test"]
@@ -16,12 +15,30 @@ Role = Literal["train", "synthetic", "test"]
 ROLES: tuple[Role, ...] = ("train", "synthetic", "test")
 
 
-class Comparison:
+class Space(Protocol):
+    """A network whose features stand in for the images."""
+
+    description: Json
+    limit: int | None
+    """The most images of one set that go through it."""
+
+    def features(self, x: Pixels) -> Pixels: ...
+
+
+@dataclass(eq=False)
+class Sets:
     """Everything is read or computed on first use, so a stored metric costs only its key."""
 
-    def __init__(self, cell: Cell, sampled: Json) -> None:
-        self.cell, self._sampled = cell, sampled
-        self._kept: dict[Hashable, Any] = {}
+    classes: Sequence[str]
+    read: Callable[[Role], Records]
+    samples: int
+    """The size of the synthetic set."""
+    spaces: Callable[[str], Space]
+    features: str
+    """The name of the run's feature space."""
+    answers: Sequence[tuple[str, Json]] = ()
+    """Each scorer's figures on the test set. The first gives the headline."""
+    _kept: dict[Hashable, Any] = field(default_factory=dict)
 
     def once(self, key: Hashable, make: Callable[[], T]) -> T:
         if key not in self._kept:
@@ -29,53 +46,52 @@ class Comparison:
         kept: T = self._kept[key]
         return kept
 
-    @cached_property
-    def inputs(self) -> Json:
-        config = self.cell.config
-        return {
-            "samples": self._sampled["digest"],
-            "round_pixels": config.evaluation.round_pixels,
-            "classes": config.schema.classes,
-            "splits": {"train": self.train.digest(), "test": self.test.digest()},
-        }
-
-    @cached_property
-    def train(self) -> Records:
-        return features.whole_train(self.cell)
-
-    @property
-    def test(self) -> Records:
-        return self.cell.splits.test
-
-    @cached_property
-    def synthetic(self) -> Records:
-        path = self.cell.store.folder("samples", self._sampled["id"]) / "samples.npz"
-        return workers.read_samples(path, round_pixels=self.cell.config.evaluation.round_pixels)
-
-    @cached_property
-    def lenet(self) -> features.Lenet:
-        return features.Lenet(self.cell, self.train)
-
-    def extractor(self, space: str) -> features.Lenet | features.Pretrained:
-        if space == "lenet":
-            return self.lenet
-        return self.once(space, lambda: features.Pretrained(self.cell, space))
+    def space(self, name: str) -> Space:
+        return self.once(("space", name), lambda: self.spaces(name))
 
     def size(self, role: Role) -> int:
-        return sum(self._sampled["class_counts"]) if role == "synthetic" else len(self.images(role))
+        return self.samples if role == "synthetic" else len(self.images(role))
 
     def images(self, role: Role, most: int | None = None) -> Records:
-        return _at_most(getattr(self, role), most)
+        return _at_most(self.once(role, lambda: self.read(role)), most)
 
-    def embedded(self, role: Role, space: str, most: int | None = None) -> Records:
+    def derived(self, statistic: Callable[[Pixels], Floats], role: Role) -> Floats:
+        return self.once((statistic, role), lambda: statistic(self.images(role).x))
+
+    def embedded(self, role: Role, name: str, most: int | None = None) -> Records:
         """Records whose `x` holds their features."""
 
         def make() -> Records:
-            extractor = self.extractor(space)
-            records = self.images(role, extractor.limit)
-            return Records(extractor.features(records.x), records.y)
+            records = self.images(role, self.space(name).limit)
+            return Records(self.space(name).features(records.x), records.y)
 
-        return _at_most(self.once((space, role), make), most)
+        return _at_most(self.once((name, role), make), most)
+
+    def logits(self, role: Role) -> Floats:
+        """Those of the LeNet that was trained on the real training set."""
+        lenet: Any = self.space("lenet")
+        return lenet.logits(self.embedded(role, "lenet").x)
+
+
+def space_of(metric: Metric, features: str) -> str | None:
+    """The network that a metric needs, where the run's is `features`."""
+    spaces = {"features": features, "attack_features": features, "inception": "inception"}
+    return (spaces | {"lenet": "lenet", "answers": "lenet"}).get(metric.needs)
+
+
+def compared(
+    metric: Metric, figure: Callable[[Role], float], samples: int, label: str | None = None
+) -> Value:
+    """The figure of the synthetic set, beside that of the real test set."""
+    value = metric.value(None, label, samples=samples)
+    try:
+        value = replace(value, real=figure("test"))
+    except Undefined as reason:
+        value = replace(value, reason=f"No real-against-real value. {reason}")
+    try:
+        return replace(value, value=figure("synthetic"))
+    except Undefined as reason:
+        return replace(value, reason=str(reason))
 
 
 def _at_most(records: Records, most: int | None) -> Records:

@@ -1,10 +1,11 @@
-"""Statistics of sets of feature vectors, one in each row."""
+"""Statistics of sets of feature vectors, one in each row.
+
+SciPy and scikit-learn are imported on use, so that a stored run does not wait for them.
+"""
 
 import warnings
 
 import numpy as np
-from scipy import special, stats
-from sklearn import cluster, decomposition, exceptions, manifold, metrics
 
 from ppds_bench.core.arrays import Floats, Pixels
 from ppds_bench.metrics.neighbours import nearest
@@ -20,6 +21,8 @@ _ROWS = 256
 
 def inception_scores(logits: Floats) -> Floats:
     """For each of ten random splits, exp of the mean KL of p(class | image) from p(class)."""
+    from scipy import special
+
     shuffled = special.softmax(logits, axis=1)[np.random.default_rng(0).permutation(len(logits))]
     splits = np.array_split(shuffled, min(SPLITS, len(logits)))
     return np.exp([special.entr(p.mean(0)).sum() - special.entr(p).sum(1).mean() for p in splits])
@@ -63,6 +66,8 @@ def kernel_distance(first: Pixels, second: Pixels) -> float:
 
 def sliced_wasserstein(first: Pixels, second: Pixels) -> float:
     """The mean Wasserstein-1 distance along fixed random directions."""
+    from scipy import stats
+
     directions = np.random.default_rng(0).standard_normal((DIRECTIONS, first.shape[1]))
     directions /= np.linalg.norm(directions, axis=1, keepdims=True)
     lines = map(stats.wasserstein_distance, directions @ first.T, directions @ second.T)
@@ -84,6 +89,8 @@ def share_inside(points: Pixels, support: Pixels) -> float:
 
 def silhouette(rows: Pixels, clusters: int) -> float:
     """The mean silhouette of the set's own k-means clusters."""
+    from sklearn import cluster, exceptions, metrics
+
     require(clusters + 1, rows)
     with warnings.catch_warnings(action="ignore", category=exceptions.ConvergenceWarning):
         labels = cluster.KMeans(clusters, n_init=10, random_state=0).fit_predict(rows)
@@ -94,6 +101,8 @@ def silhouette(rows: Pixels, clusters: int) -> float:
 
 def principal_plane(reference: Pixels, rows: Pixels) -> Floats:
     """The rows on the reference's first two principal axes."""
+    from sklearn import decomposition
+
     require(2, reference)
     if _alike(reference):
         raise Undefined("The real images are all alike, so they have no principal axes.")
@@ -101,6 +110,8 @@ def principal_plane(reference: Pixels, rows: Pixels) -> Floats:
 
 
 def tsne_plane(rows: Pixels) -> Floats:
+    from sklearn import manifold
+
     if _alike(rows):
         raise Undefined("The images are all alike.")
     perplexity = min(30, (len(rows) - 1) / 3)

@@ -4,76 +4,95 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from ppds_bench.core import Json
-from ppds_bench.core.metrics import METRICS, Measured, Value
-from ppds_bench.metrics.sets import Comparison
-from ppds_bench.pipeline.workers import Outcome
+from ppds_bench.core.metric import Measured, Metric, Value
+from ppds_bench.core.protocol import CNN
+from ppds_bench.metrics.sets import Sets
 
-LABELS = {
-    "accuracy": "Accuracy",
-    "precision": "Macro precision",
-    "recall": "Macro recall",
-    "f1": "Macro F1",
-    "class_recall": "Recall of class",
-    "auroc": "AUROC",
-    "auprc": "AUPRC",
-    "worst_class_recall": "Worst-class recall",
-    "recall_drop": "Drop in worst-class recall",
-}
+Figure = Callable[[Json], float | None]
 
 
-def answers(outcomes: Mapping[str, Outcome]) -> list[tuple[str, Json]]:
+def answers(outcomes: Mapping[str, Json]) -> list[tuple[str, Json]]:
     """Each scored classifier's test figures. The first gives the headline: the CNN, if it can."""
     scored = [
         (name, {"accuracy": outcome["accuracy"]["test"], **outcome["classes"]["test"]})
         for name, outcome in outcomes.items()
         if "accuracy" in outcome
     ]
-    return sorted(scored, key=lambda pair: pair[0] != "cnn")
+    return sorted(scored, key=lambda pair: pair[0] != CNN)
 
 
-def measure(name: str, sets: Comparison, scored: list[tuple[str, Json]]) -> Measured:
-    real = sets.once(_baseline, lambda: _baseline(sets))
+def _value(metric: Metric, sets: Sets, figure: Figure, label: str | None = None) -> Value:
+    blank = metric.value(None, label, real=figure(_baseline(sets)))
+    if not sets.answers:
+        return replace(blank, reason="No classifier was scored. Set classifiers=[cnn], say.")
+    parts = {classifier: figure(figures) for classifier, figures in sets.answers}
+    headline = sets.answers[0][0]
+    undefined = "The test set lacks a class that it needs, or the scores are not numbers."
+    return replace(
+        blank,
+        label=f"{blank.label} ({headline})",
+        value=parts[headline],
+        reason=undefined if parts[headline] is None else None,
+        samples=sets.samples,
+        parts=parts,
+    )
 
-    def value(label: str, figure: Callable[[Json], float | None]) -> Value:
-        blank = Value(name, label, METRICS[name].better, None, figure(real))
-        if not scored:
-            return replace(blank, reason="No classifier was scored. Set classifiers=[cnn], say.")
-        parts = {classifier: figure(figures) for classifier, figures in scored}
-        headline = scored[0][0]
-        undefined = "The test set lacks a class that it needs, or the scores are not numbers."
-        return replace(
-            blank,
-            label=f"{label} ({headline})",
-            value=parts[headline],
-            reason=undefined if parts[headline] is None else None,
-            samples=sets.size("synthetic"),
-            parts=parts,
-        )
 
-    label = LABELS[name]
-    if name == "class_recall":
-        values = {}
-        for k, text in enumerate(sets.cell.config.schema.classes):
-            values[f"{name}_{k}"] = value(f"{label} {text}", lambda f: f[name][k])  # noqa: B023
-        return Measured(values)
-    if name == "recall_drop":
-        drop = value(label, lambda figures: _worst(real) - _worst(figures))
-        return Measured({name: replace(drop, extractor=sets.lenet.description)})
-    figure = _worst if name == "worst_class_recall" else lambda figures: figures[name]
-    return Measured({name: value(label, figure)})
+def _baseline(sets: Sets) -> Json:
+    """The figures of the LeNet that was trained on the real training set for its features."""
+    from scipy.special import softmax
+
+    from ppds_bench.scorers.class_scores import class_scores
+
+    def make() -> Json:
+        truth, scores = sets.images("test").y, softmax(sets.logits("test"), axis=1)
+        labels = scores.argmax(1)
+        return {"accuracy": (labels == truth).mean(), **class_scores(truth, labels, scores)}
+
+    return sets.once(_baseline, make)
 
 
 def _worst(figures: Json) -> float:
     return min(recall for recall in figures["class_recall"] if recall is not None)
 
 
-def _baseline(sets: Comparison) -> Json:
-    """The figures of the LeNet that was trained on the real training set for its features."""
-    from scipy.special import softmax
+def _of_answers(label: str, summary: str, figure: Figure | None = None) -> Metric:
+    """Without a `figure`, it is the one of the metric's name."""
 
-    from ppds_bench.scorers.class_scores import class_scores
+    def measure(metric: Metric, sets: Sets) -> Measured:
+        return Measured({metric.name: _value(metric, sets, figure or (lambda f: f[metric.name]))})
 
-    test = sets.embedded("test", "lenet")
-    scores = softmax(sets.lenet.logits(test.x), axis=1)
-    labels = scores.argmax(1)
-    return {"accuracy": (labels == test.y).mean(), **class_scores(test.y, labels, scores)}
+    return Metric(label, "higher", summary, "answers", measure)
+
+
+def _class_recall(metric: Metric, sets: Sets) -> Measured:
+    def of(k: int, name: str) -> Value:
+        return _value(metric, sets, lambda f: f["class_recall"][k], f"{metric.label} {name}")
+
+    return Measured({f"{metric.name}_{k}": of(k, name) for k, name in enumerate(sets.classes)})
+
+
+def _recall_drop(metric: Metric, sets: Sets) -> Measured:
+    drop = _value(metric, sets, lambda figures: _worst(_baseline(sets)) - _worst(figures))
+    return Measured({metric.name: replace(drop, extractor=sets.space("lenet").description)})
+
+
+ACCURACY = _of_answers("Accuracy", "Test accuracy of classifiers trained on the synthetic set")
+PRECISION = _of_answers("Macro precision", "Their macro precision")
+RECALL = _of_answers("Macro recall", "Their macro recall")
+F1 = _of_answers("Macro F1", "Their macro F1")
+CLASS_RECALL = Metric(
+    "Recall of class", "higher", "Their recall of each class", "answers", _class_recall
+)
+AUROC = _of_answers("AUROC", "Their area under the ROC curve, one class against the rest")
+AUPRC = _of_answers("AUPRC", "Their average precision, one class against the rest")
+WORST_CLASS_RECALL = _of_answers(
+    "Worst-class recall", "Fairness: the recall of their worst class", _worst
+)
+RECALL_DROP = Metric(
+    "Drop in worst-class recall",
+    "lower",
+    "Fairness: how far that falls short of real data's",
+    "answers",
+    _recall_drop,
+)

@@ -1,41 +1,39 @@
 """Warnings about a run on a user's own data. They may count real records: no export has them."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ppds_bench.config import RunConfig
 from ppds_bench.core import Json
-
-if TYPE_CHECKING:
-    from ppds_bench.pipeline.cell import Cell
+from ppds_bench.data.datasets import Splits
+from ppds_bench.pipeline.paths import Paths
 
 _MOST_DELTA_TIMES_SIZE = 0.1
 
 
-def before(cell: "Cell") -> list[str]:
+def before(config: RunConfig, paths: Paths, splits: Splits) -> list[str]:
     """Those that are known before any training."""
-    config = cell.config
     if not config.dataset.private:
         return []
-    found, size = cell.paths.own(config).warnings(), config.schema.size
+    found, size = paths.own(config).warnings(), config.schema.size
     if math.isfinite(config.eps) and config.delta > _MOST_DELTA_TIMES_SIZE / size:
         better = 10.0 ** math.floor(math.log10(_MOST_DELTA_TIMES_SIZE / size))
         found.append(
             f"δ = {config.delta:g} is not well below 1/N for N = {size:,} records, so the "
             f"guarantee allows a few of them to be exposed outright. Use delta={better:g} or less."
         )
-    counts = np.bincount(cell.splits.train.y, minlength=config.schema.n_classes)
+    counts = np.bincount(splits.train.y, minlength=config.schema.n_classes)
     if absent := [name for name, n in zip(config.schema.classes, counts, strict=True) if not n]:
         found.append(f"The split left no training image of class {', '.join(absent)}.")
     return found
 
 
-def after(cell: "Cell", results: Json) -> list[str]:
+def after(config: RunConfig, paths: Paths, splits: Splits, results: Json) -> list[str]:
     """All of them, given the run's scores."""
-    found, scores = before(cell), list(results["accuracy"].values())
-    if cell.config.dataset.private and scores:
-        labels = cell.splits.test.y
+    found, scores = before(config, paths, splits), list(results["accuracy"].values())
+    if config.dataset.private and scores:
+        labels = splits.test.y
         guess, mean = np.bincount(labels).max() / len(labels), sum(scores) / len(scores)
         if mean <= guess + math.sqrt(guess * (1 - guess) / len(labels)):
             found.append(

@@ -10,21 +10,24 @@ from typing import TYPE_CHECKING
 
 from ppds_bench.config import RunConfig, compose
 from ppds_bench.config.settings import MethodSpec
-from ppds_bench.core import Json, Records, UsageError
+from ppds_bench.core import Json, Records, UsageError, registry
 from ppds_bench.core.names import plain
 from ppds_bench.core.progress import Progress
 from ppds_bench.data.images.outside import Samples
 from ppds_bench.pipeline import run
-from ppds_bench.pipeline.cell import VERSIONS, Cell, versions
+from ppds_bench.pipeline.cell import Cell, versions
+from ppds_bench.pipeline.inputs import VERSIONS
 from ppds_bench.pipeline.paths import Paths
-from ppds_bench.store.folder import Store, key_of
+from ppds_bench.store.folder import Store
+from ppds_bench.store.formats import SAMPLES, StoredSamples
+from ppds_bench.store.keys import key_of
 
 if TYPE_CHECKING:
     import torch
 
 MAX_NAME = 80
 CAVEAT = "the samples were made by other code, and ppds has not checked this"
-_FOR_MAKING_SAMPLES = ("method", "samples", "augment", "warpstrength")
+_FOR_MAKING_SAMPLES = ("method", "samples", "augment", "warpstrength", "fit", "refit")
 _BATCH = 500
 
 
@@ -33,7 +36,7 @@ class _Outside(Cell):
 
     @cached_property
     def device(self) -> "torch.device":
-        from ppds_bench.pipeline import devices
+        from ppds_bench.core import devices
 
         return devices.resolve(self.config.device)
 
@@ -73,7 +76,7 @@ def _checked(name: str, config_dir: Path | None) -> str:
     name = unicodedata.normalize("NFC", name).strip()
     if not name.isprintable() or not 0 < len(name) <= MAX_NAME:
         raise UsageError(f"Give --name one line of 1 to {MAX_NAME} visible characters.")
-    for known in compose.methods(config_dir):
+    for known in registry.names("method", config_dir):
         if _letters(known) == _letters(name):
             raise UsageError(
                 f"The name {name!r} would pass for the method {known}, whose ε ppds accounts for. "
@@ -101,7 +104,7 @@ def _configure(overrides: Sequence[str], paths: Paths) -> RunConfig:
     return config
 
 
-def _stored(cell: Cell, records: Records) -> Json:
+def _stored(cell: Cell, records: Records) -> StoredSamples:
     config = cell.config
     inputs = {
         "version": VERSIONS["samples"],
@@ -116,7 +119,7 @@ def _stored(cell: Cell, records: Records) -> Json:
         return {"inputs": inputs, **sample.write(batches, config.schema, out), "seconds": 0.0}
 
     files, label = ("samples.npz", "samples.png"), cell.label("import")
-    return cell.store.produce("samples", key_of(inputs), label, files, make, cell.progress.note)
+    return cell.store.produce(SAMPLES, key_of(inputs), label, files, make, cell.progress.note)
 
 
 def _claim(config: RunConfig) -> Json:

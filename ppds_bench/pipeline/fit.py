@@ -8,15 +8,17 @@ from typing import Any
 import numpy as np
 import torch
 
-from ppds_bench.core import Records, Schema
+from ppds_bench.core import Records, Schema, UsageError, devices
 from ppds_bench.core.progress import Progress
 from ppds_bench.methods.base import Method, State
-from ppds_bench.pipeline import devices
 from ppds_bench.pipeline.session import Session, check_weights
 from ppds_bench.privacy.handle import PrivateData
-from ppds_bench.privacy.ledger import Ledger
+from ppds_bench.privacy.ledger import Ledger, same_terms
 from ppds_bench.privacy.plan import Budget
 from ppds_bench.privacy.stream import SecretStream
+from ppds_bench.store import checkpoints, migrations
+from ppds_bench.store.folder import Store
+from ppds_bench.store.formats import CHECKPOINT, FITS, STARTED, FitInputs
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,22 @@ def fit(
     check_weights("generator", state.values(), torch.inf)
     state = {name: tensor.detach().cpu() for name, tensor in state.items()}
     return Fitted(state, ledger.receipt(), session.seconds)
+
+
+def require_resumable(store: Store, key: str, inputs: FitInputs, budget: Budget) -> None:
+    """Refuse fit=ID if the stored fit cannot go on under the ε that it was charged."""
+    work = store.work(FITS, key)
+    if not (work / CHECKPOINT).exists():
+        raise UsageError(f"The fit {key} is no longer in the store. `ppds status` lists the ids.")
+    secret = checkpoints.load(work / CHECKPOINT)["secret"]
+    # Critics keep what they learnt from their own rows, so no row may have moved.
+    unchecked = secret["banks"] and not store.note(STARTED, work)
+    moved = unchecked and not migrations.critics_were_trained_on(key, dict(inputs))
+    if moved or not same_terms(budget, secret["ledger"]):
+        raise UsageError(
+            f"The unfinished fit {key} was started with other settings or data. "
+            "Repeat the command that started it, or spend ε again with refit=true."
+        )
 
 
 def save_state(state: State, path: Path) -> str:

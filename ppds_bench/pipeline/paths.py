@@ -4,11 +4,11 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from ppds_bench.config import RunConfig, compose_run
+from ppds_bench.config import RunConfig, compose_run, plugins
 from ppds_bench.config.settings import Reading
-from ppds_bench.core import UsageError
+from ppds_bench.core import Json, UsageError
 from ppds_bench.data import datasets
 
 if TYPE_CHECKING:
@@ -26,21 +26,23 @@ class Paths:
     def configure(self, overrides: Sequence[str]) -> RunConfig:
         if self.test and not self.train:
             raise UsageError("--test goes with --train. Name your training images too.")
-        describe = self._describe if self.train else None
-        return compose_run(overrides, config_dir=self.config_dir, own_data=describe)
+        own = functools.partial(self._describe, "") if self.train else None
+        return compose_run(
+            overrides, config_dir=self.config_dir, own_data=own, named_data=self._describe
+        )
 
     def own(self, config: RunConfig) -> "OwnData":
         """The user's images that `config` was made from."""
-        data = self._read(config.data)
+        data = self._read(config.dataset.name, config.data)
         if data.digest != config.dataset.digest:
             raise UsageError(
-                f"The images of {self.train} changed while ppds was running. "
+                f"The images of {self.train or config.dataset.name} changed while ppds ran. "
                 "Run the command again once they stay as they are."
             )
         return data
 
     def splits(self, config: RunConfig) -> datasets.Splits:
-        if config.dataset.private:
+        if config.dataset.own:
             share, hold_out = config.data.test_share, config.method.real_data
             return self.own(config).splits(share, config.fraction, hold_out=hold_out)
         load = functools.partial(datasets.load, config.dataset.name, self.data_dir)
@@ -51,13 +53,20 @@ class Paths:
             hold_out=config.method.real_data,
         )
 
-    def _describe(self, reading: Reading) -> dict[str, Any]:
-        return self._read(reading).describe(reading.test_share)
+    def _describe(self, name: str, reading: Reading) -> Json:
+        described = self._read(name, reading).describe(reading.test_share)
+        if self.train:
+            return described
+        public = plugins.declared("dataset", name, self.config_dir)["public"]
+        return described | {"name": name, "public": public}
 
-    def _read(self, reading: Reading) -> "OwnData":
+    def _read(self, name: str, reading: Reading) -> "OwnData":
         from ppds_bench.data.images import own
 
-        if not self.train:
-            raise UsageError("These settings are for your own images. Name them with --train.")
         size = (reading.size, reading.size) if isinstance(reading.size, int) else reading.size
-        return own.load(self.train, self.test, size, reading.mode)
+        if self.train:
+            return own.load(self.train, self.test, size, reading.mode)
+        declared = plugins.declared("dataset", name, self.config_dir)
+        if "read" in declared:
+            return own.supplied(name, declared["read"], size, reading.mode)
+        return own.load(declared["train"], declared["test"], size, reading.mode)

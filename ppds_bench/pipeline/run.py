@@ -1,27 +1,29 @@
 """What the commands do: run one cell, price one, and list what a store holds."""
 
 import shutil
-from collections.abc import Mapping
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import joblib
 
-from ppds_bench.config import RunConfig, tuned
+from ppds_bench.config import RunConfig, plugins, tuned
 from ppds_bench.config.files import read_yaml
-from ppds_bench.core import Json
-from ppds_bench.core.metrics import METRICS
+from ppds_bench.core import OUTPUT_FORMAT, Json, UsageError
+from ppds_bench.core.metric import merged
 from ppds_bench.core.progress import Progress
-from ppds_bench.pipeline import cautions, score, selection, workers
-from ppds_bench.pipeline.cell import VERSIONS, Cell
+from ppds_bench.core.scorer import Job
+from ppds_bench.pipeline import cautions, reuse, score, selection, workers
+from ppds_bench.pipeline.cell import Cell
+from ppds_bench.pipeline.inputs import VERSIONS
 from ppds_bench.pipeline.measuring import features, membership, quality
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.store import run_table
-from ppds_bench.store.folder import FORMAT, Store, jsonable, key_of
-from ppds_bench.verify.audit import stage as audit
-
-_NOT_RESULTS = ("device", "checkpoint_seconds", "tuned", "allow_no_guarantee")
-"""Settings that say where and how a run is done, not what it is."""
+from ppds_bench.store.files import jsonable
+from ppds_bench.store.folder import Store
+from ppds_bench.store.formats import FITS, RUNS, SAMPLES, SCORES, StoredRun, StoredSamples
+from ppds_bench.store.keys import key_of
 
 
 def usable_cores(wanted: int | None) -> int:
@@ -29,15 +31,21 @@ def usable_cores(wanted: int | None) -> int:
     return min(wanted or available, available)
 
 
-def identity(config: RunConfig) -> Json:
+def identity(config: RunConfig, config_dir: Path | None) -> Json:
     """What makes two runs the same run."""
-    settings = {k: v for k, v in asdict(config).items() if k not in _NOT_RESULTS}
-    versions = VERSIONS | {"scores": workers.VERSION}
+    versions: Json = VERSIONS | {"scores": workers.VERSION}
     if config.metrics:
-        versions |= {"quality": quality.VERSION, "features": features.RECIPE}
-    if any(METRICS[name].group == "privacy" for name in config.metrics):
-        versions |= {"membership": membership.VERSION, "audit": audit.VERSION}
-    return settings | {"versions": versions}
+        versions |= {"quality": quality.VERSION, "membership": membership.VERSION}
+        versions["features"] = features.RECIPE
+    for name in config.classifiers:
+        versions[f"scorer {name}"] = plugins.declared("scorer", name, config_dir)["version"]
+    for name in config.metrics:
+        versions[f"metric {name}"] = plugins.declared("metric", name, config_dir)["version"]
+    return config.named() | {"versions": versions}
+
+
+def configure(overrides: Sequence[str], store: Store, paths: Paths) -> RunConfig:
+    return paths.configure(reuse.completed(overrides, store, own_data=bool(paths.train)))
 
 
 def check(cell: Cell) -> None:
@@ -57,14 +65,19 @@ def run(
 ) -> Json:
     """Fit, sample and score, reusing every stored stage, and return the run's record."""
     cell = Cell(config, store, usable_cores(cores), progress or Progress(), paths)
-    if config.device == "cuda" or not store.read("runs", key_of(identity(config))):
+    if config.fit and config.refit and not membership.empirical(cell):
+        raise UsageError("fit= uses a stored fit, and refit=true makes a new one. Keep one.")
+    if config.fit or config.dataset.private:
+        config = reuse.chosen(config, store, cell.splits.train, cell.progress.note)
+        cell = cell if config is cell.config else replace(cell, config=config)
+    if config.device == "cuda" or not store.read(RUNS, key_of(identity(config, paths.config_dir))):
         check(cell)
     _ = cell.splits.test  # A bad test file is a mistake to report now.
     store.create()
-    if winner := tuned.in_use(config, paths.config_dir):
+    if winner := None if config.fit else tuned.in_use(config, paths.config_dir):
         cell.progress.note(f"Using the sweep's winner in {winner}; tuned=false leaves it out.")
     fitted = cell.fit(cell.splits.train)
-    record = conclude(cell, fitted, cell.sample(fitted))
+    record: Json = dict(conclude(cell, fitted, cell.sample(fitted)))
     record["tuned"] = winner and str(winner)
     if winner and read_yaml(winner, tuned.Winner).chosen_on == "test":
         record["warnings"].append(
@@ -74,22 +87,26 @@ def run(
 
 
 def conclude(
-    cell: Cell, fitted: Json, sampled: Json, crashed: Mapping[workers.Job, Json] | None = None
-) -> Json:
+    cell: Cell,
+    fitted: Mapping[str, Any],
+    sampled: StoredSamples,
+    crashed: Mapping[Job, Json] | None = None,
+) -> StoredRun:
     """Score and measure stored samples, and commit the run's record.
 
     For samples made elsewhere, `fitted` has no `id`. The `crashed` jobs are not tried again.
     """
-    config, store, key = cell.config, cell.store, key_of(identity(cell.config))
-    with store.job("runs", key, cell.label("scoring"), cell.progress.note) as work:
-        jobs, known = score.jobs(config), dict(crashed or {})
+    config, store, paths = cell.config, cell.store, cell.paths
+    key = key_of(identity(config, paths.config_dir))
+    with store.job(RUNS, key, cell.label("scoring"), cell.progress.note) as work:
+        jobs, known = score.jobs(config, paths.config_dir), dict(crashed or {})
         known |= score.outcomes(cell, sampled, [job for job in jobs if job not in known], work)
         outcomes = {job: known[job] for job in jobs}
         results, final = selection.results(outcomes), selection.by_classifier(outcomes)
-        measured = [family.measure(cell, sampled, final) for family in (quality, membership)]
-        values = {name: value for m in measured for name, value in m.values.items()}
-        pictures = {f"{name}.png": path for m in measured for name, path in m.pictures.items()}
-        warnings = [*sampled["warnings"], *cautions.after(cell, results)]
+        measured = merged([quality.measure(cell, sampled, final), membership.measure(cell)])
+        values = measured.values
+        pictures = {f"{name}.png": path for name, path in measured.pictures.items()}
+        warnings = [*sampled["warnings"], *cautions.after(config, paths, cell.splits, results)]
         record = {
             **cell_names(config),
             "augment": config.augment,
@@ -98,15 +115,15 @@ def conclude(
             "metrics": {name: v.value for name, v in values.items() if v.value is not None},
             "metric_details": {name: asdict(value) for name, value in values.items()},
             "samples": sum(sampled["class_counts"]),
-            "warnings": list(dict.fromkeys(warnings + [w for m in measured for w in m.warnings])),
+            "warnings": list(dict.fromkeys(warnings + measured.warnings)),
             "seconds": {
                 "fit": fitted["seconds"],
                 "sample": sampled["seconds"],
                 "score": sum(outcome["seconds"] for outcome in outcomes.values()),
             },
-            "metric_failures": {name: why for m in measured for name, why in m.failures.items()},
-            "metric_seconds": sum(m.seconds for m in measured),
-            "settings": asdict(config),
+            "metric_failures": measured.failures,
+            "metric_seconds": measured.seconds,
+            "settings": config.recorded(),
             "seeds": {"public": config.seed, "noise": fitted["privacy"]["noise"]},
             **{name: fitted[name] for name in ("device", "threads", "versions")},
             "stages": {"fit": fitted.get("id"), "samples": sampled["id"]},
@@ -124,7 +141,7 @@ def conclude(
         logs = [outcome["log"] for outcome in outcomes.values() if "log" in outcome]
         if logs:
             record["files"]["log"] = f"runs/{key}/log.txt"
-        pictures["samples.png"] = store.folder("samples", sampled["id"]) / "samples.png"
+        pictures["samples.png"] = store.folder(SAMPLES, sampled["id"]) / "samples.png"
 
         def write(out: Path) -> Json:
             (out / "table.csv").write_text(run_table.as_csv(record), encoding="utf-8", newline="")
@@ -135,33 +152,43 @@ def conclude(
                 (out / "log.txt").write_text("\n".join(logs), encoding="utf-8")
             return record
 
-        stored = store.read("runs", key, "table.csv", "table.md", *pictures)
+        stored = store.read(RUNS, key, "table.csv", "table.md", *pictures)
         if stored and all(stored.get(k) == jsonable(record[k]) for k in record if k != "settings"):
             return stored
-        return store.commit("runs", key, work, write)
+        return store.commit(RUNS, key, work, write)
 
 
 def budget(config: RunConfig, paths: Paths) -> Json:
     """The receipt that a fit would leave. It reads no built-in dataset."""
     from ppds_bench.privacy.ledger import receipt
 
+    refuse_fit(config, "budget")
     planned = Cell(config, Store(Path()), 1, Progress()).budget
     public = {"public": paths.own(config).public} if config.dataset.private else {}
     uses = {release.name: release.uses for release in planned.plan.releases}
     return {
-        "format": FORMAT,
+        "format": OUTPUT_FORMAT,
         **cell_names(config),
         "records": config.schema.size,
         "privacy": receipt(planned, uses) | public,
     }
 
 
+def refuse_fit(config: RunConfig, command: str) -> None:
+    if config.fit:
+        raise UsageError(f"fit= is for ppds run, and ppds {command} uses no stored fit. Drop it.")
+
+
 def status(store: Store) -> Json:
     return {
-        "format": FORMAT,
+        "format": OUTPUT_FORMAT,
         "store": str(store.root),
-        "stored": {stage: sum(1 for _ in store.records(stage)) for stage in (*VERSIONS, "scores")},
-        "runs": list(store.records("runs")),
+        "stored": {
+            "fits": sum(1 for _ in store.records(FITS)),
+            "samples": sum(1 for _ in store.records(SAMPLES)),
+            "scores": sum(1 for _ in store.records(SCORES)),
+        },
+        "runs": list(store.records(RUNS)),
         "unfinished": list(store.unfinished()),
     }
 

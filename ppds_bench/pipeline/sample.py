@@ -11,12 +11,11 @@ from typing import Any
 import numpy as np
 import torch
 
-from ppds_bench.core import JobError, Records, Schema
+from ppds_bench.core import JobError, Records, Schema, devices
 from ppds_bench.core.progress import Progress
 from ppds_bench.data.images.preview import PICTURE_ROWS, class_columns
 from ppds_bench.data.images.warp import warp
 from ppds_bench.methods.base import Method, State
-from ppds_bench.pipeline import devices
 
 
 def draw(

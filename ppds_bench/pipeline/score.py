@@ -1,30 +1,42 @@
 """A cell's score jobs, and their place in the store."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
-from ppds_bench.config import RunConfig
+from ppds_bench.config import RunConfig, plugins
 from ppds_bench.core import Json
+from ppds_bench.core.protocol import CNN
+from ppds_bench.core.scorer import Job
 from ppds_bench.pipeline import workers
 from ppds_bench.pipeline.cell import Cell, versions
-from ppds_bench.store.folder import key_of
+from ppds_bench.store.files import read_samples
+from ppds_bench.store.formats import SAMPLES, SCORES, StoredSamples
+from ppds_bench.store.keys import key_of
 
 
-def jobs(config: RunConfig) -> list[workers.Job]:
+def job_of(
+    name: str, backend: Literal["fast", "stock"], seed: int, folder: Path | None = None
+) -> Job:
+    declared = plugins.declared("scorer", name, folder)
+    return Job(name, declared["target"], declared["version"], backend, seed)
+
+
+def jobs(config: RunConfig, config_dir: Path | None) -> list[Job]:
     """The jobs of a run: one for each classifier, and for each of the CNN's rates."""
-    evaluation, seed, found = config.evaluation, config.draw_seed, []
+    evaluation, found = config.evaluation, []
     for name in config.classifiers:
-        if name == "cnn":
-            splits, epochs = ("selection", "test"), evaluation.cnn_epochs
-            rates = dict.fromkeys(evaluation.cnn_rates)
-            found += [workers.Job(name, evaluation.backend, seed, splits, r, epochs) for r in rates]
+        job = job_of(name, evaluation.backend, config.draw_seed, config_dir)
+        if name == CNN:
+            job = replace(job, splits=("selection", "test"), epochs=evaluation.cnn_epochs)
+            found += [replace(job, rate=rate) for rate in dict.fromkeys(evaluation.cnn_rates)]
         else:
-            found.append(workers.Job(name, evaluation.backend, seed))
+            found.append(job)
     return found
 
 
-def inputs(cell: Cell, sampled: Json, wanted: Sequence[workers.Job]) -> dict[workers.Job, Json]:
+def inputs(cell: Cell, sampled: StoredSamples, wanted: Sequence[Job]) -> dict[Job, Json]:
     """What each job's result depends on. Only the splits that the jobs name are read."""
     names = {name for job in wanted for name in job.splits}
     digests = {name: getattr(cell.splits, name).digest() for name in names}
@@ -34,7 +46,11 @@ def inputs(cell: Cell, sampled: Json, wanted: Sequence[workers.Job]) -> dict[wor
             "samples": sampled["digest"],
             "classes": cell.config.schema.n_classes,
             "round_pixels": cell.config.evaluation.round_pixels,
-            **asdict(job),
+            "scorer": {"name": job.classifier, "version": job.version},
+            "backend": job.backend,
+            "seed": job.seed,
+            "rate": job.rate,
+            "epochs": job.epochs,
             "splits": {name: digests[name] for name in job.splits},
         }
         for job in wanted
@@ -42,19 +58,21 @@ def inputs(cell: Cell, sampled: Json, wanted: Sequence[workers.Job]) -> dict[wor
 
 
 def outcomes(
-    cell: Cell, sampled: Json, wanted: Sequence[workers.Job], work: Path
-) -> dict[workers.Job, Json]:
+    cell: Cell, sampled: StoredSamples, wanted: Sequence[Job], work: Path
+) -> dict[Job, Json]:
     """Every job's outcome. Each is stored as it finishes; a crash is logged but not stored."""
     config, store, needs = cell.config, cell.store, inputs(cell, sampled, wanted)
-    found = {job: store.read("scores", key_of(needs[job])) or {} for job in needs}
+    found: dict[Job, Json] = {
+        job: dict(store.read(SCORES, key_of(needs[job])) or {}) for job in needs
+    }
     missing = [job for job, outcome in found.items() if not outcome]
     if not missing:
         return found
 
-    path = store.folder("samples", sampled["id"]) / "samples.npz"
+    path = store.folder(SAMPLES, sampled["id"]) / "samples.npz"
     finished = workers.score(
         missing,
-        workers.read_samples(path, round_pixels=config.evaluation.round_pixels),
+        read_samples(path, round_pixels=config.evaluation.round_pixels),
         {name: getattr(cell.splits, name) for job in missing for name in job.splits},
         n_classes=config.schema.n_classes,
         device=config.device,
@@ -64,7 +82,7 @@ def outcomes(
         for done, (job, outcome) in enumerate(finished, 1):
             record = {"inputs": needs[job], **outcome, "versions": versions()}
             if "crash" not in outcome:
-                store.commit("scores", key_of(needs[job]), work, lambda out: record)  # noqa: B023
+                store.commit(SCORES, key_of(needs[job]), work, lambda out: record)  # noqa: B023
             found[job] = record
             advance(done)
     return found

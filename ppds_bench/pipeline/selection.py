@@ -3,28 +3,30 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ppds_bench.pipeline.workers import Job, Outcome
+from ppds_bench.core import Json
+from ppds_bench.core.protocol import CNN
+from ppds_bench.core.scorer import Job
 
 
-def _rates(outcomes: Mapping[Job, Outcome]) -> tuple[dict[Any, Any], float | None]:
+def _rates(outcomes: Mapping[Job, Json]) -> tuple[dict[Any, Any], float | None]:
     """Each CNN rate's selection accuracy, and the best rate. A tie goes to the earlier one."""
-    rates = {job.rate: outcome for job, outcome in outcomes.items() if job.classifier == "cnn"}
+    rates = {job.rate: outcome for job, outcome in outcomes.items() if job.classifier == CNN}
     by_rate = {rate: o.get("accuracy", {}).get("selection") for rate, o in rates.items()}
     best = max(rates, key=lambda rate: -1 if by_rate[rate] is None else by_rate[rate], default=None)
     return by_rate, best
 
 
-def by_classifier(outcomes: Mapping[Job, Outcome]) -> dict[str, Outcome]:
+def by_classifier(outcomes: Mapping[Job, Json]) -> dict[str, Json]:
     """Each classifier's outcome, with the CNN at its chosen rate."""
     _, best = _rates(outcomes)
     final = {job.classifier: o for job, o in outcomes.items() if job.rate in (None, best)}
     # A crash says nothing about its rate, so without that rate there is no fair choice.
-    if crashes := [o for job, o in outcomes.items() if job.classifier == "cnn" and "crash" in o]:
-        final["cnn"] = crashes[0]
+    if crashes := [o for job, o in outcomes.items() if job.classifier == CNN and "crash" in o]:
+        final[CNN] = crashes[0]
     return final
 
 
-def results(outcomes: Mapping[Job, Outcome]) -> dict[str, Any]:
+def results(outcomes: Mapping[Job, Json]) -> dict[str, Any]:
     """Each classifier's test accuracy or its failure."""
     (by_rate, best), final = _rates(outcomes), by_classifier(outcomes)
     accuracy = {name: o["accuracy"]["test"] for name, o in final.items() if "accuracy" in o}
@@ -35,7 +37,7 @@ def results(outcomes: Mapping[Job, Outcome]) -> dict[str, Any]:
         "failures": failures,
         "mean_accuracy": sum(accuracy.values()) / len(accuracy) if complete else None,
         "cnn": {
-            "rate": best if "cnn" in accuracy else None,
+            "rate": best if CNN in accuracy else None,
             "selection_accuracy": {f"{rate:g}": value for rate, value in by_rate.items()},
         },
     }

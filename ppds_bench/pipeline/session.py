@@ -1,6 +1,5 @@
 """The harness's side of a training loop: checkpoints, progress and the watch for divergence."""
 
-import pickle
 import time
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -12,9 +11,8 @@ from torch import Tensor, nn
 from ppds_bench.core import JobError
 from ppds_bench.core.progress import Progress
 from ppds_bench.privacy.handle import PrivateData, restore_secret_state, secret_state
-from ppds_bench.store.folder import replace_file
+from ppds_bench.store import checkpoints
 
-FORMAT = 1
 _WATCH_SECONDS = 5.0
 _LARGEST_WEIGHT = 1e6
 """Adam's steps are bounded, so a diverging network can saturate without ever overflowing."""
@@ -39,7 +37,7 @@ class Session:
         self._data, self._progress, self._path, self._interval = data, progress, path, interval
         self._parts: dict[str, Any] = {}
         self._looped = False
-        self._saved = _load(path) if path and path.exists() else {}
+        self._saved = checkpoints.load(path) if path and path.exists() else {}
         self._released: dict[str, Tensor] = self._saved.get("released", {})
         self._started = time.monotonic() - self._saved.get("seconds", 0.0)
         if self._saved:
@@ -96,7 +94,6 @@ class Session:
     def _save(self, path: Path, step: int) -> None:
         cuda = self.device.type == "cuda"
         state = {
-            "format": FORMAT,
             "step": step,
             "seconds": self.seconds,
             "parts": {name: part.state_dict() for name, part in self._parts.items()},
@@ -105,7 +102,7 @@ class Session:
             "cpu_random": torch.get_rng_state(),
             "cuda_random": torch.cuda.get_rng_state(self.device) if cuda else None,
         }
-        replace_file(path, lambda draft: torch.save(state, draft))
+        checkpoints.save(path, state)
 
 
 def check_weights(name: str, weights: Iterable[Tensor], limit: float) -> None:
@@ -114,13 +111,3 @@ def check_weights(name: str, weights: Iterable[Tensor], limit: float) -> None:
             f"The fit diverged: the weights of its {name} are huge or not finite. "
             "Lower the method's learning rates."
         )
-
-
-def _load(path: Path) -> dict[str, Any]:
-    try:
-        saved: dict[str, Any] = torch.load(path, map_location="cpu", weights_only=True)
-    except (RuntimeError, EOFError, OSError, pickle.UnpicklingError):
-        raise JobError(f"The checkpoint {path} is damaged. Delete it to start again.") from None
-    if saved["format"] != FORMAT:
-        raise JobError(f"The checkpoint {path} is from a newer ppds. Upgrade ppds.")
-    return saved

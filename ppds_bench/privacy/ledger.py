@@ -1,7 +1,7 @@
 """The ledger: the one call that adds noise is the call that charges for it."""
 
 import math
-from dataclasses import astuple, replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from torch import Tensor
@@ -60,7 +60,12 @@ class Ledger:
 
     def state_dict(self) -> dict[str, Any]:
         return {
-            "terms": self._terms(),
+            "terms": {
+                "epsilon": self.budget.epsilon,
+                "delta": self.budget.delta,
+                "releases": [asdict(release) for release in self.budget.plan.releases],
+                "raw_access": bool(self.budget.plan.raw_access),
+            },
             "multipliers": self.budget.multipliers,
             "uses": self._uses,
             "stream": self.stream.state_dict(),
@@ -68,7 +73,7 @@ class Ledger:
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         """Past uses are priced at the noise that they had, so the fit goes on with that noise."""
-        if state["terms"] != self._terms():
+        if not same_terms(self.budget, state):
             raise PrivacyError(
                 "The checkpoint was made under another privacy plan or budget. "
                 "Delete its folder under the store's work/ to start again."
@@ -77,10 +82,15 @@ class Ledger:
         self._uses = state["uses"]
         self.stream.load_state_dict(state["stream"])
 
-    def _terms(self) -> list[Any]:
-        plan = self.budget.plan
-        terms = [self.budget.epsilon, self.budget.delta, *map(astuple, plan.releases)]
-        return [*terms, "raw_access"] if plan.raw_access else terms
+
+def same_terms(budget: Budget, state: dict[str, Any]) -> bool:
+    """Whether a ledger saved `state` under this budget. A field that it lacks has its default."""
+    terms, plan = state["terms"], budget.plan
+    return (
+        (terms["epsilon"], terms["delta"]) == (budget.epsilon, budget.delta)
+        and tuple(Release(**fields) for fields in terms["releases"]) == plan.releases
+        and terms["raw_access"] == bool(plan.raw_access)
+    )
 
 
 def receipt(budget: Budget, uses: dict[str, int]) -> dict[str, Any]:

@@ -56,4 +56,4 @@ def _origin(row: Row) -> list[str]:
         parts.append(f"{committed} of {len(row.repeats)} committed")
     elif committed or (row.sweep and row.sweep["committed"] and not row.runs):
         parts.append("committed")
-    return parts
+    return parts + ["older code"] * row.variant.older_code

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 from ppds_bench.core import Json
+from ppds_bench.core.protocol import CNN
+from ppds_bench.report import lists
+from ppds_bench.report.lists import CLASSIFIERS
 from ppds_bench.report.rows import Row
 from ppds_bench.report.sections import Section
-from ppds_bench.report.tables.accuracy import HEADS
 
 _MAX_METHODS = 15
 
@@ -13,7 +15,7 @@ _MAX_METHODS = 15
 def terminal_grid(section: Section) -> list[list[str]]:
     """The headline classifier's accuracy, by method and budget."""
     budgets, name = section.grid_budgets, section.headline
-    lines = [[f"{HEADS[name]} % (n)", *(budget.label for budget in budgets)]]
+    lines = [[f"{lists.head(name)} % (n)", *(budget.label for budget in budgets)]]
     for (method, _), rows in section.grid.items():
         if any(row.absence != "not run" for row in rows.values()):
             unsound = {row.variant.guarantee for row in rows.values()} & {"claimed", "none"}
@@ -54,6 +56,7 @@ def terminal_notes(sections: Sequence[Section], jobs: Sequence[Json]) -> list[st
 
 def json_rows(section: Section) -> list[Json]:
     """The summary table, with accuracies as fractions like a run's."""
+    added = section.scorers[len(CLASSIFIERS) :]
     return [
         {
             "method": row.variant.method,
@@ -64,7 +67,7 @@ def json_rows(section: Section) -> list[Json]:
             "runs": [run.id for run in row.runs],
             "accuracy": {
                 name: {"mean": m.value / 100, "ci95": m.half and m.half / 100, "n": m.n}
-                for name in dict.fromkeys(("mlp", "cnn", "others", section.headline))
+                for name in dict.fromkeys(("mlp", CNN, "others", section.headline, *added))
                 if (m := row.accuracy[name]).value is not None
             },
         }

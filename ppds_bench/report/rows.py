@@ -7,11 +7,12 @@ from functools import cached_property
 from typing import Any
 
 from ppds_bench.core import Json
-from ppds_bench.core.protocol import CLASSIFIERS
+from ppds_bench.core.protocol import CNN
+from ppds_bench.report.lists import CLASSIFIERS
 from ppds_bench.report.runs import Extractor, MetricValue, Run, Variant, variant_of
 from ppds_bench.report.stats import Mean, mean_of
 
-OTHER_ELEVEN = tuple(name for name in CLASSIFIERS if name not in ("cnn", "mlp"))
+OTHER_ELEVEN = tuple(name for name in CLASSIFIERS if name not in (CNN, "mlp"))
 
 
 @dataclass(eq=False)
@@ -48,14 +49,14 @@ class Row:
                 [100 * score[name] for score in scores if name in score],
                 failures.count(name) + (lost if name in asked else 0),
             )
-            for name in CLASSIFIERS
+            for name in {*CLASSIFIERS, *asked, *failures}.union(*scores)
         }
         whole = [score for score in scores if all(name in score for name in OTHER_ELEVEN)]
         means["others"] = mean_of(
             [100 * sum(score[name] for name in OTHER_ELEVEN) / 11 for score in whole],
             max(means[name].failed for name in OTHER_ELEVEN),
         )
-        return means
+        return defaultdict(Mean, means)
 
     @cached_property
     def readings(self) -> dict[tuple[str, Extractor], list[MetricValue]]:

@@ -1,4 +1,4 @@
-"""What a report keeps of a run's record, whichever release wrote it."""
+"""What a report keeps of a run's record."""
 
 import math
 from dataclasses import dataclass
@@ -12,14 +12,21 @@ from ppds_bench.core.protocol import SCENARIOS
 _NOT_VARIANTS = {
     *("method", "dataset", "data", "scenario", "eps", "delta", "fraction"),  # Kept apart below.
     *("seed", "repeat", "classifiers", "metrics"),  # Repeats, and parts of one result.
-    *("device", "checkpoint_seconds", "tuned", "allow_no_guarantee"),  # No effect on a result.
+    *(
+        "device",
+        "checkpoint_seconds",
+        "tuned",
+        "allow_no_guarantee",
+        "fit",
+    ),  # No effect on a result.
 }
 
 
-class Dataset(NamedTuple):
+class DataName(NamedTuple):
     name: str
     digest: str = ""
     """Set for a user's own data. It tells namesakes apart, and is never shown."""
+    private: bool = False
 
 
 class Condition(NamedTuple):
@@ -72,18 +79,20 @@ def _extractor(name: str, version: object) -> Extractor:
 class Variant:
     """Runs are averaged only if they agree in all of this."""
 
-    dataset: Dataset
+    dataset: DataName
     budget: Condition
     method: str
     outside: bool
     """The samples were made by other code, so the method's name is only the user's word."""
     guarantee: str
     settings: dict[str, str]
+    older_code: bool = False
 
     @property
     def key(self) -> tuple[Any, ...]:
         settings = tuple(sorted(self.settings.items()))
-        return self.dataset, self.budget, self.method, self.outside, self.guarantee, settings
+        made = self.method, self.outside, self.older_code
+        return self.dataset, self.budget, made, self.guarantee, settings
 
 
 @dataclass(slots=True)
@@ -120,10 +129,9 @@ def variant_of(record: Json, guarantee: str) -> Variant:
     """The variant of a run's record, or of a sweep's."""
     given, method = record["settings"], record["settings"]["method"]
     settings = {f"method.{key}": spelled(value) for key, value in method["settings"].items()}
-    if not method["target"]:  # Outside samples have one setting: their digest.
+    if method["outside"]:  # Outside samples have one setting: their digest.
         settings = {"method.file": "".join(settings.values())[:12]}
     settings["method version"] = spelled(method["version"])
-    settings["evaluation.features"] = "lenet"  # The first release had no choice.
     for name, value in given.items():
         if name in _NOT_VARIANTS:
             continue
@@ -132,18 +140,19 @@ def variant_of(record: Json, guarantee: str) -> Variant:
         elif name != "warp_strength" or value:
             settings[name] = spelled(value)
     return Variant(
-        Dataset(record["dataset"], given["dataset"].get("digest") or ""),
+        DataName(record["dataset"], given["dataset"]["digest"] or "", given["dataset"]["private"]),
         Condition(record["scenario"], float(given["eps"]), given["delta"], given["fraction"]),
         record["method"],
-        not method["target"],
+        method["outside"],
         guarantee,
         settings,
+        record.get("older_code", False),
     )
 
 
 def run_of(record: Json, *, committed: bool) -> Run:
     metrics, plain, files = {}, Extractor(), record["files"]
-    for name, v in record.get("metric_details", {}).items():
+    for name, v in record["metric_details"].items():
         e = v["extractor"]
         space = _extractor(e["name"], e.get("recipe") or e.get("weights")) if e else plain
         metrics[name, space] = MetricValue._make(_READING(v))
@@ -154,13 +163,13 @@ def run_of(record: Json, *, committed: bool) -> Run:
         variant_of(record, record["privacy"]["guarantee"]),
         files["samples"],
         record["settings"]["seed"],
-        record["settings"].get("repeat", 0),
+        record["settings"]["repeat"],
         files.get("generator", ""),
         record["accuracy"],
         record["failures"],
         metrics,
         record["privacy"],
-        record["seconds"] | {"metrics": record.get("metric_seconds")},
+        record["seconds"] | {"metrics": record["metric_seconds"]},
         f"{device} × {threads}" if device == "cpu" and threads else device,
         record["warnings"],
         files,

@@ -10,11 +10,10 @@ from itertools import groupby
 from typing import Any
 
 from ppds_bench.core import Json
-from ppds_bench.core.protocol import CLASSIFIERS
-from ppds_bench.core.published import METHODS
-from ppds_bench.report import labels
+from ppds_bench.report import labels, lists
+from ppds_bench.report.lists import CLASSIFIERS, SOK_METHODS
 from ppds_bench.report.rows import Row, rows_of
-from ppds_bench.report.runs import Condition, Dataset, Run, Variant
+from ppds_bench.report.runs import Condition, DataName, Run, Variant
 
 MAX_SHOWN_ROWS = 60
 """Of each scenario, in the formats that people read. The CSV files have every row."""
@@ -24,8 +23,6 @@ OWN_DATA_WARNING = (
     "computed from your own records without noise. Keep it as private as the data, and share "
     "the output of ppds export instead."
 )
-BUILT_IN = (*METHODS, "dp_gmm")
-_ORDER = {name: place for place, name in enumerate(BUILT_IN)} | {"noise": 8, "real": 9}
 
 
 @dataclass
@@ -41,7 +38,7 @@ class Results:
 
 @dataclass
 class Section:
-    dataset: Dataset
+    dataset: DataName
     profile: str
     name: str
     slug: str
@@ -72,9 +69,15 @@ class Section:
         return list(dict.fromkeys(row.variant.budget for row in self.rows))[:MAX_GRID_BUDGETS]
 
     @cached_property
+    def scorers(self) -> list[str]:
+        """The SoK's, and then any other that a run has."""
+        used = {name for row in self.rows for r in row.runs for name in (*r.accuracy, *r.failures)}
+        return [*CLASSIFIERS, *sorted(used - set(CLASSIFIERS))]
+
+    @cached_property
     def headline(self) -> str:
         """The classifier for plots: the CNN, unless another one has scored more rows."""
-        return max(CLASSIFIERS, key=lambda name: sum(r.accuracy[name].n > 0 for r in self.rows))
+        return max(self.scorers, key=lambda name: sum(r.accuracy[name].n > 0 for r in self.rows))
 
 
 def slug(text: str) -> str:
@@ -90,15 +93,17 @@ def unique(name: str, taken: Counter[str]) -> str:
 
 def sections_of(own: Results, committed: Results) -> list[Section]:
     """The store's results, beside the committed ones for the same dataset and profile."""
-    places: dict[tuple[Dataset, str], list[Row]] = defaultdict(list)
+    places: dict[tuple[DataName, str], list[Row]] = defaultdict(list)
     runs = {run.id: run for run in committed.runs + own.runs}
     for row in rows_of(runs.values(), _once(committed.sweeps + own.sweeps)):
         places[row.variant.dataset, row.variant.settings["profile"]].append(row)
     audits = defaultdict(list)
     for audit in _once(committed.audits + own.audits):
-        audits[Dataset(audit["dataset"]), audit["profile"]].append(audit)
+        namesakes = {dataset for dataset, _ in places if dataset.name == audit["dataset"]}
+        for dataset in namesakes or [DataName(audit["dataset"])]:
+            audits[dataset, audit["profile"]].append(audit)
 
-    def has(place: tuple[Dataset, str], wanted: bool) -> bool:
+    def has(place: tuple[DataName, str], wanted: bool) -> bool:
         rows = places.get(place, [])
         records = [row.sweep for row in rows if row.sweep] + audits.get(place, [])
         flags = [run.committed for row in rows for run in row.runs]
@@ -135,19 +140,20 @@ def _once(records: Sequence[Json]) -> list[Json]:
 
 def _method_order(row: Row) -> tuple[Any, ...]:
     variant = row.variant
-    return variant.outside, 7 if variant.outside else _ORDER.get(variant.method, 7), variant.method
+    return variant.outside, 0 if variant.outside else lists.place(variant.method), variant.method
 
 
-def _names(datasets: Iterable[Dataset]) -> dict[Dataset, str]:
+def _names(datasets: Iterable[DataName]) -> dict[DataName, str]:
     names = {dataset: dataset.name for dataset in sorted(datasets)}
     for name, group in groupby([d for d in names if d.digest], lambda dataset: dataset.name):
         namesakes = list(group)
         for number, dataset in enumerate(namesakes, 1):
-            names[dataset] = f"{name} (own data{f' {number}' * (len(namesakes) > 1)})"
+            kind = "own data" if dataset.private else "public"
+            names[dataset] = f"{name} ({kind}{f' {number}' * (len(namesakes) > 1)})"
     return names
 
 
-def _absent(dataset: Dataset, rows: Sequence[Row], jobs: Sequence[Json]) -> list[Row]:
+def _absent(dataset: DataName, rows: Sequence[Row], jobs: Sequence[Json]) -> list[Row]:
     """Rows for the SoK's methods that a public scenario lacks, and for those whose job failed."""
     failed = defaultdict(set)
     pattern = re.compile(
@@ -161,7 +167,7 @@ def _absent(dataset: Dataset, rows: Sequence[Row], jobs: Sequence[Json]) -> list
     for budget in dict.fromkeys(row.variant.budget for row in rows):
         # A job's label does not give its fraction, so it is taken to be the usual one.
         tried = failed[f"{budget.eps:g}"] if budget.fraction == 1 else set()
-        for method in tried.union(METHODS if budget.scenario and not dataset.digest else ()):
+        for method in tried.union(SOK_METHODS if budget.scenario and not dataset.digest else ()):
             if (budget, method) not in present:
                 why = "failed" if method in tried else "not run"
                 variant = Variant(dataset, budget, method, False, "", {})

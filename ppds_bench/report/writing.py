@@ -5,22 +5,22 @@ import gc
 import hashlib
 import io
 import json
-import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from PIL import Image
-from pydantic_core import from_json
 
 from ppds_bench.core import Json, UsageError
 from ppds_bench.report import document, overview
 from ppds_bench.report.formats import page
+from ppds_bench.report.formats.texts import text_files
 from ppds_bench.report.runs import Run, run_of
 from ppds_bench.report.sections import Results, Section
-from ppds_bench.store.folder import FORMAT as STORE_FORMAT
-from ppds_bench.store.folder import Store, replace_file, to_json
+from ppds_bench.store.files import replace_file, to_json
+from ppds_bench.store.folder import Store
+from ppds_bench.store.formats import AUDITS, RUNS, SWEEPS
 
 FORMAT = 1
 MANIFEST = ".ppds-report.json"
@@ -52,7 +52,7 @@ class Report:
             "sections": [
                 {
                     "dataset": section.dataset.name,
-                    "own_data": bool(section.dataset.digest),
+                    "own_data": section.dataset.private,
                     "profile": section.profile,
                     "rows": overview.json_rows(section),
                 }
@@ -77,7 +77,7 @@ def report(store: Store, out: Path, *, with_committed: bool = True) -> Report:
                 f"There are no results in {store.root}. "
                 "Make some with ppds run or ppds sweep, or name another folder with --store."
             )
-        texts = document.text_files(whole)
+        texts = text_files(whole)
         html = page.as_html(
             whole, lambda r, name: _picture(shipped if r.committed else store, r, name)
         )
@@ -99,63 +99,36 @@ def _no_cycle_search() -> Iterator[None]:
         gc.enable()
 
 
-def _records(store: Store, stage: str) -> Iterator[tuple[str, Json]]:
-    """`store.records` in half the time. Anything unusual is left to the store and its messages."""
-    folder = store.root / stage
-    for key in sorted(os.listdir(folder)) if folder.is_dir() else ():  # noqa: PTH208
-        try:
-            with open(f"{folder}/{key}/record.json", "rb", buffering=0) as file:  # noqa: PTH123
-                record = from_json(file.read())
-            usual = record["format"] == STORE_FORMAT
-        except (OSError, ValueError, KeyError, TypeError):
-            usual = False
-        if record := record if usual else store.read(stage, key):
-            yield key, record
-
-
 def _read(store: Store, *, committed: bool) -> Results:
     def portable(text: str | None) -> str | None:
         """A path in the store becomes relative to it, even if the store has moved since."""
         text = text and text.replace(f"{store.root}/", "")
         return text and re.sub(r"(?<![\w./])/\S*/(?=(work|runs|sweeps|fits|samples)/)", "", text)
 
-    results = Results()
-    for stage in ("runs", "sweeps", "audits"):
-        for key, record in _records(store, stage):
-            try:
-                if stage == "runs":
-                    results.runs.append(run_of(record, committed=committed))
-                elif stage == "audits":
-                    results.audits.append(record | {"committed": committed})
-                else:
-                    for failure in record["failures"]:
-                        failure |= {part: portable(failure[part]) for part in ("error", "log")}
-                    for trial in record["trials"]:
-                        trial["failure"] = portable(trial["failure"])
-                    results.sweeps.append(record | {"committed": committed})
-            except (KeyError, TypeError) as error:
-                folder = store.folder(stage, key)
-                raise UsageError(
-                    f"The record in {folder} is damaged ({error}). Delete that folder."
-                ) from None
-    superseded = {key for sweep in results.sweeps for key in sweep.get("superseded_runs", ())}
+    results, marked = Results(), {"committed": committed}
+    results.runs += [run_of(dict(run), committed=committed) for run in store.records(RUNS)]
+    results.audits += [dict(audit) | marked for audit in store.records(AUDITS)]
+    for sweep in store.records(SWEEPS):
+        for failure in sweep["failures"]:
+            failure["error"] = portable(failure["error"]) or ""
+            failure["log"] = portable(failure["log"])
+        for trial in sweep["trials"]:
+            trial["failure"] = portable(trial["failure"])
+        results.sweeps.append(dict(sweep) | marked)
+    superseded = {key for sweep in results.sweeps for key in sweep["superseded_runs"]}
     superseded -= {key for sweep in results.sweeps for key in sweep["runs"]}
     results.runs[:] = [run for run in results.runs if run.id not in superseded]
     # Store.unfinished() would take locks, which are files. Only a failed job has an error.
-    for path in sorted(store.root.glob("work/*/job.json")):
-        with contextlib.suppress(FileNotFoundError):  # It finished meanwhile.
-            job = json.loads(path.read_bytes())
-            log = f"work/{path.parent.name}/log.txt" if job["error"] else None
-            results.jobs.append(
-                {"label": job["label"], "error": portable(job["error"]), "log": log}
-            )
+    for key, job in store.jobs():
+        log = f"work/{store.work(job['stage'], key).name}/log.txt" if job["error"] else None
+        results.jobs.append({"label": job["label"], "error": portable(job["error"]), "log": log})
     return results
 
 
 def _picture(store: Store, run: Run, name: str) -> bytes | None:
     """A picture is always beside its record. One that is missing or damaged is left out."""
     try:
-        content = (store.folder("runs", run.id) / Path(run.files[name]).name).read_bytes()
+        content = (store.folder(RUNS, run.id) / Path(run.files[name]).name).read_bytes()
         image = Image.open(io.BytesIO(content), formats=["PNG"])
         if max(image.size) <= MAX_PICTURE_SIDE:
             return content

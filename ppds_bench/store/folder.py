@@ -1,54 +1,55 @@
 """A folder of stage outputs, each committed whole by one rename. See docs/store.md."""
 
 import contextlib
-import hashlib
-import json
-import math
+import functools
 import os
 import shutil
 import tempfile
 import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import filelock
+import pydantic
+from pydantic_core import from_json
 
 from ppds_bench.core import JobError, Json, PpdsError, UsageError
+from ppds_bench.store import migrations
+from ppds_bench.store.files import flush, replace_text, to_json
+from ppds_bench.store.formats import FORMAT, JOB, SPENDING, TYPES, Stage, StoredJob
 
-FORMAT = 1
-
-
-def jsonable(value: Any) -> Any:
-    """Plain JSON values. JSON has no infinity, so that becomes the text "inf"."""
-    if isinstance(value, dict):
-        return {key: jsonable(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [jsonable(item) for item in value]
-    return "inf" if value == math.inf else value
+T = TypeVar("T")
 
 
-def key_of(inputs: Json) -> str:
-    """A hash in which 10 equals 10.0, and the order of keys does not matter."""
-    numbers_alike = json.loads(json.dumps(jsonable(inputs)), parse_int=float)
-    return hashlib.sha256(json.dumps(numbers_alike, sort_keys=True).encode()).hexdigest()[:16]
+@functools.cache
+def _adapter(stage: str) -> pydantic.TypeAdapter[Any]:
+    return pydantic.TypeAdapter(TYPES[stage])
 
 
-def replace_file(path: Path, write: Callable[[Path], object]) -> None:
-    """Readers, and a later run after a kill, see the old file or the whole new one."""
-    draft = path.with_name(f".{path.name}.draft")
-    write(draft)
-    _flush(draft)
-    draft.replace(path)
+def parse(stage: Stage[T], content: bytes | str, place: object) -> T:
+    """A record in today's format, or an error that names its `place`."""
+    try:
+        record = from_json(content)
+        if record["format"] > FORMAT:
+            raise UsageError(
+                f"{place} has format {record['format']}, from a newer ppds. Upgrade ppds."
+            )
+        if record["format"] == 1:
+            migrations.record(stage, record)
+        _adapter(stage).validate_python(record, strict=True)
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise damaged(stage, place) from None
+    return cast(T, record)
 
 
-def to_json(record: Json) -> str:
-    return json.dumps(jsonable(record), indent=2, allow_nan=False) + "\n"
-
-
-def _flush(path: Path) -> None:
-    with path.open("rb+") as file:
-        os.fsync(file.fileno())
+def damaged(stage: str, place: object) -> UsageError:
+    if stage == SPENDING:  # Deleting it would understate ε.
+        return UsageError(
+            f"{place} is missing or damaged, so the ε spent on this data is unknown. "
+            "Restore it from a backup."
+        )
+    return UsageError(f"The record in {place} is damaged. Delete that folder.")
 
 
 class Store:
@@ -73,36 +74,41 @@ class Store:
     def folder(self, stage: str, key: str) -> Path:
         return self.root / stage / key
 
-    def read(self, stage: str, key: str, *files: str) -> Json | None:
-        """A committed record, or None if it or one of its `files` is not there."""
-        folder = self.folder(stage, key)
-        if not all(os.path.isfile(folder / name) for name in ("record.json", *files)):  # noqa: PTH113
-            return None
-        try:
-            record: Json = json.loads((folder / "record.json").read_bytes())
-            version = record["format"]
-        except FileNotFoundError:  # Another process is replacing it.
-            return None
-        except (OSError, ValueError, KeyError, TypeError):
-            raise UsageError(f"The record in {folder} is damaged. Delete that folder.") from None
-        if version != FORMAT:
-            raise UsageError(f"{folder} has format {version}, from a newer ppds. Upgrade ppds.")
-        return record
+    def work(self, stage: str, key: str) -> Path:
+        return self.root / "work" / f"{stage}-{key}"
 
-    def records(self, stage: str) -> Iterator[Json]:
-        for path in sorted(self.root.glob(f"{stage}/*/record.json")):
-            if record := self.read(stage, path.parent.name):
-                yield record
+    def read(self, stage: Stage[T], key: str, *files: str) -> T | None:
+        """A committed record, or None if it or one of its `files` is not there."""
+        # A report reads many thousands, and a Path for each would take longer than the reading.
+        folder = f"{self.root}{os.sep}{stage}{os.sep}{key}"
+        if not all(Path(folder, name).is_file() for name in files):
+            return None
+        return _read(stage, folder, "record.json")
+
+    def keys(self, stage: str) -> list[str]:
+        folder = self.root / stage
+        names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208
+        return sorted(name for name in names if not name.startswith("."))
+
+    def records(self, stage: Stage[T]) -> Iterator[T]:
+        return filter(None, (self.read(stage, key) for key in self.keys(stage)))
+
+    def note(self, kind: Stage[T], work: Path) -> T | None:
+        """What a job has written about itself, in its work folder."""
+        return _read(kind, str(work), kind)
+
+    def write_note(self, kind: Stage[T], work: Path, fields: Json) -> None:
+        replace_text(work / kind, to_json({"format": FORMAT, **fields}))
 
     def produce(
         self,
-        stage: str,
+        stage: Stage[T],
         key: str,
         label: str,
         files: tuple[str, ...],
         make: Callable[[Path, Path], Json],
         on_wait: Callable[[str], None],
-    ) -> Json:
+    ) -> T:
         """The stage's record. If it is not stored, `make(work, out)` writes `files` into `out`."""
         if record := self.read(stage, key, *files):
             return record
@@ -111,19 +117,19 @@ class Store:
                 return record
             return self.commit(stage, key, work, lambda out: make(work, out))
 
-    def commit(self, stage: str, key: str, work: Path, make: Callable[[Path], Json]) -> Json:
+    def commit(self, stage: Stage[T], key: str, work: Path, make: Callable[[Path], Json]) -> T:
         out, target = work / "out", self.folder(stage, key)
         shutil.rmtree(out, ignore_errors=True)
         out.mkdir()
         text = to_json({"format": FORMAT, "id": key, **make(out)})
+        record = parse(stage, text, target)
         (out / "record.json").write_text(text, encoding="utf-8")
         for path in out.iterdir():
-            _flush(path)
+            flush(path)
         target.parent.mkdir(exist_ok=True)
         with self._lock(f"commit-{stage}"):
             shutil.rmtree(target, ignore_errors=True)
             out.rename(target)
-        record: Json = json.loads(text)
         return record
 
     @contextlib.contextmanager
@@ -131,7 +137,7 @@ class Store:
         self, stage: str, key: str, label: str, on_wait: Callable[[str], None]
     ) -> Iterator[Path]:
         """A locked work folder. It outlives a failure or a kill, and goes when the job is done."""
-        work, lock = self.root / "work" / f"{stage}-{key}", self._lock(f"{stage}-{key}")
+        work, lock = self.work(stage, key), self._lock(f"{stage}-{key}")
         try:
             lock.acquire(timeout=0)
         except filelock.Timeout:
@@ -139,7 +145,7 @@ class Store:
             lock.acquire()
         try:
             work.mkdir(exist_ok=True)
-            self._describe(work, stage, label, None)
+            self.write_note(JOB, work, {"stage": stage, "label": label, "error": None})
             yield work
             shutil.rmtree(work)
         except Exception as error:
@@ -148,30 +154,41 @@ class Store:
             shutil.rmtree(work / "out", ignore_errors=True)  # A full disk gets its space back.
             with contextlib.suppress(OSError):
                 (work / "log.txt").write_text(traceback.format_exc(), encoding="utf-8")
-                self._describe(work, stage, label, reason)
+                self.write_note(JOB, work, {"stage": stage, "label": label, "error": reason})
             if expected:
                 raise
             raise JobError(f"{label} failed: {reason}\nLog: {work / 'log.txt'}") from error
         finally:
             lock.release()
 
+    def jobs(self) -> Iterator[tuple[str, StoredJob]]:
+        """The key of each job that has not finished, and its note. This takes no lock."""
+        for path in sorted(self.root.glob(f"work/*/{JOB}")):
+            if job := self.note(JOB, path.parent):  # Or it finished meanwhile.
+                yield path.parent.name.partition("-")[2], job
+
     def unfinished(self) -> Iterator[Json]:
-        """Jobs that are running, were interrupted, or failed."""
-        for path in sorted(self.root.glob("work/*/job.json")):
+        """The jobs, each with its `state`: running, interrupted or failed."""
+        for key, job in self.jobs():
+            work = self.work(job["stage"], key)
             try:
-                job: Json = json.loads(path.read_bytes())
-                with self._lock(path.parent.name).acquire(timeout=0):
+                with self._lock(work.name).acquire(timeout=0):
                     state = "failed" if job["error"] else "interrupted"
             except filelock.Timeout:
                 state = "running"
-            except FileNotFoundError:  # It finished meanwhile.
-                continue
-            log = str(path.parent / "log.txt") if state == "failed" else None
-            yield {**job, "state": state, "log": log}
-
-    def _describe(self, work: Path, stage: str, label: str, error: str | None) -> None:
-        text = to_json({"format": FORMAT, "stage": stage, "label": label, "error": error})
-        replace_file(work / "job.json", lambda path: path.write_text(text, encoding="utf-8"))
+            log = str(work / "log.txt") if state == "failed" else None
+            yield {**job, "id": key, "state": state, "log": log}
 
     def _lock(self, name: str) -> filelock.BaseFileLock:
         return filelock.FileLock(self.root / "work" / f"{name}.lock")
+
+
+def _read(stage: Stage[T], folder: str, name: str) -> T | None:
+    try:
+        with open(f"{folder}{os.sep}{name}", "rb", buffering=0) as file:  # noqa: PTH123
+            content = file.read()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError:
+        raise damaged(stage, folder) from None
+    return parse(stage, content, folder)

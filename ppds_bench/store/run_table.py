@@ -3,10 +3,13 @@
 import csv
 import io
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from ppds_bench.core import Json
 from ppds_bench.core.escape import csv_text, markdown_text
+from ppds_bench.core.protocol import CNN
 from ppds_bench.core.published import published_accuracy
 
 
@@ -29,11 +32,12 @@ def rows(record: Json) -> list[_Line]:
                 _Line(name, None, published.get(name), f"failed: {record['failures'][name]}")
             )
         else:
-            note = f"rate {record['cnn']['rate']:g}" if name == "cnn" else ""
+            note = f"rate {record['cnn']['rate']:g}" if name == CNN else ""
             table.append(_Line(name, 100 * record["accuracy"][name], published.get(name), note))
     if len(names) > 1:
         mean, failed = record["mean_accuracy"], len(record["failures"])
-        theirs = sum(published[name] for name in names) / len(names) if published else None
+        whole = published.keys() >= set(names)
+        theirs = sum(published[name] for name in names) / len(names) if whole else None
         note = f"none: {failed} of {len(names)} failed" if failed else f"of {len(names)}"
         table.append(_Line("mean", None if mean is None else 100 * mean, theirs, note))
     return table
@@ -77,7 +81,7 @@ def title(record: Json) -> str:
     return ", ".join([*parts, f"{record['samples']:,} samples"])
 
 
-def epsilon_text(privacy: Json) -> str:
+def epsilon_text(privacy: Mapping[str, Any]) -> str:
     if privacy["guarantee"] == "dp":
         # Rounded up, because a smaller ε than the one spent would be a false claim.
         spent = privacy["epsilon"]
@@ -93,7 +97,7 @@ def bound_text(epsilon: float) -> str:
     return f"{math.floor(100 * epsilon + 1e-9) / 100:.2f}"
 
 
-def privacy_line(privacy: Json) -> str:
+def privacy_line(privacy: Mapping[str, Any]) -> str:
     if privacy["guarantee"] == "dp":
         return (
             f"Guarantee: dp, ε = {epsilon_text(privacy)}, δ = {privacy['delta']:g}, "
@@ -105,7 +109,7 @@ def privacy_line(privacy: Json) -> str:
     return "Guarantee: non_private, ε = ∞."
 
 
-def public_lines(privacy: Json) -> list[str]:
+def public_lines(privacy: Mapping[str, Any]) -> list[str]:
     return [f"Treated as public: {', '.join(privacy['public'])}."] if "public" in privacy else []
 
 

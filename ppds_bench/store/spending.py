@@ -1,35 +1,34 @@
-"""The store's journal of fits on users' data, from which an export adds up their ε.
+"""The store's journal of fits on private data, from which an export adds up their ε.
 
 An entry is written before its fit starts, so it outlives a failure, and the fit's deletion.
 It says nothing of the images: a count that depended on them would show which ones fits share.
 """
 
 import contextlib
-import json
 import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import NamedTuple
 
-import pydantic
+from ppds_bench.core import Json
+from ppds_bench.store.files import replace_text
+from ppds_bench.store.folder import Store, damaged
+from ppds_bench.store.formats import CHECKPOINT, FITS, SPENDING, StoredFit, StoredSpending
 
-from ppds_bench.core import Json, UsageError
-from ppds_bench.store.folder import FORMAT, Store, replace_file
-
-STAGE = "spending"
+_FAILED = f"{SPENDING}-failed"
 
 
-class _Cost(pydantic.BaseModel):
-    guarantee: Literal["dp", "none", "non_private"]
-    epsilon: Annotated[float, pydantic.Field(ge=0)]
-    delta: Annotated[float, pydantic.Field(ge=0)]
+class _Cost(NamedTuple):
+    guarantee: str
+    epsilon: float
+    delta: float
     attacked: bool = False
 
 
 @dataclass(frozen=True)
 class Others:
-    """The fits beside one: all those on users' data, or those on its built-in dataset."""
+    """The fits beside one: all those on private data, or those on its public dataset."""
 
     private: int
     unprotected: int
@@ -43,61 +42,75 @@ class Others:
     """Sums over the private ones."""
 
 
+def open_entry(work: Path) -> str | None:
+    """The id of the entry under which an unfinished fit may go on.
+
+    An interrupted fit has shown nothing, and keeps its entry. A failed one has shown that it
+    failed, so a new start under new noise needs a new entry.
+    """
+    marker = _marker(work)
+    return marker.read_text() if marker.exists() else None
+
+
+def _marker(work: Path) -> Path:
+    resumes = (work / _FAILED).exists() and (work / CHECKPOINT).exists()
+    return work / (_FAILED if resumes else SPENDING)
+
+
 @contextlib.contextmanager
-def entered(store: Store, work: Path, checkpoint: Path, cost: Json) -> Iterator[str]:
-    """Yields the id of the fit's entry. An interrupted fit has shown nothing, and keeps its entry;
-    a failed one has shown that it failed, so a new start under new noise gets a new entry."""
-    failed = work / f"{STAGE}-failed"
-    if not checkpoint.exists():
-        failed.unlink(missing_ok=True)
-    marker = failed if failed.exists() else work / STAGE
+def entered(store: Store, work: Path, cost: Json) -> Iterator[str]:
+    """Yields the id of the fit's entry, which is written first unless it has an open one."""
+    if not (work / CHECKPOINT).exists():
+        (work / _FAILED).unlink(missing_ok=True)
+    marker = _marker(work)
     if not marker.exists():
-        replace_file(marker, lambda draft: draft.write_text(secrets.token_hex(8)))
+        replace_text(marker, secrets.token_hex(8))
     key = marker.read_text()
-    if not store.folder(STAGE, key).exists():
+    if not store.folder(SPENDING, key).exists():
         (work / "entry").mkdir(exist_ok=True)
-        store.commit(STAGE, key, work / "entry", lambda out: cost)
+        store.commit(SPENDING, key, work / "entry", lambda out: cost)
     try:
         yield key
     except Exception:
-        marker.replace(failed)
+        marker.replace(work / _FAILED)
         raise
 
 
-def others(store: Store, fitted: Json) -> Others:
-    fits = list(store.records("fits"))
-    if STAGE not in fitted:
-        same = [fit for fit in fits if fit["id"] != fitted["id"] and _same_built_in(fit, fitted)]
-        return _sum([_built_in_cost(fit["privacy"]) for fit in same], 0)
-    finished = {fit[STAGE] for fit in fits if STAGE in fit}
-    keys = finished | {folder.name for folder in store.root.glob(f"{STAGE}/[!.]*/")}
-    costs = {key: _read(store, key) for key in sorted(keys)}
-    return _sum([cost for key, cost in costs.items() if key != fitted[STAGE]], len(keys - finished))
+def entries(store: Store) -> dict[str, StoredSpending]:
+    """The whole journal. A gap in it is an error, because it hides what was spent."""
+    keys = {folder.name for folder in store.root.glob(f"{SPENDING}/[!.]*/")} | _finished(store)
+    found = {}
+    for key in sorted(keys):
+        if not (entry := store.read(SPENDING, key)):
+            raise damaged(SPENDING, store.folder(SPENDING, key))
+        found[key] = entry
+    return found
 
 
-def _read(store: Store, key: str) -> _Cost:
-    """Not `Store.read`, whose remedy for damage, deletion, would understate ε."""
-    path = store.folder(STAGE, key) / "record.json"
-    try:
-        fields = json.loads(path.read_bytes())
-        if fields["format"] > FORMAT:
-            raise UsageError(f"{path} is from a newer ppds. Upgrade ppds.")
-        return _Cost.model_validate(fields)
-    except (OSError, ValueError, KeyError, TypeError):
-        raise UsageError(
-            f"{path} is missing or damaged, so the ε spent on this data is unknown. "
-            "Restore it from a backup."
-        ) from None
+def others(store: Store, fitted: StoredFit) -> Others:
+    if "spending" not in fitted:
+        receipts = [fit["privacy"] for fit in store.records(FITS) if _beside(fit, fitted)]
+        return _sum(
+            [_Cost(r["guarantee"], r["epsilon"] or 0, r["delta"] or 0) for r in receipts], 0
+        )
+    journal = entries(store)
+    costs = [
+        _Cost(entry["guarantee"], float(entry["epsilon"]), entry["delta"], entry["attacked"])
+        for key, entry in journal.items()
+        if key != fitted["spending"]
+    ]
+    return _sum(costs, len(journal.keys() - _finished(store)))
 
 
-def _same_built_in(fit: Json, other: Json) -> bool:
+def _finished(store: Store) -> set[str]:
+    return {fit["spending"] for fit in store.records(FITS) if "spending" in fit}
+
+
+def _beside(fit: StoredFit, other: StoredFit) -> bool:
+    """Whether it is another fit on the same public dataset."""
     first, second = fit["inputs"]["schema"], other["inputs"]["schema"]
-    return STAGE not in fit and all(first[key] == second[key] for key in ("shape", "classes"))
-
-
-def _built_in_cost(receipt: Json) -> _Cost:
-    epsilon, delta = receipt["epsilon"] or 0, receipt["delta"] or 0
-    return _Cost(guarantee=receipt["guarantee"], epsilon=epsilon, delta=delta)
+    alike = (first["shape"], first["classes"]) == (second["shape"], second["classes"])
+    return alike and "spending" not in fit and fit["id"] != other["id"]
 
 
 def _sum(costs: list[_Cost], without_result: int) -> Others:

@@ -5,19 +5,31 @@ The agenda keeps no state, so resuming, a dry run and the next jobs are all one 
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import Literal
 
 from ppds_bench.config import RunConfig
 from ppds_bench.config.sweep import Search
 from ppds_bench.core import Json
 from ppds_bench.core.progress import Progress
-from ppds_bench.core.protocol import SCREENING
-from ppds_bench.pipeline import run, score
+from ppds_bench.core.protocol import CNN, SCREENING
+from ppds_bench.core.scorer import Job
+from ppds_bench.pipeline import inputs, run, score
 from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.measuring import features
 from ppds_bench.pipeline.paths import Paths
-from ppds_bench.pipeline.workers import Job
-from ppds_bench.store.folder import Store, key_of
+from ppds_bench.store.fits import GENERATOR
+from ppds_bench.store.folder import Store
+from ppds_bench.store.formats import (
+    FITS,
+    RUNS,
+    SAMPLES,
+    SCORES,
+    StoredFit,
+    StoredRun,
+    StoredSamples,
+)
+from ppds_bench.store.keys import key_of
 from ppds_bench.sweep import choice
 from ppds_bench.sweep.tasks import Conclude, Failure, Score, SweepCell, Task
 
@@ -44,18 +56,18 @@ class _Drawn:
     """A synthetic set: stored, still to come, or lost to a failure."""
 
     cell: Cell
-    fitted: Json | None = None
-    sampled: Json | None = None
+    fitted: StoredFit | None = None
+    sampled: StoredSamples | None = None
     failure: Failure | None = None
 
 
-def _is_current(run: Json, drawn: _Drawn, failing: set[str]) -> bool:
+def _is_current(run: StoredRun, drawn: _Drawn, failing: set[str]) -> bool:
     """Not if it predates a mended crash, or has other samples or other pretrained weights."""
     spaces = (value["extractor"] or {} for value in run["metric_details"].values())
     pretrained = {s["name"]: s["weights"] for s in spaces if s.get("name") in features.LIMITS}
     return (
         run["failures"].keys() == failing
-        and run["stages"]["samples"] == (drawn.sampled or {})["id"]
+        and run["stages"]["samples"] == (drawn.sampled and drawn.sampled["id"])
         and all(
             features.Pretrained(drawn.cell, name).description["weights"] == weights
             for name, weights in pretrained.items()
@@ -63,9 +75,19 @@ def _is_current(run: Json, drawn: _Drawn, failing: set[str]) -> bool:
     )
 
 
-def key_of_search(search: Search) -> str:
-    rules = {k: v for k, v in asdict(search.protocol).items() if k != "max_settings"}
-    return key_of({"base": run.identity(search.base), "trials": search.trials, **rules})
+def key_of_search(search: Search, config_dir: Path | None) -> str:
+    rules = search.protocol
+    return key_of(
+        {
+            "base": run.identity(search.base, config_dir),
+            "trials": search.trials,
+            "choose_on": rules.choose_on,
+            "rule": rules.rule,
+            "redo": rules.redo,
+            "shortlist": rules.shortlist,
+            "repeats": rules.repeats,
+        }
+    )
 
 
 class Agenda:
@@ -74,11 +96,11 @@ class Agenda:
     ) -> None:
         """`failed` has the failures of this process's jobs, by their key."""
         self.search, self._store, self._paths, self._failed = search, store, paths, failed
-        self.key = key_of_search(search)
+        self.key = key_of_search(search, paths.config_dir)
         self.steps: list[Step] = []
         self.shortlist: list[int] = []
         self.winner: int | None = None
-        self.runs: list[Json] = []
+        self.runs: list[StoredRun] = []
         rules, indices = search.protocol, range(len(search.trials))
 
         self._drawn = [self._draw(f"setting {i + 1}", search.trial(i), "fit") for i in indices]
@@ -105,7 +127,7 @@ class Agenda:
         return {
             **run.cell_names(search.base),
             "augment": search.base.augment,
-            "settings": asdict(search.base),
+            "settings": search.base.recorded(),
             "protocol": asdict(search.protocol),
             "trials": [self._trial(index) for index in range(len(search.trials))],
             "winner": self.winner,
@@ -113,7 +135,7 @@ class Agenda:
         }
 
     def _trial(self, index: int) -> Json:
-        scores, fitted = self.scores[index], self._drawn[index].fitted or {}
+        scores, fitted = self.scores[index], self._drawn[index].fitted
         own = (step for step in self.steps if step.name.startswith(f"setting {index + 1}:"))
         return {
             "changes": self.search.trials[index],
@@ -125,8 +147,8 @@ class Agenda:
             "cnn_rate": scores.cnn_rate,
             "score": scores.score(self.search.protocol.rule),
             "failure": next((step.failure.error for step in own if step.failure), None),
-            "privacy": fitted.get("privacy"),
-            "fit_seconds": fitted.get("seconds"),
+            "privacy": fitted and fitted["privacy"],
+            "fit_seconds": fitted and fitted["seconds"],
         }
 
     def _screen(self, index: int) -> dict[str, float | None]:
@@ -136,7 +158,7 @@ class Agenda:
 
     def _try_rates(self, name: str, drawn: _Drawn) -> dict[float, float | None]:
         first = len(self.steps)
-        jobs = self._choosing(name, drawn, replace(self.search.base, classifiers=("cnn",)))
+        jobs = self._choosing(name, drawn, replace(self.search.base, classifiers=(CNN,)))
         if any(accuracy is not None for accuracy in jobs.values()):
             # A rate that diverges is an answer, as long as another rate trains.
             self.steps[first:] = [
@@ -148,7 +170,7 @@ class Agenda:
     def _choosing(self, name: str, drawn: _Drawn, config: RunConfig) -> dict[Job, float | None]:
         """Jobs that read the split that chooses, and no other."""
         split = self.search.protocol.choose_on
-        jobs = [replace(job, splits=(split,)) for job in score.jobs(config)]
+        jobs = [replace(job, splits=(split,)) for job in score.jobs(config, self._paths.config_dir)]
         return {job: self._score(name, drawn, job).get("accuracy", {}).get(split) for job in jobs}
 
     def _repeat(self, repeat: int) -> None:
@@ -173,14 +195,16 @@ class Agenda:
         first = len(self.steps)
         if self.winner is None:
             name = f"{name} of the winner"
-        outcomes = {job: self._score(name, drawn, job) for job in score.jobs(config)}
+        outcomes = {
+            job: self._score(name, drawn, job) for job in score.jobs(config, self._paths.config_dir)
+        }
         if not drawn.sampled or any(s.state in ("ready", "waiting") for s in self.steps[first:]):
             self.steps.append(Step(f"{name}: metrics", "metrics", "waiting"))
             return
-        key = key_of(run.identity(config))
+        key = key_of(run.identity(config, self._paths.config_dir))
         crashed = {job: outcome for job, outcome in outcomes.items() if "crash" in outcome}
         failing = {job.classifier for job, outcome in outcomes.items() if "accuracy" not in outcome}
-        record = self._store.read("runs", key)
+        record = self._store.read(RUNS, key)
         if record and not _is_current(record, drawn, failing):
             record = None
         if record and not record["metric_failures"]:
@@ -195,10 +219,11 @@ class Agenda:
 
     def _draw(self, name: str, config: RunConfig, kind: str) -> _Drawn:
         cell, name = self._cell(config), f"{name}: {kind}"
-        inputs = cell.fit_inputs(cell.splits.train)
-        key = key_of(inputs | cell.sample_inputs({"digest": None}) | {"fit_seed": config.seed})
-        fitted = self._store.read("fits", key_of(inputs))
-        sampled = fitted and self._store.read("samples", key_of(cell.sample_inputs(fitted)))
+        fit = key_of(inputs.of_fit(config, cell.splits.train))
+        key = key_of({"fit": fit, "samples": inputs.of_samples(config, None)})
+        fitted, sampled = self._store.read(FITS, fit, GENERATOR), None
+        if fitted:
+            sampled = self._store.read(SAMPLES, key_of(inputs.of_samples(config, fitted["digest"])))
         if fitted and sampled:
             seconds = sampled["seconds"] + (fitted["seconds"] if kind == "fit" else 0)
             self.steps.append(Step(name, kind, "stored", key, None, seconds))
@@ -214,12 +239,12 @@ class Agenda:
             self.steps += [] if drawn.failure else [Step(name, kind, "waiting")]
             return {}
         key = key_of(score.inputs(drawn.cell, drawn.sampled, [job])[job])
-        if outcome := self._store.read("scores", key):
+        if outcome := self._store.read(SCORES, key):
             why = outcome.get("failure")
             failure = Failure(why, f"{why}\n") if why else None
             state: StepState = "failed" if failure else "stored"
             self.steps.append(Step(name, kind, state, key, None, outcome["seconds"], failure))
-            return outcome
+            return dict(outcome)
         task = Score(drawn.cell.config, self._store, self._paths, job)
         failure = self._missing(name, kind, key, task)
         return {"crash": failure.error, "log": failure.log, "seconds": 0.0} if failure else {}

@@ -9,12 +9,14 @@ from typing import Protocol
 
 from ppds_bench.config import tuned
 from ppds_bench.config.sweep import Search, Sweep
-from ppds_bench.core import Json, UsageError
+from ppds_bench.core import OUTPUT_FORMAT, Json, UsageError
 from ppds_bench.core.progress import Progress
-from ppds_bench.pipeline import cautions, run
+from ppds_bench.pipeline import cautions, reuse, run
 from ppds_bench.pipeline.measuring import membership
 from ppds_bench.pipeline.paths import Paths
-from ppds_bench.store.folder import FORMAT, Store, jsonable, replace_file
+from ppds_bench.store.files import jsonable, replace_file
+from ppds_bench.store.folder import Store
+from ppds_bench.store.formats import SWEEPS
 from ppds_bench.sweep import estimate, local
 from ppds_bench.sweep.agenda import Agenda, Step
 from ppds_bench.sweep.tasks import Failure, SweepCell, Task
@@ -63,6 +65,7 @@ class Driver:
                 config = replace(search.trial(index), device=device)
                 cell = SweepCell(config, self.store, 1, Progress(), self.paths)
                 cell.method.plan(config.schema, config.eps)
+                reuse.require_consent(config, self.store, cell.splits.train)
                 membership.check(cell, calibrated=False)
                 if index == 0:
                     run.check(cell)
@@ -97,7 +100,7 @@ class Driver:
             for step in agenda.steps
         ]
         cells = [{"cell": cell_name(s), "settings": s.trials} for s in self.sweep.searches]
-        return {"format": FORMAT, **self.status(), "cells": cells, "jobs": jobs}
+        return {"format": OUTPUT_FORMAT, **self.status(), "cells": cells, "jobs": jobs}
 
     def run(self, watch: Callable[[Json], None]) -> Json:
         """Work until every job is stored or has failed. `watch` gets the status as it changes."""
@@ -121,7 +124,7 @@ class Driver:
             records[agenda.key] | {"name": cell_name(agenda.search), "results": agenda.runs}
             for agenda in self._agendas
         ]
-        return {"format": FORMAT, "store": str(self.store.root), "cells": cells}
+        return {"format": OUTPUT_FORMAT, "store": str(self.store.root), "cells": cells}
 
     def winner_paths(self, config_dir: Path) -> list[Path]:
         places = [tuned.path_of(search.base, config_dir) for search in self.sweep.searches]
@@ -155,7 +158,8 @@ class Driver:
         for search in (search for search in self.sweep.searches if search.base.dataset.private):
             rules, config = search.protocol, search.base
             fits = len(search.trials) + (rules.repeats - 1) * (rules.redo == "fit")
-            found += cautions.before(SweepCell(config, self.store, 1, Progress(), self.paths))
+            splits = SweepCell(config, self.store, 1, Progress(), self.paths).splits
+            found += cautions.before(config, self.paths, splits)
             found.append(
                 f"{cell_name(search)} makes {fits} fits on your images, which together cost up to "
                 f"ε = {fits * config.eps:g}. The choice of a winner reads them outside ε."
@@ -217,11 +221,11 @@ class Driver:
             return record
 
         label = f"the record of {cell_name(agenda.search)}"
-        with self.store.job("sweeps", agenda.key, label, lambda note: None) as work:
-            stored = self.store.read("sweeps", agenda.key, *logs) or {}
+        with self.store.job(SWEEPS, agenda.key, label, lambda note: None) as work:
+            stored: Json = dict(self.store.read(SWEEPS, agenda.key, *logs) or {})
             earlier = {*stored.get("runs", ()), *stored.get("superseded_runs", ())}
             # Runs of a setting that won only while a better one had failed.
             record["superseded_runs"] = sorted(earlier - set(record["runs"]))
             if all(stored.get(key) == jsonable(value) for key, value in record.items()):
                 return stored
-            return self.store.commit("sweeps", agenda.key, work, write)
+            return dict(self.store.commit(SWEEPS, agenda.key, work, write))

@@ -1,23 +1,18 @@
 """How long a sweep's remaining jobs will take, and how much they will store."""
 
-import functools
 from collections.abc import Iterable
 from statistics import fmean
 from typing import Any
 
-from omegaconf import OmegaConf
-
 from ppds_bench.config import RunConfig
-from ppds_bench.config.compose import CONFIGS
+from ppds_bench.core import registry
+from ppds_bench.core.protocol import CNN
 from ppds_bench.sweep.agenda import Agenda, Step
 
 _MNIST_PIXELS, _MNIST_IMAGES = 28 * 28, 60_000
 _OVERHEAD_SECONDS = 0.3
-
-
-@functools.cache
-def _costs() -> Any:
-    return OmegaConf.to_container(OmegaConf.load(CONFIGS / "costs.yaml"))
+_OTHER_SECONDS = {"sample": 3, "metrics": 5}
+"""On MNIST and one core, like the `seconds` in the configs of methods and scorers."""
 
 
 def seconds(agenda: Agenda, step: Step) -> float | None:
@@ -28,14 +23,20 @@ def seconds(agenda: Agenda, step: Step) -> float | None:
 
 
 def _reference(config: RunConfig, kind: str) -> float | None:
-    costs, pixels = _costs(), config.schema.features / _MNIST_PIXELS
+    pixels = config.schema.features / _MNIST_PIXELS
     size = pixels * config.samples / _MNIST_IMAGES
     if kind == "fit":
-        fast = costs["fit"].get(config.method.name)
+        fast = _stated("method", config.method.name)
         by_profile = {"smoke": 3.0, "fast": fast and fast * max(pixels, 0.3)}
         return by_profile.get(config.profile)
-    epochs = config.evaluation.cnn_epochs / 10 if kind == "cnn" else 1
-    return float(costs["score"].get(kind) or costs[kind]) * size * epochs
+    epochs = config.evaluation.cnn_epochs / 10 if kind == CNN else 1
+    cost = _stated("scorer", kind) or _OTHER_SECONDS.get(kind)
+    return cost and cost * size * epochs
+
+
+def _stated(kind: registry.Kind, name: str) -> float | None:
+    entry = registry.built_in(kind).get(name)
+    return entry.fields.get("seconds") if entry else None
 
 
 def remaining(agendas: Iterable[Agenda], workers: int) -> dict[str, Any]:

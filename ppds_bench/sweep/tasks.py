@@ -6,17 +6,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from ppds_bench.config import RunConfig
-from ppds_bench.config.settings import DatasetSpec
-from ppds_bench.core import JobError, PpdsError
+from ppds_bench.config.settings import DatasetSpec, Reading
+from ppds_bench.core import JobError, Json, PpdsError
 from ppds_bench.core.progress import Progress
+from ppds_bench.core.scorer import Job
 from ppds_bench.data.datasets import Splits
 from ppds_bench.pipeline import run, score
 from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.paths import Paths
-from ppds_bench.pipeline.workers import Job, Outcome
-from ppds_bench.store.folder import Store, key_of
+from ppds_bench.store.folder import Store
+from ppds_bench.store.formats import SCORES
+from ppds_bench.store.keys import key_of
 
-_loaded: dict[tuple[Paths, DatasetSpec, float, bool], Splits] = {}
+_loaded: dict[tuple[Paths, DatasetSpec, Reading, float, bool], Splits] = {}
 _DATASETS_KEPT = 4
 
 
@@ -26,7 +28,7 @@ class SweepCell(Cell):
     @functools.cached_property
     def splits(self) -> Splits:
         config = self.config
-        key = (self.paths, config.dataset, config.fraction, config.method.real_data)
+        key = (self.paths, config.dataset, config.data, config.fraction, config.method.real_data)
         _loaded[key] = _loaded.pop(key) if key in _loaded else self.paths.splits(config)
         if len(_loaded) > _DATASETS_KEPT:
             del _loaded[next(iter(_loaded))]
@@ -77,7 +79,7 @@ class Score(Task):
         sampled = cell.sample(cell.fit(cell.splits.train))
         key = key_of(score.inputs(cell, sampled, [self.job])[self.job])
         label = cell.label(self.job.classifier)
-        with self.store.job("scores", key, label, cell.progress.note) as work:
+        with self.store.job(SCORES, key, label, cell.progress.note) as work:
             outcome = score.outcomes(cell, sampled, [self.job], work)[self.job]
             if "crash" in outcome:
                 error = JobError(outcome["crash"])
@@ -87,7 +89,7 @@ class Score(Task):
 
 @dataclass(frozen=True)
 class Conclude(Task):
-    crashed: Mapping[Job, Outcome] = field(default_factory=dict)
+    crashed: Mapping[Job, Json] = field(default_factory=dict)
 
     def work(self, cell: Cell) -> None:
         fitted = cell.fit(cell.splits.train)

@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from ppds_bench.config import RunConfig, compose
-from ppds_bench.core import Json, PpdsError, UsageError
+from ppds_bench.core import Json, PpdsError, UsageError, devices
 from ppds_bench.core.names import plain
 from ppds_bench.core.progress import Progress
-from ppds_bench.pipeline import devices
+from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.run import usable_cores
 from ppds_bench.verify.contract import CHECKS, SCHEMA, Contract, NotApplicableError
 
@@ -23,7 +23,7 @@ def configure(method: str, overrides: Sequence[str], config_dir: Path) -> RunCon
     defaults = {"profile": "smoke", "dataset": "digits"}
     unset = [f"{key}={name}" for key, name in defaults.items() if key not in typed]
     chosen = f"method={method.removeprefix('method=')}"
-    return compose.compose_run([chosen, *unset, *overrides], config_dir=config_dir)
+    return Paths(config_dir=config_dir).configure([chosen, *unset, *overrides])
 
 
 def check(config: RunConfig, progress: Progress, cores: int | None) -> Json:

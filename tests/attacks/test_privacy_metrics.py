@@ -9,19 +9,19 @@ import numpy as np
 import pytest
 from PIL import Image
 from scipy.spatial.distance import cdist
-from support import blobs, schema_of
+from support import blobs, metrics_needing, schema_of
 
 from ppds_bench.attacks.game import Game, flat
 from ppds_bench.attacks.leakage import Leakage
-from ppds_bench.core import JobError, Records
-from ppds_bench.core.metrics import privacy
+from ppds_bench.core import JobError, Records, registry
 from ppds_bench.core.progress import Progress
 from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.measuring import features, membership
 from ppds_bench.pipeline.paths import Paths
+from ppds_bench.report.lists import ATTACKS
 from ppds_bench.store.folder import Store
 
-EMPIRICAL = [metric.name for metric in privacy.METRICS if metric.name not in privacy.FORMAL]
+EMPIRICAL = metrics_needing("attack", "attack_features")
 SMOKE = "dataset=digits profile=smoke classifiers=[]"
 
 
@@ -50,7 +50,7 @@ def at_chance(value, count):
 def test_a_copier_is_caught_by_every_metric(shared):
     measured = measure(cell_of(shared, "method=real"))
     value = {name: v.value for name, v in measured.values.items()}
-    for attack in privacy.ATTACKS:
+    for attack in ATTACKS:
         auroc = measured.values[f"{attack}_auroc"]
         assert auroc.value > (0.8 if attack in ("logan", "domias") else 0.95)
         assert at_chance(auroc.real, 299)
@@ -70,7 +70,7 @@ def test_a_copier_is_caught_by_every_metric(shared):
 
 def test_a_generator_that_saw_no_data_scores_chance(shared):
     values = measure(cell_of(shared, "method=noise")).values
-    for attack in privacy.ATTACKS:
+    for attack in ATTACKS:
         assert at_chance(values[f"{attack}_auroc"].value, 359)
         assert abs(values[f"{attack}_advantage"].value) < 0.13
         assert values[f"{attack}_tpr_1"].value < 0.04
@@ -84,7 +84,7 @@ def test_fifty_images_give_finite_values_a_warning_and_the_cap(ppds, shared):
     record = ppds(line, shared.root).record
     details = record["metric_details"]
     missing = {name for name, v in details.items() if v["value"] is None}
-    assert missing == {f"{attack}_tpr_0.1" for attack in privacy.ATTACKS}
+    assert missing == {f"{attack}_tpr_0.1" for attack in ATTACKS}
     assert all(map(math.isfinite, record["metrics"].values()))
     assert any("Small sample" in w and "50 synthetic" in w for w in record["warnings"])
     assert details["domias_tpr_0.1"]["cap"] == pytest.approx(0.002728, abs=1e-5)
@@ -177,7 +177,7 @@ def test_samples_made_elsewhere_get_a_reason(store):
     config = replace(cell.config, method=replace(cell.config.method, target=""))
     membership.check(replace(cell, config=config))
     values = measure(replace(cell, config=config)).values
-    assert list(values) == [metric.name for metric in privacy.METRICS]
+    assert list(values) == registry.groups("metric")["privacy"]
     assert all(v.value is None and "made elsewhere" in v.reason for v in values.values())
     assert not store.exists()
 

@@ -12,9 +12,9 @@ import pytest
 import torch
 from PIL import Image
 
-from ppds_bench.core.protocol import CLASSIFIERS
+from ppds_bench.core.scorer import Job
 from ppds_bench.methods.baselines import Noise
-from ppds_bench.scorers import classifiers
+from ppds_bench.report.lists import CLASSIFIERS
 from ppds_bench.store import run_table
 
 SMALL = "dataset=digits profile=smoke classifiers=[lda] --jobs 1"
@@ -233,10 +233,10 @@ def test_a_diverged_fit_is_a_failed_job_and_no_result(ppds):
 
 def test_a_crashed_classifier_empties_the_mean_and_is_tried_again(ppds, monkeypatch):
     line = "run method=noise dataset=digits classifiers=[lda,gaussian_nb] --jobs 1"
-    predict = classifiers.predict
+    predict = Job.predict
     with monkeypatch.context() as patch:
         patch.setattr(
-            classifiers, "predict", lambda n, *a, **k: 1 / 0 if n == "lda" else predict(n, *a, **k)
+            Job, "predict", lambda job, *a: 1 / 0 if job.classifier == "lda" else predict(job, *a)
         )
         result = ppds(line)
     assert result.exit_code == 1
@@ -292,7 +292,7 @@ def test_runs_that_differ_in_their_sample_count_are_both_kept(ppds):
 def test_a_metric_that_crashes_fails_the_command_and_is_tried_again(ppds, monkeypatch):
     line = "run method=noise dataset=digits profile=smoke classifiers=[lda] metrics=[kl] --json"
     with monkeypatch.context() as patch:
-        patch.setattr("ppds_bench.metrics.fidelity.on_pixels", lambda *_: 1 / 0)
+        patch.setattr("ppds_bench.metrics.sets.Sets.derived", lambda *_: 1 / 0)
         failed = ppds(line)
     assert (failed.exit_code, list(failed.record["accuracy"])) == (1, ["lda"])
     assert "ZeroDivisionError" in failed.record["metric_failures"]["kl"]

@@ -2,8 +2,9 @@ import math
 
 import pytest
 
-from ppds_bench.config import choices, compose_run
-from ppds_bench.store.folder import key_of
+from ppds_bench.config import compose_run
+from ppds_bench.config.files import choices
+from ppds_bench.store.keys import key_of
 
 
 def compose(line):

@@ -11,6 +11,7 @@ import pytest
 
 from ppds_bench.core import UsageError
 from ppds_bench.data.images import arrays, npz
+from ppds_bench.data.images.arrays import AmbiguousError
 
 RANDOM = np.random.default_rng(0)
 Y = np.arange(12) % 3
@@ -97,7 +98,7 @@ def test_the_notes_say_how_it_was_read(read):
     ],
 )
 def test_doubt_asks_for_a_flag(read, x, flag):
-    with pytest.raises(npz.AmbiguousError, match=f"made.npz.*{flag}"):
+    with pytest.raises(AmbiguousError, match=f"made.npz.*{flag}"):
         read(x)
     assert len(read(x, layout="channels-last", pixel_range=(0, 16)).x) == 12
 

@@ -13,17 +13,22 @@ import pytest
 from measuring import TEST, TRAIN, cell_of, measure
 from PIL import Image
 from scipy.spatial.distance import cdist
-from support import blobs, schema_of
+from support import blobs, metrics_needing, schema_of
+from support import job as job_for
 
-from ppds_bench.core import Records
-from ppds_bench.core.metrics import Measured, Value, expand, quality
+from ppds_bench.core import Records, registry
+from ppds_bench.core.metric import Measured, Value
 from ppds_bench.metrics import fidelity, spaces
 from ppds_bench.pipeline import workers
 from ppds_bench.pipeline.measuring import cache
 from ppds_bench.store.folder import Store
 
-NUMBERS = [name for name in expand(["fidelity", "utility"]) if name not in ("pca", "tsne")]
-ANSWERS = {metric.name for metric in quality.ON_ANSWERS}
+NUMBERS = [
+    name
+    for name in registry.expand("metric", ["fidelity", "utility"], None, "metric")
+    if name not in ("pca", "tsne")
+]
+ANSWERS = set(metrics_needing("answers"))
 
 
 @pytest.fixture(autouse=True)
@@ -43,7 +48,7 @@ def asking(cell, *names):
 
 
 def scored(records, name="lda", test=TEST):
-    job = workers.Job(name, "fast", 0)
+    job = job_for(name, "fast", 0)
     ((_, outcome),) = workers.score(
         [job], records, {"test": test}, n_classes=10, device="", cores=1
     )

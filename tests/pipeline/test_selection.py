@@ -1,9 +1,12 @@
+from support import job as job_for
+
 from ppds_bench.pipeline.selection import results
-from ppds_bench.pipeline.workers import Job
 
 
 def at_rates(*outcomes):
-    jobs = [Job("cnn", "fast", 0, ("selection", "test"), rate, 1) for rate in (0.01, 0.02, 0.05)]
+    jobs = [
+        job_for("cnn", "fast", 0, ("selection", "test"), rate, 1) for rate in (0.01, 0.02, 0.05)
+    ]
     return results(dict(zip(jobs, outcomes, strict=True)))
 
 

@@ -8,13 +8,15 @@ import pytest
 from sklearn.datasets import load_digits
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score, roc_auc_score
+from support import job as job_for
+from support import predict
 
 from ppds_bench.core import Records
 from ppds_bench.pipeline import workers
-from ppds_bench.scorers import fast
 from ppds_bench.scorers.class_scores import class_scores
-from ppds_bench.scorers.classifiers import CLASSIFIERS, predict
 from ppds_bench.scorers.networks import cnn
+from scripts.agreement import rewritten
+from scripts.common import FLAT as CLASSIFIERS
 
 X, Y = load_digits(return_X_y=True)
 DIGITS = Records((X / 16).astype(np.float32).reshape(-1, 1, 8, 8), Y)
@@ -51,7 +53,7 @@ def test_areas_that_are_undefined_are_none():
 
 def test_each_split_gets_the_figures_of_a_separate_fit():
     train, splits = DIGITS[:100], {"selection": DIGITS[100:400], "test": DIGITS[400:900]}
-    found = outcome(workers.Job("logistic_reg", "fast", 0, tuple(splits)), train, **splits)
+    found = outcome(job_for("logistic_reg", "fast", 0, tuple(splits)), train, **splits)
     model = LogisticRegression(max_iter=5000).fit(train.x.reshape(-1, 64), train.y)
     for name, records in splits.items():
         x, figures = records.x.reshape(-1, 64), found["classes"][name]
@@ -65,9 +67,9 @@ def test_each_split_gets_the_figures_of_a_separate_fit():
 
 @pytest.mark.parametrize(
     "job",
-    [workers.Job(name, "stock", 0) for name in CLASSIFIERS]
-    + [workers.Job(name, "fast", 0) for name in fast.MODELS]
-    + [workers.Job("cnn", backend, 0, rate=0.02, epochs=1) for backend in ("fast", "stock")],
+    [job_for(name, "stock", 0) for name in CLASSIFIERS]
+    + [job_for(name, "fast", 0) for name in rewritten()]
+    + [job_for("cnn", backend, 0, rate=0.02, epochs=1) for backend in ("fast", "stock")],
     ids=lambda job: f"{job.classifier}-{job.backend}",
 )
 def test_two_classes_are_ranked_and_a_missing_one_is_at_chance(job, monkeypatch):
@@ -95,5 +97,5 @@ def test_the_backends_give_the_same_probabilities_on_one_feature(name):
 
 
 def test_collapsed_samples_rank_at_chance():
-    found = outcome(workers.Job("lda", "fast", 0), only(3), test=DIGITS)["classes"]["test"]
+    found = outcome(job_for("lda", "fast", 0), only(3), test=DIGITS)["classes"]["test"]
     assert (found["recall"], found["auroc"], found["auprc"]) == pytest.approx((0.1, 0.5, 0.1))

@@ -8,18 +8,22 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_digits
 from sklearn.ensemble import GradientBoostingClassifier
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from support import predict
 
 from ppds_bench.core import JobError, Records
-from ppds_bench.scorers import fast, stock
-from ppds_bench.scorers.classifiers import CLASSIFIERS, predict
+from ppds_bench.core.published import published_accuracy
 from ppds_bench.scorers.kernels import gini, gradient_trees, ranks, svm
 from ppds_bench.scorers.networks import mlp
+from ppds_bench.scorers.trees import gbm, xgboost
+from scripts.agreement import rewritten
+from scripts.common import FLAT as CLASSIFIERS
 
 BACKENDS = ("fast", "stock")
-EVERY_MODEL = [(name, "stock") for name in CLASSIFIERS] + [(name, "fast") for name in fast.MODELS]
+EVERY_MODEL = [(name, "stock") for name in CLASSIFIERS] + [(name, "fast") for name in rewritten()]
 
 # scikit-learn 1.5.2's AdaBoostClassifier(n_estimators=100, algorithm="SAMME.R"), fitted to
 # X[:700] and Y[:700] % classes, on X[-80:]. Three seeds gave the same predictions.
@@ -57,7 +61,7 @@ def both(name, x, y, queries, seed=0):
 
 def test_import_loads_no_heavy_library():
     code = (
-        "import sys, ppds_bench.scorers.classifiers;"
+        "import sys, ppds_bench.scorers.base;"
         "assert not {'sklearn', 'xgboost', 'numba', 'torch'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
@@ -65,7 +69,7 @@ def test_import_loads_no_heavy_library():
 
 def test_twelve_are_listed():
     assert len(CLASSIFIERS) == 12
-    assert set(CLASSIFIERS) == set(stock.MODELS)
+    assert {"cnn", *CLASSIFIERS} == set(published_accuracy("dpgan", "mnist", "eps1"))
 
 
 @pytest.mark.parametrize(("name", "backend"), EVERY_MODEL)
@@ -149,7 +153,7 @@ def test_regression_tree_is_scikit_learns(kind):
     for label in range(10):
         target = frozen((Y[rows] == label) + np.random.default_rng(label).normal(0, 0.3, len(rows)))
         ones = np.ones(len(rows))
-        tree = gradient_trees.grow(x, rows, orders, np.arange(64), target, ones, fast._GBM)
+        tree = gradient_trees.grow(x, rows, orders, np.arange(64), target, ones, gbm._RULES)
         leaves = gradient_trees.leaves(x, *tree)[rows]
         fitted = np.bincount(leaves, target)[leaves] / np.bincount(leaves)[leaves]
         expected = DecisionTreeRegressor(max_depth=3, random_state=0).fit(x[rows], target)
@@ -180,14 +184,14 @@ def test_trees_score_alike_on_other_pixels_than_they_were_fitted_to(name, fits):
 
 def test_gbm_steps_as_scikit_learn_does_after_an_overshoot(monkeypatch):
     """The huge rate gives some rows a chance below 1e-16, as small leaves do at the usual one."""
-    monkeypatch.setattr(fast, "_RATE", 50.0)
-    monkeypatch.setattr(fast, "_ROUNDS", 2)
+    monkeypatch.setattr(gbm, "RATE", 50.0)
+    monkeypatch.setattr(gbm, "ROUNDS", 2)
     random = np.random.default_rng(7)
     y, x = random.integers(3, size=200), frozen(random.random((200, 1)))
     model = GradientBoostingClassifier(
         n_estimators=2, learning_rate=50, subsample=0.1, random_state=0
     )
-    np.testing.assert_array_equal(fast.gbm(x, y, x, 0)[0], model.fit(x, y).predict(x))
+    np.testing.assert_array_equal(gbm.fast(x, y, x, 0)[0], model.fit(x, y).predict(x))
 
 
 def test_a_prediction_does_not_depend_on_the_other_queries():
@@ -199,7 +203,7 @@ def test_a_prediction_does_not_depend_on_the_other_queries():
 @pytest.mark.parametrize("classes", [2, 4])
 def test_xgboost_is_exact_when_no_columns_are_drawn(kind, classes):
     arguments = frozen(PIXELS[kind][:600, 16:40]), Y[:600] % classes, frozen(X[600:, 16:40]), 0
-    ours, theirs = (side.xgboost(*arguments, column_share=1) for side in (fast, stock))
+    ours, theirs = (fit(*arguments, column_share=1) for fit in (xgboost.fast, xgboost.stock))
     np.testing.assert_array_equal(ours[0], theirs[0])
     assert np.abs(ours[1] - theirs[1]).mean() < 1e-3
 
@@ -220,7 +224,7 @@ def test_mlp_takes_scikit_learns_steps(kind, classes, monkeypatch):
     """Few epochs, because rounding differences grow. The last batch of each is short."""
     monkeypatch.setattr(mlp, "_MAX_EPOCHS", 8)
     x, y = PIXELS[kind][:450], Y[:450] % classes
-    with pytest.warns(stock.ConvergenceWarning):
+    with pytest.warns(ConvergenceWarning):
         expected = MLPClassifier(max_iter=8, random_state=3).fit(x, y).predict_proba(X)
     np.testing.assert_allclose(mlp.mlp(x, y, X, 3)[1], expected, atol=1e-4)
 

@@ -12,8 +12,9 @@ from support import fitted, sampled
 from ppds_bench.config.settings import MethodSpec
 from ppds_bench.core import Schema
 from ppds_bench.data import datasets
-from ppds_bench.pipeline import fit, workers
+from ppds_bench.pipeline import fit
 from ppds_bench.store import run_table
+from ppds_bench.store.files import read_samples
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "store-v1"
 
@@ -52,7 +53,7 @@ def test_the_checkpoint_resumes_to_the_generator_that_draws_the_samples(old):
     assert all(torch.allclose(resumed.state[name], stored[name], atol=5e-3) for name in stored)
     assert resumed.receipt["releases"][0]["uses"] == 40
 
-    samples = workers.read_samples(only(old, "samples/*/samples.npz"), round_pixels=False)
+    samples = read_samples(only(old, "samples/*/samples.npz"), round_pixels=False)
     assert np.allclose(sampled(method, stored, schema, len(samples)).x, samples.x, atol=1e-4)
 
 

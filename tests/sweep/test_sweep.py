@@ -190,7 +190,7 @@ def test_the_runs_of_a_stand_in_winner_leave_the_report(ppds, inline, tmp_path):
 def test_a_failed_metric_keeps_the_accuracies_and_a_new_version_is_measured(ppds, monkeypatch):
     line = f"sweep {CELL} grid=none repeats=1 --json".replace("metrics=[]", "metrics=[kl]")
     with monkeypatch.context() as patch:
-        patch.setattr("ppds_bench.metrics.fidelity.on_pixels", lambda *_: 1 / 0)
+        patch.setattr("ppds_bench.metrics.sets.Sets.derived", lambda *_: 1 / 0)
         cell = cell_of(ppds(line), exit_code=1)
     assert [failure["job"] for failure in cell["failures"]] == ["repeat 1: metrics"]
     assert "lda" in cell["results"][0]["accuracy"]

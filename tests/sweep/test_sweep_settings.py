@@ -2,10 +2,10 @@ import shutil
 from pathlib import Path
 
 import pytest
+from support import METHODS
 
 from ppds_bench.config import compose_run
 from ppds_bench.config.sweep import compose_sweep
-from ppds_bench.core.protocol import METHODS
 
 
 def searches(line, folder=None):

@@ -17,6 +17,8 @@ MAX_VALUES = 2**31
 """Images times pixels times channels: 8.6 GB once read."""
 MAX_SIDE = 4096
 CHUNK = 2**20
+DIMMEST_WHITE = 32
+"""Integers that all lie below this are not taken for 8-bit pixels."""
 
 _FIRST: Layout = "channels-first"
 _LAST: Layout = "channels-last"
@@ -123,7 +125,7 @@ def finish(
     pixel_range: tuple[float, float] | None,
 ) -> Arrays:
     """`x` holds the values that were stored as `dtype`, and is rewritten in place."""
-    labels, labels_note = _labels(name, labels)
+    labels, labels_note = labels_of(name, labels)
     x = x.reshape(len(x), *form.shape)
     least, most = float(x.min()), float(x.max())
     if not math.isfinite(least + most):
@@ -187,7 +189,7 @@ def _range(name: str, dtype: np.dtype[Any], least: float, most: float) -> tuple[
     if dtype.name == "uint16":
         if most >= 2**15:
             return 0, 2**16 - 1
-    elif least >= 0 and 32 <= most <= 255 + _SLACK:
+    elif least >= 0 and DIMMEST_WHITE <= most <= 255 + _SLACK:
         return 0, 255
     raise AmbiguousError(
         f"{name} has {dtype.name} pixels from {least:.4g} to {most:.4g}, "
@@ -196,7 +198,7 @@ def _range(name: str, dtype: np.dtype[Any], least: float, most: float) -> tuple[
     )
 
 
-def _labels(name: str, labels: NDArray[Any]) -> tuple[NDArray[Any], str]:
+def labels_of(name: str, labels: NDArray[Any]) -> tuple[NDArray[Any], str]:
     kind = labels.dtype.kind
     if labels.ndim == 2 and labels.shape[1] != 1:
         if not (((labels == 1).sum(1) == 1) & ((labels != 0).sum(1) == 1)).all():

@@ -66,6 +66,14 @@ def load(archive: Archive, data_dir: Path | None, part: Literal["train", "test"]
     return _records(*(_read(archive, paths[i], archive.checksums[i]) for i in files))
 
 
+def mnist(data_dir: Path | None, part: Literal["train", "test"]) -> Records:
+    return load(ARCHIVES["mnist"], data_dir, part)
+
+
+def fashion_mnist(data_dir: Path | None, part: Literal["train", "test"]) -> Records:
+    return load(ARCHIVES["fashion_mnist"], data_dir, part)
+
+
 def _records(images: bytes, labels: bytes) -> Records:
     count, height, width = np.frombuffer(images, ">u4", 3, offset=4)
     pixels = np.frombuffer(images, np.uint8, offset=16).reshape(count, 1, height, width)

@@ -4,36 +4,27 @@ import math
 import tokenize
 import zipfile
 import zlib
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from ppds_bench.core import UsageError
 from ppds_bench.data.images import arrays
-from ppds_bench.data.images.arrays import AmbiguousError, Arrays, Layout, Shape
-
-__all__ = ["AmbiguousError", "Arrays", "read"]
+from ppds_bench.data.images.arrays import Arrays, Form, Layout, Shape
 
 KEYS = (("data", "labels"), ("data_x", "data_y"), ("x", "y"))
 """DP-MERF's, GS-WGAN's, and ours."""
 MAX_LABEL_BYTES = 2**30
+LARGE = 2**28
+"""From this many values on, 8-bit images stay bytes: floats take four times the memory."""
 
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, ValueError),
     *(RuntimeError, SyntaxError, tokenize.TokenError),
 )
-
-
-@dataclass(frozen=True)
-class _Header:
-    key: str
-    shape: Shape
-    fortran_order: bool
-    dtype: np.dtype[Any]
-    start: int
 
 
 def read(
@@ -47,14 +38,51 @@ def read(
 
     Raises AmbiguousError where the file does not show its layout or range, and none is given.
     """
+    stored = _load(path, layout, shape)
+    return _converted(str(path), stored, pixel_range)
+
+
+def read_compactly(path: Path) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Channels-first images and their labels: as `read` gives them, or bytes if they are many."""
+    stored = _load(path, None, None)
+    x, form = stored.images, stored.form
+    if x.dtype != np.uint8 or x.size < LARGE or x.max() < arrays.DIMMEST_WHITE:
+        found = _converted(str(path), stored, None)
+        return found.x, found.labels
+    if form.layout == "channels-last":
+        x = x.reshape(-1, *form.shape[1:], form.shape[0]).transpose(0, 3, 1, 2)
+    return x.reshape(-1, *form.shape), arrays.labels_of(str(path), stored.labels)[0]
+
+
+class _Stored(NamedTuple):
+    keys: tuple[str, str]
+    images: NDArray[Any]
+    labels: NDArray[Any]
+    form: Form
+
+
+def _converted(name: str, stored: _Stored, pixel_range: tuple[float, float] | None) -> Arrays:
+    with np.errstate(over="ignore"):
+        x = np.ascontiguousarray(stored.images, np.float32)
+    found = arrays.finish(name, x, stored.images.dtype, stored.form, stored.labels, pixel_range)
+    return replace(found, notes=("keys {} and {}".format(*stored.keys), *found.notes))
+
+
+def _load(path: Path, layout: Layout | None, shape: Shape | None) -> _Stored:
+    """The sizes are checked first, because NumPy allocates whatever a header asks for."""
     name = str(path)
     try:
         with zipfile.ZipFile(path) as archive:
-            images, labels = (_header(name, archive, key) for key in _keys(name, archive))
-            form = arrays.form_of(name, images.shape, images.dtype, labels.shape, layout, shape)
-            if math.prod(labels.shape) * labels.dtype.itemsize > MAX_LABEL_BYTES:
+            keys = _keys(name, archive)
+            images, labels = (_header(name, archive, key) for key in keys)
+            form = arrays.form_of(name, *images, labels[0], layout, shape)
+            if math.prod(labels[0]) * labels[1].itemsize > MAX_LABEL_BYTES:
                 raise UsageError(f"{name} has over 1 GB of labels. Save them as integers.")
-            x, y = _load(archive, images, np.float32), _load(archive, labels, labels.dtype)
+            for key, (sides, dtype) in zip(keys, (images, labels), strict=True):
+                if archive.getinfo(f"{key}.npy").file_size < math.prod(sides) * dtype.itemsize:
+                    raise EOFError
+        with np.load(path, allow_pickle=False) as held:
+            return _Stored(keys, held[keys[0]], held[keys[1]], form)
     except OSError as error:
         raise UsageError(f"Cannot read {name}: {error.strerror or error}.") from None
     except _DAMAGE:
@@ -62,8 +90,6 @@ def read(
             f"{name} is truncated, damaged or not an .npz file (a pickle is never loaded). "
             "Save it again with numpy.savez(path, x=images, y=labels)."
         ) from None
-    found = arrays.finish(name, x, images.dtype, form, y, pixel_range)
-    return replace(found, notes=(f"keys {images.key} and {labels.key}", *found.notes))
 
 
 def _keys(name: str, archive: zipfile.ZipFile) -> tuple[str, str]:
@@ -79,30 +105,15 @@ def _keys(name: str, archive: zipfile.ZipFile) -> tuple[str, str]:
     )
 
 
-def _header(name: str, archive: zipfile.ZipFile, key: str) -> _Header:
+def _header(name: str, archive: zipfile.ZipFile, key: str) -> tuple[Shape, np.dtype[Any]]:
     formats = np.lib.format
     with archive.open(f"{key}.npy") as member:
         first = formats.read_magic(member) == (1, 0)
         parse = formats.read_array_header_1_0 if first else formats.read_array_header_2_0
-        header = _Header(key, *parse(member), start=member.tell())
-    if header.dtype.hasobject:
+        shape, _, dtype = parse(member)
+    if dtype.hasobject:
         raise UsageError(
             f"{name} holds {key!r} as pickled Python objects, and loading those could run code. "
             "Save arrays of numbers or text, with all images of one size."
         )
-    return header
-
-
-def _load(archive: zipfile.ZipFile, header: _Header, dtype: DTypeLike) -> NDArray[Any]:
-    """Converted piece by piece, so that the stored type never sits in memory beside the result."""
-    count, width = math.prod(header.shape), header.dtype.itemsize
-    if archive.getinfo(f"{header.key}.npy").file_size != header.start + count * width:
-        raise EOFError
-    values = np.empty(count, dtype)
-    with archive.open(f"{header.key}.npy") as member, np.errstate(over="ignore"):
-        member.read(header.start)
-        for start in range(0, count, arrays.CHUNK):
-            part = values[start : start + arrays.CHUNK]
-            part[:] = np.frombuffer(member.read(len(part) * width), header.dtype, len(part))
-    order: Any = "F" if header.fortran_order else "C"
-    return np.ascontiguousarray(values.reshape(header.shape, order=order))
+    return shape, dtype

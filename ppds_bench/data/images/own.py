@@ -5,6 +5,7 @@ import hashlib
 import operator
 import re
 import unicodedata
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,14 +14,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppds_bench.core import Records, UsageError
+from ppds_bench.core.dataset import Reader
 from ppds_bench.data.datasets import SELECTION_SIZE, Splits
-from ppds_bench.data.images import decoding, folders, manifest, npz, npz_bytes
+from ppds_bench.data.images import arrays, decoding, folders, manifest, npz
 from ppds_bench.data.images.decoding import Images, Listing, Mode, Size
 
 MAX_CLASSES = 1000
 _SAMPLES = (2000, 60_000)
 _SAMPLE_VALUES = 2**28
 _WARP_STRENGTH = 0.3
+_DATASETS_KEPT = 4
+_kept: dict[object, tuple[object, "OwnData"]] = {}
 _TEST, _FRACTION, _SELECTION, _IDENTITY = range(4)
 """What each of the four words of a record's hash is for."""
 
@@ -127,17 +131,42 @@ class OwnData:
         return found
 
 
-_latest: dict[object, OwnData] = {}
-
-
 def load(train: Path, test: Path | None, size: Size | None, mode: Mode) -> OwnData:
     """The images are decoded once in a process, and again only if a file has changed."""
+    if test and test.exists() and train.exists() and test.samefile(train):
+        raise UsageError("--train and --test name the same images. Leave out --test to hold some.")
     given = {path: _listing(path) for path in (train, test) if path}
-    key = (train, test, size, mode, *(_stamp(path, found) for path, found in given.items()))
-    if key not in _latest:
-        _latest.clear()
-        _latest[key] = _read(train, test, given, size, mode)
-    return _latest[key]
+    stamp = tuple(_stamp(path, found) for path, found in given.items())
+    key = (train, test, size, mode)
+    kept = _kept.pop(key, None)
+    if not kept or kept[0] != stamp:
+        del kept
+        readers = {
+            str(path): functools.partial(_images, path, found) for path, found in given.items()
+        }
+        # The prefix keeps a folder named mnist apart from the built-in dataset.
+        name = "own-" + re.sub(r"\W+", "-", unicodedata.normalize("NFC", train.stem))[:40]
+        kept = stamp, _read(name, readers, size, mode, from_array=not given[train])
+    _kept[key] = kept
+    if len(_kept) > _DATASETS_KEPT:
+        del _kept[next(iter(_kept))]
+    return kept[1]
+
+
+@functools.lru_cache(maxsize=_DATASETS_KEPT)
+def supplied(name: str, read: Reader, size: Size | None, mode: Mode) -> OwnData:
+    """The images of a plug-in's function, which may have no test set."""
+    try:
+        given = {f"{name}'s {part} set": read(part) for part in ("train", "test")}
+        pairs = {place: (np.asarray(p[0]), np.asarray(p[1])) for place, p in given.items() if p}
+    except Exception as error:  # The user's code may raise anything.
+        raise UsageError(
+            f"Cannot read the dataset {name!r}. {type(error).__name__}: {error}"
+        ) from None
+    if next(iter(given)) not in pairs:
+        raise UsageError(f"The dataset {name!r} gave no training images.")
+    readers = {place: functools.partial(_images, pair, None) for place, pair in pairs.items()}
+    return _read(name, readers, size, mode, from_array=True)
 
 
 def _listing(path: Path) -> Listing | None:
@@ -160,16 +189,20 @@ def _stamp(path: Path, listing: Listing | None) -> int:
 
 
 def _read(
-    train: Path, test: Path | None, given: dict[Path, Listing | None], size: Size | None, mode: Mode
+    name: str,
+    readers: Mapping[str, Callable[[Size | None, Mode], Images]],
+    size: Size | None,
+    mode: Mode,
+    *,
+    from_array: bool,
 ) -> OwnData:
-    if test and test.samefile(train):
-        raise UsageError("--train and --test name the same images. Leave out --test to hold some.")
-    found = _images(train, given[train], size, mode)
-    classes = _classes(train, found.labels)
-    tested = None
-    if test:
+    """`readers` has the training images under their place, and then any test images."""
+    train, *tests = readers
+    found = readers[train](size, mode)
+    classes, tested = _classes(train, found.labels), None
+    for test in tests:
         channels, height, width = found.pixels.shape[1:]
-        other = _images(test, given[test], (height, width), "grey" if channels == 1 else "rgb")
+        other = readers[test]((height, width), "grey" if channels == 1 else "rgb")
         if unknown := sorted(set(other.labels) - set(classes)):
             raise UsageError(
                 f"The label {unknown[0]!r} is in {test} but not in {train}. "
@@ -177,18 +210,24 @@ def _read(
             )
         tested = Part(other, classes)
     public = ("class names", "image shape", "dataset size")
-    # The prefix keeps a folder named mnist apart from the built-in dataset.
-    name = "own-" + re.sub(r"\W+", "-", unicodedata.normalize("NFC", train.stem))[:40]
-    scale = () if given[train] else ("the array's pixel range and depth",)
+    scale = ("the array's pixel range and depth",) if from_array else ()
     return OwnData(name, classes, Part(found, classes), tested, public + scale)
 
 
-def _images(path: Path, listing: Listing | None, size: Size | None, mode: Mode) -> Images:
+def _images(
+    source: Path | tuple[NDArray[Any], NDArray[Any]],
+    listing: Listing | None,
+    size: Size | None,
+    mode: Mode,
+) -> Images:
     if listing:
         return decoding.from_files(listing, size=size, mode=mode)
     try:
-        x, labels = npz_bytes.read(path) or operator.attrgetter("x", "labels")(npz.read(path))
-    except npz.AmbiguousError as error:
+        if isinstance(source, Path):
+            x, labels = npz.read_compactly(source)
+        else:
+            x, labels = operator.attrgetter("x", "labels")(arrays.convert(*source))
+    except arrays.AmbiguousError as error:
         raise UsageError(
             f"{error.cause} Save floats in [0, 1], shaped (images, height, width) if grey, or "
             "(images, 3, height, width) with a width other than 1 or 3; or use class folders."
@@ -197,7 +236,7 @@ def _images(path: Path, listing: Listing | None, size: Size | None, mode: Mode) 
     return decoding.from_array(x, names, size=size, mode=mode)
 
 
-def _classes(path: Path, labels: list[str]) -> tuple[str, ...]:
+def _classes(path: str, labels: list[str]) -> tuple[str, ...]:
     """In alphabetical order, after whole numbers in theirs."""
     names = set(labels)
     if not 2 <= len(names) <= MAX_CLASSES:

@@ -11,13 +11,15 @@ import numpy as np
 import threadpoolctl
 
 from ppds_bench.core import Json
-from ppds_bench.core.metrics import Measured, Value
+from ppds_bench.core.metric import Measured, Value
 from ppds_bench.pipeline.cell import Cell
-from ppds_bench.store.folder import Store, key_of
+from ppds_bench.store.folder import Store
+from ppds_bench.store.formats import METRICS, StoredMetric
+from ppds_bench.store.keys import key_of
 
 
-def cached(cell: Cell, inputs: Json, make: Callable[[Path], Measured]) -> Measured:
-    """The stored result for `inputs`, or that of `make(out)`, which writes pictures into `out`.
+def cached(cell: Cell, inputs: Json, make: Callable[[], Measured]) -> Measured:
+    """The stored result for `inputs`, or that of `make()`, with its figures as PNG files.
 
     A crash becomes a `JobError` that names its log, and is not stored.
     """
@@ -26,32 +28,37 @@ def cached(cell: Cell, inputs: Json, make: Callable[[Path], Measured]) -> Measur
         started = time.monotonic()
         blas = threadpoolctl.ThreadpoolController().select(user_api="blas")
         with blas.limit(limits=min([cell.cores, *(lib["num_threads"] for lib in blas.info())])):
-            measured = make(out)
+            measured = make()
+        for name, figure in measured.figures.items():
+            figure.savefig(out / f"{name}.png")
         return {
             "inputs": inputs,
             "values": {name: _stored(value) for name, value in measured.values.items()},
-            "pictures": {name: path.name for name, path in measured.pictures.items()},
+            "pictures": {name: f"{name}.png" for name in measured.figures},
             "warnings": measured.warnings,
             "seconds": time.monotonic() - started,
         }
 
     store, key = cell.store, key_of(inputs)
-    files = tuple((store.read("metrics", key) or {}).get("pictures", {}).values())
+    stored = store.read(METRICS, key)
+    files = tuple(stored["pictures"].values()) if stored else ()
     label = cell.label(f"metric {inputs['metric']}" if "metric" in inputs else "metrics")
-    return restored(store, store.produce("metrics", key, label, files, write, cell.progress.note))
+    return restored(store, store.produce(METRICS, key, label, files, write, cell.progress.note))
 
 
-def restored(store: Store, record: Json) -> Measured:
-    folder = store.folder("metrics", record["id"])
+def restored(store: Store, record: StoredMetric) -> Measured:
+    folder = store.folder(METRICS, record["id"])
     return Measured(
-        {
-            name: Value(**{**value, "interval": value["interval"] and tuple(value["interval"])})
-            for name, value in record["values"].items()
-        },
+        {name: _restored(dict(value)) for name, value in record["values"].items()},
         {name: folder / file for name, file in record["pictures"].items()},
         record["warnings"],
         record["seconds"],
     )
+
+
+def _restored(fields: Json) -> Value:
+    fields["interval"] = fields["interval"] and tuple(fields["interval"])
+    return Value(**fields)
 
 
 def _stored(value: Value) -> Json:

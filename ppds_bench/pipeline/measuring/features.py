@@ -13,7 +13,8 @@ import platformdirs
 from ppds_bench.core import Json, Records, UsageError
 from ppds_bench.core.arrays import Floats, Pixels
 from ppds_bench.pipeline.cell import Cell
-from ppds_bench.store.folder import key_of
+from ppds_bench.store.formats import EXTRACTORS, FEATURES
+from ppds_bench.store.keys import key_of
 
 if TYPE_CHECKING:
     from ppds_bench.metrics.pretrained import Network
@@ -42,15 +43,15 @@ def whole_train(cell: Cell) -> Records:
 class Lenet:
     """Trained on first use, and then shared through the store by every run on the dataset."""
 
-    limit = None
+    limit: int | None = None
 
     def __init__(self, cell: Cell, train: Records) -> None:
         n_classes = cell.config.schema.n_classes
         inputs = {"version": RECIPE, "data": train.digest(), "classes": n_classes}
 
         def make(work: Path, out: Path) -> Json:
+            from ppds_bench.core import devices
             from ppds_bench.metrics import lenet_features
-            from ppds_bench.pipeline import devices
 
             with devices.threads(1):
                 weights = lenet_features.train(train, n_classes)
@@ -60,14 +61,14 @@ class Lenet:
 
         key, label = key_of(inputs), f"LeNet features of {cell.config.dataset.name}"
         files = ("weights.npz",)
-        record = cell.store.produce("extractors", key, label, files, make, cell.progress.note)
-        self.description = {"name": "lenet", "weights": record["digest"][:16], "recipe": key}
-        with np.load(cell.store.folder("extractors", key) / files[0], allow_pickle=False) as arrays:
+        record = cell.store.produce(EXTRACTORS, key, label, files, make, cell.progress.note)
+        self.description: Json = {"name": "lenet", "weights": record["digest"][:16], "recipe": key}
+        with np.load(cell.store.folder(EXTRACTORS, key) / files[0], allow_pickle=False) as arrays:
             self._weights = dict(arrays)
 
     def features(self, x: Pixels) -> Pixels:
+        from ppds_bench.core import devices
         from ppds_bench.metrics import lenet_features
-        from ppds_bench.pipeline import devices
 
         with devices.threads(1):
             return lenet_features.features(self._weights, x)
@@ -81,7 +82,8 @@ class Pretrained:
     """Inception or DINOv2. Missing weights are downloaded, or refused with a `UsageError`."""
 
     def __init__(self, cell: Cell, name: str) -> None:
-        self._cell, self._name, self.limit = cell, name, LIMITS[name]
+        self._cell, self._name = cell, name
+        self.limit: int | None = LIMITS[name]
         self._path = _inception_file(cell) if name == "inception" else _dinov2_file()
         try:
             with self._path.open("rb") as file:
@@ -91,12 +93,12 @@ class Pretrained:
                 f"Cannot read the weights {self._path}: {error.strerror}. Check the path."
             ) from None
         recipe = key_of({"version": RECIPE, "weights": weights})
-        self.description = {"name": name, "weights": weights, "recipe": recipe}
+        self.description: Json = {"name": name, "weights": weights, "recipe": recipe}
 
     @cached_property
     def network(self) -> "Network":
+        from ppds_bench.core import devices
         from ppds_bench.metrics import pretrained
-        from ppds_bench.pipeline import devices
 
         device = devices.resolve(self._cell.config.device)
         if self._name == "inception":
@@ -115,13 +117,13 @@ class Pretrained:
             return {"inputs": inputs}
 
         key, label, files = key_of(inputs), cell.label(f"{self._name} features"), ("features.npy",)
-        cell.store.produce("features", key, label, files, make, cell.progress.note)
-        return np.load(cell.store.folder("features", key) / files[0], allow_pickle=False)
+        cell.store.produce(FEATURES, key, label, files, make, cell.progress.note)
+        return np.load(cell.store.folder(FEATURES, key) / files[0], allow_pickle=False)
 
     def _compute(self, x: Pixels) -> Pixels:
         import torch
 
-        from ppds_bench.pipeline import devices
+        from ppds_bench.core import devices
 
         network, parts = self.network, []
         task = self._cell.progress.task(self._name, len(x))
@@ -152,13 +154,9 @@ def _dinov2_file() -> Path:
         )
     import huggingface_hub as hub
 
-    def fetch(name: str) -> Path:
-        held = hub.try_to_load_from_cache(DINOV2, name)
-        return Path(held if isinstance(held, str) else hub.hf_hub_download(DINOV2, name))
-
     try:
-        fetch("config.json")
-        return fetch("model.safetensors")
+        hub.hf_hub_download(DINOV2, "config.json")
+        return Path(hub.hf_hub_download(DINOV2, "model.safetensors"))
     except Exception as error:
         raise UsageError(
             f"Could not download {DINOV2} ({type(error).__name__}). Copy it into the Hugging Face "

@@ -1,20 +1,19 @@
 """The fidelity and utility metrics of one synthetic set. See docs/metrics.md."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
-from ppds_bench.config import RunConfig
-from ppds_bench.core import JobError, Json
-from ppds_bench.core.metrics import METRICS, Measured, Value, quality
+from ppds_bench.core import JobError, Json, Records
+from ppds_bench.core.metric import Measured, Metric, merged
 from ppds_bench.metrics import utility
-from ppds_bench.metrics.sets import ROLES, Comparison
+from ppds_bench.metrics.sets import ROLES, Role, Sets, space_of
 from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.measuring import features
 from ppds_bench.pipeline.measuring.cache import cached
-from ppds_bench.pipeline.workers import Outcome
+from ppds_bench.store.files import read_samples
+from ppds_bench.store.formats import SAMPLES, StoredSamples
 
 VERSION = 1
-"""Raise it whenever a value or a picture changes, so that stored ones are not reused."""
+"""Raise it when what all these metrics share changes. Each has a `version` in its config too."""
 SMALL = {"dinov2": 384, "inception": 2048}
 """With fewer images than it has features, a set's covariance is singular."""
 _SMALL = 250
@@ -23,71 +22,68 @@ _SETS = {"train": "real training", "synthetic": "synthetic", "test": "real test"
 
 def check(cell: Cell) -> None:
     """Refuse, before any training, what cannot be measured."""
-    for space in dict.fromkeys(_spaces(cell.config).values()):
+    for space in {space_of(metric, cell.config.evaluation.features) for metric in _chosen(cell)}:
         if space in features.LIMITS:
             _ = features.Pretrained(cell, space).network
 
 
-def measure(cell: Cell, sampled: Json, outcomes: Mapping[str, Outcome]) -> Measured:
+def measure(cell: Cell, sampled: StoredSamples, outcomes: Mapping[str, Json]) -> Measured:
     """`outcomes` has each classifier's outcome, with the CNN at its chosen rate."""
-    spaces, sets = _spaces(cell.config), Comparison(cell, sampled)
-    if not spaces:
+    if not (metrics := _chosen(cell)):
         return Measured()
-    found = []
-    for name, space in spaces.items():
+    sets, found = _sets(cell, sampled, outcomes), []
+    for metric in metrics:
         try:
-            found.append(_one(name, space, sets, outcomes))
+            found.append(_one(cell, metric, sets, sampled))
         except JobError as error:
-            reason = str(error).splitlines()[0]
-            value = Value(name, name, METRICS[name].better, None, reason=reason)
+            name, reason = metric.name, str(error).splitlines()[0]
+            value = metric.value(None, reason=reason)
             warning = f"The metric {name} failed. `ppds status` names its log."
             found.append(Measured({name: value}, warnings=[warning], failures={name: reason}))
-    least = max(SMALL.get(space or "", _SMALL) for space in spaces.values())
-    return Measured(
-        {name: value for m in found for name, value in m.values.items()},
-        {name: path for m in found for name, path in m.pictures.items()},
-        _small(sets, least) + [warning for m in found for warning in m.warnings],
-        sum(m.seconds for m in found),
-        {name: reason for m in found for name, reason in m.failures.items()},
+    least = max(SMALL.get(space_of(metric, sets.features) or "", _SMALL) for metric in metrics)
+    return merged([Measured(warnings=_small(sets, least)), *found])
+
+
+def _chosen(cell: Cell) -> list[Metric]:
+    return cell.metrics("pixels", "features", "lenet", "inception", "answers")
+
+
+def _sets(cell: Cell, sampled: StoredSamples, outcomes: Mapping[str, Json]) -> Sets:
+    evaluation = cell.config.evaluation
+
+    def read(role: Role) -> Records:
+        if role == "synthetic":
+            path = cell.store.folder(SAMPLES, sampled["id"]) / "samples.npz"
+            return read_samples(path, round_pixels=evaluation.round_pixels)
+        return features.whole_train(cell) if role == "train" else cell.splits.test
+
+    return Sets(
+        cell.config.schema.classes,
+        read,
+        sum(sampled["class_counts"]),
+        lambda name: features.extractor(cell, name),
+        evaluation.features,
+        utility.answers(outcomes),
     )
 
 
-def _spaces(config: RunConfig) -> dict[str, str | None]:
-    """The run's metrics, and the network that each one needs."""
-    needs: dict[str, str | None] = {
-        **dict.fromkeys(metric.name for metric in quality.ON_PIXELS),
-        **{metric.name: config.evaluation.features for metric in quality.ON_FEATURES},
-        **dict.fromkeys(["is", *utility.LABELS], "lenet"),
-        "fid": "inception",
-    }
-    return {name: needs[name] for name in config.metrics if name in needs}
-
-
-def _one(
-    name: str, space: str | None, sets: Comparison, outcomes: Mapping[str, Outcome]
-) -> Measured:
-    scored = utility.answers(outcomes) if name in utility.LABELS else None
-
-    def make(out: Path) -> Measured:
-        if scored is not None:
-            return utility.measure(name, sets, scored)
-        from ppds_bench.metrics import fidelity
-
-        if space:
-            return fidelity.InSpace(name, sets, space).measure(out)
-        return fidelity.on_pixels(name, sets)
-
+def _one(cell: Cell, metric: Metric, sets: Sets, sampled: StoredSamples) -> Measured:
+    space = space_of(metric, sets.features)
     inputs = {
         "version": VERSION,
-        "metric": name,
-        **sets.inputs,
-        "extractor": space and sets.extractor(space).description,
-        "classifiers": scored,
+        "metric": metric.name,
+        "metric_version": metric.version,
+        "samples": sampled["digest"],
+        "round_pixels": cell.config.evaluation.round_pixels,
+        "classes": sets.classes,
+        "splits": {"train": sets.images("train").digest(), "test": sets.images("test").digest()},
+        "extractor": space and sets.space(space).description,
+        "classifiers": sets.answers if metric.needs == "answers" else None,
     }
-    return cached(sets.cell, inputs, make)
+    return cached(cell, inputs, lambda: metric.measure(metric, sets))
 
 
-def _small(sets: Comparison, least: int) -> list[str]:
+def _small(sets: Sets, least: int) -> list[str]:
     few = [f"{sets.size(role):,} {_SETS[role]}" for role in ROLES if sets.size(role) < least]
     consequence = f"Below {least:,}, metrics are noisy and distances come out too large."
     return [f"Small sample: only {' and '.join(few)} images. {consequence}"] if few else []

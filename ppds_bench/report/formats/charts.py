@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from ppds_bench.report import lists
+from ppds_bench.report.lists import BUILT_IN
 from ppds_bench.report.rows import Row
-from ppds_bench.report.sections import BUILT_IN, Section
-from ppds_bench.report.tables.accuracy import HEADS
+from ppds_bench.report.sections import Section
 
 LEFT, RIGHT, TOP, BOTTOM = 46, 428, 12, 262
 _MARGIN = 18
@@ -102,7 +103,7 @@ def _chart(
     return Chart(
         title,
         f"{label} (log scale)",
-        f"{HEADS[section.headline]} accuracy, %",
+        f"{lists.head(section.headline)} accuracy, %",
         [(across(x), f"{x:,g}") for x in ticks] + [(across(math.inf), "∞")] * infinite,
         [(BOTTOM - scale * (y - floor), str(y)) for y in range(floor, ceiling + 1, step)],
         points,

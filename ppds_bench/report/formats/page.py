@@ -47,9 +47,9 @@ def _samples(row: Row, read: ReadPicture) -> Picture:
     if not row.runs:
         return Picture("", row.absence or "failed")
     real = variant.method == "real" and not variant.outside
-    if variant.dataset.digest and real:
+    if variant.dataset.private and real:
         return Picture("", "Left out: this picture shows your real records.")
-    if variant.dataset.digest and variant.guarantee != "dp":
+    if variant.dataset.private and variant.guarantee != "dp":
         why = f"with guarantee {variant.guarantee}, samples may copy your real records"
         return Picture("", f"Left out: {why}.")
     source = _embedded(row, "picture", read)
@@ -59,7 +59,7 @@ def _samples(row: Row, read: ReadPicture) -> Picture:
 
 def _plots(section: Section, read: ReadPicture) -> list[Picture]:
     """The closest pairs are real records, so own data never has them."""
-    names = [name for name in _PLOTS if not (section.dataset.digest and name == "pairs")]
+    names = [name for name in _PLOTS if not (section.dataset.private and name == "pairs")]
     plots: list[Picture] = []
     for row in (row for row in section.rows if row.shown):
         for name in names:

@@ -5,16 +5,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from ppds_bench.core.protocol import CLASSIFIERS, SCENARIOS
-from ppds_bench.core.published import METHODS, published
+from ppds_bench.core.protocol import CNN, SCENARIOS
+from ppds_bench.core.published import published
+from ppds_bench.report import lists
+from ppds_bench.report.lists import SOK_METHODS
 from ppds_bench.report.rows import Row
 from ppds_bench.report.runs import Extractor, MetricValue
 from ppds_bench.report.sections import Section, slug, unique
 from ppds_bench.report.stats import Mean, mark_best
 from ppds_bench.report.tables.grid import Column, Content, Line, N, Table, lead, lead_columns
 
-_HEADS = "CNN MLP LogReg Forest G-NB B-NB SVC Tree LDA Ada Bagging GBM XGB"
-HEADS = dict(zip(CLASSIFIERS, _HEADS.split(), strict=True))
 MEANS = "Mean ± half the 95% t-interval over n repeats; a dash is a value that was not measured."
 ACCURACY = "Accuracy in percent on the real test set."
 BOLD = "Bold: the best dp row of a budget, and those that cannot be told from it."
@@ -56,14 +56,16 @@ def _lines(rows: Sequence[Row], values: Sequence[Sequence[Content]]) -> list[Lin
 
 def scenario_tables(section: Section) -> Iterator[Table]:
     metrics = fidelity(section)
-    columns = [Column(name, head, "mean") for name, head in HEADS.items()]
+    columns = [Column(name, lists.head(name), "mean") for name in section.scorers]
     for (name, space), reading in metrics.items():
         key = f"frechet_{slug(space.name)}" if name == "frechet" else name
         columns.append(Column(key, reading.label, "mean", ".2f" if name == "is" else ".1f"))
-    higher = [True] * len(HEADS) + [reading.better == "higher" for reading in metrics.values()]
+    higher = [True] * len(section.scorers) + [
+        reading.better == "higher" for reading in metrics.values()
+    ]
     for scenario, rows in section.scenarios.items():
         means = [
-            [*(row.accuracy[name] for name in CLASSIFIERS), *map(row.metric, metrics)]
+            [*(row.accuracy[name] for name in section.scorers), *map(row.metric, metrics)]
             for row in rows
         ]
         _rank(rows, means, higher)
@@ -83,13 +85,13 @@ def scenario_tables(section: Section) -> Iterator[Table]:
 
 
 def summary(section: Section) -> Table:
-    heads = {"mlp": "MLP", "cnn": "CNN", "others": "Other eleven"}
+    heads = {name: lists.head(name) for name in ("mlp", CNN)} | {"others": "Other eleven"}
     means = [[row.accuracy[name] for name in heads] for row in section.rows]
     _rank(section.rows, means, [True] * len(heads))
     notes = [ACCURACY, MEANS, BOLD, "The other eleven are averaged in repeats that have them all."]
     if missing := [name for name in SCENARIOS if name not in section.scenarios]:
         notes.append(f"Scenarios not run: {', '.join(missing)}.")
-    if missing := [method for method in METHODS if (method, False) not in section.grid]:
+    if missing := [method for method in SOK_METHODS if (method, False) not in section.grid]:
         notes.append(f"Methods not run: {', '.join(missing)}.")
     columns = [*lead_columns(budget=True), N, *(Column(*head, "mean") for head in heads.items())]
     lines = _lines(section.rows, means)

@@ -4,15 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from ppds_bench.core.protocol import CLASSIFIERS
-from ppds_bench.core.published import METHODS
+from ppds_bench.core.protocol import CNN
+from ppds_bench.report import lists
+from ppds_bench.report.lists import CLASSIFIERS, SOK_METHODS
 from ppds_bench.report.rows import Row
 from ppds_bench.report.sections import Section
 from ppds_bench.report.stats import Mean, kendall_tau
 from ppds_bench.report.tables import accuracy
 from ppds_bench.report.tables.grid import Column, Content, Line, N, Table
 
-_HEADS = accuracy.HEADS | {"is": "IS", "fid": "FID"}
+_HEADS = {name: lists.head(name) for name in CLASSIFIERS} | {"is": "IS", "fid": "FID"}
 _CHOICE = (
     "Each method has one row: without warps or rounding if possible, then tuned if possible, "
     "then with the most repeats."
@@ -26,7 +27,7 @@ def tables(section: Section) -> Iterator[Table]:
     agreement, detailed = [], []
     for scenario, rows in section.scenarios.items():
         budget = rows[0].variant.budget
-        chosen = [section.grid.get((method, False), {}).get(budget) for method in METHODS]
+        chosen = [section.grid.get((method, False), {}).get(budget) for method in SOK_METHODS]
         compared = [row for row in chosen if row and accuracy.published_for(section, row)]
         if any(row.runs for row in compared):
             name, title = accuracy.scenario_name(section, scenario)
@@ -115,7 +116,7 @@ def _agreement(section: Section, rows: Sequence[Row]) -> list[Content]:
         len(gaps),
         fmean(gaps) if gaps else None,
         fmean(map(abs, gaps)) if gaps else None,
-        *(_tau(methods, names) for names in (["cnn"], ["mlp"], shared)),
+        *(_tau(methods, names) for names in ([CNN], ["mlp"], shared)),
     ]
 
 

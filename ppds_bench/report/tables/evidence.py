@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from ppds_bench.core import Json
-from ppds_bench.core.metrics.privacy import ATTACKS
+from ppds_bench.report.lists import ATTACKS
 from ppds_bench.report.rows import Row
 from ppds_bench.report.runs import Condition, spelled
 from ppds_bench.report.sections import Section

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ppds_bench.core import Json
+from ppds_bench.core.protocol import SCREENING
+from ppds_bench.report import lists
 from ppds_bench.report.runs import spelled
 from ppds_bench.report.sections import Section
 from ppds_bench.report.stats import Mean
 from ppds_bench.report.tables import accuracy
 from ppds_bench.report.tables.grid import Column, Content, Line, Table, lead, lead_columns
 from ppds_bench.store.run_table import epsilon_text
-
-_SCREENING = ("mlp", "lda", "logistic_reg")
 
 
 def settings_tried(section: Section) -> Iterator[Table]:
@@ -37,12 +37,12 @@ def settings_tried(section: Section) -> Iterator[Table]:
                 Column("changes", "Changes"),
                 Column("epsilon", "ε"),
                 Column("noise_multiplier", "σ", "number", ".3g"),
-                *(Column(key, accuracy.HEADS[key], "number") for key in _SCREENING),
+                *(Column(key, lists.head(key), "number") for key in SCREENING),
                 Column("screening_mean", "Mean", "number"),
                 *(Column(f"cnn_{rate}", f"CNN {rate}", "number") for rate in rates),
                 Column("score", "Score", "number"),
                 Column("fit_seconds", "Fit, s", "number", ",.1f"),
-                Column("outcome", "Outcome"),
+                Column("outcome", "Json"),
             ],
             lines,
             [
@@ -69,7 +69,7 @@ def _trial(trial: Json, rates: Sequence[str], won: bool) -> list[Content]:
         ", ".join(changes) or "defaults",
         epsilon_text(receipt) if receipt else None,
         min(noise, default=None),
-        *(percent(trial["screening"], key) for key in _SCREENING),
+        *(percent(trial["screening"], key) for key in SCREENING),
         percent(known, "screening_mean"),
         *(percent(trial["cnn"], rate) for rate in rates),
         percent(known, "score"),

@@ -14,10 +14,10 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from ppds_bench.scorers.kernels import PIXEL_DEVIATION, PIXEL_MEAN
 from ppds_bench.scorers.kernels.vectors import LANES, fma, get, put, spread, total
-from ppds_bench.scorers.networks.lenet_model import PIXEL_DEVIATION, PIXEL_MEAN
 
-Floats = NDArray[np.float32]
+Singles = NDArray[np.float32]
 Winners = NDArray[np.uint8]
 
 _DEAD = 4
@@ -29,7 +29,7 @@ _kernel = njit(cache=True, fastmath={"contract", "reassoc"}, error_model="numpy"
 
 
 @_kernel
-def load(images: Floats, rows: NDArray[np.int64], x: Floats, top: int, left: int) -> None:
+def load(images: Singles, rows: NDArray[np.int64], x: Singles, top: int, left: int) -> None:
     """Standardise these rows into the inside of the padding of `x`. Other lanes are untouched."""
     _, channels, height, width = images.shape
     mean, scale = np.float32(PIXEL_MEAN), np.float32(1 / PIXEL_DEVIATION)
@@ -43,7 +43,7 @@ def load(images: Floats, rows: NDArray[np.int64], x: Floats, top: int, left: int
 
 
 @_kernel
-def _convolve(x: Floats, weight: Floats, o: int, y: int, sums: Floats) -> None:
+def _convolve(x: Singles, weight: Singles, o: int, y: int, sums: Singles) -> None:
     """Row `y` of pooling windows in channels `o` and `o + 1`, as (2, corners, width, LANES)."""
     for column in range(sums.shape[2]):
         a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = spread(_ZERO)
@@ -63,7 +63,7 @@ def _convolve(x: Floats, weight: Floats, o: int, y: int, sums: Floats) -> None:
 
 
 @njit(inline="always")
-def _pool(corners: Floats, bias: np.float32, out: Floats, winners: Winners) -> None:
+def _pool(corners: Singles, bias: np.float32, out: Singles, winners: Winners) -> None:
     for i in range(len(winners)):
         best, winner = corners[0, i], np.uint8(0)
         for corner in range(1, 4):
@@ -76,7 +76,7 @@ def _pool(corners: Floats, bias: np.float32, out: Floats, winners: Winners) -> N
 
 @_kernel
 def forward(
-    x: Floats, weight: Floats, bias: Floats, out: Floats, top: int, left: int, winners: Winners
+    x: Singles, weight: Singles, bias: Singles, out: Singles, top: int, left: int, winners: Winners
 ) -> None:
     """Write a stage's output inside the padding of `out`. It must have an even channel count."""
     groups, outputs, height, length = winners.shape
@@ -92,7 +92,7 @@ def forward(
 
 
 @_kernel
-def _unpool(d_out: Floats, winners: Winners, corners: Floats) -> np.float32:
+def _unpool(d_out: Singles, winners: Winners, corners: Singles) -> np.float32:
     """Send each gradient of a row to the corner that won. Returns the sum of those sent."""
     sent = _ZERO
     for i in range(len(winners)):
@@ -104,7 +104,7 @@ def _unpool(d_out: Floats, winners: Winners, corners: Floats) -> np.float32:
 
 
 @_kernel
-def _add_weight_gradient(x: Floats, d: Floats, o: int, d_weight: Floats) -> None:
+def _add_weight_gradient(x: Singles, d: Singles, o: int, d_weight: Singles) -> None:
     """For channels `o` and `o + 1`. `d` is shaped (channels, height, corners, width, LANES)."""
     for c in range(len(x)):
         for ky in range(5):
@@ -126,7 +126,7 @@ def _add_weight_gradient(x: Floats, d: Floats, o: int, d_weight: Floats) -> None
 
 
 @njit(inline="always")
-def _six(x: Floats, c: int, y: int, i: int, last: int) -> Any:
+def _six(x: Singles, c: int, y: int, i: int, last: int) -> Any:
     """Five pixels of a row from `i` on, and the one at `i + last`."""
     first = get(x, (c, y, i)), get(x, (c, y, i + 1)), get(x, (c, y, i + 2))
     return (*first, get(x, (c, y, i + 3)), get(x, (c, y, i + 4)), get(x, (c, y, i + last)))
@@ -148,7 +148,7 @@ def _scatter(sums: Any, taps: Any, left: Any, right: Any) -> Any:
 
 
 @_kernel
-def _add_input_gradient(weight: Floats, d: Floats, d_x: Floats) -> None:
+def _add_input_gradient(weight: Singles, d: Singles, d_x: Singles) -> None:
     for y in range(d.shape[1]):
         for column in range(d.shape[3]):
             for c in range(len(d_x)):
@@ -168,15 +168,15 @@ def _add_input_gradient(weight: Floats, d: Floats, d_x: Floats) -> None:
 
 @_kernel
 def backward(
-    x: Floats,
-    weight: Floats,
-    d_out: Floats,
+    x: Singles,
+    weight: Singles,
+    d_out: Singles,
     top: int,
     left: int,
     winners: Winners,
-    d_weight: Floats,
-    d_bias: Floats,
-    d_x: Floats,
+    d_weight: Singles,
+    d_bias: Singles,
+    d_x: Singles,
 ) -> None:
     """Add a stage's gradients to `d_weight` and `d_bias`, and set `d_x` unless it is empty."""
     groups, outputs, height, length = winners.shape
@@ -199,9 +199,9 @@ def backward(
 
 @_kernel
 def descend(
-    weights: Floats,
-    gradient: Floats,
-    velocity: Floats,
+    weights: Singles,
+    gradient: Singles,
+    velocity: Singles,
     rate: np.float32,
     momentum: np.float32,
     decay: np.float32,

@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional as F
 
-from ppds_bench.core import JobError, Records
+from ppds_bench.core import JobError, Records, devices
+from ppds_bench.core.arrays import Floats, Ints, Pixels
+from ppds_bench.core.scorer import Job, Scorer
 from ppds_bench.scorers.networks.lenet_fast import FastTrainer
 from ppds_bench.scorers.networks.lenet_model import MOMENTUM, WEIGHT_DECAY, LeNet
 
@@ -134,3 +136,22 @@ def predict(
     if scores is not None:
         scores[:] = logits.cpu().double().softmax(1).numpy()
     return logits.argmax(1).cpu().numpy()
+
+
+def _score(job: Job, train: Records, queries: Pixels, scores: Floats, device: str) -> Ints:
+    assert job.rate and job.epochs
+    with devices.threads(1):
+        return predict(
+            train,
+            queries,
+            n_classes=scores.shape[1],
+            rate=job.rate,
+            epochs=job.epochs,
+            seed=job.seed,
+            device=devices.resolve(device).type,
+            backend=job.backend,
+            scores=scores,
+        )
+
+
+SCORER = Scorer(_score)

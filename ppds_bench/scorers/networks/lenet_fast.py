@@ -7,7 +7,7 @@ from torch.nn import functional as F
 
 from ppds_bench.core import Records
 from ppds_bench.scorers.kernels import lenet as kernels
-from ppds_bench.scorers.kernels.lenet import Floats
+from ppds_bench.scorers.kernels.lenet import Singles
 from ppds_bench.scorers.kernels.vectors import LANES
 from ppds_bench.scorers.networks.lenet_model import KERNEL, MOMENTUM, WEIGHT_DECAY, LeNet
 
@@ -18,7 +18,7 @@ _NEGLIGIBLE = 1e-20
 """Logit gradients below this become zero, before they turn into slow subnormal numbers."""
 
 
-def _planes(channels: int, height: int, width: int) -> Floats:
+def _planes(channels: int, height: int, width: int) -> Singles:
     """Zeros in the kernels' layout. PyTorch aligns them to cache lines, which NumPy does not."""
     return torch.zeros(_GROUPS, channels, height, width, LANES, dtype=torch.float32).numpy()
 
@@ -38,10 +38,10 @@ class _Stage:
         self._weight, self._bias = (p.detach().numpy() for p in conv.parameters())
         self._d_weight, self._d_bias = (gradients[p].numpy() for p in conv.parameters())
 
-    def forward(self, out: Floats, padding: tuple[int, int]) -> None:
+    def forward(self, out: Singles, padding: tuple[int, int]) -> None:
         kernels.forward(self.x, self._weight, self._bias, out, *padding, self._winners)
 
-    def backward(self, d_out: Floats, padding: tuple[int, int]) -> None:
+    def backward(self, d_out: Singles, padding: tuple[int, int]) -> None:
         gradients = self._d_weight, self._d_bias, self.d_x
         kernels.backward(self.x, self._weight, d_out, *padding, self._winners, *gradients)
 
@@ -73,12 +73,12 @@ class FastTrainer:
                 kernels.descend(*state, *settings)
 
     @torch.no_grad()
-    def logits(self, images: Floats) -> Tensor:
+    def logits(self, images: Singles) -> Tensor:
         """What the model returns for these images, which must have the training set's shape."""
         parts = torch.arange(len(images)).split(_IMAGES)
         return torch.cat([self._forward(images, part)[-1].T for part in parts])
 
-    def _forward(self, images: Floats, rows: Tensor) -> list[Tensor]:
+    def _forward(self, images: Singles, rows: Tensor) -> list[Tensor]:
         """Each dense layer's input and then the logits, one column an image."""
         first, second = self._first, self._second
         kernels.load(np.asarray(images), rows.numpy(), first.x, *first.padding)

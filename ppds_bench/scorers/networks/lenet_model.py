@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-PIXEL_MEAN = 0.1307
-PIXEL_DEVIATION = 0.3081
+from ppds_bench.scorers.kernels import PIXEL_DEVIATION, PIXEL_MEAN
+
 MOMENTUM = 0.9
 WEIGHT_DECAY = 1e-4
 KERNEL = 5

@@ -10,8 +10,10 @@ from typing import Any
 import numpy as np
 from numba import njit
 from scipy.special import expit, softmax, xlogy
+from sklearn.neural_network import MLPClassifier
 
 from ppds_bench.core.arrays import Answers, Ints, Pixels
+from ppds_bench.scorers.base import estimator, on_pixels
 
 _HIDDEN, _BATCH, _MAX_EPOCHS = 100, 200, 200
 _RATE, _BETAS, _EPSILON, _PENALTY = 1e-3, (0.9, 0.999), 1e-8, 1e-4
@@ -22,7 +24,7 @@ _FAINT = 1e-12
 """A generator's sigmoid leaves many pixels below this, and their products are subnormal."""
 
 
-def mlp(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
+def fast(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
     random = np.random.RandomState(seed)
     x = x * ((x > _FAINT) | (x < -_FAINT))
     # Two classes share one output, which models their log-odds.
@@ -101,3 +103,6 @@ def _adam(
         v = max(square[i] + second * (g * g - square[i]), np.float32(1e-30))
         mean[i], square[i] = m, v
         p[i] = _flushed(p[i] - rate * m / (np.sqrt(v) + np.float32(_EPSILON)))
+
+
+SCORER = on_pixels(estimator(MLPClassifier), fast)

@@ -9,10 +9,11 @@ from collections.abc import Callable
 from statistics import NormalDist
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import optimize, special, stats
 
-Floats = NDArray[np.float64]
+from ppds_bench.core.arrays import Floats
+
 _NORMAL = NormalDist()
 
 

@@ -10,10 +10,10 @@ import torch
 from torch import Tensor
 
 from ppds_bench.config import RunConfig
-from ppds_bench.core import PrivacyError, Records, Schema
+from ppds_bench.core import PrivacyError, Records, Schema, devices
 from ppds_bench.core.progress import Progress
 from ppds_bench.methods.base import Method, State
-from ppds_bench.pipeline import devices, sample
+from ppds_bench.pipeline import sample
 from ppds_bench.pipeline.session import Session
 from ppds_bench.privacy.accounting import calibrate
 from ppds_bench.privacy.handle import PrivateData

@@ -6,26 +6,27 @@ A stored audit costs no import of PyTorch, so those imports sit inside the stage
 import functools
 import math
 import time
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ppds_bench.config import catalogue
 from ppds_bench.core import Json, UsageError
 from ppds_bench.pipeline.cell import Cell, versions
-from ppds_bench.store.folder import key_of
+from ppds_bench.store.formats import AUDITS, StoredAudit
+from ppds_bench.store.keys import key_of
 
 if TYPE_CHECKING:
     from ppds_bench.privacy.plan import Plan
 
 VERSION = 1
-"""Raise it whenever a game changes, so that stored audits are not reused."""
+"""Raise it whenever a game changes, with `version` in configs/metric/epsilon_audited.yaml."""
 FEWEST_RUNS, MOST_RUNS = 10, 1_000_000
 
 
 def audit(
     cell: Cell, runs: int | None = None, confidence: float = 0.95, black_box: bool = False
-) -> Json:
+) -> StoredAudit:
     """The cell's audit, stored or new. Of the dataset it takes the schema, and reads no record."""
     if runs is not None and not FEWEST_RUNS <= runs <= MOST_RUNS:
         raise UsageError(f"--runs {runs} is out of range: use {FEWEST_RUNS} to {MOST_RUNS}.")
@@ -39,10 +40,10 @@ def audit(
     }
     inputs = {
         "version": VERSION,
-        "method": asdict(config.method),
+        "method": config.method.named(),
         "smaller": smaller,
         "schema": {"shape": schema.shape, "classes": schema.n_classes, "size": schema.size},
-        "own_data": config.dataset.private,
+        "own_data": config.dataset.own,
         "eps": config.eps,
         "delta": config.delta,
         "seed": config.seed,
@@ -51,7 +52,7 @@ def audit(
         "black_box": black_box,
     }
     key = key_of({**inputs, "names": names})
-    if record := cell.store.read("audits", key):
+    if record := cell.store.read(AUDITS, key):
         return record
     budget = cell.budget  # Mistakes in the settings surface here, before the store is touched.
     method = replace(cell, config=config.with_settings(smaller)).method
@@ -94,7 +95,7 @@ def audit(
             "versions": versions(),
         }
 
-    return cell.store.produce("audits", key, cell.label("audit"), (), make, cell.progress.note)
+    return cell.store.produce(AUDITS, key, cell.label("audit"), (), make, cell.progress.note)
 
 
 def _smaller_settings(cell: Cell) -> Json:

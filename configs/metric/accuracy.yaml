@@ -1,0 +1,3 @@
+target: ppds_bench.metrics.utility:ACCURACY
+order: 250
+groups: [utility, all]

@@ -1,0 +1,3 @@
+target: ppds_bench.attacks.measures:ATTRIBUTE_INFERENCE
+order: 410
+groups: [privacy, all]

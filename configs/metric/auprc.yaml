@@ -1,0 +1,3 @@
+target: ppds_bench.metrics.utility:AUPRC
+order: 310
+groups: [utility, all]

@@ -1,0 +1,3 @@
+target: ppds_bench.metrics.utility:AUROC
+order: 300
+groups: [utility, all]

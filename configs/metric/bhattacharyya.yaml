@@ -1,0 +1,3 @@
+target: ppds_bench.metrics.histograms:BHATTACHARYYA
+order: 140
+groups: [fidelity, all]

@@ -1,0 +1,3 @@
+target: ppds_bench.attacks.measures:COLLISIONS
+order: 440
+groups: [privacy, all]

@@ -1,0 +1,3 @@
+target: ppds_bench.metrics.pixels:CORRELATIONS
+order: 210
+groups: [fidelity, all]

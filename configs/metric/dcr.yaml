@@ -1,0 +1,3 @@
+target: ppds_bench.attacks.measures:DCR
+order: 420
+groups: [privacy, all]

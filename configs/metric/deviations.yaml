@@ -1,0 +1,3 @@
+target: ppds_bench.metrics.pixels:DEVIATIONS
+order: 200
+groups: [fidelity, all]

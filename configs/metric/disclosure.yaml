@@ -1,0 +1,3 @@
+target: ppds_bench.attacks.measures:DISCLOSURE
+order: 430
+groups: [privacy, all]

@@ -1,0 +1,3 @@
+target: ppds_bench.attacks.measures:DISPERSION
+order: 470
+groups: [privacy, all]

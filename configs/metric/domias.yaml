@@ -1,0 +1,3 @@
+target: ppds_bench.attacks.measures:DOMIAS
+order: 380
+groups: [privacy, all, membership]

@@ -1,0 +1,3 @@
+target: ppds_bench.metrics.accounted:EPSILON_ACCOUNTED
+order: 480
+groups: [privacy, all]

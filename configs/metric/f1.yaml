@@ -1,0 +1,3 @@
+target: ppds_bench.metrics.utility:F1
+order: 280
+groups: [utility, all]

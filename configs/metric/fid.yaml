@@ -1,0 +1,3 @@
+target: ppds_bench.metrics.features:FID
+order: 30
+groups: []   # it needs a download, so it must be asked for by name

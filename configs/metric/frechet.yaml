@@ -1,0 +1,3 @@
+target: ppds_bench.metrics.features:FRECHET
+order: 20
+groups: [fidelity, all, default]

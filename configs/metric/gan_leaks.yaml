@@ -1,0 +1,3 @@
+target: ppds_bench.attacks.measures:GAN_LEAKS
+order: 340
+groups: [privacy, all, membership]

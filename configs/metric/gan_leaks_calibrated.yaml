@@ -1,0 +1,3 @@
+target: ppds_bench.attacks.measures:GAN_LEAKS_CALIBRATED
+order: 350
+groups: [privacy, all, membership]

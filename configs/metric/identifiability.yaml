@@ -1,0 +1,3 @@
+target: ppds_bench.attacks.measures:IDENTIFIABILITY
+order: 450
+groups: [privacy, all]

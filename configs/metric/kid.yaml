@@ -1,0 +1,3 @@
+target: ppds_bench.metrics.features:KID
+order: 70
+groups: [fidelity, all]

@@ -1,0 +1,3 @@
+target: ppds_bench.metrics.histograms:KL
+order: 110
+groups: [fidelity, all]

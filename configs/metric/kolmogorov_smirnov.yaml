@@ -1,0 +1,3 @@
+target: ppds_bench.metrics.histograms:KOLMOGOROV_SMIRNOV
+order: 160
+groups: [fidelity, all]

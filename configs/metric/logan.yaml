@@ -1,0 +1,3 @@
+target: ppds_bench.attacks.measures:LOGAN
+order: 370
+groups: [privacy, all, membership]

@@ -1,0 +1,3 @@
+target: ppds_bench.attacks.measures:MONTE_CARLO
+order: 360
+groups: [privacy, all, membership]

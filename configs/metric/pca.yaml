@@ -1,0 +1,3 @@
+target: ppds_bench.metrics.projection:PCA
+order: 90
+groups: [fidelity, all]

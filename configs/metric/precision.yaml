@@ -1,0 +1,3 @@
+target: ppds_bench.metrics.utility:PRECISION
+order: 260
+groups: [utility, all]

@@ -1,0 +1,3 @@
+target: ppds_bench.attacks.measures:PROPERTY_INFERENCE
+order: 400
+groups: [privacy, all]

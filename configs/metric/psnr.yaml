@@ -1,0 +1,3 @@
+target: ppds_bench.metrics.pixels:PSNR
+order: 230
+groups: [fidelity, all]

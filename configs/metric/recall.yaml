@@ -1,0 +1,3 @@
+target: ppds_bench.metrics.utility:RECALL
+order: 270
+groups: [utility, all]

@@ -1,0 +1,3 @@
+target: ppds_bench.attacks.measures:SET_MEMBERSHIP
+order: 390
+groups: [privacy, all]

@@ -1,0 +1,3 @@
+target: ppds_bench.metrics.features:SLICED_WASSERSTEIN
+order: 80
+groups: [fidelity, all]

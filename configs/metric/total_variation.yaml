@@ -1,0 +1,3 @@
+target: ppds_bench.metrics.histograms:TOTAL_VARIATION
+order: 130
+groups: [fidelity, all]

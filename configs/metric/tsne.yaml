@@ -1,0 +1,3 @@
+target: ppds_bench.metrics.projection:TSNE
+order: 100
+groups: [fidelity, all]

@@ -1,0 +1,7 @@
+target: ppds_bench.scorers.trees.adaboost:SCORER
+version: 1
+summary: AdaBoost on stumps
+label: Ada
+order: 100
+groups: [all]
+seconds: 41

@@ -1,0 +1,7 @@
+target: ppds_bench.scorers.trees.bagging:SCORER
+version: 1
+summary: Bagged decision trees
+label: Bagging
+order: 110
+groups: [all]
+seconds: 14

@@ -1,0 +1,7 @@
+target: ppds_bench.scorers.linear.bernoulli_nb:SCORER
+version: 1
+summary: Bernoulli naive Bayes
+label: B-NB
+order: 60
+groups: [all]
+seconds: 1

@@ -1,0 +1,7 @@
+target: ppds_bench.scorers.networks.cnn:SCORER
+version: 1
+summary: LeNet, at the learning rate that the selection split chooses
+label: CNN
+order: 10
+groups: [all]
+seconds: 28

@@ -1,0 +1,7 @@
+target: ppds_bench.scorers.trees.decision_tree:SCORER
+version: 1
+summary: One decision tree
+label: Tree
+order: 80
+groups: [all]
+seconds: 8

@@ -1,0 +1,7 @@
+target: ppds_bench.scorers.linear.gaussian_nb:SCORER
+version: 1
+summary: Gaussian naive Bayes
+label: G-NB
+order: 50
+groups: [all]
+seconds: 1

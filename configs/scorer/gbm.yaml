@@ -1,0 +1,7 @@
+target: ppds_bench.scorers.trees.gbm:SCORER
+version: 1
+summary: Gradient boosting
+label: GBM
+order: 120
+groups: [all]
+seconds: 24

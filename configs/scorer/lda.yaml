@@ -1,0 +1,7 @@
+target: ppds_bench.scorers.linear.lda:SCORER
+version: 1
+summary: Linear discriminant analysis
+label: LDA
+order: 90
+groups: [all]
+seconds: 3

@@ -1,0 +1,7 @@
+target: ppds_bench.scorers.linear.linear_svc:SCORER
+version: 1
+summary: Linear support vector machine
+label: SVC
+order: 70
+groups: [all]
+seconds: 86

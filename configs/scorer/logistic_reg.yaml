@@ -1,0 +1,7 @@
+target: ppds_bench.scorers.linear.logistic_reg:SCORER
+version: 1
+summary: Logistic regression
+label: LogReg
+order: 30
+groups: [all]
+seconds: 35

@@ -1,0 +1,7 @@
+target: ppds_bench.scorers.networks.mlp:SCORER
+version: 1
+summary: Perceptron with one hidden layer
+label: MLP
+order: 20
+groups: [all]
+seconds: 53

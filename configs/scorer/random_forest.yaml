@@ -1,0 +1,7 @@
+target: ppds_bench.scorers.trees.random_forest:SCORER
+version: 1
+summary: Random forest
+label: Forest
+order: 40
+groups: [all]
+seconds: 23

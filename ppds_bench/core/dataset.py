@@ -1,0 +1,23 @@
+"""A dataset that a plug-in's code supplies."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from numpy.typing import ArrayLike
+
+Reader = Callable[[str], tuple[ArrayLike, ArrayLike] | None]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    plugin: Reader
+    public: bool
+
+
+def dataset(*, public: bool = False) -> Callable[[Reader], Dataset]:
+    """Make a dataset of a function from "train" or "test" to images and their labels.
+
+    If "test" gives None, a part of the training images is held out.
+    Only mark it `public` if its records need no protection: the noise can then be recomputed.
+    """
+    return lambda read: Dataset(read, public is True)

@@ -1,0 +1,40 @@
+"""What a scorer is, and one job for it."""
+
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from ppds_bench.core.arrays import Floats, Ints, Pixels
+from ppds_bench.core.records import Records
+
+
+@dataclass(frozen=True)
+class Job:
+    classifier: str
+    target: str
+    """Where its `Scorer` is imported from."""
+    version: int
+    backend: Literal["fast", "stock"]
+    seed: int
+    splits: tuple[str, ...] = ("test",)
+    rate: float | None = None
+    epochs: int | None = None
+
+    def predict(self, train: Records, queries: Pixels, scores: Floats, device: str = "cpu") -> Ints:
+        scorer: Scorer = pkgutil.resolve_name(self.target)
+        return scorer.predict(self, train, queries, scores, device)
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """A file of configs/scorer names one of these."""
+
+    predict: Callable[[Job, Records, Pixels, Floats, str], Ints]
+    """Trains on the records, on one thread of the named device, and labels the queries.
+
+    The fourth argument, queries × classes, receives the probabilities or decision values. It
+    modifies no other, and raises `JobError` if the records admit no such model.
+    """
+    plugin: Callable[..., Any] | None = None
+    """The user's function, if it wraps one."""

@@ -1,0 +1,94 @@
+"""From a model to a scorer. Every one meets the same checks, and runs on one thread."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
+
+from ppds_bench.core import JobError, Records
+from ppds_bench.core.arrays import Answers, Floats, Ints, Model, Pixels
+from ppds_bench.core.scorer import Job, Scorer
+
+
+def scorer(function: Callable[[Pixels, Ints, Pixels, int], ArrayLike]) -> Scorer:
+    """Make a scorer of `function(images, labels, queries, seed)`.
+
+    The labels run from 0 to k - 1, and each occurs. It returns a score for each query and class,
+    and a query's highest score is its answer.
+    """
+
+    def model(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
+        scores = np.asarray(function(x, y.copy(), queries, seed), np.float64)
+        if scores.shape != (wanted := (len(queries), int(y.max()) + 1)):
+            raise JobError(f"its scores are shaped {scores.shape}, not queries × classes, {wanted}")
+        if np.isnan(scores).any():
+            raise JobError("some of its scores are not numbers")
+        return scores.argmax(axis=1), scores
+
+    def predict(job: Job, train: Records, queries: Pixels, scores: Floats, device: str) -> Ints:
+        return _guarded(model, train, queries, job.seed, scores, train.x.shape[1:])
+
+    return Scorer(predict, function)
+
+
+def on_pixels(stock: Model, fast: Model | None = None) -> Scorer:
+    """`stock` is a library's estimator, and `fast` a quicker, exact fit of the same model."""
+
+    def predict(job: Job, train: Records, queries: Pixels, scores: Floats, device: str) -> Ints:
+        model = fast if fast and job.backend == "fast" else stock
+        return _guarded(model, train, queries, job.seed, scores, (-1,))
+
+    return Scorer(predict)
+
+
+def estimator(make: Callable[..., Any], **settings: object) -> Model:
+    def model(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
+        from sklearn.exceptions import ConvergenceWarning
+
+        made = make(**settings)
+        if "random_state" in made.get_params():
+            made.set_params(random_state=seed)
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            warnings.filterwarnings("ignore", "Using the fractional value max_samples")
+            labels = made.fit(x, y).predict(queries)
+        if hasattr(made, "predict_proba"):
+            return labels, made.predict_proba(queries)
+        values = made.decision_function(queries)
+        return labels, values if values.ndim == 2 else np.column_stack([-values, values])
+
+    return model
+
+
+def _guarded(
+    model: Model, train: Records, queries: Pixels, seed: int, scores: Floats, shape: tuple[int, ...]
+) -> Ints:
+    """A column of `scores` is left alone if the records lack that class, or tell none apart."""
+    if train.x.shape[1:] != queries.shape[1:] or len(train.x) != len(train.y):
+        raise ValueError(
+            f"shapes disagree: records {train.x.shape}, labels {train.y.shape}, "
+            f"queries {queries.shape}"
+        )
+    if len(train) == 0:
+        raise JobError("there are no training records")
+    if len(queries) == 0:
+        return np.empty(0, np.int64)
+    x, queries = _read_only(train.x, shape), _read_only(queries, shape)
+    classes, y = np.unique(train.y.astype(np.int64), return_inverse=True)
+    if len(classes) == 1 or (x.min(axis=0) == x.max(axis=0)).all():
+        # The images carry no information, and several estimators would divide by zero.
+        return np.full(len(queries), classes[np.bincount(y).argmax()])
+    with threadpool_limits(1):
+        labels, scores[:, classes] = model(x, y, queries, seed % 2**32)
+    return classes[labels]
+
+
+def _read_only(images: Pixels, shape: tuple[int, ...]) -> Pixels:
+    """So that compiled code sees one array type, and no model changes another's input."""
+    view = np.ascontiguousarray(images, np.float32).reshape(len(images), *shape)
+    if not (np.isfinite(view.min()) and np.isfinite(view.max())):
+        raise JobError("some pixels are not finite")
+    view.flags.writeable = False
+    return view

@@ -1,0 +1,1 @@
+"""The linear and naive Bayes classifiers."""

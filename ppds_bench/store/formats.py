@@ -1,0 +1,280 @@
+"""What each stored record holds. docs/store.md explains the fields."""
+
+from typing import Annotated, Any, Generic, Literal, NotRequired, TypeVar
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from ppds_bench.core import Json
+
+FORMAT = 2
+"""Raise it, add a step to migrations.py and keep a fixture whenever a record changes its shape."""
+T = TypeVar("T")
+Epsilon = float | Literal["inf"]
+
+
+class _Versioned(TypedDict):
+    format: int
+    older_code: NotRequired[bool]
+    """Set on a record that was stored in an earlier format."""
+
+
+class _Stored(_Versioned):
+    id: str
+
+
+class Receipt(TypedDict):
+    guarantee: Literal["dp", "claimed", "none", "non_private"]
+    epsilon: float | None
+    nominal_epsilon: float | None
+    delta: float | None
+    neighbours: str | None
+    caveat: str | None
+    releases: list[Json]
+    noise: str | None
+    public: NotRequired[list[str]]
+
+
+class NamedMethod(TypedDict):
+    name: str
+    version: int
+    settings: Json
+
+
+class NamedSchema(TypedDict):
+    shape: list[int]
+    classes: list[str]
+    size: int
+
+
+class FitInputs(TypedDict):
+    version: int
+    method: NamedMethod
+    schema: NamedSchema
+    seed: int
+    eps: Epsilon
+    delta: float
+    data: str
+    noise: Literal["seeded", "entropy"]
+    class_shares: bool
+
+
+class Request(TypedDict):
+    """The command that started a fit."""
+
+    typed: Json
+    profile: str
+    code: str
+    time: float
+
+
+class StartedFit(_Versioned):
+    inputs: FitInputs
+    request: Request | None
+
+
+class StoredFit(StartedFit):
+    id: str
+    digest: str
+    privacy: Receipt
+    spending: NotRequired[str]
+    seconds: float
+    device: str
+    threads: int
+    versions: dict[str, str]
+
+
+class StoredSamples(_Stored):
+    inputs: Json
+    digest: str
+    class_counts: list[int]
+    warnings: list[str]
+    seconds: float
+
+
+class StoredScore(_Stored):
+    """It has `accuracy` and `classes`, each by split, or else a `failure`."""
+
+    accuracy: NotRequired[dict[str, float]]
+    classes: NotRequired[dict[str, Json]]
+    failure: NotRequired[str]
+    seconds: float
+
+
+class StoredValue(TypedDict):
+    metric: str
+    label: str
+    better: Literal["higher", "lower"]
+    value: float | None
+    real: float | None
+    reason: str | None
+    interval: list[float] | None
+    cap: float | None
+    extractor: Json | None
+    samples: int | None
+    parts: Json | None
+
+
+class StoredMetric(_Stored):
+    values: dict[str, StoredValue]
+    pictures: dict[str, str]
+    warnings: list[str]
+    seconds: float
+
+
+class StoredExtractor(_Stored):
+    digest: str
+
+
+class StoredFeatures(_Stored):
+    inputs: Json
+
+
+class _MethodSettings(NamedMethod):
+    real_data: bool
+    outside: bool
+
+
+class _DatasetSettings(NamedSchema):
+    name: str
+    digest: str | None
+    private: bool
+
+
+class Settings(TypedDict):
+    """Those that readers rely on. A record has all the others as well."""
+
+    method: _MethodSettings
+    dataset: _DatasetSettings
+    eps: Epsilon
+    delta: float
+    fraction: float
+    seed: int
+    repeat: int
+    warp_strength: float
+    classifiers: list[str]
+    evaluation: Json
+
+
+class OfCell(_Stored):
+    method: str
+    dataset: str
+    scenario: str | None
+    profile: str
+    augment: str
+    settings: Settings
+
+
+class StoredRun(OfCell):
+    privacy: Receipt
+    accuracy: dict[str, float]
+    failures: dict[str, str]
+    mean_accuracy: float | None
+    cnn: Json
+    metrics: dict[str, float]
+    metric_details: dict[str, StoredValue]
+    metric_failures: dict[str, str]
+    metric_seconds: float | None
+    samples: int
+    warnings: list[str]
+    seconds: dict[str, float]
+    device: str | None
+    threads: int | None
+    stages: dict[Literal["fit", "samples"], str | None]
+    files: dict[str, str]
+
+
+class _Trial(TypedDict):
+    changes: Json
+    screening: dict[str, float | None]
+    shortlisted: bool
+    cnn: dict[str, float | None]
+    failure: str | None
+    privacy: Receipt | None
+    fit_seconds: float | None
+
+
+class _Failure(TypedDict):
+    job: str
+    error: str
+    log: str | None
+
+
+class StoredSweep(OfCell):
+    protocol: Json
+    trials: list[_Trial]
+    winner: int | None
+    runs: list[str]
+    superseded_runs: list[str]
+    failures: list[_Failure]
+
+
+class StoredAudit(_Stored):
+    method: str
+    dataset: str
+    profile: str
+    guarantee: str
+    epsilon_claimed: Epsilon | None
+    delta: float | None
+    epsilon_lower: float
+    epsilon_ceiling: float
+    confidence: float
+    verdict: str
+    games: list[Json]
+    warnings: list[str]
+    seconds: float
+    inputs: Json
+
+
+class StoredSpending(_Stored):
+    label: str
+    method: str
+    eps: Epsilon
+    """As it was asked for. `epsilon` is 0 for a method that reads no record."""
+    guarantee: Literal["dp", "none", "non_private"]
+    epsilon: Annotated[float, Field(ge=0)] | Literal["inf"]
+    delta: Annotated[float, Field(ge=0)]
+    attacked: bool
+    method_version: int | None
+    code: str | None
+
+
+class StoredJob(_Versioned):
+    stage: str
+    label: str
+    error: str | None
+
+
+class Stage(str, Generic[T]):
+    """The name of a folder of records of one type."""
+
+
+FITS = Stage[StoredFit]("fits")
+SAMPLES = Stage[StoredSamples]("samples")
+SCORES = Stage[StoredScore]("scores")
+METRICS = Stage[StoredMetric]("metrics")
+EXTRACTORS = Stage[StoredExtractor]("extractors")
+FEATURES = Stage[StoredFeatures]("features")
+RUNS = Stage[StoredRun]("runs")
+SWEEPS = Stage[StoredSweep]("sweeps")
+AUDITS = Stage[StoredAudit]("audits")
+SPENDING = Stage[StoredSpending]("spending")
+JOB = Stage[StoredJob]("job.json")
+STARTED = Stage[StartedFit]("fit.json")
+CHECKPOINT = "checkpoint.pt"
+"""These three are files of a job's work folder."""
+
+TYPES: dict[str, Any] = {
+    FITS: StoredFit,
+    SAMPLES: StoredSamples,
+    SCORES: StoredScore,
+    METRICS: StoredMetric,
+    EXTRACTORS: StoredExtractor,
+    FEATURES: StoredFeatures,
+    RUNS: StoredRun,
+    SWEEPS: StoredSweep,
+    AUDITS: StoredAudit,
+    SPENDING: StoredSpending,
+    JOB: StoredJob,
+    STARTED: StartedFit,
+}

@@ -1,0 +1,79 @@
+"""Stored work of an earlier format → today's shape, in memory. The files stay as they are."""
+
+import re
+from pathlib import Path
+
+from ppds_bench.core import Json
+from ppds_bench.store import formats
+from ppds_bench.store.keys import key_of
+
+_BEFORE_BLACK = ("dp_cgan", "dpgan", "dp_sinkhorn", "gs_wgan")
+"""Their first generators had no `black` setting, and kept every pixel."""
+_LABEL = re.compile(r"fit of (\S+) on .* at eps=(\S+)", re.DOTALL)
+_RELEASE_FIELDS = ("name", "mechanism", "uses", "rate", "share", "per_class")
+
+
+def record(stage: str, old: Json) -> None:
+    """Bring a record of format 1 to format 2, in place."""
+    old |= {"format": 2, "older_code": True}
+    if stage == formats.FITS:
+        _fit(old)
+    elif stage == formats.SPENDING:
+        ((method, eps),) = _LABEL.findall(old["label"])
+        old |= {"method": method, "eps": float(eps), "method_version": None, "code": None}
+        old.setdefault("attacked", False)
+    elif stage == formats.RUNS:
+        _settings(old["settings"])
+        _run(old)
+    elif stage == formats.SWEEPS:
+        _settings(old["settings"])
+        old.setdefault("superseded_runs", [])
+
+
+def method_settings(name: str, settings: Json) -> Json:
+    """Those of a run or an export of format 1, with the values that newer settings stood at."""
+    return settings | {"black": settings.get("black", 0.0)} if name in _BEFORE_BLACK else settings
+
+
+def checkpoint(old: Json) -> None:
+    """Format 1 listed the plan's terms by position."""
+    ledger = old["secret"]["ledger"]
+    epsilon, delta, *rest = ledger["terms"]
+    releases = [dict(zip(_RELEASE_FIELDS, r, strict=True)) for r in rest if r != "raw_access"]
+    ledger["terms"] = {"epsilon": epsilon, "delta": delta, "releases": releases}
+    ledger["terms"]["raw_access"] = "raw_access" in rest
+    old["format"] = 2
+
+
+def critics_were_trained_on(key: str, inputs: Json) -> bool:
+    """Whether an interrupted GS-WGAN fit of format 1 had these inputs, which only its key shows."""
+    target = "ppds_bench.methods.gs_wgan.GSWGAN"
+    old = {name: value for name, value in inputs.items() if name != "class_shares"}
+    return key == key_of(old | {"method": old["method"] | {"target": target, "real_data": False}})
+
+
+def _fit(old: Json) -> None:
+    inputs, method = old["inputs"], old["inputs"]["method"]
+    if method["name"] in _BEFORE_BLACK:
+        method["settings"].pop("black", None)
+    inputs["method"] = {name: method[name] for name in ("name", "version", "settings")}
+    inputs["class_shares"] = inputs.setdefault("noise", "seeded") == "entropy"
+    old["request"] = None
+
+
+def _settings(settings: Json) -> None:
+    method, dataset = settings["method"], settings["dataset"]
+    method["outside"] = not method.pop("target")
+    method["settings"] = method_settings(method["name"], method["settings"])
+    dataset["private"] = dataset.setdefault("digest", None) is not None
+    settings.setdefault("repeat", 0)
+    settings["evaluation"].setdefault("features", "lenet")
+
+
+def _run(old: Json) -> None:
+    for name in ("metrics", "metric_details", "metric_failures"):
+        old.setdefault(name, {})
+    old.setdefault("metric_seconds", None)
+    if "stages" not in old:
+        fit, samples = (Path(old["files"][name]).parent.name for name in ("generator", "samples"))
+        old["stages"] = {"fit": fit, "samples": samples}

@@ -1,0 +1,32 @@
+"""An audit's lower bound on ε, as a metric."""
+
+from ppds_bench.core.metric import Measured, Metric
+from ppds_bench.pipeline.cell import Cell
+from ppds_bench.store.run_table import bound_text
+from ppds_bench.verify.audit.stage import audit
+
+
+def _measure(metric: Metric, cell: Cell) -> Measured:
+    record = audit(cell)
+    parts = {
+        "epsilon_claimed": record["epsilon_claimed"],
+        "epsilon_ceiling": record["epsilon_ceiling"],
+        "verdict": record["verdict"],
+    }
+    warnings = [f"From ppds audit: {warning}" for warning in record["warnings"]]
+    if record["verdict"] == "violated":
+        warnings.append(
+            f"The claimed ε = {record['epsilon_claimed']:g} is violated: "
+            f"the audit shows at least {bound_text(record['epsilon_lower'])}."
+        )
+    value = metric.value(record["epsilon_lower"], parts=parts)
+    return Measured({metric.name: value}, warnings=warnings, seconds=record["seconds"])
+
+
+EPSILON_AUDITED = Metric(
+    "ε, audited lower bound",
+    "lower",
+    "The lower bound on ε that an audit proves",
+    "method",
+    _measure,
+)
