@@ -1,6 +1,7 @@
 """Follows the guides block by block, in a folder of its own. Only the sizes are made smaller."""
 
 import importlib
+import os
 import re
 import shlex
 import shutil
@@ -8,14 +9,20 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+import torch
+from PIL import Image
+from support import blobs, handle, schema_of
+
+from ppds_bench import Release, load
 
 ROOT = Path(__file__).parents[1]
 SCORING = "profile=smoke classifiers=[lda] metrics=[] --jobs 1"
 SMALLER = {
     "run": SCORING,
     "evaluate": SCORING,
-    "sweep": f"{SCORING} repeats=1",
+    "sweep": f"{SCORING} repeats=1 protocol.max_settings=2",
     "audit": "profile=smoke method.steps=1 --runs 20 --jobs 1",
 }
 OFFLINE = "--quiet --no-index --no-deps --no-build-isolation --no-cache-dir --target site"
@@ -34,35 +41,112 @@ def follow(ppds, tmp_path, monkeypatch):
         seen = {}
         text = (ROOT / "docs" / page).read_text("utf-8")
         for language, block in re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL):
-            if language == "python":
+            if named := re.match(r"# (\S+\.(?:yaml|py))\n", block):
+                Path(named[1]).parent.mkdir(parents=True, exist_ok=True)
+                Path(named[1]).write_text(block, "utf-8")
+            elif language == "python":
                 exec(block, seen)
-            elif language == "yaml":
-                path = Path(block.splitlines()[0].removeprefix("# "))
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_text(block, "utf-8")
             elif language == "sh":
-                seen.update(command(*shlex.split(line)) for line in block.splitlines())
+                for line in block.splitlines():
+                    if "RUN" in line:
+                        line = line.replace("RUN", re.search(r"\b[0-9a-f]{16}", seen["status"])[0])
+                    seen.update([command(*shlex.split(line))])
             else:
                 seen[language] = block
         return seen
 
     def command(program, name, *words):
+        if program == "export":
+            variable, folder = name.split("=")
+            assert variable == "PYTHONPATH"
+            monkeypatch.setenv(variable, str(Path(folder).absolute()), prepend=os.pathsep)
+            monkeypatch.syspath_prepend(Path(folder).absolute())
+            return variable, folder
         if program == "pip":
             subprocess.run(
                 [sys.executable, "-m", "pip", name, *words, *OFFLINE.split()], check=True
             )
             importlib.invalidate_caches()
             return name, ""
-        result = ppds(name, *words, *SMALLER.get(name, "").split())
+        typed = {word.partition("=")[0] for word in words if "=" in word}
+        smaller = [w for w in SMALLER.get(name, "").split() if w.partition("=")[0] not in typed]
+        result = ppds(name, *words, *smaller)
         assert result.exit_code == 0, result.output
         return name, result.output
 
     yield blocks
-    sys.modules.pop("ppds_example", None)
+    for module in ("ppds_example", "my_measures", "my_data"):
+        sys.modules.pop(module, None)
+
+
+def pictures(folder, classes, seed=0):
+    draw = np.random.default_rng(seed)
+    for shade, name in enumerate(classes):
+        Path(folder, name).mkdir(parents=True)
+        for number in range(60):
+            pixels = (draw.integers(0, 100, (8, 8)) + 150 * shade).astype(np.uint8)
+            Image.fromarray(pixels).save(Path(folder, name, f"{number}.png"))
 
 
 def reported(folder):
     return "".join(path.read_text("utf-8") for path in Path(folder).rglob("*.csv"))
+
+
+def test_every_walk_through_is_followed():
+    index = (ROOT / "README.md").read_text("utf-8").split("| Walk-through")[1].split("\n\n")[0]
+    pages = re.findall(r"docs/([\w-]+\.md)", index)
+    assert pages
+    assert [page for page in pages if f'follow("{page}")' not in Path(__file__).read_text()] == []
+
+
+def test_compare(follow):
+    follow("compare.md")
+    assert Path("report/index.html").exists()
+    for method in ("dp_gmm", "dp_merf"):
+        assert re.search(
+            rf"{method}.*tuned", Path("report/tables/digits-smoke-eps1.md").read_text()
+        )
+
+
+def test_own_data(follow, store):
+    pictures("scans", ["healthy", "ill"])
+    seen = follow("own-data.md")
+    assert "3,000 samples" in seen["run"]
+    assert len(list((store / "spending").iterdir())) == 1
+    assert "healthy" in Path("handout/privacy.md").read_text("utf-8")
+    with np.load("more.npz") as more:
+        assert len(more["y"]) == 5000
+
+
+def test_own_dataset(follow):
+    for seed, part in enumerate(("train", "test")):
+        pictures(f"shapes/{part}", ["round", "square"], seed)
+    seen = follow("own-dataset.md")
+    assert "shapes" in seen["list"]
+    assert "the noise is seeded" in seen["run"]
+    assert not list(Path("trial").glob("spending/*"))
+    assert seen["images"].shape == (120, 1, 8, 8)
+
+
+def test_own_scoring(follow):
+    seen = follow("own-scoring.md")
+    for name in ("knn", "Contrast gap"):
+        assert name in seen["run"]
+        assert name in Path("trial-report/report.md").read_text("utf-8")
+
+
+def test_plugins(follow, monkeypatch):
+    seen, schema = follow("plugins.md"), schema_of()
+    data, _ = handle(blobs(schema), schema, Release("critic", "gradient", rate=0.5))
+    critic = torch.nn.Sequential(torch.nn.Linear(64, 1))
+    assert seen["critic_gradient"](data, critic, torch.rand(4, 64)).shape == (65,)
+    monkeypatch.syspath_prepend(Path.cwd())
+    assert set(load("bits", "test").y) == {0, 1}
+
+
+@pytest.mark.parametrize("page", ["metrics.md", "reports.md", "sweeps.md"])
+def test_the_examples_of_the_reference(follow, page):
+    assert follow(page)
 
 
 def test_own_samples(follow):
@@ -89,3 +173,4 @@ def test_python(follow):
     assert seen["record"]["accuracy"]["lda"] > 0.5
     assert seen["sharper"]["privacy"]["guarantee"] == "claimed"
     assert seen["sharper"]["samples"] == len(seen["labels"])
+    assert seen["half"].x.shape == (718, 1, 8, 8)
