@@ -119,7 +119,8 @@ def bench_classifiers() -> Lines:
 
 @table
 def agreement() -> Lines:
-    sources = common.load("agreement")["accuracy"]
+    record = common.load("agreement")
+    sources = record["accuracy"]
     yield "Classifier", *(f"`{source}`" for source in sources)
     for name in sources["real"]:
         entries = []
@@ -127,7 +128,9 @@ def agreement() -> Lines:
             fast, stock = (100 * statistics.mean(scores[side]) for side in ("fast", "stock"))
             spread = 100 * (max(scores["stock"]) - min(scores["stock"]))
             mark = "" if abs(fast - stock) <= max(1.5, spread) else " **outside**"
-            entries.append(f"{fast:.1f} / {stock:.1f} ({spread:.1f}){mark}")
+            seeds = len(scores["stock"])
+            more = "" if seeds == record["seeds"] else f", {seeds} seeds"
+            entries.append(f"{fast:.1f} / {stock:.1f} ({spread:.1f}{more}){mark}")
         yield f"`{name}`", *entries
 
 
@@ -143,16 +146,17 @@ def scaling() -> Lines:
 
 @table
 def audits() -> Lines:
-    yield "Method", "Claimed ε", "Lower bound", "Ceiling", "Best game", "Verdict"
+    yield "Method", "Claimed ε", "`--runs`", "Lower bound", "Ceiling", "Best game", "Verdict"
     records = reproduce.COMMITTED.records(AUDITS)
     for audit in sorted(records, key=lambda audit: (audit["epsilon_claimed"], audit["method"])):
         bounds = map(run_table.bound_text, (audit["epsilon_lower"], audit["epsilon_ceiling"]))
         game = max(audit["games"], key=lambda game: game["epsilon_lower"])["name"]
-        claim = f"{audit['epsilon_claimed']:g}"
-        yield f"`{audit['method']}`", claim, *bounds, f"`{game}`", audit["verdict"]
+        claim, runs = f"{audit['epsilon_claimed']:g}", audit["inputs"]["runs"] or "default"
+        yield f"`{audit['method']}`", claim, runs, *bounds, f"`{game}`", audit["verdict"]
 
 
 TABLES["hardware"] = lambda: f"Hardware: {common.load('bench')['hardware']}.\n"
+TABLES["scaling_hardware"] = lambda: f"Hardware: {common.load('scaling')['hardware']}.\n"
 
 
 def pages() -> list[Path]:

@@ -111,6 +111,23 @@ def _leader(cells: list[Finding]) -> str:
 
 
 @table
+def losses() -> Lines:
+    places = list(itertools.product(("eps0.2", "half"), DATASETS))
+    yield "Method", *(f"`{scenario}`, {dataset}" for scenario, dataset in places)
+    for method in SOUND:
+        pairs = (_cells((method,), (d,), ("eps10", scenario)) for scenario, d in places)
+        yield f"`{method}`", *map(_loss, pairs)
+
+
+def _loss(pair: list[Finding]) -> str:
+    if len(pair) < 2:
+        return "–"
+    easy, hard = pair
+    theirs = (easy.theirs(CNN) or 0) - (hard.theirs(CNN) or 0)
+    return _beside(easy.ours(CNN) - hard.ours(CNN), theirs)
+
+
+@table
 def looks() -> Lines:
     yield "Method", *(f"{name}, {dataset}" for dataset in DATASETS for name in ("FD", "IS", "CNN"))
     for method in METHODS:
