@@ -7,9 +7,12 @@ import json
 from pathlib import Path
 
 from ppds_bench.report.lists import CLASSIFIERS
+from ppds_bench.store.folder import Store
+from ppds_bench.store.formats import RUNS
 
 FIXTURE = Path(__file__).parent / "fixtures" / "store-v1"
-_OLD = json.loads(next(FIXTURE.glob("runs/*/record.json")).read_text())
+(_OLD,) = Store(FIXTURE).records(RUNS)
+del _OLD["older_code"]
 PICTURE = next(FIXTURE.glob("runs/*/samples.png")).read_bytes()
 BUDGETS = {
     "non_private": ("inf", 1.0),
@@ -54,11 +57,11 @@ def run(
     settings |= {"scenario": scenario, "eps": eps, "fraction": fraction, "profile": "fast"}
     settings |= {"repeat": 0, "samples": 60000, "tuned": True, "attack": {"members": None}}
     settings |= changes
-    settings["method"] |= {"name": method, "target": "" if guarantee == "claimed" else "a.B"}
+    settings["method"] |= {"name": method, "outside": guarantee == "claimed"}
     settings["method"]["settings"] |= knobs
     if guarantee == "claimed":
         settings["method"]["settings"] = {"samples": _key(method, knobs)}
-    settings["dataset"] |= {"name": dataset, "digest": digest}
+    settings["dataset"] |= {"name": dataset, "digest": digest, "private": bool(digest)}
     fit = _key({k: v for k, v in settings.items() if k not in ("repeat", "evaluation")})
     samples = _key(fit, settings["repeat"])
     settings["evaluation"] |= {"features": "lenet", **dict(evaluation)}
@@ -108,20 +111,21 @@ def sweep(base, runs, trials, winner, *, failures=(), **protocol):
     default = {"choose_on": "selection", "rule": "mean", "redo": "sampling", "repeats": 5}
     names = ("method", "dataset", "scenario", "profile", "augment", "settings")
     return {
-        "format": 1,
+        "format": 2,
         "id": _key(base["id"], trials, protocol),
         **{name: base[name] for name in names},
         "protocol": {**default, "shortlist": 3, **protocol},
         "trials": trials,
         "winner": winner,
         "runs": [record["id"] for record in runs],
+        "superseded_runs": [],
         "failures": list(failures),
     }
 
 
 def audit(method, claimed, lower, verdict="not refuted", dataset="mnist"):
     return {
-        "format": 1,
+        "format": 2,
         "id": _key(method, claimed, lower, dataset),
         **{"method": method, "dataset": dataset, "profile": "fast", "guarantee": "dp"},
         **{"epsilon_claimed": claimed, "delta": 1e-5, "epsilon_lower": lower},

@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import pytest
+import torch
 
 import ppds_bench
 from ppds_bench.data import datasets
@@ -44,6 +45,9 @@ def test_a_mistake_raises_the_public_error():
 
 
 def test_the_public_names_exist_and_the_import_needs_no_torch():
-    assert [getattr(ppds_bench, name).__name__ for name in ppds_bench.__all__] == dir(ppds_bench)
-    code = "import sys; from ppds_bench import run, evaluate; print('torch' in sys.modules)"
+    assert ppds_bench.Weights == dict[str, torch.Tensor]
+    named = [name for name in dir(ppds_bench) if name != "Weights"]
+    assert [getattr(ppds_bench, name).__name__ for name in named] == named
+    assert {"Term", "load", "scorer", "metric", "dataset"} <= set(named)
+    code = "import sys; from ppds_bench import run, scorer, metric; print('torch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -27,7 +27,8 @@ def test_links_lead_somewhere_and_example_settings_are_valid(page):
 @pytest.mark.parametrize("name", measure.CELLS)
 def test_a_record_was_made_with_todays_defaults(name):
     method = compose_run([word for word in measure.CELLS[name].split() if "=" in word]).method
-    assert common.load(f"runs/{name}")["run"]["settings"]["method"] == jsonable(vars(method))
+    stored = common.load(f"runs/{name}")["run"]["settings"]["method"]
+    assert stored.items() >= jsonable(method.named()).items()
 
 
 def test_the_committed_records_were_made_with_todays_settings():

@@ -1,11 +1,17 @@
+import importlib.metadata
 import json
 import os
+import re
 import subprocess
 import sys
+import tomllib
 import zipfile
+from collections import Counter
 from pathlib import Path
 
 from hatchling.builders.wheel import WheelBuilder
+
+from ppds_bench.config import fingerprint
 
 ROOT = Path(__file__).parents[1]
 
@@ -26,3 +32,18 @@ def test_the_wheel_runs_on_its_own_from_any_folder(tmp_path):
     assert all((tmp_path / "site" / "ppds_bench" / path).is_file() for path in committed)
     subprocess.run([sys.executable, "-m", "ppds_bench", "report"], check=True, **options)
     assert (tmp_path / "ppds-report" / "index.html").is_file()
+
+
+def test_no_folder_has_over_fifteen_modules():
+    counts = Counter(path.parent for path in (ROOT / "ppds_bench").rglob("*.py"))
+    assert {folder: count for folder, count in counts.items() if count > 15} == {}
+
+
+def test_every_imported_library_is_declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    needed = project["dependencies"] + project["optional-dependencies"]["dinov2"]
+    declared = {re.match(r"[\w-]+", line)[0] for line in needed}
+    imported = set().union(*map(fingerprint._imports, (ROOT / "ppds_bench").rglob("*.py")))
+    providers = importlib.metadata.packages_distributions()
+    for name in imported - sys.stdlib_module_names - {"ppds_bench"}:
+        assert {p.lower().replace("_", "-") for p in providers[name]} & declared, name

@@ -7,7 +7,7 @@ seconds: 70
 
 settings:
   frequencies: 5000      # each gives a cosine and a sine feature
-  bandwidth: 0.08        # the kernel's squared length scale, per pixel
+  bandwidth: 0.04        # the kernel's squared length scale, per pixel
   code_size: 5
   batch_size: 100
   epochs: 5

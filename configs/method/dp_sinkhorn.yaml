@@ -4,7 +4,7 @@ summary: Generator that follows the noised gradient of an optimal-transport loss
 order: 60
 groups: [all]
 seconds: 600
-sampling_only: [black]
+sampling_only: [black, threshold]
 
 settings:
   steps: 60000

@@ -182,5 +182,5 @@ def show_status(record: Json) -> None:
         show_table(lines, right=(4, 7))
     for job in record["unfinished"]:
         detail = f": {job['error']} Log: {job['log']}" if job["log"] else ""
-        key = f" (fit={job['id']})" if job["stage"] == "fits" else ""
+        key = f" (fit={job['id']})" if job["stage"] == "fits" and not job["log"] else ""
         show_lines(f"{job['state']}: {job['label']}{key}{detail}")

@@ -14,10 +14,14 @@ _MOST_DELTA_TIMES_SIZE = 0.1
 
 def before(config: RunConfig, paths: Paths, splits: Splits) -> list[str]:
     """Those that are known before any training."""
-    if not config.dataset.private:
+    if not config.dataset.own:
         return []
     found, size = paths.own(config).warnings(), config.schema.size
-    if math.isfinite(config.eps) and config.delta > _MOST_DELTA_TIMES_SIZE / size:
+    if (
+        config.dataset.private
+        and math.isfinite(config.eps)
+        and config.delta > _MOST_DELTA_TIMES_SIZE / size
+    ):
         better = 10.0 ** math.floor(math.log10(_MOST_DELTA_TIMES_SIZE / size))
         found.append(
             f"δ = {config.delta:g} is not well below 1/N for N = {size:,} records, so the "
@@ -32,7 +36,7 @@ def before(config: RunConfig, paths: Paths, splits: Splits) -> list[str]:
 def after(config: RunConfig, paths: Paths, splits: Splits, results: Json) -> list[str]:
     """All of them, given the run's scores."""
     found, scores = before(config, paths, splits), list(results["accuracy"].values())
-    if config.dataset.private and scores:
+    if config.dataset.own and scores:
         labels = splits.test.y
         guess, mean = np.bincount(labels).max() / len(labels), sum(scores) / len(scores)
         if mean <= guess + math.sqrt(guess * (1 - guess) / len(labels)):

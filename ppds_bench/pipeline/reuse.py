@@ -19,12 +19,15 @@ _SAME_DATA = ("data", "schema", "noise", "class_shares")
 def completed(overrides: Sequence[str], store: Store, *, own_data: bool) -> list[str]:
     """With fit=ID, what picks the config files may be left out: the stored run has it."""
     typed = {key.lower(): text for key, text in compose.split(overrides).items()}
-    if typed.get("fit", "null") == "null" or not (run := fits.named(store, typed["fit"])[1]):
+    if typed.get("fit", "null") == "null":
         return list(overrides)
-    known: Json = {"method": run["method"], "profile": run["profile"]}
-    if not own_data and not run["dataset"].startswith("own-"):
+    fit, run = fits.named(store, typed["fit"])
+    known: Json = {"method": fit.inputs["method"]["name"]} if fit.inputs else {}
+    if profile := _profile(fit, run):
+        known["profile"] = profile
+    if run and not own_data and not run["dataset"].startswith("own-"):
         known["dataset"] = run["dataset"]
-    if "scenario" not in typed:
+    if run and "scenario" not in typed:
         known["fraction"] = run["settings"]["fraction"]
     return [*overrides, *(f"{key}={value}" for key, value in known.items() if key not in typed)]
 
@@ -46,8 +49,9 @@ def chosen(
         return config
     if not config.refit and (same := _same_command(config, store, train)):
         note(
-            f"Using the fit {same.id}, which this command made under an earlier version or other "
-            "defaults. Nothing is spent; refit=true spends ε on a new fit."
+            f"Using the fit {same.id}, which this command made under an earlier version of ppds, "
+            "of the method or of its defaults. Nothing is spent; "
+            "refit=true spends ε on a new fit."
         )
         return _adopted(config, same, None)
     require_consent(config, store, train)

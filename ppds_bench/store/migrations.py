@@ -55,7 +55,8 @@ def critics_were_trained_on(key: str, inputs: Json) -> bool:
 def _fit(old: Json) -> None:
     inputs, method = old["inputs"], old["inputs"]["method"]
     if method["name"] in _BEFORE_BLACK:
-        method["settings"].pop("black", None)
+        for name in ("black", "threshold"):  # Only sampling reads them.
+            method["settings"].pop(name, None)
     inputs["method"] = {name: method[name] for name in ("name", "version", "settings")}
     inputs["class_shares"] = inputs.setdefault("noise", "seeded") == "entropy"
     old["request"] = None

@@ -13,7 +13,9 @@ from support import blobs, metrics_needing, schema_of
 
 from ppds_bench.attacks.game import Game, flat
 from ppds_bench.attacks.leakage import Leakage
+from ppds_bench.config import plugins
 from ppds_bench.core import JobError, Records, registry
+from ppds_bench.core.metric import merged
 from ppds_bench.core.progress import Progress
 from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.measuring import features, membership
@@ -38,8 +40,13 @@ def cell_of(store, line, metrics=EMPIRICAL):
     return Cell(config, store, 1, Progress())
 
 
+def values_of(leakage, names):
+    metrics = (plugins.metric(name, None) for name in names)
+    return merged([*(m.measure(m, leakage) for m in metrics), leakage.overview()]).values
+
+
 def measure(cell):
-    return membership.measure(cell, {}, {})
+    return membership.measure(cell)
 
 
 def at_chance(value, count):
@@ -100,8 +107,8 @@ def test_blank_images_give_numbers(shared, tmp_path, blank_pool):
     pool = cell.splits.train[:12]
     blank = Records(np.zeros_like(pool.x), pool.y)
     game = Game.deal(blank if blank_pool else pool, 3, 0)
-    leakage = Leakage(cell, game, blank, None, features.extractor(cell))
-    values = leakage.measure(EMPIRICAL, tmp_path).values
+    leakage = Leakage(game, blank, 10, None, features.extractor(cell), False)
+    values = values_of(leakage, EMPIRICAL)
     assert all(v.reason or math.isfinite(v.value + v.real) for v in values.values())
     assert values["dispersion"].value == pytest.approx(0, abs=1e-5)
     assert values["collisions"].value == blank_pool
@@ -111,8 +118,8 @@ def test_dispersion_and_class_shares_follow_dropped_classes(shared):
     cell = cell_of(shared, "method=noise")
     game, space, trend = Game.deal(cell.splits.train, 300, 0), features.extractor(cell), []
     for classes in (10, 5, 1):
-        leakage = Leakage(cell, game, game.unrelated[game.unrelated.y < classes], None, space)
-        found = dict([*leakage.dispersion(), *leakage.property_inference()])
+        leakage = Leakage(game, game.unrelated[game.unrelated.y < classes], 10, None, space, False)
+        found = values_of(leakage, ["dispersion", "property_inference"])
         trend.append([-found["dispersion"].value, found["property_inference"].value])
     assert (np.diff(trend, axis=0) > 0).all()
 
@@ -120,7 +127,7 @@ def test_dispersion_and_class_shares_follow_dropped_classes(shared):
 def test_the_pairs_are_the_closest_of_each_class(shared):
     cell = cell_of(shared, "method=noise")
     game, synthetic = Game.deal(cell.splits.train, 300, 0), cell.splits.test
-    pairs = dict(Leakage(cell, game, synthetic, None, None)._pairs())
+    pairs = dict(Leakage(game, synthetic, 10, None, None, False)._pairs())
     for name, real in (("Members", game.members), ("Non-members", game.non_members[:300])):
         distances = cdist(flat(real), flat(synthetic)).min(axis=1)
         expected = sorted(distances[real.y == label].min() for label in range(10))
@@ -138,7 +145,7 @@ from ppds_bench.pipeline.measuring import membership
 from ppds_bench.store import folder
 config = paths.Paths().configure({[*SMOKE.split(), "method=real"]!r} + [sys.argv[2]])
 held = cell.Cell(config, folder.Store(pathlib.Path(sys.argv[1])), 1, progress.Progress())
-print(membership.measure(held, {{}}, {{}}), "torch" in sys.modules)"""
+print(membership.measure(held), "torch" in sys.modules)"""
     expected = f"{measure(cell)} False\n"
     command = [sys.executable, "-X", "utf8", "-c", script, shared.root]
     command.append(f"metrics=[{','.join(EMPIRICAL)}]")
@@ -194,7 +201,7 @@ def test_a_failed_second_fit_becomes_a_reason(shared, monkeypatch):
 def test_a_violation_found_by_the_audit_is_a_warning(shared, monkeypatch):
     found = {"epsilon_claimed": 1.0, "epsilon_lower": 2.509, "epsilon_ceiling": 5.6, "seconds": 3.0}
     found |= {"verdict": "violated", "warnings": []}
-    monkeypatch.setattr(membership, "audit", lambda cell: found)
+    monkeypatch.setattr("ppds_bench.verify.audit.metric.audit", lambda cell: found)
     measured = measure(cell_of(shared, "method=noise", ["epsilon_audited"]))
     audited = measured.values["epsilon_audited"]
     assert (audited.value, audited.parts["verdict"]) == (2.509, "violated")

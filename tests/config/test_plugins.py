@@ -161,9 +161,9 @@ def test_check_fails_a_faulty_method_for_that_fault(plug, ppds, changes, failed)
 
 def test_check_points_at_a_crash_and_skips_what_a_method_declines(plug, ppds):
     refuse = "if schema.shape[0] > 1: raise UsageError('grey only')\n        return Plan("
-    plug(("return Plan(", refuse), (", Schema\n", ", Schema, UsageError\n"))
+    plug(("return Plan(", refuse), (", scorer\n", ", scorer, UsageError\n"))
     result = ppds("check mine method.steps=1 --json")
     skipped = [k for k, v in result.record["checks"].items() if v["result"] == "skipped"]
     assert (result.exit_code, skipped) == (0, ["resume", "colour"])
     plug(("x.new_ones(1)", "torch.ones(2, 2)"))
-    assert "my_method.py, line 32" in ppds("check mine").stdout
+    assert "my_method.py, line 33" in ppds("check mine").stdout

@@ -166,11 +166,12 @@ def test_sizes_are_refused_from_the_headers(tmp_path, count, cause):
         npz.read(tmp_path / "made.npz")
 
 
-def test_reading_takes_little_more_memory_than_the_result(tmp_path, monkeypatch):
+@pytest.mark.parametrize(("dtype", "most"), [(np.float32, 1.3), (np.float64, 3.2)])
+def test_reading_holds_only_the_stored_array_and_the_result(dtype, most, tmp_path, monkeypatch):
     monkeypatch.setattr(arrays, "CHUNK", 2**13)
-    np.savez(tmp_path / "made.npz", x=RANDOM.random((1200, 16, 16, 3)), y=np.tile(Y, 100))
+    np.savez(tmp_path / "made.npz", x=RANDOM.random((1200, 16, 16, 3), dtype), y=np.tile(Y, 100))
     tracemalloc.start()
     found = npz.read(tmp_path / "made.npz")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 1.2 * found.x.nbytes
+    assert peak < most * found.x.nbytes

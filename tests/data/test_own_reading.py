@@ -130,7 +130,7 @@ def test_images_are_decoded_once_and_a_change_is_noticed(clean, monkeypatch):
     source.splits(source.configure(["method=dp_gmm", "fraction=0.5"]))
     assert len(decoded) == 60
     Image.fromarray(X[1]).save(clean / "plain" / "59.png")
-    with pytest.raises(UsageError, match="changed while ppds was running"):
+    with pytest.raises(UsageError, match="changed while ppds ran"):
         source.splits(config)
 
 

@@ -19,6 +19,7 @@ from ppds_bench.methods.numerics.merf_integers import IntegerSlope
 from ppds_bench.methods.numerics.transport import Transport
 from ppds_bench.methods.training import Average
 from ppds_bench.privacy.plan import Release
+from ppds_bench.store import migrations
 
 SCHEMA = schema_of()
 
@@ -199,7 +200,8 @@ def test_the_weight_average_starts_as_a_plain_mean():
 def test_only_faint_pixels_become_black_and_none_in_an_export_without_that_setting(name):
     spec = compose_run([f"method={name}", "profile=smoke"]).method
     state = fitted(spec.build(), blobs(SCHEMA), SCHEMA).state
-    older = replace(spec, settings={k: v for k, v in spec.settings.items() if k != "black"})
+    without = {k: v for k, v in spec.settings.items() if k != "black"}
+    older = replace(spec, settings=migrations.method_settings(name, without))
     plain, black = (sampled(s.build(), state, SCHEMA, 200).x for s in (older, spec))
     assert 0 < plain.min() < 0.1
     np.testing.assert_array_equal(black, np.where(plain < 0.1, 0, plain))

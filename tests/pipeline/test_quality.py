@@ -18,7 +18,7 @@ from support import job as job_for
 
 from ppds_bench.core import Records, registry
 from ppds_bench.core.metric import Measured, Value
-from ppds_bench.metrics import fidelity, spaces
+from ppds_bench.metrics import pixels, projection, spaces
 from ppds_bench.pipeline import workers
 from ppds_bench.pipeline.measuring import cache
 from ppds_bench.store.folder import Store
@@ -34,7 +34,7 @@ ANSWERS = set(metrics_needing("answers"))
 @pytest.fixture(autouse=True)
 def brief(monkeypatch):
     monkeypatch.setattr(spaces, "KERNEL_SUBSETS", 3)
-    monkeypatch.setattr(fidelity, "PLOTTED", 20)
+    monkeypatch.setattr(projection, "PLOTTED", 20)
 
 
 @pytest.fixture(scope="module")
@@ -176,7 +176,7 @@ def test_blank_real_images_give_a_reason_for_each_picture(store):
 
 
 def test_colour_images_of_two_unequal_classes_get_values_and_pictures(store, monkeypatch):
-    monkeypatch.setattr(fidelity, "MATCHED", 30)
+    monkeypatch.setattr(pixels, "MATCHED", 30)
     schema = schema_of((3, 10, 7), classes=2)
     train, test, made = (blobs(schema, seed, shares=[0.85, 0.15]) for seed in range(3))
     cell = cell_of(store, "metrics=[fidelity,silhouette]", real=(train, test))
@@ -227,7 +227,7 @@ def test_other_real_data_or_rounding_is_measured_again(store):
 def test_what_is_not_finite_is_stored_as_none_with_a_reason(cell):
     parts = {"a": np.array([1, np.nan])}
     value = Value("m", "M", "lower", np.float32("inf"), -math.inf, interval=(0, 1), parts=parts)
-    (stored,) = cache.cached(cell, {}, lambda out: Measured({"m": value})).values.values()
+    (stored,) = cache.cached(cell, {}, lambda: Measured({"m": value})).values.values()
     assert (stored.value, stored.real, stored.parts) == (None, None, {"a": [1, None]})
     assert (stored.interval, "finite" in stored.reason) == ((0, 1), True)
 

@@ -151,7 +151,9 @@ def test_missing_methods_and_failed_jobs_stay_visible(tables, store):
     job.mkdir(parents=True)
     error = f"No space left: {store}/work/fits-1/out"
     label = "fit of gs_wgan on mnist at eps=1"
-    (job / "job.json").write_text(json.dumps({"label": label, "error": error}))
+    (job / "job.json").write_text(
+        json.dumps({"format": 2, "stage": "fits", "label": label, "error": error})
+    )
     table = tables(run(accuracy={}, failures={"cnn": "diverged"}))
     assert {row["method"]: row["setting"] for row in table("eps1", absent=True)} == {
         **dict.fromkeys(("dpgan", "dp_cgan", "dp_sinkhorn", "dpgen"), "not run"),
@@ -178,14 +180,14 @@ def test_a_sweep_has_its_own_row_and_lists_every_setting(tables):
     )
     rows = [(r["setting"], r["cnn"], r["cnn_n"], r["frechet_lenet"]) for r in table("eps1")]
     assert rows == [
-        ("tuned on test (optimistic); failed: no winner", "", "0", ""),
         ("tuned; 3 of 5 repeats; 1 fit", "80", "3", "7"),
         ("one setting", "50", "1", ""),
+        ("tuned on test (optimistic); failed: no winner", "", "0", ""),
     ]
     tried = [
         (r["changes"], r["cnn_0.05"], r["score"], r["outcome"]) for r in table("eps1-settings")
     ]
-    assert tried[1:] == [
+    assert tried[:3] == [
         ("defaults", "", "", ""),
         ("clip=2", "90", "75", "winner"),
         ("clip=4", "", "", "failed: NaN"),
@@ -275,8 +277,8 @@ def test_committed_results_stand_beside_the_stores(tables, committed):
 
     both = tables(shared)
     assert [(row["setting"], row["n"]) for row in both("eps1")] == [
-        ("one setting; committed", "1"),
         ("one setting; 1 of 2 committed", "2"),
+        ("one setting; committed", "1"),
     ]
     assert not list(both.out.glob("tables/fashion*"))
     assert [row["n"] for row in tables(options="--no-committed")("eps1")] == ["1"]
@@ -303,14 +305,13 @@ def test_own_data_is_never_taken_for_its_namesake(tables, committed):
         assert "published" not in path.name and "agreement" not in path.name
 
 
-def test_a_first_release_record_joins_its_newer_repeats(ppds, store, tmp_path):
+def test_an_older_record_is_marked_and_kept_apart(ppds, store, tmp_path):
     shutil.copytree(FIXTURE, store)
     options = {"dataset": "digits", "scenario": "eps10", "profile": "smoke", "samples": 30}
     save(store, run("dp_cgan", {"lda": 0.1}, seed=1, **options))
     [section] = ppds("report --json --out", tmp_path / "out").record["sections"]
-    [row] = [row for row in section["rows"] if row["runs"]]
-    assert row["accuracy"]["lda"]["n"] == 2
-    assert row["accuracy"]["lda"]["mean"] == pytest.approx((0.1 + 28 / 360) / 2)
+    means = {r["setting"]: r["accuracy"]["lda"]["mean"] for r in section["rows"] if r["runs"]}
+    assert means == pytest.approx({"one setting": 0.1, "one setting; older code": 28 / 360})
 
 
 def test_a_real_run_is_reported(ppds, tmp_path):

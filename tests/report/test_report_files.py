@@ -112,7 +112,7 @@ def test_mistakes_get_a_message(ppds, store, out, tmp_path):
     (tmp_path / "file").touch()
     assert "Cannot write" in message("--out", tmp_path / "file")
     path = store / "runs" / record["id"] / "record.json"
-    for text, words in (("{", "damaged"), ('{"format": 1}', "damaged"), ('{"format": 2}', "newer")):
+    for text, words in (("{", "damaged"), ('{"format": 1}', "damaged"), ('{"format": 9}', "newer")):
         path.write_text(text)
         assert words in (said := message("--out", out)) and record["id"] in said
 

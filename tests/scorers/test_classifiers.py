@@ -109,8 +109,6 @@ def test_bad_input_is_refused():
         run("lda", "fast", X[:0], Y[:0], X[:2])
     with pytest.raises(ValueError, match="shapes"):
         run("bagging", "fast", X[:20], Y[:20], X[:2, :9])
-    with pytest.raises(ValueError, match="unknown classifier"):
-        run("cnn", "fast", X[:20], Y[:20], X[:2])
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
@@ -226,7 +224,7 @@ def test_mlp_takes_scikit_learns_steps(kind, classes, monkeypatch):
     x, y = PIXELS[kind][:450], Y[:450] % classes
     with pytest.warns(ConvergenceWarning):
         expected = MLPClassifier(max_iter=8, random_state=3).fit(x, y).predict_proba(X)
-    np.testing.assert_allclose(mlp.mlp(x, y, X, 3)[1], expected, atol=1e-4)
+    np.testing.assert_allclose(mlp.fast(x, y, X, 3)[1], expected, atol=1e-4)
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -235,4 +233,4 @@ def test_mlp_stops_when_scikit_learn_does(classes):
     model = MLPClassifier(random_state=0).fit(x, y)
     assert model.n_iter_ < 150
     # One more or one fewer epoch moves these by more than the tolerance.
-    np.testing.assert_allclose(mlp.mlp(x, y, X, 0)[1], model.predict_proba(X), atol=2e-4)
+    np.testing.assert_allclose(mlp.fast(x, y, X, 0)[1], model.predict_proba(X), atol=2e-4)

@@ -1,6 +1,5 @@
 """Format 1 of everything in a store keeps opening. The fixture must never be regenerated."""
 
-import json
 import shutil
 from pathlib import Path
 
@@ -9,12 +8,14 @@ import pytest
 import torch
 from support import fitted, sampled
 
-from ppds_bench.config.settings import MethodSpec
+from ppds_bench.config import compose_run
 from ppds_bench.core import Schema
 from ppds_bench.data import datasets
 from ppds_bench.pipeline import fit
-from ppds_bench.store import run_table
+from ppds_bench.store import migrations, run_table
 from ppds_bench.store.files import read_samples
+from ppds_bench.store.folder import Store
+from ppds_bench.store.formats import FITS
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "store-v1"
 
@@ -43,8 +44,9 @@ def test_status_and_tables_read_the_records(old, ppds):
 
 
 def test_the_checkpoint_resumes_to_the_generator_that_draws_the_samples(old):
-    inputs = json.loads(only(old, "fits/*/record.json").read_text())["inputs"]
-    method = MethodSpec(**inputs["method"]).build()
+    (inputs,) = (fit["inputs"] for fit in Store(old).records(FITS))
+    settings = migrations.method_settings("dp_cgan", inputs["method"]["settings"])
+    method = compose_run(["method=dp_cgan"]).with_settings(settings).method.build()
     schema = Schema((1, 8, 8), tuple(inputs["schema"]["classes"]), inputs["schema"]["size"])
     stored = fit.load_state(only(old, "fits/*/generator.npz"))
 
@@ -57,7 +59,7 @@ def test_the_checkpoint_resumes_to_the_generator_that_draws_the_samples(old):
     assert np.allclose(sampled(method, stored, schema, len(samples)).x, samples.x, atol=1e-4)
 
 
-@pytest.mark.parametrize(("text", "advice"), [('{"format": 2}', "Upgrade"), ("{", "damaged")])
+@pytest.mark.parametrize(("text", "advice"), [('{"format": 9}', "Upgrade"), ("{", "damaged")])
 def test_a_newer_or_damaged_record_is_named(old, ppds, text, advice):
     path = only(old, "runs/*/record.json")
     path.write_text(text)
@@ -65,3 +67,19 @@ def test_a_newer_or_damaged_record_is_named(old, ppds, text, advice):
     assert result.exit_code == 2
     assert advice in result.stderr
     assert str(path.parent) in result.stderr
+
+
+def test_format_2_of_a_private_store_opens_and_spends_nothing(store, ppds, tmp_path):
+    fixture, train = (
+        FIXTURE.with_name("own-store-v2"),
+        FIXTURE.with_name("own-store-v1") / "train.npz",
+    )
+    shutil.copytree(fixture, store)
+    status = ppds("status --json").record
+    ((run,), (job,)) = status["runs"], status["unfinished"]
+    assert ppds("export", run["id"], "--out", tmp_path / "export").exit_code == 0
+    assert ppds("report --out", tmp_path / "report").exit_code == 0
+    for key, fit_id in ((run["id"], run["stages"]["fit"]), (job["id"], job["id"])):
+        record = ppds(f"run fit={key} classifiers=[] --json --train", train).record
+        assert record["stages"]["fit"] == fit_id
+    assert len(list(store.glob("spending/*"))) == 2

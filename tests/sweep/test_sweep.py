@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 from support import blobs, schema_of
 
+from ppds_bench.core.scorer import Job
 from ppds_bench.data import datasets
-from ppds_bench.pipeline import sample, workers
+from ppds_bench.pipeline import sample
 from ppds_bench.sweep import choice, local
 from ppds_bench.sweep.tasks import Failure, Score
 
@@ -137,7 +138,7 @@ def test_a_rerun_does_nothing_and_a_changed_setting_reuses_only_what_it_cannot_a
 
 
 def test_failures_are_listed_with_logs_and_the_rest_finishes(ppds, inline, monkeypatch, store):
-    predict = workers._predict
+    predict = Job.predict
 
     def flaky(job, *arguments):
         if job.classifier == "gaussian_nb" and job.seed != 0:
@@ -149,7 +150,7 @@ def test_failures_are_listed_with_logs_and_the_rest_finishes(ppds, inline, monke
             return Failure("killed", "its log", killed=True)
         return None
 
-    monkeypatch.setattr(workers, "_predict", flaky)
+    monkeypatch.setattr(Job, "predict", flaky)
     inline.before = lose_a_fit
     result = ppds(f"{SWEEP} --save-winners")
     cell = cell_of(result, exit_code=1)
@@ -165,7 +166,7 @@ def test_failures_are_listed_with_logs_and_the_rest_finishes(ppds, inline, monke
         "2",
     ]
 
-    monkeypatch.setattr(workers, "_predict", predict)
+    monkeypatch.setattr(Job, "predict", predict)
     inline.before = lambda key, task: None
     assert [len(run["accuracy"]) for run in cell_of(ppds(SWEEP))["results"]] == [2, 2]
 

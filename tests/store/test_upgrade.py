@@ -1,0 +1,228 @@
+"""An upgrade never spends ε unasked. Format 1 made the fixture, which must not be regenerated."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from ppds_bench.config import compose
+from ppds_bench.pipeline import inputs, reuse
+from ppds_bench.pipeline.paths import Paths
+from ppds_bench.store.keys import key_of
+
+ROOT = Path(__file__).parents[2]
+FIXTURE = ROOT / "tests/fixtures/own-store-v1"
+COMMANDS = json.loads((FIXTURE / "commands.json").read_bytes())
+FINISHED = [name for name, known in COMMANDS.items() if known["run"]]
+TRAIN = FIXTURE / "train.npz"
+GMM = "run method=dp_gmm eps=1 profile=smoke samples=30 classifiers=[] --json"
+
+
+@pytest.fixture
+def old(store, tmp_path, monkeypatch):
+    shutil.copytree(FIXTURE / "store", store)
+    shutil.copytree(FIXTURE / "config", tmp_path / "config")
+    monkeypatch.syspath_prepend(ROOT / "examples/plugin")
+    yield store
+    sys.modules.pop("ppds_example", None)
+
+
+@pytest.fixture
+def own(ppds):
+    return lambda line, train=TRAIN: ppds(line, "--train", train, "--jobs", 1)
+
+
+def spent(store):
+    return sorted(path.name for path in store.glob("spending/*"))
+
+
+def arrays(path):
+    with np.load(path) as file:
+        return dict(file)
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_an_old_command_stops_and_offers_its_fit(name, old, own):
+    known, before = COMMANDS[name], spent(old)
+    result = own(known["command"])
+    assert result.exit_code == 2
+    assert f"fit={known['run'] or known['fit']}" in result.stderr
+    assert "refit=true" in result.stderr
+    assert own(known["command"].replace("run", "sweep", 1)).exit_code == 2
+    assert spent(old) == before
+
+
+@pytest.mark.parametrize("name", FINISHED)
+def test_fit_gives_the_stored_generator_and_its_samples(name, old, own, ppds, tmp_path):
+    known, before = COMMANDS[name], spent(old)
+    record = own(f"{known['command']} fit={known['run']} --json").record
+    assert record["stages"]["fit"] == known["fit"]
+    stored = FIXTURE / "store/fits" / known["fit"] / "generator.npz"
+    assert Path(record["files"]["generator"]).read_bytes() == stored.read_bytes()
+    earlier = json.loads((old / "runs" / known["run"] / "record.json").read_bytes())
+    ours, theirs = arrays(record["files"]["samples"]), arrays(old / earlier["files"]["samples"])
+    np.testing.assert_allclose(ours["x"], theirs["x"], atol=1e-4)
+    assert record["metrics"] == pytest.approx(earlier["metrics"])
+    for run in (known["run"], record["id"]):
+        assert ppds("export", run, "--out", tmp_path / run).exit_code == 0
+        assert ppds("sample -n 5 --out", tmp_path / f"{run}.npz", tmp_path / run).exit_code == 0
+    assert spent(old) == before
+
+
+@pytest.mark.parametrize("name", ["interrupted", "interrupted_critics"])
+def test_an_interrupted_fit_resumes_under_its_entry(name, old, own, ppds):
+    known, before = COMMANDS[name], spent(old)
+    assert f"fit={known['fit']}" in ppds("status").stdout
+    result = own(f"{known['command']} fit={known['fit']} --json")
+    assert "Resuming the fit from step" in result.stderr
+    ours, theirs = arrays(result.record["files"]["generator"]), arrays(FIXTURE / f"{name}.npz")
+    assert ours.keys() == theirs.keys()
+    assert all(np.allclose(ours[key], theirs[key], atol=5e-3) for key in theirs)
+    assert 2.99 < result.record["privacy"]["epsilon"] <= 3
+    assert spent(old) == before
+
+
+def test_the_id_is_enough_and_a_sampling_setting_may_change(old, own):
+    line = f"run fit={COMMANDS['black']['run'][:6]} classifiers=[] --json"
+    settings = own(line).record["settings"]
+    assert (settings["eps"], settings["profile"]) == (2, "smoke")
+    assert settings["method"]["settings"]["black"] == 0.3
+    assert own(f"{line} method.black=0").record["settings"]["method"]["settings"]["black"] == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "cause"),
+    [
+        ("built_in", ("eps=1", "eps=0.5"), "it has eps=1"),
+        ("built_in", ("eps=1", "scenario=eps10"), "it has eps=1"),
+        ("built_in", ("eps=1", "eps=1 seed=4"), "it has seed=0"),
+        ("built_in", ("eps=1", "eps=1 method.components=9"), "it has method.components="),
+        ("built_in", ("dp_gmm", "dpgan"), "a fit of dp_gmm"),
+        ("built_in", ("smoke", "fast"), "profile=smoke"),
+        ("built_in", ("eps=1", "eps=1 data.test_share=0.5"), "other records"),
+        ("built_in", ("eps=1", "eps=1 refit=true"), "Keep one"),
+        ("interrupted", ("eps=3", "eps=9"), "an unfinished fit of dp_cgan"),
+        ("interrupted", ("eps=3", "eps=3 method.steps=99"), "other settings or data"),
+        ("interrupted_critics", ("eps=3", "eps=3 seed=1"), "other settings or data"),
+    ],
+)
+def test_a_fit_that_does_not_suit_is_refused(name, change, cause, old, own):
+    known, before = COMMANDS[name], spent(old)
+    result = own(f"{known['command'].replace(*change)} fit={known['fit']}")
+    assert (result.exit_code, spent(old)) == (2, before)
+    assert cause in result.stderr
+
+
+def test_refit_spends_once_and_another_eps_needs_no_consent(old, own):
+    before = len(spent(old))
+    first = own(f"{GMM} refit=true").record
+    assert first["stages"]["fit"] != COMMANDS["built_in"]["fit"]
+    assert own(f"{GMM} refit=true").record["id"] == own(GMM).record["id"] == first["id"]
+    assert len(spent(old)) == before + 1
+    assert own(GMM.replace("eps=1", "eps=1.5")).exit_code == 0
+
+
+def test_status_and_report_open_all_of_it_and_change_nothing(old, ppds, tmp_path):
+    status = ppds("status --json").record
+    assert {run["id"] for run in status["runs"]} == {COMMANDS[name]["run"] for name in FINISHED}
+    assert [job["state"] for job in status["unfinished"]] == ["interrupted"] * 2
+    (section,) = ppds("report --json --out", tmp_path / "report").record["sections"]
+    assert [row["setting"].endswith("older code") for row in section["rows"]] == [True] * 4
+    for path in (FIXTURE / "store").rglob("*.json"):
+        assert (old / path.relative_to(FIXTURE / "store")).read_bytes() == path.read_bytes()
+
+
+@pytest.fixture
+def upgrade(monkeypatch):
+    """Makes ppds a later version, in which `change(method)` has altered a method's config."""
+
+    def apply(change):
+        def composed(chosen, plain=compose._compose):
+            tree = plain(chosen)
+            change(tree["method"])
+            return tree
+
+        monkeypatch.setattr(compose, "_compose", composed)
+        monkeypatch.setattr(reuse, "code_digest", lambda: "later")
+
+    return apply
+
+
+UPGRADES = {
+    "default": lambda method: method["settings"].update(rounds=1),
+    "new setting": lambda method: method["settings"].update(brand_new=3),
+    "version": lambda method: method.update(version=99),
+}
+
+
+@pytest.mark.parametrize("change", UPGRADES)
+def test_the_same_command_keeps_its_fit_after_an_upgrade(change, own, upgrade, store):
+    first = own(GMM).record
+    upgrade(UPGRADES[change])
+    result = own(GMM)
+    assert "earlier version" in result.stderr
+    assert result.record["stages"]["fit"] == first["stages"]["fit"]
+    made, recorded = first["settings"]["method"], result.record["settings"]["method"]
+    assert recorded["version"] == made["version"]
+    assert recorded["settings"].items() >= made["settings"].items()
+    assert own(f"{GMM} seed=1").exit_code == 2
+    assert len(spent(store)) == 1
+    assert own(f"{GMM} refit=true").record["stages"]["fit"] != first["stages"]["fit"]
+    assert len(spent(store)) == 2
+
+
+def test_a_new_schedule_refits_nothing(own, upgrade, store):
+    line = GMM.replace("profile=smoke", "")
+    first = own(line).record
+    upgrade(lambda method: method.update(budgets={"eps1": {"components": 1}}))
+    assert own(line).record["stages"] == first["stages"]
+    assert len(spent(store)) == 1
+
+
+def test_a_saved_winner_refits_nothing(own, store, tmp_path):
+    first, saved = own(GMM).record, tmp_path / "config/tuned/dp_gmm-own-train-eps1-smoke.yaml"
+    saved.parent.mkdir(parents=True)
+    saved.write_text("format: 1\nchosen_on: selection\nsettings: {components: 1}\n")
+    again = own(GMM).record
+    assert (again["stages"], again["tuned"], len(spent(store))) == (first["stages"], None, 1)
+    assert own(f"{GMM} refit=true").record["settings"]["method"]["settings"]["components"] == 1
+
+
+def test_a_fit_from_before_a_mended_leak_is_only_offered(own, upgrade, monkeypatch):
+    first = own(GMM).record
+    upgrade(lambda method: None)
+    monkeypatch.setitem(inputs.VERSIONS, "fits", 99)
+    result = own(GMM)
+    assert (result.exit_code, f"fit={first['id']}" in result.stderr) == (2, True)
+
+
+def test_moving_a_class_changes_no_key(own, upgrade):
+    first = own(GMM).record
+    upgrade(lambda method: method.update(target=":".join(method["target"].rsplit(".", 1))))
+    assert own(GMM).record["id"] == first["id"]
+
+
+@pytest.mark.parametrize("lost", ["generator.npz", "record.json"])
+def test_a_fit_that_lost_a_file_is_not_made_again_unasked(lost, own, store):
+    Path(own(GMM).record["files"]["generator"]).with_name(lost).unlink()
+    assert (own(GMM).exit_code, len(spent(store))) == (2, 1)
+    assert (own(f"{GMM} refit=true").exit_code, len(spent(store))) == (0, 2)
+
+
+@pytest.mark.parametrize(
+    ("train", "settings", "fit", "samples"),
+    [
+        (TRAIN, "method=dp_gmm eps=1", "f24f1430fc1c9062", "7128da45683b1015"),
+        (TRAIN, "method=gs_wgan eps=3 method.black=0.2", "cfa25ed22d290c3e", "a099c5669ffd96d4"),
+        (None, "method=dpgan dataset=digits", "1ec86d31e88b223a", "4f42077e2df513b4"),
+    ],
+)
+def test_golden_keys(train, settings, fit, samples):
+    """A change here costs users time, or ε if it also changes what a fit records as typed."""
+    paths = Paths(train=train)
+    config = paths.configure([*settings.split(), "profile=smoke"])
+    assert key_of(inputs.of_fit(config, paths.splits(config).train)) == fit
+    assert key_of(inputs.of_samples(config, "generator")) == samples
