@@ -21,7 +21,7 @@ class Schema:
     """One record's shape: channels, height and width for images."""
     classes: tuple[str, ...]
     size: int
-    """The nominal number of records: a constant that neighbouring datasets share."""
+    """The declared or noised number of records, or of people where they are the unit."""
 
     @property
     def features(self) -> int:
@@ -45,12 +45,16 @@ class Records:
 
     x: NDArray[np.float32]
     y: NDArray[np.int64]
+    person: NDArray[np.int64] | None = None
+    """Where the unit of privacy is a person: whose each record is. One person's are adjacent."""
 
     def __len__(self) -> int:
         return len(self.y)
 
     def __getitem__(self, rows: slice | NDArray[np.integer] | NDArray[np.bool_]) -> "Records":
-        return Records(self.x[rows], self.y[rows])
+        return Records(
+            self.x[rows], self.y[rows], None if self.person is None else self.person[rows]
+        )
 
     def read_only(self) -> Labelled:
         """For a plug-in, which must not change what other jobs go on to read."""
@@ -67,4 +71,6 @@ class Records:
         content = hashlib.sha256(repr(self.x.shape).encode())
         content.update(np.ascontiguousarray(self.x).data)
         content.update(np.ascontiguousarray(self.y).data)
+        if self.person is not None:
+            content.update(np.ascontiguousarray(self.person).data)
         return content.hexdigest()

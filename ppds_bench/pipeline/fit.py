@@ -16,9 +16,9 @@ from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.ledger import Ledger, same_terms
 from ppds_bench.privacy.plan import Budget
 from ppds_bench.privacy.stream import SecretStream
-from ppds_bench.store import checkpoints, migrations
+from ppds_bench.store import checkpoints
 from ppds_bench.store.folder import Store
-from ppds_bench.store.formats import CHECKPOINT, FITS, STARTED, FitInputs
+from ppds_bench.store.formats import CHECKPOINT, FITS, FitInputs
 
 
 @dataclass(frozen=True)
@@ -63,10 +63,7 @@ def require_resumable(store: Store, key: str, inputs: FitInputs, budget: Budget)
     if not (work / CHECKPOINT).exists():
         raise UsageError(f"The fit {key} is no longer in the store. `ppds status` lists the ids.")
     secret = checkpoints.load(work / CHECKPOINT)["secret"]
-    # Critics keep what they learnt from their own rows, so no row may have moved.
-    unchecked = secret["banks"] and not store.note(STARTED, work)
-    moved = unchecked and not migrations.critics_were_trained_on(key, dict(inputs))
-    if moved or not same_terms(budget, secret["ledger"]):
+    if not same_terms(budget, secret["ledger"]):
         raise UsageError(
             f"The unfinished fit {key} was started with other settings or data. "
             "Repeat the command that started it, or spend ε again with refit=true."

@@ -1,6 +1,7 @@
 """The price of a set of releases, and the noise that meets a target ε.
 
-Neighbouring datasets differ by one added or removed record. docs/privacy.md has the arguments.
+Neighbouring datasets differ by one added or removed unit: a record, or a person.
+docs/privacy.md has the arguments.
 """
 
 import functools
@@ -13,12 +14,14 @@ from dp_accounting.pld import privacy_loss_distribution as pld
 from dp_accounting.pld.privacy_loss_mechanism import GaussianPrivacyLoss
 from scipy import optimize
 
-from ppds_bench.core import UsageError
+from ppds_bench.core import UsageError, currency
 from ppds_bench.privacy.plan import Budget, Plan, Release
 
 MAX_MULTIPLIER = 1e7
 MIN_MULTIPLIER = 0.05
 """Subsampled releases get at least this much noise, as the accountant's grid grows with 1/σ²."""
+SECURE_MULTIPLIER = 0.2
+"""The least on private data, since the sampler's tails end at 12.2 deviations."""
 MIN_DELTA_PER_USE = 1e-13
 """Composing loss distributions rounds δ by up to about 1e-17 for each use. δ must dwarf that."""
 
@@ -29,6 +32,58 @@ def calibrate(plan: Plan, epsilon: float, delta: float) -> Budget:
         return Budget(plan, epsilon, delta, {release.name: 0.0 for release in plan.releases})
     scale = _noise_scale(plan, epsilon, delta)
     return Budget(plan, epsilon, delta, _multipliers(plan, scale))
+
+
+def calibrate_part(plan: Plan, epsilon: float, delta: float, share: float, slack: float) -> Budget:
+    """The least noise under which the plan takes this `share` of the μ² of a fit on private data.
+
+    A sampled plan must lie under the Gaussian curve at every ε, within its `slack`. One point
+    would not do: it could not be composed with the fit's other parts, or with other fits.
+    """
+    mu = currency.mu_of(epsilon, delta) * math.sqrt(share)
+    sampled = any(release.rate < 1 for release in plan.releases)
+    if sampled and slack < least_slack(plan, delta):
+        raise UsageError(
+            "The budget cannot be met: the accountant cannot certify so many sampled steps. "
+            "Use fewer, or declare the dataset's size with --schema."
+        )
+    scale = _scale_under_curve(plan, mu, slack) if sampled else 1 / mu
+    if scale > MAX_MULTIPLIER:
+        raise UsageError(f"The budget eps={epsilon:g} is too small to be met. Raise eps.")
+    noise = {
+        name: max(value, SECURE_MULTIPLIER) for name, value in _multipliers(plan, scale).items()
+    }
+    return Budget(plan, epsilon, delta, noise, whole=True)
+
+
+def least_slack(plan: Plan, delta: float) -> float:
+    """What the accountant's rounding needs for this plan, or else the usual slack."""
+    uses = sum(release.uses for release in plan.releases if release.rate < 1)
+    return max(currency.SLACK_SHARE * delta, MIN_DELTA_PER_USE * max(uses, 1000) * bool(uses))
+
+
+@functools.cache
+def _scale_under_curve(plan: Plan, mu: float, slack: float) -> float:
+    uses = sum(release.uses for release in plan.releases)
+    grid, step = 0.05 * mu / math.sqrt(max(uses, 100)), mu / 500
+    # Both curves fall, so a check against the next point covers the whole step. At the last
+    # point the bound is the slack alone, which covers all beyond.
+    points = step * np.arange(math.ceil(mu * (mu / 2 + 9) / step))
+    bound = slack + (1 - slack) * np.array([currency.curve(mu, e + step) for e in points])
+    bound[-1] = slack
+
+    @functools.cache
+    def excess(scale: float) -> float:
+        if scale > MAX_MULTIPLIER:
+            raise UsageError("The budget is too small to be met. Raise eps.")
+        noise = _multipliers(plan, scale)
+        losses = [_loss(r, noise[r.name], grid).self_compose(r.uses) for r in plan.releases]
+        total = functools.reduce(pld.PrivacyLossDistribution.compose, losses)
+        return math.log(np.max(np.asarray(total.get_delta_for_epsilon(points)) / bound))
+
+    spread = sum(r.uses * r.rate**2 for r in plan.releases if r.rate < 1)
+    guess = math.log1p(mu**2 / spread) ** -0.5
+    return _least(excess, max(guess, SECURE_MULTIPLIER), floor=SECURE_MULTIPLIER, tolerance=1e-3)
 
 
 def spent_epsilon(budget: Budget, uses: Mapping[str, int]) -> float:

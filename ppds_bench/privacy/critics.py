@@ -28,7 +28,7 @@ class Critic(Protocol):
 
 
 class CriticBank:
-    """Sensitivity: each record picks its shard independently, so adding or removing one changes
+    """Sensitivity: each record or person picks a shard independently, so one more changes
     a single shard, and with it a single critic, in any way. A query draws one critic uniformly
     and in secret, and clips its answer to C: with probability 1/K the answer moves, by at most 2C.
 
@@ -46,6 +46,7 @@ class CriticBank:
         *,
         group_size: int,
         adam: dict[str, Any],
+        person: np.ndarray | None = None,
     ) -> None:
         self._ledger, self._release, self._critic = ledger, release, critic
         self._x, self._y = x, y
@@ -59,7 +60,8 @@ class CriticBank:
         fused = x.device.type != "meta"
         self._optimisers = [torch.optim.Adam(g.values(), fused=fused, **adam) for g in self._groups]
         self._turn = 0
-        self._assign(ledger.stream.integers(self._count, (len(y),)))
+        shards = ledger.stream.integers(self._count, (len(y),))
+        self._assign(shards if person is None else shards[person])
 
     def _assign(self, shards: np.ndarray) -> None:
         self._shards = shards

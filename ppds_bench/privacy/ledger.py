@@ -35,7 +35,7 @@ class Ledger:
         uses: int = 1,
         label: int | None = None,
     ) -> Tensor:
-        """Charge `uses` of the release, and add its noise to `exact` in place."""
+        """Charge `uses` of the release, and return `exact` with its noise."""
         multiplier = self.budget.multipliers[release.name]
         if release.per_class != (label is not None):
             raise PrivacyError(f"Release {release.name!r} takes a label only if it is per class.")
@@ -47,7 +47,7 @@ class Ledger:
         self._uses[release.name][label] = used
         if not multiplier:
             return exact
-        return exact.add_(self.stream.normal(exact), alpha=multiplier * sensitivity)
+        return self.stream.noised(exact, multiplier * sensitivity)
 
     @property
     def uses(self) -> dict[str, int]:
@@ -96,9 +96,11 @@ def same_terms(budget: Budget, state: dict[str, Any]) -> bool:
 def receipt(budget: Budget, uses: dict[str, int]) -> dict[str, Any]:
     """The privacy statement of a fit that made each release `uses[name]` times, as JSON values."""
     private = budget.guarantee == "dp"
+    # On private data a fit costs its whole ε, which is known before any record is read.
+    epsilon = budget.epsilon if budget.whole else spent_epsilon(budget, uses) if private else None
     return {
         "guarantee": budget.guarantee,
-        "epsilon": spent_epsilon(budget, uses) if private else None,
+        "epsilon": epsilon if private else None,
         "nominal_epsilon": None if math.isinf(budget.epsilon) else budget.epsilon,
         "delta": budget.delta if private else None,
         "neighbours": "add_or_remove",

@@ -53,6 +53,8 @@ class Budget:
     delta: float
     multipliers: dict[str, float]
     """Release name → noise deviation per unit of sensitivity."""
+    whole: bool = False
+    """The plan is a part of a fit that is charged `epsilon`, whatever the plan alone costs."""
 
     @property
     def guarantee(self) -> Guarantee:

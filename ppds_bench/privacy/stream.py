@@ -1,48 +1,59 @@
 """The secret random stream: noise, batch selection and shard assignment."""
 
-import math
+import hashlib
+import secrets
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from randomgen import AESCounter
 from torch import Tensor
+
+GRID = 16
+"""Noised values are whole multiples of the noise's deviation over this."""
+
+
+def key_from(*words: object) -> int:
+    return int.from_bytes(hashlib.sha256(repr(words).encode()).digest()[:16])
 
 
 class SecretStream:
-    """Draws on the host and hands the draws to the device without waiting for it.
+    """AES-128 in counter mode. It draws on the host, and hands the draws to the device.
 
-    NumPy's generator takes a full 128-bit seed; PyTorch's keeps 32 bits, few enough to search.
-    Without a seed, the stream starts from the operating system's entropy.
+    A `seed` is for public data: whoever knows it can subtract the noise. Otherwise the `key` is
+    secret, and comes from the operating system unless the caller has drawn it there already.
     """
 
-    def __init__(self, device: torch.device, seed: int | None = None) -> None:
+    def __init__(
+        self, device: torch.device, seed: int | None = None, key: int | None = None
+    ) -> None:
         self.seeded = seed is not None
         self._device = device
-        self._random = np.random.default_rng(seed)
+        if key is None:
+            key = secrets.randbits(128) if seed is None else key_from(int(seed))
+        self._random = np.random.Generator(AESCounter(key=key))
 
-    def normal(self, like: Tensor) -> Tensor:
-        """Standard normal values in the shape and precision of `like`.
+    def noised(self, exact: Tensor, deviation: float) -> Tensor:
+        """`exact` plus Gaussian noise, rounded to a grid that is the same for every input.
 
-        Training steps need many in float32, where the vectorised Box-Muller transform is faster
-        than NumPy's sampler. A radius starts from 63 bits, so the tails reach 9.3 deviations.
+        A plain sum of floats could only have come from some inputs, which gives the input away.
+        Rounding is post-processing, so it costs no privacy, and adds 0.03% to the variance.
         """
-        if like.dtype == torch.float64:
-            return self.to_device(self._random.standard_normal(tuple(like.shape)))
-        pairs = (like.numel() + 1) // 2
-        words = self._random.bit_generator.random_raw(pairs + (pairs + 1) // 2)
-        uniform = self.to_device(words[:pairs].view(np.int64)).float().abs_().add_(1).mul_(2.0**-63)
-        radii = uniform.log_().mul_(-2).sqrt_()
-        angles = self.to_device(words[pairs:].view(np.int32)[:pairs]).mul(math.pi * 2.0**-31)
-        values = radii.new_empty(2, pairs)
-        torch.cos(angles, out=values[0])
-        torch.sin(angles, out=values[1])
-        return values.mul_(radii).flatten()[: like.numel()].view(like.shape)
+        step = deviation / GRID
+        steps = self.to_device(self._random.standard_normal(tuple(exact.shape))).mul_(GRID)
+        # Adding zero turns -0.0 into 0.0, whose sign would show on which side the sum fell.
+        return (
+            steps.add_(exact.double(), alpha=1 / step).round_().mul_(step).add_(0.0).to(exact.dtype)
+        )
 
     def poisson_batch(self, population: int, rate: float) -> Tensor:
         """Indices of a batch that each record joins independently with probability `rate`."""
+        return self.to_device(self.poisson_indices(population, rate))
+
+    def poisson_indices(self, population: int, rate: float) -> NDArray[np.int64]:
         size = self._random.binomial(population, rate)
-        return self.to_device(self._random.choice(population, size, replace=False))
+        return self._random.choice(population, size, replace=False)
 
     def integers(self, high: int | NDArray[np.int64], size: tuple[int, ...]) -> NDArray[np.int64]:
         return self._random.integers(high, size=size)
@@ -54,7 +65,18 @@ class SecretStream:
         return tensor.to(self._device, non_blocking=True)
 
     def state_dict(self) -> dict[str, Any]:
-        return {"generator": self._random.bit_generator.state, "seeded": self.seeded}
+        """With lists for arrays, which a checkpoint can hold. It contains the key."""
+        state: dict[str, Any] = dict(self._random.bit_generator.state)
+        state["s"] = {name: np.asarray(values).tolist() for name, values in state["s"].items()}
+        return {"generator": state, "seeded": self.seeded}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self._random.bit_generator.state, self.seeded = state["generator"], state["seeded"]
+        """Without a `generator`, the fit goes on under this stream's own key."""
+        self.seeded = state["seeded"]
+        if saved := state["generator"]:
+            arrays = {
+                name: np.array(values, np.uint8 if name == "state" else np.uint64)
+                for name, values in saved["s"].items()
+                if name != "offset"
+            }
+            self._random.bit_generator.state = saved | {"s": saved["s"] | arrays}

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from ppds_bench.core import Json
 from ppds_bench.store import formats
-from ppds_bench.store.keys import key_of
 
 _BEFORE_BLACK = ("dp_cgan", "dpgan", "dp_sinkhorn", "gs_wgan")
 """Their first generators had no `black` setting, and kept every pixel."""
@@ -42,14 +41,15 @@ def checkpoint(old: Json) -> None:
     releases = [dict(zip(_RELEASE_FIELDS, r, strict=True)) for r in rest if r != "raw_access"]
     ledger["terms"] = {"epsilon": epsilon, "delta": delta, "releases": releases}
     ledger["terms"]["raw_access"] = "raw_access" in rest
+    # Its generator was not cryptographic. Its critics knew their records by row, and a record
+    # must never have taught two critics, so they start again.
+    ledger["stream"]["generator"], old["secret"]["banks"] = None, {}
     old["format"] = 2
 
 
-def critics_were_trained_on(key: str, inputs: Json) -> bool:
-    """Whether an interrupted GS-WGAN fit of format 1 had these inputs, which only its key shows."""
-    target = "ppds_bench.methods.gs_wgan.GSWGAN"
-    old = {name: value for name, value in inputs.items() if name != "class_shares"}
-    return key == key_of(old | {"method": old["method"] | {"target": target, "real_data": False}})
+def earlier_defaults(name: str) -> Json:
+    """Those that an interrupted fit of format 1, which recorded no settings, was started with."""
+    return {"bandwidth": 0.08} if name == "dp_merf" else {}
 
 
 def _fit(old: Json) -> None:

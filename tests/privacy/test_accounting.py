@@ -1,13 +1,19 @@
 import itertools
 import math
 
+import dp_accounting
 import numpy as np
 import pytest
 from opacus.accountants import PRVAccountant, RDPAccountant
 from scipy import stats
 
-from ppds_bench.core import UsageError
-from ppds_bench.privacy.accounting import _symmetrised_loss, calibrate, spent_epsilon
+from ppds_bench.core import UsageError, currency
+from ppds_bench.privacy.accounting import (
+    _symmetrised_loss,
+    calibrate,
+    calibrate_part,
+    spent_epsilon,
+)
 from ppds_bench.privacy.plan import Budget, Plan, Release
 
 DELTA = 1e-5
@@ -118,3 +124,18 @@ def test_no_privacy_means_no_noise():
 def test_an_impossible_budget_is_refused(release, eps, delta):
     with pytest.raises(UsageError, match="cannot be met"):
         calibrate(Plan((release,)), eps, delta)
+
+
+@pytest.mark.parametrize(("epsilon", "mu"), [(1, 0.2664), (2, 0.4987), (10, 1.9927)])
+def test_a_fits_cost_in_mu(epsilon, mu):
+    ours = currency.mu_of(epsilon, 1e-5)
+    assert ours == pytest.approx(mu, abs=1e-4)
+    assert ours == pytest.approx(1 / dp_accounting.get_sigma_gaussian(epsilon, 0.9e-5), rel=1e-8)
+    assert currency.epsilon_of(ours, 1e-5) == pytest.approx(epsilon)
+
+
+@pytest.mark.parametrize(("epsilon", "share", "noise"), [(1, 1, 1.860), (10, 0.84, 0.639)])
+def test_a_sampled_plan_lies_under_the_whole_gaussian_curve(epsilon, share, noise):
+    plan = Plan((Release("a", "gradient", 2000, 0.01),))
+    budget = calibrate_part(plan, epsilon, 1e-5, share, 1e-8)
+    assert budget.multipliers["a"] == pytest.approx(noise, abs=0.003)

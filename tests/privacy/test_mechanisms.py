@@ -1,7 +1,6 @@
 """Each mechanism's sensitivity on neighbouring datasets, its noise, and its charges."""
 
 import math
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,8 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from opacus import GradSampleModule
-from scipy import stats
-from support import CPU, blobs, handle, per_example_loop, same_state, schema_of
+from support import blobs, handle, per_example_loop, same_state, schema_of
 from torch import nn
 
 from ppds_bench.core import PrivacyError, Records
@@ -314,29 +312,6 @@ def test_no_row_escapes_clipping(rows, clip):
     assert (clip_rows(torch.from_numpy(rows), clip).double().norm(dim=1) <= clip).all()
 
 
-@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
-def test_the_secret_normals_are_independent_gaussians(dtype):
-    draws = SecretStream(CPU, 0).normal(torch.empty(2_000_001, dtype=dtype))
-    assert draws.dtype == dtype
-    values = draws[:-1].double().numpy()
-    assert stats.kstest(values, "norm").pvalue > 0.01
-    for edge in (3, 4):
-        expected = 2 * stats.norm.sf(edge) * len(values)
-        assert abs((abs(values) > edge).sum() - expected) < 4 * math.sqrt(expected)
-    for shift in (1, 1_000_001):  # Neighbours, and the two values of one radius.
-        for power in (1, 2):
-            assert abs(np.corrcoef(values[shift:] ** power, values[:-shift] ** power)[0, 1]) < 0.004
-
-
-def test_the_float32_tail_reaches_nine_deviations():
-    stream = SecretStream(CPU, 0)
-    bits = SimpleNamespace(random_raw=lambda count: np.zeros(count, np.uint64))
-    stream._random = SimpleNamespace(bit_generator=bits)
-    assert stream.normal(torch.empty(2)).tolist() == pytest.approx(
-        [math.sqrt(126 * math.log(2)), 0]
-    )
-
-
 def test_a_hook_cannot_mix_records():
     def hooked():
         network = stack()
@@ -352,13 +327,3 @@ def test_a_hook_cannot_mix_records():
         handles = (handle(rows, SCHEMA, Release("a", "gradient"))[0] for rows in (BASE, plus(9.0)))
         before, after = (ask_gradient(data, network) for data in handles)
         assert 0 < (before - after).norm() <= CLIP
-
-
-def test_an_unseeded_stream_ignores_the_public_seed():
-    def draw(seed):
-        torch.manual_seed(0)
-        return SecretStream(CPU, seed).normal(torch.empty(8))
-
-    assert not torch.equal(draw(None), draw(None))
-    assert torch.equal(draw(2**100), draw(2**100))
-    assert not torch.equal(draw(2**100), draw(2**101))

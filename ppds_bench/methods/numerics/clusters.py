@@ -41,7 +41,7 @@ class Clusters:
 
         clip = math.hypot(self._reach, constant)
         sums = ask.sums(name, offset, clip, len(self._centres))
-        noise = ask.multipliers[name] * clip / constant
+        noise = ask.deviation(name) / constant
         self._centres += sums[:, :-1] / (sums[:, -1:] / constant).clamp(min=max(3 * noise, 1.0))
 
     def anchors(self) -> Tensor:

@@ -37,8 +37,7 @@ def row(table: Tensor, index: Tensor) -> Tensor:
 
 class Moments:
     def __init__(self, data: PrivateData) -> None:
-        self._data = data
-        self.multipliers = data.budget.multipliers
+        self._data, self.deviation = data, data.deviation
 
     def sums(
         self, name: str, vector: Vector, clip: float, groups: int, outer: bool = False
@@ -58,7 +57,7 @@ class Moments:
         widest = _EXPOSURE_CENTRE - DIMMEST
         clip = math.hypot(_COUNT_WEIGHT, widest, widest**2)
         sums = self._data.noised_sum(name, powers, clip=clip, groups=groups)
-        noise = self.multipliers[name] * clip
+        noise = self.deviation(name)
         sizes = (sums[:, 0] / _COUNT_WEIGHT).clamp(min=max(noise / _COUNT_WEIGHT, 1.0))
         # A group's moments count in full only if it is large beside the noise.
         prior = (20 * noise) ** 2 / sizes[:, None]
@@ -71,16 +70,16 @@ class Moments:
         """The mean length of the records' vectors, each counted as at most `bound`."""
         total = self.sums(name, lambda x, y: (vector(x, y)[0].norm()[None], 0 * y), bound, 1)
         size = self._data.schema.size
-        floor = bound * max(2 * self.multipliers[name] / size, 1e-3)
+        floor = max(2 * self.deviation(name) / size, 1e-3 * bound)
         return min(max(float(total) / size, floor), bound)
 
     def means(self, name: str, vector: Vector, clip: float, sizes: Tensor) -> Noisy:
         sums = self.sums(name, vector, clip, len(sizes))
-        return Noisy(sums / sizes[:, None], self.multipliers[name] * clip / sizes, sizes)
+        return Noisy(sums / sizes[:, None], self.deviation(name) / sizes, sizes)
 
     def covariances(self, name: str, vector: Vector, clip: float, sizes: Tensor) -> Noisy:
         sums = self.sums(name, vector, clip, len(sizes), outer=True)
-        deviations = self.multipliers[name] * clip**2 / math.sqrt(2) / sizes
+        deviations = self.deviation(name) / math.sqrt(2) / sizes
         return Noisy((sums + sums.mT) / (2 * sizes[:, None, None]), deviations, sizes)
 
     def tones(self, name: str, low: float, high: float) -> Tensor:

@@ -1,0 +1,43 @@
+"""The one currency of fits on private data: μ, of Gaussian differential privacy.
+
+A fit at (ε, δ) is no easier to tell apart than one Gaussian release of sensitivity μ and noise 1,
+except with a small chance, its slack. Squares of μ add up, and so do slacks. See docs/privacy.md.
+"""
+
+import math
+from statistics import NormalDist
+
+GAUSSIAN_SHARE = 0.9
+"""Of δ, for the Gaussian curve. Slacks may use the rest."""
+SLACK_SHARE = 1e-3
+"""Of δ: one slack for a fit's thresholds, and one for its sampling."""
+
+
+def curve(mu: float, epsilon: float) -> float:
+    """The δ at `epsilon` of a Gaussian release."""
+    from scipy.special import log_ndtr
+
+    first, second = (log_ndtr(sign * mu / 2 - epsilon / mu) for sign in (1, -1))
+    return math.exp(first) - math.exp(epsilon + second)
+
+
+def mu_of(epsilon: float, delta: float) -> float:
+    """What a fit at this budget costs, and what a total of this size allows."""
+    from scipy.optimize import brentq
+
+    # At the upper end the curve is near a half, and at the lower end it is far below δ.
+    least, most = delta / 10, math.sqrt(2 * epsilon) + 12
+    target = GAUSSIAN_SHARE * delta
+    return float(
+        brentq(lambda mu: curve(mu, epsilon) - target, least, most, xtol=1e-15, rtol=1e-14)
+    )
+
+
+def epsilon_of(mu: float, delta: float) -> float:
+    from scipy.optimize import brentq
+
+    target = GAUSSIAN_SHARE * delta
+    if not mu or curve(mu, 0) <= target:
+        return 0.0
+    most = mu * (mu / 2 - NormalDist().inv_cdf(target)) + 1
+    return float(brentq(lambda epsilon: curve(mu, epsilon) - target, 0, most, xtol=1e-13))

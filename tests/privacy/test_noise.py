@@ -1,0 +1,77 @@
+"""The secret stream, and the noise that it adds."""
+
+import math
+
+import numpy as np
+import pytest
+import torch
+from scipy import stats
+from support import CPU
+
+from ppds_bench.privacy.stream import SecretStream
+
+SIGMA = 3.7306
+"""Of one release of sensitivity 1 at ε = 1."""
+
+
+def test_the_generator_is_aes():
+    words = SecretStream(CPU, key=0)._random.bit_generator.random_raw(2)
+    assert words.tobytes().hex() == "66e94bd4ef8a2c3b884cfa59ca342b2e"
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+def test_the_noise_is_a_rounded_gaussian(dtype):
+    noised = SecretStream(CPU, 0).noised(torch.full((1_000_000,), 0.3, dtype=dtype), 2.0)
+    assert noised.dtype == dtype
+    cells = (noised.double() * 8).numpy()
+    assert (cells == np.rint(cells)).all()
+    edges = np.arange(-48.5, 53)
+    expected = np.diff(stats.norm.cdf([-np.inf, *edges, np.inf], 0.3 * 8, 16)) * len(cells)
+    seen = np.histogram(cells, [-np.inf, *edges, np.inf])[0]
+    assert stats.chisquare(seen, expected).pvalue > 0.01
+    assert abs(np.corrcoef(cells[1:], cells[:-1])[0, 1]) < 0.004
+
+
+def unreachable(release):
+    """The share of the outputs for an exact 0 that no draw near them gives for an exact 1."""
+    outputs = release(0.0, np.random.default_rng(0).standard_normal(20_000))
+    guess = ((outputs.astype(np.float64) - 1) / SIGMA).astype(np.float32)
+    draws = [(guess.view(np.int32) + shift).view(np.float32) for shift in range(-8, 9)]
+    hits = [release(1.0, draw).tobytes() for draw in draws]
+    same = [np.frombuffer(hit, np.int32) == outputs.view(np.int32) for hit in hits]
+    return 1 - np.any(same, axis=0).mean()
+
+
+def test_no_output_gives_the_exact_value_away():
+    class Given:
+        def __init__(self, draws):
+            self.standard_normal = lambda shape: draws.astype(np.float64)
+
+    def ours(exact, draws):
+        stream = SecretStream(CPU, 0)
+        stream._random = Given(draws)
+        return stream.noised(torch.full(draws.shape, exact), SIGMA).numpy()
+
+    def plain(exact, draws):
+        return np.float32(exact) + np.float32(SIGMA) * draws.astype(np.float32)
+
+    assert unreachable(plain) > 0.15
+    assert unreachable(ours) == 0
+
+
+def test_an_unseeded_stream_ignores_the_public_seed():
+    def draw(seed):
+        torch.manual_seed(0)
+        return SecretStream(CPU, seed).noised(torch.zeros(64), 1.0)
+
+    assert not torch.equal(draw(None), draw(None))
+    assert torch.equal(draw(2**100), draw(2**100))
+    assert not torch.equal(draw(2**100), draw(2**101))
+
+
+def test_a_stream_goes_on_from_a_checkpoint(tmp_path):
+    first, second = SecretStream(CPU), SecretStream(CPU)
+    first.integers(math.factorial(5), (3,))
+    torch.save(first.state_dict(), tmp_path / "state.pt")
+    second.load_state_dict(torch.load(tmp_path / "state.pt", weights_only=True))
+    assert torch.equal(*(stream.noised(torch.zeros(99), 1.0) for stream in (first, second)))
