@@ -9,6 +9,7 @@ delta: 1.0e-5
 seed: 0
 repeat: 0                 # another draw of samples and classifiers from the same fit
 samples: null             # null: the profile's, the method's or the dataset's number
+balanced: false           # sample equally many of each class, not in your data's shares
 augment: none             # none or warp
 warp_strength: null       # null: the dataset's
 classifiers: [all]
@@ -16,6 +17,8 @@ metrics: null             # null: [is, frechet], or none when there is no classi
 tuned: true               # use the winner that a sweep saved for this cell, if there is one
 fit: null                 # the id of a stored run whose fit to use
 refit: false              # spend eps again, where an earlier version has spent it
+total_eps: null           # the most that all fits on private data in the store may spend
+total_delta: 1.0e-5
 allow_no_guarantee: false # let a method without a guarantee read your own data
 device: auto              # auto, cpu or cuda
 checkpoint_seconds: 30.0
@@ -31,6 +34,13 @@ attack:
   members: null           # records that the attacked fit trains on; null follows the dataset
 
 data:                     # how --train and --test are read
-  size: null              # side in pixels, or [height,width]; null follows the images
+  size: null              # side in pixels, or [height,width]; null is learnt
   mode: auto              # auto, grey or rgb
   test_share: 0.2         # held out when there is no --test
+  selection_share: 0.0    # of the rest, kept from the fit so that a sweep can choose on it
+  range: null             # [black,white]; null is learnt
+  classes: null           # their names; null is learnt
+  count: null             # about how many images, or people, there are; null is learnt
+  unit: null              # what names each image's person; null protects single images
+  path_column: null       # of a list of images; null is found from its header and rows
+  label_column: null

@@ -5,6 +5,8 @@ importing the package does not import PyTorch.
 """
 
 import importlib
+import sys
+import types
 from typing import TYPE_CHECKING
 
 __all__ = [
@@ -21,14 +23,16 @@ __all__ = [
     "Weights",
     "dataset",
     "evaluate",
+    "export",
     "load",
     "metric",
     "run",
+    "sample",
     "scorer",
 ]
 
 if TYPE_CHECKING:
-    from ppds_bench.api import evaluate, load, run
+    from ppds_bench.api import evaluate, export, load, run, sample
     from ppds_bench.core import PpdsError, Schema, UsageError
     from ppds_bench.core.dataset import dataset
     from ppds_bench.core.records import Labelled
@@ -41,7 +45,7 @@ if TYPE_CHECKING:
     from ppds_bench.scorers.base import scorer
 else:
     _HOMES = {
-        "api": ("evaluate", "load", "run"),
+        "api": ("evaluate", "export", "load", "run", "sample"),
         "core": ("PpdsError", "Schema", "UsageError"),
         "core.dataset": ("dataset",),
         "core.records": ("Labelled",),
@@ -62,3 +66,11 @@ else:
 
     def __dir__() -> list[str]:
         return __all__
+
+    class _Package(types.ModuleType):
+        def __setattr__(self, name: str, value: object) -> None:
+            # Importing the folder export/ would put it in the place of the function.
+            if name != "export" or not isinstance(value, types.ModuleType):
+                super().__setattr__(name, value)
+
+    sys.modules[__name__].__class__ = _Package

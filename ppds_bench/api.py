@@ -1,5 +1,6 @@
-"""`ppds run`, `ppds evaluate` and a dataset's records, as functions. See docs/python.md."""
+"""The commands that scripts need, and a dataset's records, as functions. See docs/python.md."""
 
+import json
 import os
 import sys
 from collections.abc import Mapping
@@ -14,7 +15,8 @@ from ppds_bench.core.names import match
 from ppds_bench.core.progress import Progress
 from ppds_bench.core.records import Labelled
 from ppds_bench.data.images.outside import Samples
-from ppds_bench.pipeline import evaluate as outside
+from ppds_bench.export import handout, receiving
+from ppds_bench.pipeline import reuse
 from ppds_bench.pipeline import run as runner
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.store.folder import Store
@@ -33,6 +35,7 @@ def run(
     *,
     train: PathLike | None = None,
     test: PathLike | None = None,
+    schema: PathLike | None = None,
     data_dir: PathLike | None = None,
     store: PathLike | None = None,
     config_dir: PathLike | None = None,
@@ -44,8 +47,11 @@ def run(
 
     >>> run({"method.epochs": 2}, method="dp_merf", dataset="digits", eps=1)["accuracy"]
     """
-    place, paths = _store(store), _paths(data_dir, train, test, config_dir, inception_weights)
-    config = runner.configure(_overrides(settings, keywords), place, paths)
+    place, paths = (
+        _store(store),
+        _paths(data_dir, train, test, config_dir, inception_weights, schema),
+    )
+    config = reuse.configure(_overrides(settings, keywords), place, paths)
     return _result(runner.run(config, place, paths, cores=_cores(jobs), progress=_Notes()), place)
 
 
@@ -59,6 +65,7 @@ def evaluate(
     pixel_range: tuple[float, float] | None = None,
     train: PathLike | None = None,
     test: PathLike | None = None,
+    schema: PathLike | None = None,
     data_dir: PathLike | None = None,
     store: PathLike | None = None,
     config_dir: PathLike | None = None,
@@ -71,14 +78,17 @@ def evaluate(
     >>> evaluate((images, labels), dataset="mnist", eps=1, name="mine")["accuracy"]
     """
     if isinstance(samples, str | os.PathLike):
-        given = Samples(Path(samples).expanduser(), layout, pixel_range)
+        given = Samples(_given(samples), layout, pixel_range)
     elif isinstance(samples, tuple | list) and len(samples) == 2:
         given = Samples((np.asarray(samples[0]), np.asarray(samples[1])), layout, pixel_range)
     else:
         raise UsageError("Give the samples as a path, or as a pair: (images, labels).")
-    place, paths = _store(store), _paths(data_dir, train, test, config_dir, inception_weights)
+    place, paths = (
+        _store(store),
+        _paths(data_dir, train, test, config_dir, inception_weights, schema),
+    )
     overrides = _overrides(settings, keywords)
-    record = outside.evaluate(
+    record = receiving.evaluate(
         given, name, overrides, place, paths, cores=_cores(jobs), progress=_Notes()
     )
     return _result(record, place)
@@ -99,9 +109,67 @@ def load(
     """
     part = match(split, ["train", "selection", "test"], "split")
     paths = _paths(data_dir, None, None, config_dir, None)
-    config = paths.configure(["method=noise", f"dataset={name}", *_overrides(settings, keywords)])
+    config = paths.configure(
+        ["method=noise", "eps=inf", f"dataset={name}", *_overrides(settings, keywords)]
+    )
     records = getattr(paths.splits(config), part)
     return Labelled(records.x, records.y)
+
+
+def export(
+    run: str,
+    out: PathLike,
+    *,
+    format: handout.Kind = "npz",
+    allow_no_guarantee: bool = False,
+    store: PathLike | None = None,
+) -> dict[str, Any]:
+    """Write a run's samples, generator and privacy sheet. Returns what `--json` prints.
+
+    >>> export(record["id"], "handout")["privacy"]["epsilon"]
+    """
+    return handout.export(
+        _store(store), run, _given(out), kind=_kind(format), allow_no_guarantee=allow_no_guarantee
+    )
+
+
+def sample(
+    export: PathLike,
+    n: int,
+    out: PathLike,
+    *,
+    format: handout.Kind = "npz",
+    seed: int | None = None,
+    balanced: bool = False,
+    config_dir: PathLike | None = None,
+) -> dict[str, Any]:
+    """Draw more samples from an export. Returns what `--json` prints.
+
+    >>> sample("handout", 5000, "more.npz")["class_counts"]
+    """
+    from ppds_bench.export import sampling
+
+    folder = _path(config_dir, "PPDS_CONFIG_DIR")
+    return sampling.draw(
+        _given(export),
+        n,
+        _given(out),
+        kind=_kind(format),
+        seed=seed,
+        balanced=balanced,
+        config_dir=folder,
+        progress=_Notes(),
+    )
+
+
+def _kind(format: str) -> handout.Kind:
+    return "png" if match(format, ["npz", "png"], "format") == "png" else "npz"
+
+
+def _given(path: PathLike) -> Path:
+    if not os.fspath(path).strip():
+        raise UsageError("A path is empty. Name a file or folder, or leave it out.")
+    return Path(path).expanduser().absolute()
 
 
 def _overrides(settings: Mapping[str, object] | None, keywords: dict[str, object]) -> list[str]:
@@ -113,7 +181,10 @@ def _overrides(settings: Mapping[str, object] | None, keywords: dict[str, object
 def _text(value: object) -> str:
     """A value as it is typed on the command line."""
     if isinstance(value, list | tuple | np.ndarray):
-        return f"[{','.join(map(_text, value))}]"
+        items = (
+            json.dumps(v, ensure_ascii=False) if isinstance(v, str) else _text(v) for v in value
+        )
+        return f"[{','.join(items)}]"
     return "null" if value is None else str(value)
 
 
@@ -124,8 +195,8 @@ def _cores(jobs: int | None) -> int | None:
 
 
 def _path(given: PathLike | None, variable: str = "") -> Path | None:
-    path = given or os.environ.get(variable)
-    return Path(path).expanduser().absolute() if path else None
+    path = (os.environ.get(variable) or None) if given is None else given
+    return None if path is None else _given(path)
 
 
 def _store(given: PathLike | None) -> Store:
@@ -138,9 +209,11 @@ def _paths(
     test: PathLike | None,
     config_dir: PathLike | None,
     inception_weights: PathLike | None,
+    schema: PathLike | None = None,
 ) -> Paths:
     return Paths(
         data_dir=_path(data_dir, "PPDS_DATA_DIR"),
+        schema=_path(schema),
         train=_path(train),
         test=_path(test),
         config_dir=_path(config_dir, "PPDS_CONFIG_DIR") or _path("ppds-config"),

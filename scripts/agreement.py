@@ -9,8 +9,8 @@ import sys
 from typing import Literal
 
 from ppds_bench.core import Records
-from ppds_bench.pipeline import workers
-from ppds_bench.pipeline.score import job_of
+from ppds_bench.pipeline.scoring import workers
+from ppds_bench.pipeline.scoring.score import job_of
 from scripts import common
 
 SOURCES = {

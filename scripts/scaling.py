@@ -13,8 +13,9 @@ import torch
 from ppds_bench.config import compose_run
 from ppds_bench.core import Records
 from ppds_bench.core.progress import Progress
-from ppds_bench.pipeline import fit, workers
-from ppds_bench.pipeline.score import job_of
+from ppds_bench.pipeline import fit
+from ppds_bench.pipeline.scoring import workers
+from ppds_bench.pipeline.scoring.score import job_of
 from ppds_bench.privacy.accounting import calibrate
 from scripts import common, measure
 

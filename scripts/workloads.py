@@ -21,7 +21,7 @@ from ppds_bench.methods import dp_merf
 from ppds_bench.methods.networks.gs_wgan import DRIFT, LEAK, SmallCritic
 from ppds_bench.methods.networks.shared import LinearGenerator, one_hot
 from ppds_bench.methods.training import descend_flat
-from ppds_bench.pipeline.score import job_of
+from ppds_bench.pipeline.scoring.score import job_of
 from ppds_bench.pipeline.session import Session
 from ppds_bench.privacy.accounting import calibrate
 from ppds_bench.privacy.clipping import Term

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from ppds_bench.config import compose_run
 from ppds_bench.core.progress import Progress
 from ppds_bench.data import datasets
-from ppds_bench.pipeline import sample
+from ppds_bench.data.images import writing
 from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.measuring import quality
 from ppds_bench.pipeline.paths import Paths
@@ -34,7 +34,7 @@ def cell_of(root, *overrides, real=(TRAIN, TEST), **paths):
 
 def measure(cell, records, outcomes=None):
     def make(work, out):
-        return {"inputs": {}, "seconds": 0.0, **sample.write([records], cell.config.schema, out)}
+        return {"inputs": {}, "seconds": 0.0, **writing.write([records], cell.config.schema, out)}
 
     sampled = cell.store.produce("samples", records.digest()[:16], "", (), make, print)
     return quality.measure(cell, sampled, outcomes or {})

@@ -9,7 +9,7 @@ import torch
 
 from ppds_bench.config import compose_run, plugins
 from ppds_bench.core import Schema, published, registry
-from ppds_bench.pipeline.score import job_of
+from ppds_bench.pipeline.scoring.score import job_of
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.plan import Budget, Plan

@@ -14,6 +14,7 @@ from ppds_bench.cli.shared import (
     InceptionWeights,
     Jobs,
     JsonOption,
+    SchemaFile,
     StoreOption,
     Test,
     Train,
@@ -31,7 +32,7 @@ class LayoutOption(enum.StrEnum):
 @app.command()
 def evaluate(
     samples: Annotated[
-        Path, typer.Argument(metavar="SAMPLES", help="An .npz, or a folder of class folders.")
+        Path, typer.Argument(metavar="SAMPLES", help="An .npz, class folders or an export.")
     ],
     overrides: Annotated[
         list[str] | None,
@@ -51,6 +52,7 @@ def evaluate(
     data_dir: DataDir = None,
     train: Train = None,
     test: Test = None,
+    schema: SchemaFile = None,
     store: StoreOption = DEFAULT_STORE,
     config_dir: ConfigDir = DEFAULT_CONFIG_DIR,
     inception_weights: InceptionWeights = None,
@@ -65,7 +67,7 @@ def evaluate(
     """
     from ppds_bench.cli import terminal
     from ppds_bench.data.images.outside import Samples, parse_range
-    from ppds_bench.pipeline import evaluate as runner
+    from ppds_bench.export import receiving as runner
     from ppds_bench.store.folder import Store
 
     with working():
@@ -74,6 +76,7 @@ def evaluate(
             data_dir=data_dir,
             train=train,
             test=test,
+            schema=schema,
             config_dir=config_dir,
             inception_weights=inception_weights,
         )

@@ -37,6 +37,7 @@ def export(
     from ppds_bench.export import handout as runner
     from ppds_bench.store import run_table
     from ppds_bench.store.folder import Store
+    from ppds_bench.store.totals import account_line
 
     with working():
         place = out.expanduser().absolute()
@@ -51,6 +52,7 @@ def export(
         terminal.show_lines(
             run_table.privacy_line(record["privacy"]),
             f"Other fits on {data} in this store: {others['private'] + others['unprotected']}.",
+            *([account_line(others)] if "spent" in others else []),
             "",
             *(f"{name:15}{path}" for name, path in record["files"].items()),
         )
@@ -65,6 +67,9 @@ def sample(
     seed: Annotated[
         int | None, typer.Option(min=0, help="Repeat a draw. Without it, every draw is new.")
     ] = None,
+    balanced: Annotated[
+        bool, typer.Option("--balanced", help="Draw equally many of each class.")
+    ] = False,
     # No default: ./ppds-config may lie inside the export, and a config folder names code to import.
     config_dir: Annotated[
         Path | None,
@@ -83,6 +88,7 @@ def sample(
             out.expanduser().absolute(),
             kind=kind.value,
             seed=seed,
+            balanced=balanced,
             config_dir=config_dir and config_dir.expanduser(),
             progress=terminal.Bars(),
         )

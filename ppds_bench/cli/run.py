@@ -13,6 +13,7 @@ from ppds_bench.cli.shared import (
     Jobs,
     JsonOption,
     Overrides,
+    SchemaFile,
     StoreOption,
     Test,
     Train,
@@ -28,6 +29,7 @@ def run(
     data_dir: DataDir = None,
     train: Train = None,
     test: Test = None,
+    schema: SchemaFile = None,
     store: StoreOption = DEFAULT_STORE,
     config_dir: ConfigDir = DEFAULT_CONFIG_DIR,
     inception_weights: InceptionWeights = None,
@@ -42,6 +44,7 @@ def run(
     `ppds list METHOD` that method's settings.
     """
     from ppds_bench.cli import terminal
+    from ppds_bench.pipeline import reuse
     from ppds_bench.pipeline import run as runner
     from ppds_bench.store.folder import Store
 
@@ -51,10 +54,11 @@ def run(
             data_dir=data_dir,
             train=train,
             test=test,
+            schema=schema,
             config_dir=config_dir,
             inception_weights=inception_weights,
         )
-        config = runner.configure(overrides or [], place, paths)
+        config = reuse.configure(overrides or [], place, paths)
         record = runner.run(config, place, paths, cores=jobs, progress=terminal.Bars())
     terminal.show_result(record, place.root, as_json=as_json)
     raise typer.Exit(1 if record["failures"] or record["metric_failures"] else 0)
@@ -65,16 +69,20 @@ def budget(
     overrides: Overrides = None,
     train: Train = None,
     test: Test = None,
+    schema: SchemaFile = None,
+    store: StoreOption = DEFAULT_STORE,
     config_dir: ConfigDir = DEFAULT_CONFIG_DIR,
     as_json: JsonOption = False,
 ) -> None:
-    """Show a method's mechanisms, use counts and noise, without training."""
+    """Show a method's mechanisms, noise and cost, without training."""
     from ppds_bench.cli import terminal
     from ppds_bench.pipeline import run as runner
+    from ppds_bench.store.folder import Store
 
     with working():
-        paths = paths_of(train=train, test=test, config_dir=config_dir)
-        record = runner.budget(paths.configure(overrides or []), paths)
+        paths = paths_of(train=train, test=test, schema=schema, config_dir=config_dir)
+        config = paths.configure(overrides or [])
+        record = runner.budget(config, Store(store), paths, terminal.Bars())
     (terminal.show_json if as_json else terminal.show_budget)(record)
 
 

@@ -41,6 +41,9 @@ Train = Annotated[
 Test = Annotated[
     Path | None, typer.Option(help="Your test images. Without it, a part of --train is held out.")
 ]
+SchemaFile = Annotated[
+    Path | None, typer.Option("--schema", help="Public facts of your images. See `ppds describe`.")
+]
 ConfigDir = Annotated[
     Path, typer.Option(envvar="PPDS_CONFIG_DIR", help="Your methods, grids and saved winners.")
 ]

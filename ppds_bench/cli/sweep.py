@@ -12,6 +12,7 @@ from ppds_bench.cli.shared import (
     InceptionWeights,
     JsonOption,
     Overrides,
+    SchemaFile,
     StoreOption,
     Test,
     Train,
@@ -27,6 +28,7 @@ def sweep(
     data_dir: DataDir = None,
     train: Train = None,
     test: Test = None,
+    schema: SchemaFile = None,
     store: StoreOption = DEFAULT_STORE,
     config_dir: ConfigDir = DEFAULT_CONFIG_DIR,
     inception_weights: InceptionWeights = None,
@@ -52,6 +54,7 @@ def sweep(
     from ppds_bench.cli import sweep_display, terminal
     from ppds_bench.config.sweep import compose_sweep
     from ppds_bench.store.folder import Store
+    from ppds_bench.sweep import winners
     from ppds_bench.sweep.driver import Driver
 
     with working():
@@ -59,21 +62,24 @@ def sweep(
             data_dir=data_dir,
             train=train,
             test=test,
+            schema=schema,
             config_dir=config_dir,
             inception_weights=inception_weights,
         )
         settings = compose_sweep(overrides or [], paths.configure, paths.config_dir)
         driver = Driver(settings, Store(store), paths, jobs)
         note = terminal.Bars().note
-        winners = driver.winner_paths(config_dir.expanduser()) if save_winners else None
-        for caution in driver.cautions():
-            note(f"Warning. {caution}")
+        places = driver.agendas, driver.store, config_dir.expanduser()
+        if save_winners:
+            winners.check(*places)
+        for line in driver.charges.notes():
+            note(line)
         if dry_run:
             record = driver.dry_run()
         else:
             with sweep_display.live() as watch:
                 record = driver.run(watch)
-            record["saved_winners"] = driver.save_winners(winners, note) if winners else []
+            record["saved_winners"] = winners.save(*places, note) if save_winners else []
     show = sweep_display.show_jobs if dry_run else sweep_display.show_sweep
     if as_json and not dry_run:
         for cell in record["cells"]:

@@ -14,10 +14,12 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from ppds_bench.core import Json
+from ppds_bench.core.facts import RECORD
 from ppds_bench.core.progress import Progress
 from ppds_bench.core.protocol import CNN
 from ppds_bench.store import run_table
 from ppds_bench.store.files import to_json
+from ppds_bench.store.totals import account_line
 
 _ESTIMATE_AFTER_SECONDS = 10
 
@@ -117,6 +119,7 @@ def show_run(record: Json) -> None:
     seconds = record["seconds"]
     show_lines(
         *run_table.footnotes(record),
+        *_account(record),
         f"Seconds: fit {seconds['fit']:.1f}, sample {seconds['sample']:.1f}, "
         f"score {seconds['score']:.1f} summed over its jobs.",
         "",
@@ -126,9 +129,11 @@ def show_run(record: Json) -> None:
 
 def show_budget(record: Json) -> None:
     privacy = record["privacy"]
+    units = "records" if privacy["unit"] == RECORD else "people"
     show_lines(
-        f"{record['method']} on {record['dataset']} ({record['records']:,} records), "
-        f"profile {record['profile']}"
+        *record["notes"],
+        f"{record['method']} on {record['dataset']} ({record['records']:,} {units}), "
+        f"profile {record['profile']}",
     )
     if privacy["releases"]:
         lines = [["Release", "Mechanism", "Uses", "Sampling rate", "Noise multiplier σ"]]
@@ -137,7 +142,13 @@ def show_budget(record: Json) -> None:
             noise = f"{r['noise_multiplier']:.5g}"
             lines.append([r["name"], r["mechanism"], uses, f"{r['rate']:.4g}", noise])
         show_table(lines, right=(2, 3, 4))
-    show_lines(run_table.privacy_line(privacy), *run_table.public_lines(privacy))
+    show_lines(run_table.privacy_line(privacy), *run_table.public_lines(privacy), *_account(record))
+    if "spent_after" in record:
+        show_lines(f"With this fit, the ε spent would be {record['spent_after']:.4g}.")
+
+
+def _account(record: Json) -> list[str]:
+    return [account_line(record)] if record.get("spent") or record.get("total") else []
 
 
 def show_choices(record: Json) -> None:
@@ -166,7 +177,7 @@ def show_settings(record: Json) -> None:
 
 def show_status(record: Json) -> None:
     stored = ", ".join(f"{count} {stage}" for stage, count in record["stored"].items())
-    show_lines(f"{record['store']}: {len(record['runs'])} runs, {stored}")
+    show_lines(f"{record['store']}: {len(record['runs'])} runs, {stored}", *_account(record))
     lines = [["Run", "Method", "Dataset", "Guarantee", "ε", "Profile", "Augment", "CNN %", "State"]]
     for run in record["runs"]:
         privacy, cnn = run["privacy"], run["accuracy"].get(CNN)

@@ -1,24 +1,31 @@
 """Hydra composes the files of the chosen groups; the overrides are then checked and applied."""
 
+import hashlib
+import json
 import math
+import unicodedata
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, cast
 
 import hydra
+import yaml
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 
 from ppds_bench.config import plugins, tuned
 from ppds_bench.config.files import choices, read_choice
-from ppds_bench.config.settings import Reading, RunConfig, validated
+from ppds_bench.config.settings import RunConfig, validated
 from ppds_bench.core import Json, UsageError, registry
+from ppds_bench.core.facts import Reading, in_order
 from ppds_bench.core.names import match
 from ppds_bench.core.registry import CONFIGS
 
 GROUPS = ("method", "dataset", "scenario", "profile")
 SECTIONS = ("evaluation", "attack", "data")
+AS_TEXT = ("data.classes", "data.unit", "data.path_column", "data.label_column")
+"""These hold users' own names, which may look like numbers or have spaces."""
 _KINDS: dict[str, registry.Kind] = {"method": "method", "dataset": "dataset"}
 _FIT_SETTINGS = ("scenario", "profile", "eps", "delta", "seed", "tuned")
 """Beside the method's own settings and the data, these decide what is fitted."""
@@ -30,9 +37,11 @@ def compose_run(
     config_dir: Path | None = None,
     own_data: Callable[[Reading], Json] | None = None,
     named_data: Callable[[str, Reading], Json] | None = None,
+    declared: Json | None = None,
 ) -> RunConfig:
     """The two functions describe a user's images as a file of configs/dataset does, with a `name`:
-    those of --train, and those of a dataset that is not built in."""
+    those of --train, and those of a dataset that is not built in. `declared` has `data.*` settings,
+    which typed ones beat."""
     typed = split(overrides)
     if own_data and "dataset" in map(str.lower, typed):
         raise UsageError("Both dataset= and --train name the data. Keep one.")
@@ -52,7 +61,9 @@ def compose_run(
     method, dataset = tree.pop("method"), tree.pop("dataset")
     if "method" in outside:
         method = plugins.declared("method", chosen["method"], config_dir)
+    untyped = dict(method["settings"])
     method["settings"] |= method.get("profiles", {}).get(tree["profile"], {})
+    tree["data"] |= declared or {}
     places = {key: tree for key in tree if key not in (*SECTIONS, "profile")}
     places |= {f"{name}.{key}": tree[name] for name in SECTIONS for key in tree[name]}
     places |= {f"method.{key}": method["settings"] for key in method["settings"]}
@@ -78,15 +89,29 @@ def compose_run(
 
     mode = str(tree["data"]["mode"]).lower().replace("gray", "grey")
     tree["data"]["mode"] = match(mode, ["auto", "grey", "rgb"], "colour mode")
+    reading = _reading(tree["data"])
     if own_data:
-        dataset = own_data(validated(Reading, tree["data"], prefix="data."))
+        dataset = own_data(reading)
     elif "dataset" in outside and named_data:
-        dataset = named_data(chosen["dataset"], validated(Reading, tree["data"], prefix="data."))
+        dataset = named_data(chosen["dataset"], reading)
     elif "dataset" in outside:
         raise UsageError(f"dataset={chosen['dataset']} is not built in, and cannot be used here.")
+    elif reading != Reading():
+        raise UsageError("data.* and --schema are for your own images. Name them with --train.")
+    private = "digest" in dataset and not dataset.get("public")
+    if private and not (given.keys() & {"eps", "scenario", "fit"} or method.get("real_data")):
+        raise UsageError("On private data ε has no default. State what to spend, such as eps=1.")
+    tree["most_samples"] = None
     if tree["samples"] is None:
         limit = method.get("samples", {}).get(tree["profile"], math.inf)
-        tree["samples"] = min(dataset["samples"], limit)
+        tree["most_samples"] = min(dataset.get("samples", 60_000), limit)
+        tree["samples"] = len(dataset["classes"])  # `sized` sets it.
+    if dataset.get("untested"):
+        if any(given.get(key) for key in ("classifiers", "metrics")):
+            raise UsageError(
+                "data.test_share=0 leaves nothing to score on. Add --test, or score nothing."
+            )
+        tree["classifiers"] = []
     if tree["warp_strength"] is None:
         tree["warp_strength"] = dataset["warp_strength"]
     for key, known in (("device", ["auto", "cpu", "cuda"]), ("augment", ["none", "warp"])):
@@ -98,21 +123,28 @@ def compose_run(
     tree["evaluation"]["features"] = match(
         str(tree["evaluation"]["features"]), ["lenet", "dinov2", "inception"], "feature space"
     )
-    tree["method"] = {**method, "name": chosen["method"]}
+    files = json.dumps(
+        [method.get(key) for key in ("version", "profiles", "budgets")] + [untyped], default=str
+    )
+    tree["method"] = {
+        **method,
+        "name": chosen["method"],
+        "defaults": hashlib.sha256(files.encode()).hexdigest()[:16],
+    }
     tree["dataset"] = {"name": chosen["dataset"], **dataset}
 
     checked = validated(RunConfig, {**tree, "scenario": None})
     if method.get("real_data"):
         tree["eps"] = math.inf
     if tree["profile"] == "fast":
-        suited = _schedule(method, checked)
-        method["settings"] |= {k: v for k, v in suited.items() if f"method.{k}" not in given}
+        tree["method"]["schedule"] = _schedule(method, checked.eps, given)
     if tree["augment"] == "none":
         tree["warp_strength"] = 0.0
     config = validated(
         RunConfig, {**tree, "scenario": scenario_of(tree["eps"], tree["delta"], tree["fraction"])}
     )
-    return tuned.applied(config, config_dir, given)
+    config = config.sized()
+    return config if private else tuned.applied(config, tuned.in_use(config, config_dir))
 
 
 def _plain(config: Any) -> dict[str, Any]:
@@ -141,10 +173,23 @@ def split(overrides: Sequence[str]) -> dict[str, str]:
     return typed
 
 
+def _reading(data: Json) -> Reading:
+    if isinstance(data["classes"], list | tuple):
+        data["classes"] = in_order(
+            unicodedata.normalize("NFC", str(name)) for name in data["classes"]
+        )
+    reading = validated(Reading, data, prefix="data.")
+    if reading.range and reading.range[0] >= reading.range[1]:
+        raise UsageError("data.range gives black and then white, such as [0,4095].")
+    return reading
+
+
 def value(key: str, text: str) -> Any:
     try:
+        if key in AS_TEXT and text != "null":
+            return yaml.load(text, yaml.BaseLoader) if key == "data.classes" else text
         parsed = OverridesParser.create().parse_override(f"value={text}")
-    except HydraException:
+    except (HydraException, yaml.YAMLError):
         raise UsageError(f"Cannot read {key}={text}. Check its brackets and quotes.") from None
     if parsed.is_sweep_override():
         raise UsageError(
@@ -162,15 +207,12 @@ def _chosen(kind: registry.Kind, value: Any, config_dir: Path | None, noun: str)
     return names
 
 
-def _schedule(method: dict[str, Any], config: RunConfig) -> dict[str, Any]:
-    """What suits this ε, unless it raises the batch past what the data allows.
-
-    The attacks fit on a quarter of the records, and a sweep may double the batch.
-    """
-    suited: dict[str, Any] = method.get("budgets", {}).get(nearest_scenario(config.eps), {})
-    room = min(config.schema.size // 4, config.attack.members or config.schema.size) // 2
-    usual = method["settings"].get("batch_size") or 0
-    return suited if suited.get("batch_size", 0) <= max(room, usual) else {}
+def _schedule(method: Json, eps: float, given: Json) -> Json:
+    suited, settings = method.get("budgets", {}).get(nearest_scenario(eps), {}), method["settings"]
+    batch = suited.get("batch_size", 0)
+    usual = {key: settings[key] for key in suited if f"method.{key}" not in given}
+    room = batch if batch > (settings.get("batch_size") or 0) else 0
+    return {"suited": suited, "usual": usual, "room": room}
 
 
 def nearest_scenario(eps: float) -> str:

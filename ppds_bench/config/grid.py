@@ -41,9 +41,20 @@ class Grid:
         scale = named(self.scale.get(config.profile, {}))
         for key, records in named(self.for_records).items():
             scale[key] = scale.get(key, 1) * config.dataset.size / records
+        if size_is_secret(
+            config
+        ):  # Such a setting keeps its default, which follows the noised size.
+            rows = [
+                {k: v for k, v in named(r).items() if k not in named(self.for_records)}
+                for r in rows
+            ]
         found = [{k: _times(v, scale.get(k, 1)) for k, v in named(row).items()} for row in rows]
         found += [{k: _times(defaults[k], f) for k, f in named(r).items()} for r in self.factors]
         return found or [{}]
+
+
+def size_is_secret(config: RunConfig) -> bool:
+    return config.dataset.private and not config.data.count
 
 
 def setting_name(typed: str, config: RunConfig) -> str:

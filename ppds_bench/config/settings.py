@@ -10,6 +10,7 @@ import pydantic
 from pydantic import Field
 
 from ppds_bench.core import Json, Schema, UsageError
+from ppds_bench.core.facts import RECORD, Facts, Reading
 from ppds_bench.core.settings import Count, Fraction, NonNegative, Positive
 
 T = TypeVar("T")
@@ -25,6 +26,16 @@ _ADVICE = {
 
 
 @dataclass(frozen=True)
+class Schedule:
+    """The settings that suit an ε, and those that stand in where the data is too small for them."""
+
+    suited: dict[str, Any] = field(default_factory=dict)
+    usual: dict[str, Any] = field(default_factory=dict)
+    room: int = 0
+    """The batch that the data must allow."""
+
+
+@dataclass(frozen=True)
 class MethodSpec:
     name: str
     target: str
@@ -37,6 +48,9 @@ class MethodSpec:
     """Settings that the fit does not read, so that changing one spends no ε."""
     sampled_by: int | None = None
     """Today's version, where `version` is that of an earlier fit."""
+    schedule: Schedule = Schedule()
+    defaults: str = field(default="", compare=False)
+    """A hash of what files decide: the method's config, and a saved winner."""
 
     @property
     def outside(self) -> bool:
@@ -60,6 +74,9 @@ class DatasetSpec:
     """Set for a user's own data, which it identifies within the store. It is not for sharing."""
     public: bool = False
     """The user's word that their own data needs no protection."""
+    facts: Facts | None = None
+    """Of a user's own data. On private data they stand in for a fit's, until `settled`."""
+    settled: bool = False
 
     @property
     def own(self) -> bool:
@@ -68,15 +85,6 @@ class DatasetSpec:
     @property
     def private(self) -> bool:
         return self.own and not self.public
-
-
-@dataclass(frozen=True)
-class Reading:
-    """How a user's own images become records."""
-
-    size: Count | tuple[Count, Count] | None
-    mode: Literal["auto", "grey", "rgb"]
-    test_share: Annotated[float, Field(gt=0, lt=1)]
 
 
 @dataclass(frozen=True)
@@ -119,10 +127,21 @@ class RunConfig:
     fit: str | None
     """The id of a stored fit to use, in place of the one that these settings would make."""
     refit: bool
+    total_eps: Positive | None
+    total_delta: Annotated[float, Field(gt=0, lt=1)]
+    balanced: bool
+    most_samples: int | None
+    """The limit on the default number of samples, or None if the user gave the number."""
     typed: Json = field(compare=False)
     """Of the settings that decide the fit, those that the user typed. The rest are defaults."""
     typed_sampling: tuple[str, ...] = field(compare=False)
     """The same for the names of the method's `sampling_only` settings."""
+    adopted: bool = field(default=False, compare=False)
+    """It uses a fit that today's defaults would not make."""
+    chosen_on: str | None = None
+    """The split on which a saved winner's settings were chosen."""
+    after_sweep: bool = field(default=False, compare=False)
+    """Its settings were chosen on this private data, within the store's total."""
 
     def __post_init__(self) -> None:
         schema = self.schema
@@ -144,7 +163,45 @@ class RunConfig:
 
     def with_settings(self, changes: dict[str, Any]) -> "RunConfig":
         """The same run with some of the method's own settings changed."""
-        return replace(self, method=replace(self.method, settings=self.method.settings | changes))
+        method, schedule = self.method, self.method.schedule
+        usual = {key: value for key, value in schedule.usual.items() if key not in changes}
+        method = replace(
+            method, settings=method.settings | changes, schedule=replace(schedule, usual=usual)
+        )
+        return replace(self, method=method)
+
+    def sized(self) -> "RunConfig":
+        """With every default that follows the dataset's size and shape. Nothing else may."""
+        method, schedule, schema = self.method, self.method.schedule, self.schema
+        # The attacks fit on a quarter of the records, and a sweep may double the batch.
+        room = min(schema.size // 4, self.attack.members or schema.size) // 2
+        source = schedule.suited if schedule.room <= room else schedule.usual
+        settings = method.settings | {key: source[key] for key in schedule.usual}
+        samples = self.samples
+        if self.most_samples:
+            wanted = (
+                own_samples(self.dataset.size, schema.features) if self.dataset.own else math.inf
+            )
+            samples = int(min(wanted, self.most_samples))
+        return replace(self, method=replace(method, settings=settings), samples=samples)
+
+    def with_facts(self, facts: Facts) -> "RunConfig":
+        """The run on a fit's own facts. Nothing that was read without noise is left in it."""
+        size = max(facts.size, math.ceil(len(facts.classes) / self.fraction))
+        dataset = replace(
+            self.dataset,
+            shape=facts.shape,
+            classes=facts.classes,
+            size=size,
+            facts=facts,
+            settled=True,
+        )
+        samples = len(facts.classes) if self.most_samples else self.samples
+        return replace(self, dataset=dataset, samples=samples).sized()
+
+    @property
+    def unit(self) -> str:
+        return self.data.unit or RECORD
 
     def label(self, stage: str) -> str:
         return f"{stage} of {self.method.name} on {self.dataset.name} at eps={self.eps:g}"
@@ -156,10 +213,12 @@ class RunConfig:
             "method": method.named() | _named(method, "real_data outside sampled_by"),
             "dataset": _named(dataset, "name shape classes size digest private"),
             **_named(self, "scenario profile eps delta fraction seed repeat samples augment"),
-            **_named(self, "warp_strength classifiers metrics fit"),
+            **_named(self, "warp_strength balanced classifiers metrics fit"),
             "evaluation": _named(evaluation, "backend cnn_epochs cnn_rates round_pixels features"),
+            "optimistic": self.chosen_on == "test",
             "attack": _named(self.attack, "members"),
-            "data": _named(data, "size mode test_share"),
+            "data": _named(data, "size mode test_share selection_share range classes count unit")
+            | _named(data, "path_column label_column"),
         }
 
     def recorded(self) -> Json:
@@ -175,6 +234,11 @@ class RunConfig:
     def schema(self) -> Schema:
         size = round(self.dataset.size * self.fraction)
         return Schema(self.dataset.shape, self.dataset.classes, size)
+
+
+def own_samples(size: int, features: int) -> int:
+    """About as many as there are training units. It is coarse, so that fits share it."""
+    return min(max(int(float(f"{size:.1g}")), 2000), 60_000, 2**28 // features)
 
 
 def _named(settings: object, names: str) -> Json:

@@ -12,7 +12,7 @@ from hydra.errors import HydraException
 from pydantic import Field
 
 from ppds_bench.config import grid
-from ppds_bench.config.compose import split, value
+from ppds_bench.config.compose import AS_TEXT, split, value
 from ppds_bench.config.files import choices, read_choice
 from ppds_bench.config.settings import RunConfig, validated
 from ppds_bench.core import UsageError, registry
@@ -21,6 +21,8 @@ from ppds_bench.core.protocol import SCENARIOS
 from ppds_bench.core.settings import Count, Positive
 
 MAX_CELLS = 1000
+SELECTION_SHARE = 0.125
+"""Of private training units, which no fit of a sweep sees, so that they can choose among them."""
 
 
 @dataclass(frozen=True)
@@ -100,16 +102,24 @@ def compose_sweep(
     for texts in itertools.product(*lists.values()):
         chosen = dict(zip(lists, texts, strict=True)) | {"tuned": "false"}
         base = configure([f"{key}={text}" for key, text in chosen.items()])
+        # A grid must not follow a size that was read without noise.
+        blind = (
+            base.with_settings(base.method.schedule.usual) if grid.size_is_secret(base) else base
+        )
         rules = read_choice("protocol", protocol)
         rules |= rules.pop("profiles", {}).get(base.profile, {})
         checked = _checked(SweepProtocol, "protocol", rules, protocol_keys)
         axes = {grid.setting_name(k, base): [value(k, t) for t in own[k]] for k in own}
         if use_grid and all(len(values) == 1 for values in axes.values()):
-            listed = grid.changes(base, config_dir, checked.max_settings)
+            listed = grid.changes(blind, config_dir, checked.max_settings)
         else:
             listed = [{}]
         rows = [row | given for row in listed for given in grid.product(axes) or [{}]]
-        search = Search(base, checked, _distinct(rows, base))
+        trials = _distinct(rows, blind)
+        if base.dataset.private and len(trials) > 1 and "data.selection_share" not in chosen:
+            chosen["data.selection_share"] = str(SELECTION_SHARE)
+            base = configure([f"{key}={text}" for key, text in chosen.items()])
+        search = Search(base, checked, trials)
         if search not in searches:
             searches.append(search)
     cluster = _checked(Slurm, "executor", read_choice("executor", "slurm"), executor_keys)
@@ -131,6 +141,8 @@ def _checked(kind: type[Any], group: str, defaults: dict[str, Any], typed: dict[
 
 
 def _alternatives(key: str, text: str, config_dir: Path | None) -> list[str]:
+    if key in AS_TEXT:
+        return [text]
     if key in ("method", "dataset", "scenario"):
         groups, known = {"all": list(SCENARIOS)}, list(SCENARIOS)
         if key != "scenario":

@@ -1,8 +1,9 @@
 """A sweep's winner as a file of the user's config folder, which later runs of its cell use."""
 
+import hashlib
+import json
 import re
-from collections.abc import Collection
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,16 @@ from ppds_bench.config.files import read_yaml
 from ppds_bench.config.settings import RunConfig
 from ppds_bench.core import UsageError
 
-FORMAT = 1
+FORMAT = 2
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Of a winner that was chosen on private data."""
+
+    data: str
+    """A token for that data in that store. Without the store it shows nothing."""
+    fit: str
 
 
 @dataclass(frozen=True)
@@ -20,41 +30,79 @@ class Winner:
     format: int
     chosen_on: str
     settings: dict[str, Any]
+    origin: Origin | None = None
+    check: str | None = None
+    """A hash of the rest, as ppds wrote it. It comes last, so a file that was cut has none."""
+
+    def hashed(self) -> str:
+        return hashlib.sha256(json.dumps(asdict(replace(self, check=None))).encode()).hexdigest()[
+            :16
+        ]
 
 
-def path_of(config: RunConfig, config_dir: Path) -> Path:
+def path_of(config: RunConfig, config_dir: Path, token: str = "") -> Path:
     """The name holds all that a winner is good for: method, data, budget, profile and warp.
 
-    People commit these files, so a user's data goes by its name, and never by its hash.
+    People commit these files, so private data goes by its `token`, and never by its hash.
     """
-    parts = [config.method.name, config.dataset.name]
+    parts = [config.method.name, config.dataset.name, *filter(None, [token])]
     budget = f"eps{config.eps:g}-delta{config.delta:g}-fraction{config.fraction:g}"
     parts += [config.scenario or budget, config.profile]
     parts += [] if config.augment == "none" else [config.augment]
     return config_dir / "tuned" / (re.sub(r"[^\w.+-]", "_", "-".join(parts)) + ".yaml")
 
 
-def as_text(config: RunConfig, chosen_on: str) -> str:
-    return OmegaConf.to_yaml(asdict(Winner(FORMAT, chosen_on, config.method.settings)))
+def as_text(config: RunConfig, chosen_on: str, origin: Origin | None = None) -> str:
+    winner = Winner(FORMAT, chosen_on, config.method.settings, origin)
+    return OmegaConf.to_yaml(asdict(replace(winner, check=f"sha256-{winner.hashed()}")))
 
 
-def in_use(config: RunConfig, config_dir: Path | None) -> Path | None:
-    path = config_dir and path_of(config, config_dir)
+def in_use(config: RunConfig, config_dir: Path | None, token: str = "") -> Path | None:
+    path = config_dir and path_of(config, config_dir, token)
     return path if path and config.tuned and path.exists() else None
 
 
-def applied(config: RunConfig, config_dir: Path | None, typed: Collection[str]) -> RunConfig:
-    """The config with its saved winner's settings, apart from those that the user `typed`."""
-    if not (path := in_use(config, config_dir)):
-        return config
+def namesakes(config: RunConfig, config_dir: Path | None) -> list[Path]:
+    """The winners of this cell on any private data of this name, in any store."""
+    if not (config_dir and config.tuned):
+        return []
+    marked = path_of(config, config_dir, "TOKEN")
+    found = [
+        *marked.parent.glob(marked.name.replace("TOKEN", "?" * 8)),
+        path_of(config, config_dir),
+    ]
+    return sorted(path for path in found if path.exists())
+
+
+def read(path: Path) -> Winner:
     winner = read_yaml(path, Winner)
-    if winner.format != FORMAT:
+    if winner.format > FORMAT:
         raise UsageError(f"{path} has format {winner.format}, from a newer ppds. Upgrade ppds.")
+    if winner.format > 1 and not re.fullmatch(r"sha256-\w{16}", winner.check or ""):
+        raise UsageError(f"{path} is cut short. Save the winner again, or run with tuned=false.")
+    return winner
+
+
+def is_edited(path: Path) -> bool:
+    """Whether it may hold the user's work. A file of format 1 cannot show that it does not."""
+    try:
+        winner = read(path)
+    except UsageError:
+        return True
+    return winner.check != f"sha256-{winner.hashed()}" or "#" in path.read_text("utf-8")
+
+
+def applied(config: RunConfig, path: Path | None) -> RunConfig:
+    """The config with a saved winner's settings, apart from those that the user typed."""
+    if not path:
+        return config
+    winner = read(path)
     if unknown := winner.settings.keys() - config.method.settings.keys():
         raise UsageError(
             f"{path} sets {min(unknown)}, which {config.method.name} does not have. "
             "Correct the file, or run with tuned=false."
         )
-    return config.with_settings(
-        {k: v for k, v in winner.settings.items() if f"method.{k}" not in typed}
-    )
+    typed = {name.removeprefix("method.") for name in (*config.typed, *config.typed_sampling)}
+    changed = config.with_settings({k: v for k, v in winner.settings.items() if k not in typed})
+    method = replace(changed.method, defaults=config.method.defaults + winner.hashed())
+    return replace(changed, method=method)

@@ -22,6 +22,11 @@ class Splits:
     """Training records that choose the CNN's rate. No classifier trains on them."""
     read_test: Callable[[], Records]
 
+    @property
+    def choosing(self) -> Records:
+        """The selection split, under the name whose score jobs keep each record's answer."""
+        return self.selection
+
     @cached_property
     def test(self) -> Records:
         """Read on first use, so that a sweep can choose without it."""

@@ -1,32 +1,32 @@
 """A run → a folder that may be handed out. Every field in it is named here: no record of the
 store is copied whole, as those hold hashes of the data, scores and timings."""
 
+import datetime
+import hashlib
 import shutil
-from dataclasses import asdict
 from pathlib import Path
 from typing import Literal
 
-from ppds_bench.core import Json, UsageError
-from ppds_bench.export import placing, sheet
-from ppds_bench.store import spending
+from ppds_bench.core import Json, Schema, UsageError, registry
+from ppds_bench.core.facts import FACTS
+from ppds_bench.data.images import writing
+from ppds_bench.export import claim, placing, readme, sheet
 from ppds_bench.store.files import read_samples, to_json
+from ppds_bench.store.fits import GENERATOR
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import (
     FITS,
     RUNS,
     SAMPLES,
-    SWEEPS,
     OfCell,
     StoredFit,
     StoredRun,
     StoredSamples,
 )
 
-FORMAT = 1
-MANIFEST, GENERATOR, SHEET = "export.json", "generator.npz", "privacy.md"
+FORMAT = 2
+MANIFEST, SHEET, README = "export.json", "privacy.md", "README.md"
 Kind = Literal["npz", "png"]
-
-_RECEIPT = ("guarantee", "epsilon", "nominal_epsilon", "delta", "neighbours", "caveat", "noise")
 
 
 def export(
@@ -34,28 +34,46 @@ def export(
 ) -> Json:
     """Write the export, and return its manifest with the paths of its `files`."""
     run = _find(store, run_id)
-    _require_shareable(run, allow_no_guarantee)
+    _require_shareable(run)
     fitted, sampled = _stages(store, run)
     manifest = _manifest(store, run, fitted, sampled)
-    samples = store.folder(SAMPLES, sampled["id"])
+    privacy = manifest["privacy"]
+    if _is_private(run) and privacy["guarantee"] != "dp" and not allow_no_guarantee:
+        raise UsageError(
+            f"That run has no privacy guarantee ({privacy['caveat'] or 'it has no noise'}), so it "
+            "may reveal your images. Export another, or add --allow-no-guarantee."
+        )
     files = {
         "samples": "samples.npz" if kind == "npz" else "samples",
         "picture": "samples.png",
         "generator": GENERATOR,
+        "readme": README,
         "privacy_sheet": SHEET,
         "manifest": MANIFEST,
     }
+    schema = Schema(tuple(manifest["shape"]), tuple(manifest["classes"]), manifest["size"])
+    records = read_samples(store.folder(SAMPLES, sampled["id"]) / "samples.npz", round_pixels=False)
     with placing.placed(out, folder=True) as draft:
-        if kind == "npz":
-            shutil.copyfile(samples / "samples.npz", draft / files["samples"])
-        else:
-            records = read_samples(samples / "samples.npz", round_pixels=False)
-            placing.write_pngs([records], manifest["classes"], draft / files["samples"])
-        shutil.copyfile(samples / "samples.png", draft / files["picture"])
-        shutil.copyfile(store.folder(FITS, fitted["id"]) / "generator.npz", draft / GENERATOR)
+        writing.write([records], schema, draft, manifest["labels"])
+        if kind == "png":
+            (draft / "samples.npz").unlink()
+            writing.write_pngs([records], schema.classes, draft / files["samples"])
+        shutil.copyfile(store.folder(FITS, fitted["id"]) / GENERATOR, draft / GENERATOR)
+        (draft / README).write_text(readme.as_markdown(manifest, kind), encoding="utf-8")
+        manifest["checksums"] = {path.name: checksum(path) for path in sorted(draft.iterdir())}
         (draft / SHEET).write_text(sheet.as_markdown(manifest, files), encoding="utf-8")
         (draft / MANIFEST).write_text(to_json(manifest), encoding="utf-8")
     return {**manifest, "files": {name: str(out / file) for name, file in files.items()}}
+
+
+def checksum(path: Path) -> str:
+    """SHA-256. That of a folder is of its files' checksums, in the order of their paths."""
+    if path.is_dir():
+        return hashlib.sha256(
+            "".join(map(checksum, sorted(path.rglob("*.png")))).encode()
+        ).hexdigest()
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _find(store: Store, prefix: str) -> StoredRun:
@@ -73,17 +91,11 @@ def _is_private(run: OfCell) -> bool:
     return run["settings"]["dataset"]["private"]
 
 
-def _require_shareable(run: StoredRun, allow_no_guarantee: bool) -> None:
+def _require_shareable(run: StoredRun) -> None:
     if "generator" not in run["files"]:
         raise UsageError("That run scored samples made elsewhere. ppds exports only its own fits.")
     if run["settings"]["method"]["real_data"]:
         raise UsageError(f"method={run['method']} is the real records, so it is never exported.")
-    guarantee = run["privacy"]["guarantee"]
-    if _is_private(run) and guarantee != "dp" and not allow_no_guarantee:
-        raise UsageError(
-            f"That run has no privacy guarantee ({guarantee}), so its generator may reveal your "
-            "images. Export a run marked dp, or add --allow-no-guarantee."
-        )
 
 
 def _stages(store: Store, run: StoredRun) -> tuple[StoredFit, StoredSamples]:
@@ -99,37 +111,32 @@ def _stages(store: Store, run: StoredRun) -> tuple[StoredFit, StoredSamples]:
     return fitted, sampled
 
 
-def _swept(store: Store, run: StoredRun) -> bool:
-    """Whether scores on a user's data may have chosen the settings of this run on such data."""
-    return _is_private(run) and any(
-        _is_private(sweep) and sweep["method"] == run["method"] for sweep in store.records(SWEEPS)
-    )
-
-
 def _manifest(store: Store, run: StoredRun, fitted: StoredFit, sampled: StoredSamples) -> Json:
-    settings, schema = run["settings"], fitted["inputs"]["schema"]
+    settings, schema, facts = run["settings"], fitted["schema"], fitted["facts"]
     method = settings["method"]
-    privacy: Json = dict(fitted["privacy"])
+    origins = dict(facts["origins"]) if facts else dict.fromkeys(FACTS, "read")
     return {
         "format": FORMAT,
+        "date": datetime.date.today().isoformat(),
         "method": {
             "name": method["name"],
             "version": method["version"],
             "settings": method["settings"],
         },
+        "plug_in": method["name"] not in registry.built_in("method"),
         "profile": run["profile"],
-        # The name of a user's dataset comes from its path.
+        # The name of a user's private dataset comes from its path.
         "built_in_dataset": None if _is_private(run) else run["dataset"],
         "shape": schema["shape"],
         "classes": schema["classes"],
+        "labels": writing.labels_of(schema["classes"]),
         "size": schema["size"],
+        "ranges": dict(facts["ranges"]) if facts else None,
+        "origins": origins if _is_private(run) else dict.fromkeys(FACTS, "public"),
         "samples": sum(sampled["class_counts"]),
+        "balanced": settings["balanced"],
         "warp_strength": settings["warp_strength"],
-        "privacy": {
-            **{key: privacy[key] for key in (*_RECEIPT, "releases")},
-            "public": privacy.get("public", []),
-        },
-        "other_fits": asdict(spending.others(store, fitted)),
-        "swept": _swept(store, run),
+        "privacy": claim.claim(store, run, fitted),
+        "other_fits": claim.others(store, fitted),
         "ppds": fitted["versions"]["ppds"],
     }

@@ -3,42 +3,25 @@
 An export may come from anyone. It names a method, and never code to import.
 """
 
-import json
 import re
 import secrets
 import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
-
-import pydantic
-from pydantic import Field
 
 from ppds_bench.config import compose_run
 from ppds_bench.config.settings import MAX_SYNTHETIC_VALUES, MethodSpec
-from ppds_bench.core import Json, Records, Schema, UsageError, devices
+from ppds_bench.core import OUTPUT_FORMAT, Json, Records, Schema, UsageError, devices
 from ppds_bench.core.progress import Progress
-from ppds_bench.core.settings import Count, NonNegative
+from ppds_bench.data.images import writing
+from ppds_bench.export import manifest as exported
 from ppds_bench.export import placing
-from ppds_bench.export.handout import FORMAT, GENERATOR, MANIFEST, Kind
+from ppds_bench.export.handout import Kind
 from ppds_bench.methods.shares import WithShares
 from ppds_bench.pipeline import fit, sample
 from ppds_bench.store import migrations
-
-
-class _Method(pydantic.BaseModel):
-    name: Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
-    version: int
-    settings: dict[str, Any]
-
-
-class _Manifest(pydantic.BaseModel):
-    method: _Method
-    shape: tuple[Count, Count, Count]
-    classes: Annotated[tuple[str, ...], Field(min_length=1)]
-    size: Count
-    warp_strength: NonNegative
+from ppds_bench.store.fits import GENERATOR
 
 
 def draw(
@@ -48,25 +31,36 @@ def draw(
     *,
     kind: Kind = "npz",
     seed: int | None = None,
+    balanced: bool = False,
     config_dir: Path | None = None,
     progress: Progress | None = None,
 ) -> Json:
     """Without a `seed`, every call gives new samples."""
-    manifest, progress = _read(export), progress or Progress()
+    manifest, progress = exported.read(export), progress or Progress()
     schema = Schema(manifest.shape, manifest.classes, manifest.size)
     if not 1 <= count <= (most := MAX_SYNTHETIC_VALUES // schema.features):
         raise UsageError(f"--n {count} is out of range: use 1 to {most:,} for these images.")
     spec = _method(manifest.method, config_dir, progress)
+    exported.verified(export, manifest, GENERATOR)
     seed = secrets.randbits(32) if seed is None else seed
-    batches = _batches(export, spec, schema, count, seed, manifest.warp_strength, progress)
+    batches = _batches(
+        export,
+        spec,
+        schema,
+        count,
+        seed,
+        manifest.warp_strength,
+        balanced or manifest.balanced,
+        progress,
+    )
     with placing.placed(out, folder=kind == "png") as draft:
         if kind == "png":
-            counts = placing.write_pngs(batches, schema.classes, draft)
+            counts = writing.write_pngs(batches, schema.classes, draft)
         else:
-            counts = sample.write(batches, schema, draft.parent)["class_counts"]
+            counts = writing.write(batches, schema, draft.parent, manifest.labels)["class_counts"]
             draft.with_name("samples.npz").rename(draft)
     return {
-        "format": FORMAT,
+        "format": OUTPUT_FORMAT,
         "method": spec.name,
         "samples": sum(counts),
         "classes": schema.classes,
@@ -76,20 +70,7 @@ def draw(
     }
 
 
-def _read(export: Path) -> _Manifest:
-    path = export / MANIFEST
-    if not path.is_file():
-        raise UsageError(f"{export} has no {MANIFEST}. Name a folder that `ppds export` wrote.")
-    try:
-        fields = json.loads(path.read_bytes())
-        if fields["format"] > FORMAT:
-            raise UsageError(f"{export} is an export from a newer ppds. Upgrade ppds.")
-        return _Manifest.model_validate(fields)
-    except (ValueError, KeyError, TypeError):
-        raise UsageError(f"{path} is damaged. Copy or export it again.") from None
-
-
-def _method(named: _Method, config_dir: Path | None, progress: Progress) -> MethodSpec:
+def _method(named: exported.Method, config_dir: Path | None, progress: Progress) -> MethodSpec:
     try:
         spec = compose_run([f"method={named.name}"], config_dir=config_dir).method
     except UsageError as error:
@@ -112,6 +93,7 @@ def _batches(
     count: int,
     seed: int,
     warp_strength: float,
+    balanced: bool,
     progress: Progress,
 ) -> Iterator[Records]:
     method = WithShares(spec.build())
@@ -125,6 +107,7 @@ def _batches(
             warp_strength=warp_strength,
             device=devices.resolve("cpu" if method.cpu_only else "auto"),
             progress=progress,
+            balanced=balanced,
         )
     except (OSError, EOFError, zipfile.BadZipFile, ValueError, LookupError, RuntimeError) as error:
         cause = re.split(r"[\n.]", f"{type(error).__name__}: {error}")[0]

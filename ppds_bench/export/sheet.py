@@ -1,86 +1,119 @@
-"""An export's privacy sheet, in plain language for a review board."""
+"""An export's privacy sheet, in plain language for a privacy officer."""
 
 import decimal
+import itertools
 import math
-import re
 
-from ppds_bench.core import Json
+from ppds_bench.core import Json, currency
+from ppds_bench.core.escape import code_span
+from ppds_bench.core.facts import RECORD
 from ppds_bench.store.run_table import epsilon_text
 
+GROUPS = (2, 5, 10, 20, 50)
 _FILES = {
     "samples": "the synthetic images and their classes",
     "picture": "a few of them, with a column for each class",
     "generator": "the model that made them; `ppds sample` draws more from it",
-    "manifest": "the method's settings and this sheet's figures, for programs",
+    "readme": "how to load and use them",
+}
+_ORIGINS = {
+    "declared": "declared public by the data holder",
+    "file": "the type and shape of the holder's array, which no record can change",
+    "learnt": "learnt with noise, within ε",
+    "read": "**read from the records without noise, and so not protected**",
+    "public": "that of a public dataset",
 }
 _LIMITS = """\
-- **People with several images.** The promise is for one image. Someone with k images, or k copies
-  of one, is protected at about k × ε, and with a larger δ.
 - **What holds for the data as a whole.** The synthetic images are meant to show what each class
   looks like and how common it is. That can say something about a person in such a class.
-- **Scores and choices.** Accuracies and other scores are computed on real images without noise,
-  so none is in this folder. If scores led to the choice of this method, its settings or this fit,
-  that choice is outside ε.
+- **Scores, and choices made by eye.** Accuracies are computed on real images without noise, so
+  none is in this folder. If they led the holder to this method, these settings or this fit, that
+  choice is outside ε.
 - **The store.** The folder in which ppds keeps its results is as sensitive as the images.
 - **Faults in software.** The proof assumes exact arithmetic, and a method that reads the images
-  only as it declares. The noise is floating-point, from a generator that is not cryptographic."""
+  only as it declares."""
 
 
 def as_markdown(manifest: Json, files: dict[str, str]) -> str:
-    channels, height, width = manifest["shape"]
-    dataset = manifest["built_in_dataset"]
-    source = f"the public dataset {_text(dataset)}" if dataset else "the data owner's images"
+    dataset, privacy = manifest["built_in_dataset"], manifest["privacy"]
+    source = f"the public dataset {code_span(dataset)}" if dataset else "the data holder's images"
+    maker = (
+        "It is **a plug-in, which is not part of ppds**: have its code reviewed."
+        if manifest["plug_in"]
+        else "It is built into ppds."
+    )
     parts = [
         "# Privacy sheet",
-        f"This folder holds {manifest['samples']:,} synthetic images and the generator that made "
-        f"them. ppds {_text(manifest['ppds'])} fitted it to {source}, with the method "
-        f"{_text(manifest['method']['name'])}.",
-        "\n".join(f"- `{files[name]}`: {text}" for name, text in _FILES.items()),
+        f"Written on {manifest['date']}. This folder holds {manifest['samples']:,} synthetic images "
+        f"and the generator that made them. ppds {code_span(manifest['ppds'])} fitted it to {source}, "
+        f"with the method {code_span(manifest['method']['name'])}. {maker}",
         "## The guarantee",
-        *_guarantee(manifest["privacy"]),
-        "## Treated as public",
-        "These facts were used without noise, so the guarantee does not protect them.",
-        f"- The class names: {', '.join(map(_text, manifest['classes']))}.\n"
-        f"- The image shape: {height} × {width} pixels, {'grey' if channels == 1 else 'colour'}.\n"
-        f"- The declared size, {manifest['size']:,} training images, which follows from the number "
-        "of images. Someone who knows every other image can tell from it whether there is one more."
-        + "".join(
-            f"\n- Also {fact}, which this folder does not state."
-            for fact in manifest["privacy"]["public"][3:]
-        ),
+        *_guarantee(manifest),
+        "## What this folder shows of the data",
+        _facts(manifest),
         "## What the guarantee does not cover",
         _LIMITS,
         "## Other fits",
         *_others(manifest),
+        "## Withdrawing a person",
+        "Nobody can be taken out of a generator. To withdraw someone, recall this folder and all "
+        "that was made from it, remove their images, delete the store's fits and fit again. The "
+        "new fit spends more ε of everyone who remains, so keep the store's journal.",
+        "## Files",
+        "\n".join(
+            f"- `{files[name]}`: {text}. SHA-256 `{manifest['checksums'][files[name]]}`"
+            for name, text in _FILES.items()
+        )
+        + f"\n- `{files['manifest']}`: the method's settings and this sheet's figures, for programs",
     ]
+    if privacy["guarantee"] == "dp" and privacy["epsilon"] and privacy["noise"] != "seeded":
+        place = parts.index("## What this folder shows of the data")
+        parts[place:place] = _groups(manifest)
     return "\n\n".join(parts) + "\n"
 
 
-def _guarantee(privacy: Json) -> list[str]:
+def _guarantee(manifest: Json) -> list[str]:
+    privacy = manifest["privacy"]
     if privacy["guarantee"] != "dp":
-        reason = _text(privacy["caveat"]) if privacy["caveat"] else "it was fitted without noise"
+        reason = (
+            code_span(privacy["caveat"]) if privacy["caveat"] else "it was fitted without noise"
+        )
         return [
             f"**There is none**: {reason}. The generator and the samples may reveal real images. "
             "Guard them as you guard those."
         ]
-    epsilon, delta = epsilon_text(privacy), f"{privacy['delta']:g}"
-    lines = [
-        f"The generator is **differentially private with ε = {epsilon} and δ = {delta}**, for "
-        "adding or removing one labelled image while the declared size and the other public facts "
-        "below are held fixed. So is anything made from it, however many samples."
-    ]
-    if privacy["epsilon"] <= 10:
-        factor = _rounded_up(math.exp(privacy["epsilon"]))
-        lines.append(
-            "In plain words: with those facts held fixed, whatever someone concludes from the "
-            f"generator, using any one image made that conclusion at most {factor} times as likely "
-            f"as leaving the image out, plus a chance of {delta}. A smaller ε protects more."
-        )
-    lines.append(
-        "The declared size is shown here, so the number of images is not hidden. Replacing one "
-        "image by another keeps the size, but is two steps, a removal and an addition: it is "
-        f"protected at about 2ε = {_rounded_up(2 * privacy['epsilon'])}, with a larger δ."
+    epsilon, delta, single = (
+        epsilon_text(privacy),
+        f"{privacy['delta']:g}",
+        privacy["unit"] == RECORD,
     )
+    unit = (
+        "one labelled image"
+        if single
+        else f"one person, with all their images (by {code_span(privacy['unit'])})"
+    )
+    fixed = ", while the facts below that were read without noise stay the same" * bool(
+        privacy["public"]
+    )
+    lines = [
+        f"The generator is **differentially private with ε = {epsilon} and δ = {delta}**. The unit "
+        f"that is protected is **{unit}**, being added or removed{fixed}. The same holds for "
+        "anything made from the generator, however many samples."
+    ]
+    if privacy["covers"] == "sweep":
+        lines.append(
+            f"It is one of {privacy['candidates']} generators that were compared by noised scores. "
+            "This ε is the cost of all of them and of that choice together."
+        )
+    elif privacy["covers"] == "total":
+        lines.append("Earlier results helped to choose it, so this ε is the store's whole total.")
+    if privacy["epsilon"] <= 10:
+        lines.append(
+            "In plain words: whatever someone concludes from this folder, using any one "
+            f"{'image' if single else 'person'} made that conclusion at most "
+            f"{_up(math.exp(privacy['epsilon']))} times as likely as leaving them out, plus a "
+            f"chance of {delta}. A smaller ε protects more."
+        )
     if privacy["epsilon"] > 5:
         lines.append("**An ε this large is a weak promise.**")
     if privacy["noise"] == "seeded":
@@ -88,67 +121,97 @@ def _guarantee(privacy: Json) -> list[str]:
             "**The noise is seeded**, so that this benchmark on public data repeats. Whoever "
             "repeats it can subtract the noise, so the guarantee protects nobody here."
         )
+    elif privacy["public"]:
+        lines.append(
+            "An earlier version drew some or all of the noise, with a generator that is not cryptographic."
+        )
     else:
-        lines.append("The noise came from the operating system's entropy, and was not kept.")
+        lines.append("The noise came from a cryptographic generator, whose key was not kept.")
     return lines
 
 
-def _others(manifest: Json) -> list[str]:
-    privacy, others = manifest["privacy"], manifest["other_fits"]
-    count, alone = others["private"] + others["unprotected"], privacy["guarantee"] == "dp"
-    own = not manifest["built_in_dataset"]
+def _groups(manifest: Json) -> list[str]:
+    privacy = manifest["privacy"]
+    single = privacy["unit"] == RECORD
+    who, counted = (
+        ("A person with several images", "Images") if single else ("A group of people", "People")
+    )
+    head = f"## {who}"
+    if privacy["public"] or (
+        privacy["covers"] == "total"
+        and (len(manifest["other_fits"]["totals"]) > 1 or manifest["other_fits"]["outside"])
+    ):
+        return [head, f"{who} is protected less: at k × ε for k of them, and with a far larger δ."]
+    delta = privacy["delta"] / currency.GAUSSIAN_SHARE  # So that the curve has all of δ.
+    mu = currency.mu_of(privacy["epsilon"], delta)
+    figures = [_up(currency.epsilon_of(size * mu, delta), 3) for size in GROUPS]
     lines = [
-        f"All other fits on {'private images' if own else 'this dataset'} in this store: "
-        f"**{count}**. Each fit spends a budget of its own, and for whoever sees several the "
-        "budgets add up."
+        head,
+        f"{who} is protected less, and the loss grows faster than their number. At the same δ:",
+        f"| {counted} | {' | '.join(map(str, GROUPS))} |\n|:--|{'--:|' * len(GROUPS)}\n| ε | {' | '.join(figures)} |",
     ]
-    if own:
-        lines[0] += " Fits on other images count too, so keep one store for each dataset."
-    if others["without_result"]:
-        lost = others["without_result"]
+    if manifest["origins"]["classes"] == "learnt":
         lines.append(
-            f"Of those, {lost} failed, did not finish or were deleted. They count in full."
+            "The table does not cover a class name that only they have: enough images show it."
         )
-    if others["private"]:
-        lines.append(
-            f"Those with a guarantee ({others['private']}) have a combined ε of at most "
-            f"{_rounded_up(others['epsilon'])}."
-        )
-    if others["private"] and alone:
-        epsilon = _rounded_up(others["epsilon"] + privacy["epsilon"])
-        delta = _rounded_up(others["delta"] + privacy["delta"])
-        lines[-1] += f" With this one, **the combined ε is at most {epsilon}**, at δ = {delta}."
-    if others["private"]:
-        lines[-1] += (
-            " A combined ε does not cover choices made from scores, such as a sweep's winner or "
-            "settings saved from one."
-        )
-    if manifest["swept"]:
-        lines.append(
-            "**This store holds a sweep of this method on private images.** A sweep picks settings "
-            "by scores computed without noise. If it chose these, no ε here covers that choice."
-        )
-    if others["unprotected"]:
-        lines.append(
-            f"**Those without a guarantee ({others['unprotected']}) have no bound.** If anything "
-            "of them is shared, no combined ε holds."
-        )
-    if others["attacked"]:
-        lines.append(
-            f"Of those, ppds made {others['attacked']} to test attacks on. Such a fit uses a "
-            "shuffled part of the images, and one more image can change the whole part, so its ε "
-            "does not hold for the dataset. Its generator cannot be exported."
-        )
-    return [*lines, "Fits in other stores, by other programs or after this export are not counted."]
+    if any(release["rate"] < 1 for release in privacy["releases"]):
+        lines.append("This method trains on random batches, so for a group δ may be larger too.")
+    return lines + ["To protect whole people, the holder can fit with `data.unit`."] * single
 
 
-def _rounded_up(value: float) -> str:
-    rounding = decimal.Context(prec=4, rounding=decimal.ROUND_CEILING)
-    return f"{float(rounding.create_decimal(f'{value:.12g}')):g}"
+def _facts(manifest: Json) -> str:
+    channels, height, width = manifest["shape"]
+    units = "images" if manifest["privacy"]["unit"] == RECORD else "people"
+    facts = {
+        "classes": f"The classes ({', '.join(map(code_span, manifest['classes']))})",
+        "size": f"About {manifest['size']:,} {units} were trained on",
+        "colour": "The images are grey" if channels == 1 else "The images have colour",
+        "sides": f"They were read as {height} × {width} pixels",
+        "range": "The range of their pixel values",
+    }
+    return "\n".join(
+        f"- {text}: {_ORIGINS[manifest['origins'][fact]]}." for fact, text in facts.items()
+    )
 
 
-def _text(text: str) -> str:
-    """As a code span, which Markdown shows as it is."""
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    pad = " " if "`" in text else ""
-    return f"{fence}{pad}{' '.join(text.split())}{pad}{fence}"
+def _others(manifest: Json) -> list[str]:
+    others = manifest["other_fits"]
+    count = others["private"] + others["unprotected"]
+    if manifest["built_in_dataset"]:
+        return [f"Other fits on this dataset in this store: **{count}**."]
+    lines = [
+        f"Other fits on private images in this store that could be exported: **{count}**. For "
+        "whoever sees several, their budgets add up. Fits on other images count too, so the holder "
+        "should keep one store for each set of people."
+    ]
+    delta = _up(others["total_delta"])
+    if others["unprotected"] or manifest["privacy"]["guarantee"] != "dp":
+        lines.append(
+            "**Some fits here have no guarantee for this unit. If they are shared, no combined ε holds.**"
+        )
+    elif others["total"] is not None:
+        lines.append(
+            f"The holder set a total beforehand, which ppds enforces. **All fits in this store "
+            f"together have ε = {_up(others['total'])} at most**, at δ = {delta}. So far they have "
+            f"used {_up(others['spent'])}."
+        )
+        if len(marks := [0, *others["totals"]]) > 2:
+            steps = " + ".join(_up(b - a) for a, b in itertools.pairwise(marks))
+            lines[-1] += f" The total was raised, so it is a plain sum of totals: {steps}."
+    elif count:
+        lines.append(
+            f"No total was set. As a plain sum, **all fits so far have a combined ε of at most "
+            f"{_up(others['spent'])}**, at δ = {delta}, if their number was fixed beforehand."
+        )
+    for name, text in {
+        "without_result": "failed, did not finish or were deleted, and count in full",
+        "older": "read the classes, shape and size without noise, under an earlier version",
+        "never_exported": "more are baselines or tests of attacks, which ppds never exports, and which do not count",
+    }.items():
+        lines += [f"{others[name]} {text}."] if others[name] else []
+    return [*lines, "Fits in other stores, or by other programs, are not counted."]
+
+
+def _up(value: float, digits: int = 4) -> str:
+    rounding = decimal.Context(prec=digits, rounding=decimal.ROUND_CEILING)
+    return f"{float(rounding.create_decimal(f'{value:.11g}')):g}"

@@ -27,6 +27,10 @@ class WithShares(Method):
     method: Method
     delta: float = 1e-5
     """Of the budget that the count's part is chosen from."""
+    counted: bool = False
+    """The fit counts its classes before the method starts, so the plan needs no second count."""
+    shares: tuple[float, ...] | None = None
+    """What that count gave."""
 
     @property
     def cpu_only(self) -> bool:  # type: ignore[override]
@@ -34,7 +38,7 @@ class WithShares(Method):
 
     def plan(self, schema: Schema, epsilon: float) -> Plan:
         plan = self.method.plan(schema, epsilon)
-        if not plan.releases:
+        if self.counted or not plan.releases:
             return plan
         name, taken = RELEASE, {release.name for release in plan.releases}
         while name in taken:
@@ -57,13 +61,14 @@ class WithShares(Method):
 
     def fit(self, data: PrivateData, run: Fit) -> State:
         releases, classes = data.budget.plan.releases, data.schema.n_classes
-        if not releases:
+        if not self.shares and (self.counted or not releases):
             return self.method.fit(data, run)
 
         def count() -> Tensor:
             return data.noised_sum(releases[-1].name, _one, clip=1.0, groups=classes)
 
-        counts = run.once(KEY, count)[:, 0].clamp(min=1)
+        known = self.shares and torch.tensor(self.shares, device=run.device)
+        counts = known if isinstance(known, Tensor) else run.once(KEY, count)[:, 0].clamp(min=1)
         run.shares = shares = counts / counts.sum()
         # A copy, which the method cannot have changed.
         kept = shares.clone()

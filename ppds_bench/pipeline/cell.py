@@ -3,24 +3,27 @@
 A stage that is stored costs no import of PyTorch, so those imports sit inside the stages.
 """
 
-import contextlib
 import importlib.metadata
 import platform
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
 
 from ppds_bench.config import RunConfig, plugins
-from ppds_bench.core import Json, Records, UsageError
+from ppds_bench.config.settings import validated
+from ppds_bench.core import JobError, Json, Records, UsageError
+from ppds_bench.core.facts import Facts
 from ppds_bench.core.metric import Metric, Needs
 from ppds_bench.core.progress import Progress
 from ppds_bench.data.datasets import Splits
-from ppds_bench.pipeline import cautions, inputs, reuse
+from ppds_bench.data.images import writing
+from ppds_bench.pipeline import inputs
 from ppds_bench.pipeline.paths import Paths
-from ppds_bench.store import spending
+from ppds_bench.store import tickets
 from ppds_bench.store.fits import GENERATOR
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import (
@@ -29,6 +32,7 @@ from ppds_bench.store.formats import (
     SAMPLES,
     STARTED,
     FitInputs,
+    StartedFit,
     StoredFit,
     StoredSamples,
 )
@@ -38,8 +42,11 @@ if TYPE_CHECKING:
     import torch
 
     from ppds_bench.methods.base import Method
+    from ppds_bench.pipeline.pricing import Pricing
     from ppds_bench.privacy.plan import Budget
 
+UNBALANCED = 2
+"""From this ratio of the largest class to the smallest, plain accuracy misleads."""
 _PACKAGES = (
     *("ppds", "torch", "numpy", "scikit-learn", "xgboost"),
     *("numba", "opacus", "dp-accounting"),
@@ -58,24 +65,33 @@ class Cell:
     cores: int
     progress: Progress
     paths: Paths = field(default_factory=Paths)
+    members: Records | None = None
+    """For the fit that the privacy metrics attack: its records, in place of the training set."""
 
     @cached_property
     def splits(self) -> Splits:
         return self.paths.splits(self.config)
 
     @cached_property
-    def method(self) -> "Method":
-        from ppds_bench.methods.shares import WithShares
+    def unbalanced(self) -> bool:
+        if not self.config.dataset.own:
+            return False
+        counts = np.bincount(self.splits.train.y, minlength=self.config.schema.n_classes)
+        return bool(counts.max() >= UNBALANCED * counts.min())
 
-        method: Method = self.config.method.build()
-        return WithShares(method, self.config.delta) if self.config.dataset.own else method
+    @cached_property
+    def pricing(self) -> "Pricing":
+        from ppds_bench.pipeline.pricing import Pricing
+
+        return Pricing(self.config, self.paths, attacked=self.members is not None)
+
+    @cached_property
+    def method(self) -> "Method":
+        return self.pricing.method
 
     @cached_property
     def budget(self) -> "Budget":
-        from ppds_bench.privacy.accounting import calibrate
-
-        config = self.config
-        return calibrate(self.method.plan(config.schema, config.eps), config.eps, config.delta)
+        return self.pricing.budget
 
     @cached_property
     def device(self) -> "torch.device":
@@ -83,6 +99,21 @@ class Cell:
 
         device = devices.resolve(self.config.device)
         return devices.resolve("cpu") if self.method.cpu_only else device
+
+    @cached_property
+    def inputs(self) -> FitInputs:
+        config = self.config
+        if self.members is not None or not config.dataset.own:
+            records = self.splits.train if self.members is None else self.members
+            return inputs.of_fit(config, records.digest())
+        own = self.paths.own(config)
+        rows = own.divide(config.data, config.fraction, hold_out=config.method.real_data).train
+        return inputs.of_fit(config, own.train.digest(rows))
+
+    @cached_property
+    def key(self) -> str:
+        """Of its fit."""
+        return self.config.fit or key_of(self.inputs)
 
     @cached_property
     def _metrics(self) -> list[Metric]:
@@ -95,61 +126,86 @@ class Cell:
     def label(self, stage: str) -> str:
         return self.config.label(stage)
 
+    def stored_fit(self) -> StoredFit | None:
+        return self.store.read(FITS, self.key, GENERATOR)
+
     def check(self) -> None:
         """Mistakes in the method's settings, the budget or the device surface here."""
-        _, key = self.device, self.config.fit
-        if key and self.store.read(FITS, key, GENERATOR):
+        _ = self.device
+        if self.stored_fit():
             return
-        self._require_guarantee(self.budget.plan.raw_access)
-        if key:
+        self._require_guarantee(self.pricing.caveat)
+        self.pricing.check()
+        if self.config.fit:
             from ppds_bench.pipeline import fit
 
-            wanted = inputs.of_fit(self.config, self.splits.train)
-            fit.require_resumable(self.store, key, wanted, self.budget)
+            fit.require_resumable(self.store, self.key, self.budget)
 
     def _require_guarantee(self, caveat: str | None) -> None:
         config = self.config
-        allowed = config.allow_no_guarantee or config.method.real_data
+        allowed = config.allow_no_guarantee or config.method.real_data or self.members is not None
         if caveat and config.dataset.private and not allowed:
             raise UsageError(
                 f"{config.method.name} has no privacy guarantee: {caveat}. Choose another method, "
                 "or add allow_no_guarantee=true to let it read your images all the same."
             )
 
-    def fit(self, train: Records) -> StoredFit:
-        config, wanted = self.config, inputs.of_fit(self.config, train)
-        key = config.fit or key_of(wanted)
-        if not self.store.read(FITS, key, GENERATOR):
-            reuse.require_consent(config, self.store, train)
+    def settled(self, fitted: StartedFit) -> Self:
+        """On private data, the cell with the facts that its fit learnt. All later stages need it."""
+        config = self.config
+        if not config.dataset.private or config.dataset.settled:
+            return self
+        facts = validated(Facts, fitted["facts"] or {})
+        return replace(self, config=replace(config.with_facts(facts), fit=self.key))
+
+    def drawn(self) -> tuple[Self, StoredFit, StoredSamples]:
+        fitted = self.fit()
+        cell = self.settled(fitted)
+        return cell, fitted, cell._sample(fitted)
+
+    def fit(self) -> StoredFit:
+        """On private data the fit must have been admitted: see `private.admission`."""
 
         def make(work: Path, out: Path) -> Json:
             import torch
 
             from ppds_bench.core import devices
             from ppds_bench.pipeline import fit
+            from ppds_bench.privacy.stream import key_from
 
-            self.check()
-            started = self._started(work, wanted)
-            with self._accounted(train, work) as account, devices.threads(self.cores):
+            private, entry, secret = (
+                self.config.dataset.private,
+                tickets.entry(work),
+                tickets.key(work),
+            )
+            if private and not entry:
+                raise JobError("The fit has lost its checkpoint. refit=true spends ε on a new one.")
+            self._require_guarantee(self.pricing.caveat)
+            started = self._started(work, None if secret is None else key_from(secret, "facts"))
+            if problem := started.get("problem"):
+                raise JobError(f"The fit stopped, and its ε is spent: under noise, {problem}.")
+            cell = self.settled(started)
+            with devices.threads(self.cores):
                 fitted = fit.fit(
-                    self.method,
-                    train,
-                    config.schema,
-                    self.budget,
-                    seed=config.seed,
+                    cell.method,
+                    cell.splits.train if self.members is None else self.members,
+                    cell.config.schema,
+                    cell.budget,
+                    seed=self.config.seed,
                     # On public data the noise may repeat.
-                    secret_seed=None if config.dataset.private else int(key, 16),
+                    secret_seed=None if private else int(self.key, 16),
+                    secret_key=secret if private else None,
                     device=self.device,
                     progress=self.progress,
                     checkpoint=work / CHECKPOINT,
-                    interval=config.checkpoint_seconds,
+                    interval=self.config.checkpoint_seconds,
                 )
                 threads = torch.get_num_threads()
             return {
                 **started,
+                **({"spending": entry} if private else {}),
                 "digest": fit.save_state(fitted.state, out / GENERATOR),
-                "privacy": fitted.receipt | account.pop("privacy", {}),
-                **account,
+                "privacy": cell.pricing.completed(fitted.receipt, started["learning"]),
                 "seconds": fitted.seconds,
                 "device": self.device.type,
                 "threads": threads,
@@ -157,54 +213,36 @@ class Cell:
             }
 
         label = self.label("fit")
-        record = self.store.produce(FITS, key, label, (GENERATOR,), make, self.progress.note)
+        record = self.store.produce(FITS, self.key, label, (GENERATOR,), make, self.progress.note)
         self._require_guarantee(record["privacy"]["caveat"])
         return record
 
-    def _started(self, work: Path, wanted: FitInputs) -> Json:
-        """What the fit is, and who asked for it. A later version finds it by these."""
-        config = self.config
-        if config.fit:
-            earlier = self.store.note(STARTED, work)
-            return {"inputs": wanted, "request": earlier and earlier["request"]}
+    def _started(self, work: Path, secret: int | None) -> StartedFit:
+        """What the fit is and who asked for it, with its facts. They are learnt only once."""
+        if earlier := self.store.note(STARTED, work):
+            return earlier
+        config, facts, learning, problem = self.config, self.config.dataset.facts, [], None
+        if config.dataset.private and not config.dataset.settled and facts:
+            if self.pricing.protected:
+                if secret is None:
+                    raise JobError("The fit has lost its facts. refit=true spends ε on a new one.")
+                facts, problem = self.pricing.learner.learn(secret)
+                learning = self.pricing.learner.releases
+            config = config if problem else config.with_facts(facts)
         request = {"typed": config.typed, "profile": config.profile, "code": code_digest()}
-        started = {"inputs": wanted, "request": request | {"time": time.time()}}
-        self.store.write_note(STARTED, work, started)
-        return started
-
-    @contextlib.contextmanager
-    def _accounted(self, train: Records, work: Path) -> Iterator[Json]:
-        """Announce and journal a fit on a user's data. Yields what its record gains by that."""
-        config = self.config
-        if not config.dataset.private:
-            yield {}
-            return
-        own, (channels, height, width) = self.paths.own(config), config.schema.shape
-        images = own.train.images
-        read = (
-            f"Read {len(images.labels):,} images in {len(own.classes)} classes as "
-            f"{height} × {width}, {'grey' if channels == 1 else 'RGB'} (data.size, data.mode)"
-        )
-        self.progress.note("; ".join([read, *images.notes]) + ".")
-        for warning in cautions.before(config, self.paths, self.splits):
-            self.progress.note(f"Warning. {warning}")
-        # Only the cell's own split is known to move no other record when one is added.
-        attacked = train.digest() != self.splits.train.digest()
-        cost = {
-            "label": self.label("fit"),
-            "method": config.method.name,
-            "method_version": config.method.version,
-            "code": code_digest(),
-            "eps": config.eps,
-            "guarantee": "none" if attacked else self.budget.guarantee,
-            "attacked": attacked,
-            "epsilon": config.eps if self.budget.plan.releases else 0.0,
-            "delta": config.delta,
+        started = {
+            "inputs": self.inputs,
+            "request": None if config.fit else request | {"time": time.time()},
+            "schema": inputs.schema(config),
+            "settings": inputs.of_fit(config, "")["method"]["settings"],
+            "facts": facts and asdict(facts),
+            "learning": learning,
+            "problem": problem,
         }
-        with spending.entered(self.store, work, cost) as entry:
-            yield {"spending": entry, "privacy": {"public": own.public}}
+        self.store.write_note(STARTED, work, started)
+        return self._started(work, secret)
 
-    def sample(self, fitted: StoredFit) -> StoredSamples:
+    def _sample(self, fitted: StoredFit) -> StoredSamples:
         config, wanted = self.config, inputs.of_samples(self.config, fitted["digest"])
 
         def make(work: Path, out: Path) -> Json:
@@ -221,9 +259,10 @@ class Cell:
                 warp_strength=config.warp_strength,
                 device=self.device,
                 progress=self.progress,
+                balanced=config.balanced,
             )
             with devices.threads(self.cores):
-                written = sample.write(batches, config.schema, out)
+                written = writing.write(batches, config.schema, out)
             return {"inputs": wanted, **written, "seconds": time.monotonic() - started}
 
         key, files = key_of(wanted), ("samples.npz", "samples.png")

@@ -13,6 +13,7 @@ from ppds_bench.config.settings import MethodSpec
 from ppds_bench.core import Json, Records, UsageError, registry
 from ppds_bench.core.names import plain
 from ppds_bench.core.progress import Progress
+from ppds_bench.data.images import writing
 from ppds_bench.data.images.outside import Samples
 from ppds_bench.pipeline import run
 from ppds_bench.pipeline.cell import Cell, versions
@@ -66,7 +67,7 @@ def evaluate(
     cell = _Outside(config, store, run.usable_cores(cores), progress, paths)
     run.check(cell)
     _ = cell.splits.test  # A bad test file is a mistake to report now.
-    store.create()
+    store.create(private=config.dataset.private)
     sampled = _stored(cell, records)
     del records  # Scoring reads the stored copy.
     return {**run.conclude(cell, _claim(config), sampled), "reading": reading}
@@ -98,10 +99,9 @@ def _configure(overrides: Sequence[str], paths: Paths) -> RunConfig:
                 "Drop it, and label them with --name."
             )
     # Any method will do for the other settings, and this one reads no data.
-    config = paths.configure(["method=noise", *overrides])
     if not keys.keys() & {"eps", "scenario"}:
         raise UsageError("State the budget that the samples were made with: eps=1, or eps=inf.")
-    return config
+    return paths.configure(["method=noise", *overrides])
 
 
 def _stored(cell: Cell, records: Records) -> StoredSamples:
@@ -113,10 +113,9 @@ def _stored(cell: Cell, records: Records) -> StoredSamples:
     }
 
     def make(work: Path, out: Path) -> Json:
-        from ppds_bench.pipeline import sample
 
         batches = (records[start : start + _BATCH] for start in range(0, len(records), _BATCH))
-        return {"inputs": inputs, **sample.write(batches, config.schema, out), "seconds": 0.0}
+        return {"inputs": inputs, **writing.write(batches, config.schema, out), "seconds": 0.0}
 
     files, label = ("samples.npz", "samples.png"), cell.label("import")
     return cell.store.produce(SAMPLES, key_of(inputs), label, files, make, cell.progress.note)
@@ -131,6 +130,7 @@ def _claim(config: RunConfig) -> Json:
         "nominal_epsilon": config.eps if stated else None,
         "delta": config.delta if stated else None,
         "neighbours": None,
+        "unit": config.unit,
         "caveat": CAVEAT,
         "releases": [],
         "noise": None,

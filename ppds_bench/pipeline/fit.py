@@ -18,7 +18,7 @@ from ppds_bench.privacy.plan import Budget
 from ppds_bench.privacy.stream import SecretStream
 from ppds_bench.store import checkpoints
 from ppds_bench.store.folder import Store
-from ppds_bench.store.formats import CHECKPOINT, FITS, FitInputs
+from ppds_bench.store.formats import CHECKPOINT, FITS
 
 
 @dataclass(frozen=True)
@@ -37,12 +37,13 @@ def fit(
     seed: int,
     secret_seed: int | None,
     device: torch.device,
+    secret_key: int | None = None,
     progress: Progress,
     checkpoint: Path | None = None,
     interval: float = 30.0,
 ) -> Fitted:
     """Train a method. Only public datasets may have a `secret_seed`: it reveals all the noise."""
-    ledger = Ledger(budget, SecretStream(device, secret_seed))
+    ledger = Ledger(budget, SecretStream(device, secret_seed, secret_key))
     data = PrivateData(records, schema, ledger)
     session = Session(data, device, progress, checkpoint, interval)
     with devices.seeded(seed, "fit", device):
@@ -57,13 +58,10 @@ def fit(
     return Fitted(state, ledger.receipt(), session.seconds)
 
 
-def require_resumable(store: Store, key: str, inputs: FitInputs, budget: Budget) -> None:
+def require_resumable(store: Store, key: str, budget: Budget) -> None:
     """Refuse fit=ID if the stored fit cannot go on under the ε that it was charged."""
-    work = store.work(FITS, key)
-    if not (work / CHECKPOINT).exists():
-        raise UsageError(f"The fit {key} is no longer in the store. `ppds status` lists the ids.")
-    secret = checkpoints.load(work / CHECKPOINT)["secret"]
-    if not same_terms(budget, secret["ledger"]):
+    path = store.work(FITS, key) / CHECKPOINT
+    if path.exists() and not same_terms(budget, checkpoints.load(path)["secret"]["ledger"]):
         raise UsageError(
             f"The unfinished fit {key} was started with other settings or data. "
             "Repeat the command that started it, or spend ε again with refit=true."

@@ -1,27 +1,29 @@
 """What a fit and a set of samples depend on. Their keys hash these names, and nothing else."""
 
 from ppds_bench.config import RunConfig
-from ppds_bench.core import Json, Records
+from ppds_bench.core import Json
 from ppds_bench.store.formats import FitInputs, NamedSchema
 
-VERSIONS = {"fits": 1, "samples": 1}
+VERSIONS = {"fits": 2, "samples": 2}
 """Raise a stage's number whenever its output changes for every method.
 
 Raise that of `fits` for a leak or a misreading too: no fit of a lower number is then used unasked.
 """
 
 
-def of_fit(config: RunConfig, train: Records) -> FitInputs:
+def of_fit(config: RunConfig, data: str) -> FitInputs:
+    """`data` is the digest of the training records."""
     method = config.method
     settings = {k: v for k, v in method.settings.items() if k not in method.sampling_only}
     return {
         "version": VERSIONS["fits"],
         "method": {"name": method.name, "version": method.version, "settings": settings},
-        "schema": _schema(config),
+        "schema": None if config.dataset.private and not config.dataset.settled else schema(config),
+        "declared": declared(config),
         "seed": config.seed,
         "eps": config.eps,
         "delta": config.delta,
-        "data": train.digest(),
+        "data": data,
         # So that a fit with seeded noise on the same records is never taken for a private one.
         "noise": "entropy" if config.dataset.private else "seeded",
         "class_shares": config.dataset.own,
@@ -34,14 +36,30 @@ def of_samples(config: RunConfig, generator: str | None) -> Json:
         "version": VERSIONS["samples"],
         "method": config.method.named(),
         "sampled_by": config.method.sampled_by,
-        "schema": _schema(config),
+        "schema": schema(config),
         "seed": config.draw_seed,
         "generator": generator,
         "samples": config.samples,
         "warp_strength": config.warp_strength,
+        "balanced": config.balanced,
     }
 
 
-def _schema(config: RunConfig) -> NamedSchema:
-    schema = config.schema
-    return {"shape": list(schema.shape), "classes": list(schema.classes), "size": schema.size}
+def declared(config: RunConfig) -> Json | None:
+    """What the user has said of their own data, as far as a fit depends on it."""
+    reading = config.data
+    if not config.dataset.own:
+        return None
+    return {
+        "classes": reading.classes,
+        "size": reading.count and config.schema.size,
+        "mode": reading.mode,
+        "sides": reading.sides,
+        "range": reading.range,
+        "unit": reading.unit,
+    }
+
+
+def schema(config: RunConfig) -> NamedSchema:
+    held = config.schema
+    return {"shape": list(held.shape), "classes": list(held.classes), "size": held.size}

@@ -1,194 +1,250 @@
 """Which fit a run uses, so that an upgrade never spends ε unasked. docs/store.md has the rules."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from ppds_bench.config import RunConfig, compose
-from ppds_bench.core import Json, Records, UsageError
+from ppds_bench.config import RunConfig, compose, tuned
+from ppds_bench.config.settings import validated
+from ppds_bench.core import Json, UsageError
+from ppds_bench.core.facts import Facts
 from ppds_bench.pipeline import inputs
-from ppds_bench.store import fits, spending
-from ppds_bench.store.fits import GENERATOR, HeldFit
+from ppds_bench.pipeline.cell import Cell
+from ppds_bench.pipeline.paths import Paths
+from ppds_bench.store import fits, migrations, spending, tickets
+from ppds_bench.store.fits import HeldFit
 from ppds_bench.store.folder import Store
-from ppds_bench.store.formats import FITS, StoredRun
+from ppds_bench.store.formats import FITS, StartedFit, StoredRun
 from ppds_bench.store.keys import code_digest, key_of
 
 _OFFERED = 3
-_SAME_DATA = ("data", "schema", "noise", "class_shares")
+_OTHER_DATA = "it was fitted to other records. Name the same data, with the same data.* settings"
 
 
-def completed(overrides: Sequence[str], store: Store, *, own_data: bool) -> list[str]:
-    """With fit=ID, what picks the config files may be left out: the stored run has it."""
+def configure(overrides: Sequence[str], store: Store, paths: Paths) -> RunConfig:
+    """With fit=ID, what the stored run knows may be left out."""
     typed = {key.lower(): text for key, text in compose.split(overrides).items()}
     if typed.get("fit", "null") == "null":
-        return list(overrides)
+        return paths.configure(overrides)
     fit, run = fits.named(store, typed["fit"])
-    known: Json = {"method": fit.inputs["method"]["name"]} if fit.inputs else {}
+    known: Json = {"method": fit.made["inputs"]["method"]["name"]} if fit.made else {}
     if profile := _profile(fit, run):
         known["profile"] = profile
-    if run and not own_data and not run["dataset"].startswith("own-"):
+    settings: Json = dict(run["settings"]) if run else {}
+    if run and not paths.train:
+        if run["dataset"].startswith("own-"):
+            raise UsageError("That fit is of your own images. Name them with --train, as before.")
         known["dataset"] = run["dataset"]
     if run and "scenario" not in typed:
-        known["fraction"] = run["settings"]["fraction"]
-    return [*overrides, *(f"{key}={value}" for key, value in known.items() if key not in typed)]
+        known["fraction"] = settings["fraction"]
+    more = [f"{key}={value}" for key, value in known.items() if key not in typed]
+    own = run and run["settings"]["dataset"]["digest"]
+    return paths.configure([*overrides, *more], settings.get("data") if own else None)
 
 
-def chosen(
-    config: RunConfig, store: Store, train: Records, note: Callable[[str], None]
-) -> RunConfig:
-    """The run's settings: as they are, or those of the earlier fit that it is to use."""
+def chosen(cell: Cell, winner: tuned.Winner | None = None) -> Cell:
+    """The cell as it is, or with the settings of the earlier fit that it is to use."""
+    config, note = cell.config, cell.progress.note
     if config.fit:
-        fit, run = fits.named(store, config.fit)
-        if mismatch := _mismatch(config, train, fit, run):
+        fit, run = fits.named(cell.store, config.fit)
+        if mismatch := _mismatch(cell, fit, run):
             raise UsageError(f"fit={config.fit} does not suit this command: {mismatch}.")
-        return _adopted(config, fit, run)
+        return _adopted(cell, fit, run)
     if not config.dataset.private:
-        return config
-    if _is_paid(config, store, train):
+        return cell
+    if _is_paid(cell):
         if config.refit:
             note("The store has this very fit, so nothing is spent. Another seed= makes a new one.")
-        return config
-    if not config.refit and (same := _same_command(config, store, train)):
+        return cell
+    if not config.refit and winner and (won := _of_winner(cell, winner)):
+        return won
+    if not config.refit and (same := _same_command(cell)):
         note(
             f"Using the fit {same.id}, which this command made under an earlier version of ppds, "
-            "of the method or of its defaults. Nothing is spent; "
-            "refit=true spends ε on a new fit."
+            "of the method or of its defaults. Nothing is spent; refit=true spends ε on a new fit."
         )
-        return _adopted(config, same, None)
-    require_consent(config, store, train)
-    return config
+        return _adopted(cell, same, None)
+    return cell
 
 
-def beside(config: RunConfig, store: Store, train: Records) -> RunConfig:
-    """The settings of a second fit on other records, for a run that may use an earlier fit."""
-    if not config.fit:
-        return config
-    wanted = key_of(inputs.of_fit(config, train))
-    for fit in fits.held(store):
-        if fit.finished and fit.inputs and key_of(fit.inputs) == wanted:
-            return replace(config, fit=fit.id)
-    version = config.method.sampled_by or config.method.version
-    return replace(
-        config, fit=None, method=replace(config.method, version=version, sampled_by=None)
-    )
+def setup_of(config: RunConfig) -> str:
+    """All that decides a fit, beside the command and the data."""
+    return key_of({"code": code_digest(), "defaults": config.method.defaults})
 
 
-def require_consent(config: RunConfig, store: Store, train: Records) -> None:
+def require_consent(cell: Cell) -> None:
     """Refuse a new fit on private data that may repeat one which the user has paid for."""
-    if not config.dataset.private or config.fit or config.refit or _is_paid(config, store, train):
+    config, store = cell.config, cell.store
+    if config.refit or _is_paid(cell):
         return
-    if (folder := store.folder(FITS, key_of(inputs.of_fit(config, train)))).exists():
+    folder, work = store.folder(FITS, cell.key), store.work(FITS, cell.key)
+    used = cell.key in fits.runs_by_fit(store)
+    if used or folder.exists() or tickets.is_lost(work):
         raise UsageError(
-            f"The fit in {folder} has lost a file. Restore it from a backup, "
-            "or add refit=true to spend ε on a new fit."
+            f"The fit in {work if tickets.is_lost(work) else folder} has lost a file. Restore it "
+            "from a backup, or add refit=true to spend ε on a new fit."
         )
-    method, eps = config.method, f"{config.eps:g}"
+    eps = f"{config.eps:g}"
     if any(
-        (entry["method"], f"{float(entry['eps']):g}") == (method.name, eps)
-        and (entry["code"], entry["method_version"]) != (code_digest(), method.version)
+        (entry["method"], f"{float(entry['eps']):g}") == (config.method.name, eps)
+        and entry["code"] != setup_of(config)
+        and not entry["attacked"]
         and (entry["guarantee"], entry["epsilon"]) != ("dp", 0)
         for entry in spending.entries(store).values()
     ):
-        offers = " or ".join(f"fit={key}" for key in _offers(config, store, train)[:_OFFERED])
+        offers = " or ".join(f"fit={key}" for key in _offers(cell)[:_OFFERED])
         use = f"To use its fit, add {offers} to `ppds run`. " if offers else ""
         raise UsageError(
-            f"An earlier version spent ε = {eps} on {method.name} in this store.\n"
-            f"{use}To spend ε again on a new fit, add refit=true."
+            f"This store spent ε = {eps} on {config.method.name} under an earlier version or other "
+            f"defaults.\n{use}To spend ε again on a new fit, add refit=true."
         )
 
 
-def _is_paid(config: RunConfig, store: Store, train: Records) -> bool:
-    key = key_of(inputs.of_fit(config, train))
-    return bool(store.read(FITS, key, GENERATOR) or spending.open_entry(store.work(FITS, key)))
+def _is_paid(cell: Cell) -> bool:
+    return bool(tickets.entry(cell.store.work(FITS, cell.key)) or cell.stored_fit())
 
 
-def _same_command(config: RunConfig, store: Store, train: Records) -> HeldFit | None:
+def _of_winner(cell: Cell, winner: tuned.Winner) -> Cell | None:
+    """The sweep's own fit, unless the command or an edit asks for other settings."""
+    key = winner.origin.fit if winner.origin else None
+    fit = next((fit for fit in fits.held(cell.store) if fit.id == key), None)
+    if not (fit and fit.made and (run := fits.runs_by_fit(cell.store).get(key))):
+        return None
+    settings: Json = dict(run["settings"])
+    reading = replace(cell.config.data, selection_share=settings["data"]["selection_share"])
+    config = replace(cell.config, data=reading)
+    if (facts := config.dataset.facts) and reading.count:
+        size = round(reading.count * cell.paths.own(config).training_share(reading))
+        config = replace(
+            config, dataset=replace(config.dataset, size=size, facts=replace(facts, size=size))
+        )
+    swept, wanted = replace(cell, config=config), cell.inputs["method"]["settings"]
+    same = all(fit.made["settings"].get(name, value) == value for name, value in wanted.items())
+    return _adopted(swept, fit, run) if same and not _mismatch(swept, fit, run) else None
+
+
+def _same_command(cell: Cell) -> HeldFit | None:
     """The latest fit that the same typed settings made from the same records."""
     found = {
-        fit.request["time"]: fit
-        for fit in fits.held(store)
-        if fit.request
-        and fit.inputs
-        and key_of(fit.request["typed"]) == key_of(config.typed)
-        and fit.inputs["version"] == inputs.VERSIONS["fits"]
-        # A checkpoint suits only the code that wrote it.
-        and (fit.finished or fit.inputs["method"]["version"] == config.method.version)
-        and not _mismatch(config, train, fit, None)
+        request["time"]: fit
+        for fit in fits.held(cell.store)
+        if fit.made
+        and (request := fit.made["request"])
+        and key_of(request["typed"]) == key_of(cell.config.typed)
+        and fit.made["inputs"]["version"] == inputs.VERSIONS["fits"]
+        and not _mismatch(cell, fit, None)
     }
     return found[max(found)] if found else None
 
 
-def _offers(config: RunConfig, store: Store, train: Records) -> list[str]:
-    runs, at_eps = (
-        fits.runs_by_fit(store),
-        replace(config, typed=config.typed | {"eps": config.eps}),
-    )
-    suited = [
-        fit for fit in fits.held(store) if not _mismatch(at_eps, train, fit, runs.get(fit.id))
-    ]
+def _offers(cell: Cell) -> list[str]:
+    config, runs = cell.config, fits.runs_by_fit(cell.store)
+    typed = config.typed | {"eps": config.eps, "delta": config.delta}
+    pinned = replace(cell, config=replace(config, typed=typed))
+    suited = [fit for fit in fits.held(cell.store) if not _mismatch(pinned, fit, runs.get(fit.id))]
     return [runs[fit.id]["id"] if fit.id in runs else fit.id for fit in suited]
 
 
-def _mismatch(config: RunConfig, train: Records, fit: HeldFit, run: StoredRun | None) -> str:
+def _mismatch(cell: Cell, fit: HeldFit, run: StoredRun | None) -> str:
     """Why the command cannot use this fit, or nothing."""
-    if not fit.finished and config.dataset.private != bool(fit.entry):
+    config = cell.config
+    if config.dataset.private != bool(fit.entry):
         return "only one of them is on private data"
-    if not fit.inputs:
-        return _unknown_mismatch(config, fit)
-    theirs: Json = dict(fit.inputs)
-    ours: Json = dict(inputs.of_fit(config, train))
+    if fit.entry and fit.entry["attacked"]:
+        return "it was made to test attacks on"
+    if fit.entry and fit.entry["unit"] != config.unit:
+        return f"its unit is {fit.entry['unit']}"
+    if not fit.made:  # It recorded no inputs. Its checkpoint is checked as well, later.
+        same = fit.label == config.label("fit") and (
+            not fit.entry or fit.entry["delta"] == config.delta
+        )
+        return (
+            "" if same else f"it is an unfinished {fit.label}. Repeat the command that started it"
+        )
+    theirs: Json = dict(fit.made["inputs"])
+    ours: Json = dict(cell.inputs)
     if (method := theirs["method"])["name"] != config.method.name:
         return f"it is a fit of {method['name']}"
-    if any(theirs[name] != ours[name] for name in _SAME_DATA):
-        return "it was fitted to other records. Name the same data, with the same data.* settings"
-    had = {name: float(theirs[name]) for name in ("eps", "delta", "seed")}
-    had |= {f"method.{name}": value for name, value in method["settings"].items()}
+    if not _has_same_data(cell, fit.made):
+        return _OTHER_DATA
+    versions = [(side["version"], side["method"]["version"]) for side in (theirs, ours)]
+    if not fit.finished and versions[0] != versions[1]:
+        return "it is unfinished, and only the version that started it can go on with it"
+    had: Json = {name: float(theirs[name]) for name in ("eps", "delta", "seed")}
+    had |= {f"method.{name}": value for name, value in fit.made["settings"].items()}
     typed = config.typed | {name: ours[name] for name in had.keys() & ours & config.typed.keys()}
     if "scenario" in typed:
         typed["eps"] = config.eps
-    for name in had.keys() & typed.keys():
+    for name in sorted(had.keys() & typed.keys()):
         if had[name] != typed[name]:
             return f"it has {name}={had[name]}"
     if unknown := [name for name in typed if name.startswith("method.") and name not in had]:
         return f"it is older than the setting {unknown[0]}"
     profile = _profile(fit, run)
-    return (
-        f"it has profile={profile}" if profile not in (None, typed.get("profile", profile)) else ""
-    )
+    return "" if profile in (None, typed.get("profile", profile)) else f"it has profile={profile}"
 
 
-def _unknown_mismatch(config: RunConfig, fit: HeldFit) -> str:
-    """For an interrupted fit that recorded no inputs. Its checkpoint is checked as well, later."""
-    if fit.label != config.label("fit") or (fit.entry and fit.entry["attacked"]):
-        return f"it is an unfinished {fit.label}. Repeat the command that started it"
-    return ""
+def _has_same_data(cell: Cell, made: StartedFit) -> bool:
+    if cell.config.dataset.private and not _learnt_its_facts(made):
+        # Format 1 hashed and split the records in another way, so only the labels can be compared.
+        return set(made["schema"]["classes"]) <= set(cell.paths.own(cell.config).train.names)
+    names = ("data", "declared", "noise", "class_shares", *(() if made["facts"] else ["schema"]))
+    sides: list[Json] = [dict(made["inputs"]), dict(cell.inputs)]
+    return len({key_of({name: side[name] for name in names}) for side in sides}) == 1
+
+
+def _learnt_its_facts(made: StartedFit) -> bool:
+    """Not a fit of format 1, nor one that was started in that format and finished later."""
+    return made["request"] is not None
 
 
 def _profile(fit: HeldFit, run: StoredRun | None) -> str | None:
-    return fit.request["profile"] if fit.request else run["profile"] if run else None
+    request = fit.made and fit.made["request"]
+    return request["profile"] if request else run["profile"] if run else None
 
 
-def _adopted(config: RunConfig, fit: HeldFit, run: StoredRun | None) -> RunConfig:
+def _adopted(cell: Cell, fit: HeldFit, run: StoredRun | None) -> Cell:
     """The run's record then describes the fit that it has, and not today's defaults."""
-    if not fit.inputs:
-        return replace(config, fit=fit.id)
-    today, theirs, eps = config.method, fit.inputs["method"], float(fit.inputs["eps"])
-    earlier = run["settings"]["method"]["settings"] if run else {}
-    untyped = set(today.sampling_only) - set(config.typed_sampling)
-    sampling = {name: earlier[name] for name in untyped & earlier.keys()}
-    typed = {name: today.settings[name] for name in config.typed_sampling}
-    method = replace(
-        today,
-        version=theirs["version"],
-        settings=today.settings | theirs["settings"] | sampling | typed,
-        sampled_by=None if today.version == theirs["version"] else today.version,
+    config = replace(cell.config, fit=fit.id, adopted=True)
+    if config.dataset.private:
+        config = config.with_facts(_facts(cell, fit))
+    today, typed = (
+        config.method,
+        {name: config.method.settings[name] for name in config.typed_sampling},
     )
-    return replace(
+    if not fit.made:
+        earlier = migrations.earlier_defaults(today.name) if config.profile != "paper" else {}
+        untyped = {k: v for k, v in earlier.items() if f"method.{k}" not in config.typed}
+        return replace(cell, config=config.with_settings(untyped))
+    theirs, eps = fit.made["inputs"], float(fit.made["inputs"]["eps"])
+    earlier = run["settings"]["method"]["settings"] if run else {}
+    sampling = {name: earlier[name] for name in earlier.keys() & today.sampling_only}
+    config, version = (
+        config.with_settings(fit.made["settings"] | sampling | typed),
+        theirs["method"]["version"],
+    )
+    sampled_by = None if today.version == version else today.version
+    config = replace(
         config,
-        fit=fit.id,
-        method=method,
+        method=replace(config.method, version=version, sampled_by=sampled_by),
         eps=eps,
-        delta=fit.inputs["delta"],
-        seed=fit.inputs["seed"],
-        scenario=compose.scenario_of(eps, fit.inputs["delta"], config.fraction),
+        delta=theirs["delta"],
+        seed=theirs["seed"],
+        scenario=compose.scenario_of(eps, theirs["delta"], config.fraction),
         profile=_profile(fit, run) or config.profile,
     )
+    return replace(cell, config=config)
+
+
+def _facts(cell: Cell, fit: HeldFit) -> Facts:
+    config, seen = cell.config, cell.config.dataset.facts
+    if fit.made and fit.made["facts"]:
+        return validated(Facts, fit.made["facts"])
+    assert seen
+    # Format 1 read every fact without noise, and counted copies.
+    seen = replace(seen, origins=tuple((fact, "read") for fact, _ in seen.origins))
+    if not fit.made:
+        own = cell.paths.own(config)
+        return replace(seen, size=round(len(own.train.labels) * own.training_share(config.data)))
+    schema = fit.made["schema"]
+    size = round(schema["size"] / config.fraction)
+    return replace(seen, classes=tuple(schema["classes"]), shape=tuple(schema["shape"]), size=size)

@@ -1,7 +1,7 @@
 """What the commands do: run one cell, price one, and list what a store holds."""
 
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -9,17 +9,18 @@ from typing import Any
 import joblib
 
 from ppds_bench.config import RunConfig, plugins, tuned
-from ppds_bench.config.files import read_yaml
 from ppds_bench.core import OUTPUT_FORMAT, Json, UsageError
 from ppds_bench.core.metric import merged
 from ppds_bench.core.progress import Progress
 from ppds_bench.core.scorer import Job
-from ppds_bench.pipeline import cautions, reuse, score, selection, workers
+from ppds_bench.pipeline import admission, reuse
 from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.inputs import VERSIONS
 from ppds_bench.pipeline.measuring import features, membership, quality
 from ppds_bench.pipeline.paths import Paths
-from ppds_bench.store import run_table
+from ppds_bench.pipeline.private import cautions
+from ppds_bench.pipeline.scoring import score, selection, workers
+from ppds_bench.store import run_table, spending
 from ppds_bench.store.files import jsonable
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import FITS, RUNS, SAMPLES, SCORES, StoredRun, StoredSamples
@@ -44,10 +45,6 @@ def identity(config: RunConfig, config_dir: Path | None) -> Json:
     return config.named() | {"versions": versions}
 
 
-def configure(overrides: Sequence[str], store: Store, paths: Paths) -> RunConfig:
-    return paths.configure(reuse.completed(overrides, store, own_data=bool(paths.train)))
-
-
 def check(cell: Cell) -> None:
     """Refuse, before any training, what would fail later."""
     cell.check()
@@ -64,26 +61,54 @@ def run(
     progress: Progress | None = None,
 ) -> Json:
     """Fit, sample and score, reusing every stored stage, and return the run's record."""
-    cell = Cell(config, store, usable_cores(cores), progress or Progress(), paths)
-    if config.fit and config.refit and not membership.empirical(cell):
-        raise UsageError("fit= uses a stored fit, and refit=true makes a new one. Keep one.")
-    if config.fit or config.dataset.private:
-        config = reuse.chosen(config, store, cell.splits.train, cell.progress.note)
-        cell = cell if config is cell.config else replace(cell, config=config)
-    if config.device == "cuda" or not store.read(RUNS, key_of(identity(config, paths.config_dir))):
+    cell, winner = prepared(Cell(config, store, usable_cores(cores), progress or Progress(), paths))
+    if stored := cell.stored_fit():
+        cell = cell.settled(stored)
+    key = key_of(identity(cell.config, paths.config_dir))
+    if config.device == "cuda" or not (stored and store.read(RUNS, key)):
+        notes, bills = admission.reading_notes(cell), admission.bills(cell)
         check(cell)
-    _ = cell.splits.test  # A bad test file is a mistake to report now.
+        if bills:
+            notes += [f"Warning. {w}" for w in cautions.before(cell.config, paths, cell.splits)]
+        for line in notes:
+            cell.progress.note(line)
+    if not config.dataset.own:
+        _ = cell.splits.test  # A bad test file is a mistake to report now.
+    admission.admit(cell)
     store.create()
-    if winner := None if config.fit else tuned.in_use(config, paths.config_dir):
-        cell.progress.note(f"Using the sweep's winner in {winner}; tuned=false leaves it out.")
-    fitted = cell.fit(cell.splits.train)
-    record: Json = dict(conclude(cell, fitted, cell.sample(fitted)))
+    record: Json = dict(conclude(*cell.drawn()))
     record["tuned"] = winner and str(winner)
-    if winner and read_yaml(winner, tuned.Winner).chosen_on == "test":
-        record["warnings"].append(
-            "The settings were chosen on the test set: scores are optimistic."
-        )
+    if config.dataset.private:
+        record |= spending.account(store).summary()
     return record
+
+
+def prepared(cell: Cell) -> tuple[Cell, Path | None]:
+    """The cell with any saved winner or earlier fit that it is to use, and that winner's file."""
+    config, note, folder = cell.config, cell.progress.note, cell.paths.config_dir
+    if config.fit and config.refit:
+        raise UsageError("fit= uses a stored fit, and refit=true makes a new one. Keep one.")
+    if config.total_eps and not config.dataset.private:
+        raise UsageError(f"total_eps is for private data, and {config.dataset.name} is public.")
+    path = None if config.fit else tuned.in_use(config, folder)
+    if config.dataset.private and not config.fit:
+        token = spending.token(cell.store, config.dataset.digest or "")
+        path = tuned.in_use(config, folder, token) if token else None
+        origin = tuned.read(path).origin if path else None
+        if origin and origin.data == token:
+            cell = replace(cell, config=replace(tuned.applied(config, path), after_sweep=True))
+        else:
+            path = None
+            for other in tuned.namesakes(config, folder)[:1]:
+                note(f"{other} is not used: this store's total does not cover how it was chosen.")
+    winner = tuned.read(path) if path else None
+    chosen = reuse.chosen(cell, winner)
+    if chosen.config.adopted and not (winner and winner.origin and winner.origin.fit == chosen.key):
+        path = None
+    if path and winner:
+        note(f"Using the sweep's winner in {path}; tuned=false leaves it out.")
+        chosen = replace(chosen, config=replace(chosen.config, chosen_on=winner.chosen_on))
+    return chosen, path
 
 
 def conclude(
@@ -102,11 +127,18 @@ def conclude(
         jobs, known = score.jobs(config, paths.config_dir), dict(crashed or {})
         known |= score.outcomes(cell, sampled, [job for job in jobs if job not in known], work)
         outcomes = {job: known[job] for job in jobs}
-        results, final = selection.results(outcomes), selection.by_classifier(outcomes)
+        balanced = bool(outcomes) and cell.unbalanced
+        results, final = (
+            selection.results(outcomes, balanced),
+            selection.by_classifier(outcomes, balanced),
+        )
         measured = merged([quality.measure(cell, sampled, final), membership.measure(cell)])
-        values = measured.values
+        values = (
+            selection.by_class(final, config.schema.classes) if balanced else {}
+        ) | measured.values
         pictures = {f"{name}.png": path for name, path in measured.pictures.items()}
         warnings = [*sampled["warnings"], *cautions.after(config, paths, cell.splits, results)]
+        warnings += cautions.of_origin(config, fitted)
         record = {
             **cell_names(config),
             "augment": config.augment,
@@ -158,19 +190,30 @@ def conclude(
         return store.commit(RUNS, key, work, write)
 
 
-def budget(config: RunConfig, paths: Paths) -> Json:
-    """The receipt that a fit would leave. It reads no built-in dataset."""
+def budget(config: RunConfig, store: Store, paths: Paths, progress: Progress) -> Json:
+    """The receipt that a fit would leave, and all that `run` would say first. It writes nothing."""
     from ppds_bench.privacy.ledger import receipt
 
     refuse_fit(config, "budget")
-    planned = Cell(config, Store(Path()), 1, Progress()).budget
-    public = {"public": paths.own(config).public} if config.dataset.private else {}
-    uses = {release.name: release.uses for release in planned.plan.releases}
+    cell, _ = prepared(Cell(config, store, 1, progress, paths))
+    config, more, learnt = cell.config, {}, []
+    notes = admission.reading_notes(cell)
+    if config.dataset.own:
+        notes += [f"Warning. {line}" for line in cautions.before(config, paths, cell.splits)]
+    if config.dataset.private:
+        bills, total = admission.bills(cell), admission.total_of(config)
+        cell.check()
+        after = spending.planned(store, bills, total)
+        more = spending.planned(store, [], total).summary() | {"spent_after": after.spent}
+        learnt = cell.pricing.learner.releases if cell.pricing.protected else []
+    uses = {release.name: release.uses for release in cell.budget.plan.releases}
     return {
         "format": OUTPUT_FORMAT,
         **cell_names(config),
         "records": config.schema.size,
-        "privacy": receipt(planned, uses) | public,
+        "privacy": cell.pricing.completed(receipt(cell.budget, uses), learnt),
+        "notes": notes,
+        **more,
     }
 
 
@@ -188,6 +231,7 @@ def status(store: Store) -> Json:
             "samples": sum(1 for _ in store.records(SAMPLES)),
             "scores": sum(1 for _ in store.records(SCORES)),
         },
+        **spending.account(store).summary(),
         "runs": list(store.records(RUNS)),
         "unfinished": list(store.unfinished()),
     }

@@ -42,11 +42,7 @@ def calibrate_part(plan: Plan, epsilon: float, delta: float, share: float, slack
     """
     mu = currency.mu_of(epsilon, delta) * math.sqrt(share)
     sampled = any(release.rate < 1 for release in plan.releases)
-    if sampled and slack < least_slack(plan, delta):
-        raise UsageError(
-            "The budget cannot be met: the accountant cannot certify so many sampled steps. "
-            "Use fewer, or declare the dataset's size with --schema."
-        )
+    require_slack(plan, delta, slack)
     scale = _scale_under_curve(plan, mu, slack) if sampled else 1 / mu
     if scale > MAX_MULTIPLIER:
         raise UsageError(f"The budget eps={epsilon:g} is too small to be met. Raise eps.")
@@ -54,6 +50,14 @@ def calibrate_part(plan: Plan, epsilon: float, delta: float, share: float, slack
         name: max(value, SECURE_MULTIPLIER) for name, value in _multipliers(plan, scale).items()
     }
     return Budget(plan, epsilon, delta, noise, whole=True)
+
+
+def require_slack(plan: Plan, delta: float, slack: float) -> None:
+    if slack < least_slack(plan, delta):
+        raise UsageError(
+            "The budget cannot be met: the accountant cannot certify so many sampled steps. "
+            "Use fewer, or declare the dataset's size with data.count."
+        )
 
 
 def least_slack(plan: Plan, delta: float) -> float:

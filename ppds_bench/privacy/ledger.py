@@ -7,6 +7,7 @@ from typing import Any
 from torch import Tensor
 
 from ppds_bench.core import PrivacyError
+from ppds_bench.core.facts import RECORD
 from ppds_bench.privacy.accounting import spent_epsilon
 from ppds_bench.privacy.plan import Budget, Mechanism, Release
 from ppds_bench.privacy.stream import SecretStream
@@ -104,6 +105,7 @@ def receipt(budget: Budget, uses: dict[str, int]) -> dict[str, Any]:
         "nominal_epsilon": None if math.isinf(budget.epsilon) else budget.epsilon,
         "delta": budget.delta if private else None,
         "neighbours": "add_or_remove",
+        "unit": RECORD,
         "caveat": budget.plan.raw_access,
         "releases": [
             {

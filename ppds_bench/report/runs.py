@@ -10,7 +10,7 @@ from ppds_bench.core import Json
 from ppds_bench.core.protocol import SCENARIOS
 
 _NOT_VARIANTS = {
-    *("method", "dataset", "data", "scenario", "eps", "delta", "fraction"),  # Kept apart below.
+    *("method", "dataset", "scenario", "eps", "delta", "fraction"),  # Kept apart below.
     *("seed", "repeat", "classifiers", "metrics"),  # Repeats, and parts of one result.
     *(
         "device",
@@ -133,7 +133,9 @@ def variant_of(record: Json, guarantee: str) -> Variant:
         settings = {"method.file": "".join(settings.values())[:12]}
     settings["method version"] = spelled(method["version"])
     for name, value in given.items():
-        if name in _NOT_VARIANTS:
+        if name in _NOT_VARIANTS or (name in ("balanced", "optimistic") and not value):
+            continue
+        if name == "data" and not given["dataset"]["digest"]:
             continue
         if isinstance(value, dict):
             settings |= {f"{name}.{k}": spelled(v) for k, v in value.items() if v is not None}

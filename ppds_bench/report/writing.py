@@ -68,6 +68,14 @@ def report(store: Store, out: Path, *, with_committed: bool = True) -> Report:
             raise UsageError(
                 f"{out} would write into the store {place.root}. Choose another --out."
             )
+    if exports := [
+        place
+        for place in (out.resolve(), *out.resolve().parents)
+        if (place / "export.json").exists()
+    ]:
+        raise UsageError(
+            f"{exports[0]} is an export, and a report holds scores on real data. Choose another --out."
+        )
     with _no_cycle_search():
         own = _read(store, committed=False)
         beside = with_committed and store.root.resolve() != shipped.root.resolve()

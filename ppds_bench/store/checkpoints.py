@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 
 from ppds_bench.core import JobError, Json
-from ppds_bench.store import migrations
+from ppds_bench.store import migrations, tickets
 from ppds_bench.store.files import replace_file
 
 FORMAT = 2
@@ -14,6 +14,9 @@ FORMAT = 2
 
 def save(path: Path, state: Json) -> None:
     replace_file(path, lambda draft: torch.save({"format": FORMAT, **state}, draft))
+    path.with_name(tickets.KEY).unlink(
+        missing_ok=True
+    )  # The fit can no longer start over for free.
 
 
 def load(path: Path) -> Json:

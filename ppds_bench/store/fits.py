@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ppds_bench.core import UsageError
-from ppds_bench.store import spending
+from ppds_bench.store import tickets
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import (
     CHECKPOINT,
@@ -12,8 +12,7 @@ from ppds_bench.store.formats import (
     RUNS,
     SPENDING,
     STARTED,
-    FitInputs,
-    Request,
+    StartedFit,
     StoredRun,
     StoredSpending,
 )
@@ -25,25 +24,24 @@ GENERATOR = "generator.npz"
 class HeldFit:
     id: str
     finished: bool
-    inputs: FitInputs | None
+    made: StartedFit | None
     """An interrupted fit of format 1 has none: only its `label` and `entry` tell what it is."""
-    request: Request | None
+    entry: StoredSpending | None
     label: str = ""
-    entry: StoredSpending | None = None
 
 
 def held(store: Store) -> Iterator[HeldFit]:
     """Those that can be used without spending: whole ones, and those that can go on."""
     for key in store.keys(FITS):
         if fit := store.read(FITS, key, GENERATOR):
-            yield HeldFit(key, True, fit["inputs"], fit["request"])
+            entry = store.read(SPENDING, fit["spending"]) if "spending" in fit else None
+            yield HeldFit(key, True, fit, entry)
     for key, job in store.jobs():
         work = store.work(FITS, key)
-        if job["stage"] == FITS and (work / CHECKPOINT).exists():
-            started, opened = store.note(STARTED, work), spending.open_entry(work)
-            inputs, request = (started["inputs"], started["request"]) if started else (None, None)
-            entry = store.read(SPENDING, opened) if opened else None
-            yield HeldFit(key, False, inputs, request, job["label"], entry)
+        started, ticket = store.note(STARTED, work), tickets.entry(work)
+        if job["stage"] == FITS and ((work / CHECKPOINT).exists() or (started and ticket)):
+            entry = store.read(SPENDING, ticket) if ticket else None
+            yield HeldFit(key, False, started, entry, job["label"])
 
 
 def runs_by_fit(store: Store) -> dict[str | None, StoredRun]:

@@ -17,7 +17,7 @@ from pydantic_core import from_json
 from ppds_bench.core import JobError, Json, PpdsError, UsageError
 from ppds_bench.store import migrations
 from ppds_bench.store.files import flush, replace_text, to_json
-from ppds_bench.store.formats import FORMAT, JOB, SPENDING, TYPES, Stage, StoredJob
+from ppds_bench.store.formats import FORMAT, JOB, JOURNAL, SPENDING, TYPES, Stage, StoredJob
 
 T = TypeVar("T")
 
@@ -44,7 +44,7 @@ def parse(stage: Stage[T], content: bytes | str, place: object) -> T:
 
 
 def damaged(stage: str, place: object) -> UsageError:
-    if stage == SPENDING:  # Deleting it would understate ε.
+    if stage in (SPENDING, JOURNAL):  # Deleting it would understate ε.
         return UsageError(
             f"{place} is missing or damaged, so the ε spent on this data is unknown. "
             "Restore it from a backup."
@@ -56,10 +56,12 @@ class Store:
     def __init__(self, root: Path) -> None:
         self.root = root.expanduser().absolute()
 
-    def create(self) -> None:
+    def create(self, *, private: bool = False) -> None:
         try:
             fresh = not self.root.exists()
             self.root.mkdir(parents=True, exist_ok=True)
+            if private and self.root.stat().st_mode & 0o077:
+                self.root.chmod(0o700)
             # Checkpoints hold secret state, so only their owner may enter.
             (self.root / "work").mkdir(mode=0o700, exist_ok=True)
             tempfile.TemporaryFile(dir=self.root / "work").close()
@@ -127,7 +129,7 @@ class Store:
         for path in out.iterdir():
             flush(path)
         target.parent.mkdir(exist_ok=True)
-        with self._lock(f"commit-{stage}"):
+        with self.lock(f"commit-{stage}"):
             shutil.rmtree(target, ignore_errors=True)
             out.rename(target)
         return record
@@ -137,7 +139,7 @@ class Store:
         self, stage: str, key: str, label: str, on_wait: Callable[[str], None]
     ) -> Iterator[Path]:
         """A locked work folder. It outlives a failure or a kill, and goes when the job is done."""
-        work, lock = self.work(stage, key), self._lock(f"{stage}-{key}")
+        work, lock = self.work(stage, key), self.lock(f"{stage}-{key}")
         try:
             lock.acquire(timeout=0)
         except filelock.Timeout:
@@ -172,14 +174,14 @@ class Store:
         for key, job in self.jobs():
             work = self.work(job["stage"], key)
             try:
-                with self._lock(work.name).acquire(timeout=0):
+                with self.lock(work.name).acquire(timeout=0):
                     state = "failed" if job["error"] else "interrupted"
             except filelock.Timeout:
                 state = "running"
             log = str(work / "log.txt") if state == "failed" else None
             yield {**job, "id": key, "state": state, "log": log}
 
-    def _lock(self, name: str) -> filelock.BaseFileLock:
+    def lock(self, name: str) -> filelock.BaseFileLock:
         return filelock.FileLock(self.root / "work" / f"{name}.lock")
 
 

@@ -32,7 +32,9 @@ class Receipt(TypedDict):
     caveat: str | None
     releases: list[Json]
     noise: str | None
+    unit: str
     public: NotRequired[list[str]]
+    """What was read from private records without noise."""
 
 
 class NamedMethod(TypedDict):
@@ -50,7 +52,9 @@ class NamedSchema(TypedDict):
 class FitInputs(TypedDict):
     version: int
     method: NamedMethod
-    schema: NamedSchema
+    schema: NamedSchema | None
+    """None on private data, where the fit learns it."""
+    declared: Json | None
     seed: int
     eps: Epsilon
     delta: float
@@ -71,6 +75,14 @@ class Request(TypedDict):
 class StartedFit(_Versioned):
     inputs: FitInputs
     request: Request | None
+    schema: NamedSchema
+    settings: Json
+    """The method's, as they were for that schema."""
+    facts: Json | None
+    """Of a user's own data. A fit of format 1 has none."""
+    learning: list[Json]
+    """The releases that the facts came from."""
+    problem: NotRequired[str | None]
 
 
 class StoredFit(StartedFit):
@@ -97,6 +109,8 @@ class StoredScore(_Stored):
 
     accuracy: NotRequired[dict[str, float]]
     classes: NotRequired[dict[str, Json]]
+    right: NotRequired[str]
+    """For a private sweep's choice: a bit for each record, in hexadecimal."""
     failure: NotRequired[str]
     seconds: float
 
@@ -152,6 +166,7 @@ class Settings(TypedDict):
     seed: int
     repeat: int
     warp_strength: float
+    balanced: bool
     classifiers: list[str]
     evaluation: Json
 
@@ -235,8 +250,39 @@ class StoredSpending(_Stored):
     epsilon: Annotated[float, Field(ge=0)] | Literal["inf"]
     delta: Annotated[float, Field(ge=0)]
     attacked: bool
-    method_version: int | None
     code: str | None
+    """A hash of ppds and of the files that gave the fit's defaults."""
+    number: int | None
+    unit: str
+    exportable: bool
+    mu: float | None
+    slack: float | None
+    """These two are its cost, where it can join a total."""
+    total: int | None
+    """The place in the journal of the total that admitted it."""
+    batch: str | None
+    """Shared by a sweep's fits and its choice, if they were admitted together."""
+    chooses: list[str]
+    """For a sweep's choice, the entries of its candidates."""
+    after_sweep: bool
+
+
+class Total(TypedDict):
+    epsilon: float
+    """For all fits so far and to come: it includes the totals before it."""
+    delta: float
+
+
+class Journal(_Versioned):
+    secret: str
+    entries: list[str]
+    totals: list[Total]
+
+
+class StoredChoice(_Stored):
+    scores: list[float | None]
+    """Each candidate's, with noise."""
+    spending: str
 
 
 class StoredJob(_Versioned):
@@ -259,6 +305,9 @@ RUNS = Stage[StoredRun]("runs")
 SWEEPS = Stage[StoredSweep]("sweeps")
 AUDITS = Stage[StoredAudit]("audits")
 SPENDING = Stage[StoredSpending]("spending")
+CHOICES = Stage[StoredChoice]("choices")
+JOURNAL = Stage[Journal]("journal.json")
+"""A file of the store itself."""
 JOB = Stage[StoredJob]("job.json")
 STARTED = Stage[StartedFit]("fit.json")
 CHECKPOINT = "checkpoint.pt"
@@ -275,6 +324,8 @@ TYPES: dict[str, Any] = {
     SWEEPS: StoredSweep,
     AUDITS: StoredAudit,
     SPENDING: StoredSpending,
+    CHOICES: StoredChoice,
+    JOURNAL: Journal,
     JOB: StoredJob,
     STARTED: StartedFit,
 }

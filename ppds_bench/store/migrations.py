@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from ppds_bench.core import Json
+from ppds_bench.core.facts import RECORD
 from ppds_bench.store import formats
 
 _BEFORE_BLACK = ("dp_cgan", "dpgan", "dp_sinkhorn", "gs_wgan")
@@ -19,14 +20,18 @@ def record(stage: str, old: Json) -> None:
         _fit(old)
     elif stage == formats.SPENDING:
         ((method, eps),) = _LABEL.findall(old["label"])
-        old |= {"method": method, "eps": float(eps), "method_version": None, "code": None}
-        old.setdefault("attacked", False)
+        old |= {"method": method, "eps": float(eps), "unit": RECORD}
+        old |= dict.fromkeys(("code", "number", "mu", "slack", "total", "batch"))
+        old |= {"chooses": [], "after_sweep": False}
+        old["exportable"] = not old.setdefault("attacked", False) and method != "real"
     elif stage == formats.RUNS:
         _settings(old["settings"])
         _run(old)
     elif stage == formats.SWEEPS:
         _settings(old["settings"])
         old.setdefault("superseded_runs", [])
+        for receipt in filter(None, (trial["privacy"] for trial in old["trials"])):
+            receipt["unit"] = RECORD
 
 
 def method_settings(name: str, settings: Json) -> Json:
@@ -59,7 +64,9 @@ def _fit(old: Json) -> None:
             method["settings"].pop(name, None)
     inputs["method"] = {name: method[name] for name in ("name", "version", "settings")}
     inputs["class_shares"] = inputs.setdefault("noise", "seeded") == "entropy"
-    old["request"] = None
+    inputs["declared"], old["privacy"]["unit"] = None, RECORD
+    old |= {"request": None, "facts": None, "learning": []}
+    old |= {"schema": inputs["schema"], "settings": method["settings"]}
 
 
 def _settings(settings: Json) -> None:
@@ -68,10 +75,12 @@ def _settings(settings: Json) -> None:
     method["settings"] = method_settings(method["name"], method["settings"])
     dataset["private"] = dataset.setdefault("digest", None) is not None
     settings.setdefault("repeat", 0)
+    settings["balanced"] = settings["optimistic"] = False
     settings["evaluation"].setdefault("features", "lenet")
 
 
 def _run(old: Json) -> None:
+    old["privacy"]["unit"] = RECORD
     for name in ("metrics", "metric_details", "metric_failures"):
         old.setdefault(name, {})
     old.setdefault("metric_seconds", None)

@@ -9,6 +9,7 @@ from typing import Any
 
 from ppds_bench.core import Json
 from ppds_bench.core.escape import csv_text, markdown_text
+from ppds_bench.core.facts import RECORD
 from ppds_bench.core.protocol import CNN
 from ppds_bench.core.published import published_accuracy
 
@@ -26,13 +27,16 @@ def rows(record: Json) -> list[_Line]:
     """A row for each classifier, then their mean, which a single failure leaves empty."""
     published = published_accuracy(record["method"], record["dataset"], record["scenario"])
     names, table = record["settings"]["classifiers"], []
+    balanced = record["metric_details"].get("balanced_accuracy", {}).get("parts", {})
     for name in names:
         if name in record["failures"]:
             table.append(
                 _Line(name, None, published.get(name), f"failed: {record['failures'][name]}")
             )
         else:
-            note = f"rate {record['cnn']['rate']:g}" if name == CNN else ""
+            notes = [f"rate {record['cnn']['rate']:g}"] if name == CNN else []
+            notes += [f"balanced {100 * balanced[name]:.1f}"] if name in balanced else []
+            note = "; ".join(notes)
             table.append(_Line(name, 100 * record["accuracy"][name], published.get(name), note))
     if len(names) > 1:
         mean, failed = record["mean_accuracy"], len(record["failures"])
@@ -101,7 +105,7 @@ def privacy_line(privacy: Mapping[str, Any]) -> str:
     if privacy["guarantee"] == "dp":
         return (
             f"Guarantee: dp, ε = {epsilon_text(privacy)}, δ = {privacy['delta']:g}, "
-            "for adding or removing one record."
+            f"for adding or removing {unit_text(privacy)}."
         )
     if privacy["guarantee"] in ("none", "claimed"):
         epsilon = epsilon_text(privacy).removesuffix(" claimed")
@@ -109,8 +113,13 @@ def privacy_line(privacy: Mapping[str, Any]) -> str:
     return "Guarantee: non_private, ε = ∞."
 
 
+def unit_text(privacy: Mapping[str, Any]) -> str:
+    unit = privacy.get("unit", RECORD)
+    return "one record" if unit == RECORD else f"one person ({unit})"
+
+
 def public_lines(privacy: Mapping[str, Any]) -> list[str]:
-    return [f"Treated as public: {', '.join(privacy['public'])}."] if "public" in privacy else []
+    return [f"Read without noise: {', '.join(privacy['public'])}."] if privacy.get("public") else []
 
 
 def footnotes(record: Json) -> list[str]:

@@ -1,125 +1,120 @@
-"""The store's journal of fits on private data, from which an export adds up their ε.
+"""The store's journal of fits on private data. It holds the total, and admits each fit under it.
 
 An entry is written before its fit starts, so it outlives a failure, and the fit's deletion.
 It says nothing of the images: a count that depended on them would show which ones fits share.
 """
 
-import contextlib
+import hmac
 import secrets
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import NamedTuple
+from typing import cast
 
 from ppds_bench.core import Json
-from ppds_bench.store.files import replace_text
+from ppds_bench.store import tickets
 from ppds_bench.store.folder import Store, damaged
-from ppds_bench.store.formats import CHECKPOINT, FITS, SPENDING, StoredFit, StoredSpending
-
-_FAILED = f"{SPENDING}-failed"
-
-
-class _Cost(NamedTuple):
-    guarantee: str
-    epsilon: float
-    delta: float
-    attacked: bool = False
+from ppds_bench.store.formats import (
+    CHOICES,
+    FITS,
+    JOURNAL,
+    SPENDING,
+    StoredSpending,
+)
+from ppds_bench.store.totals import Account
 
 
 @dataclass(frozen=True)
-class Others:
-    """The fits beside one: all those on private data, or those on its public dataset."""
+class Bill:
+    """One job that needs an entry, unless the store has its result or its ticket."""
 
-    private: int
-    unprotected: int
-    """Fits without a guarantee, whose cost has no bound."""
-    attacked: int
-    """Of the unprotected ones, those that the privacy metrics made on records that they dealt."""
-    without_result: int
-    """Of both kinds, those that failed, are unfinished or were deleted."""
-    epsilon: float
-    delta: float
-    """Sums over the private ones."""
+    stage: str
+    key: str
+    cost: Json
+    candidates: Sequence[str] = ()
+    """For a sweep's choice, the keys of its fits."""
 
-
-def open_entry(work: Path) -> str | None:
-    """The id of the entry under which an unfinished fit may go on.
-
-    An interrupted fit has shown nothing, and keeps its entry. A failed one has shown that it
-    failed, so a new start under new noise needs a new entry.
-    """
-    marker = _marker(work)
-    return marker.read_text() if marker.exists() else None
-
-
-def _marker(work: Path) -> Path:
-    resumes = (work / _FAILED).exists() and (work / CHECKPOINT).exists()
-    return work / (_FAILED if resumes else SPENDING)
-
-
-@contextlib.contextmanager
-def entered(store: Store, work: Path, cost: Json) -> Iterator[str]:
-    """Yields the id of the fit's entry, which is written first unless it has an open one."""
-    if not (work / CHECKPOINT).exists():
-        (work / _FAILED).unlink(missing_ok=True)
-    marker = _marker(work)
-    if not marker.exists():
-        replace_text(marker, secrets.token_hex(8))
-    key = marker.read_text()
-    if not store.folder(SPENDING, key).exists():
-        (work / "entry").mkdir(exist_ok=True)
-        store.commit(SPENDING, key, work / "entry", lambda out: cost)
-    try:
-        yield key
-    except Exception:
-        marker.replace(work / _FAILED)
-        raise
+    def entry(self, store: Store) -> str | None:
+        # In this order, because a ticket goes only once the result is stored.
+        if ticket := tickets.entry(store.work(self.stage, self.key)):
+            return ticket
+        if self.stage == CHOICES:
+            choice = store.read(CHOICES, self.key)
+            return choice["spending"] if choice else None
+        fit = store.read(FITS, self.key, "generator.npz")
+        return fit.get("spending") if fit else None
 
 
 def entries(store: Store) -> dict[str, StoredSpending]:
     """The whole journal. A gap in it is an error, because it hides what was spent."""
-    keys = {folder.name for folder in store.root.glob(f"{SPENDING}/[!.]*/")} | _finished(store)
+    journal = store.note(JOURNAL, store.root)
+    keys = {folder.name for folder in store.root.glob(f"{SPENDING}/[!.]*/")} | finished(store)
     found = {}
-    for key in sorted(keys):
+    for key in sorted(keys.union(journal["entries"] if journal else ())):
         if not (entry := store.read(SPENDING, key)):
             raise damaged(SPENDING, store.folder(SPENDING, key))
         found[key] = entry
+    if not store.note(JOURNAL, store.root) and any(entry["number"] for entry in found.values()):
+        raise damaged(JOURNAL, store.root / JOURNAL)
     return found
 
 
-def others(store: Store, fitted: StoredFit) -> Others:
-    if "spending" not in fitted:
-        receipts = [fit["privacy"] for fit in store.records(FITS) if _beside(fit, fitted)]
-        return _sum(
-            [_Cost(r["guarantee"], r["epsilon"] or 0, r["delta"] or 0) for r in receipts], 0
-        )
-    journal = entries(store)
-    costs = [
-        _Cost(entry["guarantee"], float(entry["epsilon"]), entry["delta"], entry["attacked"])
-        for key, entry in journal.items()
-        if key != fitted["spending"]
-    ]
-    return _sum(costs, len(journal.keys() - _finished(store)))
+def finished(store: Store) -> set[str]:
+    """The entries whose results are stored."""
+    fits = {fit["spending"] for fit in store.records(FITS) if "spending" in fit}
+    return fits | {choice["spending"] for choice in store.records(CHOICES)}
 
 
-def _finished(store: Store) -> set[str]:
-    return {fit["spending"] for fit in store.records(FITS) if "spending" in fit}
+def account(store: Store) -> Account:
+    held, journal = entries(store), store.note(JOURNAL, store.root)
+    return Account(list(held.values()), journal["totals"] if journal else [])
 
 
-def _beside(fit: StoredFit, other: StoredFit) -> bool:
-    """Whether it is another fit on the same public dataset."""
-    first, second = fit["inputs"]["schema"], other["inputs"]["schema"]
-    alike = (first["shape"], first["classes"]) == (second["shape"], second["classes"])
-    return alike and "spending" not in fit and fit["id"] != other["id"]
-
-
-def _sum(costs: list[_Cost], without_result: int) -> Others:
-    private = [cost for cost in costs if cost.guarantee == "dp"]
-    return Others(
-        private=len(private),
-        unprotected=len(costs) - len(private),
-        attacked=sum(cost.attacked for cost in costs),
-        without_result=without_result,
-        epsilon=sum(cost.epsilon for cost in private),
-        delta=sum(cost.delta for cost in private if cost.epsilon),
+def token(store: Store, digest: str) -> str:
+    """Names a dataset within this store alone, so it may stand in a file that people share."""
+    journal = store.note(JOURNAL, store.root)
+    return (
+        hmac.digest(journal["secret"].encode(), digest.encode(), "sha256").hex()[:8]
+        if journal
+        else ""
     )
+
+
+def due(store: Store, bills: Sequence[Bill]) -> list[Bill]:
+    return list({(b.stage, b.key): b for b in bills if not b.entry(store)}.values())
+
+
+def planned(store: Store, bills: Sequence[Bill], total: tuple[float | None, float]) -> Account:
+    """The account as it would be with these bills, or a refusal. It writes nothing."""
+    before = account(store).with_total(*total)
+    place = len(before.totals) - 1 if before.totals else None
+    costs = [cast(StoredSpending, bill.cost | {"total": place}) for bill in due(store, bills)]
+    before.require_room(costs)
+    return Account([*before.entries, *costs], before.totals)
+
+
+def admit(store: Store, bills: Sequence[Bill], total: tuple[float | None, float]) -> None:
+    """Charge all the bills or none, under a lock, so that commands together cannot pass the total."""
+    store.create(private=True)
+    with store.lock("journal"):
+        held = entries(store)
+        journal: Json = dict(store.note(JOURNAL, store.root) or {"secret": secrets.token_hex(16)})
+        journal["entries"] = list(dict.fromkeys([*journal.get("entries", ()), *held]))
+        if not journal.get("totals"):  # The first total holds, even if this command is refused.
+            journal["totals"] = account(store).with_total(*total).totals
+            store.write_note(JOURNAL, store.root, journal)
+        journal["totals"] = totals = planned(store, bills, total).totals
+        store.write_note(JOURNAL, store.root, journal)
+        batch = secrets.token_hex(8)
+        for bill in due(store, bills):  # A choice comes after its candidates.
+            key, work = secrets.token_hex(8), store.work(SPENDING, "entry")
+            entry = bill.cost | {
+                "number": len(journal["entries"]) + 1,
+                "total": len(totals) - 1 if totals else None,
+                "batch": batch,
+                "chooses": [Bill(FITS, fit, {}).entry(store) for fit in bill.candidates],
+            }
+            work.mkdir(exist_ok=True)
+            store.commit(SPENDING, key, work, lambda out: entry)  # noqa: B023
+            journal["entries"].append(key)
+            store.write_note(JOURNAL, store.root, journal)
+            tickets.issue(store.work(bill.stage, bill.key), key)

@@ -5,6 +5,7 @@ The agenda keeps no state, so resuming, a dry run and the next jobs are all one 
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -14,14 +15,14 @@ from ppds_bench.core import Json
 from ppds_bench.core.progress import Progress
 from ppds_bench.core.protocol import CNN, SCREENING
 from ppds_bench.core.scorer import Job
-from ppds_bench.pipeline import inputs, run, score
+from ppds_bench.pipeline import inputs, run
 from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.measuring import features
 from ppds_bench.pipeline.paths import Paths
-from ppds_bench.store.fits import GENERATOR
+from ppds_bench.pipeline.scoring import score, selection
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import (
-    FITS,
+    CHOICES,
     RUNS,
     SAMPLES,
     SCORES,
@@ -30,8 +31,8 @@ from ppds_bench.store.formats import (
     StoredSamples,
 )
 from ppds_bench.store.keys import key_of
-from ppds_bench.sweep import choice
-from ppds_bench.sweep.tasks import Conclude, Failure, Score, SweepCell, Task
+from ppds_bench.sweep import choice, private_choice
+from ppds_bench.sweep.tasks import Choose, Conclude, Failure, Score, SweepCell, Task
 
 StepState = Literal["stored", "ready", "waiting", "failed"]
 
@@ -104,18 +105,67 @@ class Agenda:
         rules, indices = search.protocol, range(len(search.trials))
 
         self._drawn = [self._draw(f"setting {i + 1}", search.trial(i), "fit") for i in indices]
-        self.scores = [choice.Scores(self._screen(i)) for i in indices]
+        self.noised: list[float | None] | None = None
+        """On private data, the only scores that choose or are shown."""
+        if self.is_private:
+            self.scores = [choice.Scores() for _ in indices]
+            self._choose_privately()
+        else:
+            self.scores = [choice.Scores(self._screen(i)) for i in indices]
+            self._choose()
+        chosen = self.finished
+        for repeat in range(rules.repeats if not chosen or self.winner is not None else 0):
+            self._repeat(repeat)
+
+    @property
+    def cells(self) -> list[Cell]:
+        """One for each setting, before its fit has settled any fact."""
+        return [self._cell(self.search.trial(i)) for i in range(len(self.search.trials))]
+
+    @cached_property
+    def is_private(self) -> bool:
+        """Whether its choice must be made under noise. A fit without a guarantee has none to keep."""
+        return self.search.base.dataset.private and self._cell(self.search.base).pricing.protected
+
+    def chosen(self) -> Cell:
+        assert self.winner is not None
+        return self._drawn[self.winner].cell
+
+    def _choose(self) -> None:
+        rules = self.search.protocol
         if self.finished:
             self.shortlist = choice.shortlist(self.scores, rules.shortlist)
             for i in self.shortlist:
                 self.scores[i].cnn = self._try_rates(f"setting {i + 1}", self._drawn[i])
         else:
-            for place in indices[: rules.shortlist]:
-                self._try_rates(f"shortlisted {place + 1}", _Drawn(self._cell(search.base)))
-        chosen = self.finished
-        self.winner = choice.winner(self.scores, rules.rule) if chosen else None
-        for repeat in range(rules.repeats if not chosen or self.winner is not None else 0):
-            self._repeat(repeat)
+            for place in range(min(rules.shortlist, len(self.scores))):
+                self._try_rates(f"shortlisted {place + 1}", _Drawn(self._cell(self.search.base)))
+        self.winner = choice.winner(self.scores, rules.rule) if self.finished else None
+
+    def _choose_privately(self) -> None:
+        base, name, best = self.search.base, "choice of the winner", None
+        if len(self._drawn) == 1:
+            best = 0 if self._drawn[0].sampled else None
+        elif stored := self._store.read(CHOICES, key := private_choice.key_of_choice(self.cells)):
+            self.steps.append(Step(name, "choice", "stored", key, None, 0.0))
+            self.noised = stored["scores"]
+            best = next(iter(choice.ranked(self.noised)), None)
+        else:
+            for i, drawn in enumerate(self._drawn):
+                for job in private_choice.jobs(base, self._paths.config_dir):
+                    self._score(f"setting {i + 1}", drawn, job)
+            fitted = tuple(drawn.cell.config if drawn.sampled else None for drawn in self._drawn)
+            if not self.finished:
+                self.steps.append(Step(name, "choice", "waiting"))
+            elif any(fitted):
+                self._missing(
+                    name, "choice", key, Choose(base, self._store, self._paths, key, fitted)
+                )
+        if best is not None and self._drawn[best].sampled:
+            self.shortlist = [best]
+            if CNN in base.classifiers:  # Its rate bears on the holder's scores alone.
+                self.scores[best].cnn = self._try_rates(f"setting {best + 1}", self._drawn[best])
+            self.winner = best if self.finished else None
 
     @property
     def finished(self) -> bool:
@@ -145,7 +195,7 @@ class Agenda:
             "cnn": {f"{rate:g}": value for rate, value in scores.cnn.items()},
             "cnn_best": scores.cnn_best,
             "cnn_rate": scores.cnn_rate,
-            "score": scores.score(self.search.protocol.rule),
+            "score": self.noised[index] if self.noised else scores.score(self.search.protocol.rule),
             "failure": next((step.failure.error for step in own if step.failure), None),
             "privacy": fitted and fitted["privacy"],
             "fit_seconds": fitted and fitted["seconds"],
@@ -171,7 +221,10 @@ class Agenda:
         """Jobs that read the split that chooses, and no other."""
         split = self.search.protocol.choose_on
         jobs = [replace(job, splits=(split,)) for job in score.jobs(config, self._paths.config_dir)]
-        return {job: self._score(name, drawn, job).get("accuracy", {}).get(split) for job in jobs}
+        balanced = bool(drawn.sampled) and drawn.cell.unbalanced
+        return {
+            job: selection.score_on(self._score(name, drawn, job), split, balanced) for job in jobs
+        }
 
     def _repeat(self, repeat: int) -> None:
         search, name = self.search, f"repeat {repeat + 1}"
@@ -183,7 +236,10 @@ class Agenda:
         if repeat == 0:
             drawn = _Drawn(self._cell(config))
             if self.winner is not None:
-                drawn = replace(self._drawn[self.winner], cell=drawn.cell)
+                won = self._drawn[self.winner]
+                drawn = replace(
+                    won, cell=drawn.cell.settled(won.fitted) if won.fitted else drawn.cell
+                )
         elif self.winner is None:
             self.steps.append(Step(f"{name}: {kind}", kind, "waiting"))
             drawn = _Drawn(self._cell(config))
@@ -192,7 +248,7 @@ class Agenda:
         if drawn.failure:
             return
 
-        first = len(self.steps)
+        first, config = len(self.steps), drawn.cell.config
         if self.winner is None:
             name = f"{name} of the winner"
         outcomes = {
@@ -219,11 +275,13 @@ class Agenda:
 
     def _draw(self, name: str, config: RunConfig, kind: str) -> _Drawn:
         cell, name = self._cell(config), f"{name}: {kind}"
-        fit = key_of(inputs.of_fit(config, cell.splits.train))
-        key = key_of({"fit": fit, "samples": inputs.of_samples(config, None)})
-        fitted, sampled = self._store.read(FITS, fit, GENERATOR), None
+        key = key_of({"fit": cell.key, "samples": inputs.of_samples(config, None)})
+        fitted, sampled = cell.stored_fit(), None
         if fitted:
-            sampled = self._store.read(SAMPLES, key_of(inputs.of_samples(config, fitted["digest"])))
+            cell = cell.settled(fitted)
+            sampled = self._store.read(
+                SAMPLES, key_of(inputs.of_samples(cell.config, fitted["digest"]))
+            )
         if fitted and sampled:
             seconds = sampled["seconds"] + (fitted["seconds"] if kind == "fit" else 0)
             self.steps.append(Step(name, kind, "stored", key, None, seconds))

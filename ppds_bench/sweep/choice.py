@@ -45,13 +45,13 @@ class Scores:
 
 def shortlist(settings: Sequence[Scores], size: int) -> list[int]:
     """The indices of the best settings by their screening mean, in the grid's order."""
-    return sorted(_ranked([scores.screening_mean for scores in settings])[:size])
+    return sorted(ranked([scores.screening_mean for scores in settings])[:size])
 
 
 def winner(settings: Sequence[Scores], rule: Rule) -> int | None:
-    return next(iter(_ranked([scores.score(rule) for scores in settings])), None)
+    return next(iter(ranked([scores.score(rule) for scores in settings])), None)
 
 
-def _ranked(values: Sequence[float | None]) -> list[int]:
+def ranked(values: Sequence[float | None]) -> list[int]:
     found = {index: value for index, value in enumerate(values) if value is not None}
     return sorted(found, key=lambda index: -found[index])

@@ -7,18 +7,18 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
-from ppds_bench.config import tuned
 from ppds_bench.config.sweep import Search, Sweep
-from ppds_bench.core import OUTPUT_FORMAT, Json, UsageError
+from ppds_bench.core import OUTPUT_FORMAT, Json
 from ppds_bench.core.progress import Progress
-from ppds_bench.pipeline import cautions, reuse, run
+from ppds_bench.pipeline import run
 from ppds_bench.pipeline.measuring import membership
 from ppds_bench.pipeline.paths import Paths
-from ppds_bench.store.files import jsonable, replace_file
+from ppds_bench.store.files import jsonable
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import SWEEPS
 from ppds_bench.sweep import estimate, local
 from ppds_bench.sweep.agenda import Agenda, Step
+from ppds_bench.sweep.charges import Charges
 from ppds_bench.sweep.tasks import Failure, SweepCell, Task
 
 _ATTEMPTS = 2
@@ -58,6 +58,7 @@ class Driver:
         """Mistakes surface here, before anything is written."""
         self._agendas = [self._agenda(search) for search in self.sweep.searches]
         self._uses_gpu: dict[str, bool] = {}
+        self.charges = Charges(self._agendas, self.store)
         for search in (agenda.search for agenda in self._agendas if not agenda.finished):
             # On a cluster, the machine that submits need not have a GPU.
             device = "cpu" if self.sweep.slurm else search.base.device
@@ -65,12 +66,14 @@ class Driver:
                 config = replace(search.trial(index), device=device)
                 cell = SweepCell(config, self.store, 1, Progress(), self.paths)
                 cell.method.plan(config.schema, config.eps)
-                reuse.require_consent(config, self.store, cell.splits.train)
+                if config.dataset.private:
+                    cell.check()
                 membership.check(cell, calibrated=False)
                 if index == 0:
                     run.check(cell)
                     wanted = search.base.device != "cpu"
                     self._uses_gpu[config.method.name] = wanted and not cell.method.cpu_only
+        self.charges.summary()
 
     @property
     def workers(self) -> int:
@@ -100,11 +103,18 @@ class Driver:
             for step in agenda.steps
         ]
         cells = [{"cell": cell_name(s), "settings": s.trials} for s in self.sweep.searches]
-        return {"format": OUTPUT_FORMAT, **self.status(), "cells": cells, "jobs": jobs}
+        return {
+            "format": OUTPUT_FORMAT,
+            **self.status(),
+            "cells": cells,
+            "jobs": jobs,
+            **self.charges.summary(),
+        }
 
     def run(self, watch: Callable[[Json], None]) -> Json:
         """Work until every job is stored or has failed. `watch` gets the status as it changes."""
         executor = self._executor()
+        self.charges.admit()
         self.store.create()
         attempts: Counter[str] = Counter()
         records = {agenda.key: self._save(agenda) for agenda in self._agendas if agenda.finished}
@@ -124,47 +134,16 @@ class Driver:
             records[agenda.key] | {"name": cell_name(agenda.search), "results": agenda.runs}
             for agenda in self._agendas
         ]
-        return {"format": OUTPUT_FORMAT, "store": str(self.store.root), "cells": cells}
+        return {
+            "format": OUTPUT_FORMAT,
+            "store": str(self.store.root),
+            "cells": cells,
+            **self.charges.summary(),
+        }
 
-    def winner_paths(self, config_dir: Path) -> list[Path]:
-        places = [tuned.path_of(search.base, config_dir) for search in self.sweep.searches]
-        if len(set(places)) < len(places):
-            raise UsageError(
-                "--save-winners keeps one winner for each method, dataset, budget, profile and "
-                "augment. Give every other setting, such as seed, a single value."
-            )
-        return places
-
-    def save_winners(self, places: list[Path], note: Callable[[str], None]) -> list[str]:
-        saved = []
-        for agenda, path in zip(self._agendas, places, strict=True):
-            # A failed job might have shown a better setting.
-            if agenda.winner is None or any(
-                trial["failure"] for trial in agenda.record()["trials"]
-            ):
-                note(f"No winner is saved for {cell_name(agenda.search)}: a setting failed.")
-                continue
-            text = tuned.as_text(
-                agenda.search.trial(agenda.winner), agenda.search.protocol.choose_on
-            )
-            path.parent.mkdir(parents=True, exist_ok=True)
-            replace_file(path, lambda draft: draft.write_text(text, encoding="utf-8"))  # noqa: B023
-            saved.append(str(path))
-        return saved
-
-    def cautions(self) -> list[str]:
-        """What a sweep on a user's own data must say before it starts."""
-        found = []
-        for search in (search for search in self.sweep.searches if search.base.dataset.private):
-            rules, config = search.protocol, search.base
-            fits = len(search.trials) + (rules.repeats - 1) * (rules.redo == "fit")
-            splits = SweepCell(config, self.store, 1, Progress(), self.paths).splits
-            found += cautions.before(config, self.paths, splits)
-            found.append(
-                f"{cell_name(search)} makes {fits} fits on your images, which together cost up to "
-                f"ε = {fits * config.eps:g}. The choice of a winner reads them outside ε."
-            )
-        return list(dict.fromkeys(found))
+    @property
+    def agendas(self) -> list[Agenda]:
+        return self._agendas
 
     def _agenda(self, search: Search) -> Agenda:
         return Agenda(search, self.store, self.paths, self._failed)

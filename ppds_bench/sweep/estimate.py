@@ -11,7 +11,7 @@ from ppds_bench.sweep.agenda import Agenda, Step
 
 _MNIST_PIXELS, _MNIST_IMAGES = 28 * 28, 60_000
 _OVERHEAD_SECONDS = 0.3
-_OTHER_SECONDS = {"sample": 3, "metrics": 5}
+_OTHER_SECONDS = {"sample": 3, "metrics": 5, "choice": 1}
 """On MNIST and one core, like the `seconds` in the configs of methods and scorers."""
 
 

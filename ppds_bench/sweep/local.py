@@ -8,7 +8,7 @@ import signal
 
 import threadpoolctl
 
-from ppds_bench.pipeline.workers import follow_parent
+from ppds_bench.pipeline.scoring.workers import follow_parent
 from ppds_bench.sweep.tasks import Failure, Task
 
 _KILLED = "Its process was killed, perhaps for lack of memory; fewer --jobs use less."

@@ -6,17 +6,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from ppds_bench.config import RunConfig
-from ppds_bench.config.settings import DatasetSpec, Reading
+from ppds_bench.config.settings import DatasetSpec
 from ppds_bench.core import JobError, Json, PpdsError
+from ppds_bench.core.facts import Reading
 from ppds_bench.core.progress import Progress
 from ppds_bench.core.scorer import Job
 from ppds_bench.data.datasets import Splits
-from ppds_bench.pipeline import run, score
+from ppds_bench.pipeline import run
 from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.paths import Paths
+from ppds_bench.pipeline.scoring import score
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import SCORES
 from ppds_bench.store.keys import key_of
+from ppds_bench.sweep import private_choice
 
 _loaded: dict[tuple[Paths, DatasetSpec, Reading, float, bool], Splits] = {}
 _DATASETS_KEPT = 4
@@ -65,7 +68,7 @@ class Task:
         return None
 
     def work(self, cell: Cell) -> None:
-        cell.sample(cell.fit(cell.splits.train))
+        cell.drawn()
 
     def without_gpu(self) -> "Task":
         return replace(self, config=replace(self.config, device="cpu"))
@@ -76,7 +79,7 @@ class Score(Task):
     job: Job
 
     def work(self, cell: Cell) -> None:
-        sampled = cell.sample(cell.fit(cell.splits.train))
+        cell, _, sampled = cell.drawn()
         key = key_of(score.inputs(cell, sampled, [self.job])[self.job])
         label = cell.label(self.job.classifier)
         with self.store.job(SCORES, key, label, cell.progress.note) as work:
@@ -92,7 +95,17 @@ class Conclude(Task):
     crashed: Mapping[Job, Json] = field(default_factory=dict)
 
     def work(self, cell: Cell) -> None:
-        fitted = cell.fit(cell.splits.train)
-        failures = run.conclude(cell, fitted, cell.sample(fitted), self.crashed)["metric_failures"]
+        failures = run.conclude(*cell.drawn(), self.crashed)["metric_failures"]
         if failures:
             raise JobError(" ".join(f"{name}: {reason}" for name, reason in failures.items()))
+
+
+@dataclass(frozen=True)
+class Choose(Task):
+    key: str
+    candidates: tuple[RunConfig | None, ...]
+    """None for one whose fit failed."""
+
+    def work(self, cell: Cell) -> None:
+        cells = [replace(cell, config=config) if config else None for config in self.candidates]
+        private_choice.choose(cell, self.key, cells)

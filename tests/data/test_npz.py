@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from ppds_bench.core import UsageError
-from ppds_bench.data.images import arrays, npz
-from ppds_bench.data.images.arrays import AmbiguousError
+from ppds_bench.data.images.reading import arrays, npz
+from ppds_bench.data.images.reading.arrays import AmbiguousError
 
 RANDOM = np.random.default_rng(0)
 Y = np.arange(12) % 3

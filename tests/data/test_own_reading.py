@@ -11,8 +11,9 @@ from own_images import CLASSES, pictures, save_clean, save_messy, save_npz
 from PIL import ExifTags, Image
 
 from ppds_bench.core import UsageError
-from ppds_bench.data.images import decoding, folders, manifest, npz, own
-from ppds_bench.data.images import pictures as files
+from ppds_bench.data.images import decoding, own
+from ppds_bench.data.images.reading import folders, manifest, npz
+from ppds_bench.data.images.reading import pictures as files
 from ppds_bench.pipeline.paths import Paths
 
 X, LABELS = pictures()
@@ -200,7 +201,7 @@ def test_arrays_with_numbers_for_labels_and_an_unclear_range(tmp_path):
 def test_a_large_array_of_bytes_is_read_like_a_small_one(tmp_path, monkeypatch, x):
     plain = load(save_npz(tmp_path / "a.npz", x, LABELS), size=(4, 4)).digest
     monkeypatch.setattr(npz, "LARGE", 1)
-    monkeypatch.delattr("ppds_bench.data.images.npz.read")
+    monkeypatch.delattr("ppds_bench.data.images.reading.npz.read")
     assert load(save_npz(tmp_path / "b.npz", x, LABELS), size=(4, 4)).digest == plain
 
 

@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 from own_images import CLASSES, pictures, save_messy, save_npz
 
-from ppds_bench.data.images import folders
-from ppds_bench.export.placing import folder_names
+from ppds_bench.data.images.reading import folders
+from ppds_bench.data.images.writing import folder_names
 from ppds_bench.privacy.stream import SecretStream
 
 ROOT = Path(__file__).parents[2]

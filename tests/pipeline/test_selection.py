@@ -1,6 +1,6 @@
 from support import job as job_for
 
-from ppds_bench.pipeline.selection import results
+from ppds_bench.pipeline.scoring.selection import results
 
 
 def at_rates(*outcomes):

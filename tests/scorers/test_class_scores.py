@@ -12,7 +12,7 @@ from support import job as job_for
 from support import predict
 
 from ppds_bench.core import Records
-from ppds_bench.pipeline import workers
+from ppds_bench.pipeline.scoring import workers
 from ppds_bench.scorers.class_scores import class_scores
 from ppds_bench.scorers.networks import cnn
 from scripts.agreement import rewritten

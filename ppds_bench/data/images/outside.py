@@ -9,8 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppds_bench.core import Records, Schema, UsageError
-from ppds_bench.data.images import arrays, folders, npz
-from ppds_bench.data.images.arrays import Arrays, Layout
+from ppds_bench.data.images import appraisal
+from ppds_bench.data.images.own import Part
+from ppds_bench.data.images.reading import arrays, folders, npz
+from ppds_bench.data.images.reading.arrays import Arrays, Layout
+from ppds_bench.data.images.tallies import Tallies
 
 
 @dataclass(frozen=True)
@@ -43,15 +46,20 @@ class Samples:
             return arrays.convert(*self.given, shape=schema.shape, **options)
         if not self.given.is_dir():
             return npz.read(self.given, shape=schema.shape, **options)
-        if self.layout or self.pixel_range:
-            raise UsageError("Image files state their own layout and range. Drop that option.")
+        if self.layout:
+            raise UsageError("Image files state their own layout. Drop that option.")
+        found = folders.listing(self.given)
+        part, rows = Part(found, distinct=False), np.arange(len(found.labels))
+        ranges = appraisal.ranges_of(Tallies(part, part.rows), self.pixel_range, 0)
         channels, height, width = schema.shape
-        mode: Any = "grey" if channels == 1 else "rgb"
-        images = folders.read(self.given, size=(height, width), mode=mode)
-        notes = [f"{len(images.labels):,} images in class folders, as {mode}", *images.notes]
-        if images.skipped:
-            notes.append(f"{len(images.skipped):,} other files left out, as {images.skipped[0]}")
-        return Arrays(images.x, np.array(images.labels), tuple(notes))
+        mode = "grey" if channels == 1 else "rgb"
+        notes = [f"{len(rows):,} images in class folders, as {mode}"]
+        if resized := (part.survey.shapes[:, 1:] != (height, width)).any(1).sum():
+            notes.append(f"{resized:,} of {len(rows):,} images were resized to {height} × {width}")
+        if found.skipped:
+            notes.append(f"{len(found.skipped):,} other files left out, as {found.skipped[0]}")
+        x = part.survey.converted(rows, schema.shape, ranges)
+        return Arrays(x, np.array(found.labels), tuple(notes))
 
 
 def parse_range(text: str) -> tuple[float, float]:

@@ -2,250 +2,210 @@
 
 import functools
 import hashlib
-import operator
+import os
 import re
 import unicodedata
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ppds_bench.core import Records, UsageError
 from ppds_bench.core.dataset import Reader
+from ppds_bench.core.facts import Facts, Reading
 from ppds_bench.data.datasets import SELECTION_SIZE, Splits
-from ppds_bench.data.images import arrays, decoding, folders, manifest, npz
-from ppds_bench.data.images.decoding import Images, Listing, Mode, Size
+from ppds_bench.data.images.reading import arrays, finding
+from ppds_bench.data.images.reading.found import Found
+from ppds_bench.data.images.survey import Survey
 
 MAX_CLASSES = 1000
-_SAMPLES = (2000, 60_000)
-_SAMPLE_VALUES = 2**28
-_WARP_STRENGTH = 0.3
+MAX_PER_PERSON = 1000
 _DATASETS_KEPT = 4
-_kept: dict[object, tuple[object, "OwnData"]] = {}
 _TEST, _FRACTION, _SELECTION, _IDENTITY = range(4)
-"""What each of the four words of a record's hash is for."""
+"""What each of the four words of a unit's hash is for."""
+Rows = NDArray[np.intp]
 
 
 class Part:
-    """Images with class indices, in an order that only their content decides."""
+    """One path's records, in an order that only their content decides."""
 
-    def __init__(self, found: Images, classes: tuple[str, ...]) -> None:
-        index = {name: i for i, name in enumerate(classes)}
-        self.images = found
-        self.y = np.array([index[label] for label in found.labels], np.int64)
-        # Of the pixels alone, so that copies of an image stay on one side of a split.
-        hashes = b"".join(hashlib.sha256(image).digest() for image in found.pixels)
-        self.words = np.frombuffer(hashes, ">u8").reshape(-1, 4).astype(np.uint64)
-        self.rows = np.lexsort((self.y, self.words[:, _IDENTITY]))
+    def __init__(self, found: Found, *, distinct: bool) -> None:
+        self.survey, self.has_people = Survey(found), found.people is not None
+        names, self.labels = np.unique(found.labels, return_inverse=True)
+        self.names: list[str] = names.tolist()
+        content = self.survey.words
+        self.words = content if found.people is None else _hashed(found.people)
+        """The hash of each record's unit: of its person's id, or else of its pixels."""
+        self._identity = np.c_[self.words[:, ::-1], content[:, ::-1], _hashed(found.labels)]
+        self.rows: Rows = np.lexsort(self._identity.T[::-1])
+        if distinct:  # A copy adds nothing, so it cannot weigh twice.
+            self.rows = self.rows[_starts(self._identity[self.rows])]
+        self.copies = len(content) - len(self.rows)
+        units = self.units(self.rows)
+        self.rows = self.rows[
+            np.arange(len(units)) - np.searchsorted(units, units) < MAX_PER_PERSON
+        ]
 
-    def lots(self, purpose: int, rows: NDArray[np.intp]) -> NDArray[np.float64]:
-        """A number in [0, 1) for each record, on which no other record has any effect."""
+    def units(self, rows: Rows) -> NDArray[np.int64]:
+        """Each record's unit, counted from 0."""
+        return np.cumsum(_starts(self.words[rows])) - 1 if self.has_people else np.arange(len(rows))
+
+    def weights(self, rows: Rows) -> NDArray[np.float64]:
+        """A unit's weight of 1, spread over its records."""
+        units = self.units(rows)
+        return 1 / np.bincount(units)[units]
+
+    def lots(self, purpose: int, rows: Rows) -> NDArray[np.float64]:
+        """A number in [0, 1) for each record's unit, on which no other unit has any effect."""
         return (self.words[rows, purpose] >> 11) / 2**53
 
-    def records(self, rows: NDArray[np.intp]) -> Records:
-        return Records(self.images.values(rows), self.y[rows])
+    def indices(self, rows: Rows, classes: tuple[str, ...]) -> NDArray[np.int64]:
+        """Each record's place among the classes, or -1."""
+        places = {name: index for index, name in enumerate(classes)}
+        return np.array([places.get(name, -1) for name in self.names], np.int64)[self.labels[rows]]
 
-    def digest(self) -> str:
-        return hashlib.sha256(np.c_[self.words, self.y.astype(np.uint64)][self.rows]).hexdigest()
+    def among(self, rows: Rows, classes: tuple[str, ...] | None) -> Rows:
+        return rows if classes is None else rows[self.indices(rows, classes) >= 0]
+
+    def records(self, rows: Rows, facts: Facts) -> Records:
+        """Those of the facts' classes."""
+        rows = self.among(rows, facts.classes)
+        x = self.survey.converted(rows, facts.shape, dict(facts.ranges))
+        return Records(
+            x, self.indices(rows, facts.classes), self.units(rows) if self.has_people else None
+        )
+
+    def digest(self, rows: Rows) -> str:
+        images = self.survey.found.images
+        facts = None if isinstance(images, list) else images.shape[1:]
+        return hashlib.sha256(repr(facts).encode() + self._identity[rows].tobytes()).hexdigest()
+
+
+def _hashed(texts: list[str]) -> NDArray[np.uint64]:
+    plain = (unicodedata.normalize("NFC", text).encode(errors="surrogatepass") for text in texts)
+    hashes = b"".join(hashlib.sha256(text).digest() for text in plain)
+    return np.frombuffer(hashes, ">u8").reshape(-1, 4).astype(np.uint64)
+
+
+def _starts(table: NDArray[np.uint64]) -> NDArray[np.bool_]:
+    """Which rows differ from the one before."""
+    return np.r_[True, (table[1:] != table[:-1]).any(1)][: len(table)]
+
+
+class Division(NamedTuple):
+    train: Rows
+    selection: Rows
+    test: Rows
+    """Of the test part, if there is one."""
 
 
 @dataclass(frozen=True, eq=False)
 class OwnData:
     name: str
-    classes: tuple[str, ...]
     train: Part
     test: Part | None
-    public: tuple[str, ...]
-    """What is read from the data without noise."""
 
     @functools.cached_property
     def digest(self) -> str:
-        parts = [part.digest() for part in (self.train, self.test) if part]
-        facts = (self.train.images.pixels.shape, self.classes, parts)
-        return hashlib.sha256(repr(facts).encode()).hexdigest()
+        parts = [part.digest(part.rows) for part in (self.train, self.test) if part]
+        return hashlib.sha256(repr(parts).encode()).hexdigest()
 
-    def describe(self, test_share: float) -> dict[str, Any]:
-        """As a file of configs/dataset does. The size is the expected one, not the split's."""
-        pixels = self.train.images.pixels
-        size = len(pixels) if self.test else round(len(pixels) * (1 - test_share))
-        if size < len(self.classes):
-            raise UsageError(
-                f"data.test_share={test_share:g} leaves {size} images for {len(self.classes)} "
-                "classes. Lower it, or add images."
-            )
-        samples = min(max(size, _SAMPLES[0]), _SAMPLES[1], _SAMPLE_VALUES // pixels[0].size)
-        return {
-            "name": self.name,
-            "digest": self.digest,
-            "shape": pixels.shape[1:],
-            "classes": self.classes,
-            "size": size,
-            "samples": samples,
-            "warp_strength": _WARP_STRENGTH,
-        }
+    def training_share(self, reading: Reading) -> float:
+        return (1 if self.test else 1 - reading.test_share) * (1 - reading.selection_share)
 
-    def splits(self, test_share: float, fraction: float, *, hold_out: bool) -> Splits:
-        """As `datasets.split`, but each record's own hash decides whether it is trained on."""
+    def divide(self, reading: Reading, fraction: float, *, hold_out: bool = False) -> Division:
+        """Each unit's own hash decides where it goes, so one more unit moves no other."""
         part, rows = self.train, self.train.rows
         if self.test:
-            test_part, test_rows = self.test, self.test.rows
+            tested = self.test.rows
+            if part.has_people:  # A score on people who were trained on would flatter.
+                known = np.isin(self.test.words[tested, _IDENTITY], part.words[:, _IDENTITY])
+                tested = tested[~known]
         else:
-            held = part.lots(_TEST, rows) < test_share
-            test_part, test_rows, rows = part, rows[held], rows[~held]
-        count = max(min(SELECTION_SIZE, len(rows) // 6), 1)
-        selected = rows[part.lots(_SELECTION, rows).argsort(kind="stable")[:count]]
-        kept = rows[part.lots(_FRACTION, rows) < fraction]
-        if hold_out:  # Only for the real baseline, which has no guarantee to keep.
-            kept = kept[~np.isin(kept, selected)]
-        if not len(kept) or not len(test_rows):
-            raise UsageError(
-                f"There are too few distinct images: {len(kept)} to train on and {len(test_rows)} "
-                "to test on. Add images, or change data.test_share or fraction."
-            )
-        test = functools.partial(test_part.records, test_rows)
-        return Splits(part.records(kept), part.records(selected), test)
+            held = part.lots(_TEST, rows) < reading.test_share
+            tested, rows = rows[held], rows[~held]
+        lots = part.lots(_SELECTION, rows)
+        if reading.selection_share:
+            chosen = lots < reading.selection_share
+        else:  # These only choose the CNN's rate, and stay in the training set.
+            count = max(min(SELECTION_SIZE, len(rows) // 6), 1)
+            chosen = np.isin(np.arange(len(rows)), lots.argsort(kind="stable")[:count])
+        kept = part.lots(_FRACTION, rows) < fraction
+        # `hold_out` is only for the real baseline, which has no guarantee to keep.
+        apart = chosen & bool(reading.selection_share or hold_out)
+        return Division(rows[kept & ~apart], rows[chosen], tested)
 
-    def warnings(self) -> list[str]:
-        """They count real records, so they are for the data's owner alone."""
-        found, identities = [], self.train.words[:, _IDENTITY]
-        copies = np.unique(identities, return_counts=True)[1]
-        if copies.max() > 1:
-            found.append(
-                f"{len(identities) - len(copies):,} images repeat another. Each copy is a record, "
-                f"so an image with {copies.max()} copies is protected only at {copies.max()} × ε."
-            )
-        if self.test and (both := np.isin(self.test.words[:, _IDENTITY], identities).sum()):
-            found.append(f"{both:,} test images are also training images, which flatters scores.")
-        spelled: dict[str, str] = {}
-        for name in self.classes:
-            plain = unicodedata.normalize("NFKC", name).casefold().strip(" .")
-            if spelled.setdefault(plain, name) != name:
-                found.append(f"{spelled[plain]!r} and {name!r} are separate classes. A typo?")
-        parts = [part for part in (self.train, self.test) if part]
-        if skipped := [file.name for part in parts for file in part.images.skipped]:
-            named = ", ".join(map(repr, skipped[:3]))
-            found.append(f"Files skipped as not images: {len(skipped):,}, such as {named}.")
-        return found
+    def splits(self, reading: Reading, facts: Facts, fraction: float, *, hold_out: bool) -> Splits:
+        train, selection, tested = self.divide(reading, fraction, hold_out=hold_out)
+        test = functools.partial((self.test or self.train).records, tested, facts)
+        return Splits(self.train.records(train, facts), self.train.records(selection, facts), test)
 
 
-def load(train: Path, test: Path | None, size: Size | None, mode: Mode) -> OwnData:
-    """The images are decoded once in a process, and again only if a file has changed."""
-    if test and test.exists() and train.exists() and test.samefile(train):
-        raise UsageError("--train and --test name the same images. Leave out --test to hold some.")
-    given = {path: _listing(path) for path in (train, test) if path}
-    stamp = tuple(_stamp(path, found) for path, found in given.items())
-    key = (train, test, size, mode)
-    kept = _kept.pop(key, None)
-    if not kept or kept[0] != stamp:
-        del kept
-        readers = {
-            str(path): functools.partial(_images, path, found) for path, found in given.items()
-        }
+_kept: dict[object, tuple[object, OwnData]] = {}
+
+
+def load(train: Path, test: Path | None, reading: Reading, *, private: bool = True) -> OwnData:
+    """The images are surveyed once in a process, and again only if a file has changed."""
+    key = (train, test, reading.unit, reading.path_column, reading.label_column, private)
+    stamp, data = _kept.pop(key, (None, None))
+    if not data or stamp != _stamp(train, test, data):
+        del data
         # The prefix keeps a folder named mnist apart from the built-in dataset.
         name = "own-" + re.sub(r"\W+", "-", unicodedata.normalize("NFC", train.stem))[:40]
-        kept = stamp, _read(name, readers, size, mode, from_array=not given[train])
-    _kept[key] = kept
+        data = _surveyed(name, *finding.find(train, test, reading), private=private)
+        stamp = _stamp(train, test, data)
+    _kept[key] = stamp, data
     if len(_kept) > _DATASETS_KEPT:
         del _kept[next(iter(_kept))]
-    return kept[1]
+    return data
 
 
 @functools.lru_cache(maxsize=_DATASETS_KEPT)
-def supplied(name: str, read: Reader, size: Size | None, mode: Mode) -> OwnData:
+def supplied(name: str, read: Reader, *, private: bool) -> OwnData:
     """The images of a plug-in's function, which may have no test set."""
-    try:
-        given = {f"{name}'s {part} set": read(part) for part in ("train", "test")}
-        pairs = {place: (np.asarray(p[0]), np.asarray(p[1])) for place, p in given.items() if p}
-    except Exception as error:  # The user's code may raise anything.
-        raise UsageError(
-            f"Cannot read the dataset {name!r}. {type(error).__name__}: {error}"
-        ) from None
-    if next(iter(given)) not in pairs:
+
+    def found(part: str) -> Found | None:
+        try:
+            pair = read(part)
+            images, labels = map(np.asarray, pair) if pair else (None, None)
+        except Exception as error:  # The user's code may raise anything.
+            problem = f"{type(error).__name__}: {error}"
+            raise UsageError(f"Cannot read the dataset {name!r}. {problem}") from None
+        if images is None or labels is None:
+            return None
+        try:
+            form = arrays.form_of(name, images.shape, images.dtype, labels.shape, None, None)
+        except arrays.AmbiguousError as error:
+            raise UsageError(f"{error.cause} {arrays.PLAIN_SHAPE}") from None
+        return arrays.as_found(name, images, form, labels, None)
+
+    if not (train := found("train")):
         raise UsageError(f"The dataset {name!r} gave no training images.")
-    readers = {place: functools.partial(_images, pair, None) for place, pair in pairs.items()}
-    return _read(name, readers, size, mode, from_array=True)
+    return _surveyed(name, train, found("test"), private=private)
 
 
-def _listing(path: Path) -> Listing | None:
-    """None for an .npz, which holds its images itself."""
-    if path.is_dir():
-        return folders.listing(path)
-    if not path.exists():
-        raise UsageError(f"There is no file or folder {path}. Check the path.")
-    if path.suffix.lower() in (".csv", ".tsv", ".txt"):
-        return manifest.listing(path)
-    if path.suffix.lower() != ".npz":
-        raise UsageError(f"{path} is not a folder of class folders, an .npz or a CSV. Name one.")
-    return None
+def _stamp(train: Path, test: Path | None, data: OwnData) -> int:
+    """Of every file that was read, and of the folders, which change when a file is added."""
+    listed = (part.survey.found.images for part in (data.train, data.test) if part)
+    files = [file for images in listed if isinstance(images, list) for file in images]
+    given = [path for path in (train, test) if path]
+    folders = [Path(name) for path in given for name, _, _ in os.walk(path)]
+    states = (path.stat() for path in (*given, *folders, *files) if path.exists())
+    return hash(tuple((s.st_ino, s.st_size, s.st_ctime_ns) for s in states))
 
 
-def _stamp(path: Path, listing: Listing | None) -> int:
-    files = listing.files if listing else [path]
-    states = [(s.st_ino, s.st_size, s.st_ctime_ns) for s in (f.stat() for f in files if f.exists())]
-    return hash((*states, *listing.labels, *listing.skipped) if listing else (*states,))
-
-
-def _read(
-    name: str,
-    readers: Mapping[str, Callable[[Size | None, Mode], Images]],
-    size: Size | None,
-    mode: Mode,
-    *,
-    from_array: bool,
-) -> OwnData:
-    """`readers` has the training images under their place, and then any test images."""
-    train, *tests = readers
-    found = readers[train](size, mode)
-    classes, tested = _classes(train, found.labels), None
-    for test in tests:
-        channels, height, width = found.pixels.shape[1:]
-        other = readers[test]((height, width), "grey" if channels == 1 else "rgb")
-        if unknown := sorted(set(other.labels) - set(classes)):
-            raise UsageError(
-                f"The label {unknown[0]!r} is in {test} but not in {train}. "
-                "Give both the same class names, or remove that class."
-            )
-        tested = Part(other, classes)
-    public = ("class names", "image shape", "dataset size")
-    scale = ("the array's pixel range and depth",) if from_array else ()
-    return OwnData(name, classes, Part(found, classes), tested, public + scale)
-
-
-def _images(
-    source: Path | tuple[NDArray[Any], NDArray[Any]],
-    listing: Listing | None,
-    size: Size | None,
-    mode: Mode,
-) -> Images:
-    if listing:
-        return decoding.from_files(listing, size=size, mode=mode)
-    try:
-        if isinstance(source, Path):
-            x, labels = npz.read_compactly(source)
-        else:
-            x, labels = operator.attrgetter("x", "labels")(arrays.convert(*source))
-    except arrays.AmbiguousError as error:
+def _surveyed(name: str, train: Found, test: Found | None, *, private: bool) -> OwnData:
+    names = set(train.labels)
+    if len(names) > MAX_CLASSES:
         raise UsageError(
-            f"{error.cause} Save floats in [0, 1], shaped (images, height, width) if grey, or "
-            "(images, 3, height, width) with a width other than 1 or 3; or use class folders."
-        ) from None
-    names = [unicodedata.normalize("NFC", str(label)) for label in labels.tolist()]
-    return decoding.from_array(x, names, size=size, mode=mode)
-
-
-def _classes(path: str, labels: list[str]) -> tuple[str, ...]:
-    """In alphabetical order, after whole numbers in theirs."""
-    names = set(labels)
-    if not 2 <= len(names) <= MAX_CLASSES:
-        raise UsageError(
-            f"ppds needs 2 to {MAX_CLASSES:,} classes, and {path} has {len(names):,}. "
+            f"ppds takes up to {MAX_CLASSES:,} classes, and the data has {len(names):,}. "
             "Check its labels."
         )
-    for name in names:
-        if not name.strip() or any(unicodedata.category(c) in ("Cc", "Cs") for c in name):
-            raise UsageError(f"{path} has the class {name!r}, which is not plain text. Rename it.")
-    numbers = {name for name in names if re.fullmatch(r"-?[0-9]{1,18}", name)}
-    return (*sorted(sorted(numbers), key=int), *sorted(names - numbers))
+    for label in names:
+        if not label.strip() or any(unicodedata.category(c) in ("Cc", "Cs") for c in label):
+            raise UsageError(f"The class {label!r} is not plain text. Rename it.")
+    return OwnData(
+        name, Part(train, distinct=private), Part(test, distinct=private) if test else None
+    )

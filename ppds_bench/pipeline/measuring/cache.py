@@ -49,14 +49,14 @@ def cached(cell: Cell, inputs: Json, make: Callable[[], Measured]) -> Measured:
 def restored(store: Store, record: StoredMetric) -> Measured:
     folder = store.folder(METRICS, record["id"])
     return Measured(
-        {name: _restored(dict(value)) for name, value in record["values"].items()},
+        {name: restored_value(dict(value)) for name, value in record["values"].items()},
         {name: folder / file for name, file in record["pictures"].items()},
         record["warnings"],
         record["seconds"],
     )
 
 
-def _restored(fields: Json) -> Value:
+def restored_value(fields: Json) -> Value:
     fields["interval"] = fields["interval"] and tuple(fields["interval"])
     return Value(**fields)
 

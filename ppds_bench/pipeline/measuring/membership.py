@@ -3,14 +3,15 @@
 from dataclasses import replace
 
 from ppds_bench.attacks.game import LEAST_PART, Game, default_members, most_members
-from ppds_bench.core import JobError, UsageError
+from ppds_bench.core import JobError, Json, Records, UsageError
 from ppds_bench.core.metric import Measured, Metric, merged
-from ppds_bench.pipeline import reuse
+from ppds_bench.pipeline import admission
 from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.measuring import features
-from ppds_bench.pipeline.measuring.cache import cached
+from ppds_bench.pipeline.measuring.cache import cached, restored_value
+from ppds_bench.pipeline.private import ATTACKED
 from ppds_bench.store.files import read_samples
-from ppds_bench.store.formats import SAMPLES
+from ppds_bench.store.formats import RUNS, SAMPLES
 
 VERSION = 1
 """Raise it when what all the attacks share changes. Each has a `version` in its config too."""
@@ -21,8 +22,7 @@ def check(cell: Cell, *, calibrated: bool = True) -> None:
     """Refuse, before any training, what cannot be measured. The calibration is the slow part."""
     if not empirical(cell) or cell.config.method.outside:
         return
-    attacked, game = _attacked(cell)
-    reuse.require_consent(attacked.config, cell.store, game.members)
+    attacked, _ = _attacked(cell)
     try:
         attacked.method.plan(attacked.config.schema, cell.config.eps)
         if calibrated:
@@ -54,7 +54,7 @@ def _attempt(cell: Cell, metrics: list[Metric]) -> Measured:
     if not cell.config.method.outside:
         try:
             if first.needs == "receipt":
-                return first.measure(first, cell.fit(cell.splits.train)["privacy"])
+                return first.measure(first, cell.fit()["privacy"])
             return first.measure(first, cell) if first.needs == "method" else _attack(cell)
         except JobError as error:
             reason = str(error).splitlines()[0]
@@ -79,18 +79,48 @@ def _attacked(cell: Cell) -> tuple[Cell, Game]:
             f"attack.members={members} is out of range: use {least} to {most}, so that the "
             f"{pool:,} training records also give non-members and reference data."
         )
-    game = Game.deal(cell.splits.train, members, config.seed)
-    smaller = replace(config, dataset=replace(config.dataset, size=members), fraction=1.0)
-    return replace(cell, config=reuse.beside(smaller, cell.store, game.members)), game
+    game = Game.deal(Records(cell.splits.train.x, cell.splits.train.y), members, config.seed)
+    method = replace(
+        config.method, version=config.method.sampled_by or config.method.version, sampled_by=None
+    )
+    dataset = replace(config.dataset, size=members, settled=config.dataset.private)
+    smaller = replace(config, method=method, dataset=dataset, fraction=1.0, fit=None)
+    return replace(cell, config=smaller, members=game.members), game
+
+
+def _earlier(cell: Cell, metrics: list[Metric]) -> Measured | None:
+    """The values in a run of the fit that this one adopts, so that an upgrade fits nothing again."""
+    wanted, settings = {metric.name for metric in metrics}, cell.config.named()
+    for run in cell.store.records(RUNS):
+        theirs: Json = dict(run["settings"])
+        alike = (
+            theirs.get("attack") == settings["attack"]
+            and theirs["evaluation"]["features"] == cell.config.evaluation.features
+        )
+        if (
+            alike
+            and run["stages"]["fit"] == cell.key
+            and wanted <= set(theirs.get("metrics", ()))
+            and not run["metric_failures"]
+        ):
+            values = run["metric_details"].items()
+            return Measured(
+                {name: restored_value(dict(v)) for name, v in values if v["metric"] in wanted}
+            )
+    return None
 
 
 def _attack(cell: Cell) -> Measured:
     config, metrics, (attacked, game) = cell.config, empirical(cell), _attacked(cell)
-    fitted = attacked.fit(game.members)
-    sampled = attacked.sample(fitted)
+    if config.adopted and not attacked.stored_fit() and (earlier := _earlier(cell, metrics)):
+        return earlier
+    admission.admit(attacked)
+    _, fitted, sampled = attacked.drawn()
     space = features.extractor(cell) if cell.metrics("attack_features") else None
     receipt = fitted["privacy"]
     epsilon, delta = receipt["epsilon"], receipt["delta"]
+    if config.dataset.private and receipt["caveat"] == ATTACKED:  # It still binds the members.
+        epsilon, delta = config.eps, config.delta
     budget = None if epsilon is None or delta is None else (epsilon, delta)
     inputs = {
         "metric": "privacy",

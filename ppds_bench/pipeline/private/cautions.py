@@ -1,12 +1,15 @@
 """Warnings about a run on a user's own data. They may count real records: no export has them."""
 
 import math
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from ppds_bench.config import RunConfig
 from ppds_bench.core import Json
 from ppds_bench.data.datasets import Splits
+from ppds_bench.data.images import appraisal
 from ppds_bench.pipeline.paths import Paths
 
 _MOST_DELTA_TIMES_SIZE = 0.1
@@ -14,9 +17,9 @@ _MOST_DELTA_TIMES_SIZE = 0.1
 
 def before(config: RunConfig, paths: Paths, splits: Splits) -> list[str]:
     """Those that are known before any training."""
-    if not config.dataset.own:
+    if not (facts := config.dataset.facts):
         return []
-    found, size = paths.own(config).warnings(), config.schema.size
+    found, size = appraisal.warnings(paths.own(config), facts), config.schema.size
     if (
         config.dataset.private
         and math.isfinite(config.eps)
@@ -46,4 +49,17 @@ def after(config: RunConfig, paths: Paths, splits: Splits, results: Json) -> lis
                 f"average and {max(scores):.1%} at best. Try more images, a larger eps or a "
                 "smaller data.size."
             )
+    return found
+
+
+def of_origin(config: RunConfig, fitted: Mapping[str, Any]) -> list[str]:
+    found = ["The settings were chosen on the test set: scores are optimistic."] * (
+        config.chosen_on == "test"
+    )
+    if config.dataset.private and "request" in fitted and not fitted["request"]:
+        found.append(
+            "An earlier version started this fit. It read the classes, shape and size without "
+            "noise, and split the images in another way: some test images were trained on, so "
+            "scores are optimistic."
+        )
     return found

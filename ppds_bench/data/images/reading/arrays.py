@@ -1,6 +1,7 @@
 """Images and labels in the forms that other code produces → one form, with no guessing."""
 
 import math
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppds_bench.core import UsageError
+from ppds_bench.data.images.reading.found import Found, check_count
 
 Layout = Literal["channels-first", "channels-last"]
 Shape = tuple[int, ...]
@@ -19,6 +21,11 @@ MAX_SIDE = 4096
 CHUNK = 2**20
 DIMMEST_WHITE = 32
 """Integers that all lie below this are not taken for 8-bit pixels."""
+
+PLAIN_SHAPE = (
+    "Save them shaped (images, height, width) if grey, or (images, 3, height, width) with a "
+    "width other than 1 or 3; or use class folders."
+)
 
 _FIRST: Layout = "channels-first"
 _LAST: Layout = "channels-last"
@@ -156,6 +163,29 @@ def finish(
     if clipped:
         pixels_note += f", with {clipped:,} of {x.size:,} values clipped to that range"
     return Arrays(x, labels, (form.note, pixels_note, labels_note))
+
+
+def as_found(
+    name: str, images: NDArray[Any], form: Form, labels: NDArray[Any], people: NDArray[Any] | None
+) -> Found:
+    """Channels first, without a copy where the layout allows."""
+    check_count(len(images))
+    if form.layout == _LAST:
+        images = images.reshape(-1, *form.shape[1:], form.shape[0]).transpose(0, 3, 1, 2)
+    images = images.reshape(-1, *form.shape)
+    if images.dtype == bool:
+        images = images * np.uint8(255)
+    texts = [unicodedata.normalize("NFC", str(v)) for v in labels_of(name, labels)[0].tolist()]
+    if people is None:
+        return Found(images, texts)
+    if people.size != len(images) or (people.dtype.kind == "f" and not _whole(people)):
+        raise UsageError(
+            f"{name} needs one person's id, as text or a whole number, for each image."
+        )
+    ids = [str(value).strip() for value in labels_of(name, people.ravel())[0].tolist()]
+    if missing := {"", "nan", "none", "na", "n/a", "null"}.intersection(map(str.lower, ids)):
+        raise UsageError(f"{name} has the person {min(missing)!r}. Give each image a person's id.")
+    return Found(images, texts, ids)
 
 
 def _size(shape: Shape) -> str:

@@ -82,6 +82,8 @@ def _attempt(
             rows = slice(start, start + len(records))
             outcome["accuracy"][name] = float(np.mean(labels[rows] == records.y))
             outcome["classes"][name] = class_scores(records.y, labels[rows], scores[rows])
+            if name == "choosing":
+                outcome["right"] = np.packbits(labels[rows] == records.y).tobytes().hex()
             start = rows.stop
     except JobError as error:
         outcome = {"failure": str(error)}

@@ -12,14 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppds_bench.core import UsageError
-from ppds_bench.data.images import arrays
-from ppds_bench.data.images.arrays import Arrays, Form, Layout, Shape
+from ppds_bench.data.images.reading import arrays
+from ppds_bench.data.images.reading.arrays import Arrays, Form, Layout, Shape
+from ppds_bench.data.images.reading.found import Found
 
 KEYS = (("data", "labels"), ("data_x", "data_y"), ("x", "y"))
 """DP-MERF's, GS-WGAN's, and ours."""
 MAX_LABEL_BYTES = 2**30
-LARGE = 2**28
-"""From this many values on, 8-bit images stay bytes: floats take four times the memory."""
 
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, ValueError),
@@ -39,19 +38,19 @@ def read(
     Raises AmbiguousError where the file does not show its layout or range, and none is given.
     """
     stored = _load(path, layout, shape)
-    return _converted(str(path), stored, pixel_range)
+    with np.errstate(over="ignore"):
+        x = np.ascontiguousarray(stored.images, np.float32)
+    done = arrays.finish(str(path), x, stored.images.dtype, stored.form, stored.labels, pixel_range)
+    return replace(done, notes=("keys {} and {}".format(*stored.keys), *done.notes))
 
 
-def read_compactly(path: Path) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Channels-first images and their labels: as `read` gives them, or bytes if they are many."""
-    stored = _load(path, None, None)
-    x, form = stored.images, stored.form
-    if x.dtype != np.uint8 or x.size < LARGE or x.max() < arrays.DIMMEST_WHITE:
-        found = _converted(str(path), stored, None)
-        return found.x, found.labels
-    if form.layout == "channels-last":
-        x = x.reshape(-1, *form.shape[1:], form.shape[0]).transpose(0, 3, 1, 2)
-    return x.reshape(-1, *form.shape), arrays.labels_of(str(path), stored.labels)[0]
+def found(path: Path, unit: str | None) -> Found:
+    """A user's own images, in their stored type. `unit` names the array of people."""
+    try:
+        stored = _load(path, None, None, unit)
+    except arrays.AmbiguousError as error:
+        raise UsageError(f"{error.cause} {arrays.PLAIN_SHAPE}") from None
+    return arrays.as_found(str(path), stored.images, stored.form, stored.labels, stored.people)
 
 
 class _Stored(NamedTuple):
@@ -59,16 +58,12 @@ class _Stored(NamedTuple):
     images: NDArray[Any]
     labels: NDArray[Any]
     form: Form
+    people: NDArray[Any] | None
 
 
-def _converted(name: str, stored: _Stored, pixel_range: tuple[float, float] | None) -> Arrays:
-    with np.errstate(over="ignore"):
-        x = np.ascontiguousarray(stored.images, np.float32)
-    found = arrays.finish(name, x, stored.images.dtype, stored.form, stored.labels, pixel_range)
-    return replace(found, notes=("keys {} and {}".format(*stored.keys), *found.notes))
-
-
-def _load(path: Path, layout: Layout | None, shape: Shape | None) -> _Stored:
+def _load(
+    path: Path, layout: Layout | None, shape: Shape | None, unit: str | None = None
+) -> _Stored:
     """The sizes are checked first, because NumPy allocates whatever a header asks for."""
     name = str(path)
     try:
@@ -78,11 +73,14 @@ def _load(path: Path, layout: Layout | None, shape: Shape | None) -> _Stored:
             form = arrays.form_of(name, *images, labels[0], layout, shape)
             if math.prod(labels[0]) * labels[1].itemsize > MAX_LABEL_BYTES:
                 raise UsageError(f"{name} has over 1 GB of labels. Save them as integers.")
-            for key, (sides, dtype) in zip(keys, (images, labels), strict=True):
+            if unit and f"{unit}.npy" not in archive.namelist():
+                raise UsageError(f"{name} has no array {unit!r}. Save each image's person in it.")
+            for key in filter(None, (*keys, unit)):
+                sides, dtype = _header(name, archive, key)
                 if archive.getinfo(f"{key}.npy").file_size < math.prod(sides) * dtype.itemsize:
                     raise EOFError
         with np.load(path, allow_pickle=False) as held:
-            return _Stored(keys, held[keys[0]], held[keys[1]], form)
+            return _Stored(keys, held[keys[0]], held[keys[1]], form, held[unit] if unit else None)
     except OSError as error:
         raise UsageError(f"Cannot read {name}: {error.strerror or error}.") from None
     except _DAMAGE:

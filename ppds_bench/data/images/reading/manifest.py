@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ppds_bench.core import UsageError
-from ppds_bench.data.images.decoding import Listing, check_count
-from ppds_bench.data.images.pictures import SUFFIXES
+from ppds_bench.core.facts import Reading
+from ppds_bench.data.images.reading.found import Found, check_count
+from ppds_bench.data.images.reading.pictures import SUFFIXES
 
 MAX_BYTES = 2**28
 _PATHS = ("path", "filepath", "imagepath", "imgpath", "file", "filename", "image", "img")
@@ -26,9 +27,10 @@ class _Columns:
     path: int
     label: int
     width: int
+    unit: int | None
 
 
-def listing(path: Path) -> Listing:
+def listing(path: Path, reading: Reading) -> Found:
     """Relative paths start at the CSV's folder."""
     if path.stat().st_size > MAX_BYTES:
         raise UsageError(f"{path} is over the limit of {MAX_BYTES >> 20} MB for a list of images.")
@@ -36,21 +38,25 @@ def listing(path: Path) -> Listing:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeError:
         raise UsageError(f"{path} is not UTF-8 text. Save it as CSV UTF-8.") from None
-    columns, found = _columns(path, text), Listing([], [], [])
+    columns, files, labels, people = _columns(path, text, reading.unit), [], [], []
     reader = csv.reader(io.StringIO(text), delimiter=columns.delimiter, skipinitialspace=True)
     try:
         for row in reader:
             cells = [cell.strip() for cell in row]
             if reader.line_num >= columns.first_line and any(cells):
                 file, label = _entry(f"{path}, line {reader.line_num}", cells, columns, path.parent)
-                found.files.append(file)
-                found.labels.append(label)
-                check_count(len(found.files))
+                files.append(file)
+                labels.append(label)
+                if columns.unit is not None:
+                    people.append((cells + [""] * columns.width)[columns.unit])
+                    if people[-1].lower() in _MISSING:
+                        raise UsageError(f"{path}, line {reader.line_num}: the person is missing.")
+                check_count(len(files))
     except csv.Error as error:
         raise UsageError(f"{path}, line {reader.line_num}: {error}. Check its quotes.") from None
-    if not found.files:
+    if not files:
         raise UsageError(f"{path} lists no image. Add a row for each.")
-    return found
+    return Found(files, labels, people if reading.unit else None)
 
 
 def _entry(place: str, cells: list[str], columns: _Columns, folder: Path) -> tuple[Path, str]:
@@ -73,7 +79,7 @@ def _entry(place: str, cells: list[str], columns: _Columns, folder: Path) -> tup
     return file, unicodedata.normalize("NFC", label)
 
 
-def _columns(path: Path, text: str) -> _Columns:
+def _columns(path: Path, text: str, unit: str | None) -> _Columns:
     """From the header, which titles may precede. Two columns need none."""
     for number, line in enumerate(text.split("\n", _TITLE_ROWS)[:_TITLE_ROWS], 1):
         for delimiter in ",;\t|":
@@ -82,13 +88,18 @@ def _columns(path: Path, text: str) -> _Columns:
             filled = [i for i, cell in enumerate(cells) if cell.strip()]
             files = [i for i in filled if cells[i].strip().lower().endswith(SUFFIXES)]
             paths = files or [names.index(name) for name in _PATHS if name in names][:1]
-            others = [i for i in filled if i not in paths]
+            wanted = re.sub(r"[\W_]", "", (unit or "").lower())
+            person = names.index(wanted) if unit and wanted in names else None
+            if unit and person is None:
+                continue
+            others = [i for i in filled if i not in (*paths, person)]
             labels = others if len(others) == 1 else [i for i in others if names[i] in _LABELS]
             # Without a header every line is a record, and so no line may be passed over.
             start = 1 if files else number + 1
             if len(paths) == len(labels) == 1 and (not files or len(filled) == 2):
-                return _Columns(delimiter, start, paths[0], labels[0], filled[-1] + 1)
+                return _Columns(delimiter, start, paths[0], labels[0], filled[-1] + 1, person)
     raise UsageError(
         f"{path} does not show which columns to read. "
-        "Give it a header with one column named path and one named label."
+        "Give it a header with one column named path and one named label"
+        + (f", and one named {unit}." if unit else ".")
     )

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ppds_bench.core import UsageError
-from ppds_bench.data.images import decoding, pictures
-from ppds_bench.data.images.decoding import Images, Listing, Mode, Size
+from ppds_bench.data.images.reading import pictures
+from ppds_bench.data.images.reading.found import Found, check_count
 
 _LITTER = ("thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "__macosx", "@eadir", "__pycache__")
 _DOCUMENTS = (
@@ -18,12 +18,7 @@ _DOCUMENTS = (
 _SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation"}
 
 
-def read(path: Path, *, size: Size | None, mode: Mode) -> Images:
-    """The images, as `.x` in [0, 1], and each one's class name, as `.labels`."""
-    return decoding.from_files(listing(path), size=size, mode=mode)
-
-
-def listing(path: Path) -> Listing:
+def listing(path: Path, unit: str | None = None) -> Found:
     """A class has every image below its folder, however deep."""
     entries = _visible(path)
     classes = [Path(entry) for entry in entries if entry.is_dir()]
@@ -38,19 +33,37 @@ def listing(path: Path) -> Listing:
     for file in loose:
         if file.suffix.lower() in pictures.SUFFIXES:
             raise UsageError(f"{file} is in no class folder. Move it into one, or remove it.")
-    found, seen = Listing([], [], loose), {path.resolve()}
+    files: list[Path] = []
+    labels, people, seen = [], [], {path.resolve()}
     for folder in classes:
-        before, name = len(found.files), unicodedata.normalize("NFC", folder.name)
+        before, name = len(files), unicodedata.normalize("NFC", folder.name)
         for file in _files(folder, seen):
             if _is_document(file):
-                found.skipped.append(file)
+                loose.append(file)
             else:
-                found.files.append(file)
-                found.labels.append(name)
-                decoding.check_count(len(found.files))
-        if len(found.files) == before:
+                files.append(file)
+                labels.append(name)
+                people += [_person(file, folder, unit)] if unit else []
+                check_count(len(files))
+        if len(files) == before:
             raise UsageError(f"The class folder {folder} has no images. Fill it, or remove it.")
-    return found
+    return Found(files, labels, people if unit else None, loose)
+
+
+def _person(file: Path, folder: Path, unit: str) -> str:
+    first, *rest = file.relative_to(folder).parts
+    if unit.lower() == "folder":
+        if not rest:
+            raise UsageError(f"{file} is in no person's folder. Move it to {folder.name}/PERSON/.")
+        return first
+    if unit.lower() != "prefix":
+        raise UsageError(
+            f"Class folders have no column {unit!r}. Use data.unit=folder for CLASS/PERSON/scan.png, "
+            "or data.unit=prefix for CLASS/PERSON_scan.png."
+        )
+    if not (person := file.name.partition("_")[0]) or person == file.name:
+        raise UsageError(f"{file} does not start with a person's id and an underscore. Rename it.")
+    return person
 
 
 def _is_document(file: Path) -> bool:

@@ -9,8 +9,8 @@ from ppds_bench.config import RunConfig, plugins
 from ppds_bench.core import Json
 from ppds_bench.core.protocol import CNN
 from ppds_bench.core.scorer import Job
-from ppds_bench.pipeline import workers
 from ppds_bench.pipeline.cell import Cell, versions
+from ppds_bench.pipeline.scoring import workers
 from ppds_bench.store.files import read_samples
 from ppds_bench.store.formats import SAMPLES, SCORES, StoredSamples
 from ppds_bench.store.keys import key_of

@@ -1,0 +1,36 @@
+"""`ppds describe`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ppds_bench.cli.shared import JsonOption, app, paths_of, working
+
+
+@app.command()
+def describe(
+    train: Annotated[Path, typer.Option(help="Your own images, as for `ppds run`.")],
+    overrides: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[KEY=VALUE]...", help="Settings, such as data.unit=patient."),
+    ] = None,
+    out: Annotated[Path, typer.Option(help="A new file.")] = Path("schema.yaml"),
+    as_json: JsonOption = False,
+) -> None:
+    """Draft the public facts of your images, for you to check and pass as --schema.
+
+    Example: ppds describe --train scans --out schema.yaml
+
+    It leaves out what one record could decide: the exact size, exact extremes and rare classes.
+    """
+    from ppds_bench.cli import terminal
+    from ppds_bench.export import draft
+
+    with working():
+        record = draft.write(overrides or [], paths_of(train=train), out.expanduser().absolute())
+    if as_json:
+        terminal.show_json(record)
+    else:
+        text = Path(record["file"]).read_text("utf-8")
+        terminal.show_lines(*record["notes"], "", text, f"Check and edit {record['file']}.")

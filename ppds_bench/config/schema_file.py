@@ -1,0 +1,68 @@
+"""The file in which a holder declares public facts. `ppds describe` drafts it."""
+
+import json
+from pathlib import Path
+from typing import Literal
+
+import pydantic
+import yaml
+
+from ppds_bench.core import Json, UsageError
+from ppds_bench.core.facts import Range
+from ppds_bench.core.settings import Count
+
+FORMAT = 1
+_REMARKS = {
+    "unit": "what names each image's person",
+    "size": "about how many images there are, or people if they are the unit",
+    "classes": "images of any other class are left out",
+    "shape": "channels (1 or 3), height and width",
+    "range": "the values of black and white",
+}
+_HEAD = """\
+# Everything here is treated as public, and reaches the export without noise.
+# Check that no line tells anything about one person. A line that you delete is learnt within eps.
+"""
+
+
+class _Schema(pydantic.BaseModel, extra="forbid"):
+    format: int = FORMAT
+    unit: str | None = None
+    size: Count | None = None
+    classes: list[str] | None = None
+    shape: tuple[Literal["1", "3"], Count, Count] | None = None
+    range: Range | None = None
+
+
+def read(path: Path) -> Json:
+    """As `data.*` settings. Every value is read as text first, so a class may be `no` or `01`."""
+    try:
+        fields = yaml.load(path.read_bytes(), yaml.BaseLoader) or {}
+        given = {key.lower(): value for key, value in fields.items() if value not in ("", "null")}
+        if int(given.get("format", FORMAT)) > FORMAT:
+            raise UsageError(f"{path} is from a newer ppds. Upgrade ppds.")
+        schema = _Schema.model_validate(given)
+    except pydantic.ValidationError as errors:
+        error = errors.errors()[0]
+        raise UsageError(f"Cannot read {path}: {error['loc'][0]}: {error['msg']}.") from None
+    except (OSError, ValueError, TypeError, AttributeError, yaml.YAMLError) as error:
+        problem = " ".join(str(error).split())
+        raise UsageError(f"Cannot read {path}: {problem}. `ppds describe` drafts one.") from None
+    data: Json = {
+        "unit": schema.unit,
+        "count": schema.size,
+        "classes": schema.classes,
+        "range": schema.range,
+    }
+    if schema.shape:
+        data |= {"mode": "grey" if schema.shape[0] == "1" else "rgb", "size": schema.shape[1:]}
+    return {key: value for key, value in data.items() if value is not None}
+
+
+def as_text(facts: Json) -> str:
+    lines = [
+        f"{key}: {json.dumps(facts[key], ensure_ascii=False)}  # {remark}\n"
+        for key, remark in _REMARKS.items()
+        if facts.get(key) is not None
+    ]
+    return f"{_HEAD}format: {FORMAT}\n{''.join(lines)}"

@@ -1,0 +1,65 @@
+"""The public facts about a user's own data, and what the user declares of them."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from ppds_bench.core.settings import Count
+
+Finite = Annotated[float, Field(allow_inf_nan=False)]
+Range = tuple[Finite, Finite]
+"""The values of black and of white."""
+Origin = Literal["declared", "file", "learnt", "read"]
+"""The user's word; the file's own type and shape; a noised count; or the records, without noise."""
+FACTS = ("classes", "size", "colour", "sides", "range")
+RECORD = "record"
+"""The unit of privacy, unless `data.unit` names people."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The `data.*` settings. None and `auto` leave a fact to be learnt."""
+
+    size: Count | tuple[Count, Count] | None = None
+    mode: Literal["auto", "grey", "rgb"] = "auto"
+    test_share: Annotated[float, Field(ge=0, lt=1)] = 0.2
+    selection_share: Annotated[float, Field(ge=0, lt=1)] = 0.0
+    range: Range | None = None
+    classes: tuple[str, ...] | None = None
+    count: Count | None = None
+    unit: str | None = None
+    path_column: str | None = None
+    label_column: str | None = None
+
+    @property
+    def sides(self) -> tuple[int, int] | None:
+        return (self.size, self.size) if isinstance(self.size, int) else self.size
+
+
+@dataclass(frozen=True)
+class Facts:
+    """All that a fit and its export know of the data, apart from the method's own releases."""
+
+    classes: tuple[str, ...]
+    shape: tuple[int, ...]
+    size: int
+    """The training units, before `fraction` takes its part."""
+    ranges: tuple[tuple[str, Range], ...]
+    """For each kind of pixel value."""
+    origins: tuple[tuple[str, Origin], ...]
+    """Of each of `FACTS`."""
+    shares: tuple[float, ...] | None = None
+    """Each class's noised share, where the classes were counted."""
+
+    def having(self, origin: Origin) -> list[str]:
+        return [fact for fact, source in self.origins if source == origin]
+
+
+def in_order(names: Iterable[str]) -> tuple[str, ...]:
+    """Classes in alphabetical order, after whole numbers in theirs."""
+    distinct = set(names)
+    numbers = {name for name in distinct if re.fullmatch(r"-?[0-9]{1,18}", name)}
+    return (*sorted(sorted(numbers), key=int), *sorted(distinct - numbers))

@@ -1,0 +1,1 @@
+"""Users' files → images and labels as they were saved. Nothing here changes a pixel's scale."""

@@ -1,0 +1,118 @@
+"""What an export may claim: its own fit's guarantee, or that of all that went into choosing it."""
+
+from ppds_bench.core import Json
+from ppds_bench.store import spending, totals
+from ppds_bench.store.folder import Store, damaged
+from ppds_bench.store.formats import FITS, RUNS, SWEEPS, StoredFit, StoredRun
+
+MOST_EPSILON, MOST_DELTA = 100, 0.001
+"""Past these, the guarantee says too little to be called one."""
+_RECEIPT = (
+    "guarantee",
+    "epsilon",
+    "nominal_epsilon",
+    "delta",
+    "neighbours",
+    "unit",
+    "caveat",
+    "noise",
+    "releases",
+)
+
+
+def claim(store: Store, run: StoredRun, fitted: StoredFit) -> Json:
+    """`covers` says whose cost it is: the `fit`'s, its `sweep`'s, or the store's `total`."""
+    receipt: Json = dict(fitted["privacy"])
+    privacy = {key: receipt[key] for key in _RECEIPT} | {
+        "public": receipt.get("public", []),
+        "covers": "fit",
+    }
+    if not run["settings"]["dataset"]["private"] or privacy["guarantee"] != "dp":
+        return privacy
+    journal, key = spending.entries(store), fitted.get("spending", "")
+    if not (entry := journal.get(key)) or not _agrees(privacy, dict(entry)):
+        raise damaged(FITS, store.folder(FITS, fitted["id"]))
+    choices = [other for other in journal.values() if other["chooses"]]
+    if (own := [other for other in choices if key in other["chooses"]]) or entry["after_sweep"]:
+        account = spending.account(store)
+        sweep = [journal[candidate] for choice in own for candidate in choice["chooses"]] + own
+        # An earlier sweep's results may have shaped this one's list.
+        earlier = [c for c in choices if (c["number"] or 0) < (entry["number"] or 0)]
+        batches = {other["batch"] for other in sweep + earlier}
+        if len(own) == len(batches) == 1 and not entry["after_sweep"]:
+            delta = account.totals[entry["total"] or 0]["delta"]
+            privacy |= {"epsilon": totals.combined(sweep, delta), "delta": delta, "covers": "sweep"}
+            privacy["candidates"] = len(own[0]["chooses"])
+        else:
+            privacy |= {
+                "epsilon": account.totals[-1]["epsilon"],
+                "delta": account.delta,
+                "covers": "total",
+            }
+    if reason := _void(store, fitted, privacy):
+        privacy |= {"guarantee": "none", "epsilon": None, "delta": None, "caveat": reason}
+    return privacy
+
+
+def _agrees(privacy: Json, entry: Json) -> bool:
+    """A fit of format 1 states what it spent, which is a little under what it was charged."""
+    charged, stated = float(entry["epsilon"]), privacy["epsilon"]
+    close = stated == charged if entry["mu"] else stated is not None and stated <= charged
+    same = (entry["guarantee"], entry["delta"], entry["unit"]) == (
+        "dp",
+        privacy["delta"],
+        privacy["unit"],
+    )
+    return close and same
+
+
+def _void(store: Store, fitted: StoredFit, privacy: Json) -> str | None:
+    if privacy["epsilon"] > MOST_EPSILON:
+        return f"an ε of {privacy['epsilon']:.4g} is above {MOST_EPSILON}, and promises nothing"
+    if privacy["delta"] > MOST_DELTA:
+        return f"a δ of {privacy['delta']:.4g} is above {MOST_DELTA}, and lets whole records out"
+    for sweep in store.records(SWEEPS):
+        if (
+            sweep.get("older_code")
+            and sweep["settings"]["dataset"]["private"]
+            and len(sweep["trials"]) > 1
+        ):
+            won = (store.read(RUNS, key) for key in sweep["runs"])
+            if any(run and run["stages"]["fit"] == fitted["id"] for run in won):
+                return "an earlier version's sweep chose it by scores that had no noise"
+    return None
+
+
+def others(store: Store, fitted: StoredFit) -> Json:
+    """The fits beside this one: all those on private data, or those on its public dataset."""
+    if "spending" not in fitted:
+        beside = (
+            fit
+            for fit in store.records(FITS)
+            if "spending" not in fit and fit["id"] != fitted["id"]
+        )
+        alike = [f["privacy"] for f in beside if _names(f) == _names(fitted)]
+        sound = [receipt for receipt in alike if receipt["guarantee"] == "dp"]
+        return {"private": len(sound), "unprotected": len(alike) - len(sound)}
+    journal, account = spending.entries(store), spending.account(store)
+    unit = journal.pop(fitted["spending"])["unit"]
+    fits = [entry for entry in journal.values() if not entry["chooses"]]
+    leaving = [entry for entry in fits if entry["exportable"]]
+    sound_fits = [
+        entry for entry in leaving if entry["guarantee"] == "dp" and entry["unit"] == unit
+    ]
+    done = spending.finished(store)
+    return {
+        "private": len(sound_fits),
+        "unprotected": len(leaving) - len(sound_fits),
+        "never_exported": len(fits) - len(leaving),
+        "older": sum(entry["mu"] is None for entry in sound_fits),
+        "without_result": sum(key not in done and not e["chooses"] for key, e in journal.items()),
+        "outside": sum(entry["total"] is None for entry in account.charged),
+        "totals": [total["epsilon"] for total in account.totals],
+        **account.summary(),
+    }
+
+
+def _names(fit: StoredFit) -> tuple[object, ...]:
+    return fit["schema"]["shape"], fit["schema"]["classes"]

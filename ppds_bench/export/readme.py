@@ -1,0 +1,58 @@
+"""An export's README: what its recipient needs in order to use the samples."""
+
+from ppds_bench.core import Json
+from ppds_bench.core.escape import code_span
+from ppds_bench.data.images.writing import folder_names
+
+_LOAD = {
+    "npz": """\
+import numpy as np
+data = np.load("samples.npz")
+images, labels, class_names = data["x"], data["y"], data["classes"]""",
+    "png": """\
+from pathlib import Path; from PIL import Image
+files = sorted(Path("samples").glob("*/*.png"))
+images, labels = [Image.open(f).copy() for f in files], [f.parent.name for f in files]""",
+}
+
+
+def as_markdown(manifest: Json, kind: str) -> str:
+    (channels, height, width), classes = manifest["shape"], manifest["classes"]
+    if kind == "npz":
+        labels = [f"`y` = {label}" for label in manifest["labels"]]
+        pixels = "Values run from 0 (black) to 1 (white), shaped (images, channels, height, width)."
+    else:
+        labels = [f"Folder {code_span(name)}" for name in folder_names(classes)]
+        pixels = "Values run from 0 (black) to 255 (white)."
+    parts = [
+        "# Synthetic images",
+        f"These {manifest['samples']:,} images were made by a generator. "
+        "`privacy.md` says what they may reveal of the real ones."
+        if manifest["privacy"]["guarantee"] == "dp"
+        else f"These {manifest['samples']:,} images have no privacy guarantee: see `privacy.md`.",
+        f"```python\n{_LOAD[kind]}\n```",
+        "## Labels",
+        "\n".join(
+            f"- {label}: {code_span(name)}" for label, name in zip(labels, classes, strict=True)
+        ),
+        "## Pixels",
+        f"Each image is {height} × {width}, {'grey' if channels == 1 else 'RGB'}. {pixels}",
+        "Any real image of another size was stretched to this one, each new pixel being the mean "
+        f"of those that it covers. {_scale(manifest['ranges'])}Prepare your own images likewise.",
+        "## With ppds",
+        "```sh\n"
+        "ppds evaluate . --test MY_IMAGES      # train on these, and test on your own\n"
+        "ppds sample . --n 5000 --out more.npz # draw more\n"
+        "```",
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+def _scale(ranges: Json | None) -> str:
+    if not ranges:
+        return ""
+    kinds = {"byte": "8-bit images", "integer": "deeper integers", "float": "floats"}
+    spans = {name: "{:g} to {:g}".format(*ranges[kind]) for kind, name in kinds.items()}
+    if len(set(spans.values())) == 1:
+        return f"Real values from {spans['floats']} became black to white. "
+    return f"Black to white was {', '.join(f'{span} for {name}' for name, span in spans.items())}. "

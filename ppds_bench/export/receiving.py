@@ -1,0 +1,87 @@
+"""`ppds evaluate` on an export: how useful its samples are for the recipient's own images."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+
+import numpy as np
+
+from ppds_bench.config import RunConfig, compose
+from ppds_bench.core import Json, Schema, UsageError
+from ppds_bench.core.names import plain
+from ppds_bench.core.progress import Progress
+from ppds_bench.data.datasets import Splits
+from ppds_bench.data.images.outside import Samples
+from ppds_bench.data.images.writing import folder_names
+from ppds_bench.export import manifest as exported
+from ppds_bench.export.handout import MANIFEST
+from ppds_bench.pipeline import evaluate as outside
+from ppds_bench.pipeline.paths import Paths
+from ppds_bench.store.files import read_samples
+from ppds_bench.store.folder import Store
+
+_FOR_A_RECIPIENT = {"metrics": "[]", "evaluation.cnn_rates": "[0.02]"}
+"""The recipient has no training images to compare with, or to choose the CNN's rate on."""
+
+
+@dataclass(frozen=True)
+class _OnlyTest(Paths):
+    declared: tuple[tuple[str, object], ...] = ()
+
+    def configure(self, overrides: Sequence[str], earlier: Json | None = None) -> RunConfig:
+        config = super().configure(overrides, dict(self.declared))
+        if len(config.evaluation.cnn_rates) > 1 or config.metrics:
+            raise UsageError(
+                "Metrics, and a choice of the CNN's rate, need --train as well as --test."
+            )
+        return replace(config, data=replace(config.data, test_share=1))
+
+    def splits(self, config: RunConfig) -> Splits:
+        part = self.own(config).train
+        assert config.dataset.facts
+        records = part.records(part.rows, config.dataset.facts)
+        return Splits(records, records, lambda: records)
+
+
+def evaluate(
+    samples: Samples,
+    name: str | None,
+    overrides: Sequence[str],
+    store: Store,
+    paths: Paths,
+    *,
+    cores: int | None = None,
+    progress: Progress | None = None,
+) -> Json:
+    """An export brings its own classes, shape and claim. Other samples pass as they are."""
+    export = samples.given
+    if isinstance(export, Path) and (export / MANIFEST).is_file():
+        manifest = exported.read(export)
+        samples, name = (
+            Samples(_arrays(export, manifest), "channels-first", (0, 1)),
+            name or export.resolve().name,
+        )
+        typed, privacy = set(map(plain, compose.split(overrides))), manifest.privacy
+        known = (
+            {}
+            if typed & {"eps", "scenario"}
+            else {"eps": str(privacy.epsilon or "inf"), "delta": str(privacy.delta or 1e-5)}
+        )
+        if paths.test and not paths.train:
+            known |= _FOR_A_RECIPIENT
+            mode = "grey" if manifest.shape[0] == 1 else "rgb"
+            declared = (("classes", manifest.classes), ("mode", mode), ("size", manifest.shape[1:]))
+            given = {field.name: getattr(paths, field.name) for field in fields(Paths)}
+            paths = _OnlyTest(**given | {"train": paths.test, "test": None}, declared=declared)
+        overrides = [*overrides, *(f"{k}={v}" for k, v in known.items() if plain(k) not in typed)]
+    return outside.evaluate(samples, name, overrides, store, paths, cores=cores, progress=progress)
+
+
+def _arrays(export: Path, manifest: exported.Manifest) -> tuple[np.ndarray, np.ndarray]:
+    classes = np.array(manifest.classes)
+    if (export / "samples").is_dir():
+        schema = Schema(manifest.shape, tuple(folder_names(manifest.classes)), manifest.size)
+        records, _ = Samples(exported.verified(export, manifest, "samples")).read(schema)
+        return records.x, classes[records.y]
+    records = read_samples(exported.verified(export, manifest, "samples.npz"), round_pixels=False)
+    return records.x, classes[[manifest.labels.index(label) for label in records.y.tolist()]]

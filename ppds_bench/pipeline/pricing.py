@@ -1,0 +1,146 @@
+"""A cell's method, its plan and its noise; and on private data, what its fit costs."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from ppds_bench.config import RunConfig
+from ppds_bench.core import Json, UsageError, currency
+from ppds_bench.methods.base import Method
+from ppds_bench.methods.shares import WithShares
+from ppds_bench.pipeline.paths import Paths
+from ppds_bench.pipeline.private import ATTACKED, learning
+from ppds_bench.privacy import accounting, people
+from ppds_bench.privacy.plan import Budget, Plan
+
+_NOMINAL_CLASSES, _NOMINAL_SIZE, _NOMINAL_SHAPE = tuple("0123456789"), 60_000, (1, 32, 32)
+_SPARE_DEVIATIONS = 3
+
+
+@dataclass(frozen=True)
+class Pricing:
+    config: RunConfig
+    paths: Paths
+    attacked: bool = False
+
+    @cached_property
+    def _bare(self) -> Method:
+        method: Method = self.config.method.build()
+        return method
+
+    @cached_property
+    def caveat(self) -> str | None:
+        return self._bare.plan(self.config.schema, self.config.eps).raw_access
+
+    @cached_property
+    def protected(self) -> bool:
+        """Whether the fit is of private data, and has a guarantee that covers its facts too."""
+        dataset = self.config.dataset
+        if not (dataset.private and dataset.facts) or self.attacked or math.isinf(self.config.eps):
+            return False
+        # Only an interrupted fit of format 1 is settled on facts that were read.
+        return not (dataset.settled and dataset.facts.having("read")) and not self.caveat
+
+    @cached_property
+    def learner(self) -> learning.Learner:
+        assert self.config.dataset.facts
+        return learning.Learner(self.config, self.paths.own(self.config), self.config.dataset.facts)
+
+    @property
+    def _learnt(self) -> dict[str, float]:
+        facts = self.config.dataset.facts
+        return learning.shares(facts) if facts and self.protected else {}
+
+    @cached_property
+    def method(self) -> Method:
+        dataset = self.config.dataset
+        if not dataset.facts:
+            return self._bare
+        shares = dataset.facts.shares
+        counted = bool(shares) or (not dataset.settled and "classes" in self._learnt)
+        return WithShares(self._bare, self.config.delta, counted, shares)
+
+    @cached_property
+    def budget(self) -> Budget:
+        config, plan = self.config, self.method.plan(self.config.schema, self.config.eps)
+        if config.data.unit and not self.attacked:
+            plan = people.with_reach(plan)
+        if not self.protected or not (plan.releases or self._learnt):
+            return accounting.calibrate(plan, config.eps, config.delta)
+        share = 1 - sum(self._learnt.values())
+        return accounting.calibrate_part(plan, config.eps, config.delta, share, self._slack)
+
+    @cached_property
+    def _slack(self) -> float:
+        """For sampling. It is charged before any record is read, so no record may move it."""
+        config, facts = self.config, self.config.dataset.facts
+        assert facts
+        public = facts.having("declared") + facts.having("file")
+        nominal = replace(
+            facts,
+            classes=facts.classes if "classes" in public else _NOMINAL_CLASSES,
+            size=facts.size if "size" in public else _NOMINAL_SIZE,
+            shape=facts.shape if {"colour", "sides"} <= set(public) else _NOMINAL_SHAPE,
+        )
+        try:
+            config = replace(config, most_samples=_NOMINAL_SIZE).with_facts(nominal)
+            plan = config.method.build().plan(config.schema, config.eps)
+        except UsageError:
+            plan = Plan()
+        return accounting.least_slack(plan, config.delta)
+
+    def check(self) -> None:
+        config, facts = self.config, self.config.dataset.facts
+        if not (self._learnt and facts) or config.dataset.settled:
+            _ = self.budget
+        else:
+            self.learner.refuse_unlikely()
+            spare = _SPARE_DEVIATIONS * self.learner.size_deviation / config.fraction
+            for size in (facts.size - spare, facts.size + spare):  # The noise may go either way.
+                other = config.with_facts(replace(facts, size=round(size)))
+                plan = other.method.build().plan(other.schema, config.eps)
+                accounting.require_slack(plan, config.delta, self._slack)
+        if self.protected and self._whole_slack > (1 - currency.GAUSSIAN_SHARE) * config.delta:
+            raise UsageError(
+                f"The budget cannot be met: the accountant cannot certify delta={config.delta:g} "
+                "over so many sampled steps. Raise delta, or use fewer steps."
+            )
+
+    @property
+    def _whole_slack(self) -> float:
+        return currency.SLACK_SHARE * self.config.delta + self._slack
+
+    def cost(self) -> Json:
+        """What its entry in the journal says."""
+        config, plan = self.config, self._bare.plan(self.config.schema, self.config.eps)
+        spends = bool(plan.releases or self._learnt)
+        unprotected = "non_private" if math.isinf(config.eps) and not self.attacked else "none"
+        return {
+            "label": config.label("fit"),
+            "method": config.method.name,
+            "eps": config.eps,
+            "guarantee": "dp" if self.protected else unprotected,
+            "epsilon": config.eps if spends else 0.0,
+            "delta": config.delta,
+            "unit": config.unit,
+            "attacked": self.attacked,
+            "exportable": not (self.attacked or config.method.real_data),
+            "mu": currency.mu_of(config.eps, config.delta) * spends if self.protected else None,
+            "slack": self._whole_slack * spends if self.protected else None,
+            "after_sweep": config.after_sweep,
+        }
+
+    def completed(self, receipt: Json, learnt: list[Json]) -> Json:
+        """The method's receipt → the fit's."""
+        config, facts = self.config, self.config.dataset.facts
+        if not (config.dataset.private and facts):
+            return receipt
+        receipt = receipt | {"unit": config.unit, "releases": learnt + receipt["releases"]}
+        if self.attacked and receipt["guarantee"] == "dp":
+            return receipt | {
+                "guarantee": "none",
+                "epsilon": None,
+                "delta": None,
+                "caveat": ATTACKED,
+            }
+        return receipt | {"public": [] if self.protected else facts.having("read")}

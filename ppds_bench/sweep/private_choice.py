@@ -1,0 +1,128 @@
+"""A sweep's winner on private data: by noised scores, on units that none of its fits trained on."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ppds_bench.config import RunConfig
+from ppds_bench.core import JobError, Json, UsageError, currency
+from ppds_bench.core.protocol import SCREENING
+from ppds_bench.core.scorer import Job
+from ppds_bench.pipeline import reuse
+from ppds_bench.pipeline.cell import UNBALANCED, Cell
+from ppds_bench.pipeline.scoring import score
+from ppds_bench.store import tickets
+from ppds_bench.store.formats import CHOICES, SCORES
+from ppds_bench.store.keys import key_of
+from ppds_bench.store.spending import Bill
+
+VERSION = 1
+_LEAST_UNITS = 10
+
+
+def jobs(config: RunConfig, config_dir: Path | None) -> list[Job]:
+    screening = score.jobs(replace(config, classifiers=SCREENING), config_dir)
+    return [replace(job, splits=("choosing",)) for job in screening]
+
+
+def key_of_choice(cells: Sequence[Cell]) -> str:
+    """Of the candidates alone, so that other scorers for the winner spend nothing."""
+    config, own = cells[0].config, cells[0].paths.own(cells[0].config)
+    sampling = [
+        [
+            cell.key,
+            cell.config.warp_strength,
+            *map(cell.config.method.settings.get, config.method.sampling_only),
+        ]
+        for cell in cells
+    ]
+    units = own.train.digest(own.divide(config.data, config.fraction).selection)
+    return key_of({"version": VERSION, "candidates": sampling, "units": units})
+
+
+def bill(cells: Sequence[Cell]) -> Bill:
+    """The choice costs as much as one of the fits."""
+    cell, key = cells[0], key_of_choice(cells)
+    config, store, own = cell.config, cell.store, cell.paths.own(cell.config)
+    rows = own.divide(config.data, config.fraction).selection
+    if not config.data.selection_share or own.train.weights(rows).sum() < _LEAST_UNITS:
+        raise UsageError(
+            "Too few units are left to choose a winner on. Raise data.selection_share."
+        )
+    cost = cell.pricing.cost() | {
+        "label": config.label("choice"),
+        "epsilon": config.eps,
+        "mu": currency.mu_of(config.eps, config.delta),
+        "slack": 0.0,
+        "code": reuse.setup_of(config),
+    }
+    made = Bill(CHOICES, key, cost, [candidate.key for candidate in cells])
+    lost = store.folder(CHOICES, key).exists() or tickets.is_lost(store.work(CHOICES, key))
+    if lost and not made.entry(store) and not config.refit:
+        raise UsageError(
+            f"The choice in {store.folder(CHOICES, key)} has lost a file. Restore it from a "
+            "backup, or add refit=true to spend ε on a new one."
+        )
+    return made
+
+
+def choose(base: Cell, key: str, cells: Sequence[Cell | None]) -> None:
+    """Store each candidate's noised score. The exact ones decide nothing."""
+
+    def make(work: Path, out: Path) -> Json:
+        import torch
+
+        from ppds_bench.privacy import counts
+        from ppds_bench.privacy.accounting import SECURE_MULTIPLIER
+        from ppds_bench.privacy.ledger import Ledger
+        from ppds_bench.privacy.plan import Budget, Plan, Release
+        from ppds_bench.privacy.stream import SecretStream
+
+        config, entry, secret = base.config, tickets.entry(work), tickets.key(work)
+        if not entry or secret is None:
+            raise JobError("The choice has lost its key. refit=true spends ε on a new one.")
+        first = next(cell for cell in cells if cell).config
+        weights, mean_weight = _class_weights(first)
+        exact = np.array([_total(cell, weights) if cell else 0.0 for cell in cells])
+        noise = max(1 / currency.mu_of(config.eps, config.delta), SECURE_MULTIPLIER)
+        budget = Budget(
+            Plan((Release("choice", "sum"),)), config.eps, config.delta, {"choice": noise}
+        )
+        ledger = Ledger(budget, SecretStream(torch.device("cpu"), key=secret))
+        reach = math.sqrt(len(cells)) / 2  # A unit moves each total by at most a half.
+        noised = reach * counts.of_cells(ledger, "choice", exact / reach)
+        share = config.data.selection_share
+        units = mean_weight * first.dataset.size * share / (1 - share)
+        scores = [
+            0.5 + float(n) / units if cell else None for n, cell in zip(noised, cells, strict=True)
+        ]
+        return {"scores": scores, "spending": entry}
+
+    base.store.produce(CHOICES, key, base.label("choice"), (), make, base.progress.note)
+
+
+def _class_weights(config: RunConfig) -> tuple[dict[str, float] | None, float]:
+    """For balanced accuracy, from one fit's noised shares; and a unit's mean weight."""
+    facts = config.dataset.facts
+    if not (facts and facts.shares) or max(facts.shares) < UNBALANCED * min(facts.shares):
+        return None, 1.0
+    least = min(facts.shares)
+    weights = {name: least / share for name, share in zip(facts.classes, facts.shares, strict=True)}
+    return weights, least * len(weights)
+
+
+def _total(cell: Cell, weights: dict[str, float] | None) -> float:
+    """Σ over units of their share of right answers, less a half. A label that it lacks is wrong."""
+    config, own, (_, _, sampled) = cell.config, cell.paths.own(cell.config), cell.drawn()
+    part, rows = own.train, own.divide(config.data, config.fraction).selection
+    known, right = part.indices(rows, config.schema.classes) >= 0, np.zeros(len(rows))
+    wanted = jobs(config, cell.paths.config_dir)
+    for needs in score.inputs(cell, sampled, wanted).values():
+        if (outcome := cell.store.read(SCORES, key_of(needs))) and "right" in outcome:
+            bits = np.unpackbits(np.frombuffer(bytes.fromhex(outcome["right"]), np.uint8))
+            right[known] += bits[: known.sum()] / len(wanted)
+    by_label = np.array([1.0 if weights is None else weights.get(name, 0) for name in part.names])
+    return float(np.sum(part.weights(rows) * by_label[part.labels[rows]] * (right - 0.5)))

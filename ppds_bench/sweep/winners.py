@@ -1,0 +1,50 @@
+"""`--save-winners`: each cell's best setting, as a file that later runs use."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from ppds_bench.config import tuned
+from ppds_bench.core import UsageError
+from ppds_bench.store import spending
+from ppds_bench.store.files import replace_text
+from ppds_bench.store.folder import Store
+from ppds_bench.sweep.agenda import Agenda
+from ppds_bench.sweep.driver import cell_name
+
+
+def _token(agenda: Agenda, store: Store) -> str:
+    dataset = agenda.search.base.dataset
+    return spending.token(store, dataset.digest or "") if dataset.private else ""
+
+
+def check(agendas: Sequence[Agenda], store: Store, config_dir: Path) -> None:
+    places = [tuned.path_of(a.search.base, config_dir, _token(a, store)) for a in agendas]
+    if len(set(places)) < len(places):
+        raise UsageError(
+            "--save-winners keeps one winner for each method, dataset, budget, profile and "
+            "augment. Give every other setting, such as seed, a single value."
+        )
+    for path in places:
+        if path.exists() and tuned.is_edited(path):
+            raise UsageError(
+                f"{path} may hold your edits, and would be replaced. Move or delete it."
+            )
+
+
+def save(
+    agendas: Sequence[Agenda], store: Store, config_dir: Path, note: Callable[[str], None]
+) -> list[str]:
+    check(agendas, store, config_dir)
+    saved = []
+    for agenda in agendas:
+        # A failed job might have shown a better setting.
+        if agenda.winner is None or any(trial["failure"] for trial in agenda.record()["trials"]):
+            note(f"No winner is saved for {cell_name(agenda.search)}: a setting failed.")
+            continue
+        token, cell = _token(agenda, store), agenda.chosen()
+        origin = tuned.Origin(token, cell.key) if token else None
+        path = tuned.path_of(agenda.search.base, config_dir, token)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        replace_text(path, tuned.as_text(cell.config, agenda.search.protocol.choose_on, origin))
+        saved.append(str(path))
+    return saved
