@@ -195,3 +195,5 @@ def show_status(record: Json) -> None:
         detail = f": {job['error']} Log: {job['log']}" if job["log"] else ""
         key = f" (fit={job['id']})" if job["stage"] == "fits" and not job["log"] else ""
         show_lines(f"{job['state']}: {job['label']}{key}{detail}")
+    for message in record["damaged"]:
+        show_lines(f"damaged: {message}")

@@ -180,7 +180,9 @@ class RunConfig:
         samples = self.samples
         if self.most_samples:
             wanted = (
-                own_samples(self.dataset.size, schema.features) if self.dataset.own else math.inf
+                own_samples(self.dataset.size, schema.features, bool(self.data.unit))
+                if self.dataset.own
+                else math.inf
             )
             samples = int(min(wanted, self.most_samples))
         return replace(self, method=replace(method, settings=settings), samples=samples)
@@ -228,7 +230,7 @@ class RunConfig:
     @property
     def draw_seed(self) -> int:
         """Seeds sampling and scoring. The fit has `seed`, and so has repeat 0."""
-        return (self.seed + self.repeat * 0x9E3779B1) % 2**32
+        return draw_seed(self.seed, self.repeat)
 
     @property
     def schema(self) -> Schema:
@@ -236,9 +238,14 @@ class RunConfig:
         return Schema(self.dataset.shape, self.dataset.classes, size)
 
 
-def own_samples(size: int, features: int) -> int:
+def draw_seed(seed: int, repeat: int) -> int:
+    return (seed + repeat * 0x9E3779B1) % 2**32
+
+
+def own_samples(size: int, features: int, people: bool) -> int:
     """About as many as there are training units. It is coarse, so that fits share it."""
-    return min(max(int(float(f"{size:.1g}")), 2000), 60_000, 2**28 // features)
+    least = 20_000 if people else 2000  # Their number of records is not known.
+    return min(max(int(float(f"{size:.1g}")), least), 60_000, 2**28 // features)
 
 
 def _named(settings: object, names: str) -> Json:

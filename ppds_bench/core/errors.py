@@ -13,6 +13,10 @@ class UsageError(PpdsError):
     exit_code = 2
 
 
+class DamagedError(UsageError):
+    """A stored file is not as ppds wrote it."""
+
+
 class JobError(PpdsError):
     """A stage could not produce its result."""
 

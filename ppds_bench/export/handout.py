@@ -1,17 +1,23 @@
 """A run → a folder that may be handed out. Every field in it is named here: no record of the
 store is copied whole, as those hold hashes of the data, scores and timings."""
 
+import contextlib
 import datetime
 import hashlib
 import shutil
 from pathlib import Path
 from typing import Literal
 
-from ppds_bench.core import Json, Schema, UsageError, registry
+import numpy as np
+
+from ppds_bench.config.settings import draw_seed
+from ppds_bench.core import Json, Records, Schema, UsageError, registry
+from ppds_bench.core.errors import DamagedError
 from ppds_bench.core.facts import FACTS
+from ppds_bench.core.progress import Progress
 from ppds_bench.data.images import writing
 from ppds_bench.export import claim, placing, readme, sheet
-from ppds_bench.store.files import read_samples, to_json
+from ppds_bench.store.files import read_generator, read_samples, to_json
 from ppds_bench.store.fits import GENERATOR
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import (
@@ -21,7 +27,6 @@ from ppds_bench.store.formats import (
     OfCell,
     StoredFit,
     StoredRun,
-    StoredSamples,
 )
 
 FORMAT = 2
@@ -35,8 +40,8 @@ def export(
     """Write the export, and return its manifest with the paths of its `files`."""
     run = _find(store, run_id)
     _require_shareable(run)
-    fitted, sampled = _stages(store, run)
-    manifest = _manifest(store, run, fitted, sampled)
+    fitted = _fit(store, run)
+    manifest = _manifest(store, run, fitted)
     privacy = manifest["privacy"]
     if _is_private(run) and privacy["guarantee"] != "dp" and not allow_no_guarantee:
         raise UsageError(
@@ -52,7 +57,7 @@ def export(
         "manifest": MANIFEST,
     }
     schema = Schema(tuple(manifest["shape"]), tuple(manifest["classes"]), manifest["size"])
-    records = read_samples(store.folder(SAMPLES, sampled["id"]) / "samples.npz", round_pixels=False)
+    records = _samples(store, run, manifest, schema)
     with placing.placed(out, folder=True) as draft:
         writing.write([records], schema, draft, manifest["labels"])
         if kind == "png":
@@ -82,7 +87,8 @@ def _find(store: Store, prefix: str) -> StoredRun:
         raise UsageError(f"{len(found)} runs start with {prefix!r}. Give more of the run's id.")
     if not (prefix and found and (run := store.read(RUNS, found[0]))):
         raise UsageError(
-            f"The store {store.root} has no run {prefix!r}. `ppds status` lists the runs' ids."
+            next(iter(store.damage.values()), "")
+            or f"The store {store.root} has no run {prefix!r}. `ppds status` lists the runs' ids."
         )
     return run
 
@@ -98,20 +104,44 @@ def _require_shareable(run: StoredRun) -> None:
         raise UsageError(f"method={run['method']} is the real records, so it is never exported.")
 
 
-def _stages(store: Store, run: StoredRun) -> tuple[StoredFit, StoredSamples]:
-    fit, samples = run["stages"]["fit"] or "", run["stages"]["samples"] or ""
-    fitted = store.read(FITS, fit, "generator.npz")
-    sampled = store.read(SAMPLES, samples, "samples.npz", "samples.png")
-    # Under fresh noise a deleted fit comes back as another generator, with a budget of its own.
-    if not (fitted and sampled and sampled["inputs"]["generator"] == fitted["digest"]):
+def _fit(store: Store, run: StoredRun) -> StoredFit:
+    key, made = run["stages"]["fit"] or "", run["stages"]["samples"] or ""
+    fitted, sampled = store.read(FITS, key, GENERATOR), store.read(SAMPLES, made)
+    # Under fresh noise a lost fit comes back as another generator, with a budget of its own.
+    if not fitted or (sampled and sampled["inputs"]["generator"] != fitted["digest"]):
         raise UsageError(
-            "That run's generator or samples are no longer in the store. "
-            "Restore them from a backup; a new fit would spend ε again."
+            f"That run's generator, in {store.folder(FITS, key)}, is damaged or no longer in the "
+            "store. Restore it from a backup; a new fit would spend ε again."
         )
-    return fitted, sampled
+    read_generator(store.folder(FITS, key) / GENERATOR, fitted["digest"])
+    return fitted
 
 
-def _manifest(store: Store, run: StoredRun, fitted: StoredFit, sampled: StoredSamples) -> Json:
+def _samples(store: Store, run: StoredRun, manifest: Json, schema: Schema) -> Records:
+    """The run's. Lost or damaged ones are drawn again, which costs no ε."""
+    key, settings = run["stages"]["samples"] or "", run["settings"]
+    if sampled := store.read(SAMPLES, key):
+        with contextlib.suppress(DamagedError):
+            path = store.folder(SAMPLES, key) / "samples.npz"
+            return read_samples(path, round_pixels=False, digest=sampled["digest"])
+    from ppds_bench.export import drawing
+
+    try:
+        method = drawing.method_of(manifest["method"], None, Progress())
+    except UsageError:
+        raise UsageError(
+            f"That run's samples are damaged. `ppds run fit={run['id']}` draws them again."
+        ) from None
+    folder, seed = (
+        store.folder(FITS, run["stages"]["fit"] or ""),
+        draw_seed(settings["seed"], settings["repeat"]),
+    )
+    options = seed, settings["warp_strength"], settings["balanced"], Progress()
+    drawn = list(drawing.batches(folder, method, schema, run["samples"], *options))
+    return Records(np.concatenate([b.x for b in drawn]), np.concatenate([b.y for b in drawn]))
+
+
+def _manifest(store: Store, run: StoredRun, fitted: StoredFit) -> Json:
     settings, schema, facts = run["settings"], fitted["schema"], fitted["facts"]
     method = settings["method"]
     origins = dict(facts["origins"]) if facts else dict.fromkeys(FACTS, "read")
@@ -133,7 +163,7 @@ def _manifest(store: Store, run: StoredRun, fitted: StoredFit, sampled: StoredSa
         "size": schema["size"],
         "ranges": dict(facts["ranges"]) if facts else None,
         "origins": origins if _is_private(run) else dict.fromkeys(FACTS, "public"),
-        "samples": sum(sampled["class_counts"]),
+        "samples": run["samples"],
         "balanced": settings["balanced"],
         "warp_strength": settings["warp_strength"],
         "privacy": claim.claim(store, run, fitted),

@@ -44,8 +44,10 @@ def as_markdown(manifest: Json, files: dict[str, str]) -> str:
     )
     parts = [
         "# Privacy sheet",
-        f"Written on {manifest['date']}. This folder holds {manifest['samples']:,} synthetic images "
-        f"and the generator that made them. ppds {code_span(manifest['ppds'])} fitted it to {source}, "
+        f"Written on {manifest['date']}. This folder holds {manifest['samples']:,} "
+        f"synthetic images "
+        f"and the generator that made them. ppds {code_span(manifest['ppds'])} fitted it "
+        f"to {source}, "
         f"with the method {code_span(manifest['method']['name'])}. {maker}",
         "## The guarantee",
         *_guarantee(manifest),
@@ -64,7 +66,10 @@ def as_markdown(manifest: Json, files: dict[str, str]) -> str:
             f"- `{files[name]}`: {text}. SHA-256 `{manifest['checksums'][files[name]]}`"
             for name, text in _FILES.items()
         )
-        + f"\n- `{files['manifest']}`: the method's settings and this sheet's figures, for programs",
+        + (
+            f"\n- `{files['manifest']}`: the method's settings and this sheet's figures, for "
+            f"programs"
+        ),
     ]
     if privacy["guarantee"] == "dp" and privacy["epsilon"] and privacy["noise"] != "seeded":
         place = parts.index("## What this folder shows of the data")
@@ -123,7 +128,8 @@ def _guarantee(manifest: Json) -> list[str]:
         )
     elif privacy["public"]:
         lines.append(
-            "An earlier version drew some or all of the noise, with a generator that is not cryptographic."
+            "An earlier version drew some or all of the noise, with a generator that is "
+            "not cryptographic."
         )
     else:
         lines.append("The noise came from a cryptographic generator, whose key was not kept.")
@@ -148,7 +154,8 @@ def _groups(manifest: Json) -> list[str]:
     lines = [
         head,
         f"{who} is protected less, and the loss grows faster than their number. At the same δ:",
-        f"| {counted} | {' | '.join(map(str, GROUPS))} |\n|:--|{'--:|' * len(GROUPS)}\n| ε | {' | '.join(figures)} |",
+        f"| {counted} | {' | '.join(map(str, GROUPS))} |\n|:--|{'--:|' * len(GROUPS)}\n| "
+        f"ε | {' | '.join(figures)} |",
     ]
     if manifest["origins"]["classes"] == "learnt":
         lines.append(
@@ -187,7 +194,8 @@ def _others(manifest: Json) -> list[str]:
     delta = _up(others["total_delta"])
     if others["unprotected"] or manifest["privacy"]["guarantee"] != "dp":
         lines.append(
-            "**Some fits here have no guarantee for this unit. If they are shared, no combined ε holds.**"
+            "**Some fits here have no guarantee for this unit. If they are shared, no "
+            "combined ε holds.**"
         )
     elif others["total"] is not None:
         lines.append(
@@ -206,7 +214,10 @@ def _others(manifest: Json) -> list[str]:
     for name, text in {
         "without_result": "failed, did not finish or were deleted, and count in full",
         "older": "read the classes, shape and size without noise, under an earlier version",
-        "never_exported": "more are baselines or tests of attacks, which ppds never exports, and which do not count",
+        "never_exported": (
+            "more are baselines or tests of attacks, which ppds never exports, and which do "
+            "not count"
+        ),
     }.items():
         lines += [f"{others[name]} {text}."] if others[name] else []
     return [*lines, "Fits in other stores, or by other programs, are not counted."]

@@ -3,6 +3,7 @@
 A stage that is stored costs no import of PyTorch, so those imports sit inside the stages.
 """
 
+import contextlib
 import importlib.metadata
 import platform
 import time
@@ -16,6 +17,7 @@ import numpy as np
 from ppds_bench.config import RunConfig, plugins
 from ppds_bench.config.settings import validated
 from ppds_bench.core import JobError, Json, Records, UsageError
+from ppds_bench.core.errors import DamagedError
 from ppds_bench.core.facts import Facts
 from ppds_bench.core.metric import Metric, Needs
 from ppds_bench.core.progress import Progress
@@ -24,6 +26,7 @@ from ppds_bench.data.images import writing
 from ppds_bench.pipeline import inputs
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.store import tickets
+from ppds_bench.store.files import read_samples
 from ppds_bench.store.fits import GENERATOR
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import (
@@ -151,7 +154,8 @@ class Cell:
             )
 
     def settled(self, fitted: StartedFit) -> Self:
-        """On private data, the cell with the facts that its fit learnt. All later stages need it."""
+        """On private data, the cell with the facts that its fit learnt. All later stages need
+        it."""
         config = self.config
         if not config.dataset.private or config.dataset.settled:
             return self
@@ -162,6 +166,16 @@ class Cell:
         fitted = self.fit()
         cell = self.settled(fitted)
         return cell, fitted, cell._sample(fitted)
+
+    def samples(self, sampled: StoredSamples, *, round_pixels: bool = False) -> Records:
+        """Damaged ones are drawn again, which costs no ε."""
+        path = self.store.folder(SAMPLES, sampled["id"]) / "samples.npz"
+        with contextlib.suppress(DamagedError):
+            return read_samples(path, round_pixels=round_pixels, digest=sampled["digest"])
+        path.unlink(missing_ok=True)
+        if self.config.method.outside or self.drawn()[2]["digest"] != sampled["digest"]:
+            raise DamagedError(f"{path} was damaged. Repeat the command, which mends it.")
+        return read_samples(path, round_pixels=round_pixels)
 
     def fit(self) -> StoredFit:
         """On private data the fit must have been admitted: see `private.admission`."""
@@ -225,7 +239,10 @@ class Cell:
         if config.dataset.private and not config.dataset.settled and facts:
             if self.pricing.protected:
                 if secret is None:
-                    raise JobError("The fit has lost its facts. refit=true spends ε on a new one.")
+                    raise DamagedError(
+                        f"{work / STARTED} is missing or damaged. Restore it, or delete its folder "
+                        "and add refit=true to spend ε on a new fit."
+                    )
                 facts, problem = self.pricing.learner.learn(secret)
                 learning = self.pricing.learner.releases
             config = config if problem else config.with_facts(facts)
@@ -252,7 +269,7 @@ class Cell:
             started = time.monotonic()
             batches = sample.draw(
                 self.method,
-                fit.load_state(self.store.folder(FITS, fitted["id"]) / GENERATOR),
+                fit.load_state(self.store.folder(FITS, fitted["id"]) / GENERATOR, fitted["digest"]),
                 config.schema,
                 config.samples,
                 seed=config.draw_seed,

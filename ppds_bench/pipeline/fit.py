@@ -1,6 +1,5 @@
 """The fit stage: records and a budget → a generator and its privacy receipt."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,7 @@ from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.ledger import Ledger, same_terms
 from ppds_bench.privacy.plan import Budget
 from ppds_bench.privacy.stream import SecretStream
-from ppds_bench.store import checkpoints
+from ppds_bench.store import checkpoints, files
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import CHECKPOINT, FITS
 
@@ -72,12 +71,10 @@ def save_state(state: State, path: Path) -> str:
     """Write the generator as plain arrays, and return a hash of its content."""
     arrays: dict[str, Any] = {name: tensor.contiguous().numpy() for name, tensor in state.items()}
     np.savez(path, **arrays)
-    content = hashlib.sha256()
-    for name, array in arrays.items():
-        content.update(f"{name}{array.shape}".encode() + array.tobytes())
-    return content.hexdigest()
+    return files.generator_digest(arrays)
 
 
-def load_state(path: Path) -> State:
-    with np.load(path, allow_pickle=False) as arrays:
-        return {name: torch.from_numpy(arrays[name]) for name in arrays}
+def load_state(path: Path, digest: str | None = None) -> State:
+    return {
+        name: torch.from_numpy(array) for name, array in files.read_generator(path, digest).items()
+    }

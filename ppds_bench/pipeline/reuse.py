@@ -10,11 +10,12 @@ from ppds_bench.core.facts import Facts
 from ppds_bench.pipeline import inputs
 from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.paths import Paths
-from ppds_bench.store import fits, migrations, spending, tickets
+from ppds_bench.store import fits, migrations, spending
 from ppds_bench.store.fits import HeldFit
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import FITS, StartedFit, StoredRun
 from ppds_bench.store.keys import code_digest, key_of
+from ppds_bench.store.spending import Bill
 
 _OFFERED = 3
 _OTHER_DATA = "it was fitted to other records. Name the same data, with the same data.* settings"
@@ -76,12 +77,10 @@ def require_consent(cell: Cell) -> None:
     config, store = cell.config, cell.store
     if config.refit or _is_paid(cell):
         return
-    folder, work = store.folder(FITS, cell.key), store.work(FITS, cell.key)
-    used = cell.key in fits.runs_by_fit(store)
-    if used or folder.exists() or tickets.is_lost(work):
+    if Bill(FITS, cell.key, {}).was_paid(store):
         raise UsageError(
-            f"The fit in {work if tickets.is_lost(work) else folder} has lost a file. Restore it "
-            "from a backup, or add refit=true to spend ε on a new fit."
+            f"This fit was paid for, but its files in {store.root} are lost or damaged. Restore "
+            f"fits/{cell.key} or work/fits-{cell.key}, or add refit=true to spend ε on a new fit."
         )
     eps = f"{config.eps:g}"
     if any(
@@ -100,7 +99,7 @@ def require_consent(cell: Cell) -> None:
 
 
 def _is_paid(cell: Cell) -> bool:
-    return bool(tickets.entry(cell.store.work(FITS, cell.key)) or cell.stored_fit())
+    return bool(Bill(FITS, cell.key, {}).entry(cell.store))
 
 
 def _of_winner(cell: Cell, winner: tuned.Winner) -> Cell | None:

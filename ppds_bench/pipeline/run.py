@@ -10,6 +10,7 @@ import joblib
 
 from ppds_bench.config import RunConfig, plugins, tuned
 from ppds_bench.core import OUTPUT_FORMAT, Json, UsageError
+from ppds_bench.core.errors import DamagedError
 from ppds_bench.core.metric import merged
 from ppds_bench.core.progress import Progress
 from ppds_bench.core.scorer import Job
@@ -22,6 +23,7 @@ from ppds_bench.pipeline.private import cautions
 from ppds_bench.pipeline.scoring import score, selection, workers
 from ppds_bench.store import run_table, spending
 from ppds_bench.store.files import jsonable
+from ppds_bench.store.fits import GENERATOR
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import FITS, RUNS, SAMPLES, SCORES, StoredRun, StoredSamples
 from ppds_bench.store.keys import key_of
@@ -223,17 +225,25 @@ def refuse_fit(config: RunConfig, command: str) -> None:
 
 
 def status(store: Store) -> Json:
+    account: Json = dict.fromkeys(("spent", "total", "left", "total_delta"))
+    try:
+        account = spending.account(store).summary()
+    except DamagedError as error:
+        store.damage["journal"] = str(error)
     return {
         "format": OUTPUT_FORMAT,
         "store": str(store.root),
         "stored": {
-            "fits": sum(1 for _ in store.records(FITS)),
-            "samples": sum(1 for _ in store.records(SAMPLES)),
+            "fits": sum(bool(store.read(FITS, key, GENERATOR)) for key in store.keys(FITS)),
+            "samples": sum(
+                bool(store.read(SAMPLES, key, "samples.npz")) for key in store.keys(SAMPLES)
+            ),
             "scores": sum(1 for _ in store.records(SCORES)),
         },
-        **spending.account(store).summary(),
+        **account,
         "runs": list(store.records(RUNS)),
         "unfinished": list(store.unfinished()),
+        "damaged": list(store.damage.values()),
     }
 
 

@@ -77,7 +77,8 @@ class Ledger:
         if not same_terms(self.budget, state):
             raise PrivacyError(
                 "The checkpoint was made under another privacy plan or budget. "
-                "Delete its folder under the store's work/ to start again."
+                "Delete its folder under the store's work/ to start again: on private data that "
+                "needs refit=true, and spends ε again."
             )
         self.budget = replace(self.budget, multipliers=state["multipliers"])
         self._uses = state["uses"]

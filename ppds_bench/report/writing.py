@@ -74,7 +74,8 @@ def report(store: Store, out: Path, *, with_committed: bool = True) -> Report:
         if (place / "export.json").exists()
     ]:
         raise UsageError(
-            f"{exports[0]} is an export, and a report holds scores on real data. Choose another --out."
+            f"{exports[0]} is an export, and a report holds scores on real data. Choose "
+            f"another --out."
         )
     with _no_cycle_search():
         own = _read(store, committed=False)
@@ -82,7 +83,8 @@ def report(store: Store, out: Path, *, with_committed: bool = True) -> Report:
         whole = document.compose(own, _read(shipped, committed=True) if beside else Results())
         if not whole.chapters and not own.jobs:
             raise UsageError(
-                f"There are no results in {store.root}. "
+                next(iter(store.damage.values()), "")
+                or f"There are no results in {store.root}. "
                 "Make some with ppds run or ppds sweep, or name another folder with --store."
             )
         texts = text_files(whole)
@@ -93,7 +95,7 @@ def report(store: Store, out: Path, *, with_committed: bool = True) -> Report:
     warnings = list({chapter.warning for chapter in whole.chapters} - {""})
     if not (own.runs or own.sweeps or own.audits) and whole.chapters:
         warnings.append(f"There are no results in {store.root}, so these are the committed ones.")
-    warnings += _write(out, files)
+    warnings += [*store.damage.values(), *_write(out, files)]
     return Report(out, list(files), [c.section for c in whole.chapters], own.jobs, warnings)
 
 
@@ -135,6 +137,8 @@ def _read(store: Store, *, committed: bool) -> Results:
 
 def _picture(store: Store, run: Run, name: str) -> bytes | None:
     """A picture is always beside its record. One that is missing or damaged is left out."""
+    if not store.read(RUNS, run.id, Path(run.files[name]).name):
+        return None
     try:
         content = (store.folder(RUNS, run.id) / Path(run.files[name]).name).read_bytes()
         image = Image.open(io.BytesIO(content), formats=["PNG"])

@@ -1,5 +1,7 @@
 """The files of a store: JSON, samples, and how a file is replaced."""
 
+import contextlib
+import hashlib
 import json
 import math
 import os
@@ -8,8 +10,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ppds_bench.core import Records
+from ppds_bench.core.errors import DamagedError
 
 
 def jsonable(value: Any) -> Any:
@@ -42,9 +46,43 @@ def flush(path: Path) -> None:
         os.fsync(file.fileno())
 
 
-def read_samples(path: Path, *, round_pixels: bool) -> Records:
-    with np.load(path, allow_pickle=False) as arrays:
-        x, y = arrays["x"], arrays["y"]
+def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
+    try:
+        with np.load(path, allow_pickle=False) as arrays:
+            return {name: np.asanyarray(arrays[name]) for name in arrays}
+    except Exception as error:  # A broken zip file raises a dozen kinds.
+        raise DamagedError(f"{path} is missing or damaged ({type(error).__name__}).") from None
+
+
+def generator_digest(arrays: Mapping[str, NDArray[Any]]) -> str:
+    content = hashlib.sha256()
+    for name, array in arrays.items():
+        content.update(f"{name}{array.shape}".encode() + array.tobytes())
+    return content.hexdigest()
+
+
+def read_generator(path: Path, digest: str | None = None) -> dict[str, NDArray[Any]]:
+    with contextlib.suppress(DamagedError):
+        arrays = read_arrays(path)
+        if digest in (None, generator_digest(arrays)):
+            return arrays
+    raise DamagedError(
+        f"{path} is damaged. Restore it from a backup, or delete it and repeat its command: on "
+        "private data that needs refit=true, and spends ε again."
+    )
+
+
+def read_samples(path: Path, *, round_pixels: bool, digest: str | None = None) -> Records:
+    arrays = read_arrays(path)
+    if not arrays.keys() >= {"x", "y"}:
+        raise DamagedError(f"{path} is damaged.")
+    x, y = arrays["x"], arrays["y"]
+    if digest:
+        content = hashlib.sha256(repr(x.shape[1:]).encode())
+        content.update(np.ascontiguousarray(x).data)
+        content.update(y.data)
+        if content.hexdigest() != digest:
+            raise DamagedError(f"{path} is damaged.")
     if round_pixels:
         np.divide(np.rint(np.multiply(x, 255, out=x), out=x), 255, out=x)
     return Records(x, y)

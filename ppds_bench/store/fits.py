@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ppds_bench.core import UsageError
 from ppds_bench.store import tickets
-from ppds_bench.store.folder import Store
+from ppds_bench.store.folder import Store, damaged
 from ppds_bench.store.formats import (
     CHECKPOINT,
     FITS,
@@ -41,7 +41,8 @@ def held(store: Store) -> Iterator[HeldFit]:
         started, ticket = store.note(STARTED, work), tickets.entry(work)
         if job["stage"] == FITS and ((work / CHECKPOINT).exists() or (started and ticket)):
             entry = store.read(SPENDING, ticket) if ticket else None
-            yield HeldFit(key, False, started, entry, job["label"])
+            if started or not (entry and entry["number"]):
+                yield HeldFit(key, False, started, entry, job["label"])
 
 
 def runs_by_fit(store: Store) -> dict[str | None, StoredRun]:
@@ -60,6 +61,8 @@ def named(store: Store, prefix: str) -> tuple[HeldFit, StoredRun | None]:
             "`ppds status` lists the ids."
         )
     if not (run := store.read(RUNS, found[0])):
+        if found[0] not in fits:
+            raise damaged(RUNS, store.folder(RUNS, found[0]))
         return fits[found[0]], runs_by_fit(store).get(found[0])
     if (key := run["stages"]["fit"]) is None or key not in fits:
         raise UsageError(f"The run {run['id']} has no generator in this store. Choose another.")

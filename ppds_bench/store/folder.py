@@ -15,9 +15,20 @@ import pydantic
 from pydantic_core import from_json
 
 from ppds_bench.core import JobError, Json, PpdsError, UsageError
-from ppds_bench.store import migrations
+from ppds_bench.core.errors import DamagedError
+from ppds_bench.store import migrations, seals
 from ppds_bench.store.files import flush, replace_text, to_json
-from ppds_bench.store.formats import FORMAT, JOB, JOURNAL, SPENDING, TYPES, Stage, StoredJob
+from ppds_bench.store.formats import (
+    CHOICES,
+    FITS,
+    FORMAT,
+    JOB,
+    JOURNAL,
+    SPENDING,
+    TYPES,
+    Stage,
+    StoredJob,
+)
 
 T = TypeVar("T")
 
@@ -27,9 +38,11 @@ def _adapter(stage: str) -> pydantic.TypeAdapter[Any]:
     return pydantic.TypeAdapter(TYPES[stage])
 
 
-def parse(stage: Stage[T], content: bytes | str, place: object) -> T:
-    """A record in today's format, or an error that names its `place`."""
+def parse(stage: Stage[T], content: bytes, place: object) -> tuple[T, Json]:
+    """A record in today's format, and the checksums of the files beside it."""
     try:
+        if not seals.is_intact(content):
+            raise ValueError
         record = from_json(content)
         if record["format"] > FORMAT:
             raise UsageError(
@@ -40,21 +53,29 @@ def parse(stage: Stage[T], content: bytes | str, place: object) -> T:
         _adapter(stage).validate_python(record, strict=True)
     except (ValueError, KeyError, TypeError, AttributeError):
         raise damaged(stage, place) from None
-    return cast(T, record)
+    record.pop("seal", None)
+    return cast(T, record), record.pop("checksums", {})
 
 
-def damaged(stage: str, place: object) -> UsageError:
+def damaged(stage: str, place: object) -> DamagedError:
     if stage in (SPENDING, JOURNAL):  # Deleting it would understate ε.
-        return UsageError(
+        return DamagedError(
             f"{place} is missing or damaged, so the ε spent on this data is unknown. "
             "Restore it from a backup."
         )
-    return UsageError(f"The record in {place} is damaged. Delete that folder.")
+    if stage in (FITS, CHOICES):
+        return DamagedError(
+            f"{place} is damaged. Restore it from a backup, or repeat its command: on private "
+            "data that needs refit=true, and spends ε again."
+        )
+    return DamagedError(f"{place} is damaged. Repeat its command, which mends it, or delete it.")
 
 
 class Store:
     def __init__(self, root: Path) -> None:
         self.root = root.expanduser().absolute()
+        self.damage: dict[str, str] = {}
+        """Each file that was passed over so far, and what to do about it."""
 
     def create(self, *, private: bool = False) -> None:
         try:
@@ -80,12 +101,31 @@ class Store:
         return self.root / "work" / f"{stage}-{key}"
 
     def read(self, stage: Stage[T], key: str, *files: str) -> T | None:
-        """A committed record, or None if it or one of its `files` is not there."""
+        """A committed record, or None if it or one of its `files` is missing or damaged."""
         # A report reads many thousands, and a Path for each would take longer than the reading.
         folder = f"{self.root}{os.sep}{stage}{os.sep}{key}"
-        if not all(Path(folder, name).is_file() for name in files):
-            return None
-        return _read(stage, folder, "record.json")
+        record, checksums = self._read(stage, f"{folder}{os.sep}record.json")
+        for path in (Path(folder, name) for name in (files if record else ())):
+            if not path.is_file():
+                return None
+            if path.name in checksums and checksums[path.name] != seals.of_file(path):
+                self.damage[str(path)] = str(damaged(stage, path))
+                return None
+        return record
+
+    def _read(self, stage: Stage[T], path: str) -> tuple[T | None, Json]:
+        """Only damage to the journal is an error: other work can be done again, if the user
+        agrees."""
+        try:
+            with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+                return parse(stage, file.read(), path)
+        except (FileNotFoundError, NotADirectoryError):
+            return None, {}
+        except (OSError, DamagedError):
+            if stage in (SPENDING, JOURNAL):
+                raise damaged(stage, path) from None
+            self.damage[path] = str(damaged(stage, path))
+            return None, {}
 
     def keys(self, stage: str) -> list[str]:
         folder = self.root / stage
@@ -97,10 +137,10 @@ class Store:
 
     def note(self, kind: Stage[T], work: Path) -> T | None:
         """What a job has written about itself, in its work folder."""
-        return _read(kind, str(work), kind)
+        return self._read(kind, str(work / kind))[0]
 
     def write_note(self, kind: Stage[T], work: Path, fields: Json) -> None:
-        replace_text(work / kind, to_json({"format": FORMAT, **fields}))
+        replace_text(work / kind, seals.sealed(to_json({"format": FORMAT, **fields})))
 
     def produce(
         self,
@@ -123,8 +163,10 @@ class Store:
         out, target = work / "out", self.folder(stage, key)
         shutil.rmtree(out, ignore_errors=True)
         out.mkdir()
-        text = to_json({"format": FORMAT, "id": key, **make(out)})
-        record = parse(stage, text, target)
+        fields = {"format": FORMAT, "id": key, **make(out)}
+        checksums = {path.name: seals.of_file(path) for path in sorted(out.iterdir())}
+        text = seals.sealed(to_json(fields | {"checksums": checksums}))
+        record, _ = parse(stage, text.encode(), target)
         (out / "record.json").write_text(text, encoding="utf-8")
         for path in out.iterdir():
             flush(path)
@@ -183,14 +225,3 @@ class Store:
 
     def lock(self, name: str) -> filelock.BaseFileLock:
         return filelock.FileLock(self.root / "work" / f"{name}.lock")
-
-
-def _read(stage: Stage[T], folder: str, name: str) -> T | None:
-    try:
-        with open(f"{folder}{os.sep}{name}", "rb", buffering=0) as file:  # noqa: PTH123
-            content = file.read()
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except OSError:
-        raise damaged(stage, folder) from None
-    return parse(stage, content, folder)

@@ -253,6 +253,8 @@ class StoredSpending(_Stored):
     code: str | None
     """A hash of ppds and of the files that gave the fit's defaults."""
     number: int | None
+    job: str | None
+    """The key of its fit or choice."""
     unit: str
     exportable: bool
     mu: float | None

@@ -21,7 +21,7 @@ def record(stage: str, old: Json) -> None:
     elif stage == formats.SPENDING:
         ((method, eps),) = _LABEL.findall(old["label"])
         old |= {"method": method, "eps": float(eps), "unit": RECORD}
-        old |= dict.fromkeys(("code", "number", "mu", "slack", "total", "batch"))
+        old |= dict.fromkeys(("code", "number", "job", "mu", "slack", "total", "batch"))
         old |= {"chooses": [], "after_sweep": False}
         old["exportable"] = not old.setdefault("attacked", False) and method != "real"
     elif stage == formats.RUNS:

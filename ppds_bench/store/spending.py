@@ -1,7 +1,8 @@
 """The store's journal of fits on private data. It holds the total, and admits each fit under it.
 
 An entry is written before its fit starts, so it outlives a failure, and the fit's deletion.
-It says nothing of the images: a count that depended on them would show which ones fits share.
+What an export says of the journal never depends on the images, or it would show which fits share
+one.
 """
 
 import hmac
@@ -35,13 +36,18 @@ class Bill:
 
     def entry(self, store: Store) -> str | None:
         # In this order, because a ticket goes only once the result is stored.
-        if ticket := tickets.entry(store.work(self.stage, self.key)):
+        ticket = tickets.entry(store.work(self.stage, self.key))
+        if ticket and store.folder(SPENDING, ticket).exists():
             return ticket
         if self.stage == CHOICES:
             choice = store.read(CHOICES, self.key)
             return choice["spending"] if choice else None
         fit = store.read(FITS, self.key, "generator.npz")
         return fit.get("spending") if fit else None
+
+    def was_paid(self, store: Store) -> bool:
+        """Whether an earlier start of this job has been charged."""
+        return any(entry["job"] == self.key for entry in entries(store).values())
 
 
 def entries(store: Store) -> dict[str, StoredSpending]:
@@ -93,7 +99,8 @@ def planned(store: Store, bills: Sequence[Bill], total: tuple[float | None, floa
 
 
 def admit(store: Store, bills: Sequence[Bill], total: tuple[float | None, float]) -> None:
-    """Charge all the bills or none, under a lock, so that commands together cannot pass the total."""
+    """Charge all the bills or none, under a lock, so that commands together cannot pass the
+    total."""
     store.create(private=True)
     with store.lock("journal"):
         held = entries(store)
@@ -108,6 +115,7 @@ def admit(store: Store, bills: Sequence[Bill], total: tuple[float | None, float]
         for bill in due(store, bills):  # A choice comes after its candidates.
             key, work = secrets.token_hex(8), store.work(SPENDING, "entry")
             entry = bill.cost | {
+                "job": bill.key,
                 "number": len(journal["entries"]) + 1,
                 "total": len(totals) - 1 if totals else None,
                 "batch": batch,

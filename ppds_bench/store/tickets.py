@@ -18,8 +18,7 @@ _MARKERS = (SPENDING, f"{SPENDING}-failed")
 
 def issue(work: Path, entry: str) -> None:
     work.mkdir(exist_ok=True)
-    for name in (*_MARKERS, CHECKPOINT, "fit.json"):
-        (work / name).unlink(missing_ok=True)
+    revoke(work)
     replace_text(work / KEY, secrets.token_hex(16))
     replace_text(work / SPENDING, entry)
 
@@ -32,8 +31,9 @@ def entry(work: Path) -> str | None:
     return next(filter(None, (_hex(work / name, 16) for name in _MARKERS)), None)
 
 
-def is_lost(work: Path) -> bool:
-    return any((work / name).exists() for name in (*_MARKERS, CHECKPOINT)) and not entry(work)
+def revoke(work: Path) -> None:
+    for name in (*_MARKERS, KEY, CHECKPOINT, "fit.json"):
+        (work / name).unlink(missing_ok=True)
 
 
 def key(work: Path) -> int | None:

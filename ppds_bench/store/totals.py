@@ -94,7 +94,8 @@ class Account:
             )
         if len(units := sorted({entry["unit"] for entry in together})) > 1:
             raise UsageError(
-                f"This store's total is for one unit, and these fits protect {' and '.join(units)}. "
+                f"This store's total is for one unit, and these fits protect "
+                f"{' and '.join(units)}. "
                 "Use the same data.unit each time."
             )
         if _square(together) > self._allowed() + _TOLERANCE:
@@ -140,4 +141,7 @@ def account_line(summary: Json) -> str:
     spent = f"Spent on private data in this store: ε = {summary['spent']:.4g}"
     if summary["total"] is None:
         return f"{spent}. It has no total; total_eps= sets one."
-    return f"{spent} of {summary['total']:g}. One more fit may have up to ε = {_down(summary['left']):g}."
+    return (
+        f"{spent} of {summary['total']:g}. One more fit may have up to ε = "
+        f"{_down(summary['left']):g}."
+    )

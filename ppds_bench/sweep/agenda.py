@@ -124,7 +124,8 @@ class Agenda:
 
     @cached_property
     def is_private(self) -> bool:
-        """Whether its choice must be made under noise. A fit without a guarantee has none to keep."""
+        """Whether its choice must be made under noise. A fit without a guarantee has none to
+        keep."""
         return self.search.base.dataset.private and self._cell(self.search.base).pricing.protected
 
     def chosen(self) -> Cell:

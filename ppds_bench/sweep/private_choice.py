@@ -60,8 +60,7 @@ def bill(cells: Sequence[Cell]) -> Bill:
         "code": reuse.setup_of(config),
     }
     made = Bill(CHOICES, key, cost, [candidate.key for candidate in cells])
-    lost = store.folder(CHOICES, key).exists() or tickets.is_lost(store.work(CHOICES, key))
-    if lost and not made.entry(store) and not config.refit:
+    if made.was_paid(store) and not made.entry(store) and not config.refit:
         raise UsageError(
             f"The choice in {store.folder(CHOICES, key)} has lost a file. Restore it from a "
             "backup, or add refit=true to spend ε on a new one."

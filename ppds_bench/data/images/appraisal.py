@@ -19,7 +19,7 @@ STRAY_SHARE = 0.05
 
 
 def expected(data: OwnData, reading: Reading, *, private: bool) -> Facts:
-    """What is declared, and what the records show of the rest. A `read` fact must not be exported."""
+    """What is declared, and what the records show of the rest, which must not be exported."""
     part, origins = data.train, origins_of(data.train.survey, reading)
     tallies = Tallies(part, part.among(part.rows, reading.classes))
     classes = _classes(data, reading, private)

@@ -23,7 +23,8 @@ _LONGEST = 60
 
 
 def labels_of(classes: Sequence[str]) -> list[int]:
-    """What stands for each class in an export: a whole number as it was given, or else its place."""
+    """What stands for each class in an export: a whole number as it was given, or else its
+    place."""
     whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in classes)
     return [int(name) if whole else place for place, name in enumerate(classes)]
 

@@ -13,6 +13,7 @@ import platformdirs
 from ppds_bench.core import Json, Records, UsageError
 from ppds_bench.core.arrays import Floats, Pixels
 from ppds_bench.pipeline.cell import Cell
+from ppds_bench.store.files import read_arrays
 from ppds_bench.store.formats import EXTRACTORS, FEATURES
 from ppds_bench.store.keys import key_of
 
@@ -63,8 +64,7 @@ class Lenet:
         files = ("weights.npz",)
         record = cell.store.produce(EXTRACTORS, key, label, files, make, cell.progress.note)
         self.description: Json = {"name": "lenet", "weights": record["digest"][:16], "recipe": key}
-        with np.load(cell.store.folder(EXTRACTORS, key) / files[0], allow_pickle=False) as arrays:
-            self._weights = dict(arrays)
+        self._weights = read_arrays(cell.store.folder(EXTRACTORS, key) / files[0])
 
     def features(self, x: Pixels) -> Pixels:
         from ppds_bench.core import devices

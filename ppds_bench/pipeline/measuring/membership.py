@@ -10,8 +10,7 @@ from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.measuring import features
 from ppds_bench.pipeline.measuring.cache import cached, restored_value
 from ppds_bench.pipeline.private import ATTACKED
-from ppds_bench.store.files import read_samples
-from ppds_bench.store.formats import RUNS, SAMPLES
+from ppds_bench.store.formats import RUNS
 
 VERSION = 1
 """Raise it when what all the attacks share changes. Each has a `version` in its config too."""
@@ -89,7 +88,8 @@ def _attacked(cell: Cell) -> tuple[Cell, Game]:
 
 
 def _earlier(cell: Cell, metrics: list[Metric]) -> Measured | None:
-    """The values in a run of the fit that this one adopts, so that an upgrade fits nothing again."""
+    """The values in a run of the fit that this one adopts, so that an upgrade fits nothing
+    again."""
     wanted, settings = {metric.name for metric in metrics}, cell.config.named()
     for run in cell.store.records(RUNS):
         theirs: Json = dict(run["settings"])
@@ -141,8 +141,7 @@ def _attack(cell: Cell) -> Measured:
         from ppds_bench.core import devices
 
         cell.progress.note(f"Attacking a second fit, on {len(game.members):,} of the records.")
-        path = cell.store.folder(SAMPLES, sampled["id"]) / "samples.npz"
-        synthetic = read_samples(path, round_pixels=False)
+        synthetic = attacked.samples(sampled)
         classes, private = config.schema.n_classes, config.dataset.private
         leakage = Leakage(game, synthetic, classes, budget, space, private)
         with devices.threads(cell.cores):

@@ -9,8 +9,7 @@ from ppds_bench.metrics.sets import ROLES, Role, Sets, space_of
 from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.measuring import features
 from ppds_bench.pipeline.measuring.cache import cached
-from ppds_bench.store.files import read_samples
-from ppds_bench.store.formats import SAMPLES, StoredSamples
+from ppds_bench.store.formats import StoredSamples
 
 VERSION = 1
 """Raise it when what all these metrics share changes. Each has a `version` in its config too."""
@@ -53,8 +52,7 @@ def _sets(cell: Cell, sampled: StoredSamples, outcomes: Mapping[str, Json]) -> S
 
     def read(role: Role) -> Records:
         if role == "synthetic":
-            path = cell.store.folder(SAMPLES, sampled["id"]) / "samples.npz"
-            return read_samples(path, round_pixels=evaluation.round_pixels)
+            return cell.samples(sampled, round_pixels=evaluation.round_pixels)
         return features.whole_train(cell) if role == "train" else cell.splits.test
 
     return Sets(

@@ -1,4 +1,4 @@
-"""The facts that the holder has not declared, learnt within the fit's own ε. See docs/privacy.md."""
+"""The facts that the holder has not declared, learnt within the fit's own ε."""
 
 import json
 import math
@@ -125,7 +125,8 @@ class Learner:
         )
 
     def refuse_unlikely(self) -> None:
-        """Stop, before any spending, if noise would probably lose a fact. Only the holder sees it."""
+        """Stop, before any spending, if noise would probably lose a fact. Only the holder sees
+        it."""
         tallies, seen, lost = self._tallies, self.seen, {}
         channels, height, width = seen.shape
 

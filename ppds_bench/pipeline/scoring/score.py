@@ -11,8 +11,7 @@ from ppds_bench.core.protocol import CNN
 from ppds_bench.core.scorer import Job
 from ppds_bench.pipeline.cell import Cell, versions
 from ppds_bench.pipeline.scoring import workers
-from ppds_bench.store.files import read_samples
-from ppds_bench.store.formats import SAMPLES, SCORES, StoredSamples
+from ppds_bench.store.formats import SCORES, StoredSamples
 from ppds_bench.store.keys import key_of
 
 
@@ -69,10 +68,9 @@ def outcomes(
     if not missing:
         return found
 
-    path = store.folder(SAMPLES, sampled["id"]) / "samples.npz"
     finished = workers.score(
         missing,
-        read_samples(path, round_pixels=config.evaluation.round_pixels),
+        cell.samples(sampled, round_pixels=config.evaluation.round_pixels),
         {name: getattr(cell.splits, name) for job in missing for name in job.splits},
         n_classes=config.schema.n_classes,
         device=config.device,

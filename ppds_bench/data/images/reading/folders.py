@@ -58,7 +58,8 @@ def _person(file: Path, folder: Path, unit: str) -> str:
         return first
     if unit.lower() != "prefix":
         raise UsageError(
-            f"Class folders have no column {unit!r}. Use data.unit=folder for CLASS/PERSON/scan.png, "
+            f"Class folders have no column {unit!r}. Use data.unit=folder for "
+            f"CLASS/PERSON/scan.png, "
             "or data.unit=prefix for CLASS/PERSON_scan.png."
         )
     if not (person := file.name.partition("_")[0]) or person == file.name:
