@@ -66,6 +66,11 @@ bench agreement scaling: $(READY)
 	$(BIN)/python -m scripts.$@
 	$(MAKE) docs
 
+.PHONY: own-data
+own-data: $(READY)  ## Measure what learnt facts, people and secure noise cost
+	$(BIN)/python -m scripts.own_data
+	$(MAKE) docs
+
 docs: $(READY)  ## Rewrite the tables in the docs from results/
 	$(BIN)/python -m scripts.docs
 

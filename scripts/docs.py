@@ -145,6 +145,27 @@ def scaling() -> Lines:
 
 
 @table
+def own_data() -> Lines:
+    measured = common.load("own_data")
+    rows = {
+        "6,000 Fashion-MNIST images, ε = 3, every fact declared": measured["facts"]["declared"],
+        "the same, every fact learnt": measured["facts"]["learnt"],
+        "MNIST, ε = 10 for each of its 539 writers": measured["people"]["writers"],
+    }
+    yield "Data", "CNN accuracy %"
+    for name, runs in rows.items():
+        yield name, f"{100 * statistics.mean(runs):.1f} ± {100 * statistics.stdev(runs):.1f}"
+
+
+@table
+def secure_noise() -> Lines:
+    yield "Method", "Plain noise s", "Secure noise s", "Ratio"
+    for name, seconds in common.load("own_data")["noise"].items():
+        plain, secure = seconds["plain"], seconds["secure"]
+        yield f"`{name}`", f"{plain:.1f}", f"{secure:.1f}", f"{secure / plain:.2f}×"
+
+
+@table
 def audits() -> Lines:
     yield "Method", "Claimed ε", "`--runs`", "Lower bound", "Ceiling", "Best game", "Verdict"
     records = reproduce.COMMITTED.records(AUDITS)

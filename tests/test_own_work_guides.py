@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from own_data import as_folder, scans
 from PIL import Image
 from support import blobs, handle, schema_of
 
@@ -108,14 +109,33 @@ def test_compare(follow):
         )
 
 
+def hospital():
+    x, y = scans(600)
+    as_folder(Path("scans"), x, y, [f"patient{i // 3}/{i}.png" for i in range(600)])
+    as_folder(Path("theirs"), *scans(40, seed=1))
+
+
 def test_own_data(follow, store):
-    pictures("scans", ["healthy", "ill"])
+    hospital()
     seen = follow("own-data.md")
     assert "3,000 samples" in seen["run"]
-    assert len(list((store / "spending").iterdir())) == 1
-    assert "healthy" in Path("handout/privacy.md").read_text("utf-8")
+    assert len(list((store / "spending").iterdir())) == 4
+    assert "one person" in Path("handout/privacy.md").read_text("utf-8")
     with np.load("more.npz") as more:
         assert len(more["y"]) == 5000
+
+
+def test_the_readme_as_a_hospital(follow, ppds, store, tmp_path):
+    hospital()
+    block = (
+        (ROOT / "README.md").read_text("utf-8").partition("## Your own images")[2].split("```")[1]
+    )
+    (tmp_path / "page.md").write_text("```" + re.sub(r" +#.*", "", block) + "```", "utf-8")
+    follow(tmp_path / "page.md")
+    assert "one of 2 generators" in Path("handout/privacy.md").read_text("utf-8")
+    refused = ppds("run method=dp_gmm eps=2 --train scans --schema schema.yaml")
+    assert (refused.exit_code, len(list(store.glob("fits/*")))) == (2, 2)
+    assert "past this store's total" in refused.stderr
 
 
 def test_own_dataset(follow):

@@ -1,19 +1,25 @@
 """`ppds export` and `ppds sample`, and the guide that leads to them."""
 
+import hashlib
 import json
 import re
-import shlex
 import shutil
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
-from own_images import CLASSES, pictures, save_messy, save_npz
+from own_data import as_npz, scans
+from own_images import CLASSES, pictures, save_npz
+from PIL import Image
 
+import ppds_bench
 from ppds_bench.data.images.reading import folders
 from ppds_bench.data.images.writing import folder_names
+from ppds_bench.export.handout import checksum
 from ppds_bench.privacy.stream import SecretStream
+from ppds_bench.store.folder import Store
+from ppds_bench.store.formats import FITS
 
 ROOT = Path(__file__).parents[2]
 FIXTURE = ROOT / "tests" / "fixtures" / "export-v1"
@@ -26,9 +32,15 @@ def data(tmp_path):
     return save_npz(tmp_path / "patients.npz", X, LABELS)
 
 
+def declared(path):
+    return "data.count=300", f"data.classes={json.dumps(sorted(set(arrays(path)['y'].tolist())))}"
+
+
 @pytest.fixture
 def run(ppds, data):
-    return lambda line, path=data: ppds(f"run {line} {QUICK} --train", path).record["id"]
+    return lambda line, path=data: ppds(
+        f"run {line} {QUICK}", *["eps=20"] * ("eps" not in line), "--train", path, *declared(path)
+    ).record["id"]
 
 
 def arrays(path):
@@ -36,42 +48,34 @@ def arrays(path):
         return dict(file)
 
 
-def test_the_guide(ppds, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    save_messy(tmp_path / "scans", X, LABELS)
-    guide, run_id = (ROOT / "docs" / "own-data.md").read_text(encoding="utf-8"), ""
-    for line in re.findall(r"^ppds (.*)", guide.split("```")[1], re.MULTILINE):
-        quick = "classifiers=[lda] metrics=[] --jobs 1" if line.startswith("run") else ""
-        result = ppds("", *shlex.split(f"{line.replace('RUN', run_id)} {quick}"))
-        assert result.exit_code == 0, result.stderr
-        if line == "status":
-            run_id = re.search(r"\b[0-9a-f]{16}\b", result.stdout)[0][:5]
-    assert arrays("more.npz")["x"].shape == (5000, 3, 6, 10)
-    assert np.bincount(arrays("more.npz")["y"]) / 5000 == pytest.approx([0.6, 0.3, 0.1], abs=0.3)
-    assert all(f"`{path.name}`" in guide for path in Path("release").iterdir())
-
-
 def test_an_export_holds_nothing_private(ppds, data, store, tmp_path, monkeypatch):
     seeds, start = [], SecretStream.__init__
 
-    def watch(self, *args):
-        start(self, *args)
-        generator = self._random.bit_generator
-        seeds.extend([generator.seed_seq.entropy, *generator.state["state"].values()])
+    def watch(self, device, seed=None, key=None):
+        start(self, device, seed, key)
+        seeds.append(key)
 
     monkeypatch.setattr(SecretStream, "__init__", watch)
-    line = "run method=dp_gmm eps=1 seed=987654 profile=smoke classifiers=[lda] metrics=[] --json"
+    line = "run method=dp_gmm eps=20 seed=987654 profile=smoke classifiers=[lda] metrics=[] --json"
     record = ppds(line, "--jobs", 1, "--train", data).record
     out = tmp_path / "out"
     assert ppds("export", record["id"], "--out", out).exit_code == 0
 
-    names = ["export.json", "generator.npz", "privacy.md", "samples.npz", "samples.png"]
+    names = [
+        "README.md",
+        "export.json",
+        "generator.npz",
+        "privacy.md",
+        "samples.npz",
+        "samples.png",
+    ]
     assert sorted(path.name for path in out.iterdir()) == names
     content = b"".join(path.read_bytes() for path in out.iterdir())
     stored = "".join(path.read_text() for path in store.glob("*/*/record.json"))
-    hashes = set(re.findall(r'"([0-9a-f]{16,})"', stored))
+    copied = {checksum(path)[:16] for path in out.iterdir()}
+    hashes = set(re.findall(r'"([0-9a-f]{16,})"', stored)) - copied
     assert len(hashes) > 6
-    assert len(seeds) == 3
+    assert len(seeds) == 2
     words = [*(h[:12] for h in hashes), *seeds, 987654, "patients", tmp_path.name]
     words += [*record["seconds"].values(), "seconds", "accuracy"]
     assert [word for word in words if str(word).encode() in content] == []
@@ -79,7 +83,8 @@ def test_an_export_holds_nothing_private(ppds, data, store, tmp_path, monkeypatc
     manifest = json.loads((out / "export.json").read_text())
     assert set(manifest) == {
         *("format", "method", "profile", "built_in_dataset", "shape", "classes", "size"),
-        *("samples", "warp_strength", "privacy", "other_fits", "swept", "ppds"),
+        *("samples", "warp_strength", "privacy", "other_fits", "ppds", "date", "plug_in"),
+        *("labels", "ranges", "origins", "balanced", "checksums"),
     }
 
     real = X.transpose(0, 3, 1, 2).reshape(300, -1) / 255
@@ -95,33 +100,56 @@ def test_the_sheet_adds_up_every_fit_on_private_images(ppds, run, data, store, t
     run("method=dp_gmm eps=0.5 data.size=4 data.mode=grey fraction=0.5")
     run("method=dp_gmm eps=2", save_npz(tmp_path / "part.npz", X[::2], LABELS[::2]))
     run("method=dp_gmm eps=4", save_npz(tmp_path / "unrelated.npz", *pictures(300, seed=1)))
-    failed = ppds(f"run method=dp_cgan eps=3 method.learning_rate=1e30 {QUICK} --train", data)
-    assert failed.exit_code == 1
-    run("method=dp_gmm eps=inf")
-    others = ppds("export --json", exported, "--out", tmp_path / "a").record["other_fits"]
-    assert others == {
-        **{"private": 4, "unprotected": 1, "attacked": 0, "without_result": 1},
-        **{"epsilon": 9.5, "delta": pytest.approx(4e-5)},
-    }
-    text = (tmp_path / "a" / "privacy.md").read_text(encoding="utf-8")
-    for phrase in (
-        "ε = 1 and δ = 1e-05",
-        "while the declared size and the other public facts below are held fixed",
-        "with those facts held fixed, whatever",
-        "about 2ε = 2,",
-        "range and depth, which this folder does not state",
-        "All other fits on private images in this store: **5**",
-        "one store for each dataset",
-        "at most 10.5**, at δ = 5e-05. A combined ε does not cover choices made from scores",
-        "no bound",
-    ):
-        assert phrase in text
+    line = f"run method=dp_cgan eps=3 method.learning_rate=1e30 {QUICK} --train"
+    assert ppds(line, data, *declared(data)).exit_code == 1
 
-    shutil.rmtree(store / "fits")
-    run("method=dp_gmm eps=1 repeat=1")
-    assert "no longer in the store" in ppds("export", exported, "--out", tmp_path / "b").stderr
-    again = ppds("export --json", run("method=dp_gmm eps=1"), "--out", tmp_path / "b")
-    assert again.record["other_fits"]["epsilon"] == 10.5
+    def sheet(name):
+        others = ppds("export --json", exported, "--out", tmp_path / name).record["other_fits"]
+        return others, (tmp_path / name / "privacy.md").read_text(encoding="utf-8")
+
+    others, text = sheet("a")
+    assert [others[k] for k in ("private", "without_result", "spent")] == [4, 1, 10.5]
+    assert "ε = 1 and δ = 1e-05" in text
+    assert "combined ε of at most 10.5**, at δ = 5e-05" in text
+    assert "one store for each set of people" in text
+    groups = [float(figure) for figure in re.search(r"\| ε \| (.*) \|", text)[1].split("|")]
+    assert groups[1:] == pytest.approx([6.2, 14.4, 36.5, 146], rel=0.01)
+    for name in ("samples.npz", "generator.npz", "samples.png", "README.md"):
+        assert hashlib.sha256((tmp_path / "a" / name).read_bytes()).hexdigest() in text
+    run("method=dp_gmm eps=inf")
+    assert "no combined ε holds" in sheet("b")[1]
+
+
+@pytest.mark.parametrize("budget", ["eps=1 delta=0.5", "eps=1 delta=0.002", "eps=101"])
+def test_an_empty_promise_is_exported_only_as_none(budget, ppds, run, tmp_path):
+    words = "export --json", run(f"method=dp_gmm {budget}"), "--out", tmp_path / "out"
+    assert ppds(*words).exit_code == 2
+    assert ppds(*words, "--allow-no-guarantee").record["privacy"]["guarantee"] == "none"
+    assert "**There is none**" in (tmp_path / "out" / "privacy.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("kind", ["npz", "png"])
+def test_the_recipient_loads_scores_and_draws_with_the_labels_that_were_given(
+    kind, ppds, tmp_path, monkeypatch
+):
+    x, names = scans()
+    y = np.where(names == "ill", 2, 10)
+    options = {"profile": "smoke", "classifiers": [], "train": as_npz(tmp_path / "a.npz", x, y)}
+    ppds_bench.export(
+        ppds_bench.run(method="dp_gmm", eps=10, **options)["id"], tmp_path / "out", format=kind
+    )
+    assert ppds("report --out", tmp_path / "out" / "report").exit_code == 2
+    monkeypatch.chdir(tmp_path / "out")
+    exec(Path("README.md").read_text("utf-8").split("```")[1].removeprefix("python"), seen := {})
+    assert {int(label) for label in seen["labels"]} == {2, 10}
+    assert len(seen["images"]) == 300
+    mine = as_npz(tmp_path / "mine.npz", 1 + x[:100], y[:100])
+    scored = ppds("evaluate . classifiers=[lda] --json --store ../theirs --test", mine).record
+    assert (scored["accuracy"]["lda"], scored["privacy"]["nominal_epsilon"]) == (1, 10)
+    ppds_bench.sample(".", 50, "../more.npz", balanced=True)
+    more = arrays("../more.npz")
+    assert (sorted(more["y"]), list(more["classes"])) == ([2] * 25 + [10] * 25, ["2", "10"])
+    assert more["x"][more["y"] == 2, 0, 1].mean() > 0.6
 
 
 def test_an_export_does_not_show_whether_two_datasets_share_an_image(ppds, data, tmp_path):
@@ -129,62 +157,38 @@ def test_an_export_does_not_show_whether_two_datasets_share_an_image(ppds, data,
         x, labels = pictures(300, seed=1)
         other = save_npz(tmp_path / f"{name}.npz", np.concatenate([first, x[1:]]), labels)
         place = ("--store", tmp_path / f"store-{name}")
-        ppds(f"run method=noise {QUICK} --train", other, *place)
-        run_id = ppds(f"run method=noise {QUICK} --train", data, *place).record["id"]
+        ppds(f"run method=noise eps=1 {QUICK} --train", other, *place, *declared(data))
+        run_id = ppds(
+            f"run method=noise eps=1 {QUICK} --train", data, *place, *declared(data)
+        ).record["id"]
         ppds("export --out", tmp_path / name, run_id, *place)
         return [(tmp_path / name / file).read_bytes() for file in ("export.json", "privacy.md")]
 
     assert exported("shared", X[:1]) == exported("apart", 255 - X[:1])
 
 
-def test_the_attacked_fit_has_no_bound(ppds, run, tmp_path):
-    run_id = run("method=dp_gmm eps=1 metrics=[gan_leaks]")
+def test_the_attacked_fit_claims_no_guarantee_and_leaves_the_total_whole(
+    ppds, run, store, tmp_path
+):
+    run_id = run("method=dp_gmm eps=1 total_eps=1 metrics=[gan_leaks]")
     others = ppds("export --json --out", tmp_path / "a", run_id).record["other_fits"]
-    assert [others[key] for key in ("private", "unprotected", "attacked")] == [0, 1, 1]
-    text = (tmp_path / "a" / "privacy.md").read_text(encoding="utf-8")
-    assert "combined ε is at most" not in text
-    assert "Its generator cannot be exported" in text
+    assert [others[key] for key in ("private", "unprotected", "never_exported")] == [0, 0, 1]
+    fits = {fit["privacy"]["guarantee"]: fit["id"] for fit in Store(store).records(FITS)}
+    assert fits.keys() == {"dp", "none"}
+    train = tmp_path / "patients.npz"
+    assert ppds(f"run fit={fits['none']} --train", train, *declared(train)).exit_code == 2
 
 
-@pytest.mark.parametrize(
-    ("method", "digest", "said"),
-    [("noise", "ab12", True), ("noise", None, False), ("dp_gmm", "ab12", False)],
-)
-def test_the_sheet_names_a_sweep_on_private_data(ppds, run, store, tmp_path, method, digest, said):
+def test_the_winner_of_an_earlier_versions_sweep_has_no_guarantee(ppds, store, tmp_path):
+    shutil.copytree(FIXTURE.with_name("own-store-v1") / "store", store)
     shutil.copytree(FIXTURE.with_name("sweep-v1") / "sweeps", store / "sweeps")
     (path,) = store.glob("sweeps/*/record.json")
-    sweep = json.loads(path.read_text()) | {"method": method}
-    sweep["settings"]["dataset"]["digest"] = digest
-    path.write_text(json.dumps(sweep))
-    assert ppds("export --json --out", tmp_path / "a", run("method=noise")).record["swept"] is said
-    assert ("holds a sweep" in (tmp_path / "a" / "privacy.md").read_text(encoding="utf-8")) is said
-
-
-def test_a_damaged_or_missing_entry_stops_the_export(ppds, run, store, tmp_path):
-    def refused():
-        result = ppds("export --out", tmp_path / "out", run_id)
-        return result.exit_code == 2 and "Restore it from a backup" in result.stderr
-
-    run_id = run("method=noise")
-    run("method=noise seed=1")
-    shutil.copytree(FIXTURE.with_name("spending-v1"), store / "spending", dirs_exist_ok=True)
-    own, other, without_fit = paths = sorted(
-        store.glob("spending/*/record.json"), key=lambda path: "dp_gmm" in path.read_text()
-    )
-    for path in paths:
-        whole = path.read_text()
-        for damaged in (whole[:20], '{"format": 1}', whole.replace('"dp"', '"d"')):
-            path.write_text(damaged)
-            assert refused()
-        path.unlink()
-        assert refused()
-        path.write_text(whole)
-    for path in (own, other):
-        aside = path.parent.rename(tmp_path / "aside")
-        assert refused()
-        aside.rename(path.parent)
-    (without_fit.parents[1] / ".DS_Store").touch()
-    assert ppds("export --out", tmp_path / "out", run_id).exit_code == 0
+    sweep = json.loads(path.read_text()) | {"runs": ["e643835086493638"]}
+    sweep["settings"]["dataset"]["digest"] = "ab12"
+    path.write_text(json.dumps(sweep | {"trials": sweep["trials"] * 2}))
+    assert "scores that had no noise" in ppds("export e643 --out", tmp_path / "a").stderr
+    assert ppds("export 8846 --out", tmp_path / "a").exit_code == 0
+    assert "without noise, and so not protected" in (tmp_path / "a/privacy.md").read_text("utf-8")
 
 
 def test_sample_reads_a_config_folder_only_when_told(ppds, tmp_path, monkeypatch):
@@ -240,11 +244,12 @@ def test_class_names_stay_inside_the_folder_and_apart(ppds, run, tmp_path):
     ppds("export --format png --out", out, run_id)
     ppds("export --out", tmp_path / "plain", run_id)
     assert all(out in path.parents for path in (tmp_path / "deep").rglob("*.png"))
-    pngs = folders.read(out / "samples", size=None, mode="rgb")
+    pngs = folders.listing(out / "samples")
+    pixels = np.stack([np.asarray(Image.open(file)) for file in pngs.images]).transpose(0, 3, 1, 2)
     expected = arrays(tmp_path / "plain" / "samples.npz")
     order = expected["y"].argsort(kind="stable")
     assert [int(name[0]) for name in pngs.labels] == expected["y"][order].tolist()
-    assert np.abs(pngs.x - expected["x"][order]).max() < 0.51 / 255
+    assert np.abs(pixels / 255 - expected["x"][order]).max() < 0.51 / 255
     assert "`` <b>`A`</b> ``" in (out / "privacy.md").read_text(encoding="utf-8")
     assert folder_names(CLASSES) == list(CLASSES)
     assert folder_names(["..", "NUL"]) == ["0___", "1_NUL"]
@@ -289,13 +294,13 @@ def test_an_export_older_than_a_setting_samples_as_it_did(ppds, run, tmp_path):
 def test_the_first_journal_format_is_counted(ppds, run, store, tmp_path):
     shutil.copytree(FIXTURE.with_name("spending-v1"), store / "spending")
     others = ppds("export --json --out", tmp_path / "a", run("method=noise")).record["other_fits"]
-    assert (others["private"], others["epsilon"]) == (1, 10)
+    assert (others["private"], others["spent"]) == (1, 10)
 
 
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format": 2}, "newer ppds"),
+        ({"format": 9}, "newer ppds"),
         ({"shape": "wide"}, "damaged"),
         ({"shape": [1, 5, 5]}, "does not suit dp_gmm"),
         ({"method": {"name": "os:system", "version": 1, "settings": {}}}, "damaged"),
@@ -308,3 +313,11 @@ def test_an_altered_export_gets_a_message(ppds, tmp_path, change, cause):
     result = ppds("sample --n 5 --out", tmp_path / "a.npz", path.parent)
     assert (result.exit_code, cause in result.stderr) == (2, True)
     assert [path.name for path in tmp_path.iterdir()] == ["export"]
+
+
+def test_the_second_export_format_samples_with_its_labels(ppds, tmp_path):
+    fixture = FIXTURE.with_name("export-v2")
+    assert ppds("sample --n 40 --seed 0 --out", tmp_path / "a.npz", fixture).exit_code == 0
+    stored, same = arrays(fixture / "samples.npz"), arrays(tmp_path / "a.npz")
+    assert same["y"].tolist() == stored["y"].tolist()
+    assert np.allclose(same["x"], stored["x"], atol=1e-4)

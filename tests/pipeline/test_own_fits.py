@@ -1,65 +1,185 @@
-"""Fits on a user's own data: fresh noise, charged class shares, and the warnings."""
+"""Fits on a user's own data: their facts, their noise, and what is refused before any spending."""
 
 import math
+import shlex
+import stat
 
 import numpy as np
 import pytest
 import torch
-from own_images import pictures, save_npz
+from own_data import QUICK, arrays, as_folder, as_npz, entries, scans
 from support import PRIVATE, blobs, fitted, method_of, same_state, sampled, schema_of
 
-from ppds_bench.config import tuned
 from ppds_bench.methods.shares import KEY, WithShares, apportioned
 from ppds_bench.pipeline.paths import Paths
+from ppds_bench.pipeline.pricing import Pricing
 from ppds_bench.pipeline.session import Session
+from ppds_bench.privacy import counts
 from ppds_bench.privacy.ledger import Ledger
 
-QUICK = "profile=smoke classifiers=[] --jobs 1 --json"
 SCHEMA = schema_of((3, 6, 10), size=400)
 RECORDS = blobs(SCHEMA, shares=[0.7, 0.25, 0.05])
+X, Y = scans()
 
 
 @pytest.fixture
 def data(tmp_path):
-    return save_npz(tmp_path / "data.npz", *pictures(300))
-
-
-def generator(record):
-    with np.load(record["files"]["generator"]) as arrays:
-        return {name: torch.from_numpy(arrays[name]) for name in arrays}
+    return as_npz(tmp_path / "data.npz", X, Y)
 
 
 def test_one_seed_draws_new_noise_in_each_store_and_a_stored_fit_is_reused(ppds, data, tmp_path):
     line = f"run method=dp_gmm eps=1 seed=3 {QUICK} --train"
-    first = ppds(line, data).record
-    state = generator(first)
-    second = ppds(line, data, "--store", tmp_path / "other").record
-    assert first["stages"]["fit"] == second["stages"]["fit"]
-    assert not torch.equal(state["means"], generator(second)["means"])
-    assert same_state(state, generator(ppds(line, data, "samples=50").record))
+    first, second = (ppds(line, data, "--store", tmp_path / name).record for name in "ab")
+    states = [arrays(record["files"]["generator"]) for record in (first, second)]
+    assert not np.array_equal(states[0]["means"], states[1]["means"])
+    assert ppds(line, data, "--store", tmp_path / "a").record == first
     privacy = first["privacy"]
-    assert (privacy["noise"], privacy["guarantee"]) == ("entropy", "dp")
-    assert privacy["public"][:3] == ["class names", "image shape", "dataset size"]
-    assert (
-        privacy["releases"]
-        == ppds("budget method=dp_gmm eps=1 profile=smoke --json --train", data).record["privacy"][
-            "releases"
-        ]
-    )
-    # All of its releases are plain Gaussians, and (1, 1e-5) is one of deviation 3.7306.
+    assert [privacy[k] for k in ("noise", "epsilon", "unit", "public")] == [
+        "entropy",
+        1,
+        "record",
+        [],
+    ]
     mu = math.sqrt(sum(r["uses"] / r["noise_multiplier"] ** 2 for r in privacy["releases"]))
-    assert (privacy["releases"][-1]["name"], 1 / mu) == (
-        "class_shares",
-        pytest.approx(3.7306, 1e-4),
+    assert mu == pytest.approx(0.2664, abs=1e-4)
+    assert stat.S_IMODE((tmp_path / "a").stat().st_mode) == 0o700
+
+
+def test_the_noise_and_thresholds_of_the_facts(tmp_path):
+    paths = Paths(train=as_folder(tmp_path / "f", X[:40], Y[:40], [f"{i}_.png" for i in range(40)]))
+    for more, sigma, tau in [
+        ("eps=1", 11.87, 68),
+        ("eps=10", 1.587, 9.96),
+        ("eps=1 data.unit=prefix", 11.87, 72.6),
+    ]:
+        pricing = Pricing(paths.configure(["method=dp_gmm", *more.split()]), paths)
+        assert pricing.learner.deviation("classes") == pytest.approx(sigma, rel=1e-3)
+        assert pricing.learner._threshold == pytest.approx(tau, rel=1e-3)
+        assert sum(pricing._learnt.values()) == pytest.approx(0.16)
+    assert counts.threshold(1, 0.025, 1) == pytest.approx(1 + 1.96 + 1 / 32, abs=1e-3)
+
+
+def test_learnt_facts_are_those_of_the_images(ppds, tmp_path):
+    deep = [image.astype(np.uint16) * 16 for image in X[:300]]
+    folder = as_folder(tmp_path / "deep", deep, Y[:300])
+    (folder / "ill" / "Jane Roe.txt").touch()
+    result = ppds(f"run method=dp_gmm eps=20 {QUICK} --train", folder)
+    dataset, x = (
+        result.record["settings"]["dataset"],
+        arrays(result.record["files"]["samples"])["x"],
     )
+    assert (dataset["classes"], dataset["shape"]) == (["ill", "well"], [1, 6, 8])
+    assert (dataset["size"], x.mean()) == (
+        pytest.approx(240, abs=30),
+        pytest.approx(X.mean() / 255, abs=0.04),
+    )
+    assert "Jane Roe" in result.stderr
+    assert not any(b"Jane" in p.read_bytes() for p in (tmp_path / "store").rglob("*.*"))
+
+
+def test_a_fact_that_noise_would_lose_is_refused_with_the_setting_that_declares_it(
+    ppds, tmp_path, store
+):
+    colour = np.stack([X[:80], X[:80], 255 - X[:80]], axis=-1)
+    folder = as_folder(tmp_path / "f", colour, np.where(Y[:80] == "ill", "Crohn's, mild", "01"))
+    line = f"run method=dp_gmm eps=1 {QUICK} --train"
+    refused = ppds(line, folder)
+    assert (refused.exit_code, entries(store)) == (2, [])
+    declared = shlex.split(refused.stderr.partition("declare it: ")[2])
+    assert [word.partition("=")[0] for word in declared] == [
+        "data.classes",
+        "data.count",
+        "data.mode",
+        "data.size",
+    ]
+    dataset = ppds(line, folder, *declared).record["settings"]["dataset"]
+    assert (dataset["classes"], dataset["shape"]) == (["01", "Crohn's, mild"], [3, 6, 8])
+
+
+def test_other_classes_and_copies_are_left_out_and_only_the_terminal_says_so(ppds, data, tmp_path):
+    line = f"run method=dp_gmm eps=1 data.classes=[ill,well] {QUICK} --train"
+    plain = ppds(line, data).record
+    x, y = np.r_[X, X[:50], 255 - X[:30]], np.r_[Y, Y[:50], ["secret"] * 30]
+    result = ppds(line.replace("eps=1", "eps=2"), as_npz(tmp_path / "more.npz", x, y))
+    assert "exact copies: 50" in result.stderr
+    assert "('secret'): 30" in result.stderr
+    assert "secret" not in result.stdout
+    again = ppds(line, as_npz(tmp_path / "copies.npz", x[:950], y[:950])).record
+    assert again["stages"]["fit"] == plain["stages"]["fit"]
+
+
+def test_describe_leaves_out_what_one_record_could_decide(ppds, tmp_path):
+    x, y = scans(3001)
+    y = np.where(np.arange(3001) < 3, "Jane Roe", y)
+    texts = []
+    for count in (3000, 3001):
+        out, train = (
+            tmp_path / f"{count}.yaml",
+            as_npz(tmp_path / "a.npz", x[:count] / 510, y[:count]),
+        )
+        drafted = ppds("describe --json --train", train, "--out", out).record["schema"]
+        texts.append(out.read_text())
+    assert texts[0] == texts[1]
+    assert [drafted[k] for k in ("size", "classes", "range")] == [3000, ["ill", "well"], [0, 1]]
+    assert ppds("describe --train", train, "--out", out).exit_code == 2
+    releases = ppds("budget method=dp_gmm eps=1 --json --train", train, "--schema", out).record
+    assert not [r for r in releases["privacy"]["releases"] if r["name"].startswith("facts/")]
+
+
+@pytest.mark.parametrize("command", ["run", "sweep total_eps=9", "budget"])
+def test_eps_has_no_default(command, ppds, data, store):
+    result = ppds(f"{command} method=dp_gmm --train", data)
+    assert (result.exit_code, store.exists(), "no default" in result.stderr) == (2, False, True)
+
+
+def test_people_are_split_whole_and_named_in_the_receipt(ppds, tmp_path):
+    patient = np.arange(len(X)) // 5
+    paths = Paths(train=as_npz(tmp_path / "a.npz", X, Y, patient=patient))
+    config = paths.configure(["method=dp_gmm", "eps=10", "data.unit=patient"])
+    train, _, test = paths.own(config).divide(config.data, 1.0)
+    assert (len(train) + len(test), set(patient[train]) & set(patient[test])) == (len(X), set())
+    record = ppds(f"run method=dp_gmm eps=10 data.unit=patient {QUICK} --train", paths.train).record
+    assert record["privacy"]["unit"] == "patient"
+    assert record["settings"]["dataset"]["size"] == pytest.approx(len(train) / 5, abs=12)
+    overlap = Paths(
+        train=paths.train,
+        test=as_npz(tmp_path / "t.npz", 255 - X[:20], Y[:20], patient=np.arange(170, 190)),
+    )
+    assert len(overlap.splits(overlap.configure(["method=real", "data.unit=patient"])).test) == 10
+
+
+def test_without_a_test_share_it_trains_on_everything(ppds, data):
+    line = "run method=dp_gmm eps=20 data.test_share=0 --json --train"
+    record = ppds(line, data).record
+    assert (record["accuracy"], record["settings"]["dataset"]["size"]) == (
+        {},
+        pytest.approx(900, abs=8),
+    )
+    assert ppds(line, data, "classifiers=[lda]").exit_code == 2
+
+
+def test_rare_classes_get_their_own_figures_and_may_be_sampled_equally(ppds, tmp_path):
+    train = as_npz(tmp_path / "a.npz", *scans(1200, (0.95, 0.05)))
+    line = "run method=noise eps=10 classifiers=[gaussian_nb] metrics=[] samples=400 --jobs 1"
+    record = ppds(f"{line} --json --train", train).record
+    metrics = record["metrics"]
+    assert metrics["balanced_accuracy"] == pytest.approx(
+        (metrics["class_recall_0"] + metrics["class_recall_1"]) / 2
+    )
+    assert 0 <= metrics["auroc"] <= 1
+    assert "Recall of class ill" in ppds(f"{line} --train", train).stdout
+    equal = ppds(f"{line} balanced=true --json --train", train).record
+    shares = [np.bincount(arrays(r["files"]["samples"])["y"]).tolist() for r in (record, equal)]
+    assert shares == [pytest.approx([20, 380], abs=10), [200, 200]]
+    assert equal["stages"]["fit"] == record["stages"]["fit"]
 
 
 def test_another_black_level_spends_no_second_budget(ppds, data, store):
-    line = f"run method=dp_cgan {QUICK} --train"
+    line = f"run method=dp_cgan eps=10 {QUICK} --train"
     first, second = (ppds(line, data, f"method.black={b}").record["files"] for b in (0, 0.5))
     assert first["generator"] == second["generator"]
     assert first["samples"] != second["samples"]
-    assert len(list((store / "spending").iterdir())) == 1
+    assert len(entries(store)) == 1
 
 
 @pytest.mark.parametrize("name", PRIVATE)
@@ -102,62 +222,35 @@ def test_labels_follow_the_shares_from_the_start_and_leave_no_class_out():
     assert apportioned(torch.tensor([0.2, 0.7, 0.1]), 1).tolist() == [1]
 
 
-def test_an_interrupted_fit_counts_its_classes_once(ppds, data, store, monkeypatch):
-    line = f"run method=dp_cgan eps=1 checkpoint_seconds=0 {QUICK} --train"
-    save, release, counts = Session._save, Ledger.release, []
+def test_a_fit_is_charged_again_only_if_it_has_lost_its_checkpoint(ppds, data, store, monkeypatch):
+    line = f"run method=dp_cgan eps=10 checkpoint_seconds=0 {QUICK} --train"
+    save, of_names, answers = Session._save, counts.of_names, []
+    monkeypatch.setattr(counts, "of_names", lambda *a: answers.append(of_names(*a)) or answers[-1])
 
-    def interrupt(self, path, step):
-        save(self, path, step)
-        raise KeyboardInterrupt
-
-    def watch(self, planned, *args, **options):
-        answer = release(self, planned, *args, **options)
-        if planned.name == "class_shares":
-            counts.append(answer[:, 0].clamp(min=1))
-        return answer
-
-    monkeypatch.setattr(Ledger, "release", watch)
-    monkeypatch.setattr(Session, "_save", interrupt)
-    assert ppds(line, data).exit_code == 130
-    monkeypatch.setattr(Session, "_save", lambda *args: None)
-    record = ppds(line, data).record
-    (count,) = counts
-    assert generator(record)[KEY].tolist() == pytest.approx((count / count.sum()).tolist())
-    assert 0.99 < record["privacy"]["epsilon"] <= 1
-    assert len(list(store.glob("spending/*"))) == 1
-    assert not list(store.rglob("checkpoint.pt"))
-
-
-def test_a_failed_fit_counts_again_only_when_it_starts_afresh(ppds, data, store, monkeypatch):
-    line, save = f"run method=dp_cgan eps=1 checkpoint_seconds=0 {QUICK} --train", Session._save
-
-    def entries_after(error, *, afresh=False):
+    def after(error, *more, saves=True):
         def stop(self, path, step):
-            save(self, path, step)
+            if saves:
+                save(self, path, step)
             raise error
 
-        if afresh:
-            next(store.rglob("checkpoint.pt")).unlink()
         monkeypatch.setattr(Session, "_save", stop)
-        assert ppds(line, data).exit_code == (130 if error is KeyboardInterrupt else 1)
-        return len(list(store.glob("spending/*")))
+        return ppds(line, data, *more).exit_code, len(entries(store)), len(answers)
 
-    assert entries_after(ValueError) == 1
-    assert entries_after(ValueError) == 1
-    assert entries_after(ValueError, afresh=True) == 2
-    assert entries_after(KeyboardInterrupt) == 2
-    assert entries_after(KeyboardInterrupt, afresh=True) == 3
-    assert entries_after(KeyboardInterrupt, afresh=True) == 3
-
-
-def test_a_saved_winner_is_named_without_a_hash_of_the_data(data, tmp_path):
-    config = Paths(train=data).configure(["method=dp_gmm", "eps=1"])
-    assert tuned.path_of(config, tmp_path).name == "dp_gmm-own-data-eps1-fast.yaml"
+    assert after(KeyboardInterrupt, saves=False) == (130, 1, 1)
+    assert after(ValueError) == (1, 1, 1)
+    assert after(KeyboardInterrupt) == (130, 1, 1)
+    next(store.rglob("checkpoint.pt")).unlink()
+    assert after(KeyboardInterrupt) == (2, 1, 1)
+    assert after(KeyboardInterrupt, "refit=true") == (130, 2, 2)
+    monkeypatch.setattr(Session, "_save", lambda *args: None)
+    shares = arrays(ppds(line, data).record["files"]["generator"])[KEY]
+    assert shares == pytest.approx(np.divide(list(answers[1].values()), sum(answers[1].values())))
+    assert (len(entries(store)), list(store.glob("work/fits-*/*"))) == (2, [])
 
 
 @pytest.mark.parametrize("name", ["dpgen", "dpgen_control"])
 def test_a_method_without_a_guarantee_needs_an_opt_in(ppds, data, store, name):
-    line = f"run method={name} {QUICK} --train"
+    line = f"run method={name} eps=10 {QUICK} --train"
     refused = ppds(line, data)
     assert (refused.exit_code, store.exists()) == (2, False)
     assert "allow_no_guarantee=true" in refused.stderr
@@ -165,12 +258,9 @@ def test_a_method_without_a_guarantee_needs_an_opt_in(ppds, data, store, name):
     assert ppds(line, data).exit_code == 2
 
 
-def test_warnings_for_a_large_delta_and_a_useless_result(ppds, data):
-    scored = "profile=smoke classifiers=[lda] metrics=[] --jobs 1 --json --train"
-    poor = ppds(f"run method=noise delta=0.001 {scored}", data)
-    large, useless = poor.record["warnings"]
-    assert "N = 240" in large
-    assert "delta=0.0001" in large
-    assert poor.stderr.index(large) < poor.stderr.index("sample:")
-    assert "no better than always guessing the largest class" in useless
-    assert ppds(f"run method=real {scored}", data).record["warnings"] == []
+def test_a_large_delta_is_warned_of_before_the_fit_and_by_budget(ppds, data):
+    poor = ppds(f"run method=noise eps=5 delta=0.001 {QUICK} --train", data)
+    assert "delta=0.0001" in poor.record["warnings"][0]
+    assert poor.stderr.index("delta=0.0001") < poor.stderr.index("sample:")
+    said = ppds("budget method=noise eps=5 delta=0.001 data.size=4 --train", data).stdout
+    assert all(text in said for text in ("delta=0.0001", "Resized, from such as 6 × 8: 900"))

@@ -17,6 +17,7 @@ from ppds_bench.store.files import read_samples
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import FITS
 
+DECLARED = "--schema", Path(__file__).parents[1] / "fixtures" / "schema-v1.yaml"
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "store-v1"
 
 
@@ -52,21 +53,20 @@ def test_the_checkpoint_resumes_to_the_generator_that_draws_the_samples(old):
 
     checkpoint = only(old, "work/*/checkpoint.pt")
     resumed = fitted(method, datasets.load("digits", None, "train"), schema, checkpoint=checkpoint)
-    assert all(torch.allclose(resumed.state[name], stored[name], atol=5e-3) for name in stored)
+    assert all(torch.allclose(resumed.state[name], stored[name], atol=0.05) for name in stored)
     assert resumed.receipt["releases"][0]["uses"] == 40
 
     samples = read_samples(only(old, "samples/*/samples.npz"), round_pixels=False)
     assert np.allclose(sampled(method, stored, schema, len(samples)).x, samples.x, atol=1e-4)
 
 
-@pytest.mark.parametrize(("text", "advice"), [('{"format": 9}', "Upgrade"), ("{", "damaged")])
-def test_a_newer_or_damaged_record_is_named(old, ppds, text, advice):
+def test_a_newer_record_is_refused_and_a_damaged_one_is_listed(old, ppds):
     path = only(old, "runs/*/record.json")
-    path.write_text(text)
+    path.write_text('{"format": 9}')
     result = ppds("status")
-    assert result.exit_code == 2
-    assert advice in result.stderr
-    assert str(path.parent) in result.stderr
+    assert (result.exit_code, f"{path} has format 9" in result.stderr) == (2, True)
+    path.write_text('{"format": 1}')
+    assert f"damaged: {path}" in ppds("status").stdout
 
 
 def test_format_2_of_a_private_store_opens_and_spends_nothing(store, ppds, tmp_path):
@@ -80,6 +80,6 @@ def test_format_2_of_a_private_store_opens_and_spends_nothing(store, ppds, tmp_p
     assert ppds("export", run["id"], "--out", tmp_path / "export").exit_code == 0
     assert ppds("report --out", tmp_path / "report").exit_code == 0
     for key, fit_id in ((run["id"], run["stages"]["fit"]), (job["id"], job["id"])):
-        record = ppds(f"run fit={key} classifiers=[] --json --train", train).record
+        record = ppds(f"run fit={key} classifiers=[] --json --train", train, *DECLARED).record
         assert record["stages"]["fit"] == fit_id
     assert len(list(store.glob("spending/*"))) == 2

@@ -9,8 +9,11 @@ import numpy as np
 import pytest
 
 from ppds_bench.config import compose
+from ppds_bench.core.progress import Progress
 from ppds_bench.pipeline import inputs, reuse
+from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.paths import Paths
+from ppds_bench.store.folder import Store
 from ppds_bench.store.keys import key_of
 
 ROOT = Path(__file__).parents[2]
@@ -18,7 +21,8 @@ FIXTURE = ROOT / "tests/fixtures/own-store-v1"
 COMMANDS = json.loads((FIXTURE / "commands.json").read_bytes())
 FINISHED = [name for name, known in COMMANDS.items() if known["run"]]
 TRAIN = FIXTURE / "train.npz"
-GMM = "run method=dp_gmm eps=1 profile=smoke samples=30 classifiers=[] --json"
+DECLARED = r'data.classes=["a=b,\x20c","café\x20crème",plain] data.count=200'
+GMM = f"run method=dp_gmm eps=1 {DECLARED} profile=smoke samples=30 classifiers=[] --json"
 
 
 @pytest.fixture
@@ -51,7 +55,7 @@ def test_an_old_command_stops_and_offers_its_fit(name, old, own):
     assert result.exit_code == 2
     assert f"fit={known['run'] or known['fit']}" in result.stderr
     assert "refit=true" in result.stderr
-    assert own(known["command"].replace("run", "sweep", 1)).exit_code == 2
+    assert own(known["command"].replace("run", "sweep total_eps=99", 1)).exit_code == 2
     assert spent(old) == before
 
 
@@ -79,8 +83,10 @@ def test_an_interrupted_fit_resumes_under_its_entry(name, old, own, ppds):
     result = own(f"{known['command']} fit={known['fit']} --json")
     assert "Resuming the fit from step" in result.stderr
     ours, theirs = arrays(result.record["files"]["generator"]), arrays(FIXTURE / f"{name}.npz")
-    assert ours.keys() == theirs.keys()
-    assert all(np.allclose(ours[key], theirs[key], atol=5e-3) for key in theirs)
+    assert {k: v.shape for k, v in ours.items()} == {k: v.shape for k, v in theirs.items()}
+    # The noise is new from the checkpoint on, but what was released before it is kept.
+    np.testing.assert_array_equal(ours["ppds.class_shares"], theirs["ppds.class_shares"])
+    assert "earlier version started this fit" in result.record["warnings"][-1]
     assert 2.99 < result.record["privacy"]["epsilon"] <= 3
     assert spent(old) == before
 
@@ -102,11 +108,10 @@ def test_the_id_is_enough_and_a_sampling_setting_may_change(old, own):
         ("built_in", ("eps=1", "eps=1 method.components=9"), "it has method.components="),
         ("built_in", ("dp_gmm", "dpgan"), "a fit of dp_gmm"),
         ("built_in", ("smoke", "fast"), "profile=smoke"),
-        ("built_in", ("eps=1", "eps=1 data.test_share=0.5"), "other records"),
         ("built_in", ("eps=1", "eps=1 refit=true"), "Keep one"),
         ("interrupted", ("eps=3", "eps=9"), "an unfinished fit of dp_cgan"),
         ("interrupted", ("eps=3", "eps=3 method.steps=99"), "other settings or data"),
-        ("interrupted_critics", ("eps=3", "eps=3 seed=1"), "other settings or data"),
+        ("interrupted", ("eps=3", "eps=3 data.test_share=0.5"), "other settings or data"),
     ],
 )
 def test_a_fit_that_does_not_suit_is_refused(name, change, cause, old, own):
@@ -182,13 +187,31 @@ def test_a_new_schedule_refits_nothing(own, upgrade, store):
     assert len(spent(store)) == 1
 
 
-def test_a_saved_winner_refits_nothing(own, store, tmp_path):
-    first, saved = own(GMM).record, tmp_path / "config/tuned/dp_gmm-own-train-eps1-smoke.yaml"
+def test_fit_refuses_other_records(own):
+    first = own(GMM).record
+    assert "other records" in own(f"{GMM} fit={first['id']} data.test_share=0.5").stderr
+
+
+def test_a_changed_config_file_is_an_upgrade_too(own, store, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "examples/plugin")
+    path, line = tmp_path / "config/method/mine.yaml", GMM.replace("dp_gmm", "mine")
+    path.parent.mkdir(parents=True)
+    path.write_text("target: ppds_example:ClassMeans")
+    first = own(f"{line} metrics=[collisions]").record
+    path.write_text("target: ppds_example:ClassMeans\nsettings: {speckle: 0.1}")
+    again = own(f"{line} metrics=[collisions]").record
+    assert (again["stages"], again["metrics"]) == (first["stages"], first["metrics"])
+    assert (own(f"{line} seed=0").exit_code, len(spent(store))) == (2, 2)
+    sys.modules.pop("ppds_example")
+
+
+def test_a_winner_of_format_1_on_private_data_is_named_and_left_out(own, tmp_path):
+    saved = tmp_path / "config/tuned/dp_gmm-own-train-eps1-smoke.yaml"
     saved.parent.mkdir(parents=True)
-    saved.write_text("format: 1\nchosen_on: selection\nsettings: {components: 1}\n")
-    again = own(GMM).record
-    assert (again["stages"], again["tuned"], len(spent(store))) == (first["stages"], None, 1)
-    assert own(f"{GMM} refit=true").record["settings"]["method"]["settings"]["components"] == 1
+    saved.write_text("format: 1\nchosen_on: selection\nsettings: {rounds: 1}\n")
+    result = own(GMM)
+    assert f"{saved} is not used" in result.stderr
+    assert result.record["settings"]["method"]["settings"]["rounds"] != 1
 
 
 def test_a_fit_from_before_a_mended_leak_is_only_offered(own, upgrade, monkeypatch):
@@ -215,14 +238,14 @@ def test_a_fit_that_lost_a_file_is_not_made_again_unasked(lost, own, store):
 @pytest.mark.parametrize(
     ("train", "settings", "fit", "samples"),
     [
-        (TRAIN, "method=dp_gmm eps=1", "f24f1430fc1c9062", "7128da45683b1015"),
-        (TRAIN, "method=gs_wgan eps=3 method.black=0.2", "cfa25ed22d290c3e", "a099c5669ffd96d4"),
-        (None, "method=dpgan dataset=digits", "1ec86d31e88b223a", "4f42077e2df513b4"),
+        (TRAIN, "method=dp_gmm eps=1", "e31fe5c1a0868d39", "362a02e0cb1a8435"),
+        (TRAIN, "method=gs_wgan eps=3 method.black=0.2", "734df49d46c46e5f", "aee047142286f2a0"),
+        (None, "method=dpgan dataset=digits", "edfe2c92cbc5c024", "953f43f6ba066412"),
     ],
 )
 def test_golden_keys(train, settings, fit, samples):
     """A change here costs users time, or ε if it also changes what a fit records as typed."""
     paths = Paths(train=train)
     config = paths.configure([*settings.split(), "profile=smoke"])
-    assert key_of(inputs.of_fit(config, paths.splits(config).train)) == fit
+    assert Cell(config, Store(Path()), 1, Progress(), paths).key == fit
     assert key_of(inputs.of_samples(config, "generator")) == samples

@@ -140,9 +140,8 @@ class Learner:
             )
             if small := [name for name in seen.classes if held.get(name, 0) < needed]:
                 why = f"the class {small[0]!r} (it needs about {needed:.0f} to train on)"
-                lost[why] = (
-                    f"data.classes={json.dumps(seen.classes, ensure_ascii=False, separators=(',', ':'))}"
-                )
+                names = json.dumps(seen.classes, ensure_ascii=False, separators=(",", ":"))
+                lost[why] = f"data.classes={names}"
         if not self.config.data.count and tallies.units < 5 * self.size_deviation:
             lost["the size"] = (
                 f"data.count={rounded(Tallies(tallies.part, tallies.part.rows).units)}"

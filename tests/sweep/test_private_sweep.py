@@ -1,0 +1,109 @@
+"""A sweep on private data pays for all its fits, and chooses under noise."""
+
+import math
+import shutil
+
+import numpy as np
+import pytest
+from own_data import as_npz, entries, scans
+
+from ppds_bench.config.sweep import compose_sweep
+from ppds_bench.pipeline.paths import Paths
+from ppds_bench.privacy import counts
+from ppds_bench.sweep import driver
+
+CELL = "method=dp_gmm eps=1 profile=smoke classifiers=[lda] metrics=[] samples=60"
+SWEEP = f"sweep {CELL} method.spread=1,30 repeats=1 --json"
+
+
+class Inline:
+    capacity = 1
+
+    def submit(self, key, task, *, gpu):
+        self.done = {key: task()}
+
+    def wait(self):
+        return self.done
+
+    def close(self):
+        pass
+
+
+@pytest.fixture
+def own(ppds, tmp_path, monkeypatch):
+    monkeypatch.setattr(driver.Driver, "_executor", lambda self: Inline())
+    train = as_npz(tmp_path / "train.npz", *scans(1500))
+    return lambda line, *more, train=train: ppds(line, "--train", train, *more)
+
+
+def test_it_needs_a_total_and_counts_every_fit(own, store):
+    grid = "method.spread=range(1,11)"
+    refused = own(f"sweep {CELL} {grid}")
+    assert (refused.exit_code, "10 fits and 1 choice need total_eps=3.82" in refused.stderr) == (
+        2,
+        True,
+    )
+    assert (
+        "30 fits and 3 choices"
+        in own(f"sweep {CELL} {grid} seed=0,1,2 total_eps=9 --dry-run").stderr
+    )
+    assert own(f"sweep {CELL} {grid} total_eps=3.8").exit_code == 2
+    assert own(f"{SWEEP} total_eps=9 protocol.choose_on=test").exit_code == 2
+    assert not store.exists()
+
+
+def test_only_the_noised_scores_choose_and_the_export_claims_it_all(
+    own, ppds, store, tmp_path, monkeypatch
+):
+    of_cells, asked = counts.of_cells, []
+
+    def reversed_choice(ledger, name, exact):
+        if name != "choice":
+            return of_cells(ledger, name, exact)
+        asked.append((exact * math.sqrt(2) / 2, ledger.budget.multipliers[name]))
+        return np.array([0.0, 1.0])
+
+    monkeypatch.setattr(counts, "of_cells", reversed_choice)
+    (cell,) = own(f"{SWEEP} total_eps=3").record["cells"]
+    ((exact, multiplier),) = asked
+    paths = Paths(train=tmp_path / "train.npz")
+    config = paths.configure([*CELL.split(), "data.selection_share=0.125"])
+    train, selection, test = paths.own(config).divide(config.data, 1.0)
+    assert len({*train, *selection, *test}) == len(train) + len(selection) + len(test)
+    assert len(selection) / 2 >= exact[0] > max(exact[1], 0.4 * len(selection))
+    assert (multiplier, cell["winner"]) == (pytest.approx(1 / 0.2664, rel=1e-3), 1)
+    assert [trial["screening"] for trial in cell["trials"]] == [{}, {}]
+    privacy = ppds("export --json", cell["runs"][0], "--out", tmp_path / "out").record["privacy"]
+    assert (privacy["covers"], privacy["epsilon"]) == ("sweep", pytest.approx(1.834, abs=1e-3))
+    assert own(SWEEP.replace("[lda]", "[gaussian_nb]")).record["cells"][0]["winner"] == 1
+    assert (len(entries(store)), len(asked)) == (3, 1)
+    shutil.rmtree(store / "choices")
+    assert (own(SWEEP).exit_code, len(entries(store))) == (2, 3)
+
+
+def test_a_saved_winner_stays_with_its_data_and_its_store(own, ppds, store, tmp_path):
+    swept = own(f"{SWEEP} total_eps=4 --save-winners").record
+    (saved,), (run,) = swept["saved_winners"], swept["cells"][0]["results"]
+    line = f"run {CELL} --json"
+    again = own(line).record
+    assert (again["tuned"], again["stages"]["fit"], len(entries(store))) == (
+        saved,
+        run["stages"]["fit"],
+        3,
+    )
+    fresh = own(line, "seed=1").record
+    privacy = ppds("export --json", fresh["id"], "--out", tmp_path / "out").record["privacy"]
+    assert (fresh["tuned"], privacy["covers"], privacy["epsilon"]) == (saved, "total", 4)
+    (tmp_path / "other").mkdir()
+    namesake = as_npz(tmp_path / "other/train.npz", *scans(seed=1))
+    for result in (own(line, "--store", tmp_path / "new"), own(line, "refit=true", train=namesake)):
+        assert (result.record["tuned"], "is not used" in result.stderr) == (None, True)
+
+
+@pytest.mark.parametrize("method", ["dp_cgan", "dpgan", "dp_sinkhorn", "gs_wgan"])
+def test_the_grid_does_not_follow_an_undeclared_size(method, tmp_path):
+    def trials(count):
+        paths = Paths(train=as_npz(tmp_path / f"{count}.npz", *scans(count)))
+        return compose_sweep([f"method={method}", "eps=1"], paths.configure).searches[0].trials
+
+    assert trials(200) == trials(12_000)
