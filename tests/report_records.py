@@ -42,6 +42,7 @@ def run(
     scenario="eps1",
     guarantee="dp",
     digest=None,
+    size=None,
     failures=(),
     metrics=(),
     knobs=(),
@@ -62,6 +63,7 @@ def run(
     if guarantee == "claimed":
         settings["method"]["settings"] = {"samples": _key(method, knobs)}
     settings["dataset"] |= {"name": dataset, "digest": digest, "private": bool(digest)}
+    settings["dataset"] |= {"size": size} if size else {}
     fit = _key({k: v for k, v in settings.items() if k not in ("repeat", "evaluation")})
     samples = _key(fit, settings["repeat"])
     settings["evaluation"] |= {"features": "lenet", **dict(evaluation)}

@@ -17,15 +17,19 @@ KEY = {
     ),
     "Setting": (
         "tuned: the winner of a sweep under the SoK's protocol. one setting: not chosen by a sweep "
-        "of this report. committed: a result that ships with ppds. 1 fit: the repeats redrew "
-        "samples and classifiers from one fit, so the interval leaves out the noise of training. "
-        "older code: stored by an earlier version of ppds, and not run again since."
+        "of this report. tuned on test (optimistic): the settings were chosen on the test set. "
+        "5 draws from 1 fit: the repeats redrew only samples and classifiers. committed: a result "
+        "that ships with ppds. older code: stored by an earlier version of ppds, and not run again "
+        "since."
     ),
-    "Intervals": "Mean ± half the 95% t-interval over n repeats. A single run has no interval.",
+    "Intervals": (
+        "Mean ± half the 95% t-interval over n independent fits. The redraws of a fit are averaged "
+        "first, so one fit has no interval."
+    ),
     "Bold": (
         "In each column and budget, the best dp row and those that Welch's t-test cannot tell from "
-        "it at 5%. A single run is tested against the other row's 95% prediction interval. Two "
-        "single runs cannot be tested: the better is bold, without evidence of a difference."
+        "it at 5%. A row of one fit cannot be tested, and is never bold. Nothing is bold if such a "
+        "row is ahead, or if fewer than two rows have several fits."
     ),
     "Classifiers": ", ".join(f"{lists.head(name)}: {name}" for name in OTHER_ELEVEN) + ".",
 }
@@ -43,7 +47,8 @@ class Chapter:
 
     @property
     def usual(self) -> str:
-        settings = ", ".join(f"{key}={value}" for key, value in self.section.usual.items())
+        usual = self.section.usual.items()
+        settings = ", ".join(f"{key}={value}" for key, value in usual if value != "null")
         return f"Unless a row says otherwise: {settings}." if self.section.rows else ""
 
     @property

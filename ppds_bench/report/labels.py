@@ -5,6 +5,10 @@ from collections.abc import Sequence
 
 from ppds_bench.report.rows import Row
 
+OPTIMISTIC = "tuned on test (optimistic)"
+_PLAIN = {"augment": "none", "balanced": "false", "evaluation.round_pixels": "false"}
+"""What can lift a score is named on every row that has it."""
+
 
 def usual_settings(rows: Sequence[Row]) -> dict[str, str]:
     """The commonest value of each setting that is not a method's own."""
@@ -13,8 +17,7 @@ def usual_settings(rows: Sequence[Row]) -> dict[str, str]:
     for (key, value), _ in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
         if not key.startswith(("method", "attack.")):
             usual.setdefault(key, value)
-    # What can lift a score is named on every row that has it.
-    return dict(sorted((usual | {"augment": "none", "evaluation.round_pixels": "false"}).items()))
+    return dict(sorted((usual | _PLAIN).items()))
 
 
 def label(rows: Sequence[Row], usual: dict[str, str]) -> None:
@@ -28,7 +31,8 @@ def label(rows: Sequence[Row], usual: dict[str, str]) -> None:
             differences = [
                 f"{key.removeprefix('method.')}={value}"
                 for key, value in row.variant.settings.items()
-                if (value != usual[key] if key in usual else pairs[key, value] < len(group))
+                if key in row.tried
+                or (value != usual[key] if key in usual else pairs[key, value] < len(group))
             ]
             row.setting = "; ".join([*_origin(row), *differences])
         taken = Counter(row.setting for row in group)
@@ -38,19 +42,18 @@ def label(rows: Sequence[Row], usual: dict[str, str]) -> None:
 
 
 def _origin(row: Row) -> list[str]:
-    parts = ["outside samples" if row.variant.outside else "one setting"]
+    plain = "tuned" if row.sweep else "outside samples" if row.variant.outside else "one setting"
+    parts = [OPTIMISTIC if row.optimistic else plain]
     if row.sweep:
         protocol, done = row.sweep["protocol"], len(row.repeats)
-        parts = ["tuned on test (optimistic)" if protocol["choose_on"] == "test" else "tuned"]
         if protocol["rule"] != "mean":
             parts.append(f"rule={protocol['rule']}")
         if row.sweep["winner"] is None:
             parts.append("failed: no winner")
         elif done < protocol["repeats"]:
             parts.append(f"{done} of {protocol['repeats']} repeats")
-    fits = len({run.fit for run in row.repeats})
-    if fits < len(row.repeats) and not row.variant.outside:
-        parts.append(f"{fits} fit" + "s" * (fits > 1))
+    if row.fits < len(row.repeats) and not row.variant.outside:
+        parts.append(f"{len(row.repeats)} draws from {row.fits} fit" + "s" * (row.fits > 1))
     committed = sum(run.committed for run in row.repeats)
     if 0 < committed < len(row.repeats):
         parts.append(f"{committed} of {len(row.repeats)} committed")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ppds_bench.core import Json
 from ppds_bench.core.protocol import CNN
-from ppds_bench.report import lists
+from ppds_bench.report import labels, lists
 from ppds_bench.report.lists import CLASSIFIERS
 from ppds_bench.report.rows import Row
 from ppds_bench.report.sections import Section
@@ -15,7 +15,7 @@ _MAX_METHODS = 15
 def terminal_grid(section: Section) -> list[list[str]]:
     """The headline classifier's accuracy, by method and budget."""
     budgets, name = section.grid_budgets, section.headline
-    lines = [[f"{lists.head(name)} % (n)", *(budget.label for budget in budgets)]]
+    lines = [[f"{lists.head(name)} % (fits)", *(budget.label for budget in budgets)]]
     for (method, _), rows in section.grid.items():
         if any(row.absence != "not run" for row in rows.values()):
             unsound = {row.variant.guarantee for row in rows.values()} & {"claimed", "none"}
@@ -33,21 +33,24 @@ def _cell(row: Row, name: str) -> str:
     spread = "" if mean.half is None else f" ± {mean.half:.1f}"
     committed = "*" * any(run.committed for run in row.runs)
     warp = "warp " * (row.variant.settings["augment"] == "warp")
-    return f"{warp}{mean.value:.1f}{spread} ({mean.n}){committed}"
+    return f"{warp}{mean.value:.1f}{spread} ({mean.n}){committed}" + "†" * row.optimistic
 
 
 def terminal_notes(sections: Sequence[Section], jobs: Sequence[Json]) -> list[str]:
     rows, notes = [row for section in sections for row in section.rows], []
     if any(run.committed for row in rows for run in row.runs):
         notes.append("* Includes committed results, which --no-committed leaves out.")
-    shown = sum(
-        budget in section.grid_budgets
+    shown = [
+        row
         for section in sections
         for budgets in section.grid.values()
-        for budget in budgets
-    )
-    if shown < len(rows):
-        notes.append(f"Rows with other settings, in the report only: {len(rows) - shown:,}.")
+        for budget, row in budgets.items()
+        if budget in section.grid_budgets
+    ]
+    if any(row.optimistic and row.runs for row in shown):
+        notes.append(f"† {labels.OPTIMISTIC}.")
+    if len(shown) < len(rows):
+        notes.append(f"Rows with other settings, in the report only: {len(rows) - len(shown):,}.")
     failures = sum(len(run.failures) for row in rows for run in row.repeats)
     failures += sum(len(row.sweep["failures"]) for row in rows if row.sweep)
     failures += sum(bool(job["error"]) for job in jobs)
@@ -63,7 +66,9 @@ def json_rows(section: Section) -> list[Json]:
             **row.variant.budget._asdict(),
             "guarantee": row.variant.guarantee or None,
             "setting": row.setting,
-            "n": len(row.repeats),
+            "optimistic": row.optimistic,
+            "n": row.fits,
+            "draws": len(row.repeats),
             "runs": [run.id for run in row.runs],
             "accuracy": {
                 name: {"mean": m.value / 100, "ci95": m.half and m.half / 100, "n": m.n}

@@ -9,7 +9,7 @@ from typing import Any
 from ppds_bench.core import Json
 from ppds_bench.core.protocol import CNN
 from ppds_bench.report.lists import CLASSIFIERS
-from ppds_bench.report.runs import Extractor, MetricValue, Run, Variant, variant_of
+from ppds_bench.report.runs import Extractor, MetricValue, Run, Variant, spelled, variant_of
 from ppds_bench.report.stats import Mean, mean_of
 
 OTHER_ELEVEN = tuple(name for name in CLASSIFIERS if name not in (CNN, "mlp"))
@@ -27,6 +27,8 @@ class Row:
     """How the row was made, and how it differs from those beside it."""
     shown: bool = True
     """False for a row that only the CSV files have room for."""
+    tried: tuple[str, ...] = ()
+    """For a sweep without a result, the settings that it changed."""
 
     @cached_property
     def repeats(self) -> list[Run]:
@@ -37,23 +39,34 @@ class Row:
         return [_merged(draws[draw]) for draw in sorted(draws)]
 
     @cached_property
+    def fits(self) -> int:
+        """The row's n."""
+        return len({run.fit for run in self.runs})
+
+    @property
+    def optimistic(self) -> bool:
+        """Whether its settings were chosen on the test set."""
+        swept = self.sweep is not None and self.sweep["protocol"]["choose_on"] == "test"
+        return swept or self.variant.optimistic
+
+    @cached_property
     def accuracy(self) -> dict[str, Mean]:
         """In percent: each classifier, and `others`, the mean of the eleven in each repeat."""
         lost = self.sweep["protocol"]["repeats"] - len(self.repeats) if self.sweep else 0
         lost = max(lost, self.absence == "failed")
         asked = self.sweep["settings"]["classifiers"] if self.sweep else CLASSIFIERS
-        scores = [run.accuracy for run in self.repeats]
+        scores = [(run.fit, run.accuracy) for run in self.repeats]
         failures = [name for run in self.repeats for name in run.failures]
         means = {
             name: mean_of(
-                [100 * score[name] for score in scores if name in score],
+                [(fit, 100 * score[name]) for fit, score in scores if name in score],
                 failures.count(name) + (lost if name in asked else 0),
             )
-            for name in {*CLASSIFIERS, *asked, *failures}.union(*scores)
+            for name in {*CLASSIFIERS, *asked, *failures}.union(*(score for _, score in scores))
         }
-        whole = [score for score in scores if all(name in score for name in OTHER_ELEVEN)]
+        whole = [(fit, score) for fit, score in scores if all(n in score for n in OTHER_ELEVEN)]
         means["others"] = mean_of(
-            [100 * sum(score[name] for name in OTHER_ELEVEN) / 11 for score in whole],
+            [(fit, 100 * sum(score[name] for name in OTHER_ELEVEN) / 11) for fit, score in whole],
             max(means[name].failed for name in OTHER_ELEVEN),
         )
         return defaultdict(Mean, means)
@@ -67,16 +80,15 @@ class Row:
         return dict(found)
 
     def metric(self, key: tuple[str, Extractor], scale: float = 1) -> Mean:
-        readings = self.readings.get(key, ())
-        values = [scale * r.value for r in readings if r.value is not None]
+        readings = [(run.fit, run.metrics[key].value) for run in self.repeats if key in run.metrics]
+        values = [(fit, scale * value) for fit, value in readings if value is not None]
         return mean_of(values, len(readings) - len(values), "n/a")
 
     def seconds(self, stage: str) -> Mean:
-        """Repeats that share a fit count its time once. Outside samples were not timed here."""
+        """Outside samples were not timed here."""
         if self.variant.outside and stage in ("fit", "sample"):
             return Mean()
-        runs = {run.fit: run for run in self.repeats}.values() if stage == "fit" else self.repeats
-        return mean_of([s for run in runs if (s := run.seconds[stage]) is not None])
+        return mean_of((r.fit, s) for r in self.repeats if (s := r.seconds[stage]) is not None)
 
     @property
     def standing(self) -> tuple[Any, ...]:
@@ -87,7 +99,8 @@ class Row:
             settings.get("augment") != "none",
             settings.get("evaluation.round_pixels") == "true",
             self.sweep is None,
-            self.sweep is not None and self.sweep["protocol"]["choose_on"] == "test",
+            self.optimistic,
+            -self.fits,
             -len(self.repeats),
             -max((len(run.accuracy) for run in self.repeats), default=0),
         )
@@ -112,11 +125,45 @@ def _merged(parts: list[Run]) -> Run:
     return whole
 
 
+def _whatever_size_was_learnt(runs: list[Run]) -> list[Run]:
+    """Fits of one command on private data share a row, even if their default `samples` differ."""
+
+    def with_samples(variant: Variant, samples: str) -> Variant:
+        return replace(variant, settings=variant.settings | {"samples": samples})
+
+    def joined(run: Run) -> Run:
+        numbers = defaults.get(with_samples(run.variant, "").key, set())
+        if run.variant.settings["samples"] not in numbers:
+            return run
+        return replace(
+            run, variant=with_samples(run.variant, " or ".join(sorted(numbers, key=int)))
+        )
+
+    defaults: dict[Any, set[str]] = defaultdict(set)
+    for run in runs:
+        if run.samples_follow_size:
+            defaults[with_samples(run.variant, "").key].add(run.variant.settings["samples"])
+    return [joined(run) for run in runs] if defaults else runs
+
+
+def _tried(sweep: Json) -> dict[str, str]:
+    """The values of the winner, or else of every setting. The record's own are the defaults."""
+    trials = sweep["trials"] if sweep["winner"] is None else [sweep["trials"][sweep["winner"]]]
+    changes = [{k.removeprefix("method."): v for k, v in t["changes"].items()} for t in trials]
+    defaults = sweep["settings"]["method"]["settings"]
+    return {
+        f"method.{key}": ",".join(
+            dict.fromkeys(spelled(change.get(key, defaults.get(key))) for change in changes)
+        )
+        for key in dict.fromkeys(key for change in changes for key in change)
+    }
+
+
 def rows_of(runs: Iterable[Run], sweeps: Sequence[Json]) -> list[Row]:
     """A row for each sweep, and one for each variant among the runs that no sweep lists."""
     variants: dict[Any, dict[Any, list[Run]]] = defaultdict(lambda: defaultdict(list))
     draws = {}
-    for run in sorted(runs, key=lambda run: run.id):
+    for run in _whatever_size_was_learnt(sorted(runs, key=lambda run: run.id)):
         draws[run.id] = variants[run.variant.key][run.seed, run.repeat, run.samples]
         draws[run.id].append(run)
 
@@ -131,7 +178,9 @@ def rows_of(runs: Iterable[Run], sweeps: Sequence[Json]) -> list[Row]:
         if found:  # The winner's runs keep one CNN rate, but the row chose among all of them.
             rates = {"evaluation.cnn_rates": base.settings["evaluation.cnn_rates"]}
             base = replace(found[0].variant, settings=found[0].variant.settings | rates)
-        rows.append(Row(base, found, sweep))
+        tried = {} if found else _tried(sweep)
+        base = replace(base, settings=base.settings | tried)
+        rows.append(Row(base, found, sweep, tried=tuple(tried)))
     for variant in variants.values():
         if plain := [run for draw in variant.values() for run in draw if run.id not in swept]:
             rows.append(Row(plain[0].variant, plain))

@@ -9,17 +9,13 @@ from typing import Any, NamedTuple
 from ppds_bench.core import Json
 from ppds_bench.core.protocol import SCENARIOS
 
-_NOT_VARIANTS = {
-    *("method", "dataset", "scenario", "eps", "delta", "fraction"),  # Kept apart below.
-    *("seed", "repeat", "classifiers", "metrics"),  # Repeats, and parts of one result.
-    *(
-        "device",
-        "checkpoint_seconds",
-        "tuned",
-        "allow_no_guarantee",
-        "fit",
-    ),  # No effect on a result.
+_NOT_SETTINGS = {
+    *("method", "dataset", "scenario", "eps", "delta", "fraction", "optimistic"),  # Kept apart.
+    *("seed", "repeat", "fit", "classifiers", "metrics"),  # Repeats, and parts of one result.
+    *("device", "checkpoint_seconds", "tuned", "allow_no_guarantee"),  # No effect on a result.
 }
+"""Every other key of a record's settings separates rows, including any that is added later."""
+_FEWEST_OWN_SAMPLES = 2000
 
 
 class DataName(NamedTuple):
@@ -87,11 +83,13 @@ class Variant:
     guarantee: str
     settings: dict[str, str]
     older_code: bool = False
+    optimistic: bool = False
+    """It used a saved winner that was chosen on the test set."""
 
     @property
     def key(self) -> tuple[Any, ...]:
         settings = tuple(sorted(self.settings.items()))
-        made = self.method, self.outside, self.older_code
+        made = self.method, self.outside, self.older_code, self.optimistic
         return self.dataset, self.budget, made, self.guarantee, settings
 
 
@@ -104,6 +102,9 @@ class Run:
     seed: int
     repeat: int
     fit: str
+    """Empty for outside samples: a row has one file of them, which counts as one fit."""
+    samples_follow_size: bool
+    """It drew the default number of samples for the size that its private fit learnt."""
     accuracy: dict[str, float]
     failures: dict[str, str]
     metrics: dict[tuple[str, Extractor], MetricValue]
@@ -132,15 +133,18 @@ def variant_of(record: Json, guarantee: str) -> Variant:
     if method["outside"]:  # Outside samples have one setting: their digest.
         settings = {"method.file": "".join(settings.values())[:12]}
     settings["method version"] = spelled(method["version"])
+    if method.get("sampled_by"):
+        settings["method sampler version"] = spelled(method["sampled_by"])
+    unused = {"data": not given["dataset"]["digest"], "warp_strength": given["augment"] == "none"}
     for name, value in given.items():
-        if name in _NOT_VARIANTS or (name in ("balanced", "optimistic") and not value):
-            continue
-        if name == "data" and not given["dataset"]["digest"]:
+        if name in _NOT_SETTINGS or unused.get(name):
             continue
         if isinstance(value, dict):
-            settings |= {f"{name}.{k}": spelled(v) for k, v in value.items() if v is not None}
-        elif name != "warp_strength" or value:
+            settings |= {f"{name}.{key}": spelled(part) for key, part in value.items()}
+        else:
             settings[name] = spelled(value)
+    if settings.get("attack.members") == "null":  # Older records lack it.
+        del settings["attack.members"]
     return Variant(
         DataName(record["dataset"], given["dataset"]["digest"] or "", given["dataset"]["private"]),
         Condition(record["scenario"], float(given["eps"]), given["delta"], given["fraction"]),
@@ -149,7 +153,15 @@ def variant_of(record: Json, guarantee: str) -> Variant:
         guarantee,
         settings,
         record.get("older_code", False),
+        given.get("optimistic", False),
     )
+
+
+def _samples_follow_size(settings: Json) -> bool:
+    if not settings["dataset"]["private"] or settings["method"]["outside"]:
+        return False
+    coarse = float(f"{settings['dataset']['size']:.1g}")
+    return bool(settings["samples"] == max(coarse, _FEWEST_OWN_SAMPLES))
 
 
 def run_of(record: Json, *, committed: bool) -> Run:
@@ -167,6 +179,7 @@ def run_of(record: Json, *, committed: bool) -> Run:
         record["settings"]["seed"],
         record["settings"]["repeat"],
         files.get("generator", ""),
+        _samples_follow_size(record["settings"]),
         record["accuracy"],
         record["failures"],
         metrics,

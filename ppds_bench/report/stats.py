@@ -1,6 +1,7 @@
-"""Means over repeats, which of them cannot be told from the best, and rank agreement."""
+"""Means over independent fits, which of them cannot be told from the best, and rank agreement."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -18,6 +19,7 @@ def _t(freedom: float) -> float:
 class Mean:
     value: float | None = None
     n: int = 0
+    """The independent fits behind it."""
     deviation: float = 0.0
     failed: int = 0
     """Repeats that were to give a value and did not."""
@@ -27,12 +29,16 @@ class Mean:
 
     @property
     def half(self) -> float | None:
-        """Half the width of the 95% t-interval. One value has none."""
+        """Half the width of the 95% t-interval. One fit has none."""
         return _t(self.n - 1) * self.deviation / math.sqrt(self.n) if self.n > 1 else None
 
 
-def mean_of(values: Sequence[float], failed: int = 0, lack: str = "failed") -> Mean:
-    n = len(values)
+def mean_of(draws: Iterable[tuple[str, float]], failed: int = 0, lack: str = "failed") -> Mean:
+    """Of (fit, value) pairs. Redraws say nothing of how fits differ, so each fit counts once."""
+    fits = defaultdict(list)
+    for fit, value in draws:
+        fits[fit].append(value)
+    values, n = [math.fsum(own) / len(own) for own in fits.values()], len(fits)
     if n < 2:
         return Mean(values[0] if n else None, n, 0.0, failed, False, lack)
     mean = math.fsum(values) / n
@@ -41,15 +47,7 @@ def mean_of(values: Sequence[float], failed: int = 0, lack: str = "failed") -> M
 
 
 def told_apart(gap: float, a: Mean, b: Mean) -> bool:
-    """Whether two means `gap` apart differ, two-sided at 5%.
-
-    This is Welch's test. A single run has no deviation, so it borrows the other row's, which asks
-    whether it lies outside that row's prediction interval. Two single runs differ unless equal.
-    """
-    if a.n < b.n:
-        a, b = b, a
-    if b.n == 1:
-        return gap > (_t(a.n - 1) * a.deviation * math.sqrt(1 + 1 / a.n) if a.n > 1 else 0) + 1e-9
+    """Whether two means of several fits, `gap` apart, differ by Welch's test, two-sided at 5%."""
     first, second = a.deviation**2 / a.n, b.deviation**2 / b.n
     if first + second < 1e-18:
         return gap > 1e-9
@@ -58,12 +56,17 @@ def told_apart(gap: float, a: Mean, b: Mean) -> bool:
 
 
 def mark_best(means: Iterable[Mean], *, higher: bool = True) -> None:
-    """Mark the best mean, and each that cannot be told from it."""
+    """Of the means of several fits, mark the best and each that cannot be told from it.
+
+    None is marked if there is nothing to compare, or if a single fit is ahead of them all.
+    """
     scored = [(m.value if higher else -m.value, m) for m in means if m.value is not None]
-    if scored:
-        top, best = max(scored, key=lambda pair: (pair[0], pair[1].n))
-        for score, mean in scored:
-            mean.best = not told_apart(top - score, best, mean)
+    tested = [(score, mean) for score, mean in scored if mean.n > 1]
+    if len(tested) < 2:
+        return
+    top, best = max(scored, key=lambda pair: (pair[0], pair[1].n))
+    for score, mean in tested if best.n > 1 else ():
+        mean.best = not told_apart(top - score, best, mean)
 
 
 def kendall_tau(pairs: Sequence[tuple[float, float]]) -> float | None:

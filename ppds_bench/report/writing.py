@@ -74,7 +74,8 @@ def report(store: Store, out: Path, *, with_committed: bool = True) -> Report:
         if (place / "export.json").exists()
     ]:
         raise UsageError(
-            f"{exports[0]} is an export, and a report holds scores on real data. Choose another --out."
+            f"{exports[0]} is an export, and a report holds scores on real data. "
+            "Choose another --out."
         )
     with _no_cycle_search():
         own = _read(store, committed=False)
@@ -168,7 +169,12 @@ def _write(out: Path, files: Mapping[str, bytes]) -> list[str]:
     """Replace the last report's files, and no others. Returns warnings."""
 
     def put(name: str, content: bytes) -> None:
-        replace_file(out / name, lambda path: path.write_bytes(content))
+        try:
+            replace_file(out / name, lambda path: path.write_bytes(content))
+        except PermissionError:
+            raise UsageError(
+                f"Cannot write {out / name}. Close it if it is open, or choose another --out."
+            ) from None
 
     def declare(hashes: Mapping[str, list[str]]) -> None:
         put(MANIFEST, to_json({"format": FORMAT, "files": dict(sorted(hashes.items()))}).encode())

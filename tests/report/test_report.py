@@ -1,6 +1,7 @@
 """The report's figures, against planted records."""
 
 import json
+import re
 import shutil
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from report_records import FIXTURE, LENET, audit, read_csv, run, save, sweep, trial, value
 from scipy import stats
 
+from ppds_bench.config.settings import own_samples
 from ppds_bench.report import writing
 from ppds_bench.report.stats import kendall_tau, mark_best, mean_of
 
@@ -41,25 +43,65 @@ def repeats(method, scores, **options):
     return [run(method, score, seed=seed, **options) for seed, score in enumerate(scores)]
 
 
-def test_repeats_give_a_mean_with_a_t_interval_and_n_for_each_cell(tables):
+def of_fits(values):
+    return mean_of((str(fit), value) for fit, value in enumerate(values))
+
+
+def test_a_mean_and_its_t_interval_are_over_fits_whose_redraws_are_averaged_first(tables):
     records = [
         run(accuracy=0.80),
         run(accuracy=0.83, seed=1),
         run(accuracy=0.89, seed=1, repeat=1, failures={"lda": "singular"}),
+        run(accuracy=0.71, seed=2, failures={"lda": "singular"}),
     ]
     table = tables(*records)
     [row] = table("eps1")
-    low, high = stats.ttest_1samp([80, 83, 89], 0).confidence_interval()
-    assert float(row["cnn"]) == pytest.approx(84)
+    low, high = stats.ttest_1samp([80, 86, 71], 0).confidence_interval()
+    assert float(row["cnn"]) == pytest.approx(79)
     assert float(row["cnn_ci95"]) == pytest.approx((high - low) / 2, rel=1e-5)
     assert (row["n"], row["cnn_n"], row["lda_n"], row["lda"]) == ("3", "3", "2", "81.5")
-    assert "1 failed" in row["lda_mark"]
-    assert row["setting"] == "one setting; 2 fits"
+    assert "2 failed" in row["lda_mark"]
+    assert row["setting"] == "one setting; 4 draws from 3 fits"
     assert table("summary")[0]["others_n"] == "2"
-    assert table("time")[0]["fit_seconds_n"] == "2"
-    assert table("problems")[0]["message"] == "singular"
-    assert "**81.5 ± 19.1 (n=2)**" in (table.out / "report.md").read_text("utf-8")
+    assert table("time")[0]["fit_seconds_n"] == "3"
+    assert [(r["message"], r["seeds"]) for r in table("problems")] == [("singular", "1, 2")]
+    assert "| 81.5 ± 19.1 (n=2) |" in (table.out / "report.md").read_text("utf-8")
     assert {row["run"] for row in table("receipts")} == {record["id"] for record in records}
+
+
+def test_one_fit_has_no_interval_and_no_bold_in_any_format(tables, ppds):
+    def redraws(method, level, **options):
+        found = []
+        for i in range(5):
+            metrics = {"frechet": value(level + i), "logan_tpr_1": value(0.01 * i)}
+            found.append(run(method, level + i / 500, repeat=i, metrics=metrics, **options))
+            found[-1]["seconds"]["sample"] = 1.0 + i
+        return found
+
+    outside = [run("mine", 0.5 + seed / 100, seed=seed, guarantee="claimed") for seed in range(3)]
+    for record in outside:
+        del record["files"]["generator"]
+    table = tables(*redraws("dp_merf", 0.67), *redraws("dpgan", 0.82), *outside)
+    assert [(r["cnn"], r["n"]) for r in table("eps1")] == [
+        ("67.4", "1"),
+        ("82.4", "1"),
+        ("51", "1"),
+    ]
+    for path in table.out.glob("tables/*.csv"):
+        for row in read_csv(path):
+            assert not any(row[key] for key in row if key.endswith(("_ci95", "_mark"))), path
+    for path in (*table.out.glob("tables/*.md"), *table.out.glob("tables/*.tex")):
+        assert not re.search(r"\d (±|\$?\\pm)|\*\*\d|bf\{\d", path.read_text("utf-8")), path
+    assert not re.search(r"± ?\d|<b>\d", (table.out / "index.html").read_text("utf-8"))
+    assert "±" not in table.result.stdout and "82.4 (1)" in table.result.stdout
+    [section] = ppds("report --json --out", table.out).record["sections"]
+    assert [
+        (r["n"], r["draws"], r["accuracy"]["cnn"]["ci95"]) for r in section["rows"] if r["n"]
+    ] == [
+        (1, 5, None),
+        (1, 5, None),
+        (1, 3, None),
+    ]
 
 
 def test_the_summary_averages_the_eleven_others(tables):
@@ -76,7 +118,7 @@ def test_parts_of_one_result_are_merged_and_counted_once(tables):
     )
     [row] = table("eps1")
     assert [row[k] for k in ("n", "lda_n", "cnn", "mlp")] == ["1", "1", "70", "50"]
-    assert (row["frechet_lenet"], row["mlp_mark"], row["gbm"]) == ("12", "best", "")
+    assert (row["frechet_lenet"], row["mlp_mark"], row["gbm"]) == ("12", "", "")
 
 
 @pytest.mark.parametrize(
@@ -84,6 +126,9 @@ def test_parts_of_one_result_are_merged_and_counted_once(tables):
     [
         ({"knobs": {"clip": 2.0}}, "clip=2"),
         ({"augment": "warp", "warp_strength": 1.0}, "augment=warp"),
+        ({"balanced": True}, "balanced=true"),
+        ({"optimistic": True}, "tuned on test (optimistic)"),
+        ({"attack": {"members": 50}}, "attack.members=50"),
         ({"samples": 70000}, "samples=70000"),
         ({"evaluation": {"round_pixels": True}}, "evaluation.round_pixels=true"),
         ({"evaluation": {"cnn_epochs": 5}}, "evaluation.cnn_epochs=5"),
@@ -92,6 +137,46 @@ def test_parts_of_one_result_are_merged_and_counted_once(tables):
 def test_other_settings_are_other_rows_and_say_so(tables, change, words):
     rows = tables(run(accuracy=0.5), run(accuracy=0.9, **change))("eps1")
     assert {(row["cnn"], words in row["setting"]) for row in rows} == {("50", False), ("90", True)}
+
+
+@pytest.mark.parametrize(
+    ("name", "values"), [("test_share", (0.2, 0.9)), ("size", (None, 16)), ("unit", (None, "id"))]
+)
+def test_other_readings_of_own_data_are_other_rows_and_say_so(tables, name, values):
+    records = [
+        run(accuracy=a, digest="d", data={name: v}) for a, v in zip((0.5, 0.9), values, strict=True)
+    ]
+    table = tables(*records)
+    rows = {row["cnn"]: row["setting"] for row in table("eps1", "mnist-own-data-fast")}
+    text = (table.out / "report.md").read_text("utf-8").replace("\\", "")
+    [usual] = [line for line in text.splitlines() if line.startswith("Unless")]
+    assert rows.keys() == {"50", "90"} and rows["50"] != rows["90"]
+    assert f"data.{name}={values[1]}" in rows["90"] + usual * (rows["90"] == "one setting")
+
+
+def test_private_fits_share_a_row_whatever_size_each_learnt(tables):
+    sizes = (2430, 2480, 2530)
+    assert [own_samples(size, 784) for size in sizes] == [2000, 2000, 3000]
+    table = tables(
+        *(run(digest="d", seed=n, size=n, samples=own_samples(n, 784)) for n in sizes),
+        run(digest="d", size=2510, samples=9000),
+    )
+    rows = table("eps1", "mnist-own-data-fast")
+    assert sorted(row["n"] for row in rows) == ["1", "3"]
+    assert "samples=2000 or 3000" in (table.out / "report.md").read_text("utf-8")
+
+
+def test_a_winner_that_was_chosen_on_the_test_set_is_marked_everywhere(tables, ppds):
+    table = tables(run(optimistic=True), run("dpgan", optimistic=True), run("dpgan", 0.3))
+    assert [row["setting"] for row in table("summary")] == [
+        "tuned on test (optimistic)",
+        "one setting",
+        "tuned on test (optimistic)",
+    ]
+    for words in ("80.0 (1)†", "30.0 (1) ", "† tuned on test (optimistic)"):
+        assert words in table.result.stdout
+    [section] = ppds("report --json --out", table.out).record["sections"]
+    assert [row["optimistic"] for row in section["rows"] if row["n"]] == [True, False, True]
 
 
 def test_profiles_guarantees_and_custom_budgets_are_kept_apart(tables):
@@ -105,8 +190,8 @@ def test_profiles_guarantees_and_custom_budgets_are_kept_apart(tables):
     assert {(r["guarantee"], r["cnn"]) for r in table("eps1")} == {("dp", "50"), ("none", "60")}
     assert [row["cnn"] for row in table("eps1", "mnist-paper")] == ["70"]
     assert [(r["eps"], r["delta"], r["cnn"], r["cnn_mark"]) for r in table("other-budgets")] == [
-        ("3", "1e-05", "90", "best"),
-        ("1", "1e-06", "80", "best"),
+        ("3", "1e-05", "90", ""),
+        ("1", "1e-06", "80", ""),
     ]
 
 
@@ -115,26 +200,27 @@ def test_bold_is_the_best_dp_row_and_those_not_told_from_it(tables):
         *repeats("dp_merf", [0.80, 0.82, 0.84], metrics={"frechet": value(90.0)}),
         *repeats("dpgan", [0.78, 0.80, 0.83], metrics={"frechet": value(20.0)}),
         *repeats("gs_wgan", [0.60, 0.61, 0.62]),
-        run("dp_cgan", 0.75),  # Inside 82 ± 9.9, the best row's prediction interval.
+        run("dp_cgan", 0.81),
         run("dp_sinkhorn", 0.70),
         run("dpgen", 0.99, guarantee="none"),
         run("mine", 0.99, guarantee="claimed"),
     )("eps1")
-    assert {row["method"] for row in rows if row["cnn_mark"]} == {"dp_merf", "dpgan", "dp_cgan"}
+    assert {row["method"] for row in rows if row["cnn_mark"]} == {"dp_merf", "dpgan"}
     assert {row["method"] for row in rows if row["frechet_lenet_mark"]} == {"dpgan"}
 
 
-def test_of_single_runs_only_the_best_and_its_equals_are_bold():
-    means = [mean_of([score]) for score in (80.0, 79.9, 80.0)]
+@pytest.mark.parametrize("rows", [[[80], [79], [80]], [[80, 81], [60]], [[90], [80, 81], [60, 61]]])
+def test_nothing_is_bold_without_a_test_that_the_leader_is_part_of(rows):
+    means = [of_fits(values) for values in rows]
     mark_best(means)
-    assert [mean.best for mean in means] == [True, False, True]
+    assert not any(mean.best for mean in means)
 
 
 def test_the_statistics_agree_with_scipy():
     random, outcomes = np.random.default_rng(0), set()
     for _ in range(60):
         a, b = (random.normal(m, random.uniform(0.3, 2), random.integers(2, 7)) for m in (0, 2))
-        means = [mean_of(a.tolist()), mean_of(b.tolist())]
+        means = [of_fits(a.tolist()), of_fits(b.tolist())]
         mark_best(means)
         alike = stats.ttest_ind(a, b, equal_var=False).pvalue > 0.05
         assert all(mean.best for mean in means) == alike
@@ -180,9 +266,9 @@ def test_a_sweep_has_its_own_row_and_lists_every_setting(tables):
     )
     rows = [(r["setting"], r["cnn"], r["cnn_n"], r["frechet_lenet"]) for r in table("eps1")]
     assert rows == [
-        ("tuned; 3 of 5 repeats; 1 fit", "80", "3", "7"),
+        ("tuned; 3 of 5 repeats; 3 draws from 1 fit", "80", "1", "7"),
         ("one setting", "50", "1", ""),
-        ("tuned on test (optimistic); failed: no winner", "", "0", ""),
+        ("tuned on test (optimistic); failed: no winner; clip=4", "", "0", ""),
     ]
     tried = [
         (r["changes"], r["cnn_0.05"], r["score"], r["outcome"]) for r in table("eps1-settings")
@@ -193,6 +279,20 @@ def test_a_sweep_has_its_own_row_and_lists_every_setting(tables):
         ("clip=4", "", "", "failed: NaN"),
     ]
     assert table("problems")[0]["log"] == "work/runs-1/log.txt"
+
+
+def test_a_failed_sweep_shows_the_settings_that_it_tried(tables):
+    failure = {"job": "setting 1: fit", "error": "NaN", "log": None}
+    failure |= {"seed": 7, "repeat": 0, "changes": {"clip": 9.0}}
+    trials = [trial({"clip": 9.0}, None, "NaN"), trial({}, None, "NaN")]
+    base = run(knobs={"clip": 1.5})
+    table = tables(base, sweep(base, [], trials, None, failures=[failure]))
+    assert [row["setting"] for row in table("eps1")] == [
+        "tuned; failed: no winner; clip=9,1.5",
+        "one setting; clip=1.5",
+    ]
+    [problem] = table("problems")
+    assert (problem["what"], problem["seeds"]) == ("setting 1: fit failed with clip=9", "7")
 
 
 def test_published_against_ours(tables):

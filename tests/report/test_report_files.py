@@ -89,6 +89,21 @@ def test_a_users_file_is_never_overwritten(ppds, store, out, reported_before):
     assert snapshot(out) == before
 
 
+def test_a_table_that_is_open_elsewhere_is_named(ppds, store, out, monkeypatch):
+    def refuse(path, write):
+        raise PermissionError
+
+    save(store, run())
+    with monkeypatch.context() as patch:
+        real = writing.replace_file
+        patch.setattr(
+            writing, "replace_file", lambda p, w: (refuse if p.suffix == ".csv" else real)(p, w)
+        )
+        result = ppds("report --out", out)
+    assert result.exit_code == 2 and ".csv. Close it" in result.stderr
+    assert ppds("report --out", out).exit_code == 0
+
+
 def test_the_list_of_files_cannot_reach_outside_the_folder(ppds, store, out):
     save(store, run())
     out.mkdir(parents=True)

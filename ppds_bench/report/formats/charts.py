@@ -115,6 +115,7 @@ def _family(row: Row) -> tuple[Any, ...]:
     """A line joins rows that differ only in ε, and in what a sweep tuned for it."""
     variant = row.variant
     tuned = row.sweep["protocol"]["choose_on"] if row.sweep else None
+    tuned = "test" if row.optimistic else tuned
     fixed = [
         pair
         for pair in sorted(variant.settings.items())

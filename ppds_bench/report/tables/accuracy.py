@@ -15,9 +15,9 @@ from ppds_bench.report.sections import Section, slug, unique
 from ppds_bench.report.stats import Mean, mark_best
 from ppds_bench.report.tables.grid import Column, Content, Line, N, Table, lead, lead_columns
 
-MEANS = "Mean ± half the 95% t-interval over n repeats; a dash is a value that was not measured."
+MEANS = "Mean ± half the 95% t-interval over n fits; a dash is a value that was not measured."
 ACCURACY = "Accuracy in percent on the real test set."
-BOLD = "Bold: the best dp row of a budget, and those that cannot be told from it."
+BOLD = "Bold: the best dp row of a budget, and those not told from it. One fit is never bold."
 _REAL = "Real against real: the same metric, with other real data as the samples."
 
 
@@ -49,7 +49,7 @@ def _rank(rows: Sequence[Row], means: Sequence[Sequence[Mean]], higher: Sequence
 
 def _lines(rows: Sequence[Row], values: Sequence[Sequence[Content]]) -> list[Line]:
     return [
-        Line([*lead(row), len(row.repeats), *cells], len(row.repeats), row.shown)
+        Line([*lead(row), row.fits, *cells], row.fits, row.shown)
         for row, cells in zip(rows, values, strict=True)
     ]
 
@@ -169,7 +169,7 @@ def metric_tables(section: Section) -> Iterator[Table]:
 def _note(readings: Sequence[MetricValue]) -> str:
     notes, first = sorted({r.reason for r in readings if r.reason}), readings[0]
     if first.interval and len(readings) == 1:
-        notes.append("95%: {:.3g} to {:.3g}".format(*first.interval))
+        notes.append("95% within this run: {:.3g} to {:.3g}".format(*first.interval))
     if first.cap is not None:
         notes.append(f"ε allows {first.cap:.3g}")
     return "; ".join(notes)

@@ -16,7 +16,7 @@ from ppds_bench.report.tables.grid import Column, Content, Line, N, Table
 _HEADS = {name: lists.head(name) for name in CLASSIFIERS} | {"is": "IS", "fid": "FID"}
 _CHOICE = (
     "Each method has one row: without warps or rounding if possible, then tuned if possible, "
-    "then with the most repeats."
+    "then with the most fits."
 )
 _Compared = dict[str, tuple[float, float]]
 """Classifier → our accuracy, and the published one."""
@@ -64,7 +64,7 @@ def _cell_by_cell(section: Section, rows: Sequence[Row], name: str, title: str) 
     lines = []
     score = next((key for key in accuracy.fidelity(section) if key[0] == "is"), None)
     for row in rows:
-        theirs, n = accuracy.published_for(section, row), len(row.repeats)
+        theirs, n = accuracy.published_for(section, row), row.fits
         fids = [k for k in row.readings if k[0] in ("fid", "frechet") and k[1].name == "inception"]
         means = [row.accuracy[classifier] for classifier in CLASSIFIERS]
         means += [row.metric(key) if key else Mean() for key in (score, min(fids, default=None))]

@@ -26,7 +26,7 @@ class Column(NamedTuple):
 class Line(NamedTuple):
     cells: Sequence[Content]
     n: int = 0
-    """A mean over another number of repeats says so."""
+    """A mean over another number of fits says so."""
     shown: bool = True
     marked: bool = False
     signed: bool = False

@@ -1,6 +1,6 @@
 """What was tried, and what went wrong."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from ppds_bench.core import Json
@@ -42,7 +42,7 @@ def settings_tried(section: Section) -> Iterator[Table]:
                 *(Column(f"cnn_{rate}", f"CNN {rate}", "number") for rate in rates),
                 Column("score", "Score", "number"),
                 Column("fit_seconds", "Fit, s", "number", ",.1f"),
-                Column("outcome", "Json"),
+                Column("outcome", "Outcome"),
             ],
             lines,
             [
@@ -54,19 +54,23 @@ def settings_tried(section: Section) -> Iterator[Table]:
         )
 
 
+def _changes(changes: Json) -> str:
+    named = (f"{key.removeprefix('method.')}={spelled(value)}" for key, value in changes.items())
+    return ", ".join(named) or "defaults"
+
+
 def _trial(trial: Json, rates: Sequence[str], won: bool) -> list[Content]:
     def percent(found: Json | None, key: str) -> Content:
         if not found or key not in found:
             return None
         return Mean(failed=1) if found[key] is None else 100 * found[key]
 
-    changes = [f"{k.removeprefix('method.')}={spelled(v)}" for k, v in trial["changes"].items()]
     receipt, known = trial["privacy"], {k: v for k, v in trial.items() if v is not None}
     noise = [release["noise_multiplier"] for release in receipt["releases"]] if receipt else []
     outcome = ["winner"] if won else ["shortlisted"] * trial["shortlisted"]
     outcome += [f"failed: {trial['failure']}"] if trial["failure"] else []
     return [
-        ", ".join(changes) or "defaults",
+        _changes(trial["changes"]),
         epsilon_text(receipt) if receipt else None,
         min(noise, default=None),
         *(percent(trial["screening"], key) for key in SCREENING),
@@ -78,23 +82,33 @@ def _trial(trial: Json, rates: Sequence[str], won: bool) -> list[Content]:
     ]
 
 
+def _seeds(seeds: Sequence[int | None]) -> str:
+    """An older sweep's failures have none."""
+    return ", ".join(map(str, sorted({seed for seed in seeds if seed is not None})))
+
+
 def problems(section: Section) -> Table:
     lines = []
     for row in section.rows:
-        found = Counter[tuple[str, str, str]]()
+        found: dict[tuple[str, str, str], list[int | None]] = defaultdict(list)
         for run in row.repeats:
-            found.update((f"{name} failed", why, "") for name, why in run.failures.items())
-            found.update(("warning", warning, "") for warning in run.warnings)
+            for name, why in run.failures.items():
+                found[f"{name} failed", why, ""].append(run.seed)
+            for warning in run.warnings:
+                found["warning", warning, ""].append(run.seed)
         for failure in row.sweep["failures"] if row.sweep else ():
-            found[f"{failure['job']} failed", failure["error"], failure["log"] or ""] += 1
+            tried = f" with {_changes(failure['changes'])}" if failure.get("changes") else ""
+            what = f"{failure['job']} failed{tried}"
+            found[what, failure["error"], failure["log"] or ""].append(failure.get("seed"))
         lines += [
-            Line([*lead(row), what, times, why, log], shown=row.shown)
-            for (what, why, log), times in found.items()
+            Line([*lead(row), what, len(seeds), _seeds(seeds), why, log], shown=row.shown)
+            for (what, why, log), seeds in found.items()
         ]
     columns = [
         *lead_columns(budget=True),
         Column("what", "What"),
         Column("times", "Times", "number", "d"),
+        Column("seeds", "Seeds"),
         Column("message", "Message"),
         Column("log", "Log, in the store" * any(line.cells[-1] for line in lines)),
     ]
