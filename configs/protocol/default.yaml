@@ -1,6 +1,6 @@
 choose_on: selection  # or test, which makes the final scores optimistic
 rule: mean            # of the screening mean and the CNN; or either alone: screening, cnn
-redo: sampling        # what a repeat does again, beside the classifiers; or fit
+redo: auto            # what a repeat does again: fit, or only sampling; auto is fit on public data
 shortlist: 3
 repeats: 5
 max_settings: 12      # how many of a built-in grid's settings are tried; null is all

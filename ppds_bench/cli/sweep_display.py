@@ -6,13 +6,13 @@ import json
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from statistics import fmean, stdev
 
 from rich.live import Live
 from rich.text import Text
 
 from ppds_bench.cli.terminal import make_console, show_lines, show_table
 from ppds_bench.core import Json
+from ppds_bench.report.stats import mean_of
 from ppds_bench.store import run_table
 
 _LOG_EVERY_SECONDS = 30
@@ -111,17 +111,20 @@ def show_sweep(record: Json) -> None:
 
 
 def _means(runs: list[Json]) -> list[list[str]]:
-    first, lines = runs[0], [["The winner on the test set", "Mean", "SD", "n"]]
+    """One fit has no interval, however often it was redrawn."""
+    first, lines = runs[0], [["The winner on the test set", "Mean", "95% interval", "Fits"]]
+
+    def draws(field: str, name: str, scale: float) -> list[tuple[str, float]]:
+        return [(r["stages"]["fit"], scale * r[field][name]) for r in runs if name in r[field]]
+
     columns = {
-        f"{name} %": [100 * run["accuracy"][name] for run in runs if name in run["accuracy"]]
-        for name in first["settings"]["classifiers"]
-    } | {
-        detail["label"]: [run["metrics"][name] for run in runs if name in run["metrics"]]
-        for name, detail in first["metric_details"].items()
+        f"{name} %": draws("accuracy", name, 100) for name in first["settings"]["classifiers"]
     }
+    columns |= {d["label"]: draws("metrics", n, 1) for n, d in first["metric_details"].items()}
     for name, values in columns.items():
-        mean = f"{fmean(values):.4g}" if values else "none"
-        lines.append([name, mean, f"{stdev(values):.2g}" if values[1:] else "", str(len(values))])
+        mean = mean_of(values)
+        figure = "none" if mean.value is None else f"{mean.value:.4g}"
+        lines.append([name, figure, "" if mean.half is None else f"± {mean.half:.3g}", str(mean.n)])
     return lines
 
 
@@ -131,7 +134,8 @@ def show_problems(record: Json) -> bool:
     for cell in record["cells"]:
         for failure in cell["failures"]:
             log, failed = Path(record["store"], failure["log"]), True
-            console.print(
-                f"Failed: {cell['name']}, {failure['job']}: {failure['error']}\nLog: {log}"
-            )
+            tried = [_changes(failure["changes"]), f"seed={failure['seed']}"]
+            tried += [f"repeat={failure['repeat']}"] * bool(failure["repeat"])
+            job = f"{cell['name']}, {failure['job']} ({', '.join(tried)})"
+            console.print(f"Failed: {job}: {failure['error']}\nLog: {log}")
     return failed

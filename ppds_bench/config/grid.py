@@ -64,6 +64,8 @@ def setting_name(typed: str, config: RunConfig) -> str:
 
 
 def product(axes: Mapping[str, Sequence[Any]]) -> list[Changes]:
+    if empty := [name for name, values in axes.items() if not values]:
+        raise UsageError(f"The axis {empty[0]} has no values.")
     if (count := math.prod(map(len, axes.values()))) > MAX_SETTINGS:
         raise UsageError(f"The grid has {count:,} settings, and the limit is {MAX_SETTINGS:,}.")
     rows = itertools.product(*axes.values()) if axes else ()

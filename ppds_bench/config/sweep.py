@@ -3,19 +3,17 @@
 import itertools
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.errors import HydraException
 from pydantic import Field
 
-from ppds_bench.config import grid
+from ppds_bench.config import grid, ranges
 from ppds_bench.config.compose import AS_TEXT, split, value
 from ppds_bench.config.files import choices, read_choice
 from ppds_bench.config.settings import RunConfig, validated
-from ppds_bench.core import UsageError, registry
+from ppds_bench.core import Json, UsageError, registry
 from ppds_bench.core.names import match
 from ppds_bench.core.protocol import SCENARIOS
 from ppds_bench.core.settings import Count, Positive
@@ -23,6 +21,7 @@ from ppds_bench.core.settings import Count, Positive
 MAX_CELLS = 1000
 SELECTION_SHARE = 0.125
 """Of private training units, which no fit of a sweep sees, so that they can choose among them."""
+_IN_CELL_NAME = ("method", "dataset", "scenario", "eps", "augment")
 
 
 @dataclass(frozen=True)
@@ -56,6 +55,17 @@ class Search:
     base: RunConfig
     protocol: SweepProtocol
     trials: tuple[grid.Changes, ...]
+    varied: tuple[str, ...] = field(default=(), compare=False)
+    """As `key=value`, what tells it from other cells of its method, dataset and budget."""
+
+    @property
+    def repeats_the_winning_fit(self) -> bool:
+        """Whether the first repeat is the very fit that the choice saw.
+
+        That fit won partly by luck, so it would lift the mean of fits that are otherwise new.
+        """
+        new_fits = self.protocol.redo == "fit" and not self.base.dataset.private
+        return not (new_fits and len(self.trials) > 1)
 
     def trial(self, index: int) -> RunConfig:
         changes, sampling = self.trials[index], self.base.method.sampling_only
@@ -67,7 +77,7 @@ class Search:
         config = self.trial(index)
         config = replace(config, evaluation=replace(config.evaluation, cnn_rates=(rate,)))
         if self.protocol.redo == "fit":
-            seed = (config.seed + repeat) % 2**32
+            seed = (config.seed + repeat + (not self.repeats_the_winning_fit)) % 2**32
             return replace(config, seed=seed, typed=config.typed | {"seed": seed})
         return replace(config, repeat=(config.repeat + repeat) % 2**16)
 
@@ -108,7 +118,9 @@ def compose_sweep(
         )
         rules = read_choice("protocol", protocol)
         rules |= rules.pop("profiles", {}).get(base.profile, {})
-        checked = _checked(SweepProtocol, "protocol", rules, protocol_keys)
+        # Each new fit on private data would spend ε again.
+        auto = {"redo": "sampling" if base.dataset.private else "fit"}
+        checked = _checked(SweepProtocol, "protocol", rules, protocol_keys, auto)
         axes = {grid.setting_name(k, base): [value(k, t) for t in own[k]] for k in own}
         if use_grid and all(len(values) == 1 for values in axes.values()):
             listed = grid.changes(blind, config_dir, checked.max_settings)
@@ -119,10 +131,11 @@ def compose_sweep(
         if base.dataset.private and len(trials) > 1 and "data.selection_share" not in chosen:
             chosen["data.selection_share"] = str(SELECTION_SHARE)
             base = configure([f"{key}={text}" for key, text in chosen.items()])
-        search = Search(base, checked, trials)
+        varied = [key for key in lists if len(lists[key]) > 1 and key not in _IN_CELL_NAME]
+        search = Search(base, checked, trials, tuple(f"{key}={chosen[key]}" for key in varied))
         if search not in searches:
             searches.append(search)
-    cluster = _checked(Slurm, "executor", read_choice("executor", "slurm"), executor_keys)
+    cluster = _checked(Slurm, "executor", read_choice("executor", "slurm"), executor_keys, {})
     if executor_keys and executor != "slurm":
         raise UsageError(f"{next(iter(executor_keys))} is a setting of executor=slurm. Add that.")
     return Sweep(tuple(searches), cluster if executor == "slurm" else None)
@@ -134,10 +147,13 @@ def _group(group: str, default: str, typed: dict[str, str]) -> tuple[str, dict[s
     return name, {key: typed.pop(key) for key in list(typed) if key.startswith(f"{group}.")}
 
 
-def _checked(kind: type[Any], group: str, defaults: dict[str, Any], typed: dict[str, str]) -> Any:
+def _checked(kind: type[Any], group: str, defaults: Json, typed: dict[str, str], auto: Json) -> Any:
+    """`auto` has what that word stands for, in the keys that take it."""
     known = [f"{group}.{key}" for key in defaults]
     given = {match(k, known, "setting").partition(".")[2]: value(k, t) for k, t in typed.items()}
-    return validated(kind, defaults | given, prefix=f"{group}.")
+    values = defaults | given
+    values |= {key: meaning for key, meaning in auto.items() if values[key] == "auto"}
+    return validated(kind, values, prefix=f"{group}.")
 
 
 def _alternatives(key: str, text: str, config_dir: Path | None) -> list[str]:
@@ -152,13 +168,7 @@ def _alternatives(key: str, text: str, config_dir: Path | None) -> list[str]:
         if not names:
             raise UsageError(f"{key}={text} names nothing. Choose from: {', '.join(known)}.")
         return [n for name in names for n in groups.get(name.lower(), [name])]
-    try:
-        parsed = OverridesParser.create().parse_override(f"value={text}")
-        if not parsed.is_sweep_override():
-            return [text]
-        return list(itertools.islice(parsed.sweep_string_iterator(), grid.MAX_SETTINGS + 1))
-    except HydraException:
-        raise UsageError(f"Cannot read {key}={text}. Check its brackets and quotes.") from None
+    return ranges.listed(key, text)
 
 
 def _distinct(rows: list[grid.Changes], base: RunConfig) -> tuple[grid.Changes, ...]:

@@ -53,7 +53,10 @@ def path_of(config: RunConfig, config_dir: Path, token: str = "") -> Path:
 
 
 def as_text(config: RunConfig, chosen_on: str, origin: Origin | None = None) -> str:
-    winner = Winner(FORMAT, chosen_on, config.method.settings, origin)
+    return _written(Winner(FORMAT, chosen_on, config.method.settings, origin))
+
+
+def _written(winner: Winner) -> str:
     return OmegaConf.to_yaml(asdict(replace(winner, check=f"sha256-{winner.hashed()}")))
 
 
@@ -79,7 +82,9 @@ def read(path: Path) -> Winner:
     if winner.format > FORMAT:
         raise UsageError(f"{path} has format {winner.format}, from a newer ppds. Upgrade ppds.")
     if winner.format > 1 and not re.fullmatch(r"sha256-\w{16}", winner.check or ""):
-        raise UsageError(f"{path} is cut short. Save the winner again, or run with tuned=false.")
+        raise UsageError(
+            f"{path} is cut short. Delete it and save the winner again, or run with tuned=false."
+        )
     return winner
 
 
@@ -89,7 +94,7 @@ def is_edited(path: Path) -> bool:
         winner = read(path)
     except UsageError:
         return True
-    return winner.check != f"sha256-{winner.hashed()}" or "#" in path.read_text("utf-8")
+    return path.read_text("utf-8") != _written(winner)
 
 
 def applied(config: RunConfig, path: Path | None) -> RunConfig:

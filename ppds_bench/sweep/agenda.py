@@ -50,6 +50,8 @@ class Step:
     task: Task | None = None
     seconds: float | None = None
     failure: Failure | None = None
+    config: RunConfig | None = None
+    """What it runs. Every step that can fail has one."""
 
 
 @dataclass(frozen=True)
@@ -124,7 +126,7 @@ class Agenda:
 
     @cached_property
     def is_private(self) -> bool:
-        """Whether its choice must be made under noise. A fit without a guarantee has none to keep."""
+        """Whether it must choose under noise. A fit without a guarantee has none to keep."""
         return self.search.base.dataset.private and self._cell(self.search.base).pricing.protected
 
     def chosen(self) -> Cell:
@@ -184,6 +186,17 @@ class Agenda:
             "runs": [record["id"] for record in self.runs],
         }
 
+    def tried(self, step: Step) -> Json:
+        """The seed and the setting of a step that failed, to run it again by hand."""
+        assert step.config
+        trials, changes = self.search.trials, {}
+        if step.name.startswith("repeat ") and self.winner is not None:
+            changes = trials[self.winner]
+        for index in range(len(trials)):
+            if step.name.startswith(f"setting {index + 1}:"):
+                changes = trials[index]
+        return {"seed": step.config.seed, "repeat": step.config.repeat, "changes": changes}
+
     def _trial(self, index: int) -> Json:
         scores, fitted = self.scores[index], self._drawn[index].fitted
         own = (step for step in self.steps if step.name.startswith(f"setting {index + 1}:"))
@@ -233,7 +246,7 @@ class Agenda:
         config = search.repeat(
             self.winner or 0, repeat, rate or search.base.evaluation.cnn_rates[0]
         )
-        if repeat == 0:
+        if repeat == 0 and search.repeats_the_winning_fit:
             drawn = _Drawn(self._cell(config))
             if self.winner is not None:
                 won = self._drawn[self.winner]
@@ -301,7 +314,8 @@ class Agenda:
             why = outcome.get("failure")
             failure = Failure(why, f"{why}\n") if why else None
             state: StepState = "failed" if failure else "stored"
-            self.steps.append(Step(name, kind, state, key, None, outcome["seconds"], failure))
+            seconds, config = outcome["seconds"], drawn.cell.config
+            self.steps.append(Step(name, kind, state, key, None, seconds, failure, config))
             return dict(outcome)
         task = Score(drawn.cell.config, self._store, self._paths, job)
         failure = self._missing(name, kind, key, task)
@@ -310,7 +324,7 @@ class Agenda:
     def _missing(self, name: str, kind: str, key: str, task: Task) -> Failure | None:
         failure = self._failed.get(key)
         state: StepState = "failed" if failure else "ready"
-        self.steps.append(Step(name, kind, state, key, task, None, failure))
+        self.steps.append(Step(name, kind, state, key, task, None, failure, task.config))
         return failure
 
     def _cell(self, config: RunConfig) -> Cell:

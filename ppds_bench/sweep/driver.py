@@ -42,7 +42,7 @@ def cell_name(search: Search) -> str:
     config = search.base
     budget = config.scenario or f"eps={config.eps:g}"
     warp = "" if config.augment == "none" else f" {config.augment}"
-    return f"{config.method.name}{warp} {config.dataset.name} {budget}"
+    return " ".join([f"{config.method.name}{warp}", config.dataset.name, budget, *search.varied])
 
 
 @dataclass
@@ -186,13 +186,15 @@ class Driver:
 
     def _save(self, agenda: Agenda) -> Json:
         """Commit the cell's record, with a log for each failure."""
-        failed = {step.name: step.failure for step in agenda.steps if step.failure}
-        logs = {f"failure-{n}.txt": failure.log for n, failure in enumerate(failed.values(), 1)}
-        record = agenda.record()
-        record["failures"] = [
-            {"job": name, "error": failure.error, "log": f"sweeps/{agenda.key}/{log}"}
-            for (name, failure), log in zip(failed.items(), logs, strict=True)
-        ]
+        record, logs = agenda.record() | {"failures": []}, {}
+        for step in agenda.steps:
+            if failure := step.failure:
+                log = f"failure-{len(logs) + 1}.txt"
+                logs[log] = failure.log
+                record["failures"].append(
+                    {"job": step.name, "error": failure.error, "log": f"sweeps/{agenda.key}/{log}"}
+                    | agenda.tried(step)
+                )
 
         def write(out: Path) -> Json:
             for name, text in logs.items():

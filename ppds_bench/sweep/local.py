@@ -42,7 +42,7 @@ class _Worker:
 
     def stop(self, *, busy: bool) -> None:
         if busy:
-            with contextlib.suppress(futures.BrokenExecutor, ProcessLookupError):
+            with contextlib.suppress(futures.BrokenExecutor, OSError):  # It has just ended.
                 os.kill(self._pid.result(), signal.SIGTERM)
         self.pool.shutdown()
 

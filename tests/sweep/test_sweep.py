@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 from support import blobs, schema_of
 
+from ppds_bench.cli import sweep_display
 from ppds_bench.core.scorer import Job
 from ppds_bench.data import datasets
-from ppds_bench.pipeline import sample
+from ppds_bench.data.images import writing
 from ppds_bench.sweep import choice, local
 from ppds_bench.sweep.tasks import Failure, Score
 
@@ -90,7 +91,23 @@ def test_each_step_chooses_by_the_planted_scores(ppds, inline, rule, winner, rat
         assert run["settings"]["method"]["settings"]["spread"] == list(PLANTED)[winner]
         assert run["settings"]["evaluation"]["cnn_rates"] == [rate]
     assert len({run["files"]["samples"] for run in cell["results"]}) == 3
-    assert len({run["files"]["generator"] for run in cell["results"]}) == 1
+    assert len({run["files"]["generator"] for run in cell["results"]}) == 3
+    # None is the fit that won, whose luck would lift the mean.
+    assert [run["settings"]["seed"] for run in cell["results"]] == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("fits", "shown"),
+    [("aaa", ["80", "", "1"]), ("aab", ["82.5", "± 95.3", "2"]), ("abc", ["80", "± 24.8", "3"])],
+)
+def test_the_terminal_gives_an_interval_only_over_fits(fits, shown):
+    """The t tables have 12.706 for two fits, and 4.303 for three."""
+    common = {"settings": {"classifiers": ["lda"]}, "metric_details": {}}
+    runs = [
+        common | {"stages": {"fit": fit}, "accuracy": {"lda": score}}
+        for fit, score in zip(fits, (0.7, 0.8, 0.9), strict=True)
+    ]
+    assert sweep_display._means(runs)[1:] == [["lda %", *shown]]
 
 
 def test_a_setting_without_all_its_scores_is_not_ranked():
@@ -124,24 +141,24 @@ def test_a_rerun_does_nothing_and_a_changed_setting_reuses_only_what_it_cannot_a
     assert (planned["done"], store.exists()) == (0, False)
     assert planned["seconds_left"] > 0
     first = cell_of(ppds(SWEEP))
-    assert len(inline.tasks) == planned["total"] == 17
+    assert len(inline.tasks) == planned["total"] == 18
     assert {job["state"] for job in ppds(f"{SWEEP} --dry-run").record["jobs"]} == {"stored"}
-    assert (cell_of(ppds(SWEEP)), len(inline.tasks)) == (first, 17)
+    assert (cell_of(ppds(SWEEP)), len(inline.tasks)) == (first, 18)
 
     second = cell_of(ppds(SWEEP.replace("1.3", "1.31")))
     assert second["id"] != first["id"]
-    new = [task.config.method.settings["spread"] for task in inline.tasks[17:22]]
+    new = [task.config.method.settings["spread"] for task in inline.tasks[18:23]]
     assert new == [1.31] * 5
 
-    refitted = cell_of(ppds(f"{SWEEP} protocol.redo=fit"))
-    assert len({run["files"]["generator"] for run in refitted["results"]}) == 2
+    redrawn = cell_of(ppds(f"{SWEEP} protocol.redo=sampling"))
+    assert len({run["files"]["generator"] for run in redrawn["results"]}) == 1
 
 
 def test_failures_are_listed_with_logs_and_the_rest_finishes(ppds, inline, monkeypatch, store):
     predict = Job.predict
 
     def flaky(job, *arguments):
-        if job.classifier == "gaussian_nb" and job.seed != 0:
+        if job.classifier == "gaussian_nb" and job.seed == 2:
             raise MemoryError("planted")
         return predict(job, *arguments)
 
@@ -156,6 +173,8 @@ def test_failures_are_listed_with_logs_and_the_rest_finishes(ppds, inline, monke
     cell = cell_of(result, exit_code=1)
     logs = {f["job"]: (store / f["log"]).read_text() for f in cell["failures"]}
     assert logs.keys() == {"setting 1: fit", "repeat 2: gaussian_nb"}
+    assert "setting 1: fit (spread=1.0, seed=0): killed" in result.stderr
+    assert "repeat 2: gaussian_nb (spread=1.3, seed=2): MemoryError" in result.stderr
     assert "MemoryError: planted" in logs["repeat 2: gaussian_nb"]
     assert all(str(store / failure["log"]) in result.stderr for failure in cell["failures"])
     assert [list(run["accuracy"]) for run in cell["results"]] == [["gaussian_nb", "lda"], ["lda"]]
@@ -219,7 +238,7 @@ def test_a_full_disk_loses_no_earlier_result(ppds, monkeypatch, store):
         (out / "samples.npz").write_text("half a file")
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(sample, "write", write)
+    monkeypatch.setattr(writing, "write", write)
     (failure,) = cell_of(ppds(f"{SWEEP} repeats=3"), exit_code=1)["failures"]
     assert "No space left" in failure["error"]
     assert all(path.read_bytes() == content for path, content in kept.items())
@@ -233,15 +252,50 @@ def test_a_job_that_leaves_no_result_is_given_up(ppds, monkeypatch):
     assert (cell["winner"], len(cell["failures"])) == (None, 2)
 
 
-def test_a_run_uses_a_saved_winner_and_says_so(ppds):
+def test_a_run_uses_a_saved_winner_and_says_so(ppds, tmp_path):
     result = ppds(f"{SWEEP} protocol.choose_on=test --save-winners")
     (path,) = result.record["saved_winners"]
-    run = ppds(f"run {CELL} --json")
+    run = ppds(f"run {CELL} seed=1 --json")
     assert path in run.stderr
     assert "optimistic" in run.stderr
     assert run.record["tuned"] == path
     assert run.record["accuracy"] == cell_of(result)["results"][0]["accuracy"]
     assert ppds(f"run {CELL} tuned=false --json").record["tuned"] is None
+    [section] = ppds("report --no-committed --json --out", tmp_path / "report").record["sections"]
+    [row] = [row for row in section["rows"] if run.record["id"] in row["runs"]]
+    assert row["setting"].startswith("tuned on test (optimistic)")
+
+
+EDITS = {
+    "a value": lambda text: text.replace("rounds: 4", "rounds: 5"),
+    "a comment": lambda text: f"{text}# For the paper.\n",
+    "a key of the user's": lambda text: f"note: for the paper\n{text}",
+    "cut": lambda text: text[: len(text) // 2],
+    "emptied": lambda text: "",
+}
+
+
+def test_saving_winners_replaces_only_a_file_that_is_as_ppds_wrote_it(ppds, inline):
+    line = f"sweep {CELL} grid=none repeats=1 --save-winners --json"
+    path = Path(*ppds(line).record["saved_winners"])
+    written, jobs = path.read_text("utf-8"), len(inline.tasks)
+    for name, edit in EDITS.items():
+        path.write_text(edit(written), "utf-8")
+        result = ppds(f"{line} method.spread=1.4")
+        assert (result.exit_code, str(path) in result.stderr) == (2, True), name
+        assert (path.read_text("utf-8"), len(inline.tasks)) == (edit(written), jobs)
+
+    path.write_text(written, "utf-8", newline="\r\n")  # As git checks it out on Windows.
+    before = path.stat().st_ino
+    assert ppds(line).exit_code == 0
+    assert path.stat().st_ino != before
+
+    def edit_meanwhile(key, task):
+        path.write_text(EDITS["a value"](written), "utf-8")
+
+    inline.before = edit_meanwhile
+    assert ppds(line.replace("[lda,gaussian_nb]", "[lda]")).exit_code == 2
+    assert path.read_text("utf-8") == EDITS["a value"](written)
 
 
 def test_the_gpus_are_those_that_the_user_left_visible(monkeypatch):

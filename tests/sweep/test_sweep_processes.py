@@ -86,7 +86,7 @@ def test_slurm_gives_the_local_tables_and_keeps_classifiers_off_the_gpu_nodes(st
     assert on_slurm == tables(start(tmp_path / "local", "--jobs 2", line))
     scripts = [path.read_text() for path in tmp_path.glob("slurm/work/slurm/*_submission.sh")]
     on_gpu = sum("--partition=gpu" in script for script in scripts)
-    assert (on_gpu, len(scripts)) == (3, 14)  # two fits and one more sampling
+    assert (on_gpu, len(scripts)) == (4, 15)  # two settings and two repeats
 
 
 @ON_SLURM

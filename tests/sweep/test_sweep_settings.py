@@ -1,11 +1,16 @@
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from support import METHODS
 
-from ppds_bench.config import compose_run
+from ppds_bench.config import compose_run, tuned
 from ppds_bench.config.sweep import compose_sweep
+from ppds_bench.core import UsageError
+from ppds_bench.sweep.driver import cell_name
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 def searches(line, folder=None):
@@ -27,6 +32,46 @@ def test_lists_of_names_make_cells():
     ]
     assert {s.protocol.repeats for s in found} == {2}
     assert len(searches("method=noise eps=1,1.0,3")) == 2
+
+
+def test_cells_that_differ_in_another_setting_have_other_names():
+    assert [cell_name(s) for s in searches("method=noise seed=3,4 samples=50")] == [
+        "noise mnist eps10 seed=3",
+        "noise mnist eps10 seed=4",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("range(0.1,0.4,0.1)", [0.1, 0.2, 0.3]),
+        ("range(0.1,0.45,0.1)", [0.1, 0.2, 0.3, 0.4]),
+        ("range(0.7,1.3,0.3)", [0.7, 1.0]),
+        ("range(0.4,0.1,-0.1)", [0.4, 0.3, 0.2]),
+        ("range(1e-3,4e-3,step=1e-3)", [0.001, 0.002, 0.003]),
+        ("range(1,4)", [1, 2, 3]),
+        ("sort(3,0.5,1)", [0.5, 1, 3]),
+    ],
+)
+def test_a_range_has_the_decimals_that_were_meant(text, values):
+    assert [search.base.eps for search in searches(f"method=noise eps={text}")] == values
+    assert trials(f"method=dp_gmm method.clip={text}") == [{"clip": value} for value in values]
+
+
+def test_repeats_are_new_fits_on_public_data_and_redraws_on_private_data():
+    def private(words):
+        config = compose_run([word for word in words if not word.startswith("data.")])
+        return replace(config, dataset=replace(config.dataset, digest="d"))
+
+    def repeats(line, configure):
+        (search,) = compose_sweep(f"method=dp_gmm {line}".split(), configure).searches
+        configs = [search.repeat(0, i, 0.1) for i in range(search.protocol.repeats)]
+        return search.protocol.redo, [(config.seed, config.repeat) for config in configs]
+
+    assert repeats("repeats=2", compose_run) == ("fit", [(1, 0), (2, 0)])
+    assert repeats("repeats=2 grid=none", compose_run) == ("fit", [(0, 0), (1, 0)])
+    assert repeats("repeats=2", private) == ("sampling", [(0, 0), (0, 1)])
+    assert repeats("repeats=1 protocol.redo=fit", private) == ("fit", [(0, 0)])
 
 
 @pytest.mark.parametrize(
@@ -82,6 +127,15 @@ def test_a_users_grid_replaces_the_built_in_one(tmp_path):
         ("method=dp_gmm method.clip=1,-1", None, "method.clip=-1"),
         ("method=dp_gmm method.clips=1,2", None, "did you mean 'method.clip'"),
         ("method=dp_gmm method.rank=range(1,9999)", None, "limit is 1,000"),
+        ("method=dp_gmm eps=range(0.4,0.1,0.1)", None, "has no values"),
+        ("method=dp_gmm method.rank=range(3,3)", None, "has no values"),
+        ("method=dp_gmm eps=range(0.1,0.4)", None, "needs a step"),
+        ("method=dp_gmm eps=range(1,2,0)", None, "never ends"),
+        ("method=dp_gmm eps=range(1,inf,1)", None, "never ends"),
+        ("method=dp_gmm eps=sort(range(1,6,2),reverse=true)", None, "no fixed list"),
+        ("method=dp_gmm eps=shuffle(1,2)", None, "no fixed list"),
+        ("method=dp_gmm eps=interval(1,2)", None, "no fixed list"),
+        ("method=dp_gmm", "axes: {clip: [], rounds: [1, 2]}", "clip has no values"),
         ("method=dp_gmm executor.gpus=0", None, "executor=slurm"),
         ("method=dp_gmm executor=ray", None, "local, slurm"),
         ("method=dpgan method.batch_size=8,9000", None, "method.batch_size=9000"),
@@ -104,8 +158,9 @@ def test_a_mistake_is_named_before_anything_is_written(ppds, store, tmp_path, li
     assert not store.exists()
 
 
-def test_format_1_of_a_saved_winner_applies_to_its_own_cell_alone(tmp_path):
-    shutil.copytree(Path(__file__).parents[1] / "fixtures" / "config-v1", tmp_path / "config")
+@pytest.mark.parametrize("fixture", ["config-v1", "config-v2"])
+def test_each_format_of_a_saved_winner_applies_to_its_own_cell_alone(tmp_path, fixture):
+    shutil.copytree(FIXTURES / fixture, tmp_path / "config")
 
     def spread(line):
         words = f"method=dp_gmm dataset=digits profile=smoke {line}".split()
@@ -114,3 +169,19 @@ def test_format_1_of_a_saved_winner_applies_to_its_own_cell_alone(tmp_path):
     assert spread("eps=10") == 1.3
     assert spread("method.spread=2") == 2
     assert spread("eps=1") == spread("tuned=false") == spread("augment=warp") == 1.15
+
+
+def test_only_format_2_of_a_saved_winner_can_show_that_it_is_unedited():
+    assert [tuned.is_edited(p) for p in sorted(FIXTURES.glob("config-v[12]/tuned/*"))] == [
+        True,
+        False,
+    ]
+
+
+def test_a_saved_winner_that_is_cut_anywhere_is_refused(tmp_path):
+    (whole,) = FIXTURES.glob("config-v2/tuned/*")
+    text, path = whole.read_text("utf-8").rstrip(), tmp_path / whole.name
+    for length in range(len(text)):
+        path.write_text(text[:length], "utf-8")
+        with pytest.raises(UsageError, match=whole.name):
+            tuned.read(path)
