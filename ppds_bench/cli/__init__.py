@@ -2,8 +2,9 @@
 
 # Importing a module adds its commands, and help lists them in this order.
 from ppds_bench.cli import run, describe, sweep, report, evaluate, audit, export, check  # noqa: F401, I001
-from ppds_bench.cli.shared import app
+from ppds_bench.cli.shared import app, spell_what_cannot_be_encoded
 
 
 def main() -> None:
+    spell_what_cannot_be_encoded()
     app(prog_name="ppds")

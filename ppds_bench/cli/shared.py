@@ -1,6 +1,8 @@
 """What the commands share: the application, its options, and how errors are shown."""
 
+import codecs
 import contextlib
+import io
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -55,6 +57,24 @@ InceptionWeights = Annotated[
 ]
 DEFAULT_STORE = Path("ppds-store")
 DEFAULT_CONFIG_DIR = Path("ppds-config")
+_SPELLED = {
+    **{"ε": "eps", "δ": "delta", "σ": "sigma", "μ": "mu", "τ": "tau", "∞": "inf"},
+    **{"≥": ">=", "≤": "<=", "−": "-", "–": "-", "±": "+/-", "×": "x", "→": "->", "†": "+"},
+}
+
+
+def spell_what_cannot_be_encoded() -> None:
+    """A pipe on Windows has a code page such as cp1252, without ε. JSON is ASCII already."""
+
+    def spell(error: UnicodeError) -> tuple[str, int]:
+        assert isinstance(error, UnicodeEncodeError)
+        lacking = error.object[error.start : error.end]
+        return "".join(_SPELLED.get(char) or ascii(char)[1:-1] for char in lacking), error.end
+
+    codecs.register_error("ppds", spell)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="ppds")
 
 
 def paths_of(**paths: Path | None) -> "Paths":

@@ -131,8 +131,25 @@ class Store:
         target.parent.mkdir(exist_ok=True)
         with self.lock(f"commit-{stage}"):
             shutil.rmtree(target, ignore_errors=True)
-            out.rename(target)
-        return record
+            if not target.exists():
+                out.rename(target)
+                return record
+            # Windows keeps a file that another program has open, and so its folder too. The files
+            # then move one by one, and the record last, since it is what commits them.
+            for path in sorted(out.iterdir(), key=lambda path: path.name == "record.json"):
+                place, named = target / path.name, f'"{stage}/{key}/{path.name}"'
+                if path.name == "record.json":
+                    replace_text(path, text)
+                if place.is_file() and place.read_bytes() == path.read_bytes():
+                    continue
+                # Where the record gives the file's path, it can name a new one beside the old.
+                number = 1
+                while named in text and place.exists():
+                    number += 1
+                    place = target / f"{path.stem}-{number}{path.suffix}"
+                text = text.replace(named, f'"{stage}/{key}/{place.name}"')
+                path.replace(place)
+        return parse(stage, text, target)
 
     @contextlib.contextmanager
     def job(

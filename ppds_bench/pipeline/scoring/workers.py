@@ -1,5 +1,6 @@
 """The processes that run score jobs."""
 
+import contextlib
 import math
 import os
 import threading
@@ -10,6 +11,7 @@ from concurrent.futures import BrokenExecutor
 
 import joblib
 import numpy as np
+import psutil
 
 from ppds_bench.core import JobError, Json, Records, registry
 from ppds_bench.core.scorer import Job
@@ -59,8 +61,11 @@ def follow_parent(parent: int) -> None:
     """End this worker when the process that wants its result is gone."""
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+        # On Windows os.getppid() goes on naming a parent that has ended.
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
