@@ -2,17 +2,32 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
+LOWEST ?= .venv-lowest
+LOWEST_PYTHON ?= python3.12
 DATASET ?= all
 PROFILE ?= fast
 SWEEP = $(BIN)/ppds sweep method=all scenario=all dataset=$(DATASET) profile=$(PROFILE) $(ARGS)
 
-.PHONY: demo test test-slurm smoke lint install sweep reproduce rerun report results bench agreement scaling docs
+.PHONY: demo test test-lowest install-lowest test-slurm smoke lint install sweep reproduce rerun report results bench agreement scaling docs
 
 demo: $(READY)  ## The whole pipeline on a dataset that needs no download
 	$(BIN)/ppds run method=dp_gmm dataset=digits eps=10
 
 test: $(READY)
 	$(BIN)/pytest -q --numprocesses 2 --dist worksteal
+
+test-lowest: install-lowest  ## The tests, with every dependency at the lowest version declared
+	$(LOWEST)/bin/pytest -q --numprocesses 2 --dist worksteal $(ARGS)
+
+# The floors are pinned one by one, so a floor that another package rules out fails the install.
+install-lowest: $(LOWEST)/bin/uv
+	$< pip compile --quiet --python $(LOWEST) --resolution lowest-direct --no-deps \
+		--extra dinov2 pyproject.toml > $(LOWEST)/floors.txt
+	$< pip install --quiet --python $(LOWEST) --constraint $(LOWEST)/floors.txt --editable '.[dev]'
+
+$(LOWEST)/bin/uv:
+	$(LOWEST_PYTHON) -m venv $(LOWEST)
+	$(LOWEST)/bin/pip install --quiet uv
 
 test-slurm: $(READY)  ## The sweep's Slurm tests, against a one-node cluster that this starts and stops
 	scripts/with_slurm.sh $(BIN)/pytest -q tests/sweep/test_sweep_processes.py -k slurm

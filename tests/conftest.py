@@ -1,3 +1,4 @@
+import inspect
 import json
 import os
 from pathlib import Path
@@ -9,6 +10,8 @@ from typer.testing import CliRunner
 from ppds_bench.cli import app
 
 DATA_DIR = os.environ.get("PPDS_DATA_DIR")
+# Before Click 8.2, which the lowest Typer rules out, a runner mixes the two streams unless told.
+_APART = {"mix_stderr": False} if "mix_stderr" in inspect.signature(CliRunner).parameters else {}
 
 
 def pytest_runtest_setup(item):
@@ -53,7 +56,8 @@ def ppds():
     """Runs a command line in this process. With --json, the result has a `record`."""
 
     def invoke(line, *more):
-        result = CliRunner().invoke(app, [*line.split(), *map(str, more)], catch_exceptions=False)
+        words = [*line.split(), *map(str, more)]
+        result = CliRunner(**_APART).invoke(app, words, catch_exceptions=False)
         if "--json" in line and result.stdout:
             result.record = json.loads(result.stdout)
         return result
