@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from report_records import run, save
 
 from ppds_bench.core import JobError
 from ppds_bench.store.folder import Store
@@ -16,7 +17,7 @@ from ppds_bench.store.formats import SCORES
 RUN = "run method=noise dataset=digits profile=smoke classifiers=[lda] metrics=[] --jobs 1 --json"
 
 
-def test_no_output_needs_more_than_a_code_page(ppds, tmp_path):
+def test_no_output_needs_more_than_a_code_page(ppds, store, tmp_path):
     def output(line):
         command = [sys.executable, "-m", "ppds_bench", *line.split()]
         environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
@@ -25,8 +26,9 @@ def test_no_output_needs_more_than_a_code_page(ppds, tmp_path):
         return done.stdout.decode("cp1252")
 
     assert output("--help").count(" eps") == ppds("--help").stdout.count(" ε") > 0
-    assert "eps = 10" in output(f"report --out {tmp_path / 'report'}")
-    record = json.loads(output(f"report --json --out {tmp_path / 'ε中é'}"))
+    save(store, run(dataset="Łódź"))
+    assert "eps = 1" in output(f"report --no-committed --out {tmp_path / 'report'}")
+    record = json.loads(output(f"report --no-committed --json --out {tmp_path / 'ε中é'}"))
     assert record["out"] == str(tmp_path / "ε中é")
 
 

@@ -34,7 +34,7 @@ def listed(key: str, text: str) -> list[str]:
 
 def _counted(sweep: RangeSweep, typed: str, *, has_step: bool) -> list[str]:
     """In the decimals that were typed: in binary, three steps of 0.1 from 0.1 fall short of 0.4."""
-    numbers = sweep.start, sweep.stop, sweep.step
+    numbers = sweep.start or 0, sweep.stop or 0, sweep.step
     if not all(map(math.isfinite, numbers)) or not sweep.step:
         raise UsageError(f"{typed} never ends. Give it finite bounds, and a step that is not 0.")
     start, stop, step = (Fraction(repr(number)) for number in numbers)

@@ -186,7 +186,8 @@ class Driver:
 
     def _save(self, agenda: Agenda) -> Json:
         """Commit the cell's record, with a log for each failure."""
-        record, logs = agenda.record() | {"failures": []}, {}
+        record: Json = agenda.record() | {"failures": []}
+        logs: dict[str, str] = {}
         for step in agenda.steps:
             if failure := step.failure:
                 log = f"failure-{len(logs) + 1}.txt"
