@@ -63,6 +63,7 @@ def evaluate(
     name: str | None = None,
     layout: Literal["channels-first", "channels-last"] | None = None,
     pixel_range: tuple[float, float] | None = None,
+    labels: Literal["names", "positions", "text-order"] | None = None,
     train: PathLike | None = None,
     test: PathLike | None = None,
     schema: PathLike | None = None,
@@ -78,9 +79,10 @@ def evaluate(
     >>> evaluate((images, labels), dataset="mnist", eps=1, name="mine")["accuracy"]
     """
     if isinstance(samples, str | os.PathLike):
-        given = Samples(_given(samples), layout, pixel_range)
+        given = Samples(_given(samples), layout, pixel_range, labels)
     elif isinstance(samples, tuple | list) and len(samples) == 2:
-        given = Samples((np.asarray(samples[0]), np.asarray(samples[1])), layout, pixel_range)
+        pair = np.asarray(samples[0]), np.asarray(samples[1])
+        given = Samples(pair, layout, pixel_range, labels)
     else:
         raise UsageError("Give the samples as a path, or as a pair: (images, labels).")
     place, paths = (

@@ -29,10 +29,16 @@ class LayoutOption(enum.StrEnum):
     LAST = "channels-last"
 
 
+class LabelsOption(enum.StrEnum):
+    NAMES = "names"
+    POSITIONS = "positions"
+    TEXT_ORDER = "text-order"
+
+
 @app.command()
 def evaluate(
     samples: Annotated[
-        Path, typer.Argument(metavar="SAMPLES", help="An .npz, class folders or an export.")
+        Path, typer.Argument(metavar="SAMPLES", help="An .npz, class folders, a CSV or an export.")
     ],
     overrides: Annotated[
         list[str] | None,
@@ -49,6 +55,10 @@ def evaluate(
         str | None,
         typer.Option("--range", metavar="BLACK:WHITE", help="Such as 0:1, -1:1 or 0:255."),
     ] = None,
+    labels: Annotated[
+        LabelsOption | None,
+        typer.Option(help="What labels that are numbers mean, if the file does not show it."),
+    ] = None,
     data_dir: DataDir = None,
     train: Train = None,
     test: Test = None,
@@ -63,7 +73,8 @@ def evaluate(
 
     Example: ppds evaluate samples.npz dataset=mnist eps=1 --name mine
 
-    State the budget with eps= or scenario=. Reports show it as claimed.
+    Name the real data with dataset=, or with --train and --test. State the budget with eps= or
+    scenario=. Reports show it as claimed.
     """
     from ppds_bench.cli import terminal
     from ppds_bench.data.images.outside import Samples, parse_range
@@ -84,6 +95,7 @@ def evaluate(
             samples.expanduser(),
             layout.value if layout else None,
             None if pixel_range is None else parse_range(pixel_range),
+            labels.value if labels else None,
         )
         record = runner.evaluate(
             given, name, overrides or [], place, paths, cores=jobs, progress=terminal.Bars()

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from ppds_bench.core import UsageError
-from ppds_bench.data.images.reading import arrays, npz
+from ppds_bench.data.images.reading import arrays, keys, npz
 from ppds_bench.data.images.reading.arrays import AmbiguousError
 
 RANDOM = np.random.default_rng(0)
@@ -19,6 +19,7 @@ RANGES = {
     "uint8": lambda b: b,
     "int64": lambda b: b.astype(np.int64),
     "uint16": lambda b: b.astype(np.uint16) * 257,
+    "uint16 of bytes": lambda b: b.astype(np.uint16),
     "0-255": lambda b: b.astype(np.float32),
     "0-1": lambda b: b / 255,
     "0-1 half": lambda b: (b / 255).astype(np.float16),
@@ -55,12 +56,13 @@ def test_every_form_gives_the_same_bits(read, scale, monkeypatch):
         (rgb, last.reshape(12, -1), "channels-last"),
     ]
     saves = [np.savez, np.savez_compressed]
-    for (truth, x, layout), y, keys, save in zip(
-        forms, *map(itertools.cycle, (LABELS, npz.KEYS, saves)), strict=False
+    pairs = [*keys.KEYS, ("arr_0", "arr_1"), ("arr_1", "arr_0"), ("x_train", "y_train")]
+    for (truth, x, layout), y, pair, save in zip(
+        forms, *map(itertools.cycle, (LABELS, pairs, saves)), strict=False
     ):
         options = {"layout": layout, "shape": truth.shape[1:]}
         for found in (
-            read(scale(x), y, keys, save, **options),
+            read(scale(x), y, pair, save, **options),
             arrays.convert(scale(x), y, **options),
         ):
             assert found.x.tobytes() == (truth.astype(np.float32) / 255).tobytes()
@@ -93,7 +95,7 @@ def test_the_notes_say_how_it_was_read(read):
         (pixels(4, 4) % 17, "--range"),
         (pixels(4, 4) / 255 - 0.2, "--range"),
         (pixels(4, 4) / 200, "--range"),
-        (pixels(4, 4).astype(np.uint16) * 16, "--range"),
+        (pixels(4, 4).astype(np.uint16) + 20, "--range"),
         (RANDOM.standard_normal((12, 4, 4)), "--range"),
     ],
 )
@@ -126,7 +128,7 @@ def with_nan():
         (pixels(4, 4), np.tile([1, 0.5, -0.5], (12, 1)), {}, "not one-hot"),
         (pixels(4, 4), Y.astype(object), {}, "'y' as pickled"),
         ({"x": 1}, Y, {"keys": ("arr_0", "b")}, "'arr_0' as pickled"),
-        (pixels(4, 4), Y, {"keys": ("a", "y")}, "data/labels, data_x/data_y, x/y"),
+        (pixels(4, 4), Y, {"keys": ("a", "y")}, "Save them as x and y"),
         (pixels(4, 4), Y, {"shape": (1, 28, 28)}, "not 28 × 28, grey"),
         (pixels(35), Y, {}, "square"),
         (pixels(4, 4)[:0], Y[:0], {}, "holds no images"),

@@ -1,12 +1,11 @@
 """The facts as the holder sees them, without noise: for public data, checks and the terminal."""
 
-import unicodedata
-
 import numpy as np
 
 from ppds_bench.core import UsageError
 from ppds_bench.core.facts import Facts, Origin, Range, Reading, in_order
 from ppds_bench.data.images.own import OwnData, Part
+from ppds_bench.data.images.reading import labels
 from ppds_bench.data.images.reading.arrays import DIMMEST_WHITE
 from ppds_bench.data.images.survey import KINDS, RANGES, USUAL, Survey
 from ppds_bench.data.images.tallies import Tallies, sides_of
@@ -19,7 +18,7 @@ STRAY_SHARE = 0.05
 
 
 def expected(data: OwnData, reading: Reading, *, private: bool) -> Facts:
-    """What is declared, and what the records show of the rest. A `read` fact must not be exported."""
+    """What is declared, and what the records show of the rest. No `read` fact may be exported."""
     part, origins = data.train, origins_of(data.train.survey, reading)
     tallies = Tallies(part, part.among(part.rows, reading.classes))
     classes = _classes(data, reading, private)
@@ -86,14 +85,9 @@ def _classes(data: OwnData, reading: Reading, private: bool) -> tuple[str, ...]:
     held = Tallies(data.train, data.train.rows).holders()
     # One unit's own label could never be kept, and must not be declared.
     classes = reading.classes or in_order(name for name, n in held.items() if n > private)
-    if reading.classes:
-        absent = {_plain(name): name for name in classes if name not in held}
-        if typos := [name for name in held if _plain(name) in absent]:
-            meant = absent[_plain(typos[0])]
-            raise UsageError(
-                f"The class {meant!r} is declared, but the data spells it {typos[0]!r}."
-            )
-    elif data.test and (unknown := sorted(set(data.test.names) - held.keys())):
+    labels.check([*held, *(data.test.names if data.test else ())], reading.classes)
+    unknown = sorted(set(data.test.names) - held.keys()) if data.test else []
+    if unknown and not reading.classes:
         raise UsageError(
             f"The label {unknown[0]!r} is in the test set but not in the training set. "
             "Give both the same class names, or remove that class."
@@ -104,10 +98,6 @@ def _classes(data: OwnData, reading: Reading, private: bool) -> tuple[str, ...]:
             + (", and data.classes." if reading.classes else ".")
         )
     return classes
-
-
-def _plain(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).casefold().strip(" .")
 
 
 def _check_size(count: int, shape: tuple[int, ...]) -> None:
@@ -129,6 +119,7 @@ def notes(data: OwnData, facts: Facts) -> list[str]:
         f"Read {len(rows):,} images{people} in {len(facts.classes)} classes as {height} × {width}, "
         f"{'grey' if channels == 1 else 'RGB'} (data.size, data.mode)."
     ]
+    lines += dict.fromkeys(n for p in (part, data.test) if p for n in p.survey.found.notes)
     black, white = np.array([dict(facts.ranges)[kind] for kind in KINDS])[survey.kinds[rows]].T
     (least, most), margin = survey.extremes[rows].T, 1e-3 * (white - black)
     resized = (survey.shapes[rows, 1:] != (height, width)).any(1)
@@ -156,15 +147,11 @@ def _shared_people(train: Part, test: Part | None) -> int:
     )
 
 
-def warnings(data: OwnData, facts: Facts) -> list[str]:
+def warnings(data: OwnData) -> list[str]:
     """Those that bear on a run's scores, and so stay with its record."""
     found, pixels = [], data.train.survey.words[:, 0]
     if data.test and (both := np.isin(data.test.survey.words[:, 0], pixels).sum()):
         found.append(f"{both:,} test images are also training images, which flatters scores.")
-    spelled: dict[str, str] = {}
-    for name in facts.classes:
-        if spelled.setdefault(_plain(name), name) != name:
-            found.append(f"{spelled[_plain(name)]!r} and {name!r} are separate classes. A typo?")
     return found
 
 

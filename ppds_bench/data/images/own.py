@@ -148,7 +148,8 @@ _kept: dict[object, tuple[object, OwnData]] = {}
 
 def load(train: Path, test: Path | None, reading: Reading, *, private: bool = True) -> OwnData:
     """The images are surveyed once in a process, and again only if a file has changed."""
-    key = (train, test, reading.unit, reading.path_column, reading.label_column, private)
+    named = (reading.unit, reading.path_column, reading.label_column, reading.classes)
+    key = (train, test, named, private)
     stamp, data = _kept.pop(key, (None, None))
     if not data or stamp != _stamp(train, test, data):
         del data
@@ -190,6 +191,7 @@ def _stamp(train: Path, test: Path | None, data: OwnData) -> int:
     """Of every file that was read, and of the folders, which change when a file is added."""
     listed = (part.survey.found.images for part in (data.train, data.test) if part)
     files = [file for images in listed if isinstance(images, list) for file in images]
+    files += [file for part in (data.train, data.test) if part for file in part.survey.found.lists]
     given = [path for path in (train, test) if path]
     folders = [Path(name) for path in given for name, _, _ in os.walk(path)]
     states = (path.stat() for path in (*given, *folders, *files) if path.exists())

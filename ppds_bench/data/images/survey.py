@@ -44,6 +44,7 @@ class Survey:
         """One channel, unless the image has colour."""
         self.kinds = np.empty(count, np.int64)
         self.extremes = np.empty((count, 2))
+        self._negative = np.zeros(count, bool)
         self._kept: dict[int, NDArray[Any]] = {}
         self._each(self._look, range(count))
 
@@ -72,7 +73,9 @@ class Survey:
 
         def convert(place: int) -> None:
             row = rows[place]
-            x[place] = _converted(self._values(row), shape, ranges[KINDS[self.kinds[row]]])
+            black, white = ranges[KINDS[self.kinds[row]]]
+            levels = (white, black) if self._negative[row] else (black, white)
+            x[place] = _converted(self._values(row), shape, levels)
 
         self._each(convert, range(len(rows)))
         return x
@@ -92,7 +95,10 @@ class Survey:
         if row in self._kept:
             return self._kept[row]
         images = self.found.images
-        values = pictures.decode(images[row]) if isinstance(images, list) else images[row]
+        if isinstance(images, list):
+            values, self._negative[row] = pictures.decode(images[row])
+        else:
+            values = images[row]
         return values[:1] if len(values) == 3 and (values == values[0]).all() else values
 
     def _look(self, row: int) -> None:
@@ -112,6 +118,7 @@ class Survey:
             kind = "widened"
         content = hashlib.sha256(f"{values.dtype.str}{values.shape}".encode())
         content.update(np.ascontiguousarray(values).data)
+        content.update(b"negative" if self._negative[row] else b"")
         self.words[row] = np.frombuffer(content.digest(), ">u8")
         self.shapes[row], self.kinds[row] = values.shape, KINDS.index(kind)
         self.extremes[row] = least, most

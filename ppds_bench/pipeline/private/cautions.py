@@ -1,4 +1,4 @@
-"""Warnings about a run on a user's own data. They may count real records: no export has them."""
+"""Warnings about a run. They may count real records: no export has them."""
 
 import math
 from collections.abc import Mapping
@@ -13,13 +13,15 @@ from ppds_bench.data.images import appraisal
 from ppds_bench.pipeline.paths import Paths
 
 _MOST_DELTA_TIMES_SIZE = 0.1
+_NEAR_CHANCE = 0.15
+"""Of the way from guessing to a perfect score. Transposed digits get a tenth of the way."""
 
 
 def before(config: RunConfig, paths: Paths, splits: Splits) -> list[str]:
     """Those that are known before any training."""
-    if not (facts := config.dataset.facts):
+    if not config.dataset.facts:
         return []
-    found, size = appraisal.warnings(paths.own(config), facts), config.schema.size
+    found, size = appraisal.warnings(paths.own(config)), config.schema.size
     if (
         config.dataset.private
         and math.isfinite(config.eps)
@@ -38,18 +40,42 @@ def before(config: RunConfig, paths: Paths, splits: Splits) -> list[str]:
 
 def after(config: RunConfig, paths: Paths, splits: Splits, results: Json) -> list[str]:
     """All of them, given the run's scores."""
-    found, scores = before(config, paths, splits), list(results["accuracy"].values())
-    if config.dataset.own and scores:
-        labels = splits.test.y
-        guess, mean = np.bincount(labels).max() / len(labels), sum(scores) / len(scores)
-        if mean <= guess + math.sqrt(guess * (1 - guess) / len(labels)):
-            found.append(
-                "The result is no better than always guessing the largest class, within one "
-                f"standard error: guessing scores {guess:.1%}, the classifiers {mean:.1%} on "
-                f"average and {max(scores):.1%} at best. Try more images, a larger eps or a "
-                "smaller data.size."
-            )
-    return found
+    return before(config, paths, splits) + _near_chance(config, splits, results["accuracy"])
+
+
+def _near_chance(config: RunConfig, splits: Splits, scores: Mapping[str, float]) -> list[str]:
+    if not scores:
+        return []
+    labels = splits.test.y
+    guess = np.bincount(labels).max() / len(labels)
+    error = math.sqrt(guess * (1 - guess) / len(labels))
+    # With hundreds of classes, a low score may still be many times that of guessing.
+    near = guess + max(min(_NEAR_CHANCE * (1 - guess), 1.5 * guess), error)
+    if not (low := {name: score for name, score in scores.items() if score <= near}):
+        return []
+    if len(low) <= len(scores) / 2:
+        causes = "The other classifiers do better, so the samples may just not suit these."
+    elif not config.method.target:
+        causes = (
+            "Likely causes: the images are transposed, flipped or inverted; their range or layout "
+            "is misread; the labels count along the classes in another order; the samples are of "
+            "another dataset; or noise drowned the generator. Look at samples.png."
+        )
+    elif config.dataset.own:
+        causes = (
+            "Likely causes: too few images for this eps, too large a data.size, wrong labels, or "
+            "a wrong data.range. Compare with method=real, and look at samples.png."
+        )
+    else:
+        causes = (
+            "Likely causes: too small an eps, too little training, or a method that ignores the "
+            "labels. Look at samples.png."
+        )
+    listed = ", ".join(f"{name} {score:.1%}" for name, score in low.items())
+    return [
+        f"Near or below chance: {listed}. That is little or no better than always guessing the "
+        f"largest class, which scores {guess:.1%}. {causes}"
+    ]
 
 
 def of_origin(config: RunConfig, fitted: Mapping[str, Any]) -> list[str]:

@@ -1,7 +1,6 @@
 """Images and labels in the forms that other code produces → one form, with no guessing."""
 
 import math
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -11,8 +10,11 @@ from numpy.typing import NDArray
 
 from ppds_bench.core import UsageError
 from ppds_bench.data.images.reading.found import Found, check_count
+from ppds_bench.data.images.reading.labels import is_missing, tidy
 
 Layout = Literal["channels-first", "channels-last"]
+Numbering = Literal["names", "positions", "text-order"]
+"""What labels that are numbers mean. `text-order` counts along 0, 1, 10, 11, 2, as torchvision."""
 Shape = tuple[int, ...]
 
 MAX_VALUES = 2**31
@@ -21,6 +23,7 @@ MAX_SIDE = 4096
 CHUNK = 2**20
 DIMMEST_WHITE = 32
 """Integers that all lie below this are not taken for 8-bit pixels."""
+DEPTHS = (8, 10, 12, 14, 16)
 
 PLAIN_SHAPE = (
     "Save them shaped (images, height, width) if grey, or (images, 3, height, width) with a "
@@ -48,6 +51,8 @@ class Arrays:
     labels: NDArray[np.int64] | NDArray[np.str_]
     notes: tuple[str, ...]
     """How the images and labels were read, one phrase each."""
+    named: bool = False
+    """The file itself says that the labels are the classes' names."""
 
 
 @dataclass(frozen=True)
@@ -175,17 +180,20 @@ def as_found(
     images = images.reshape(-1, *form.shape)
     if images.dtype == bool:
         images = images * np.uint8(255)
-    texts = [unicodedata.normalize("NFC", str(v)) for v in labels_of(name, labels)[0].tolist()]
     if people is None:
-        return Found(images, texts)
+        return Found(images, texts(name, labels))
     if people.size != len(images) or (people.dtype.kind == "f" and not _whole(people)):
         raise UsageError(
             f"{name} needs one person's id, as text or a whole number, for each image."
         )
-    ids = [str(value).strip() for value in labels_of(name, people.ravel())[0].tolist()]
-    if missing := {"", "nan", "none", "na", "n/a", "null"}.intersection(map(str.lower, ids)):
+    ids = texts(name, people.ravel())
+    if missing := [text for text in set(ids) if is_missing(text) or text.lower() == "none"]:
         raise UsageError(f"{name} has the person {min(missing)!r}. Give each image a person's id.")
-    return Found(images, texts, ids)
+    return Found(images, texts(name, labels), ids)
+
+
+def texts(name: str, values: NDArray[Any]) -> list[str]:
+    return [tidy(str(value)) for value in labels_of(name, values)[0].tolist()]
 
 
 def _size(shape: Shape) -> str:
@@ -216,15 +224,16 @@ def _range(name: str, dtype: np.dtype[Any], least: float, most: float) -> tuple[
             return 0, 1
         if -1 - _SLACK <= least < -0.5:
             return -1, 1
-    if dtype.name == "uint16":
-        if most >= 2**15:
-            return 0, 2**16 - 1
-    elif least >= 0 and DIMMEST_WHITE <= most <= 255 + _SLACK:
+    if least >= 0 and DIMMEST_WHITE <= most <= 255 + _SLACK:
         return 0, 255
+    if dtype.kind in "iu" and least >= 0:
+        for white in (2**bits - 1 for bits in DEPTHS[1:]):
+            if white / 2 < most <= white:
+                return 0, white
     raise AmbiguousError(
         f"{name} has {dtype.name} pixels from {least:.4g} to {most:.4g}, "
         "which does not show what black and white are.",
-        "Add --range BLACK:WHITE, such as 0:1, -1:1 or 0:255.",
+        "Add --range BLACK:WHITE, such as 0:1, -1:1, 0:255 or, for 12 bits, 0:4095.",
     )
 
 
@@ -240,6 +249,8 @@ def labels_of(name: str, labels: NDArray[Any]) -> tuple[NDArray[Any], str]:
     how, labels = " in a column" if labels.ndim == 2 else "", labels.ravel()
     if kind in "US":
         text = np.strings.decode(labels, "utf-8", "replace") if kind == "S" else labels
+        if (np.strings.find(text, "\ufffd") >= 0).any():  # Two names could become one.
+            raise UsageError(f"{name} has labels whose bytes are not UTF-8. Save them as text.")
         return text, f"text labels{how}"
     if kind not in "buif" or (kind == "f" and not (np.isfinite(labels).all() and _whole(labels))):
         raise UsageError(f"{name} has labels that are NaN or fractions. Use integers or text.")

@@ -1,6 +1,7 @@
 """What a path holds."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,22 @@ class Found:
     """Whose each image is, if `data.unit` asks."""
     skipped: list[Path] = field(default_factory=list)
     """Visible files that are not images."""
+    lists: tuple[Path, ...] = ()
+    """The files that gave the labels."""
+    notes: tuple[str, ...] = ()
+    """Choices that the reader made, one sentence each. They are never stored."""
+
+    def taken(self, rows: Sequence[int]) -> "Found":
+        images, people = self.images, self.people
+        return replace(
+            self,
+            images=[images[r] for r in rows] if isinstance(images, list) else images[list(rows)],
+            labels=[self.labels[row] for row in rows],
+            people=people and [people[row] for row in rows],
+        )
+
+    def noting(self, *notes: str) -> "Found":
+        return replace(self, notes=(*self.notes, *notes))
 
 
 def check_count(count: int) -> None:

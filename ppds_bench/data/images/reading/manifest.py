@@ -1,105 +1,165 @@
-"""A CSV that lists image files and their labels."""
+"""A table with a row for each image: its file or its pixels, and its label."""
 
-import csv
-import io
-import os
+import math
 import re
-import unicodedata
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ppds_bench.core import UsageError
 from ppds_bench.core.facts import Reading
+from ppds_bench.data.images.reading import columns as heading
+from ppds_bench.data.images.reading import labels, sheets, splits
+from ppds_bench.data.images.reading.columns import Columns
 from ppds_bench.data.images.reading.found import Found, check_count
-from ppds_bench.data.images.reading.pictures import SUFFIXES
+from ppds_bench.data.images.reading.locating import Locator
+from ppds_bench.data.images.reading.sheets import Row
 
-MAX_BYTES = 2**28
-_PATHS = ("path", "filepath", "imagepath", "imgpath", "file", "filename", "image", "img")
-_LABELS = ("label", "labels", "class", "classname", "category", "target")
-_MISSING = ("", "na", "n/a", "#n/a", "nan", "null")
-_TITLE_ROWS = 20
+_TOTAL = re.compile(r"(grand |sub ?)?(totals?|sum|count|average|mean)\b[^./\\]*", re.IGNORECASE)
+_FEWEST_TO_JUDGE = 20
 
 
-@dataclass(frozen=True)
-class _Columns:
-    delimiter: str
-    first_line: int
-    path: int
-    label: int
-    width: int
-    unit: int | None
-
-
-def listing(path: Path, reading: Reading) -> Found:
-    """Relative paths start at the CSV's folder."""
-    if path.stat().st_size > MAX_BYTES:
-        raise UsageError(f"{path} is over the limit of {MAX_BYTES >> 20} MB for a list of images.")
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeError:
-        raise UsageError(f"{path} is not UTF-8 text. Save it as CSV UTF-8.") from None
-    columns, files, labels, people = _columns(path, text, reading.unit), [], [], []
-    reader = csv.reader(io.StringIO(text), delimiter=columns.delimiter, skipinitialspace=True)
-    try:
-        for row in reader:
-            cells = [cell.strip() for cell in row]
-            if reader.line_num >= columns.first_line and any(cells):
-                file, label = _entry(f"{path}, line {reader.line_num}", cells, columns, path.parent)
-                files.append(file)
-                labels.append(label)
-                if columns.unit is not None:
-                    people.append((cells + [""] * columns.width)[columns.unit])
-                    if people[-1].lower() in _MISSING:
-                        raise UsageError(f"{path}, line {reader.line_num}: the person is missing.")
-                check_count(len(files))
-    except csv.Error as error:
-        raise UsageError(f"{path}, line {reader.line_num}: {error}. Check its quotes.") from None
-    if not files:
+def listing(path: Path, reading: Reading) -> splits.Parts:
+    """Every row is one record, or else the table is refused."""
+    locator = Locator(path)
+    columns = heading.find(path, sheets.read(path), locator, reading)
+    shape = None if columns.path is not None else _shape(columns)
+    order = sorted(columns.pixels, key=columns.pixels.__getitem__)
+    files, pixels, written, people, parts = [], [], [], [], []
+    for row in _records(columns, locator):
+        place, cells = columns.sheet.place(row), row.cells + [""] * len(columns.names)
+        if columns.path is None:
+            _check_width(place, row, columns)
+            pixels.append(_pixels(place, row, [cells[i] for i in order]))
+        else:
+            _check_quotes(place, row, columns, locator)
+            found = locator.files(cells[columns.path])
+            if found or any(map(heading.is_image, row.cells)):
+                _check_width(place, row, columns)
+            files.append(_file(place, row, cells[columns.path], found))
+        written.append(label := labels.tidy(cells[columns.label]))
+        if not label:
+            raise UsageError(f"{place}: the label is missing. Give one, or remove the row.")
+        if labels.is_missing(label) and label not in (reading.classes or ()):
+            raise UsageError(f"{place}: the label {label!r} {labels.NO_CLASS}")
+        if columns.unit is not None:
+            people.append(cells[columns.unit])
+            if labels.is_missing(people[-1]):
+                raise UsageError(f"{place}: the person is missing. Give an id, or remove the row.")
+        if columns.split is not None:
+            parts.append(cells[columns.split])
+        check_count(len(written))
+    if not written:
         raise UsageError(f"{path} lists no image. Add a row for each.")
-    return Found(files, labels, people if reading.unit else None)
-
-
-def _entry(place: str, cells: list[str], columns: _Columns, folder: Path) -> tuple[Path, str]:
-    if any(cells[columns.width :]):
-        raise UsageError(f"{place} has too many cells. Quote values with {columns.delimiter!r}.")
-    cells = cells + [""] * columns.width
-    name, label = cells[columns.path], cells[columns.label]
-    if "\n" in name + label:
-        raise UsageError(f"{place}: a path or label spans several lines. Check its quotes.")
-    # macOS and Windows spell accents differently, in lists and in file names.
-    spellings = (name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name))
-    files = (folder / spelling.replace("\\", "/") for spelling in spellings)
-    if not (file := next(filter(os.path.isfile, files), None)):
-        raise UsageError(f"{place}: there is no file {name!r}. Paths start at the CSV's folder.")
-    if label.lower() in _MISSING:
-        raise UsageError(f"{place}: the label {label!r} is missing. Give one, or remove the row.")
-    # A spreadsheet or a data frame writes the class 3 as 3.0 or 3.00E+00.
-    if re.fullmatch(r"-?\d+\.\d+([eE]\+\d+)?", label) and float(label).is_integer():
-        label = str(int(float(label)))
-    return file, unicodedata.normalize("NFC", label)
-
-
-def _columns(path: Path, text: str, unit: str | None) -> _Columns:
-    """From the header, which titles may precede. Two columns need none."""
-    for number, line in enumerate(text.split("\n", _TITLE_ROWS)[:_TITLE_ROWS], 1):
-        for delimiter in ",;\t|":
-            cells = next(csv.reader([line[:65536]], delimiter=delimiter, skipinitialspace=True))
-            names = [re.sub(r"[\W_]", "", cell.lower()) for cell in cells]
-            filled = [i for i, cell in enumerate(cells) if cell.strip()]
-            files = [i for i in filled if cells[i].strip().lower().endswith(SUFFIXES)]
-            paths = files or [names.index(name) for name in _PATHS if name in names][:1]
-            wanted = re.sub(r"[\W_]", "", (unit or "").lower())
-            person = names.index(wanted) if unit and wanted in names else None
-            if unit and person is None:
-                continue
-            others = [i for i in filled if i not in (*paths, person)]
-            labels = others if len(others) == 1 else [i for i in others if names[i] in _LABELS]
-            # Without a header every line is a record, and so no line may be passed over.
-            start = 1 if files else number + 1
-            if len(paths) == len(labels) == 1 and (not files or len(filled) == 2):
-                return _Columns(delimiter, start, paths[0], labels[0], filled[-1] + 1, person)
-    raise UsageError(
-        f"{path} does not show which columns to read. "
-        "Give it a header with one column named path and one named label"
-        + (f", and one named {unit}." if unit else ".")
+    name = columns.names[columns.label]
+    if columns.guessed and len(set(written)) > max(len(written) / 2, _FEWEST_TO_JUDGE):
+        raise UsageError(
+            f"{path} names no label, and most values in its column {name} differ, as ids or "
+            f"captions do. If they are the classes, say so: data.label_column={name}."
+        )
+    whole = Found(
+        np.stack(pixels).reshape(-1, *shape) if shape else files,
+        labels.from_table(path, written, reading.classes),
+        people if reading.unit else None,
+        lists=(path,),
+        notes=(*columns.sheet.notes, f"The classes are in the column {name!r} of {path.name}."),
     )
+    return splits.by_record(path, whole, parts)
+
+
+def _records(columns: Columns, locator: Locator) -> Iterator[Row]:
+    header = columns.header
+    for row in columns.sheet.rows():
+        if header and row.line <= header.line and not row.fault:
+            continue
+        if row.fault:
+            raise UsageError(f"{columns.sheet.place(row)}: {row.fault}")
+        # Joined lists repeat their header.
+        if not header or [cell.lstrip("\ufeff") for cell in row.cells] != header.cells:
+            yield heading.rejoined(columns.sheet, row, locator)
+
+
+def _check_quotes(place: str, row: Row, columns: Columns, locator: Locator) -> None:
+    """Two stray quotes make one cell of all the rows between them."""
+    for index, cell in enumerate(row.cells):
+        if len(lines := re.split(r"[\r\n]+", cell)) == 1:
+            continue
+        if index in (columns.path, columns.label, columns.unit):
+            raise UsageError(f"{place}: a cell spans several lines. Check its quotes.")
+        if delimiter := columns.sheet.delimiter:
+            inner = (
+                part for line in lines[1:] if delimiter in line for part in line.split(delimiter)
+            )
+            if swallowed := next((p for p in inner if locator.files(p.strip(' "'))), None):
+                raise UsageError(
+                    f"{place}: a quote opens here, and takes in the row of {swallowed!r}. "
+                    "Check its quotes."
+                )
+
+
+def _check_width(place: str, row: Row, columns: Columns) -> None:
+    """A cell too many or too few is refused wherever it could have moved one that is read."""
+    width, count, delimiter = len(columns.names), len(row.cells), columns.sheet.delimiter
+    used = {columns.path, columns.label, columns.unit, columns.split, *columns.pixels} - {None}
+    even = not delimiter or count in (width, len(columns.header.cells) if columns.header else 0)
+    unnamed = (cell for cell, name in zip(row.cells, columns.names, strict=False) if not name)
+    if not columns.header and any(unnamed):
+        raise UsageError(f"{place} fills a column that the first row leaves empty. Add a header.")
+    if any(row.cells[width:]) or (count > width and not even and width - 1 not in used):
+        remedy = f"Quote values that hold {delimiter!r}." if delimiter else "Name every column."
+        raise UsageError(f"{place} has too many cells: {count}, for {width} columns. {remedy}")
+    if count < width and not even and used != set(range(len(used))):
+        raise UsageError(
+            f"{place} has too few cells: {count}, for {width} columns. "
+            "Give every column a cell, even an empty one; or remove the row if it is no image."
+        )
+
+
+def _file(place: str, row: Row, name: str, found: list[Path]) -> Path:
+    if len(found) > 1:
+        raise UsageError(f"{place}: {name!r} could be {found[0]} or {found[1]}. Write it in full.")
+    if found:
+        return found[0]
+    if not heading.is_image(name):
+        _refuse_remark(place, row)
+    if not name:
+        raise UsageError(f"{place}: the file's name is missing. Give one, or remove the row.")
+    raise UsageError(f"{place}: there is no file {name!r}. Paths start at the list's folder.")
+
+
+def _refuse_remark(place: str, row: Row) -> None:
+    first, *others = filter(None, row.cells)
+    if _TOTAL.fullmatch(first):
+        raise UsageError(f"{place} is a row of totals ({first!r}), not an image. Remove it.")
+    if not others or first.startswith("#") or re.search(r":( |$)", first):
+        raise UsageError(
+            f"{place} is a title, footer or remark ({first[:60]!r}), not an image with its label. "
+            "Remove it."
+        )
+
+
+def _shape(columns: Columns) -> tuple[int, int, int]:
+    numbers, count = list(columns.pixels.values()), len(columns.pixels)
+    sides = [len(set(axis)) for axis in zip(*numbers, strict=True)]
+    height, width = sides if len(sides) == 2 else [math.isqrt(count)] * 2
+    if height * width != count:
+        raise UsageError(
+            f"{columns.sheet.name} has {count:,} columns of pixels, which make no square grey "
+            "image. Save the images in an .npz, shaped (images, height, width) or with channels."
+        )
+    return 1, height, width
+
+
+def _pixels(place: str, row: Row, cells: list[str]) -> NDArray[np.float32]:
+    """Always floats: a type that was guessed from the rows would let one row change them all."""
+    if _TOTAL.fullmatch(next(filter(None, row.cells))):
+        _refuse_remark(place, row)
+    try:
+        return np.array([float(cell.replace(",", ".")) for cell in cells], np.float32)
+    except ValueError:
+        _refuse_remark(place, row)
+        raise UsageError(
+            f"{place} has a pixel that is empty or no number. Mend or remove the row."
+        ) from None

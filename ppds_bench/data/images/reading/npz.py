@@ -1,9 +1,11 @@
 """Labelled images in an .npz file, as the field's tools write them. No pickle is ever loaded."""
 
+import contextlib
 import math
 import tokenize
 import zipfile
 import zlib
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,12 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppds_bench.core import UsageError
-from ppds_bench.data.images.reading import arrays
-from ppds_bench.data.images.reading.arrays import Arrays, Form, Layout, Shape
-from ppds_bench.data.images.reading.found import Found
+from ppds_bench.core.facts import Reading, in_order
+from ppds_bench.data.images.reading import arrays, keys, splits
+from ppds_bench.data.images.reading.arrays import Arrays, Form, Layout, Numbering, Shape
 
-KEYS = (("data", "labels"), ("data_x", "data_y"), ("x", "y"))
-"""DP-MERF's, GS-WGAN's, and ours."""
 MAX_LABEL_BYTES = 2**30
 
 _DAMAGE = (
@@ -32,75 +32,133 @@ def read(
     layout: Layout | None = None,
     pixel_range: tuple[float, float] | None = None,
     shape: Shape | None = None,
+    numbering: Numbering | None = None,
 ) -> Arrays:
     """`pixel_range` is (black, white), and `shape` the expected (channels, height, width).
 
     Raises AmbiguousError where the file does not show its layout or range, and none is given.
     """
-    stored = _load(path, layout, shape)
+    with _opened(path) as archive:
+        held = _keys(path, archive, Reading())
+        if not (used := held.get(splits.WHOLE) or held.get(splits.TRAIN)):
+            raise UsageError(f"{path} has splits, but no training split. Save samples as x and y.")
+        stored = _load(path, archive, used, layout, shape)
     with np.errstate(over="ignore"):
         x = np.ascontiguousarray(stored.images, np.float32)
     done = arrays.finish(str(path), x, stored.images.dtype, stored.form, stored.labels, pixel_range)
-    return replace(done, notes=("keys {} and {}".format(*stored.keys), *done.notes))
+    notes = (f"keys {used.images} and {used.labels}", *done.notes)
+    if stored.classes and done.labels.dtype.kind == "i":
+        remedy = "Add --labels names or --labels positions."
+        names = _named(path, done.labels, stored.classes, numbering, remedy)
+        return Arrays(done.x, names, (*notes, f"named by its array {used.classes}"), named=True)
+    return replace(done, notes=notes)
 
 
-def found(path: Path, unit: str | None) -> Found:
-    """A user's own images, in their stored type. `unit` names the array of people."""
-    try:
-        stored = _load(path, None, None, unit)
-    except arrays.AmbiguousError as error:
-        raise UsageError(f"{error.cause} {arrays.PLAIN_SHAPE}") from None
-    return arrays.as_found(str(path), stored.images, stored.form, stored.labels, stored.people)
+def found(path: Path, reading: Reading) -> splits.Parts:
+    """A user's own images, in their stored type."""
+    parts = {}
+    with _opened(path) as archive:
+        for split, used in _keys(path, archive, reading).items():
+            try:
+                stored = _load(path, archive, used, None, None)
+            except arrays.AmbiguousError as error:
+                raise UsageError(f"{error.cause} {arrays.PLAIN_SHAPE}") from None
+            labels = arrays.labels_of(str(path), stored.labels)[0]
+            if stored.classes and labels.dtype.kind == "i":
+                labels = _named(path, labels, stored.classes, None, "Save the labels as text.")
+            part = arrays.as_found(str(path), stored.images, stored.form, labels, stored.people)
+            if split == splits.WHOLE:
+                return splits.by_record(path, part, stored.splits)
+            parts[split] = part
+    return parts
+
+
+def _named(
+    path: Path, labels: NDArray[Any], classes: list[str], numbering: Numbering | None, remedy: str
+) -> NDArray[np.str_]:
+    """Numbers are places in the file's own classes, but an export keeps whole-number names."""
+    values = np.unique(labels).tolist()
+    as_names = [str(value) for value in values]
+    readings = {}
+    if numbering != "names" and values[0] >= 0 and values[-1] < len(classes):
+        readings["positions"] = [classes[value] for value in values]
+    # An export lists its classes in order, and torchvision's 0, 1, 10, 2 is not.
+    in_doubt = not readings or tuple(classes) == in_order(classes)
+    if numbering in (None, "names") and in_doubt and set(as_names) <= set(classes):
+        readings["names"] = as_names
+    listed = ", ".join(classes[:12]) + ", …" * (len(classes) > 12)
+    if not readings:
+        raise UsageError(
+            f"{path} has labels from {values[0]} to {values[-1]}, which do not fit its own classes "
+            f"({listed}). Save labels that count from 0 along them, or save the labels as text."
+        )
+    if len({tuple(names) for names in readings.values()}) > 1:
+        raise arrays.AmbiguousError(
+            f"{path} has labels that could be the names or the positions of {listed}.", remedy
+        )
+    return np.array(readings.popitem()[1])[np.searchsorted(values, labels)]
 
 
 class _Stored(NamedTuple):
-    keys: tuple[str, str]
     images: NDArray[Any]
     labels: NDArray[Any]
     form: Form
     people: NDArray[Any] | None
+    splits: list[str] | None
+    classes: list[str] | None
 
 
-def _load(
-    path: Path, layout: Layout | None, shape: Shape | None, unit: str | None = None
-) -> _Stored:
-    """The sizes are checked first, because NumPy allocates whatever a header asks for."""
-    name = str(path)
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
     try:
         with zipfile.ZipFile(path) as archive:
-            keys = _keys(name, archive)
-            images, labels = (_header(name, archive, key) for key in keys)
-            form = arrays.form_of(name, *images, labels[0], layout, shape)
-            if math.prod(labels[0]) * labels[1].itemsize > MAX_LABEL_BYTES:
-                raise UsageError(f"{name} has over 1 GB of labels. Save them as integers.")
-            if unit and f"{unit}.npy" not in archive.namelist():
-                raise UsageError(f"{name} has no array {unit!r}. Save each image's person in it.")
-            for key in filter(None, (*keys, unit)):
-                sides, dtype = _header(name, archive, key)
-                if archive.getinfo(f"{key}.npy").file_size < math.prod(sides) * dtype.itemsize:
-                    raise EOFError
-        with np.load(path, allow_pickle=False) as held:
-            return _Stored(keys, held[keys[0]], held[keys[1]], form, held[unit] if unit else None)
+            yield archive
     except OSError as error:
-        raise UsageError(f"Cannot read {name}: {error.strerror or error}.") from None
+        raise UsageError(f"Cannot read {path}: {error.strerror or error}.") from None
     except _DAMAGE:
         raise UsageError(
-            f"{name} is truncated, damaged or not an .npz file (a pickle is never loaded). "
+            f"{path} is truncated, damaged or not an .npz file (a pickle is never loaded). "
             "Save it again with numpy.savez(path, x=images, y=labels)."
         ) from None
 
 
-def _keys(name: str, archive: zipfile.ZipFile) -> tuple[str, str]:
+def _keys(path: Path, archive: zipfile.ZipFile, reading: Reading) -> dict[str, keys.Keys]:
     held = [member[:-4] for member in archive.namelist() if member.endswith(".npy")]
-    pairs = [pair for pair in KEYS if set(pair) <= set(held)]
-    if len(pairs) == 1:
-        return pairs[0]
-    for key in held:  # A dictionary saved whole is one pickled array, which is the real cause.
-        _header(name, archive, key)
-    raise UsageError(
-        f"{name} has the keys {held[:8]}. It needs exactly one of these pairs: "
-        f"{', '.join('/'.join(pair) for pair in KEYS)}."
-    )
+    return keys.chosen(str(path), held, lambda k: len(_header(str(path), archive, k)[0]), reading)
+
+
+def _load(
+    path: Path,
+    archive: zipfile.ZipFile,
+    used: keys.Keys,
+    layout: Layout | None,
+    shape: Shape | None,
+) -> _Stored:
+    """The sizes are checked first, because NumPy allocates whatever a header asks for."""
+    name = str(path)
+    headers = {key: _header(name, archive, key) for key in used if key}
+    form = arrays.form_of(name, *headers[used.images], headers[used.labels][0], layout, shape)
+    for key, (sides, dtype) in headers.items():
+        size = math.prod(sides) * dtype.itemsize
+        if key != used.images and size > MAX_LABEL_BYTES:
+            raise UsageError(f"{name} has over 1 GB in {key!r}. Save it as integers.")
+        if archive.getinfo(f"{key}.npy").file_size < size:
+            raise EOFError
+
+    def array(key: str) -> NDArray[Any]:
+        with archive.open(f"{key}.npy") as member:
+            return np.lib.format.read_array(member, allow_pickle=False)
+
+    count = headers[used.images][0][0]
+    each = used.split and headers[used.split][0] == (count,)
+    parts = arrays.texts(name, array(used.split)) if used.split and each else None
+    classes = arrays.texts(name, array(used.classes).ravel()) if used.classes else None
+    if classes and len(set(classes)) < len(classes):
+        raise UsageError(
+            f"{name} repeats a name in {used.classes!r}. List each class once, or drop that array."
+        )
+    people = array(used.people) if used.people else None
+    return _Stored(array(used.images), array(used.labels), form, people, parts, classes)
 
 
 def _header(name: str, archive: zipfile.ZipFile, key: str) -> tuple[Shape, np.dtype[Any]]:

@@ -1,14 +1,16 @@
 """One image file → upright pixels, whatever its format, depth or transparency."""
 
 import contextlib
+import sys
 import warnings
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageFile, ImageOps, TiffImagePlugin
 
 from ppds_bench.core import UsageError
 
@@ -19,28 +21,90 @@ SUFFIXES = (
 )
 MAX_PIXELS = 80_000_000
 
+_OTHER_BYTE = {"16B": "16L", "16L": "16B", "16N": "16B" if sys.byteorder == "little" else "16L"}
+_TAGS = ExifTags.Base
+# Pillow knows 16-bit white-is-zero in only one byte order, and ImageJ writes the other.
+TiffImagePlugin.OPEN_INFO.setdefault((b"MM", 0, (1,), 1, (16,), ()), ("I;16B", "I;16B"))
 
-def decode(path: Path) -> NDArray[Any]:
-    """Upright values, shaped (1 or 3 channels, height, width), in the file's own type and scale."""
+
+class Picture(NamedTuple):
+    values: NDArray[Any]
+    """Upright, shaped (1 or 3 channels, height, width), in the file's own type and scale."""
+    negative: bool = False
+    """The lowest value is white. It can be turned only once the range is known."""
+
+
+def decode(path: Path) -> Picture:
     with warnings.catch_warnings(action="ignore"), _opened(path) as image:
         if image.width * image.height > MAX_PIXELS:
             raise Image.DecompressionBombError
         # A camera's JPEG may carry a preview as a second frame, which is no record.
         if image.format != "MPO" and getattr(image, "is_animated", False):
             raise UsageError(f"{path} holds several images. Save each as a file of its own.")
-        image.load()
-        ImageOps.exif_transpose(image, in_place=True)
-        if image.mode[0] in "IF":
-            return np.asarray(image, np.float32 if image.mode == "F" else np.int32)[None]
+        tags = getattr(image, "tag_v2", {})
+        if image.mode in ("RGB", "RGBA") and (deep := _deep_colour(path, image)) is not None:
+            return Picture(deep)
+        _upright(image)
+        if image.mode[0] in "IF":  # Pillow turns only negatives of up to 8 bits.
+            values = np.asarray(image, np.float32 if image.mode == "F" else np.int32)[None]
+            return Picture(values, tags.get(_TAGS.PhotometricInterpretation) == 0)
         grey = image.mode != "P" and Image.getmodebase(image.mode) == "L"
+        flat: Image.Image = image
         if image.has_transparency_data:
             paper = Image.new("RGBA", image.size, "white")
-            image = Image.alpha_composite(paper, image.convert("RGBA"))
-        return np.atleast_3d(np.asarray(image.convert("L" if grey else "RGB"))).transpose(2, 0, 1)
+            flat = Image.alpha_composite(paper, image.convert("RGBA"))
+        values = np.atleast_3d(np.asarray(flat.convert("L" if grey else "RGB")))
+        return Picture(values.transpose(2, 0, 1))
+
+
+def _upright(image: Image.Image) -> Image.Image:
+    image.load()
+    ImageOps.exif_transpose(image, in_place=True)
+    return image
+
+
+def _deep_colour(path: Path, image: ImageFile.ImageFile) -> NDArray[np.int32] | None:
+    """All 16 bits of each channel. Pillow keeps the high 8, which leaves 12-bit values black."""
+    tags, args = getattr(image, "tag_v2", {}), image.tile[0].args if image.tile else None
+    raw = str(args[0] if isinstance(args, tuple) else args)
+    bands, _, order = raw.partition(";")
+    if tags.get(_TAGS.PlanarConfiguration) == 2 and tags[_TAGS.BitsPerSample][0] == 16:
+        values = _planes(path, tags.get(_TAGS.Orientation, 1))
+    elif order in _OTHER_BYTE and bands != "RGBa":
+        # Read in the other byte order, the file gives its low bytes.
+        low = _unpacked(path, "RGBA" if bands == "LA" else f"{bands};{_OTHER_BYTE[order]}")
+        values = 256 * _unpacked(path, raw) + (low[[1, 1, 1, 3]] if bands == "LA" else low)
+    else:
+        return None
+    colour, alpha = values[:3], values[3:]
+    if not alpha.size or 0 < alpha.min() == alpha.max():
+        return colour
+    white = 2 ** max(8, int(colour.max()).bit_length() + 1 & ~1) - 1
+    cover = alpha / max(alpha.max(), white)
+    return np.rint(cover * colour + (1 - cover) * white).astype(np.int32)
+
+
+def _unpacked(path: Path, raw: str) -> NDArray[np.int32]:
+    with _opened(path) as image:
+        image.tile = [
+            tile._replace(args=(raw, *tile.args[1:]) if isinstance(tile.args, tuple) else raw)
+            for tile in image.tile
+        ]
+        return np.asarray(_upright(image), np.int32).transpose(2, 0, 1)
+
+
+def _planes(path: Path, orientation: int) -> NDArray[np.int32]:
+    """Pillow misreads a 16-bit TIFF that keeps each channel apart."""
+    import tifffile
+
+    planes = [Image.fromarray(plane) for plane in tifffile.imread(path, key=0)]
+    for plane in planes:
+        plane.getexif()[_TAGS.Orientation] = orientation
+    return np.array([_upright(plane) for plane in planes], np.int32)
 
 
 @contextlib.contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
+def _opened(path: Path) -> Iterator[ImageFile.ImageFile]:
     if not path.is_file():
         raise UsageError(f"There is no image file {path}. Restore it, or remove what points to it.")
     try:
@@ -52,5 +116,5 @@ def _opened(path: Path) -> Iterator[Image.Image]:
         raise UsageError(
             f"{path} is not a readable image. Save it as PNG, JPEG, TIFF or BMP, or remove it."
         ) from None
-    except (OSError, ValueError, SyntaxError, EOFError, TypeError) as error:
+    except (OSError, ValueError, SyntaxError, EOFError, TypeError, KeyError, zlib.error) as error:
         raise UsageError(f"Cannot read the image {path}: {error}. Replace or remove it.") from None

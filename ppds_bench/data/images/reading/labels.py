@@ -1,0 +1,93 @@
+"""A label's spelling. Each is read on its own: what looks like another is refused, never merged."""
+
+import json
+import re
+import shlex
+import unicodedata
+from collections.abc import Collection, Iterable
+from decimal import Decimal
+
+from ppds_bench.core import UsageError
+from ppds_bench.core.facts import in_order
+
+Declared = Collection[str] | None
+"""`data.classes`. A declared name is a class as it stands, whatever it looks like."""
+
+NO_CLASS = (
+    "stands for a missing value. Label or remove those images; if it is a class, "
+    "list it with the others in data.classes."
+)
+
+_MISSING = re.compile(
+    r"[-–—?._\s]*|None|NaT|\\N|(?i:[<(\[]?(na|n/a|n\.a\.|nan|null|missing|blank|undefined)[>)\]]?)"
+    r"|#(N/A|NA|NV|NAME\?|[A-Z/0]+!)|Err:\d+|-?(inf|Inf|Infinity)"
+)
+"""What people, spreadsheets, databases and data frames write for no value."""
+_NUMBER = re.compile(r"[-+]?([0-9]{1,30}([.,][0-9]*)?|\.[0-9]+)(e[-+]?[0-9]{1,2})?")
+_FLOAT = re.compile(r"-?[0-9]{1,18}([.,]0{1,2}|\.0+|([.,][0-9]+)?[eE]\+[0-9]{1,2})")
+_MARKS = str.maketrans("‘’ʼ`´“”‐‑‒–—−", "'''''\"\"------")
+
+
+def is_missing(text: str) -> bool:
+    return bool(_MISSING.fullmatch(text))
+
+
+def tidy(text: str) -> str:
+    return unicodedata.normalize("NFC", text).strip()
+
+
+def from_table(path: object, written: list[str], declared: Declared) -> list[str]:
+    """A spreadsheet or a data frame writes the class 3 as 3.0 or 3.00E+00."""
+    read: dict[str, str] = {}
+    first: dict[str, str] = {}
+    for text in dict.fromkeys(written):
+        read[text] = text
+        if text not in (declared or ()) and _FLOAT.fullmatch(text):
+            number = Decimal(text.replace(",", "."))
+            read[text] = str(int(number)) if number == int(number) else text
+        if first.setdefault(read[text], text) != text and read[text] not in (declared or ()):
+            raise _alike(first[read[text]], text, written, f"{path}: the")
+    return [read[text] for text in written]
+
+
+def check(names: Collection[str], declared: Declared) -> None:
+    """Refuse a class that stands for no value, and one class under two spellings."""
+    known = {look(name): name for name in declared or ()}
+    for name in sorted(set(names) - set(declared or ())):
+        if is_missing(name):
+            raise UsageError(f"The label {name!r} {NO_CLASS}")
+        if (other := known.get(look(name))) and declared:
+            raise UsageError(
+                f"The class {other!r} is declared, but the data spells it {name!r}. "
+                "Spell it one way, or declare both if they differ."
+            )
+        if other:
+            raise _alike(other, name, names, "The")
+        if not declared:
+            known[look(name)] = name
+
+
+def look(name: str) -> str:
+    """What is left of a name without case, accents, spacing and the style of its marks."""
+    text = unicodedata.normalize("NFKD", name.translate(_MARKS)).casefold()
+    text = "".join(c for c in text if unicodedata.category(c) != "Cf")
+    text = re.sub("[\u0300-\u036f]", "", text).strip(" '\"")
+    if re.fullmatch("[1-9][0-9]{0,2}(,[0-9]{3})+", text):
+        return text.replace(",", "")
+    if _NUMBER.fullmatch(text):
+        return str(Decimal(text.replace(",", ".")).normalize() + 0)
+    return re.sub(r"[\s_']|(?<=[^\W\d])-(?=\w)", "", text).strip(".")
+
+
+def declaration(names: Iterable[str]) -> str:
+    """The setting that declares these classes, as a shell takes it."""
+    ordered = in_order(names)
+    listed = json.dumps(ordered, ensure_ascii=False, separators=(",", ":"))
+    return shlex.quote(f"data.classes={listed}") if len(listed) < 300 else "data.classes=[…]"
+
+
+def _alike(one: str, other: str, names: Iterable[str], start: str) -> UsageError:
+    return UsageError(
+        f"{start} labels {one!r} and {other!r} look like one class. Spell it one way; "
+        f"or, if they differ and are public, declare the classes: {declaration(names)}"
+    )

@@ -1,0 +1,133 @@
+"""A text file or a workbook → rows of cells."""
+
+import csv
+import functools
+import re
+import warnings
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import charset_normalizer
+
+from ppds_bench.core import UsageError
+
+SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".lst", ".xlsx", ".xlsm")
+MAX_BYTES = 2**28
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+"""Code pages differ only in what text they make likely, and one row could tip that for all."""
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, KeyError, IndexError),
+    *(ValueError, TypeError, SyntaxError, OSError, RuntimeError),
+)
+
+
+class Row(NamedTuple):
+    line: int
+    """Where it starts."""
+    cells: list[str]
+    fault: str = ""
+    """Why it could not be split, if so."""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """One worksheet, or a text under one delimiter."""
+
+    name: str
+    rows: Callable[[], Iterator[Row]]
+    """Those that are not empty."""
+    delimiter: str | None = None
+    notes: tuple[str, ...] = ()
+
+    def place(self, row: Row) -> str:
+        return f"{self.name}, {'line' if self.delimiter else 'row'} {row.line}"
+
+
+def read(path: Path) -> list[Sheet]:
+    """The ways to see the file as a table, the likeliest first."""
+    if path.stat().st_size > MAX_BYTES:
+        raise UsageError(f"{path} is over the limit of {MAX_BYTES >> 20} MB for a table.")
+    if path.suffix.lower().startswith(".xls"):
+        return _worksheets(path)
+    text, notes = _text(path)
+    stated = re.match(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', text, re.IGNORECASE)
+    return [
+        Sheet(str(path), functools.partial(_rows, text, stated.end() if stated else 0, d), d, notes)
+        for d in (stated[1] if stated else ",;\t| ")
+    ]
+
+
+def _text(path: Path) -> tuple[str, tuple[str, ...]]:
+    content = path.read_bytes()
+    fitting = charset_normalizer.from_bytes(
+        content, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False
+    )
+    # Nearly any bytes are cp1252, and a short list is too little text to rank it by.
+    best = min(fitting, key=lambda match: match.encoding == "cp1252", default=None)
+    if best is None or "\0" in (text := str(best))[:8]:
+        raise UsageError(f"{path} is not text in UTF-8, UTF-16 or cp1252. Save it as CSV UTF-8.")
+    if best.encoding != "cp1252" or text.isascii():
+        return text.lstrip("\ufeff").rstrip("\x1a"), ()
+    for number, line in enumerate(content.splitlines(), 1):
+        if not line.isascii() and "\ufffd" not in line.decode(errors="replace"):
+            raise UsageError(
+                f"{path}, line {number} is UTF-8, but other lines are not. Save all as CSV UTF-8."
+            )
+    return text, (f"{path.name} is not UTF-8, and is read as Western European (cp1252).",)
+
+
+def _rows(text: str, start: int, delimiter: str) -> Iterator[Row]:
+    def lines() -> Iterator[str]:
+        for match in _LINE.finditer(text, start):
+            line = match[0]
+            if delimiter == " ":
+                line = line.replace("\t", " ").strip() + "\n"
+            # Padding after a closing quote is the one slip that a strict reader must forgive.
+            yield padding.sub('"', line) if '" ' in line and delimiter != " " else line
+
+    padding = re.compile(rf'" +(?={re.escape(delimiter)}|[\r\n]|$)')
+    reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True, strict=True)
+    while True:
+        line = reader.line_num + 1
+        try:
+            cells = [cell.strip() for cell in next(reader)]
+        except StopIteration:
+            return
+        except csv.Error:
+            yield Row(line, [], "a quote is not closed, or text follows it. Check its quotes.")
+        else:
+            if any(cells):
+                yield Row(line, cells)
+
+
+def _worksheets(path: Path) -> list[Sheet]:
+    import openpyxl
+
+    sheets = []
+    try:
+        with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
+            if sum(m.file_size for m in zipfile.ZipFile(file).infolist()) > 4 * MAX_BYTES:
+                raise UsageError(f"{path} is too large once unpacked. Save it as CSV UTF-8.")
+            for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
+                sheet.reset_dimensions()  # Some programs state too few rows.
+                values = enumerate(sheet.iter_rows(values_only=True), 1)
+                every = (Row(line, [_cell(value) for value in row]) for line, row in values)
+                rows = [row for row in every if any(row.cells)]
+                if sheet.sheet_state == "visible":
+                    sheets.append(Sheet(f"{path}, sheet {sheet.title!r}", rows.__iter__))
+    except _DAMAGE:
+        raise UsageError(
+            f"{path} is damaged, locked or not a workbook. Save it again as .xlsx or CSV UTF-8."
+        ) from None
+    return sheets
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return "" if value is None else str(value).strip()
