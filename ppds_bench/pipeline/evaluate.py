@@ -14,7 +14,7 @@ from ppds_bench.core import Json, Records, UsageError, registry
 from ppds_bench.core.names import plain
 from ppds_bench.core.progress import Progress
 from ppds_bench.data.images import writing
-from ppds_bench.data.images.outside import Samples
+from ppds_bench.data.images.outside import Samples, copies
 from ppds_bench.pipeline import run
 from ppds_bench.pipeline.cell import Cell, versions
 from ppds_bench.pipeline.inputs import VERSIONS
@@ -30,6 +30,8 @@ MAX_NAME = 80
 CAVEAT = "the samples were made by other code, and ppds has not checked this"
 _FOR_MAKING_SAMPLES = ("method", "samples", "augment", "warpstrength", "fit", "refit")
 _BATCH = 500
+_COPIED_SHARE, _FEWEST_COPIES, _MOST_COPIES = 0.05, 3, 100
+"""Real datasets repeat a few images, so a generator may hold those without having seen the test."""
 
 
 class _Outside(Cell):
@@ -66,7 +68,7 @@ def evaluate(
     config = replace(config, method=method, samples=len(records))
     cell = _Outside(config, store, run.usable_cores(cores), progress, paths)
     run.check(cell)
-    _ = cell.splits.test  # A bad test file is a mistake to report now.
+    _refuse_copies(samples.name, records, cell.splits.test)
     store.create(private=config.dataset.private)
     sampled = _stored(cell, records)
     del records  # Scoring reads the stored copy.
@@ -98,10 +100,31 @@ def _configure(overrides: Sequence[str], paths: Paths) -> RunConfig:
                 f"{keys[key]} does not apply: the samples are scored whole and as they are. "
                 "Drop it, and label them with --name."
             )
-    # Any method will do for the other settings, and this one reads no data.
-    if not keys.keys() & {"eps", "scenario"}:
+    # Any method and budget will do to find a mistyped key, which is the likelier mistake.
+    stated = keys.keys() & {"eps", "scenario"}
+    config = paths.configure(["method=noise", *overrides, *([] if stated else ["eps=1"])])
+    if not stated:
         raise UsageError("State the budget that the samples were made with: eps=1, or eps=inf.")
-    return paths.configure(["method=noise", *overrides])
+    if not paths.train and "dataset" not in keys:
+        raise UsageError(
+            "Name the real data to score against: dataset=mnist, say, or --train and --test."
+        )
+    # A share of 1 is an export's recipient, all of whose images are for testing.
+    if paths.train and not paths.own(config).test and config.data.test_share < 1:
+        raise UsageError(
+            "Add --test, with images that the generator never saw. A part held out of --train "
+            "would flatter the scores, if the generator was trained on all of it."
+        )
+    return config
+
+
+def _refuse_copies(name: str, samples: Records, test: Records) -> None:
+    many = min(max(_COPIED_SHARE * min(len(samples), len(test)), _FEWEST_COPIES), _MOST_COPIES)
+    if (count := copies(samples, test)) >= many:
+        raise UsageError(
+            f"{name} holds exact copies of {count:,} of the {len(test):,} test images, so its "
+            "scores would mean nothing. Test on images that the generator never saw."
+        )
 
 
 def _stored(cell: Cell, records: Records) -> StoredSamples:

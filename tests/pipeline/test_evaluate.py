@@ -3,10 +3,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from own_images import save_clean
 from PIL import Image
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from torchvision.datasets import FashionMNIST, ImageFolder
 
 import ppds_bench
+from ppds_bench.config import compose_run
 from ppds_bench.core import Schema, UsageError
 from ppds_bench.data import datasets
 from ppds_bench.data.images.outside import Samples
@@ -81,11 +84,59 @@ def test_a_flag_settles_the_range(ppds):
 
 def test_samples_are_scored_against_own_images(ppds):
     names = np.array(["été", "b, c", "=a"])
-    np.savez("own.npz", x=X[Y < 3], y=names[Y[Y < 3]])
-    np.savez("swapped.npz", x=X[Y < 3], y=names[(Y[Y < 3] + 1) % 3])
-    line = "eps=1 classifiers=[lda] metrics=[] --jobs 1 --train own.npz --json"
-    assert ppds(f"evaluate own.npz {line}").record["accuracy"]["lda"] > 0.9
-    assert ppds(f"evaluate swapped.npz {line}").record["accuracy"]["lda"] < 0.1
+    x, y = X[Y < 3], Y[Y < 3]
+    np.savez("own.npz", x=x[:60], y=names[y[:60]])
+    np.savez("held.npz", x=x[60:], y=names[y[60:]])
+    np.savez("swapped.npz", x=x[:60], y=names[(y[:60] + 1) % 3])
+    np.savez("both.npz", x_train=x[:60], y_train=y[:60], x_test=x[60:], y_test=y[60:])
+    line = "eps=1 classifiers=[lda] metrics=[] --jobs 1 --json --train"
+    right = ppds(f"evaluate own.npz {line} own.npz --test held.npz").record
+    assert (right["accuracy"]["lda"] > 0.9, right["warnings"]) == (True, [])
+    assert ppds(f"evaluate both.npz {line} both.npz").record["accuracy"] == right["accuracy"]
+    wrong = ppds(f"evaluate swapped.npz {line} own.npz --test held.npz").record
+    assert wrong["accuracy"]["lda"] < 0.1
+    assert "in another order" in wrong["warnings"][0]
+    assert "Add --test" in ppds(f"evaluate own.npz {line} own.npz").stderr
+
+
+def test_a_score_near_chance_names_its_likely_causes(ppds):
+    np.savez("turned.npz", x=X.transpose(0, 1, 3, 2), y=Y)
+    turned, right = (
+        ppds(f"evaluate {name}.npz eps=1 {QUICK} --json").record for name in ("turned", "made")
+    )
+    assert (turned["accuracy"]["lda"] < 0.23, right["warnings"]) == (True, [])
+    assert f"lda {turned['accuracy']['lda']:.1%}" in turned["warnings"][0]
+    assert "transposed" in turned["warnings"][0]
+    assert "too small an eps" in ppds(f"run method=noise {QUICK} --json").record["warnings"][-1]
+
+
+def test_the_dataset_has_no_default(ppds, store):
+    result = ppds("evaluate made.npz eps=1")
+    assert (result.exit_code, store.exists()) == (2, False)
+    assert "Name the real data" in result.stderr
+    for call in ({"train": ""}, {"train": "made.npz", "test": " "}):
+        with pytest.raises(UsageError, match="path is empty"):
+            ppds_bench.evaluate("made.npz", eps=1, **call)
+
+
+def test_labels_from_torchvision_are_asked_about(ppds):
+    y = np.arange(96) % 12
+    x = np.random.default_rng(0).integers(0, 40, (96, 4, 4), np.uint8)
+    x.reshape(96, 16)[np.arange(96), y] = 255
+    save_clean(Path("train"), x[:72], y[:72].astype(str))
+    save_clean(Path("test"), x[72:], y[72:].astype(str))
+    folder = ImageFolder("train")
+    images = np.stack([np.asarray(image)[..., 0] for image, _ in folder])
+    np.savez("s.npz", x=images, y=folder.targets)
+    np.savez("named.npz", x=images, y=folder.targets, classes=folder.classes)
+    line = "eps=1 classifiers=[gaussian_nb] metrics=[] --jobs 1 --train train --test test --json"
+    asked = ppds(f"evaluate s.npz {line}")
+    assert asked.exit_code == 2
+    assert "--labels text-order: counted from 0 along 0, 1, 10, 11, 2" in asked.stderr
+    for given, score in [("s.npz --labels text-order", 1), ("named.npz", 1)]:
+        assert ppds(f"evaluate {given} {line}").record["mean_accuracy"] == score
+    by_name = ppds(f"evaluate s.npz --labels names {line}").record
+    assert by_name["mean_accuracy"] == pytest.approx(2 / 12)
 
 
 @pytest.mark.parametrize(
@@ -103,10 +154,13 @@ def test_samples_are_scored_against_own_images(ppds):
         ("missing.npz eps=1", "missing.npz: No such file"),
         ("from_one.npz eps=1", "the label '10'"),
         ("few.npz eps=1", "5 images for 10 classes"),
+        ("leak.npz eps=1", "exact copies of 40 of the 360 test images"),
     ],
 )
 def test_a_mistake_is_named_and_leaves_no_store(ppds, store, line, cause):
     np.savez("from_one.npz", x=X, y=Y + 1)
+    test = datasets.load("digits", None, "test")[:40]
+    np.savez("leak.npz", x=np.r_[X, np.rint(255 * test.x)], y=np.r_[Y, test.y])
     np.savez("few.npz", x=X[:5], y=Y[:5])
     result = ppds(f"evaluate {line} {QUICK}")
     assert (result.exit_code, result.stdout, store.exists()) == (2, "", False)
@@ -131,6 +185,44 @@ def test_labels_are_names_or_positions(classes, labels, indices):
             samples.read(schema)
     else:
         assert sorted(samples.read(schema)[0].y) == sorted(indices)
+
+
+@pytest.mark.parametrize(
+    ("y", "classes", "numbering", "indices"),
+    [
+        ([0, 1, 2], ["1", "2", "5"], None, [0, 1, 2]),  # As in a store.
+        ([1, 2, 5], ["1", "2", "5"], None, [0, 1, 2]),  # As in an export.
+        ([0, 0, 1], ["5", "2", "1"], None, [2, 2, 1]),
+        ([1, 1, 2], ["1", "2", "5"], "names", [0, 0, 1]),
+        ([1, 1, 2], ["1", "2", "5"], "positions", [1, 1, 2]),
+        ([1, 1, 2], ["1", "2", "5"], None, "names or the positions"),
+        ([0, 1, 5], ["1", "2", "5"], None, "do not fit its own classes"),
+        ([0, 1, 1], ["0", "1"], None, "the label '0'"),
+    ],
+)
+def test_a_files_own_classes_name_its_labels(y, classes, numbering, indices):
+    np.savez("named.npz", x=X[:3], y=y, classes=classes)
+    samples = Samples(Path("named.npz"), numbering=numbering)
+    schema = Schema((1, 8, 8), ("1", "2", "5"), 9)
+    if isinstance(indices, str):
+        with pytest.raises(UsageError, match=indices):
+            samples.read(schema)
+    else:
+        records = samples.read(schema)[0]
+        labels = {
+            np.rint(255 * x).astype(np.uint8).tobytes(): k
+            for x, k in zip(records.x, records.y, strict=True)
+        }
+        assert [labels[x.tobytes()] for x in X[:3]] == indices
+
+
+def test_torchvisions_class_names_are_known():
+    schema = compose_run(["method=noise", "dataset=fashion_mnist"]).schema
+    x = np.arange(100, 110, dtype=np.uint8).repeat(784).reshape(10, 28, 28)
+    save_clean(Path("clothes"), x, FashionMNIST.classes)
+    for given in (Path("clothes"), (x, np.array(FashionMNIST.classes)), (x, np.arange(10))):
+        records = Samples(given).read(schema)[0]
+        assert (np.rint(255 * records.x[:, 0, 0, 0]) - 100).tolist() == records.y.tolist()
 
 
 def test_a_name_stays_text_in_the_runs_own_tables(ppds, tmp_path):
