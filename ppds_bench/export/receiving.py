@@ -37,7 +37,8 @@ class _OnlyTest(Paths):
         return replace(config, data=replace(config.data, test_share=1))
 
     def splits(self, config: RunConfig) -> Splits:
-        part = self.own(config).train
+        own = self.own(config)
+        part = own.test or own.train  # The path may hold splits.
         assert config.dataset.facts
         records = part.records(part.rows, config.dataset.facts)
         return Splits(records, records, lambda: records)

@@ -99,6 +99,18 @@ def test_samples_are_scored_against_own_images(ppds):
     assert "Add --test" in ppds(f"evaluate own.npz {line} own.npz").stderr
 
 
+def test_a_recipient_tests_an_export_on_their_test_split(ppds):
+    x, y = X[Y < 2], Y[Y < 2]
+    np.savez("own.npz", x=x, y=y + 1)
+    np.savez("splits.npz", x_train=x, y_train=y + 1, x_test=x[:20], y_test=2 - y[:20])
+    facts = "data.classes=[1,2] data.count=60 classifiers=[] --jobs 1 --json"
+    ran = ppds(f"run method=dp_gmm profile=smoke eps=100 {facts} --train own.npz").record
+    assert ppds(f"export {ran['id']} --out handout").exit_code == 0
+    line = "evaluate handout classifiers=[lda] --jobs 1 --json --test"
+    right, swapped = (ppds(line, path).record for path in ("own.npz", "splits.npz"))
+    assert swapped["accuracy"]["lda"] < 0.1 < 0.9 < right["accuracy"]["lda"]
+
+
 def test_a_score_near_chance_names_its_likely_causes(ppds):
     np.savez("turned.npz", x=X.transpose(0, 1, 3, 2), y=Y)
     turned, right = (
