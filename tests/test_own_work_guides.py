@@ -132,7 +132,7 @@ def test_the_readme_as_a_hospital(follow, ppds, store, tmp_path):
     )
     (tmp_path / "page.md").write_text("```" + re.sub(r" +#.*", "", block) + "```", "utf-8")
     follow(tmp_path / "page.md")
-    assert "one of 2 generators" in Path("handout/privacy.md").read_text("utf-8")
+    assert "one of 2 settings" in Path("handout/privacy.md").read_text("utf-8")
     refused = ppds("run method=dp_gmm eps=2 --train scans --schema schema.yaml")
     assert (refused.exit_code, len(list(store.glob("fits/*")))) == (2, 2)
     assert "past this store's total" in refused.stderr

@@ -38,7 +38,8 @@ JsonOption = Annotated[
     bool, typer.Option("--json", help="Print one JSON object, and nothing else.")
 ]
 Train = Annotated[
-    Path | None, typer.Option(help="Your own images: a folder of class folders, an .npz or a CSV.")
+    Path | None,
+    typer.Option(help="Your own images: class folders, an .npz, or a CSV or .xlsx list."),
 ]
 Test = Annotated[
     Path | None, typer.Option(help="Your test images. Without it, a part of --train is held out.")

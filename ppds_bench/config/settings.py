@@ -215,7 +215,7 @@ class RunConfig:
             "method": method.named() | _named(method, "real_data outside sampled_by"),
             "dataset": _named(dataset, "name shape classes size digest private"),
             **_named(self, "scenario profile eps delta fraction seed repeat samples augment"),
-            **_named(self, "warp_strength balanced classifiers metrics fit"),
+            **_named(self, "warp_strength balanced after_sweep classifiers metrics fit"),
             "evaluation": _named(evaluation, "backend cnn_epochs cnn_rates round_pixels features"),
             "optimistic": self.chosen_on == "test",
             "attack": _named(self.attack, "members"),

@@ -33,25 +33,26 @@ def claim(store: Store, run: StoredRun, fitted: StoredFit) -> Json:
     if not (entry := journal.get(key)) or not _agrees(privacy, dict(entry)):
         raise damaged(FITS, store.folder(FITS, fitted["id"]))
     choices = [other for other in journal.values() if other["chooses"]]
-    if (own := [other for other in choices if key in other["chooses"]]) or entry["after_sweep"]:
-        account = spending.account(store)
-        sweep = [journal[candidate] for choice in own for candidate in choice["chooses"]] + own
-        # An earlier sweep's results may have shaped this one's list.
-        earlier = [c for c in choices if (c["number"] or 0) < (entry["number"] or 0)]
-        batches = {other["batch"] for other in sweep + earlier}
-        if len(own) == len(batches) == 1 and not entry["after_sweep"]:
-            delta = account.totals[entry["total"] or 0]["delta"]
-            privacy |= {"epsilon": totals.combined(sweep, delta), "delta": delta, "covers": "sweep"}
-            privacy["candidates"] = len(own[0]["chooses"])
-        else:
-            privacy |= {
-                "epsilon": account.totals[-1]["epsilon"],
-                "delta": account.delta,
-                "covers": "total",
-            }
-    if reason := _void(store, fitted, privacy):
-        privacy |= {"guarantee": "none", "epsilon": None, "delta": None, "caveat": reason}
-    return privacy
+    own, account = [other for other in choices if key in other["chooses"]], spending.account(store)
+    after_sweep = bool(choices) and (entry["after_sweep"] or run["settings"]["after_sweep"])
+    sweep = [journal[fit] for choice in own for fit in set(choice["chooses"])] + own
+    # An earlier sweep's results may have shaped this one's list.
+    earlier = [c for c in choices if (c["number"] or 0) < (entry["number"] or 0)]
+    if len(own) == len({other["batch"] for other in sweep + earlier}) == 1 and not after_sweep:
+        delta = account.totals[entry["total"] or 0]["delta"]
+        privacy |= {"epsilon": totals.combined(sweep, delta), "delta": delta, "covers": "sweep"}
+        privacy["candidates"] = len(own[0]["chooses"])
+    elif own or after_sweep:
+        privacy |= {"epsilon": account.totals[-1]["epsilon"], "delta": account.delta}
+        privacy["covers"] = "total"
+        if any(other["unit"] != entry["unit"] for other in account.charged):
+            return _none(privacy, "fits that protect another unit may have helped to choose it")
+    reason = _void(store, fitted, privacy)
+    return _none(privacy, reason) if reason else privacy
+
+
+def _none(privacy: Json, reason: str) -> Json:
+    return privacy | {"guarantee": "none", "epsilon": None, "delta": None, "caveat": reason}
 
 
 def _agrees(privacy: Json, entry: Json) -> bool:
@@ -107,7 +108,7 @@ def others(store: Store, fitted: StoredFit) -> Json:
         "unprotected": len(leaving) - len(sound_fits),
         "never_exported": len(fits) - len(leaving),
         "older": sum(entry["mu"] is None for entry in sound_fits),
-        "without_result": sum(key not in done and not e["chooses"] for key, e in journal.items()),
+        "without_result": sum(entry["id"] not in done for entry in leaving),
         "outside": sum(entry["total"] is None for entry in account.charged),
         "totals": [total["epsilon"] for total in account.totals],
         **account.summary(),

@@ -107,7 +107,7 @@ def _guarantee(manifest: Json) -> list[str]:
     ]
     if privacy["covers"] == "sweep":
         lines.append(
-            f"It is one of {privacy['candidates']} generators that were compared by noised scores. "
+            f"It is one of {privacy['candidates']} settings that were compared by noised scores. "
             "This ε is the cost of all of them and of that choice together."
         )
     elif privacy["covers"] == "total":

@@ -57,6 +57,8 @@ def declared(config: RunConfig) -> Json | None:
         "sides": reading.sides,
         "range": reading.range,
         "unit": reading.unit,
+        # Or else whether a second command is charged would show where some record fell.
+        "shares": [reading.test_share, reading.selection_share, config.fraction],
     }
 
 

@@ -52,12 +52,12 @@ def chosen(cell: Cell, winner: tuned.Winner | None = None) -> Cell:
         return _adopted(cell, fit, run)
     if not config.dataset.private:
         return cell
+    if not config.refit and winner and (won := _of_winner(cell, winner)):
+        return won
     if _is_paid(cell):
         if config.refit:
             note("The store has this very fit, so nothing is spent. Another seed= makes a new one.")
         return cell
-    if not config.refit and winner and (won := _of_winner(cell, winner)):
-        return won
     if not config.refit and (same := _same_command(cell)):
         note(
             f"Using the fit {same.id}, which this command made under an earlier version of ppds, "
@@ -204,6 +204,10 @@ def _profile(fit: HeldFit, run: StoredRun | None) -> str | None:
 def _adopted(cell: Cell, fit: HeldFit, run: StoredRun | None) -> Cell:
     """The run's record then describes the fit that it has, and not today's defaults."""
     config = replace(cell.config, fit=fit.id, adopted=True)
+    if run:  # How its settings were chosen stays with them.
+        after_sweep = config.after_sweep or run["settings"]["after_sweep"]
+        chosen_on = "test" if run["settings"]["optimistic"] else None
+        config = replace(config, after_sweep=after_sweep, chosen_on=chosen_on)
     if config.dataset.private:
         config = config.with_facts(_facts(cell, fit))
     today, typed = (

@@ -105,7 +105,9 @@ def prepared(cell: Cell) -> tuple[Cell, Path | None]:
                 note(f"{other} is not used: this store's total does not cover how it was chosen.")
     winner = tuned.read(path) if path else None
     chosen = reuse.chosen(cell, winner)
-    if chosen.config.adopted and not (winner and winner.origin and winner.origin.fit == chosen.key):
+    if winner and winner.origin and winner.origin.fit == chosen.key:  # Its sweep's cost covers it.
+        chosen = replace(chosen, config=replace(chosen.config, after_sweep=False))
+    elif chosen.config.adopted:
         path = None
     if path and winner:
         note(f"Using the sweep's winner in {path}; tuned=false leaves it out.")

@@ -167,6 +167,8 @@ class Settings(TypedDict):
     repeat: int
     warp_strength: float
     balanced: bool
+    after_sweep: bool
+    optimistic: bool
     classifiers: list[str]
     evaluation: Json
 

@@ -75,7 +75,7 @@ def _settings(settings: Json) -> None:
     method["settings"] = method_settings(method["name"], method["settings"])
     dataset["private"] = dataset.setdefault("digest", None) is not None
     settings.setdefault("repeat", 0)
-    settings["balanced"] = settings["optimistic"] = False
+    settings["balanced"] = settings["optimistic"] = settings["after_sweep"] = False
     settings["evaluation"].setdefault("features", "lenet")
 
 

@@ -92,7 +92,8 @@ class Account:
                 f"This store has a total of ε = {total['epsilon']:g}, which a fit without a "
                 "guarantee would void. Use another --store, and export nothing from it."
             )
-        if len(units := sorted({entry["unit"] for entry in together})) > 1:
+        capped = [entry for entry in self.charged if entry["total"] is not None]
+        if len(units := sorted({entry["unit"] for entry in (*capped, *costs)})) > 1:
             raise UsageError(
                 f"This store's total is for one unit, and these fits protect "
                 f"{' and '.join(units)}. "

@@ -96,6 +96,12 @@ def test_a_fact_that_noise_would_lose_is_refused_with_the_setting_that_declares_
     assert (dataset["classes"], dataset["shape"]) == (["01", "Crohn's, mild"], [3, 6, 8])
 
 
+def test_another_split_is_another_fit_wherever_the_records_fall(ppds, data, store):
+    for share in (0.2, 0.2000001):
+        ppds(f"run method=dp_gmm eps=1 data.test_share={share} {QUICK} --train", data)
+    assert len(entries(store)) == 2
+
+
 def test_other_classes_and_copies_are_left_out_and_only_the_terminal_says_so(ppds, data, tmp_path):
     line = f"run method=dp_gmm eps=1 data.classes=[ill,well] {QUICK} --train"
     plain = ppds(line, data).record

@@ -69,6 +69,7 @@ def test_earlier_fits_and_a_raised_total_add_up_plainly(admit, store):
 def test_a_total_refuses_what_it_could_not_cover(admit):
     admit(1, total=9)
     assert "one unit" in admit(1, unit="patient")
+    assert "one unit" in admit(1, total=12, unit="patient")
     assert "would void" in admit(1, mu=None, guarantee="none")
     assert "no room" in admit(1, slack=1e-6)
     assert admit(1, mu=None, guarantee="none", exportable=False) == pytest.approx(1)

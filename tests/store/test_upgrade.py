@@ -69,7 +69,7 @@ def test_fit_gives_the_stored_generator_and_its_samples(name, old, own, ppds, tm
     earlier = json.loads((old / "runs" / known["run"] / "record.json").read_bytes())
     ours, theirs = arrays(record["files"]["samples"]), arrays(old / earlier["files"]["samples"])
     np.testing.assert_allclose(ours["x"], theirs["x"], atol=1e-4)
-    assert record["metrics"] == pytest.approx(earlier["metrics"])
+    assert record["metrics"].items() >= earlier["metrics"].items()
     for run in (known["run"], record["id"]):
         assert ppds("export", run, "--out", tmp_path / run).exit_code == 0
         assert ppds("sample -n 5 --out", tmp_path / f"{run}.npz", tmp_path / run).exit_code == 0
@@ -238,8 +238,8 @@ def test_a_fit_that_lost_a_file_is_not_made_again_unasked(lost, own, store):
 @pytest.mark.parametrize(
     ("train", "settings", "fit", "samples"),
     [
-        (TRAIN, "method=dp_gmm eps=1", "e31fe5c1a0868d39", "362a02e0cb1a8435"),
-        (TRAIN, "method=gs_wgan eps=3 method.black=0.2", "734df49d46c46e5f", "aee047142286f2a0"),
+        (TRAIN, "method=dp_gmm eps=1", "6ce21b7022188156", "362a02e0cb1a8435"),
+        (TRAIN, "method=gs_wgan eps=3 method.black=0.2", "a31ca9fd0a376bc8", "aee047142286f2a0"),
         (None, "method=dpgan dataset=digits", "edfe2c92cbc5c024", "953f43f6ba066412"),
     ],
 )

@@ -91,7 +91,7 @@ def test_a_saved_winner_stays_with_its_data_and_its_store(own, ppds, store, tmp_
         run["stages"]["fit"],
         3,
     )
-    fresh = own(line, "seed=1").record
+    fresh = own(line, "seed=1", "refit=true").record
     privacy = ppds("export --json", fresh["id"], "--out", tmp_path / "out").record["privacy"]
     assert (fresh["tuned"], privacy["covers"], privacy["epsilon"]) == (saved, "total", 4)
     (tmp_path / "other").mkdir()
@@ -107,3 +107,14 @@ def test_the_grid_does_not_follow_an_undeclared_size(method, tmp_path):
         return compose_sweep([f"method={method}", "eps=1"], paths.configure).searches[0].trials
 
     assert trials(200) == trials(12_000)
+
+
+def test_a_winner_never_passes_for_a_plain_fit_with_its_settings(own, ppds, tmp_path):
+    def claim(*words):
+        run = own(f"run {CELL} --json", *words).record["id"]
+        return ppds("export --json", run, "--out", tmp_path / run).record["privacy"]["covers"]
+
+    for spread in (1, 30):
+        assert claim(f"method.spread={spread}", "seed=1") == "fit"
+    assert own(f"{SWEEP} total_eps=5 --save-winners").exit_code == 0
+    assert (claim(), claim("seed=1")) == ("sweep", "total")
