@@ -165,9 +165,9 @@ class Store:
         out.mkdir()
         fields = {"format": FORMAT, "id": key, **make(out)}
         checksums = {path.name: seals.of_file(path) for path in sorted(out.iterdir())}
-        text = seals.sealed(to_json(fields | {"checksums": checksums}))
+        text = to_json(fields | {"checksums": checksums})
         record, _ = parse(stage, text.encode(), target)
-        (out / "record.json").write_text(text, encoding="utf-8")
+        (out / "record.json").write_text(seals.sealed(text), encoding="utf-8")
         for path in out.iterdir():
             flush(path)
         target.parent.mkdir(exist_ok=True)
@@ -181,7 +181,7 @@ class Store:
             for path in sorted(out.iterdir(), key=lambda path: path.name == "record.json"):
                 place, named = target / path.name, f'"{stage}/{key}/{path.name}"'
                 if path.name == "record.json":
-                    replace_text(path, text)
+                    replace_text(path, seals.sealed(text))
                 if place.is_file() and place.read_bytes() == path.read_bytes():
                     continue
                 # Where the record gives the file's path, it can name a new one beside the old.
@@ -191,7 +191,7 @@ class Store:
                     place = target / f"{path.stem}-{number}{path.suffix}"
                 text = text.replace(named, f'"{stage}/{key}/{place.name}"')
                 path.replace(place)
-        return parse(stage, text, target)
+        return parse(stage, text.encode(), target)[0]
 
     @contextlib.contextmanager
     def job(

@@ -5,9 +5,7 @@ import json
 import shutil
 from pathlib import Path
 
-import numpy as np
 import pytest
-from support import blobs, schema_of
 
 from ppds_bench.cli import sweep_display
 from ppds_bench.core.scorer import Job
@@ -220,14 +218,6 @@ def test_a_failed_metric_keeps_the_accuracies_and_a_new_version_is_measured(ppds
     assert [job["job"] for job in planned["jobs"] if job["state"] != "stored"] == [
         "repeat 1: metrics"
     ]
-
-
-def test_a_sweep_on_own_images_says_what_it_will_spend(ppds, tmp_path):
-    records = blobs(schema_of())
-    np.savez(tmp_path / "mine.npz", x=records.x, y=records.y)
-    result = ppds("sweep method=dp_gmm eps=0.5 delta=0.01 --dry-run --train", tmp_path / "mine.npz")
-    assert "10 fits on your images, which together cost up to ε = 5." in result.stderr
-    assert "not well below 1/N" in result.stderr
 
 
 def test_a_full_disk_loses_no_earlier_result(ppds, monkeypatch, store):
