@@ -43,7 +43,8 @@ def audit(
 
     Example: ppds audit method=dp_merf eps=1
 
-    It reads no real data. The verdict is "violated" or "not refuted", and both exit with 0.
+    It reads no real data. The verdict is "violated", "not refuted", or "inconclusive" if the
+    trials could not have refuted the claim. All three exit with 0.
     """
     from ppds_bench.cli import terminal
     from ppds_bench.pipeline.cell import Cell
@@ -87,13 +88,27 @@ def _show(record: "Json") -> None:
         f"Claimed ε    {float(record['epsilon_claimed']):g}, at δ = {record['delta']:g}",
         f"Lower bound  {bound_text(record['epsilon_lower'])}, "
         f"with {100 * record['confidence']:g}% confidence",
+        *_assumption(record),
         f"Ceiling      {bound_text(record['epsilon_ceiling'])}, "
         "which a faultless attack would reach",
-        f"Verdict      {record['verdict']}",
+        f"Verdict      {record['verdict']}"
+        + ": these trials could not have refuted the claim" * (record["verdict"] == "inconclusive"),
         "",
         f"The fits were shrunk: made-up {' × '.join(map(str, shrunk['shape']))} images, "
         f"{shrunk['classes']} classes, at most {shrunk['most_steps']} steps{settings}.",
-        "The games `mechanisms` and `canaries` bound what the plan allows; a fit may leak less."
+        "Only `releases` and `generator` attack the method's own fit. The other games bound what "
+        "its plan allows, and a fit may leak less."
         * any(game["name"] == "canaries" for game in record["games"]),
         "An audit can refute a claim. It cannot prove one.",
     )
+
+
+def _assumption(record: "Json") -> list[str]:
+    from ppds_bench.store.run_table import bound_text
+
+    if not record.get("assumes"):
+        return []
+    return [
+        f"             if {record['assumes']}, as claimed;",
+        f"             {bound_text(record['epsilon_lower_any_curve'])} for any curve",
+    ]

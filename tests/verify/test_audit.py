@@ -23,9 +23,11 @@ from ppds_bench.privacy import accounting, clipping
 from ppds_bench.privacy.accounting import calibrate
 from ppds_bench.privacy.plan import Plan, Release
 from ppds_bench.privacy.stream import SecretStream
+from ppds_bench.report.tables import evidence
 from ppds_bench.store.folder import Store
-from ppds_bench.verify.audit import bounds, games, miniature, probes, shadow, trials
+from ppds_bench.verify.audit import bounds, games, miniature, plans, probes, shadow, trials
 from ppds_bench.verify.audit.stage import VERSION, _smaller_settings, audit
+from ppds_bench.verify.audit.verdict import conclude
 
 SMALL = "dataset=digits profile=smoke"
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "audit-v1"
@@ -41,9 +43,10 @@ class Means(Method):
     uses: int = 1
 
     def plan(self, schema, epsilon):
-        return Plan(
-            (Release("sums", "sum", self.uses),), "it copies" if self.flaw == "raw" else None
-        )
+        releases = [Release("sums", "sum", self.uses)]
+        if self.flaw == "sampled":
+            releases.append(Release("unused", "batch_feedback", 4, 0.5))
+        return Plan(tuple(releases), "it copies" if self.flaw == "raw" else None)
 
     def fit(self, data, run):
         if self.flaw == "fixed size" and data.schema.shape != (1, 8, 8):
@@ -82,13 +85,17 @@ def cell_of(store, method, *overrides):
 
 def refuting(record):
     names = {g["name"] for g in record["games"] if g["epsilon_lower"] > record["epsilon_claimed"]}
-    assert record["verdict"] == ("violated" if names else "not refuted")
+    assert (record["verdict"] == "violated") == bool(names)
     return names
 
 
 def scale_noise(monkeypatch, factor):
-    normal = SecretStream.normal
-    monkeypatch.setattr(SecretStream, "normal", lambda self, like: factor * normal(self, like))
+    noised = SecretStream.noised
+
+    def scaled(self, exact, deviation):
+        return noised(self, exact, factor * deviation) if factor else exact
+
+    monkeypatch.setattr(SecretStream, "noised", scaled)
 
 
 def remove_clipping(monkeypatch):
@@ -124,15 +131,15 @@ def test_a_planted_bug_is_caught(store, monkeypatch, plant, method, runs, caught
 
 
 def test_noise_that_repeats_within_a_fit_is_caught(store, monkeypatch):
-    normal = SecretStream.normal
+    noised = SecretStream.noised
 
-    def repeating(self, like):
+    def repeating(self, exact, deviation):
         state = self.state_dict()
-        noise = normal(self, like)
+        answer = noised(self, exact, deviation)
         self.load_state_dict(state)
-        return noise
+        return answer
 
-    monkeypatch.setattr(SecretStream, "normal", repeating)
+    monkeypatch.setattr(SecretStream, "noised", repeating)
     record = audit(cell_of(store, {"uses": 2}), 16)
     assert "releases" in refuting(record)
     assert record["games"][0]["attack"] == "LiRA on repetition of the noise"
@@ -168,7 +175,7 @@ def test_the_one_run_game_catches_a_sampler_that_takes_every_record(monkeypatch)
     judge, budget = referee(Release("r", "gradient", 20, 0.1))
     sound = judge.canaries(budget, 1)
     monkeypatch.setattr(SecretStream, "poisson_batch", lambda self, n, rate: torch.arange(n))
-    assert sound["bound"] == "one run"
+    assert sound["bound"] == "one run, sampled"
     assert sound["epsilon_lower"] < 1 < judge.canaries(budget, 1)["epsilon_lower"]
 
 
@@ -178,7 +185,7 @@ def test_the_attacker_follows_each_methods_own_fit(store, monkeypatch, name):
     with miniature.undisturbed():
         small = miniature.shrink(config, config.method.build(), white_box=True)
         assert small.schema.shape == (1, 4, 4)
-        assert games.is_gaussian(small.budget)
+        assert plans.is_gaussian(small.budget)
         assert trials.Replay(small)(1, 5) == [0]
         scale_noise(monkeypatch, 0)
         without, within = (trials.Releases(small)(world, 5)[0] for world in (0, 1))
@@ -205,23 +212,24 @@ def test_sound_mechanisms_are_flagged_no_more_often_than_the_confidence_allows()
     lower = []
     for seed in range(12):
         judge, budget = referee(Release("r", "sum"), 40, seed=seed, beta=0.5)
-        played = judge.mechanisms(1 / 2), judge.canaries(budget, 1 / 2)
+        played = judge.mechanisms(budget, 1 / 2), judge.canaries(budget, 1 / 2)
         lower.append(max(game["epsilon_lower"] for game in played))
     assert np.mean(np.array(lower) > 1) <= 0.5
     assert 0.6 < np.median(lower) < 1
 
 
-def test_the_default_runs_bring_a_gaussian_release_above_seven_tenths():
+def test_the_default_runs_bring_a_gaussian_release_above_eight_tenths():
     """The scores are simulated. Another test shows that DP-MERF's have this mean."""
-    random, runs, mu = np.random.default_rng(0), games.LONE_RUNS, 0.26805
+    random, runs, mu = np.random.default_rng(0), games.SHARP_RUNS, 0.26805
     held, lower = shadow.held_out(runs), []
     for _ in range(40):
         statistics = random.standard_normal((2, runs + 2 * held, 2))
         statistics[..., 0] += [[-mu / 2], [mu / 2]]
-        outcome = shadow.distinguish(statistics, held, 0.025, gaussian=True)
+        outcome = shadow.distinguish(statistics, held, 0.025, gaussian=True, even=True)
         errors = outcome.false_positives, outcome.false_negatives
-        lower.append(bounds.many_runs_gaussian(*errors, runs, 1e-5, 0.025))
-    assert 0.7 < min(lower) < max(lower) < 1.02
+        lower.append(bounds.many_runs_gaussian(*errors, runs, 1e-5, 0.025, outcome.pooled))
+    assert np.mean(np.array(lower) > 0.8) >= 0.95
+    assert np.mean(np.array(lower) > 1) <= 0.05
 
 
 def test_dp_merfs_target_shows_its_whole_sensitivity(store, monkeypatch):
@@ -235,7 +243,7 @@ def test_dp_merfs_target_shows_its_whole_sensitivity(store, monkeypatch):
 def test_a_copier_is_caught_from_its_samples_and_pure_noise_is_not(store):
     copier, noise = (audit(cell_of(store, name), 20) for name in ("real", "noise"))
     assert copier["epsilon_lower"] == copier["epsilon_ceiling"] > 1
-    assert (copier["epsilon_claimed"], copier["verdict"]) == ("inf", "not refuted")
+    assert (copier["epsilon_claimed"], copier["verdict"]) == ("inf", "inconclusive")
     assert "claims nothing" in copier["warnings"][0]
     assert (noise["epsilon_lower"], noise["verdict"]) == (0, "not refuted")
     assert {game["bound"] for game in copier["games"] + noise["games"]} == {"many runs"}
@@ -266,23 +274,54 @@ def test_the_published_audits_are_todays_and_follow_from_their_counts():
     for record in records:
         assert record["inputs"]["version"] == VERSION
         assert bool(refuting(record)) <= (record["guarantee"] == "none")
-        game = record["games"][0]
-        bound = bounds.many_runs_gaussian if "Gaussian" in game["bound"] else bounds.many_runs
+        if record["guarantee"] == "dp":
+            (game,) = (game for game in record["games"] if game["name"] == "mechanisms")
+            bound = bounds.many_runs_gaussian
+        else:
+            game, bound = record["games"][0], bounds.many_runs
         counts = game["false_positives"], game["false_negatives"], game["runs"]
-        assert bound(*counts, record["delta"], game["beta"]) == pytest.approx(game["epsilon_lower"])
+        found = bound(*counts, record["delta"], game["beta"], game["pooled"])
+        assert found == pytest.approx(game["epsilon_lower"])
 
 
 def test_without_privacy_no_gaussian_bound_is_used(store):
     record = audit(cell_of(store, {}, "eps=inf"), 12)
     assert {game["bound"] for game in record["games"]} == {"many runs", "one run"}
     assert record["epsilon_lower"] == record["epsilon_ceiling"] > 3
-    assert record["verdict"] == "not refuted"
+    assert record["verdict"] == "inconclusive"
 
 
-def test_an_audit_that_cannot_fail_says_so(store):
-    record = audit(cell_of(store, {}, "eps=10"), 10)
+def test_an_audit_that_could_not_have_refuted_the_claim_is_inconclusive(ppds):
+    line = f"audit method=dp_merf eps=10 {SMALL} --runs 10 --jobs 1"
+    record = ppds(f"{line} --json").record
     assert record["epsilon_ceiling"] < 10
-    assert "this audit could not have failed" in record["warnings"][0]
+    assert record["verdict"] == "inconclusive"
+    assert "Even a faultless attack could not" in record["warnings"][0]
+    assert "Verdict      inconclusive: these trials could not" in ppds(line).stdout
+
+
+def test_a_black_box_that_seldom_reads_the_target_is_inconclusive():
+    game = {"name": "images", "assumes": None, "epsilon_ceiling": 2.7}
+    game |= {"epsilon_lower": 0.0, "epsilon_lower_any_curve": 0.0}
+    seldom, often = (Plan((Release("r", "gradient", 1000, rate),)) for rate in (0.001, 0.1))
+    assert conclude(1.0, [game], seldom, 60)["verdict"] == "inconclusive"
+    assert conclude(1.0, [game], often, 60)["verdict"] == "not refuted"
+    assert conclude(1.0, [game | {"epsilon_lower": 2.0}], seldom, 60)["verdict"] == "violated"
+
+
+def test_a_report_calls_an_older_powerless_audit_inconclusive():
+    (record,) = Store(FIXTURE).records("audits")
+    older = {**record, "committed": False}
+    assert evidence._audited([older])[2] == "not refuted"
+    assert evidence._audited([older | {"epsilon_claimed": 10.0}])[2] == "inconclusive"
+
+
+def test_a_sampled_plan_meets_five_games_that_share_the_confidence(store):
+    record = audit(cell_of(store, {"flaw": "sampled"}), 10)
+    names = [game["name"] for game in record["games"]]
+    assert names == ["releases", "mechanisms", "sampling", "canaries", "generator"]
+    assert sum(game["beta"] for game in record["games"]) == pytest.approx(0.05)
+    assert record["verdict"] == "not refuted"
 
 
 def test_odd_plug_ins(store):
@@ -304,6 +343,7 @@ def test_the_command_reads_no_data_and_a_repeat_needs_no_torch(ppds, store, monk
     shown = subprocess.check_output([sys.executable, "-c", script, *line.split()], encoding="utf-8")
     assert "Verdict      not refuted" in shown
     assert "with 90% confidence" in shown
+    assert "if the trade-off curve is that of a Gaussian mechanism" in shown
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from scipy import special
+from scipy import special, stats
 
 from ppds_bench.verify.audit import bounds, shadow
 
@@ -37,6 +37,22 @@ def test_a_useless_attack_proves_nothing(errors):
 def test_the_ceiling_of_a_faultless_attack():
     ceilings = [bounds.many_runs(0, 0, runs, DELTA, BETA) for runs in (10, 50, 100, 1000, 10_000)]
     assert ceilings == shown([0.8071, 2.5696, 3.2813, 5.6006, 7.9048])
+
+
+@pytest.mark.parametrize("beta", [0.01, 0.25, 0.5])
+@pytest.mark.parametrize("rates", [(0.45, 0.45), (0.05, 0.6), (0.0, 0.9), (0.01, 0.03)])
+def test_the_pooled_limit_covers_the_mean_of_two_unequal_rates(rates, beta):
+    """By the exact distribution of the number of errors."""
+    runs = 40
+    chances = np.convolve(*(stats.binom.pmf(np.arange(runs + 1), runs, rate) for rate in rates))
+    limits, _ = bounds.error_limits(np.arange(2 * runs + 1), 0, runs, beta, pooled=True)
+    assert chances[limits < np.mean(rates)].sum() <= beta
+
+
+def test_the_pooled_limit_is_sharper_on_even_errors():
+    limit = stats.binomtest(894, 2000, alternative="less").proportion_ci(1 - BETA).high
+    assert bounds.error_limits(447, 447, 1000, BETA, pooled=True) == shown((limit, limit), 6)
+    assert bounds.many_runs_gaussian(447, 447, 1000, DELTA, BETA, pooled=True) > 0.6
 
 
 def test_the_gaussian_curve():

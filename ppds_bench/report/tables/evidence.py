@@ -64,7 +64,9 @@ def privacy(section: Section) -> Table:
             accuracy.MEANS,
             "An audit bounds what the method's mechanisms allow at that ε, in a shrunk plan on "
             "worst-case data, and not what this row's fit leaks. It can prove no more than its "
-            "ceiling, and can refute a claim but never verify one.",
+            "ceiling, and can refute a claim but never verify one. It is inconclusive where its "
+            "trials could not have refuted the claim. A bound on a dp method assumes that the "
+            "trade-off between an attack's two errors has the shape that the method claims.",
         ],
         grouped=True,
     )
@@ -98,7 +100,12 @@ def _audited(audits: Sequence[Json]) -> list[Content]:
     if len(audits) > 1:
         violated = sum(audit["verdict"] == "violated" for audit in audits)
         notes.append(f"{violated} of {len(audits)} audits say violated")
-    return [shown["epsilon_lower"], shown["epsilon_ceiling"], "; ".join([shown["verdict"], *notes])]
+    return [shown["epsilon_lower"], shown["epsilon_ceiling"], "; ".join([_verdict(shown), *notes])]
+
+
+def _verdict(audit: Json) -> str:
+    """An audit of version 1 says "not refuted" even where its ceiling lies below the claim."""
+    return "inconclusive" if audit["epsilon_ceiling"] <= _claim(audit) else str(audit["verdict"])
 
 
 def _strongest(row: Row) -> tuple[int, list[Content]]:

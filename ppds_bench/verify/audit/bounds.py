@@ -1,7 +1,8 @@
 """Lower confidence bounds on ε from the outcomes of a membership game. See docs/audit.md.
 
 Each bound exceeds the true ε with probability at most `beta`. The Gaussian ones hold only for a
-mechanism whose trade-off curve is claimed to be Gaussian.
+mechanism whose trade-off curve is Gaussian. The tests of a given curve wrongly refute it with
+probability at most `beta`.
 """
 
 import math
@@ -15,6 +16,8 @@ from scipy import optimize, special, stats
 from ppds_bench.core.arrays import Floats
 
 _NORMAL = NormalDist()
+TradeOff = Callable[[float], float]
+"""From a true positive rate to the least false positive rate that a claim allows."""
 
 
 def upper_rate(errors: ArrayLike, runs: int, beta: float) -> Floats:
@@ -22,6 +25,22 @@ def upper_rate(errors: ArrayLike, runs: int, beta: float) -> Floats:
     errors = np.asarray(errors)
     limit = special.betaincinv(errors + 1, np.maximum(runs - errors, 1), 1 - beta / 2)
     return np.where(errors < runs, limit, 1.0)
+
+
+def error_limits(
+    false_positives: ArrayLike, false_negatives: ArrayLike, runs: int, beta: float, pooled: bool
+) -> tuple[Floats, Floats]:
+    """Upper limits on the two error rates, or with `pooled` one on their mean, given twice.
+
+    A convex, symmetric curve that allows two rates also allows their mean for both. The sum of
+    two binomials has a lighter tail than one binomial of the same mean (Hoeffding 1956), so a
+    single limit with the whole of `beta` covers it. That is sharper where the rates are alike.
+    """
+    if not pooled:
+        return upper_rate(false_positives, runs, beta), upper_rate(false_negatives, runs, beta)
+    # Hoeffding's inequality starts one error below the mean, and a limit's level of 3/4 keeps it.
+    mean = upper_rate(np.add(false_positives, false_negatives), 2 * runs, min(2 * beta, 0.5))
+    return mean, mean
 
 
 def gaussian_epsilon(mu: float, delta: float) -> float:
@@ -46,19 +65,34 @@ def rates_mu(a: Floats, b: Floats) -> Floats:
     return np.maximum(-special.ndtri(a) - special.ndtri(b), 0)
 
 
+def rates_refute(a: float, b: float, curve: TradeOff) -> bool:
+    """Whether the curve forbids those rates, whichever world is called positive."""
+    return a < curve(1 - b) or b < curve(1 - a)
+
+
 def many_runs(
-    false_positives: int, false_negatives: int, runs: int, delta: float, beta: float
+    false_positives: int,
+    false_negatives: int,
+    runs: int,
+    delta: float,
+    beta: float,
+    pooled: bool = False,
 ) -> float:
     """Bound A, for any mechanism, from `runs` independent runs on each of two neighbours."""
-    a, b = upper_rate([false_positives, false_negatives], runs, beta)
+    a, b = error_limits(false_positives, false_negatives, runs, beta, pooled)
     return float(rates_epsilon(a, b, delta))
 
 
 def many_runs_gaussian(
-    false_positives: int, false_negatives: int, runs: int, delta: float, beta: float
+    false_positives: int,
+    false_negatives: int,
+    runs: int,
+    delta: float,
+    beta: float,
+    pooled: bool = False,
 ) -> float:
     """Bound B (Nasr et al. 2023), from the same counts."""
-    a, b = upper_rate([false_positives, false_negatives], runs, beta)
+    a, b = error_limits(false_positives, false_negatives, runs, beta, pooled)
     return gaussian_epsilon(float(rates_mu(a, b)), delta)
 
 
@@ -75,17 +109,24 @@ def one_run(canaries: int, guesses: int, right: int, delta: float, beta: float) 
     return _largest(rejected) if right else 0.0
 
 
+def guesses_refute(canaries: int, guesses: int, right: int, beta: float, curve: TradeOff) -> bool:
+    """The recursion of Mahloujifar, Melis and Chaudhuri (2024), for any trade-off curve."""
+    hits, misses = beta * right / canaries, beta * (guesses - right) / canaries
+    for i in reversed(range(right)):
+        raised = max(misses, curve(hits))
+        hits, misses = hits + i / (guesses - i) * (raised - misses), raised
+        if hits + misses > guesses / canaries:
+            return True
+    return False
+
+
 def one_run_mu(canaries: int, guesses: int, right: int, beta: float) -> float:
-    """The largest μ that the recursion of Mahloujifar, Melis and Chaudhuri (2024) rejects."""
+    """The largest μ whose Gaussian curve those guesses refute."""
 
     def rejected(mu: float) -> bool:
-        hits, misses = beta * right / canaries, beta * (guesses - right) / canaries
-        for i in reversed(range(right)):
-            raised = max(misses, float(special.ndtr(_NORMAL.inv_cdf(hits) - mu)))
-            hits, misses = hits + i / (guesses - i) * (raised - misses), raised
-            if hits + misses > guesses / canaries:
-                return True
-        return False
+        return guesses_refute(
+            canaries, guesses, right, beta, lambda y: float(special.ndtr(_NORMAL.inv_cdf(y) - mu))
+        )
 
     return _largest(rejected)
 

@@ -12,6 +12,7 @@ def _measure(metric: Metric, cell: Cell) -> Measured:
         "epsilon_claimed": record["epsilon_claimed"],
         "epsilon_ceiling": record["epsilon_ceiling"],
         "verdict": record["verdict"],
+        "assumes": record.get("assumes"),
     }
     warnings = [f"From ppds audit: {warning}" for warning in record["warnings"]]
     if record["verdict"] == "violated":

@@ -4,6 +4,8 @@ A record here is a number: 0 for one that is always present, and 1 to m for the 
 canary pushes a coordinate of its own, far beyond the clipping norm.
 """
 
+import itertools
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -12,58 +14,75 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from ppds_bench.core import Records, Schema
+from ppds_bench.core.arrays import Floats
 from ppds_bench.privacy.critics import Weights
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.plan import Budget, Release
 from ppds_bench.privacy.stream import SecretStream
-from ppds_bench.verify.audit.miniature import CPU, Miniature
+from ppds_bench.verify.audit.miniature import CPU
+from ppds_bench.verify.audit.plans import IMAGES_AT_ONCE
 
 CLIP = 3.0
 """Not 1, so that a sensitivity with the wrong power of the norm shows."""
 _PUSH = 1e4
-_IMAGES_AT_ONCE = 1000
+_BATCH = 10
+"""The mean size of a batch for feedback. An empty one would answer halfway between the worlds."""
 
 
-def scores(budget: Budget, included: NDArray[np.bool_], secret: int) -> NDArray[np.float64]:
+def scores(budget: Budget, included: NDArray[np.bool_], secret: int) -> Floats:
     """Make every planned release, and give each canary's evidence of having been included."""
-    numbers = np.append(0, np.flatnonzero(included) + 1)
+    releases = budget.plan.releases
+    rate = min((r.rate for r in releases if r.mechanism == "batch_feedback"), default=1)
+    always = np.zeros(1 if rate == 1 else math.ceil(_BATCH / rate), np.int64)
+    numbers = np.append(always, np.flatnonzero(included) + 1)
     records = Records(numbers[:, None].astype(np.float32), np.zeros_like(numbers))
     ledger = Ledger(budget, SecretStream(CPU, secret))
     data = PrivateData(records, Schema((1,), ("0",), len(included)), ledger)
     canaries = torch.arange(1.0, len(included) + 1)
-    total = torch.zeros(len(included), dtype=torch.float64)
-    for release in budget.plan.releases:
-        weight = release.rate / (budget.multipliers[release.name] or 1) ** 2
-        for answer in _PROBES[release.mechanism](data, release, canaries):
-            total.add_(answer, alpha=weight)
-    return total.numpy()
+    total = np.zeros(len(included))
+    turns = itertools.count()
+    for release in releases:
+        noise = budget.multipliers[release.name]
+        for answers in _PROBES[release.mechanism](data, release, canaries, turns):
+            rows = answers.numpy().astype(np.float64).reshape(-1, len(included))
+            total += _log_ratio(rows, release.rate, noise).sum(0)
+    return total
 
 
-class Mechanisms:
-    """One run with a single canary."""
+def _log_ratio(answers: Floats, rate: float, noise: float) -> Floats:
+    """Of "the canary is there, and was read with chance `rate`" against "it is not there"."""
+    if not noise:
+        return answers
+    if rate == 1:
+        return answers / noise**2
+    return np.logaddexp(math.log1p(-rate), math.log(rate) + answers / noise**2)
 
-    def __init__(self, miniature: Miniature) -> None:
-        self._budget = miniature.budget
 
-    def __call__(self, world: int, secret: int) -> list[float]:
-        return [float(scores(self._budget, np.array([bool(world)]), secret)[0])]
+def lone(budget: Budget, world: int, secret: int) -> list[float]:
+    """One run with a single canary, which world 1 holds."""
+    return [float(scores(budget, np.array([bool(world)]), secret)[0])]
 
 
 # Each probe yields answers in units of the sensitivity: ½ for a lone canary, and −½ without it.
+# `turns` counts the run's sums, of which every second one is of outer products.
 
 
-def _sums(data: PrivateData, release: Release, canaries: Tensor) -> Iterator[Tensor]:
+def _sums(
+    data: PrivateData, release: Release, canaries: Tensor, turns: Iterator[int]
+) -> Iterator[Tensor]:
     def vector(x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
         return x + _PUSH, x[0].long() - 1
 
-    for use in range(release.uses):
-        outer = use % 2 == 1
+    for turn in itertools.islice(turns, release.uses):
+        outer = turn % 2 == 1
         sums = data.noised_sum(release.name, vector, clip=CLIP, groups=len(canaries), outer=outer)
         yield sums.flatten() / (CLIP**2 if outer else CLIP) - 0.5
 
 
-def _gradients(data: PrivateData, release: Release, canaries: Tensor) -> Iterator[Tensor]:
+def _gradients(
+    data: PrivateData, release: Release, canaries: Tensor, turns: Iterator[int]
+) -> Iterator[Tensor]:
     def encode(x: Tensor, y: Tensor) -> Tensor:
         return _PUSH * (x == canaries)
 
@@ -75,7 +94,9 @@ def _gradients(data: PrivateData, release: Release, canaries: Tensor) -> Iterato
         yield total[:-1] / CLIP - 0.5
 
 
-def _batches(data: PrivateData, release: Release, canaries: Tensor) -> Iterator[Tensor]:
+def _batches(
+    data: PrivateData, release: Release, canaries: Tensor, turns: Iterator[int]
+) -> Iterator[Tensor]:
     def feedback(x: Tensor, y: Tensor) -> Tensor:
         return _PUSH * ((x == canaries).sum(0) - 0.5 / len(canaries))
 
@@ -99,13 +120,15 @@ class _Telltale:
         return _PUSH * weights["marks"]
 
 
-def _shards(data: PrivateData, release: Release, canaries: Tensor) -> Iterator[Tensor]:
+def _shards(
+    data: PrivateData, release: Release, canaries: Tensor, turns: Iterator[int]
+) -> Iterator[Tensor]:
     shards = round(1 / release.rate)
     bank = data.critics(release.name, _Telltale(canaries), group_size=shards, adam={"lr": 1.0})
     bank.train_next(20, torch.zeros(1))
-    for labels in torch.zeros(release.uses, dtype=torch.long).split(_IMAGES_AT_ONCE):
+    for labels in torch.zeros(release.uses, dtype=torch.long).split(IMAGES_AT_ONCE):
         images = canaries.expand(len(labels), -1)
-        yield bank.noised_feedback(images, labels, clip=CLIP).sum(0) / (2 * CLIP)
+        yield bank.noised_feedback(images, labels, clip=CLIP) / (2 * CLIP)
 
 
 _PROBES = {

@@ -20,6 +20,8 @@ class BestAttack:
     statistic: int
     calibrated: bool
     """Whether the statistic went through LiRA, or was used as it is."""
+    pooled: bool
+    """Whether its errors in the two worlds are to be counted together."""
     false_positives: int
     false_negatives: int
 
@@ -29,11 +31,14 @@ def held_out(runs: int) -> int:
     return max(runs // 24, min(runs // 4, 100), 10)
 
 
-def distinguish(statistics: Floats, held: int, beta: float, gaussian: bool) -> BestAttack:
+def distinguish(
+    statistics: Floats, held: int, beta: float, gaussian: bool, even: bool = False
+) -> BestAttack:
     """The attack is the first statistic's sign, unless LiRA on some statistic clearly beats it.
 
     Few runs would often choose a useless attack by luck. So a rival's lower bound on those runs
-    must exceed what the first statistic promises on all the counted ones.
+    must exceed what the first statistic promises on all the counted ones. `even` says that the sign
+    should err as often in both worlds.
     """
     shadows, choosing, counted = np.split(np.nan_to_num(statistics), [held, 2 * held], axis=1)
     means = shadows.mean(1)
@@ -43,18 +48,19 @@ def distinguish(statistics: Floats, held: int, beta: float, gaussian: bool) -> B
     def calibrated(values: Floats) -> Floats:
         return bounds.lira(values, (means[1], deviations[1]), (means[0], deviations[0]))
 
-    def strength(errors: Floats, runs: int) -> Floats:
-        a, b = bounds.upper_rate(errors * runs / held, runs, beta)
+    def strength(errors: Floats, runs: int, pooled: bool = False) -> Floats:
+        without, within = errors * runs / held
+        a, b = bounds.error_limits(without, within, runs, beta, pooled)
         return bounds.rates_mu(a, b) if gaussian else bounds.rates_epsilon(a, b, 0.0)
 
     scores = calibrated(choosing)
     thresholds = np.quantile(scores, _QUANTILES, axis=(0, 1))
     rivals = strength(_errors(scores[:, :, None] > thresholds), held)
-    if rivals.max() <= strength(_errors(choosing[..., 0] > 0), counted.shape[1]):
-        return BestAttack(0, False, *_errors(counted[..., 0] > 0).tolist())
+    if rivals.max() <= strength(_errors(choosing[..., 0] > 0), counted.shape[1], even):
+        return BestAttack(0, False, even, *_errors(counted[..., 0] > 0).tolist())
     level, column = np.unravel_index(rivals.argmax(), rivals.shape)
     guesses = calibrated(counted)[..., column] > thresholds[level, column]
-    return BestAttack(int(column), True, *_errors(guesses).tolist())
+    return BestAttack(int(column), True, False, *_errors(guesses).tolist())
 
 
 def _errors(guesses: np.ndarray) -> np.ndarray:

@@ -4,22 +4,18 @@ A stored audit costs no import of PyTorch, so those imports sit inside the stage
 """
 
 import functools
-import math
 import time
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ppds_bench.config import catalogue
 from ppds_bench.core import Json, UsageError
 from ppds_bench.pipeline.cell import Cell, versions
 from ppds_bench.store.formats import AUDITS, StoredAudit
 from ppds_bench.store.keys import key_of
+from ppds_bench.verify.audit.verdict import conclude
 
-if TYPE_CHECKING:
-    from ppds_bench.privacy.plan import Plan
-
-VERSION = 1
+VERSION = 2
 """Raise it whenever a game changes, with `version` in configs/metric/epsilon_audited.yaml."""
 FEWEST_RUNS, MOST_RUNS = 10, 1_000_000
 
@@ -70,18 +66,13 @@ def audit(
             beta = 1 - confidence
             referee = games.Referee(small, runs, beta, int(key, 16), cell.cores, cell.progress)
             played = referee.white_box(budget) if white_box else referee.black_box()
-        unread = _unread(small.budget.plan, small.steps)
-        lower = max(game["epsilon_lower"] for game in played)
-        ceiling = max(game["epsilon_ceiling"] for game in played)
         return {
             **names,
             "guarantee": budget.guarantee,
             "epsilon_claimed": config.eps,
             "delta": config.delta,
-            "epsilon_lower": lower,
-            "epsilon_ceiling": ceiling,
             "confidence": confidence,
-            "verdict": "violated" if lower > config.eps else "not refuted",
+            **conclude(config.eps, played, small.budget.plan, small.steps),
             "games": played,
             "shrunk": {
                 "shape": small.schema.shape,
@@ -89,7 +80,6 @@ def audit(
                 "most_steps": small.steps,
                 "settings": smaller,
             },
-            "warnings": _warnings(config.eps, played, budget.plan.raw_access) + unread,
             "seconds": time.monotonic() - started,
             "inputs": inputs,
             "versions": versions(),
@@ -114,37 +104,3 @@ def _smaller_settings(cell: Cell) -> Json:
         and value not in (profiles["fast"][key], method.settings[key])
         and any(method.settings[key] == default[key] for default in defaults)
     }
-
-
-def _unread(plan: "Plan", steps: int) -> list[str]:
-    """From outside, a release keeps its sampling rate, and may seldom meet the target."""
-    reads = sum(release.rate * min(release.uses, steps) for release in plan.releases)
-    if not plan.releases or reads >= 1:
-        return []
-    return [
-        f"A shrunk fit reads the target only {reads:.2g} times on average, so this audit could "
-        "hardly have failed, whatever its ceiling. Leave out --black-box, or raise the batch size."
-    ]
-
-
-def _warnings(claimed: float, games: list[Json], raw_access: str | None) -> list[str]:
-    if math.isinf(claimed):
-        return ["eps=inf claims nothing, so nothing can be refuted. The bound is what leaked."]
-    warnings = [f"This ε is only nominal: {raw_access}."] if raw_access else []
-    if any(game["name"] == "generator" and game["false_positives"] for game in games):
-        warnings.append(
-            "A fit did not repeat from the same seed and answers, which weakens the games. "
-            "Draw the method's random numbers from PyTorch's global generator."
-        )
-    powerless = [game["name"] for game in games if game["epsilon_ceiling"] <= claimed]
-    if len(powerless) == len(games):
-        warnings.append(
-            "The ceiling is below the claimed ε, so this audit could not have failed. "
-            "Use more --runs, or audit a smaller eps."
-        )
-    elif powerless:
-        warnings.append(
-            f"These games could not have failed, as their ceiling is below the claimed ε: "
-            f"{', '.join(powerless)}."
-        )
-    return warnings
