@@ -146,13 +146,20 @@ def scaling() -> Lines:
 
 @table
 def audits() -> Lines:
-    yield "Method", "Claimed ε", "`--runs`", "Lower bound", "Ceiling", "Best game", "Verdict"
+    yield (
+        *("Method", "Claimed ε", "Lower bound", "For any curve", "Ceiling"),
+        *("Best game", "Verdict", "Seconds"),
+    )
     records = reproduce.COMMITTED.records(AUDITS)
-    for audit in sorted(records, key=lambda audit: (audit["epsilon_claimed"], audit["method"])):
-        bounds = map(run_table.bound_text, (audit["epsilon_lower"], audit["epsilon_ceiling"]))
+    audits: list[dict[str, Any]] = [dict(record) for record in records]
+    for audit in sorted(audits, key=lambda audit: (audit["epsilon_claimed"], audit["method"])):
+        names = "epsilon_lower", "epsilon_lower_any_curve", "epsilon_ceiling"
         game = max(audit["games"], key=lambda game: game["epsilon_lower"])["name"]
-        claim, runs = f"{audit['epsilon_claimed']:g}", audit["inputs"]["runs"] or "default"
-        yield f"`{audit['method']}`", claim, runs, *bounds, f"`{game}`", audit["verdict"]
+        yield (
+            *(f"`{audit['method']}`", f"{audit['epsilon_claimed']:g}"),
+            *(run_table.bound_text(audit[name]) for name in names),
+            *(f"`{game}`", audit["verdict"], f"{audit['seconds']:.0f}"),
+        )
 
 
 TABLES["hardware"] = lambda: f"Hardware: {common.load('bench')['hardware']}.\n"
