@@ -1,5 +1,6 @@
 """`ppds audit`."""
 
+import functools
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -34,6 +35,9 @@ def audit(
     black_box: Annotated[
         bool, typer.Option("--black-box", help="Attack only the samples, with shadow models.")
     ] = False,
+    files: Annotated[
+        bool, typer.Option("--files", help="Attack the whole way from a folder to its export.")
+    ] = False,
     store: StoreOption = DEFAULT_STORE,
     config_dir: ConfigDir = DEFAULT_CONFIG_DIR,
     jobs: Jobs = None,
@@ -47,6 +51,7 @@ def audit(
     trials could not have refuted the claim. All three exit with 0.
     """
     from ppds_bench.cli import terminal
+    from ppds_bench.export import handout
     from ppds_bench.pipeline.cell import Cell
     from ppds_bench.pipeline.run import refuse_fit, usable_cores
     from ppds_bench.store.folder import Store
@@ -57,7 +62,8 @@ def audit(
         config = paths.configure(overrides or [])
         refuse_fit(config, "audit")
         cell = Cell(config, Store(store), usable_cores(jobs), terminal.Bars(), paths)
-        record: Json = dict(auditor.audit(cell, runs, confidence, black_box))
+        export = functools.partial(handout.export, allow_no_guarantee=True) if files else None
+        record: Json = dict(auditor.audit(cell, runs, confidence, black_box, export))
     (terminal.show_json if as_json else _show)(record)
     for warning in record["warnings"]:
         terminal.make_console(stderr=as_json).print(f"Warning. {warning}")
@@ -83,6 +89,7 @@ def _show(record: "Json") -> None:
         )
     terminal.show_table(lines, right=(3, 4, 5))
     shrunk = record["shrunk"]
+    steps = f", at most {shrunk['most_steps']} steps" if shrunk["most_steps"] else ""
     settings = "".join(f", {key}={value}" for key, value in shrunk["settings"].items())
     terminal.show_lines(
         f"Claimed ε    {float(record['epsilon_claimed']):g}, at δ = {record['delta']:g}",
@@ -95,7 +102,7 @@ def _show(record: "Json") -> None:
         + ": these trials could not have refuted the claim" * (record["verdict"] == "inconclusive"),
         "",
         f"The fits were shrunk: made-up {' × '.join(map(str, shrunk['shape']))} images, "
-        f"{shrunk['classes']} classes, at most {shrunk['most_steps']} steps{settings}.",
+        f"{shrunk['classes']} classes{steps}{settings}.",
         "Only `releases` and `generator` attack the method's own fit. The other games bound what "
         "its plan allows, and a fit may leak less."
         * any(game["name"] == "canaries" for game in record["games"]),

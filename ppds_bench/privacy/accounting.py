@@ -81,7 +81,7 @@ def _scale_under_curve(plan: Plan, mu: float, slack: float) -> float:
         if scale > MAX_MULTIPLIER:
             raise UsageError("The budget is too small to be met. Raise eps.")
         noise = _multipliers(plan, scale)
-        losses = [_loss(r, noise[r.name], grid).self_compose(r.uses) for r in plan.releases]
+        losses = [loss_of(r, noise[r.name], grid).self_compose(r.uses) for r in plan.releases]
         total = functools.reduce(pld.PrivacyLossDistribution.compose, losses)
         return math.log(np.max(np.asarray(total.get_delta_for_epsilon(points)) / bound))
 
@@ -99,8 +99,8 @@ def spent_epsilon(budget: Budget, uses: Mapping[str, int]) -> float:
     if all(release.rate == 1 for release, _, _ in made):
         sigma = sum(count / multiplier**2 for _, multiplier, count in made) ** -0.5
         return float(dp_accounting.get_epsilon_gaussian(sigma, budget.delta))
-    grid = _grid(budget.plan, budget.epsilon, budget.delta)
-    losses = [_loss(r, multiplier, grid).self_compose(count) for r, multiplier, count in made]
+    grid = loss_grid(budget.plan, budget.epsilon, budget.delta)
+    losses = [loss_of(r, multiplier, grid).self_compose(count) for r, multiplier, count in made]
     total = functools.reduce(pld.PrivacyLossDistribution.compose, losses)
     return float(total.get_epsilon_for_delta(budget.delta))
 
@@ -165,7 +165,7 @@ def _least(excess: Callable[[float], float], guess: float, floor: float, toleran
     return scale
 
 
-def _grid(plan: Plan, epsilon: float, delta: float) -> float:
+def loss_grid(plan: Plan, epsilon: float, delta: float) -> float:
     """The spacing of privacy losses. Any spacing gives an upper bound; this one is tight.
 
     Rounding adds about grid²/6 to the variance of each use's loss, which this keeps below a
@@ -175,7 +175,7 @@ def _grid(plan: Plan, epsilon: float, delta: float) -> float:
     return 0.05 * gaussian_mu(epsilon, delta) / math.sqrt(max(uses, 100))
 
 
-def _loss(release: Release, multiplier: float, grid: float) -> pld.PrivacyLossDistribution:
+def loss_of(release: Release, multiplier: float, grid: float) -> pld.PrivacyLossDistribution:
     if release.mechanism == "shard_feedback":
         return _symmetrised_loss(multiplier, release.rate, grid)
     return pld.from_gaussian_mechanism(

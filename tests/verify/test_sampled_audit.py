@@ -44,9 +44,9 @@ def sample_tenfold(monkeypatch):
 
 
 def account_for_a_tenth(monkeypatch):
-    loss = accounting._loss
+    loss = accounting.loss_of
     monkeypatch.setattr(
-        accounting, "_loss", lambda r, *rest: loss(replace(r, rate=1 / round(10 / r.rate)), *rest)
+        accounting, "loss_of", lambda r, *rest: loss(replace(r, rate=1 / round(10 / r.rate)), *rest)
     )
     monkeypatch.setattr(accounting, "_noise_scale", accounting._noise_scale.__wrapped__)
 

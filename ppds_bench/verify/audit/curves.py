@@ -56,9 +56,9 @@ class Family:
         if index not in self._members:
             budget, factor = self._budget, float(_FACTORS[index])
             # Up to the claim, the grid is the calibration's: no such curve's ε passes the claim.
-            grid = accounting._grid(budget.plan, budget.epsilon, budget.delta) * max(factor, 1)
+            grid = accounting.loss_grid(budget.plan, budget.epsilon, budget.delta) * max(factor, 1)
             losses = (
-                accounting._loss(
+                accounting.loss_of(
                     *_scaled(r, budget.multipliers[r.name], factor), grid
                 ).self_compose(r.uses)
                 for r in budget.plan.releases

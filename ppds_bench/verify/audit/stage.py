@@ -5,12 +5,14 @@ A stored audit costs no import of PyTorch, so those imports sit inside the stage
 
 import functools
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from ppds_bench.config import catalogue
 from ppds_bench.core import Json, UsageError
 from ppds_bench.pipeline.cell import Cell, versions
+from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import AUDITS, StoredAudit
 from ppds_bench.store.keys import key_of
 from ppds_bench.verify.audit.verdict import conclude
@@ -21,9 +23,16 @@ FEWEST_RUNS, MOST_RUNS = 10, 1_000_000
 
 
 def audit(
-    cell: Cell, runs: int | None = None, confidence: float = 0.95, black_box: bool = False
+    cell: Cell,
+    runs: int | None = None,
+    confidence: float = 0.95,
+    black_box: bool = False,
+    export: Callable[[Store, str, Path], Json] | None = None,
 ) -> StoredAudit:
-    """The cell's audit, stored or new. Of the dataset it takes the schema, and reads no record."""
+    """The cell's audit, stored or new. Of the dataset it takes the schema, and reads no record.
+
+    With `export`, which writes a run's export, it plays the game from files instead.
+    """
     if runs is not None and not FEWEST_RUNS <= runs <= MOST_RUNS:
         raise UsageError(f"--runs {runs} is out of range: use {FEWEST_RUNS} to {MOST_RUNS}.")
     if not 0.5 <= confidence <= 0.999999:
@@ -47,6 +56,7 @@ def audit(
         "confidence": confidence,
         "black_box": black_box,
     }
+    inputs |= {"files": True} if export else {}
     key = key_of({**inputs, "names": names})
     if record := cell.store.read(AUDITS, key):
         return record
@@ -55,29 +65,40 @@ def audit(
     cell.store.create()
 
     def make(work: Path, out: Path) -> Json:
-        from ppds_bench.verify.audit import games, miniature
+        from ppds_bench.verify.audit import files, games, miniature
 
         started = time.monotonic()
-        with miniature.undisturbed():
-            white_box = not (black_box or budget.plan.raw_access)
-            small = miniature.shrink(config, method, white_box)
-            if white_box and not small.calls:
-                white_box, small = False, miniature.shrink(config, method, False)
-            beta = 1 - confidence
-            referee = games.Referee(small, runs, beta, int(key, 16), cell.cores, cell.progress)
-            played = referee.white_box(budget) if white_box else referee.black_box()
+        beta, plan = 1 - confidence, replace(budget.plan, releases=())
+        shape: tuple[int, ...]
+        if export:
+            played, steps, shape, classes = (
+                files.play(cell, export, runs, beta),
+                0,
+                files.SHAPE,
+                len(files.CLASSES),
+            )
+        else:
+            with miniature.undisturbed():
+                white_box = not (black_box or budget.plan.raw_access)
+                small = miniature.shrink(config, method, white_box)
+                if white_box and not small.calls:
+                    white_box, small = False, miniature.shrink(config, method, False)
+                referee = games.Referee(small, runs, beta, int(key, 16), cell.cores, cell.progress)
+                played = referee.white_box(budget) if white_box else referee.black_box()
+            plan, steps = small.budget.plan, small.steps
+            shape, classes = small.schema.shape, small.schema.n_classes
         return {
             **names,
             "guarantee": budget.guarantee,
             "epsilon_claimed": config.eps,
             "delta": config.delta,
             "confidence": confidence,
-            **conclude(config.eps, played, small.budget.plan, small.steps),
+            **conclude(config.eps, played, plan, steps),
             "games": played,
             "shrunk": {
-                "shape": small.schema.shape,
-                "classes": small.schema.n_classes,
-                "most_steps": small.steps,
+                "shape": shape,
+                "classes": classes,
+                "most_steps": steps or None,
                 "settings": smaller,
             },
             "seconds": time.monotonic() - started,
