@@ -34,7 +34,7 @@ __all__ = [
 if TYPE_CHECKING:
     from ppds_bench.api import evaluate, export, load, run, sample
     from ppds_bench.core import PpdsError, Schema, UsageError
-    from ppds_bench.core.dataset import dataset
+    from ppds_bench.core.parts.dataset import dataset
     from ppds_bench.core.records import Labelled
     from ppds_bench.methods.base import Fit, Method
     from ppds_bench.metrics.base import metric
@@ -47,7 +47,7 @@ else:
     _HOMES = {
         "api": ("evaluate", "export", "load", "run", "sample"),
         "core": ("PpdsError", "Schema", "UsageError"),
-        "core.dataset": ("dataset",),
+        "core.parts.dataset": ("dataset",),
         "core.records": ("Labelled",),
         "methods.base": ("Fit", "Method"),
         "metrics.base": ("metric",),

@@ -30,7 +30,7 @@ def test_run_takes_paths_to_own_images(tmp_path):
         records = datasets.load("digits", None, part)[:200]
         np.savez(tmp_path / f"{part}=.npz", x=records.x, y=records.y % 2)
     paths = {"train": tmp_path / "train=.npz", "test": str(tmp_path / "test=.npz")}
-    record = ppds_bench.run(method="dp_gmm", store=tmp_path / "mine", **paths, **QUICK)
+    record = ppds_bench.run(method="dp_gmm", eps=10, store=tmp_path / "mine", **paths, **QUICK)
     assert (record["privacy"]["noise"], record["settings"]["dataset"]["size"]) == ("entropy", 200)
     assert record["files"]["samples"].startswith(str(tmp_path / "mine"))
 

@@ -17,7 +17,7 @@ from ppds_bench.attacks.pairs import PAIRS, Pairs, pairs_figure
 from ppds_bench.attacks.roc import roc_figure
 from ppds_bench.core import Records
 from ppds_bench.core.arrays import Floats, Pixels
-from ppds_bench.core.metric import Measured, Metric, Value
+from ppds_bench.core.parts.metric import Measured, Metric, Value
 from ppds_bench.metrics.sets import Space
 
 _RATES = {"0.1": 0.001, "1": 0.01}

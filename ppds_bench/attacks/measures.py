@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ppds_bench.attacks import exposure
 from ppds_bench.attacks.exposure import Sides
-from ppds_bench.core.metric import Measured, Metric
+from ppds_bench.core.parts.metric import Measured, Metric
 from ppds_bench.metrics.spaces import frechet
 
 if TYPE_CHECKING:  # It imports matplotlib and scikit-learn.

@@ -16,11 +16,11 @@ from ppds_bench.config import fingerprint
 from ppds_bench.config.files import choices
 from ppds_bench.config.settings import validated
 from ppds_bench.core import Json, UsageError, registry
-from ppds_bench.core.dataset import Dataset
-from ppds_bench.core.metric import Metric
 from ppds_bench.core.names import match
+from ppds_bench.core.parts.dataset import Dataset
+from ppds_bench.core.parts.metric import Metric
+from ppds_bench.core.parts.scorer import Scorer
 from ppds_bench.core.registry import Entry, Kind
-from ppds_bench.core.scorer import Scorer
 
 
 class _File(pydantic.BaseModel, extra="forbid", strict=True):

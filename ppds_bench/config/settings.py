@@ -242,7 +242,7 @@ def draw_seed(seed: int, repeat: int) -> int:
     return (seed + repeat * 0x9E3779B1) % 2**32
 
 
-def own_samples(size: int, features: int, people: bool) -> int:
+def own_samples(size: int, features: int, people: bool = False) -> int:
     """About as many as there are training units. It is coarse, so that fits share it."""
     least = 20_000 if people else 2000  # Their number of records is not known.
     return min(max(int(float(f"{size:.1g}")), least), 60_000, 2**28 // features)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ppds_bench.core.metric import Better, Measured, Metric
+from ppds_bench.core.parts.metric import Better, Measured, Metric
 from ppds_bench.core.records import Labelled
 from ppds_bench.metrics.sets import Role, Sets, compared
 

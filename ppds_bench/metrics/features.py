@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ppds_bench.core.arrays import Pixels
-from ppds_bench.core.metric import Better, Measured, Metric, Needs, Value
+from ppds_bench.core.parts.metric import Better, Measured, Metric, Needs, Value
 from ppds_bench.metrics import spaces
 from ppds_bench.metrics.sets import ROLES, Role, Sets, compared, space_of
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from ppds_bench.core.arrays import Floats, Ints, Pixels
-from ppds_bench.core.metric import Measured, Metric
+from ppds_bench.core.parts.metric import Measured, Metric
 from ppds_bench.metrics.sets import ROLES, Role, Sets, compared
 from ppds_bench.metrics.subsets import blocks
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ppds_bench.core.arrays import Floats, Pixels
-from ppds_bench.core.metric import Measured, Metric
+from ppds_bench.core.parts.metric import Measured, Metric
 from ppds_bench.metrics.neighbours import nearest
 from ppds_bench.metrics.sets import Role, Sets, compared
 from ppds_bench.metrics.subsets import Undefined, blocks, subset

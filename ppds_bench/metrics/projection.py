@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from ppds_bench.core.arrays import Floats, Pixels
-from ppds_bench.core.metric import Measured, Metric
+from ppds_bench.core.parts.metric import Measured, Metric
 from ppds_bench.metrics import spaces
 from ppds_bench.metrics.features import CLUSTERED
 from ppds_bench.metrics.sets import ROLES, Sets

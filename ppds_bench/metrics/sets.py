@@ -6,7 +6,7 @@ from typing import Any, Literal, Protocol, TypeVar
 
 from ppds_bench.core import Json, Records
 from ppds_bench.core.arrays import Floats, Pixels
-from ppds_bench.core.metric import Metric, Value
+from ppds_bench.core.parts.metric import Metric, Value
 from ppds_bench.metrics.subsets import Undefined, subset
 
 T = TypeVar("T")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from ppds_bench.core import Json
-from ppds_bench.core.metric import Measured, Metric, Value
+from ppds_bench.core.parts.metric import Measured, Metric, Value
 from ppds_bench.core.protocol import CNN
 from ppds_bench.metrics.sets import Sets
 

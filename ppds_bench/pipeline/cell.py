@@ -19,7 +19,7 @@ from ppds_bench.config.settings import validated
 from ppds_bench.core import JobError, Json, Records, UsageError
 from ppds_bench.core.errors import DamagedError
 from ppds_bench.core.facts import Facts
-from ppds_bench.core.metric import Metric, Needs
+from ppds_bench.core.parts.metric import Metric, Needs
 from ppds_bench.core.progress import Progress
 from ppds_bench.data.datasets import Splits
 from ppds_bench.data.images import writing
@@ -135,7 +135,7 @@ class Cell:
     def check(self) -> None:
         """Mistakes in the method's settings, the budget or the device surface here."""
         _ = self.device
-        if self.stored_fit():
+        if (self.config.fit or self.config.dataset.private) and self.stored_fit():
             return
         self._require_guarantee(self.pricing.caveat)
         self.pricing.check()

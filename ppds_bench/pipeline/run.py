@@ -11,9 +11,9 @@ import joblib
 from ppds_bench.config import RunConfig, plugins, tuned
 from ppds_bench.core import OUTPUT_FORMAT, Json, UsageError
 from ppds_bench.core.errors import DamagedError
-from ppds_bench.core.metric import merged
+from ppds_bench.core.parts.metric import merged
+from ppds_bench.core.parts.scorer import Job
 from ppds_bench.core.progress import Progress
-from ppds_bench.core.scorer import Job
 from ppds_bench.pipeline import admission, reuse
 from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.inputs import VERSIONS
@@ -64,10 +64,10 @@ def run(
 ) -> Json:
     """Fit, sample and score, reusing every stored stage, and return the run's record."""
     cell, winner = prepared(Cell(config, store, usable_cores(cores), progress or Progress(), paths))
-    if stored := cell.stored_fit():
+    if config.dataset.private and (stored := cell.stored_fit()):
         cell = cell.settled(stored)
     key = key_of(identity(cell.config, paths.config_dir))
-    if config.device == "cuda" or not (stored and store.read(RUNS, key)):
+    if config.device == "cuda" or not store.read(RUNS, key):
         notes, bills = admission.reading_notes(cell), admission.bills(cell)
         check(cell)
         if bills:

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from ppds_bench.core import JobError, Records
 from ppds_bench.core.arrays import Answers, Floats, Ints, Model, Pixels
-from ppds_bench.core.scorer import Job, Scorer
+from ppds_bench.core.parts.scorer import Job, Scorer
 
 
 def scorer(function: Callable[[Pixels, Ints, Pixels, int], ArrayLike]) -> Scorer:

@@ -12,9 +12,9 @@ from typing import Literal
 from ppds_bench.config import RunConfig
 from ppds_bench.config.sweep import Search
 from ppds_bench.core import Json
+from ppds_bench.core.parts.scorer import Job
 from ppds_bench.core.progress import Progress
 from ppds_bench.core.protocol import CNN, SCREENING
-from ppds_bench.core.scorer import Job
 from ppds_bench.pipeline import inputs, run
 from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.measuring import features

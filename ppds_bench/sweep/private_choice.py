@@ -9,8 +9,8 @@ import numpy as np
 
 from ppds_bench.config import RunConfig
 from ppds_bench.core import JobError, Json, UsageError, currency
+from ppds_bench.core.parts.scorer import Job
 from ppds_bench.core.protocol import SCREENING
-from ppds_bench.core.scorer import Job
 from ppds_bench.pipeline import reuse
 from ppds_bench.pipeline.cell import UNBALANCED, Cell
 from ppds_bench.pipeline.scoring import score

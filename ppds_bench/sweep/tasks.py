@@ -9,8 +9,8 @@ from ppds_bench.config import RunConfig
 from ppds_bench.config.settings import DatasetSpec
 from ppds_bench.core import JobError, Json, PpdsError
 from ppds_bench.core.facts import Reading
+from ppds_bench.core.parts.scorer import Job
 from ppds_bench.core.progress import Progress
-from ppds_bench.core.scorer import Job
 from ppds_bench.data.datasets import Splits
 from ppds_bench.pipeline import run
 from ppds_bench.pipeline.cell import Cell

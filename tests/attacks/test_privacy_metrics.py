@@ -15,7 +15,7 @@ from ppds_bench.attacks.game import Game, flat
 from ppds_bench.attacks.leakage import Leakage
 from ppds_bench.config import plugins
 from ppds_bench.core import JobError, Records, registry
-from ppds_bench.core.metric import merged
+from ppds_bench.core.parts.metric import merged
 from ppds_bench.core.progress import Progress
 from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.measuring import features, membership
@@ -171,8 +171,8 @@ def test_no_picture_shows_a_record_of_the_users_own(ppds, tmp_path):
     records = blobs(schema_of((3, 8, 8), size=100))
     images = (255 * records.x.transpose(0, 2, 3, 1)).astype(np.uint8)
     np.savez(tmp_path / "own.npz", x=images, y=records.y)
-    line = "run method=dp_gmm profile=smoke classifiers=[] metrics=[gan_leaks,dcr] --json --train"
-    record = ppds(line, tmp_path / "own.npz").record
+    line = "run method=dp_gmm eps=20 profile=smoke classifiers=[] metrics=[gan_leaks,dcr] --json"
+    record = ppds(line, "--train", tmp_path / "own.npz").record
     assert "roc" in record["files"] and not list(tmp_path.rglob("pairs.png"))
     assert any("second fit" in warning for warning in record["warnings"])
     fits = list(Store(tmp_path / "store").records("fits"))

@@ -12,7 +12,7 @@ import pytest
 import torch
 from PIL import Image
 
-from ppds_bench.core.scorer import Job
+from ppds_bench.core.parts.scorer import Job
 from ppds_bench.methods.baselines import Noise
 from ppds_bench.report.lists import CLASSIFIERS
 from ppds_bench.store import run_table

@@ -13,7 +13,8 @@ import pytest
 from report_records import read_csv
 
 import ppds_bench
-from ppds_bench.core import registry
+from ppds_bench.core import Records, registry
+from ppds_bench.pipeline import fit
 
 ROOT = Path(__file__).parents[2]
 SHAPES = '''
@@ -158,18 +159,18 @@ def test_a_dataset_is_private_unless_its_file_says_otherwise(named, ppds, store)
 
 
 @pytest.mark.parametrize("name", ["digits", "mine"])
-def test_load_gives_the_records_that_a_run_uses(name, named, ppds, store):
-    from ppds_bench.core import Records
-
+def test_load_gives_the_records_that_a_run_uses(name, named, ppds, store, monkeypatch):
+    fitted_to, plain = [], fit.fit
+    monkeypatch.setattr(
+        fit,
+        "fit",
+        lambda m, rows, *a, **k: fitted_to.append(rows.digest()) or plain(m, rows, *a, **k),
+    )
     named("public: true")
-    run = ppds(GMM.replace("mine", name) + " fraction=0.5").record
-    fit = json.loads((store / "fits" / run["stages"]["fit"] / "record.json").read_bytes())
+    ppds(GMM.replace("mine", name) + " fraction=0.5")
     (score,) = (json.loads(path.read_bytes()) for path in store.glob("scores/*/record.json"))
     train, test = (Records(*ppds_bench.load(name, s, fraction=0.5)) for s in ("train", "test"))
-    assert (train.digest(), test.digest()) == (
-        fit["inputs"]["data"],
-        score["inputs"]["splits"]["test"],
-    )
+    assert (train.digest(), test.digest()) == (*fitted_to, score["inputs"]["splits"]["test"])
 
 
 def test_a_built_in_needs_only_its_file_and_its_config(tmp_path):

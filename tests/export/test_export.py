@@ -14,7 +14,8 @@ from own_images import CLASSES, pictures, save_npz
 from PIL import Image
 
 import ppds_bench
-from ppds_bench.data.images.reading import folders
+from ppds_bench.core.facts import Reading
+from ppds_bench.data.images.reading import finding
 from ppds_bench.data.images.writing import folder_names
 from ppds_bench.export.handout import checksum
 from ppds_bench.privacy.stream import SecretStream
@@ -244,7 +245,9 @@ def test_class_names_stay_inside_the_folder_and_apart(ppds, run, tmp_path):
     ppds("export --format png --out", out, run_id)
     ppds("export --out", tmp_path / "plain", run_id)
     assert all(out in path.parents for path in (tmp_path / "deep").rglob("*.png"))
-    pngs = folders.listing(out / "samples")
+    pngs = finding.find(
+        out / "samples", None, Reading(classes=tuple(p.name for p in (out / "samples").iterdir()))
+    )[0]
     pixels = np.stack([np.asarray(Image.open(file)) for file in pngs.images]).transpose(0, 3, 1, 2)
     expected = arrays(tmp_path / "plain" / "samples.npz")
     order = expected["y"].argsort(kind="stable")

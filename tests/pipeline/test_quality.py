@@ -17,7 +17,7 @@ from support import blobs, metrics_needing, schema_of
 from support import job as job_for
 
 from ppds_bench.core import Records, registry
-from ppds_bench.core.metric import Measured, Value
+from ppds_bench.core.parts.metric import Measured, Value
 from ppds_bench.metrics import pixels, projection, spaces
 from ppds_bench.pipeline.measuring import cache
 from ppds_bench.pipeline.scoring import workers

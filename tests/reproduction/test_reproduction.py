@@ -57,6 +57,7 @@ def test_a_rerun_fails_on_each_figure_that_moved_too_far_or_is_missing(
     }
     monkeypatch.setattr(common, "STORE", Store(tmp_path))
     monkeypatch.setattr(reproduce, "runs_in", lambda *_: [new] if new else [])
+    monkeypatch.setattr(reproduce, "stands_for", str)
     monkeypatch.setattr(reproduce, "runs_of", lambda _: [KEPT])
     monkeypatch.setattr(reproduce, "execute", lambda _: True)
     assert rerun.main(["dpgan-mnist-eps1"]) == bool(outside)

@@ -33,7 +33,7 @@ KINDS = [
 def invoke(line, *more):
     """A traceback would be raised here."""
     result = CliRunner().invoke(
-        app, [*line.split(), "--json", *map(str, more)], catch_exceptions=False
+        app, [*line.split(), *map(str, more), "--json"], catch_exceptions=False
     )
     return result.exit_code, json.loads(result.stdout or "{}"), result.stderr
 

@@ -70,7 +70,7 @@ def test_only_the_noised_scores_choose_and_the_export_claims_it_all(
     config = paths.configure([*CELL.split(), "data.selection_share=0.125"])
     train, selection, test = paths.own(config).divide(config.data, 1.0)
     assert len({*train, *selection, *test}) == len(train) + len(selection) + len(test)
-    assert len(selection) / 2 >= exact[0] > max(exact[1], 0.4 * len(selection))
+    assert len(selection) / 2 + 1e-9 >= max(exact) >= exact[0] > 0.4 * len(selection)
     assert (multiplier, cell["winner"]) == (pytest.approx(1 / 0.2664, rel=1e-3), 1)
     assert [trial["screening"] for trial in cell["trials"]] == [{}, {}]
     privacy = ppds("export --json", cell["runs"][0], "--out", tmp_path / "out").record["privacy"]

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from ppds_bench.cli import sweep_display
-from ppds_bench.core.scorer import Job
+from ppds_bench.core.parts.scorer import Job
 from ppds_bench.data import datasets
 from ppds_bench.data.images import writing
 from ppds_bench.sweep import choice, local

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppds_bench.core import Records, UsageError
-from ppds_bench.core.dataset import Reader
 from ppds_bench.core.facts import Facts, Reading
+from ppds_bench.core.parts.dataset import Reader
 from ppds_bench.data.datasets import SELECTION_SIZE, Splits
 from ppds_bench.data.images.reading import arrays, finding
 from ppds_bench.data.images.reading.found import Found

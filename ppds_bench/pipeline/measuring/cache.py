@@ -11,7 +11,7 @@ import numpy as np
 import threadpoolctl
 
 from ppds_bench.core import Json
-from ppds_bench.core.metric import Measured, Value
+from ppds_bench.core.parts.metric import Measured, Value
 from ppds_bench.pipeline.cell import Cell
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import METRICS, StoredMetric

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ppds_bench.attacks.game import LEAST_PART, Game, default_members, most_members
 from ppds_bench.core import JobError, Json, Records, UsageError
-from ppds_bench.core.metric import Measured, Metric, merged
+from ppds_bench.core.parts.metric import Measured, Metric, merged
 from ppds_bench.pipeline import admission
 from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.measuring import features

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from ppds_bench.core import JobError, Json, Records
-from ppds_bench.core.metric import Measured, Metric, merged
+from ppds_bench.core.parts.metric import Measured, Metric, merged
 from ppds_bench.metrics import utility
 from ppds_bench.metrics.sets import ROLES, Role, Sets, space_of
 from ppds_bench.pipeline.cell import Cell

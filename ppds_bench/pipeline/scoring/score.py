@@ -7,8 +7,8 @@ from typing import Literal
 
 from ppds_bench.config import RunConfig, plugins
 from ppds_bench.core import Json
+from ppds_bench.core.parts.scorer import Job
 from ppds_bench.core.protocol import CNN
-from ppds_bench.core.scorer import Job
 from ppds_bench.pipeline.cell import Cell, versions
 from ppds_bench.pipeline.scoring import workers
 from ppds_bench.store.formats import SCORES, StoredSamples

@@ -5,9 +5,9 @@ from operator import itemgetter
 from typing import Any
 
 from ppds_bench.core import Json
-from ppds_bench.core.metric import Value
+from ppds_bench.core.parts.metric import Value
+from ppds_bench.core.parts.scorer import Job
 from ppds_bench.core.protocol import CNN
-from ppds_bench.core.scorer import Job
 from ppds_bench.metrics import utility
 
 

@@ -14,7 +14,7 @@ import numpy as np
 import psutil
 
 from ppds_bench.core import JobError, Json, Records, registry
-from ppds_bench.core.scorer import Job
+from ppds_bench.core.parts.scorer import Job
 
 VERSION = 2
 """Raise it whenever an outcome changes, so that stored ones are not reused."""

@@ -11,7 +11,7 @@ from torch.nn import functional as F
 
 from ppds_bench.core import JobError, Records, devices
 from ppds_bench.core.arrays import Floats, Ints, Pixels
-from ppds_bench.core.scorer import Job, Scorer
+from ppds_bench.core.parts.scorer import Job, Scorer
 from ppds_bench.scorers.networks.lenet_fast import FastTrainer
 from ppds_bench.scorers.networks.lenet_model import MOMENTUM, WEIGHT_DECAY, LeNet
 

@@ -1,6 +1,6 @@
 """An audit's lower bound on ε, as a metric."""
 
-from ppds_bench.core.metric import Measured, Metric
+from ppds_bench.core.parts.metric import Measured, Metric
 from ppds_bench.pipeline.cell import Cell
 from ppds_bench.store.run_table import bound_text
 from ppds_bench.verify.audit.stage import audit

@@ -1,0 +1,1 @@
+"""What the registry's scorers, metrics and datasets are."""
