@@ -5,17 +5,17 @@ from typing import Annotated
 
 import typer
 
-from ppds_bench.cli.shared import JsonOption, app, paths_of, working
+from ppds_bench.cli.shared import JsonOption, app, path, paths_of, working
 
 
 @app.command()
 def describe(
-    train: Annotated[Path, typer.Option(help="Your own images, as for `ppds run`.")],
+    train: Annotated[Path, typer.Option(parser=path, help="Your own images, as for `ppds run`.")],
     overrides: Annotated[
         list[str] | None,
         typer.Argument(metavar="[KEY=VALUE]...", help="Settings, such as data.unit=patient."),
     ] = None,
-    out: Annotated[Path, typer.Option(help="A new file.")] = Path("schema.yaml"),
+    out: Annotated[Path, typer.Option(parser=path, help="A new file.")] = Path("schema.yaml"),
     as_json: JsonOption = False,
 ) -> None:
     """Draft the public facts of your images, for you to check and pass as --schema.

@@ -19,6 +19,7 @@ from ppds_bench.cli.shared import (
     Test,
     Train,
     app,
+    path,
     paths_of,
     working,
 )
@@ -38,7 +39,10 @@ class LabelsOption(enum.StrEnum):
 @app.command()
 def evaluate(
     samples: Annotated[
-        Path, typer.Argument(metavar="SAMPLES", help="An .npz, class folders, a CSV or an export.")
+        Path,
+        typer.Argument(
+            parser=path, metavar="SAMPLES", help="An .npz, class folders, a CSV or an export."
+        ),
     ],
     overrides: Annotated[
         list[str] | None,

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ppds_bench.cli.shared import DEFAULT_STORE, JsonOption, StoreOption, app, working
+from ppds_bench.cli.shared import DEFAULT_STORE, JsonOption, StoreOption, app, path, working
 
 
 class FormatOption(enum.Enum):
@@ -23,7 +23,7 @@ Format = Annotated[
 @app.command()
 def export(
     run: Annotated[str, typer.Argument(help="A run's id, or its start. See `ppds status`.")],
-    out: Annotated[Path, typer.Option(help="A new or empty folder.")],
+    out: Annotated[Path, typer.Option(parser=path, help="A new or empty folder.")],
     kind: Format = FormatOption.npz,
     allow_no_guarantee: Annotated[
         bool,
@@ -60,9 +60,11 @@ def export(
 
 @app.command()
 def sample(
-    export: Annotated[Path, typer.Argument(help="A folder that `ppds export` wrote.")],
+    export: Annotated[Path, typer.Argument(parser=path, help="A folder that `ppds export` wrote.")],
     count: Annotated[int, typer.Option("--n", "-n", help="How many images to draw.")],
-    out: Annotated[Path, typer.Option(help="A new .npz file, or a folder with --format png.")],
+    out: Annotated[
+        Path, typer.Option(parser=path, help="A new .npz file, or a folder with --format png.")
+    ],
     kind: Format = FormatOption.npz,
     seed: Annotated[
         int | None, typer.Option(min=0, help="Repeat a draw. Without it, every draw is new.")
@@ -73,7 +75,9 @@ def sample(
     # No default: ./ppds-config may lie inside the export, and a config folder names code to import.
     config_dir: Annotated[
         Path | None,
-        typer.Option(envvar="PPDS_CONFIG_DIR", help="Your own methods. There is no default."),
+        typer.Option(
+            parser=path, envvar="PPDS_CONFIG_DIR", help="Your own methods. There is no default."
+        ),
     ] = None,
     as_json: JsonOption = False,
 ) -> None:

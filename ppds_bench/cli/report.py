@@ -5,12 +5,14 @@ from typing import Annotated
 
 import typer
 
-from ppds_bench.cli.shared import DEFAULT_STORE, JsonOption, StoreOption, app, working
+from ppds_bench.cli.shared import DEFAULT_STORE, JsonOption, StoreOption, app, path, working
 
 
 @app.command()
 def report(
-    out: Annotated[Path, typer.Option(help="The folder to write.")] = Path("ppds-report"),
+    out: Annotated[Path, typer.Option(parser=path, help="The folder to write.")] = Path(
+        "ppds-report"
+    ),
     store: StoreOption = DEFAULT_STORE,
     committed: Annotated[
         bool, typer.Option(help="Show the results that ship with ppds beside the store's.")

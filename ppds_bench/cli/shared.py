@@ -22,16 +22,31 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
+
+def path(text: str | Path) -> Path:
+    """An unset shell variable gives an empty word, which `Path` would take for this folder."""
+    if not str(text).strip():
+        raise typer.BadParameter("The path is empty. Name a file or folder, or leave it out.")
+    return Path(text)
+
+
 Overrides = Annotated[
     list[str] | None,
     typer.Argument(metavar="[KEY=VALUE]...", help="Settings, such as method=dp_gmm eps=1."),
 ]
 StoreOption = Annotated[
-    Path, typer.Option("--store", envvar="PPDS_STORE", help="The folder that keeps results.")
+    Path,
+    typer.Option(
+        "--store", parser=path, envvar="PPDS_STORE", help="The folder that keeps results."
+    ),
 ]
 DataDir = Annotated[
     Path | None,
-    typer.Option(envvar="PPDS_DATA_DIR", help="A folder of IDX files. Without it, download them."),
+    typer.Option(
+        parser=path,
+        envvar="PPDS_DATA_DIR",
+        help="A folder of IDX files. Without it, download them.",
+    ),
 ]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Cores to use. The default is all.")]
 JsonOption = Annotated[
@@ -39,21 +54,30 @@ JsonOption = Annotated[
 ]
 Train = Annotated[
     Path | None,
-    typer.Option(help="Your own images: class folders, an .npz, or a CSV or .xlsx list."),
+    typer.Option(
+        parser=path, help="Your own images: class folders, an .npz, or a CSV or .xlsx list."
+    ),
 ]
 Test = Annotated[
-    Path | None, typer.Option(help="Your test images. Without it, a part of --train is held out.")
+    Path | None,
+    typer.Option(parser=path, help="Your test images. Without it, a part of --train is held out."),
 ]
 SchemaFile = Annotated[
-    Path | None, typer.Option("--schema", help="Public facts of your images. See `ppds describe`.")
+    Path | None,
+    typer.Option("--schema", parser=path, help="Public facts of your images. See `ppds describe`."),
 ]
 ConfigDir = Annotated[
-    Path, typer.Option(envvar="PPDS_CONFIG_DIR", help="Your methods, grids and saved winners.")
+    Path,
+    typer.Option(
+        parser=path, envvar="PPDS_CONFIG_DIR", help="Your methods, grids and saved winners."
+    ),
 ]
 InceptionWeights = Annotated[
     Path | None,
     typer.Option(
-        envvar="PPDS_INCEPTION_WEIGHTS", help="FID's weights file. Without it, download them."
+        parser=path,
+        envvar="PPDS_INCEPTION_WEIGHTS",
+        help="FID's weights file. Without it, download them.",
     ),
 ]
 DEFAULT_STORE = Path("ppds-store")
@@ -81,7 +105,7 @@ def spell_what_cannot_be_encoded() -> None:
 def paths_of(**paths: Path | None) -> "Paths":
     from ppds_bench.pipeline.paths import Paths
 
-    return Paths(**{name: path and path.expanduser().absolute() for name, path in paths.items()})
+    return Paths(**{name: each and each.expanduser().absolute() for name, each in paths.items()})
 
 
 @contextlib.contextmanager

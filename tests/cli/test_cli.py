@@ -11,7 +11,9 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
+from typer.testing import CliRunner
 
+from ppds_bench.cli import app
 from ppds_bench.core.parts.scorer import Job
 from ppds_bench.methods.baselines import Noise
 from ppds_bench.report.lists import CLASSIFIERS
@@ -297,3 +299,12 @@ def test_a_metric_that_crashes_fails_the_command_and_is_tried_again(ppds, monkey
     assert (failed.exit_code, list(failed.record["accuracy"])) == (1, ["lda"])
     assert "ZeroDivisionError" in failed.record["metric_failures"]["kl"]
     assert ppds(line).record["metric_failures"] == {}
+
+
+@pytest.mark.parametrize("option", ["--train", "--test", "--schema", "--store", "--config-dir"])
+def test_an_empty_path_is_not_the_current_folder(tmp_path, monkeypatch, option):
+    monkeypatch.chdir(tmp_path)
+    result = CliRunner().invoke(app, ["run", "method=dp_gmm", "eps=1", option, ""])
+    assert result.exit_code == 2
+    assert "The path is empty" in result.output
+    assert not list(tmp_path.iterdir())
