@@ -33,9 +33,12 @@ def claim(store: Store, run: StoredRun, fitted: StoredFit) -> Json:
     if not (entry := journal.get(key)) or not _agrees(privacy, dict(entry)):
         raise damaged(FITS, store.folder(FITS, fitted["id"]))
     choices = [other for other in journal.values() if other["chooses"]]
-    own, account = [other for other in choices if key in other["chooses"]], spending.account(store)
+    # By job, because a candidate that was lost and fitted again has a second entry.
+    jobs = {choice["id"]: {journal[fit]["job"] for fit in choice["chooses"]} for choice in choices}
+    own = [choice for choice in choices if entry["job"] in jobs[choice["id"]]]
+    account = spending.account(store)
     after_sweep = bool(choices) and (entry["after_sweep"] or run["settings"]["after_sweep"])
-    sweep = [journal[fit] for choice in own for fit in set(choice["chooses"])] + own
+    sweep = [e for e in journal.values() if any(e["job"] in jobs[c["id"]] for c in own)] + own
     # An earlier sweep's results may have shaped this one's list.
     earlier = [c for c in choices if (c["number"] or 0) < (entry["number"] or 0)]
     if len(own) == len({other["batch"] for other in sweep + earlier}) == 1 and not after_sweep:

@@ -25,7 +25,7 @@ from ppds_bench.data.datasets import Splits
 from ppds_bench.data.images import writing
 from ppds_bench.pipeline import inputs
 from ppds_bench.pipeline.paths import Paths
-from ppds_bench.store import tickets
+from ppds_bench.store import spending, tickets
 from ppds_bench.store.files import read_samples
 from ppds_bench.store.fits import GENERATOR
 from ppds_bench.store.folder import Store
@@ -228,6 +228,8 @@ class Cell:
 
         label = self.label("fit")
         record = self.store.produce(FITS, self.key, label, (GENERATOR,), make, self.progress.note)
+        if "spending" in record:
+            spending.close(self.store, record["spending"])
         self._require_guarantee(record["privacy"]["caveat"])
         return record
 

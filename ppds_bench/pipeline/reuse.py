@@ -80,7 +80,8 @@ def require_consent(cell: Cell) -> None:
     if Bill(FITS, cell.key, {}).was_paid(store):
         raise UsageError(
             f"This fit was paid for, but its files in {store.root} are lost or damaged. Restore "
-            f"fits/{cell.key} or work/fits-{cell.key}, or add refit=true to spend ε on a new fit."
+            f"fits/{cell.key} (or work/fits-{cell.key}, if it never finished), or add refit=true "
+            "to spend ε on a new fit."
         )
     eps = f"{config.eps:g}"
     if any(

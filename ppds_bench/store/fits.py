@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ppds_bench.core import UsageError
-from ppds_bench.store import tickets
+from ppds_bench.store import spending, tickets
 from ppds_bench.store.folder import Store, damaged
 from ppds_bench.store.formats import (
     CHECKPOINT,
@@ -39,6 +39,8 @@ def held(store: Store) -> Iterator[HeldFit]:
     for key, job in store.jobs():
         work = store.work(FITS, key)
         started, ticket = store.note(STARTED, work), tickets.entry(work)
+        if ticket and spending.is_closed(store, ticket):
+            continue
         if job["stage"] == FITS and ((work / CHECKPOINT).exists() or (started and ticket)):
             entry = store.read(SPENDING, ticket) if ticket else None
             if started or not (entry and entry["number"]):

@@ -280,6 +280,8 @@ class Total(TypedDict):
 class Journal(_Versioned):
     secret: str
     entries: list[str]
+    closed: list[str]
+    """The entries that have given their result."""
     totals: list[Total]
 
 

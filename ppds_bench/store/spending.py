@@ -37,7 +37,7 @@ class Bill:
     def entry(self, store: Store) -> str | None:
         # In this order, because a ticket goes only once the result is stored.
         ticket = tickets.entry(store.work(self.stage, self.key))
-        if ticket and store.folder(SPENDING, ticket).exists():
+        if ticket and store.folder(SPENDING, ticket).exists() and not is_closed(store, ticket):
             return ticket
         if self.stage == CHOICES:
             choice = store.read(CHOICES, self.key)
@@ -72,7 +72,25 @@ def finished(store: Store) -> set[str]:
 
 def account(store: Store) -> Account:
     held, journal = entries(store), store.note(JOURNAL, store.root)
-    return Account(list(held.values()), journal["totals"] if journal else [])
+    found = Account(list(held.values()), journal["totals"] if journal else [])
+    if not found.holds:  # As when an older journal was restored.
+        raise damaged(JOURNAL, store.root / JOURNAL)
+    return found
+
+
+def close(store: Store, entry: str) -> None:
+    """An entry pays for one result, so a restored ticket cannot make a second under its noise."""
+    if is_closed(store, entry):
+        return
+    with store.lock("journal"):
+        if not (journal := store.note(JOURNAL, store.root)):
+            raise damaged(JOURNAL, store.root / JOURNAL)
+        store.write_note(JOURNAL, store.root, {**journal, "closed": [*journal["closed"], entry]})
+
+
+def is_closed(store: Store, entry: str) -> bool:
+    journal = store.note(JOURNAL, store.root)
+    return journal is not None and entry in journal["closed"]
 
 
 def token(store: Store, digest: str) -> str:
@@ -104,7 +122,8 @@ def admit(store: Store, bills: Sequence[Bill], total: tuple[float | None, float]
     store.create(private=True)
     with store.lock("journal"):
         held = entries(store)
-        journal: Json = dict(store.note(JOURNAL, store.root) or {"secret": secrets.token_hex(16)})
+        fresh = {"secret": secrets.token_hex(16), "closed": []}
+        journal: Json = dict(store.note(JOURNAL, store.root) or fresh)
         journal["entries"] = list(dict.fromkeys([*journal.get("entries", ()), *held]))
         if not journal.get("totals"):  # The first total holds, even if this command is refused.
             journal["totals"] = account(store).with_total(*total).totals

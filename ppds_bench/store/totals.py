@@ -39,6 +39,13 @@ class Account:
         return self.before + (combined(self.within, self.totals[-1]["delta"]) if self.totals else 0)
 
     @property
+    def holds(self) -> bool:
+        """Whether these are the totals that the entries were admitted under."""
+        if any(e["total"] is not None and e["total"] >= len(self.totals) for e in self.charged):
+            return False
+        return not self.within or _square(self.within) <= self._allowed() + 2 * _TOLERANCE
+
+    @property
     def delta(self) -> float:
         outside = [entry["delta"] for entry in self.charged if entry["total"] is None]
         return math.fsum(outside + [total["delta"] for total in self.totals])

@@ -14,7 +14,7 @@ from ppds_bench.core.protocol import SCREENING
 from ppds_bench.pipeline import reuse
 from ppds_bench.pipeline.cell import UNBALANCED, Cell
 from ppds_bench.pipeline.scoring import score
-from ppds_bench.store import tickets
+from ppds_bench.store import spending, tickets
 from ppds_bench.store.formats import CHOICES, SCORES
 from ppds_bench.store.keys import key_of
 from ppds_bench.store.spending import Bill
@@ -100,7 +100,8 @@ def choose(base: Cell, key: str, cells: Sequence[Cell | None]) -> None:
         ]
         return {"scores": scores, "spending": entry}
 
-    base.store.produce(CHOICES, key, base.label("choice"), (), make, base.progress.note)
+    made = base.store.produce(CHOICES, key, base.label("choice"), (), make, base.progress.note)
+    spending.close(base.store, made["spending"])
 
 
 def _class_weights(config: RunConfig) -> tuple[dict[str, float] | None, float]:

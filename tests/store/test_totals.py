@@ -9,6 +9,7 @@ import pytest
 from own_data import QUICK, as_npz, entries, scans
 
 from ppds_bench.core import UsageError, currency
+from ppds_bench.core.errors import DamagedError
 from ppds_bench.store import spending
 from ppds_bench.store.folder import Store
 from ppds_bench.store.spending import Bill
@@ -116,3 +117,31 @@ def test_the_commands_show_the_total_and_a_baseline_leaves_it_whole(ppds, tmp_pa
         assert (record["spent"], record["total"]) == (pytest.approx(1), 1.5)
     assert (status["stored"]["fits"], status["unfinished"]) == (2, [])
     assert "together have ε = 1.5 at most" in (tmp_path / "out/privacy.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize("spent_before", [True, False])
+def test_an_older_journal_cannot_hide_what_was_spent(admit, store, spent_before):
+    admit(1 if spent_before else 3, total=1.5)
+    older = (store / "journal.json").read_bytes()
+    assert admit(4, total=6) >= 3.99
+    (store / "journal.json").write_bytes(older)
+    with pytest.raises(DamagedError, match="the ε spent on this data is unknown"):
+        spending.account(Store(store))
+
+
+def test_a_restored_ticket_gives_no_second_result(ppds, store, tmp_path, monkeypatch):
+    train, commit = as_npz(tmp_path / "train.npz", *scans(1500)), Store.commit
+
+    def backed_up(self, stage, key, work, make):
+        if stage == "fits":
+            shutil.copytree(work, tmp_path / "backup", dirs_exist_ok=True)
+        return commit(self, stage, key, work, make)
+
+    monkeypatch.setattr(Store, "commit", backed_up)
+    line = "run method=dp_gmm eps=1 profile=smoke classifiers=[lda] metrics=[] samples=60 --json"
+    key = ppds(line, "--train", train).record["stages"]["fit"]
+    shutil.rmtree(store / "fits" / key)
+    shutil.copytree(tmp_path / "backup", store / "work" / f"fits-{key}")
+    for words in ((), (f"fit={key}",)):
+        assert ppds(line, *words, "--train", train).exit_code == 2
+    assert (ppds(line, "refit=true", "--train", train).exit_code, len(entries(store))) == (0, 2)

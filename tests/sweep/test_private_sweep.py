@@ -118,3 +118,13 @@ def test_a_winner_never_passes_for_a_plain_fit_with_its_settings(own, ppds, tmp_
         assert claim(f"method.spread={spread}", "seed=1") == "fit"
     assert own(f"{SWEEP} total_eps=5 --save-winners").exit_code == 0
     assert (claim(), claim("seed=1")) == ("sweep", "total")
+
+
+def test_a_winner_that_was_lost_and_fitted_again_still_carries_its_sweep(
+    own, ppds, store, tmp_path
+):
+    (run,) = own(f"{SWEEP} total_eps=4").record["cells"][0]["results"]
+    shutil.rmtree(store / "fits" / run["stages"]["fit"])
+    (again,) = own(f"{SWEEP} refit=true").record["cells"][0]["runs"]
+    privacy = ppds("export --json", again, "--out", tmp_path / "out").record["privacy"]
+    assert (len(entries(store)), privacy["covers"], privacy["epsilon"]) == (4, "total", 4)

@@ -171,7 +171,8 @@ class _Top:
         if label is None:
             hint = "NAME" if header else "NUMBER, counting from 1"
             listed = _listed(names) if header else f"{len(names)} columns and no header"
-            raise NoLabelsError(
+            # Without a header it is the first row that decides, so the list may not be passed over.
+            raise (NoLabelsError if header else UsageError)(
                 f"{self.sheet.name} does not show which column holds the classes: it has {listed}. "
                 f"Classes are published, so name the column yourself: data.label_column={hint}."
             )
@@ -219,7 +220,7 @@ class _Top:
         # A number may be a file's name by chance, so a column with suffixes goes first.
         surest = [i for i in found if i in images or i in usual] or usual or images or found
         chosen = [i for i in surest if i in usual] or surest or list(cells)
-        if len(chosen) > 1:
+        if len(chosen) > 1 and not any(self._differ(row, chosen) for row in records):
             chosen = [i for i in chosen if i in images] or chosen
             chosen = [i for i in chosen if all(map(self.locator.files, cells[i]))] or chosen
         if len(chosen) != 1:
@@ -229,6 +230,11 @@ class _Top:
                 "Name the column with data.path_column=NAME."
             )
         return chosen[0]
+
+    def _differ(self, row: Row, columns: list[int]) -> bool:
+        """Whether two of these columns name different files."""
+        named = (self.locator.files(row.cells[i]) for i in columns if i < len(row.cells))
+        return len({file.resolve() for files in named for file in files}) > 1
 
 
 def _called(names: list[str], wanted: str) -> list[int]:

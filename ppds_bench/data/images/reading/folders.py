@@ -73,6 +73,7 @@ def _split_folders(path: Path, folders: list[Path]) -> dict[str, Path]:
     """A class may be called `train` or `test tube`, but it holds images and not class folders."""
     likely = [folder for folder in folders if splits.mentioned(folder.name)]
     deep = [folder for folder in likely if len(_inner(folder)) > (not splits.named(folder.name))]
+    deep += [folder for folder in likely if (folder / _OWN_LIST).is_file()]
     by_split = {splits.mentioned(folder.name) or "": folder for folder in likely}
     if len(by_split) == len(folders) > 1 and splits.TRAIN in by_split:
         return by_split

@@ -8,7 +8,7 @@ from ppds_bench.data.images.reading.pictures import SUFFIXES
 
 
 class Locator:
-    """Names start at the list's folder, or else at a usual folder of images beside the list."""
+    """Names start at the list's folder, or at a usual folder of images beside the list."""
 
     def __init__(self, listing: Path) -> None:
         self.folder, stem = listing.parent, listing.stem
@@ -21,9 +21,8 @@ class Locator:
         if not name:
             return []
         name = name.replace("\\", "/")
-        return self._within(self.folder, name) or [
-            file for folder in self._beside for file in self._within(folder, name)
-        ]
+        found = [f for folder in (self.folder, *self._beside) for f in self._within(folder, name)]
+        return found if len(found) < 2 else list({f.resolve(): f for f in found}.values())
 
     def _within(self, folder: Path, name: str) -> list[Path]:
         # macOS and Windows spell accents differently, in lists and in file names.

@@ -31,6 +31,8 @@ def listing(path: Path, reading: Reading) -> splits.Parts:
     for row in _records(columns, locator):
         place, cells = columns.sheet.place(row), row.cells + [""] * len(columns.names)
         if columns.path is None:
+            if columns.sheet.delimiter and any("\n" in c or "\r" in c for c in row.cells):
+                raise UsageError(f"{place}: a cell spans several lines. Check its quotes.")
             _check_width(place, row, columns)
             pixels.append(_pixels(place, row, [cells[i] for i in order]))
         else:

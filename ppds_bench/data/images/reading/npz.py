@@ -65,7 +65,9 @@ def found(path: Path, reading: Reading) -> splits.Parts:
                 raise UsageError(f"{error.cause} {arrays.PLAIN_SHAPE}") from None
             labels = arrays.labels_of(str(path), stored.labels)[0]
             if stored.classes and labels.dtype.kind == "i":
-                labels = _named(path, labels, stored.classes, None, "Save the labels as text.")
+                # Only the classes say what is possible, so that no row changes how others read.
+                numbering: Numbering | None = None if _is_ordered(stored.classes) else "positions"
+                labels = _named(path, labels, stored.classes, numbering, "Save the labels as text.")
             part = arrays.as_found(str(path), stored.images, stored.form, labels, stored.people)
             if split == splits.WHOLE:
                 return splits.by_record(path, part, stored.splits)
@@ -82,8 +84,7 @@ def _named(
     readings = {}
     if numbering != "names" and values[0] >= 0 and values[-1] < len(classes):
         readings["positions"] = [classes[value] for value in values]
-    # An export lists its classes in order, and torchvision's 0, 1, 10, 2 is not.
-    in_doubt = not readings or tuple(classes) == in_order(classes)
+    in_doubt = not readings or _is_ordered(classes)
     if numbering in (None, "names") and in_doubt and set(as_names) <= set(classes):
         readings["names"] = as_names
     listed = ", ".join(classes[:12]) + ", …" * (len(classes) > 12)
@@ -97,6 +98,11 @@ def _named(
             f"{path} has labels that could be the names or the positions of {listed}.", remedy
         )
     return np.array(readings.popitem()[1])[np.searchsorted(values, labels)]
+
+
+def _is_ordered(classes: list[str]) -> bool:
+    """An export lists its classes in order, and torchvision's 0, 1, 10, 2 is not."""
+    return tuple(classes) == in_order(classes)
 
 
 class _Stored(NamedTuple):
