@@ -31,7 +31,8 @@ def test_run_takes_paths_to_own_images(tmp_path):
         np.savez(tmp_path / f"{part}=.npz", x=records.x, y=records.y % 2)
     paths = {"train": tmp_path / "train=.npz", "test": str(tmp_path / "test=.npz")}
     record = ppds_bench.run(method="dp_gmm", eps=10, store=tmp_path / "mine", **paths, **QUICK)
-    assert (record["privacy"]["noise"], record["settings"]["dataset"]["size"]) == ("entropy", 200)
+    assert record["privacy"]["noise"] == "entropy"
+    assert record["settings"]["dataset"]["size"] == pytest.approx(200, abs=60)  # It is noised.
     assert record["files"]["samples"].startswith(str(tmp_path / "mine"))
 
 

@@ -15,6 +15,7 @@ from support import PRIVATE, handle, schema_of
 from ppds_bench.config import compose_run
 from ppds_bench.config.settings import MethodSpec
 from ppds_bench.core import JobError, Records
+from ppds_bench.core.facts import Facts
 from ppds_bench.core.progress import Progress
 from ppds_bench.methods.base import Method
 from ppds_bench.pipeline.cell import Cell
@@ -262,7 +263,9 @@ def test_a_plug_ins_nominal_epsilon_is_refuted_and_the_exit_code_is_zero(ppds, t
 
 def test_the_class_count_for_a_users_own_data_joins_the_audit(store):
     cell = cell_of(store, {})
-    own = replace(cell.config, dataset=replace(cell.config.dataset, digest="theirs"))
+    schema = cell.config.schema
+    facts = Facts(tuple(schema.classes), tuple(schema.shape), schema.size, ranges=(), origins=())
+    own = replace(cell.config, dataset=replace(cell.config.dataset, facts=facts))
     record = audit(replace(cell, config=own), 10)
     assert record["games"][2]["uses"] == {"sums": 1, "class_shares": 1}
     assert not refuting(record)
@@ -338,7 +341,8 @@ def test_the_command_reads_no_data_and_a_repeat_needs_no_torch(ppds, store, monk
     assert (record["dataset"], record["verdict"]) == ("mnist", "not refuted")
     assert sum(game["beta"] for game in record["games"]) == pytest.approx(0.1)
     assert record["shrunk"]["settings"] == {"frequencies": 200, "epochs": 1, "steps_per_epoch": 40}
-    assert json.loads((store / "audits" / record["id"] / "record.json").read_text()) == record
+    stored = json.loads((store / "audits" / record["id"] / "record.json").read_text())
+    assert {key: stored[key] for key in record} == record
     script = "import sys; sys.modules['torch'] = None; from ppds_bench.cli import main; main()"
     shown = subprocess.check_output([sys.executable, "-c", script, *line.split()], encoding="utf-8")
     assert "Verdict      not refuted" in shown
