@@ -73,7 +73,7 @@ def follow(ppds, tmp_path, monkeypatch):
         smaller = [w for w in SMALLER.get(name, "").split() if w.partition("=")[0] not in typed]
         result = ppds(name, *words, *smaller)
         assert result.exit_code == 0, result.output
-        return name, result.output
+        return name, result.stderr + result.stdout
 
     yield blocks
     for module in ("ppds_example", "my_measures", "my_data"):

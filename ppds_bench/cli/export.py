@@ -9,7 +9,7 @@ import typer
 from ppds_bench.cli.shared import DEFAULT_STORE, JsonOption, StoreOption, app, path, working
 
 
-class FormatOption(enum.Enum):
+class FormatOption(enum.StrEnum):
     npz = "npz"
     png = "png"
 

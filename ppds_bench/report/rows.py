@@ -1,5 +1,6 @@
 """From runs to rows: which runs are one result, and which are repeats of one row."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -66,7 +67,10 @@ class Row:
         }
         whole = [(fit, score) for fit, score in scores if all(n in score for n in OTHER_ELEVEN)]
         means["others"] = mean_of(
-            [(fit, 100 * sum(score[name] for name in OTHER_ELEVEN) / 11) for fit, score in whole],
+            [
+                (fit, 100 * math.fsum(score[name] for name in OTHER_ELEVEN) / 11)
+                for fit, score in whole
+            ],
             max(means[name].failed for name in OTHER_ELEVEN),
         )
         return defaultdict(Mean, means)

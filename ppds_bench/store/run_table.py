@@ -41,7 +41,7 @@ def rows(record: Json) -> list[_Line]:
     if len(names) > 1:
         mean, failed = record["mean_accuracy"], len(record["failures"])
         whole = published.keys() >= set(names)
-        theirs = sum(published[name] for name in names) / len(names) if whole else None
+        theirs = math.fsum(published[name] for name in names) / len(names) if whole else None
         note = f"none: {failed} of {len(names)} failed" if failed else f"of {len(names)}"
         table.append(_Line("mean", None if mean is None else 100 * mean, theirs, note))
     return table

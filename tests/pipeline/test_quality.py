@@ -74,10 +74,11 @@ def test_noise_worsens_everything_that_looks_at_pixels(cell):
 
 def test_dropped_classes_worsen_everything_that_looks_at_the_whole_set(cell):
     worse, keys = steadily_worse(cell, [TRAIN[TRAIN.y < kept] for kept in (10, 8, 5, 2)])
-    per_image = {"manifold_precision", "ssim", "psnr", "silhouette"}
+    per_image = {"manifold_precision", "ssim", "psnr"}
     at_their_worst_at_once = {"worst_class_recall", "recall_drop"}
     rest = {key for key in keys - worse if "class_recall_" not in key}
-    assert rest == per_image | at_their_worst_at_once
+    # Fewer classes may lie further apart or closer, so the silhouette can go either way.
+    assert rest - {"silhouette"} == per_image | at_their_worst_at_once
 
 
 def test_a_set_against_itself_is_at_distance_zero(cell):
