@@ -1,17 +1,14 @@
-import inspect
 import json
 import os
 from pathlib import Path
 
 import pytest
 import torch
-from typer.testing import CliRunner
+from command_line import RUNNER
 
 from ppds_bench.cli import app
 
 DATA_DIR = os.environ.get("PPDS_DATA_DIR")
-# Before Click 8.2, which the lowest Typer rules out, a runner mixes the two streams unless told.
-_APART = {"mix_stderr": False} if "mix_stderr" in inspect.signature(CliRunner).parameters else {}
 
 
 def pytest_runtest_setup(item):
@@ -57,7 +54,7 @@ def ppds():
 
     def invoke(line, *more):
         words = [*line.split(), *map(str, more)]
-        result = CliRunner(**_APART).invoke(app, words, catch_exceptions=False)
+        result = RUNNER.invoke(app, words, catch_exceptions=False)
         if "--json" in line and result.stdout:
             result.record = json.loads(result.stdout)
         return result

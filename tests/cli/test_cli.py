@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from command_line import RUNNER
 from PIL import Image
-from typer.testing import CliRunner
 
 from ppds_bench.cli import app
 from ppds_bench.core.parts.scorer import Job
@@ -304,7 +304,7 @@ def test_a_metric_that_crashes_fails_the_command_and_is_tried_again(ppds, monkey
 @pytest.mark.parametrize("option", ["--train", "--test", "--schema", "--store", "--config-dir"])
 def test_an_empty_path_is_not_the_current_folder(tmp_path, monkeypatch, option):
     monkeypatch.chdir(tmp_path)
-    result = CliRunner().invoke(app, ["run", "method=dp_gmm", "eps=1", option, ""])
+    result = RUNNER.invoke(app, ["run", "method=dp_gmm", "eps=1", option, ""])
     assert result.exit_code == 2
-    assert "The path is empty" in result.output
+    assert "The path is empty" in result.stderr
     assert not list(tmp_path.iterdir())

@@ -6,8 +6,8 @@ import shutil
 
 import numpy as np
 import pytest
+from command_line import RUNNER
 from own_data import arrays, as_npz, scans
-from typer.testing import CliRunner
 
 from ppds_bench.cli import app
 from ppds_bench.pipeline.session import Session
@@ -32,9 +32,7 @@ KINDS = [
 
 def invoke(line, *more):
     """A traceback would be raised here."""
-    result = CliRunner().invoke(
-        app, [*line.split(), *map(str, more), "--json"], catch_exceptions=False
-    )
+    result = RUNNER.invoke(app, [*line.split(), *map(str, more), "--json"], catch_exceptions=False)
     return result.exit_code, json.loads(result.stdout or "{}"), result.stderr
 
 
