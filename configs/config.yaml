@@ -6,6 +6,7 @@ defaults:
   - profile: fast
 
 delta: 1.0e-5
+noise: calibrated         # to eps; or authors: as published, whatever it costs (public data only)
 seed: 0
 repeat: 0                 # another draw of samples and classifiers from the same fit
 samples: null             # null: the profile's, the method's or the dataset's number

@@ -21,7 +21,7 @@ SOURCES = {
 }
 BACKENDS: tuple[Literal["fast", "stock"], ...] = ("fast", "stock")
 ROWS, SEEDS = 1000, 3
-MORE_SEEDS = {"real:gbm": 12, "dp_merf:gbm": 12, "dp_gmm:gbm": 24, "dp_merf:xgboost": 12}
+MORE_SEEDS = {"real:gbm": 12, "dp_merf:gbm": 12, "dp_gmm:gbm": 24}
 """Entries that vary too much from seed to seed for three to tell."""
 
 

@@ -1,5 +1,6 @@
 # The SoK's grid, its winners first. The noise follows from eps.
 scale:
+  fast: {iterations: 0.35, batch_size: 6.25}
   smoke: {iterations: 0.002, batch_size: 0.25}
 
 scenarios:

@@ -4,17 +4,45 @@ summary: Generator fitted to noised means of random Fourier features
 order: 20
 groups: [all]
 seconds: 70
+sampling_only: [black]
 
 settings:
   frequencies: 5000      # each gives a cosine and a sine feature
-  bandwidth: 0.04        # the kernel's squared length scale, per pixel
-  code_size: 5
+  bandwidth: 0.03        # the kernel's squared length scale, per pixel
+  generator: conv        # conv, linear, or the authors' network
+  grid: 14               # side of the image that conv and linear draw, and that the kernel then sees
+  code_size: 10
   batch_size: 100
   epochs: 5
   steps_per_epoch: 600
-  learning_rate: 0.01
+  learning_rate: 0.03
   decay: 0.9             # factor on the rate after each epoch
+  averaging: 0.99        # decay of the generator's weight average
+  black: 0.1             # sampled pixels below this become zero
 
 profiles:
-  paper: {bandwidth: 0.134}   # 105 for 28 × 28
+  paper:
+    bandwidth: 0.134     # 105 for 28 × 28
+    generator: authors
+    code_size: 5
+    learning_rate: 0.01
+    averaging: 0.0
+    black: 0.0
   smoke: {frequencies: 200, batch_size: 16, epochs: 1, steps_per_epoch: 40}
+
+# noise=authors. They noise at a sensitivity of 2/N and ours is 1/N, so the multiplier is twice
+# their σ. At eps 10 they give none, and σ = 0.5679 is what their conversion asks for.
+# Their squared length scales are 105 and 127.
+authors:
+  mnist:
+    non_private: {multiplier: 0, bandwidth: 0.134}
+    eps10: {multiplier: 1.1358, bandwidth: 0.134}
+    eps1: {multiplier: 10, bandwidth: 0.134}
+    eps0.2: {multiplier: 50, bandwidth: 0.134}
+    half: {multiplier: 1.1358, bandwidth: 0.134}
+  fashion_mnist:
+    non_private: {multiplier: 0, bandwidth: 0.162}
+    eps10: {multiplier: 1.1358, bandwidth: 0.162}
+    eps1: {multiplier: 10, bandwidth: 0.162}
+    eps0.2: {multiplier: 50, bandwidth: 0.162}
+    half: {multiplier: 1.1358, bandwidth: 0.162}

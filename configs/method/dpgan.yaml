@@ -45,3 +45,17 @@ profiles:
     averaging: 0.0
     black: 0.0
   smoke: {epochs: 1, fakes: 8, critic_hidden: [16], critic_steps: 2}
+
+authors:   # noise=authors. The multiplier is twice the SoK's σ, and clip its bound times the batch.
+  mnist:
+    non_private: {multiplier: 0, clip: 0.64, batch_size: 64, epochs: 100}
+    eps10: {multiplier: 2.0, clip: 0.64, batch_size: 64, epochs: 45}
+    eps1: {multiplier: 13.54, clip: 0.16, batch_size: 32, epochs: 40}
+    eps0.2: {multiplier: 7.36, clip: 0.08, batch_size: 16, epochs: 1}
+    half: {multiplier: 1.8, clip: 0.32, batch_size: 32, epochs: 35}
+  fashion_mnist:
+    non_private: {multiplier: 0, clip: 0.64, batch_size: 64, epochs: 100}
+    eps10: {multiplier: 2.2, clip: 0.64, batch_size: 64, epochs: 60}
+    eps1: {multiplier: 11.96, clip: 0.16, batch_size: 32, epochs: 40}
+    eps0.2: {multiplier: 662.0, clip: 0.064, batch_size: 64, epochs: 2}
+    half: {multiplier: 2.64, clip: 0.64, batch_size: 64, epochs: 42}

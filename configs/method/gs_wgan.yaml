@@ -7,19 +7,19 @@ seconds: 300
 sampling_only: [black]
 
 settings:
-  iterations: 20000
-  batch_size: 32             # generated images per iteration, each with its own critic
+  iterations: 7000
+  batch_size: 200            # generated images per iteration, each with its own critic
   clip: 1.0
-  generator: linear          # linear, or the authors' ResNet
+  generator: conv            # conv, linear, or the authors' ResNet
   generator_width: 256       # of the authors' generator
-  grid: 14                   # side of the image that the linear generator draws
-  code_size: 24
-  learning_rate: 0.004
-  averaging: 0.9995          # decay of the generator's weight average
-  critic: small              # small, or the authors' convolutional one
-  critic_width: 16
+  grid: 14                   # side of the image that conv and linear draw
+  code_size: 12
+  learning_rate: 0.008
+  averaging: 0.9993          # decay of the generator's weight average
+  critic: nearest            # nearest, in closed form; or trained: small, or the authors'
   critics: 1000              # one for each shard of the data
   critics_per_iteration: 20  # trained in a fixed cycle
+  critic_width: 16           # this and the next five are for trained critics
   critic_steps: 1
   critic_batch_size: 20
   critic_learning_rate: 0.003
@@ -28,12 +28,14 @@ settings:
   black: 0.1                 # sampled pixels below this become zero
 
 budgets:   # what the fast profile changes when eps is nearest to this scenario
-  non_private: {iterations: 5000, critics: 100, averaging: 0.998}
-  eps1: {iterations: 4000, batch_size: 16, grid: 10, code_size: 8, averaging: 0.999}
-  eps0.2: {iterations: 2000, batch_size: 32, grid: 10, code_size: 8, averaging: 0.998}
+  non_private: {iterations: 3000, code_size: 16, learning_rate: 0.02, averaging: 0.995}
+  eps1: {iterations: 5000, critics: 2500, code_size: 8, learning_rate: 0.006}
+  eps0.2: {iterations: 2000, critics: 5000, code_size: 6, learning_rate: 0.006, averaging: 0.999}
 
 profiles:
   paper:
+    iterations: 20000
+    batch_size: 32
     generator: authors
     code_size: 10
     learning_rate: 0.0001
@@ -47,3 +49,17 @@ profiles:
     warm_cycles: 20
     black: 0.0
   smoke: {iterations: 40, batch_size: 8, critics: 10, critic_batch_size: 8, warm_cycles: 2}
+
+authors:   # noise=authors. The multiplier is the SoK's σ.
+  mnist:
+    non_private: {multiplier: 0, batch_size: 32, iterations: 20000, critics: 1000}
+    eps10: {multiplier: 1.07, batch_size: 32, iterations: 20000, critics: 1000}
+    eps1: {multiplier: 2.62, batch_size: 16, iterations: 4000, critics: 1000}
+    eps0.2: {multiplier: 3.12, batch_size: 16, iterations: 200, critics: 1000}
+    half: {multiplier: 1.07, batch_size: 32, iterations: 20000, critics: 1000}
+  fashion_mnist:
+    non_private: {multiplier: 0, batch_size: 32, iterations: 20000, critics: 1000}
+    eps10: {multiplier: 1.07, batch_size: 32, iterations: 20000, critics: 1000}
+    eps1: {multiplier: 4.54, batch_size: 32, iterations: 6000, critics: 1000}
+    eps0.2: {multiplier: 10.45, batch_size: 32, iterations: 500, critics: 1000}
+    half: {multiplier: 1.07, batch_size: 32, iterations: 20000, critics: 1000}

@@ -5,3 +5,4 @@ label: Ada
 order: 100
 groups: [all]
 seconds: 41
+libraries: {fast: [numba], stock: [scikit-learn]}

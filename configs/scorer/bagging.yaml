@@ -5,3 +5,4 @@ label: Bagging
 order: 110
 groups: [all]
 seconds: 14
+libraries: {fast: [numba], stock: [scikit-learn]}

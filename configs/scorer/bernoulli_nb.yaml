@@ -5,3 +5,4 @@ label: B-NB
 order: 60
 groups: [all]
 seconds: 1
+libraries: {fast: [scikit-learn], stock: [scikit-learn]}

@@ -5,3 +5,4 @@ label: CNN
 order: 10
 groups: [all]
 seconds: 28
+libraries: {fast: [torch, numba], stock: [torch]}

@@ -5,3 +5,4 @@ label: Tree
 order: 80
 groups: [all]
 seconds: 8
+libraries: {fast: [numba], stock: [scikit-learn]}

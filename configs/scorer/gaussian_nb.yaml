@@ -5,3 +5,4 @@ label: G-NB
 order: 50
 groups: [all]
 seconds: 1
+libraries: {fast: [scikit-learn], stock: [scikit-learn]}

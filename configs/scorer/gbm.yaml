@@ -5,3 +5,4 @@ label: GBM
 order: 120
 groups: [all]
 seconds: 24
+libraries: {fast: [numba], stock: [scikit-learn]}

@@ -5,3 +5,4 @@ label: LDA
 order: 90
 groups: [all]
 seconds: 3
+libraries: {fast: [scikit-learn], stock: [scikit-learn]}

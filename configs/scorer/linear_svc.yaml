@@ -5,3 +5,4 @@ label: SVC
 order: 70
 groups: [all]
 seconds: 86
+libraries: {fast: [numba], stock: [scikit-learn]}

@@ -5,3 +5,4 @@ label: LogReg
 order: 30
 groups: [all]
 seconds: 35
+libraries: {fast: [scikit-learn], stock: [scikit-learn]}

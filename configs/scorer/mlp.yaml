@@ -5,3 +5,4 @@ label: MLP
 order: 20
 groups: [all]
 seconds: 53
+libraries: {fast: [scipy], stock: [scikit-learn]}

@@ -5,3 +5,4 @@ label: Forest
 order: 40
 groups: [all]
 seconds: 23
+libraries: {fast: [numba], stock: [scikit-learn]}

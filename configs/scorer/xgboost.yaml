@@ -1,7 +1,9 @@
 target: ppds_bench.scorers.trees.xgboost:SCORER
-version: 1
+version: 2
 summary: XGBoost
 label: XGB
 order: 130
 groups: [all]
-seconds: 40
+seconds: 140
+threaded: true
+libraries: {fast: [xgboost], stock: [xgboost]}

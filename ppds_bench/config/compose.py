@@ -5,6 +5,7 @@ import json
 import math
 import unicodedata
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -14,7 +15,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 
-from ppds_bench.config import plugins, tuned
+from ppds_bench.config import authors, plugins, tuned
 from ppds_bench.config.files import choices, read_choice
 from ppds_bench.config.settings import RunConfig, validated
 from ppds_bench.core import Json, UsageError, registry
@@ -27,7 +28,12 @@ SECTIONS = ("evaluation", "attack", "data")
 AS_TEXT = ("data.classes", "data.unit", "data.path_column", "data.label_column")
 """These hold users' own names, which may look like numbers or have spaces."""
 _KINDS: dict[str, registry.Kind] = {"method": "method", "dataset": "dataset"}
-_FIT_SETTINGS = ("scenario", "profile", "eps", "delta", "seed", "tuned")
+_CHOICES = {
+    "device": ["auto", "cpu", "cuda"],
+    "augment": ["none", "warp"],
+    "noise": ["calibrated", "authors"],
+}
+_FIT_SETTINGS = ("scenario", "profile", "eps", "delta", "noise", "seed", "tuned")
 """Beside the method's own settings and the data, these decide what is fitted."""
 
 
@@ -114,7 +120,7 @@ def compose_run(
         tree["classifiers"] = []
     if tree["warp_strength"] is None:
         tree["warp_strength"] = dataset["warp_strength"]
-    for key, known in (("device", ["auto", "cpu", "cuda"]), ("augment", ["none", "warp"])):
+    for key, known in _CHOICES.items():
         tree[key] = match(str(tree[key]), known, key)
     tree["classifiers"] = _chosen("scorer", tree["classifiers"], config_dir, "classifier")
     if tree["metrics"] is None:
@@ -143,6 +149,11 @@ def compose_run(
     config = validated(
         RunConfig, {**tree, "scenario": scenario_of(tree["eps"], tree["delta"], tree["fraction"])}
     )
+    if config.noise == "authors":
+        name = "" if config.dataset.own else config.dataset.name
+        multiplier, settings = authors.cell(config.method.name, method, name, config.scenario)
+        untouched = {k: v for k, v in settings.items() if f"method.{k}" not in given}
+        config = replace(config.with_settings(untouched), multiplier=multiplier)
     config = config.sized()
     return config if private else tuned.applied(config, tuned.in_use(config, config_dir))
 

@@ -110,6 +110,7 @@ class RunConfig:
     eps: Annotated[float, Field(gt=0)]
     delta: Annotated[float, Field(gt=0, lt=1)]
     fraction: Fraction
+    noise: Literal["calibrated", "authors"]
     seed: Annotated[int, Field(ge=0, lt=2**32)]
     repeat: Annotated[int, Field(ge=0, lt=2**16)]
     samples: Count
@@ -142,6 +143,8 @@ class RunConfig:
     """The split on which a saved winner's settings were chosen."""
     after_sweep: bool = field(default=False, compare=False)
     """Its settings were chosen on this private data, within the store's total."""
+    multiplier: float | None = None
+    """The authors' noise, per unit of sensitivity. `eps` is then only what the SoK states."""
 
     def __post_init__(self) -> None:
         schema = self.schema
@@ -221,11 +224,13 @@ class RunConfig:
             "attack": _named(self.attack, "members"),
             "data": _named(data, "size mode test_share selection_share range classes count unit")
             | _named(data, "path_column label_column"),
+            **({} if self.multiplier is None else {"multiplier": self.multiplier}),
         }
 
     def recorded(self) -> Json:
         """A record's `settings`: with those that say where and how a run is done."""
-        return self.named() | _named(self, "tuned allow_no_guarantee device checkpoint_seconds")
+        more = _named(self, "noise tuned allow_no_guarantee device checkpoint_seconds")
+        return self.named() | more
 
     @property
     def draw_seed(self) -> int:

@@ -21,7 +21,7 @@ from ppds_bench.core.settings import Count, Positive
 MAX_CELLS = 1000
 SELECTION_SHARE = 0.125
 """Of private training units, which no fit of a sweep sees, so that they can choose among them."""
-_IN_CELL_NAME = ("method", "dataset", "scenario", "eps", "augment")
+_IN_CELL_NAME = ("method", "dataset", "scenario", "eps", "augment", "noise")
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,14 @@ def compose_sweep(
         auto = {"redo": "sampling" if base.dataset.private else "fit"}
         checked = _checked(SweepProtocol, "protocol", rules, protocol_keys, auto)
         axes = {grid.setting_name(k, base): [value(k, t) for t in own[k]] for k in own}
-        if use_grid and all(len(values) == 1 for values in axes.values()):
+        # The authors' noise belongs to their winning setting, and another would cost another ε.
+        if base.noise == "authors" and any(len(values) > 1 for values in axes.values()):
+            raise UsageError("noise=authors has one setting for each cell. Drop it, or the grid.")
+        if (
+            use_grid
+            and base.noise != "authors"
+            and all(len(values) == 1 for values in axes.values())
+        ):
             listed = grid.changes(blind, config_dir, checked.max_settings)
         else:
             listed = [{}]

@@ -11,9 +11,9 @@ from omegaconf import OmegaConf
 
 from ppds_bench.config.files import read_yaml
 from ppds_bench.config.settings import RunConfig
-from ppds_bench.core import UsageError
+from ppds_bench.core import UsageError, earlier
 
-FORMAT = 2
+FORMAT = 3
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Winner:
 
 
 def path_of(config: RunConfig, config_dir: Path, token: str = "") -> Path:
-    """The name holds all that a winner is good for: method, data, budget, profile and warp.
+    """The name holds all that a winner is good for: method, data, budget, profile, warp, noise.
 
     People commit these files, so private data goes by its `token`, and never by its hash.
     """
@@ -49,6 +49,7 @@ def path_of(config: RunConfig, config_dir: Path, token: str = "") -> Path:
     budget = f"eps{config.eps:g}-delta{config.delta:g}-fraction{config.fraction:g}"
     parts += [config.scenario or budget, config.profile]
     parts += [] if config.augment == "none" else [config.augment]
+    parts += ["authors"] * (config.noise == "authors")
     return config_dir / "tuned" / (re.sub(r"[^\w.+-]", "_", "-".join(parts)) + ".yaml")
 
 
@@ -108,6 +109,9 @@ def applied(config: RunConfig, path: Path | None) -> RunConfig:
             "Correct the file, or run with tuned=false."
         )
     typed = {name.removeprefix("method.") for name in (*config.typed, *config.typed_sampling)}
-    changed = config.with_settings({k: v for k, v in winner.settings.items() if k not in typed})
+    settings = winner.settings
+    if winner.format < FORMAT:  # It won with the networks that it had.
+        settings = earlier.method_settings(config.method.name, settings)
+    changed = config.with_settings({k: v for k, v in settings.items() if k not in typed})
     method = replace(changed.method, defaults=config.method.defaults + winner.hashed())
     return replace(changed, method=method)

@@ -7,12 +7,11 @@ from pathlib import Path
 
 from ppds_bench.config import compose_run
 from ppds_bench.config.settings import MethodSpec
-from ppds_bench.core import Json, Records, Schema, UsageError, devices
+from ppds_bench.core import Json, Records, Schema, UsageError, devices, earlier
 from ppds_bench.core.errors import DamagedError
 from ppds_bench.core.progress import Progress
 from ppds_bench.methods.shares import WithShares
 from ppds_bench.pipeline import fit, sample
-from ppds_bench.store import migrations
 from ppds_bench.store.fits import GENERATOR
 
 
@@ -28,8 +27,8 @@ def method_of(named: Json, config_dir: Path | None, progress: Progress) -> Metho
         raise UsageError(f"method={spec.name} has no generator, so it has no export.")
     if spec.version != named["version"]:
         progress.note(f"Warning. The export was made by another version of {spec.name}.")
-    earlier = migrations.method_settings(spec.name, named["settings"])
-    return replace(spec, settings=spec.settings | earlier)
+    stored = earlier.method_settings(spec.name, named["settings"])
+    return replace(spec, settings=spec.settings | stored)
 
 
 def batches(

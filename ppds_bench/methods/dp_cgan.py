@@ -11,7 +11,8 @@ from torch.nn import functional as F
 from ppds_bench.core import Schema
 from ppds_bench.core.settings import Count, Decay, Positive
 from ppds_bench.methods.base import Batches, Fit, Method, State, check_batch
-from ppds_bench.methods.networks.shared import LinearGenerator, one_hot, perceptron
+from ppds_bench.methods.networks.shared import one_hot, perceptron
+from ppds_bench.methods.networks.small import SMALL
 from ppds_bench.methods.training import (
     Average,
     adam,
@@ -37,7 +38,7 @@ class DPCGAN(Method):
     discriminator_optimiser: Literal["adam", "sgd"]
     discriminator_learning_rate: Positive
     label_weight: Positive
-    generator: Literal["linear", "authors"]
+    generator: Literal["conv", "linear", "authors"]
     generator_width: Count
     grid: Count
     code_size: Count
@@ -45,6 +46,7 @@ class DPCGAN(Method):
     momentum: Decay
     averaging: Decay
     black: Decay
+    clip_tensors: bool = False
 
     def _batch_size(self, schema: Schema) -> int:
         return self.batch_size or math.ceil(schema.size / 100)
@@ -87,7 +89,13 @@ class DPCGAN(Method):
                 inputs = encode(generator(labels), labels)
             fake = Term(inputs, F.softplus, batch_size / fakes)
             total = data.noised_gradient(
-                "discriminator", judge, encode, _real_loss, clip=clip, public=[fake]
+                "discriminator",
+                judge,
+                encode,
+                _real_loss,
+                clip=clip,
+                public=[fake],
+                by_tensor=self.clip_tensors,
             )
             if self.discriminator_optimiser == "sgd":
                 set_rate(judge_optimiser, judge_rate * (1 - 0.48 * min(step / 9999, 1)))
@@ -107,7 +115,7 @@ class DPCGAN(Method):
     def _generator(self, schema: Schema) -> nn.Module:
         if self.generator == "authors":
             return Generator(schema, self.code_size, self.generator_width)
-        return LinearGenerator(schema, schema.n_classes, self.code_size, self.grid)
+        return SMALL[self.generator](schema, schema.n_classes, self.code_size, self.grid)
 
 
 def _real_loss(logits: Tensor) -> Tensor:

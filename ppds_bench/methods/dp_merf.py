@@ -4,16 +4,26 @@ import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ppds_bench.core import Schema
-from ppds_bench.core.settings import Count, Fraction, Positive
+from ppds_bench.core.settings import Count, Decay, Fraction, Positive
 from ppds_bench.methods.base import Batches, Fit, Method, State, check_batch
 from ppds_bench.methods.networks.shared import cropped, one_hot, reduced
-from ppds_bench.methods.training import adam, descend, draw_labels, generate, set_rate
+from ppds_bench.methods.networks.small import SMALL, Coarsen
+from ppds_bench.methods.training import (
+    Average,
+    adam,
+    blacken,
+    descend,
+    draw_labels,
+    generate,
+    set_rate,
+)
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan, Release
 
@@ -34,6 +44,10 @@ class DPMERF(Method):
     steps_per_epoch: Count
     learning_rate: Positive
     decay: Fraction
+    generator: Literal["conv", "linear", "authors"]
+    grid: Count
+    averaging: Decay
+    black: Decay
 
     def plan(self, schema: Schema, epsilon: float) -> Plan:
         check_batch(self.batch_size, schema.size)
@@ -41,13 +55,16 @@ class DPMERF(Method):
 
     def fit(self, data: PrivateData, run: Fit) -> State:
         schema, classes = data.schema, data.schema.n_classes
+        # The kernel sees no finer detail than the generator can draw.
+        grid = max(schema.shape) if self.generator == "authors" else self.grid
+        coarsen = Coarsen(schema, grid).to(run.device)
         unit = 1 / (_UNITS * math.sqrt(self.bandwidth * schema.features))
-        draws = torch.randn(schema.features, self.frequencies) * _UNITS
+        draws = torch.randn(coarsen.features, self.frequencies) * _UNITS
         whole = draws.round_().clamp_(-127, 127).to(run.device, torch.int8)
         projection = whole * unit
 
         def features(x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
-            angles = x.flatten() @ projection
+            angles = coarsen(x) @ projection
             return torch.cat([angles.cos(), angles.sin()]).div_(math.sqrt(self.frequencies)), y
 
         sums = run.once(
@@ -62,18 +79,28 @@ class DPMERF(Method):
         else:
             slope = functools.partial(embedding_slope, projection=projection, target=target)
 
-        generator = Generator(schema, self.code_size).to(run.device)
+        generator = self._generator(schema).to(run.device)
         optimiser = adam(generator.parameters(), self.learning_rate)
         total = self.epochs * self.steps_per_epoch
-        for step in run.steps(total, generator=generator, optimiser=optimiser):
+        average = Average(generator, self.averaging)
+        parts = {"generator": generator, "optimiser": optimiser}
+        for step in run.steps(total, **parts, **({"average": average} if self.averaging else {})):
             set_rate(optimiser, self.learning_rate * self.decay ** (step // self.steps_per_epoch))
             labels = draw_labels(run, classes, self.batch_size)
-            images = generator(labels).flatten(1)
+            images = coarsen(generator(labels))
             descend(optimiser, images, slope(images, labels).masked_fill_(images < _DARK, 0))
-        return generator.state_dict()
+            if self.averaging:
+                average.update(step)
+        return (average.network if self.averaging else generator).state_dict()
 
     def sample(self, state: State, schema: Schema, labels: Tensor) -> Batches:
-        return generate(Generator(schema, self.code_size).eval(), state, labels)
+        for images, batch in generate(self._generator(schema).eval(), state, labels):
+            yield blacken(images, self.black), batch
+
+    def _generator(self, schema: Schema) -> nn.Module:
+        if self.generator == "authors":
+            return Generator(schema, self.code_size)
+        return SMALL[self.generator](schema, schema.n_classes, self.code_size, self.grid)
 
 
 def multiplies_bytes(matrix: Tensor) -> bool:

@@ -10,9 +10,10 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from ppds_bench.core import Schema
-from ppds_bench.core.settings import Count, Decay, NonNegative, Positive
+from ppds_bench.core.settings import Count, Decay, NonNegative, Positive, Whole
 from ppds_bench.methods.base import Batches, Fit, Method, State, check_batch
-from ppds_bench.methods.networks.shared import LinearGenerator, cropped, one_hot, reduced
+from ppds_bench.methods.networks.shared import cropped, one_hot, reduced
+from ppds_bench.methods.networks.small import SMALL, Coarsen
 from ppds_bench.methods.numerics.transport import Transport
 from ppds_bench.methods.training import Average, adam, blacken, descend, draw_labels, generate
 from ppds_bench.privacy.clipping import clip_rows
@@ -24,15 +25,18 @@ from ppds_bench.privacy.plan import Plan, Release
 class DPSinkhorn(Method):
     steps: Count
     batch_size: Count
+    batches: Count
     fakes: Count
     debias: Annotated[float, Field(ge=0, le=1)]
+    mirrors: Whole
     clip: Positive
     label_weight: NonNegative
     l1_weight: NonNegative
     temperature: Positive
-    generator: Literal["linear", "authors"]
+    generator: Literal["conv", "linear", "authors"]
     generator_width: Count
     grid: Count
+    coarse: bool
     code_size: Count
     learning_rate: Positive
     weight_decay: NonNegative
@@ -43,7 +47,7 @@ class DPSinkhorn(Method):
     def plan(self, schema: Schema, epsilon: float) -> Plan:
         check_batch(self.batch_size, schema.size)
         rate = self.batch_size / schema.size
-        return Plan((Release("transport", "batch_feedback", self.steps, rate),))
+        return Plan((Release("transport", "batch_feedback", self.steps * self.batches, rate),))
 
     def fit(self, data: PrivateData, run: Fit) -> State:
         schema, classes = data.schema, data.schema.n_classes
@@ -51,32 +55,47 @@ class DPSinkhorn(Method):
         generator = self._generator(schema).to(run.device)
         average = Average(generator, self.averaging)
         optimiser = adam(generator.parameters(), self.learning_rate, weight_decay=self.weight_decay)
+        coarsen = Coarsen(schema, self.grid if self.coarse else max(schema.shape)).to(run.device)
+        pixels, n = coarsen.features, self.fakes
         diameter = math.sqrt(4 * schema.features + classes * self.label_weight**2)
-        transport = Transport(schema.features, self.l1_weight, diameter, self.temperature)
-        n, spare = self.fakes, int(self.debias * self.fakes)
+        transport = Transport(pixels, self.l1_weight, diameter, self.temperature)
+        spare = 0 if self.mirrors else int(self.debias * n)
+        batches = (self.batches, self.batch_size) if self.batches > 1 else None
 
-        def points(images: Tensor, labels: Tensor) -> Tensor:
-            pixels = 2 * images.detach().flatten(1) - 1
-            return torch.cat([pixels, self.label_weight * one_hot(labels, classes)], dim=1)
+        def points(rows: Tensor, labels: Tensor) -> Tensor:
+            signed = 2 * rows.detach() - coarsen.scale
+            return torch.cat([signed, self.label_weight * one_hot(labels, classes)], dim=1)
+
+        def pull(fake: Tensor, x: Tensor, y: Tensor) -> Tensor:
+            return 2 * transport.slopes(fake, points(coarsen(x), y), both=False)[0]
 
         def feedback(fake: Tensor, repulsion: Tensor, x: Tensor, y: Tensor) -> Tensor:
-            return 2 * transport.slopes(fake, points(x, y), both=False)[0] - repulsion
+            return pull(fake, x, y) - repulsion
+
+        @torch.no_grad()
+        def mirrored(fake: Tensor) -> Tensor:
+            """The mean pull of batches of fakes, which have a real batch's size and so its bias."""
+            labels = draw_labels(run, classes, self.mirrors * self.batch_size)
+            x, y = (t.unflatten(0, (self.mirrors, -1)) for t in (generator(labels), labels))
+            return torch.vmap(functools.partial(pull, fake))(x, y).mean(0)
 
         parts = {"generator": generator, "average": average, "optimiser": optimiser}
         for step in run.steps(self.steps, **parts):
             labels = draw_labels(run, classes, n)
             labels = torch.cat([labels, labels[:spare]])
-            images = generator(labels)
-            fake = points(images, labels)
-            # The loss is 2·OT(X, real) − OT(X, X″): X is the first n rows, and X″ the last n.
-            repulsion = fake.new_zeros(n + spare, schema.features)
+            rows = coarsen(generator(labels))
+            fake = points(rows, labels)
+            repulsion = mirrored(fake) if self.mirrors else torch.zeros_like(rows)
             if spare:
+                # The loss is 2·OT(X, real) − OT(X, X″): X is the first n rows, and X″ the last n.
                 repulsion[:n], second = transport.slopes(fake[:n], fake[spare:], both=True)
                 repulsion[spare:] += second
             block = functools.partial(feedback, fake[:n], repulsion[:n])
-            private = data.noised_feedback("transport", repulsion[:n], block, clip=clip)
+            private = data.noised_feedback(
+                "transport", repulsion[:n], block, clip=clip, batches=batches
+            )
             public = clip_rows(-repulsion[n:].reshape(1, -1), clip).view_as(repulsion[n:])
-            descend(optimiser, images, 2 * torch.cat([private, public]).view_as(images))
+            descend(optimiser, rows, 2 * torch.cat([private / self.batches, public]))
             average.update(step)
         return average.network.state_dict()
 
@@ -87,7 +106,7 @@ class DPSinkhorn(Method):
     def _generator(self, schema: Schema) -> nn.Module:
         if self.generator == "authors":
             return Generator(schema, self.code_size, self.generator_width)
-        return LinearGenerator(schema, schema.n_classes, self.code_size, self.grid)
+        return SMALL[self.generator](schema, schema.n_classes, self.code_size, self.grid)
 
 
 class Generator(nn.Module):

@@ -11,7 +11,8 @@ from torch import Tensor, nn
 from ppds_bench.core import Schema
 from ppds_bench.core.settings import Count, Decay, Positive
 from ppds_bench.methods.base import Batches, Fit, Method, State, check_batch
-from ppds_bench.methods.networks.shared import LinearGenerator, perceptron
+from ppds_bench.methods.networks.shared import perceptron
+from ppds_bench.methods.networks.small import SMALL
 from ppds_bench.methods.training import Average, blacken, descend, descend_flat
 from ppds_bench.privacy.clipping import Term
 from ppds_bench.privacy.handle import PrivateData
@@ -32,7 +33,7 @@ class DPGAN(Method):
     critic_learning_rate: Positive
     clamp: Positive
     signed_pixels: bool
-    generator: Literal["linear", "authors"]
+    generator: Literal["conv", "linear", "authors"]
     generator_width: Count
     grid: Count
     code_size: Count
@@ -113,8 +114,8 @@ class DPGAN(Method):
 
     def _generators(self, schema: Schema) -> nn.ModuleList:
         return nn.ModuleList(
-            LinearGenerator(schema, 1, self.code_size, self.grid)
-            if self.generator == "linear"
+            SMALL[self.generator](schema, 1, self.code_size, self.grid)
+            if self.generator != "authors"
             else Generator(schema, self.code_size, self.generator_width)
             for _ in schema.classes
         )

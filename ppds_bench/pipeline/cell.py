@@ -4,8 +4,6 @@ A stage that is stored costs no import of PyTorch, so those imports sit inside t
 """
 
 import contextlib
-import importlib.metadata
-import platform
 import time
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
@@ -19,6 +17,7 @@ from ppds_bench.config.settings import validated
 from ppds_bench.core import JobError, Json, Records, UsageError
 from ppds_bench.core.errors import DamagedError
 from ppds_bench.core.facts import Facts
+from ppds_bench.core.libraries import versions
 from ppds_bench.core.parts.metric import Metric, Needs
 from ppds_bench.core.progress import Progress
 from ppds_bench.data.datasets import Splits
@@ -50,15 +49,7 @@ if TYPE_CHECKING:
 
 UNBALANCED = 2
 """From this ratio of the largest class to the smallest, plain accuracy misleads."""
-_PACKAGES = (
-    *("ppds", "torch", "numpy", "scikit-learn", "xgboost"),
-    *("numba", "opacus", "dp-accounting"),
-)
-
-
-def versions() -> dict[str, str]:
-    installed = {name: importlib.metadata.version(name) for name in _PACKAGES}
-    return {"python": platform.python_version(), **installed}
+FIT_LIBRARIES = ("torch", "dp-accounting", "randomgen")
 
 
 @dataclass(frozen=True)
@@ -223,7 +214,7 @@ class Cell:
                 "seconds": fitted.seconds,
                 "device": self.device.type,
                 "threads": threads,
-                "versions": versions(),
+                "versions": versions(*FIT_LIBRARIES),
             }
 
         label = self.label("fit")

@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING
 from ppds_bench.config import RunConfig, compose
 from ppds_bench.config.settings import MethodSpec
 from ppds_bench.core import Json, Records, UsageError, registry
+from ppds_bench.core.libraries import versions
 from ppds_bench.core.names import plain
 from ppds_bench.core.progress import Progress
 from ppds_bench.data.images import writing
 from ppds_bench.data.images.outside import Samples, copies
 from ppds_bench.pipeline import run
-from ppds_bench.pipeline.cell import Cell, versions
+from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.inputs import VERSIONS
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.store.folder import Store

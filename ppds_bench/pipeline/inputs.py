@@ -15,7 +15,7 @@ def of_fit(config: RunConfig, data: str) -> FitInputs:
     """`data` is the digest of the training records."""
     method = config.method
     settings = {k: v for k, v in method.settings.items() if k not in method.sampling_only}
-    return {
+    named: FitInputs = {
         "version": VERSIONS["fits"],
         "method": {"name": method.name, "version": method.version, "settings": settings},
         "schema": None if config.dataset.private and not config.dataset.settled else schema(config),
@@ -28,6 +28,9 @@ def of_fit(config: RunConfig, data: str) -> FitInputs:
         "noise": "entropy" if config.dataset.private else "seeded",
         "class_shares": config.dataset.own,
     }
+    if config.multiplier is not None:
+        named["multiplier"] = config.multiplier
+    return named
 
 
 def of_samples(config: RunConfig, generator: str | None) -> Json:

@@ -63,6 +63,8 @@ class Pricing:
     @cached_property
     def budget(self) -> Budget:
         config, plan = self.config, self.method.plan(self.config.schema, self.config.eps)
+        if config.multiplier:
+            return accounting.price(plan, config.multiplier, config.eps, config.delta)
         if config.data.unit and not self.attacked:
             plan = people.with_reach(plan)
         if not self.protected or not (plan.releases or self._learnt):
@@ -133,6 +135,8 @@ class Pricing:
     def completed(self, receipt: Json, learnt: list[Json]) -> Json:
         """The method's receipt → the fit's."""
         config, facts = self.config, self.config.dataset.facts
+        if config.multiplier:
+            return receipt | {"nominal_epsilon": config.eps}
         if not (config.dataset.private and facts):
             return receipt
         receipt = receipt | {"unit": config.unit, "releases": learnt + receipt["releases"]}

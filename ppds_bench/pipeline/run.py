@@ -161,7 +161,12 @@ def conclude(
             "metric_seconds": measured.seconds,
             "settings": config.recorded(),
             "seeds": {"public": config.seed, "noise": fitted["privacy"]["noise"]},
-            **{name: fitted[name] for name in ("device", "threads", "versions")},
+            **{name: fitted[name] for name in ("device", "threads")},
+            "versions": {
+                name: version
+                for stage in (*outcomes.values(), fitted)
+                for name, version in stage.get("versions", {}).items()
+            },
             "stages": {"fit": fitted.get("id"), "samples": sampled["id"]},
             "files": {
                 "record": f"runs/{key}/record.json",
@@ -215,6 +220,7 @@ def budget(config: RunConfig, store: Store, paths: Paths, progress: Progress) ->
         "format": OUTPUT_FORMAT,
         **cell_names(config),
         "records": config.schema.size,
+        "noise": config.noise,
         "privacy": cell.pricing.completed(receipt(cell.budget, uses), learnt),
         "notes": notes,
         **more,

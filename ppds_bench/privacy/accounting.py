@@ -7,6 +7,7 @@ docs/privacy.md has the arguments.
 import functools
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 import dp_accounting
 import numpy as np
@@ -22,6 +23,8 @@ MIN_MULTIPLIER = 0.05
 """Subsampled releases get at least this much noise, as the accountant's grid grows with 1/σ²."""
 SECURE_MULTIPLIER = 0.2
 """The least on private data, since the sampler's tails end at 12.2 deviations."""
+_LEAST_PRICE = 1e-4
+"""The grid follows ε, so it cannot be 0."""
 MIN_DELTA_PER_USE = 1e-13
 """Composing loss distributions rounds δ by up to about 1e-17 for each use. δ must dwarf that."""
 
@@ -32,6 +35,16 @@ def calibrate(plan: Plan, epsilon: float, delta: float) -> Budget:
         return Budget(plan, epsilon, delta, {release.name: 0.0 for release in plan.releases})
     scale = _noise_scale(plan, epsilon, delta)
     return Budget(plan, epsilon, delta, _multipliers(plan, scale))
+
+
+def price(plan: Plan, multiplier: float, guess: float, delta: float) -> Budget:
+    """What the plan costs with this noise on every release. `guess` only sets the first grid."""
+    budget = Budget(plan, guess, delta, {release.name: multiplier for release in plan.releases})
+    uses = {release.name: release.uses for release in plan.releases}
+    _require_delta(plan, delta)
+    for _ in range(2):  # Each is an upper bound, and the second has the grid that suits it.
+        budget = replace(budget, epsilon=max(spent_epsilon(budget, uses), _LEAST_PRICE))
+    return budget
 
 
 def calibrate_part(plan: Plan, epsilon: float, delta: float, share: float, slack: float) -> Budget:
@@ -139,15 +152,19 @@ def _noise_scale(plan: Plan, epsilon: float, delta: float) -> float:
     sampled = [release for release in plan.releases if release.rate < 1]
     if not sampled:
         return _least(excess, plain, floor=plain, tolerance=1e-7)
-    least_delta = MIN_DELTA_PER_USE * max(sum(uses.values()), 1000)
+    _require_delta(plan, delta)
+    # The central limit of subsampled Gaussians, μ² = Σ T q² (exp(1/σ²) − 1), starts the search.
+    guess = math.log1p(plain**-2 / sum(r.uses * r.rate**2 for r in sampled)) ** -0.5
+    return _least(excess, max(guess, MIN_MULTIPLIER), floor=MIN_MULTIPLIER, tolerance=1e-4)
+
+
+def _require_delta(plan: Plan, delta: float) -> None:
+    least_delta = MIN_DELTA_PER_USE * max(sum(release.uses for release in plan.releases), 1000)
     if delta < least_delta:
         raise UsageError(
             f"The budget cannot be met: the accountant cannot certify delta={delta:g} over so "
             f"many sampled steps. Use a delta of at least {least_delta:g}."
         )
-    # The central limit of subsampled Gaussians, μ² = Σ T q² (exp(1/σ²) − 1), starts the search.
-    guess = math.log1p(plain**-2 / sum(r.uses * r.rate**2 for r in sampled)) ** -0.5
-    return _least(excess, max(guess, MIN_MULTIPLIER), floor=MIN_MULTIPLIER, tolerance=1e-4)
 
 
 def _least(excess: Callable[[float], float], guess: float, floor: float, tolerance: float) -> float:

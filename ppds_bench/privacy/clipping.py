@@ -1,5 +1,6 @@
 """Norm clipping that holds for any input: a row that is not finite contributes nothing."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -33,8 +34,13 @@ def clip_rows(rows: Tensor, clip: float) -> Tensor:
     return (rows * factors).nan_to_num_(0.0, 0.0, 0.0)
 
 
-def clipped_gradient(network: nn.Module, terms: Sequence[Term], clip: float) -> Tensor:
-    """The weighted sum of every row's whole gradient, clipped to `clip`, as one flat vector."""
+def clipped_gradient(
+    network: nn.Module, terms: Sequence[Term], clip: float, by_tensor: bool = False
+) -> Tensor:
+    """The weighted sum of every row's whole gradient, clipped to `clip`, as one flat vector.
+
+    With `by_tensor`, each of the network's k tensors is clipped on its own, to `clip`/√k.
+    """
     plain = _is_plain_stack(network)
     if not plain:
         _check_layers(network)
@@ -42,8 +48,8 @@ def clipped_gradient(network: nn.Module, terms: Sequence[Term], clip: float) -> 
     if not filled:
         return torch.cat([p.new_zeros(p.numel()) for p in network.parameters()])
     if plain and isinstance(network, nn.Sequential) and filled[0].inputs.dim() == 2:
-        return _in_one_pass(network, filled, clip)
-    return torch.stack([_row_by_row(network, term, clip) for term in filled]).sum(0)
+        return _in_one_pass(network, filled, clip, by_tensor)
+    return torch.stack([_row_by_row(network, term, clip, by_tensor) for term in filled]).sum(0)
 
 
 def _is_plain_stack(network: nn.Module) -> bool:
@@ -65,7 +71,9 @@ def _is_altered(layer: nn.Module) -> bool:
     return bool(forward or layer._backward_hooks or layer._backward_pre_hooks)
 
 
-def _in_one_pass(network: nn.Sequential, terms: Sequence[Term], clip: float) -> Tensor:
+def _in_one_pass(
+    network: nn.Sequential, terms: Sequence[Term], clip: float, by_tensor: bool
+) -> Tensor:
     """A linear layer with input a and output gradient d has the gradient d ⊗ [a, 1].
 
     Its squared norm is (‖a‖² + 1)‖d‖², and the clipped sum is a single matrix product.
@@ -85,16 +93,22 @@ def _in_one_pass(network: nn.Sequential, terms: Sequence[Term], clip: float) -> 
         torch.stack([torch.linalg.vector_norm(rows, dim=1) for rows in side])
         for side in (layer_inputs, slopes)
     )
-    norms = ((input_norms.square() + 1) * slope_norms.square()).sum(0).sqrt()
-    factors = clip_factors(norms, clip)[:, None]
-    for term, part in zip(terms, factors.split(counts), strict=True):
+    if by_tensor:
+        norms = torch.stack([input_norms * slope_norms, slope_norms], dim=1).flatten(0, 1)
+    else:
+        norms = ((input_norms.square() + 1) * slope_norms.square()).sum(0, keepdim=True).sqrt()
+    factors = clip_factors(norms, clip / math.sqrt(len(norms)))[..., None]
+    for term, part in zip(terms, factors.split(counts, dim=1), strict=True):
         part.mul_(term.weight)
     sizes = [size for a, d in pairs for size in (d.shape[1] * a.shape[1], d.shape[1])]
     total = factors.new_empty(sum(sizes))
     parts = total.split(sizes)
-    for (a, d), weight, bias in zip(pairs, parts[::2], parts[1::2], strict=True):
-        scaled = (d * factors).nan_to_num_(0.0, 0.0, 0.0)
+    for index, (a, d) in enumerate(pairs):
+        weight, bias = parts[2 * index : 2 * index + 2]
+        scaled = (d * factors[2 * index if by_tensor else 0]).nan_to_num_(0.0, 0.0, 0.0)
         torch.mm(scaled.T, a.nan_to_num_(0.0, 0.0, 0.0), out=weight.view(len(bias), -1))
+        if by_tensor:
+            scaled = (d * factors[2 * index + 1]).nan_to_num_(0.0, 0.0, 0.0)
         torch.sum(scaled, 0, out=bias)
     return total
 
@@ -108,7 +122,7 @@ def _check_layers(network: nn.Module) -> None:
 
 
 @torch.no_grad()
-def _row_by_row(network: nn.Module, term: Term, clip: float) -> Tensor:
+def _row_by_row(network: nn.Module, term: Term, clip: float, by_tensor: bool) -> Tensor:
     """Each row is a batch of its own, so the bound holds even if the network mixes its rows.
 
     Opacus's hooks would trust the network on that. Here, too, no gradient lands on any tensor,
@@ -122,5 +136,7 @@ def _row_by_row(network: nn.Module, term: Term, clip: float) -> Tensor:
 
     weights = {name: weight.detach() for name, weight in network.named_parameters()}
     gradients = torch.vmap(torch.func.grad(row_loss), in_dims=(None, 0))(weights, inputs)
-    rows = torch.cat([g.reshape(len(inputs), -1) for g in gradients.values()], dim=1)
-    return share * clip_rows(rows, clip).sum(0)
+    blocks = [g.reshape(len(inputs), -1) for g in gradients.values()]
+    blocks = blocks if by_tensor else [torch.cat(blocks, dim=1)]
+    bound = clip / math.sqrt(len(blocks))
+    return share * torch.cat([clip_rows(rows, bound).sum(0) for rows in blocks])

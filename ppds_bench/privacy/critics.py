@@ -23,7 +23,7 @@ class Critic(Protocol):
     def gradients(self, weights: Weights, x: Tensor, y: Tensor, *public: Tensor) -> Weights:
         """Gradients of the loss on a batch. A weight without one may be updated in place."""
 
-    def feedback(self, weights: Weights, image: Tensor, label: Tensor) -> Tensor:
+    def feedback(self, weights: Weights, image: Tensor, label: Tensor, *public: Tensor) -> Tensor:
         """The direction in which one generated image gets worse."""
 
 
@@ -99,12 +99,17 @@ class CriticBank:
         return x.unflatten(0, shape), y.unflatten(0, shape)
 
     @torch.no_grad()
-    def noised_feedback(self, images: Tensor, labels: Tensor, *, clip: float) -> Tensor:
-        """Each image's clipped, noised feedback from a critic of its own: one use per image."""
+    def noised_feedback(
+        self, images: Tensor, labels: Tensor, *public: Tensor, clip: float
+    ) -> Tensor:
+        """Each image's clipped, noised feedback from a critic of its own: one use per image.
+
+        The `public` tensors have a row for each image, which its critic is given too.
+        """
         stream = self._ledger.stream
         drawn = stream.to_device(stream.integers(self._count, (len(images),)))
         copies = {name: weight.index_select(0, drawn) for name, weight in self._weights.items()}
-        answers = torch.vmap(self._critic.feedback)(copies, images.detach(), labels)
+        answers = torch.vmap(self._critic.feedback)(copies, images.detach(), labels, *public)
         exact = clip_rows(answers.flatten(1), clip).view_as(images)
         return self._ledger.release(self._release, exact, 2 * clip, uses=len(images))
 

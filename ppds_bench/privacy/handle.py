@@ -1,13 +1,16 @@
 """The handle that a method gets in place of records. Only noised results come out of it."""
 
 import copy
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from ppds_bench.core import PrivacyError, Records, Schema
+from ppds_bench.core import PrivacyError, Records, Schema, devices
 from ppds_bench.privacy import people
 from ppds_bench.privacy.clipping import Loss, Term, clip_rows, clipped_gradient
 from ppds_bench.privacy.critics import Critic, CriticBank
@@ -29,10 +32,7 @@ class PrivateData:
         self.schema = schema
         self._ledger = ledger
         self._x, self._y = ledger.stream.to_device(records.x), ledger.stream.to_device(records.y)
-        self._by_class = [
-            ledger.stream.to_device((records.y == label).nonzero()[0])
-            for label in range(schema.n_classes)
-        ]
+        self._by_class = [np.flatnonzero(records.y == label) for label in range(schema.n_classes)]
         self._people = None if records.person is None else people.People(records.person, records.y)
         self._pools: dict[int | None, people.Pool] = {}
         self._deviations: dict[str, float] = {}
@@ -122,11 +122,13 @@ class PrivateData:
         clip: float,
         label: int | None = None,
         public: Sequence[Term] = (),
+        by_tensor: bool = False,
     ) -> Tensor:
         """The noised sum of clipped per-example gradients on a Poisson batch, as a flat vector.
 
         `encode(x, y)` gives one record's network input. With `label`, only that class is read.
         The `public` rows, such as fakes, are clipped alike and join the sum in the same pass.
+        With `by_tensor`, each of the k tensors is clipped to C/√k, which keeps the whole within C.
 
         Sensitivity: a record in the batch adds its own gradient, clipped as a whole to C, and
         changes no other. The batch's size stays here, and an empty batch is noised like any other.
@@ -135,7 +137,7 @@ class PrivateData:
         x, y = self._poisson_batch(release.rate, label)
         with torch.no_grad():
             inputs = torch.vmap(encode)(x, y) if len(y) else x
-        exact = clipped_gradient(network, [Term(inputs, loss), *public], clip)
+        exact = clipped_gradient(network, [Term(inputs, loss), *public], clip, by_tensor)
         return self._ledger.release(release, exact, clip, label=label)
 
     @torch.no_grad()
@@ -146,22 +148,53 @@ class PrivateData:
         feedback: Callable[[Tensor, Tensor], Tensor],
         *,
         clip: float,
+        batches: tuple[int, int] | None = None,
     ) -> Tensor:
         """`feedback(x, y)` of a whole Poisson batch, shaped like `images`, clipped and noised.
 
         Sensitivity: one record may change every entry, but the block is clipped as a whole to C,
         and two points in a ball of radius C are at most 2C apart. An empty batch gives zero.
 
+        With `batches` = (k, m), it is the sum of k such answers, and is charged k uses. Each has a
+        Poisson batch of its own, cut or repeated to m records, so no batch's size reaches another's
+        answer. The sum of their k noises is drawn as one, with √k times the deviation.
+
         `feedback` sees the batch, so it must keep no state. Only the replay test checks that.
         """
         release = self._ledger.planned(name, "batch_feedback")
-        x, y = self._poisson_batch(release.rate, None)
-        public_stream = torch.get_rng_state()
-        block = feedback(x, y) if len(y) else torch.zeros_like(images)
-        if not torch.equal(public_stream, torch.get_rng_state()):
+        public_stream = devices.random_state(self._x.device)
+        if batches:
+            blocks = self._feedback_of_many(release.rate, feedback, images, *batches)
+        else:
+            x, y = self._poisson_batch(release.rate, None)
+            blocks = (feedback(x, y) if len(y) else torch.zeros_like(images))[None]
+        if not all(map(torch.equal, public_stream, devices.random_state(self._x.device))):
             raise PrivacyError("Feedback may not draw random numbers: their count leaks the batch.")
-        exact = clip_rows(block.reshape(1, -1), clip).view_as(images)
-        return self._ledger.release(release, exact, 2 * clip)
+        uses = batches[0] if batches else 1
+        exact = clip_rows(blocks.reshape(uses, -1), clip).sum(0).view_as(images)
+        return self._ledger.release(release, exact, 2 * clip * math.sqrt(uses), uses=uses)
+
+    def _feedback_of_many(
+        self,
+        rate: float,
+        feedback: Callable[[Tensor, Tensor], Tensor],
+        images: Tensor,
+        count: int,
+        size: int,
+    ) -> Tensor:
+        if count < 1 or size < 1:
+            raise PrivacyError("Feedback needs at least one batch, of at least one record.")
+        drawn = [self._poisson_rows(rate, None) for _ in range(count)]
+        rows = np.concatenate([np.resize(batch, size) for batch in drawn])
+        if len(self._y):
+            index = self._ledger.stream.to_device(rows)
+            x, y = self._x.index_select(0, index), self._y.index_select(0, index)
+        else:
+            x, y = self._x.new_zeros(len(rows), *self.schema.shape), self._y.new_zeros(len(rows))
+        blocks = torch.vmap(feedback)(x.unflatten(0, (count, size)), y.view(count, size))
+        # An empty batch has read the first record in its place, and nothing of that is kept.
+        filled = self._ledger.stream.to_device(np.array([len(batch) > 0 for batch in drawn]))
+        return torch.where(filled[:, None], blocks.reshape(count, images.numel()), 0.0)
 
     def critics(
         self, name: str, critic: Critic, *, group_size: int, adam: dict[str, Any]
@@ -194,19 +227,22 @@ class PrivateData:
         return self._x, self._y
 
     def _poisson_batch(self, rate: float, label: int | None) -> tuple[Tensor, Tensor]:
+        rows = self._ledger.stream.to_device(self._poisson_rows(rate, label))
+        return self._x.index_select(0, rows), self._y.index_select(0, rows)
+
+    def _poisson_rows(self, rate: float, label: int | None) -> NDArray[np.int64]:
+        stream = self._ledger.stream
         if label is not None and not 0 <= label < self.schema.n_classes:
             raise PrivacyError(f"There is no class {label}.")
         if self._people:
             if label not in self._pools:
                 everyone = self._people.everyone
                 self._pools[label] = everyone if label is None else self._people.of_class(label)
-            rows = self._pools[label].batch(self._ledger.stream, rate)
-        elif label is None:
-            rows = self._ledger.stream.poisson_batch(len(self._y), rate)
-        else:
-            members = self._by_class[label]
-            rows = members[self._ledger.stream.poisson_batch(len(members), rate)]
-        return self._x.index_select(0, rows), self._y.index_select(0, rows)
+            return self._pools[label].batch(stream, rate)
+        if label is None:
+            return stream.poisson_indices(len(self._y), rate)
+        members = self._by_class[label]
+        return members[stream.poisson_indices(len(members), rate)]
 
 
 def secret_state(data: PrivateData) -> dict[str, Any]:

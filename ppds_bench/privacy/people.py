@@ -33,11 +33,11 @@ class Pool(NamedTuple):
     starts: NDArray[np.intp]
     counts: NDArray[np.int64]
 
-    def batch(self, stream: SecretStream, rate: float) -> Tensor:
+    def batch(self, stream: SecretStream, rate: float) -> NDArray[np.int64]:
         """Each person joins with probability `rate`, with one of their records, drawn in secret."""
         joined = stream.poisson_indices(len(self.starts), rate)
         places = self.starts[joined] + stream.integers(self.counts[joined], joined.shape)
-        return stream.to_device(self.rows[places])
+        return self.rows[places]
 
 
 class People:

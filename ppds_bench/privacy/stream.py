@@ -47,11 +47,8 @@ class SecretStream:
             steps.add_(exact.double(), alpha=1 / step).round_().mul_(step).add_(0.0).to(exact.dtype)
         )
 
-    def poisson_batch(self, population: int, rate: float) -> Tensor:
-        """Indices of a batch that each record joins independently with probability `rate`."""
-        return self.to_device(self.poisson_indices(population, rate))
-
     def poisson_indices(self, population: int, rate: float) -> NDArray[np.int64]:
+        """A batch, in random order, that each record joins independently with chance `rate`."""
         size = self._random.binomial(population, rate)
         return self._random.choice(population, size, replace=False)
 

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from ppds_bench.report.rows import Row
+from ppds_bench.store import run_table
 
 OPTIMISTIC = "tuned on test (optimistic)"
 _PLAIN = {"augment": "none", "balanced": "false", "evaluation.round_pixels": "false"}
@@ -59,4 +60,7 @@ def _origin(row: Row) -> list[str]:
         parts.append(f"{committed} of {len(row.repeats)} committed")
     elif committed or (row.sweep and row.sweep["committed"] and not row.runs):
         parts.append("committed")
-    return parts + ["older code"] * row.variant.older_code
+    if row.variant.authors_noise and row.variant.guarantee == "dp" and row.runs:
+        parts.append(f"really ε = {run_table.epsilon_text(row.runs[0].privacy)}")
+    parts += ["older code"] * row.variant.older_code + row.variant.networks
+    return parts + [run_table.OWN_TREES] * any(run.own_trees for run in row.repeats)

@@ -20,7 +20,11 @@ def terminal_grid(section: Section) -> list[list[str]]:
         if any(row.absence != "not run" for row in rows.values()):
             unsound = {row.variant.guarantee for row in rows.values()} & {"claimed", "none"}
             cells = [_cell(rows[b], name) if b in rows else "–" for b in budgets]
-            lines.append([method + "".join(f" [{kind}]" for kind in sorted(unsound)), *cells])
+            networks = {name for row in rows.values() for name in row.variant.networks}
+            marks = "".join(f" [{kind}]" for kind in sorted(unsound))
+            lines.append(
+                [method + marks + "".join(f", {name}" for name in sorted(networks)), *cells]
+            )
     if len(lines) > _MAX_METHODS + 1:
         lines[_MAX_METHODS + 1 :] = [[f"{len(lines) - _MAX_METHODS - 1} more"]]
     return lines

@@ -112,7 +112,9 @@ class Row:
 
 def _merged(parts: list[Run]) -> Run:
     """The fullest record gives the times. A value beats a failure to get it."""
-    whole, *rest = sorted(parts, key=lambda run: (-len(run.accuracy), -len(run.metrics), run.id))
+    whole, *rest = sorted(
+        parts, key=lambda run: (run.own_trees, -len(run.accuracy), -len(run.metrics), run.id)
+    )
     for part in rest:
         accuracy = part.accuracy | whole.accuracy
         measured = {key: r for key, r in whole.metrics.items() if r.value is not None}
@@ -121,6 +123,7 @@ def _merged(parts: list[Run]) -> Run:
         whole = replace(
             whole,
             accuracy=accuracy,
+            own_trees=(whole if "xgboost" in whole.accuracy else part).own_trees,
             failures={name: why for name, why in failures.items() if name not in accuracy},
             metrics=whole.metrics | part.metrics | measured,
             seconds=whole.seconds | {"metrics": metric_seconds or None},

@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 
 from ppds_bench.core import Json
 from ppds_bench.core.protocol import SCENARIOS
+from ppds_bench.store import run_table
 
 _NOT_SETTINGS = {
     *("method", "dataset", "scenario", "eps", "delta", "fraction", "optimistic"),  # Kept apart.
+    "multiplier",  # It follows from the cell and `noise`.
     *("seed", "repeat", "fit", "classifiers", "metrics"),  # Repeats, and parts of one result.
     *("device", "checkpoint_seconds", "tuned", "allow_no_guarantee"),  # No effect on a result.
 }
@@ -87,6 +89,16 @@ class Variant:
     """It used a saved winner that was chosen on the test set."""
 
     @property
+    def authors_noise(self) -> bool:
+        """Its budget is then only the SoK's word, and each run's receipt has the cost."""
+        return self.settings.get("noise") == "authors"
+
+    @property
+    def networks(self) -> list[str]:
+        own = {key.removeprefix("method."): value for key, value in self.settings.items()}
+        return run_table.networks(own)
+
+    @property
     def key(self) -> tuple[Any, ...]:
         settings = tuple(sorted(self.settings.items()))
         made = self.method, self.outside, self.older_code, self.optimistic
@@ -113,6 +125,7 @@ class Run:
     device: str
     warnings: list[str]
     files: dict[str, str]
+    own_trees: bool = False
 
 
 def spelled(value: Any) -> str:
@@ -188,4 +201,5 @@ def run_of(record: Json, *, committed: bool) -> Run:
         f"{device} × {threads}" if device == "cpu" and threads else device,
         record["warnings"],
         files,
+        record.get("own_trees", False),
     )

@@ -1,4 +1,5 @@
-"""A report has one section for each dataset and profile, so that no table mixes them."""
+"""A report has one section for each dataset, profile and kind of noise, so that no table mixes
+them."""
 
 import re
 import unicodedata
@@ -18,6 +19,7 @@ from ppds_bench.report.runs import Condition, DataName, Run, Variant
 MAX_SHOWN_ROWS = 60
 """Of each scenario, in the formats that people read. The CSV files have every row."""
 MAX_GRID_BUDGETS = 8
+_AUTHORS = ", noise=authors"
 OWN_DATA_WARNING = (
     "This report is not covered by ε. Its scores, metrics, plots and choices of setting were "
     "computed from your own records without noise. Keep it as private as the data, and share "
@@ -96,7 +98,7 @@ def sections_of(own: Results, committed: Results) -> list[Section]:
     places: dict[tuple[DataName, str], list[Row]] = defaultdict(list)
     runs = {run.id: run for run in committed.runs + own.runs}
     for row in rows_of(runs.values(), _once(committed.sweeps + own.sweeps)):
-        places[row.variant.dataset, row.variant.settings["profile"]].append(row)
+        places[_place(row.variant)].append(row)
     audits = defaultdict(list)
     for audit in _once(committed.audits + own.audits):
         namesakes = {dataset for dataset, _ in places if dataset.name == audit["dataset"]}
@@ -112,7 +114,7 @@ def sections_of(own: Results, committed: Results) -> list[Section]:
     everywhere = sorted(places.keys() | audits.keys())
     chosen = {place for place in everywhere if has(place, False)} or set(everywhere)
     # Outside samples are there to be compared, and no profile made them.
-    baselines = {(run.variant.dataset, run.variant.settings["profile"]) for run in committed.runs}
+    baselines = {_place(run.variant) for run in committed.runs if not run.variant.authors_noise}
     for place in sorted(chosen - baselines):
         claimed = [row for row in places[place] if row.variant.outside]
         for beside in (other for other in baselines if other[0] == place[0] and claimed):
@@ -123,7 +125,7 @@ def sections_of(own: Results, committed: Results) -> list[Section]:
     sections = []
     for dataset, profile in sorted(chosen, key=lambda p: (not p[0].digest, p)):
         rows = places[dataset, profile]
-        usual = labels.usual_settings(rows) | {"profile": profile}
+        usual = labels.usual_settings(rows) | {"profile": profile.removesuffix(_AUTHORS)}
         labels.label(rows, usual)
         rows += _absent(dataset, rows, own.jobs)
         rows.sort(key=lambda r: (r.variant.budget.order, _method_order(r), not r.sweep, r.setting))
@@ -132,6 +134,10 @@ def sections_of(own: Results, committed: Results) -> list[Section]:
         sections.append(Section(dataset, profile, names[dataset], stem, rows, found, usual))
         _choose_shown(sections[-1])
     return sections
+
+
+def _place(variant: Variant) -> tuple[DataName, str]:
+    return variant.dataset, variant.settings["profile"] + _AUTHORS * variant.authors_noise
 
 
 def _once(records: Sequence[Json]) -> list[Json]:

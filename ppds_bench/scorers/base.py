@@ -1,4 +1,4 @@
-"""From a model to a scorer. Every one meets the same checks, and runs on one thread."""
+"""From a model to a scorer. Every one meets the same checks, and keeps to its job's threads."""
 
 import warnings
 from collections.abc import Callable
@@ -40,6 +40,19 @@ def on_pixels(stock: Model, fast: Model | None = None) -> Scorer:
     def predict(job: Job, train: Records, queries: Pixels, scores: Floats, device: str) -> Ints:
         model = fast if fast and job.backend == "fast" else stock
         return _guarded(model, train, queries, job.seed, scores, (-1,))
+
+    return Scorer(predict)
+
+
+def threaded(model: Callable[[Pixels, Ints, Pixels, int, int], Answers]) -> Scorer:
+    """For a library that takes a number of threads, and gives the same answers with any."""
+
+    def predict(job: Job, train: Records, queries: Pixels, scores: Floats, device: str) -> Ints:
+        def fit(x: Pixels, y: Ints, asked: Pixels, seed: int) -> Answers:
+            with threadpool_limits(job.threads, "openmp"):
+                return model(x, y, asked, seed, job.threads)
+
+        return _guarded(fit, train, queries, job.seed, scores, (-1,))
 
     return Scorer(predict)
 

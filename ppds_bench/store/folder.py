@@ -48,7 +48,7 @@ def parse(stage: Stage[T], content: bytes, place: object) -> tuple[T, Json]:
             raise UsageError(
                 f"{place} has format {record['format']}, from a newer ppds. Upgrade ppds."
             )
-        if record["format"] == 1:
+        if record["format"] < FORMAT:
             migrations.record(stage, record)
         _adapter(stage).validate_python(record, strict=True)
     except (ValueError, KeyError, TypeError, AttributeError):

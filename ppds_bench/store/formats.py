@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 
 from ppds_bench.core import Json
 
-FORMAT = 2
+FORMAT = 3
 """Raise it, add a step to migrations.py and keep a fixture whenever a record changes its shape."""
 T = TypeVar("T")
 Epsilon = float | Literal["inf"]
@@ -16,7 +16,7 @@ Epsilon = float | Literal["inf"]
 class _Versioned(TypedDict):
     format: int
     older_code: NotRequired[bool]
-    """Set on a record that was stored in an earlier format."""
+    """Set on a record of format 1, whose noise and readers were other than today's."""
 
 
 class _Stored(_Versioned):
@@ -61,6 +61,8 @@ class FitInputs(TypedDict):
     data: str
     noise: Literal["seeded", "entropy"]
     class_shares: bool
+    multiplier: NotRequired[float]
+    """With noise=authors. `eps` is then the SoK's figure, and the receipt has the cost."""
 
 
 class Request(TypedDict):
@@ -163,6 +165,7 @@ class Settings(TypedDict):
     eps: Epsilon
     delta: float
     fraction: float
+    noise: Literal["calibrated", "authors"]
     seed: int
     repeat: int
     warp_strength: float
@@ -197,6 +200,8 @@ class StoredRun(OfCell):
     seconds: dict[str, float]
     device: str | None
     threads: int | None
+    own_trees: NotRequired[bool]
+    """Before format 3, the fast backend's `xgboost` was ppds's imitation of that library."""
     stages: dict[Literal["fit", "samples"], str | None]
     files: dict[str, str]
 

@@ -3,18 +3,42 @@
 import re
 from pathlib import Path
 
-from ppds_bench.core import Json
+from ppds_bench.core import Json, earlier
 from ppds_bench.core.facts import RECORD
 from ppds_bench.store import formats
 
-_BEFORE_BLACK = ("dp_cgan", "dpgan", "dp_sinkhorn", "gs_wgan")
-"""Their first generators had no `black` setting, and kept every pixel."""
 _LABEL = re.compile(r"fit of (\S+) on .* at eps=(\S+)", re.DOTALL)
 _RELEASE_FIELDS = ("name", "mechanism", "uses", "rate", "share", "per_class")
 
 
 def record(stage: str, old: Json) -> None:
-    """Bring a record of format 1 to format 2, in place."""
+    """Bring a record to today's format, in place."""
+    for step in (_from_1, _from_2)[old["format"] - 1 :]:
+        step(stage, old)
+
+
+def _from_2(stage: str, old: Json) -> None:
+    old["format"] = 3
+    if stage in (formats.RUNS, formats.SWEEPS):
+        settings, method = old["settings"], old["settings"]["method"]
+        settings["noise"] = "calibrated"
+        if not method["outside"]:
+            method["settings"] = earlier.method_settings(method["name"], method["settings"])
+        if "xgboost" in old.get("accuracy", ()) and settings["evaluation"]["backend"] == "fast":
+            old["own_trees"] = True
+    elif stage in (formats.FITS, formats.STARTED):
+        method = old["inputs"]["method"]
+        for holder in (method, old):
+            holder["settings"] = _of_fit(method["name"], holder["settings"])
+
+
+def _of_fit(name: str, stored: Json) -> Json:
+    sampling_only = earlier.SAMPLING_ONLY if earlier.method_settings(name, {}) else ()
+    settings = earlier.method_settings(name, stored)
+    return {key: value for key, value in settings.items() if key not in sampling_only}
+
+
+def _from_1(stage: str, old: Json) -> None:
     old |= {"format": 2, "older_code": True}
     if stage == formats.FITS:
         _fit(old)
@@ -32,11 +56,6 @@ def record(stage: str, old: Json) -> None:
         old.setdefault("superseded_runs", [])
         for receipt in filter(None, (trial["privacy"] for trial in old["trials"])):
             receipt["unit"] = RECORD
-
-
-def method_settings(name: str, settings: Json) -> Json:
-    """Those of a run or an export of format 1, with the values that newer settings stood at."""
-    return settings | {"black": settings.get("black", 0.0)} if name in _BEFORE_BLACK else settings
 
 
 def checkpoint(old: Json) -> None:
@@ -59,9 +78,6 @@ def earlier_defaults(name: str) -> Json:
 
 def _fit(old: Json) -> None:
     inputs, method = old["inputs"], old["inputs"]["method"]
-    if method["name"] in _BEFORE_BLACK:
-        for name in ("black", "threshold"):  # Only sampling reads them.
-            method["settings"].pop(name, None)
     inputs["method"] = {name: method[name] for name in ("name", "version", "settings")}
     inputs["class_shares"] = inputs.setdefault("noise", "seeded") == "entropy"
     inputs["declared"], old["privacy"]["unit"] = None, RECORD
@@ -72,7 +88,6 @@ def _fit(old: Json) -> None:
 def _settings(settings: Json) -> None:
     method, dataset = settings["method"], settings["dataset"]
     method["outside"] = not method.pop("target")
-    method["settings"] = method_settings(method["name"], method["settings"])
     dataset["private"] = dataset.setdefault("digest", None) is not None
     settings.setdefault("repeat", 0)
     settings["balanced"] = settings["optimistic"] = settings["after_sweep"] = False

@@ -13,6 +13,8 @@ from ppds_bench.core.facts import RECORD
 from ppds_bench.core.protocol import CNN
 from ppds_bench.core.published import published_accuracy
 
+OWN_TREES = "ppds's own trees in place of XGBoost"
+
 
 @dataclass(frozen=True)
 class _Line:
@@ -36,6 +38,7 @@ def rows(record: Json) -> list[_Line]:
         else:
             notes = [f"rate {record['cnn']['rate']:g}"] if name == CNN else []
             notes += [f"balanced {100 * balanced[name]:.1f}"] if name in balanced else []
+            notes += [OWN_TREES] if name == "xgboost" and record.get("own_trees") else []
             note = "; ".join(notes)
             table.append(_Line(name, 100 * record["accuracy"][name], published.get(name), note))
     if len(names) > 1:
@@ -73,9 +76,22 @@ def metric_grid(record: Json) -> list[list[str]]:
     return lines
 
 
+def networks(settings: Mapping[str, Any]) -> list[str]:
+    """From a method's settings, the networks that are not its authors'."""
+    named = [
+        f"{settings[key]} {key}"
+        for key in ("generator", "network")
+        if settings.get(key) in ("conv", "linear", "perceptron")
+    ]
+    return named + ["closed-form critic"] * (settings.get("critic") == "nearest")
+
+
 def title(record: Json) -> str:
     settings = record["settings"]
     parts = [f"{record['method']} on {record['dataset']}", f"profile {record['profile']}"]
+    parts += networks(settings["method"]["settings"])
+    if settings["noise"] == "authors":
+        parts.append("the authors' noise")
     if settings["fraction"] != 1:
         parts.append(f"fraction {settings['fraction']:g}")
     if record["augment"] != "none":
@@ -122,8 +138,22 @@ def public_lines(privacy: Mapping[str, Any]) -> list[str]:
     return [f"Read without noise: {', '.join(privacy['public'])}."] if privacy.get("public") else []
 
 
+def authors_lines(record: Json) -> list[str]:
+    privacy = record["privacy"]
+    if record["settings"]["noise"] != "authors" or privacy["guarantee"] != "dp":
+        return []
+    return [stated_line(privacy)]
+
+
+def stated_line(privacy: Mapping[str, Any]) -> str:
+    return (
+        f"That is what the authors' noise costs. The SoK states ε = "
+        f"{privacy['nominal_epsilon']:g} for it."
+    )
+
+
 def footnotes(record: Json) -> list[str]:
-    lines = [privacy_line(record["privacy"])]
+    lines = [privacy_line(record["privacy"]), *authors_lines(record)]
     if record["privacy"]["guarantee"] == "dp":
         seeded = record["privacy"]["noise"] == "seeded"
         noise = " The data is public, so the noise is seeded." if seeded else ""
@@ -148,12 +178,15 @@ def as_csv(record: Json) -> str:
     cell |= {name: csv_text(cell[name]) for name in ("method", "dataset")}
     cell["fraction"] = record["settings"]["fraction"]
     cell |= {k: record["privacy"][k] for k in ("guarantee", "epsilon", "nominal_epsilon", "delta")}
+    more = {"noise": record["settings"]["noise"]}
+    more["networks"] = "; ".join(networks(record["settings"]["method"]["settings"]))
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow([*cell, "classifier", "accuracy_percent", "sok_published_percent", "note"])
+    heads = "classifier", "accuracy_percent", "sok_published_percent", "note"
+    writer.writerow([*cell, *heads, *more])
     for row in rows(record):
         figures = _figure(row.accuracy, 2), _figure(row.published)
-        writer.writerow([*cell.values(), row.classifier, *figures, row.note])
+        writer.writerow([*cell.values(), row.classifier, *figures, row.note, *more.values()])
     return text.getvalue()
 
 

@@ -42,6 +42,7 @@ def cell_name(search: Search) -> str:
     config = search.base
     budget = config.scenario or f"eps={config.eps:g}"
     warp = "" if config.augment == "none" else f" {config.augment}"
+    warp += " noise=authors" * (config.noise == "authors")
     return " ".join([f"{config.method.name}{warp}", config.dataset.name, budget, *search.varied])
 
 

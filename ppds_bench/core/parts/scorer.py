@@ -2,7 +2,7 @@
 
 import pkgutil
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ppds_bench.core.arrays import Floats, Ints, Pixels
@@ -20,6 +20,7 @@ class Job:
     splits: tuple[str, ...] = ("test",)
     rate: float | None = None
     epochs: int | None = None
+    threads: int = field(default=1, compare=False)
 
     def predict(self, train: Records, queries: Pixels, scores: Floats, device: str = "cpu") -> Ints:
         scorer: Scorer = pkgutil.resolve_name(self.target)
@@ -31,7 +32,7 @@ class Scorer:
     """A file of configs/scorer names one of these."""
 
     predict: Callable[[Job, Records, Pixels, Floats, str], Ints]
-    """Trains on the records, on one thread of the named device, and labels the queries.
+    """Trains on the records, with the job's threads on the named device, and labels the queries.
 
     The fourth argument, queries × classes, receives the probabilities or decision values. It
     modifies no other, and raises `JobError` if the records admit no such model.

@@ -77,7 +77,7 @@ class SmallCritic:
             "embedding": labels.T @ by_embedding,
         }
 
-    def feedback(self, weights: Weights, image: Tensor, label: Tensor) -> Tensor:
+    def feedback(self, weights: Weights, image: Tensor, label: Tensor, *public: Tensor) -> Tensor:
         labels = one_hot(label, self.schema.n_classes)
         hidden = (image.reshape(1, -1) @ weights["matrix"].T)[0, : self.width] + weights["bias"]
         units = torch.cat([labels @ weights["embedding"] * _gates(hidden), labels])
@@ -128,7 +128,7 @@ class ConvCritic:
 
         return torch.func.grad(loss)({k: w for k, w in weights.items() if k not in vectors})
 
-    def feedback(self, weights: Weights, image: Tensor, label: Tensor) -> Tensor:
+    def feedback(self, weights: Weights, image: Tensor, label: Tensor, *public: Tensor) -> Tensor:
         scaled = self._normalised(weights)
         slope = torch.func.grad(lambda at: self._scores(scaled, at[None], label[None])[0])(image)
         return -F.normalize(slope.flatten(), dim=0)

@@ -7,9 +7,10 @@ from typing import Literal
 
 from ppds_bench.config import RunConfig, plugins
 from ppds_bench.core import Json
+from ppds_bench.core.libraries import versions
 from ppds_bench.core.parts.scorer import Job
 from ppds_bench.core.protocol import CNN
-from ppds_bench.pipeline.cell import Cell, versions
+from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.scoring import workers
 from ppds_bench.store.formats import SCORES, StoredSamples
 from ppds_bench.store.keys import key_of
@@ -78,7 +79,11 @@ def outcomes(
     )
     with cell.progress.task("score", len(missing)) as advance:
         for done, (job, outcome) in enumerate(finished, 1):
-            record = {"inputs": needs[job], **outcome, "versions": versions()}
+            record = {
+                "inputs": needs[job],
+                **outcome,
+                "versions": versions(*workers.libraries(job)),
+            }
             if "crash" not in outcome:
                 store.commit(SCORES, key_of(needs[job]), work, lambda out: record)  # noqa: B023
             found[job] = record

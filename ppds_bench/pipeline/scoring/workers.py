@@ -8,6 +8,8 @@ import time
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
+from dataclasses import replace
+from typing import Any
 
 import joblib
 import numpy as np
@@ -22,8 +24,17 @@ VERSION = 2
 
 def longest_first(jobs: Sequence[Job]) -> list[Job]:
     """A plug-in's time is unknown, so it starts early."""
-    seconds = {name: e.fields.get("seconds", 0) for name, e in registry.built_in("scorer").items()}
-    return sorted(jobs, key=lambda job: -seconds.get(job.classifier, math.inf))
+    return sorted(jobs, key=lambda job: -_field(job, "seconds", math.inf))
+
+
+def libraries(job: Job) -> list[str]:
+    """Those that fit the job's model. A plug-in's are unknown."""
+    return list(_field(job, "libraries", {}).get(job.backend, ()))
+
+
+def _field(job: Job, name: str, default: Any) -> Any:
+    entry = registry.built_in("scorer").get(job.classifier)
+    return entry.fields.get(name, default) if entry else default
 
 
 def score(
@@ -36,20 +47,25 @@ def score(
     cores: int,
 ) -> Iterator[tuple[Job, Json]]:
     """Outcomes as they finish. Workers have one thread each, and share one copy of the arrays.
+    A scorer that can use several threads runs afterwards, alone, with all the cores.
 
     An outcome has `seconds`, and one of `accuracy` (split → fraction), `failure` (a stated reason)
     or `crash`. With `accuracy` comes `classes`: split → the figures of `class_scores`.
     """
-    calls = (
-        joblib.delayed(_attempt)(job, train, {s: splits[s] for s in job.splits}, n_classes, device)
-        for job in longest_first(jobs)
-    )
+    threaded = [replace(job, threads=cores) for job in jobs if _field(job, "threaded", False)]
+    others = longest_first([job for job in jobs if job not in threaded])
     with joblib.parallel_config(
         "loky", inner_max_num_threads=1, initializer=follow_parent, initargs=(os.getpid(),)
     ):
         pool = joblib.Parallel(min(cores, len(jobs)), return_as="generator_unordered", batch_size=1)
         try:
-            yield from pool(calls)
+            for turn in filter(None, [others, *([job] for job in threaded)]):
+                yield from pool(
+                    joblib.delayed(_attempt)(
+                        job, train, {s: splits[s] for s in job.splits}, n_classes, device
+                    )
+                    for job in turn
+                )
         except BrokenExecutor:
             raise JobError(
                 "A scoring process was killed, perhaps for lack of memory. "

@@ -40,7 +40,11 @@ def fidelity(section: Section) -> dict[tuple[str, Extractor], MetricValue]:
 
 
 def _rank(rows: Sequence[Row], means: Sequence[Sequence[Mean]], higher: Sequence[bool]) -> None:
-    ranked = [(r, m) for r, m in zip(rows, means, strict=True) if r.variant.guarantee == "dp"]
+    ranked = [
+        (row, cells)
+        for row, cells in zip(rows, means, strict=True)
+        if row.variant.guarantee == "dp" and not row.variant.authors_noise
+    ]
     for _, group in groupby(ranked, lambda pair: pair[0].variant.budget):
         columns = zip(*(cells for _, cells in group), strict=True)
         for column, direction in zip(columns, higher, strict=True):

@@ -1,4 +1,4 @@
-"""Shallow regression trees with exact splits, for both kinds of gradient boosting.
+"""Shallow regression trees with exact splits, for gradient boosting.
 
 One pass over a feature's presorted rows serves every node of a level. Each row is a vector with
 its gradient and weight in its own node's lanes and zeros elsewhere. Rows are summed in chunks, and
@@ -6,13 +6,12 @@ a chunk is scanned row by row only if a bound says that it could hold a node's b
 The rows that share a feature's least value, an image's background, are summed by subtraction.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
 from ppds_bench.core.arrays import Floats, Ints, Pixels, Positions
+from ppds_bench.scorers.kernels.gini import MIN_GAP
 from ppds_bench.scorers.kernels.intrinsics import LANES, sum_rows
 from ppds_bench.scorers.kernels.ranks import TIE
 
@@ -21,18 +20,7 @@ LEAVES = 2**DEPTH
 _WEIGHT = LANES // 2
 """The first weight lane. The gradient lanes come before it, one for each node of the last level."""
 _CHUNK = 48
-
-
-class Rules(NamedTuple):
-    """How a library scores and places splits. Each side needs a weight of at least 1."""
-
-    ridge: float
-    """Added to a side's weight in its score, which is its squared gradient over its weight."""
-    min_gap: np.float32
-    """Values this close are not split."""
-    min_gain: float
-    ties_go_left: bool
-    """Whether a query exactly on a threshold goes left."""
+_MIN_GAIN = 1e-13
 
 
 def grow(
@@ -42,22 +30,22 @@ def grow(
     features: Ints,
     gradients: Floats,
     weights: Floats,
-    rules: Rules,
 ) -> tuple[Ints, Floats]:
     """Each inner node's feature and threshold; node i has children 2i and 2i + 1.
 
     `orders`, `gradients` and the positive `weights` cover `rows` only. Earlier `features` win
-    ties. A node that does not split has an infinite threshold.
+    ties. A node that does not split has an infinite threshold. Each side of a split needs a
+    weight of at least 1.
     """
     chosen, thresholds = np.zeros(LEAVES, np.int64), np.full(LEAVES, np.inf)
     nodes, each = np.zeros(len(rows), np.int64), np.arange(len(rows))
-    starts = _above_least(x, rows, orders, features, rules.min_gap)
+    starts = _above_least(x, rows, orders, features, MIN_GAP)
     for depth in range(DEPTH):
         table = np.zeros((len(rows), LANES), np.float32)
         table[each, nodes], table[each, _WEIGHT + nodes] = gradients, weights
         level = slice(2**depth, 2 ** (depth + 1))
         found = chosen[level], thresholds[level]
-        _split_level(x, rows, orders, features, starts, table, rules, *found)
+        _split_level(x, rows, orders, features, starts, table, *found)
         if depth < DEPTH - 1:
             nodes = 2 * nodes + (x[rows, chosen[level][nodes]] > thresholds[level][nodes])
     return chosen, thresholds
@@ -98,18 +86,17 @@ def _split_level(
     features: Ints,
     starts: Ints,
     table: NDArray[np.float32],
-    rules: Rules,
     chosen: Ints,
     thresholds: Floats,
 ) -> None:
     """Write each node's best split, if it has one, into `chosen` and `thresholds`."""
-    m, ridge = len(rows), rules.ridge
+    m = len(rows)
     sums, before, best = np.empty((m // _CHUNK + 1, 2, LANES)), np.empty(LANES), np.empty(_WEIGHT)
     sum_rows(table, orders[0], 0, m, sums[0])
     totals = sums[0, 0].copy()
     for node in range(len(chosen)):
         total, mass = totals[node], totals[_WEIGHT + node]
-        best[node] = total**2 / (mass + ridge) + rules.min_gain if mass >= 2 else np.inf
+        best[node] = total**2 / mass + _MIN_GAIN if mass >= 2 else np.inf
     for slot, f in enumerate(features):
         order = orders[f]
         before[:] = totals
@@ -130,7 +117,7 @@ def _split_level(
                 before[lane] += sums[chunk, 0, lane]
                 # Inside the chunk the left gradient stays within `reach` of `centre`.
                 centre, reach = left + sums[chunk, 0, node] / 2, sums[chunk, 1, node] * 0.50001
-                a, b = max(left_mass, 1.0) + ridge, max(mass - before[lane], 1.0) + ridge
+                a, b = max(left_mass, 1.0), max(mass - before[lane], 1.0)
                 low, high = centre - reach, centre + reach
                 bound = max(
                     low**2 * b + (total - low) ** 2 * a, high**2 * b + (total - high) ** 2 * a
@@ -140,7 +127,7 @@ def _split_level(
                 for i in range(start, min(start + _CHUNK, m)):
                     # Score the split just before this row.
                     row, lighter = order[np.uint64(i)], min(left_mass, mass - left_mass)
-                    a, b = left_mass + ridge, mass - left_mass + ridge
+                    a, b = left_mass, mass - left_mass
                     scaled = left**2 * b + (total - left) ** 2 * a
                     left += table[row, node]
                     left_mass += table[row, lane]
@@ -150,16 +137,6 @@ def _split_level(
                     while table[order[previous], lane] == 0:
                         previous -= 1
                     below, above = x[rows[order[previous]], f], x[rows[row], f]
-                    if above > below + rules.min_gap:
+                    if above > below + MIN_GAP:
                         best[node], chosen[node] = scaled / (a * b) * (1 + TIE), f
-                        thresholds[node] = _threshold(below, above, rules.ties_go_left)
-
-
-@njit(cache=True)
-def _threshold(below: np.float32, above: np.float32, ties_go_left: bool) -> float:
-    """The largest value that goes left."""
-    middle = np.float64(below) / 2 + np.float64(above) / 2
-    if ties_go_left:
-        return middle
-    # xgboost rounds the midpoint to single precision, and tests with <.
-    return float(max(np.nextafter(np.float32(middle), np.float32(-np.inf)), below))
+                        thresholds[node] = np.float64(below) / 2 + np.float64(above) / 2

@@ -5,12 +5,12 @@ from sklearn.ensemble import GradientBoostingClassifier
 
 from ppds_bench.core.arrays import Answers, Floats, Ints, Pixels, Positions
 from ppds_bench.scorers.base import estimator, on_pixels
-from ppds_bench.scorers.kernels import gini, gradient_trees
-from ppds_bench.scorers.kernels.gradient_trees import LEAVES, Rules
+from ppds_bench.scorers.kernels import gradient_trees
+from ppds_bench.scorers.kernels.gradient_trees import LEAVES
 from ppds_bench.scorers.kernels.ranks import rank, sort_all
-from ppds_bench.scorers.trees.shared import MAX_SEED, RATE, ROUNDS, softmax
+from ppds_bench.scorers.trees.shared import MAX_SEED, softmax
 
-_RULES = Rules(ridge=0.0, min_gap=gini.MIN_GAP, min_gain=1e-13, ties_go_left=True)
+ROUNDS, RATE = 50, 0.1
 
 
 def fast(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
@@ -27,9 +27,7 @@ def fast(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
             random.randint(MAX_SEED)  # scikit-learn seeds each tree from the same stream.
             p = chances[label]
             residuals, features = (y[rows] == label) - p, shuffler.permutation(x.shape[1])
-            tree = gradient_trees.grow(
-                x, rows, orders, features, residuals, np.ones_like(p), _RULES
-            )
+            tree = gradient_trees.grow(x, rows, orders, features, residuals, np.ones_like(p))
             leaves = gradient_trees.leaves(x, *tree)
             slope = np.bincount(leaves[rows], residuals, LEAVES)
             # As in scikit-learn, this rounds a hopeless row's chance to 0, which limits the step.

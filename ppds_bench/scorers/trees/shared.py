@@ -13,8 +13,6 @@ from ppds_bench.scorers.kernels import gini
 from ppds_bench.scorers.kernels.ranks import rank
 
 MAX_SEED = 2**31 - 1
-ROUNDS, RATE = 50, 0.1
-"""Of gradient boosting."""
 
 
 def vote(

@@ -116,7 +116,7 @@ class _Telltale:
     def gradients(self, weights: Weights, x: Tensor, y: Tensor, *public: Tensor) -> Weights:
         return {"marks": -(x == self._canaries).any(0).float()}
 
-    def feedback(self, weights: Weights, image: Tensor, label: Tensor) -> Tensor:
+    def feedback(self, weights: Weights, image: Tensor, label: Tensor, *public: Tensor) -> Tensor:
         return _PUSH * weights["marks"]
 
 

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from ppds_bench.config import catalogue
 from ppds_bench.core import Json, UsageError
-from ppds_bench.pipeline.cell import Cell, versions
+from ppds_bench.core.libraries import versions
+from ppds_bench.pipeline.cell import FIT_LIBRARIES, Cell
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import AUDITS, StoredAudit
 from ppds_bench.store.keys import key_of
@@ -37,6 +38,8 @@ def audit(
         raise UsageError(f"--runs {runs} is out of range: use {FEWEST_RUNS} to {MOST_RUNS}.")
     if not 0.5 <= confidence <= 0.999999:
         raise UsageError(f"--confidence {confidence:g} is out of range: use 0.5 to 0.999999.")
+    if cell.config.noise == "authors":
+        raise UsageError("An audit tests the ε that ppds calibrates to. Drop noise=authors.")
     config, schema, smaller = cell.config, cell.config.schema, _smaller_settings(cell)
     names = {
         "method": config.method.name,
@@ -103,7 +106,7 @@ def audit(
             },
             "seconds": time.monotonic() - started,
             "inputs": inputs,
-            "versions": versions(),
+            "versions": versions(*FIT_LIBRARIES, "scipy"),
         }
 
     return cell.store.produce(AUDITS, key, cell.label("audit"), (), make, cell.progress.note)
