@@ -8,7 +8,7 @@ DATASET ?= all
 PROFILE ?= fast
 SWEEP = $(BIN)/ppds sweep method=all scenario=all dataset=$(DATASET) profile=$(PROFILE) $(ARGS)
 
-.PHONY: demo test test-lowest install-lowest test-slurm smoke lint install sweep reproduce rerun report results bench agreement scaling docs
+.PHONY: demo test test-lowest install-lowest test-slurm smoke gpu-check gpu-check-cpu lint install sweep reproduce rerun report results bench agreement scaling docs
 
 demo: $(READY)  ## The whole pipeline on a dataset that needs no download
 	$(BIN)/ppds run method=dp_gmm dataset=digits eps=10
@@ -38,6 +38,13 @@ smoke: $(READY)  ## A sweep of every method, a run and a report, on the smoke pr
 		'classifiers=[cnn,lda]' protocol.max_settings=2 protocol.shortlist=1 --store "$$store"; \
 	$(BIN)/ppds run method=dp_merf dataset=digits profile=smoke --store "$$store"; \
 	$(BIN)/ppds report --store "$$store" --out "$$home/report"
+
+gpu-check: $(READY)  ## Check CUDA against the CPU, and write results/gpu; ARGS="--minutes 5" stops early
+	$(BIN)/python -m scripts.gpu $(ARGS)
+
+gpu-check-cpu: $(READY)  ## The same checks with the CPU in the GPU's place, which keeps them working
+	set -e; out=$$(mktemp -d); trap 'rm -rf "$$out"' EXIT; \
+	OMP_NUM_THREADS=1 $(BIN)/python -m scripts.gpu --device cpu --out "$$out" $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

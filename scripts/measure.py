@@ -29,7 +29,6 @@ DPGAN_SEEDS = (1, 2)
 
 CELLS = {
     "gs_wgan-mnist": "method=gs_wgan dataset=mnist eps=10",
-    "dp_merf-mnist": "method=dp_merf dataset=mnist eps=1",
     "dpgen_control-mnist": "method=dpgen_control dataset=mnist eps=10 "
     "classifiers=[cnn,mlp,lda] --jobs 1",
     "dp_gmm-digits": "method=dp_gmm dataset=digits eps=10 --jobs 1",
@@ -43,7 +42,7 @@ CELLS = {
     },
     **{
         f"dpgan/{eps}-{seed}": f"method=dpgan dataset=fashion_mnist eps={eps} seed={seed} "
-        "classifiers=[cnn] evaluation.cnn_rates=[0.02] --jobs 1"
+        "method.generator=linear classifiers=[cnn] evaluation.cnn_rates=[0.02] --jobs 1"
         for seed in DPGAN_SEEDS
         for eps in DPGAN_EPSILONS
     },

@@ -8,6 +8,7 @@ Every cell uses one core, so that the recorded times compare; start it twice to 
 
 import fnmatch
 import functools
+import itertools
 import json
 import shutil
 import subprocess
@@ -33,13 +34,19 @@ from ppds_bench.store.formats import (
 )
 from ppds_bench.store.keys import key_of
 from ppds_bench.sweep.agenda import key_of_search
-from scripts import common
+from scripts import ablation, common
 from scripts.common import DATASETS, METHODS
 
 COMMITTED = Store(common.RESULTS / "store")
 _TUNED = [(method, dataset, "eps1") for method in ("dp_merf", "dp_gmm") for dataset in DATASETS]
 _BASELINES = registry.groups("method")["baselines"]
 _ATTACKS = f"[{','.join(ATTACKS)}]"
+FAITHFUL = [
+    *itertools.product(["dp_merf"], DATASETS, SCENARIOS),
+    *itertools.product(["dpgan", "dp_cgan"], ["mnist"], ["eps10", "eps1"]),
+]
+_PAPER_SCORING = "classifiers=[cnn,mlp,lda] evaluation.cnn_rates=[0.02]"
+_ABLATION_SCORING = "classifiers=[cnn] evaluation.cnn_epochs=10"
 
 
 def _cells() -> dict[str, str]:
@@ -65,7 +72,23 @@ def _cells() -> dict[str, str]:
     return cells
 
 
-CELLS = _cells()
+def _paper_cells() -> dict[str, str]:
+    """The authors' settings wherever two cores can run them, and the steps from there to ours."""
+    cells = {
+        f"{method}-{dataset}-{scenario}-authors": f"run method={method} dataset={dataset} "
+        f"scenario={scenario} profile=paper noise=authors {_PAPER_SCORING}"
+        for method, dataset, scenario in FAITHFUL
+    }
+    for method in ablation.METHODS:
+        start = f"run method={method} profile=paper {_ABLATION_SCORING}"
+        cells[f"{method}-ablation-authors"] = f"{start} noise=authors"
+        cells |= {
+            f"{method}-ablation-{s}": f"{start} {typed}" for s, typed in ablation.rungs(method)
+        }
+    return cells
+
+
+CELLS = _cells() | _paper_cells()
 
 
 @functools.cache
@@ -94,10 +117,12 @@ def _committed() -> dict[str, StoredRun | StoredSweep]:
     repeats = {key for sweep in sweeps for key in sweep["runs"]}
     records = [*sweeps, *(r for r in COMMITTED.records(RUNS) if r["id"] not in repeats)]
     found: dict[str, Any] = {_name(r): r for r in records if r.get("older_code")}
-    for record in records:
-        if _name(record) in CELLS and place(_name(record))[1] == record["id"]:
-            found[_name(record)] = record
-    return found
+    current: dict[str, Any] = {
+        record["id"]: record for record in records if not record.get("older_code")
+    }
+    methods = {record["method"] for record in current.values()}
+    names = [name for name in CELLS if name.partition("-")[0] in methods]
+    return found | {name: current[key] for name in names if (key := place(name)[1]) in current}
 
 
 def stands_for(name: str) -> str:

@@ -17,9 +17,9 @@ settings:
   discriminator_optimiser: adam # adam, or the authors' sgd with its falling rate
   discriminator_learning_rate: 0.002
   label_weight: 10.0            # length of the one-hot label beside the pixels
-  generator: linear             # linear, or the authors' perceptron
+  generator: conv               # conv, linear, or the authors' perceptron
   generator_width: 128          # of the authors' generator
-  grid: 14                      # side of the image that the linear generator draws
+  grid: 14                      # side of the image that conv and linear draw
   code_size: 16
   learning_rate: 0.01
   momentum: 0.5                 # Adam's first beta

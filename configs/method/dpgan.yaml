@@ -16,9 +16,9 @@ settings:
   critic_learning_rate: 0.002
   clamp: 0.05                  # bound on every critic weight
   signed_pixels: false         # the critic sees pixels in [-1, 1], not [0, 1]
-  generator: linear            # linear, or the authors' perceptron
+  generator: conv              # conv, linear, or the authors' perceptron
   generator_width: 128         # of the authors' generator
-  grid: 14                     # side of the image that the linear generator draws
+  grid: 14                     # side of the image that conv and linear draw
   code_size: 16
   learning_rate: 0.01
   averaging: 0.99              # decay of the generator's weight average

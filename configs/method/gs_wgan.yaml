@@ -4,6 +4,7 @@ summary: Wasserstein GAN taught by the noised feedback of secret critics
 order: 50
 groups: [all]
 seconds: 300
+memory_gb: {paper: 32}   # a resumed fit holds its 12.9 GB checkpoint and its critics at once
 sampling_only: [black]
 
 settings:

@@ -78,7 +78,7 @@ def sweep(
             record = driver.dry_run()
         else:
             with sweep_display.live() as watch:
-                record = driver.run(watch)
+                record = driver.run(watch, note)
             record["saved_winners"] = winners.save(*places, note) if save_winners else []
     show = sweep_display.show_jobs if dry_run else sweep_display.show_sweep
     if as_json and not dry_run:

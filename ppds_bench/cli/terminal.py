@@ -143,8 +143,8 @@ def show_budget(record: Json) -> None:
             lines.append([r["name"], r["mechanism"], uses, f"{r['rate']:.4g}", noise])
         show_table(lines, right=(2, 3, 4))
     stated = record["noise"] == "authors" and privacy["guarantee"] == "dp"
-    lines = [run_table.privacy_line(privacy), *([run_table.stated_line(privacy)] if stated else [])]
-    show_lines(*lines, *run_table.public_lines(privacy), *_account(record))
+    said = [run_table.privacy_line(privacy), *([run_table.stated_line(privacy)] if stated else [])]
+    show_lines(*said, *run_table.public_lines(privacy), *_account(record))
     if "spent_after" in record:
         show_lines(f"With this fit, the ε spent would be {record['spent_after']:.4g}.")
 

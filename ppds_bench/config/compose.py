@@ -25,7 +25,13 @@ from ppds_bench.core.registry import CONFIGS
 
 GROUPS = ("method", "dataset", "scenario", "profile")
 SECTIONS = ("evaluation", "attack", "data")
-AS_TEXT = ("data.classes", "data.unit", "data.path_column", "data.label_column")
+_TEXT_LISTS = ("data.classes", "executor.setup")
+AS_TEXT = (
+    *_TEXT_LISTS,
+    *("data.unit", "data.path_column", "data.label_column"),
+    *("executor.gpu_partition", "executor.cpu_partition", "executor.account", "executor.qos"),
+    *("executor.gpu_constraint", "executor.cpu_constraint", "executor.gpu_type"),
+)
 """These hold users' own names, which may look like numbers or have spaces."""
 _KINDS: dict[str, registry.Kind] = {"method": "method", "dataset": "dataset"}
 _CHOICES = {
@@ -198,7 +204,8 @@ def _reading(data: Json) -> Reading:
 def value(key: str, text: str) -> Any:
     try:
         if key in AS_TEXT and text != "null":
-            return yaml.load(text, yaml.BaseLoader) if key == "data.classes" else text
+            quoted = key.startswith("executor.") and text[0] in "'\""
+            return yaml.load(text, yaml.BaseLoader) if key in _TEXT_LISTS or quoted else text
         parsed = OverridesParser.create().parse_override(f"value={text}")
     except (HydraException, yaml.YAMLError):
         raise UsageError(f"Cannot read {key}={text}. Check its brackets and quotes.") from None

@@ -22,6 +22,8 @@ MAX_CELLS = 1000
 SELECTION_SHARE = 0.125
 """Of private training units, which no fit of a sweep sees, so that they can choose among them."""
 _IN_CELL_NAME = ("method", "dataset", "scenario", "eps", "augment", "noise")
+_Word = Annotated[str, Field(pattern=r"^\S+$")] | None
+"""It goes into a line of the job's script, which it must not end."""
 
 
 @dataclass(frozen=True)
@@ -36,11 +38,16 @@ class SweepProtocol:
 
 @dataclass(frozen=True)
 class Slurm:
-    gpu_partition: str | None
-    cpu_partition: str | None
-    account: str | None
+    gpu_partition: _Word
+    cpu_partition: _Word
+    gpu_constraint: _Word
+    cpu_constraint: _Word
+    account: _Word
+    qos: _Word
+    gpu_type: _Word
+    setup: tuple[str, ...]
     gpus: Annotated[int, Field(ge=0, le=1)]
-    memory_gb: Positive
+    memory_gb: Positive | None
     fit_minutes: Count
     score_minutes: Count
     requeues: Annotated[int, Field(ge=0)]

@@ -1,6 +1,7 @@
 """Where PyTorch runs, and its public random stream."""
 
 import contextlib
+import os
 from collections.abc import Iterator
 
 import numpy as np
@@ -16,7 +17,27 @@ def resolve(setting: str) -> torch.device:
         return torch.device("cpu")
     if setting == "cuda" and not torch.cuda.is_available():
         raise UsageError("device=cuda, but PyTorch finds no CUDA device. Use device=cpu or auto.")
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    if not torch.cuda.is_available():
+        return torch.device("cpu")
+    # cuBLAS repeats its results only with a fixed workspace, and reads this when it starts.
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+    return torch.device("cuda")
+
+
+@contextlib.contextmanager
+def deterministic(device: torch.device) -> Iterator[None]:
+    """On CUDA, kernels that give the same result every time. PyTorch warns where it has none."""
+    if device.type != "cuda" or torch.are_deterministic_algorithms_enabled():
+        yield
+        return
+    cudnn = torch.backends.cudnn
+    benchmark, cudnn.benchmark = cudnn.benchmark, False
+    torch.use_deterministic_algorithms(True, warn_only=True)
+    try:
+        yield
+    finally:
+        torch.use_deterministic_algorithms(False)
+        cudnn.benchmark = benchmark
 
 
 def public_seed(seed: int, stream: str) -> int:
@@ -26,7 +47,8 @@ def public_seed(seed: int, stream: str) -> int:
 @contextlib.contextmanager
 def seeded(seed: int, stream: str, device: torch.device) -> Iterator[None]:
     """Seed PyTorch's global generators for one stage, and put them back afterwards."""
-    with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
+    forked = [device] if device.type == "cuda" else []
+    with torch.random.fork_rng(devices=forked), deterministic(device):
         torch.manual_seed(public_seed(seed, stream))
         yield
 

@@ -80,7 +80,8 @@ class DPGEN(Method):
             if step < self.labeller_steps:
                 rows = torch.randint(len(x), (self.labeller_batch_size,), device=run.device)
                 truth = one_hot(y[rows], data.schema.n_classes)
-                chances = labeller(x[rows]).softmax(1)
+                # On CUDA a NaN would trip an assert in the loss, and fail the whole process.
+                chances = labeller(x[rows]).softmax(1).nan_to_num()
                 descend(labeller_optimiser, F.binary_cross_entropy(chances, truth))
                 continue
             if queue:

@@ -175,7 +175,7 @@ class Cell:
             import torch
 
             from ppds_bench.core import devices
-            from ppds_bench.pipeline import fit
+            from ppds_bench.pipeline import fit, pace
             from ppds_bench.privacy.stream import key_from
 
             private, entry, secret = (
@@ -191,6 +191,9 @@ class Cell:
                 raise JobError(f"The fit stopped, and its ε is spent: under noise, {problem}.")
             cell = self.settled(started)
             with devices.threads(self.cores):
+                config, device = cell.config, self.device
+                if config.device == "auto" and device.type == "cuda":
+                    device = pace.faster(cell.method, config.schema, config.profile, device)
                 fitted = fit.fit(
                     cell.method,
                     cell.splits.train if self.members is None else self.members,
@@ -200,7 +203,7 @@ class Cell:
                     # On public data the noise may repeat.
                     secret_seed=None if private else int(self.key, 16),
                     secret_key=secret if private else None,
-                    device=self.device,
+                    device=device,
                     progress=self.progress,
                     checkpoint=work / CHECKPOINT,
                     interval=self.config.checkpoint_seconds,
@@ -212,7 +215,7 @@ class Cell:
                 "digest": fit.save_state(fitted.state, out / GENERATOR),
                 "privacy": cell.pricing.completed(fitted.receipt, started["learning"]),
                 "seconds": fitted.seconds,
-                "device": self.device.type,
+                "device": device.type,
                 "threads": threads,
                 "versions": versions(*FIT_LIBRARIES),
             }

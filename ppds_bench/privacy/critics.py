@@ -9,6 +9,7 @@ from torch import Tensor
 from ppds_bench.privacy.clipping import clip_rows
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.plan import Release
+from ppds_bench.privacy.precision import full_precision
 
 Weights = dict[str, Tensor]
 
@@ -99,6 +100,7 @@ class CriticBank:
         return x.unflatten(0, shape), y.unflatten(0, shape)
 
     @torch.no_grad()
+    @full_precision()
     def noised_feedback(
         self, images: Tensor, labels: Tensor, *public: Tensor, clip: float
     ) -> Tensor:

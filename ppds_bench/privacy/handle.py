@@ -16,6 +16,7 @@ from ppds_bench.privacy.clipping import Loss, Term, clip_rows, clipped_gradient
 from ppds_bench.privacy.critics import Critic, CriticBank
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.plan import Budget
+from ppds_bench.privacy.precision import full_precision
 
 _CHUNK_VALUES = 2**21
 _PEOPLE_CHUNK = 512
@@ -45,6 +46,7 @@ class PrivateData:
         return copy.deepcopy(self._ledger.budget)
 
     @torch.no_grad()
+    @full_precision()
     def noised_sum(
         self,
         name: str,
@@ -112,6 +114,7 @@ class PrivateData:
             return bound
         return min((_REACH_MARGIN * max(noised, 0) + noise) / self.schema.size, bound)
 
+    @full_precision()
     def noised_gradient(
         self,
         name: str,
@@ -141,6 +144,7 @@ class PrivateData:
         return self._ledger.release(release, exact, clip, label=label)
 
     @torch.no_grad()
+    @full_precision()
     def noised_feedback(
         self,
         name: str,
@@ -185,7 +189,7 @@ class PrivateData:
         if count < 1 or size < 1:
             raise PrivacyError("Feedback needs at least one batch, of at least one record.")
         drawn = [self._poisson_rows(rate, None) for _ in range(count)]
-        rows = np.concatenate([np.resize(batch, size) for batch in drawn])
+        rows = np.concatenate([_evenly(batch, size) for batch in drawn])
         if len(self._y):
             index = self._ledger.stream.to_device(rows)
             x, y = self._x.index_select(0, index), self._y.index_select(0, index)
@@ -243,6 +247,12 @@ class PrivateData:
             return stream.poisson_indices(len(self._y), rate)
         members = self._by_class[label]
         return members[stream.poisson_indices(len(members), rate)]
+
+
+def _evenly(batch: NDArray[np.int64], size: int) -> NDArray[np.int64]:
+    """`size` of a batch's rows, evenly spaced."""
+    places = (2 * np.arange(size) + 1) * len(batch) // (2 * size)
+    return np.sort(batch)[places] if len(batch) else places
 
 
 def secret_state(data: PrivateData) -> dict[str, Any]:

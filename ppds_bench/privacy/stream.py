@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,22 @@ from numpy.typing import NDArray
 from randomgen import AESCounter
 from torch import Tensor
 
+from ppds_bench.privacy.lookahead import Lookahead
+
 GRID = 16
 """Noised values are whole multiples of the noise's deviation over this."""
 
 
 def key_from(*words: object) -> int:
     return int.from_bytes(hashlib.sha256(repr(words).encode()).digest()[:16])
+
+
+def _poisson(random: np.random.Generator, population: int, rate: float) -> NDArray[np.int64]:
+    return random.choice(population, random.binomial(population, rate), replace=False)
+
+
+def _integers(random: np.random.Generator, high: Any, size: tuple[int, ...]) -> NDArray[np.int64]:
+    return random.integers(high, size=size)
 
 
 class SecretStream:
@@ -33,6 +44,12 @@ class SecretStream:
         if key is None:
             key = secrets.randbits(128) if seed is None else key_from(int(seed))
         self._random = np.random.Generator(AESCounter(key=key))
+        self._ahead = Lookahead(self._random) if device.type == "cuda" else None
+
+    def _draw(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        if self._ahead:
+            return self._ahead.draw((function, arguments))
+        return function(self._random, *arguments)
 
     def noised(self, exact: Tensor, deviation: float) -> Tensor:
         """`exact` plus Gaussian noise, rounded to a grid that is the same for every input.
@@ -41,19 +58,21 @@ class SecretStream:
         Rounding is post-processing, so it costs no privacy, and adds 0.03% to the variance.
         """
         step = deviation / GRID
-        steps = self.to_device(self._random.standard_normal(tuple(exact.shape))).mul_(GRID)
+        normals = self._draw(np.random.Generator.standard_normal, tuple(exact.shape))
+        if self._ahead:
+            self._ahead.end_step()
+        steps = self.to_device(normals).mul_(GRID)
         # Adding zero turns -0.0 into 0.0, whose sign would show on which side the sum fell.
         return (
             steps.add_(exact.double(), alpha=1 / step).round_().mul_(step).add_(0.0).to(exact.dtype)
         )
 
     def poisson_indices(self, population: int, rate: float) -> NDArray[np.int64]:
-        """A batch, in random order, that each record joins independently with chance `rate`."""
-        size = self._random.binomial(population, rate)
-        return self._random.choice(population, size, replace=False)
+        """Indices of a batch that each record joins independently with chance `rate`."""
+        return self._draw(_poisson, population, rate)
 
     def integers(self, high: int | NDArray[np.int64], size: tuple[int, ...]) -> NDArray[np.int64]:
-        return self._random.integers(high, size=size)
+        return self._draw(_integers, high, size)
 
     def to_device(self, array: NDArray[Any]) -> Tensor:
         tensor = torch.from_numpy(array)
@@ -70,6 +89,8 @@ class SecretStream:
     def load_state_dict(self, state: dict[str, Any]) -> None:
         """Without a `generator`, the fit goes on under this stream's own key."""
         self.seeded = state["seeded"]
+        if self._ahead:
+            self._ahead.forget()
         if saved := state["generator"]:
             arrays = {
                 name: np.array(values, np.uint8 if name == "state" else np.uint64)

@@ -135,6 +135,8 @@ class Agenda:
 
     def _choose(self) -> None:
         rules = self.search.protocol
+        if self._is_unfair:
+            return
         if self.finished:
             self.shortlist = choice.shortlist(self.scores, rules.shortlist)
             for i in self.shortlist:
@@ -143,6 +145,13 @@ class Agenda:
             for place in range(min(rules.shortlist, len(self.scores))):
                 self._try_rates(f"shortlisted {place + 1}", _Drawn(self._cell(self.search.base)))
         self.winner = choice.winner(self.scores, rules.rule) if self.finished else None
+        if self._is_unfair:
+            self.winner = None
+
+    @property
+    def _is_unfair(self) -> bool:
+        """A setting that only lacked resources might have won, so no other may in its place."""
+        return any(step.failure and step.failure.blameless for step in self.steps)
 
     def _choose_privately(self) -> None:
         base, name, best = self.search.base, "choice of the winner", None
@@ -159,7 +168,7 @@ class Agenda:
             fitted = tuple(drawn.cell.config if drawn.sampled else None for drawn in self._drawn)
             if not self.finished:
                 self.steps.append(Step(name, "choice", "waiting"))
-            elif any(fitted):
+            elif any(fitted) and not self._is_unfair:
                 self._missing(
                     name, "choice", key, Choose(base, self._store, self._paths, key, fitted)
                 )

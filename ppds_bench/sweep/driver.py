@@ -22,12 +22,12 @@ from ppds_bench.sweep.charges import Charges
 from ppds_bench.sweep.tasks import Failure, SweepCell, Task
 
 _ATTEMPTS = 2
-"""A job whose process was killed is tried once more."""
+"""A job that was killed, or lacked memory, is tried once more."""
 _LOST = "The job ended, but its result is not in the store. Do all nodes see the same store?"
 
 
 class Executor(Protocol):
-    capacity: int
+    def has_room(self, *, gpu: bool) -> bool: ...
 
     def submit(self, key: str, task: Task, *, gpu: bool) -> None: ...
 
@@ -112,9 +112,9 @@ class Driver:
             **self.charges.summary(),
         }
 
-    def run(self, watch: Callable[[Json], None]) -> Json:
+    def run(self, watch: Callable[[Json], None], note: Callable[[str], None]) -> Json:
         """Work until every job is stored or has failed. `watch` gets the status as it changes."""
-        executor = self._executor()
+        executor = self._executor(note)
         self.charges.admit()
         self.store.create()
         attempts: Counter[str] = Counter()
@@ -125,7 +125,7 @@ class Driver:
                 watch(self.status())
                 for key, failure in (ended or executor.wait()).items():
                     self._running.pop(key, None)
-                    if failure and (not failure.killed or attempts[key] >= _ATTEMPTS):
+                    if failure and (not failure.retry or attempts[key] >= _ATTEMPTS):
                         self._failed[key] = failure
                     for agenda in self._refresh(key):
                         if agenda.finished or agenda.winner is not None:
@@ -155,14 +155,15 @@ class Driver:
                 self._agendas[index] = self._agenda(agenda.search)
                 yield self._agendas[index]
 
-    def _executor(self) -> Executor:
+    def _executor(self, note: Callable[[str], None]) -> Executor:
         if self.sweep.slurm:
             from ppds_bench.sweep import slurm
 
             slurm.check()
             settings = replace(self.sweep.slurm, max_jobs=self.workers)
-            return slurm.SlurmExecutor(settings, self.store.root / "work" / "slurm")
-        return local.LocalExecutor(self.workers, local.visible_gpus() if self._uses_gpu else [])
+            return slurm.SlurmExecutor(settings, self.store.root / "work" / "slurm", note)
+        gpus = local.visible_gpus() if any(self._uses_gpu.values()) else []
+        return local.LocalExecutor(self.workers, gpus)
 
     def _hand_out(self, executor: Executor, attempts: Counter[str]) -> dict[str, Failure | None]:
         """Fill the executor, from the earliest cell and with its longest jobs first.
@@ -172,13 +173,16 @@ class Driver:
         for agenda in self._agendas:
             ready = [step for step in agenda.steps if step.state == "ready"]
             for step in sorted(ready, key=lambda step: -(estimate.seconds(agenda, step) or 1e9)):
-                if len(self._running) >= executor.capacity:
+                if not executor.has_room(gpu=False):
                     return {}
-                if step.key and step.task and step.key not in self._running:
+                gpu = self._wants_gpu(agenda, step)
+                if step.key in self._running or not executor.has_room(gpu=gpu):
+                    continue
+                if step.key and step.task:
                     if attempts[step.key] >= _ATTEMPTS:
                         return {step.key: Failure(_LOST, f"{_LOST}\n")}
                     attempts[step.key] += 1
-                    executor.submit(step.key, step.task, gpu=self._wants_gpu(agenda, step))
+                    executor.submit(step.key, step.task, gpu=gpu)
                     self._running[step.key] = f"{cell_name(agenda.search)}, {step.name}"
         return {}
 

@@ -48,20 +48,28 @@ class _Worker:
 
 
 class LocalExecutor:
+    """The first workers have one GPU each, and only they take the jobs that want one."""
+
     def __init__(self, capacity: int, gpus: list[str]) -> None:
-        self.capacity, self._gpus = capacity, gpus
+        self._capacity, self._gpus = capacity, gpus[:capacity]
         self._workers: dict[int, _Worker] = {}
         self._running: dict[futures.Future[Failure | None], tuple[int, str]] = {}
 
+    def _free(self, gpu: bool) -> set[int]:
+        slots = range(len(self._gpus) if gpu and self._gpus else self._capacity)
+        return set(slots) - {slot for slot, _ in self._running.values()}
+
+    def has_room(self, *, gpu: bool) -> bool:
+        return bool(self._free(gpu))
+
     def submit(self, key: str, task: Task, *, gpu: bool) -> None:
-        busy = {slot for slot, _ in self._running.values()}
-        slot = min(set(range(self.capacity)) - busy)
+        slot = max(self._free(gpu))
         if slot not in self._workers:
-            self._workers[slot] = _Worker(
-                self._gpus[slot % len(self._gpus)] if self._gpus else None
-            )
+            visible = self._gpus[slot] if slot < len(self._gpus) else ""
+            self._workers[slot] = _Worker(visible if self._gpus else None)
         try:
-            self._running[self._workers[slot].pool.submit(task)] = slot, key
+            job = task if gpu or not self._gpus else task.on("cpu")
+            self._running[self._workers[slot].pool.submit(job)] = slot, key
         except futures.BrokenExecutor:  # It was killed while it had no job.
             self._workers.pop(slot).stop(busy=False)
             self.submit(key, task, gpu=gpu)
@@ -73,8 +81,10 @@ class LocalExecutor:
             try:
                 answers[key] = future.result()
             except futures.BrokenExecutor:
+                answers[key] = Failure(_KILLED, f"{_KILLED}\n", blameless=True, retry=True)
+            # An error on a GPU can fail every later call in its process.
+            if (failure := answers[key]) and (failure.retry or slot < len(self._gpus)):
                 self._workers.pop(slot).stop(busy=False)
-                answers[key] = Failure(_KILLED, f"{_KILLED}\n", killed=True)
         return answers
 
     def close(self) -> None:

@@ -1,9 +1,12 @@
 """Jobs on a Slurm cluster whose nodes see the store, the data and this Python environment."""
 
-import getpass
+import contextlib
+import os
 import shutil
-import subprocess
 import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import submitit
@@ -11,18 +14,19 @@ from submitit.core.utils import FailedJobError, UncompletedJobError
 
 from ppds_bench.config.sweep import Slurm
 from ppds_bench.core import UsageError
+from ppds_bench.sweep import slurm_job, slurm_queue
+from ppds_bench.sweep.slurm_queue import Entry
 from ppds_bench.sweep.tasks import Failure, Task
 
-_FILE_DELAY_SECONDS = 15
+FILE_DELAY_SECONDS = 60
 """How long a shared file system may take to show the result of a job that has ended."""
-_WARNING_SECONDS = 30
-
-
-class _Requeued(submitit.helpers.Checkpointable):
-    """Submitted again after a time-out or a pre-emption. The store holds the fit's checkpoint."""
-
-    def __call__(self, task: Task) -> Failure | None:
-        return task()
+PATIENCE_SECONDS = 1800
+"""How long Slurm may refuse every job, while none of the sweep's is in its queue."""
+_KEPT = (
+    *("SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_CLUSTERS", "SLURM_JWT"),
+    *("SBATCH_ACCOUNT", "SBATCH_PARTITION", "SBATCH_QOS", "SBATCH_RESERVATION"),
+)
+"""These say which cluster to use, and as whom. Slurm's other variables describe some other job."""
 
 
 def check() -> None:
@@ -32,61 +36,146 @@ def check() -> None:
         )
 
 
+@contextlib.contextmanager
+def _clean_environment(request: dict[str, object]) -> Iterator[None]:
+    # To sbatch a variable outranks the script, so one that a setting replaces goes too.
+    kept = {
+        name: os.environ[name]
+        for name in _KEPT
+        if name in os.environ and not request.get(name.removeprefix("SBATCH_").lower())
+    }
+    with submitit.helpers.clean_env(["CUDA_VISIBLE_DEVICES"]):
+        os.environ.update(kept)
+        yield
+
+
+@dataclass
+class _Job:
+    slurm: "submitit.Job[Failure | None]"
+    alive_at: float
+    entry: Entry | None = None
+
+
 class SlurmExecutor:
-    def __init__(self, settings: Slurm, folder: Path) -> None:
-        self.capacity, self._settings, self._folder = settings.max_jobs, settings, folder
-        self._jobs: dict[str, submitit.Job[Failure | None]] = {}
-        self._queued_at: dict[str, float] = {}
+    """Each job's id is kept in `folder`, so that a sweep which was ended adopts its jobs later."""
+
+    def __init__(self, settings: Slurm, folder: Path, note: Callable[[str], None]) -> None:
+        self._settings, self._folder, self._note = settings, folder, note
+        self._jobs: dict[str, _Job] = {}
+        self._unsent: dict[str, tuple[Task, bool]] = {}
+        self._starved = Counter[str]()
+        self._said: set[str] = set()
+        self._accepted_any, self._accepted_at = False, time.monotonic()
+
+    def has_room(self, *, gpu: bool) -> bool:
+        return len(self._jobs) + len(self._unsent) < self._settings.max_jobs
 
     def submit(self, key: str, task: Task, *, gpu: bool) -> None:
-        settings = self._settings
-        executor = submitit.SlurmExecutor(self._folder, max_num_timeout=settings.requeues)
-        executor.update_parameters(
-            job_name="ppds",
-            partition=settings.gpu_partition if gpu else settings.cpu_partition,
-            account=settings.account,
-            gres=f"gpu:{settings.gpus}" if gpu and settings.gpus else None,
-            cpus_per_task=1,
-            mem=f"{round(settings.memory_gb * 1024)}M",
-            time=settings.fit_minutes if type(task) is Task else settings.score_minutes,
-            signal_delay_s=_WARNING_SECONDS,
-            stderr_to_stdout=True,
-            setup=["export OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1"],
-            additional_parameters={"requeue": True},
-        )
-        try:
-            self._jobs[key] = executor.submit(_Requeued(), task if gpu else task.without_gpu())
-        except FailedJobError as error:
-            reason = " ".join(str(error).split())
-            raise UsageError(
-                f"Slurm refused a job: {reason} Check the executor.* settings."
-            ) from None
-        self._queued_at[key] = time.monotonic()
+        self._unsent[key] = task, gpu
 
     def wait(self) -> dict[str, Failure | None]:
-        """submitit would ask sacct, which needs an accounting database; squeue does not."""
+        answers = self._send()
         time.sleep(self._settings.poll_seconds)
-        command = ["squeue", "--noheader", "--all", "--format=%i", f"--user={getpass.getuser()}"]
-        queue = subprocess.run(command, capture_output=True, text=True, check=False)
-        queued, answers = set(queue.stdout.split()), {}
+        if (queue := slurm_queue.read()) is not None:
+            for job in self._jobs.values():
+                job.entry = queue.get(job.slurm.job_id)
         for key, job in list(self._jobs.items()):
-            if queue.returncode or job.job_id in queued:
-                self._queued_at[key] = time.monotonic()
-            late = time.monotonic() - self._queued_at[key] > _FILE_DELAY_SECONDS
-            if job.paths.result_pickle.exists() or late:
-                answers[key] = _answer(self._jobs.pop(key))
+            entry, name = job.entry, f"Slurm job {job.slurm.job_id}"
+            if queue is None or (entry and not entry.ended):
+                job.alive_at = self._accepted_at = time.monotonic()
+            if job.slurm.paths.result_pickle.exists():
+                answers[key] = _result(job.slurm)
+            elif entry and entry.never_starts:
+                job.slurm.cancel(check=False)
+                why = f"{name} can never start: {entry.reason}. Check the executor.* settings."
+                answers[key] = Failure(why, f"{why}\n", blameless=True)
+            elif time.monotonic() - job.alive_at > FILE_DELAY_SECONDS:
+                answers[key] = self._without_result(key, job)
+            elif entry and entry.held_up:
+                self._say(f"Slurm is holding jobs back: {entry.reason}.")
+        for key in answers:
+            self._jobs.pop(key, None)
+            self._id_file(key).unlink(missing_ok=True)
         return answers
 
     def close(self) -> None:
-        for job in self._jobs.values():
-            job.cancel(check=False)
+        for key, job in self._jobs.items():
+            job.slurm.cancel(check=False)
+            self._id_file(key).unlink(missing_ok=True)
+
+    def _id_file(self, key: str) -> Path:
+        return self._folder / f"{key}.job"
+
+    def _say(self, text: str) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            self._note(text)
+
+    def _send(self) -> dict[str, Failure | None]:
+        """Submit what waits, up to a refusal that may pass. Returns the jobs that are given up."""
+        self._adopt()
+        refused: dict[str, Failure | None] = {}
+        for key in [key for key in self._unsent if not self._id_file(key).exists()]:
+            try:
+                job = self._sbatch(key, *self._unsent[key])
+            except FailedJobError as error:
+                reason = " ".join(str(error).split())
+                patient = time.monotonic() - self._accepted_at < PATIENCE_SECONDS
+                if patient and not slurm_queue.lasts(reason):
+                    self._say(f"Slurm takes no job for now, so the sweep waits: {reason}")
+                    break
+                why = f"Slurm refused a job: {reason} Check the executor.* settings."
+                if not self._accepted_any:
+                    raise UsageError(why) from None
+                refused[key] = Failure(why, f"{why}\n", blameless=True)
+            else:
+                self._jobs[key] = _Job(job, time.monotonic())
+                self._accepted_any, self._accepted_at = True, time.monotonic()
+                self._id_file(key).write_text(job.job_id, encoding="utf-8")
+            del self._unsent[key]
+        return refused
+
+    def _adopt(self) -> None:
+        earlier = [key for key in self._unsent if self._id_file(key).exists()]
+        if not earlier:
+            return
+        if (queue := slurm_queue.read()) is None:
+            self._say("squeue does not answer, so the sweep waits.")
+            return
+        for key in earlier:
+            job_id = self._id_file(key).read_text(encoding="utf-8")
+            if job_id in queue and not queue[job_id].ended:
+                self._jobs[key] = _Job(submitit.SlurmJob(self._folder, job_id), time.monotonic())
+                self._accepted_any = True
+                self._say("Going on with the jobs that this sweep has in Slurm's queue.")
+                del self._unsent[key]
+            else:
+                self._id_file(key).unlink()
+
+    def _sbatch(self, key: str, task: Task, gpu: bool) -> "submitit.Job[Failure | None]":
+        settings = self._settings
+        request = slurm_job.request(settings, task, gpu=gpu, more_memory=2 ** self._starved[key])
+        executor = submitit.SlurmExecutor(self._folder, max_num_timeout=settings.requeues)
+        executor.update_parameters(**request)
+        work = slurm_job.OnNode(
+            task if gpu else task.on("cpu"), request["time"], needs_cuda=bool(request["gres"])
+        )
+        with _clean_environment(request):
+            return executor.submit(work)
+
+    def _without_result(self, key: str, job: _Job) -> Failure:
+        state, log = job.entry.state if job.entry else "gone", job.slurm.stdout() or ""
+        starved = state == "OUT_OF_MEMORY" or "oom-kill" in log or "oom_kill" in log
+        self._starved[key] += starved
+        advice = " Raise executor.memory_gb." * starved
+        advice += " Raise its limit in minutes." * (state == "TIMEOUT")
+        why = f"Slurm job {job.slurm.job_id} ended without a result ({state}).{advice}"
+        return Failure(why, f"{why}\n{log}", blameless=True, retry=state != "TIMEOUT")
 
 
-def _answer(job: "submitit.Job[Failure | None]") -> Failure | None:
-    if not job.paths.result_pickle.exists():
-        reason = f"Slurm job {job.job_id} ended without a result: cancelled, or out of memory."
-        return Failure(reason, f"{reason}\n{job.stdout() or ''}", killed=True)
+def _result(job: "submitit.Job[Failure | None]") -> Failure | None:
     try:
         return job.result()
     except UncompletedJobError as error:
-        return Failure(f"Slurm job {job.job_id} failed.", f"{error}\n{job.stdout() or ''}")
+        log = f"{error}\n{job.stdout() or ''}"
+        return Failure(f"Slurm job {job.job_id} failed.", log, blameless=True)

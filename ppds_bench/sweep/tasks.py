@@ -1,9 +1,11 @@
 """What a worker does for a sweep. Results go to the store, and only a failure comes back."""
 
 import functools
+import re
 import traceback
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from ppds_bench.config import RunConfig
 from ppds_bench.config.settings import DatasetSpec
@@ -42,8 +44,10 @@ class SweepCell(Cell):
 class Failure:
     error: str
     log: str
-    killed: bool = False
-    """The process ended without an answer, which says nothing about the job."""
+    blameless: bool = False
+    """It lacked memory, time or a machine, which says nothing about its setting."""
+    retry: bool = False
+    """Another attempt may succeed."""
 
 
 @dataclass(frozen=True)
@@ -55,23 +59,35 @@ class Task:
     paths: Paths
 
     def __call__(self) -> Failure | None:
-        # One thread everywhere, so that every executor rounds alike and gives the same tables.
-        cell = SweepCell(self.config, self.store, 1, Progress(), self.paths)
         try:
-            self.work(cell)
+            self.work(self.cell())
         except Exception as error:
             expected = isinstance(error, PpdsError)
             reason = (
                 str(error).partition("\n")[0] if expected else f"{type(error).__name__}: {error}"
             )
-            return Failure(reason, traceback.format_exc())
+            starved = any(map(_lacks_memory, (error, error.__cause__)))
+            return Failure(reason, traceback.format_exc(), blameless=starved, retry=starved)
         return None
+
+    def cell(self) -> Cell:
+        # One thread everywhere, so that every executor rounds alike and gives the same tables.
+        return SweepCell(self.config, self.store, 1, Progress(), self.paths)
+
+    @property
+    def is_fit(self) -> bool:
+        return type(self) is Task
 
     def work(self, cell: Cell) -> None:
         cell.drawn()
 
-    def without_gpu(self) -> "Task":
-        return replace(self, config=replace(self.config, device="cpu"))
+    def on(self, device: Literal["cpu", "cuda"]) -> "Task":
+        return replace(self, config=replace(self.config, device=device))
+
+
+def _lacks_memory(error: BaseException | None) -> bool:
+    """By its words, since a scorer's crash arrives as text, and PyTorch has several types."""
+    return bool(re.search(r"MemoryError|out of memory|can't allocate memory", repr(error)))
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from typing import Any
 from unittest import mock
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from ppds_bench.core import JobError, Json, Records, Schema, UsageError
@@ -78,6 +79,7 @@ class Contract:
     method: Method
     eps: float = 10.0
     schema: Schema = SCHEMA
+    device: torch.device = trial.CPU
 
     def samples(self, count: int = 501) -> str:
         """From the generator as the store keeps it, by an object that never met the data."""
@@ -201,10 +203,11 @@ class Contract:
             answers.append(answer)
             return answer.clone()
 
+        options["device"] = self.device
         with mock.patch.object(Ledger, "release", release):
             made = trial.fitted(method, records, self.schema, self.eps, progress=loop, **options)
         # The same object samples, as in a run, so that what it kept of the records shows.
-        samples = trial.sampled(method, made.state, self.schema, _SAMPLES)
+        samples = trial.sampled(method, made.state, self.schema, _SAMPLES, self.device)
         return _Attempt(made.state, made.receipt, samples, loop, asked, answers)
 
     def _check(self, samples: Records, count: int) -> None:

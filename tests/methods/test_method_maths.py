@@ -11,6 +11,7 @@ from support import blobs, fitted, handle, method_of, per_example_loop, sampled,
 from torch.nn import functional as F
 
 from ppds_bench.config import compose_run
+from ppds_bench.core import earlier
 from ppds_bench.methods import dp_merf
 from ppds_bench.methods.dp_merf import UpsampledConv, embedding_slope
 from ppds_bench.methods.dpgen import randomised_triples
@@ -19,7 +20,6 @@ from ppds_bench.methods.numerics.merf_integers import IntegerSlope
 from ppds_bench.methods.numerics.transport import Transport
 from ppds_bench.methods.training import Average
 from ppds_bench.privacy.plan import Release
-from ppds_bench.store import migrations
 
 SCHEMA = schema_of()
 
@@ -196,12 +196,12 @@ def test_the_weight_average_starts_as_a_plain_mean():
     assert seen == pytest.approx([4, 6, 4, 4, 5])
 
 
-@pytest.mark.parametrize("name", ["dpgan", "dp_cgan", "gs_wgan", "dp_sinkhorn"])
+@pytest.mark.parametrize("name", ["dpgan", "dp_cgan", "gs_wgan", "dp_sinkhorn", "dp_merf"])
 def test_only_faint_pixels_become_black_and_none_in_an_export_without_that_setting(name):
     spec = compose_run([f"method={name}", "profile=smoke"]).method
     state = fitted(spec.build(), blobs(SCHEMA), SCHEMA).state
     without = {k: v for k, v in spec.settings.items() if k != "black"}
-    older = replace(spec, settings=migrations.method_settings(name, without))
+    older = replace(spec, settings=earlier.method_settings(name, without))
     plain, black = (sampled(s.build(), state, SCHEMA, 200).x for s in (older, spec))
     assert 0 < plain.min() < 0.1
     np.testing.assert_array_equal(black, np.where(plain < 0.1, 0, plain))

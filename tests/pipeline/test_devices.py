@@ -6,12 +6,15 @@ import numpy as np
 import pytest
 import torch
 from support import CPU, SOK, blobs, fitted, method_of, parameters, sampled, schema_of
+from torch.nn import functional as F
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
+from ppds_bench.core import JobError, devices
 from ppds_bench.methods import dp_merf
 from ppds_bench.methods.networks.dpgen import Labeller
 from ppds_bench.methods.networks.gs_wgan import ConvCritic
+from ppds_bench.pipeline import pace
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.plan import Budget
@@ -133,3 +136,34 @@ def test_every_method_and_the_cnn_run_on_cuda(name, tmp_path):
         train, test.x, n_classes=3, rate=0.02, epochs=1, seed=0, device="cuda", backend="fast"
     )
     assert (answers == test.y).mean() > 0.9
+
+
+@pytest.mark.parametrize(
+    ("profile", "gpu_seconds", "wanted"),
+    [("fast", 0.5, "cuda"), ("fast", 0.9, "cpu"), ("fast", 3, "cpu"), ("paper", 3, "cuda")],
+)
+def test_auto_takes_the_gpu_only_where_it_is_clearly_faster(
+    monkeypatch, profile, gpu_seconds, wanted
+):
+    seconds = {"cuda": gpu_seconds, "cpu": 1}
+    monkeypatch.setattr(pace, "measure", lambda _, __, device: pace.Pace(seconds[device.type], 9))
+    assert pace.faster(method_of("dp_merf"), MNIST, profile, torch.device("cuda")).type == wanted
+
+
+def test_cuda_work_is_deterministic_and_leaves_the_flags_as_they_were(monkeypatch):
+    def flags():
+        return torch.are_deterministic_algorithms_enabled(), torch.backends.cudnn.benchmark
+
+    monkeypatch.setattr(torch.backends.cudnn, "benchmark", True)
+    with devices.deterministic(torch.device("cuda")):
+        assert flags() == (True, False)
+    assert flags() == (False, True)
+
+
+def test_a_nan_in_dpgens_labeller_is_a_divergence_and_trips_no_assert(monkeypatch):
+    loss, forward, given = F.binary_cross_entropy, Labeller.forward, []
+    monkeypatch.setattr(F, "binary_cross_entropy", lambda p, y: given.append(p) or loss(p, y))
+    monkeypatch.setattr(Labeller, "forward", lambda self, x: forward(self, x) * torch.nan)
+    with pytest.raises(JobError, match="diverged"):
+        fitted(method_of("dpgen"), blobs(schema_of()), schema_of())
+    assert all(chances.isfinite().all() for chances in given)

@@ -3,22 +3,25 @@
 import subprocess
 import sys
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pytest
+import xgboost
 from sklearn.datasets import load_digits
 from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
-from support import predict
+from support import job, predict
+from threadpoolctl import threadpool_info
 
 from ppds_bench.core import JobError, Records
 from ppds_bench.core.published import published_accuracy
 from ppds_bench.scorers.kernels import gini, gradient_trees, ranks, svm
 from ppds_bench.scorers.networks import mlp
-from ppds_bench.scorers.trees import gbm, xgboost
+from ppds_bench.scorers.trees import gbm
 from scripts.agreement import rewritten
 from scripts.common import FLAT as CLASSIFIERS
 
@@ -197,13 +200,26 @@ def test_a_prediction_does_not_depend_on_the_other_queries():
     np.testing.assert_array_equal(few, many[-40:])
 
 
-@pytest.mark.parametrize("kind", PIXELS)
-@pytest.mark.parametrize("classes", [2, 4])
-def test_xgboost_is_exact_when_no_columns_are_drawn(kind, classes):
-    arguments = frozen(PIXELS[kind][:600, 16:40]), Y[:600] % classes, frozen(X[600:, 16:40]), 0
-    ours, theirs = (fit(*arguments, column_share=1) for fit in (xgboost.fast, xgboost.stock))
-    np.testing.assert_array_equal(ours[0], theirs[0])
-    assert np.abs(ours[1] - theirs[1]).mean() < 1e-3
+@pytest.mark.parametrize(("backend", "threads"), [("fast", 1), ("fast", 2), ("stock", 1)])
+def test_xgboost_is_the_library_with_the_soks_settings_on_the_jobs_threads(
+    backend, threads, monkeypatch
+):
+    old_defaults = {"max_depth": 3, "learning_rate": 0.1, "tree_method": "exact", "base_score": 0.5}
+    model = xgboost.XGBClassifier(n_estimators=50, colsample_bytree=0.1, n_jobs=1, **old_defaults)
+    expected = model.fit(X[:300], Y[:300]).predict_proba(X[-50:])
+    train, used, scores = xgboost.train, [], np.zeros((50, 10))
+
+    def noting(settings, *more, **options):
+        limits = {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "openmp"}
+        used.append((settings["nthread"], limits))
+        return train(settings, *more, **options)
+
+    monkeypatch.setattr(xgboost, "train", noting)
+    replace(job("xgboost", backend), threads=threads).predict(
+        Records(X[:300], Y[:300]), X[-50:], scores
+    )
+    np.testing.assert_allclose(scores, expected, atol=1e-6)
+    assert used == [(threads, {threads})]
 
 
 def test_svm_reaches_liblinears_optimum():

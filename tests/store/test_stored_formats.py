@@ -9,10 +9,10 @@ import torch
 from support import fitted, sampled
 
 from ppds_bench.config import compose_run
-from ppds_bench.core import Schema
+from ppds_bench.core import Schema, earlier
 from ppds_bench.data import datasets
 from ppds_bench.pipeline import fit
-from ppds_bench.store import migrations, run_table
+from ppds_bench.store import run_table
 from ppds_bench.store.files import read_samples
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import FITS
@@ -40,13 +40,14 @@ def test_status_and_tables_read_the_records(old, ppds):
     ]
     (run,) = status["runs"]
     assert (run["method"], run["privacy"]["nominal_epsilon"]) == ("dp_cgan", 10)
-    assert run_table.as_csv(run) == (old / run["files"]["table_csv"]).read_text(encoding="utf-8")
+    stored = (old / run["files"]["table_csv"]).read_text(encoding="utf-8").splitlines()
+    assert [line.rsplit(",", 2)[0] for line in run_table.as_csv(run).splitlines()] == stored
     assert run["id"] in ppds("status").stdout
 
 
 def test_the_checkpoint_resumes_to_the_generator_that_draws_the_samples(old):
     (inputs,) = (fit["inputs"] for fit in Store(old).records(FITS))
-    settings = migrations.method_settings("dp_cgan", inputs["method"]["settings"])
+    settings = earlier.method_settings("dp_cgan", inputs["method"]["settings"])
     method = compose_run(["method=dp_cgan"]).with_settings(settings).method.build()
     schema = Schema((1, 8, 8), tuple(inputs["schema"]["classes"]), inputs["schema"]["size"])
     stored = fit.load_state(only(old, "fits/*/generator.npz"))

@@ -6,11 +6,13 @@ import shutil
 from pathlib import Path
 
 import pytest
+import torch
 
 from ppds_bench.cli import sweep_display
 from ppds_bench.core.parts.scorer import Job
 from ppds_bench.data import datasets
 from ppds_bench.data.images import writing
+from ppds_bench.methods.dp_gmm import DPGMM
 from ppds_bench.sweep import choice, local
 from ppds_bench.sweep.tasks import Failure, Score
 
@@ -23,10 +25,11 @@ SWEEP = f"sweep {CELL} method.spread=1.0,1.3 --json"
 class Inline:
     """An executor. `before` may do a job in the worker's place, or give its failure."""
 
-    capacity = 2
-
     def __init__(self):
         self.tasks, self._answers, self.before = [], {}, lambda key, task: None
+
+    def has_room(self, *, gpu):
+        return len(self._answers) < 2
 
     def submit(self, key, task, *, gpu):
         self.tasks.append(task)
@@ -162,7 +165,7 @@ def test_failures_are_listed_with_logs_and_the_rest_finishes(ppds, inline, monke
 
     def lose_a_fit(key, task):
         if task.config.method.settings["spread"] == 1.0:
-            return Failure("killed", "its log", killed=True)
+            return Failure("killed", "its log", blameless=True, retry=True)
         return None
 
     monkeypatch.setattr(Job, "predict", flaky)
@@ -301,3 +304,19 @@ def test_format_1_of_a_sweep_opens(ppds, store, tmp_path):
     assert ppds("report --no-committed --out", tmp_path / "report").exit_code == 0
     page = (tmp_path / "report" / "index.html").read_text(encoding="utf-8")
     assert f"{100 * winner['screening_mean']:.1f}" in page
+
+
+@pytest.mark.parametrize("times", [1, 2])
+def test_a_fit_out_of_memory_is_retried_and_no_survivor_wins_in_its_place(ppds, monkeypatch, times):
+    fit, left = DPGMM.fit, [None] * times
+
+    def starved(self, data, run):
+        if self.spread == 1.3 and left:
+            left.pop()
+            raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB")
+        return fit(self, data, run)
+
+    monkeypatch.setattr(DPGMM, "fit", starved)
+    cell = cell_of(ppds(SWEEP), exit_code=times - 1)
+    assert (cell["winner"] is None, len(cell["failures"])) == (times == 2, times - 1)
+    assert cell_of(ppds(SWEEP))["winner"] is not None

@@ -1,8 +1,8 @@
 """Sweeps in real processes: killed, sharing a store, and on Slurm."""
 
-import functools
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -12,6 +12,7 @@ import pytest
 from support import wait_for
 
 from ppds_bench.sweep import local
+from ppds_bench.sweep.tasks import Failure
 
 SWEEP = (
     "sweep method=dp_merf dataset=digits profile=smoke method.frequencies=100,200 "
@@ -68,14 +69,47 @@ def test_a_killed_sweep_ends_like_two_that_share_a_store(start, tmp_path):
     assert all(path.stat().st_mtime_ns == written for path, written in kept.items())
 
 
-def test_each_worker_is_given_one_gpu_in_turn():
+class Where:
+    """A task that answers with its worker's process, GPU and device."""
+
+    def __init__(self, device="auto"):
+        self.device = device
+
+    def on(self, device):
+        return Where(device)
+
+    def __call__(self):
+        return Failure(f"{os.environ['CUDA_VISIBLE_DEVICES']} {self.device}", str(os.getpid()))
+
+
+def test_a_gpu_has_one_job_at_a_time_and_a_new_worker_after_a_failure():
     executor, answers = local.LocalExecutor(3, ["5", "3"]), {}
-    for key in "abc":
-        executor.submit(key, functools.partial(os.getenv, "CUDA_VISIBLE_DEVICES"), gpu=True)
-    while len(answers) < 3:
-        answers |= executor.wait()
+    for turn in "12":
+        for key, gpu in (("a", True), ("b", True), ("c", False)):
+            assert (executor.has_room(gpu=True), executor.has_room(gpu=False)) == (gpu, True)
+            executor.submit(key + turn, Where(), gpu=gpu)
+        while len(answers) < 3 * int(turn):
+            answers |= executor.wait()
     executor.close()
-    assert answers == {"a": "5", "b": "3", "c": "5"}
+    assert [answers[f"{key}2"].error for key in "abc"] == ["3 auto", "5 auto", " cpu"]
+    assert [answers[f"{key}1"].log == answers[f"{key}2"].log for key in "abc"] == [
+        False,
+        False,
+        True,
+    ]
+
+
+@ON_SLURM
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGHUP])
+def test_slurm_jobs_outlive_an_ended_sweep_and_are_adopted(start, tmp_path, slow, ending):
+    store = tmp_path / "store"
+    process = start(store, f"{SLURM} checkpoint_seconds=1", slow)
+    wait_for(store, "work/fits-*/checkpoint.pt", process)
+    process.send_signal(ending)
+    process.communicate(timeout=30)
+    tables(start(store, f"{SLURM} checkpoint_seconds=1", slow))
+    assert len({line.split()[0] for line in (tmp_path / "steps").read_text().splitlines()}) == 1
+    assert len(list(store.glob("work/slurm/*_submission.sh"))) == 2  # the fit, and its record
 
 
 @ON_SLURM
@@ -89,19 +123,23 @@ def test_slurm_gives_the_local_tables_and_keeps_classifiers_off_the_gpu_nodes(st
     assert (on_gpu, len(scripts)) == (4, 15)  # two settings and two repeats
 
 
-@ON_SLURM
-@pytest.mark.parametrize("cause", ["pre-empted", "timed out"])
-def test_slurm_requeues_a_stopped_fit_which_resumes(start, tmp_path, monkeypatch, cause):
+@pytest.fixture
+def slow(tmp_path, monkeypatch):
     (tmp_path / "config" / "method").mkdir(parents=True)
     (tmp_path / "config" / "method" / "slow.yaml").write_text(
         f"target: slow_method.Slow\nsettings: {{steps: 28, log: {tmp_path / 'steps'}}}\n"
     )
     (tmp_path / "slow_method.py").write_text(SLOW_METHOD)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    line = "sweep method=slow dataset=digits profile=smoke classifiers=[] repeats=1 --json"
+    return "sweep method=slow dataset=digits profile=smoke classifiers=[] repeats=1 --json"
+
+
+@ON_SLURM
+@pytest.mark.parametrize("cause", ["pre-empted", "timed out"])
+def test_slurm_requeues_a_stopped_fit_which_resumes(start, tmp_path, slow, cause):
     minutes = 1 if cause == "timed out" else 10
     store = tmp_path / "store"
-    process = start(store, f"{SLURM} executor.fit_minutes={minutes} checkpoint_seconds=1", line)
+    process = start(store, f"{SLURM} executor.fit_minutes={minutes} checkpoint_seconds=1", slow)
     wait_for(store, "work/fits-*/checkpoint.pt", process)
     if cause == "pre-empted":
         (script,) = store.glob("work/slurm/*_submission.sh")

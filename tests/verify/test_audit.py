@@ -175,7 +175,7 @@ def test_a_probe_moves_each_mechanism_by_its_whole_sensitivity(monkeypatch, mech
 def test_the_one_run_game_catches_a_sampler_that_takes_every_record(monkeypatch):
     judge, budget = referee(Release("r", "gradient", 20, 0.1))
     sound = judge.canaries(budget, 1)
-    monkeypatch.setattr(SecretStream, "poisson_batch", lambda self, n, rate: torch.arange(n))
+    monkeypatch.setattr(SecretStream, "poisson_indices", lambda self, n, rate: np.arange(n))
     assert sound["bound"] == "one run, sampled"
     assert sound["epsilon_lower"] < 1 < judge.canaries(budget, 1)["epsilon_lower"]
 

@@ -1,5 +1,6 @@
 """Entropic optimal transport between two batches of points, and its gradient in closed form."""
 
+import itertools
 import math
 
 import torch
@@ -29,34 +30,34 @@ class Transport:
             gaps = u[:, None] - v
             cost += self.l1_weight * gaps.abs().sum(2)
             signs = self.l1_weight * gaps[..., : self.pixels].sign()
-        f, g = self._potentials(cost)
+        gains = self._gains(cost)
         u, v = u[:, : self.pixels], v[:, : self.pixels]
 
-        plan = self._shares(g - cost, 1) / len(u)
+        plan = _shares(gains, 1) / len(u)
         slopes = [torch.addmm(u, plan, v, beta=2 / len(u), alpha=-2)]
         if self.l1_weight:
             slopes[0] += torch.einsum("ij,ijk->ik", plan, signs)
         if both:
-            plan = self._shares(f - cost, 0) / len(v)
+            plan = _shares(gains, 0) / len(v)
             slopes.append(torch.addmm(v, plan.T, u, beta=2 / len(v), alpha=-2))
             if self.l1_weight:
                 slopes[1] -= torch.einsum("ij,ijk->jk", plan, signs)
         return slopes
 
-    def _shares(self, gain: Tensor, dim: int) -> Tensor:
-        return F.hardshrink(torch.softmax(gain / self.schedule[-1], dim), _NEGLIGIBLE)
+    def _gains(self, cost: Tensor) -> Tensor:
+        """(f + g − cost) / temperature, up to a constant, for the solver's last potentials f, g.
 
-    def _potentials(self, cost: Tensor) -> tuple[Tensor, Tensor]:
-        """A column for the rows and a row for the columns, both updated from the old values."""
+        A round moves f and g halfway to their soft minima, both from the old values. For this
+        matrix that is the mean of its two log-softmaxes: three kernels where f and g take twenty.
+        """
+        gains = cost / -self.schedule[0]
+        gains = gains.log_softmax(1) + gains.log_softmax(0) - gains
+        for now, later in itertools.pairwise([*self.schedule, self.schedule[-1]]):
+            gains = gains.log_softmax(1) + gains.log_softmax(0)
+            if now != 2 * later:
+                gains *= now / (2 * later)
+        return gains
 
-        def soft_minimum(values: Tensor, temperature: float, dim: int) -> Tensor:
-            total = torch.logsumexp(values / -temperature, dim, keepdim=True)
-            return total.sub_(math.log(values.shape[dim])).mul_(-temperature)
 
-        f, g = soft_minimum(cost, self.schedule[0], 1), soft_minimum(cost, self.schedule[0], 0)
-        for temperature in self.schedule:
-            f, g = (
-                f.lerp(soft_minimum(cost - g, temperature, 1), 0.5),
-                g.lerp(soft_minimum(cost - f, temperature, 0), 0.5),
-            )
-        return f, g
+def _shares(gains: Tensor, dim: int) -> Tensor:
+    return F.hardshrink(gains.softmax(dim), _NEGLIGIBLE)

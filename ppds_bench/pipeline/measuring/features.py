@@ -25,7 +25,7 @@ RECIPE = 1
 DINOV2 = "facebook/dinov2-small"
 LIMITS = {"inception": 10_000, "dinov2": 2_000}
 """The most images of one set that go through a pretrained network."""
-_BATCH = 16
+_BATCH = {"cpu": 16, "cuda": 256}
 
 
 def extractor(cell: Cell, name: str | None = None) -> "Lenet | Pretrained":
@@ -126,11 +126,12 @@ class Pretrained:
         from ppds_bench.core import devices
 
         network, parts = self.network, []
+        batch = _BATCH[devices.resolve(self._cell.config.device).type]
         task = self._cell.progress.task(self._name, len(x))
         with devices.threads(self._cell.cores), torch.no_grad(), task as advance:
-            for start in range(0, len(x), _BATCH):
-                parts.append(network(torch.tensor(x[start : start + _BATCH])).numpy().copy())
-                advance(min(start + _BATCH, len(x)))
+            for start in range(0, len(x), batch):
+                parts.append(network(torch.tensor(x[start : start + batch])).numpy().copy())
+                advance(min(start + batch, len(x)))
         return np.concatenate(parts)
 
 

@@ -140,7 +140,9 @@ def predict(
 
 def _score(job: Job, train: Records, queries: Pixels, scores: Floats, device: str) -> Ints:
     assert job.rate and job.epochs
-    with devices.threads(1):
+    # A LeNet's steps are too small for a GPU to gain on the compiled kernels and their many cores.
+    chosen = devices.resolve("cpu" if device == "auto" and job.backend == "fast" else device)
+    with devices.threads(1), devices.deterministic(chosen):
         return predict(
             train,
             queries,
@@ -148,7 +150,7 @@ def _score(job: Job, train: Records, queries: Pixels, scores: Floats, device: st
             rate=job.rate,
             epochs=job.epochs,
             seed=job.seed,
-            device=devices.resolve(device).type,
+            device=chosen.type,
             backend=job.backend,
             scores=scores,
         )

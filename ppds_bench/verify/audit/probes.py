@@ -30,22 +30,24 @@ _BATCH = 10
 """The mean size of a batch for feedback. An empty one would answer halfway between the worlds."""
 
 
-def scores(budget: Budget, included: NDArray[np.bool_], secret: int) -> Floats:
+def scores(
+    budget: Budget, included: NDArray[np.bool_], secret: int, device: torch.device = CPU
+) -> Floats:
     """Make every planned release, and give each canary's evidence of having been included."""
     releases = budget.plan.releases
     rate = min((r.rate for r in releases if r.mechanism == "batch_feedback"), default=1)
     always = np.zeros(1 if rate == 1 else math.ceil(_BATCH / rate), np.int64)
     numbers = np.append(always, np.flatnonzero(included) + 1)
     records = Records(numbers[:, None].astype(np.float32), np.zeros_like(numbers))
-    ledger = Ledger(budget, SecretStream(CPU, secret))
+    ledger = Ledger(budget, SecretStream(device, secret))
     data = PrivateData(records, Schema((1,), ("0",), len(included)), ledger)
-    canaries = torch.arange(1.0, len(included) + 1)
+    canaries = torch.arange(1.0, len(included) + 1, device=device)
     total = np.zeros(len(included))
     turns = itertools.count()
     for release in releases:
         noise = budget.multipliers[release.name]
         for answers in _PROBES[release.mechanism](data, release, canaries, turns):
-            rows = answers.numpy().astype(np.float64).reshape(-1, len(included))
+            rows = answers.cpu().numpy().astype(np.float64).reshape(-1, len(included))
             total += _log_ratio(rows, release.rate, noise).sum(0)
     return total
 
@@ -87,6 +89,7 @@ def _gradients(
         return _PUSH * (x == canaries)
 
     network, label = nn.Sequential(nn.Linear(len(canaries), 1)), 0 if release.per_class else None
+    network.to(canaries.device)
     for _ in range(release.uses):
         total = data.noised_gradient(
             release.name, network, encode, torch.positive, clip=CLIP, label=label
@@ -126,7 +129,7 @@ def _shards(
     shards = round(1 / release.rate)
     bank = data.critics(release.name, _Telltale(canaries), group_size=shards, adam={"lr": 1.0})
     bank.train_next(20, torch.zeros(1))
-    for labels in torch.zeros(release.uses, dtype=torch.long).split(IMAGES_AT_ONCE):
+    for labels in canaries.new_zeros(release.uses, dtype=torch.long).split(IMAGES_AT_ONCE):
         images = canaries.expand(len(labels), -1)
         yield bank.noised_feedback(images, labels, clip=CLIP) / (2 * CLIP)
 

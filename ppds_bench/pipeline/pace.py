@@ -1,0 +1,74 @@
+"""How long a method's step takes on a device. It is timed on made-up records, so it costs no ε."""
+
+import time
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ppds_bench.core import Records, Schema, devices
+from ppds_bench.methods.base import Method
+from ppds_bench.privacy.handle import PrivateData
+from ppds_bench.privacy.ledger import Ledger
+from ppds_bench.privacy.plan import Budget
+from ppds_bench.privacy.stream import SecretStream
+
+_LEAD = 1.25
+"""How much faster a GPU must be, so that a close race does not go either way by chance."""
+
+
+class Pace(NamedTuple):
+    seconds: float
+    """Of one step. 0 for a method without a loop."""
+    steps: int
+    """Of the whole fit."""
+
+
+class _LastSteps:
+    """Implements `methods.base.Fit`, with the last steps of the loop: they are past any warm-up."""
+
+    shares: Tensor | None = None
+
+    def __init__(self, device: torch.device, untimed: int, timed: int) -> None:
+        self.device, self._untimed, self._timed = device, untimed, timed
+        self.pace = Pace(0.0, 0)
+
+    def once(self, name: str, release: Callable[[], Tensor]) -> Tensor:
+        return release()
+
+    def steps(self, total: int, **parts: Any) -> Iterator[int]:
+        first = max(total - self._timed, 0)
+        yield from range(max(first - self._untimed, 0), first)
+        started = self._clock()
+        yield from range(first, total)
+        self.pace = Pace((self._clock() - started) / max(total - first, 1), total)
+
+    def _clock(self) -> float:
+        if self.device.type == "cuda":
+            torch.cuda.synchronize(self.device)
+        return time.perf_counter()
+
+
+def measure(
+    method: Method, schema: Schema, device: torch.device, untimed: int = 5, timed: int = 15
+) -> Pace:
+    random = np.random.default_rng(0)
+    x = random.random((schema.size, *schema.shape), np.float32)
+    records = Records(x, random.integers(schema.n_classes, size=schema.size))
+    plan = method.plan(schema, 1.0)
+    budget = Budget(plan, 1.0, 1e-5, {release.name: 1.0 for release in plan.releases})
+    run = _LastSteps(device, untimed, timed)
+    with devices.seeded(0, "fit", device):
+        method.fit(PrivateData(records, schema, Ledger(budget, SecretStream(device, 0))), run)
+    return run.pace
+
+
+def faster(method: Method, schema: Schema, profile: str, gpu: torch.device) -> torch.device:
+    """Small networks launch many tiny kernels, which a CPU may well finish sooner."""
+    cpu = torch.device("cpu")
+    if profile != "fast":  # A `paper` step can take a CPU minutes, and `smoke` ends too soon.
+        return gpu if profile == "paper" else cpu
+    on_gpu, on_cpu = (measure(method, schema, device).seconds for device in (gpu, cpu))
+    return gpu if _LEAD * on_gpu < on_cpu else cpu

@@ -1,0 +1,53 @@
+"""What Slurm says of its jobs, and which of its refusals can pass."""
+
+import getpass
+import re
+import subprocess
+from typing import NamedTuple
+
+_LASTING_REFUSAL = re.compile(
+    r"invalid|not available|not permitted|permission denied|not be satisfied|unrecognized|"
+    r"No partition|PerJob|PerNode|QOSMin",
+    re.IGNORECASE,
+)
+_NEVER_STARTS = re.compile(
+    r"Partition(Time|Node)Limit|PartitionConfig|BadConstraints|Invalid|NotAllowed|PerJob|PerNode|"
+    r"QOSMin|MaxMemPerLimit|NeverSatisfied|JobHoldMaxRequeue|launch.failed.requeued.held"
+)
+_USUAL_WAIT = re.compile(r"None|Priority|Resources|BeginTime|Cleaning|Prolog|Nodes required")
+_ENDED = "BOOT_FAIL CANCELLED COMPLETED DEADLINE FAILED NODE_FAIL OUT_OF_MEMORY PREEMPTED TIMEOUT"
+
+
+class Entry(NamedTuple):
+    state: str
+    reason: str
+
+    @property
+    def ended(self) -> bool:
+        return self.state in _ENDED.split()
+
+    @property
+    def never_starts(self) -> bool:
+        return self.state == "PENDING" and bool(_NEVER_STARTS.search(self.reason))
+
+    @property
+    def held_up(self) -> bool:
+        """It may yet start, but waits for more than its turn."""
+        return self.state == "PENDING" and not _USUAL_WAIT.match(self.reason)
+
+
+def read() -> dict[str, Entry] | None:
+    """The user's ppds jobs by id, with those that have just ended. None if Slurm does not answer.
+
+    submitit would ask sacct, which needs an accounting database; squeue does not.
+    """
+    options = "--noheader --all --states=all --name=ppds --format=%i|%T|%r"
+    command = ["squeue", *options.split(), f"--user={getpass.getuser()}"]
+    queue = subprocess.run(command, capture_output=True, text=True, check=False)
+    rows = (line.strip().split("|", 2) for line in queue.stdout.splitlines() if "|" in line)
+    return None if queue.returncode else {job: Entry(*rest) for job, *rest in rows}
+
+
+def lasts(refusal: str) -> bool:
+    """Whether sbatch refused the request itself. A full queue or a busy controller passes."""
+    return bool(_LASTING_REFUSAL.search(refusal))

@@ -1,0 +1,1 @@
+"""`make gpu-check`: hold CUDA to the CPU's results, and time the `paper` fits."""
