@@ -15,8 +15,8 @@ from scripts import common
 
 SOURCES = {
     "real": "method=real",
-    "dp_merf": "method=dp_merf eps=1",
-    "dp_cgan": "method=dp_cgan eps=10 method.black=0",
+    "dp_merf": "method=dp_merf eps=1 profile=paper method.bandwidth=0.08",
+    "dp_cgan": "method=dp_cgan eps=10 method.generator=linear method.black=0",
     "dp_gmm": "method=dp_gmm eps=10 seed=1",
 }
 BACKENDS: tuple[Literal["fast", "stock"], ...] = ("fast", "stock")

@@ -45,10 +45,10 @@ def main(chosen: list[str]) -> None:
         "dp_merf": ("merf",),
         "gs_wgan": ("gs_wgan",),
     }
-    chosen = chosen or [*works, *common.FLAT]
-    if set(chosen) & set(common.FLAT):
+    chosen = chosen or [*works, *common.TIMED]
+    if set(chosen) & set(common.TIMED):
         samples = common.samples_file("method=dp_merf eps=1 profile=paper")
-        works |= {name: ("classifier", name, samples) for name in common.FLAT}
+        works |= {name: ("classifier", name, samples) for name in common.TIMED}
     os.environ |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
     for name in chosen:
         workload, *arguments = works[name]

@@ -25,6 +25,8 @@ ROOT = Path(__file__).resolve().parents[1]
 RESULTS = ROOT / "results"
 METHODS = tuple(registry.groups("method")["all"])
 DATASETS = tuple(registry.groups("dataset")["all"])
+TIMED = tuple(name for name in registry.groups("scorer")["all"] if name not in (CNN, "xgboost"))
+"""Those that `make bench` times together. XGBoost is slow, and the same under both backends."""
 FLAT = tuple(name for name in registry.groups("scorer")["all"] if name != CNN)
 """The twelve classifiers that work on flattened pixels."""
 STORE = Store(Path(os.environ.get("PPDS_STORE", "ppds-store")))

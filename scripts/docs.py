@@ -101,7 +101,7 @@ _TIMING = ("Baseline s", "Fast s", "Speed-up", "Peak GB, baseline / fast")
 def bench() -> Lines:
     works = common.load("bench")["works"]
     yield "Work", *_TIMING, "Fast ÷ non-private"
-    yield *_timing("twelve classifiers", [works[name] for name in common.FLAT]), ""
+    yield *_timing("eleven classifiers", [works[name] for name in common.TIMED]), ""
     for name in ("lenet", "dpgan_step", "dp_cgan_step", "dp_merf", "gs_wgan"):
         fast, plain = works[name]["fast"], works[name].get("non_private")
         overhead = f"{fast['seconds'] / plain['seconds']:.1f}×" if plain else ""
@@ -112,7 +112,7 @@ def bench() -> Lines:
 def bench_classifiers() -> Lines:
     works = common.load("bench")["works"]
     yield "Classifier", *_TIMING[:-1], "Accuracy %, stock / fast"
-    for name in common.FLAT:
+    for name in common.TIMED:
         scores = " / ".join(_percent(side["accuracy"]) for side in works[name].values())
         yield *_timing(f"`{name}`", [works[name]])[:-1], scores
 

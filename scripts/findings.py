@@ -9,8 +9,8 @@ from ppds_bench.core.protocol import CNN, SCENARIOS
 from ppds_bench.core.published import published_accuracy
 from ppds_bench.report.lists import ATTACKS, CLASSIFIERS, SOK_METHODS
 from ppds_bench.store.formats import StoredRun
-from ppds_bench.store.run_table import epsilon_text
-from scripts import reproduce
+from ppds_bench.store.run_table import epsilon_text, networks
+from scripts import ablation, reproduce
 from scripts.blocks import Lines, fit_and_sample, table
 from scripts.common import DATASETS, METHODS
 
@@ -54,18 +54,23 @@ def _beside(ours: float, theirs: float | None, mark: str = "") -> str:
     return f"{ours:.1f}{mark}" + ("" if theirs is None else f" ({theirs:.1f})")
 
 
+def _networks(cell: Finding) -> str:
+    return ", ".join(networks(cell.runs[0]["settings"]["method"]["settings"]))
+
+
 def _cnn(cell: Finding | None) -> str:
     if not cell:
         return "–"
-    return _beside(cell.ours(CNN), cell.theirs(CNN), "\\*" * (len(cell.runs) > 1))
+    marks = "\\*" * (len(cell.runs) > 1) + "†" * ("conv" in _networks(cell))
+    return _beside(cell.ours(CNN), cell.theirs(CNN), marks)
 
 
 @table
 def headline() -> Lines:
-    yield "Method", "ε", "CNN accuracy %", "SoK, published %", "Fit and sample"
+    yield "`method=`", "Networks", "ε", "CNN accuracy %", "SoK, published %", "Fit and sample"
     for cell in _cells(METHODS, ("mnist",), ("eps10",)):
         eps, took = epsilon_text(cell.runs[0]["privacy"]), fit_and_sample(cell.runs[0])
-        yield f"`{cell.method}`", eps, cell.ours(CNN), cell.theirs(CNN) or "", took
+        yield f"`{cell.method}`", _networks(cell), eps, cell.ours(CNN), cell.theirs(CNN) or "", took
 
 
 @table
@@ -73,6 +78,34 @@ def reproduction() -> Lines:
     yield "Method", *(f"`{scenario}`" for scenario in SCENARIOS)
     for dataset, method in itertools.product(DATASETS, METHODS):
         yield f"`{method}`, {dataset}", *(_cnn(_cell(method, dataset, s)) for s in SCENARIOS)
+
+
+@table
+def faithful() -> Lines:
+    yield "Method", "Dataset", "Scenario", "Real ε", "CNN", "Gap", "MLP", "LDA"
+    for place in reproduce.FAITHFUL:
+        if runs := reproduce.runs_of("-".join([*place, "authors"])):
+            cell, (method, dataset, scenario) = Finding(*place, runs), place
+            cnn, *others = (_beside(cell.ours(n), cell.theirs(n)) for n in (CNN, "mlp", "lda"))
+            eps, gap = epsilon_text(runs[0]["privacy"]), cell.ours(CNN) - (cell.theirs(CNN) or 0)
+            yield f"`{method}`", dataset, f"`{scenario}`", eps, cnn, f"{gap:+.1f}", *others
+
+
+@table
+def steps() -> Lines:
+    def column(method: str) -> Iterator[str]:
+        before = published_accuracy(method, "mnist", "eps10")[CNN]
+        yield f"{before:.1f}"
+        names = [f"{method}-ablation-{step}" for step in ("authors", *ablation.STEPS)]
+        for runs in map(reproduce.runs_of, [*names, f"{method}-mnist-eps10"]):
+            now = Finding(method, "mnist", "eps10", runs).ours(CNN) if runs else before
+            yield f"{now:.1f}, {now - before:+.1f}" if runs else "–"
+            before = now
+
+    heads = ["The SoK, published", "Their settings, run here", "+ our accounting"]
+    heads += ["+ our schedule", "+ our tuning", "+ the conv generator: `fast`"]
+    yield "Step", *(f"`{method}`" for method in ablation.METHODS)
+    yield from zip(heads, *map(column, ablation.METHODS), strict=True)
 
 
 @table

@@ -16,7 +16,8 @@ WIDTH, HEIGHT, GAP = 280, 140, 8
 
 
 def methods() -> list[Path]:
-    names = sorted(SOK_METHODS, key=lambda name: name != "gs_wgan")  # The headline comes first.
+    """In the order of the README's table, which its caption relies on."""
+    names = [name for name in common.METHODS if name in SOK_METHODS]
     runs = (reproduce.runs_of(f"{name}-mnist-eps10")[0] for name in names)
     return [reproduce.COMMITTED.root / run["files"]["picture"] for run in runs]
 

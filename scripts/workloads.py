@@ -19,7 +19,8 @@ from ppds_bench.core import Records
 from ppds_bench.core.progress import Progress
 from ppds_bench.methods import dp_merf
 from ppds_bench.methods.networks.gs_wgan import DRIFT, LEAK, SmallCritic
-from ppds_bench.methods.networks.shared import LinearGenerator, one_hot
+from ppds_bench.methods.networks.shared import one_hot
+from ppds_bench.methods.networks.small import LinearGenerator
 from ppds_bench.methods.training import descend_flat
 from ppds_bench.pipeline.scoring.score import job_of
 from ppds_bench.pipeline.session import Session
@@ -119,8 +120,11 @@ def dp_sgd(side: str, name: str) -> Timed:
 
 
 def merf(side: str) -> Timed:
-    """A tenth of the default run: 6,000 records, 300 steps and 6,000 samples."""
-    train, method = mnist()[0][:6000], _method("method=dp_merf method.steps_per_epoch=60")
+    """A tenth of the `paper` run: 6,000 records, 300 steps and 6,000 samples."""
+    train, method = (
+        mnist()[0][:6000],
+        _method("method=dp_merf profile=paper method.steps_per_epoch=60"),
+    )
     labels = torch.arange(6000) % 10
     data = _handle(train, calibrate(method.plan(SCHEMA, 1), 1, 1e-5))
     torch.optim.Adam([torch.zeros(1)])  # Loads PyTorch's compiler module.
@@ -159,8 +163,11 @@ def merf(side: str) -> Timed:
 
 
 def gs_wgan(side: str) -> Timed:
-    """Iterations of the `fast` profile, with 200 critics so that setting them up does not count."""
+    """Iterations with trained critics: 200 of them, so that setting them up does not count."""
     settings = f"method.iterations={GS_WGAN_ITERATIONS} method.warm_cycles=0 method.critics=200"
+    settings += (
+        " method.critic=small method.generator=linear method.batch_size=32 method.code_size=24"
+    )
     train, method = mnist()[0], _method(f"method=gs_wgan {settings}")
     data = _handle(train, Budget(method.plan(SCHEMA, 10), 10, 1e-5, {"feedback": 1.0}))
     x, y = torch.from_numpy(train.x).flatten(1), torch.from_numpy(train.y)

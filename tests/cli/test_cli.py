@@ -34,6 +34,8 @@ def test_a_run_leaves_its_record_samples_picture_and_tables(ppds):
     assert min(record["accuracy"][name] for name in ("cnn", "mlp", "lda")) > 0.85
     assert record["mean_accuracy"] == pytest.approx(np.mean(list(record["accuracy"].values())))
     assert list(record["seconds"]) == ["fit", "sample", "score"]
+    assert "scikit-learn" in record["versions"]
+    assert not {"opacus", "xgboost"} & record["versions"].keys()
     assert record["versions"]["torch"].startswith(torch.__version__.split("+")[0])
 
     assert json.loads(Path(files["record"]).read_text())["accuracy"] == record["accuracy"]

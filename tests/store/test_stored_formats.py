@@ -1,5 +1,6 @@
 """Format 1 of everything in a store keeps opening. The fixture must never be regenerated."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -84,3 +85,36 @@ def test_format_2_of_a_private_store_opens_and_spends_nothing(store, ppds, tmp_p
         record = ppds(f"run fit={key} classifiers=[] --json --train", train, *DECLARED).record
         assert record["stages"]["fit"] == fit_id
     assert len(list(store.glob("spending/*"))) == 2
+
+
+def test_format_3_keeps_the_authors_noise_apart_and_its_generator_samples(store, ppds, tmp_path):
+    shutil.copytree(FIXTURE.with_name("store-v3"), store)
+    (run,) = ppds("status --json").record["runs"]
+    assert (run["settings"]["noise"], run["privacy"]["nominal_epsilon"]) == ("authors", 1)
+    assert "ε = 0.3407" in run_table.as_markdown(run)
+    assert ppds("report --no-committed --out", tmp_path / "report").exit_code == 0
+    assert "really ε = 0.3407; conv generator" in (tmp_path / "report" / "report.md").read_text(
+        "utf-8"
+    )
+    config = compose_run(["method=dp_merf"]).with_settings(run["settings"]["method"]["settings"])
+    state = fit.load_state(only(store, "fits/*/generator.npz"))
+    samples = read_samples(only(store, "samples/*/samples.npz"), round_pixels=False)
+    assert np.allclose(
+        sampled(config.method.build(), state, config.schema, 10).x, samples.x, atol=1e-4
+    )
+
+
+@pytest.mark.parametrize(("backend", "marked"), [("fast", True), ("stock", False)])
+def test_an_earlier_xgboost_score_from_ppdss_own_trees_says_so(
+    old, ppds, tmp_path, backend, marked
+):
+    path = only(old, "runs/*/record.json")
+    record = json.loads(path.read_bytes())
+    record["accuracy"]["xgboost"] = 0.5
+    record["settings"]["classifiers"].append("xgboost")
+    record["settings"]["evaluation"]["backend"] = backend
+    path.write_text(json.dumps(record))
+    (run,) = ppds("status --json").record["runs"]
+    ppds("report --no-committed --out", tmp_path / "report")
+    for text in (run_table.as_csv(run), (tmp_path / "report" / "report.md").read_text("utf-8")):
+        assert ("own trees in place of XGBoost" in text) == marked

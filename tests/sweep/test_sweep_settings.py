@@ -158,7 +158,7 @@ def test_a_mistake_is_named_before_anything_is_written(ppds, store, tmp_path, li
     assert not store.exists()
 
 
-@pytest.mark.parametrize("fixture", ["config-v1", "config-v2"])
+@pytest.mark.parametrize("fixture", ["config-v1", "config-v2", "config-v3"])
 def test_each_format_of_a_saved_winner_applies_to_its_own_cell_alone(tmp_path, fixture):
     shutil.copytree(FIXTURES / fixture, tmp_path / "config")
 
@@ -185,3 +185,14 @@ def test_a_saved_winner_that_is_cut_anywhere_is_refused(tmp_path):
         path.write_text(text[:length], "utf-8")
         with pytest.raises(UsageError, match=whole.name):
             tuned.read(path)
+
+
+@pytest.mark.parametrize(("version", "generator"), [(1, "authors"), (3, "conv")])
+def test_an_earlier_winner_keeps_the_generator_that_it_won_with(tmp_path, version, generator):
+    (tmp_path / "tuned").mkdir()
+    (tmp_path / "tuned" / "dp_merf-mnist-eps10-fast.yaml").write_text(
+        f"format: {version}\nchosen_on: selection\nsettings: {{bandwidth: 0.08}}\n"
+        f"check: sha256-{'0' * 16}\n"
+    )
+    settings = compose_run(["method=dp_merf"], config_dir=tmp_path).method.settings
+    assert (settings["bandwidth"], settings["generator"]) == (0.08, generator)
