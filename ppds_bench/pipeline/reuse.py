@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Literal
 
 from ppds_bench.config import RunConfig, compose, tuned
 from ppds_bench.config.settings import validated
@@ -170,7 +171,9 @@ def _mismatch(cell: Cell, fit: HeldFit, run: StoredRun | None) -> str:
     if not fit.finished and versions[0] != versions[1]:
         return "it is unfinished, and only the version that started it can go on with it"
     had: Json = {name: float(theirs[name]) for name in ("eps", "delta", "seed")}
+    had["noise"] = _noise(fit.made)
     had |= {f"method.{name}": value for name, value in fit.made["settings"].items()}
+    ours["noise"] = config.noise
     typed = config.typed | {name: ours[name] for name in had.keys() & ours & config.typed.keys()}
     if "scenario" in typed:
         typed["eps"] = config.eps
@@ -181,6 +184,10 @@ def _mismatch(cell: Cell, fit: HeldFit, run: StoredRun | None) -> str:
         return f"it is older than the setting {unknown[0]}"
     profile = _profile(fit, run)
     return "" if profile in (None, typed.get("profile", profile)) else f"it has profile={profile}"
+
+
+def _noise(made: StartedFit) -> Literal["calibrated", "authors"]:
+    return "authors" if "multiplier" in made["inputs"] else "calibrated"
 
 
 def _has_same_data(cell: Cell, made: StartedFit) -> bool:
@@ -216,7 +223,9 @@ def _adopted(cell: Cell, fit: HeldFit, run: StoredRun | None) -> Cell:
         {name: config.method.settings[name] for name in config.typed_sampling},
     )
     if not fit.made:
-        earlier = migrations.earlier_defaults(today.name) if config.profile != "paper" else {}
+        earlier = migrations.earlier_defaults(
+            today.name, config.profile, compose.nearest_scenario(config.eps)
+        )
         untyped = {k: v for k, v in earlier.items() if f"method.{k}" not in config.typed}
         return replace(cell, config=config.with_settings(untyped))
     theirs, eps = fit.made["inputs"], float(fit.made["inputs"]["eps"])
@@ -233,6 +242,8 @@ def _adopted(cell: Cell, fit: HeldFit, run: StoredRun | None) -> Cell:
         eps=eps,
         delta=theirs["delta"],
         seed=theirs["seed"],
+        noise=_noise(fit.made),
+        multiplier=theirs.get("multiplier"),
         scenario=compose.scenario_of(eps, theirs["delta"], config.fraction),
         profile=_profile(fit, run) or config.profile,
     )

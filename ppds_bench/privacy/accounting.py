@@ -13,7 +13,7 @@ import dp_accounting
 import numpy as np
 from dp_accounting.pld import privacy_loss_distribution as pld
 from dp_accounting.pld.privacy_loss_mechanism import GaussianPrivacyLoss
-from scipy import optimize
+from scipy import optimize, special
 
 from ppds_bench.core import UsageError, currency
 from ppds_bench.privacy.plan import Budget, Plan, Release
@@ -63,6 +63,17 @@ def calibrate_part(plan: Plan, epsilon: float, delta: float, share: float, slack
         name: max(value, SECURE_MULTIPLIER) for name, value in _multipliers(plan, scale).items()
     }
     return Budget(plan, epsilon, delta, noise, whole=True)
+
+
+@functools.cache
+def may_pool(uses: int, rate: float, multiplier: float) -> bool:
+    """Whether one draw may stand for the noise of so many sampled uses.
+
+    A unit that j of them read moves that draw by j / (σ √uses) deviations. That must stay as far
+    within the sampler's tails as `SECURE_MULTIPLIER` keeps a single use.
+    """
+    most = math.floor(multiplier * math.sqrt(uses) / SECURE_MULTIPLIER)
+    return most >= uses or bool(special.bdtrc(most, uses, rate) < 1e-20)
 
 
 def require_slack(plan: Plan, delta: float, slack: float) -> None:

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from ppds_bench.core import PrivacyError, Records, Schema, devices
 from ppds_bench.privacy import people
+from ppds_bench.privacy.accounting import may_pool
 from ppds_bench.privacy.clipping import Loss, Term, clip_rows, clipped_gradient
 from ppds_bench.privacy.critics import Critic, CriticBank
 from ppds_bench.privacy.ledger import Ledger
@@ -161,7 +162,7 @@ class PrivateData:
 
         With `batches` = (k, m), it is the sum of k such answers, and is charged k uses. Each has a
         Poisson batch of its own, cut or repeated to m records, so no batch's size reaches another's
-        answer. The sum of their k noises is drawn as one, with √k times the deviation.
+        answer. The sum of their k noises is drawn as one, with √k times the deviation, if `may_pool`.
 
         `feedback` sees the batch, so it must keep no state. Only the replay test checks that.
         """
@@ -175,8 +176,11 @@ class PrivateData:
         if not all(map(torch.equal, public_stream, devices.random_state(self._x.device))):
             raise PrivacyError("Feedback may not draw random numbers: their count leaks the batch.")
         uses = batches[0] if batches else 1
-        exact = clip_rows(blocks.reshape(uses, -1), clip).sum(0).view_as(images)
-        return self._ledger.release(release, exact, 2 * clip * math.sqrt(uses), uses=uses)
+        exact = clip_rows(blocks.reshape(uses, -1), clip)
+        if uses > 1 and not may_pool(uses, release.rate, self._ledger.budget.multipliers[name]):
+            return self._ledger.release(release, exact, 2 * clip, uses=uses).sum(0).view_as(images)
+        total = exact.sum(0).view_as(images)
+        return self._ledger.release(release, total, 2 * clip * math.sqrt(uses), uses=uses)
 
     def _feedback_of_many(
         self,

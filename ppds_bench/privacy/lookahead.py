@@ -21,7 +21,7 @@ class Lookahead:
 
     def __init__(self, random: np.random.Generator) -> None:
         self._random, self._thread = random, ThreadPoolExecutor(1)
-        self._step: list[Request] = []
+        self._step: deque[Request] = deque(maxlen=1000)  # Without noise, no step ends.
         self._ahead: deque[tuple[Request, Future[tuple[Any, Any]]]] = deque()
         self.hits = 0
 
@@ -36,8 +36,9 @@ class Lookahead:
 
     def end_step(self) -> None:
         self.forget()
-        twin, step, self._step = copy.deepcopy(self._random), self._step, []
-        self._ahead.extend((each, self._thread.submit(_drawn, twin, each)) for each in step)
+        twin = copy.deepcopy(self._random)
+        self._ahead.extend((each, self._thread.submit(_drawn, twin, each)) for each in self._step)
+        self._step.clear()
 
     def forget(self) -> None:
         while self._ahead:

@@ -8,6 +8,7 @@ from ppds_bench.report import labels, lists
 from ppds_bench.report.lists import CLASSIFIERS
 from ppds_bench.report.rows import Row
 from ppds_bench.report.sections import Section
+from ppds_bench.store.run_table import epsilon_text
 
 _MAX_METHODS = 15
 
@@ -37,7 +38,8 @@ def _cell(row: Row, name: str) -> str:
     spread = "" if mean.half is None else f" ± {mean.half:.1f}"
     committed = "*" * any(run.committed for run in row.runs)
     warp = "warp " * (row.variant.settings["augment"] == "warp")
-    return f"{warp}{mean.value:.1f}{spread} ({mean.n}){committed}" + "†" * row.optimistic
+    cost = f" at ε = {epsilon_text(row.runs[0].privacy)}" * row.variant.authors_noise
+    return f"{warp}{mean.value:.1f}{spread} ({mean.n}){committed}" + "†" * row.optimistic + cost
 
 
 def terminal_notes(sections: Sequence[Section], jobs: Sequence[Json]) -> list[str]:
@@ -68,6 +70,8 @@ def json_rows(section: Section) -> list[Json]:
         {
             "method": row.variant.method,
             **row.variant.budget._asdict(),
+            "eps": row.epsilon,
+            "noise": row.variant.settings.get("noise"),
             "guarantee": row.variant.guarantee or None,
             "setting": row.setting,
             "optimistic": row.optimistic,

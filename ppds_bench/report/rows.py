@@ -45,6 +45,12 @@ class Row:
         return len({run.fit for run in self.runs})
 
     @property
+    def epsilon(self) -> float:
+        """That of its budget, or what the authors' noise really costs."""
+        priced = self.variant.authors_noise and self.runs and self.runs[0].privacy["epsilon"]
+        return priced or self.variant.budget.eps
+
+    @property
     def optimistic(self) -> bool:
         """Whether its settings were chosen on the test set."""
         swept = self.sweep is not None and self.sweep["protocol"]["choose_on"] == "test"

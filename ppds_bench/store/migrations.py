@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import yaml
+
 from ppds_bench.core import Json, earlier
 from ppds_bench.core.facts import RECORD
 from ppds_bench.store import formats
@@ -71,9 +73,13 @@ def checkpoint(old: Json) -> None:
     old["format"] = 2
 
 
-def earlier_defaults(name: str) -> Json:
+def earlier_defaults(name: str, profile: str, scenario: str) -> Json:
     """Those that an interrupted fit of format 1, which recorded no settings, was started with."""
-    return {"bandwidth": 0.08} if name == "dp_merf" else {}
+    parts = yaml.safe_load(Path(__file__).with_name("first_defaults.yaml").read_bytes()).get(
+        name, {}
+    )
+    layers = {"fast": ("both", "fast", scenario), "smoke": ("both",)}.get(profile, ())
+    return {key: value for layer in layers for key, value in parts.get(layer, {}).items()}
 
 
 def _fit(old: Json) -> None:

@@ -27,15 +27,20 @@ def test_a_run_leaves_its_record_samples_picture_and_tables(ppds):
     result = ppds("run method=dp_gmm dataset=digits eps=10 samples=700 --json")
     record, files = result.record, result.record["files"]
     assert result.exit_code == 0
-    assert (record["format"], record["scenario"], record["profile"]) == (2, "eps10", "fast")
+    assert (record["format"], record["scenario"], record["profile"]) == (3, "eps10", "fast")
     assert record["privacy"]["guarantee"] == "dp"
     assert 9.99 < record["privacy"]["epsilon"] <= 10
     assert list(record["accuracy"]) == list(CLASSIFIERS)
     assert min(record["accuracy"][name] for name in ("cnn", "mlp", "lda")) > 0.85
     assert record["mean_accuracy"] == pytest.approx(np.mean(list(record["accuracy"].values())))
     assert list(record["seconds"]) == ["fit", "sample", "score"]
-    assert "scikit-learn" in record["versions"]
-    assert not {"opacus", "xgboost"} & record["versions"].keys()
+    assert record["versions"]["xgboost"][0].isdigit()
+    few = ppds("run method=dp_gmm dataset=digits samples=700 classifiers=[lda] metrics=[] --json")
+    assert record["versions"].keys() - few.record["versions"].keys() == {
+        "xgboost",
+        "numba",
+        "scipy",
+    }
     assert record["versions"]["torch"].startswith(torch.__version__.split("+")[0])
 
     assert json.loads(Path(files["record"]).read_text())["accuracy"] == record["accuracy"]

@@ -95,3 +95,12 @@ def test_a_report_gives_such_rows_their_own_section_their_cost_and_no_rank():
     ]
     assert bold == [["90.1"] * 3, []]
     assert ["really ε = 1.761" in row.setting for row in apart.rows if row.runs] == [True, True]
+
+
+def test_a_stored_fit_brings_its_noise_and_no_other_may_be_typed(ppds, data_dir):
+    line = "classifiers=[] samples=10 --json --data-dir", data_dir
+    first = ppds(f"run method=dp_merf eps=1 profile=smoke noise=authors {line[0]}", line[1]).record
+    again = ppds(f"run fit={first['id']} {line[0]}", line[1]).record
+    assert (again["settings"]["noise"], again["privacy"]) == ("authors", first["privacy"])
+    refused = ppds(f"run fit={first['id']} noise=calibrated {line[0]}", line[1])
+    assert (refused.exit_code, "it has noise=authors" in refused.stderr) == (2, True)

@@ -45,7 +45,7 @@ def legend(section: Section) -> dict[str, int]:
 def charts(section: Section) -> list[Chart]:
     rows = _plotted(section)
     whole = [row for row in rows if row.variant.budget.fraction == 1]
-    by_eps = [(row, row.variant.budget.eps) for row in whole or rows]
+    by_eps = [(row, row.epsilon) for row in whole or rows]
     by_time = [
         (row, fit + (row.seconds("sample").value or 0))
         for row in rows
