@@ -30,6 +30,7 @@ budgets:   # what the fast profile changes when eps is nearest to this scenario
   non_private:
     {steps: 3000, batch_size: 128, discriminator_steps: 1, discriminator_learning_rate: 0.001,
      grid: 28, code_size: 32}
+  eps0.2: {generator: linear}
 
 profiles:
   paper:

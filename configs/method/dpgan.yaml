@@ -26,7 +26,7 @@ settings:
 
 budgets:   # what the fast profile changes when eps is nearest to this scenario
   eps1: {epochs: 20}
-  eps0.2: {epochs: 20}
+  eps0.2: {epochs: 20, generator: linear}
 
 profiles:
   paper:
