@@ -96,8 +96,8 @@ def steps() -> Lines:
     def column(method: str) -> Iterator[str]:
         before = published_accuracy(method, "mnist", "eps10")[CNN]
         yield f"{before:.1f}"
-        names = [f"{method}-ablation-{step}" for step in ("authors", *ablation.STEPS)]
-        for runs in map(reproduce.runs_of, [*names, f"{method}-mnist-eps10"]):
+        for step in ("authors", *ablation.STEPS, "generator"):
+            runs = reproduce.runs_of(f"{method}-ablation-{step}")
             now = Finding(method, "mnist", "eps10", runs).ours(CNN) if runs else before
             yield f"{now:.1f}, {now - before:+.1f}" if runs else "–"
             before = now

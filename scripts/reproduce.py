@@ -46,7 +46,7 @@ FAITHFUL = [
     *itertools.product(["dpgan", "dp_cgan"], ["mnist"], ["eps10", "eps1"]),
 ]
 _PAPER_SCORING = "classifiers=[cnn,mlp,lda] evaluation.cnn_rates=[0.02]"
-_ABLATION_SCORING = "classifiers=[cnn] evaluation.cnn_epochs=10"
+_ABLATION_SCORING = "classifiers=[cnn] evaluation.cnn_epochs=10 evaluation.cnn_rates=[0.02]"
 
 
 def _cells() -> dict[str, str]:
@@ -77,10 +77,13 @@ def _paper_cells() -> dict[str, str]:
     cells = {
         f"{method}-{dataset}-{scenario}-authors": f"run method={method} dataset={dataset} "
         f"scenario={scenario} profile=paper noise=authors {_PAPER_SCORING}"
+        + " evaluation.cnn_epochs=10"
+        * (method == "dp_merf")
         for method, dataset, scenario in FAITHFUL
     }
     for method in ablation.METHODS:
         start = f"run method={method} profile=paper {_ABLATION_SCORING}"
+        cells[f"{method}-ablation-generator"] = f"run method={method} {_ABLATION_SCORING}"
         cells[f"{method}-ablation-authors"] = f"{start} noise=authors"
         cells |= {
             f"{method}-ablation-{s}": f"{start} {typed}" for s, typed in ablation.rungs(method)

@@ -13,6 +13,7 @@ from ppds_bench.store.formats import RUNS
 FIXTURE = Path(__file__).parent / "fixtures" / "store-v1"
 (_OLD,) = Store(FIXTURE).records(RUNS)
 del _OLD["older_code"]
+_OLD["settings"]["method"]["settings"]["generator"] = "authors"
 PICTURE = next(FIXTURE.glob("runs/*/samples.png")).read_bytes()
 BUDGETS = {
     "non_private": ("inf", 1.0),

@@ -11,7 +11,8 @@ from omegaconf import OmegaConf
 
 from ppds_bench.config.files import read_yaml
 from ppds_bench.config.settings import RunConfig
-from ppds_bench.core import UsageError, earlier
+from ppds_bench.core import UsageError
+from ppds_bench.core.parts import earlier
 
 FORMAT = 3
 

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from ppds_bench.config import compose_run
 from ppds_bench.config.settings import MethodSpec
-from ppds_bench.core import Json, Records, Schema, UsageError, devices, earlier
+from ppds_bench.core import Json, Records, Schema, UsageError, devices
 from ppds_bench.core.errors import DamagedError
+from ppds_bench.core.parts import earlier
 from ppds_bench.core.progress import Progress
 from ppds_bench.methods.shares import WithShares
 from ppds_bench.pipeline import fit, sample

@@ -21,6 +21,10 @@ def key_from(*words: object) -> int:
     return int.from_bytes(hashlib.sha256(repr(words).encode()).digest()[:16])
 
 
+def _normals(random: np.random.Generator, shape: tuple[int, ...]) -> NDArray[np.float64]:
+    return random.standard_normal(shape)
+
+
 def _poisson(random: np.random.Generator, population: int, rate: float) -> NDArray[np.int64]:
     return random.choice(population, random.binomial(population, rate), replace=False)
 
@@ -58,7 +62,7 @@ class SecretStream:
         Rounding is post-processing, so it costs no privacy, and adds 0.03% to the variance.
         """
         step = deviation / GRID
-        normals = self._draw(np.random.Generator.standard_normal, tuple(exact.shape))
+        normals = self._draw(_normals, tuple(exact.shape))
         if self._ahead:
             self._ahead.end_step()
         steps = self.to_device(normals).mul_(GRID)

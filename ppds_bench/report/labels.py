@@ -34,6 +34,7 @@ def label(rows: Sequence[Row], usual: dict[str, str]) -> None:
                 for key, value in row.variant.settings.items()
                 if key in row.tried
                 or (value != usual[key] if key in usual else pairs[key, value] < len(group))
+                if f"{value} {key.removeprefix('method.')}" not in row.variant.networks
             ]
             row.setting = "; ".join([*_origin(row), *differences])
         taken = Counter(row.setting for row in group)

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import yaml
 
-from ppds_bench.core import Json, earlier
+from ppds_bench.core import Json
 from ppds_bench.core.facts import RECORD
+from ppds_bench.core.parts import earlier
 from ppds_bench.store import formats
 
 _LABEL = re.compile(r"fit of (\S+) on .* at eps=(\S+)", re.DOTALL)

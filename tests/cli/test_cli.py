@@ -161,8 +161,9 @@ def test_samples_that_were_moved_away_are_drawn_again(ppds, tmp_path):
         ("method=dp_merf method.epochs=1.5", "method.epochs"),
         *(
             (f"method={m} method.batch_size=60001", "larger than")
-            for m in ("dp_merf", "gs_wgan", "dpgan", "dp_cgan", "dp_sinkhorn", "dpgen")
+            for m in ("dp_merf", "dpgan", "dp_cgan", "dp_sinkhorn", "dpgen")
         ),
+        ("method=gs_wgan method.critic_batch_size=60001", "larger than"),
         ("method=dp_cgan delta=1e-30", "cannot be met"),
         ("method=dp_merf eps=1e-9 delta=1e-12", "cannot be met"),
         ("method=dp_merf store=elsewhere", "--store"),

@@ -78,20 +78,20 @@ def test_keys_ignore_spelling_and_order_but_not_values():
 @pytest.mark.parametrize(
     ("line", "steps"),
     [
-        ("eps=10", 60000),
-        ("scenario=half", 60000),
-        ("eps=3.2", 60000),
-        ("eps=3.1", 30000),
-        ("eps=0.01", 30000),
-        ("eps=10000", 60000),
+        ("eps=10", 8000),
+        ("scenario=half", 8000),
+        ("eps=3.2", 8000),
+        ("eps=3.1", 6000),
+        ("eps=0.01", 3000),
+        ("eps=10000", 8000),
         ("eps=inf", 3000),
         ("eps=inf method.Steps=7", 7),
         ("eps=1 profile=smoke", 40),
         ("eps=1 profile=paper", 3446400),
         ("eps=inf fraction=0.04", 3000),
-        ("eps=inf fraction=0.039", 60000),  # Twice that schedule's batch exceeds a quarter of them.
-        ("eps=inf attack.members=200", 60000),
-        ("eps=1 fraction=0.002", 30000),  # Its batch is smaller than the usual one.
+        ("eps=inf fraction=0.039", 8000),  # Twice that schedule's batch exceeds a quarter of them.
+        ("eps=inf attack.members=200", 8000),
+        ("eps=1 fraction=0.002", 6000),  # Its batch is smaller than the usual one.
     ],
 )
 def test_the_fast_schedule_is_that_of_the_nearest_budget(line, steps):

@@ -11,7 +11,7 @@ from support import blobs, fitted, handle, method_of, per_example_loop, sampled,
 from torch.nn import functional as F
 
 from ppds_bench.config import compose_run
-from ppds_bench.core import earlier
+from ppds_bench.core.parts import earlier
 from ppds_bench.methods import dp_merf
 from ppds_bench.methods.dp_merf import UpsampledConv, embedding_slope
 from ppds_bench.methods.dpgen import randomised_triples

@@ -72,4 +72,4 @@ def test_a_shard_without_the_class_answers_zero(count):
     records = Records(blobs(schema).x[:count], np.ones(count, np.int64))
     _, bank = bank_of(records, schema)
     answer = bank.noised_feedback(torch.rand(3, 64), torch.arange(3), torch.rand(3, 64), clip=1.0)
-    assert answer.norm(dim=1).tolist() == pytest.approx([0, bool(count), 0], abs=1e-4)
+    assert answer.norm(dim=1).tolist() == pytest.approx([0, min(count, 1), 0], abs=1e-4)

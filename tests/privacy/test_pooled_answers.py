@@ -55,8 +55,8 @@ def test_k_answers_are_charged_k_uses_and_have_k_times_the_variance(sigma, draws
     answer, data, ledger = pooled(BASE, lambda x, y: torch.zeros(20_000), 9, 4, 0.5, sigma, 20_000)
     assert answer.std() == pytest.approx(sigma * 2 * 0.5 * 3, rel=0.02)
     # Nine batches at σ = 0.3 could move one draw by ten deviations, so each has its own grid.
-    step = answer[answer > 1e-4].min()
-    assert step == pytest.approx(answer.std() / 16 / draws**0.5, rel=0.03)
+    step = float(answer[answer > 1e-4].min())
+    assert step == pytest.approx(float(answer.std()) / 16 / draws**0.5, rel=0.03)
     assert ledger.uses == {"a": 9}
     with pytest.raises(PrivacyError, match="planned uses"):
         data.noised_feedback("a", answer, lambda x, y: answer, clip=0.5, batches=(1, 4))

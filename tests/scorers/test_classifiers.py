@@ -154,7 +154,7 @@ def test_regression_tree_is_scikit_learns(kind):
     for label in range(10):
         target = frozen((Y[rows] == label) + np.random.default_rng(label).normal(0, 0.3, len(rows)))
         ones = np.ones(len(rows))
-        tree = gradient_trees.grow(x, rows, orders, np.arange(64), target, ones, gbm._RULES)
+        tree = gradient_trees.grow(x, rows, orders, np.arange(64), target, ones)
         leaves = gradient_trees.leaves(x, *tree)[rows]
         fitted = np.bincount(leaves, target)[leaves] / np.bincount(leaves)[leaves]
         expected = DecisionTreeRegressor(max_depth=3, random_state=0).fit(x[rows], target)

@@ -10,7 +10,8 @@ import torch
 from support import fitted, sampled
 
 from ppds_bench.config import compose_run
-from ppds_bench.core import Schema, earlier
+from ppds_bench.core import Schema
+from ppds_bench.core.parts import earlier
 from ppds_bench.data import datasets
 from ppds_bench.pipeline import fit
 from ppds_bench.store import run_table

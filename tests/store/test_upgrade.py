@@ -135,7 +135,7 @@ def test_status_and_report_open_all_of_it_and_change_nothing(old, ppds, tmp_path
     assert {run["id"] for run in status["runs"]} == {COMMANDS[name]["run"] for name in FINISHED}
     assert [job["state"] for job in status["unfinished"]] == ["interrupted"] * 2
     (section,) = ppds("report --json --out", tmp_path / "report").record["sections"]
-    assert [row["setting"].endswith("older code") for row in section["rows"]] == [True] * 4
+    assert ["; older code" in row["setting"] for row in section["rows"]] == [True] * 4
     for path in (FIXTURE / "store").rglob("*.json"):
         assert (old / path.relative_to(FIXTURE / "store")).read_bytes() == path.read_bytes()
 
@@ -235,12 +235,28 @@ def test_a_fit_that_lost_a_file_is_not_made_again_unasked(lost, own, store):
     assert (own(f"{GMM} refit=true").exit_code, len(spent(store))) == (0, 2)
 
 
+TRAINED = (
+    "method.critic=small method.generator=linear method.code_size=24 method.learning_rate=0.004 "
+    "method.averaging=0.9995"
+)
+
+
 @pytest.mark.parametrize(
     ("train", "settings", "fit", "samples"),
     [
         (TRAIN, "method=dp_gmm eps=1", "6ce21b7022188156", "362a02e0cb1a8435"),
-        (TRAIN, "method=gs_wgan eps=3 method.black=0.2", "a31ca9fd0a376bc8", "aee047142286f2a0"),
-        (None, "method=dpgan dataset=digits", "edfe2c92cbc5c024", "953f43f6ba066412"),
+        (
+            TRAIN,
+            "method=gs_wgan eps=3 method.black=0.2 " + TRAINED,
+            "a31ca9fd0a376bc8",
+            "aee047142286f2a0",
+        ),
+        (
+            None,
+            "method=dpgan dataset=digits method.generator=linear",
+            "edfe2c92cbc5c024",
+            "953f43f6ba066412",
+        ),
     ],
 )
 def test_golden_keys(train, settings, fit, samples):

@@ -17,13 +17,14 @@ SWEEP = f"sweep {CELL} method.spread=1,30 repeats=1 --json"
 
 
 class Inline:
-    capacity = 1
-
     def submit(self, key, task, *, gpu):
         self.done = {key: task()}
 
     def wait(self):
         return self.done
+
+    def has_room(self, *, gpu):
+        return True
 
     def close(self):
         pass
@@ -31,7 +32,7 @@ class Inline:
 
 @pytest.fixture
 def own(ppds, tmp_path, monkeypatch):
-    monkeypatch.setattr(driver.Driver, "_executor", lambda self: Inline())
+    monkeypatch.setattr(driver.Driver, "_executor", lambda self, note: Inline())
     train = as_npz(tmp_path / "train.npz", *scans(1500))
     return lambda line, *more, train=train: ppds(line, "--train", train, *more)
 

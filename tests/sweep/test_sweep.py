@@ -165,7 +165,7 @@ def test_failures_are_listed_with_logs_and_the_rest_finishes(ppds, inline, monke
 
     def lose_a_fit(key, task):
         if task.config.method.settings["spread"] == 1.0:
-            return Failure("killed", "its log", blameless=True, retry=True)
+            return Failure("diverged", "its log")
         return None
 
     monkeypatch.setattr(Job, "predict", flaky)
@@ -174,7 +174,7 @@ def test_failures_are_listed_with_logs_and_the_rest_finishes(ppds, inline, monke
     cell = cell_of(result, exit_code=1)
     logs = {f["job"]: (store / f["log"]).read_text() for f in cell["failures"]}
     assert logs.keys() == {"setting 1: fit", "repeat 2: gaussian_nb"}
-    assert "setting 1: fit (spread=1.0, seed=0): killed" in result.stderr
+    assert "setting 1: fit (spread=1.0, seed=0): diverged" in result.stderr
     assert "repeat 2: gaussian_nb (spread=1.3, seed=2): MemoryError" in result.stderr
     assert "MemoryError: planted" in logs["repeat 2: gaussian_nb"]
     assert all(str(store / failure["log"]) in result.stderr for failure in cell["failures"])

@@ -10,9 +10,9 @@ import time
 import psutil
 import pytest
 from support import wait_for
+from whereabouts import Where
 
 from ppds_bench.sweep import local
-from ppds_bench.sweep.tasks import Failure
 
 SWEEP = (
     "sweep method=dp_merf dataset=digits profile=smoke method.frequencies=100,200 "
@@ -67,19 +67,6 @@ def test_a_killed_sweep_ends_like_two_that_share_a_store(start, tmp_path):
     worker.kill()
     assert tables(process) == first
     assert all(path.stat().st_mtime_ns == written for path, written in kept.items())
-
-
-class Where:
-    """A task that answers with its worker's process, GPU and device."""
-
-    def __init__(self, device="auto"):
-        self.device = device
-
-    def on(self, device):
-        return Where(device)
-
-    def __call__(self):
-        return Failure(f"{os.environ['CUDA_VISIBLE_DEVICES']} {self.device}", str(os.getpid()))
 
 
 def test_a_gpu_has_one_job_at_a_time_and_a_new_worker_after_a_failure():

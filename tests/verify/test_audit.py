@@ -385,4 +385,6 @@ def test_the_first_stored_format_still_opens(store, capsys):
 )
 def test_a_budgets_schedule_is_shrunk_like_the_usual_one(store, line, shrunk):
     config = compose_run(["method=dp_sinkhorn", *line.split()])
-    assert _smaller_settings(Cell(config, Store(store), 1, Progress())).keys() == shrunk
+    assert _smaller_settings(Cell(config, Store(store), 1, Progress())).keys() == shrunk | {
+        "batches"
+    }

@@ -60,7 +60,7 @@ def kill_after(monkeypatch, step):
 
 @pytest.mark.parametrize("name", SOK)
 def test_a_resumed_fit_equals_an_unbroken_one(name):
-    step, total = {"gs_wgan": (35, 42), "dpgan": (50, 60), "dpgen": (50, 60)}.get(name, (33, 40))
+    step, total = {"gs_wgan": (34, 41), "dpgan": (50, 60), "dpgen": (50, 60)}.get(name, (33, 40))
     releases = 0 if name in ("dp_merf", "dpgen") else total - step
     assert contract(name).resume() == f"from step {step} of {total}, with {releases} more releases"
 
@@ -133,3 +133,18 @@ def test_without_noise_a_method_learns_the_classes(name):
     distances = torch.cdist(ours, real)
     assert distances.argmin(1).tolist() == [0, 1, 2]
     assert distances.diagonal().mean() < 0.6 * torch.pdist(real).mean()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "gs_wgan method.critic=small method.generator=linear",
+        "dp_sinkhorn method.batches=1 method.mirrors=0 method.coarse=false",
+        "dp_merf method.generator=authors method.averaging=0",
+        "dp_cgan method.clip_tensors=true",
+    ],
+)
+def test_the_settings_that_are_no_default_keep_the_contract(line):
+    other = Contract(method_of(*line.split()))
+    assert other.replay().startswith("other records")
+    assert other.resume().startswith("from step")
