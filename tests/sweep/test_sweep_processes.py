@@ -96,7 +96,7 @@ def test_slurm_jobs_outlive_an_ended_sweep_and_are_adopted(start, tmp_path, slow
     process.communicate(timeout=30)
     tables(start(store, f"{SLURM} checkpoint_seconds=1", slow))
     assert len({line.split()[0] for line in (tmp_path / "steps").read_text().splitlines()}) == 1
-    assert len(list(store.glob("work/slurm/*_submission.sh"))) == 2  # the fit, and its record
+    assert len(list(store.glob("work/slurm/*_submission.sh"))) == 6  # fit, four scores, record
 
 
 @ON_SLURM
