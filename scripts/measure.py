@@ -28,7 +28,6 @@ DPGAN_EPSILONS = ("inf", "1000", "10")
 DPGAN_SEEDS = (1, 2)
 
 CELLS = {
-    "gs_wgan-mnist": "method=gs_wgan dataset=mnist eps=10",
     "dpgen_control-mnist": "method=dpgen_control dataset=mnist eps=10 "
     "classifiers=[cnn,mlp,lda] --jobs 1",
     "dp_gmm-digits": "method=dp_gmm dataset=digits eps=10 --jobs 1",
