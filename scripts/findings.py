@@ -145,15 +145,24 @@ def _leader(cells: list[Finding]) -> str:
 
 @table
 def losses() -> Lines:
-    places = list(itertools.product(("eps0.2", "half"), DATASETS))
-    yield "Method", *(f"`{scenario}`, {dataset}" for scenario, dataset in places)
-    for method in SOUND:
-        pairs = (_cells((method,), (d,), ("eps10", scenario)) for scenario, d in places)
-        yield f"`{method}`", *map(_loss, pairs)
+    columns = {
+        f"`{scenario}`, {dataset}": [
+            _loss(_cells((m,), (dataset,), ("eps10", scenario))) for m in SOUND
+        ]
+        for scenario, dataset in itertools.product(("eps0.2", "half"), DATASETS)
+    }
+    columns = {head: cells for head, cells in columns.items() if set(cells) != {"–"}}
+    yield "Method", *columns
+    yield from zip((f"`{method}`" for method in SOUND), *columns.values(), strict=True)
+
+
+def _same_code(cells: list[Finding]) -> bool:
+    """Or else a gap between them would not be the scenario's doing."""
+    return len({cell.runs[0].get("older_code", False) for cell in cells}) == 1
 
 
 def _loss(pair: list[Finding]) -> str:
-    if len(pair) < 2:
+    if len(pair) < 2 or not _same_code(pair):
         return "–"
     easy, hard = pair
     theirs = (easy.theirs(CNN) or 0) - (hard.theirs(CNN) or 0)
@@ -180,7 +189,7 @@ def oddities() -> Lines:
     for method, dataset in itertools.product(METHODS, DATASETS):
         row = {f"`{cell.scenario}`": cell for cell in _cells((method,), (dataset,))}
         for scenario, cell in row.items():
-            for name, cnn in shortfalls(cell, list(row.values())):
+            for name, cnn in shortfalls(cell, [c for c in row.values() if _same_code([cell, c])]):
                 mean = row[name].ours(*CLASSIFIERS) if name in row else cell.theirs(*CLASSIFIERS)
                 gaps = cnn - cell.ours(CNN), (mean or 0) - cell.ours(*CLASSIFIERS)
                 yield f"`{method}`, {dataset}, {scenario}", name, *(f"{gap:.1f}" for gap in gaps)
