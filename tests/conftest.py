@@ -1,5 +1,7 @@
 import json
 import os
+import random
+import secrets
 from pathlib import Path
 
 import pytest
@@ -34,6 +36,14 @@ def isolated(monkeypatch, tmp_path):
     monkeypatch.setattr(datasets.FashionMNIST, "mirrors", [])
     monkeypatch.setattr("torch.hub.download_url_to_file", _no_download)
     torch.set_num_threads(1)
+
+
+@pytest.fixture(autouse=True)
+def repeatable_entropy(monkeypatch, request):
+    """Each draw of a secret is new, but a test meets the same noise every time that it runs."""
+    draws = random.Random(request.node.nodeid)
+    monkeypatch.setattr(secrets, "randbits", draws.getrandbits)
+    monkeypatch.setattr(secrets, "token_bytes", draws.randbytes)
 
 
 @pytest.fixture
