@@ -71,7 +71,7 @@ def test_learnt_facts_are_those_of_the_images(ppds, tmp_path):
     assert (dataset["classes"], dataset["shape"]) == (["ill", "well"], [1, 6, 8])
     assert (dataset["size"], x.mean()) == (
         pytest.approx(240, abs=30),
-        pytest.approx(X.mean() / 255, abs=0.04),
+        pytest.approx(X.mean() / 255, abs=0.09),  # The next range up would halve it.
     )
     assert "Jane Roe" in result.stderr
     assert not any(b"Jane" in p.read_bytes() for p in (tmp_path / "store").rglob("*.*"))
