@@ -1,6 +1,5 @@
 """The commands that scripts need, and a dataset's records, as functions. See docs/python.md."""
 
-import json
 import os
 import sys
 from collections.abc import Mapping
@@ -10,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ppds_bench.config.compose import typed_as
 from ppds_bench.core import UsageError
 from ppds_bench.core.names import match
 from ppds_bench.core.progress import Progress
@@ -176,18 +176,8 @@ def _given(path: PathLike) -> Path:
 
 def _overrides(settings: Mapping[str, object] | None, keywords: dict[str, object]) -> list[str]:
     return [
-        f"{key}={_text(value)}" for key, value in [*(settings or {}).items(), *keywords.items()]
+        f"{key}={typed_as(value)}" for key, value in [*(settings or {}).items(), *keywords.items()]
     ]
-
-
-def _text(value: object) -> str:
-    """A value as it is typed on the command line."""
-    if isinstance(value, list | tuple | np.ndarray):
-        items = (
-            json.dumps(v, ensure_ascii=False) if isinstance(v, str) else _text(v) for v in value
-        )
-        return f"[{','.join(items)}]"
-    return "null" if value is None else str(value)
 
 
 def _cores(jobs: int | None) -> int | None:

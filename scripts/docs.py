@@ -55,7 +55,7 @@ def cells() -> Lines:
 def extras() -> Lines:
     yield "Dataset", "`noise`", "`real`", *(f"warp, `{scenario}`" for scenario in SCENARIOS)
     for dataset in DATASETS:
-        names = [f"noise-{dataset}", f"real-{dataset}"]
+        names = [f"noise-{dataset}-eps10", f"real-{dataset}-non_private"]
         names += [f"dp_gmm-{dataset}-{scenario}-warp" for scenario in SCENARIOS]
         yield dataset, *(_cnn(reproduce.runs_of(name)) for name in names)
 

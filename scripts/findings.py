@@ -10,12 +10,14 @@ from ppds_bench.core.published import published_accuracy
 from ppds_bench.report.lists import ATTACKS, CLASSIFIERS, SOK_METHODS
 from ppds_bench.store.formats import StoredRun
 from ppds_bench.store.run_table import epsilon_text, networks
-from scripts import ablation, reproduce
+from scripts import reproduce
 from scripts.blocks import Lines, fit_and_sample, table
 from scripts.common import DATASETS, METHODS
 
 SOUND = tuple(method for method in SOK_METHODS if method != "dpgen")
 """The SoK's five methods that have a guarantee."""
+STEPPED = ("dp_merf", "dpgan", "dp_cgan")
+"""Those that two cores can run with their authors' settings."""
 _RISING = ("eps0.2", "eps1", "eps10", "non_private")
 
 
@@ -83,7 +85,7 @@ def reproduction() -> Lines:
 @table
 def faithful() -> Lines:
     yield "Method", "Dataset", "Scenario", "Real ε", "CNN", "Gap", "MLP", "LDA"
-    for place in reproduce.FAITHFUL:
+    for place in itertools.product(STEPPED, DATASETS, SCENARIOS):
         if runs := reproduce.runs_of("-".join([*place, "authors"])):
             cell, (method, dataset, scenario) = Finding(*place, runs), place
             cnn, *others = (_beside(cell.ours(n), cell.theirs(n)) for n in (CNN, "mlp", "lda"))
@@ -96,16 +98,16 @@ def steps() -> Lines:
     def column(method: str) -> Iterator[str]:
         before = published_accuracy(method, "mnist", "eps10")[CNN]
         yield f"{before:.1f}"
-        for step in ("authors", *ablation.STEPS, "generator"):
-            runs = reproduce.runs_of(f"{method}-ablation-{step}")
+        for step in ("authors", "accounting", "schedule", "tuning", "generator"):
+            runs = reproduce.runs_of(f"{method}-mnist-eps10-step-{step}")
             now = Finding(method, "mnist", "eps10", runs).ours(CNN) if runs else before
             yield f"{now:.1f}, {now - before:+.1f}" if runs else "–"
             before = now
 
     heads = ["The SoK, published", "Their settings, run here", "+ our accounting"]
     heads += ["+ our schedule", "+ our tuning", "+ the conv generator: `fast`"]
-    yield "Step", *(f"`{method}`" for method in ablation.METHODS)
-    yield from zip(heads, *map(column, ablation.METHODS), strict=True)
+    yield "Step", *(f"`{method}`" for method in STEPPED)
+    yield from zip(heads, *map(column, STEPPED), strict=True)
 
 
 @table
@@ -211,7 +213,7 @@ def attacks() -> Lines:
     scenarios = ("non_private", "eps10")
     yield "Method", *(f"{name}, `{s}`" for s in scenarios for name in ("AUROC", "TPR %"))
     for method in METHODS:
-        runs = (reproduce.runs_of(f"{method}-attacks-{scenario}") for scenario in scenarios)
+        runs = (reproduce.runs_of(f"{method}-mnist-{scenario}-attacks") for scenario in scenarios)
         yield f"`{method}`", *(entry for found in runs for entry in _strongest(found))
 
 

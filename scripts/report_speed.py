@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 
 from ppds_bench.report.lists import BUILT_IN, CLASSIFIERS
+from ppds_bench.store import seals
 
 RECORDS = 10_000
 BUDGETS = {"eps10": (10, 1), "eps1": (1, 1), "eps0.2": (0.2, 1), "half": (10, 0.5), None: (3, 1)}
@@ -22,6 +23,7 @@ CASES = [(distinct, share) for share in (0, 0.1, 1) for distinct in (False, True
 
 def fill(store: Path, model: Path, distinct: bool, share: float) -> None:
     record, draw = json.loads((model / "record.json").read_bytes()), random.Random(0)
+    del record["seal"]
     settings, every = record["settings"], record["metric_details"]
     pictures = [Path(shutil.copy(path, store)) for path in model.glob("*.png")]
     for i in range(RECORDS):
@@ -37,12 +39,13 @@ def fill(store: Path, model: Path, distinct: bool, share: float) -> None:
             settings["method"]["settings"] |= {"clip": draw.random(), "rounds": i % 9}
         details = every if draw.random() < share else {k: every[k] for k in ("is", "frechet")}
         record |= {"metric_details": details, "warnings": []}
-        record["metrics"] = {name: value["value"] for name, value in details.items()}
+        record["metrics"] = {k: v["value"] for k, v in details.items() if v["value"] is not None}
         record["accuracy"] = {name: round(draw.uniform(0.5, 0.9), 4) for name in CLASSIFIERS}
         record["files"] |= {"samples": f"samples/{key}", "generator": f"fits/{key}"}
         (folder := store / "runs" / key).mkdir(parents=True)
         # As long as an indented record, and much quicker to write.
-        (folder / "record.json").write_text(json.dumps(record, separators=(",\n      ", ": ")))
+        text = json.dumps(record, separators=(",\n      ", ": "))[:-1] + "\n}\n"
+        (folder / "record.json").write_text(seals.sealed(text))
         for picture in pictures:
             if details is every or picture.name == "samples.png":
                 (folder / picture.name).hardlink_to(picture)

@@ -1,28 +1,28 @@
-"""`make reproduce`: run the cells of the published reproduction, and keep their records.
+"""`make reproduce`: run the cells of configs/experiment/sok.yaml, and keep their records.
 
 A cell whose record in results/store is current is skipped, so the work goes on from a bare clone.
 A record that older code made stands for its cell until a new one replaces it.
-Usage: python -m scripts.reproduce [PATTERN ...] runs the cells whose names match, cheapest first.
+Usage: python -m scripts.reproduce [PATTERN ...] runs the cells whose names match.
 Every cell uses one core, so that the recorded times compare; start it twice to use two.
 """
 
 import fnmatch
 import functools
-import itertools
 import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 from typing import Any
 
 import filelock
 
 from ppds_bench.config import compose_run
 from ppds_bench.config.sweep import compose_sweep
-from ppds_bench.core import registry
-from ppds_bench.core.protocol import SCENARIOS
+from ppds_bench.experiment.design import Design, Work
+from ppds_bench.experiment.file import find
 from ppds_bench.pipeline import run
-from ppds_bench.report.lists import ATTACKS
+from ppds_bench.pipeline.paths import Paths
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import (
     RUNS,
@@ -34,70 +34,28 @@ from ppds_bench.store.formats import (
 )
 from ppds_bench.store.keys import key_of
 from ppds_bench.sweep.agenda import key_of_search
-from scripts import ablation, common
-from scripts.common import DATASETS, METHODS
+from scripts import common
 
 COMMITTED = Store(common.RESULTS / "store")
-_TUNED = [(method, dataset, "eps1") for method in ("dp_merf", "dp_gmm") for dataset in DATASETS]
-_BASELINES = registry.groups("method")["baselines"]
-_ATTACKS = f"[{','.join(ATTACKS)}]"
-FAITHFUL = [
-    *itertools.product(["dp_merf"], DATASETS, SCENARIOS),
-    *itertools.product(["dpgan", "dp_cgan"], ["mnist"], ["eps10", "eps1"]),
-]
-_PAPER_SCORING = "classifiers=[cnn,mlp,lda] evaluation.cnn_rates=[0.02]"
-_ABLATION_SCORING = "classifiers=[cnn] evaluation.cnn_epochs=10 evaluation.cnn_rates=[0.02]"
 
 
-def _cells() -> dict[str, str]:
-    cells = {
-        f"{method}-{dataset}": f"run method={method} dataset={dataset}"
-        for method in _BASELINES
-        for dataset in DATASETS
-    }
-    for method in METHODS:
-        for dataset in DATASETS:
-            for scenario in SCENARIOS:
-                name = f"{method}-{dataset}-{scenario}"
-                settings = f"method={method} dataset={dataset} scenario={scenario}"
-                cells[name] = f"run {settings}"
-                if (method, dataset, scenario) in _TUNED:
-                    cells[f"{name}-sweep"] = f"sweep {settings}"
-                if method == "dp_gmm":
-                    cells[f"{name}-warp"] = f"run {settings} augment=warp"
-        for scenario in ("non_private", "eps10"):
-            cells[f"{method}-attacks-{scenario}"] = (
-                f"{cells[f'{method}-mnist-{scenario}']} classifiers=[] metrics={_ATTACKS}"
-            )
-    return cells
+def _cell_name(work: Work) -> str:
+    """Such as dp_gmm-mnist-eps1, or dp_gmm-mnist-eps1-warp for the row dp_gmm-warp."""
+    method, (key, _, value) = work.source.spec.method or "", work.budget.partition("=")
+    scenario = value if key == "scenario" else "non_private" if value == "inf" else f"eps{value}"
+    return f"{method}-{work.dataset}-{scenario}{work.source.key.removeprefix(method)}"
 
 
-def _paper_cells() -> dict[str, str]:
-    """The authors' settings wherever two cores can run them, and the steps from there to ours."""
-    cells = {
-        f"{method}-{dataset}-{scenario}-authors": f"run method={method} dataset={dataset} "
-        f"scenario={scenario} profile=paper noise=authors {_PAPER_SCORING}"
-        + " evaluation.cnn_epochs=10"
-        * (method == "dp_merf")
-        for method, dataset, scenario in FAITHFUL
-    }
-    for method in ablation.METHODS:
-        start = f"run method={method} profile=paper {_ABLATION_SCORING}"
-        cells[f"{method}-ablation-generator"] = f"run method={method} {_ABLATION_SCORING}"
-        cells[f"{method}-ablation-authors"] = f"{start} noise=authors"
-        cells |= {
-            f"{method}-ablation-{s}": f"{start} {typed}" for s, typed in ablation.rungs(method)
-        }
-    return cells
-
-
-CELLS = _cells() | _paper_cells()
+CELLS = {
+    _cell_name(work): ["sweep" if work.source.spec.tune else "run", *work.overrides]
+    for work in Design(find(Path("sok")), [], Paths()).work
+}
 
 
 @functools.cache
 def place(name: str) -> tuple[Stage[Any], str]:
     """The stage and key of the cell's record, under today's settings and versions."""
-    command, *settings = CELLS[name].split()
+    command, *settings = CELLS[name]
     if command == "sweep":
         return SWEEPS, key_of_search(compose_sweep(settings, compose_run).searches[0], None)
     return RUNS, key_of(run.identity(compose_run(settings), None))
@@ -105,10 +63,8 @@ def place(name: str) -> tuple[Stage[Any], str]:
 
 def _name(record: OfCell) -> str:
     method, dataset, scenario = record["method"], record["dataset"], record["scenario"]
-    if method in _BASELINES:
-        return f"{method}-{dataset}"
     if not record["settings"]["classifiers"]:
-        return f"{method}-attacks-{scenario}"
+        return f"{method}-{dataset}-{scenario}-attacks"
     ending = "-sweep" if "trials" in record else "-warp" * (record["augment"] == "warp")
     return f"{method}-{dataset}-{scenario}{ending}"
 
@@ -187,7 +143,7 @@ def main(patterns: list[str]) -> None:
 
 def execute(name: str) -> bool:
     """Run the cell in the working store, and say whether it gave a result."""
-    arguments = [*CELLS[name].split(), "tuned=false", "--jobs", "1", "--json"]
+    arguments = [*CELLS[name], "--jobs", "1", "--json"]
     command = [sys.executable, "-m", "ppds_bench", *arguments]
     done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
     record = json.loads(done.stdout or "{}")

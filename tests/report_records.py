@@ -4,6 +4,8 @@ import copy
 import csv
 import hashlib
 import json
+import re
+import subprocess
 from pathlib import Path
 
 from ppds_bench.report.lists import CLASSIFIERS
@@ -151,3 +153,38 @@ def save(store, *records, picture=PICTURE):
 def read_csv(path):
     with path.open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
+
+
+NAMES = [
+    '=1+1, "Méthode" Łódź ß ě ñ',
+    "-50% a&b_c #1 {x} \\relax ~^$ [y] *z* `q` -- a|b",
+    "@中文 Привет β 😀 عربى",
+    "+<img src=x onerror=document.title=1></script> _u_ www.example.org",
+    "<b>",
+    "_50%_a&b $x$",
+]
+
+
+def awkward():
+    """Records for every kind of table, with awkward names."""
+    metrics = {"is": value(1234.5, "IS", "higher", real=9.0), "logan_tpr_1": value(0.01)}
+    won = [run(accuracy=0.8 + i / 100, repeat=i, metrics=metrics) for i in range(3)]
+    won[2]["failures"] = {"lda": "line one\nline two " * 40 + NAMES[1]}
+    del won[2]["accuracy"]["lda"]
+    trials = [trial({"method.steps": [i, 2]}, 0.7) for i in range(45)]
+    return [
+        *(*won, sweep(run(), won, trials, 1), audit("dp_merf", 1.0, 0.7)),
+        *(run("dpgan", 0.09), run(scenario="non_private", guarantee="non_private")),
+        *(run(name, 0.7, guarantee="claimed") for name in NAMES),
+        *(run(dataset=name, digest="d") for name in ("../../up", NAMES[1], "中文")),
+    ]
+
+
+def compiled(folder, name):
+    """The text of a LaTeX document that sets without an overfull box or a missing character."""
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", name]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-2000:]
+    log = (folder / f"{name}.log").read_text(errors="replace")
+    assert not re.findall("Overfull.*|Float too large.*|Missing character.*", log)
+    return subprocess.check_output(["pdftotext", f"{name}.pdf", "-"], cwd=folder, text=True)

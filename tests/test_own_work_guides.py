@@ -14,6 +14,7 @@ import pytest
 import torch
 from own_data import as_folder, scans
 from PIL import Image
+from report_records import compiled
 from support import blobs, handle, schema_of
 
 from ppds_bench import Release, load
@@ -24,6 +25,7 @@ SMALLER = {
     "run": SCORING,
     "evaluate": SCORING,
     "sweep": f"{SCORING} repeats=1 protocol.max_settings=2",
+    "experiment": "profile=smoke --jobs 1",
     "audit": "profile=smoke method.steps=1 --runs 20 --jobs 1",
 }
 OFFLINE = "--quiet --no-index --no-deps --no-build-isolation --no-cache-dir --target site"
@@ -42,7 +44,7 @@ def follow(ppds, tmp_path, monkeypatch):
         seen = {}
         text = (ROOT / "docs" / page).read_text("utf-8")
         for language, block in re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL):
-            if named := re.match(r"# (\S+\.(?:yaml|py))\n", block):
+            if named := re.match(r"[#%] (\S+\.(?:yaml|py|tex))\n", block):
                 Path(named[1]).parent.mkdir(parents=True, exist_ok=True)
                 Path(named[1]).write_text(block, "utf-8")
             elif language == "python":
@@ -63,6 +65,8 @@ def follow(ppds, tmp_path, monkeypatch):
             monkeypatch.setenv(variable, str(Path(folder).absolute()), prepend=os.pathsep)
             monkeypatch.syspath_prepend(Path(folder).absolute())
             return variable, folder
+        if program == "pdflatex":
+            return program, compiled(Path(), name)
         if program == "pip":
             subprocess.run(
                 [sys.executable, "-m", "pip", name, *words, *OFFLINE.split()], check=True
@@ -103,7 +107,7 @@ def test_every_walk_through_is_followed():
 def test_compare(follow):
     follow("compare.md")
     assert Path("report/index.html").exists()
-    for method in ("dp_gmm", "dp_merf"):
+    for method in ("DP-GMM", "DP-MERF"):
         assert re.search(
             rf"{method}.*tuned", Path("report/tables/digits-smoke-eps1.md").read_text()
         )
@@ -186,6 +190,17 @@ def test_own_method(follow):
     assert "not refuted" in seen["audit"]
     assert "speckle" in seen["sweep"]
     assert {"class_means", "smooth"} <= set(re.findall(r"\w+", reported("trial-report")))
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdflatex")
+def test_paper(follow):
+    text = (ROOT / "docs" / "paper.md").read_text("utf-8")
+    assert sum(map(str.count, re.findall(r"```sh\n(.*?)```", text, re.DOTALL), "\n" * 9)) <= 4
+    seen = follow("paper.md")
+    assert seen["yaml"] in Path("examples/paper.yaml").read_text("utf-8")
+    assert re.search(r"twocolumn", Path("paper.tex").read_text("utf-8"))
+    for words in ("DP-GMM", "Class means (ours)", "±", "MLP accuracy (%)", "speckle"):
+        assert words in seen["pdflatex"]
 
 
 def test_python(follow):

@@ -1,4 +1,5 @@
 target: ppds_bench.data.images.idx:fashion_mnist
+label: Fashion-MNIST
 summary: Clothing (Xiao, Rasul and Vollgraf, Zalando Research)
 order: 20
 groups: [all]
@@ -7,3 +8,11 @@ classes: [T-shirt, Trouser, Pullover, Dress, Coat, Sandal, Shirt, Sneaker, Bag, 
 size: 60000
 samples: 60000
 warp_strength: 0.3
+
+cite: |
+  @misc{xiao2017fashion,
+    author = {Xiao, Han and Rasul, Kashif and Vollgraf, Roland},
+    title = {{Fashion-MNIST}: a Novel Image Dataset for Benchmarking Machine Learning Algorithms},
+    howpublished = {arXiv:1708.07747},
+    year = {2017},
+  }

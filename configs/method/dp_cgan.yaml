@@ -1,5 +1,6 @@
 target: ppds_bench.methods.dp_cgan.DPCGAN
 version: 1
+label: DP-CGAN
 summary: Conditional GAN trained by DP-SGD
 order: 30
 groups: [all]
@@ -65,3 +66,11 @@ authors:
     eps1: {multiplier: 2, clip: 1.6, clip_tensors: true, batch_size: 256, steps: 35231}
     eps0.2: {multiplier: 3.5, clip: 1.4, clip_tensors: true, batch_size: 128, steps: 4828}
     half: {multiplier: 1, clip: 1.6, clip_tensors: true, batch_size: 600, steps: 27011}
+
+cite: |
+  @inproceedings{torkzadehmahani2019dpcgan,
+    author = {Torkzadehmahani, Reihaneh and Kairouz, Peter and Paten, Benedict},
+    title = {{DP-CGAN}: Differentially Private Synthetic Data and Label Generation},
+    booktitle = {CVPR Workshops},
+    year = {2019},
+  }

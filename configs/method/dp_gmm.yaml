@@ -1,5 +1,6 @@
 target: ppds_bench.methods.dp_gmm.DPGMM
 version: 1
+label: DP-GMM
 summary: Mixture of low-rank Gaussians from a few noised sums
 order: 10
 groups: [all]

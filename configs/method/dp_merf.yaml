@@ -1,5 +1,6 @@
 target: ppds_bench.methods.dp_merf.DPMERF
 version: 2
+label: DP-MERF
 summary: Generator fitted to noised means of random Fourier features
 order: 20
 groups: [all]
@@ -46,3 +47,11 @@ authors:
     eps1: {multiplier: 10, bandwidth: 0.162}
     eps0.2: {multiplier: 50, bandwidth: 0.162}
     half: {multiplier: 1.1358, bandwidth: 0.162}
+
+cite: |
+  @inproceedings{harder2021dpmerf,
+    author = {Harder, Frederik and Adamczewski, Kamil and Park, Mijung},
+    title = {{DP-MERF}: Differentially Private Mean Embeddings with Random Features for Practical Privacy-Preserving Data Generation},
+    booktitle = {AISTATS},
+    year = {2021},
+  }

@@ -1,5 +1,6 @@
 target: ppds_bench.methods.dp_sinkhorn.DPSinkhorn
 version: 1
+label: DP-Sinkhorn
 summary: Generator that follows the noised gradient of an optimal-transport loss
 order: 60
 groups: [all]
@@ -60,3 +61,11 @@ authors:   # noise=authors. They publish σ and the steps only for eps 10.
     eps10: {multiplier: 1.1, clip: 0.5, batch_size: 50, batches: 1, fakes: 50, steps: 3446400}
   fashion_mnist:
     eps10: {multiplier: 0.9, clip: 0.5, batch_size: 50, batches: 1, fakes: 50, steps: 1812000}
+
+cite: |
+  @inproceedings{cao2021dpsinkhorn,
+    author = {Cao, Tianshi and Bie, Alex and Vahdat, Arash and Fidler, Sanja and Kreis, Karsten},
+    title = {Don't Generate Me: Training Differentially Private Generative Models with {Sinkhorn} Divergence},
+    booktitle = {NeurIPS},
+    year = {2021},
+  }

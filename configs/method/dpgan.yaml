@@ -1,5 +1,6 @@
 target: ppds_bench.methods.dpgan.DPGAN
 version: 1
+label: DPGAN
 summary: One Wasserstein GAN per class, trained by DP-SGD
 order: 40
 groups: [all]
@@ -59,3 +60,11 @@ authors:   # noise=authors. The multiplier is twice the SoK's σ, and clip its b
     eps1: {multiplier: 11.96, clip: 0.16, batch_size: 32, epochs: 40}
     eps0.2: {multiplier: 662.0, clip: 0.064, batch_size: 64, epochs: 2}
     half: {multiplier: 2.64, clip: 0.64, batch_size: 64, epochs: 42}
+
+cite: |
+  @misc{xie2018dpgan,
+    author = {Xie, Liyang and Lin, Kaixiang and Wang, Shu and Wang, Fei and Zhou, Jiayu},
+    title = {Differentially Private Generative Adversarial Network},
+    howpublished = {arXiv:1802.06739},
+    year = {2018},
+  }

@@ -1,5 +1,6 @@
 target: ppds_bench.methods.dpgen.DPGEN
 version: 1
+label: DPGEN
 summary: Score model on randomised-response pairs; no DP guarantee
 order: 70
 groups: [all]
@@ -55,3 +56,11 @@ profiles:
     labeller_width: 8
     labeller_steps: 30
     labeller_batch_size: 16
+
+cite: |
+  @inproceedings{chen2022dpgen,
+    author = {Chen, Jia-Wei and Yu, Chia-Mu and Kao, Ching-Chia and Pang, Tzai-Wei and Lu, Chun-Shien},
+    title = {{DPGEN}: Differentially Private Generative Energy-Guided Network for Natural Image Synthesis},
+    booktitle = {CVPR},
+    year = {2022},
+  }

@@ -3,6 +3,7 @@ defaults:
   - _self_
 
 target: ppds_bench.methods.dpgen.DPGENControl
+label: DPGEN control
 summary: "Control: pure noise under DPGEN's labeller; no DP guarantee"
 order: 80
 groups: []

@@ -1,5 +1,6 @@
 target: ppds_bench.methods.gs_wgan.GSWGAN
 version: 1
+label: GS-WGAN
 summary: Wasserstein GAN taught by the noised feedback of secret critics
 order: 50
 groups: [all]
@@ -64,3 +65,11 @@ authors:   # noise=authors. The multiplier is the SoK's σ.
     eps1: {multiplier: 4.54, batch_size: 32, iterations: 6000, critics: 1000}
     eps0.2: {multiplier: 10.45, batch_size: 32, iterations: 500, critics: 1000}
     half: {multiplier: 1.07, batch_size: 32, iterations: 20000, critics: 1000}
+
+cite: |
+  @inproceedings{chen2020gswgan,
+    author = {Chen, Dingfan and Orekondy, Tribhuvanesh and Fritz, Mario},
+    title = {{GS-WGAN}: A Gradient-Sanitized Approach for Learning Differentially Private Generators},
+    booktitle = {NeurIPS},
+    year = {2020},
+  }

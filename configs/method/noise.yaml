@@ -1,5 +1,6 @@
 target: ppds_bench.methods.baselines.Noise
 version: 1
+label: Noise
 summary: "Baseline: uniform noise, the floor"
 order: 90
 groups: [baselines]

@@ -1,5 +1,6 @@
 target: ppds_bench.methods.baselines.Real
 version: 1
+label: Real data
 summary: "Baseline: the real records, the ceiling"
 order: 100
 groups: [baselines]

@@ -12,6 +12,7 @@ from ppds_bench.core.arrays import Floats, Ints
 
 _Z = float(stats.norm.ppf(0.975))
 _LARGEST_SET, _LEAST_TRIALS = 100, 10
+_CURVE_POINTS = 17
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,14 @@ class Guesses:
         """False and true positive rates."""
         fpr, tpr, _ = metrics.roc_curve(self._truth, self._ranks)
         return fpr, tpr
+
+    def curve(self) -> dict[str, list[float]]:
+        """A few points of the ROC curve for a record, evenly spread on a logarithmic axis."""
+        members, others = np.split(self._ranks, [self.members])
+        allowed = np.unique(np.geomspace(1, len(others), _CURVE_POINTS).round().astype(int))
+        thresholds = np.append(np.sort(others)[::-1], -1)[allowed]
+        found = (members > thresholds[:, None]).mean(axis=1)
+        return {"fpr": (allowed / len(others)).round(6).tolist(), "tpr": found.round(6).tolist()}
 
     def auroc(self) -> Estimate:
         """Wilson's interval, at the sample size that has DeLong's variance."""

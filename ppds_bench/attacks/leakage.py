@@ -82,9 +82,12 @@ class Leakage:
                 value = self.value(metric, label, [None, None], reason=reason)
             cap = tpr_cap(fpr, *self.budget) if self.budget else None
             values[f"{metric.name}_tpr_{percent}"] = replace(value, cap=cap)
+        curve = outcomes[0].curve()
         for key, label in _AVERAGES.items():
             pair = list(map(methodcaller(key), outcomes))
-            values[f"{metric.name}_{key}"] = self.estimate(metric, f"{metric.label}: {label}", pair)
+            values[f"{metric.name}_{key}"] = self.estimate(
+                metric, f"{metric.label}: {label}", pair, parts=curve if key == "auroc" else None
+            )
         return values
 
     def sides(

@@ -1,7 +1,7 @@
 """The `ppds` command. Heavy imports sit inside the commands, so that help is instant."""
 
 # Importing a module adds its commands, and help lists them in this order.
-from ppds_bench.cli import run, describe, sweep, report, evaluate, audit, export, check  # noqa: F401, I001
+from ppds_bench.cli import run, describe, sweep, report, experiment, evaluate, audit, export, check  # noqa: F401, I001
 from ppds_bench.cli.shared import app, spell_what_cannot_be_encoded
 
 

@@ -19,7 +19,7 @@ def report(
     ] = True,
     as_json: JsonOption = False,
 ) -> None:
-    """Write tables (CSV, Markdown, LaTeX) and an HTML page from stored results.
+    """Write tables (CSV, Markdown, LaTeX), figures (PDF, PNG) and an HTML page from stored results.
 
     Example: ppds report --out report
 
@@ -45,4 +45,5 @@ def report(
         *overview.terminal_notes(made.sections, made.unfinished),
         f"Page    {made.out / 'index.html'}",
         f"Tables  {made.out / 'tables'}, and all together in report.md and report.tex",
+        f"Figures {made.out / 'figures'}",
     )

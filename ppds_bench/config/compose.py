@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, cast
 
 import hydra
+import numpy as np
 import yaml
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
@@ -215,6 +216,16 @@ def value(key: str, text: str) -> Any:
             "Write decimals with a point, and lists in brackets: [a,b]."
         )
     return parsed.value()
+
+
+def typed_as(value: object) -> str:
+    """A value as it is typed on the command line."""
+    if isinstance(value, list | tuple | np.ndarray):
+        items = (
+            json.dumps(v, ensure_ascii=False) if isinstance(v, str) else typed_as(v) for v in value
+        )
+        return f"[{','.join(items)}]"
+    return "null" if value is None else str(value)
 
 
 def _chosen(kind: registry.Kind, value: Any, config_dir: Path | None, noun: str) -> list[str]:

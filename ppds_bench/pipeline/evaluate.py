@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 MAX_NAME = 80
 CAVEAT = "the samples were made by other code, and ppds has not checked this"
-_FOR_MAKING_SAMPLES = ("method", "samples", "augment", "warpstrength", "fit", "refit")
+FOR_MAKING_SAMPLES = ("method", "samples", "augment", "warpstrength", "fit", "refit")
 _BATCH = 500
 _COPIED_SHARE, _FEWEST_COPIES, _MOST_COPIES = 0.05, 3, 100
 """Real datasets repeat a few images, so a generator may hold those without having seen the test."""
@@ -61,8 +61,8 @@ def evaluate(
     """The run's record, and under `reading` how the samples were read."""
     if name is None:
         name = samples.given.absolute().stem if isinstance(samples.given, Path) else "samples"
-    name, progress = _checked(name, paths.config_dir), progress or Progress()
-    config = _configure(overrides, paths)
+    name, progress = checked_name(name, paths.config_dir), progress or Progress()
+    config = configure(overrides, paths)
     records, reading = samples.read(config.schema)
     progress.note(f"{samples.name} is read as: {'; '.join(reading)}.")
     method = MethodSpec(name, target="", version=1, settings={"samples": records.digest()})
@@ -76,12 +76,14 @@ def evaluate(
     return {**run.conclude(cell, _claim(config), sampled), "reading": reading}
 
 
-def _checked(name: str, config_dir: Path | None) -> str:
+def checked_name(name: str, config_dir: Path | None) -> str:
     name = unicodedata.normalize("NFC", name).strip()
     if not name.isprintable() or not 0 < len(name) <= MAX_NAME:
         raise UsageError(f"Give --name one line of 1 to {MAX_NAME} visible characters.")
     for known in registry.names("method", config_dir):
-        if _letters(known) == _letters(name):
+        entry = registry.built_in("method").get(known)
+        label = entry.fields.get("label", known) if entry else known
+        if _letters(name) in (_letters(known), _letters(label)):
             raise UsageError(
                 f"The name {name!r} would pass for the method {known}, whose ε ppds accounts for. "
                 f"Use another, as in --name '{known} (original code)'."
@@ -93,9 +95,9 @@ def _letters(name: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))
 
 
-def _configure(overrides: Sequence[str], paths: Paths) -> RunConfig:
+def configure(overrides: Sequence[str], paths: Paths) -> RunConfig:
     keys = {plain(key).partition(".")[0]: key for key in compose.split(overrides)}
-    for key in _FOR_MAKING_SAMPLES:
+    for key in FOR_MAKING_SAMPLES:
         if key in keys:
             raise UsageError(
                 f"{keys[key]} does not apply: the samples are scored whole and as they are. "

@@ -63,9 +63,7 @@ def run(
     progress: Progress | None = None,
 ) -> Json:
     """Fit, sample and score, reusing every stored stage, and return the run's record."""
-    cell, winner = prepared(Cell(config, store, usable_cores(cores), progress or Progress(), paths))
-    if config.dataset.private and (stored := cell.stored_fit()):
-        cell = cell.settled(stored)
+    cell, winner = current(Cell(config, store, usable_cores(cores), progress or Progress(), paths))
     key = key_of(identity(cell.config, paths.config_dir))
     if config.device == "cuda" or not store.read(RUNS, key):
         notes, bills = admission.reading_notes(cell), admission.bills(cell)
@@ -83,6 +81,13 @@ def run(
     if config.dataset.private:
         record |= spending.account(store).summary()
     return record
+
+
+def current(cell: Cell) -> tuple[Cell, Path | None]:
+    """As `prepared`, and with the facts of its private fit, if that is stored."""
+    cell, winner = prepared(cell)
+    stored = cell.stored_fit() if cell.config.dataset.private else None
+    return cell.settled(stored) if stored else cell, winner
 
 
 def prepared(cell: Cell) -> tuple[Cell, Path | None]:

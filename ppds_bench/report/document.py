@@ -1,13 +1,33 @@
 """The whole report, apart from the formats that it is written in."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import cached_property
 
 from ppds_bench.report import lists
+from ppds_bench.report.board import Board, joined, score_named
+from ppds_bench.report.figures.chosen import Figures, figures_of
+from ppds_bench.report.figures.drawn import Drawn
+from ppds_bench.report.pictures import ReadPicture
 from ppds_bench.report.rows import OTHER_ELEVEN
-from ppds_bench.report.sections import OWN_DATA_WARNING, Results, Section, sections_of, unique
+from ppds_bench.report.sections import (
+    OWN_DATA_CONTEXT,
+    OWN_DATA_WARNING,
+    Results,
+    Section,
+    once,
+    sections_of,
+    slug,
+    styles_of,
+    unique,
+)
 from ppds_bench.report.tables import accuracy, comparison, evidence, trials
+from ppds_bench.report.tables.answers import answers
+from ppds_bench.report.tables.assurance import assurance
 from ppds_bench.report.tables.grid import Table
+from ppds_bench.report.tables.paper import paper_table
 
 TITLE = "ppds benchmark report"
 KEY = {
@@ -31,7 +51,40 @@ KEY = {
         "it at 5%. A row of one fit cannot be tested, and is never bold. Nothing is bold if such a "
         "row is ahead, or if fewer than two rows have several fits."
     ),
+    "Names": (
+        "#2 after a name is another row of that method at that budget. Its Setting says how it "
+        "differs from the first."
+    ),
     "Classifiers": ", ".join(f"{lists.head(name)}: {name}" for name in OTHER_ELEVEN) + ".",
+}
+PRIVACY_KEY = {
+    "ε (epsilon)": (
+        "The promise of differential privacy. With or without any one record, the chance of any "
+        "outcome differs by at most a factor of e to the power ε: 1.2 at ε = 0.2, 2.7 at ε = 1 and "
+        "22,026 at ε = 10. Smaller protects more."
+    ),
+    "δ (delta)": (
+        "A small chance that is added to that limit. It is 1e-05, one in 100,000, unless a budget "
+        "names another."
+    ),
+    "Seeded": (
+        "Seeded noise can be drawn again by anyone, so that results on public data repeat. It "
+        "protects nobody. On private data the noise is secret, and receipts call it entropy."
+    ),
+    "Audit and ceiling": (
+        "An audit attacks many small fits on worst-case data, and proves that ε is at least some "
+        "figure. If that is above the promise, the promise is violated. The ceiling is the most "
+        "that the audit's trials could have proved."
+    ),
+    "Attack and TPR": (
+        "A membership attack guesses from the samples which records were trained on. Its "
+        "true-positive rate (TPR) is the share of them that it finds, while it wrongly accuses a "
+        "fixed share of other records, such as 1%. Guessing finds just that share."
+    ),
+    "AUROC": (
+        "The chance that an attack ranks a training record above another record. Guessing gives "
+        "0.5, and a perfect attack 1."
+    ),
 }
 
 
@@ -39,7 +92,13 @@ KEY = {
 class Chapter:
     section: Section
     parts: dict[str, list[Table]]
+    """The tables under each heading."""
     receipts: Table
+    draw: Figures
+
+    @cached_property
+    def figures(self) -> list[Drawn]:
+        return self.draw()
 
     @property
     def warning(self) -> str:
@@ -58,25 +117,69 @@ class Chapter:
 
 @dataclass
 class Document:
+    answers: Table
+    assurance: Table
+    overviews: list[Table]
     chapters: list[Chapter]
     unfinished: Table
 
+    @property
+    def opening(self) -> list[Table]:
+        return [table for table in (self.answers, self.assurance, *self.overviews) if table.lines]
 
-def compose(own: Results, committed: Results) -> Document:
-    chapters, taken = [], Counter[str]()
-    for section in sections_of(own, committed):
-        parts = {
-            "Summary": [accuracy.summary(section)],
-            "Scores": list(accuracy.scenario_tables(section)),
-            "Privacy": [evidence.privacy(section)],
-            "Published": list(comparison.tables(section)),
-            "Time": [accuracy.run_time(section)],
-            "Metrics": list(accuracy.metric_tables(section)),
-            "Settings": list(trials.settings_tried(section)),
-            "Problems": [trials.problems(section)],
-        }
-        filled = {name: tables for name, tables in parts.items() if any(t.lines for t in tables)}
-        chapters.append(Chapter(section, filled, evidence.receipts(section)))
-        for table in (*chapters[-1].tables, chapters[-1].receipts):
-            table.name = unique(table.name, taken)
-    return Document(chapters, trials.unfinished(own.jobs))
+    @property
+    def tables(self) -> list[Table]:
+        inner = [table for chapter in self.chapters for table in chapter.tables]
+        return [*self.opening, *inner, *[self.unfinished] * bool(self.unfinished.lines)]
+
+
+def compose(
+    own: Results, committed: Results, read: ReadPicture, painter: Executor | None
+) -> Document:
+    sections, taken = sections_of(own, committed), Counter[str]()
+    styles = styles_of(sections)
+    boards = [section.board(styles) for section in sections]
+    figures = [figures_of(*pair, read, painter) for pair in zip(sections, boards, strict=True)]
+    return Document(
+        answers(sections),
+        assurance(sections, once(committed.audits + own.audits)),
+        list(_overviews(sections, boards, taken)),
+        [_chapter(*pair, taken) for pair in zip(sections, figures, strict=True)],
+        trials.unfinished(own.jobs),
+    )
+
+
+def _overviews(
+    sections: Sequence[Section], boards: Sequence[Board], taken: Counter[str]
+) -> Iterator[Table]:
+    """A paper's table for each profile, over all the datasets that share a headline score."""
+    alike = defaultdict(list)
+    for section, board in zip(sections, boards, strict=True):
+        if any(section.headline.of(row).n for row in board.rows):
+            alike[section.profile, section.headline.key, section.dataset.private].append(board)
+    for (profile, key, private), group in alike.items():
+        board = joined(group)
+        name = unique(f"paper-{'own-data-' * private}{slug(profile)}-{slug(key)}", taken)
+        table = paper_table(name, board, [score_named(key, board.rows)])
+        table.title += f", profile {profile}"
+        yield table
+
+
+def _chapter(section: Section, figures: Figures, taken: Counter[str]) -> Chapter:
+    parts = {
+        "Summary": [accuracy.summary(section)],
+        "Audits and attacks": [evidence.privacy(section)],
+        "Scores": list(accuracy.scenario_tables(section)),
+        "Published against ours": list(comparison.tables(section)),
+        "Run time": [accuracy.run_time(section)],
+        "Metrics": list(accuracy.metric_tables(section)),
+        "Settings tried": list(trials.settings_tried(section)),
+        "Failures and warnings": [trials.problems(section)],
+    }
+    filled = {name: tables for name, tables in parts.items() if any(t.lines for t in tables)}
+    chapter = Chapter(section, filled, evidence.receipts(section), figures)
+    for table in (*chapter.tables, chapter.receipts):
+        table.name, table.title = unique(table.name, taken), f"{table.title}: {section.title}"
+        table.context = {"dataset": section.name, "profile": section.profile}
+        table.context |= OWN_DATA_CONTEXT if chapter.warning else {}
+    return chapter

@@ -29,12 +29,13 @@ def label(rows: Sequence[Row], usual: dict[str, str]) -> None:
     for group in siblings.values():
         pairs = Counter(pair for row in group for pair in row.variant.settings.items())
         for row in group:
+            networks = row.variant.networks
             differences = [
                 f"{key.removeprefix('method.')}={value}"
                 for key, value in row.variant.settings.items()
                 if key in row.tried
                 or (value != usual[key] if key in usual else pairs[key, value] < len(group))
-                if f"{value} {key.removeprefix('method.')}" not in row.variant.networks
+                if f"{value} {key.removeprefix('method.')}" not in networks
             ]
             row.setting = "; ".join([*_origin(row), *differences])
         taken = Counter(row.setting for row in group)
@@ -61,7 +62,24 @@ def _origin(row: Row) -> list[str]:
         parts.append(f"{committed} of {len(row.repeats)} committed")
     elif committed or (row.sweep and row.sweep["committed"] and not row.runs):
         parts.append("committed")
+    return parts + _make(row)
+
+
+def caveats(row: Row) -> list[str]:
+    """What a reader of one of its figures must know, where there is no room for its setting."""
+    settings = row.variant.settings
+    lifts = [
+        f"{key}={settings[key]}" for key in _PLAIN if settings.get(key, _PLAIN[key]) != _PLAIN[key]
+    ]
+    profile = (
+        [f"profile {settings['profile']}"] if settings.get("profile", "fast") != "fast" else []
+    )
+    return [OPTIMISTIC] * row.optimistic + profile + lifts + _make(row, trees=False)
+
+
+def _make(row: Row, *, trees: bool = True) -> list[str]:
+    parts = []
     if row.variant.authors_noise and row.variant.guarantee == "dp" and row.runs:
         parts.append(f"really ε = {run_table.epsilon_text(row.runs[0].privacy)}")
     parts += ["older code"] * row.variant.older_code + row.variant.networks
-    return parts + [run_table.OWN_TREES] * any(run.own_trees for run in row.repeats)
+    return parts + [run_table.OWN_TREES] * (trees and any(run.own_trees for run in row.repeats))

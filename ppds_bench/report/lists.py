@@ -6,17 +6,22 @@ CLASSIFIERS = registry.groups("scorer")["all"]
 """The SoK's 13, which every table of scores has."""
 SOK_METHODS = published.methods()
 BUILT_IN = registry.groups("method")["all"]
+BASELINES = registry.groups("method")["baselines"]
 ATTACKS = registry.groups("metric")["membership"]
 
 
+def printed(kind: registry.Kind, key: str) -> str:
+    """A built-in's real name, such as DP-MERF."""
+    entry = registry.built_in(kind).get(key)
+    return str(entry.fields.get("label", key)) if entry else key
+
+
 def head(scorer: str) -> str:
-    entry = registry.built_in("scorer").get(scorer)
-    return str(entry.fields.get("label", scorer)) if entry else scorer
+    return printed("scorer", scorer)
 
 
 def place(method: str) -> int:
     """The benchmark's methods come first, and the baselines last."""
-    baselines = registry.groups("method")["baselines"]
-    if method in baselines:
-        return len(BUILT_IN) + 1 + baselines.index(method)
+    if method in BASELINES:
+        return len(BUILT_IN) + 1 + BASELINES.index(method)
     return BUILT_IN.index(method) if method in BUILT_IN else len(BUILT_IN)

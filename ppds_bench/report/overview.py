@@ -15,7 +15,7 @@ _MAX_METHODS = 15
 
 def terminal_grid(section: Section) -> list[list[str]]:
     """The headline classifier's accuracy, by method and budget."""
-    budgets, name = section.grid_budgets, section.headline
+    budgets, name = section.grid_budgets, section.headline.key
     lines = [[f"{lists.head(name)} % (fits)", *(budget.label for budget in budgets)]]
     for (method, _), rows in section.grid.items():
         if any(row.absence != "not run" for row in rows.values()):
@@ -80,7 +80,7 @@ def json_rows(section: Section) -> list[Json]:
             "runs": [run.id for run in row.runs],
             "accuracy": {
                 name: {"mean": m.value / 100, "ci95": m.half and m.half / 100, "n": m.n}
-                for name in dict.fromkeys(("mlp", CNN, "others", section.headline, *added))
+                for name in dict.fromkeys(("mlp", CNN, "others", section.headline.key, *added))
                 if (m := row.accuracy[name]).value is not None
             },
         }

@@ -10,7 +10,15 @@ from typing import Any
 from ppds_bench.core import Json
 from ppds_bench.core.protocol import CNN
 from ppds_bench.report.lists import CLASSIFIERS
-from ppds_bench.report.runs import Extractor, MetricValue, Run, Variant, spelled, variant_of
+from ppds_bench.report.runs import (
+    Condition,
+    Extractor,
+    MetricValue,
+    Run,
+    Variant,
+    spelled,
+    variant_of,
+)
 from ppds_bench.report.stats import Mean, mean_of
 
 OTHER_ELEVEN = tuple(name for name in CLASSIFIERS if name not in (CNN, "mlp"))
@@ -30,6 +38,25 @@ class Row:
     """False for a row that only the CSV files have room for."""
     tried: tuple[str, ...] = ()
     """For a sweep without a result, the settings that it changed."""
+    number: int = 1
+    """Its place among the rows of its method and budget. The first stands for them."""
+
+    @property
+    def name(self) -> str:
+        return self.variant.printed + f" #{self.number}" * (self.number > 1)
+
+    @cached_property
+    def lead(self) -> tuple[Any, ...]:
+        """The cells that start its line in a table."""
+        variant, budget = self.variant, self.variant.budget
+        return *budget, self.name, budget.label, variant.method, self.setting, variant.guarantee
+
+    @cached_property
+    def league(self) -> tuple[Condition, str] | None:
+        """Rows are ranked only against those with the same accounted budget and the same unit."""
+        if self.variant.guarantee != "dp" or self.variant.authors_noise or not self.runs:
+            return None
+        return self.variant.budget, self.runs[0].privacy["unit"]
 
     @cached_property
     def repeats(self) -> list[Run]:
@@ -106,8 +133,10 @@ class Row:
         settings = self.variant.settings
         return (
             not self.runs,
+            not any(run.accuracy for run in self.runs),
             settings.get("augment") != "none",
             settings.get("evaluation.round_pixels") == "true",
+            self.variant.older_code,
             self.sweep is None,
             self.optimistic,
             -self.fits,
@@ -159,6 +188,31 @@ def _whatever_size_was_learnt(runs: list[Run]) -> list[Run]:
     return [joined(run) for run in runs] if defaults else runs
 
 
+def _whatever_file(runs: list[Run]) -> list[Run]:
+    """Outside samples under one name are repeats of one row, if each file has a seed of its own.
+
+    Two files with one seed may be two versions of the tool, whose mean would be neither's.
+    """
+
+    def nameless(run: Run) -> Variant:
+        return replace(run.variant, settings=run.variant.settings | {"method.file": "several"})
+
+    files: dict[Any, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for run in (run for run in runs if run.variant.outside):
+        files[nameless(run).key][run.seed].add(run.fit)
+    joined = {
+        key
+        for key, seeds in files.items()
+        if len(set().union(*seeds.values())) > 1 and all(len(fits) == 1 for fits in seeds.values())
+    }
+    return [
+        replace(run, variant=nameless(run))
+        if run.variant.outside and nameless(run).key in joined
+        else run
+        for run in runs
+    ]
+
+
 def _tried(sweep: Json) -> dict[str, str]:
     """The values of the winner, or else of every setting. The record's own are the defaults."""
     trials = sweep["trials"] if sweep["winner"] is None else [sweep["trials"][sweep["winner"]]]
@@ -176,7 +230,7 @@ def rows_of(runs: Iterable[Run], sweeps: Sequence[Json]) -> list[Row]:
     """A row for each sweep, and one for each variant among the runs that no sweep lists."""
     variants: dict[Any, dict[Any, list[Run]]] = defaultdict(lambda: defaultdict(list))
     draws = {}
-    for run in _whatever_size_was_learnt(sorted(runs, key=lambda run: run.id)):
+    for run in _whatever_file(_whatever_size_was_learnt(sorted(runs, key=lambda run: run.id))):
         draws[run.id] = variants[run.variant.key][run.seed, run.repeat, run.samples]
         draws[run.id].append(run)
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ppds_bench.core import Json
 from ppds_bench.core.protocol import SCENARIOS
+from ppds_bench.report import lists
 from ppds_bench.store import run_table
 
 _NOT_SETTINGS = {
@@ -18,6 +19,7 @@ _NOT_SETTINGS = {
 }
 """Every other key of a record's settings separates rows, including any that is added later."""
 _FEWEST_OWN_SAMPLES = 2000
+_USUAL_DELTA = 1e-5
 
 
 class DataName(NamedTuple):
@@ -40,12 +42,17 @@ class Condition(NamedTuple):
 
     @property
     def label(self) -> str:
-        parts = ["non-private" if math.isinf(self.eps) else f"ε = {spelled(self.eps)}"]
-        if self.scenario is None and math.isfinite(self.eps):
-            parts.append(f"δ = {spelled(self.delta)}")
-        if self.fraction != 1:
-            parts.append("half the data" if self.fraction == 0.5 else f"fraction {self.fraction}")
-        return ", ".join(parts)
+        return _label(self)
+
+
+@cache
+def _label(budget: Condition) -> str:
+    parts = ["non-private" if math.isinf(budget.eps) else f"ε = {spelled(budget.eps)}"]
+    if budget.delta != _USUAL_DELTA and math.isfinite(budget.eps):
+        parts.append(f"δ = {spelled(budget.delta)}")
+    if budget.fraction != 1:
+        parts.append("half the data" if budget.fraction == 0.5 else f"fraction {budget.fraction}")
+    return ", ".join(parts)
 
 
 class Extractor(NamedTuple):
@@ -63,6 +70,7 @@ class MetricValue(NamedTuple):
     reason: str | None
     interval: list[float] | None
     cap: float | None
+    parts: Json | None
 
 
 _READING = itemgetter(*MetricValue._fields)
@@ -89,14 +97,22 @@ class Variant:
     """It used a saved winner that was chosen on the test set."""
 
     @property
+    def printed(self) -> str:
+        return self.method if self.outside else lists.printed("method", self.method)
+
+    @property
+    def baseline(self) -> str:
+        return self.method if self.method in lists.BASELINES and not self.outside else ""
+
+    @property
     def authors_noise(self) -> bool:
         """Its budget is then only the SoK's word, and each run's receipt has the cost."""
         return self.settings.get("noise") == "authors"
 
     @property
     def networks(self) -> list[str]:
-        own = {key.removeprefix("method."): value for key, value in self.settings.items()}
-        return run_table.networks(own)
+        keys = "generator", "network", "critic"
+        return run_table.networks({key: self.settings.get(f"method.{key}") for key in keys})
 
     @property
     def key(self) -> tuple[Any, ...]:
@@ -114,7 +130,7 @@ class Run:
     seed: int
     repeat: int
     fit: str
-    """Empty for outside samples: a row has one file of them, which counts as one fit."""
+    """Each file of outside samples counts as one fit."""
     samples_follow_size: bool
     """It drew the default number of samples for the size that its private fit learnt."""
     accuracy: dict[str, float]
@@ -191,7 +207,7 @@ def run_of(record: Json, *, committed: bool) -> Run:
         files["samples"],
         record["settings"]["seed"],
         record["settings"]["repeat"],
-        files.get("generator", ""),
+        files.get("generator", files["samples"]),
         _samples_follow_size(record["settings"]),
         record["accuracy"],
         record["failures"],

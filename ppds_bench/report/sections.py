@@ -4,14 +4,15 @@ them."""
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
 from typing import Any
 
-from ppds_bench.core import Json
+from ppds_bench.core import Json, registry
 from ppds_bench.report import labels, lists
+from ppds_bench.report.board import Board, Entry, Place, Score, score_named
 from ppds_bench.report.lists import CLASSIFIERS, SOK_METHODS
 from ppds_bench.report.rows import Row, rows_of
 from ppds_bench.report.runs import Condition, DataName, Run, Variant
@@ -25,6 +26,7 @@ OWN_DATA_WARNING = (
     "computed from your own records without noise. Keep it as private as the data, and share "
     "the output of ppds export instead."
 )
+OWN_DATA_CONTEXT = {"data": "own data, and not covered by ε"}
 
 
 @dataclass
@@ -50,7 +52,24 @@ class Section:
 
     @property
     def title(self) -> str:
-        return f"{self.name}, profile {self.profile}"
+        return f"{self.label}, profile {self.profile}"
+
+    @cached_property
+    def label(self) -> str:
+        return self.name if self.dataset.digest else lists.printed("dataset", self.name)
+
+    @cached_property
+    def ranked(self) -> list[Row]:
+        """By method, and then with the row that best stands for it first."""
+        return sorted(self.rows, key=lambda row: (_method_order(row), row.standing))
+
+    @cached_property
+    def standing(self) -> list[Row]:
+        """One row for each method, budget and league."""
+        first = {
+            (_method_order(row), row.variant.budget, row.league): row for row in self.ranked[::-1]
+        }
+        return list(first.values())[::-1]
 
     @cached_property
     def scenarios(self) -> dict[str | None, list[Row]]:
@@ -62,7 +81,7 @@ class Section:
     def grid(self) -> dict[tuple[str, bool], dict[Condition, Row]]:
         """(Method, outside) → budget → the row that stands for them."""
         grid: dict[tuple[str, bool], dict[Condition, Row]] = defaultdict(dict)
-        for row in sorted(self.rows, key=lambda row: (_method_order(row), row.standing)):
+        for row in self.ranked:
             grid[row.variant.method, row.variant.outside].setdefault(row.variant.budget, row)
         return dict(grid)
 
@@ -77,9 +96,22 @@ class Section:
         return [*CLASSIFIERS, *sorted(used - set(CLASSIFIERS))]
 
     @cached_property
-    def headline(self) -> str:
-        """The classifier for plots: the CNN, unless another one has scored more rows."""
-        return max(self.scorers, key=lambda name: sum(r.accuracy[name].n > 0 for r in self.rows))
+    def headline(self) -> Score:
+        """The score for answers and plots: the CNN's, unless another one has scored more rows."""
+        scored = Counter(
+            name for row in self.rows for name in set().union(*(r.accuracy for r in row.runs))
+        )
+        return score_named(max(self.scorers, key=scored.__getitem__), self.rows)
+
+    def board(self, styles: Mapping[str, int]) -> Board:
+        """`styles` numbers the methods, by their printed names."""
+        entries = []
+        for rows in self.grid.values():
+            own = {Place(self.label, b): row for b, row in rows.items() if row.absence != "not run"}
+            if any(row.shown for row in own.values()):
+                name = next(iter(own.values())).variant.printed
+                entries.append(Entry(name, own, styles[name]))
+        return Board(entries, [Place(self.label, budget) for budget in self.grid_budgets])
 
 
 def slug(text: str) -> str:
@@ -97,10 +129,10 @@ def sections_of(own: Results, committed: Results) -> list[Section]:
     """The store's results, beside the committed ones for the same dataset and profile."""
     places: dict[tuple[DataName, str], list[Row]] = defaultdict(list)
     runs = {run.id: run for run in committed.runs + own.runs}
-    for row in rows_of(runs.values(), _once(committed.sweeps + own.sweeps)):
+    for row in rows_of(runs.values(), once(committed.sweeps + own.sweeps)):
         places[_place(row.variant)].append(row)
     audits = defaultdict(list)
-    for audit in _once(committed.audits + own.audits):
+    for audit in once(committed.audits + own.audits):
         namesakes = {dataset for dataset, _ in places if dataset.name == audit["dataset"]}
         for dataset in namesakes or [DataName(audit["dataset"])]:
             audits[dataset, audit["profile"]].append(audit)
@@ -123,7 +155,7 @@ def sections_of(own: Results, committed: Results) -> list[Section]:
 
     names, taken = _names(dataset for dataset, _ in chosen), Counter[str]()
     sections = []
-    for dataset, profile in sorted(chosen, key=lambda p: (not p[0].digest, p)):
+    for dataset, profile in sorted(chosen, key=_section_order):
         rows = places[dataset, profile]
         usual = labels.usual_settings(rows) | {"profile": profile.removesuffix(_AUTHORS)}
         labels.label(rows, usual)
@@ -133,15 +165,33 @@ def sections_of(own: Results, committed: Results) -> list[Section]:
         found = audits[dataset, profile]
         sections.append(Section(dataset, profile, names[dataset], stem, rows, found, usual))
         _choose_shown(sections[-1])
+        numbers = Counter[Any]()
+        for row in sorted(sections[-1].ranked, key=lambda row: not row.shown):
+            numbers[siblings := (_method_order(row), row.variant.budget)] += 1
+            row.number = numbers[siblings]
     return sections
+
+
+def _section_order(place: tuple[DataName, str]) -> tuple[Any, ...]:
+    """The user's own data comes first."""
+    known = [] if place[0].digest else list(registry.built_in("dataset"))
+    return known.index(place[0].name) if place[0].name in known else -1, place
 
 
 def _place(variant: Variant) -> tuple[DataName, str]:
     return variant.dataset, variant.settings["profile"] + _AUTHORS * variant.authors_noise
 
 
-def _once(records: Sequence[Json]) -> list[Json]:
+def once(records: Sequence[Json]) -> list[Json]:
     return [record for _, record in sorted({r["id"]: r for r in records}.items())]
+
+
+def styles_of(sections: Sequence[Section]) -> dict[str, int]:
+    """Printed name → the number of its style. The benchmark's methods have the same everywhere."""
+    rows = (row for section in sections for rows in section.grid.values() for row in rows.values())
+    names = [lists.printed("method", method) for method in lists.BUILT_IN]
+    names += [row.variant.printed for row in sorted(rows, key=_method_order)]
+    return {name: number for number, name in enumerate(dict.fromkeys(names))}
 
 
 def _method_order(row: Row) -> tuple[Any, ...]:
@@ -192,7 +242,7 @@ def _choose_shown(section: Section) -> None:
             key=lambda row: (
                 section.grid[row.variant.method, row.variant.outside][row.variant.budget] != row,
                 not row.sweep,
-                -(row.accuracy[section.headline].value or 0),
+                -(row.accuracy[section.headline.key].value or 0),
             ),
         ):
             turns[row.variant.method] += 1

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
@@ -26,6 +26,8 @@ class Mean:
     best: bool = False
     lack: str = "failed"
     """What to call those repeats. A metric may have no value for a stated reason."""
+    note: str = ""
+    """What sets it apart from the figures beside it."""
 
     @property
     def half(self) -> float | None:
@@ -35,6 +37,8 @@ class Mean:
 
 def mean_of(draws: Iterable[tuple[str, float]], failed: int = 0, lack: str = "failed") -> Mean:
     """Of (fit, value) pairs. Redraws say nothing of how fits differ, so each fit counts once."""
+    if isinstance(draws, list) and len(draws) == 1:
+        return Mean(draws[0][1], 1, 0.0, failed, False, lack)
     fits = defaultdict(list)
     for fit, value in draws:
         fits[fit].append(value)
@@ -67,6 +71,16 @@ def mark_best(means: Iterable[Mean], *, higher: bool = True) -> None:
     top, best = max(scored, key=lambda pair: (pair[0], pair[1].n))
     for score, mean in tested if best.n > 1 else ():
         mean.best = not told_apart(top - score, best, mean)
+
+
+def mark_best_of_rivals(means: Iterable[tuple[Hashable, Mean]], *, higher: bool = True) -> None:
+    """Each mean comes with its row's league. One without a league is not ranked."""
+    leagues = defaultdict(list)
+    for league, mean in means:
+        if league:
+            leagues[league].append(mean)
+    for rivals in leagues.values():
+        mark_best(rivals, higher=higher)
 
 
 def kendall_tau(pairs: Sequence[tuple[float, float]]) -> float | None:

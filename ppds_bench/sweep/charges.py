@@ -16,7 +16,7 @@ from ppds_bench.sweep.agenda import Agenda
 class Charges:
     def __init__(self, agendas: Sequence[Agenda], store: Store) -> None:
         private = [agenda for agenda in agendas if agenda.search.base.dataset.private]
-        self._store, self._bills = store, []
+        self._store, self.bills = store, []
         self._cells = [agenda.cells[0] for agenda in private]
         totals = {admission.total_of(agenda.search.base) for agenda in private}
         if len(totals) > 1:
@@ -29,17 +29,17 @@ class Charges:
                     "On private data a sweep chooses on the selection split, and its repeats share "
                     "a fit. Drop protocol.choose_on and protocol.redo; seed=0,1 makes more fits."
                 )
-            self._bills += [bill for cell in cells for bill in admission.bills(cell)]
+            self.bills += [bill for cell in cells for bill in admission.bills(cell)]
             if agenda.is_private and len(cells) > 1:
-                self._bills.append(private_choice.bill(cells))
-        self._bills = spending.due(store, self._bills)
+                self.bills.append(private_choice.bill(cells))
+        self.bills = spending.due(store, self.bills)
         if (
-            any(bill.cost["mu"] for bill in self._bills)
+            any(bill.cost["mu"] for bill in self.bills)
             and not self._total[0]
             and not spending.account(store).totals
         ):
             enough = spending.account(store).needed(
-                [bill.cost for bill in self._bills], self._total[1]
+                [bill.cost for bill in self.bills], self._total[1]
             )
             raise UsageError(
                 "A sweep on private data needs a total for all that it spends. "
@@ -47,8 +47,8 @@ class Charges:
             )
 
     def _count(self) -> str:
-        fits = sum(bill.stage == FITS for bill in self._bills)
-        choices = len(self._bills) - fits
+        fits = sum(bill.stage == FITS for bill in self.bills)
+        choices = len(self.bills) - fits
         return (
             f"{fits} fit{'s' * (fits != 1)}"
             + f" and {choices} choice{'s' * (choices > 1)}" * bool(choices)
@@ -57,7 +57,7 @@ class Charges:
     def summary(self) -> Json:
         """What will have been spent once it has run. It refuses a sweep that passes the total."""
         return (
-            spending.planned(self._store, self._bills, self._total).summary() if self._cells else {}
+            spending.planned(self._store, self.bills, self._total).summary() if self._cells else {}
         )
 
     def notes(self) -> list[str]:
@@ -68,7 +68,7 @@ class Charges:
             lines += [
                 f"Warning. {w}" for w in cautions.before(cell.config, cell.paths, cell.splits)
             ]
-        if self._bills:
+        if self.bills:
             lines += [
                 f"The sweep pays for {self._count()}. After it:",
                 account_line(self.summary()),
@@ -77,4 +77,4 @@ class Charges:
 
     def admit(self) -> None:
         if self._cells:
-            spending.admit(self._store, self._bills, self._total)
+            spending.admit(self._store, self.bills, self._total)

@@ -213,3 +213,12 @@ def test_exposure_falls_steadily_as_noise_covers_the_copies(attacker):
         )
     assert trend[0] == pytest.approx([0, 0], abs=1e-6)
     assert (np.diff(trend, axis=0) > 0).all()
+
+
+def test_the_stored_curve_lies_on_the_whole_one():
+    scores = np.random.default_rng(0).normal(np.arange(3000) < 1000)
+    guesses = Guesses(scores, 1000, 0)
+    curve, others = guesses.curve(), np.sort(scores[1000:])[::-1]
+    assert (curve["fpr"][0], curve["fpr"][-1], curve["tpr"][-1]) == (1 / 2000, 1, 1)
+    for fpr, tpr in list(zip(curve["fpr"], curve["tpr"], strict=True))[:-1]:
+        assert tpr == pytest.approx((scores[:1000] > others[round(2000 * fpr)]).mean())

@@ -6,17 +6,19 @@ import shutil
 
 import numpy as np
 import pytest
+from pybtex.database import parse_file
 from report_records import FIXTURE, LENET, audit, read_csv, run, save, sweep, trial, value
 from scipy import stats
 
 from ppds_bench.config.settings import own_samples
-from ppds_bench.report import writing
+from ppds_bench.report import document, reading
 from ppds_bench.report.stats import kendall_tau, mark_best, mean_of
 
 
 @pytest.fixture(autouse=True)
 def committed(monkeypatch, tmp_path):
-    monkeypatch.setattr(writing, "COMMITTED", tmp_path / "committed")
+    monkeypatch.setattr(reading, "COMMITTED", tmp_path / "committed")
+    monkeypatch.setattr(document, "figures_of", lambda *_: list)  # They have tests of their own.
     return tmp_path / "committed"
 
 
@@ -81,6 +83,7 @@ def test_one_fit_has_no_interval_and_no_bold_in_any_format(tables, ppds):
     outside = [run("mine", 0.5 + seed / 100, seed=seed, guarantee="claimed") for seed in range(3)]
     for record in outside:
         del record["files"]["generator"]
+        record["files"]["samples"] = "one file"
     table = tables(*redraws("dp_merf", 0.67), *redraws("dpgan", 0.82), *outside)
     assert [(r["cnn"], r["n"]) for r in table("eps1")] == [
         ("67.4", "1"),
@@ -245,9 +248,7 @@ def test_missing_methods_and_failed_jobs_stay_visible(tables, store):
         **dict.fromkeys(("dpgan", "dp_cgan", "dp_sinkhorn", "dpgen"), "not run"),
         **{"gs_wgan": "failed", "dp_merf": "one setting"},
     }
-    assert "| dp_merf | one setting | dp | 1 | failed | – |" in (table.out / "report.md").read_text(
-        "utf-8"
-    )
+    assert "| DP-MERF | dp | 1 | failed | – |" in (table.out / "report.md").read_text("utf-8")
     [listed] = read_csv(table.out / "tables" / "unfinished.csv")
     assert listed["error"] == "No space left: work/fits-1/out"
     assert listed["log"] == "work/fits-1/log.txt"
@@ -360,12 +361,12 @@ def test_one_row_has_the_claim_the_strongest_attack_and_the_audit(tables):
     )("privacy")
     names = ("method", "epsilon_claimed", "attack", "tpr_at_1", "epsilon_lower", "verdict")
     assert [tuple(row[name] for name in names) for row in rows] == [
+        ("dpgan", "2", "", "", "3.5", "violated"),
         ("dp_merf", "10", "", "", "", "not audited"),
         ("dp_merf", "1", "domias", "2", "0.74", "not refuted"),
         ("mine", "1 claimed", "", "", "", "not audited"),
-        ("dpgan", "2", "", "", "3.5", "violated"),
     ]
-    assert (rows[1]["tpr_at_1_interval"], rows[1]["tpr_at_1_cap"]) == ("1.00 to 3.00", "2.7")
+    assert (rows[2]["tpr_at_1_interval"], rows[2]["tpr_at_1_cap"]) == ("1.00 to 3.00", "2.7")
 
 
 def test_committed_results_stand_beside_the_stores(tables, committed):
@@ -399,7 +400,7 @@ def test_own_data_is_never_taken_for_its_namesake(tables, committed):
     scores = [[r["cnn"] for r in table("eps1", f"mnist-own-data-{i}-fast")] for i in (1, 2)]
     assert scores == [["30"], ["40"]]
     assert "not covered by ε" in table.result.stderr
-    for path in filter(lambda path: path.suffix != ".json", table.out.rglob("*.*")):
+    for path in filter(lambda path: path.suffix not in (".json", ".bib"), table.out.rglob("*.*")):
         text = path.read_text("utf-8")
         assert "not covered by" in text and "1111feed" not in text, path
         assert "published" not in path.name and "agreement" not in path.name
@@ -433,4 +434,122 @@ def test_long_tables_are_cut_for_reading_and_whole_in_csv(tables):
     assert len(table("eps1")) == 81
     text = (table.out / "tables" / "mnist-fast-eps1.md").read_text("utf-8")
     assert "60 of 85 rows are shown" in text
-    assert "steps=79 " in text and "| dpgan | one setting" in text
+    assert "steps=79 " in text and "| DPGAN | dp" in text
+
+
+def outside(name, score, seed, file):
+    record = run(name, score, seed=seed, guarantee="claimed", knobs={"file": file})
+    record["files"] = {"samples": f"samples/{file}"}
+    return record
+
+
+def test_files_of_one_outside_tool_are_repeats_unless_two_share_a_seed(tables):
+    table = tables(
+        *(outside("mine", s, seed, f"m{seed}") for seed, s in enumerate((0.5, 0.6, 0.7))),
+        *(outside("redone", s, 0, f"r{s}") for s in (0.1, 0.9)),
+    )
+    rows = sorted((r["method"], r["cnn"], r["n"], r["cnn_ci95"][:5]) for r in table("eps1"))
+    assert rows == [
+        ("mine", "60", "3", "24.84"),
+        ("redone", "10", "1", ""),
+        ("redone", "90", "1", ""),
+    ]
+    assert "'redone' have the same seed" in table.result.stderr
+    assert "'mine'" not in table.result.stderr
+
+
+def test_rows_that_protect_different_units_are_not_ranked_together(tables):
+    people = repeats("dpgan", [0.5, 0.51, 0.52]) + repeats("gs_wgan", [0.2, 0.21, 0.22])
+    for record in people:
+        record["privacy"]["unit"] = "patient"
+    table = tables(*repeats("dp_merf", [0.9, 0.91, 0.92]), *people)
+    assert {row["method"] for row in table("eps1") if row["cnn_mark"]} == {"dpgan"}
+    answers = read_csv(table.out / "tables" / "answers.csv")
+    assert {r["unit"]: r["method"] for r in answers} == {"record": "dp_merf", "patient": "dpgan"}
+
+
+@pytest.mark.parametrize(
+    ("best", "second", "verdict"),
+    [
+        ([0.90, 0.91, 0.92], [0.80, 0.81, 0.82], "Yes, over 3 and 3 fits."),
+        ([0.71, 0.91, 1.11], [0.80, 0.81, 0.82], "No: it ties with DP-MERF."),
+        ([0.91], [0.80, 0.81, 0.82], "Unknown: DPGAN has only one fit."),
+        ([0.91], [0.81], "Unknown: DPGAN and DP-MERF have only one fit."),
+    ],
+)
+def test_the_answer_is_the_best_sound_method_its_lead_and_whether_that_is_real(
+    tables, best, second, verdict
+):
+    table = tables(
+        *repeats("dpgan", best),
+        *repeats("dp_merf", second),
+        run("dp_merf", 0.99, augment="warp"),
+        run("dpgen", 0.99, guarantee="none"),
+        run("mine", 0.99, guarantee="claimed"),
+        run("gs_wgan", 0.5, scenario="eps10"),
+        run("noise", 0.1, scenario="eps10"),
+    )
+    alone, answer = read_csv(table.out / "tables" / "answers.csv")
+    assert (answer["method"], answer["runner_up"], answer["beyond_scatter"]) == (
+        "dpgan",
+        "dp_merf",
+        verdict,
+    )
+    assert (float(answer["value"]), float(answer["lead"])) == pytest.approx((91, 10))
+    assert (alone["method"], alone["runner_up"]) == ("gs_wgan", "")
+
+
+def test_each_methods_privacy_is_put_in_words_with_the_worst_first(tables, committed):
+    leak = {
+        "logan_tpr_1": value(
+            0.0202, "LOGAN: TPR at 1% FPR", extractor=None, interval=[0.0175, 0.0232]
+        )
+    }
+    save(committed, audit("dp_merf", 1.0, 0.749, dataset="fashion_mnist"))
+    table = tables(
+        run(),
+        run("dpgen", guarantee="none", metrics=leak),
+        audit("dpgen", 1.0, 2.719, "violated") | {"guarantee": "none"},
+        run("mine", guarantee="claimed"),
+    )
+    unsound, sound, claimed = read_csv(table.out / "tables" / "assurance.csv")
+    assert unsound == {
+        "method": "dpgen",
+        "promise": "No guarantee: why.",
+        "audit": "Violated: ε = 1 is false, since ε is at least 2.71.",
+        "attacks": "MNIST, ε = 1: found 2.02% of the training records "
+        "(95% interval: 1.75 to 2.32); chance is 1%.",
+    }
+    assert "for each record, at ε = 1 and δ = 1e-05" in sound["promise"]
+    assert "not refuted" in sound["audit"] and "0.74" in sound["audit"]
+    assert "author's word" in claimed["promise"] and sound["attacks"] == "No attack was run."
+    text = (table.out / "report.md").read_text("utf-8")
+    assert text.count("| 2.02% |") == 2 and "0.0202" not in text
+    assert table("eps1-metrics-plain")[0]["value"] == "0.0202"
+
+
+def test_the_papers_table_has_real_names_and_notes_what_sets_a_figure_apart(tables):
+    table = tables(
+        *repeats("dp_merf", [0.80, 0.82, 0.84], knobs={"generator": "conv"}),
+        *repeats("dpgan", [0.60, 0.61, 0.62]),
+        run("dpgan", 0.5, dataset="fashion_mnist", scenario="eps10", optimistic=True),
+        *repeats("dpgen", [0.9, 0.9, 0.9], guarantee="none"),
+    )
+    text = (table.out / "tables" / "paper-fast-cnn.md").read_text("utf-8")
+    for words in (
+        "| Method | MNIST, ε = 1 | Fashion-MNIST, ε = 10 |",
+        "| DP-MERF | **82.0 ± 5.0** | – |",
+        "| DPGAN | 61.0 ± 2.5 | 50.0 (a) |",
+        "| DPGEN (not DP) | 90.0 ± 0.0 | – |",
+        "DP-MERF: conv generator. (a) 1 fit, tuned on test (optimistic).",
+    ):
+        assert words in text
+
+
+def test_the_bibliography_has_what_was_used_and_nothing_else(tables):
+    table = tables(
+        run(), run("dp_gmm"), run("dpgan", guarantee="claimed"), run(dataset="digits", digest="d")
+    )
+    entries = parse_file(table.out / "references.bib").entries
+    assert set(entries) == {"hu2024sok", "harder2021dpmerf", "lecun1998mnist"}
+    assert entries["harder2021dpmerf"].persons["author"][2].last_names == ["Park"]

@@ -3,27 +3,26 @@
 import base64
 import io
 import json
+import re
 import shutil
 import subprocess
+from random import Random
 
 import pytest
 from markdown_it import MarkdownIt
 from PIL import Image
-from report_records import FIXTURE, PICTURE, audit, read_csv, run, save, sweep, trial, value
+from report_records import FIXTURE, NAMES, awkward, compiled, read_csv, run, save
 
-from ppds_bench.report import writing
-
-NAMES = [
-    '=1+1, "Méthode" Łódź ß ě ñ',
-    "-50% a&b_c #1 {x} \\relax ~^$ [y] *z* `q` -- a|b",
-    "@中文 Привет β 😀 عربى",
-    "+<img src=x onerror=document.title=1></script> _u_ www.example.org",
-]
+from ppds_bench.report import document, folder, reading
+from ppds_bench.report.formats.latex import layout_of
+from ppds_bench.report.stats import Mean
+from ppds_bench.report.tables.grid import NAMING, Column, Line, Table
 
 
 @pytest.fixture(autouse=True)
 def no_committed_results(monkeypatch, tmp_path):
-    monkeypatch.setattr(writing, "COMMITTED", tmp_path / "absent")
+    monkeypatch.setattr(reading, "COMMITTED", tmp_path / "absent")
+    monkeypatch.setattr(document, "figures_of", lambda *_: list)  # They have tests of their own.
 
 
 @pytest.fixture
@@ -34,21 +33,13 @@ def out(tmp_path):
 @pytest.fixture
 def full(ppds, store, out):
     """A report with every kind of table, and awkward names."""
-    metrics = {"is": value(1234.5, "IS", "higher", real=9.0), "logan_tpr_1": value(0.01)}
-    won = [run(accuracy=0.8 + i / 100, repeat=i, metrics=metrics) for i in range(3)]
-    won[2]["failures"] = {"lda": "line one\nline two " * 40 + NAMES[1]}
-    del won[2]["accuracy"]["lda"]
-    trials = [trial({"method.steps": [i, 2]}, 0.7) for i in range(45)]
-    save(store, *won, sweep(run(), won, trials, 1), audit("dp_merf", 1.0, 0.7))
-    save(store, run("dpgan", 0.09), run(scenario="non_private", guarantee="non_private"))
-    save(store, *(run(name, 0.7, guarantee="claimed") for name in NAMES))
-    save(store, *(run(dataset=name, digest="d") for name in ("../../up", NAMES[1], "中文")))
+    save(store, *awkward())
     assert ppds("report --out", out).exit_code == 0
     return out
 
 
-def snapshot(folder):
-    return {str(p.relative_to(folder)): p.is_file() and p.read_bytes() for p in folder.rglob("*")}
+def snapshot(root):
+    return {str(p.relative_to(root)): p.is_file() and p.read_bytes() for p in root.rglob("*")}
 
 
 def test_the_same_records_give_the_same_bytes_and_the_store_is_untouched(ppds, tmp_path):
@@ -70,7 +61,7 @@ def test_a_second_report_replaces_only_its_own_files(ppds, store, out):
     (out / "tables" / "old-edited.md").write_text("edited")
     save(store, run())
     result = ppds("report --json --out", out)
-    kept = {writing.MANIFEST, "tables", "tables/mine.csv", "tables/old-edited.md"}
+    kept = {folder.MANIFEST, "tables", "tables/mine.csv", "tables/old-edited.md"}
     assert snapshot(out).keys() == kept | set(result.record["files"])
     assert "mnist" in (out / "report.md").read_text("utf-8")
     assert "old-edited.md is out of date" in result.stderr
@@ -95,9 +86,9 @@ def test_a_table_that_is_open_elsewhere_is_named(ppds, store, out, monkeypatch):
 
     save(store, run())
     with monkeypatch.context() as patch:
-        real = writing.replace_file
+        real = folder.replace_file
         patch.setattr(
-            writing, "replace_file", lambda p, w: (refuse if p.suffix == ".csv" else real)(p, w)
+            folder, "replace_file", lambda p, w: (refuse if p.suffix == ".csv" else real)(p, w)
         )
         result = ppds("report --out", out)
     assert result.exit_code == 2 and ".csv. Close it" in result.stderr
@@ -108,8 +99,8 @@ def test_the_list_of_files_cannot_reach_outside_the_folder(ppds, store, out):
     save(store, run())
     out.mkdir(parents=True)
     (out.parent / "notes.md").write_text("x")
-    files = {name: [writing._digest(b"x")] for name in ("../notes.md", "tables/../../notes.md")}
-    (out / writing.MANIFEST).write_text(json.dumps({"format": 1, "files": files}))
+    files = {name: [folder._digest(b"x")] for name in ("../notes.md", "tables/../../notes.md")}
+    (out / folder.MANIFEST).write_text(json.dumps({"format": 1, "files": files}))
     assert ppds("report --out", out).exit_code == 0
     assert (out.parent / "notes.md").exists()
 
@@ -134,7 +125,7 @@ def test_mistakes_get_a_message(ppds, store, out, tmp_path):
 
 def test_names_stay_text_in_csv_and_markdown_and_stay_in_the_folder(full):
     rows = read_csv(full / "tables" / "mnist-fast-eps1.csv")
-    assert {row["method"] for row in rows} >= {f"'{name}" for name in NAMES}
+    assert {row["method"] for row in rows} >= {f"'{name}" for name in NAMES[:4]} | {*NAMES[4:]}
     tokens = MarkdownIt().enable("table").parse((full / "report.md").read_text("utf-8"))
     inline = [child for token in tokens for child in token.children or ()]
     assert {child.type for child in inline} == {"text", "strong_open", "strong_close"}
@@ -144,24 +135,53 @@ def test_names_stay_text_in_csv_and_markdown_and_stay_in_the_folder(full):
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdflatex")
-def test_the_latex_compiles_whole_and_inside_a_paper(full):
-    inputs = "".join(
-        rf"\input{{tables/{p.stem}}}\clearpage" for p in full.glob("tables/*-eps1.tex")
-    )
-    (full / "paper.tex").write_text(
-        rf"\documentclass{{article}}\usepackage{{booktabs,graphicx}}\begin{{document}}{inputs}"
-        r"\end{document}"
-    )
-    for name in ("report", "paper"):
-        command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", name]
-        done = subprocess.run(command, cwd=full, capture_output=True, text=True, errors="replace")
-        assert done.returncode == 0, done.stdout[-2000:]
-        assert "Overfull" not in done.stdout and "Float too large" not in done.stdout
-        assert "Missing character" not in (full / f"{name}.log").read_text(errors="replace")
-    if shutil.which("pdftotext"):
-        text = subprocess.check_output(["pdftotext", "paper.pdf", "-"], cwd=full, text=True)
-        for words in ("50%", "a&b", "#1", "{x}", "\\relax", "~^$", "[U+4E2D]", "81.0"):
+def test_the_latex_compiles_whole_and_inside_papers_without_shrinking(full):
+    inputs = "".join(rf"\input{{tables/{p.stem}}}\clearpage" for p in full.glob("tables/*.tex"))
+    assert "resizebox" not in (full / "report.tex").read_text("utf-8")
+    compiled(full, "report")
+    for options in ("", "twocolumn"):
+        (full / "paper.tex").write_text(
+            rf"\documentclass[{options}]{{article}}\usepackage{{booktabs}}\begin{{document}}"
+            rf"{inputs}\end{{document}}"
+        )
+        text = compiled(full, "paper")
+        for words in (
+            "50%",
+            "a&b",
+            "#1",
+            "{x}",
+            "\\relax",
+            "~^$",
+            "<b>",
+            "=1+1",
+            "[U+4E2D]",
+            "81.0",
+        ):
             assert words in text
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdflatex")
+def test_any_text_fits_its_table(tmp_path):
+    signs, draw = [chr(code) for code in (*range(33, 0x500), *range(0x2000, 0x2300))], Random(0)
+    texts = ["".join(signs[start : start + 12]) for start in range(0, len(signs), 12)]
+    texts += [sign * draw.randint(3, 70) for sign in map(chr, range(33, 127))]
+    columns = [Column("a", "W" * 30, place=NAMING), Column("b", "Text")]
+    columns += [Column("c", "ε = 0.2", "mean", group=name) for name in ("M" * 60, "中文", "中文")]
+    mean = Mean(-1234.5, 3, 99.0, best=True, note="note")
+    lines = [Line([text, text, mean, mean, mean], marked=draw.random() < 0.5) for text in texts]
+    tables = [
+        Table("t", "".join(signs[:20]), columns, lines[i::2], width=w)
+        for i, w in enumerate((None, 215))
+    ]
+    body = "\\clearpage".join(layout_of(table).text() for table in tables)
+    assert "table*" not in layout_of(tables[1]).text()
+    (tmp_path / "any.tex").write_text(
+        r"\documentclass[twocolumn]{article}\usepackage{booktabs}\extrafloats{500}"
+        rf"\setlength{{\textwidth}}{{345pt}}\setlength{{\columnsep}}{{-85pt}}\begin{{document}}{body}\end{{document}}",
+        "utf-8",
+    )
+    assert "[U+0416]" in compiled(tmp_path, "any")
+    assert "Type 3" not in subprocess.check_output(["pdffonts", tmp_path / "any.pdf"], text=True)
 
 
 def test_pictures_of_real_or_unprotected_own_data_are_left_out(ppds, store, out):
@@ -189,51 +209,12 @@ def test_pictures_of_real_or_unprotected_own_data_are_left_out(ppds, store, out)
         assert words in page
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="no chromium")
-def test_the_page_in_a_browser(full, tmp_path):
-    from playwright.sync_api import sync_playwright
-
-    alone = shutil.copy(full / "index.html", tmp_path / "alone.html")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        requests, errors = [], []
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("console", lambda message: errors.append(message.text))
-        page.goto(alone.as_uri())
-        table = page.locator("[data-name=mnist-fast-eps1]")
-
-        def column(number):
-            return table.locator(f"td:nth-child({number})").all_text_contents()
-
-        first = column(1)
-        assert set(first) >= set(NAMES) and page.title() == "ppds benchmark report"
-        table.get_by_role("button", name="CNN").focus()
-        page.keyboard.press("Enter")
-        assert [text[:4] for text in column(5)] == ["9.0", *["70.0"] * 4, "81.0", *"––––"]
-        page.keyboard.press("Space")
-        assert column(1)[0] == "dp_merf" and column(5)[-1] == "–"
-        assert table.locator("[aria-sort=descending]").text_content() == "CNN"
-        page.keyboard.press("Enter")
-        assert column(1) == first
-
-        section = page.locator("#mnist-fast")
-        heights = (
-            section.locator("svg[role=img]")
-            .first.locator(".point")
-            .evaluate_all(
-                "all => all.map(p => [p.textContent, p.lastChild.getBoundingClientRect().top])"
-            )
-        )
-        tops = {tip.split(",")[0]: top for tip, top in heights}
-        assert tops["dp_merf"] < tops["dpgan"] and section.locator("svg[role=img]").count() == 2
-        widths = page.eval_on_selector_all("img", "all => all.map(image => image.naturalWidth)")
-        assert set(widths) == {Image.open(io.BytesIO(PICTURE)).width}
-
-        page.eval_on_selector_all("details", "all => all.forEach(one => one.open = true)")
-        assert section.locator(".receipt", has_text="tuned").get_by_text("0.39917").is_visible()
-        for width in (1400, 360):
-            page.set_viewport_size({"width": width, "height": 800})
-            assert page.evaluate("document.documentElement.scrollWidth") <= width
-    assert [url for url in requests if not url.startswith("data:")] == [alone.as_uri()]
-    assert not errors
+def test_the_plots_that_are_left_out_are_those_that_leak_least(ppds, store, out):
+    for number in range(30):
+        record = run(knobs={"steps": number}, metrics={"logan_tpr_1": value(number / 100)})
+        record["files"]["roc"] = "roc.png"
+        save(store, record)
+        Image.new("L", (8, 8)).save(store / "runs" / record["id"] / "roc.png")
+    ppds("report --out", out)
+    shown = re.findall(r">ROC curves[^<]*steps=(\d+)", (out / "index.html").read_text("utf-8"))
+    assert list(map(int, shown)) == list(range(29, 5, -1))

@@ -2,6 +2,7 @@
 
 import pytest
 
+from ppds_bench.config import compose_run
 from ppds_bench.store.folder import Store
 from scripts import common, findings, reproduce, rerun
 
@@ -63,3 +64,17 @@ def test_a_rerun_fails_on_each_figure_that_moved_too_far_or_is_missing(
     assert rerun.main(["dpgan-mnist-eps1"]) == bool(outside)
     lines = capsys.readouterr().out.splitlines()
     assert [line.split()[1] for line in lines if line.endswith("OUTSIDE")] == outside
+
+
+@pytest.mark.parametrize("method", findings.STEPPED)
+def test_the_last_step_from_the_authors_settings_changes_only_the_generator(method):
+    tuned, fast = (
+        compose_run(reproduce.CELLS[f"{method}-mnist-eps10-step-{step}"][1:]).method.settings
+        for step in ("tuning", "generator")
+    )
+    changed = {key for key in fast if fast[key] != tuned[key]}
+    assert (
+        {"generator"}
+        <= changed
+        <= {"generator", "code_size", "learning_rate", "averaging", "black"}
+    )

@@ -1,136 +1,213 @@
-"""Tables as booktabs LaTeX, for pdflatex with only its standard fonts."""
+"""Tables as booktabs LaTeX at 8 pt. One that is too wide is split into panels, and never shrunk."""
 
-import re
-import unicodedata
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import groupby
+from typing import NamedTuple
 
-from ppds_bench.report.tables.grid import Shown, Table
+from ppds_bench.report.formats.latex_text import CHARACTER, latex_text, tidy, width_of, wrapped
+from ppds_bench.report.tables.grid import Column, Shown, Table
 
-_GREEK = "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi"
-_GREEK += " mathit{o} pi rho varsigma sigma tau upsilon phi chi psi omega"
-_SIGNS = {
-    **{sign: "\\" + sign for sign in "%&_#"},
-    **{sign: rf"\texttt{{\symbol{{{ord(sign)}}}}}" for sign in '\\{}~^"$'},
-    **{sign: f"{{{sign}}}" for sign in "[]*'"},
-    **{sign: f"${sign}$" for sign in "<>|"},
-    **{chr(ord("α") + i): f"$\\{name}$" for i, name in enumerate(_GREEK.split())},
-    **{"±": r"$\pm$", "×": r"$\times$", "∞": r"$\infty$", "≥": r"$\geq$", "≤": r"$\leq$"},
-    **{"−": "$-$", "–": "{--}", "—": "{---}", "`": r"\`{}", "’": "{'}", "→": r"$\to$"},
-    **{"ß": r"\ss{}", "æ": r"\ae{}", "Æ": r"\AE{}", "œ": r"\oe{}", "Œ": r"\OE{}"},
-    **{"ø": r"\o{}", "Ø": r"\O{}", "ł": r"\l{}", "Ł": r"\L{}", "ı": r"\i{}"},
-}
-_ACCENTS = dict(
-    zip(
-        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327",
-        "`'^~=u.\"rHvdc",
-        strict=True,
+COLUMN_WIDTH, TEXT_WIDTH = 215.0, 340.0
+"""In points: within the narrowest usual column of two, and the narrowest usual single column."""
+_GAP, _BOLD = 6.0, 1.17
+_NAME_SHARE, _TEXT_SHARE = 0.3, 0.48
+"""Of the table's width, the most for a name and for other text, which wrap beyond it."""
+_PAGE_LINES, _CELL_LINES = 52, 24
+_FOOT = r"\bottomrule" "\n" r"\end{tabular}\par\smallskip"
+_NOTES = r"\fontsize{7}{8.5}\selectfont\raggedright"
+
+
+class BodyLine(NamedTuple):
+    panels: list[str]
+    height: int
+    group: str
+
+
+@dataclass
+class Layout:
+    """A table in pieces. The page's script joins them as `text` does, for the lines in view."""
+
+    start: str
+    restart: str
+    heads: list[str]
+    lines: list[BodyLine]
+    room: float
+    """The lines that one float has for the body, since a float cannot break."""
+    foot: str
+    notes: str
+    end: str
+
+    def text(self) -> str:
+        floats: list[list[BodyLine]] = [[]]
+        for line in self.lines:
+            if floats[-1] and sum(other.height for other in floats[-1]) + line.height > self.room:
+                floats.append([])
+            floats[-1].append(line)
+        out = []
+        for number, lines in enumerate(floats):
+            out.append(self.restart if number else self.start)
+            for panel, head in enumerate(self.heads):
+                out.append(head)
+                for index, line in enumerate(lines):
+                    apart = index and line.group != lines[index - 1].group
+                    out.append(r"\addlinespace[2pt]" * bool(apart) + line.panels[panel])
+                out.append(self.foot)
+            out += [self.notes] * (number == len(floats) - 1) + [self.end]
+        return "\n".join(out) + "\n"
+
+
+class _Set(NamedTuple):
+    """A column, set in type. Each cell comes with its height in lines."""
+
+    column: Column
+    width: float
+    head: tuple[str, int]
+    cells: list[tuple[str, int]]
+
+
+def layout_of(table: Table) -> Layout:
+    most = table.width or TEXT_WIDTH
+    columns = [_set(table, index, most) for index in range(len(table.header))]
+    names, others = columns[: table.naming], columns[table.naming :]
+    panels = [[*names, *more] for more in _split(others, most - _width(names) - _GAP)]
+    widest = max(map(_width, panels))
+    kind = "table" if widest <= COLUMN_WIDTH else "table*"
+    heads = [_head(panel) for panel in panels]
+    notes, caption = " ".join(table.footnotes), latex_text(table.title.removesuffix("."))
+    stop = "." * (not table.title.endswith(("?", "!")))
+    around = math.ceil((width_of(notes) + 1.3 * width_of(table.title)) / max(widest, COLUMN_WIDTH))
+    begin, size = rf"\begin{{{kind}}}", r"\fontsize{8}{9.5}\selectfont\setlength{\tabcolsep}{3pt}"
+    first = rf"\caption{{{caption}{stop}}}\label{{tab:{table.name}}}"
+    again = rf"\addtocounter{{table}}{{-1}}\caption{{{caption} (continued).}}"
+    span = min(max(widest, COLUMN_WIDTH), most)
+    needs = r"% Needs \usepackage{booktabs}."
+    return Layout(
+        "\n".join([needs, CHARACTER, begin, r"\centering", first, r"\smallskip" + size]),
+        "\n".join([begin, r"\centering", again, r"\smallskip" + size]),
+        [text for text, _ in heads],
+        [
+            BodyLine(
+                [" & ".join(c.cells[index][0] for c in panel) + r" \\" for panel in panels],
+                sum(max(c.cells[index][1] for c in panel) for panel in panels),
+                line.group,
+            )
+            for index, line in enumerate(table.shown)
+        ],
+        0.9 * (_PAGE_LINES - around - sum(height + 1.5 for _, height in heads)),
+        _FOOT,
+        rf"\parbox{{{span:.0f}pt}}{{{_NOTES} {wrapped(notes, span, 100)[0]}}}",
+        rf"\end{{{kind}}}",
     )
-)
-_NOT_PLAIN = re.compile(r"[^A-Za-z0-9 .,:;()=+/@!?-]|-(?=-)")
-_CHARACTER = r"\providecommand{\ppdschar}[2]{{[}U+#1{]}}"
-"""For a character that the standard fonts lack. Define it as `#2` first if your fonts have it."""
-_WRAP, _LONGEST, _PAGE_LINES = 36, 300, 41
 
 
-def _sign(match: re.Match[str]) -> str:
-    sign = match[0]
-    if sign in _SIGNS or sign == "-":
-        return _SIGNS.get(sign, "-{}")
-    letter, *marks = list(unicodedata.normalize("NFD", sign))
-    if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
-        dotless = letter == "i" and _ACCENTS[marks[0]] not in "dc"
-        return "\\" + _ACCENTS[marks[0]] + ("{\\i}" if dotless else f"{{{letter}}}")
-    return rf"\ppdschar{{{ord(sign):04X}}}{{{sign if sign.isprintable() else ''}}}"
+def _width(columns: Sequence[_Set]) -> float:
+    return sum(column.width + _GAP for column in columns) - _GAP
 
 
-@lru_cache(4096)
-def latex_text(text: str) -> str:
-    return _NOT_PLAIN.sub(_sign, unicodedata.normalize("NFC", " ".join(text.split())))
+def _split(columns: Sequence[_Set], room: float) -> list[list[_Set]]:
+    """Columns under one heading stay together if they fit."""
+    panels: list[list[_Set]] = [[]]
+    for group, members in groupby(columns, lambda c: c.column.group):
+        together = list(members)
+        if group and panels[-1] and _width(panels[-1] + together) > room:
+            panels.append([])
+        for column in together:
+            if panels[-1] and _width([*panels[-1], column]) > room:
+                panels.append([])
+            panels[-1].append(column)
+    return panels
 
 
-def _width(text: str) -> int:
-    """Roughly, in letters: a character that is spelled out takes eight."""
-    return len(text[:_LONGEST]) + 7 * latex_text(text[:_LONGEST]).count(r"\ppdschar")
+def _set(table: Table, index: int, most: float) -> _Set:
+    column, cells = table.header[index], [line[index] for line in table.body]
+    if column.kind == "text":
+        share = (
+            min(_NAME_SHARE, _TEXT_SHARE / table.naming) if index < table.naming else _TEXT_SHARE
+        )
+        if table.sorting == "none":  # Its sentences share the width evenly.
+            share = 0.8 / (len(table.header) - 1) - _GAP / most if index else 0.19
+        natural = max((width_of(tidy(c.text)) * (_BOLD if c.bold else 1) for c in cells), default=0)
+        width = min(natural, share * most)
+        done = [_words(cell.text, width, "t", r"\raggedright", bold=cell.bold) for cell in cells]
+    else:
+        room = max((cell.spread for cell in cells), key=len, default="")
+        figures = [_figure(cell, room) for cell in cells]
+        width, done = max((w for _, w in figures), default=0), [(text, 1) for text, _ in figures]
+    label, alone = tidy(column.label), [c.group for c in table.header].count(column.group) < 2
+    least = (
+        width_of(label)
+        if len(label) <= 12
+        else max(width_of(label) / 1.5, *map(width_of, label.split()))
+    )
+    if column.group and alone:
+        least = max(least, width_of(tidy(column.group)))
+    width = max(width, min(least, _NAME_SHARE * most))
+    ragged = r"\raggedright" if column.kind == "text" else r"\raggedleft"
+    return _Set(column, width, _words(label, width, "b", ragged), done)
 
 
-def _cell(cell: Shown, padded: bool) -> str:
-    text = latex_text(cell.text[:_LONGEST] + "..." * (len(cell.text) > _LONGEST))
-    wraps = cell.value is None and _width(cell.text) > _WRAP
-    if wraps:
-        text = re.sub(r"(?<!\\)(?<=[/=,])|(?=\\ppdschar)", r"\\allowbreak{}", text)
-    if cell.bold and text:
-        text = rf"\textbf{{{text}}}"
-    if cell.spread or cell.n:
-        text += "$" + rf"_{{\pm\mathrm{{{cell.spread}}}}}" * bool(cell.spread)
-        text += f"^{{{cell.n}}}" * bool(cell.n) + "$"
-    elif padded:
-        text += r"\hphantom{$_{\pm0.0}$}"
-    return rf"\parbox[t]{{17em}}{{\raggedright\strut {text}\strut}}" if wraps else text
+def _words(
+    text: str, width: float, side: str, ragged: str, *, bold: bool = False
+) -> tuple[str, int]:
+    room = width / _BOLD if bold else width
+    fits = width_of(tidy(text)) <= room + 1e-6
+    words, lines = (latex_text(text), 1) if fits else wrapped(text, room, _CELL_LINES)
+    words = rf"\textbf{{{words}}}" if bold and words else words
+    box = rf"\parbox[{side}]{{{width:.0f}pt}}{{{ragged}\strut {words}\strut}}"
+    return words if fits else box, lines
 
 
-def _height(cells: Sequence[Shown]) -> int:
-    return max(_width(cell.text) if cell.value is None else 0 for cell in cells) // (_WRAP + 1) + 1
+def _figure(cell: Shown, room: str) -> tuple[str, float]:
+    """`room` is the column's longest interval, which a figure without one leaves room for."""
+    text, width = latex_text(cell.text), width_of(cell.text)
+    if cell.bold:
+        text, width = rf"\textbf{{{text}}}", width * _BOLD
+    spread = cell.spread or room
+    interval = rf"\,$\pm$\,{latex_text(spread)}" * bool(spread)
+    mark = ""
+    if cell.mark:  # A note's letter hangs in the gap between two columns.
+        mark = rf"$^{{{cell.mark}}}$" if cell.mark[1:] else rf"\rlap{{$^{{{cell.mark}}}$}}"
+    width += (9.5 + width_of(spread)) * bool(spread) + 5 * len(cell.mark) * bool(cell.mark[1:])
+    if cell.spread or not interval:
+        return text + interval + mark, width
+    return rf"{text}{mark}\hphantom{{{interval}}}", width
 
 
-def _pages(table: Table) -> Iterator[list[str]]:
-    """A float cannot break, so a long table is cut, between groups where they fit a page."""
-    lines: list[str] = []
-    used = 0.0
-    for _, members in groupby(table.body, lambda cells: table.grouped and cells[0].text):
-        group = list(members)
-        heights = [_height(cells) for cells in group]
-        for place, cells in enumerate(group):
-            needed = sum(heights) if not place and sum(heights) <= _PAGE_LINES else heights[place]
-            if lines and used + needed > _PAGE_LINES:
-                yield lines
-                lines, used = [], 0
-            texts = list(map(_cell, cells, table.padded))
-            if lines and not place:
-                lines.append(r"\midrule")
-                used += 0.6
-            elif lines and table.grouped:
-                texts[0] = ""
-            lines.append(" & ".join(texts) + r" \\")
-            used += heights[place]
-    yield lines
-
-
-def as_latex(table: Table, title: str, notes: Sequence[str]) -> str:
-    """A fragment for `\\input`. It needs booktabs and graphicx, and shrinks to fit the line."""
-    alignment = "".join("l" if column.kind == "text" else "r" for column in table.header)
-    out = [r"% Needs \usepackage{booktabs,graphicx}.", _CHARACTER]
-    for number, lines in enumerate(_pages(table)):
-        caption = latex_text(title) + " (continued)" * bool(number)
-        out += [
-            r"\begin{table}",
-            r"\centering",
-            r"\addtocounter{table}{-1}" * bool(number) + rf"\caption{{{caption}.}}",
-            r"\smallskip" if number else rf"\label{{tab:{table.name}}}\smallskip",
-            r"\footnotesize\setlength{\tabcolsep}{4pt}",
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            rf"\begin{{tabular}}{{@{{}}{alignment}@{{}}}}",
-            r"\toprule",
-            " & ".join(latex_text(column.label) for column in table.header) + r" \\",
-            r"\midrule",
-            *lines,
-            r"\bottomrule",
-            r"\end{tabular}}",
-            rf"\par\smallskip{{\scriptsize\raggedright {latex_text(' '.join(notes))}\par}}",
-            r"\end{table}",
-        ]
-    return "\n".join(out) + "\n"
+def _head(panel: Sequence[_Set]) -> tuple[str, int]:
+    alignment = "".join("l" if c.column.kind == "text" else "r" for c in panel)
+    out = [rf"\begin{{tabular}}{{@{{}}{alignment}@{{}}}}", r"\toprule"]
+    height = max(column.head[1] for column in panel)
+    if any(c.column.group for c in panel):
+        spans, rules, start, tallest = [], "", 1, 1
+        for group, members in groupby(panel, lambda c: c.column.group):
+            under = list(members)
+            text, lines = _words(group, _width(under), "b", r"\centering")
+            end, tallest = start + len(under) - 1, max(tallest, lines)
+            form = "c" + "@{}" * (end == len(panel))
+            spans += (
+                [rf"\multicolumn{{{len(under)}}}{{{form}}}{{{text}}}"]
+                if group
+                else [""] * len(under)
+            )
+            rules += rf"\cmidrule(l){{{start}-{end}}}" * bool(group)
+            start = end + 1
+        out += [" & ".join(spans) + r" \\", rules]
+        height += tallest + 1
+    out += [" & ".join(column.head[0] for column in panel) + r" \\", r"\midrule"]
+    return "\n".join(out), height
 
 
 def document(body: Sequence[str]) -> str:
     start = [
         r"\documentclass[a4paper]{article}",
-        r"\usepackage[landscape,margin=15mm,footskip=8mm]{geometry}",
-        r"\usepackage{booktabs,graphicx,float}",
+        r"\usepackage[margin=20mm]{geometry}",
+        r"\usepackage{booktabs,float}",
         r"\floatplacement{table}{H}",
+        r"\renewenvironment{table*}{\begin{table}}{\end{table}}",
         r"\raggedright\setlength{\parskip}{4pt}",
-        _CHARACTER,
+        CHARACTER,
         r"\begin{document}",
     ]
     return "\n".join([*start, *body, r"\end{document}"]) + "\n"

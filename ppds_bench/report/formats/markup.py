@@ -1,14 +1,16 @@
 """Tables as CSV and as Markdown."""
 
 import csv
-import io
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import chain
 from typing import Any
 
 from ppds_bench.core.escape import csv_text, markdown_text
 from ppds_bench.report.stats import Mean
-from ppds_bench.report.tables.grid import Content, Shown, Table
+from ppds_bench.report.tables.grid import Column, Content, Line, Shown, Table
+
+_escaped = lru_cache(4096)(markdown_text)
 
 
 def _field(cell: Content) -> Any:
@@ -25,43 +27,62 @@ def _mean_fields(cell: Content) -> tuple[Any, ...]:
     mark = "best" if cell.best else ""
     if cell.failed:
         mark = f"{mark}; {cell.failed} {cell.lack}".lstrip("; ")
+    if cell.note:
+        mark = csv_text(f"{mark}; {cell.note}".lstrip("; "))
     if cell.value is None:
         return None, None, 0, mark
     return f"{cell.value:.6g}", f"{cell.half:.6g}" if cell.n > 1 else None, cell.n, mark
 
 
-def as_csv(table: Table, context: Mapping[str, str]) -> str:
-    """Every row. Each starts with the `context`, so that files can be joined."""
-    header = list(context)
-    fields: list[Iterable[Any]] = [[_field(text)] * len(table.lines) for text in context.values()]
-    by_column = zip(*(line.cells for line in table.lines), strict=True)
+class _Lines(list[str]):
+    write = list.append
+
+
+def as_csv(table: Table) -> str:
+    return "".join(csv_lines(table, table.lines))
+
+
+def csv_lines(table: Table, lines: Sequence[Line]) -> list[str]:
+    """The header, and then one text for each line."""
+    header = list(table.context)
+    fields: list[Iterable[Any]] = [[_field(text)] * len(lines) for text in table.context.values()]
+    by_column = zip(*(line.cells for line in lines), strict=True)
     for column, cells in zip(table.columns, by_column, strict=True):
-        if column.kind == "mean":
+        if column.kind == "mean" and column.key:
             header += [column.key + end for end in ("", "_ci95", "_n", "_mark")]
             fields += zip(*map(_mean_fields, cells), strict=True)
         elif column.key:
             header.append(column.key)
             fields.append(map({cell: _field(cell) for cell in set(cells)}.get, cells))
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(chain([header], zip(*fields, strict=True)))
-    return text.getvalue()
+    texts = _Lines()
+    csv.writer(texts, lineterminator="\n").writerows(chain([header], zip(*fields, strict=True)))
+    return texts
 
 
 def plain(cell: Shown) -> str:
-    return cell.text + f" ± {cell.spread}" * bool(cell.spread) + f" ({cell.n})" * bool(cell.n)
+    spread = f" ± {cell.spread}" * bool(cell.spread)
+    return cell.text + spread + f" ({cell.mark})" * bool(cell.mark)
+
+
+def _heading(column: Column) -> str:
+    return f"{column.group}, " * bool(column.group) + column.label
+
+
+def plain_grid(table: Table) -> list[list[str]]:
+    return [list(map(_heading, table.header)), *(list(map(plain, cells)) for cells in table.body)]
 
 
 def _markdown_cell(cell: Shown) -> str:
-    text = plain(cell) if cell.value is not None else markdown_text(cell.text)
+    text = plain(cell) if cell.value is not None else _escaped(cell.text)
     return f"**{text}**" if cell.bold and text else text
 
 
-def as_markdown(table: Table, title: str, notes: list[str]) -> str:
+def as_markdown(table: Table) -> str:
     lines = [
-        [markdown_text(column.label) for column in table.header],
+        [_escaped(_heading(column)) for column in table.header],
         [":--" if column.kind == "text" else "--:" for column in table.header],
         *([_markdown_cell(cell) for cell in line] for line in table.body),
     ]
     grid = "\n".join(f"| {' | '.join(line)} |" for line in lines)
-    parts = [f"### {markdown_text(title)}", grid, markdown_text(" ".join(notes))]
+    parts = [f"### {_escaped(table.title)}", grid, _escaped(" ".join(table.footnotes))]
     return "\n\n".join(part for part in parts if part) + "\n"

@@ -1,24 +1,29 @@
 """The report as one HTML page that needs no other file."""
 
 import base64
+import html
 import json
+import zlib
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 import jinja2
+from markupsafe import Markup
 
 from ppds_bench.core import Json
-from ppds_bench.report.document import KEY, TITLE, Document
-from ppds_bench.report.formats import charts
+from ppds_bench.report import pictures
+from ppds_bench.report.document import KEY, PRIVACY_KEY, TITLE, Document
+from ppds_bench.report.formats import markup
+from ppds_bench.report.formats.latex import Layout
+from ppds_bench.report.pictures import ReadPicture
 from ppds_bench.report.rows import Row
 from ppds_bench.report.runs import Run
-from ppds_bench.report.sections import Section
+from ppds_bench.report.sections import Section, slug
 from ppds_bench.report.tables import evidence
+from ppds_bench.report.tables.grid import About, Column, Shown, Table, about
 from ppds_bench.store.run_table import privacy_line
-
-ReadPicture = Callable[[Run, str], bytes | None]
-"""A run, and a name in its `files` → a PNG file's content, if it is there."""
 
 MAX_RECEIPTS = 20
 """Runs listed for each row. The CSV file has the rest."""
@@ -29,44 +34,67 @@ _PLOTS = {
     "pca": "Real and synthetic images, by PCA",
     "tsne": "Real and synthetic images, by t-SNE",
 }
+_LONG = 32
+_escaped = lru_cache(4096)(html.escape)
 
 
 class Picture(NamedTuple):
-    source: str
+    content: bytes | None
     caption: str
+    about: About
 
 
-def _embedded(row: Row, name: str, read: ReadPicture) -> str:
-    runs = sorted((r for r in row.runs if name in r.files), key=lambda r: (r.seed, r.repeat))
-    content = next(filter(None, (read(run, name) for run in runs)), None)
-    return f"data:image/png;base64,{base64.b64encode(content).decode()}" if content else ""
+class _Filters:
+    """What readers can filter by. Each choice has a token, such as m3 for the fourth method."""
+
+    def __init__(self) -> None:
+        self.choices: dict[str, dict[str, str]] = {"dataset": {}, "budget": {}, "method": {}}
+
+    def tokens(self, about: About) -> str:
+        return " ".join(
+            known.setdefault(name, f"{kind[0]}{len(known)}")
+            for kind, known in self.choices.items()
+            for name in getattr(about, kind)
+        )
 
 
-def _samples(row: Row, read: ReadPicture) -> Picture:
-    variant = row.variant
-    if not row.runs:
-        return Picture("", row.absence or "failed")
-    real = variant.method == "real" and not variant.outside
-    if variant.dataset.private and real:
-        return Picture("", "Left out: this picture shows your real records.")
-    if variant.dataset.private and variant.guarantee != "dp":
-        why = f"with guarantee {variant.guarantee}, samples may copy your real records"
-        return Picture("", f"Left out: {why}.")
-    source = _embedded(row, "picture", read)
-    what = "real records, not synthetic" if real else f"{variant.guarantee}; {row.setting}"
-    return Picture(source, what if source else "no picture stored")
+def _source(content: bytes) -> Markup:
+    return Markup(f"data:image/png;base64,{base64.b64encode(content).decode()}")
+
+
+def _whose(row: Row) -> str:
+    return f"{row.name}, {row.variant.budget.label}"
+
+
+def _sheets(section: Section, read: ReadPicture) -> list[Picture]:
+    found = []
+    for rows in section.grid.values():
+        for row in (rows[b] for b in section.grid_budgets if b in rows):
+            if row.runs and row.shown:
+                why = pictures.withheld(row)
+                content = None if why else pictures.stored(row, "picture", read)
+                what = f"{row.variant.guarantee}; {row.setting}" if content else "no picture stored"
+                if content and row.variant.baseline == "real":
+                    what = "real records, not synthetic"
+                found.append(Picture(content, f"{_whose(row)}: {why or what}", about(row)))
+    return found
 
 
 def _plots(section: Section, read: ReadPicture) -> list[Picture]:
-    """The closest pairs are real records, so own data never has them."""
+    """The rows that leak most come first. The closest pairs are real records, so own data never
+    has them."""
+
+    def leak(row: Row) -> float:
+        attack = evidence.strongest(row)
+        return attack.found.value or 0 if attack else 0
+
     names = [name for name in _PLOTS if not (section.dataset.private and name == "pairs")]
     plots: list[Picture] = []
-    for row in (row for row in section.rows if row.shown):
+    for row in sorted((row for row in section.rows if row.shown), key=leak, reverse=True):
         for name in names:
-            if len(plots) < MAX_PLOTS and (source := _embedded(row, name, read)):
-                variant = row.variant
-                about = f"{variant.method}, {variant.budget.label}, {variant.guarantee}"
-                plots.append(Picture(source, f"{_PLOTS[name]}: {about}; {row.setting}."))
+            if len(plots) < MAX_PLOTS and (content := pictures.stored(row, name, read)):
+                caption = f"{_PLOTS[name]}: {_whose(row)}, {row.variant.guarantee}; {row.setting}."
+                plots.append(Picture(content, caption, about(row)))
     return plots
 
 
@@ -78,7 +106,37 @@ def _receipts(row: Row) -> list[tuple[Json, list[Run]]]:
     return [(runs[0].privacy, runs) for runs in alike.values()]
 
 
-def as_html(document: Document, read: ReadPicture) -> str:
+def _downloads(table: Table, layout: Layout) -> Markup:
+    """Each shown line as CSV and as LaTeX, from which the script makes a file of those in view."""
+    pieces = json.dumps({"csv": markup.csv_lines(table, table.shown), "tex": vars(layout)})
+    return Markup(base64.b64encode(zlib.compress(pieces.encode(), 3)).decode())
+
+
+def _cell(cell: Shown, column: Column, padded: bool) -> str:
+    """A table has up to 15,000 of them, which is too many for the template."""
+    text = f"<b>{_escaped(cell.text)}</b>" if cell.bold else _escaped(cell.text)
+    if cell.spread or padded:
+        text += f"<small>{f' ± {cell.spread}' * bool(cell.spread)}</small>"
+    if cell.mark:
+        text += (
+            f"<sup> {cell.mark}</sup>"
+            if cell.mark[1:]
+            else f'<sup class="letter"> {cell.mark}</sup>'
+        )
+    if cell.value is not None:
+        return f'<td data-v="{cell.value:.6g}">{text}</td>'
+    words = column.kind == "text"
+    classes = ["t"] * words + ["long"] * (len(cell.text) > _LONG)
+    classes += ["bad"] * cell.text.startswith(("failed", "violated"))
+    return f'<td class="{" ".join(classes)}">{text}</td>' if classes else f"<td>{text}</td>"
+
+
+def _cells(table: Table, cells: list[Shown]) -> Markup:
+    rest = slice(table.naming, None)
+    return Markup("".join(map(_cell, cells[rest], table.header[rest], table.padded[rest])))
+
+
+def as_html(document: Document, layouts: Mapping[str, Layout], read: ReadPicture) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("ppds_bench.report"),
         autoescape=True,
@@ -87,9 +145,20 @@ def as_html(document: Document, read: ReadPicture) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
+    filters = _Filters()
+    for section in (chapter.section for chapter in document.chapters):
+        filters.tokens(About(dataset=[section.label]))
+        for row in (row for row in section.rows if row.shown):
+            filters.tokens(about(row))
     environment.globals.update(
-        charts=charts,
-        samples=lambda row: _samples(row, read),
+        About=About,
+        about=about,
+        filters=filters,
+        slug=slug,
+        source=_source,
+        cells=_cells,
+        downloads=lambda table: _downloads(table, layouts[table.name]),
+        sheets=lambda section: _sheets(section, read),
         plots=lambda section: _plots(section, read),
         receipts=_receipts,
         releases=evidence.releases,
@@ -97,4 +166,5 @@ def as_html(document: Document, read: ReadPicture) -> str:
         MAX_RECEIPTS=MAX_RECEIPTS,
         MAX_PLOTS=MAX_PLOTS,
     )
-    return environment.get_template("report.html").render(title=TITLE, key=KEY, document=document)
+    template = environment.get_template("report.html")
+    return template.render(title=TITLE, key=KEY, privacy_key=PRIVACY_KEY, document=document)

@@ -3,17 +3,27 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 
 from ppds_bench.core.protocol import CNN, SCENARIOS
 from ppds_bench.core.published import published
 from ppds_bench.report import lists
+from ppds_bench.report.board import is_rate
 from ppds_bench.report.lists import SOK_METHODS
 from ppds_bench.report.rows import Row
 from ppds_bench.report.runs import Extractor, MetricValue
 from ppds_bench.report.sections import Section, slug, unique
-from ppds_bench.report.stats import Mean, mark_best
-from ppds_bench.report.tables.grid import Column, Content, Line, N, Table, lead, lead_columns
+from ppds_bench.report.stats import Mean, mark_best_of_rivals
+from ppds_bench.report.tables.grid import (
+    NAMING,
+    Column,
+    Content,
+    Line,
+    N,
+    Table,
+    about,
+    lead_columns,
+    line_of,
+)
 
 MEANS = "Mean ± half the 95% t-interval over n fits; a dash is a value that was not measured."
 ACCURACY = "Accuracy in percent on the real test set."
@@ -39,23 +49,16 @@ def fidelity(section: Section) -> dict[tuple[str, Extractor], MetricValue]:
     return chosen
 
 
-def _rank(rows: Sequence[Row], means: Sequence[Sequence[Mean]], higher: Sequence[bool]) -> None:
-    ranked = [
-        (row, cells)
-        for row, cells in zip(rows, means, strict=True)
-        if row.variant.guarantee == "dp" and not row.variant.authors_noise
-    ]
-    for _, group in groupby(ranked, lambda pair: pair[0].variant.budget):
-        columns = zip(*(cells for _, cells in group), strict=True)
-        for column, direction in zip(columns, higher, strict=True):
-            mark_best(column, higher=direction)
+def _rank(rows: Sequence[Row], means: Sequence[Sequence[Mean]], columns: Sequence[Column]) -> None:
+    tested = {row.league for row in rows if row.fits > 1}
+    ranked = [(r.league, own) for r, own in zip(rows, means, strict=True) if r.league in tested]
+    for index, column in enumerate(columns):
+        rivals = ((league, own[index]) for league, own in ranked)
+        mark_best_of_rivals(rivals, higher=not column.lower)
 
 
 def _lines(rows: Sequence[Row], values: Sequence[Sequence[Content]]) -> list[Line]:
-    return [
-        Line([*lead(row), row.fits, *cells], row.fits, row.shown)
-        for row, cells in zip(rows, values, strict=True)
-    ]
+    return [line_of(row, [row.fits, *own], row.fits) for row, own in zip(rows, values, strict=True)]
 
 
 def scenario_tables(section: Section) -> Iterator[Table]:
@@ -63,16 +66,14 @@ def scenario_tables(section: Section) -> Iterator[Table]:
     columns = [Column(name, lists.head(name), "mean") for name in section.scorers]
     for (name, space), reading in metrics.items():
         key = f"frechet_{slug(space.name)}" if name == "frechet" else name
-        columns.append(Column(key, reading.label, "mean", ".2f" if name == "is" else ".1f"))
-    higher = [True] * len(section.scorers) + [
-        reading.better == "higher" for reading in metrics.values()
-    ]
+        style, lower = ".2f" if name == "is" else ".1f", reading.better == "lower"
+        columns.append(Column(key, reading.label, "mean", style, lower=lower))
     for scenario, rows in section.scenarios.items():
         means = [
             [*(row.accuracy[name] for name in section.scorers), *map(row.metric, metrics)]
             for row in rows
         ]
-        _rank(rows, means, higher)
+        _rank(rows, means, columns)
         notes = [ACCURACY, MEANS, BOLD]
         names = {name for name, _ in metrics}
         if any(key[0] in names and key not in metrics for row in rows for key in row.readings):
@@ -84,22 +85,23 @@ def scenario_tables(section: Section) -> Iterator[Table]:
             [*lead_columns(budget=not scenario), N, *columns],
             _lines(rows, means),
             notes,
-            grouped=not scenario,
         )
 
 
 def summary(section: Section) -> Table:
     heads = {name: lists.head(name) for name in ("mlp", CNN)} | {"others": "Other eleven"}
     means = [[row.accuracy[name] for name in heads] for row in section.rows]
-    _rank(section.rows, means, [True] * len(heads))
+    scores = [Column(*head, "mean") for head in heads.items()]
+    _rank(section.rows, means, scores)
     notes = [ACCURACY, MEANS, BOLD, "The other eleven are averaged in repeats that have them all."]
     if missing := [name for name in SCENARIOS if name not in section.scenarios]:
         notes.append(f"Scenarios not run: {', '.join(missing)}.")
     if missing := [method for method in SOK_METHODS if (method, False) not in section.grid]:
-        notes.append(f"Methods not run: {', '.join(missing)}.")
-    columns = [*lead_columns(budget=True), N, *(Column(*head, "mean") for head in heads.items())]
+        names = (lists.printed("method", method) for method in missing)
+        notes.append(f"Methods not run: {', '.join(names)}.")
+    columns = [*lead_columns(budget=True), N, *scores]
     lines = _lines(section.rows, means)
-    return Table(f"{section.slug}-summary", "Summary", columns, lines, notes, grouped=True)
+    return Table(f"{section.slug}-summary", "Summary", columns, lines, notes)
 
 
 def published_for(section: Section, row: Row) -> dict[str, float]:
@@ -127,11 +129,16 @@ def run_time(section: Section) -> Table:
         *lead_columns(budget=True),
         N,
         Column("device", "Device"),
-        *(Column(f"{stage}_seconds", stage.title(), "mean", ",.1f") for stage in stages),
-        Column("sok_published_seconds", "SoK, published" * any(theirs), "number", ",.0f"),
+        *(
+            Column(f"{stage}_seconds", stage.title(), "mean", ",.1f", lower=True)
+            for stage in stages
+        ),
+        Column(
+            "sok_published_seconds", "SoK, published" * any(theirs), "number", ",.0f", lower=True
+        ),
     ]
     lines = _lines(rows, values)
-    return Table(f"{section.slug}-time", "Run time", columns, lines, notes, grouped=True)
+    return Table(f"{section.slug}-time", "Run time", columns, lines, notes)
 
 
 def metric_tables(section: Section) -> Iterator[Table]:
@@ -142,22 +149,29 @@ def metric_tables(section: Section) -> Iterator[Table]:
     for scenario, rows in section.scenarios.items():
         lines: dict[Extractor, dict[str, list[Line]]] = defaultdict(lambda: defaultdict(list))
         for row in rows:
-            start = lead(row)
+            start, whose = row.lead, about(row)
             for key, readings in row.readings.items():
-                mean, first = row.metric(key), readings[0]
-                reals = [r.real for r in readings if r.real is not None]
-                real = math.fsum(reals) / len(reals) if reals else None
-                cells = [first.label, key[0], *start, mean.n, mean, real, first.better]
-                lines[key[1]][key[0]].append(Line([*cells, _note(readings)], mean.n, row.shown))
+                first, rate = readings[0], is_rate(key[0])
+                if len(readings) == 1 and first.value is not None:  # Most of a large store's lines.
+                    mean, real = Mean(first.value, 1), first.real
+                else:
+                    reals = [r.real for r in readings if r.real is not None]
+                    mean, real = row.metric(key), math.fsum(reals) / len(reals) if reals else None
+                note = _note(readings, rate)
+                cells = key[0], *start, first.label, mean.n, mean, real, first.better, note
+                lower = first.better == "lower"
+                lines[key[1]][key[0]].append(
+                    Line(cells, mean.n, row.shown, whose, key[0], percent=rate, lower=lower)
+                )
         name, title = scenario_name(section, scenario)
         for space in sorted(lines):
             yield Table(
                 f"{section.slug}-{name}-metrics-{slug(names[space])}",
                 f"Metrics, {title}" + f", {names[space]} features" * bool(space.name),
                 [
-                    Column("", "Metric"),
                     Column("metric", ""),
                     *lead_columns(budget=not scenario),
+                    Column("", "Metric", place=NAMING),
                     N,
                     Column("value", "Value", "mean", ".4g"),
                     Column("real_against_real", "Real against real", "number", ".4g"),
@@ -166,14 +180,19 @@ def metric_tables(section: Section) -> Iterator[Table]:
                 ],
                 [line for metric in lines[space].values() for line in metric],
                 [MEANS, _REAL],
-                grouped=True,
+                "within groups",
             )
 
 
-def _note(readings: Sequence[MetricValue]) -> str:
-    notes, first = sorted({r.reason for r in readings if r.reason}), readings[0]
+def _note(readings: Sequence[MetricValue], rate: bool) -> str:
+    first = readings[0]
+    if len(readings) == 1 and not (first.reason or first.interval or first.cap is not None):
+        return ""
+    notes = sorted({r.reason for r in readings if r.reason})
+    style = ".2%" if rate else ".3g"
     if first.interval and len(readings) == 1:
-        notes.append("95% within this run: {:.3g} to {:.3g}".format(*first.interval))
+        low, high = first.interval
+        notes.append(f"95% within this run: {low:{style}} to {high:{style}}")
     if first.cap is not None:
-        notes.append(f"ε allows {first.cap:.3g}")
+        notes.append(f"ε allows {first.cap:{style}}")
     return "; ".join(notes)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from statistics import fmean
 
 from ppds_bench.core.protocol import CNN
@@ -11,11 +12,22 @@ from ppds_bench.report.rows import Row
 from ppds_bench.report.sections import Section
 from ppds_bench.report.stats import Mean, kendall_tau
 from ppds_bench.report.tables import accuracy
-from ppds_bench.report.tables.grid import Column, Content, Line, N, Table
+from ppds_bench.report.tables.grid import (
+    LAST,
+    NAMING,
+    About,
+    Column,
+    Content,
+    Line,
+    N,
+    Table,
+    about,
+)
 
 _HEADS = {name: lists.head(name) for name in CLASSIFIERS} | {"is": "IS", "fid": "FID"}
 _CHOICE = (
-    "Each method has one row: without warps or rounding if possible, then tuned if possible, "
+    "Each method has one row: without warps or rounding if possible, then of today's "
+    "code, then tuned, "
     "then with the most fits."
 )
 _Compared = dict[str, tuple[float, float]]
@@ -32,18 +44,21 @@ def tables(section: Section) -> Iterator[Table]:
         if any(row.runs for row in compared):
             name, title = accuracy.scenario_name(section, scenario)
             detailed.append(_cell_by_cell(section, compared, name, title))
-            agreement.append(Line([scenario, title, *_agreement(section, compared)]))
+            cells = [scenario, title, *_agreement(section, compared)]
+            agreement.append(Line(cells, about=About((), [title])))
     if agreement:
         yield Table(
             f"{section.slug}-agreement",
             "Agreement with the SoK's published figures",
             [
                 Column("scenario", ""),
-                Column("", "Budget"),
+                Column("", "Budget", place=NAMING),
                 Column("methods", "Methods", "number", "d"),
                 Column("cells", "Cells", "number", "d"),
                 Column("mean_difference", "Mean difference", "number", "+.1f"),
-                Column("mean_absolute_difference", "Mean absolute difference", "number"),
+                Column(
+                    "mean_absolute_difference", "Mean absolute difference", "number", lower=True
+                ),
                 Column("tau_cnn", "τ, CNN", "number", ".2f"),
                 Column("tau_mlp", "τ, MLP", "number", ".2f"),
                 Column("tau_mean", "τ, mean", "number", ".2f"),
@@ -52,7 +67,7 @@ def tables(section: Section) -> Iterator[Table]:
             [
                 "Differences are ours minus published, in points of accuracy.",
                 "τ is Kendall's τ-b between our order of the methods and the SoK's: 1 is the same "
-                "order and −1 its reverse. It needs two methods, and counts dpgen as the SoK does.",
+                "order and −1 its reverse. It needs two methods, and counts DPGEN as the SoK does.",
                 "The mean is over the classifiers that every method has.",
                 _CHOICE,
             ],
@@ -71,22 +86,24 @@ def _cell_by_cell(section: Section, rows: Sequence[Row], name: str, title: str) 
         ours = [replace(mean, best=False) for mean in means]
         figures = [theirs[key] for key in _HEADS]
         method, guarantee = row.variant.method, row.variant.guarantee
-        lines.append(Line([method, "ours", row.setting, guarantee, n, *ours], n))
-        lines.append(Line([method, "published", "", "", "", *figures]))
+        line = partial(Line, about=about(row), group=method)
+        lines.append(line([row.name, method, "ours", row.setting, guarantee, n, *ours], n))
+        lines.append(line([row.name, method, "published", "", "", "", *figures]))
         if row.runs:
             pairs = zip(ours, figures, strict=True)
             gaps = [None if m.value is None else m.value - figure for m, figure in pairs]
-            lines.append(Line([method, "difference", "", "", "", *gaps], signed=True))
+            lines.append(line([row.name, method, "difference", "", "", "", *gaps], signed=True))
     return Table(
         f"{section.slug}-{name}-published",
         f"Published against ours, {title}",
         [
-            Column("method", "Method"),
-            Column("figures", "Figures"),
-            Column("setting", "Setting"),
+            Column("", "Method", place=NAMING),
+            Column("method", ""),
+            Column("figures", "Figures", place=NAMING),
+            Column("setting", "Setting", place=LAST),
             Column("guarantee", "Guarantee"),
             N,
-            *(Column(key, head, "mean") for key, head in _HEADS.items()),
+            *(Column(key, head, "mean", lower=key == "fid") for key, head in _HEADS.items()),
         ],
         lines,
         [
@@ -98,7 +115,7 @@ def _cell_by_cell(section: Section, rows: Sequence[Row], name: str, title: str) 
             "classifier of the real data.",
             _CHOICE,
         ],
-        grouped=True,
+        "groups",
     )
 
 

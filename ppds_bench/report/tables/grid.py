@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
+from string import ascii_lowercase
 from typing import Literal, NamedTuple
 
 from ppds_bench.report.rows import Row
@@ -11,6 +13,8 @@ from ppds_bench.store.run_table import bound_text
 
 MAX_LINES = 800
 MISSING = "–"
+NAMING, FOREMOST, LEADING, USUAL, LAST = range(5)
+"""Where people see a column. Those that name a line stay in view beside all the others."""
 Content = str | float | Mean | None
 
 
@@ -21,6 +25,20 @@ class Column(NamedTuple):
     """Without one, the column is only in the CSV file."""
     kind: Literal["text", "number", "mean", "bound"] = "text"
     style: str = ".1f"
+    place: int = USUAL
+    lower: bool = False
+    """Whether lower figures are the better ones."""
+    unit: str = ""
+    group: str = ""
+    """A heading that it shares with its neighbours."""
+
+
+class About(NamedTuple):
+    """What readers can filter a line by."""
+
+    method: Sequence[str] = ()
+    budget: Sequence[str] = ()
+    dataset: Sequence[str] = ()
 
 
 class Line(NamedTuple):
@@ -28,8 +46,16 @@ class Line(NamedTuple):
     n: int = 0
     """A mean over another number of fits says so."""
     shown: bool = True
+    about: About = About()
+    group: str = ""
+    """Neighbouring lines of one group belong together."""
     marked: bool = False
+    alarming: bool = False
     signed: bool = False
+    percent: bool = False
+    """Its figures are shares, which people read in percent."""
+    lower: bool = False
+    """As for a column, in a table whose lines hold different metrics."""
 
 
 class Shown(NamedTuple):
@@ -38,7 +64,8 @@ class Shown(NamedTuple):
     text: str
     value: float | None = None
     spread: str = ""
-    n: str = ""
+    mark: str = ""
+    """A superscript: another number of fits, or the letter of a note."""
     bold: bool = False
 
 
@@ -49,22 +76,43 @@ class Table:
     columns: Sequence[Column]
     lines: Sequence[Line]
     notes: list[str] = field(default_factory=list)
-    grouped: bool = False
-    """Lines with the same first cell belong together."""
+    sorting: Literal["lines", "groups", "within groups", "none"] = "lines"
+    """What a reader's sorting moves. A table of sentences has `none`."""
+    context: dict[str, str] = field(default_factory=dict)
+    """Starts each row of the CSV file, so that files can be joined."""
+    width: float | None = None
+    """In TeX's points, if the user has given the most that it may take."""
+
+    @cached_property
+    def _order(self) -> list[int]:
+        labelled = (i for i, column in enumerate(self.columns) if column.label)
+        return sorted(labelled, key=lambda i: self.columns[i].place)
 
     @cached_property
     def header(self) -> list[Column]:
-        return [column for column in self.columns if column.label]
+        return [self.columns[i] for i in self._order]
+
+    @cached_property
+    def naming(self) -> int:
+        """How many of the first columns name a line."""
+        return max(sum(column.place == NAMING for column in self.header), 1)
+
+    @cached_property
+    def shown(self) -> list[Line]:
+        return list(islice((line for line in self.lines if line.shown), MAX_LINES))
+
+    @cached_property
+    def letters(self) -> dict[str, str]:
+        """A letter for each note on a single figure."""
+        cells = (cell for line in self.shown for cell in line.cells)
+        notes = dict.fromkeys(cell.note for cell in cells if isinstance(cell, Mean) and cell.note)
+        return {note: ascii_lowercase[i % 26] * (i // 26 + 1) for i, note in enumerate(notes)}
 
     @cached_property
     def body(self) -> list[list[Shown]]:
         return [
-            [
-                _shown(cell, column, line)
-                for cell, column in zip(line.cells, self.columns, strict=True)
-                if column.label
-            ]
-            for line in [line for line in self.lines if line.shown][:MAX_LINES]
+            [_shown(line.cells[i], self.columns[i], line, self.letters) for i in self._order]
+            for line in self.shown
         ]
 
     @cached_property
@@ -74,51 +122,65 @@ class Table:
 
     @property
     def footnotes(self) -> list[str]:
-        if len(self.body) == len(self.lines):
-            return self.notes
-        cut = f"{len(self.body):,} of {len(self.lines):,} rows are shown; {self.name}.csv has all."
-        return [cut, *self.notes]
+        """A table may be used on its own, so it carries its warning with it."""
+        notes = [f"Computed from {self.context['data']}."] if "data" in self.context else []
+        if (shown := len(self.shown)) < len(self.lines):
+            notes.append(
+                f"{shown:,} of {len(self.lines):,} rows are shown; {self.name}.csv has all."
+            )
+        return [*notes, *self.notes, *(f"({a}) {note}." for note, a in self.letters.items())]
 
 
-def _figure(value: float, style: str) -> str:
+def figure_text(value: float, style: str) -> str:
     text = f"{value:,.0f}" if style.endswith("g") and abs(value) >= 1000 else f"{value:{style}}"
     if not text.strip("+-0."):
         return text.lstrip("+-")
     return "−" + text[1:] if text.startswith("-") else text
 
 
-def _shown(cell: Content, column: Column, line: Line) -> Shown:
+def _shown(cell: Content, column: Column, line: Line, letters: dict[str, str]) -> Shown:
     if isinstance(cell, str):
         return Shown(cell, bold=line.marked)
     if cell is None:
         return Shown(MISSING)
+    scale, style, unit = 1, column.style, column.unit
+    if line.percent and style != "d":
+        scale, style, unit = 100, ".2f", "%"
     if not isinstance(cell, Mean):
         if column.kind == "bound":
             return Shown(bound_text(cell), cell)
-        return Shown(_figure(cell, "+" * line.signed + column.style), cell, bold=line.marked)
+        text = figure_text(scale * cell, "+" * line.signed + style)
+        return Shown(text + unit, cell, bold=line.marked)
     if cell.value is None:
         return Shown(cell.lack if cell.failed else MISSING)
-    half, style = cell.half, ".2g" if column.style.endswith("g") else column.style
-    spread = "" if half is None else _figure(half, ".0f" if half >= 10 and "g" in style else style)
-    n = "" if cell.n == line.n else f"n={cell.n}"
-    return Shown(_figure(cell.value, column.style), cell.value, spread, n, cell.best)
+    spread = ""
+    if (half := cell.half) is not None:
+        rough = ".0f" if half >= 10 else ".2g"
+        spread = figure_text(scale * half, rough if style.endswith("g") else style)
+    mark = letters.get(cell.note) or f"n={cell.n}" * (cell.n != line.n)
+    return Shown(figure_text(scale * cell.value, style) + unit, cell.value, spread, mark, cell.best)
 
 
 def lead_columns(*, budget: bool) -> list[Column]:
-    """The columns that say which row a line is about."""
+    """The columns that say which row a line is about: those of `Row.lead`."""
     return [
         Column("scenario", ""),
         *(Column(key, "", "number") for key in ("eps", "delta", "fraction")),
-        Column("", "Budget" if budget else ""),
-        Column("method", "Method"),
-        Column("setting", "Setting"),
-        Column("guarantee", "Guarantee"),
+        Column("", "Method", place=NAMING),
+        Column("", "Budget" if budget else "", place=NAMING),
+        Column("method", ""),
+        Column("setting", "Setting", place=LAST),
+        Column("guarantee", "Guarantee", place=LEADING),
     ]
 
 
-def lead(row: Row) -> list[Content]:
-    variant = row.variant
-    return [*variant.budget, variant.budget.label, variant.method, row.setting, variant.guarantee]
+def about(row: Row) -> About:
+    return About([row.variant.printed], [row.variant.budget.label])
+
+
+def line_of(row: Row, cells: Sequence[Content], n: int = 0) -> Line:
+    """Under `lead_columns`, in a table that is grouped by budget."""
+    return Line([*row.lead, *cells], n, row.shown, about(row), row.variant.budget.label)
 
 
 N = Column("n", "n", "number", "d")

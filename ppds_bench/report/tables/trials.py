@@ -10,7 +10,15 @@ from ppds_bench.report.runs import spelled
 from ppds_bench.report.sections import Section
 from ppds_bench.report.stats import Mean
 from ppds_bench.report.tables import accuracy
-from ppds_bench.report.tables.grid import Column, Content, Line, Table, lead, lead_columns
+from ppds_bench.report.tables.grid import (
+    NAMING,
+    Column,
+    Content,
+    Line,
+    Table,
+    lead_columns,
+    line_of,
+)
 from ppds_bench.store.run_table import epsilon_text
 
 
@@ -24,8 +32,8 @@ def settings_tried(section: Section) -> Iterator[Table]:
         for row, sweep in sweeps:
             for index, trial in enumerate(sweep["trials"]):
                 won = index == sweep["winner"]
-                cells = [*lead(row), sweep["id"], index + 1, *_trial(trial, rates, won)]
-                lines.append(Line(cells, shown=row.shown, marked=won))
+                line = line_of(row, [sweep["id"], index + 1, *_trial(trial, rates, won)])
+                lines.append(line._replace(marked=won, group=sweep["id"]))
         name, title = accuracy.scenario_name(section, scenario)
         yield Table(
             f"{section.slug}-{name}-settings",
@@ -33,7 +41,7 @@ def settings_tried(section: Section) -> Iterator[Table]:
             [
                 *lead_columns(budget=not scenario),
                 Column("sweep", ""),
-                Column("trial", "#", "number", "d"),
+                Column("trial", "Trial", "number", "d", NAMING, lower=True),
                 Column("changes", "Changes"),
                 Column("epsilon", "ε"),
                 Column("noise_multiplier", "σ", "number", ".3g"),
@@ -41,7 +49,7 @@ def settings_tried(section: Section) -> Iterator[Table]:
                 Column("screening_mean", "Mean", "number"),
                 *(Column(f"cnn_{rate}", f"CNN {rate}", "number") for rate in rates),
                 Column("score", "Score", "number"),
-                Column("fit_seconds", "Fit, s", "number", ",.1f"),
+                Column("fit_seconds", "Fit, s", "number", ",.1f", lower=True),
                 Column("outcome", "Outcome"),
             ],
             lines,
@@ -50,7 +58,7 @@ def settings_tried(section: Section) -> Iterator[Table]:
                 "so. Only shortlisted settings train the CNN, at each learning rate.",
                 "The winner, in bold, has the highest score. σ is the smallest noise multiplier.",
             ],
-            grouped=True,
+            "within groups",
         )
 
 
@@ -101,18 +109,18 @@ def problems(section: Section) -> Table:
             what = f"{failure['job']} failed{tried}"
             found[what, failure["error"], failure["log"] or ""].append(failure.get("seed"))
         lines += [
-            Line([*lead(row), what, len(seeds), _seeds(seeds), why, log], shown=row.shown)
+            line_of(row, [what, len(seeds), _seeds(seeds), why, log])
             for (what, why, log), seeds in found.items()
         ]
     columns = [
         *lead_columns(budget=True),
         Column("what", "What"),
-        Column("times", "Times", "number", "d"),
+        Column("times", "Times", "number", "d", lower=True),
         Column("seeds", "Seeds"),
         Column("message", "Message"),
         Column("log", "Log, in the store" * any(line.cells[-1] for line in lines)),
     ]
-    return Table(f"{section.slug}-problems", "Failures and warnings", columns, lines, grouped=True)
+    return Table(f"{section.slug}-problems", "Failures and warnings", columns, lines)
 
 
 def unfinished(jobs: Sequence[Json]) -> Table:

@@ -1,0 +1,121 @@
+"""`ppds experiment`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ppds_bench.cli.shared import (
+    DEFAULT_CONFIG_DIR,
+    DEFAULT_STORE,
+    ConfigDir,
+    DataDir,
+    InceptionWeights,
+    Jobs,
+    JsonOption,
+    SchemaFile,
+    StoreOption,
+    Test,
+    Train,
+    app,
+    path,
+    paths_of,
+    working,
+)
+
+
+@app.command()
+def experiment(
+    file: Annotated[
+        Path, typer.Argument(parser=path, metavar="FILE", help="An experiment file, or sok.")
+    ],
+    overrides: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[KEY=VALUE]...", help="Settings that beat the file's, such as profile=smoke."
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(parser=path, help="The folder to write. The default has the file's name."),
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="List the runs and the files; run nothing.")
+    ] = False,
+    committed: Annotated[
+        bool, typer.Option(help="Use the results that ship with ppds, where they are current.")
+    ] = True,
+    data_dir: DataDir = None,
+    train: Train = None,
+    test: Test = None,
+    schema: SchemaFile = None,
+    store: StoreOption = DEFAULT_STORE,
+    config_dir: ConfigDir = DEFAULT_CONFIG_DIR,
+    inception_weights: InceptionWeights = None,
+    jobs: Jobs = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Run what an experiment file still lacks, and write its tables and figures.
+
+    Example: ppds experiment paper.yaml --out paper
+
+    Run the same command again to resume it, or after you have edited the file.
+    """
+    from ppds_bench.cli import sweep_display, terminal
+    from ppds_bench.core import OUTPUT_FORMAT
+    from ppds_bench.experiment import outputs
+    from ppds_bench.experiment.design import Design
+    from ppds_bench.experiment.file import find
+    from ppds_bench.experiment.running import Runner
+    from ppds_bench.report import folder, pictures, reading
+    from ppds_bench.report.formats.markup import plain_grid
+    from ppds_bench.report.sections import slug
+    from ppds_bench.store.folder import Store
+
+    with working():
+        paths = paths_of(
+            data_dir=data_dir,
+            train=train,
+            test=test,
+            schema=schema,
+            config_dir=config_dir,
+            inception_weights=inception_weights,
+        )
+        design = Design(find(file), overrides or [], paths)
+        out, bars = (out or Path(file.stem)).expanduser().absolute(), terminal.Bars()
+        own, shipped, manifest = (
+            Store(store),
+            Store(reading.COMMITTED),
+            f".ppds-experiment-{slug(file.stem)}.json",
+        )
+        made, names = outputs.Outputs(), outputs.names(design)
+        folder.check(out, own, shipped)
+        folder.require_free(out, names, manifest)
+        runner = Runner(design, own, shipped if committed else None, paths, jobs, bars)
+        if runner.account:
+            bars.note(f"With these fits, the ε spent would be {runner.account['spent_after']:.4g}.")
+        if not dry_run:
+            runner.run(sweep_display.live)
+            made = outputs.outputs(design, runner.outcomes, pictures.reader(own, shipped))
+            made.warnings += folder.write(out, made.files, manifest)
+    files = [str(out / name) for name in (names if dry_run else made.files)]
+    cells = [
+        {"cell": o.work.label, "state": o.state, "runs": [r.id for r in o.runs], "errors": o.errors}
+        for o in runner.outcomes
+    ]
+    errors = [f"{o.work.label}: {error}" for o in runner.outcomes for error in o.errors]
+    for line in [*(f"Warning. {warning}" for warning in made.warnings), *errors]:
+        bars.note(line)
+    if as_json:
+        record = {"format": OUTPUT_FORMAT, "out": str(out), "files": files, "cells": cells}
+        terminal.show_json(record | {"warnings": made.warnings, **runner.account})
+    else:
+        if dry_run:
+            terminal.show_table(
+                [["Run", "State"], *([o.work.label, o.state] for o in runner.outcomes)]
+            )
+        for table in made.tables:
+            terminal.show_lines(table.title)
+            terminal.show_table(plain_grid(table), right=range(1, len(table.header)))
+        terminal.show_lines(*files)
+    raise typer.Exit(1 if errors else 0)

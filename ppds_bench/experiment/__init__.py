@@ -1,0 +1,1 @@
+"""An experiment file: the runs that it needs, and the tables and figures that it asks for."""

@@ -1,0 +1,128 @@
+"""An experiment's results → the tables and figures that its file asks for."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from ppds_bench.config.compose import scenario_of
+from ppds_bench.config.files import read_choice
+from ppds_bench.core import Json
+from ppds_bench.experiment.design import Design, Source, Wanted
+from ppds_bench.experiment.file import Ablation, Figure
+from ppds_bench.experiment.running import Outcome
+from ppds_bench.report import citations, lists
+from ppds_bench.report.board import Board, Entry, Place, score_named
+from ppds_bench.report.figures import curves, roc, samples
+from ppds_bench.report.figures.drawn import Drawn
+from ppds_bench.report.formats import latex
+from ppds_bench.report.formats.texts import table_files
+from ppds_bench.report.pictures import ReadPicture
+from ppds_bench.report.rows import Row
+from ppds_bench.report.runs import Condition, DataName, Variant
+from ppds_bench.report.sections import OWN_DATA_WARNING
+from ppds_bench.report.tables.grid import Table
+from ppds_bench.report.tables.paper import paper_table
+
+
+@dataclass
+class Outputs:
+    tables: list[Table] = field(default_factory=list)
+    files: dict[str, bytes] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+    def add_table(self, table: Table) -> None:
+        self.tables.append(table)
+        texts = table_files(table, latex.layout_of(table))
+        self.files |= {name: text.encode() for name, text in texts.items()}
+
+
+def names(design: Design) -> list[str]:
+    """The files that the experiment will write."""
+    found = []
+    for wanted in design.wanted:
+        if not isinstance(wanted.spec, Figure):
+            found += [f"tables/{wanted.name}.{suffix}" for suffix in ("csv", "md", "tex")]
+        if isinstance(wanted.spec, Figure | Ablation):
+            found += [f"figures/{wanted.name}.{suffix}" for suffix in ("pdf", "png")]
+    return [*found, citations.FILE]
+
+
+def outputs(design: Design, outcomes: Sequence[Outcome], read: ReadPicture) -> Outputs:
+    cells = defaultdict(list)
+    for outcome in outcomes:
+        cells[outcome.work.source, outcome.work.dataset, outcome.work.budget].append(outcome)
+    made, used = Outputs(), []
+    styles = {source: number for number, source in enumerate(design.sources.values())}
+    for wanted in design.wanted:
+        board, spec = _board(wanted, cells, styles), wanted.spec
+        scores = [score_named(key, board.rows) for key in wanted.scores]
+        used += board.rows
+        made.warnings += [
+            f"{wanted.name} is empty under {score.key}: no run has a value of that name."
+            for score in scores
+            if not any(score.of(row).n for row in board.rows)
+        ]
+        figure: Drawn | None = None
+        if isinstance(spec, Ablation):
+            method = lists.printed("method", wanted.rows[0][1].spec.method or "")
+            head = spec.setting.removeprefix("method.")
+            title = spec.caption or f"{scores[0].title} of {method}, by {head}"
+            made.add_table(
+                paper_table(wanted.name, board, scores, title=title, head=head, ranked=False)
+            )
+            figure = curves.against_setting(wanted.name, board, scores[0], head, spec.values)
+        elif isinstance(spec, Figure):
+            if spec.kind == "roc":
+                figure = roc.roc_curves(wanted.name, board)
+            elif spec.kind == "samples":
+                figure = samples.sample_grid(wanted.name, board, read)
+            else:
+                draw = curves.against_epsilon if spec.kind == "epsilon" else curves.against_time
+                figure = draw(wanted.name, board, scores[0])
+            if not figure:
+                made.warnings.append(
+                    f"The figure {wanted.name} has nothing to show, and is left out."
+                )
+        else:
+            table = paper_table(wanted.name, board, scores, title=spec.caption)
+            made.add_table(replace(table, width=spec.width))
+        made.files |= figure.files if figure else {}
+        made.warnings += (
+            [f"In the figure {wanted.name}: {figure.omitted}"] if figure and figure.omitted else []
+        )
+    made.files[citations.FILE] = citations.as_bibtex(used).encode()
+    made.warnings += [OWN_DATA_WARNING] * any(row.variant.dataset.private for row in used)
+    return made
+
+
+def _board(
+    wanted: Wanted, cells: dict[tuple[Source, str, str], list[Outcome]], styles: dict[Source, int]
+) -> Board:
+    places, entries = [], [Entry(name, {}, styles.get(source, 0)) for name, source in wanted.rows]
+    for dataset, budget in wanted.places:
+        found = [cells.get((source, dataset, budget)) for _, source in wanted.rows]
+        places.append(_place(budget, next(filter(None, found))[0]))
+        for entry, own in zip(entries, found, strict=True):
+            if own:
+                entry.rows[places[-1]] = _row(own, places[-1])
+    return Board(entries, places)
+
+
+def _place(budget: str, outcome: Outcome) -> Place:
+    """From the file's word, since a baseline has its own ε under any budget."""
+    config, (key, _, value) = outcome.config, budget.partition("=")
+    stated: Json = (
+        read_choice("scenario", value) if key == "scenario" else {"eps": value, "fraction": 1}
+    )
+    terms = float(stated["eps"]), config.delta, stated["fraction"]
+    name = config.dataset.name
+    printed = name if config.dataset.own else lists.printed("dataset", name)
+    return Place(printed, Condition(scenario_of(*terms), *terms))
+
+
+def _row(outcomes: Sequence[Outcome], place: Place) -> Row:
+    if runs := [run for outcome in outcomes for run in outcome.runs]:
+        return Row(runs[0].variant, runs, outcomes[0].sweep)
+    config = outcomes[0].config
+    data = DataName(config.dataset.name, config.dataset.digest or "", config.dataset.private)
+    return Row(Variant(data, place.budget, config.method.name, False, "", {}), absence="failed")

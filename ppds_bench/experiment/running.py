@@ -1,0 +1,163 @@
+"""Find what an experiment already has, check the rest, and run it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from ppds_bench.config import RunConfig
+from ppds_bench.config.sweep import compose_sweep
+from ppds_bench.core import JobError, Json, UsageError
+from ppds_bench.core.progress import Progress
+from ppds_bench.experiment.design import Design, Work
+from ppds_bench.export import receiving
+from ppds_bench.export.handout import MANIFEST
+from ppds_bench.pipeline import admission, evaluate, run
+from ppds_bench.pipeline.cell import Cell
+from ppds_bench.pipeline.paths import Paths
+from ppds_bench.report.runs import Run, run_of
+from ppds_bench.store import spending
+from ppds_bench.store.folder import Store
+from ppds_bench.store.formats import RUNS, SWEEPS, StoredRun
+from ppds_bench.store.keys import key_of
+from ppds_bench.store.spending import Bill
+from ppds_bench.sweep.driver import Driver
+
+Live = Callable[[], AbstractContextManager[Callable[[Json], None]]]
+"""Opens the display of a sweep's status."""
+
+
+@dataclass
+class Outcome:
+    work: Work
+    config: RunConfig
+    state: str = "missing"
+    """Or stored or committed. Once it has run, done or failed."""
+    runs: list[Run] = field(default_factory=list)
+    sweep: Json | None = None
+    errors: list[str] = field(default_factory=list)
+    driver: Driver | None = None
+
+    def take(self, records: list[Json], state: str) -> None:
+        self.runs = [run_of(record, committed=state == "committed") for record in records]
+        for record in records:
+            failures = record["failures"] | record["metric_failures"]
+            self.errors += [f"{name} failed: {why}" for name, why in failures.items()]
+        self.state = "failed" if self.errors else state
+
+
+@dataclass
+class Runner:
+    design: Design
+    store: Store
+    committed: Store | None
+    paths: Paths
+    jobs: int | None
+    progress: Progress
+
+    def __post_init__(self) -> None:
+        """Mistakes surface here, before anything is trained or written."""
+        self._bills: list[Bill] = []
+        self._totals: set[tuple[float | None, float]] = set()
+        self.outcomes = []
+        for work in self.design.work:
+            try:
+                self.outcomes.append(self._planned(work))
+            except UsageError as error:
+                raise UsageError(f"{self.design.path}, {work.label}: {error}") from None
+        if len(self._totals) > 1:
+            raise UsageError(f"{self.design.path} sets several totals. State total_eps once.")
+        self.account: Json = {}
+        for total in self._totals:
+            after = spending.planned(self.store, self._bills, total)
+            self.account = spending.planned(self.store, [], total).summary()
+            self.account["spent_after"] = after.spent
+
+    def _planned(self, work: Work) -> Outcome:
+        if work.samples:
+            evaluate.checked_name(work.source.key, self.paths.config_dir)
+            config = evaluate.configure(work.overrides, self.paths)
+            if not Path(str(work.samples.given), MANIFEST).is_file():
+                work.samples.read(config.schema)
+            return Outcome(work, config, "to score")
+        outcome = self._sweep(work) if work.source.spec.tune else self._run(work)
+        if outcome.config.dataset.private:
+            self._totals.add(admission.total_of(outcome.config))
+        return outcome
+
+    def _run(self, work: Work) -> Outcome:
+        config = self.paths.configure(work.overrides)
+        run.refuse_fit(config, "experiment")
+        cell, _ = run.current(Cell(config, self.store, 1, Progress(), self.paths))
+        outcome = Outcome(work, config)
+        stored = self.store.read(RUNS, key_of(run.identity(cell.config, self.paths.config_dir)))
+        if stored and not (stored["failures"] or stored["metric_failures"]):
+            outcome.take([dict(stored)], "stored")
+        elif shipped := next(self._covering(cell.config), None):
+            outcome.take([dict(shipped)], "committed")
+        else:
+            admission.reading_notes(cell)
+            run.check(cell)
+            self._bills += admission.bills(cell)
+        return outcome
+
+    @cached_property
+    def _shipped(self) -> dict[tuple[str, str], list[StoredRun]]:
+        found = defaultdict(list)
+        for record in self.committed.records(RUNS) if self.committed else ():
+            if not (record.get("older_code") or record["failures"]):
+                found[record["method"], record["dataset"]].append(record)
+        return found
+
+    def _covering(self, config: RunConfig) -> Iterator[StoredRun]:
+        """Committed runs that today's code would repeat, and that scored at least as much."""
+        for record in self._shipped[config.method.name, config.dataset.name]:
+            theirs: Json = dict(record["settings"])
+            scored: Json = {key: tuple(theirs[key]) for key in ("classifiers", "metrics")}
+            enough = all(set(getattr(config, key)) <= set(scored[key]) for key in scored)
+            fuller = (
+                run.identity(replace(config, **scored), self.paths.config_dir) if enough else {}
+            )
+            if key_of(fuller) == record["id"]:
+                yield record
+
+    def _sweep(self, work: Work) -> Outcome:
+        sweep = compose_sweep(work.overrides, self.paths.configure, self.paths.config_dir)
+        if len(sweep.searches) > 1:
+            raise UsageError("Only a method's own settings can have several values here.")
+        driver = Driver(sweep, self.store, self.paths, self.jobs)
+        [agenda], outcome = driver.agendas, Outcome(work, sweep.searches[0].base, driver=driver)
+        self._bills += driver.charges.bills
+        if agenda.finished:
+            outcome.state = "stored"
+        elif self.committed and (record := self.committed.read(SWEEPS, agenda.key)):
+            runs = (self.committed.read(RUNS, key) for key in record["runs"])
+            outcome.take([dict(found) for found in runs if found], "committed")
+            outcome.sweep, outcome.driver = dict(record), None
+        return outcome
+
+    def run(self, live: Live) -> None:
+        """A failed job does not stop the others."""
+        todo = [outcome for outcome in self.outcomes if not outcome.runs]
+        for number, outcome in enumerate(todo, 1):
+            self.progress.note(f"[{number} of {len(todo)}] {outcome.work.label}")
+            try:
+                outcome.take(self._records(outcome, live), "done")
+            except JobError as error:
+                outcome.errors.append(" ".join(str(error).split()))
+                outcome.state = "failed"
+
+    def _records(self, outcome: Outcome, live: Live) -> list[Json]:
+        work, place = outcome.work, (self.store, self.paths)
+        if outcome.driver:
+            with live() as watch:
+                [record] = outcome.driver.run(watch, self.progress.note)["cells"]
+            outcome.sweep = record
+            outcome.errors += [f"{f['job']}: {f['error']}" for f in record["failures"]]
+            return [dict(result) for result in record["results"]]
+        if work.samples:
+            given = work.samples, work.source.key, work.overrides
+            return [receiving.evaluate(*given, *place, cores=self.jobs, progress=self.progress)]
+        return [run.run(outcome.config, *place, cores=self.jobs, progress=self.progress)]

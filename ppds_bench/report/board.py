@@ -1,0 +1,122 @@
+"""Methods by datasets and budgets, for one score: what paper tables and figures show."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from ppds_bench.report import lists
+from ppds_bench.report.rows import Row
+from ppds_bench.report.runs import Condition, Extractor
+from ppds_bench.report.stats import Mean, mean_of
+
+SECONDS = "seconds"
+
+
+@dataclass(frozen=True)
+class Score:
+    """A classifier's accuracy, a metric, or the time to fit and sample."""
+
+    key: str
+    label: str
+    title: str
+    """With its unit."""
+    higher: bool = True
+    style: str = ".1f"
+    scale: float = 1
+    space: Extractor | None = None
+    """Set for a metric."""
+
+    def of(self, row: Row | None) -> Mean:
+        if row is None:
+            return Mean()
+        if not row.runs:
+            return Mean(failed=int(row.absence != "not run"))
+        if self.space is not None:
+            return row.metric((self.key, self.space), self.scale)
+        if self.key != SECONDS:
+            return replace(row.accuracy[self.key], best=False)
+        timed = () if row.variant.outside else row.repeats
+        return mean_of((r.fit, (r.seconds["fit"] or 0) + (r.seconds["sample"] or 0)) for r in timed)
+
+
+def is_rate(key: str) -> bool:
+    """An attack's true-positive rate, which is always shown in percent."""
+    return "_tpr_" in key
+
+
+def score_named(key: str, rows: Sequence[Row]) -> Score:
+    """A metric is taken in the one feature space that most rows used."""
+    if key == SECONDS:
+        return Score(key, "Seconds", "Seconds to fit and sample", False, ",.1f")
+    if any(key in run.accuracy or key in run.failures for row in rows for run in row.runs):
+        return Score(key, lists.head(key), f"{lists.head(key)} accuracy (%)")
+    spaces = Counter(space for row in rows for name, space in row.readings if name == key)
+    if not spaces:
+        return Score(key, lists.head(key), lists.head(key))
+    space = max(sorted(spaces), key=spaces.__getitem__)
+    readings = [reading for row in rows for reading in row.readings.get((key, space), ())]
+    label, higher = readings[0].label, readings[0].better == "higher"
+    if is_rate(key):
+        return Score(key, label, f"{label} (%)", higher, ".2f", 100, space)
+    largest = max(abs(reading.value or 0) for reading in readings)
+    digits = 1 if largest >= 10 else 2 if largest > 1 else 3 if largest >= 0.02 else 4
+    return Score(key, label, label, higher, f",.{digits}f", 1, space)
+
+
+class Place(NamedTuple):
+    dataset: str
+    """As it is printed."""
+    budget: Condition
+
+
+@dataclass
+class Entry:
+    name: str
+    rows: dict[Place, Row]
+    style: int = 0
+    """The number of its colour, mark and dashes, which it keeps from figure to figure."""
+
+    @cached_property
+    def baseline(self) -> str:
+        """The key of the baseline that it is, if it is one."""
+        return next((row.variant.baseline for row in self.rows.values()), "")
+
+    @cached_property
+    def printed(self) -> str:
+        """A row without an accounted ε says so wherever it is named."""
+        kinds = {row.variant.guarantee for row in self.rows.values()}
+        return self.name + " (ε claimed)" * ("claimed" in kinds) + " (not DP)" * ("none" in kinds)
+
+
+@dataclass
+class Board:
+    entries: list[Entry]
+    places: list[Place]
+
+    @property
+    def datasets(self) -> list[str]:
+        return list(dict.fromkeys(place.dataset for place in self.places))
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        return [row for entry in self.entries for _, row in self.rows_of(entry)]
+
+    @property
+    def private(self) -> bool:
+        return any(row.variant.dataset.private for row in self.rows)
+
+    def rows_of(self, entry: Entry, dataset: str | None = None) -> list[tuple[Place, Row]]:
+        places = (place for place in self.places if dataset in (None, place.dataset))
+        return [(place, entry.rows[place]) for place in places if place in entry.rows]
+
+
+def joined(boards: Iterable[Board]) -> Board:
+    entries: dict[str, Entry] = {}
+    places = []
+    for board in boards:
+        places += board.places
+        for entry in board.entries:
+            entries.setdefault(entry.name, replace(entry, rows={})).rows.update(entry.rows)
+    return Board(sorted(entries.values(), key=lambda entry: entry.style), places)

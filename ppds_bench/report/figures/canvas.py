@@ -1,0 +1,145 @@
+"""What all figures share: their size, fonts, colours and legend."""
+
+import contextlib
+import io
+import math
+import textwrap
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib import font_manager, ticker
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from ppds_bench.report.figures.drawn import Drawn
+
+COLUMN, PAGE = 3.1, 6.4
+"""In inches: one column of a two-column paper, and both."""
+MAX_SERIES = 14
+_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00", "#56B4E9", "#777777")
+"""Okabe and Ito's, which colour-blind readers can tell apart. In grey, marks and dashes do it."""
+_MARKS = "os^DvPX<>*hpd"
+_DASHES = ("-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1.2, 1, 1.2)), (0, (2.2, 1.2)))
+_LEFT, _RIGHT, _TOP, _BOTTOM, _PLOT, _LINE = 0.52, 0.12, 0.22, 0.4, 1.75, 0.15
+_LETTER = 0.062
+"""Inches, like those above: a letter's usual width in a legend."""
+_FONT = "DejaVu Sans"
+_WARNING = "Computed from own data, and not covered by ε"
+_SETTINGS: Any = {
+    **{"pdf.fonttype": 42, "font.family": _FONT, "font.size": 7, "text.parse_math": False},
+    **{"axes.titlesize": 7.5, "axes.titlepad": 4, "axes.titley": 1.0, "axes.linewidth": 0.6},
+    **{"axes.spines.top": False, "axes.spines.right": False, "axes.axisbelow": True},
+    **{"grid.color": "0.9", "grid.linewidth": 0.5, "lines.linewidth": 1.1},
+    **{"lines.markersize": 4.2, "lines.markeredgewidth": 0.9, "legend.frameon": False},
+}
+
+
+@contextlib.contextmanager
+def house_style() -> Iterator[None]:
+    """The user's own matplotlibrc must not change a report."""
+    defaults = {key: value for key, value in mpl.rcParamsDefault.items() if key != "backend"}
+    with mpl.rc_context(defaults | _SETTINGS):
+        yield
+
+
+def style(number: int, *, hollow: bool = False) -> dict[str, Any]:
+    colour = _COLOURS[number % len(_COLOURS)]
+    return {
+        "color": colour,
+        "marker": _MARKS[number % len(_MARKS)],
+        "linestyle": _DASHES[number % len(_DASHES)],
+        "markerfacecolor": "white" if hollow else colour,
+    }
+
+
+@cache
+def _glyphs() -> set[int]:
+    return set(font_manager.get_font(font_manager.findfont(_FONT)).get_charmap())
+
+
+def legible(text: str, width: int = 44, lines: int = 2) -> str:
+    """Wrapped, and with each character that the font lacks spelled out."""
+    known = _glyphs()
+    text = "".join(c if ord(c) in known else f"[U+{ord(c):04X}]" for c in " ".join(text.split()))
+    return textwrap.fill(text, width, max_lines=lines, placeholder="…")
+
+
+def log_axis(axis: Any, ticks: Sequence[float] | None = None) -> None:
+    """Plain numbers on a logarithmic axis: at `ticks`, or else at round values in view."""
+    if ticks is None:
+        low, high = axis.get_view_interval()
+        steps = (1, 2, 5) if high / low < 150 else (1,)
+        powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+        ticks = [t for p in powers for s in steps if low <= (t := s * 10.0**p) <= high]
+        ticks = ticks[:: len(ticks) // 8 + 1] if ticks[1:] else [low * 1.01, high / 1.01]
+    axis.set_major_locator(ticker.FixedLocator(ticks))
+    axis.set_major_formatter(lambda value, _: f"{value:,.0f}" if value >= 100 else f"{value:.3g}")
+    axis.set_minor_locator(ticker.NullLocator())
+
+
+class Canvas:
+    """A panel for each title, two abreast, above one legend."""
+
+    def __init__(
+        self, titles: Sequence[str], legend: Sequence[tuple[str, dict[str, Any]]], *, private: bool
+    ) -> None:
+        across = min(len(titles), 2)
+        width, down = (COLUMN, PAGE)[across - 1], math.ceil(len(titles) / across)
+        names = [legible(name, 36) for name, _ in legend]
+        longest = max((len(line) for name in names for line in name.splitlines()), default=1)
+        columns = max(int(width // (0.5 + _LETTER * longest)), 1)
+        lines = math.ceil(len(names) / columns) + sum(name.count("\n") for name in names)
+        below, panel = _LINE * (lines + private) + 0.08, _TOP + _PLOT + _BOTTOM
+        height = down * panel + below
+        self.figure = Figure(figsize=(width, height))
+        self.panels: list[Axes] = []
+        for index, title in enumerate(titles):
+            left = index % across * width / across + _LEFT
+            bottom = height - (index // across + 1) * panel + _BOTTOM
+            box = (
+                left / width,
+                bottom / height,
+                1 / across - (_LEFT + _RIGHT) / width,
+                _PLOT / height,
+            )
+            self.panels.append(self.figure.add_axes(box))
+            self.panels[-1].set_title(legible(title, 38, 1))
+            self.panels[-1].grid(True)
+        if legend:
+            drawn = self.figure.legend(
+                [Line2D([], [], **look) for _, look in legend],
+                ["."] * len(names),  # A name that starts with an underscore would be left out.
+                loc="upper center",
+                bbox_to_anchor=(0.5, (below + 0.04) / height),
+                ncols=columns,
+                handlelength=2.8,
+                columnspacing=1.0,
+            )
+            for text, name in zip(drawn.get_texts(), names, strict=True):
+                text.set_text(name)
+        if private:
+            warn(self.figure)
+
+
+def warn(figure: Figure) -> None:
+    figure.text(0.5, 0.04 / figure.get_figheight(), _WARNING, ha="center", size=6, color="0.3")
+
+
+def saved(
+    figure: Figure,
+    name: str,
+    title: str,
+    caption: str,
+    left_out: Sequence[str] = (),
+    dpi: int = 300,
+) -> Drawn:
+    """Without dates or versions, so that the same records give the same bytes."""
+    png, pdf, wide = io.BytesIO(), io.BytesIO(), figure.get_figwidth() > COLUMN
+    omitted = f"Left out: {', '.join(left_out)}." * bool(left_out)
+    figure.savefig(png, format="png", dpi=dpi, metadata={"Software": None})
+    unsigned = dict.fromkeys(("Creator", "Producer", "CreationDate"))
+    figure.savefig(pdf, format="pdf", metadata=unsigned)
+    return Drawn(name, title, caption, png.getvalue(), pdf.getvalue(), wide, omitted)

@@ -1,0 +1,78 @@
+"""A row of samples from each method, in a block for each dataset and budget."""
+
+import io
+import math
+
+import numpy as np
+from matplotlib.figure import Figure
+from PIL import Image
+
+from ppds_bench.report import pictures
+from ppds_bench.report.board import Board
+from ppds_bench.report.figures import canvas
+from ppds_bench.report.figures.canvas import legible
+from ppds_bench.report.figures.drawn import Drawn
+from ppds_bench.report.pictures import ReadPicture
+from ppds_bench.report.rows import Row
+
+_SHEET_ROWS, _MOST_CLASSES, _MOST_ACROSS = 8, 12, 3
+_NAMES, _TITLE, _GAP, _TALLEST = 0.95, 0.2, 0.05, 0.3
+"""In inches."""
+
+
+def _strip(row: Row, read: ReadPicture) -> np.ndarray | None:
+    """The first row of a run's sheet, which has a column for each class."""
+    content = None if pictures.withheld(row) else pictures.stored(row, "picture", read)
+    if not content:
+        return None
+    sheet = Image.open(io.BytesIO(content))
+    side = max(sheet.height // _SHEET_ROWS, 1)
+    return np.asarray(
+        sheet.crop((0, 0, min(sheet.width, _MOST_CLASSES * side), side)).convert("RGB")
+    )
+
+
+@canvas.house_style()
+def sample_grid(name: str, board: Board, read: ReadPicture) -> Drawn | None:
+    entries = board.entries[: canvas.MAX_SERIES]
+    strips = {
+        (index, place): strip
+        for index, entry in enumerate(entries)
+        for place, row in board.rows_of(entry)
+        if (strip := _strip(row, read)) is not None
+    }
+    if not strips:
+        return None
+    places = [place for place in board.places if any(place == key[1] for key in strips)]
+    across = math.ceil(len(places) / math.ceil(len(places) / _MOST_ACROSS))
+    width = canvas.PAGE if across > 1 else canvas.COLUMN
+    block = (width - _NAMES) / across - _GAP
+    tall = min(max(block * s.shape[0] / s.shape[1] for s in strips.values()), _TALLEST)
+    step = max(tall + 0.03, 0.22)
+    bands = [places[start : start + across] for start in range(0, len(places), across)]
+    shown = [[i for i in range(len(entries)) if any((i, p) in strips for p in b)] for b in bands]
+    height = sum(_TITLE + step * len(indices) for indices in shown) + 0.16 * board.private + 0.02
+    figure = Figure(figsize=(width, height))
+    axes, top = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(height, 0)), 0.0
+    axes.set_axis_off()
+    for band, indices in zip(bands, shown, strict=True):
+        lefts = [_NAMES + column * (block + _GAP) for column in range(len(band))]
+        for left, place in zip(lefts, band, strict=True):
+            title = legible(f"{place.dataset}, {place.budget.label}", int(block * 19), 1)
+            axes.text(left, top + _TITLE - 0.05, title, size=6.5)
+        top += _TITLE
+        for index in indices:
+            text = legible(entries[index].printed, 15)
+            axes.text(_NAMES - _GAP, top + tall / 2, text, ha="right", va="center", size=6.5)
+            for left, place in zip(lefts, band, strict=True):
+                if (strip := strips.get((index, place))) is not None:
+                    scale = min(block / strip.shape[1], tall / strip.shape[0])
+                    box = left, left + scale * strip.shape[1], top + scale * strip.shape[0], top
+                    axes.imshow(strip, extent=box, interpolation="none", aspect="auto")
+            top += step
+    if board.private:
+        canvas.warn(figure)
+    caption = "The first sample of each class, not picked by eye."
+    return canvas.saved(
+        figure, name, "Samples", caption, [e.name for e in board.entries[len(entries) :]], dpi=250
+    )

@@ -1,0 +1,86 @@
+"""Any text as LaTeX that pdflatex sets with its standard fonts, and the room that it takes."""
+
+import re
+import unicodedata
+from functools import cache, lru_cache
+
+from pylatexenc.latexencode import unicode_to_latex
+
+CHARACTER = r"\providecommand{\ppdschar}[2]{{[}U+#1{]}}"
+"""For a character that the standard fonts lack. Define it as `#2` first if your fonts have it."""
+_STANDARD = re.compile(
+    r"[ -~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ-žΑ-ΡΣ-Ωα-ω±−–—‘’“”…∞≤≥](?<![ĄąĐđĘęĦħĮįĸĿŀŉŊŋŦŧŲų])"
+)
+"""Beyond these, the library's macros need other packages or font encodings."""
+_OURS = {
+    # The default encoding has other glyphs in these places, or only bitmaps.
+    **{sign: rf"\texttt{{\symbol{{{ord(sign)}}}}}" for sign in '"$~^'},
+    **{"|": "$|$", "`": r"\`{}", "×": r"$\times$", "→": r"$\to$", "²": "$^2$"},
+    # These would join the command or the character before them.
+    **{sign: f"{{{sign}}}" for sign in "[]*'"},
+    "-": "-{}",
+}
+_NOT_PLAIN = re.compile(r"[^A-Za-z0-9 .,:;()=+/@!?-]|-(?=-)")
+_WIDTHS = {
+    **dict.fromkeys("abcdeghknopquvxyzεδστ", 4.75),
+    **dict.fromkeys("0123456789/–aceogz", 4.3),
+    **dict.fromkeys("fjrstI()-", 3.4),
+    **dict.fromkeys(" il.,:;!'[]|", 2.9),
+    **dict.fromkeys("ABCDEFGHJKLNOPQRSTUVXYZw=+−±≥<>_", 6.7),
+    ".": 2.4,
+}
+"""Upper bounds in points, for Computer Modern at 8 pt. Times is narrower."""
+_WIDEST, _SPELLED_OUT = 8.8, 46.0
+
+
+@cache
+def _sign(sign: str) -> str:
+    if sign in _OURS:
+        return _OURS[sign]
+    if _STANDARD.match(sign):
+        return str(unicode_to_latex(sign, replacement_latex_protection="braces"))
+    return rf"\ppdschar{{{ord(sign):04X}}}{{{sign if sign.isprintable() else ''}}}"
+
+
+def tidy(text: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
+@lru_cache(8192)
+def latex_text(text: str) -> str:
+    return _NOT_PLAIN.sub(lambda match: _sign(match[0]), tidy(text))
+
+
+@lru_cache(8192)
+def width_of(text: str) -> float:
+    return sum(
+        _WIDTHS.get(sign) or (_WIDEST if sign in _OURS or _STANDARD.match(sign) else _SPELLED_OUT)
+        for sign in text
+    )
+
+
+@lru_cache(4096)
+def wrapped(text: str, width: float, most_lines: int) -> tuple[str, int]:
+    """As LaTeX that can break within `width`, and the lines that it takes. The rest is cut."""
+    out: list[str] = []
+    lines, used = 1, 0.0
+    for word in tidy(text).split(" "):
+        for index, piece in enumerate(_pieces(word, width)):
+            used += width_of(piece) + width_of(" ") * (not index)
+            if used > width + width_of(" "):
+                lines, used = lines + 1, width_of(piece) + width_of(" ")
+            if lines > most_lines:
+                return "".join(out).strip() + " ...", lines
+            out += [r"\allowbreak{}" if index else " ", latex_text(piece)]
+    return "".join(out).strip(), lines
+
+
+def _pieces(word: str, width: float) -> list[str]:
+    if width_of(word) <= width:
+        return [word]
+    pieces = [""]
+    for sign in word:
+        if width_of(pieces[-1] + sign) > width / 2 or pieces[-1].endswith(tuple("/=,-")):
+            pieces.append("")
+        pieces[-1] += sign
+    return [piece for piece in pieces if piece]

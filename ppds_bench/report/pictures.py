@@ -1,0 +1,54 @@
+"""The pictures that runs have stored, and which of them may be shown."""
+
+import io
+from collections.abc import Callable
+from pathlib import Path
+
+from PIL import Image
+
+from ppds_bench.report.rows import Row
+from ppds_bench.report.runs import Run
+from ppds_bench.store.folder import Store
+from ppds_bench.store.formats import RUNS
+
+MAX_PICTURE_SIDE = 1200
+_TRIED = 10
+"""The runs of a row in which a picture is looked for."""
+ReadPicture = Callable[[Run, str], bytes | None]
+"""A run, and a name in its `files` → a PNG file's content, if it is there."""
+
+
+def reader(own: Store, committed: Store) -> ReadPicture:
+    return lambda run, name: _picture(committed if run.committed else own, run, name)
+
+
+def stored(row: Row, name: str, read: ReadPicture) -> bytes | None:
+    runs = sorted((r for r in row.runs if name in r.files), key=lambda r: (r.seed, r.repeat))
+    return next(filter(None, (read(run, name) for run in runs[:_TRIED])), None)
+
+
+def withheld(row: Row) -> str:
+    """Why the row's samples must not be shown, or nothing."""
+    variant = row.variant
+    if not variant.dataset.private or variant.guarantee == "dp":
+        return ""
+    if variant.baseline == "real":
+        return "Left out: this picture shows your real records."
+    return f"Left out: with guarantee {variant.guarantee}, samples may copy your real records."
+
+
+def _picture(store: Store, run: Run, name: str) -> bytes | None:
+    """A picture is always beside its record. One that is missing or damaged is left out."""
+    path = store.folder(RUNS, run.id) / Path(run.files[name]).name
+    if not (path.is_file() and store.read(RUNS, run.id, path.name)):
+        return None
+    try:
+        content = path.read_bytes()
+        image = Image.open(io.BytesIO(content), formats=["PNG"])
+        if max(image.size) <= MAX_PICTURE_SIDE:
+            return content
+        image.thumbnail((MAX_PICTURE_SIDE, MAX_PICTURE_SIDE))
+        image.save(smaller := io.BytesIO(), "PNG")
+    except (OSError, Image.DecompressionBombError):
+        return None
+    return smaller.getvalue()

@@ -1,0 +1,156 @@
+"""Each method's privacy in plain words: the promise, the audit and the attacks."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from ppds_bench.core import Json
+from ppds_bench.core.facts import RECORD
+from ppds_bench.report import lists
+from ppds_bench.report.rows import Row
+from ppds_bench.report.runs import spelled
+from ppds_bench.report.sections import OWN_DATA_CONTEXT, Section
+from ppds_bench.report.tables import evidence
+from ppds_bench.report.tables.grid import NAMING, About, Column, Line, Table
+from ppds_bench.store.run_table import bound_text, epsilon_text
+
+_MOST = 4
+"""Sentences in a cell. The worst findings come first, and each section's table has them all."""
+_VERDICTS = ("violated", "not refuted", "inconclusive")
+_Placed = tuple[Section, Row]
+
+
+def assurance(sections: Sequence[Section], audits: Sequence[Json]) -> Table:
+    """An audit reads no real data, so it speaks for a method on every dataset."""
+    methods: dict[tuple[str, bool], list[_Placed]] = defaultdict(list)
+    for section in sections:
+        for row in (row for row in section.rows if row.runs):
+            methods[row.variant.method, row.variant.outside].append((section, row))
+        methods |= {(a["method"], False): methods[a["method"], False] for a in section.audits}
+    lines = []
+    for (method, outside), placed in methods.items():
+        rows = [row for _, row in placed]
+        versions = {row.variant.settings["method version"] for row in rows}
+        own = [
+            audit
+            for audit in audits
+            if audit["method"] == method and not outside
+            if not rows or spelled(audit["inputs"]["method"]["version"]) in versions
+        ]
+        name = method if outside else lists.printed("method", method)
+        kinds = {row.variant.guarantee for row in rows} or {audit["guarantee"] for audit in own}
+        refuted = any(evidence.verdict(audit) == "violated" for audit in own)
+        datasets = dict.fromkeys(section.label for section, _ in placed)
+        lines.append(
+            Line(
+                [name, method, _promise(rows), _audits(own, outside), _attacks(placed, outside)],
+                about=About([name], (), list(datasets)),
+                alarming=refuted or "none" in kinds,
+            )
+        )
+    return Table(
+        "assurance",
+        "How private is each method?",
+        [
+            Column("", "Method", place=NAMING),
+            Column("method", ""),
+            Column("promise", "What is promised"),
+            Column("audit", "What the audit found"),
+            Column("attacks", "What the attacks achieved"),
+        ],
+        sorted(lines, key=lambda line: not line.alarming),
+        [
+            "Each attack may wrongly accuse 1% of the records that were not trained on, so "
+            "guessing would find 1% of those that were. The strongest attack is shown, which "
+            "flatters it a little. A weak attack is no proof of privacy: only the promise is.",
+        ],
+        "none",
+        dict(OWN_DATA_CONTEXT) if any(section.dataset.private for section in sections) else {},
+    )
+
+
+def _listed(texts: Iterable[str]) -> str:
+    *first, last = dict.fromkeys(texts)
+    if len(first) > _MOST:
+        return f"{first[0]} to {last}"
+    return f"{', '.join(first)} or {last}" if first else last
+
+
+def _promise(rows: Sequence[Row]) -> str:
+    receipts = defaultdict(list)
+    for row in rows:
+        kind = "authors" if row.variant.authors_noise and row.variant.guarantee == "dp" else ""
+        receipts[kind or row.variant.guarantee].append((row, row.runs[0].privacy))
+    said = [f"No guarantee: {p['caveat']}." for _, p in receipts["none"][:1]]
+    if receipts["claimed"]:
+        claimed = _listed(spelled(e) for e in sorted(row.epsilon for row, _ in receipts["claimed"]))
+        said.append(f"Only its author's word: ε = {claimed}, which ppds has not checked.")
+    units = defaultdict(list)
+    for row, privacy in receipts["dp"]:
+        if privacy["epsilon"]:
+            units[privacy["unit"]].append(row.variant.budget)
+    for unit, budgets in units.items():
+        whom = "record" if unit == RECORD else f"person ({unit})"
+        epsilons = _listed(map(spelled, sorted(budget.eps for budget in budgets)))
+        deltas = _listed(map(spelled, sorted(budget.delta for budget in budgets)))
+        said.append(f"Differential privacy for each {whom}, at ε = {epsilons} and δ = {deltas}.")
+    if receipts["dp"] and not units:
+        said.append("It reads no record, so ε = 0.")
+    if receipts["authors"]:
+        worst = max((p for _, p in receipts["authors"]), key=lambda p: p["epsilon"])
+        said.append(f"With its authors' noise, ε is up to {epsilon_text(worst)}.")
+    if receipts["non_private"]:
+        said.append(
+            "Its non-private runs promise nothing." if said else "Nothing: it is not private."
+        )
+    noise = {p["noise"] for _, p in receipts["dp"] + receipts["authors"] if p["epsilon"]}
+    if "seeded" in noise:
+        said.append("On public data the noise was seeded.")
+    return " ".join(said) or "It was audited, but not run."
+
+
+def _cut(sentences: Sequence[str]) -> str:
+    more = f"\n{len(sentences) - _MOST} more are in the tables." * (len(sentences) > _MOST)
+    return "\n".join(sentences[:_MOST]) + more
+
+
+def _audits(audits: Sequence[Json], outside: bool) -> str:
+    if not audits:
+        return "Samples from other code cannot be audited." if outside else "Not audited."
+    by_claim = defaultdict(list)
+    for audit in audits:
+        by_claim[float(f"{evidence.claim(audit):.3g}")].append(audit)
+    found = []
+    for claim, alike in sorted(by_claim.items()):
+        violated = [audit for audit in alike if evidence.verdict(audit) == "violated"]
+        audit = evidence.firmest(violated or alike)
+        proved, verdict = bound_text(audit["epsilon_lower"]), evidence.verdict(audit)
+        sentence = {
+            "violated": f"Violated: ε = {claim:g} is false, since ε is at least {proved}",
+            "not refuted": f"ε = {claim:g} was not refuted: the audit proved only ε ≥ {proved}",
+            "inconclusive": f"Inconclusive at ε = {claim:g}: it proved ε ≥ {proved}, and its "
+            f"ceiling was {bound_text(audit['epsilon_ceiling'])}",
+        }[verdict]
+        if math.isinf(claim):
+            sentence = f"Without privacy, the audit proved ε ≥ {proved}"
+        several = f" (in {len(violated)} of {len(alike)} audits)" * bool(violated and alike[1:])
+        found.append((_VERDICTS.index(verdict), f"{sentence}{several}."))
+    return _cut([sentence for _, sentence in sorted(found, key=lambda pair: pair[0])])
+
+
+def _attacks(placed: Sequence[_Placed], outside: bool) -> str:
+    worst: dict[str, evidence.Attack] = {}
+    for section, row in placed:
+        where = f"{section.label}, {row.variant.budget.label}"
+        if (attack := evidence.strongest(row)) and attack.found.n:
+            worst[where] = max(worst.get(where, attack), attack, key=lambda a: a.found.value or 0)
+    if not worst:
+        return "Samples from other code cannot be attacked." if outside else "No attack was run."
+    return _cut(
+        [
+            f"{where}: found {attack.found.value:.2f}% of the training records"
+            + f" (95% interval: {attack.interval})" * bool(attack.interval)
+            + "; chance is 1%."
+            for where, attack in sorted(worst.items(), key=lambda pair: -(pair[1].found.value or 0))
+        ]
+    )
