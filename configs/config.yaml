@@ -14,7 +14,7 @@ balanced: false           # sample equally many of each class, not in your data'
 augment: none             # none or warp
 warp_strength: null       # null: the dataset's
 classifiers: [all]
-metrics: null             # null: [is, frechet], or none when there is no classifier
+metrics: null             # null: [default], or for images none when there is no classifier
 tuned: true               # use the winner that a sweep saved for this cell, if there is one
 fit: null                 # the id of a stored run whose fit to use
 refit: false              # spend eps again, where an earlier version has spent it
@@ -41,7 +41,11 @@ data:                     # how --train and --test are read
   selection_share: 0.0    # of the rest, kept from the fit so that a sweep can choose on it
   range: null             # [black,white]; null is learnt
   classes: null           # their names; null is learnt
-  count: null             # about how many images, or people, there are; null is learnt
-  unit: null              # what names each image's person; null protects single images
+  count: null             # about how many records, or people, there are; null is learnt
+  unit: null              # what names each record's person; null protects single records
   path_column: null       # of a list of images; null is found from its header and rows
   label_column: null
+  kind: auto              # images or table, where a CSV file could be either
+  target: null            # a table's column to predict; null scores fidelity only
+  decimal: auto           # point or comma: the sign that marks decimals in 1,234
+  rows_per_person: null   # more rows than this give a person no more weight; null is learnt

@@ -48,6 +48,24 @@ authors:
     eps0.2: {multiplier: 50, bandwidth: 0.162}
     half: {multiplier: 1.1358, bandwidth: 0.162}
 
+tables:
+  target: ppds_bench.methods.tables.dp_merf.DPMERF
+  version: 1
+  groups: [tables]
+  sampling_only: []
+  authors: {}
+  settings:
+    bins: 32               # about how many a column of numbers is cut into
+    columns_share: 0.2     # of the budget, for the counts of single columns
+    frequencies: 200
+    bandwidth: 0.05        # the kernel's squared length scale, for each column of numbers
+    hidden: 128
+    batch_size: 256
+    steps: 800
+    learning_rate: 0.005
+  profiles:
+    paper: {frequencies: 1000, steps: 8000}
+    smoke: {frequencies: 20, hidden: 16, batch_size: 32, steps: 12}
 cite: |
   @inproceedings{harder2021dpmerf,
     author = {Harder, Frederik and Adamczewski, Kamil and Park, Mijung},

@@ -6,3 +6,4 @@ order: 90
 groups: [baselines]
 seconds: 3
 settings: {}
+tables: {target: ppds_bench.methods.tables.baselines.Noise, groups: []}

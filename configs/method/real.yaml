@@ -7,3 +7,4 @@ groups: [baselines]
 seconds: 3
 real_data: true   # never private, and trained without the selection split
 settings: {}
+tables: {groups: [table_baselines]}

@@ -1,3 +1,4 @@
 target: ppds_bench.attacks.measures:COLLISIONS
 order: 440
 groups: [privacy, all]
+tables: {target: "ppds_bench.attacks.tables.distances:COLLISIONS"}

@@ -7,3 +7,4 @@ groups: [all]
 seconds: 140
 threaded: true
 libraries: {fast: [xgboost], stock: [xgboost]}
+tables: {target: "ppds_bench.scorers.tables.models:xgboost", version: 1}

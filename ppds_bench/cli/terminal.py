@@ -113,7 +113,8 @@ def show_caveats(record: Json) -> None:
 def show_run(record: Json) -> None:
     grid = run_table.grid(record)
     show_lines(run_table.title(record))
-    show_table(grid, right=range(1, len(grid[0]) - 1))
+    if len(grid) > 1:
+        show_table(grid, right=range(1, len(grid[0]) - 1))
     if len(metrics := run_table.metric_grid(record)) > 1:
         show_table(metrics, right=(1, 2))
     seconds = record["seconds"]

@@ -33,7 +33,10 @@ def _summary(kind: Kind, name: str, config_dir: Path | None) -> str:
     except UsageError as error:
         return f"Broken. {error}"
     if name in registry.built_in(kind):
-        return str(fields.get("summary", ""))
+        takes = {"images": "", "tables": " (tables)"}.get(
+            " ".join(fields["takes"]), " (images or tables)"
+        )
+        return str(fields.get("summary", "")) + takes * (kind != "metric")
     sort = ("Public" if fields["public"] else "Private") if kind == "dataset" else "Plug-in"
     return f"{sort}: {fields['summary']}"
 
@@ -42,6 +45,7 @@ def _metric(name: str, config_dir: Path | None) -> Json:
     entry, summary = registry.built_in("metric").get(name), _summary("metric", name, config_dir)
     groups = entry.groups if entry else []
     found = {"name": name, "group": [*groups, "fidelity"][0], "in_groups": bool(groups)}
+    found["takes"] = entry.takes if entry else ["images"]
     if summary.startswith("Broken."):
         return found | {"better": "", "reads": [], "summary": summary}
     metric = plugins.metric(name, config_dir)
@@ -50,11 +54,14 @@ def _metric(name: str, config_dir: Path | None) -> Json:
     return found | {"summary": summary or metric.summary}
 
 
-def method_settings(name: str, config_dir: Path | None = None, eps: float = 10) -> Json:
-    """A method's settings under each profile."""
+def method_settings(
+    name: str, config_dir: Path | None = None, eps: float = 10, *, tables: bool = False
+) -> Json:
+    """A method's settings under each profile: for images, if it takes them and not `tables`."""
     specs = {
         p: compose_run(
-            [f"method={name}", f"profile={p}", f"eps={eps}"], config_dir=config_dir
+            [f"method={name}", f"profile={p}", f"eps={eps}", *["dataset=adult"] * tables],
+            config_dir=config_dir,
         ).method
         for p in choices("profile")
     }

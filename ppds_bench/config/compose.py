@@ -16,12 +16,13 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 
-from ppds_bench.config import authors, plugins, tuned
+from ppds_bench.config import authors, plugins, table_datasets, tuned
 from ppds_bench.config.files import choices, read_choice
 from ppds_bench.config.settings import RunConfig, validated
 from ppds_bench.core import Json, UsageError, registry
-from ppds_bench.core.facts import Reading, in_order
+from ppds_bench.core.facts import IMAGE_SETTINGS, TABLE_SETTINGS, Reading, in_order
 from ppds_bench.core.names import match
+from ppds_bench.core.records import DataKind
 from ppds_bench.core.registry import CONFIGS
 
 GROUPS = ("method", "dataset", "scenario", "profile")
@@ -29,7 +30,7 @@ SECTIONS = ("evaluation", "attack", "data")
 _TEXT_LISTS = ("data.classes", "executor.setup")
 AS_TEXT = (
     *_TEXT_LISTS,
-    *("data.unit", "data.path_column", "data.label_column"),
+    *("data.unit", "data.path_column", "data.label_column", "data.target"),
     *("executor.gpu_partition", "executor.cpu_partition", "executor.account", "executor.qos"),
     *("executor.gpu_constraint", "executor.cpu_constraint", "executor.gpu_type"),
 )
@@ -51,20 +52,23 @@ def compose_run(
     own_data: Callable[[Reading], Json] | None = None,
     named_data: Callable[[str, Reading], Json] | None = None,
     declared: Json | None = None,
+    kind_of: Callable[[str, Reading, list[DataKind]], DataKind] | None = None,
 ) -> RunConfig:
-    """The two functions describe a user's images as a file of configs/dataset does, with a `name`:
+    """The two functions describe a user's data as a file of configs/dataset does, with a `name`:
     those of --train, and those of a dataset that is not built in. `declared` has `data.*` settings,
-    which typed ones beat."""
+    which typed ones beat. `kind_of` says what such data holds, given what the method takes."""
     typed = split(overrides)
     if own_data and "dataset" in map(str.lower, typed):
         raise UsageError("Both dataset= and --train name the data. Keep one.")
-    chosen = {"dataset": "mnist"}
+    chosen = {}
     for key in [key for key in typed if key.lower() in GROUPS]:
         group = key.lower()
         kind = _KINDS.get(group)
         names = registry.names(kind, config_dir) if kind else choices(group)
         chosen[group] = match(typed.pop(key), names, group)
     # Without a method, any one will do to find a mistyped key, which is the likelier mistake.
+    takes = plugins.declared("method", chosen.get("method", "noise"), config_dir)["takes"]
+    chosen.setdefault("dataset", "mnist" if "images" in takes else "adult")
     wanted = {"method": "noise", **chosen}
     outside = [
         k for k, kind in _KINDS.items() if registry.entry(kind, wanted[k], config_dir).origin
@@ -72,11 +76,22 @@ def compose_run(
     tree = _compose(wanted | {k: {"method": "noise", "dataset": "mnist"}[k] for k in outside})
 
     method, dataset = tree.pop("method"), tree.pop("dataset")
+    tree["data"] |= declared or {}
+    for key in [key for key in typed if key.lower().startswith("data.")]:
+        name = match(key, [f"data.{k}" for k in tree["data"] if k != "columns"], "setting")
+        tree["data"][name.removeprefix("data.")] = value(name, typed.pop(key))
+    reading = _reading(tree["data"])
+    sort: DataKind = dataset.get("takes", ["images"])[0]
+    if kind_of and (own_data or "dataset" in outside):
+        sort = kind_of("" if own_data else chosen["dataset"], reading, takes)
+    if sort not in takes:
+        raise _unsuited("method", wanted["method"], sort)
     if "method" in outside:
         method = plugins.declared("method", chosen["method"], config_dir)
+    elif sort == "tables":
+        method |= method.get("tables", {})
     untyped = dict(method["settings"])
     method["settings"] |= method.get("profiles", {}).get(tree["profile"], {})
-    tree["data"] |= declared or {}
     places = {key: tree for key in tree if key not in (*SECTIONS, "profile")}
     places |= {f"{name}.{key}": tree[name] for name in SECTIONS for key in tree[name]}
     places |= {f"method.{key}": method["settings"] for key in method["settings"]}
@@ -100,15 +115,17 @@ def compose_run(
     }
     tree["typed_sampling"] = [n for n in method.get("sampling_only", ()) if f"method.{n}" in given]
 
-    mode = str(tree["data"]["mode"]).lower().replace("gray", "grey")
-    tree["data"]["mode"] = match(mode, ["auto", "grey", "rgb"], "colour mode")
-    reading = _reading(tree["data"])
+    if own_data or "dataset" in outside:
+        reading = _for_kind(reading, sort)
     if own_data:
         dataset = own_data(reading)
     elif "dataset" in outside and named_data:
         dataset = named_data(chosen["dataset"], reading)
     elif "dataset" in outside:
         raise UsageError(f"dataset={chosen['dataset']} is not built in, and cannot be used here.")
+    elif sort == "tables":
+        fields, settings = table_datasets.described(chosen["dataset"], reading)
+        dataset, tree["data"] = dataset | fields, tree["data"] | settings
     elif reading != Reading():
         raise UsageError("data.* and --schema are for your own images. Name them with --train.")
     private = "digest" in dataset and not dataset.get("public")
@@ -118,21 +135,27 @@ def compose_run(
     if tree["samples"] is None:
         limit = method.get("samples", {}).get(tree["profile"], math.inf)
         tree["most_samples"] = min(dataset.get("samples", 60_000), limit)
-        tree["samples"] = len(dataset["classes"])  # `sized` sets it.
+        tree["samples"] = len(dataset["classes"]) or 1  # `sized` sets it.
     if dataset.get("untested"):
-        if any(given.get(key) for key in ("classifiers", "metrics")):
+        if given.get("classifiers") or (given.get("metrics") and sort == "images"):
             raise UsageError(
                 "data.test_share=0 leaves nothing to score on. Add --test, or score nothing."
             )
         tree["classifiers"] = []
+    if sort == "tables" and not tree["data"]["target"]:
+        if given.get("classifiers"):
+            raise UsageError("Classifiers need a column to predict. Name it with data.target.")
+        tree["classifiers"] = []
     if tree["warp_strength"] is None:
-        tree["warp_strength"] = dataset["warp_strength"]
+        tree["warp_strength"] = dataset.get("warp_strength", 0.0)
     for key, known in _CHOICES.items():
         tree[key] = match(str(tree[key]), known, key)
-    tree["classifiers"] = _chosen("scorer", tree["classifiers"], config_dir, "classifier")
+    if sort == "tables":
+        _refuse_image_settings(given)
+    tree["classifiers"] = _chosen("scorer", tree["classifiers"], config_dir, sort)
     if tree["metrics"] is None:
-        tree["metrics"] = ["default"] if tree["classifiers"] else []
-    tree["metrics"] = _chosen("metric", tree["metrics"], config_dir, "metric")
+        tree["metrics"] = ["default"] if tree["classifiers"] or sort == "tables" else []
+    tree["metrics"] = _chosen("metric", tree["metrics"], config_dir, sort)
     tree["evaluation"]["features"] = match(
         str(tree["evaluation"]["features"]), ["lenet", "dinov2", "inception"], "feature space"
     )
@@ -191,7 +214,37 @@ def split(overrides: Sequence[str]) -> dict[str, str]:
     return typed
 
 
+def _unsuited(kind: registry.Kind, name: str, sort: DataKind) -> UsageError:
+    suited = [key for key, entry in registry.built_in(kind).items() if sort in entry.takes]
+    return UsageError(
+        f"The data holds {'a table' if sort == 'tables' else sort}, which {name} does not take. "
+        f"Choose from: {', '.join(suited)}."
+    )
+
+
+def _for_kind(reading: Reading, sort: DataKind) -> Reading:
+    others = IMAGE_SETTINGS if sort == "tables" else TABLE_SETTINGS
+    if unfit := reading.given(others):
+        raise UsageError(f"data.{unfit[0]} does not apply to {sort}. Drop it, or set data.kind.")
+    if reading.rows_per_person and not reading.unit:
+        raise UsageError("data.rows_per_person needs data.unit, the column that names the people.")
+    return replace(reading, kind="table" if sort == "tables" else "images")
+
+
+def _refuse_image_settings(given: Json) -> None:
+    plain = {"augment": "none", "balanced": False, "noise": "calibrated"}
+    for name, setting in given.items():
+        if plain.get(name, setting) != setting or name.startswith(
+            ("evaluation.", "attack.", "warp")
+        ):
+            raise UsageError(f"{name}={setting} is for images, and the data is a table. Drop it.")
+
+
 def _reading(data: Json) -> Reading:
+    mode = str(data["mode"]).lower().replace("gray", "grey")
+    data["mode"] = match(mode, ["auto", "grey", "rgb"], "colour mode")
+    data["kind"] = match(str(data["kind"]), ["auto", "images", "table"], "kind of data")
+    data["decimal"] = match(str(data["decimal"]), ["auto", "point", "comma"], "decimal sign")
     if isinstance(data["classes"], list | tuple):
         data["classes"] = in_order(
             unicodedata.normalize("NFC", str(name)) for name in data["classes"]
@@ -228,11 +281,13 @@ def typed_as(value: object) -> str:
     return "null" if value is None else str(value)
 
 
-def _chosen(kind: registry.Kind, value: Any, config_dir: Path | None, noun: str) -> list[str]:
+def _chosen(kind: registry.Kind, value: Any, config_dir: Path | None, sort: DataKind) -> list[str]:
     typed = value if isinstance(value, list) else [value]
-    names = registry.expand(kind, map(str, typed), config_dir, noun)
-    for name in names:
-        plugins.declared(kind, name, config_dir)  # A broken plug-in is a mistake to report now.
+    noun = "classifier" if kind == "scorer" else kind
+    names = registry.expand(kind, map(str, typed), config_dir, noun, sort)
+    for name in names:  # A broken plug-in is a mistake to report now.
+        if sort not in plugins.declared(kind, name, config_dir)["takes"]:
+            raise _unsuited(kind, name, sort)
     return names
 
 

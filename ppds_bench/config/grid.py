@@ -76,7 +76,8 @@ def changes(config: RunConfig, config_dir: Path | None, most: int | None) -> lis
     """The user's whole grid, or the first `most` of the built-in one, or the defaults alone."""
     name = f"{config.method.name}.yaml"
     own = config_dir and config_dir / "grid" / name
-    path, most = (own, None) if own and own.exists() else (CONFIGS / "grid" / name, most)
+    built_in = CONFIGS / "grid" / ("tables" if config.dataset.table else "") / name
+    path, most = (own, None) if own and own.exists() else (built_in, most)
     if not path.exists():
         return [{}]
     grid = read_yaml(path, Grid)

@@ -7,7 +7,7 @@ import pkgutil
 import re
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import pydantic
 from omegaconf import OmegaConf
@@ -20,6 +20,7 @@ from ppds_bench.core.names import match
 from ppds_bench.core.parts.dataset import Dataset
 from ppds_bench.core.parts.metric import Metric
 from ppds_bench.core.parts.scorer import Scorer
+from ppds_bench.core.records import DataKind
 from ppds_bench.core.registry import Entry, Kind
 
 
@@ -49,15 +50,16 @@ class _DatasetFile(_File):
 F = TypeVar("F", bound=_File)
 
 
-def declared(kind: Kind, name: str, config_dir: Path | None) -> Json:
-    """A built-in's config file, or the same fields for a plug-in."""
+def declared(kind: Kind, name: str, config_dir: Path | None, data: DataKind = "images") -> Json:
+    """A built-in's config file for this kind of data, or the same fields for a plug-in."""
     entry = registry.entry(kind, name, config_dir)
     if not entry.origin:
-        return {"version": 1, **entry.fields}
+        return {"version": 1, **entry.on(data), "takes": entry.takes}
     try:
         if not re.fullmatch(r"\w[\w.-]*", name):
             raise UsageError("Name it with letters, digits, hyphens and underscores.")
-        return {"method": _method, "dataset": _dataset}.get(kind, _function)(entry)
+        read = {"method": _method, "dataset": _dataset}.get(kind, _function)
+        return {"takes": ["images"], **read(entry)}
     except UsageError as error:
         problem = str(error)
     except pydantic.ValidationError as errors:
@@ -70,8 +72,8 @@ def declared(kind: Kind, name: str, config_dir: Path | None) -> Json:
     raise UsageError(f"Cannot load the {kind} {name!r} from {entry.origin}. {problem}")
 
 
-def metric(name: str, config_dir: Path | None) -> Metric:
-    fields = declared("metric", name, config_dir)
+def metric(name: str, config_dir: Path | None, data: DataKind = "images") -> Metric:
+    fields = declared("metric", name, config_dir, data)
     found: Metric = pkgutil.resolve_name(fields["target"])
     return dataclasses.replace(found, name=name, version=fields["version"])
 
@@ -149,6 +151,10 @@ def _method(entry: Entry) -> Json:
         "target": file.target,
         "version": fingerprint.version(kind, file.version),
         "summary": _summary(file, kind),
+        "takes": [
+            match(sort, get_args(DataKind), "kind of data")
+            for sort in getattr(kind, "takes", ["images"])
+        ],
         "settings": settings,
         "sampling_only": [match(name, fields, "setting") for name in file.sampling_only],
         "profiles": by_profile,

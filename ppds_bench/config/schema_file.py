@@ -7,17 +7,25 @@ from typing import Literal
 import pydantic
 import yaml
 
+from ppds_bench.config import schema_columns
 from ppds_bench.core import Json, UsageError
 from ppds_bench.core.facts import Range
 from ppds_bench.core.settings import Count
 
-FORMAT = 1
+FORMAT = 2
+"""It added tables. A file for images is still of format 1."""
 _REMARKS = {
     "unit": "what names each image's person",
     "size": "about how many images there are, or people if they are the unit",
     "classes": "images of any other class are left out",
     "shape": "channels (1 or 3), height and width",
     "range": "the values of black and white",
+}
+_TABLE_REMARKS = {
+    "unit": "the column that names each row's person",
+    "rows_per_person": "a person with more rows weighs no more than one with this many",
+    "size": "about how many rows there are, or people if they are the unit",
+    "target": "the column to predict",
 }
 _HEAD = """\
 # Everything here is treated as public, and reaches the export without noise.
@@ -32,6 +40,9 @@ class _Schema(pydantic.BaseModel, extra="forbid"):
     classes: list[str] | None = None
     shape: tuple[Literal["1", "3"], Count, Count] | None = None
     range: Range | None = None
+    target: str | None = None
+    rows_per_person: Count | None = None
+    columns: dict[str, object] | None = None
 
 
 def read(path: Path) -> Json:
@@ -53,7 +64,11 @@ def read(path: Path) -> Json:
         "count": schema.size,
         "classes": schema.classes,
         "range": schema.range,
+        "target": schema.target,
+        "rows_per_person": schema.rows_per_person,
     }
+    if schema.columns:
+        data["columns"] = [schema_columns.read(path, *pair) for pair in schema.columns.items()]
     if schema.shape:
         data |= {"mode": "grey" if schema.shape[0] == "1" else "rgb", "size": schema.shape[1:]}
     return {key: value for key, value in data.items() if value is not None}
@@ -62,7 +77,11 @@ def read(path: Path) -> Json:
 def as_text(facts: Json) -> str:
     lines = [
         f"{key}: {json.dumps(facts[key], ensure_ascii=False)}  # {remark}\n"
-        for key, remark in _REMARKS.items()
+        for key, remark in (_TABLE_REMARKS if "columns" in facts else _REMARKS).items()
         if facts.get(key) is not None
     ]
+    if "columns" not in facts:
+        return f"{_HEAD}format: 1\n{''.join(lines)}"
+    lines += ["columns:  # of the kind category, integer, real, date or id; an id is left out\n"]
+    lines += [schema_columns.as_line(*pair) for pair in facts["columns"].items()]
     return f"{_HEAD}format: {FORMAT}\n{''.join(lines)}"

@@ -3,7 +3,7 @@
 import json
 import math
 import pkgutil
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Annotated, Any, Literal, TypeVar
 
 import pydantic
@@ -12,6 +12,7 @@ from pydantic import Field
 from ppds_bench.core import Json, Schema, UsageError
 from ppds_bench.core.facts import RECORD, Facts, Reading
 from ppds_bench.core.settings import Count, Fraction, NonNegative, Positive
+from ppds_bench.core.tables.columns import Table
 
 T = TypeVar("T")
 
@@ -19,6 +20,8 @@ MAX_EPSILON = 10_000
 MAX_SYNTHETIC_VALUES = 2**31
 """Images times pixels: 8.6 GB, which the classifiers hold in memory."""
 
+MAX_SYNTHETIC_CELLS = 2**27
+"""Rows times columns: 1.1 GB."""
 _ADVICE = {
     "eps": "a number above 0, such as 1 or 0.2, or inf for no privacy",
     "delta": "a number between 0 and 1, such as 1e-5",
@@ -77,6 +80,7 @@ class DatasetSpec:
     facts: Facts | None = None
     """Of a user's own data. On private data they stand in for a fit's, until `settled`."""
     settled: bool = False
+    table: Table | None = None
 
     @property
     def own(self) -> bool:
@@ -152,16 +156,18 @@ class RunConfig:
             raise UsageError(
                 f"eps={self.eps:g} is above {MAX_EPSILON}. For no privacy use eps=inf."
             )
+        if schema.table and schema.size < 1:
+            raise UsageError(f"fraction={self.fraction:g} leaves no rows. Use a larger fraction.")
         if schema.size < schema.n_classes:
             raise UsageError(
                 f"fraction={self.fraction:g} leaves {schema.size} records for "
                 f"{schema.n_classes} classes. Use a larger fraction."
             )
-        most = MAX_SYNTHETIC_VALUES // schema.features
+        most = most_samples(schema)
         if not schema.n_classes <= self.samples <= most:
             raise UsageError(
                 f"samples={self.samples} is out of range: "
-                f"use {schema.n_classes} to {most} for {self.dataset.name}."
+                f"use {schema.n_classes or 1} to {most} for {self.dataset.name}."
             )
 
     def with_settings(self, changes: dict[str, Any]) -> "RunConfig":
@@ -181,7 +187,9 @@ class RunConfig:
         source = schedule.suited if schedule.room <= room else schedule.usual
         settings = method.settings | {key: source[key] for key in schedule.usual}
         samples = self.samples
-        if self.most_samples:
+        if self.most_samples and schema.table and self.dataset.own:
+            samples = min(self._own_rows, self.most_samples)
+        elif self.most_samples:
             wanted = (
                 own_samples(self.dataset.size, schema.features, bool(self.data.unit))
                 if self.dataset.own
@@ -190,9 +198,15 @@ class RunConfig:
             samples = int(min(wanted, self.most_samples))
         return replace(self, method=replace(method, settings=settings), samples=samples)
 
+    @property
+    def _own_rows(self) -> int:
+        """About as many as the training rows."""
+        rows = (self.dataset.facts and self.dataset.facts.rows) or self.dataset.size
+        return min(max(int(float(f"{rows:.2g}")), 100), most_samples(self.schema))
+
     def with_facts(self, facts: Facts) -> "RunConfig":
         """The run on a fit's own facts. Nothing that was read without noise is left in it."""
-        size = max(facts.size, math.ceil(len(facts.classes) / self.fraction))
+        size = max(facts.size, math.ceil((len(facts.classes) or 1) / self.fraction))
         dataset = replace(
             self.dataset,
             shape=facts.shape,
@@ -200,8 +214,9 @@ class RunConfig:
             size=size,
             facts=facts,
             settled=True,
+            table=facts.table,
         )
-        samples = len(facts.classes) if self.most_samples else self.samples
+        samples = (len(facts.classes) or 1) if self.most_samples else self.samples
         return replace(self, dataset=dataset, samples=samples).sized()
 
     @property
@@ -214,7 +229,7 @@ class RunConfig:
     def named(self) -> Json:
         """The settings that a result depends on. Keys hash these, so each is listed by hand."""
         method, dataset, evaluation, data = self.method, self.dataset, self.evaluation, self.data
-        return {
+        named = {
             "method": method.named() | _named(method, "real_data outside sampled_by"),
             "dataset": _named(dataset, "name shape classes size digest private"),
             **_named(self, "scenario profile eps delta fraction seed repeat samples augment"),
@@ -226,6 +241,17 @@ class RunConfig:
             | _named(data, "path_column label_column"),
             **({} if self.multiplier is None else {"multiplier": self.multiplier}),
         }
+        if table := dataset.table:
+            rows = self._own_rows if dataset.own else None
+            named["dataset"]["table"] = _named(table, "digest target task") | {"rows": rows}
+            named["data"] = _named(data, "test_share selection_share count unit") | self.of_table()
+            named["data"]["kind"] = "table"
+        return named
+
+    def of_table(self) -> Json:
+        """The `data.*` settings that only tables have."""
+        columns = self.data.columns and [asdict(column) for column in self.data.columns]
+        return _named(self.data, "target decimal rows_per_person") | {"columns": columns}
 
     def recorded(self) -> Json:
         """A record's `settings`: with those that say where and how a run is done."""
@@ -240,7 +266,11 @@ class RunConfig:
     @property
     def schema(self) -> Schema:
         size = round(self.dataset.size * self.fraction)
-        return Schema(self.dataset.shape, self.dataset.classes, size)
+        return Schema(self.dataset.shape, self.dataset.classes, size, self.dataset.table)
+
+
+def most_samples(schema: Schema) -> int:
+    return (MAX_SYNTHETIC_CELLS if schema.table else MAX_SYNTHETIC_VALUES) // schema.features
 
 
 def draw_seed(seed: int, repeat: int) -> int:

@@ -142,6 +142,11 @@ def compose_sweep(
             listed = [{}]
         rows = [row | given for row in listed for given in grid.product(axes) or [{}]]
         trials = _distinct(rows, blind)
+        if base.dataset.table and not base.data.target and len(trials) > 1:
+            raise UsageError(
+                "A sweep chooses by how well the samples predict a column. Name it with "
+                "data.target, or try one setting with grid=none."
+            )
         if base.dataset.private and len(trials) > 1 and "data.selection_share" not in chosen:
             chosen["data.selection_share"] = str(SELECTION_SHARE)
             base = configure([f"{key}={text}" for key, text in chosen.items()])

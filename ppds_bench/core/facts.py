@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from ppds_bench.core.settings import Count
+from ppds_bench.core.tables.columns import Declared, Table
 
 Finite = Annotated[float, Field(allow_inf_nan=False)]
 Range = tuple[Finite, Finite]
@@ -15,6 +16,8 @@ Range = tuple[Finite, Finite]
 Origin = Literal["declared", "file", "learnt", "read"]
 """The user's word; the file's own type and shape; a noised count; or the records, without noise."""
 FACTS = ("classes", "size", "colour", "sides", "range")
+IMAGE_SETTINGS = ("size", "mode", "range", "classes", "path_column", "label_column")
+TABLE_SETTINGS = ("target", "columns", "decimal", "rows_per_person")
 RECORD = "record"
 """The unit of privacy, unless `data.unit` names people."""
 
@@ -33,6 +36,15 @@ class Reading:
     unit: str | None = None
     path_column: str | None = None
     label_column: str | None = None
+    kind: Literal["auto", "images", "table"] = "auto"
+    target: str | None = None
+    decimal: Literal["auto", "point", "comma"] = "auto"
+    rows_per_person: Count | None = None
+    columns: tuple[Declared, ...] | None = None
+    """Only a schema file gives these."""
+
+    def given(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if getattr(self, name) not in (None, "auto")]
 
     @property
     def sides(self) -> tuple[int, int] | None:
@@ -50,9 +62,18 @@ class Facts:
     ranges: tuple[tuple[str, Range], ...]
     """For each kind of pixel value."""
     origins: tuple[tuple[str, Origin], ...]
-    """Of each of `FACTS`."""
+    """Of each of `FACTS`; or for a table, of its `size` and its `columns`."""
     shares: tuple[float, ...] | None = None
     """Each class's noised share, where the classes were counted."""
+    table: Table | None = None
+    left_out: tuple[str, ...] = ()
+    """The columns that `table` lacks."""
+    undeclared: tuple[str, ...] = ()
+    """The columns of which something was not declared."""
+    rows: int = 0
+    """About how many the training units have, where they are people."""
+    cost: float = 0.0
+    """The share of the fit's μ² that learning a table's facts took."""
 
     def having(self, origin: Origin) -> list[str]:
         return [fact for fact, source in self.origins if source == origin]

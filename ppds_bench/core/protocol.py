@@ -4,4 +4,9 @@ CNN = "cnn"
 """The scorer whose learning rate is chosen on the selection split, and which leads the tables."""
 SCREENING = ("mlp", "lda", "logistic_reg")
 """The scorers whose mean ranks a sweep's settings."""
+BOOSTED_TREES = "boosted_trees"
+"""The scorer that leads the results for tables."""
+
+TABLE_SCREENING = (BOOSTED_TREES, "linear")
+
 SCENARIOS = ("non_private", "eps10", "eps1", "eps0.2", "half")

@@ -4,13 +4,16 @@ import hashlib
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ppds_bench.core.tables.columns import Table
+
 Json = dict[str, Any]
 """A JSON object."""
+DataKind = Literal["images", "tables"]
 
 
 @dataclass(frozen=True)
@@ -18,10 +21,20 @@ class Schema:
     """What a method may know about a dataset without spending any budget."""
 
     shape: tuple[int, ...]
-    """One record's shape: channels, height and width for images."""
+    """One record's shape: channels, height and width for images, or a table's columns."""
     classes: tuple[str, ...]
+    """A table has none: its target is a column like any other."""
     size: int
     """The declared or noised number of records, or of people where they are the unit."""
+    table: Table | None = None
+
+    @classmethod
+    def of_table(cls, table: Table, size: int) -> "Schema":
+        return cls((len(table.columns),), (), size, table)
+
+    @property
+    def kind(self) -> DataKind:
+        return "tables" if self.table else "images"
 
     @property
     def features(self) -> int:
@@ -41,12 +54,19 @@ class Labelled(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Records:
-    """Values in [0, 1], shaped (records, *schema.shape), and each record's class index."""
+    """Values shaped (records, *schema.shape), and each record's class index.
 
-    x: NDArray[np.float32]
+    Images are float32 in [0, 1]. A table's rows are float64, as `Column` says, and all of class 0.
+    """
+
+    x: NDArray[Any]
     y: NDArray[np.int64]
     person: NDArray[np.int64] | None = None
     """Where the unit of privacy is a person: whose each record is. One person's are adjacent."""
+
+    @classmethod
+    def of_rows(cls, x: NDArray[np.float64], person: NDArray[np.int64] | None = None) -> "Records":
+        return cls(x, np.zeros(len(x), np.int64), person)
 
     def __len__(self) -> int:
         return len(self.y)

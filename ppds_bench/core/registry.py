@@ -18,6 +18,7 @@ import yaml
 
 from ppds_bench.core import Json, UsageError
 from ppds_bench.core.names import match, plain
+from ppds_bench.core.records import DataKind
 
 Kind = Literal["method", "scorer", "metric", "dataset"]
 
@@ -42,6 +43,15 @@ class Entry:
         """Only built-ins are in groups, so that installing a package changes no command."""
         return list(self.fields.get("groups", ()))
 
+    @property
+    def takes(self) -> list[DataKind]:
+        """Images, unless a built-in's file says otherwise or has a section for `tables`."""
+        return list(self.fields.get("takes", ["images", *["tables"] * ("tables" in self.fields)]))
+
+    def on(self, data: DataKind) -> Json:
+        """A built-in's fields for this kind of data."""
+        return self.fields | (self.fields.get("tables", {}) if data == "tables" else {})
+
 
 @functools.cache
 def built_in(kind: Kind) -> dict[str, Entry]:
@@ -52,11 +62,15 @@ def built_in(kind: Kind) -> dict[str, Entry]:
     return {e.name: e for e in sorted(found, key=lambda e: e.fields.get("order", math.inf))}
 
 
-def groups(kind: Kind) -> dict[str, list[str]]:
-    """Each group's members, such as the SoK's 13 scorers under `all`."""
+def groups(kind: Kind, data: DataKind = "images") -> dict[str, list[str]]:
+    """Each group's members, such as the SoK's 13 scorers under `all`.
+
+    A group of methods or datasets has one meaning. The other groups follow the data.
+    """
     found: dict[str, list[str]] = {}
     for name, member in built_in(kind).items():
-        for group in member.groups:
+        sorts = [sort for sort in member.takes if sort == data or kind in ("method", "dataset")]
+        for group in dict.fromkeys(g for sort in sorts for g in member.on(sort).get("groups", ())):
             found.setdefault(group, []).append(name)
     return found
 
@@ -69,9 +83,11 @@ def names(kind: Kind, config_dir: Path | None = None) -> list[str]:
     return [name for name in found.values() if name]
 
 
-def expand(kind: Kind, typed: Iterable[str], config_dir: Path | None, noun: str) -> list[str]:
+def expand(
+    kind: Kind, typed: Iterable[str], config_dir: Path | None, noun: str, data: DataKind = "images"
+) -> list[str]:
     """Names and groups as people type them → names, in the order of the tables."""
-    known, grouped = names(kind, config_dir), groups(kind)
+    known, grouped = names(kind, config_dir), groups(kind, data)
     chosen = [match(text, [*grouped, *known], noun) for text in typed]
     members = {name for choice in chosen for name in grouped.get(choice, [choice])}
     return [name for name in known if name in members]

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppds_bench.core import Records, registry
+from ppds_bench.core.tables.columns import Table
 
 SELECTION_SIZE = 10_000
 
@@ -33,24 +34,29 @@ class Splits:
         return self.read_test()
 
 
-def load(name: str, data_dir: Path | None, part: Literal["train", "test"]) -> Records:
-    """A built-in dataset's whole training set, or its test set."""
+def load(
+    name: str, data_dir: Path | None, part: Literal["train", "test"], table: Table | None = None
+) -> Records:
+    """A built-in dataset's whole training set, or its test set. A table needs its columns."""
     read = pkgutil.resolve_name(registry.built_in("dataset")[name].fields["target"])
-    records: Records = read(data_dir, part)
+    records: Records = read(data_dir, part, table) if table else read(data_dir, part)
     return records
 
 
 def split(train: Records, test: Callable[[], Records], size: int, *, hold_out: bool) -> Splits:
-    """Keep `size` training records. The splits are the same whatever the run's seed.
+    """Keep `size` training units. The splits are the same whatever the run's seed.
 
     With `hold_out`, for classifiers that will meet the training records themselves, those leave
     out the selection split.
     """
-    order = shuffled(len(train))
-    selected = max(min(SELECTION_SIZE, len(train) // 6), 1)
-    kept = order[: min(size, len(train) - selected) if hold_out else size]
-    subset = train if len(kept) == len(train) else train[np.sort(kept)]
-    return Splits(subset, train[order[-selected:]], test)
+    units = len(train) if train.person is None else int(train.person[-1]) + 1
+    order, selected = shuffled(units), max(min(SELECTION_SIZE, units // 6), 1)
+    kept = order[: min(size, units - selected) if hold_out else size]
+
+    def of(chosen: NDArray[np.int64]) -> Records:
+        return train[chosen if train.person is None else np.isin(train.person, chosen)]
+
+    return Splits(train if len(kept) == units else of(np.sort(kept)), of(order[-selected:]), test)
 
 
 def shuffled(count: int) -> NDArray[np.int64]:

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from ppds_bench.core import Schema, UsageError
+from ppds_bench.core.records import DataKind
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan
 
@@ -34,13 +35,15 @@ class Method(Protocol):
     """A frozen dataclass of settings, whose defaults are in configs/method."""
 
     cpu_only: ClassVar[bool] = False
+    takes: ClassVar[tuple[DataKind, ...]] = ("images",)
+    """For a plug-in. A built-in method says it in its config."""
 
     def plan(self, schema: Schema, epsilon: float) -> Plan: ...
 
     def fit(self, data: PrivateData, run: Fit) -> State: ...
 
     def sample(self, state: State, schema: Schema, labels: Tensor) -> Batches:
-        """Batches of records in [0, 1] and their labels, on the device of `labels`."""
+        """Batches of images in [0, 1], or of rows, and their labels, on the device of `labels`."""
 
 
 def check_batch(size: int, records: float, setting: str = "batch_size") -> None:

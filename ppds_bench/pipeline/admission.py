@@ -3,6 +3,7 @@
 from ppds_bench.config import RunConfig
 from ppds_bench.core import UsageError
 from ppds_bench.data.images import appraisal
+from ppds_bench.data.tables import appraisal as of_tables
 from ppds_bench.pipeline import reuse
 from ppds_bench.pipeline.cell import Cell
 from ppds_bench.store import spending
@@ -29,19 +30,20 @@ def admit(cell: Cell) -> None:
 
 
 def reading_notes(cell: Cell) -> list[str]:
-    """How own images are read. It refuses a split that leaves nothing to train or to score on."""
+    """How own data is read. It refuses a split that leaves nothing to train or to score on."""
     config, facts = cell.config, cell.config.dataset.facts
     if not facts:
         return []
     own = cell.paths.own(config)
     train, _, test = own.divide(config.data, config.fraction, hold_out=config.method.real_data)
-    train, test = (
-        own.train.among(train, facts.classes),
-        (own.test or own.train).among(test, facts.classes),
-    )
-    if not len(train) or (not len(test) and (config.classifiers or config.metrics)):
+    if not facts.table:
+        train = own.train.among(train, facts.classes)
+        test = (own.test or own.train).among(test, facts.classes)
+    scored = config.classifiers or (config.metrics and not facts.table)
+    if not len(train) or (not len(test) and scored):
+        noun = "rows" if facts.table else "distinct images"
         raise UsageError(
-            f"There are too few distinct images: {len(train)} to train on and {len(test)} "
-            "to test on. Add images, or change data.test_share or fraction."
+            f"There are too few {noun}: {len(train)} to train on and {len(test)} "
+            "to test on. Add some, or change data.test_share or fraction."
         )
-    return appraisal.notes(own, facts)
+    return (of_tables if facts.table else appraisal).notes(own, facts)

@@ -21,7 +21,7 @@ from ppds_bench.core.libraries import versions
 from ppds_bench.core.parts.metric import Metric, Needs
 from ppds_bench.core.progress import Progress
 from ppds_bench.data.datasets import Splits
-from ppds_bench.data.images import writing
+from ppds_bench.data.kinds import writer_of
 from ppds_bench.pipeline import inputs
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.store import spending, tickets
@@ -68,7 +68,7 @@ class Cell:
 
     @cached_property
     def unbalanced(self) -> bool:
-        if not self.config.dataset.own:
+        if not self.config.dataset.own or self.config.dataset.table:
             return False
         counts = np.bincount(self.splits.train.y, minlength=self.config.schema.n_classes)
         return bool(counts.max() >= UNBALANCED * counts.min())
@@ -111,7 +111,10 @@ class Cell:
 
     @cached_property
     def _metrics(self) -> list[Metric]:
-        return [plugins.metric(name, self.paths.config_dir) for name in self.config.metrics]
+        return [
+            plugins.metric(name, self.paths.config_dir, self.config.schema.kind)
+            for name in self.config.metrics
+        ]
 
     def metrics(self, *needs: Needs) -> list[Metric]:
         """The run's metrics that need one of these, or else all of them."""
@@ -141,7 +144,7 @@ class Cell:
         if caveat and config.dataset.private and not allowed:
             raise UsageError(
                 f"{config.method.name} has no privacy guarantee: {caveat}. Choose another method, "
-                "or add allow_no_guarantee=true to let it read your images all the same."
+                "or add allow_no_guarantee=true to let it read your data all the same."
             )
 
     def settled(self, fitted: StartedFit) -> Self:
@@ -240,7 +243,7 @@ class Cell:
                         "and add refit=true to spend ε on a new fit."
                     )
                 facts, problem = self.pricing.learner.learn(secret)
-                learning = self.pricing.learner.releases
+                learning = self.pricing.learner.receipts(facts)
             config = config if problem else config.with_facts(facts)
         request = {"typed": config.typed, "profile": config.profile, "code": code_digest()}
         started = {
@@ -257,6 +260,7 @@ class Cell:
 
     def _sample(self, fitted: StoredFit) -> StoredSamples:
         config, wanted = self.config, inputs.of_samples(self.config, fitted["digest"])
+        writer = writer_of(config.schema)
 
         def make(work: Path, out: Path) -> Json:
             from ppds_bench.core import devices
@@ -275,9 +279,10 @@ class Cell:
                 balanced=config.balanced,
             )
             with devices.threads(self.cores):
-                written = writing.write(batches, config.schema, out)
+                written = writer.write(batches, config.schema, out)
             return {"inputs": wanted, **written, "seconds": time.monotonic() - started}
 
-        key, files = key_of(wanted), ("samples.npz", "samples.png")
         label = self.label("sampling")
-        return self.store.produce(SAMPLES, key, label, files, make, self.progress.note)
+        return self.store.produce(
+            SAMPLES, key_of(wanted), label, writer.FILES, make, self.progress.note
+        )

@@ -1,5 +1,7 @@
 """What a fit and a set of samples depend on. Their keys hash these names, and nothing else."""
 
+from dataclasses import asdict
+
 from ppds_bench.config import RunConfig
 from ppds_bench.core import Json
 from ppds_bench.store.formats import FitInputs, NamedSchema
@@ -54,6 +56,7 @@ def declared(config: RunConfig) -> Json | None:
     if not config.dataset.own:
         return None
     return {
+        **(config.of_table() if config.dataset.table else {}),
         "classes": reading.classes,
         "size": reading.count and config.schema.size,
         "mode": reading.mode,
@@ -67,4 +70,11 @@ def declared(config: RunConfig) -> Json | None:
 
 def schema(config: RunConfig) -> NamedSchema:
     held = config.schema
-    return {"shape": list(held.shape), "classes": list(held.classes), "size": held.size}
+    named: NamedSchema = {
+        "shape": list(held.shape),
+        "classes": list(held.classes),
+        "size": held.size,
+    }
+    if held.table:
+        named["table"] = asdict(held.table)
+    return named

@@ -2,17 +2,19 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ppds_bench.config import RunConfig, compose_run, plugins, schema_file
+from ppds_bench.config.settings import MAX_SYNTHETIC_CELLS
 from ppds_bench.core import Json, UsageError
 from ppds_bench.core.facts import Reading
+from ppds_bench.core.records import DataKind
 from ppds_bench.data import datasets
 
 if TYPE_CHECKING:
-    from ppds_bench.data.images.own import OwnData
+    from ppds_bench.data.own import OwnData
 
 _OWN_WARP_STRENGTH = 0.3
 
@@ -29,7 +31,7 @@ class Paths:
     def configure(self, overrides: Sequence[str], earlier: Json | None = None) -> RunConfig:
         """`earlier` has the `data.*` settings of a stored run, which all others beat."""
         if self.test and not self.train:
-            raise UsageError("--test goes with --train. Name your training images too.")
+            raise UsageError("--test goes with --train. Name your training data too.")
         declared = (earlier or {}) | (schema_file.read(self.schema) if self.schema else {})
         own = functools.partial(self._describe, "") if self.train else None
         return compose_run(
@@ -38,14 +40,16 @@ class Paths:
             own_data=own,
             named_data=self._describe,
             declared=declared,
+            kind_of=self._kind,
         )
 
-    def own(self, config: RunConfig) -> "OwnData":
-        """The user's images that `config` was made from."""
-        data = self._read(config.dataset.name, config.data)[0]
+    def own(self, config: RunConfig) -> "OwnData[Any]":
+        """The user's data that `config` was made from."""
+        reading = replace(config.data, kind="table" if config.dataset.table else "images")
+        data = self._read(config.dataset.name, reading)[0]
         if data.digest != config.dataset.digest:
             raise UsageError(
-                f"The images of {self.train or config.dataset.name} changed while ppds ran. "
+                f"The records of {self.train or config.dataset.name} changed while ppds ran. "
                 "Run the command again once they stay as they are."
             )
         return data
@@ -54,7 +58,9 @@ class Paths:
         if facts := config.dataset.facts:
             hold_out = config.method.real_data
             return self.own(config).splits(config.data, facts, config.fraction, hold_out=hold_out)
-        load = functools.partial(datasets.load, config.dataset.name, self.data_dir)
+        load = functools.partial(
+            datasets.load, config.dataset.name, self.data_dir, table=config.dataset.table
+        )
         return datasets.split(
             load("train"),
             functools.partial(load, "test"),
@@ -65,9 +71,13 @@ class Paths:
     def _describe(self, name: str, reading: Reading) -> Json:
         """As a file of configs/dataset does."""
         from ppds_bench.data.images import appraisal
+        from ppds_bench.data.tables import appraisal as of_tables
 
         data, private = self._read(name, reading)
-        facts = appraisal.expected(data, reading, private=private)
+        if reading.kind == "table":
+            facts = of_tables.expected(data, reading)
+        else:
+            facts = appraisal.expected(data, reading, private=private)
         return {
             "name": name or data.name,
             "digest": data.digest,
@@ -76,18 +86,32 @@ class Paths:
             "shape": facts.shape,
             "classes": facts.classes,
             "size": facts.size,
-            "warp_strength": _OWN_WARP_STRENGTH,
+            "table": facts.table and asdict(facts.table),
+            **(
+                {"samples": MAX_SYNTHETIC_CELLS}
+                if facts.table
+                else {"warp_strength": _OWN_WARP_STRENGTH}
+            ),
             "untested": not (data.test or reading.test_share),
         }
 
-    def _read(self, name: str, reading: Reading) -> tuple["OwnData", bool]:
+    def _kind(self, name: str, reading: Reading, takes: list[DataKind]) -> DataKind:
+        from ppds_bench.data.kinds import kind_of
+
+        path = self.train or plugins.declared("dataset", name, self.config_dir).get("train")
+        return kind_of(path, reading, takes) if path else "images"
+
+    def _read(self, name: str, reading: Reading) -> tuple["OwnData[Any]", bool]:
         """The data, and whether it is private."""
         from ppds_bench.data.images import own
 
-        if self.train:
-            return own.load(self.train, self.test, reading), True
-        declared = plugins.declared("dataset", name, self.config_dir)
+        given = {"train": self.train, "test": self.test, "public": False}
+        declared: Json = given if self.train else plugins.declared("dataset", name, self.config_dir)
         private = not declared["public"]
+        if reading.kind == "table":
+            from ppds_bench.data.tables.own import load
+
+            return load(declared["train"], declared["test"], reading), private
         if "read" not in declared:
             return own.load(declared["train"], declared["test"], reading, private=private), private
         if reading.unit:

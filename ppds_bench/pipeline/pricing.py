@@ -6,14 +6,16 @@ from functools import cached_property
 
 from ppds_bench.config import RunConfig
 from ppds_bench.core import Json, UsageError, currency
+from ppds_bench.core.tables.columns import Column, Table
 from ppds_bench.methods.base import Method
 from ppds_bench.methods.shares import WithShares
 from ppds_bench.pipeline.paths import Paths
-from ppds_bench.pipeline.private import ATTACKED, learning
+from ppds_bench.pipeline.private import ATTACKED, learning, table_learning
 from ppds_bench.privacy import accounting, people
 from ppds_bench.privacy.plan import Budget, Plan
 
 _NOMINAL_CLASSES, _NOMINAL_SIZE, _NOMINAL_SHAPE = tuple("0123456789"), 60_000, (1, 32, 32)
+_NOMINAL_TABLE = Table(tuple(Column(name, "integer", bounds=(0, 9)) for name in _NOMINAL_CLASSES))
 _SPARE_DEVIATIONS = 3
 
 
@@ -42,19 +44,26 @@ class Pricing:
         return not (dataset.settled and dataset.facts.having("read")) and not self.caveat
 
     @cached_property
-    def learner(self) -> learning.Learner:
+    def learner(self) -> learning.Learner | table_learning.Learner:
         assert self.config.dataset.facts
-        return learning.Learner(self.config, self.paths.own(self.config), self.config.dataset.facts)
+        kind = table_learning.Learner if self.config.dataset.table else learning.Learner
+        return kind(self.config, self.paths.own(self.config), self.config.dataset.facts)
 
     @property
     def _learnt(self) -> dict[str, float]:
         facts = self.config.dataset.facts
-        return learning.shares(facts) if facts and self.protected else {}
+        if not (facts and self.protected):
+            return {}
+        if not facts.table:
+            return learning.shares(facts)
+        if not self.config.dataset.settled and isinstance(self.learner, table_learning.Learner):
+            facts = self.learner.likely
+        return {"facts": facts.cost} if facts.cost else {}
 
     @cached_property
     def method(self) -> Method:
         dataset = self.config.dataset
-        if not dataset.facts:
+        if not dataset.facts or dataset.table:
             return self._bare
         shares = dataset.facts.shares
         counted = bool(shares) or (not dataset.settled and "classes" in self._learnt)
@@ -84,6 +93,9 @@ class Pricing:
             size=facts.size if "size" in public else _NOMINAL_SIZE,
             shape=facts.shape if {"colour", "sides"} <= set(public) else _NOMINAL_SHAPE,
         )
+        if facts.table:
+            table = facts.table if {"columns", "size"} <= set(public) else _NOMINAL_TABLE
+            nominal = replace(nominal, classes=(), shape=(len(table.columns),), table=table)
         try:
             config = replace(config, most_samples=_NOMINAL_SIZE).with_facts(nominal)
             plan = config.method.build().plan(config.schema, config.eps)
@@ -107,6 +119,11 @@ class Pricing:
                 f"The budget cannot be met: the accountant cannot certify delta={config.delta:g} "
                 "over so many sampled steps. Raise delta, or use fewer steps."
             )
+
+    def warnings(self) -> list[str]:
+        """What its noise may lose."""
+        learner = self.learner if self._learnt and not self.config.dataset.settled else None
+        return learner.warnings() if isinstance(learner, table_learning.Learner) else []
 
     @property
     def _whole_slack(self) -> float:
@@ -138,7 +155,7 @@ class Pricing:
         if config.multiplier:
             return receipt | {"nominal_epsilon": config.eps}
         if not (config.dataset.private and facts):
-            return receipt
+            return receipt | {"unit": config.unit}
         receipt = receipt | {"unit": config.unit, "releases": learnt + receipt["releases"]}
         if self.attacked and receipt["guarantee"] == "dp":
             return receipt | {

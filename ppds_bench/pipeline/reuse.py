@@ -34,7 +34,7 @@ def configure(overrides: Sequence[str], store: Store, paths: Paths) -> RunConfig
     settings: Json = dict(run["settings"]) if run else {}
     if run and not paths.train:
         if run["dataset"].startswith("own-"):
-            raise UsageError("That fit is of your own images. Name them with --train, as before.")
+            raise UsageError("That fit is of your own data. Name them with --train, as before.")
         known["dataset"] = run["dataset"]
     if run and "scenario" not in typed:
         known["fraction"] = settings["fraction"]
@@ -191,6 +191,8 @@ def _noise(made: StartedFit) -> Literal["calibrated", "authors"]:
 
 
 def _has_same_data(cell: Cell, made: StartedFit) -> bool:
+    if bool(cell.config.dataset.table) != ("table" in made["schema"]):
+        return False
     if cell.config.dataset.private and not _learnt_its_facts(made):
         # Format 1 hashed and split the records in another way, so only the labels can be compared.
         return set(made["schema"]["classes"]) <= set(cell.paths.own(cell.config).train.names)

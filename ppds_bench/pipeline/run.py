@@ -17,7 +17,7 @@ from ppds_bench.core.progress import Progress
 from ppds_bench.pipeline import admission, reuse
 from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.inputs import VERSIONS
-from ppds_bench.pipeline.measuring import features, membership, quality
+from ppds_bench.pipeline.measuring import features, membership, quality, rows
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.private import cautions
 from ppds_bench.pipeline.scoring import score, selection, workers
@@ -40,10 +40,13 @@ def identity(config: RunConfig, config_dir: Path | None) -> Json:
     if config.metrics:
         versions |= {"quality": quality.VERSION, "membership": membership.VERSION}
         versions["features"] = features.RECIPE
+    if config.dataset.table:
+        versions["rows"] = rows.VERSION
+    sort = config.schema.kind
     for name in config.classifiers:
-        versions[f"scorer {name}"] = plugins.declared("scorer", name, config_dir)["version"]
+        versions[f"scorer {name}"] = plugins.declared("scorer", name, config_dir, sort)["version"]
     for name in config.metrics:
-        versions[f"metric {name}"] = plugins.declared("metric", name, config_dir)["version"]
+        versions[f"metric {name}"] = plugins.declared("metric", name, config_dir, sort)["version"]
     return config.named() | {"versions": versions}
 
 
@@ -69,7 +72,8 @@ def run(
         notes, bills = admission.reading_notes(cell), admission.bills(cell)
         check(cell)
         if bills:
-            notes += [f"Warning. {w}" for w in cautions.before(cell.config, paths, cell.splits)]
+            warnings = cautions.before(cell.config, paths, cell.splits) + cell.pricing.warnings()
+            notes += [f"Warning. {warning}" for warning in warnings]
         for line in notes:
             cell.progress.note(line)
     if not config.dataset.own:
@@ -148,6 +152,9 @@ def conclude(
         pictures = {f"{name}.png": path for name, path in measured.pictures.items()}
         warnings = [*sampled["warnings"], *cautions.after(config, paths, cell.splits, results)]
         warnings += cautions.of_origin(config, fitted)
+        own_files = {"samples_csv": f"samples/{sampled['id']}/samples.csv"}
+        if not config.dataset.table:
+            own_files = {"picture": f"runs/{key}/samples.png"}
         record = {
             **cell_names(config),
             "augment": config.augment,
@@ -177,7 +184,7 @@ def conclude(
                 "record": f"runs/{key}/record.json",
                 "table_csv": f"runs/{key}/table.csv",
                 "table_markdown": f"runs/{key}/table.md",
-                "picture": f"runs/{key}/samples.png",
+                **own_files,
                 "samples": f"samples/{sampled['id']}/samples.npz",
                 **{Path(name).stem: f"runs/{key}/{name}" for name in pictures},
             },
@@ -187,7 +194,8 @@ def conclude(
         logs = [outcome["log"] for outcome in outcomes.values() if "log" in outcome]
         if logs:
             record["files"]["log"] = f"runs/{key}/log.txt"
-        pictures["samples.png"] = store.folder(SAMPLES, sampled["id"]) / "samples.png"
+        if not config.dataset.table:
+            pictures["samples.png"] = store.folder(SAMPLES, sampled["id"]) / "samples.png"
 
         def write(out: Path) -> Json:
             (out / "table.csv").write_text(run_table.as_csv(record), encoding="utf-8", newline="")
@@ -219,7 +227,7 @@ def budget(config: RunConfig, store: Store, paths: Paths, progress: Progress) ->
         cell.check()
         after = spending.planned(store, bills, total)
         more = spending.planned(store, [], total).summary() | {"spent_after": after.spent}
-        learnt = cell.pricing.learner.releases if cell.pricing.protected else []
+        learnt = cell.pricing.learner.receipts() if cell.pricing.protected else []
     uses = {release.name: release.uses for release in cell.budget.plan.releases}
     return {
         "format": OUTPUT_FORMAT,

@@ -27,18 +27,19 @@ def draw(
     if balanced:
         state = {name: tensor for name, tensor in state.items() if name != shares.KEY}
     warps = torch.Generator().manual_seed(devices.public_seed(seed, "warp"))
-    labels = torch.arange(count, device=device) % schema.n_classes
+    labels = torch.arange(count, device=device) % (schema.n_classes or 1)
     done = 0
     with devices.seeded(seed, "sample", device), progress.task("sample", count) as advance:
         batches = method.sample(state, schema, labels)
         while batch := torch.no_grad()(next)(batches, None):
             x, y = batch[0].cpu(), batch[1].cpu()
-            if not x.isfinite().all():
+            if (x.isinf() if schema.table else ~x.isfinite()).any():
                 raise JobError(
-                    "The generator diverged: some of its pixels are not finite. "
+                    "The generator diverged: some of its values are not finite. "
                     "Lower the method's learning rates."
                 )
             x = warp(x, warp_strength, warps) if warp_strength else x
+            x = x.double() if schema.table else x
             yield Records(x.contiguous().numpy(), y.numpy())
             done += len(y)
             advance(done)

@@ -11,14 +11,18 @@ from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.stream import GRID
 
 
-def of_cells(ledger: Ledger, name: str, counts: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Every cell of a grid that is public, the empty ones too."""
+def of_cells(
+    ledger: Ledger, name: str, counts: NDArray[np.float64], share: float | None = None
+) -> NDArray[np.float64]:
+    """Every cell of a grid that is public, the empty ones too. An adaptive release takes a
+    share."""
     exact = torch.tensor(counts, dtype=torch.float64)
-    return ledger.release(ledger.planned(name, "sum"), exact, 1.0).numpy()
+    release = ledger.planned(name, "sum" if share is None else "adaptive")
+    return ledger.release(release, exact, 1.0, share=share).numpy()
 
 
 def of_names(
-    ledger: Ledger, name: str, counts: Mapping[str, float], above: float
+    ledger: Ledger, name: str, counts: Mapping[str, float], above: float, share: float | None = None
 ) -> dict[str, float]:
     """Only the names whose noised count is `above` the threshold, sorted. The rest leave no trace.
 
@@ -26,7 +30,7 @@ def of_names(
     that it alone holds show with no more than the chance that `threshold` was given.
     """
     names = sorted(counts)
-    noised = of_cells(ledger, name, np.array([counts[n] for n in names]))
+    noised = of_cells(ledger, name, np.array([counts[n] for n in names]), share)
     return {n: float(count) for n, count in zip(names, noised, strict=True) if count > above}
 
 

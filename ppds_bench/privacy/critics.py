@@ -1,11 +1,13 @@
 """Noised feedback from secret critics, each trained without noise on its own shard."""
 
+from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from ppds_bench.core import PrivacyError
 from ppds_bench.privacy.clipping import clip_rows
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.plan import Release
@@ -51,7 +53,7 @@ class CriticBank:
     ) -> None:
         self._ledger, self._release, self._critic = ledger, release, critic
         self._x, self._y = x, y
-        self._count = round(1 / release.rate)
+        self._count = release.shards or round(1 / release.rate)
         self._weights = {
             name: weight.detach().to(x.device).expand(self._count, *weight.shape).clone()
             for name, weight in critic.initial().items()
@@ -108,12 +110,35 @@ class CriticBank:
 
         The `public` tensors have a row for each image, which its critic is given too.
         """
+        self._require("shard_feedback")
         stream = self._ledger.stream
         drawn = stream.to_device(stream.integers(self._count, (len(images),)))
         copies = {name: weight.index_select(0, drawn) for name, weight in self._weights.items()}
         answers = torch.vmap(self._critic.feedback)(copies, images.detach(), labels, *public)
         exact = clip_rows(answers.flatten(1), clip).view_as(images)
         return self._ledger.release(self._release, exact, 2 * clip, uses=len(images))
+
+    @torch.no_grad()
+    @full_precision()
+    def noised_vote(
+        self, records: Tensor, vote: Callable[[Weights, Tensor], Tensor], *, clip: float
+    ) -> Tensor:
+        """For each generated record, the noised sum of all the critics' votes: one use a record.
+
+        `vote(weights, record)` gives one critic's flat vector for one record.
+
+        Sensitivity: a unit changes one critic, whose vector is clipped to C. So the sum for each
+        generated record moves by at most 2C.
+        """
+        self._require("shard_vote")
+        of_one_critic = torch.vmap(vote, in_dims=(None, 0))
+        votes = torch.vmap(of_one_critic, in_dims=(0, None))(self._weights, records.detach())
+        exact = clip_rows(votes.flatten(0, 1).double(), clip).view_as(votes).sum(0)
+        return self._ledger.release(self._release, exact, 2 * clip, uses=len(records)).float()
+
+    def _require(self, mechanism: str) -> None:
+        if self._release.mechanism != mechanism:
+            raise PrivacyError(f"Release {self._release.name!r} is not priced for {mechanism}.")
 
     def _state(self) -> dict[str, Any]:
         return {

@@ -11,11 +11,13 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from ppds_bench.core import PrivacyError, Records, Schema, devices
+from ppds_bench.core.tables.grid import encoded, grid_of
 from ppds_bench.privacy import people
 from ppds_bench.privacy.accounting import may_pool
 from ppds_bench.privacy.clipping import Loss, Term, clip_rows, clipped_gradient
 from ppds_bench.privacy.critics import Critic, CriticBank
 from ppds_bench.privacy.ledger import Ledger
+from ppds_bench.privacy.marginals import Marginals
 from ppds_bench.privacy.plan import Budget
 from ppds_bench.privacy.precision import full_precision
 
@@ -28,12 +30,18 @@ _REACH_MARGIN = 1.2
 class PrivateData:
     """Functions of one record are mapped over records with `torch.vmap`, so they cannot mix
     records, branch on them or draw random numbers. No function passed here may keep what it sees.
+
+    Of a table they see each row's codes, which `core.tables.grid` gives.
     """
 
     def __init__(self, records: Records, schema: Schema, ledger: Ledger) -> None:
         self.schema = schema
         self._ledger = ledger
-        self._x, self._y = ledger.stream.to_device(records.x), ledger.stream.to_device(records.y)
+        self._values = x = records.x
+        if schema.table:
+            self._codes = encoded(schema.table, x)
+            x = self._codes.T.astype(np.int64, order="C")
+        self._x, self._y = ledger.stream.to_device(x), ledger.stream.to_device(records.y)
         self._by_class = [np.flatnonzero(records.y == label) for label in range(schema.n_classes)]
         self._people = None if records.person is None else people.People(records.person, records.y)
         self._pools: dict[int | None, people.Pool] = {}
@@ -94,6 +102,18 @@ class PrivateData:
                 total.index_add_(0, group, rows)
         self._deviations[name] = self._ledger.budget.multipliers[name] * bound
         return self._ledger.release(release, total[:groups], bound).float()
+
+    def marginals(self, name: str) -> Marginals:
+        """The counts of a table, under a release whose mechanism is `adaptive`."""
+        release, table = self._ledger.planned(name, "adaptive"), self.schema.table
+        if not table:
+            raise PrivacyError("Only a table has marginals.")
+        weights = np.ones(len(self._y))
+        if self._people:
+            rows = self._people.everyone.counts[self._people.index]
+            weights /= np.maximum(rows, table.rows_per_person)
+        sizes = [grid_of(column).size for column in table.columns]
+        return Marginals(self._ledger, release, self._codes, sizes, weights)
 
     def deviation(self, name: str) -> float:
         """That of the noise on each entry of the latest `noised_sum` of this name."""
@@ -208,7 +228,7 @@ class PrivateData:
         self, name: str, critic: Critic, *, group_size: int, adam: dict[str, Any]
     ) -> CriticBank:
         """One secret critic for each shard of the release, trained by Adam in groups."""
-        release = self._ledger.planned(name, "shard_feedback")
+        release = self._ledger.planned(name, "shard_feedback", "shard_vote")
         if name in self._banks:
             raise PrivacyError(f"Release {name!r} already has its critics.")
         stream = self._ledger.stream.state_dict()
@@ -232,7 +252,9 @@ class PrivateData:
         """The records themselves, for a plan that has given up its guarantee."""
         if not self.budget.plan.raw_access:
             raise PrivacyError("Raw records are only for a plan that declares raw_access.")
-        return self._x, self._y
+        return self._ledger.stream.to_device(
+            self._values
+        ) if self.schema.table else self._x, self._y
 
     def _poisson_batch(self, rate: float, label: int | None) -> tuple[Tensor, Tensor]:
         rows = self._ledger.stream.to_device(self._poisson_rows(rate, label))

@@ -4,6 +4,7 @@ import math
 from dataclasses import asdict, replace
 from typing import Any
 
+from scipy.special import log_ndtr
 from torch import Tensor
 
 from ppds_bench.core import PrivacyError
@@ -11,6 +12,9 @@ from ppds_bench.core.facts import RECORD
 from ppds_bench.privacy.accounting import spent_epsilon
 from ppds_bench.privacy.plan import Budget, Mechanism, Release
 from ppds_bench.privacy.stream import SecretStream
+
+_ROUNDING = 1e-12
+"""By how much the shares of an adaptive release may pass 1, as sums of floats."""
 
 
 class Ledger:
@@ -20,11 +24,12 @@ class Ledger:
         self._releases = {release.name: release for release in budget.plan.releases}
         # Release name → the class that was read (None for all of them) → uses so far.
         self._uses: dict[str, dict[int | None, int]] = {name: {} for name in self._releases}
+        self._spent: dict[str, float] = {}
 
-    def planned(self, name: str, mechanism: Mechanism) -> Release:
+    def planned(self, name: str, *mechanisms: Mechanism) -> Release:
         release = self._releases.get(name)
-        if release is None or release.mechanism != mechanism:
-            raise PrivacyError(f"The privacy plan has no {mechanism} release named {name!r}.")
+        if release is None or release.mechanism not in mechanisms:
+            raise PrivacyError(f"The privacy plan has no {mechanisms[0]} release named {name!r}.")
         return release
 
     def release(
@@ -35,13 +40,28 @@ class Ledger:
         *,
         uses: int = 1,
         label: int | None = None,
+        share: float | None = None,
+        select: bool = False,
     ) -> Tensor:
-        """Charge `uses` of the release, and return `exact` with its noise."""
+        """Charge `uses` of the release, and return `exact` with its noise.
+
+        An adaptive release is charged a `share` of its μ² instead. With `select`, `exact` holds
+        scores that each move by at most `sensitivity`, and the answer marks the winner alone.
+        """
         multiplier = self.budget.multipliers[release.name]
         if release.per_class != (label is not None):
             raise PrivacyError(f"Release {release.name!r} takes a label only if it is per class.")
         if not sensitivity > 0 or (multiplier and math.isinf(sensitivity)):
             raise PrivacyError(f"Release {release.name!r} needs a finite, positive clipping norm.")
+        if (release.mechanism == "adaptive") != (share is not None) or (select and share is None):
+            raise PrivacyError(f"Release {release.name!r} takes a share only if it is adaptive.")
+        if share is not None:
+            self._charge(release.name, share)
+            multiplier /= math.sqrt(share)
+            if select:
+                scale = 2 * sensitivity / selection_epsilon(1 / multiplier) if multiplier else 0.0
+                return self.stream.winner(exact, scale)
+            return self.stream.noised(exact, multiplier * sensitivity) if multiplier else exact
         used = self._uses[release.name].get(label, 0) + uses
         if used > release.uses:
             raise PrivacyError(f"Release {release.name!r} has had its {release.uses} planned uses.")
@@ -49,6 +69,13 @@ class Ledger:
         if not multiplier:
             return exact
         return self.stream.noised(exact, multiplier * sensitivity)
+
+    def _charge(self, name: str, share: float) -> None:
+        """Shares may follow earlier answers, so the receipt states the total, whatever is left."""
+        spent = self._spent.get(name, 0.0) + share
+        if not (share > 0 and spent <= 1 + _ROUNDING):
+            raise PrivacyError(f"Release {name!r} cannot pay a share of {share:.3g} any more.")
+        self._spent[name], self._uses[name][None] = spent, 1
 
     @property
     def uses(self) -> dict[str, int]:
@@ -69,6 +96,7 @@ class Ledger:
             },
             "multipliers": self.budget.multipliers,
             "uses": self._uses,
+            "spent": self._spent,
             "stream": self.stream.state_dict(),
         }
 
@@ -81,8 +109,13 @@ class Ledger:
                 "needs refit=true, and spends ε again."
             )
         self.budget = replace(self.budget, multipliers=state["multipliers"])
-        self._uses = state["uses"]
+        self._uses, self._spent = state["uses"], state.get("spent", {})
         self.stream.load_state_dict(state["stream"])
+
+
+def selection_epsilon(mu: float) -> float:
+    """The ε₀ at which a selection costs `mu`. docs/privacy.md has the argument."""
+    return float(2 * (log_ndtr(mu / 2) - log_ndtr(-mu / 2)))
 
 
 def same_terms(budget: Budget, state: dict[str, Any]) -> bool:

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-Mechanism = Literal["sum", "gradient", "batch_feedback", "shard_feedback"]
+Mechanism = Literal["sum", "gradient", "batch_feedback", "shard_feedback", "shard_vote", "adaptive"]
 Guarantee = Literal["dp", "none", "non_private"]
 
 
@@ -21,12 +21,18 @@ class Release:
     """Relative weight in the budget. Plain Gaussian releases split μ² in these proportions."""
     per_class: bool = False
     """Each use reads one class, and each class has `uses` of its own (parallel composition)."""
+    shards: int = 0
+    """For `shard_vote`, the number of critics. All of them answer each use."""
 
     def __post_init__(self) -> None:
         if self.uses < 1 or not 0 < self.rate <= 1 or not 0 < self.share < math.inf:
             raise ValueError(f"{self} needs uses ≥ 1, a rate in (0, 1] and a positive share")
-        if self.mechanism == "sum" and self.rate != 1:
-            raise ValueError(f"{self}: a sum reads every record, so its rate is 1")
+        if self.mechanism in ("sum", "shard_vote", "adaptive") and self.rate != 1:
+            raise ValueError(f"{self}: this mechanism reads every record, so its rate is 1")
+        if self.mechanism == "adaptive" and self.uses != 1:
+            raise ValueError(f"{self}: an adaptive release is one total, so it has one use")
+        if self.shards < 0 or bool(self.shards) != (self.mechanism == "shard_vote"):
+            raise ValueError(f"{self}: a vote needs shards, and nothing else takes them")
         if self.mechanism == "shard_feedback" and self.rate != 1 / round(1 / self.rate):
             raise ValueError(f"{self}: the rate must be one over the number of shards")
         if self.per_class and self.mechanism != "gradient":

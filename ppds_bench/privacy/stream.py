@@ -25,6 +25,10 @@ def _normals(random: np.random.Generator, shape: tuple[int, ...]) -> NDArray[np.
     return random.standard_normal(shape)
 
 
+def _gumbels(random: np.random.Generator, count: int) -> NDArray[np.float64]:
+    return random.gumbel(size=count)
+
+
 def _poisson(random: np.random.Generator, population: int, rate: float) -> NDArray[np.int64]:
     return random.choice(population, random.binomial(population, rate), replace=False)
 
@@ -70,6 +74,11 @@ class SecretStream:
         return (
             steps.add_(exact.double(), alpha=1 / step).round_().mul_(step).add_(0.0).to(exact.dtype)
         )
+
+    def winner(self, scores: Tensor, scale: float) -> Tensor:
+        """Zeros, and a one at place k with a chance in proportion to exp(scores[k] / scale)."""
+        noised = scores.double() + scale * self.to_device(self._draw(_gumbels, len(scores)))
+        return torch.zeros_like(scores).index_fill_(0, noised.argmax(), 1)
 
     def poisson_indices(self, population: int, rate: float) -> NDArray[np.int64]:
         """Indices of a batch that each record joins independently with chance `rate`."""

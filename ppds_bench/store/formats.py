@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 
 from ppds_bench.core import Json
 
-FORMAT = 3
+FORMAT = 4
 """Raise it, add a step to migrations.py and keep a fixture whenever a record changes its shape."""
 T = TypeVar("T")
 Epsilon = float | Literal["inf"]
@@ -47,6 +47,8 @@ class NamedSchema(TypedDict):
     shape: list[int]
     classes: list[str]
     size: int
+    table: NotRequired[Json]
+    """A fit has its columns here, and a run's settings only their digest and the target."""
 
 
 class FitInputs(TypedDict):
@@ -111,6 +113,8 @@ class StoredScore(_Stored):
 
     accuracy: NotRequired[dict[str, float]]
     classes: NotRequired[dict[str, Json]]
+    errors: NotRequired[dict[str, Json]]
+    """In place of those two, for a table whose target is a number."""
     right: NotRequired[str]
     """For a private sweep's choice: a bit for each record, in hexadecimal."""
     failure: NotRequired[str]

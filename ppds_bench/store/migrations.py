@@ -16,8 +16,13 @@ _RELEASE_FIELDS = ("name", "mechanism", "uses", "rate", "share", "per_class")
 
 def record(stage: str, old: Json) -> None:
     """Bring a record to today's format, in place."""
-    for step in (_from_1, _from_2)[old["format"] - 1 :]:
+    for step in (_from_1, _from_2, _from_3)[old["format"] - 1 :]:
         step(stage, old)
+
+
+def _from_3(stage: str, old: Json) -> None:
+    """Format 4 only added the records of tables."""
+    old["format"] = 4
 
 
 def _from_2(stage: str, old: Json) -> None:

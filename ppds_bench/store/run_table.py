@@ -30,6 +30,8 @@ def rows(record: Json) -> list[_Line]:
     published = published_accuracy(record["method"], record["dataset"], record["scenario"])
     names, table = record["settings"]["classifiers"], []
     balanced = record["metric_details"].get("balanced_accuracy", {}).get("parts", {})
+    if record["settings"]["dataset"].get("table", {}).get("task") == "regression":
+        names = [name for name in names if name in record["failures"]]  # R² is among the metrics.
     for name in names:
         if name in record["failures"]:
             table.append(
@@ -65,7 +67,14 @@ def metric_grid(record: Json) -> list[list[str]]:
     lines = [["Metric", "Value", "Real against real", "Better", "Note"]]
     for v in record.get("metric_details", {}).values():
         audit = v["parts"] if v["metric"] == "epsilon_audited" else None
+        scorers = (
+            v["parts"]
+            if v["metric"] in ("auroc", "r2") and "table" in record["settings"]["dataset"]
+            else None
+        )
         notes = [
+            scorers
+            and ", ".join(f"{name} {x:.4g}" for name, x in scorers.items() if x is not None),
             v["reason"],
             audit and "{verdict}; the audit's ceiling is {epsilon_ceiling:.3g}".format(**audit),
             v["interval"] and "95%: {:.4g} to {:.4g}".format(*v["interval"]),

@@ -14,7 +14,7 @@ from ppds_bench.config.sweep import Search
 from ppds_bench.core import Json
 from ppds_bench.core.parts.scorer import Job
 from ppds_bench.core.progress import Progress
-from ppds_bench.core.protocol import CNN, SCREENING
+from ppds_bench.core.protocol import CNN
 from ppds_bench.pipeline import inputs, run
 from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.measuring import features
@@ -113,7 +113,7 @@ class Agenda:
             self.scores = [choice.Scores() for _ in indices]
             self._choose_privately()
         else:
-            self.scores = [choice.Scores(self._screen(i)) for i in indices]
+            self.scores = [choice.Scores(self._screen(i), has_cnn=self._has_rates) for i in indices]
             self._choose()
         chosen = self.finished
         for repeat in range(rules.repeats if not chosen or self.winner is not None else 0):
@@ -139,14 +139,21 @@ class Agenda:
             return
         if self.finished:
             self.shortlist = choice.shortlist(self.scores, rules.shortlist)
-            for i in self.shortlist:
+            for i in self.shortlist * self._has_rates:
                 self.scores[i].cnn = self._try_rates(f"setting {i + 1}", self._drawn[i])
         else:
-            for place in range(min(rules.shortlist, len(self.scores))):
+            for place in range(min(rules.shortlist, len(self.scores)) * self._has_rates):
                 self._try_rates(f"shortlisted {place + 1}", _Drawn(self._cell(self.search.base)))
         self.winner = choice.winner(self.scores, rules.rule) if self.finished else None
+        if self.finished and not self.scores[0].screening and self._drawn[0].sampled:
+            self.winner = 0  # A table without a target has only one setting.
         if self._is_unfair:
             self.winner = None
+
+    @property
+    def _has_rates(self) -> bool:
+        """Tables have no CNN."""
+        return not self.search.base.dataset.table
 
     @property
     def _is_unfair(self) -> bool:
@@ -224,7 +231,9 @@ class Agenda:
         }
 
     def _screen(self, index: int) -> dict[str, float | None]:
-        config = replace(self.search.base, classifiers=SCREENING)
+        config = score.screening(self.search.base)
+        if not config.classifiers:
+            return {}
         jobs = self._choosing(f"setting {index + 1}", self._drawn[index], config)
         return {job.classifier: accuracy for job, accuracy in jobs.items()}
 
@@ -281,7 +290,9 @@ class Agenda:
             return
         key = key_of(run.identity(config, self._paths.config_dir))
         crashed = {job: outcome for job, outcome in outcomes.items() if "crash" in outcome}
-        failing = {job.classifier for job, outcome in outcomes.items() if "accuracy" not in outcome}
+        failing = {
+            job.classifier for job, outcome in outcomes.items() if not selection.scored(outcome)
+        }
         record = self._store.read(RUNS, key)
         if record and not _is_current(record, drawn, failing):
             record = None

@@ -19,6 +19,8 @@ class Scores:
 
     screening: Mapping[str, float | None] = field(default_factory=dict)
     cnn: Mapping[float, float | None] = field(default_factory=dict)
+    has_cnn: bool = True
+    """False for a table, whose screening mean decides alone."""
 
     @property
     def screening_mean(self) -> float | None:
@@ -38,7 +40,7 @@ class Scores:
     def score(self, rule: Rule) -> float | None:
         screening, cnn = self.screening_mean, self.cnn_best
         if screening is None or cnn is None:
-            return None
+            return None if self.has_cnn else screening
         mean = round((screening + cnn) / 2, _DIGITS)
         return {"mean": mean, "screening": screening, "cnn": cnn}[rule]
 

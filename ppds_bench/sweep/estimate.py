@@ -10,6 +10,7 @@ from ppds_bench.core.protocol import CNN
 from ppds_bench.sweep.agenda import Agenda, Step
 
 _MNIST_PIXELS, _MNIST_IMAGES = 28 * 28, 60_000
+_ADULT_CELLS, _TABLE_SECONDS = 15 * 32_561, 2
 _OVERHEAD_SECONDS = 0.3
 _OTHER_SECONDS = {"sample": 3, "metrics": 5, "choice": 1}
 """On MNIST and one core, like the `seconds` in the configs of methods and scorers."""
@@ -23,6 +24,10 @@ def seconds(agenda: Agenda, step: Step) -> float | None:
 
 
 def _reference(config: RunConfig, kind: str) -> float | None:
+    if config.dataset.table:
+        size = config.schema.features * config.samples / _ADULT_CELLS
+        cost = _stated("method", config.method.name) if kind == "fit" else _TABLE_SECONDS
+        return cost and cost * max(size, 0.2)
     pixels = config.schema.features / _MNIST_PIXELS
     size = pixels * config.samples / _MNIST_IMAGES
     if kind == "fit":

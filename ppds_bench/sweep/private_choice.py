@@ -10,7 +10,6 @@ import numpy as np
 from ppds_bench.config import RunConfig
 from ppds_bench.core import JobError, Json, UsageError, currency
 from ppds_bench.core.parts.scorer import Job
-from ppds_bench.core.protocol import SCREENING
 from ppds_bench.pipeline import reuse
 from ppds_bench.pipeline.cell import UNBALANCED, Cell
 from ppds_bench.pipeline.scoring import score
@@ -24,7 +23,7 @@ _LEAST_UNITS = 10
 
 
 def jobs(config: RunConfig, config_dir: Path | None) -> list[Job]:
-    screening = score.jobs(replace(config, classifiers=SCREENING), config_dir)
+    screening = score.jobs(score.screening(config), config_dir)
     return [replace(job, splits=("choosing",)) for job in screening]
 
 
@@ -118,11 +117,15 @@ def _total(cell: Cell, weights: dict[str, float] | None) -> float:
     """Σ over units of their share of right answers, less a half. A label that it lacks is wrong."""
     config, own, (_, _, sampled) = cell.config, cell.paths.own(cell.config), cell.drawn()
     part, rows = own.train, own.divide(config.data, config.fraction).selection
-    known, right = part.indices(rows, config.schema.classes) >= 0, np.zeros(len(rows))
+    known, right = np.ones(len(rows), bool), np.zeros(len(rows))
+    if not config.dataset.table:
+        known = part.indices(rows, config.schema.classes) >= 0
     wanted = jobs(config, cell.paths.config_dir)
     for needs in score.inputs(cell, sampled, wanted).values():
         if (outcome := cell.store.read(SCORES, key_of(needs))) and "right" in outcome:
             bits = np.unpackbits(np.frombuffer(bytes.fromhex(outcome["right"]), np.uint8))
             right[known] += bits[: known.sum()] / len(wanted)
-    by_label = np.array([1.0 if weights is None else weights.get(name, 0) for name in part.names])
-    return float(np.sum(part.weights(rows) * by_label[part.labels[rows]] * (right - 0.5)))
+    by_label = (
+        np.array([weights.get(name, 0) for name in part.names])[part.labels[rows]] if weights else 1
+    )
+    return float(np.sum(part.weights(rows) * by_label * (right - 0.5)))

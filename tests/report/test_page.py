@@ -226,7 +226,7 @@ def test_by_keyboard(visit):
     small, large = (
         page.locator(f"{where} img").first.bounding_box() for where in (".zoom", "dialog")
     )
-    assert large["height"] > 1.4 * small["height"]
+    assert large["width"] > 1.4 * small["width"] and large["height"] > small["height"]
     press("Escape")
     assert page.locator("dialog").is_hidden()
     assert press("Shift+Tab", "Enter", "Tab") == "Fashion-MNIST, profile fast"

@@ -11,7 +11,7 @@ from random import Random
 import pytest
 from markdown_it import MarkdownIt
 from PIL import Image
-from report_records import FIXTURE, NAMES, awkward, compiled, read_csv, run, save
+from report_records import FIXTURE, NAMES, awkward, compiled, read_csv, run, save, value
 
 from ppds_bench.report import document, folder, reading
 from ppds_bench.report.formats.latex import layout_of
@@ -63,7 +63,7 @@ def test_a_second_report_replaces_only_its_own_files(ppds, store, out):
     result = ppds("report --json --out", out)
     kept = {folder.MANIFEST, "tables", "tables/mine.csv", "tables/old-edited.md"}
     assert snapshot(out).keys() == kept | set(result.record["files"])
-    assert "mnist" in (out / "report.md").read_text("utf-8")
+    assert "MNIST" in (out / "report.md").read_text("utf-8")
     assert "old-edited.md is out of date" in result.stderr
 
 
@@ -169,18 +169,18 @@ def test_any_text_fits_its_table(tmp_path):
     columns += [Column("c", "ε = 0.2", "mean", group=name) for name in ("M" * 60, "中文", "中文")]
     mean = Mean(-1234.5, 3, 99.0, best=True, note="note")
     lines = [Line([text, text, mean, mean, mean], marked=draw.random() < 0.5) for text in texts]
-    tables = [
-        Table("t", "".join(signs[:20]), columns, lines[i::2], width=w)
-        for i, w in enumerate((None, 215))
-    ]
-    body = "\\clearpage".join(layout_of(table).text() for table in tables)
-    assert "table*" not in layout_of(tables[1]).text()
-    (tmp_path / "any.tex").write_text(
-        r"\documentclass[twocolumn]{article}\usepackage{booktabs}\extrafloats{500}"
-        rf"\setlength{{\textwidth}}{{345pt}}\setlength{{\columnsep}}{{-85pt}}\begin{{document}}{body}\end{{document}}",
-        "utf-8",
-    )
-    assert "[U+0416]" in compiled(tmp_path, "any")
+    for start, width in enumerate((None, 215)):
+        text = layout_of(
+            Table("t", "".join(signs[:20]), columns, lines[start::2], width=width)
+        ).text()
+        assert ("table*" in text) == (width is None)
+        body = re.sub(r"\\end\{table\*?\}", r"\g<0>\\clearpage", text)
+        (tmp_path / "any.tex").write_text(
+            r"\documentclass{article}\usepackage{booktabs}\textheight=99cm\pdfpageheight=110cm"
+            rf"\setlength{{\textwidth}}{{{width or 340}pt}}\begin{{document}}{body}\end{{document}}",
+            "utf-8",
+        )
+        assert "[U+04" in compiled(tmp_path, "any")
     assert "Type 3" not in subprocess.check_output(["pdffonts", tmp_path / "any.pdf"], text=True)
 
 

@@ -9,6 +9,7 @@ Better = Literal["higher", "lower"]
 Needs = Literal[
     "pixels", "features", "lenet", "inception", "answers",  # It is given `metrics.sets.Sets`,
     "attack", "attack_features",  # an `attacks.leakage.Leakage`,
+    "rows",  # a `metrics.tables.sets.Rows`,
     "receipt",  # the fit's privacy receipt,
     "method",  # or the pipeline's cell, to fit the method on data of its own.
 ]  # fmt: skip

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from ppds_bench.core.arrays import Floats, Ints, Pixels
 from ppds_bench.core.records import Records
+from ppds_bench.core.tables.columns import Table
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class Job:
     rate: float | None = None
     epochs: int | None = None
     threads: int = field(default=1, compare=False)
+    table: Table | None = field(default=None, compare=False)
+    """Set for rows, which a `RowScorer` takes."""
 
     def predict(self, train: Records, queries: Pixels, scores: Floats, device: str = "cpu") -> Ints:
         scorer: Scorer = pkgutil.resolve_name(self.target)
@@ -39,3 +42,8 @@ class Scorer:
     """
     plugin: Callable[..., Any] | None = None
     """The user's function, if it wraps one."""
+
+
+RowScorer = Callable[[Floats, Floats, Floats, list[bool], bool, int], Floats]
+"""For tables: (features, targets, queries, which features are categories, classify, seed) → each
+query's chances of the classes 0 to k - 1, which all occur, or else its predicted number."""

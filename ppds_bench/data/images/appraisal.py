@@ -4,7 +4,7 @@ import numpy as np
 
 from ppds_bench.core import UsageError
 from ppds_bench.core.facts import Facts, Origin, Range, Reading, in_order
-from ppds_bench.data.images.own import OwnData, Part
+from ppds_bench.data.images.own import OwnImages, Part
 from ppds_bench.data.images.reading import labels
 from ppds_bench.data.images.reading.arrays import DIMMEST_WHITE
 from ppds_bench.data.images.survey import KINDS, RANGES, USUAL, Survey
@@ -17,7 +17,7 @@ STRAY_SHARE = 0.05
 """On private data, fewer units than this share do not decide the colour or the range."""
 
 
-def expected(data: OwnData, reading: Reading, *, private: bool) -> Facts:
+def expected(data: OwnImages, reading: Reading, *, private: bool) -> Facts:
     """What is declared, and what the records show of the rest. No `read` fact may be exported."""
     part, origins = data.train, origins_of(data.train.survey, reading)
     tallies = Tallies(part, part.among(part.rows, reading.classes))
@@ -81,7 +81,7 @@ def _unclear(survey: Survey, kind: str) -> UsageError:
     )
 
 
-def _classes(data: OwnData, reading: Reading, private: bool) -> tuple[str, ...]:
+def _classes(data: OwnImages, reading: Reading, private: bool) -> tuple[str, ...]:
     held = Tallies(data.train, data.train.rows).holders()
     # One unit's own label could never be kept, and must not be declared.
     classes = reading.classes or in_order(name for name, n in held.items() if n > private)
@@ -110,7 +110,7 @@ def _check_size(count: int, shape: tuple[int, ...]) -> None:
         )
 
 
-def notes(data: OwnData, facts: Facts) -> list[str]:
+def notes(data: OwnImages, facts: Facts) -> list[str]:
     """How the images are read. These count and name real records, so they are never stored."""
     part, (channels, height, width) = data.train, facts.shape
     survey, rows = part.survey, part.among(part.rows, facts.classes)
@@ -147,14 +147,9 @@ def _shared_people(train: Part, test: Part | None) -> int:
     )
 
 
-def warnings(data: OwnData) -> list[str]:
+def warnings(data: OwnImages) -> list[str]:
     """Those that bear on a run's scores, and so stay with its record."""
     found, pixels = [], data.train.survey.words[:, 0]
     if data.test and (both := np.isin(data.test.survey.words[:, 0], pixels).sum()):
         found.append(f"{both:,} test images are also training images, which flatters scores.")
     return found
-
-
-def rounded(count: int) -> int:
-    """To two digits, and to tens, so that one unit seldom changes it."""
-    return max(round(count, min(2 - len(str(count)), -1)), 10)

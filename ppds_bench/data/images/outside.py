@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from ppds_bench.core import Records, Schema, UsageError
 from ppds_bench.core.facts import Reading, in_order
+from ppds_bench.data import sheets
 from ppds_bench.data.images import appraisal
 from ppds_bench.data.images.own import Part
-from ppds_bench.data.images.reading import arrays, finding, npz, sheets, splits
+from ppds_bench.data.images.reading import arrays, finding, npz, splits
 from ppds_bench.data.images.reading.arrays import Arrays, Layout, Numbering
 from ppds_bench.data.images.reading.labels import look, tidy
 from ppds_bench.data.images.tallies import Tallies

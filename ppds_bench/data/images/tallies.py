@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ppds_bench.data.images.own import Part, Rows
+from ppds_bench.data.images.own import Part
 from ppds_bench.data.images.survey import DEFAULT_SIDE, KINDS, RANGES
+from ppds_bench.data.own import Rows
 
 LABELS_PER_PERSON = 10
 Votes = NDArray[np.float64]

@@ -16,6 +16,7 @@ from PIL import Image
 from ppds_bench.core import Records, Schema
 from ppds_bench.data.images.preview import PICTURE_ROWS, class_columns
 
+FILES = ("samples.npz", "samples.png")
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*]|^[. ]|[. ]$')
 _DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?|", re.IGNORECASE)
 """Names that Windows reserves, and the empty one."""

@@ -64,7 +64,7 @@ def restored_value(fields: Json) -> Value:
 def _stored(value: Value) -> Json:
     fields: Json = _plain(asdict(value))
     if fields["value"] is None and not fields["reason"]:
-        fields["reason"] = "It has no finite value for these images."
+        fields["reason"] = "It has no finite value for these records."
     if fields["interval"] and None in fields["interval"]:
         fields["interval"] = None
     return fields

@@ -1,13 +1,13 @@
 """The fidelity and utility metrics of one synthetic set. See docs/metrics.md."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from ppds_bench.core import JobError, Json, Records
 from ppds_bench.core.parts.metric import Measured, Metric, merged
 from ppds_bench.metrics import utility
 from ppds_bench.metrics.sets import ROLES, Role, Sets, space_of
 from ppds_bench.pipeline.cell import Cell
-from ppds_bench.pipeline.measuring import features
+from ppds_bench.pipeline.measuring import features, rows
 from ppds_bench.pipeline.measuring.cache import cached
 from ppds_bench.store.formats import StoredSamples
 
@@ -30,21 +30,27 @@ def measure(cell: Cell, sampled: StoredSamples, outcomes: Mapping[str, Json]) ->
     """`outcomes` has each classifier's outcome, with the CNN at its chosen rate."""
     if not (metrics := _chosen(cell)):
         return Measured()
-    sets, found = _sets(cell, sampled, outcomes), []
-    for metric in metrics:
-        try:
-            found.append(_one(cell, metric, sets, sampled))
-        except JobError as error:
-            name, reason = metric.name, str(error).splitlines()[0]
-            value = metric.value(None, reason=reason)
-            warning = f"The metric {name} failed. `ppds status` names its log."
-            found.append(Measured({name: value}, warnings=[warning], failures={name: reason}))
+    if cell.config.dataset.table:
+        one = rows.Measuring(cell, sampled, outcomes).one
+        return merged([_attempt(metric, one) for metric in metrics])
+    sets = _sets(cell, sampled, outcomes)
+    found = [_attempt(metric, lambda m: _one(cell, m, sets, sampled)) for metric in metrics]
     least = max(SMALL.get(space_of(metric, sets.features) or "", _SMALL) for metric in metrics)
     return merged([Measured(warnings=_small(sets, least)), *found])
 
 
+def _attempt(metric: Metric, measure: Callable[[Metric], Measured]) -> Measured:
+    try:
+        return measure(metric)
+    except JobError as error:
+        name, reason = metric.name, str(error).splitlines()[0]
+        value = metric.value(None, reason=reason)
+        warning = f"The metric {name} failed. `ppds status` names its log."
+        return Measured({name: value}, warnings=[warning], failures={name: reason})
+
+
 def _chosen(cell: Cell) -> list[Metric]:
-    return cell.metrics("pixels", "features", "lenet", "inception", "answers")
+    return cell.metrics("pixels", "features", "lenet", "inception", "answers", "rows")
 
 
 def _sets(cell: Cell, sampled: StoredSamples, outcomes: Mapping[str, Json]) -> Sets:

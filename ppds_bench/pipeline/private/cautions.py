@@ -10,6 +10,7 @@ from ppds_bench.config import RunConfig
 from ppds_bench.core import Json
 from ppds_bench.data.datasets import Splits
 from ppds_bench.data.images import appraisal
+from ppds_bench.data.tables.appraisal import listed
 from ppds_bench.pipeline.paths import Paths
 
 _MOST_DELTA_TIMES_SIZE = 0.1
@@ -21,7 +22,8 @@ def before(config: RunConfig, paths: Paths, splits: Splits) -> list[str]:
     """Those that are known before any training."""
     if not config.dataset.facts:
         return []
-    found, size = appraisal.warnings(paths.own(config)), config.schema.size
+    table, size = config.dataset.table, config.schema.size
+    found = [] if table else appraisal.warnings(paths.own(config))
     if (
         config.dataset.private
         and math.isfinite(config.eps)
@@ -32,6 +34,11 @@ def before(config: RunConfig, paths: Paths, splits: Splits) -> list[str]:
             f"δ = {config.delta:g} is not well below 1/N for N = {size:,} records, so the "
             f"guarantee allows a few of them to be exposed outright. Use delta={better:g} or less."
         )
+    if table:
+        left_out = config.dataset.facts.left_out if config.dataset.settled else ()
+        return found + [
+            f"Left out, as ids or for lack of frequent values: {listed(left_out)}."
+        ] * bool(left_out)
     counts = np.bincount(splits.train.y, minlength=config.schema.n_classes)
     if absent := [name for name, n in zip(config.schema.classes, counts, strict=True) if not n]:
         found.append(f"The split left no training image of class {', '.join(absent)}.")
@@ -44,7 +51,7 @@ def after(config: RunConfig, paths: Paths, splits: Splits, results: Json) -> lis
 
 
 def _near_chance(config: RunConfig, splits: Splits, scores: Mapping[str, float]) -> list[str]:
-    if not scores:
+    if not scores or config.dataset.table:
         return []
     labels = splits.test.y
     guess = np.bincount(labels).max() / len(labels)

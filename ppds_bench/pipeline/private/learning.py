@@ -1,4 +1,4 @@
-"""The facts that the holder has not declared, learnt within the fit's own ε."""
+"""The facts of images that the holder has not declared, learnt within the fit's own ε."""
 
 import json
 import math
@@ -12,10 +12,11 @@ import torch
 from ppds_bench.config import RunConfig
 from ppds_bench.core import Json, UsageError, currency
 from ppds_bench.core.facts import Facts, in_order
-from ppds_bench.data.images.appraisal import STRAY_SHARE, rounded
-from ppds_bench.data.images.own import OwnData
+from ppds_bench.data.images.appraisal import STRAY_SHARE
+from ppds_bench.data.images.own import OwnImages
 from ppds_bench.data.images.survey import DEFAULT_SIDE, RANGES, USUAL
 from ppds_bench.data.images.tallies import LABELS_PER_PERSON, Tallies, sides_of
+from ppds_bench.data.own import rounded
 from ppds_bench.privacy import counts
 from ppds_bench.privacy.accounting import SECURE_MULTIPLIER
 from ppds_bench.privacy.ledger import Ledger, receipt
@@ -40,7 +41,7 @@ def shares(facts: Facts) -> dict[str, float]:
 @dataclass(frozen=True)
 class Learner:
     config: RunConfig
-    data: OwnData
+    data: OwnImages
     seen: Facts
     """Without noise. Only what is declared, or the file's own, may pass from these."""
 
@@ -54,8 +55,7 @@ class Learner:
         plan = Plan(tuple(Release(name, "sum") for name in noise))
         return Budget(plan, config.eps, config.delta, noise, whole=True)
 
-    @property
-    def releases(self) -> list[Json]:
+    def receipts(self, facts: Facts | None = None) -> list[Json]:
         return list(receipt(self.budget, dict.fromkeys(self.budget.multipliers, 1))["releases"])
 
     @cached_property

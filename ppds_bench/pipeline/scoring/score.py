@@ -9,7 +9,8 @@ from ppds_bench.config import RunConfig, plugins
 from ppds_bench.core import Json
 from ppds_bench.core.libraries import versions
 from ppds_bench.core.parts.scorer import Job
-from ppds_bench.core.protocol import CNN
+from ppds_bench.core.protocol import CNN, SCREENING, TABLE_SCREENING
+from ppds_bench.core.records import DataKind
 from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.scoring import workers
 from ppds_bench.store.formats import SCORES, StoredSamples
@@ -17,9 +18,13 @@ from ppds_bench.store.keys import key_of
 
 
 def job_of(
-    name: str, backend: Literal["fast", "stock"], seed: int, folder: Path | None = None
+    name: str,
+    backend: Literal["fast", "stock"],
+    seed: int,
+    folder: Path | None = None,
+    data: DataKind = "images",
 ) -> Job:
-    declared = plugins.declared("scorer", name, folder)
+    declared = plugins.declared("scorer", name, folder, data)
     return Job(name, declared["target"], declared["version"], backend, seed)
 
 
@@ -27,13 +32,19 @@ def jobs(config: RunConfig, config_dir: Path | None) -> list[Job]:
     """The jobs of a run: one for each classifier, and for each of the CNN's rates."""
     evaluation, found = config.evaluation, []
     for name in config.classifiers:
-        job = job_of(name, evaluation.backend, config.draw_seed, config_dir)
+        job = job_of(name, evaluation.backend, config.draw_seed, config_dir, config.schema.kind)
         if name == CNN:
             job = replace(job, splits=("selection", "test"), epochs=evaluation.cnn_epochs)
             found += [replace(job, rate=rate) for rate in dict.fromkeys(evaluation.cnn_rates)]
         else:
             found.append(job)
     return found
+
+
+def screening(config: RunConfig) -> RunConfig:
+    """With the scorers whose mean ranks a sweep's settings."""
+    of_tables = TABLE_SCREENING * bool(config.data.target)
+    return replace(config, classifiers=of_tables if config.dataset.table else SCREENING)
 
 
 def inputs(cell: Cell, sampled: StoredSamples, wanted: Sequence[Job]) -> dict[Job, Json]:
@@ -52,6 +63,7 @@ def inputs(cell: Cell, sampled: StoredSamples, wanted: Sequence[Job]) -> dict[Jo
             "rate": job.rate,
             "epochs": job.epochs,
             "splits": {name: digests[name] for name in job.splits},
+            **({"table": table.digest} if (table := cell.config.dataset.table) else {}),
         }
         for job in wanted
     }
@@ -70,7 +82,7 @@ def outcomes(
         return found
 
     finished = workers.score(
-        missing,
+        [replace(job, table=config.dataset.table) for job in missing],
         cell.samples(sampled, round_pixels=config.evaluation.round_pixels),
         {name: getattr(cell.splits, name) for job in missing for name in job.splits},
         n_classes=config.schema.n_classes,

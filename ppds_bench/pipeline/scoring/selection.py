@@ -11,8 +11,18 @@ from ppds_bench.core.protocol import CNN
 from ppds_bench.metrics import utility
 
 
+def scored(outcome: Json) -> bool:
+    return "accuracy" in outcome or "merit" in outcome
+
+
 def score_on(outcome: Json, split: str, balanced: bool) -> float | None:
-    """What choices go by: accuracy, or where classes are unequal the mean of their recalls."""
+    """What choices go by: accuracy, or where classes are unequal the mean of their recalls.
+
+    For a table it is the AUROC, or R².
+    """
+    if "merit" in outcome:
+        merit: float | None = outcome["merit"][split]
+        return merit
     if "accuracy" not in outcome:
         return None
     return float(outcome["classes"][split]["recall"] if balanced else outcome["accuracy"][split])
@@ -42,7 +52,7 @@ def results(outcomes: Mapping[Job, Json], balanced: bool = False) -> dict[str, A
     """Each classifier's test accuracy or its failure."""
     (by_rate, best), final = _rates(outcomes, balanced), by_classifier(outcomes, balanced)
     accuracy = {name: o["accuracy"]["test"] for name, o in final.items() if "accuracy" in o}
-    failures = {n: o.get("failure") or o["crash"] for n, o in final.items() if n not in accuracy}
+    failures = {n: o.get("failure") or o["crash"] for n, o in final.items() if not scored(o)}
     complete = accuracy and not failures
     return {
         "accuracy": accuracy,

@@ -51,8 +51,13 @@ def score(
 
     An outcome has `seconds`, and one of `accuracy` (split → fraction), `failure` (a stated reason)
     or `crash`. With `accuracy` comes `classes`: split → the figures of `class_scores`.
+    For a table, `scorers.tables.outcome` says what stands in their place.
     """
-    threaded = [replace(job, threads=cores) for job in jobs if _field(job, "threaded", False)]
+    threaded = [
+        replace(job, threads=cores)
+        for job in jobs
+        if _field(job, "threaded", False) and not job.table
+    ]
     others = longest_first([job for job in jobs if job not in threaded])
     with joblib.parallel_config(
         "loky", inner_max_num_threads=1, initializer=follow_parent, initargs=(os.getpid(),)
@@ -95,6 +100,10 @@ def _attempt(
     started = time.monotonic()
     outcome: Json
     try:
+        if job.table:
+            from ppds_bench.scorers.tables.outcome import outcome as of_rows
+
+            return job, {**of_rows(job, train, splits), "seconds": time.monotonic() - started}
         queries = np.concatenate([records.x for records in splits.values()])
         scores = np.zeros((len(queries), n_classes))
         labels = job.predict(train, queries, scores, device)

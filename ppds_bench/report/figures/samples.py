@@ -16,7 +16,7 @@ from ppds_bench.report.pictures import ReadPicture
 from ppds_bench.report.rows import Row
 
 _SHEET_ROWS, _MOST_CLASSES, _MOST_ACROSS = 8, 12, 3
-_NAMES, _TITLE, _GAP, _TALLEST = 0.95, 0.2, 0.05, 0.3
+_NAMES, _TITLE, _GAP, _TALLEST = 1.05, 0.2, 0.05, 0.3
 """In inches."""
 
 

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from ppds_bench.core import UsageError
 from ppds_bench.data.images.reading.found import Found, check_count
-from ppds_bench.data.images.reading.labels import is_missing, tidy
+from ppds_bench.data.images.reading.labels import tidy
+from ppds_bench.data.sheets import is_missing
 
 Layout = Literal["channels-first", "channels-last"]
 Numbering = Literal["names", "positions", "text-order"]

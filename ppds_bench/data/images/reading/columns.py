@@ -16,7 +16,7 @@ from ppds_bench.core.facts import Reading
 from ppds_bench.data.images.reading import splits
 from ppds_bench.data.images.reading.locating import Locator
 from ppds_bench.data.images.reading.pictures import SUFFIXES
-from ppds_bench.data.images.reading.sheets import Row, Sheet
+from ppds_bench.data.sheets import Row, Sheet
 
 _PATH = re.compile(
     r"(image|img)(file)?(path|name|id|index)?|(file)?paths?|file(name)?s?|fname|relpath"
@@ -89,6 +89,17 @@ def find(name: object, sheets: list[Sheet], locator: Locator, reading: Reading) 
         "first rows name no file. Paths start at its folder. Give it the header path,label, or "
         "name the columns with data.path_column and data.label_column."
     )
+
+
+def lists_images(sheets: list[Sheet], locator: Locator, reading: Reading) -> bool:
+    """Whether the first rows name image files or pixels, as those of another table do not."""
+    for top in (_Top(sheet, locator, reading) for sheet in sheets):
+        rows = [row.cells for row in top.rows]
+        headed = any(top._paths(cells) and top._labels(cells) for cells in rows[:3])
+        numbers = top.first and len(top.first.cells) > _FEWEST_PIXELS and top.above
+        if headed or any(map(_pixels, rows)) or (top.first and not numbers):
+            return True
+    return False
 
 
 def plain(name: str) -> str:

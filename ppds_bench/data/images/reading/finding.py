@@ -4,7 +4,8 @@ from pathlib import Path
 
 from ppds_bench.core import UsageError
 from ppds_bench.core.facts import Reading
-from ppds_bench.data.images.reading import folders, manifest, npz, sheets, splits
+from ppds_bench.data import sheets
+from ppds_bench.data.images.reading import folders, manifest, npz, splits
 from ppds_bench.data.images.reading.found import Found
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from ppds_bench.core import UsageError
 from ppds_bench.core.facts import Reading
-from ppds_bench.data.images.reading import labels, manifest, pictures, sheets, splits
+from ppds_bench.data import sheets
+from ppds_bench.data.images.reading import labels, manifest, pictures, splits
 from ppds_bench.data.images.reading.columns import NoLabelsError
 from ppds_bench.data.images.reading.found import Found, check_count
 

@@ -9,6 +9,7 @@ from decimal import Decimal
 
 from ppds_bench.core import UsageError
 from ppds_bench.core.facts import in_order
+from ppds_bench.data.sheets import is_missing
 
 Declared = Collection[str] | None
 """`data.classes`. A declared name is a class as it stands, whatever it looks like."""
@@ -18,18 +19,9 @@ NO_CLASS = (
     "list it with the others in data.classes."
 )
 
-_MISSING = re.compile(
-    r"[-–—?._\s]*|None|NaT|\\N|(?i:[<(\[]?(na|n/a|n\.a\.|nan|null|missing|blank|undefined)[>)\]]?)"
-    r"|#(N/A|NA|NV|NAME\?|[A-Z/0]+!)|Err:\d+|-?(inf|Inf|Infinity)"
-)
-"""What people, spreadsheets, databases and data frames write for no value."""
 _NUMBER = re.compile(r"[-+]?([0-9]{1,30}([.,][0-9]*)?|\.[0-9]+)(e[-+]?[0-9]{1,2})?")
 _FLOAT = re.compile(r"-?[0-9]{1,18}([.,]0{1,2}|\.0+|([.,][0-9]+)?[eE]\+[0-9]{1,2})")
 _MARKS = str.maketrans("‘’ʼ`´“”‐‑‒–—−", "'''''\"\"------")
-
-
-def is_missing(text: str) -> bool:
-    return bool(_MISSING.fullmatch(text))
 
 
 def tidy(text: str) -> str:

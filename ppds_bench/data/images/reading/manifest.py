@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 
 from ppds_bench.core import UsageError
 from ppds_bench.core.facts import Reading
+from ppds_bench.data import sheets
 from ppds_bench.data.images.reading import columns as heading
-from ppds_bench.data.images.reading import labels, sheets, splits
+from ppds_bench.data.images.reading import labels, splits
 from ppds_bench.data.images.reading.columns import Columns
 from ppds_bench.data.images.reading.found import Found, check_count
 from ppds_bench.data.images.reading.locating import Locator
-from ppds_bench.data.images.reading.sheets import Row
+from ppds_bench.data.sheets import Row
 
 _TOTAL = re.compile(r"(grand |sub ?)?(totals?|sum|count|average|mean)\b[^./\\]*", re.IGNORECASE)
 _FEWEST_TO_JUDGE = 20
@@ -44,11 +45,11 @@ def listing(path: Path, reading: Reading) -> splits.Parts:
         written.append(label := labels.tidy(cells[columns.label]))
         if not label:
             raise UsageError(f"{place}: the label is missing. Give one, or remove the row.")
-        if labels.is_missing(label) and label not in (reading.classes or ()):
+        if sheets.is_missing(label) and label not in (reading.classes or ()):
             raise UsageError(f"{place}: the label {label!r} {labels.NO_CLASS}")
         if columns.unit is not None:
             people.append(cells[columns.unit])
-            if labels.is_missing(people[-1]):
+            if sheets.is_missing(people[-1]):
                 raise UsageError(f"{place}: the person is missing. Give an id, or remove the row.")
         if columns.split is not None:
             parts.append(cells[columns.split])

@@ -2,6 +2,7 @@
 
 import csv
 import functools
+import gzip
 import re
 import warnings
 import zipfile
@@ -16,10 +17,16 @@ import charset_normalizer
 from ppds_bench.core import UsageError
 
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".lst", ".xlsx", ".xlsm")
+PARQUET = (".parquet", ".pq")
 MAX_BYTES = 2**28
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 """Code pages differ only in what text they make likely, and one row could tip that for all."""
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_MISSING = re.compile(
+    r"[-–—?._\s]*|None|NaT|\\N|(?i:[<(\[]?(na|n/a|n\.a\.|nan|null|missing|blank|undefined)[>)\]]?)"
+    r"|#(N/A|NA|NV|NAME\?|[A-Z/0]+!)|Err:\d+|-?(inf|Inf|Infinity)"
+)
+"""What people, spreadsheets, databases and data frames write for no value."""
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, KeyError, IndexError),
     *(ValueError, TypeError, SyntaxError, OSError, RuntimeError),
@@ -48,6 +55,10 @@ class Sheet:
         return f"{self.name}, {'line' if self.delimiter else 'row'} {row.line}"
 
 
+def is_missing(text: str) -> bool:
+    return bool(_MISSING.fullmatch(text))
+
+
 def read(path: Path) -> list[Sheet]:
     """The ways to see the file as a table, the likeliest first."""
     if path.stat().st_size > MAX_BYTES:
@@ -62,8 +73,21 @@ def read(path: Path) -> list[Sheet]:
     ]
 
 
+def unpacked(path: Path) -> bytes:
+    if path.suffix.lower() != ".gz":
+        return path.read_bytes()
+    try:
+        with gzip.open(path) as file:
+            content = file.read(MAX_BYTES + 1)
+    except _DAMAGE:
+        raise UsageError(f"{path} is damaged, or is not gzipped. Pack it again.") from None
+    if len(content) > MAX_BYTES:
+        raise UsageError(f"{path} is over the limit of {MAX_BYTES >> 20} MB for a table, unpacked.")
+    return content
+
+
 def _text(path: Path) -> tuple[str, tuple[str, ...]]:
-    content = path.read_bytes()
+    content = unpacked(path)
     fitting = charset_normalizer.from_bytes(
         content, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False
     )

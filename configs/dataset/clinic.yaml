@@ -1,0 +1,8 @@
+target: ppds_bench.data.tables.clinic:clinic
+label: Clinic
+summary: Made-up hospital stays; no download
+order: 80
+groups: []
+takes: [tables]
+size: 8000
+samples: 8000

@@ -1,0 +1,28 @@
+target: ppds_bench.methods.tables.aim.AIM
+version: 1
+label: AIM
+summary: Graphical model that keeps measuring the marginal it gets most wrong
+order: 81
+groups: [tables]
+takes: [tables]
+seconds: 20
+settings:
+  bins: 32                # about how many a column of numbers is cut into
+  columns_share: 0.15     # of the budget, for the counts of single columns
+  selection_share: 0.1    # of each later part, for choosing what to measure
+  rounds_per_column: 8.0  # sets the first rounds' noise; fewer rounds are run
+  target_weight: 2.0      # of a pair that holds the target; other pairs have 1
+  triple_weight: 1.5      # of a triple that holds the target; 0 leaves triples out
+  megabytes: 1.0          # the most that the model may grow to
+  steps: 30               # of the estimator, after each round
+  final_steps: 300
+profiles:
+  paper: {rounds_per_column: 16.0, target_weight: 1.0, triple_weight: 0.0, megabytes: 80.0, steps: 1000, final_steps: 1000}
+  smoke: {rounds_per_column: 2.0, megabytes: 0.05, steps: 5, final_steps: 20}
+cite: |
+  @article{mckenna2022aim,
+    author = {McKenna, Ryan and Mullins, Brett and Sheldon, Daniel and Miklau, Gerome},
+    title = {{AIM}: An Adaptive and Iterative Mechanism for Differentially Private Synthetic Data},
+    journal = {Proceedings of the VLDB Endowment},
+    year = {2022},
+  }

@@ -1,0 +1,10 @@
+target: ppds_bench.methods.tables.baselines.Independent
+version: 1
+label: Independent columns
+summary: "Baseline: each column by its own noised counts, the floor"
+order: 95
+groups: [table_baselines]
+takes: [tables]
+seconds: 2
+settings:
+  bins: 32                # about how many a column of numbers is cut into

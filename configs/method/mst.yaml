@@ -1,0 +1,23 @@
+target: ppds_bench.methods.tables.mst.MST
+version: 1
+label: MST
+summary: Tree of the pairs of columns that depend most on each other
+order: 82
+groups: [tables]
+takes: [tables]
+seconds: 3
+settings:
+  bins: 32                # about how many a column of numbers is cut into
+  columns_share: 0.4      # of the budget, for the counts of single columns
+  selection_share: 0.2    # of each later part, for choosing what to measure
+  steps: 300              # of the estimator
+profiles:
+  paper: {columns_share: 0.3333, selection_share: 0.5, steps: 1000}
+  smoke: {steps: 20}
+cite: |
+  @article{mckenna2021mst,
+    author = {McKenna, Ryan and Miklau, Gerome and Sheldon, Daniel},
+    title = {Winning the {NIST} Contest: A scalable and general approach to differentially private synthetic data},
+    journal = {Journal of Privacy and Confidentiality},
+    year = {2021},
+  }

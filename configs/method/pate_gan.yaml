@@ -1,0 +1,29 @@
+target: ppds_bench.methods.tables.pate_gan.PateGAN
+version: 1
+label: PATE-GAN
+summary: GAN whose critic learns from the noised votes of secret teachers
+order: 84
+groups: [tables]
+takes: [tables]
+seconds: 30
+settings:
+  bins: 32                # about how many a column of numbers is cut into
+  columns_share: 0.15     # of the budget, for the counts of single columns
+  rows_per_teacher: 40
+  rounds: 400
+  batch_size: 32          # generated rows that the teachers vote on in a round
+  hidden: 128
+  teacher_rate: 0.05
+  student_steps: 3
+  student_rate: 0.01
+  generator_rate: 0.001
+profiles:
+  paper: {rounds: 2000, batch_size: 64}
+  smoke: {rounds: 12, batch_size: 8, hidden: 16}
+cite: |
+  @inproceedings{jordon2019pategan,
+    author = {Jordon, James and Yoon, Jinsung and van der Schaar, Mihaela},
+    title = {{PATE-GAN}: Generating Synthetic Data with Differential Privacy Guarantees},
+    booktitle = {ICLR},
+    year = {2019},
+  }

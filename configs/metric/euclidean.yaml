@@ -1,0 +1,4 @@
+target: ppds_bench.metrics.tables.marginals:EUCLIDEAN
+order: 650
+groups: [fidelity, all]
+takes: [tables]

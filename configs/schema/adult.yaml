@@ -1,0 +1,31 @@
+# The categories are those of adult.names. The bounds are taken as public.
+format: 2
+target: income
+columns:
+  age: {kind: integer, bounds: [17, 90], special: [], missing: []}
+  workclass: {kind: category, categories: ["?", Federal-gov, Local-gov, Never-worked, Private,
+    Self-emp-inc, Self-emp-not-inc, State-gov, Without-pay]}
+  fnlwgt: {kind: integer, bounds: [0, 1499999], special: [], missing: []}
+  education: {kind: category, categories: [10th, 11th, 12th, 1st-4th, 5th-6th, 7th-8th, 9th,
+    Assoc-acdm, Assoc-voc, Bachelors, Doctorate, HS-grad, Masters, Preschool, Prof-school,
+    Some-college]}
+  education-num: {kind: integer, bounds: [1, 16], special: [], missing: []}
+  marital-status: {kind: category, categories: [Divorced, Married-AF-spouse, Married-civ-spouse,
+    Married-spouse-absent, Never-married, Separated, Widowed]}
+  occupation: {kind: category, categories: ["?", Adm-clerical, Armed-Forces, Craft-repair,
+    Exec-managerial, Farming-fishing, Handlers-cleaners, Machine-op-inspct, Other-service,
+    Priv-house-serv, Prof-specialty, Protective-serv, Sales, Tech-support, Transport-moving]}
+  relationship: {kind: category, categories: [Husband, Not-in-family, Other-relative, Own-child,
+    Unmarried, Wife]}
+  race: {kind: category, categories: [Amer-Indian-Eskimo, Asian-Pac-Islander, Black, Other, White]}
+  sex: {kind: category, categories: [Female, Male]}
+  capital-gain: {kind: integer, bounds: [0, 99999], special: [0, 99999], missing: []}
+  capital-loss: {kind: integer, bounds: [0, 4999], special: [0], missing: []}
+  hours-per-week: {kind: integer, bounds: [1, 99], special: [], missing: []}
+  native-country: {kind: category, categories: ["?", Cambodia, Canada, China, Columbia, Cuba,
+    Dominican-Republic, Ecuador, El-Salvador, England, France, Germany, Greece, Guatemala, Haiti,
+    Holand-Netherlands, Honduras, Hong, Hungary, India, Iran, Ireland, Italy, Jamaica, Japan, Laos,
+    Mexico, Nicaragua, "Outlying-US(Guam-USVI-etc)", Peru, Philippines, Poland, Portugal,
+    Puerto-Rico, Scotland, South, Taiwan, Thailand, "Trinadad&Tobago", United-States, Vietnam,
+    Yugoslavia]}
+  income: {kind: category, categories: ["<=50K", ">50K"]}

@@ -1,0 +1,8 @@
+target: ppds_bench.scorers.tables.models:boosted_trees
+version: 1
+summary: scikit-learn's histogram gradient boosting
+label: Boosted trees
+order: 122
+groups: [all]
+takes: [tables]
+libraries: {fast: [scikit-learn]}

@@ -1,0 +1,1 @@
+"""Attacks on a synthetic table. docs/table-metrics.md explains them."""

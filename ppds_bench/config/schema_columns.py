@@ -1,0 +1,126 @@
+"""The `columns` of a schema file ↔ `Declared`. docs/tables.md describes the fields."""
+
+import datetime
+import json
+import unicodedata
+from dataclasses import asdict
+from typing import Annotated, Literal
+
+import pydantic
+from pydantic import Field
+
+from ppds_bench.core import Json, UsageError
+from ppds_bench.core.tables.columns import (
+    DATE_FORMATS,
+    EPOCH,
+    LARGEST,
+    MAX_CATEGORIES,
+    MAX_DECIMALS,
+    OTHER,
+    Declared,
+    Kind,
+)
+
+_MOST_SPECIAL = 100
+_FIELDS = {
+    "category": {"categories", "other"},
+    "integer": {"bounds", "special", "missing"},
+    "real": {"bounds", "special", "missing", "decimals"},
+    "date": {"bounds", "special", "missing", "format"},
+    "id": set(),
+}
+
+
+class _Column(pydantic.BaseModel, extra="forbid"):
+    kind: Kind | Literal["id"]
+    categories: Annotated[list[str], Field(min_length=1, max_length=MAX_CATEGORIES)] | None = None
+    other: bool = False
+    bounds: tuple[str, str] | None = None
+    special: Annotated[list[str], Field(max_length=_MOST_SPECIAL)] | None = None
+    missing: list[str] | None = None
+    decimals: Annotated[int, Field(ge=0, le=MAX_DECIMALS)] | None = None
+    format: str | None = None
+    predicts: bool = True
+
+
+def read(source: object, name: str, fields: object) -> Json:
+    """`fields` is a mapping of texts, or only the kind."""
+    given = dict(fields) if isinstance(fields, dict) else {"kind": fields}
+    given = {key.lower(): value for key, value in given.items()}
+    given["kind"] = str(given.get("kind", "category" * ("categories" in given))).lower()
+    try:
+        return asdict(_declared(name, _Column.model_validate(given)))
+    except pydantic.ValidationError as errors:
+        error = errors.errors()[0]
+        problem = f"{error['loc'][0]}: {error['msg']}"
+        if error["loc"][0] == "kind":
+            problem = f"its kind must be one of {', '.join(_FIELDS)}"
+    except ValueError as error:
+        problem = str(error)
+    raise UsageError(f"Cannot read {source}, column {name!r}: {problem}.")
+
+
+def _declared(name: str, own: _Column) -> Declared:
+    if unfit := own.model_fields_set - _FIELDS[own.kind] - {"kind", "predicts"}:
+        raise ValueError(f"the kind {own.kind} takes no {min(unfit)}")
+    if own.format and own.format not in DATE_FORMATS:
+        raise ValueError(f"its format must be such as {DATE_FORMATS[0]} or {DATE_FORMATS[-4]}")
+    categories, missing = (
+        None if texts is None else tuple(unicodedata.normalize("NFC", t).strip() for t in texts)
+        for texts in (own.categories, own.missing)
+    )
+    if categories and len({*categories, *[OTHER] * own.other}) < len(categories) + own.other:
+        raise ValueError("a category is listed twice")
+    bounds = own.bounds and (_number(own.bounds[0], own.kind), _number(own.bounds[1], own.kind))
+    if bounds and bounds[0] > bounds[1]:
+        raise ValueError("its bounds must give the least value first")
+    special = None if own.special is None else tuple(_number(t, own.kind) for t in own.special)
+    return Declared(
+        name,
+        own.kind,
+        categories,
+        own.other,
+        bounds,
+        special,
+        missing,
+        own.decimals,
+        own.format,
+        own.predicts,
+    )
+
+
+def _number(text: str, kind: str) -> float:
+    try:
+        if kind == "date":
+            return (
+                datetime.datetime.fromisoformat(text).replace(tzinfo=None) - EPOCH
+            ).total_seconds()
+        if abs(number := float(text)) < LARGEST and (kind == "real" or number.is_integer()):
+            return number
+    except ValueError:
+        pass
+    wanted = {"date": "a date such as 2020-12-31", "real": "a number", "integer": "an integer"}
+    raise ValueError(f"{text!r} is not {wanted[kind]}" + " of up to 15 digits" * (kind != "date"))
+
+
+def as_fields(column: Declared) -> Json:
+    def spelt(number: float) -> object:
+        if column.kind == "date":
+            return str(EPOCH + datetime.timedelta(seconds=number)).removesuffix(" 00:00:00")
+        return int(number) if number == int(number) else number
+
+    wanted = {"kind", *_FIELDS[column.kind or "id"]}
+    fields = {key: value for key, value in asdict(column).items() if key in wanted}
+    for key in fields.keys() & {"bounds", "special"}:
+        fields[key] = list(map(spelt, fields[key]))
+    return fields | ({} if column.predicts else {"predicts": False})
+
+
+def as_line(name: str, fields: Json) -> str:
+    def text(value: object) -> str:
+        """YAML takes no control character as it is."""
+        plain = json.dumps(value, ensure_ascii=False)
+        return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in plain)
+
+    rest = (f", {key}: {text(value)}" for key, value in fields.items() if key != "kind")
+    return f"  {text(name)}: {{kind: {fields['kind']}{''.join(rest)}}}\n"

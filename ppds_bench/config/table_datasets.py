@@ -1,0 +1,38 @@
+"""A built-in table's public schema, which is a file of configs/schema."""
+
+import functools
+from dataclasses import asdict, replace
+
+from ppds_bench.config import schema_file
+from ppds_bench.config.settings import validated
+from ppds_bench.core import Json, UsageError
+from ppds_bench.core.facts import Reading
+from ppds_bench.core.names import match
+from ppds_bench.core.registry import CONFIGS
+from ppds_bench.core.tables.columns import Table
+
+
+@functools.cache
+def _declared(name: str) -> Reading:
+    return validated(Reading, schema_file.read(CONFIGS / "schema" / f"{name}.yaml"))
+
+
+def described(name: str, typed: Reading) -> tuple[Json, Json]:
+    """What it adds to the dataset's fields, and to the `data.*` settings."""
+    own = _declared(name)
+    unit = None if typed.unit == own.unit else typed.unit
+    rows = None if own.unit else typed.rows_per_person
+    if replace(typed, target=None, unit=unit, rows_per_person=rows, kind="auto") != Reading():
+        raise UsageError(
+            f"dataset={name} has its own schema, and takes only data.target. "
+            "Name your own table with --train."
+        )
+    columns = tuple(column.column() for column in own.columns or () if column.kind != "id")
+    target = match(typed.target or own.target or "", [c.name for c in columns], "target")
+    table = Table(columns, target, typed.rows_per_person or own.rows_per_person or 1)
+    settings = {
+        "target": target,
+        "unit": own.unit,
+        "rows_per_person": own.unit and table.rows_per_person,
+    }
+    return {"table": asdict(table), "shape": [len(columns)], "classes": []}, settings

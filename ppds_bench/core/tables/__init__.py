@@ -1,0 +1,1 @@
+"""What may be known of a table without spending any budget."""

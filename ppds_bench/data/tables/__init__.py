@@ -1,0 +1,1 @@
+"""Tables: files → records, and records → files."""

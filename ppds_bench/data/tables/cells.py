@@ -1,0 +1,82 @@
+"""One cell's text ↔ its number. Each cell is read on its own, so no row bears on another."""
+
+import datetime
+import re
+from typing import Literal
+
+from ppds_bench.core.tables.columns import DATE_FORMATS, EPOCH, LARGEST, MAX_DECIMALS
+
+Decimal = Literal["point", "comma", "semicolons"]
+"""The sign that marks decimals in 1,234 and 1.234. Between semicolons, both do."""
+
+_DAYS = tuple(form for form in DATE_FORMATS if "%H" not in form)
+_DATE = re.compile(
+    r"([0-9]{1,4})([-/.])([0-9]{1,2})\2([0-9]{1,4})(?:([ T])[0-9]{1,2}:[0-9]{2}(:[0-9]{2})?(Z)?)?"
+)
+_PLAIN = re.compile(r"[-+]?(?:0|[1-9][0-9]*|(?=\.[0-9]))(?:\.([0-9]*))?(?:[eE]([-+]?[0-9]{1,3}))?")
+"""A leading zero makes a code, such as 007, and no number."""
+EITHER = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+COMMA = re.compile(
+    r"[-+]?(?:[1-9][0-9]{0,2}(?:\.[0-9]{3})+|[0-9]+)(?:,[0-9]+(?:[eE][-+]?[0-9]+)?)?"
+)
+_GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?")
+
+
+def plain(text: str, decimal: Decimal) -> str:
+    """A number with a decimal point and no separators. Other text stays as it is."""
+    if EITHER.fullmatch(text):
+        thousands = {"point": ",", "comma": ".", "semicolons": " "}[decimal]
+        return text.replace(thousands, "").replace(",", ".")
+    if "," not in text and text.count(".") < 2:
+        return text
+    if _GROUPED.fullmatch(text):
+        return text.replace(",", "")
+    # Three dots would make an address of the internet a number.
+    if COMMA.fullmatch(text) and ("," in text or text.count(".") == 2):
+        return text.replace(".", "").replace(",", ".")
+    return text
+
+
+def number(text: str) -> tuple[float, int] | None:
+    """The value of `plain` text, and the decimals that it needs."""
+    match = _PLAIN.fullmatch(text)
+    if not match or not abs(value := float(text)) < LARGEST:
+        return None
+    decimals = len((match[1] or "").rstrip("0")) - int(match[2] or 0)
+    return value, 0 if value.is_integer() else min(max(decimals, 0), MAX_DECIMALS)
+
+
+def date_formats(text: str) -> list[str]:
+    """Those of `DATE_FORMATS` that read it: none, one, or two if day and month could be swapped."""
+    if not (match := _DATE.fullmatch(text)):
+        return []
+    time = f"{match[5]}%H:%M{':%S' * bool(match[6])}{match[7] or ''}" if match[5] else ""
+    suited = (d + time for d in _DAYS if d[2] == match[2] and (d[1] == "Y") == (len(match[1]) == 4))
+    return [form for form in suited if form in DATE_FORMATS and _moment(text, form)]
+
+
+def _moment(text: str, form: str) -> datetime.datetime | None:
+    try:
+        return datetime.datetime.strptime(text, form).replace(tzinfo=None)
+    except ValueError:
+        return None
+
+
+def step_of(form: str) -> datetime.timedelta:
+    return datetime.timedelta(seconds=1) if "%H" in form else datetime.timedelta(days=1)
+
+
+def date_number(text: str, form: str) -> float | None:
+    """A date may also be written as 2020-12-31, and may have or lack a time."""
+    day = re.split("[ T]%H", form)[0]
+    others = (other for other in date_formats(text) if other.startswith((day, _DAYS[0])))
+    moment = _moment(text, form) or _moment(text, next(others, form))
+    return moment and float((moment - EPOCH) // step_of(form))
+
+
+def moment_of(value: float, form: str) -> datetime.datetime:
+    return EPOCH + int(value) * step_of(form)
+
+
+def year_start(year: int, form: str) -> int:
+    return (datetime.datetime(year, 1, 1) - EPOCH) // step_of(form)

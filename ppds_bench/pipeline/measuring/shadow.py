@@ -1,0 +1,90 @@
+"""The shadow-model attack on a table method. Its fits stay in memory, and give only a score."""
+
+import math
+from dataclasses import replace
+from statistics import NormalDist
+
+import numpy as np
+
+from ppds_bench.attacks.tables import shadow
+from ppds_bench.core import Records
+from ppds_bench.core.arrays import Floats
+from ppds_bench.core.parts.metric import Measured, Metric
+from ppds_bench.core.progress import Progress
+from ppds_bench.pipeline.cell import Cell
+from ppds_bench.pipeline.measuring.cache import cached
+
+
+def _measure(metric: Metric, cell: Cell) -> Measured:
+    config, train = cell.config, cell.splits.train
+    assert config.dataset.table
+    inputs = {
+        "metric": metric.name,
+        "metric_version": metric.version,
+        "method": config.method.named(),
+        "table": config.dataset.table.digest,
+        "pool": train.digest(),
+        "budget": [config.eps, config.delta],
+        "seed": config.seed,
+    }
+    return cached(cell, inputs, lambda: _attack(metric, cell))
+
+
+def _attack(metric: Metric, cell: Cell) -> Measured:
+    from ppds_bench.core import devices
+    from ppds_bench.pipeline import fit, sample
+    from ppds_bench.privacy import accounting
+
+    config, rows = cell.config, cell.splits.train.x
+    schema, method = replace(config.schema, size=shadow.KNOWN_ROWS), config.method.build()
+    budget = accounting.calibrate(method.plan(schema, config.eps), config.eps, config.delta)
+    assert schema.table
+
+    def generate(world: Floats, number: int) -> Floats:
+        seed = (config.seed + number) % 2**32
+        records, device, quiet = Records.of_rows(world), cell.device, Progress()
+        state = fit.fit(
+            method,
+            records,
+            schema,
+            budget,
+            seed=seed,
+            secret_seed=seed,
+            device=device,
+            progress=quiet,
+        ).state
+        batches = sample.draw(
+            method,
+            state,
+            schema,
+            2 * schema.size,
+            seed=seed,
+            warp_strength=0,
+            device=device,
+            progress=quiet,
+        )
+        advance(number + 1)
+        return np.concatenate([batch.x for batch in batches])
+
+    with devices.threads(1), cell.progress.task("shadow", 4 * shadow.FITS) as advance:
+        auroc, advantage = shadow.attack(schema.table, rows, generate)
+    cap = None
+    if budget.guarantee == "dp" and all(release.rate == 1 for release in budget.plan.releases):
+        cap = NormalDist().cdf(accounting.gaussian_mu(config.eps, config.delta) / math.sqrt(2))
+    margin = 1.96 * math.sqrt((2 * shadow.FITS + 1) / 12) / shadow.FITS  # As under chance.
+    interval = max(auroc - margin, 0), min(auroc + margin, 1)
+    return Measured(
+        {
+            metric.name: metric.value(auroc, f"{metric.label}: AUROC", interval=interval, cap=cap),
+            f"{metric.name}_advantage": metric.value(advantage, f"{metric.label}: advantage"),
+        }
+    )
+
+
+SHADOW_MEMBERSHIP = Metric(
+    "Shadow models",
+    "lower",
+    "Membership of an exposed row, from 100 small fits",
+    "method",
+    _measure,
+)

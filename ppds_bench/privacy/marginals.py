@@ -1,0 +1,110 @@
+"""Noised marginals of a table, and the choice among them, within one adaptive total."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from ppds_bench.core import PrivacyError
+from ppds_bench.core.arrays import Floats, Ints
+from ppds_bench.core.tables.grid import ABSENT, Codes
+from ppds_bench.privacy.ledger import Ledger
+from ppds_bench.privacy.plan import Release
+
+Columns = tuple[int, ...]
+MOST_CELLS = 2**24
+
+
+class Marginals:
+    """A marginal is the table of counts of some columns' codes. Each call takes a `share` of the
+    release's μ², which may depend on earlier answers.
+
+    Sensitivity: a unit's rows weigh 1 at most in all, and each adds its weight to one cell or to
+    none. So a marginal moves by at most 1, in the L1 norm and hence in the L2 norm.
+    """
+
+    def __init__(
+        self, ledger: Ledger, release: Release, codes: Codes, sizes: Sequence[int], weights: Floats
+    ) -> None:
+        self._ledger, self._release = ledger, release
+        self._codes, self._sizes, self._weights = codes.copy(), list(sizes), weights
+        self._counted: dict[Columns, Floats] = {}
+        self._dependence: dict[Columns, float] = {}
+
+    def deviation(self, share: float) -> float:
+        """That of the noise on each cell of a marginal that is measured at this share."""
+        return self._ledger.budget.multipliers[self._release.name] / math.sqrt(share)
+
+    def measure(self, columns: Columns, share: float) -> Floats:
+        """The marginal, with an axis for each of the columns, and noise on every cell."""
+        exact = torch.tensor(self._count(columns))
+        return self._ledger.release(self._release, exact, 1.0, share=share).numpy()
+
+    def select(
+        self,
+        candidates: Sequence[Columns],
+        estimates: Sequence[Floats],
+        share: float,
+        weights: Floats | None = None,
+        offsets: Floats | float = 0.0,
+    ) -> int:
+        """The place of a candidate whose marginal is far from its estimate.
+
+        Sensitivity: a score is weight × (L1 distance − offset), so it moves by at most its weight.
+        """
+        weights = np.ones(len(candidates)) if weights is None else np.array(weights, float)
+        distances = np.empty(len(candidates))
+        for place, (columns, estimate) in enumerate(zip(candidates, estimates, strict=True)):
+            if columns not in self._counted:
+                self._counted[columns] = self._count(columns)
+            exact = self._counted[columns]
+            if estimate.shape != exact.shape:
+                raise PrivacyError(f"The estimate of {columns} needs the shape {exact.shape}.")
+            distances[place] = np.abs(exact - np.asarray(estimate, float)).sum()
+        return self._winner(weights * (distances - offsets), np.abs(weights).max(), share)
+
+    def select_dependent(self, candidates: Sequence[Columns], share: float) -> int:
+        """The place of a candidate whose last column depends much on its others.
+
+        Sensitivity: the score is half the L1 distance between x[p, v] and x[p] x[v] / n. A row of
+        weight w changes their difference by less than w (e − s)(f − t)ᵀ, where e and f mark its
+        cell and s and t are the earlier shares. Each factor has an L1 norm of at most 2, so the
+        score moves by less than 2 w, and by less than 2 for a unit.
+        """
+        for columns in candidates:
+            if columns not in self._dependence:
+                joint = self._count(columns).reshape(-1, self._sizes[columns[-1]])
+                apart = np.outer(joint.sum(1), joint.sum(0)) / (joint.sum() or 1)
+                self._dependence[columns] = np.abs(joint - apart).sum() / 2
+        return self._winner(np.array([self._dependence[c] for c in candidates]), 2.0, share)
+
+    def merge(self, column: int, groups: Ints) -> None:
+        """From now on, the column's code k counts as `groups[k]`. It is free: no answer is
+        given."""
+        groups = np.array(groups, np.int16)
+        if groups.shape != (self._sizes[column],) or groups.min() < 0:
+            raise PrivacyError(f"Column {column} needs a group for each of its codes.")
+        self._codes[column] = np.append(groups, ABSENT)[self._codes[column]]
+        self._sizes[column] = int(groups.max()) + 1
+        self._counted.clear()
+        self._dependence.clear()
+
+    def _count(self, columns: Columns) -> Floats:
+        shape = [self._sizes[column] for column in columns]
+        if not shape or math.prod(shape) > MOST_CELLS:
+            raise PrivacyError(f"A marginal needs a column, and at most {MOST_CELLS:,} cells.")
+        cells, counted = np.zeros(len(self._weights), np.intp), np.ones(len(self._weights), bool)
+        for column, size in zip(columns, shape, strict=True):
+            cells = cells * size + self._codes[column]
+            counted &= self._codes[column] != ABSENT
+        counts = np.bincount(cells * counted, self._weights * counted, math.prod(shape))
+        return counts.astype(np.float64).reshape(shape)
+
+    def _winner(self, scores: Floats, sensitivity: float, share: float) -> int:
+        if not np.isfinite(scores).all():
+            raise PrivacyError("Estimates, weights and offsets must be finite.")
+        exact, how = torch.tensor(scores), float(sensitivity)
+        return int(
+            self._ledger.release(self._release, exact, how, share=share, select=True).argmax()
+        )

@@ -1,0 +1,1 @@
+"""Models that learn a table's target from its other columns."""
