@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
+PEER ?= .venv-dpmm
 LOWEST ?= .venv-lowest
 LOWEST_PYTHON ?= python3.12
 DATASET ?= all
@@ -83,6 +84,17 @@ results: $(READY)  ## Rerun the documented cells, from an empty store so that th
 	export PPDS_STORE="$$store"; $(BIN)/python -m scripts.measure; \
 	$(BIN)/python -m scripts.pictures dp_gmm
 	$(MAKE) docs
+
+.PHONY: bench-tables
+bench: bench-tables
+bench-tables: $(READY) $(PEER)/.ready  ## Time MST and AIM against dpmm, which needs NumPy 1
+	$(BIN)/python -m scripts.bench_tables $(PEER)/bin/python
+	$(MAKE) docs
+
+$(PEER)/.ready:
+	$(PYTHON) -m venv $(PEER)
+	$(PEER)/bin/pip install --quiet dpmm==0.1.9
+	touch $@
 
 bench agreement scaling: $(READY)
 	$(BIN)/python -m scripts.$@

@@ -25,6 +25,7 @@ __all__ = [
     "evaluate",
     "export",
     "load",
+    "load_table",
     "metric",
     "run",
     "sample",
@@ -32,7 +33,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from ppds_bench.api import evaluate, export, load, run, sample
+    from ppds_bench.api import evaluate, export, load, load_table, run, sample
     from ppds_bench.core import PpdsError, Schema, UsageError
     from ppds_bench.core.parts.dataset import dataset
     from ppds_bench.core.records import Labelled
@@ -45,7 +46,7 @@ if TYPE_CHECKING:
     from ppds_bench.scorers.base import scorer
 else:
     _HOMES = {
-        "api": ("evaluate", "export", "load", "run", "sample"),
+        "api": ("evaluate", "export", "load", "load_table", "run", "sample"),
         "core": ("PpdsError", "Schema", "UsageError"),
         "core.parts.dataset": ("dataset",),
         "core.records": ("Labelled",),

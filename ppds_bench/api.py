@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+import pyarrow
 from numpy.typing import ArrayLike
 
 from ppds_bench.config.compose import typed_as
@@ -15,6 +16,7 @@ from ppds_bench.core.names import match
 from ppds_bench.core.progress import Progress
 from ppds_bench.core.records import Labelled
 from ppds_bench.data.images.outside import Samples
+from ppds_bench.data.tables.writing import as_arrow
 from ppds_bench.export import handout, receiving
 from ppds_bench.pipeline import reuse
 from ppds_bench.pipeline import run as runner
@@ -114,15 +116,35 @@ def load(
     config = paths.configure(
         ["method=noise", "eps=inf", f"dataset={name}", *_overrides(settings, keywords)]
     )
+    if config.dataset.table:
+        raise UsageError(f"{name} is a table, and ppds_bench.load gives images. Use load_table.")
     records = getattr(paths.splits(config), part)
     return Labelled(records.x, records.y)
+
+
+def load_table(
+    name: str,
+    split: Literal["train", "selection", "test"] = "train",
+    *,
+    data_dir: PathLike | None = None,
+    config_dir: PathLike | None = None,
+) -> pyarrow.Table:
+    """The rows that ppds itself fits to, chooses on or scores against.
+
+    >>> load_table("adult", "train").to_pandas()
+    """
+    part = match(split, ["train", "selection", "test"], "split")
+    paths = _paths(data_dir, None, None, config_dir, None)
+    config = paths.configure(["method=independent", "eps=inf", f"dataset={name}"])
+    assert config.dataset.table
+    return as_arrow(getattr(paths.splits(config), part).x, config.dataset.table)
 
 
 def export(
     run: str,
     out: PathLike,
     *,
-    format: handout.Kind = "npz",
+    format: handout.Kind | None = None,
     allow_no_guarantee: bool = False,
     store: PathLike | None = None,
 ) -> dict[str, Any]:
@@ -140,7 +162,7 @@ def sample(
     n: int,
     out: PathLike,
     *,
-    format: handout.Kind = "npz",
+    format: handout.Kind | None = None,
     seed: int | None = None,
     balanced: bool = False,
     config_dir: PathLike | None = None,
@@ -164,7 +186,9 @@ def sample(
     )
 
 
-def _kind(format: str) -> handout.Kind:
+def _kind(format: str | None) -> handout.Kind | None:
+    if format is None:
+        return None
     return "png" if match(format, ["npz", "png"], "format") == "png" else "npz"
 
 

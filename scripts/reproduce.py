@@ -1,4 +1,4 @@
-"""`make reproduce`: run the cells of configs/experiment/sok.yaml, and keep their records.
+"""`make reproduce`: run the cells of configs/experiment, and keep their records.
 
 A cell whose record in results/store is current is skipped, so the work goes on from a bare clone.
 A record that older code made stands for its cell until a new one replaces it.
@@ -40,15 +40,20 @@ COMMITTED = Store(common.RESULTS / "store")
 
 
 def _cell_name(work: Work) -> str:
-    """Such as dp_gmm-mnist-eps1, or dp_gmm-mnist-eps1-warp for the row dp_gmm-warp."""
+    """Such as dp_gmm-mnist-eps1, or dp_gmm-mnist-eps1-warp for the row dp_gmm-warp.
+
+    A seed other than 0 is a last part, as in aim-adult-eps1-seed2.
+    """
     method, (key, _, value) = work.source.spec.method or "", work.budget.partition("=")
     scenario = value if key == "scenario" else "non_private" if value == "inf" else f"eps{value}"
-    return f"{method}-{work.dataset}-{scenario}{work.source.key.removeprefix(method)}"
+    seed = f"-seed{work.seed}" * bool(work.seed)
+    return f"{method}-{work.dataset}-{scenario}{work.source.key.removeprefix(method)}{seed}"
 
 
 CELLS = {
     _cell_name(work): ["sweep" if work.source.spec.tune else "run", *work.overrides]
-    for work in Design(find(Path("sok")), [], Paths()).work
+    for name in ("sok", "tables")
+    for work in Design(find(Path(name)), [], Paths()).work
 }
 
 
@@ -131,7 +136,7 @@ def main(patterns: list[str]) -> None:
             with lock:
                 if stands_for(name) != name or COMMITTED.read(*place(name)):
                     continue
-                if succeeded := execute(name):
+                if succeeded := common.STORE.read(*place(name)) or execute(name):
                     keep(*place(name))
                     _committed.cache_clear()
                 print(name, "done" if succeeded else "failed", flush=True)

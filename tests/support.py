@@ -23,8 +23,10 @@ def _plan(name):
 
 
 METHODS = registry.groups("method")["all"]
-PRIVATE = [name for name in registry.built_in("method") if _plan(name).releases]
-"""Every built-in method that makes a noised release."""
+_OF_IMAGES = [name for name, e in registry.built_in("method").items() if "images" in e.takes]
+PRIVATE = [name for name in _OF_IMAGES if _plan(name).releases]
+"""Every built-in method for images that makes a noised release."""
+TABLE_METHODS = [*registry.groups("method")["tables"], "independent"]
 SOK = published.methods()
 
 
@@ -40,7 +42,9 @@ def predict(name, train, queries, *, seed, backend, scores=None):
 
 def metrics_needing(*needs):
     return [
-        name for name in registry.built_in("metric") if plugins.metric(name, None).needs in needs
+        name
+        for name, entry in registry.built_in("metric").items()
+        if "images" in entry.takes and plugins.metric(name, None).needs in needs
     ]
 
 

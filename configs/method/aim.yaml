@@ -8,16 +8,18 @@ takes: [tables]
 seconds: 20
 settings:
   bins: 32                # about how many a column of numbers is cut into
-  columns_share: 0.15     # of the budget, for the counts of single columns
+  columns_share: 0.4      # of the budget, for the counts of single columns
   selection_share: 0.1    # of each later part, for choosing what to measure
-  rounds_per_column: 8.0  # sets the first rounds' noise; fewer rounds are run
+  rounds_per_column: 4.0  # sets the first rounds' noise; fewer rounds are run
   target_weight: 2.0      # of a pair that holds the target; other pairs have 1
-  triple_weight: 1.5      # of a triple that holds the target; 0 leaves triples out
-  megabytes: 1.0          # the most that the model may grow to
-  steps: 30               # of the estimator, after each round
+  triple_weight: 1.0      # of a triple that holds the target; 0 leaves triples out
+  joint_cells: 0.16       # times rows over noise: within so many, columns are first counted by target
+  megabytes: 2.0          # the most that the model may grow to
+  steps: 40               # of the estimator, after each round
   final_steps: 300
+  smoothing: 0.05         # how far ties move towards those of neighbouring bins, each round
 profiles:
-  paper: {rounds_per_column: 16.0, target_weight: 1.0, triple_weight: 0.0, megabytes: 80.0, steps: 1000, final_steps: 1000}
+  paper: {rounds_per_column: 16.0, target_weight: 1.0, triple_weight: 0.0, joint_cells: 0.0, megabytes: 80.0, steps: 1000, final_steps: 1000, smoothing: 0.0}
   smoke: {rounds_per_column: 2.0, megabytes: 0.05, steps: 5, final_steps: 20}
 cite: |
   @article{mckenna2022aim,

@@ -58,7 +58,7 @@ tables:
     bins: 32               # about how many a column of numbers is cut into
     columns_share: 0.2     # of the budget, for the counts of single columns
     frequencies: 200
-    bandwidth: 0.05        # the kernel's squared length scale, for each column of numbers
+    bandwidth: 0.15        # the kernel's squared length scale, for each column of numbers
     hidden: 128
     batch_size: 256
     steps: 800

@@ -8,8 +8,8 @@ takes: [tables]
 seconds: 3
 settings:
   bins: 32                # about how many a column of numbers is cut into
-  columns_share: 0.4      # of the budget, for the counts of single columns
-  selection_share: 0.2    # of each later part, for choosing what to measure
+  columns_share: 0.7      # of the budget, for the counts of single columns
+  selection_share: 0.15   # of each later part, for choosing what to measure
   steps: 300              # of the estimator
 profiles:
   paper: {columns_share: 0.3333, selection_share: 0.5, steps: 1000}

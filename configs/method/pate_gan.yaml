@@ -9,16 +9,17 @@ seconds: 30
 settings:
   bins: 32                # about how many a column of numbers is cut into
   columns_share: 0.15     # of the budget, for the counts of single columns
-  rows_per_teacher: 40
-  rounds: 400
-  batch_size: 32          # generated rows that the teachers vote on in a round
+  rows_per_teacher: 60
+  rounds: 200
+  batch_size: 128         # generated rows that the teachers vote on in a round
   hidden: 128
-  teacher_rate: 0.05
+  teacher_rate: 0.01
   student_steps: 3
   student_rate: 0.01
-  generator_rate: 0.001
+  generator_rate: 0.0003
+  anchor: 0.7             # how firmly the generator keeps to the single columns' noised counts
 profiles:
-  paper: {rounds: 2000, batch_size: 64}
+  paper: {rounds: 2000, batch_size: 128}
   smoke: {rounds: 12, batch_size: 8, hidden: 16}
 cite: |
   @inproceedings{jordon2019pategan,

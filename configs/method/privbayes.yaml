@@ -9,7 +9,7 @@ seconds: 3
 settings:
   bins: 32                # about how many a column of numbers is cut into
   columns_share: 0.2      # of the budget, for the counts of single columns
-  selection_share: 0.3    # of each later part, for choosing what to measure
+  selection_share: 0.15   # of each later part, for choosing what to measure
   parents: 3              # the most that a column has
   usefulness: 4.0         # the least mean count of a cell, in deviations of its noise
 profiles:

@@ -10,7 +10,7 @@ from ppds_bench.cli.shared import JsonOption, app, path, paths_of, working
 
 @app.command()
 def describe(
-    train: Annotated[Path, typer.Option(parser=path, help="Your own images, as for `ppds run`.")],
+    train: Annotated[Path, typer.Option(parser=path, help="Your own data, as for `ppds run`.")],
     overrides: Annotated[
         list[str] | None,
         typer.Argument(metavar="[KEY=VALUE]...", help="Settings, such as data.unit=patient."),
@@ -18,11 +18,11 @@ def describe(
     out: Annotated[Path, typer.Option(parser=path, help="A new file.")] = Path("schema.yaml"),
     as_json: JsonOption = False,
 ) -> None:
-    """Draft the public facts of your images, for you to check and pass as --schema.
+    """Draft the public facts of your images or table, for you to check and pass as --schema.
 
     Example: ppds describe --train scans --out schema.yaml
 
-    It leaves out what one record could decide: the exact size, exact extremes and rare classes.
+    It leaves out what one record could decide: the exact size, exact extremes and rare names.
     """
     from ppds_bench.cli import terminal
     from ppds_bench.export import draft

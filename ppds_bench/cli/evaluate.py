@@ -41,7 +41,7 @@ def evaluate(
     samples: Annotated[
         Path,
         typer.Argument(
-            parser=path, metavar="SAMPLES", help="An .npz, class folders, a CSV or an export."
+            parser=path, metavar="SAMPLES", help="An .npz, class folders, a table or an export."
         ),
     ],
     overrides: Annotated[
@@ -73,7 +73,7 @@ def evaluate(
     jobs: Jobs = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Score synthetic images that other code made.
+    """Score synthetic images or rows that other code made.
 
     Example: ppds evaluate samples.npz dataset=mnist eps=1 --name mine
 

@@ -15,8 +15,12 @@ class FormatOption(enum.StrEnum):
 
 
 Format = Annotated[
-    FormatOption,
-    typer.Option("--format", case_sensitive=False, help="One .npz, or class folders of PNGs."),
+    FormatOption | None,
+    typer.Option(
+        "--format",
+        case_sensitive=False,
+        help="For images: one .npz (the default), or folders of PNGs.",
+    ),
 ]
 
 
@@ -24,7 +28,7 @@ Format = Annotated[
 def export(
     run: Annotated[str, typer.Argument(help="A run's id, or its start. See `ppds status`.")],
     out: Annotated[Path, typer.Option(parser=path, help="A new or empty folder.")],
-    kind: Format = FormatOption.npz,
+    kind: Format = None,
     allow_no_guarantee: Annotated[
         bool,
         typer.Option("--allow-no-guarantee", help="Export a generator that may reveal your data."),
@@ -42,13 +46,17 @@ def export(
     with working():
         place = out.expanduser().absolute()
         record = runner.export(
-            Store(store), run, place, kind=kind.value, allow_no_guarantee=allow_no_guarantee
+            Store(store),
+            run,
+            place,
+            kind=kind.value if kind else None,
+            allow_no_guarantee=allow_no_guarantee,
         )
     if as_json:
         terminal.show_json(record)
     else:
         others = record["other_fits"]
-        data = record["built_in_dataset"] or "private images"
+        data = record["built_in_dataset"] or "private data"
         terminal.show_lines(
             run_table.privacy_line(record["privacy"]),
             f"Other fits on {data} in this store: {others['private'] + others['unprotected']}.",
@@ -61,11 +69,14 @@ def export(
 @app.command()
 def sample(
     export: Annotated[Path, typer.Argument(parser=path, help="A folder that `ppds export` wrote.")],
-    count: Annotated[int, typer.Option("--n", "-n", help="How many images to draw.")],
+    count: Annotated[int, typer.Option("--n", "-n", help="How many images or rows to draw.")],
     out: Annotated[
-        Path, typer.Option(parser=path, help="A new .npz file, or a folder with --format png.")
+        Path,
+        typer.Option(
+            parser=path, help="A new .npz, .csv or .parquet file, or a folder with --format png."
+        ),
     ],
-    kind: Format = FormatOption.npz,
+    kind: Format = None,
     seed: Annotated[
         int | None, typer.Option(min=0, help="Repeat a draw. Without it, every draw is new.")
     ] = None,
@@ -90,7 +101,7 @@ def sample(
             export.expanduser(),
             count,
             out.expanduser().absolute(),
-            kind=kind.value,
+            kind=kind.value if kind else None,
             seed=seed,
             balanced=balanced,
             config_dir=config_dir and config_dir.expanduser(),

@@ -45,7 +45,7 @@ DataDir = Annotated[
     typer.Option(
         parser=path,
         envvar="PPDS_DATA_DIR",
-        help="A folder of IDX files. Without it, download them.",
+        help="A folder with the built-in datasets. Without it, download them.",
     ),
 ]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Cores to use. The default is all.")]
@@ -54,17 +54,15 @@ JsonOption = Annotated[
 ]
 Train = Annotated[
     Path | None,
-    typer.Option(
-        parser=path, help="Your own images: class folders, an .npz, or a CSV or .xlsx list."
-    ),
+    typer.Option(parser=path, help="Your own table, or images: class folders, an .npz or a list."),
 ]
 Test = Annotated[
     Path | None,
-    typer.Option(parser=path, help="Your test images. Without it, a part of --train is held out."),
+    typer.Option(parser=path, help="Your test data. Without it, a part of --train is held out."),
 ]
 SchemaFile = Annotated[
     Path | None,
-    typer.Option("--schema", parser=path, help="Public facts of your images. See `ppds describe`."),
+    typer.Option("--schema", parser=path, help="Public facts of your data. See `ppds describe`."),
 ]
 ConfigDir = Annotated[
     Path,

@@ -127,7 +127,7 @@ def compose_run(
         fields, settings = table_datasets.described(chosen["dataset"], reading)
         dataset, tree["data"] = dataset | fields, tree["data"] | settings
     elif reading != Reading():
-        raise UsageError("data.* and --schema are for your own images. Name them with --train.")
+        raise UsageError("data.* and --schema are for your own data. Name them with --train.")
     private = "digest" in dataset and not dataset.get("public")
     if private and not (given.keys() & {"eps", "scenario", "fit"} or method.get("real_data")):
         raise UsageError("On private data ε has no default. State what to spend, such as eps=1.")

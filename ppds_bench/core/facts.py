@@ -62,7 +62,7 @@ class Facts:
     ranges: tuple[tuple[str, Range], ...]
     """For each kind of pixel value."""
     origins: tuple[tuple[str, Origin], ...]
-    """Of each of `FACTS`; or for a table, of its `size` and its `columns`."""
+    """Of each of `FACTS`; or for a table, of its `size`, `rows_per_person` and `columns`."""
     shares: tuple[float, ...] | None = None
     """Each class's noised share, where the classes were counted."""
     table: Table | None = None

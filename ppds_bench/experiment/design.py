@@ -12,7 +12,7 @@ from ppds_bench.config.compose import typed_as
 from ppds_bench.config.files import choices, read_choice
 from ppds_bench.core import Json, UsageError, registry
 from ppds_bench.core.names import match, plain
-from ppds_bench.core.protocol import CNN
+from ppds_bench.core.protocol import BOOSTED_TREES, CNN
 from ppds_bench.data.images.outside import Samples
 from ppds_bench.experiment import file
 from ppds_bench.experiment.file import Ablation, Experiment, Figure, Method, Output, Runs, Table
@@ -191,8 +191,15 @@ class Design:
             if any(p[0] in s.datasets and p[1] in s.budgets for s in sources)
         ]
         kind = spec.kind if isinstance(spec, Figure) else ""
-        typed = [spec.score] if isinstance(spec.score, str) else spec.score or [CNN]
-        scores = [] if kind in ("roc", "samples") else [s for t in typed for s in self._scores(t)]
+        if (tabular := self._tabular(chosen[0][0], sources[0])) and kind in ("roc", "samples"):
+            raise UsageError(f"{name} is a figure of the kind {kind}, which tables do not have.")
+        usual = ["tvd_2" if tabular else CNN]
+        typed = [spec.score] if isinstance(spec.score, str) else spec.score or usual
+        scores = (
+            []
+            if kind in ("roc", "samples")
+            else [s for t in typed for s in self._scores(t, tabular)]
+        )
         if len(scores) > 1 and not isinstance(spec, Table):
             raise UsageError(f"{name} is a plot, which takes one score.")
         needs = [need for _, need in scores] + [{"metrics": ["membership"]}] * (kind == "roc")
@@ -200,19 +207,44 @@ class Design:
             source.needs.setdefault(key, []).extend(n for need in needs for n in need.get(key, ()))
         return Wanted(name, spec, rows, places, list(dict.fromkeys(score for score, _ in scores)))
 
-    def _scores(self, typed: str) -> list[tuple[str, dict[str, list[str]]]]:
+    def _tabular(self, dataset: str, source: Source) -> bool:
+        if entry := registry.built_in("dataset").get(dataset):
+            return "tables" in entry.takes
+        settings = [
+            f"{k}={v if isinstance(v, str) else typed_as(v)}"
+            for k, v in source.settings.items()
+            if k.startswith("data.")
+        ]
+        words = [f"method={source.spec.method or 'noise'}", "eps=1", *settings]
+        return bool(
+            self._paths.configure(words + [f"dataset={dataset}"] * bool(dataset)).dataset.table
+        )
+
+    def _scores(self, typed: str, tabular: bool) -> list[tuple[str, dict[str, list[str]]]]:
         """Each score's name in a record, and what a run must measure for it."""
         folder = self._paths.config_dir
         scorers, metrics = registry.names("scorer", folder), registry.names("metric", folder)
         if typed.lower() == "all":
-            return [(name, {"classifiers": [name]}) for name in lists.CLASSIFIERS]
+            every = lists.TABLE_SCORERS if tabular else lists.CLASSIFIERS
+            return [(name, {"classifiers": [name]}) for name in every]
         owners = {name: name for name in metrics}
         owners |= {key: m for m in metrics for part in _PARTS if (key := f"{m}_{part}") == typed}
         name = match(typed, [SECONDS, *scorers, *owners], "score")
         if name == SECONDS or name in scorers:
             return [(name, {"classifiers": [name] * (name != SECONDS)})]
-        answers = plugins.metric(owners[name], folder).needs == "answers"
-        return [(name, {"metrics": [owners[name]], "classifiers": [CNN] * answers})]
+        answers = (
+            plugins.metric(owners[name], folder, "tables" if tabular else "images").needs
+            == "answers"
+        )
+        return [
+            (
+                name,
+                {
+                    "metrics": [owners[name]],
+                    "classifiers": [BOOSTED_TREES if tabular else CNN] * answers,
+                },
+            )
+        ]
 
     def _work(self, source: Source) -> Iterator[Work]:
         spec, settings = source.spec, dict(source.settings)

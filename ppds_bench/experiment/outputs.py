@@ -124,5 +124,6 @@ def _row(outcomes: Sequence[Outcome], place: Place) -> Row:
     if runs := [run for outcome in outcomes for run in outcome.runs]:
         return Row(runs[0].variant, runs, outcomes[0].sweep)
     config = outcomes[0].config
-    data = DataName(config.dataset.name, config.dataset.digest or "", config.dataset.private)
+    dataset = config.dataset
+    data = DataName(dataset.name, dataset.digest or "", dataset.private, bool(dataset.table))
     return Row(Variant(data, place.budget, config.method.name, False, "", {}), absence="failed")

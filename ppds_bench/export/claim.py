@@ -119,4 +119,5 @@ def others(store: Store, fitted: StoredFit) -> Json:
 
 
 def _names(fit: StoredFit) -> tuple[object, ...]:
-    return fit["schema"]["shape"], fit["schema"]["classes"]
+    columns = fit["schema"].get("table", {}).get("columns", ())
+    return fit["schema"]["shape"], fit["schema"]["classes"], [column["name"] for column in columns]

@@ -4,16 +4,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ppds_bench.config import compose, schema_file
+from ppds_bench.config import compose, schema_columns, schema_file
 from ppds_bench.core import OUTPUT_FORMAT, Json, UsageError
+from ppds_bench.core.facts import Facts, Reading
+from ppds_bench.core.tables.columns import Declared
 from ppds_bench.data.images import appraisal
+from ppds_bench.data.images.own import OwnImages
 from ppds_bench.data.images.survey import KINDS
 from ppds_bench.data.images.tallies import Tallies
+from ppds_bench.data.own import rounded
+from ppds_bench.data.tables import appraisal as of_tables
+from ppds_bench.data.tables.askers import RARE
+from ppds_bench.data.tables.own import OwnTable
 from ppds_bench.export import placing
 from ppds_bench.pipeline.paths import Paths
-
-RARE = 5
-"""A class of fewer units is not drafted: its name could point to them."""
 
 
 def write(overrides: Sequence[str], paths: Paths, out: Path) -> Json:
@@ -22,9 +26,32 @@ def write(overrides: Sequence[str], paths: Paths, out: Path) -> Json:
     config = paths.configure(["method=real", "classifiers=[]", *overrides])
     own, facts = paths.own(config), config.dataset.facts
     assert facts
+    drafted, notes = (_of_table if facts.table else _of_images)(own, facts, config.data)
+    with placing.placed(out, folder=False) as file:
+        file.write_text(schema_file.as_text(drafted), encoding="utf-8")
+    return {"format": OUTPUT_FORMAT, "schema": drafted, "file": str(out), "notes": notes}
+
+
+def _of_table(own: OwnTable, facts: Facts, reading: Reading) -> tuple[Json, list[str]]:
+    assert facts.table
+    part, kept = own.train, {column.name: column.declared() for column in facts.table.columns}
+    drafted = {
+        "unit": part.unit,
+        "rows_per_person": facts.table.rows_per_person if part.unit else None,
+        "size": reading.count or rounded(len(part.firsts(part.rows))),
+        "target": facts.table.target,
+        "columns": {
+            name: schema_columns.as_fields(kept.get(name) or Declared(name, "id"))
+            for name in part.text.columns
+        },
+    }
+    return drafted, of_tables.notes(own, replace(facts, undeclared=()))
+
+
+def _of_images(own: OwnImages, facts: Facts, reading: Reading) -> tuple[Json, list[str]]:
     part = own.train
     held = Tallies(part, part.rows).holders()
-    classes = config.data.classes or tuple(name for name in facts.classes if held[name] >= RARE)
+    classes = reading.classes or tuple(name for name in facts.classes if held[name] >= RARE)
     rows = part.among(part.rows, classes)
     kinds = Tallies(part, rows).kinds()
     deep = {
@@ -33,14 +60,11 @@ def write(overrides: Sequence[str], paths: Paths, out: Path) -> Json:
         if kinds[kind] > appraisal.STRAY_SHARE * sum(kinds.values())
     }
     drafted = {
-        "unit": config.data.unit,
-        "size": config.data.count or appraisal.rounded(Tallies(part, rows).units),
+        "unit": reading.unit,
+        "size": reading.count or rounded(Tallies(part, rows).units),
         "classes": classes,
         "shape": facts.shape,
         # Files of several depths keep their own scales, which one range cannot say.
-        "range": config.data.range or (None if len(deep) > 1 else min(deep, default=(0, 255))),
+        "range": reading.range or (None if len(deep) > 1 else min(deep, default=(0, 255))),
     }
-    with placing.placed(out, folder=False) as file:
-        file.write_text(schema_file.as_text(drafted), encoding="utf-8")
-    notes = appraisal.notes(own, replace(facts, classes=classes))
-    return {"format": OUTPUT_FORMAT, "schema": drafted, "file": str(out), "notes": notes}
+    return drafted, appraisal.notes(own, replace(facts, classes=classes))

@@ -16,9 +16,12 @@ from ppds_bench.pipeline import fit, sample
 from ppds_bench.store.fits import GENERATOR
 
 
-def method_of(named: Json, config_dir: Path | None, progress: Progress) -> MethodSpec:
+def method_of(
+    named: Json, schema: Schema, config_dir: Path | None, progress: Progress
+) -> MethodSpec:
+    alike = "dataset=clinic" if schema.table else "dataset=digits"
     try:
-        spec = compose_run([f"method={named['name']}"], config_dir=config_dir).method
+        spec = compose_run([f"method={named['name']}", alike], config_dir=config_dir).method
     except UsageError as error:
         raise UsageError(
             f"The export needs the method {named['name']} installed, or in a --config-dir of your "
@@ -28,7 +31,8 @@ def method_of(named: Json, config_dir: Path | None, progress: Progress) -> Metho
         raise UsageError(f"method={spec.name} has no generator, so it has no export.")
     if spec.version != named["version"]:
         progress.note(f"Warning. The export was made by another version of {spec.name}.")
-    stored = earlier.method_settings(spec.name, named["settings"])
+    stored = named["settings"]
+    stored = stored if schema.table else earlier.method_settings(spec.name, stored)
     return replace(spec, settings=spec.settings | stored)
 
 
@@ -42,7 +46,7 @@ def batches(
     balanced: bool,
     progress: Progress,
 ) -> Iterator[Records]:
-    method = WithShares(spec.build())
+    method = spec.build() if schema.table else WithShares(spec.build())
     try:
         yield from sample.draw(
             method,

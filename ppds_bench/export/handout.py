@@ -10,12 +10,14 @@ from typing import Literal
 
 import numpy as np
 
-from ppds_bench.config.settings import draw_seed
+from ppds_bench.config.settings import draw_seed, validated
 from ppds_bench.core import Json, Records, Schema, UsageError, registry
 from ppds_bench.core.errors import DamagedError
 from ppds_bench.core.facts import FACTS
 from ppds_bench.core.progress import Progress
+from ppds_bench.core.tables.columns import Table
 from ppds_bench.data.images import writing
+from ppds_bench.data.tables import writing as of_tables
 from ppds_bench.export import claim, placing, readme, sheet
 from ppds_bench.store.files import read_generator, read_samples, to_json
 from ppds_bench.store.fits import GENERATOR
@@ -29,46 +31,65 @@ from ppds_bench.store.formats import (
     StoredRun,
 )
 
-FORMAT = 2
+FORMAT = 3
+"""It added tables. An export of images is still of format 2."""
 MANIFEST, SHEET, README = "export.json", "privacy.md", "README.md"
 Kind = Literal["npz", "png"]
 
 
 def export(
-    store: Store, run_id: str, out: Path, *, kind: Kind = "npz", allow_no_guarantee: bool = False
+    store: Store,
+    run_id: str,
+    out: Path,
+    *,
+    kind: Kind | None = None,
+    allow_no_guarantee: bool = False,
 ) -> Json:
     """Write the export, and return its manifest with the paths of its `files`."""
     run = _find(store, run_id)
     _require_shareable(run)
     fitted = _fit(store, run)
     manifest = _manifest(store, run, fitted)
+    table = validated(Table, manifest["table"]) if "table" in manifest else None
+    refuse_format(table, kind)
     privacy = manifest["privacy"]
     if _is_private(run) and privacy["guarantee"] != "dp" and not allow_no_guarantee:
         raise UsageError(
             f"That run has no privacy guarantee ({privacy['caveat'] or 'it has no noise'}), so it "
-            "may reveal your images. Export another, or add --allow-no-guarantee."
+            "may reveal your data. Export another, or add --allow-no-guarantee."
         )
     files = {
-        "samples": "samples.npz" if kind == "npz" else "samples",
-        "picture": "samples.png",
+        "samples": of_tables.CSV if table else "samples" if kind == "png" else "samples.npz",
+        **({} if table else {"picture": "samples.png"}),
         "generator": GENERATOR,
         "readme": README,
         "privacy_sheet": SHEET,
         "manifest": MANIFEST,
     }
-    schema = Schema(tuple(manifest["shape"]), tuple(manifest["classes"]), manifest["size"])
+    schema = Schema(tuple(manifest["shape"]), tuple(manifest["classes"]), manifest["size"], table)
     records = _samples(store, run, manifest, schema)
     with placing.placed(out, folder=True) as draft:
-        writing.write([records], schema, draft, manifest["labels"])
+        if table:
+            of_tables.write_csv(records.x, table, draft / of_tables.CSV)
+        else:
+            writing.write([records], schema, draft, manifest["labels"])
         if kind == "png":
             (draft / "samples.npz").unlink()
             writing.write_pngs([records], schema.classes, draft / files["samples"])
         shutil.copyfile(store.folder(FITS, fitted["id"]) / GENERATOR, draft / GENERATOR)
-        (draft / README).write_text(readme.as_markdown(manifest, kind), encoding="utf-8")
+        text = (
+            readme.of_table(manifest, table) if table else readme.of_images(manifest, kind or "npz")
+        )
+        (draft / README).write_text(text, encoding="utf-8")
         manifest["checksums"] = {path.name: checksum(path) for path in sorted(draft.iterdir())}
         (draft / SHEET).write_text(sheet.as_markdown(manifest, files), encoding="utf-8")
         (draft / MANIFEST).write_text(to_json(manifest), encoding="utf-8")
     return {**manifest, "files": {name: str(out / file) for name, file in files.items()}}
+
+
+def refuse_format(table: Table | None, kind: Kind | None) -> None:
+    if table and kind:
+        raise UsageError(f"--format {kind} is for images, and this is a table. Drop it.")
 
 
 def checksum(path: Path) -> str:
@@ -127,7 +148,7 @@ def _samples(store: Store, run: StoredRun, manifest: Json, schema: Schema) -> Re
     from ppds_bench.export import drawing
 
     try:
-        method = drawing.method_of(manifest["method"], None, Progress())
+        method = drawing.method_of(manifest["method"], schema, None, Progress())
     except UsageError:
         raise UsageError(
             f"That run's samples are damaged. `ppds run fit={run['id']}` draws them again."
@@ -145,8 +166,8 @@ def _manifest(store: Store, run: StoredRun, fitted: StoredFit) -> Json:
     settings, schema, facts = run["settings"], fitted["schema"], fitted["facts"]
     method = settings["method"]
     origins = dict(facts["origins"]) if facts else dict.fromkeys(FACTS, "read")
-    return {
-        "format": FORMAT,
+    manifest: Json = {
+        "format": 2,
         "date": datetime.date.today().isoformat(),
         "method": {
             "name": method["name"],
@@ -170,3 +191,9 @@ def _manifest(store: Store, run: StoredRun, fitted: StoredFit) -> Json:
         "other_fits": claim.others(store, fitted),
         "ppds": fitted["versions"]["ppds"],
     }
+    if "table" in schema:
+        of_columns: Json = {key: facts[key] if facts else [] for key in ("left_out", "undeclared")}
+        manifest |= {"format": FORMAT, "table": schema["table"], "ranges": None, **of_columns}
+        if not _is_private(run):
+            manifest["origins"] = dict.fromkeys(("size", "columns"), "public")
+    return manifest

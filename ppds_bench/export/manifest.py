@@ -2,13 +2,15 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import pydantic
 from pydantic import Field
 
-from ppds_bench.core import UsageError
+from ppds_bench.config import schema_columns
+from ppds_bench.core import Schema, UsageError
 from ppds_bench.core.settings import Count, NonNegative, Positive
+from ppds_bench.core.tables.columns import Table
 from ppds_bench.export.handout import FORMAT, MANIFEST, checksum
 
 
@@ -25,14 +27,46 @@ class Method(pydantic.BaseModel):
 
 class Manifest(pydantic.BaseModel):
     method: Method
-    shape: tuple[Count, Count, Count]
-    classes: Annotated[tuple[str, ...], Field(min_length=1)]
+    shape: tuple[Count, ...]
+    classes: tuple[str, ...]
     size: Count
     warp_strength: NonNegative
     privacy: _Privacy
     labels: tuple[int, ...]
     balanced: bool
     checksums: dict[str, str]
+    table: Table | None = None
+
+    @property
+    def data(self) -> Schema:
+        return Schema(self.shape, self.classes, self.size, self.table)
+
+    @pydantic.model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if self.table:
+            _require_table(self.table)
+            whole = self.data == Schema.of_table(self.table, self.size)
+        else:
+            whole = len(self.shape) == 3 and bool(self.classes)
+        if not whole:
+            raise ValueError
+        return self
+
+
+def _require_table(table: Table) -> None:
+    """It must be one that a schema file could declare."""
+    for column in table.columns:
+        fields = schema_columns.as_fields(column.declared())
+        try:
+            schema_columns.read(
+                MANIFEST,
+                column.name,
+                json.loads(json.dumps(fields), parse_int=str, parse_float=str),
+            )
+        except (UsageError, OverflowError):
+            raise ValueError from None
+    if len(set(table.names)) < len(table.names) or table.target not in (None, *table.names):
+        raise ValueError
 
 
 def read(export: Path) -> Manifest:

@@ -2,9 +2,14 @@
 
 from ppds_bench.core import Json
 from ppds_bench.core.escape import code_span
+from ppds_bench.core.tables.columns import OTHER, Column, Table
 from ppds_bench.data.images.writing import folder_names
+from ppds_bench.data.tables.writing import spelt
 
 _LOAD = {
+    "csv": """\
+import pandas as pd
+rows = pd.read_csv("samples.csv", keep_default_na=False, na_values=[""])""",
     "npz": """\
 import numpy as np
 data = np.load("samples.npz")
@@ -16,7 +21,48 @@ images, labels = [Image.open(f).copy() for f in files], [f.parent.name for f in 
 }
 
 
-def as_markdown(manifest: Json, kind: str) -> str:
+def of_table(manifest: Json, table: Table) -> str:
+    parts = [
+        "# Synthetic table",
+        _opening(manifest, "rows"),
+        f"```python\n{_LOAD['csv']}\n```",
+        "## Columns",
+        "\n".join(f"- {code_span(column.name)}: {values_of(column)}." for column in table.columns),
+        "Real numbers beyond a column's range were clipped to it. A text that a spreadsheet would "
+        "run as a formula starts with an added apostrophe.",
+        "## With ppds",
+        "```sh\n"
+        "ppds evaluate . --test MY_ROWS.csv    # train on these, and test on your own\n"
+        "ppds sample . --n 5000 --out more.csv # draw more\n"
+        "```",
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+def values_of(column: Column) -> str:
+    """All that the export shows of a column, in words."""
+    if not column.ordered:
+        rest = f", and {code_span(OTHER)} for all the rest" * bool(column.missing)
+        return ", ".join(code_span(name) if name else "empty" for name in column.categories) + rest
+    low, high, *special = (spelt(column, value) for value in (*column.bounds, *column.special))
+    kinds = {"integer": "whole numbers", "real": "numbers", "date": "dates"}
+    parts = [f"{kinds[column.kind]} from {low} to {high}"]
+    parts += [f"with the frequent values {', '.join(special)}"] * bool(special)
+    parts += [f"{code_span(m) if m else 'empty'} where missing" for m in column.missing[:1]]
+    return "; ".join(parts)
+
+
+def _opening(manifest: Json, records: str) -> str:
+    these = f"These {manifest['samples']:,} {records}"
+    if manifest["privacy"]["guarantee"] != "dp":
+        return f"{these} have no privacy guarantee: see `privacy.md`."
+    return (
+        f"{these} were made by a generator. "
+        "`privacy.md` says what they may reveal of the real ones."
+    )
+
+
+def of_images(manifest: Json, kind: str) -> str:
     (channels, height, width), classes = manifest["shape"], manifest["classes"]
     if kind == "npz":
         labels = [f"`y` = {label}" for label in manifest["labels"]]
@@ -26,10 +72,7 @@ def as_markdown(manifest: Json, kind: str) -> str:
         pixels = "Values run from 0 (black) to 255 (white)."
     parts = [
         "# Synthetic images",
-        f"These {manifest['samples']:,} images were made by a generator. "
-        "`privacy.md` says what they may reveal of the real ones."
-        if manifest["privacy"]["guarantee"] == "dp"
-        else f"These {manifest['samples']:,} images have no privacy guarantee: see `privacy.md`.",
+        _opening(manifest, "images"),
         f"```python\n{_LOAD[kind]}\n```",
         "## Labels",
         "\n".join(

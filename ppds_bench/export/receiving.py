@@ -1,7 +1,7 @@
-"""`ppds evaluate` on an export: how useful its samples are for the recipient's own images."""
+"""`ppds evaluate` on an export: how useful its samples are for the recipient's own records."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +13,7 @@ from ppds_bench.core.progress import Progress
 from ppds_bench.data.datasets import Splits
 from ppds_bench.data.images.outside import Samples
 from ppds_bench.data.images.writing import folder_names
+from ppds_bench.data.tables.writing import CSV
 from ppds_bench.export import manifest as exported
 from ppds_bench.export.handout import MANIFEST
 from ppds_bench.pipeline import evaluate as outside
@@ -25,12 +26,18 @@ _FOR_A_RECIPIENT = {"metrics": "[]", "evaluation.cnn_rates": "[0.02]"}
 
 
 @dataclass(frozen=True)
-class _OnlyTest(Paths):
-    declared: tuple[tuple[str, object], ...] = ()
+class _Declaring(Paths):
+    declared: Json = field(default_factory=dict, compare=False)
 
     def configure(self, overrides: Sequence[str], earlier: Json | None = None) -> RunConfig:
-        config = super().configure(overrides, dict(self.declared))
-        if len(config.evaluation.cnn_rates) > 1 or config.metrics:
+        return super().configure(overrides, self.declared)
+
+
+@dataclass(frozen=True)
+class _OnlyTest(_Declaring):
+    def configure(self, overrides: Sequence[str], earlier: Json | None = None) -> RunConfig:
+        config = super().configure(overrides)
+        if not config.dataset.table and (len(config.evaluation.cnn_rates) > 1 or config.metrics):
             raise UsageError(
                 "Metrics, and a choice of the CNN's rate, need --train as well as --test."
             )
@@ -58,24 +65,34 @@ def evaluate(
     export = samples.given
     if isinstance(export, Path) and (export / MANIFEST).is_file():
         manifest = exported.read(export)
-        samples, name = (
-            Samples(_arrays(export, manifest), "channels-first", (0, 1)),
-            name or export.resolve().name,
-        )
+        name, table = name or export.resolve().name, manifest.table
+        if table:
+            samples = Samples(exported.verified(export, manifest, CSV))
+        else:
+            samples = Samples(_arrays(export, manifest), "channels-first", (0, 1))
         typed, privacy = set(map(plain, compose.split(overrides))), manifest.privacy
         known = (
             {}
             if typed & {"eps", "scenario"}
             else {"eps": str(privacy.epsilon or "inf"), "delta": str(privacy.delta or 1e-5)}
         )
+        given = {each.name: getattr(paths, each.name) for each in fields(Paths)}
         if paths.test and not paths.train:
-            known |= _FOR_A_RECIPIENT
-            mode = "grey" if manifest.shape[0] == 1 else "rgb"
-            declared = (("classes", manifest.classes), ("mode", mode), ("size", manifest.shape[1:]))
-            given = {field.name: getattr(paths, field.name) for field in fields(Paths)}
-            paths = _OnlyTest(**given | {"train": paths.test, "test": None}, declared=declared)
+            known |= {} if table else _FOR_A_RECIPIENT
+            given |= {"train": paths.test, "test": None}
+            paths = _OnlyTest(**given, declared=_declared(manifest))
+        elif table and paths.train:
+            paths = _Declaring(**given, declared=_declared(manifest))
         overrides = [*overrides, *(f"{k}={v}" for k, v in known.items() if plain(k) not in typed)]
     return outside.evaluate(samples, name, overrides, store, paths, cores=cores, progress=progress)
+
+
+def _declared(manifest: exported.Manifest) -> Json:
+    """The export's facts, as `data.*` settings."""
+    if table := manifest.table:
+        return {"columns": [asdict(c.declared()) for c in table.columns], "target": table.target}
+    mode = "grey" if manifest.shape[0] == 1 else "rgb"
+    return {"classes": manifest.classes, "mode": mode, "size": manifest.shape[1:]}
 
 
 def _arrays(export: Path, manifest: exported.Manifest) -> tuple[np.ndarray, np.ndarray]:

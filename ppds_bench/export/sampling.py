@@ -6,14 +6,19 @@ An export may come from anyone. It names a method, and never code to import.
 import secrets
 from pathlib import Path
 
-from ppds_bench.config.settings import MAX_SYNTHETIC_VALUES
-from ppds_bench.core import OUTPUT_FORMAT, Json, Schema, UsageError
+import numpy as np
+
+from ppds_bench.config.settings import most_samples
+from ppds_bench.core import OUTPUT_FORMAT, Json, UsageError
 from ppds_bench.core.progress import Progress
 from ppds_bench.data.images import writing
+from ppds_bench.data.tables.writing import write_csv, write_parquet
 from ppds_bench.export import drawing, placing
 from ppds_bench.export import manifest as exported
-from ppds_bench.export.handout import Kind
+from ppds_bench.export.handout import Kind, refuse_format
 from ppds_bench.store.fits import GENERATOR
+
+_TABLE_WRITERS = {".csv": write_csv, ".parquet": write_parquet}
 
 
 def draw(
@@ -21,7 +26,7 @@ def draw(
     count: int,
     out: Path,
     *,
-    kind: Kind = "npz",
+    kind: Kind | None = None,
     seed: int | None = None,
     balanced: bool = False,
     config_dir: Path | None = None,
@@ -29,10 +34,15 @@ def draw(
 ) -> Json:
     """Without a `seed`, every call gives new samples."""
     manifest, progress = exported.read(export), progress or Progress()
-    schema = Schema(manifest.shape, manifest.classes, manifest.size)
-    if not 1 <= count <= (most := MAX_SYNTHETIC_VALUES // schema.features):
-        raise UsageError(f"--n {count} is out of range: use 1 to {most:,} for these images.")
-    spec = drawing.method_of(manifest.method.model_dump(), config_dir, progress)
+    schema, suffix = manifest.data, out.suffix.lower()
+    refuse_format(schema.table, kind)
+    if schema.table and balanced:
+        raise UsageError("--balanced is for images, and this is a table. Drop it.")
+    if schema.table and suffix not in _TABLE_WRITERS:
+        raise UsageError(f"A table is written as .csv or .parquet. End --out {out.name} in one.")
+    if not 1 <= count <= (most := most_samples(schema)):
+        raise UsageError(f"--n {count} is out of range: use 1 to {most:,} for this export.")
+    spec = drawing.method_of(manifest.method.model_dump(), schema, config_dir, progress)
     exported.verified(export, manifest, GENERATOR)
     seed = secrets.randbits(32) if seed is None else seed
     batches = drawing.batches(
@@ -46,7 +56,11 @@ def draw(
         progress,
     )
     with placing.placed(out, folder=kind == "png") as draft:
-        if kind == "png":
+        if schema.table:
+            rows = np.concatenate([batch.x for batch in batches])
+            _TABLE_WRITERS[suffix](rows, schema.table, draft)
+            counts = [len(rows)]
+        elif kind == "png":
             counts = writing.write_pngs(batches, schema.classes, draft)
         else:
             counts = writing.write(batches, schema, draft.parent, manifest.labels)["class_counts"]

@@ -4,14 +4,17 @@ import decimal
 import itertools
 import math
 
+from ppds_bench.config.settings import validated
 from ppds_bench.core import Json, currency
 from ppds_bench.core.escape import code_span
 from ppds_bench.core.facts import RECORD
+from ppds_bench.core.tables.columns import Table
+from ppds_bench.export.readme import values_of
 from ppds_bench.store.run_table import epsilon_text
 
 GROUPS = (2, 5, 10, 20, 50)
 _FILES = {
-    "samples": "the synthetic images and their classes",
+    "samples": "the synthetic {records}",
     "picture": "a few of them, with a column for each class",
     "generator": "the model that made them; `ppds sample` draws more from it",
     "readme": "how to load and use them",
@@ -24,19 +27,31 @@ _ORIGINS = {
     "public": "that of a public dataset",
 }
 _LIMITS = """\
-- **What holds for the data as a whole.** The synthetic images are meant to show what each class
-  looks like and how common it is. That can say something about a person in such a class.
-- **Scores, and choices made by eye.** Accuracies are computed on real images without noise, so
+- **What holds for the data as a whole.** The synthetic {records} are meant to show {shown}.
+- **Scores, and choices made by eye.** Accuracies are computed on real {records} without noise, so
   none is in this folder. If they led the holder to this method, these settings or this fit, that
   choice is outside ε.
-- **The store.** The folder in which ppds keeps its results is as sensitive as the images.
-- **Faults in software.** The proof assumes exact arithmetic, and a method that reads the images
+- **The store.** The folder in which ppds keeps its results is as sensitive as the {records}.
+- **Faults in software.** The proof assumes exact arithmetic, and a method that reads the {records}
   only as it declares."""
+_SHOWN = {
+    "images": "what each class\n  looks like and how common it is. "
+    "That can say something about a person in such a class",
+    "rows": "which values\n  are common, and which go together. "
+    "That can say something about a person who has some of them",
+}
+
+
+def _records(manifest: Json) -> str:
+    return "rows" if "table" in manifest else "images"
 
 
 def as_markdown(manifest: Json, files: dict[str, str]) -> str:
     dataset, privacy = manifest["built_in_dataset"], manifest["privacy"]
-    source = f"the public dataset {code_span(dataset)}" if dataset else "the data holder's images"
+    records = _records(manifest)
+    source = (
+        f"the public dataset {code_span(dataset)}" if dataset else f"the data holder's {records}"
+    )
     maker = (
         "It is **a plug-in, which is not part of ppds**: have its code reviewed."
         if manifest["plug_in"]
@@ -45,26 +60,29 @@ def as_markdown(manifest: Json, files: dict[str, str]) -> str:
     parts = [
         "# Privacy sheet",
         f"Written on {manifest['date']}. This folder holds {manifest['samples']:,} "
-        f"synthetic images "
+        f"synthetic {records} "
         f"and the generator that made them. ppds {code_span(manifest['ppds'])} fitted it "
         f"to {source}, "
         f"with the method {code_span(manifest['method']['name'])}. {maker}",
         "## The guarantee",
         *_guarantee(manifest),
         "## What this folder shows of the data",
-        _facts(manifest),
+        _table_facts(manifest) if "table" in manifest else _facts(manifest),
         "## What the guarantee does not cover",
-        _LIMITS,
+        _LIMITS.format(records=records, shown=_SHOWN[records]),
         "## Other fits",
         *_others(manifest),
         "## Withdrawing a person",
         "Nobody can be taken out of a generator. To withdraw someone, recall this folder and all "
-        "that was made from it, remove their images, delete the store's fits and fit again. The "
+        f"that was made from it, remove their {records}, delete the store's fits and fit again. "
+        f"The "
         "new fit spends more ε of everyone who remains, so keep the store's journal.",
         "## Files",
         "\n".join(
-            f"- `{files[name]}`: {text}. SHA-256 `{manifest['checksums'][files[name]]}`"
+            f"- `{files[name]}`: {text.format(records=records)}. "
+            f"SHA-256 `{manifest['checksums'][files[name]]}`"
             for name, text in _FILES.items()
+            if name in files
         )
         + (
             f"\n- `{files['manifest']}`: the method's settings and this sheet's figures, for "
@@ -78,13 +96,14 @@ def as_markdown(manifest: Json, files: dict[str, str]) -> str:
 
 
 def _guarantee(manifest: Json) -> list[str]:
-    privacy = manifest["privacy"]
+    privacy, records = manifest["privacy"], _records(manifest)
     if privacy["guarantee"] != "dp":
         reason = (
             code_span(privacy["caveat"]) if privacy["caveat"] else "it was fitted without noise"
         )
         return [
-            f"**There is none**: {reason}. The generator and the samples may reveal real images. "
+            f"**There is none**: {reason}. The generator and the samples may reveal real "
+            f"{records}. "
             "Guard them as you guard those."
         ]
     epsilon, delta, single = (
@@ -93,9 +112,9 @@ def _guarantee(manifest: Json) -> list[str]:
         privacy["unit"] == RECORD,
     )
     unit = (
-        "one labelled image"
+        ("one row" if "table" in manifest else "one labelled image")
         if single
-        else f"one person, with all their images (by {code_span(privacy['unit'])})"
+        else f"one person, with all their {records} (by {code_span(privacy['unit'])})"
     )
     fixed = ", while the facts below that were read without noise stay the same" * bool(
         privacy["public"]
@@ -115,7 +134,7 @@ def _guarantee(manifest: Json) -> list[str]:
     if privacy["epsilon"] <= 10:
         lines.append(
             "In plain words: whatever someone concludes from this folder, using any one "
-            f"{'image' if single else 'person'} made that conclusion at most "
+            f"{records[:-1] if single else 'person'} made that conclusion at most "
             f"{_up(math.exp(privacy['epsilon']))} times as likely as leaving them out, plus a "
             f"chance of {delta}. A smaller ε protects more."
         )
@@ -137,10 +156,12 @@ def _guarantee(manifest: Json) -> list[str]:
 
 
 def _groups(manifest: Json) -> list[str]:
-    privacy = manifest["privacy"]
+    privacy, records = manifest["privacy"], _records(manifest)
     single = privacy["unit"] == RECORD
     who, counted = (
-        ("A person with several images", "Images") if single else ("A group of people", "People")
+        (f"A person with several {records}", records.title())
+        if single
+        else ("A group of people", "People")
     )
     head = f"## {who}"
     if privacy["public"] or (
@@ -157,7 +178,9 @@ def _groups(manifest: Json) -> list[str]:
         f"| {counted} | {' | '.join(map(str, GROUPS))} |\n|:--|{'--:|' * len(GROUPS)}\n| "
         f"ε | {' | '.join(figures)} |",
     ]
-    if manifest["origins"]["classes"] == "learnt":
+    if manifest["origins"].get("columns") == "learnt":
+        lines.append("These figures do not cover a value that only they have: enough rows show it.")
+    if manifest["origins"].get("classes") == "learnt":
         lines.append(
             "The table does not cover a class name that only they have: enough images show it."
         )
@@ -181,14 +204,34 @@ def _facts(manifest: Json) -> str:
     )
 
 
+def _table_facts(manifest: Json) -> str:
+    table, origins = validated(Table, manifest["table"]), manifest["origins"]
+    units = "rows" if manifest["privacy"]["unit"] == RECORD else "people"
+    plain = "public" if origins["columns"] == "public" else "declared"
+    lines = [
+        "- The names of the columns, their order and the target: taken as public.",
+        f"- About {manifest['size']:,} {units} were trained on: {_ORIGINS[origins['size']]}.",
+    ]
+    if units == "people":
+        lines.append(
+            f"- Most of them have at most {table.rows_per_person} rows: "
+            f"{_ORIGINS[origins.get('rows_per_person', plain)]}."
+        )
+    values = dict.fromkeys(manifest["left_out"], "left out")
+    for name, text in ({c.name: values_of(c) for c in table.columns} | values).items():
+        origin = origins["columns"] if name in manifest["undeclared"] else plain
+        lines.append(f"- The column {code_span(name)} ({text}): {_ORIGINS[origin]}.")
+    return "\n".join(lines)
+
+
 def _others(manifest: Json) -> list[str]:
     others = manifest["other_fits"]
     count = others["private"] + others["unprotected"]
     if manifest["built_in_dataset"]:
         return [f"Other fits on this dataset in this store: **{count}**."]
     lines = [
-        f"Other fits on private images in this store that could be exported: **{count}**. For "
-        "whoever sees several, their budgets add up. Fits on other images count too, so the holder "
+        f"Other fits on private data in this store that could be exported: **{count}**. For "
+        "whoever sees several, their budgets add up. Fits on other data count too, so the holder "
         "should keep one store for each set of people."
     ]
     delta = _up(others["total_delta"])

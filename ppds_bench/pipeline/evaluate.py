@@ -14,8 +14,9 @@ from ppds_bench.core import Json, Records, UsageError, registry
 from ppds_bench.core.libraries import versions
 from ppds_bench.core.names import plain
 from ppds_bench.core.progress import Progress
-from ppds_bench.data.images import writing
 from ppds_bench.data.images.outside import Samples, copies
+from ppds_bench.data.kinds import writer_of
+from ppds_bench.data.tables import outside as rows
 from ppds_bench.pipeline import run
 from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.inputs import VERSIONS
@@ -63,17 +64,35 @@ def evaluate(
         name = samples.given.absolute().stem if isinstance(samples.given, Path) else "samples"
     name, progress = checked_name(name, paths.config_dir), progress or Progress()
     config = configure(overrides, paths)
-    records, reading = samples.read(config.schema)
+    config, records, reading = _read(samples, config)
     progress.note(f"{samples.name} is read as: {'; '.join(reading)}.")
     method = MethodSpec(name, target="", version=1, settings={"samples": records.digest()})
     config = replace(config, method=method, samples=len(records))
     cell = _Outside(config, store, run.usable_cores(cores), progress, paths)
     run.check(cell)
-    _refuse_copies(samples.name, records, cell.splits.test)
+    _refuse_copies(samples.name, records, cell)
     store.create(private=config.dataset.private)
     sampled = _stored(cell, records)
     del records  # Scoring reads the stored copy.
     return {**run.conclude(cell, _claim(config), sampled), "reading": reading}
+
+
+def _read(samples: Samples, config: RunConfig) -> tuple[RunConfig, Records, list[str]]:
+    """A user's table is compared in the columns that the samples have."""
+    dataset = config.dataset
+    if not dataset.table:
+        return config, *samples.read(config.schema)
+    if not isinstance(samples.given, Path) or samples != Samples(samples.given):
+        raise UsageError(
+            "The real data is a table. Give the samples as one file, with no options for images."
+        )
+    table, records, notes = rows.read(
+        samples.given, dataset.table, config.data, whole=not dataset.own
+    )
+    shape = (len(table.columns),)
+    facts = dataset.facts and replace(dataset.facts, table=table, shape=shape)
+    dataset = replace(dataset, table=table, shape=shape, facts=facts)
+    return replace(config, dataset=dataset), records, notes
 
 
 def checked_name(name: str, config_dir: Path | None) -> str:
@@ -112,21 +131,24 @@ def configure(overrides: Sequence[str], paths: Paths) -> RunConfig:
         raise UsageError(
             "Name the real data to score against: dataset=mnist, say, or --train and --test."
         )
-    # A share of 1 is an export's recipient, all of whose images are for testing.
+    # A share of 1 is an export's recipient, all of whose records are for testing.
     if paths.train and not paths.own(config).test and config.data.test_share < 1:
         raise UsageError(
-            "Add --test, with images that the generator never saw. A part held out of --train "
+            "Add --test, with records that the generator never saw. A part held out of --train "
             "would flatter the scores, if the generator was trained on all of it."
         )
     return config
 
 
-def _refuse_copies(name: str, samples: Records, test: Records) -> None:
+def _refuse_copies(name: str, samples: Records, cell: Cell) -> None:
+    test, table = cell.splits.test, cell.config.dataset.table
     many = min(max(_COPIED_SHARE * min(len(samples), len(test)), _FEWEST_COPIES), _MOST_COPIES)
-    if (count := copies(samples, test)) >= many:
+    count = rows.copies(samples, cell.splits.train, test) if table else copies(samples, test)
+    if count >= many:
+        noun = "rows" if table else "images"
         raise UsageError(
-            f"{name} holds exact copies of {count:,} of the {len(test):,} test images, so its "
-            "scores would mean nothing. Test on images that the generator never saw."
+            f"{name} holds exact copies of {count:,} of the {len(test):,} test {noun}, so its "
+            f"scores would mean nothing. Test on {noun} that the generator never saw."
         )
 
 
@@ -136,14 +158,16 @@ def _stored(cell: Cell, records: Records) -> StoredSamples:
         "version": VERSIONS["samples"],
         "outside": config.method.settings["samples"],
         "classes": config.schema.classes,
+        **({"table": config.dataset.table.digest} if config.dataset.table else {}),
     }
+    writer = writer_of(config.schema)
 
     def make(work: Path, out: Path) -> Json:
 
         batches = (records[start : start + _BATCH] for start in range(0, len(records), _BATCH))
-        return {"inputs": inputs, **writing.write(batches, config.schema, out), "seconds": 0.0}
+        return {"inputs": inputs, **writer.write(batches, config.schema, out), "seconds": 0.0}
 
-    files, label = ("samples.npz", "samples.png"), cell.label("import")
+    files, label = writer.FILES, cell.label("import")
     return cell.store.produce(SAMPLES, key_of(inputs), label, files, make, cell.progress.note)
 
 

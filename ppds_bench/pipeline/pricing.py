@@ -94,7 +94,11 @@ class Pricing:
             shape=facts.shape if {"colour", "sides"} <= set(public) else _NOMINAL_SHAPE,
         )
         if facts.table:
-            table = facts.table if {"columns", "size"} <= set(public) else _NOMINAL_TABLE
+            table = (
+                facts.table
+                if {"columns", "size", "rows_per_person"} <= set(public)
+                else _NOMINAL_TABLE
+            )
             nominal = replace(nominal, classes=(), shape=(len(table.columns),), table=table)
         try:
             config = replace(config, most_samples=_NOMINAL_SIZE).with_facts(nominal)

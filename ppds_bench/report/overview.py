@@ -4,23 +4,30 @@ from collections.abc import Sequence
 
 from ppds_bench.core import Json
 from ppds_bench.core.protocol import CNN
-from ppds_bench.report import labels, lists
+from ppds_bench.report import labels
+from ppds_bench.report.board import Score
 from ppds_bench.report.lists import CLASSIFIERS
 from ppds_bench.report.rows import Row
 from ppds_bench.report.sections import Section
+from ppds_bench.report.tables.accuracy import fidelity
 from ppds_bench.store.run_table import epsilon_text
 
 _MAX_METHODS = 15
 
 
 def terminal_grid(section: Section) -> list[list[str]]:
-    """The headline classifier's accuracy, by method and budget."""
-    budgets, name = section.grid_budgets, section.headline.key
-    lines = [[f"{lists.head(name)} % (fits)", *(budget.label for budget in budgets)]]
+    """The headline score, by method and budget."""
+    budgets, score = section.grid_budgets, section.headline
+    lines = [
+        [
+            f"{score.label}{' %' * (score.space is None)} (fits)",
+            *(budget.label for budget in budgets),
+        ]
+    ]
     for (method, _), rows in section.grid.items():
         if any(row.absence != "not run" for row in rows.values()):
             unsound = {row.variant.guarantee for row in rows.values()} & {"claimed", "none"}
-            cells = [_cell(rows[b], name) if b in rows else "–" for b in budgets]
+            cells = [_cell(rows[b], score) if b in rows else "–" for b in budgets]
             networks = {name for row in rows.values() for name in row.variant.networks}
             marks = "".join(f" [{kind}]" for kind in sorted(unsound))
             lines.append(
@@ -31,15 +38,19 @@ def terminal_grid(section: Section) -> list[list[str]]:
     return lines
 
 
-def _cell(row: Row, name: str) -> str:
-    mean = row.accuracy[name]
+def _cell(row: Row, score: Score) -> str:
+    mean = score.of(row)
     if mean.value is None:
         return "failed" if mean.failed else "–"
-    spread = "" if mean.half is None else f" ± {mean.half:.1f}"
+    spread = "" if mean.half is None else f" ± {mean.half:{score.style}}"
     committed = "*" * any(run.committed for run in row.runs)
-    warp = "warp " * (row.variant.settings["augment"] == "warp")
+    warp = "warp " * (row.variant.settings.get("augment") == "warp")
     cost = f" at ε = {epsilon_text(row.runs[0].privacy)}" * row.variant.authors_noise
-    return f"{warp}{mean.value:.1f}{spread} ({mean.n}){committed}" + "†" * row.optimistic + cost
+    return (
+        f"{warp}{mean.value:{score.style}}{spread} ({mean.n}){committed}"
+        + "†" * row.optimistic
+        + cost
+    )
 
 
 def terminal_notes(sections: Sequence[Section], jobs: Sequence[Json]) -> list[str]:
@@ -65,7 +76,8 @@ def terminal_notes(sections: Sequence[Section], jobs: Sequence[Json]) -> list[st
 
 def json_rows(section: Section) -> list[Json]:
     """The summary table, with accuracies as fractions like a run's."""
-    added = section.scorers[len(CLASSIFIERS) :]
+    added = section.scorers[0 if section.dataset.table else len(CLASSIFIERS) :]
+    metrics = fidelity(section)
     return [
         {
             "method": row.variant.method,
@@ -82,6 +94,11 @@ def json_rows(section: Section) -> list[Json]:
                 name: {"mean": m.value / 100, "ci95": m.half and m.half / 100, "n": m.n}
                 for name in dict.fromkeys(("mlp", CNN, "others", section.headline.key, *added))
                 if (m := row.accuracy[name]).value is not None
+            },
+            "metrics": {
+                key[0]: {"mean": m.value, "ci95": m.half, "n": m.n}
+                for key in metrics
+                if (m := row.metric(key)).value is not None
             },
         }
         for row in section.rows

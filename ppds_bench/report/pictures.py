@@ -40,7 +40,7 @@ def withheld(row: Row) -> str:
 def _picture(store: Store, run: Run, name: str) -> bytes | None:
     """A picture is always beside its record. One that is missing or damaged is left out."""
     path = store.folder(RUNS, run.id) / Path(run.files[name]).name
-    if not (path.is_file() and store.read(RUNS, run.id, path.name)):
+    if not path.is_file() or store.read(RUNS, run.id, path.name) is None:
         return None
     try:
         content = path.read_bytes()

@@ -134,7 +134,7 @@ class Row:
         return (
             not self.runs,
             not any(run.accuracy for run in self.runs),
-            settings.get("augment") != "none",
+            settings.get("augment", "none") != "none",
             settings.get("evaluation.round_pixels") == "true",
             self.variant.older_code,
             self.sweep is None,
@@ -243,7 +243,7 @@ def rows_of(runs: Iterable[Run], sweeps: Sequence[Json]) -> list[Row]:
         base = variant_of(sweep, receipts[0]["guarantee"] if receipts else "")
         found = list(own.values())
         if found:  # The winner's runs keep one CNN rate, but the row chose among all of them.
-            rates = {"evaluation.cnn_rates": base.settings["evaluation.cnn_rates"]}
+            rates = {k: v for k, v in base.settings.items() if k == "evaluation.cnn_rates"}
             base = replace(found[0].variant, settings=found[0].variant.settings | rates)
         tried = {} if found else _tried(sweep)
         base = replace(base, settings=base.settings | tried)

@@ -10,6 +10,7 @@ from ppds_bench.core import Json
 from ppds_bench.core.protocol import SCENARIOS
 from ppds_bench.report import lists
 from ppds_bench.store import run_table
+from ppds_bench.store.keys import key_of
 
 _NOT_SETTINGS = {
     *("method", "dataset", "scenario", "eps", "delta", "fraction", "optimistic"),  # Kept apart.
@@ -18,6 +19,7 @@ _NOT_SETTINGS = {
     *("device", "checkpoint_seconds", "tuned", "allow_no_guarantee"),  # No effect on a result.
 }
 """Every other key of a record's settings separates rows, including any that is added later."""
+_OF_IMAGES = ("evaluation.", "attack.", "augment", "balanced", "data.kind")
 _FEWEST_OWN_SAMPLES = 2000
 _USUAL_DELTA = 1e-5
 
@@ -27,6 +29,7 @@ class DataName(NamedTuple):
     digest: str = ""
     """Set for a user's own data. It tells namesakes apart, and is never shown."""
     private: bool = False
+    table: bool = False
 
 
 class Condition(NamedTuple):
@@ -172,10 +175,16 @@ def variant_of(record: Json, guarantee: str) -> Variant:
             settings |= {f"{name}.{key}": spelled(part) for key, part in value.items()}
         else:
             settings[name] = spelled(value)
+    dataset = given["dataset"]
+    if table := dataset.get("table"):
+        settings = {k: v for k, v in settings.items() if not k.startswith(_OF_IMAGES)}
+        settings["data.target"] = spelled(table["target"])
+        if columns := given["data"]["columns"]:
+            settings["data.columns"] = f"schema {key_of(columns)[:6]}"
     if settings.get("attack.members") == "null":  # Older records lack it.
         del settings["attack.members"]
     return Variant(
-        DataName(record["dataset"], given["dataset"]["digest"] or "", given["dataset"]["private"]),
+        DataName(record["dataset"], dataset["digest"] or "", dataset["private"], bool(table)),
         Condition(record["scenario"], float(given["eps"]), given["delta"], given["fraction"]),
         record["method"],
         method["outside"],
@@ -189,6 +198,8 @@ def variant_of(record: Json, guarantee: str) -> Variant:
 def _samples_follow_size(settings: Json) -> bool:
     if not settings["dataset"]["private"] or settings["method"]["outside"]:
         return False
+    if table := settings["dataset"].get("table"):
+        return bool(settings["samples"] == table["rows"])
     coarse = float(f"{settings['dataset']['size']:.1g}")
     return bool(settings["samples"] == max(coarse, _FEWEST_OWN_SAMPLES))
 

@@ -93,11 +93,17 @@ class Section:
     def scorers(self) -> list[str]:
         """The SoK's, and then any other that a run has."""
         used = {name for row in self.rows for r in row.runs for name in (*r.accuracy, *r.failures)}
-        return [*CLASSIFIERS, *sorted(used - set(CLASSIFIERS))]
+        usual = [n for n in lists.TABLE_SCORERS if n in used] if self.dataset.table else CLASSIFIERS
+        return [*usual, *sorted(used - set(usual))]
 
     @cached_property
     def headline(self) -> Score:
-        """The score for answers and plots: the CNN's, unless another one has scored more rows."""
+        """The score for answers and plots: the CNN's, unless another one has scored more rows.
+        For a table it is how well the target is predicted, or else how well pairs are kept."""
+        if self.dataset.table:
+            held = {name for row in self.rows for name, _ in row.readings}
+            found = (name for name in ("auroc", "r2", "tvd_2", "tvd_1") if name in held)
+            return score_named(next(found, [*self.scorers, "auroc"][0]), self.rows)
         scored = Counter(
             name for row in self.rows for name in set().union(*(r.accuracy for r in row.runs))
         )
@@ -219,11 +225,11 @@ def _absent(dataset: DataName, rows: Sequence[Row], jobs: Sequence[Json]) -> lis
         if job["error"] and (match := pattern.fullmatch(job["label"])):
             failed[match[2]].add(match[1])
     present = {(r.variant.budget, r.variant.method) for r in rows if not r.variant.outside}
-    absent = []
+    absent, in_sok = [], not (dataset.digest or dataset.table)
     for budget in dict.fromkeys(row.variant.budget for row in rows):
         # A job's label does not give its fraction, so it is taken to be the usual one.
         tried = failed[f"{budget.eps:g}"] if budget.fraction == 1 else set()
-        for method in tried.union(SOK_METHODS if budget.scenario and not dataset.digest else ()):
+        for method in tried.union(SOK_METHODS if budget.scenario and in_sok else ()):
             if (budget, method) not in present:
                 why = "failed" if method in tried else "not run"
                 variant = Variant(dataset, budget, method, False, "", {})
@@ -242,7 +248,7 @@ def _choose_shown(section: Section) -> None:
             key=lambda row: (
                 section.grid[row.variant.method, row.variant.outside][row.variant.budget] != row,
                 not row.sweep,
-                -(row.accuracy[section.headline.key].value or 0),
+                (section.headline.of(row).value or 0) * (-1 if section.headline.higher else 1),
             ),
         ):
             turns[row.variant.method] += 1

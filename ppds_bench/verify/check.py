@@ -6,12 +6,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ppds_bench.config import RunConfig, compose
-from ppds_bench.core import Json, PpdsError, UsageError, devices
-from ppds_bench.core.names import plain
+from ppds_bench.config import RunConfig, compose, plugins
+from ppds_bench.core import Json, PpdsError, UsageError, devices, registry
+from ppds_bench.core.names import match, plain
 from ppds_bench.core.progress import Progress
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.run import usable_cores
+from ppds_bench.verify import table_contract
 from ppds_bench.verify.contract import CHECKS, SCHEMA, Contract, NotApplicableError
 
 FORMAT = 1
@@ -20,22 +21,26 @@ _LIBRARIES = {"ppds_bench", "torch", "numpy"}
 
 def configure(method: str, overrides: Sequence[str], config_dir: Path) -> RunConfig:
     typed = set(map(plain, compose.split(overrides)))
-    defaults = {"profile": "smoke", "dataset": "digits"}
-    unset = [f"{key}={name}" for key, name in defaults.items() if key not in typed]
-    chosen = f"method={method.removeprefix('method=')}"
-    return Paths(config_dir=config_dir).configure([chosen, *unset, *overrides])
+    name = match(method.removeprefix("method="), registry.names("method", config_dir), "method")
+    takes = plugins.declared("method", name, config_dir)["takes"]
+    defaults = {"profile": "smoke", "dataset": "digits" if "images" in takes else "clinic"}
+    unset = [f"{key}={value}" for key, value in defaults.items() if key not in typed]
+    return Paths(config_dir=config_dir).configure([f"method={name}", *unset, *overrides])
 
 
 def check(config: RunConfig, progress: Progress, cores: int | None) -> Json:
-    """Every check's result, on images of the dataset's shape."""
+    """Every check's result, on images of the dataset's shape or on a small table."""
     if config.eps == math.inf:
         raise UsageError(
             "The contract is about private fits. Use a private method and a finite eps."
         )
-    schema = replace(SCHEMA, shape=config.schema.shape)
-    contract, results = Contract(config.method.build(), config.eps, schema), {}
-    with devices.threads(usable_cores(cores)), progress.task("check", len(CHECKS)) as advance:
-        for done, name in enumerate(CHECKS, 1):
+    contract: Contract = table_contract.TableContract(config.method.build(), config.eps)
+    checks, results = list(table_contract.CHECKS), {}
+    if not config.dataset.table:
+        schema, checks = replace(SCHEMA, shape=config.schema.shape), list(CHECKS)
+        contract = Contract(contract.method, config.eps, schema)
+    with devices.threads(usable_cores(cores)), progress.task("check", len(checks)) as advance:
+        for done, name in enumerate(checks, 1):
             result, detail = _attempt(getattr(contract, name))
             results[name] = {"result": result, "detail": detail}
             advance(done)

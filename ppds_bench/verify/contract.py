@@ -88,8 +88,11 @@ class Contract:
             state = fit.load_state(Path(folder, "generator.npz"))
         samples = trial.sampled(copy.deepcopy(self.method), state, self.schema, count)
         self._check(samples, count)
+        return self._described(samples)
+
+    def _described(self, samples: Records) -> str:
         shape, counts = " × ".join(map(str, self.schema.shape)), np.bincount(samples.y).tolist()
-        return f"{count} images of {shape} in [0, 1], by class {counts}"
+        return f"{len(samples)} images of {shape} in [0, 1], by class {counts}"
 
     def plan(self) -> str:
         receipt, plan = self._first.receipt, self.method.plan(self.schema, self.eps)

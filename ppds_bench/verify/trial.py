@@ -1,4 +1,4 @@
-"""Fits and samples in memory, on made-up images: what the contract tests are made of."""
+"""Fits and samples in memory, on made-up records: what the contract tests are made of."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ import torch
 
 from ppds_bench.core import Records, Schema
 from ppds_bench.core.progress import Progress
+from ppds_bench.core.tables.grid import grid_of
 from ppds_bench.methods.base import Method, State
 from ppds_bench.pipeline import fit, sample
 from ppds_bench.privacy.accounting import calibrate
@@ -27,6 +28,17 @@ def blobs(
     x = patterns[y] * random.uniform(0.7, 1, (count, 1, 1, 1)).astype(np.float32)
     x += 0.1 * random.standard_normal(x.shape, dtype=np.float32)
     return Records(x.clip(0, 1), y)
+
+
+def rows(schema: Schema, seed: int = 0, count: int | None = None, lean: float = 1.0) -> Records:
+    """Every column follows one hidden number, which a larger `lean` pushes towards 0."""
+    assert schema.table
+    random, count = np.random.default_rng(seed), schema.size if count is None else count
+    hidden, columns = random.random(count) ** lean, []
+    for grid in map(grid_of, schema.table.columns):
+        places = np.where(random.random(count) < 0.8, hidden, random.random(count))
+        columns.append(grid.decode((places * grid.size).astype(np.int64), random.random(count)))
+    return Records.of_rows(np.stack(columns, 1))
 
 
 def fitted(

@@ -101,7 +101,8 @@ def test_names_and_headings_stay_in_view(visit, size):
     page = visit("mnist-fast-half", size)
     on_top = page.evaluate(
         """async () => {
-        const box = document.querySelector("#mnist-fast-half .scroll"), table = box.firstElementChild;
+        const box = document.querySelector("#mnist-fast-half .scroll");
+        const table = box.firstElementChild;
         box.scrollTo(300, 200);
         scrollBy(0, 200);
         await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
@@ -109,7 +110,8 @@ def test_names_and_headings_stay_in_view(visit, size):
         const { left, right } = box.getBoundingClientRect();
         const at = (x, y) => document.elementFromPoint(x, y).closest("th, td");
         const below = bar + table.tHead.offsetHeight + 40;
-        return [bar, box.scrollLeft, at(right - 30, bar + 8).scope, at(left + 8, below).textContent, at(right - 30, below).tagName];
+        const head = at(right - 30, bar + 8).scope, name = at(left + 8, below).textContent;
+        return [bar, box.scrollLeft, head, name, at(right - 30, below).tagName];
     }"""
     )
     bar, across, heading, name, result = on_top

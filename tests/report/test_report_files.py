@@ -177,7 +177,8 @@ def test_any_text_fits_its_table(tmp_path):
         body = re.sub(r"\\end\{table\*?\}", r"\g<0>\\clearpage", text)
         (tmp_path / "any.tex").write_text(
             r"\documentclass{article}\usepackage{booktabs}\textheight=99cm\pdfpageheight=110cm"
-            rf"\setlength{{\textwidth}}{{{width or 340}pt}}\begin{{document}}{body}\end{{document}}",
+            rf"\setlength{{\textwidth}}{{{width or 340}pt}}"
+            rf"\begin{{document}}{body}\end{{document}}",
             "utf-8",
         )
         assert "[U+04" in compiled(tmp_path, "any")

@@ -73,7 +73,7 @@ def _collisions(metric: Metric, rows: Rows) -> Measured:
 
     held = set(keys(rows.values("synthetic")))
     members, others = (
-        np.mean([key in held for key in keys(side)]) if len(side) else None
+        float(np.mean([key in held for key in keys(side)])) if len(side) else None
         for side in (rows.values("train"), rows.read("test"))
     )
     return Measured({metric.name: metric.value(members, real=others)})
@@ -84,7 +84,11 @@ def _identifiability(metric: Metric, rows: Rows) -> Measured:
         return Measured({metric.name: metric.value(None, reason=NO_CONTROL)})
     synthetic = rows.scaled("synthetic", 10 * MOST_ROWS)
     members, others = (
-        np.mean(nearest(side, synthetic, rows.ordered)[0] < nearest(side, side, rows.ordered)[0])
+        float(
+            np.mean(
+                nearest(side, synthetic, rows.ordered)[0] < nearest(side, side, rows.ordered)[0]
+            )
+        )
         for side in real
     )
     return Measured({metric.name: metric.value(members, real=others, samples=len(synthetic))})

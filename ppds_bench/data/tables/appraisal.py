@@ -88,7 +88,7 @@ def notes(data: OwnTable, facts: Facts) -> list[str]:
         lines.append(f"Left out, past a person's 1,000th row: {beyond:,}.")
     for column in columns:
         if column.name not in facts.undeclared:
-            lines += _misfits(column, part.text.columns[column.name])
+            lines += misfits(column, part.text.columns[column.name])
     return lines
 
 
@@ -96,7 +96,7 @@ def _repeats(cells: Cells) -> bool:
     return len(cells.texts) < 0.9 * len(cells.index)
 
 
-def _misfits(column: Column, cells: Cells) -> list[str]:
+def misfits(column: Column, cells: Cells) -> list[str]:
     values, counts = cells.values(column), np.bincount(cells.index, minlength=len(cells.texts))
     unread = np.isnan(values) & np.array([text not in column.missing for text in cells.texts])
     outside = (values < column.bounds[0]) | (values > column.bounds[1])

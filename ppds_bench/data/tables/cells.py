@@ -71,7 +71,7 @@ def date_number(text: str, form: str) -> float | None:
     day = re.split("[ T]%H", form)[0]
     others = (other for other in date_formats(text) if other.startswith((day, _DAYS[0])))
     moment = _moment(text, form) or _moment(text, next(others, form))
-    return moment and float((moment - EPOCH) // step_of(form))
+    return float((moment - EPOCH) // step_of(form)) if moment else None
 
 
 def moment_of(value: float, form: str) -> datetime.datetime:

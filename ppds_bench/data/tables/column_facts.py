@@ -17,6 +17,7 @@ from ppds_bench.core.tables.columns import (
     OTHER,
     Column,
     Declared,
+    Kind,
 )
 from ppds_bench.data import sheets
 from ppds_bench.data.tables import bounds, cells
@@ -86,7 +87,7 @@ class Learning:
     def _forms(self) -> Floats:
         return self._tally(_forms_of(self.cells), 5, _FORMS) * self._deviation(_FORMS)
 
-    def _kind(self) -> str:
+    def _kind(self) -> Kind:
         forms, noise = self._forms, self._deviation(_FORMS)
         numbers = forms[_INTEGER] + forms[_REAL]
         ordered, of_names = max(numbers, forms[_DATE]), _forms_of(self._named)

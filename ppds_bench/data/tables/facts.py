@@ -90,7 +90,8 @@ def learn(
     kept = tuple(column.column() for column in columns if column.kind != "id")
     left_out = tuple(column.name for column in columns if column.kind == "id")
     origins: dict[str, Origin] = {
-        "size": "declared" if reading.count and not counted else origin,
+        "size": "declared" if reading.count else origin,
+        "rows_per_person": origin if counted else "declared",
         "columns": origin if undeclared else "declared",
     }
     return Facts(

@@ -66,4 +66,6 @@ def load(train: Path, test: Path | None, reading: Reading) -> OwnTable:
 @functools.lru_cache(maxsize=DATASETS_KEPT)
 def _load(train: Path, test: Path | None, reading: Reading, stamp: object) -> OwnTable:
     first = Part(files.read(train, reading), reading.unit)
-    return OwnData(name_of(train), first, test and Part(files.read(test, reading), reading.unit))
+    return OwnData(
+        name_of(train), first, Part(files.read(test, reading), reading.unit) if test else None
+    )

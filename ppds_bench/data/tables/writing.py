@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from ppds_bench.core import Json, Records, Schema
 from ppds_bench.core.arrays import Floats
@@ -63,9 +64,13 @@ def write_csv(rows: Floats, table: Table, path: Path) -> None:
 
 
 def write_parquet(rows: Floats, table: Table, path: Path) -> None:
-    """With typed columns, in which a missing number or date is null."""
-    import pyarrow as pa
     from pyarrow import parquet
+
+    parquet.write_table(as_arrow(rows, table), path)
+
+
+def as_arrow(rows: Floats, table: Table) -> pa.Table:
+    """With typed columns, in which a missing number or date is null."""
 
     arrays = []
     for column, values in zip(table.columns, rows.T, strict=True):
@@ -79,4 +84,4 @@ def write_parquet(rows: Floats, table: Table, path: Path) -> None:
             arrays.append(pa.array(whole.astype(f"datetime64[{unit}]"), mask=absent))
         else:
             arrays.append(pa.array(whole if column.kind == "integer" else values, mask=absent))
-    parquet.write_table(pa.table(arrays, names=table.names), path)
+    return pa.table(arrays, names=table.names)

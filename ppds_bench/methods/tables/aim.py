@@ -3,12 +3,15 @@
 import itertools
 import math
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
 from ppds_bench.core import Schema
 from ppds_bench.core.arrays import Floats
 from ppds_bench.core.settings import Count, NonNegative, Positive, Share
+from ppds_bench.core.tables.grid import grid_of
 from ppds_bench.methods.base import Fit, State
 from ppds_bench.methods.tables import bins, kernels, network
 from ppds_bench.methods.tables.estimator import Estimator
@@ -31,22 +34,39 @@ class AIM(network.NetworkMethod):
     rounds_per_column: Positive
     target_weight: NonNegative
     triple_weight: NonNegative
+    joint_cells: NonNegative
     megabytes: Positive
     steps: Count
     final_steps: Count
+    smoothing: Annotated[float, Field(ge=0, le=0.5)]
 
     def plan(self, schema: Schema, epsilon: float) -> Plan:
         return Plan((Release("marginals", "adaptive"),))
 
     def fit(self, data: PrivateData, run: Fit) -> State:
         marginals, random = data.marginals("marginals"), network.public_random()
-        binned = bins.measured(marginals, data.schema, run, self.columns_share, self.bins)
+        table = bins.table_of(data.schema)
+        grids, by = [grid_of(column) for column in table.columns], table.target_index
+        joint = 0 if by is None else grids[by].size * sum(grid.size for grid in grids)
+        room = (
+            self.joint_cells * data.schema.size / max(marginals.deviation(1), bins.LEAST_DEVIATION)
+        )
+        if table.task != "classification" or joint > room:
+            by = None
+        binned = bins.measured(marginals, data.schema, run, self.columns_share, self.bins, by)
         model = Estimator.of_columns(binned)
+        for column, own in enumerate(binned):
+            if by is not None and own.joint is not None:
+                model.add((column, by), own.joint, own.variances[:, None] / grids[by].size)
         model.fit(self.steps)
         workload = self._workload(model.sizes.tolist(), data.schema, random)
         candidates, weights = list(workload), np.array(list(workload.values()))
         sets = np.array([(*columns, -1, -1)[:3] for columns in candidates])
         cells = np.where(sets < 0, 1, model.sizes[sets]).prod(1)
+        smooth = [
+            np.unique(own.groups[~grid.apart & grid.column.ordered])
+            for own, grid in zip(binned, grids, strict=True)
+        ]
         left = 1 - self.columns_share
         share = left / (self.rounds_per_column * len(binned))
         while left:
@@ -66,6 +86,7 @@ class AIM(network.NetworkMethod):
             )
             columns = candidates[kept[place]]
             model.add(columns, marginals.measure(columns, measuring), deviation**2)
+            model.blur(smooth, self.smoothing)
             model.fit(0)
             before = model.marginal(columns)
             model.fit(self.steps)

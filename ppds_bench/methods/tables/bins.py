@@ -4,6 +4,7 @@ A sample's bin is split back into codes by the same noised counts.
 """
 
 import itertools
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -27,7 +28,7 @@ _NEW_LEVEL = 5.0
 """What a step in a smoothed histogram must gain in squared error, in variances."""
 _NOT_EMPTY = 2.0
 """A stretch whose count is below so many of its deviations is taken for empty."""
-_POWER = 0.67
+_POWER, _MOST_VALUES = 0.67, 250
 
 
 class Bins(NamedTuple):
@@ -38,6 +39,8 @@ class Bins(NamedTuple):
     counts: Floats
     variances: Floats
     """Each bin's noised count, and the variance of its noise."""
+    joint: Floats | None = None
+    """The counts, split by the codes of the column that they were counted with."""
 
 
 def table_of(schema: Schema) -> Table:
@@ -45,23 +48,34 @@ def table_of(schema: Schema) -> Table:
     return schema.table
 
 
-def measured(marginals: Marginals, schema: Schema, run: Fit, share: float, most: int) -> list[Bins]:
-    """Spend `share` on the columns' counts. `marginals` then counts bins, about `most` a number."""
+def measured(
+    marginals: Marginals, schema: Schema, run: Fit, share: float, most: int, by: int | None = None
+) -> list[Bins]:
+    """Spend `share` on the columns' counts. `marginals` then counts bins, about `most` a number.
+
+    Each other column is counted together with the column `by`, whose codes stay as they are.
+    """
     table = table_of(schema)
     grids = [grid_of(column) for column in table.columns]
     shares = np.array([grid.size for grid in grids]) ** _POWER
     shares *= share / shares.sum()
+    sets = [(c,) if by is None or c == by else (c, by) for c in range(len(grids))]
 
     def release() -> Tensor:
-        parts = [marginals.measure((column,), part) for column, part in enumerate(shares)]
+        parts = [marginals.measure(*pair).ravel() for pair in zip(sets, shares, strict=True)]
         return torch.tensor(np.concatenate(parts))
 
-    found = []
-    for column, part in enumerate(run.once("columns", release).split([g.size for g in grids])):
+    found, cells = [], [math.prod(grids[c].size for c in columns) for columns in sets]
+    for column, part in enumerate(run.once("columns", release).split(cells)):
+        joint = part.cpu().numpy().reshape(grids[column].size, -1)
         deviation = max(marginals.deviation(shares[column]), LEAST_DEVIATION)
-        noised, whole = part.cpu().numpy(), column == table.target_index
-        found.append(binned(grids[column], noised, deviation, most, keep_rare=whole))
-        marginals.merge(column, found[-1].groups)
+        deviation *= math.sqrt(joint.shape[1])
+        whole = column == table.target_index
+        own = binned(grids[column], joint.sum(1), deviation, most, keep_rare=whole)
+        if len(sets[column]) > 1:
+            own = own._replace(joint=np.stack([np.bincount(own.groups, j) for j in joint.T], 1))
+        found.append(own)
+        marginals.merge(column, own.groups)
     return found
 
 
@@ -77,7 +91,8 @@ def binned(grid: Grid, noised: Floats, deviation: float, most: int, *, keep_rare
         cleaned[rare] = projected(noised[rare], max(noised[rare].sum(), deviation))
     groups = np.unique(keys, return_inverse=True)[1]
     within = (cleaned + 1e-9) / np.bincount(groups, cleaned + 1e-9)[groups]
-    return Bins(groups, within, np.bincount(groups, noised), np.bincount(groups) * deviation**2)
+    counts, codes = np.bincount(groups, noised).astype(float), np.bincount(groups).astype(float)
+    return Bins(groups, within, counts, codes * deviation**2)
 
 
 def total_of(binned: Sequence[Bins]) -> float:
@@ -126,7 +141,7 @@ def _first_of_run(counts: Floats, least: float) -> Ints:
 
 def state_of(binned: Sequence[Bins]) -> State:
     state = {}
-    for column, (groups, within, _, _) in enumerate(binned):
+    for column, (groups, within, *_) in enumerate(binned):
         state[f"bins.{column}"], state[f"within.{column}"] = map(torch.tensor, (groups, within))
     return state
 
@@ -145,5 +160,16 @@ def values_of(state: State, schema: Schema, bins: Codes, random: np.random.Gener
         chances[groups, np.arange(grid.size)] = state[f"within.{index}"].numpy()
         order, shifts = random.permutation(count), random.random(len(chances))
         kernels.draw(bins[index].astype(np.int64), chances, order, shifts, codes)
-        values[:, index] = grid.decode(codes.astype(np.int64), random.random(count))
+        places = _places(grid, codes, random.random((count,)))
+        values[:, index] = grid.decode(codes.astype(np.int64), places)
     return torch.from_numpy(values)
+
+
+def _places(grid: Grid, codes: Codes, uniform: Floats) -> Floats:
+    """Where in its code each value lies. Beside a spike that holds most rows, only a few evenly
+    spread places are used: a model that bins by quantiles would else give the rest few bins."""
+    counts = np.bincount(codes, minlength=grid.size)
+    if 2 * counts[grid.apart].sum() < len(codes):
+        return uniform
+    levels = max(_MOST_VALUES // np.count_nonzero(counts), 1)
+    return (np.floor(uniform * levels) + 0.5) / levels

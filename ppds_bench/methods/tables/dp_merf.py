@@ -12,6 +12,7 @@ from ppds_bench.core.settings import Count, Positive, Share
 from ppds_bench.methods import training
 from ppds_bench.methods.base import Batches, Fit, Method, State
 from ppds_bench.methods.tables import bins, generator
+from ppds_bench.methods.tables.bins import Bins
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan, Release
 
@@ -68,7 +69,7 @@ class DPMERF(Method):
             training.descend(optimiser, pairs @ weights)
         return generator.state_of(network, binned)
 
-    def _angles(self, binned: list[bins.Bins], ordered: list[bool]) -> Tensor:
+    def _angles(self, binned: list[Bins], ordered: list[bool]) -> Tensor:
         """Random Fourier frequencies, times each bin's place in [0, 1]. Categories have none."""
         scale = math.sqrt(self.bandwidth * max(sum(ordered), 1))
         parts = [

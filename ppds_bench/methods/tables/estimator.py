@@ -89,6 +89,19 @@ class Estimator:
         self._marginals = self._split(tree, tree.infer(theta, total).copy())
         self.theta = self._split(tree, theta)
 
+    def blur(self, smooth: Sequence[Ints], amount: float) -> None:
+        """Move each tie between columns towards that of its neighbouring bins.
+
+        `smooth` has each column's bins that lie in an order. Fitting restores a cell at a rate
+        that grows with its count, so only the cells that noise could explain stay smooth.
+        """
+        for columns, theta in self.theta.items():
+            for axis, column in enumerate(columns if len(columns) > 1 else ()):
+                if len(inner := smooth[column]) > 2:
+                    view = np.moveaxis(theta, axis, 0)
+                    around = view[[inner[0], *inner[:-1]]] + view[[*inner[1:], inner[-1]]]
+                    view[inner] += amount * (around / 2 - view[inner])
+
     def _split(self, tree: "_Tree", flat: Floats) -> dict[Columns, Floats]:
         starts = tree.layout.factors.tolist()
         return {

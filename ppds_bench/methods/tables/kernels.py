@@ -48,13 +48,13 @@ def eliminate(linked: NDArray[np.bool_], sizes: Ints) -> tuple[Ints, NDArray[np.
         order[step] = column = cells.argmin()
         total, around[column] = total + cells[column], linked[column]
         cells[column], neighbours = np.inf, np.flatnonzero(linked[column])
-        for a in neighbours:
-            linked[a, column] = False
-            cells[a] /= sizes[column]
-            for b in neighbours:
-                if a != b and not linked[a, b]:
-                    linked[a, b] = True
-                    cells[a] *= sizes[b]
+        for one in neighbours:
+            linked[one, column] = False
+            cells[one] /= sizes[column]
+            for other in neighbours:
+                if one != other and not linked[one, other]:
+                    linked[one, other] = True
+                    cells[one] *= sizes[other]
     return order, around, total
 
 

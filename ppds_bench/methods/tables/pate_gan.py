@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from ppds_bench.core import Schema
-from ppds_bench.core.settings import Count, Positive, Share
+from ppds_bench.core.settings import Count, NonNegative, Positive, Share
 from ppds_bench.methods import training
 from ppds_bench.methods.base import Batches, Fit, Method, State
 from ppds_bench.methods.tables import bins, generator
@@ -65,6 +65,7 @@ class PateGAN(Method):
     student_steps: Count
     student_rate: Positive
     generator_rate: Positive
+    anchor: NonNegative
 
     def plan(self, schema: Schema, epsilon: float) -> Plan:
         teachers = min(max(schema.size // self.rows_per_teacher, _FEWEST_TEACHERS), _MOST_TEACHERS)
@@ -84,6 +85,7 @@ class PateGAN(Method):
         learning = training.adam(student.parameters(), self.student_rate, weight_decay=1e-3)
         fooling = training.adam(network.parameters(), self.generator_rate, (0.5, 0.999))
         average = training.Average(network, 0.98)
+        shares = torch.cat([torch.tensor(bins.shares(own)) for own in binned]).float()
         starts = torch.tensor([0, *network.sizes[:-1]]).cumsum(0)
 
         def opinion(marks: Tensor, label: Tensor) -> Tensor:
@@ -100,7 +102,8 @@ class PateGAN(Method):
                 error = opinion(marks[_FAKES:], label[_FAKES:]) - votes
                 training.descend(learning, error.square().mean())
             marks, _, label = network(4 * _FAKES)
-            training.descend(fooling, -opinion(marks, label).mean())
+            drift = ((marks.mean(0) - shares).square() / (shares + 0.01)).sum()
+            training.descend(fooling, self.anchor * drift - opinion(marks, label).mean())
             average.update(step)
         return generator.state_of(average.network, binned)
 

@@ -3,7 +3,7 @@
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ppds_bench.core.arrays import Floats
+from ppds_bench.core.arrays import Floats, Pixels
 from ppds_bench.core.parts.metric import Measured, Metric
 from ppds_bench.metrics import spaces
 from ppds_bench.metrics.sets import Role, compared
@@ -35,7 +35,7 @@ def _pmse(rows: Rows, role: Role) -> float:
     return float(np.mean((chances - 0.5) ** 2))
 
 
-def _points(rows: Rows, scaled: Floats) -> Floats:
+def _points(rows: Rows, scaled: Floats) -> Pixels:
     """Two categories are 1 apart, as are the ends of a range. Missing has an axis of its own."""
     parts = []
     for values, ordered, size in zip(scaled.T, rows.ordered, rows.sizes, strict=True):

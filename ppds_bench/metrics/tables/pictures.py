@@ -20,8 +20,8 @@ def _ends(column: Column) -> str:
     if not column.ordered:
         return f"{len(column.categories)} categories, the commonest first"
     if column.kind == "date":
-        unit = "s" if "%H" in column.format else "D"
-        return " to ".join(str(np.datetime64(int(end), unit))[:10] for end in column.bounds)
+        ends = np.array(column.declared().bounds, np.int64).astype("datetime64[s]")
+        return " to ".join(str(end)[:10] for end in ends)
     return "{:,.10g} to {:,.10g}".format(*column.bounds) + ", then missing" * bool(column.missing)
 
 

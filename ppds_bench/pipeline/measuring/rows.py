@@ -45,11 +45,18 @@ class Measuring:
     def _read(self, role: Role) -> Floats:
         if role == "synthetic":
             return self._cell.samples(self._sampled).x
-        return (self._cell.splits.train if role == "train" else self._cell.splits.test).x
+        splits = self._cell.splits
+        if role == "train":
+            return splits.train.x
+        return splits.test.x[
+            : 0 if splits.test is splits.train else None
+        ]  # A recipient has one set.
 
     def _baseline(self, scorer: str) -> Json:
         """It is stored once, for all the runs on these rows."""
         cell = self._cell
+        if not len(self._read("test")):
+            return {}
         job = replace(score.job_of(scorer, "fast", 0, data="tables"), table=self._table)
 
         def make() -> Measured:

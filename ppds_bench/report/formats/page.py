@@ -33,6 +33,7 @@ _PLOTS = {
     "pairs": "The closest real and synthetic pairs",
     "pca": "Real and synthetic images, by PCA",
     "tsne": "Real and synthetic images, by t-SNE",
+    "associations": "Ties between columns, synthetic minus real",
 }
 _LONG = 32
 _escaped = lru_cache(4096)(html.escape)
@@ -67,13 +68,15 @@ def _whose(row: Row) -> str:
 
 
 def _sheets(section: Section, read: ReadPicture) -> list[Picture]:
-    found = []
+    found, name = [], "histograms" if section.dataset.table else "picture"
     for rows in section.grid.values():
         for row in (rows[b] for b in section.grid_budgets if b in rows):
             if row.runs and row.shown:
                 why = pictures.withheld(row)
-                content = None if why else pictures.stored(row, "picture", read)
+                content = None if why else pictures.stored(row, name, read)
                 what = f"{row.variant.guarantee}; {row.setting}" if content else "no picture stored"
+                if section.dataset.table and not (content or why):
+                    continue
                 if content and row.variant.baseline == "real":
                     what = "real records, not synthetic"
                 found.append(Picture(content, f"{_whose(row)}: {why or what}", about(row)))

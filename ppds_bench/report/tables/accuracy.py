@@ -28,6 +28,11 @@ from ppds_bench.report.tables.grid import (
 MEANS = "Mean ± half the 95% t-interval over n fits; a dash is a value that was not measured."
 ACCURACY = "Accuracy in percent on the real test set."
 BOLD = "Bold: the best dp row of a budget, and those not told from it. One fit is never bold."
+_OF_TABLE = (
+    "AUROC and R² are of a model that trains on the synthetic rows, and predicts the target of "
+    "real test rows. A k-way TVD is the mean share of rows that would have to move for the counts "
+    "of k columns to be those of the training rows."
+)
 _REAL = "Real against real: the same metric, with other real data as the samples."
 
 
@@ -39,10 +44,11 @@ def scenario_name(section: Section, scenario: str | None) -> tuple[str, str]:
 
 
 def fidelity(section: Section) -> dict[tuple[str, Extractor], MetricValue]:
-    """IS and the Fréchet distances, each in the one feature space that most rows used."""
+    """IS and the Fréchet distances, each in the one feature space that most rows used.
+    For a table, its utility and its marginals' errors."""
     counts = Counter(key for row in section.rows for key in row.readings)
     chosen = {}
-    for name in ("is", "frechet", "fid"):
+    for name in lists.TABLE_METRICS if section.dataset.table else ("is", "frechet", "fid"):
         if keys := sorted(key for key in counts if key[0] == name):
             key = max(keys, key=counts.__getitem__)
             chosen[key] = next(row.readings[key][0] for row in section.rows if key in row.readings)
@@ -61,13 +67,17 @@ def _lines(rows: Sequence[Row], values: Sequence[Sequence[Content]]) -> list[Lin
     return [line_of(row, [row.fits, *own], row.fits) for row, own in zip(rows, values, strict=True)]
 
 
+def _metric_columns(metrics: dict[tuple[str, Extractor], MetricValue]) -> Iterator[Column]:
+    for (name, space), reading in metrics.items():
+        key = f"frechet_{slug(space.name)}" if name == "frechet" else name
+        style = ".3f" if name in lists.TABLE_METRICS else ".2f" if name == "is" else ".1f"
+        yield Column(key, reading.label, "mean", style, lower=reading.better == "lower")
+
+
 def scenario_tables(section: Section) -> Iterator[Table]:
     metrics = fidelity(section)
     columns = [Column(name, lists.head(name), "mean") for name in section.scorers]
-    for (name, space), reading in metrics.items():
-        key = f"frechet_{slug(space.name)}" if name == "frechet" else name
-        style, lower = ".2f" if name == "is" else ".1f", reading.better == "lower"
-        columns.append(Column(key, reading.label, "mean", style, lower=lower))
+    columns += _metric_columns(metrics)
     for scenario, rows in section.scenarios.items():
         means = [
             [*(row.accuracy[name] for name in section.scorers), *map(row.metric, metrics)]
@@ -90,6 +100,8 @@ def scenario_tables(section: Section) -> Iterator[Table]:
 
 def summary(section: Section) -> Table:
     heads = {name: lists.head(name) for name in ("mlp", CNN)} | {"others": "Other eleven"}
+    if section.dataset.table:
+        return _summary_of_table(section)
     means = [[row.accuracy[name] for name in heads] for row in section.rows]
     scores = [Column(*head, "mean") for head in heads.items()]
     _rank(section.rows, means, scores)
@@ -102,6 +114,14 @@ def summary(section: Section) -> Table:
     columns = [*lead_columns(budget=True), N, *scores]
     lines = _lines(section.rows, means)
     return Table(f"{section.slug}-summary", "Summary", columns, lines, notes)
+
+
+def _summary_of_table(section: Section) -> Table:
+    metrics = fidelity(section)
+    means = [[*map(row.metric, metrics)] for row in section.rows]
+    _rank(section.rows, means, scores := list(_metric_columns(metrics)))
+    columns, lines = [*lead_columns(budget=True), N, *scores], _lines(section.rows, means)
+    return Table(f"{section.slug}-summary", "Summary", columns, lines, [_OF_TABLE, MEANS, BOLD])
 
 
 def published_for(section: Section, row: Row) -> dict[str, float]:

@@ -8,7 +8,7 @@ from ppds_bench.core import Json
 from ppds_bench.core.facts import RECORD
 from ppds_bench.report import lists
 from ppds_bench.report.rows import Row
-from ppds_bench.report.runs import spelled
+from ppds_bench.report.runs import Extractor, spelled
 from ppds_bench.report.sections import OWN_DATA_CONTEXT, Section
 from ppds_bench.report.tables import evidence
 from ppds_bench.report.tables.grid import NAMING, About, Column, Line, Table
@@ -17,6 +17,12 @@ from ppds_bench.store.run_table import bound_text, epsilon_text
 _MOST = 4
 """Sentences in a cell. The worst findings come first, and each section's table has them all."""
 _VERDICTS = ("violated", "not refuted", "inconclusive")
+_ON_TABLES = {
+    "singling_out": 0,
+    "linkability": 0,
+    "attribute_inference": 0,
+    "shadow_membership": 0.5,
+}
 _Placed = tuple[Section, Row]
 
 
@@ -144,13 +150,32 @@ def _attacks(placed: Sequence[_Placed], outside: bool) -> str:
         where = f"{section.label}, {row.variant.budget.label}"
         if (attack := evidence.strongest(row)) and attack.found.n:
             worst[where] = max(worst.get(where, attack), attack, key=lambda a: a.found.value or 0)
+    if on_tables := _table_attacks(placed):
+        return _cut(on_tables + _found(worst))
     if not worst:
         return "Samples from other code cannot be attacked." if outside else "No attack was run."
-    return _cut(
-        [
-            f"{where}: found {attack.found.value:.2f}% of the training records"
-            + f" (95% interval: {attack.interval})" * bool(attack.interval)
-            + "; chance is 1%."
-            for where, attack in sorted(worst.items(), key=lambda pair: -(pair[1].found.value or 0))
-        ]
-    )
+    return _cut(_found(worst))
+
+
+def _table_attacks(placed: Sequence[_Placed]) -> list[str]:
+    """For each attack, the row that it does best on."""
+    said = []
+    for name, chance in _ON_TABLES.items():
+        key = name, Extractor()
+        tried = [(row.metric(key).value, s, row) for s, row in placed if row.metric(key).n]
+        for value, section, row in sorted(tried, key=lambda found: found[0] or 0)[-1:]:
+            where, label = (
+                f"{section.label}, {row.variant.budget.label}",
+                row.readings[key][0].label,
+            )
+            said.append(f"{where}: {label} {value:.2f}; chance is {chance}.")
+    return said
+
+
+def _found(worst: dict[str, evidence.Attack]) -> list[str]:
+    return [
+        f"{where}: found {attack.found.value:.2f}% of the training records"
+        + f" (95% interval: {attack.interval})" * bool(attack.interval)
+        + "; chance is 1%."
+        for where, attack in sorted(worst.items(), key=lambda pair: -(pair[1].found.value or 0))
+    ]

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from ppds_bench.core import Json
-from ppds_bench.core.protocol import SCREENING
+from ppds_bench.core.protocol import SCREENING, TABLE_SCREENING
 from ppds_bench.report import lists
 from ppds_bench.report.runs import spelled
 from ppds_bench.report.sections import Section
@@ -23,6 +23,7 @@ from ppds_bench.store.run_table import epsilon_text
 
 
 def settings_tried(section: Section) -> Iterator[Table]:
+    screening = TABLE_SCREENING if section.dataset.table else SCREENING
     for scenario, rows in section.scenarios.items():
         sweeps = [(row, row.sweep) for row in rows if row.sweep]
         if not sweeps:
@@ -32,7 +33,7 @@ def settings_tried(section: Section) -> Iterator[Table]:
         for row, sweep in sweeps:
             for index, trial in enumerate(sweep["trials"]):
                 won = index == sweep["winner"]
-                line = line_of(row, [sweep["id"], index + 1, *_trial(trial, rates, won)])
+                line = line_of(row, [sweep["id"], index + 1, *_trial(trial, screening, rates, won)])
                 lines.append(line._replace(marked=won, group=sweep["id"]))
         name, title = accuracy.scenario_name(section, scenario)
         yield Table(
@@ -45,7 +46,7 @@ def settings_tried(section: Section) -> Iterator[Table]:
                 Column("changes", "Changes"),
                 Column("epsilon", "ε"),
                 Column("noise_multiplier", "σ", "number", ".3g"),
-                *(Column(key, lists.head(key), "number") for key in SCREENING),
+                *(Column(key, lists.head(key), "number") for key in screening),
                 Column("screening_mean", "Mean", "number"),
                 *(Column(f"cnn_{rate}", f"CNN {rate}", "number") for rate in rates),
                 Column("score", "Score", "number"),
@@ -54,7 +55,10 @@ def settings_tried(section: Section) -> Iterator[Table]:
             ],
             lines,
             [
-                "Accuracy in percent on the selection split, or on the test set where the row says "
+                "100 × the AUROC, or R², on the selection split."
+                if section.dataset.table
+                else "Accuracy in percent on the selection split, or on the test set "
+                "where the row says "
                 "so. Only shortlisted settings train the CNN, at each learning rate.",
                 "The winner, in bold, has the highest score. σ is the smallest noise multiplier.",
             ],
@@ -67,7 +71,7 @@ def _changes(changes: Json) -> str:
     return ", ".join(named) or "defaults"
 
 
-def _trial(trial: Json, rates: Sequence[str], won: bool) -> list[Content]:
+def _trial(trial: Json, screening: Sequence[str], rates: Sequence[str], won: bool) -> list[Content]:
     def percent(found: Json | None, key: str) -> Content:
         if not found or key not in found:
             return None
@@ -81,7 +85,7 @@ def _trial(trial: Json, rates: Sequence[str], won: bool) -> list[Content]:
         _changes(trial["changes"]),
         epsilon_text(receipt) if receipt else None,
         min(noise, default=None),
-        *(percent(trial["screening"], key) for key in SCREENING),
+        *(percent(trial["screening"], key) for key in screening),
         percent(known, "screening_mean"),
         *(percent(trial["cnn"], rate) for rate in rates),
         percent(known, "score"),

@@ -62,7 +62,7 @@ def _predicted(model: RowScorer, table: Table, train: Floats, queries: Floats, s
             return model(train[:, used], y, queries[:, used], categorical, False, seed)
         chances = np.zeros((len(queries), len(target.categories)))
         chances[:, classes.astype(int)] = (
-            model(train[:, used], labels, queries[:, used], categorical, True, seed)
+            model(train[:, used], labels.astype(float), queries[:, used], categorical, True, seed)
             if learns
             else np.bincount(labels) / len(labels)
         )

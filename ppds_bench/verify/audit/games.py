@@ -32,6 +32,7 @@ _COVERS = {
     "generator": "whatever reaches the generator without a mechanism",
     "images": "sampled images, without their labels",
     "labels": "sampled labels, without their images",
+    "rows": "sampled rows",
 }
 
 
@@ -63,10 +64,11 @@ class Referee:
         features = self._play("samples", trial, runs + 2 * held)
         labels, images = np.split(features, [self.miniature.schema.n_classes], axis=2)
         played, budget = [], self.miniature.budget
-        for name, part in (("images", images), ("labels", labels)):
+        parts = {"images": images, "labels": labels} if labels.size else {"rows": features}
+        for name, part in parts.items():
             names = ["random forest", *["one summary"] * part.shape[2]]
             statistics = shadow.with_forest(part, held)
-            played.append(self._attack(name, budget, statistics, runs, 1 / 2, names))
+            played.append(self._attack(name, budget, statistics, runs, 1 / len(parts), names))
         return played
 
     def releases(self, share: float) -> Json:

@@ -12,6 +12,7 @@ from torch import Tensor
 from ppds_bench.config import RunConfig
 from ppds_bench.core import PrivacyError, Records, Schema, devices
 from ppds_bench.core.progress import Progress
+from ppds_bench.core.tables.columns import Column, Table
 from ppds_bench.methods.base import Method, State
 from ppds_bench.pipeline import sample
 from ppds_bench.pipeline.session import Session
@@ -25,6 +26,7 @@ CPU = torch.device("cpu")
 SIDE = 4
 WHITE_BOX_STEPS = 3
 BLACK_BOX_STEPS = 60
+TABLE = Table(tuple(Column(name, "category", ("0", "1", "2")) for name in "abc"), "c")
 
 
 @dataclass(frozen=True)
@@ -67,13 +69,16 @@ class Hurried(Session):
 
 class Fits:
     """World 0 has a black image of class 0 and a grey one of class 1. World 1 adds the target, a
-    white image of class 0. These fits draw on PyTorch's global generator and do not restore it."""
+    white image of class 0. In a table, each of the three has one category in every column.
+    These fits draw on PyTorch's global generator and do not restore it."""
 
     def __init__(self, miniature: Miniature) -> None:
         self.miniature, self.method = miniature, miniature.method
         shades = [np.full(miniature.schema.shape, shade, np.float32) for shade in (0, 0.5, 1)]
         records = Records(np.stack(shades), np.array([0, 1, 0]))
-        self.worlds, self.target = (records[:2], records), shades[2]
+        if miniature.schema.table:
+            records = Records.of_rows(2.0 * records.x.astype(np.float64))
+        self.worlds, self.target = (records[:2], records), records.x[2]
         self._public = devices.public_seed(miniature.seed, "fit")
 
     def handle(self, world: int, ledger: Ledger) -> PrivateData:
@@ -96,8 +101,10 @@ class Fits:
 
 
 def shrink(config: RunConfig, method: Method, white_box: bool) -> Miniature:
-    """On tiny images of two classes, or on the dataset's own if the method cannot take those."""
+    """On a tiny table, or tiny images of two classes: the dataset's own if the method needs it."""
     own = config.schema
+    if own.table:
+        return _rehearse(config, method, Schema.of_table(TABLE, own.size), white_box)
     tiny = Schema((own.shape[0], *(min(n, SIDE) for n in own.shape[1:])), ("0", "1"), own.size)
     try:
         return _rehearse(config, method, tiny, white_box)
@@ -120,7 +127,7 @@ def _rehearse(config: RunConfig, method: Method, schema: Schema, white_box: bool
     fits = Fits(Miniature(method, schema, budget, steps[white_box], config.seed))
     ledger = Recording(budget, 0)
     state, run = fits.fit(fits.handle(1, ledger))
-    fits.draw(state, schema.n_classes, config.seed)
+    fits.draw(state, schema.n_classes or 1, config.seed)
     if white_box and run.cut:
         releases = tuple(replace(r, uses=max(ledger.uses[r.name], 1)) for r in plan.releases)
         budget = calibrate(replace(plan, releases=releases), config.eps, config.delta)

@@ -13,6 +13,8 @@ MOST_CALLS = 64
 """Of each release, in a game of many runs that keeps the sampling."""
 IMAGES_AT_ONCE = 4000
 """One call asks the secret critics about this many images, and each image is a use."""
+VOTES_AT_ONCE, _MOST_VOTERS = 100, 32
+"""The number of voters does not bear on ε."""
 _FEWEST_READS = 10
 """Of the target, on average, in a release that is played as it was planned."""
 _RAISED_RATE = 0.1
@@ -57,9 +59,10 @@ def for_sampling(full: Budget) -> Budget:
 
 
 def _uses_per_call(release: Release) -> int:
-    return IMAGES_AT_ONCE if release.mechanism == "shard_feedback" else 1
+    return {"shard_feedback": IMAGES_AT_ONCE, "shard_vote": VOTES_AT_ONCE}.get(release.mechanism, 1)
 
 
 def _recalibrated(full: Budget, change: Callable[[Release], Release]) -> Budget:
-    plan = replace(full.plan, releases=tuple(map(change, full.plan.releases)))
+    releases = (replace(change(r), shards=min(r.shards, _MOST_VOTERS)) for r in full.plan.releases)
+    plan = replace(full.plan, releases=tuple(releases))
     return calibrate(plan, full.epsilon, full.delta)

@@ -15,13 +15,14 @@ from torch import Tensor, nn
 
 from ppds_bench.core import Records, Schema
 from ppds_bench.core.arrays import Floats
+from ppds_bench.core.tables.columns import Column, Table
 from ppds_bench.privacy.critics import Weights
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.plan import Budget, Release
 from ppds_bench.privacy.stream import SecretStream
 from ppds_bench.verify.audit.miniature import CPU
-from ppds_bench.verify.audit.plans import IMAGES_AT_ONCE
+from ppds_bench.verify.audit.plans import IMAGES_AT_ONCE, VOTES_AT_ONCE
 
 CLIP = 3.0
 """Not 1, so that a sensitivity with the wrong power of the norm shows."""
@@ -46,10 +47,19 @@ def scores(
     turns = itertools.count()
     for release in releases:
         noise = budget.multipliers[release.name]
-        for answers in _PROBES[release.mechanism](data, release, canaries, turns):
+        asked = (
+            _as_table(numbers, len(included), ledger) if release.mechanism == "adaptive" else data
+        )
+        for answers in _PROBES[release.mechanism](asked, release, canaries, turns):
             rows = answers.cpu().numpy().astype(np.float64).reshape(-1, len(included))
             total += _log_ratio(rows, release.rate, noise).sum(0)
     return total
+
+
+def _as_table(numbers: NDArray[np.int64], canaries: int, ledger: Ledger) -> PrivateData:
+    table = Table((Column("number", "category", tuple(map(str, range(canaries + 1)))),))
+    rows = Records.of_rows(numbers[:, None].astype(np.float64))
+    return PrivateData(rows, Schema.of_table(table, canaries), ledger)
 
 
 def _log_ratio(answers: Floats, rate: float, noise: float) -> Floats:
@@ -134,7 +144,29 @@ def _shards(
         yield bank.noised_feedback(images, labels, clip=CLIP) / (2 * CLIP)
 
 
+def _votes(
+    data: PrivateData, release: Release, canaries: Tensor, turns: Iterator[int]
+) -> Iterator[Tensor]:
+    voter = _Telltale(canaries)
+    bank = data.critics(release.name, voter, group_size=release.shards, adam={"lr": 1.0})
+    bank.train_next(20, torch.zeros(1))
+    for records in canaries.new_zeros(release.uses, 1).split(VOTES_AT_ONCE):
+        sums = bank.noised_vote(records, lambda own, x: voter.feedback(own, x, x) + x, clip=CLIP)
+        yield (sums / CLIP + release.shards - 1) / 2
+
+
+def _marginals(
+    data: PrivateData, release: Release, canaries: Tensor, turns: Iterator[int]
+) -> Iterator[Tensor]:
+    """Unequal shares, each answer weighted by its own."""
+    marginals = data.marginals(release.name)
+    for share in (0.25, 0.75):
+        yield torch.from_numpy(share * (marginals.measure((0,), share)[1:] - 0.5))
+
+
 _PROBES = {
+    "adaptive": _marginals,
+    "shard_vote": _votes,
     "sum": _sums,
     "gradient": _gradients,
     "batch_feedback": _batches,

@@ -68,7 +68,7 @@ def audit(
     cell.store.create()
 
     def make(work: Path, out: Path) -> Json:
-        from ppds_bench.verify.audit import files, games, miniature
+        from ppds_bench.verify.audit import file_worlds, files, games, miniature
 
         started = time.monotonic()
         beta, plan = 1 - confidence, replace(budget.plan, releases=())
@@ -77,8 +77,8 @@ def audit(
             played, steps, shape, classes = (
                 files.play(cell, export, runs, beta),
                 0,
-                files.SHAPE,
-                len(files.CLASSES),
+                file_worlds.of(schema).shape,
+                file_worlds.of(schema).classes,
             )
         else:
             with miniature.undisturbed():
@@ -115,7 +115,10 @@ def audit(
 def _smaller_settings(cell: Cell) -> Json:
     """What the method's smoke profile shrinks, apart from settings that the user has changed."""
     method = cell.config.method
-    listed = functools.partial(catalogue.method_settings, method.name, cell.paths.config_dir)
+    tables = bool(cell.config.dataset.table)
+    listed = functools.partial(
+        catalogue.method_settings, method.name, cell.paths.config_dir, tables=tables
+    )
     try:
         profiles, suited = listed()["settings"], listed(cell.config.eps)["settings"]
     except UsageError:  # A method without a config file has no profiles.

@@ -6,14 +6,16 @@ import itertools
 import math
 from collections.abc import Callable
 from functools import cached_property
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from ppds_bench.attacks.tables import shadow as of_tables
 from ppds_bench.privacy.handle import PrivateData
-from ppds_bench.privacy.ledger import Ledger
+from ppds_bench.privacy.ledger import Ledger, selection_epsilon
 from ppds_bench.privacy.plan import Budget, Release
 from ppds_bench.privacy.stream import SecretStream
 from ppds_bench.verify.audit import shadow
@@ -39,7 +41,7 @@ class Releases(Fits):
         data = _Watched(self, world, secret)
         with contextlib.suppress(_Enough):
             self.fit(data)
-        ratio, size, residuals = 0.0, 0.0, []
+        ratio, size, residuals = data.choices, 0.0, []
         for answer, (without, within, deviation) in data.seen:
             if answer.shape == without.shape == within.shape:
                 residual, gap = (answer - without) / deviation, (within - without) / deviation
@@ -62,11 +64,15 @@ class _Noiseless(Ledger):
 
     def __init__(self, budget: Budget) -> None:
         super().__init__(budget, SecretStream(CPU, 0))
-        self.deviation = 1.0
+        self.deviation, self.chances = 1.0, torch.zeros(0)
+        """Of the latest answer: its noise, or for a selection each candidate's log chance."""
 
     def release(self, release: Release, exact: Tensor, sensitivity: float, **use: Any) -> Tensor:
-        multiplier = self.budget.multipliers[release.name]
+        multiplier = self.budget.multipliers[release.name] / math.sqrt(use.get("share") or 1)
         self.deviation = multiplier * sensitivity if multiplier else 1.0
+        if use.get("select"):
+            sharpness = selection_epsilon(1 / multiplier) / (2 * sensitivity) if multiplier else 1
+            self.chances = (sharpness * exact).log_softmax(0)
         return exact
 
 
@@ -79,6 +85,8 @@ class _Watched(PrivateData):
         super().__init__(trial.worlds[world], miniature.schema, ledger)
         self._trial = trial
         self.seen: list[tuple[Tensor, Expected]] = []
+        self.choices = 0.0
+        """The log of the likelihood ratio of the selections."""
 
     @cached_property
     def _exact(self) -> _Noiseless:
@@ -111,12 +119,46 @@ class _Watched(PrivateData):
     def noised_feedback(self, *args: Any, **options: Any) -> Tensor:
         return self.observe(lambda data: data.noised_feedback(*args, **options), super())
 
+    def marginals(self, name: str) -> Any:
+        copies = [data.marginals(name) for data in self._copies]
+        return _WatchedMarginals(self, super().marginals(name), copies)
+
+    def choose(self, ask: Callable[[Any], int], real: Any, copies: list[Any]) -> int:
+        place = ask(real)
+        for sign, copy in zip((-1, 1), copies, strict=True):
+            ask(copy)
+            self.choices += sign * float(self._exact.chances[place])
+        return place
+
     def critics(self, *args: Any, **options: Any) -> Any:
         copies = []
         for data in self._copies:
             with torch.random.fork_rng(devices=[]):  # All banks start from the same weights.
                 copies.append(data.critics(*args, **options))
         return _WatchedBank(self, super().critics(*args, **options), copies)
+
+
+class _WatchedMarginals:
+    def __init__(self, data: _Watched, real: Any, copies: list[Any]) -> None:
+        self._data, self._real, self._copies = data, real, copies
+        self.deviation = real.deviation
+
+    def merge(self, *args: Any) -> None:
+        for marginals in (*self._copies, self._real):
+            marginals.merge(*args)
+
+    def measure(self, *args: Any, **options: Any) -> np.ndarray:
+        def ask(marginals: Any) -> Tensor:
+            return torch.from_numpy(marginals.measure(*args, **options))
+
+        return self._data.observe(ask, self._real, self._copies).numpy()
+
+    def select(self, *args: Any, **options: Any) -> int:
+        return self._data.choose(methodcaller("select", *args, **options), self._real, self._copies)
+
+    def select_dependent(self, *args: Any, **options: Any) -> int:
+        ask = methodcaller("select_dependent", *args, **options)
+        return self._data.choose(ask, self._real, self._copies)
 
 
 class _WatchedBank:
@@ -128,9 +170,11 @@ class _WatchedBank:
             bank.train_next(*args, **options)
 
     def noised_feedback(self, *args: Any, **options: Any) -> Tensor:
-        def ask(bank: Any) -> Tensor:
-            return bank.noised_feedback(*args, **options)
+        ask = methodcaller("noised_feedback", *args, **options)
+        return self._data.observe(ask, self._real, self._copies)
 
+    def noised_vote(self, *args: Any, **options: Any) -> Tensor:
+        ask = methodcaller("noised_vote", *args, **options)
         return self._data.observe(ask, self._real, self._copies)
 
 
@@ -179,5 +223,7 @@ class BlackBox(Fits):
         ledger = Ledger(self.miniature.budget, SecretStream(CPU, noise))
         state, _ = self.fit(self.handle(world, ledger), fitting)
         drawn = self.draw(state, SAMPLES, sampling)
+        if table := self.miniature.schema.table:
+            return [*of_tables.features(table, drawn.x, self.target)]
         counts = np.bincount(drawn.y, minlength=self.miniature.schema.n_classes)
         return [*counts, *shadow.image_summary(drawn, self.target)]

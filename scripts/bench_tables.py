@@ -1,0 +1,93 @@
+"""The table part of `make bench`: ppds against dpmm on Adult at ε = 1, and how a fit scales.
+
+Usage: python -m scripts.bench_tables PYTHON, where PYTHON is that of an environment with dpmm.
+Each timing is the CPU seconds of a fit and its samples, on one thread.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ppds_bench.config import compose_run
+from ppds_bench.core import Json, Records, devices
+from ppds_bench.core.protocol import BOOSTED_TREES
+from ppds_bench.data import datasets
+from ppds_bench.metrics.tables import marginals, sets
+from ppds_bench.pipeline.scoring.score import job_of
+from ppds_bench.scorers.tables.outcome import outcome
+from ppds_bench.verify import trial
+from scripts import common
+
+SEEDS = range(3)
+SCHEMA = compose_run(["method=aim", "dataset=adult"]).schema
+assert SCHEMA.table
+TABLE = SCHEMA.table
+
+
+def _scores(samples: Records, train: Records, test: Records) -> Json:
+    job = replace(job_of(BOOSTED_TREES, "fast", 0, data="tables"), table=TABLE)
+    scored = outcome(job, samples, {"test": test})
+    rows = sets.Rows(TABLE, lambda role: (samples if role == "synthetic" else train).x)
+    distances = {f"tvd_{k}": marginals.tvd(rows, "synthetic", k) for k in (1, 2, 3)}
+    return {"accuracy": scored["accuracy"]["test"], "auroc": scored["merit"]["test"], **distances}
+
+
+def _ours(name: str, train: Records, seed: int) -> tuple[Records, float]:
+    method, schema = (
+        compose_run([f"method={name}"]).method.build(),
+        replace(SCHEMA, size=len(train)),
+    )
+    started = time.process_time()
+    state = trial.fitted(method, train, schema, 1.0, seed=seed, secret_seed=seed).state
+    return trial.sampled(method, state, schema, len(train)), time.process_time() - started
+
+
+def _theirs(name: str, train: Records, python: str) -> tuple[Records, float]:
+    """dpmm takes codes, so it gets the metrics' bins. Each code becomes any of its values."""
+    codes, sizes = (
+        sets.Rows(TABLE, lambda role: train.x).codes("train"),
+        [*map(sets.bins_of, TABLE.columns)],
+    )
+    alone = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+    with tempfile.TemporaryDirectory() as folder:
+        files = Path(folder, "codes.npz"), Path(folder, "out.npz")
+        np.savez(files[0], codes=codes.T, sizes=sizes)
+        command = [python, "-I", Path(__file__).with_name("dpmm_peer.py"), name, *files]
+        subprocess.run(
+            list(map(str, command)), check=True, env=os.environ | alone, stdout=sys.stderr
+        )
+        with np.load(files[1]) as made:
+            values, seconds = made["codes"].astype(float), float(made["seconds"])
+    random = np.random.default_rng(0)
+    for column, own, size in zip(TABLE.columns, values.T, sizes, strict=True):
+        if column.ordered:
+            low, high = column.bounds
+            first, after = (np.ceil((own + end) * (high - low + 1) / size) for end in (0, 1))
+            own[:] = low + random.integers(first, after)
+    return Records.of_rows(values), seconds
+
+
+def main(python: str) -> None:
+    train, test = (datasets.load("adult", common.DATA_DIR, p, TABLE) for p in ("train", "test"))
+    works = {}
+    for name in ("mst", "aim"):
+        _ours(name, train[:500], 0)  # It loads the compiled loops, as an import would.
+        fits = [_ours(name, train, seed) for seed in SEEDS]
+        larger = [_ours(name, train[np.arange(len(train)).repeat(10)], s)[1] for s in SEEDS]
+        sides = {"ppds": fits, "dpmm": [_theirs(name, train, python)]}
+        works[name] = {
+            side: [_scores(samples, train, test) | {"seconds": seconds} for samples, seconds in own]
+            for side, own in sides.items()
+        } | {"ten_times_the_rows": [{"seconds": seconds} for seconds in larger]}
+    common.save("bench_tables", {"hardware": common.hardware(), "works": works})
+
+
+if __name__ == "__main__":
+    with devices.threads(1):
+        main(sys.argv[1])
