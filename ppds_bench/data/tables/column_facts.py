@@ -145,14 +145,15 @@ class Learning:
             known.name, known.kind, missing=known.missing or (), format=known.format or ""
         )
         step, total = 10.0 ** -(known.decimals or 0), self._forms[:_TEXT].sum()
-        frequent: dict[float, float] = {}
+        named: dict[float, float] = {}
         for value, count in zip(
             self._named.values(form).tolist(), self._names.values(), strict=True
         ):
-            if not math.isnan(value) and count > _SPIKE * total:
-                frequent[value] = frequent.get(value, 0) + count
+            if not math.isnan(value):
+                named[value] = named.get(value, 0) + count
+        frequent = {value: count for value, count in named.items() if count > _SPIKE * total}
         special = (
-            _spikes(frequent, step)
+            _spikes(frequent, named, step)
             if known.special is None
             else [v / known.step for v in known.special]
         )
@@ -204,9 +205,9 @@ def _forms_of(own: Cells) -> np.ndarray:
     return forms
 
 
-def _spikes(frequent: dict[float, float], step: float) -> list[float]:
+def _spikes(frequent: dict[float, float], named: dict[float, float], step: float) -> list[float]:
     """The frequent values that stand far above the next ones, the largest count first."""
-    by_step = {round(value / step): count for value, count in frequent.items()}
+    by_step = {round(value / step): count for value, count in named.items()}
 
     def stands_out(value: float) -> bool:
         beside = (by_step.get(round(value / step) + side, 0) for side in (-1, 1))
