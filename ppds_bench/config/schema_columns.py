@@ -64,7 +64,7 @@ def _declared(name: str, own: _Column) -> Declared:
     if unfit := own.model_fields_set - _FIELDS[own.kind] - {"kind", "predicts"}:
         raise ValueError(f"the kind {own.kind} takes no {min(unfit)}")
     if own.format and own.format not in DATE_FORMATS:
-        raise ValueError(f"its format must be such as {DATE_FORMATS[0]} or {DATE_FORMATS[-4]}")
+        raise ValueError(f"its format must be such as {DATE_FORMATS[0]} or %m/%d/%Y %H:%M:%S")
     categories, missing = (
         None if texts is None else tuple(unicodedata.normalize("NFC", t).strip() for t in texts)
         for texts in (own.categories, own.missing)

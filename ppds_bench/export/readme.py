@@ -48,7 +48,8 @@ def values_of(column: Column) -> str:
     kinds = {"integer": "whole numbers", "real": "numbers", "date": "dates"}
     parts = [f"{kinds[column.kind]} from {low} to {high}"]
     parts += [f"with the frequent values {', '.join(special)}"] * bool(special)
-    parts += [f"{code_span(m) if m else 'empty'} where missing" for m in column.missing[:1]]
+    marks = " or ".join(code_span(mark) if mark else "empty" for mark in column.missing)
+    parts += [f"{marks} where missing"] * bool(marks)
     return "; ".join(parts)
 
 

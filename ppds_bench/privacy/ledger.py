@@ -72,7 +72,7 @@ class Ledger:
 
     def _charge(self, name: str, share: float) -> None:
         """Shares may follow earlier answers, so the receipt states the total, whatever is left."""
-        spent = self._spent.get(name, 0.0) + share
+        spent = self._spent.get(name, 0.0) + float(share)
         if not (share > 0 and spent <= 1 + _ROUNDING):
             raise PrivacyError(f"Release {name!r} cannot pay a share of {share:.3g} any more.")
         self._spent[name], self._uses[name][None] = spent, 1
@@ -114,7 +114,7 @@ class Ledger:
 
 
 def selection_epsilon(mu: float) -> float:
-    """The ε₀ at which a selection costs `mu`. docs/privacy.md has the argument."""
+    """The ε₀ at which a selection costs `mu`. docs/table-privacy.md has the argument."""
     return float(2 * (log_ndtr(mu / 2) - log_ndtr(-mu / 2)))
 
 

@@ -15,7 +15,8 @@ OTHER = "(other)"
 """What a sample holds in place of any category that is too rare to name."""
 _DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d-%m-%Y", "%d/%m/%Y", "%m/%d/%Y")
 _TIMES = ("", " %H:%M:%S", " %H:%M", "T%H:%M:%S", "T%H:%M:%SZ")
-DATE_FORMATS = tuple(day + time for day in _DAYS for time in _TIMES)
+NAMED_MONTHS = ("%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%d %B %Y", "%B %d, %Y")
+DATE_FORMATS = (*(day + time for day in _DAYS for time in _TIMES), *NAMED_MONTHS)
 EPOCH = datetime.datetime(1970, 1, 1)
 _DAY = 86_400
 

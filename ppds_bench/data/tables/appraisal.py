@@ -77,7 +77,8 @@ def notes(data: OwnTable, facts: Facts) -> list[str]:
         for kind in dict.fromkeys(c.kind for c in columns)
     )
     lines = [
-        f"Read {len(part.rows):,} rows{people}, with columns of the kinds: {', '.join(kinds)}."
+        f"Read {len(part.rows):,} rows{people}, with columns of the kinds: {', '.join(kinds)}.",
+        f"An export shows their names: {listed(part.text.columns)}.",
     ]
     lines += dict.fromkeys(note for p in (part, data.test) if p for note in p.text.notes)
     if facts.left_out:

@@ -4,7 +4,7 @@ import datetime
 import re
 from typing import Literal
 
-from ppds_bench.core.tables.columns import DATE_FORMATS, EPOCH, LARGEST, MAX_DECIMALS
+from ppds_bench.core.tables.columns import DATE_FORMATS, EPOCH, LARGEST, MAX_DECIMALS, NAMED_MONTHS
 
 Decimal = Literal["point", "comma", "semicolons"]
 """The sign that marks decimals in 1,234 and 1.234. Between semicolons, both do."""
@@ -22,8 +22,19 @@ COMMA = re.compile(
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?")
 
 
+_DRESSED = re.compile(
+    r"(\()?([-−+]?)[$€£]?([-−]?)([1-9][0-9]{0,2}(?:[ \xa0\u202f'][0-9]{3})+|[0-9]+)([.,0-9]*)"
+    r"[ \xa0]?[$€£%]?(-?)(?(1)\))"
+)
+"""As accounts show a number: with a currency, grouped by spaces, or negative in brackets."""
+_NAMED_MONTH = re.compile(r"(?:[0-9]{1,2}[ -][A-Za-z]{3,9}[ -]|[A-Za-z]{3,9} [0-9]{1,2}, )[0-9]{4}")
+
+
 def plain(text: str, decimal: Decimal) -> str:
-    """A number with a decimal point and no separators. Other text stays as it is."""
+    """A number with a decimal point, and no separators or unit. Other text is no number still."""
+    if dressed := _DRESSED.fullmatch(text):
+        signs = "".join(part or "" for part in dressed.group(1, 2, 3, 6)).strip("+")
+        text = "-" * len(signs) + re.sub("[^0-9]", "", dressed[4]) + dressed[5]
     if EITHER.fullmatch(text):
         thousands = {"point": ",", "comma": ".", "semicolons": " "}[decimal]
         return text.replace(thousands, "").replace(",", ".")
@@ -48,6 +59,8 @@ def number(text: str) -> tuple[float, int] | None:
 
 def date_formats(text: str) -> list[str]:
     """Those of `DATE_FORMATS` that read it: none, one, or two if day and month could be swapped."""
+    if _NAMED_MONTH.fullmatch(text):
+        return [form for form in NAMED_MONTHS if _moment(text, form)]
     if not (match := _DATE.fullmatch(text)):
         return []
     time = f"{match[5]}%H:%M{':%S' * bool(match[6])}{match[7] or ''}" if match[5] else ""

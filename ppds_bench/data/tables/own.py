@@ -1,6 +1,7 @@
 """A user's own table as a dataset."""
 
 import functools
+import math
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from ppds_bench.core.facts import Facts, Reading
 from ppds_bench.data import sheets
 from ppds_bench.data.own import DATASETS_KEPT, OwnData, Rows, Units, hashed, name_of, starts
 from ppds_bench.data.tables import reading as files
-from ppds_bench.data.tables.text import Text, named
+from ppds_bench.data.tables.text import Cells, Text, named
 
 
 class Part(Units):
@@ -23,8 +24,10 @@ class Part(Units):
         content = np.zeros((len(text), 4), np.uint64)
         for name, cells in text.columns.items():
             content += cells.hashes(name)
-        order, places = np.lexsort(content.T), np.arange(len(text))
-        earlier = places - np.maximum.accumulate(places * starts(content[order]))
+        # Copies are equal in their text: 1.0 and 1.00 hash alike, but may be two categories.
+        texts = np.stack([cells.index for cells in text.columns.values()], 1)
+        order, places = np.lexsort(texts.T), np.arange(len(text))
+        earlier = places - np.maximum.accumulate(places * starts(texts[order]))
         content[order] += hashed(map(str, range(earlier.max() + 1)))[earlier]
         people = None
         if self.unit:
@@ -34,6 +37,7 @@ class Part(Units):
                     f"{text.source}, row {lacking.argmax() + 1} below the header: the person is "
                     f"missing in {self.unit!r}. Give an id, or remove the row."
                 )
+            _require_one_spelling(ids, text.source)
             people = ids.hashes("")
         super().__init__(content, people, content[:, :0], distinct=False)
 
@@ -48,6 +52,16 @@ class Part(Units):
 
     def _form(self) -> object:
         return list(self.text.columns)
+
+
+def _require_one_spelling(ids: Cells, source: str) -> None:
+    seen: dict[float, str] = {}
+    for text, number in zip(ids.texts, ids.numbers[:, 0].tolist(), strict=True):
+        if not math.isnan(number) and seen.setdefault(number, text) != text:
+            raise UsageError(
+                f"{source}: the ids {seen[number]} and {text} may be one person or two. "
+                "Write them alike, or put a letter before every id."
+            )
 
 
 OwnTable = OwnData[Part]

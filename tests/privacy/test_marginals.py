@@ -1,0 +1,119 @@
+"""Marginals, selections and votes: their sensitivity, their noise and their charge."""
+
+import math
+from statistics import NormalDist
+
+import numpy as np
+import pytest
+import torch
+from own_tables import categories
+from support import handle
+
+from ppds_bench.core import PrivacyError, Records, Schema
+from ppds_bench.privacy.ledger import Ledger, selection_epsilon
+from ppds_bench.privacy.plan import Release
+
+PHI = NormalDist()
+
+
+def marginals(rows, sizes, multiplier=0.0, person=None, **more):
+    records = Records.of_rows(np.array(rows, float).reshape(-1, len(sizes)), person)
+    schema = Schema.of_table(categories(*sizes, **more), 10)
+    return handle(records, schema, Release("m", "adaptive"), multiplier)[0].marginals("m")
+
+
+def test_a_marginal_counts_rows_and_skips_cells_without_a_code():
+    own = marginals([[0, 2], [0, 2], [1, 0], [1, np.nan]], (2, 3))
+    assert own.measure((0, 1), 0.25).tolist() == [[0, 0, 2], [1, 0, 0]]
+    assert own.measure((0,), 0.25).tolist() == [2, 2]
+    own.merge(1, np.array([0, 1, 0]))
+    assert own.measure((1,), 0.25).tolist() == [3, 0]
+
+
+def test_a_person_weighs_at_most_one():
+    own = marginals(
+        [0, 1, 1, 2, 2, 2, 2, 2], (3,), 0, np.repeat([0, 1, 2], [1, 2, 5]), rows_per_person=2
+    )
+    assert own.measure((0,), 1).tolist() == pytest.approx([0.5, 1, 1])
+
+
+def test_the_noise_follows_the_share_and_the_shares_stop_at_one():
+    own = marginals([], (100, 100), 3.0)
+    assert own.measure((0, 1), 0.25).std() == pytest.approx(6, rel=0.03)
+    own.select([(0,)], [np.zeros(100)], 0.7)
+    for share in (0.06, 0, -0.5, math.nan):
+        with pytest.raises(PrivacyError, match="cannot pay"):
+            own.measure((0,), share)
+
+
+@pytest.mark.parametrize(("epsilon", "mu"), [(0.1, 0.062663), (1, 0.623893), (4, 2.357961)])
+def test_a_selections_cost_has_its_known_value(epsilon, mu):
+    assert selection_epsilon(mu) == pytest.approx(epsilon, rel=1e-5)
+
+
+def test_a_selection_has_the_exponential_mechanisms_chances():
+    """Scores 0 and 10 at ε₀ = 0.2 give 0.7311. The weight of 3 is the sensitivity too."""
+    tries, mu = 4000, 2 * PHI.inv_cdf(1 / (1 + math.exp(-0.1)))
+    own = marginals([0] * 10, (1,), 1 / (mu * math.sqrt(tries)))
+    estimates = [np.array([10.0]), np.array([0.0])]
+    picks = [own.select([(0,), (0,)], estimates, 1 / tries, np.full(2, 3)) for _ in range(tries)]
+    assert np.mean(picks) == pytest.approx(0.7311, abs=0.025)
+
+
+def test_no_test_of_a_selection_beats_the_gaussian_curve_and_one_meets_it():
+    random, mu, reached = np.random.default_rng(0), 0.8, 0
+    for count in random.integers(2, 6, 2000):
+        scores, moves = random.normal(0, 2, count), random.choice([-1, 1, 0.3], count)
+        p, q = (
+            torch.tensor(selection_epsilon(mu) * s / 2).softmax(0) for s in (scores, scores + moves)
+        )
+        order = (q / p).argsort(descending=True)
+        for a, b in zip(p[order].cumsum(0)[:-1], q[order].cumsum(0)[:-1], strict=True):
+            reached = max(reached, PHI.inv_cdf(float(b)) - PHI.inv_cdf(float(a)))
+    assert 0.999 * mu < reached <= mu + 1e-9
+
+
+def test_no_row_moves_a_score_by_more_than_its_sensitivity(monkeypatch):
+    asked, random = [], np.random.default_rng(0)
+    monkeypatch.setattr(
+        Ledger, "release", lambda _, r, exact, by, **how: asked.append(exact / by) or exact
+    )
+    for count in random.integers(0, 30, 300):
+        rows, estimate = (
+            random.integers(3, size=(count + 1, 2)) // random.integers(1, 4),
+            random.random((3, 3)),
+        )
+        rows[-1] = random.integers(3, size=2)
+        for own in (marginals(rows[:-1], (3, 3)), marginals(rows, (3, 3))):
+            own.select([(0, 1)], [estimate], 0.5, np.array([2.5]))
+            own.select_dependent([(0, 1)], 0.5)
+    moves = torch.cat(asked).view(-1, 2, 2).diff(dim=1).abs().amax((0, 1))
+    assert ((moves > 0.8) & (moves <= 1 + 1e-9)).all()
+
+
+class Counter:
+    """A teacher whose one step marks whether its shard has a row of code 1."""
+
+    def initial(self):
+        return {"seen": torch.zeros(1)}
+
+    def gradients(self, weights, x, y, *public):
+        return {"seen": -x.max().float()[None]}
+
+
+def test_a_unit_moves_the_clipped_votes_by_twice_the_norm_and_each_row_is_a_use():
+    def votes(rows, multiplier):
+        release = Release("v", "shard_vote", 3000, shards=5)
+        records, schema = Records.of_rows(np.array(rows, float)), Schema.of_table(categories(2), 9)
+        data, ledger = handle(records, schema, release, multiplier)
+        bank = data.critics("v", Counter(), group_size=5, adam={"lr": 1.0})
+        bank.train_next(50, torch.zeros(1))
+        sums = bank.noised_vote(
+            torch.zeros(3000, 1), lambda w, x: 99 * (w["seen"] - 0.5) + x, clip=3
+        )
+        assert ledger.uses == {"v": 3000}
+        return sums
+
+    exact = [votes(rows, 0).unique().item() for rows in ([[0]], [[0], [1]])]
+    assert exact == pytest.approx([-15, -9], abs=1e-3)
+    assert votes([[0]], 2).std() == pytest.approx(12, rel=0.05)

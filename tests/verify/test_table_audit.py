@@ -1,0 +1,53 @@
+"""The audit of table methods: planted faults are caught, and sound methods are not."""
+
+from dataclasses import replace
+
+import pytest
+from support import TABLE_METHODS
+
+from ppds_bench.pipeline.private.table_learning import Learner
+from ppds_bench.privacy.marginals import Marginals
+from ppds_bench.privacy.stream import SecretStream
+
+AUDIT = "audit dataset=clinic eps=1 --jobs 1 --json"
+
+
+def refuting(record):
+    return {game["name"] for game in record["games"] if game["epsilon_lower"] > 1}
+
+
+@pytest.mark.parametrize("name", TABLE_METHODS)
+def test_a_sound_method_is_not_refuted(ppds, name):
+    assert ppds(f"{AUDIT} method={name} --runs 20").record["verdict"] == "not refuted"
+
+
+@pytest.mark.parametrize("name", ["mst", "pate_gan"])
+def test_a_twentieth_of_the_noise_is_caught(ppds, monkeypatch, name):
+    noised = SecretStream.noised
+    monkeypatch.setattr(SecretStream, "noised", lambda own, exact, by: noised(own, exact, by / 20))
+    assert {"mechanisms", "releases"} <= refuting(ppds(f"{AUDIT} method={name} --runs 40").record)
+
+
+def test_a_count_that_bypasses_the_ledger_is_caught(ppds, monkeypatch):
+    measure = Marginals.measure
+    monkeypatch.setattr(Marginals, "measure", lambda own, *a: measure(own, *a) + len(own._weights))
+    assert "generator" in refuting(ppds(f"{AUDIT} method=independent --runs 40").record)
+
+
+def test_copied_rows_are_caught_from_outside(ppds):
+    record = ppds(
+        "audit dataset=clinic method=independent eps=inf --black-box --runs 40 --jobs 1 --json"
+    ).record
+    assert (record["games"][0]["name"], record["epsilon_lower"] > 1) == ("rows", True)
+
+
+@pytest.mark.parametrize("leaks", [False, True])
+def test_the_game_from_files_finds_a_schema_that_is_read_without_noise(ppds, monkeypatch, leaks):
+    learn = Learner.learn
+
+    def leaky(own, key):
+        return replace(learn(own, key)[0], size=own.seen.size), None
+
+    monkeypatch.setattr(Learner, "learn", leaky if leaks else learn)
+    record = ppds(f"{AUDIT} method=independent --files --confidence 0.8 --runs 16").record
+    assert record["verdict"] == ("violated" if leaks else "not refuted")
