@@ -9,7 +9,7 @@ DATASET ?= all
 PROFILE ?= fast
 SWEEP = $(BIN)/ppds sweep method=all scenario=all dataset=$(DATASET) profile=$(PROFILE) $(ARGS)
 
-.PHONY: demo test test-lowest install-lowest test-slurm smoke gpu-check gpu-check-cpu lint install sweep reproduce rerun report results bench agreement scaling docs
+.PHONY: demo test test-lowest install-lowest test-slurm smoke gpu-check gpu-check-cpu lint install sweep reproduce rerun report results bench agreement scaling grounds docs
 
 demo: $(READY)  ## The whole pipeline on a dataset that needs no download
 	$(BIN)/ppds run method=dp_gmm dataset=digits eps=10
@@ -96,7 +96,7 @@ $(PEER)/.ready:
 	$(PEER)/bin/pip install --quiet dpmm==0.1.9
 	touch $@
 
-bench agreement scaling: $(READY)
+bench agreement scaling grounds: $(READY)
 	$(BIN)/python -m scripts.$@
 	$(MAKE) docs
 

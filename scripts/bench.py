@@ -42,6 +42,7 @@ def main(chosen: list[str]) -> None:
         "lenet": ("lenets",),
         "dpgan_step": ("dp_sgd", "dpgan"),
         "dp_cgan_step": ("dp_sgd", "dp_cgan"),
+        "unet_step": ("unet",),
         "dp_merf": ("merf",),
         "gs_wgan": ("gs_wgan",),
     }
@@ -52,10 +53,12 @@ def main(chosen: list[str]) -> None:
     os.environ |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
     for name in chosen:
         workload, *arguments = works[name]
-        sides = ["baseline", "fast", *(["non_private"] if workload == "dp_sgd" else [])]
+        rivals = ["hooks", "functorch", "ghost"] if workload == "unet" else ["baseline"]
+        sides = [*rivals, "fast", *["non_private"] * (workload in ("dp_sgd", "unet"))]
         spawn = multiprocessing.get_context("spawn")
         with ProcessPoolExecutor(1, spawn, max_tasks_per_child=1) as pool:
             timings = {s: pool.submit(_measure, workload, s, *arguments).result() for s in sides}
+        timings["baseline"] = min((timings[side] for side in rivals), key=lambda t: t["seconds"])
         print(name, {side: round(timing["seconds"], 2) for side, timing in timings.items()})
         stored: dict[str, Any] = {"machines": {}, "works": {}}
         with contextlib.suppress(FileNotFoundError):

@@ -3,13 +3,15 @@
 A table's name is that of its function, here or in findings.py.
 """
 
-import csv
+import itertools
 import statistics
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ppds_bench.core import registry
 from ppds_bench.core.protocol import SCENARIOS
+from ppds_bench.core.published import best_record
 from ppds_bench.store import run_table
 from ppds_bench.store.formats import AUDITS
 from scripts import common, findings, measure, reproduce  # noqa: F401 (it registers its tables)
@@ -62,8 +64,6 @@ def extras() -> Lines:
 
 @table
 def gmm() -> Lines:
-    text = (common.RESULTS / "published_records.csv").read_text(encoding="utf-8")
-    records = list(csv.DictReader(text.splitlines()))
     yield "Dataset", "ε", "No warp", "`augment=warp`", "Best published", "Fit and sample", "Peak GB"
     for dataset in DATASETS:
         for eps in measure.GMM_EPSILONS:
@@ -71,11 +71,11 @@ def gmm() -> Lines:
             for group in groups:
                 values = [100 * cell["run"]["accuracy"]["cnn"] for cell in group]
                 scores.append(f"{statistics.mean(values):.2f} ± {statistics.stdev(values):.2f}")
-            rivals = [r for r in records if (r["dataset"], float(r["eps"])) == (dataset, eps)]
-            best = max(rivals, key=lambda record: float(record["accuracy"]))
+            best = best_record(dataset, eps)
+            assert best
             slowest = max((fit_and_sample(c["run"]) for c in groups[0]), key=lambda s: (len(s), s))
             peak = max(cell["peak_gb"] for group in groups for cell in group)
-            published = f"{best['accuracy']} ({best['method']})"
+            published = f"{best.accuracy} ({best.method})"
             yield dataset, eps, *scores, published, slowest, f"{peak:.1f}"
 
 
@@ -102,7 +102,7 @@ def bench() -> Lines:
     works = common.load("bench")["works"]
     yield "Work", *_TIMING, "Fast ÷ non-private"
     yield *_timing("eleven classifiers", [works[name] for name in common.TIMED]), ""
-    for name in ("lenet", "dpgan_step", "dp_cgan_step", "dp_merf", "gs_wgan"):
+    for name in ("lenet", "dpgan_step", "dp_cgan_step", "unet_step", "dp_merf", "gs_wgan"):
         fast, plain = works[name]["fast"], works[name].get("non_private")
         overhead = f"{fast['seconds'] / plain['seconds']:.1f}×" if plain else ""
         yield *_timing(f"`{name}`", [works[name]]), overhead
@@ -165,6 +165,56 @@ def secure_noise() -> Lines:
         yield f"`{name}`", f"{plain:.1f}", f"{secure:.1f}", f"{secure / plain:.2f}×"
 
 
+def _mean(runs: Sequence[Mapping[str, Any]], name: str, digits: int = 3) -> str:
+    return f"{statistics.mean(run[name] for run in runs):.{digits}f}"
+
+
+def _of_tables(names: dict[str, str]) -> Lines:
+    """`names` has each dataset's metric."""
+    budgets = ("10", "1", "0.2")
+    yield "Method", *(f"`{dataset}`, ε = {eps}" for dataset in names for eps in budgets)
+    for method in (*registry.groups("method")["tables"], "independent", "real"):
+        figures = []
+        for (dataset, metric), eps in itertools.product(names.items(), budgets):
+            cell = f"{method}-{dataset}-{'non_private' if method == 'real' else 'eps' + eps}"
+            figures.append(_mean([run["metrics"] for run in reproduce.fits_of(cell)], metric))
+        yield f"`{method}`", *figures
+
+
+@table
+def table_utility() -> Lines:
+    return _of_tables({"adult": "auroc", "acs": "r2", "diabetes": "auroc"})
+
+
+@table
+def table_fidelity() -> Lines:
+    return _of_tables(dict.fromkeys(("adult", "acs", "diabetes"), "tvd_2"))
+
+
+@table
+def adult() -> Lines:
+    metrics = "auroc", "tvd_1", "tvd_2", "tvd_3"
+    yield "Method", "Accuracy", "AUROC", "1-way TVD", "2-way", "3-way", "Fit and sample s"
+    for method in (*registry.groups("method")["tables"], "independent"):
+        runs = reproduce.fits_of(f"{method}-adult-eps1")
+        seconds = statistics.mean(r["seconds"]["fit"] + r["seconds"]["sample"] for r in runs)
+        figures = (_mean([run["metrics"] for run in runs], name, 4) for name in metrics)
+        accuracy = _mean([run["accuracy"] for run in runs], "boosted_trees", 4)
+        yield f"`{method}`", accuracy, *figures, f"{seconds:.1f}"
+
+
+@table
+def bench_tables() -> Lines:
+    yield "Fit", "CPU s", "Speed-up", "Accuracy", "AUROC", "2-way TVD", "Time for 10× the rows"
+    for name, sides in common.load("bench_tables")["works"].items():
+        seconds = {side: statistics.mean(r["seconds"] for r in own) for side, own in sides.items()}
+        for side in ("dpmm", "ppds"):
+            speed = f"{seconds['dpmm'] / seconds['ppds']:,.0f}×" * (side == "ppds")
+            growth = f"{seconds['ten_times_the_rows'] / seconds['ppds']:.1f}×" * (side == "ppds")
+            figures = (_mean(sides[side], key) for key in ("accuracy", "auroc", "tvd_2"))
+            yield f"{side}'s {name.upper()}", f"{seconds[side]:.2f}", speed, *figures, growth
+
+
 @table
 def audits() -> Lines:
     yield (
@@ -177,13 +227,15 @@ def audits() -> Lines:
         names = "epsilon_lower", "epsilon_lower_any_curve", "epsilon_ceiling"
         game = max(audit["games"], key=lambda game: game["epsilon_lower"])["name"]
         yield (
-            *(f"`{audit['method']}`", f"{audit['epsilon_claimed']:g}"),
+            f"`{audit['method']}`" + ", on a table" * (len(audit["shrunk"]["shape"]) == 1),
+            f"{audit['epsilon_claimed']:g}",
             *(run_table.bound_text(audit[name]) for name in names),
             *(f"`{game}`", audit["verdict"], f"{audit['seconds']:.0f}"),
         )
 
 
 TABLES["hardware"] = lambda: f"Hardware: {common.load('bench')['hardware']}.\n"
+TABLES["tables_hardware"] = lambda: f"Hardware: {common.load('bench_tables')['hardware']}.\n"
 TABLES["scaling_hardware"] = lambda: f"Hardware: {common.load('scaling')['hardware']}.\n"
 
 

@@ -99,6 +99,11 @@ def runs_of(name: str) -> list[StoredRun]:
     return runs_in(COMMITTED, _committed().get(stands_for(name)))
 
 
+def fits_of(name: str) -> list[StoredRun]:
+    """The same, with those of its other seeds."""
+    return [run for cell in matching([name, f"{name}-seed*"]) for run in runs_of(cell)]
+
+
 def runs_in(store: Store, record: Any) -> list[StoredRun]:
     keys = record.get("runs", [record["id"]]) if record else []
     return [run for key in keys if (run := store.read(RUNS, key))]

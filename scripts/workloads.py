@@ -6,6 +6,7 @@ A workload prepares its inputs, and returns the function to time.
 import copy
 import math
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from torch.nn import functional as F
 from ppds_bench.config import compose_run
 from ppds_bench.core import Records
 from ppds_bench.core.progress import Progress
-from ppds_bench.methods import dp_merf
+from ppds_bench.methods import dp_merf, dpdm
 from ppds_bench.methods.networks.gs_wgan import DRIFT, LEAK, SmallCritic
 from ppds_bench.methods.networks.shared import one_hot
 from ppds_bench.methods.networks.small import LinearGenerator
@@ -39,6 +40,7 @@ CPU = torch.device("cpu")
 SCHEMA = compose_run(["method=noise", "dataset=mnist"]).schema
 DP_SGD_STEPS = 200
 GS_WGAN_ITERATIONS = 200
+UNET_STEPS, UNET_BATCH = 8, 512
 
 
 def _method(overrides: str) -> Any:
@@ -76,6 +78,71 @@ def lenets(side: str) -> Timed:
     return lambda: [cnn.fit(train, rate=rate, **options) for rate in (0.01, 0.02, 0.05, 0.1)]
 
 
+def _same_noise(optimiser: Any) -> None:
+    """Give Opacus's optimiser the noise that ppds uses."""
+    stream = SecretStream(CPU, 0)
+
+    def add_noise() -> None:
+        for weight in optimiser.params:
+            weight.grad = stream.noised(weight.summed_grad, 1.0).view_as(weight)
+
+    optimiser.add_noise = add_noise
+
+
+def unet(side: str) -> Timed:
+    """Private steps of DPDM's `fast` U-Net. Any other side is one of Opacus's modes."""
+    import opacus.grad_sample as modes
+    from opacus.optimizers import DPOptimizer, DPOptimizerFastGradientClipping
+    from opacus.utils.fast_gradient_clipping_utils import DPTensorFastGradientClipping
+
+    train, size = mnist()[0], UNET_BATCH
+    network, encode = _method("method=dpdm").network(SCHEMA), dpdm.encoder(SCHEMA)
+    x, y, normals = torch.from_numpy(train.x), torch.from_numpy(train.y), SCHEMA.features + 2
+    optimiser: Any = torch.optim.Adam(network.parameters())
+    plan = Plan((Release("step", "gradient", UNET_STEPS + 1, size / SCHEMA.size),))
+    data, stream = _handle(train, Budget(plan, 10, 1e-5, {"step": 1.0})), SecretStream(CPU, 0)
+
+    def fast() -> None:
+        total = data.noised_gradient("step", network, encode, dpdm.loss, clip=1.0, normals=normals)
+        descend_flat(optimiser, total.div_(size))
+
+    if side not in ("fast", "non_private"):
+        wrap, private = {
+            "hooks": (modes.GradSampleModule, DPOptimizer),
+            "functorch": (partial(modes.GradSampleModule, force_functorch=True), DPOptimizer),
+            "ghost": (modes.GradSampleModuleFastGradientClipping, DPOptimizerFastGradientClipping),
+        }[side]
+        network = wrap(network, loss_reduction="sum")
+        optimiser = private(
+            optimiser,
+            noise_multiplier=1.0,
+            max_grad_norm=1.0,
+            expected_batch_size=size,
+            loss_reduction="sum",
+        )
+        _same_noise(optimiser)
+
+    def plain() -> None:
+        """Opacus is given chunks too, which are faster and take less memory."""
+        chunks = torch.randint(len(y), (size,)).split(64)
+        for place, rows in enumerate(chunks, 1):
+            *inputs, target = torch.vmap(encode)(
+                x[rows], y[rows], stream.normals((len(rows), normals))
+            )
+            losses = torch.vmap(dpdm.loss)(network(*inputs), target)
+            if side == "ghost":
+                DPTensorFastGradientClipping(network, optimiser, losses, "sum").backward()
+            else:
+                losses.sum().backward()
+            if side != "non_private":
+                optimiser.signal_skip_step(place < len(chunks))
+            if side != "non_private" or place == len(chunks):
+                optimiser.step()
+                optimiser.zero_grad()
+
+    return _repeat(fast if side == "fast" else plain, UNET_STEPS)
+
+
 def dp_sgd(side: str, name: str) -> Timed:
     """Steps of the authors' discriminator at their batch size: real rows, fakes, noise, update."""
     from opacus.grad_sample import GradSampleModuleFastGradientClipping
@@ -108,6 +175,7 @@ def dp_sgd(side: str, name: str) -> Timed:
         optimiser = DPOptimizerFastGradientClipping(
             optimiser, noise_multiplier=1.0, max_grad_norm=1.0, expected_batch_size=2 * size
         )
+        _same_noise(optimiser)
         criterion = DPLossFastGradientClipping(network, optimiser, criterion)
 
     def plain() -> None:

@@ -34,6 +34,7 @@ def isolated(monkeypatch, tmp_path):
     monkeypatch.setattr("platformdirs.user_cache_path", lambda name: tmp_path / "cache")
     monkeypatch.setattr(datasets.MNIST, "mirrors", [])
     monkeypatch.setattr(datasets.FashionMNIST, "mirrors", [])
+    monkeypatch.setattr(datasets.CIFAR10, "download", _no_download)
     monkeypatch.setattr("torch.hub.download_url_to_file", _no_download)
     torch.set_num_threads(1)
 

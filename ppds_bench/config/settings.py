@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, TypeVar
 import pydantic
 from pydantic import Field
 
-from ppds_bench.core import Json, Schema, UsageError
+from ppds_bench.core import Json, Schema, UsageError, registry
 from ppds_bench.core.facts import RECORD, Facts, Reading
 from ppds_bench.core.settings import Count, Fraction, NonNegative, Positive
 from ppds_bench.core.tables.columns import Table
@@ -143,6 +143,8 @@ class RunConfig:
     """The same for the names of the method's `sampling_only` settings."""
     adopted: bool = field(default=False, compare=False)
     """It uses a fit that today's defaults would not make."""
+    before_levels: bool = field(default=False, compare=False)
+    """It uses a fit that was started without finding its images' levels."""
     chosen_on: str | None = None
     """The split on which a saved winner's settings were chosen."""
     after_sweep: bool = field(default=False, compare=False)
@@ -218,6 +220,12 @@ class RunConfig:
         )
         samples = (len(facts.classes) or 1) if self.most_samples else self.samples
         return replace(self, dataset=dataset, samples=samples).sized()
+
+    @property
+    def levelled(self) -> bool:
+        """Whether the fit finds its images' levels. The built-in datasets' are known to suit."""
+        built_in = self.method.name in registry.built_in("method")
+        return self.dataset.own and not self.dataset.table and built_in and not self.before_levels
 
     @property
     def unit(self) -> str:

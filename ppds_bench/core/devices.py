@@ -9,7 +9,7 @@ import torch
 
 from ppds_bench.core import UsageError
 
-_STREAMS = ("fit", "sample", "warp")
+_STREAMS = ("fit", "sample", "warp", "resnet", "dropout")
 
 
 def resolve(setting: str) -> torch.device:

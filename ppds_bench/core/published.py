@@ -1,8 +1,10 @@
-"""The figures that Hu, Wu et al. publish with "SoK: Privacy-Preserving Data Synthesis"."""
+"""The figures that Hu, Wu et al. publish with "SoK: Privacy-Preserving Data Synthesis", and the
+accuracies of later work that uses no public data."""
 
 import csv
 from functools import cache
 from importlib import resources
+from typing import NamedTuple
 
 _NO_ACCURACY = ("fid", "is", "train_seconds")
 
@@ -31,3 +33,22 @@ def published_accuracy(method: str, dataset: str, scenario: str | None) -> dict[
     """Classifier → accuracy in percent. It is empty for a cell that the SoK does not have."""
     figures = published(method, dataset, scenario)
     return {name: figure for name, figure in figures.items() if name not in _NO_ACCURACY}
+
+
+class Record(NamedTuple):
+    method: str
+    classifier: str
+    accuracy: float
+    delta: float
+    source: str
+
+
+@cache
+def best_record(dataset: str, eps: float) -> Record | None:
+    text = resources.files("ppds_bench.core").joinpath("published_records.csv").read_text("utf-8")
+    found = (
+        Record(r["method"], r["classifier"], float(r["accuracy"]), float(r["delta"]), r["source"])
+        for r in csv.DictReader(text.splitlines())
+        if (r["dataset"], float(r["eps"])) == (dataset, eps)
+    )
+    return max(found, key=lambda record: record.accuracy, default=None)

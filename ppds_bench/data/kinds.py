@@ -9,7 +9,7 @@ from ppds_bench.core.facts import IMAGE_SETTINGS, TABLE_SETTINGS, Reading
 from ppds_bench.core.records import DataKind
 from ppds_bench.data import sheets
 from ppds_bench.data.images import writing as of_images
-from ppds_bench.data.images.reading import columns
+from ppds_bench.data.images.reading import columns, parquet
 from ppds_bench.data.images.reading.locating import Locator
 from ppds_bench.data.tables import writing as of_tables
 
@@ -20,6 +20,8 @@ def kind_of(path: Path, reading: Reading, takes: list[DataKind]) -> DataKind:
     if reading.kind != "auto":
         return "tables" if reading.kind == "table" else "images"
     if path.is_dir() or suffix == ".npz":
+        return "images"
+    if suffix in sheets.PARQUET and path.is_file() and parquet.holds_images(path):
         return "images"
     if reading.given(TABLE_SETTINGS) or takes == ["tables"]:
         return "tables"

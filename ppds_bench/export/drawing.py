@@ -11,6 +11,7 @@ from ppds_bench.core import Json, Records, Schema, UsageError, devices
 from ppds_bench.core.errors import DamagedError
 from ppds_bench.core.parts import earlier
 from ppds_bench.core.progress import Progress
+from ppds_bench.methods.levels import WithLevels
 from ppds_bench.methods.shares import WithShares
 from ppds_bench.pipeline import fit, sample
 from ppds_bench.store.fits import GENERATOR
@@ -46,7 +47,7 @@ def batches(
     balanced: bool,
     progress: Progress,
 ) -> Iterator[Records]:
-    method = spec.build() if schema.table else WithShares(spec.build())
+    method = spec.build() if schema.table else WithShares(WithLevels(spec.build()))
     try:
         yield from sample.draw(
             method,

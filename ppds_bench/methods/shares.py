@@ -17,7 +17,7 @@ KEY = "ppds.class_shares"
 _PRECISION = 0.02
 """The wanted deviation of a count, as a share of the mean class size."""
 _COST = (0.002, 0.05)
-"""The least and the most of the budget's μ² that the count takes."""
+"""The least and the most of the budget's μ² that a small sum takes."""
 
 
 @dataclass(frozen=True)
@@ -40,24 +40,8 @@ class WithShares(Method):
         plan = self.method.plan(schema, epsilon)
         if self.counted or not plan.releases:
             return plan
-        name, taken = RELEASE, {release.name for release in plan.releases}
-        while name in taken:
-            name += "_"
-        count = Release(name, "sum", share=self._weight(plan, schema, epsilon))
-        return replace(plan, releases=(*plan.releases, count))
-
-    def _weight(self, plan: Plan, schema: Schema, epsilon: float) -> float:
-        """It only divides the budget. The whole plan is calibrated afterwards."""
-        first = plan.releases[0]
-        noise = calibrate(plan, epsilon, self.delta).multipliers[first.name]
-        if not noise:
-            return 1.0
-        whole = gaussian_mu(epsilon, self.delta) ** 2
-        wanted = (_PRECISION * schema.size / schema.n_classes) ** -2
-        cost = min(max(wanted, _COST[0] * whole), _COST[1] * whole)
-        # Within a plan, a release's weight times its σ² per use is a constant.
-        constant = first.share * noise**2 / (first.uses if first.rate == 1 else 1)
-        return float(f"{constant * cost:.2g}")
+        deviation = _PRECISION * schema.size / schema.n_classes
+        return with_small_sum(plan, RELEASE, deviation, epsilon, self.delta)
 
     def fit(self, data: PrivateData, run: Fit) -> State:
         releases, classes = data.budget.plan.releases, data.schema.n_classes
@@ -79,6 +63,23 @@ class WithShares(Method):
         if KEY in state:
             labels = apportioned(state[KEY], len(labels)).to(labels.device)
         return self.method.sample({k: v for k, v in state.items() if k != KEY}, schema, labels)
+
+
+def with_small_sum(plan: Plan, name: str, deviation: float, epsilon: float, delta: float) -> Plan:
+    """The plan, and last one more sum, with a noise multiplier near `deviation` if that is cheap.
+
+    This only divides the budget. The whole plan is calibrated afterwards.
+    """
+    first, taken, weight = plan.releases[0], {release.name for release in plan.releases}, 1.0
+    while name in taken:
+        name += "_"
+    if noise := calibrate(plan, epsilon, delta).multipliers[first.name]:
+        whole = gaussian_mu(epsilon, delta) ** 2
+        cost = min(max(deviation**-2, _COST[0] * whole), _COST[1] * whole)
+        # Within a plan, a release's weight times its σ² per use is a constant.
+        constant = first.share * noise**2 / (first.uses if first.rate == 1 else 1)
+        weight = float(f"{constant * cost:.2g}")
+    return replace(plan, releases=(*plan.releases, Release(name, "sum", share=weight)))
 
 
 def _one(x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:

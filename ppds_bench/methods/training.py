@@ -73,9 +73,9 @@ def blacken(images: Tensor, black: float) -> Tensor:
     """Set the pixels below `black` to zero.
 
     A sigmoid leaves a faint background that differs by class. Tree models split on it, and then
-    fail on real images, whose background lies below every such split.
+    fail on real images, whose background lies below every such split. Colour images have none.
     """
-    return images * (images >= black)
+    return images * (images >= black) if images.shape[1] == 1 else images
 
 
 def generate(generator: nn.Module, state: State, labels: Tensor) -> Batches:

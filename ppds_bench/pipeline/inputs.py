@@ -30,6 +30,8 @@ def of_fit(config: RunConfig, data: str) -> FitInputs:
         "noise": "entropy" if config.dataset.private else "seeded",
         "class_shares": config.dataset.own,
     }
+    if config.levelled:
+        named["levels"] = True
     if config.multiplier is not None:
         named["multiplier"] = config.multiplier
     return named

@@ -8,6 +8,7 @@ from ppds_bench.config import RunConfig
 from ppds_bench.core import Json, UsageError, currency
 from ppds_bench.core.tables.columns import Column, Table
 from ppds_bench.methods.base import Method
+from ppds_bench.methods.levels import WithLevels
 from ppds_bench.methods.shares import WithShares
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.private import ATTACKED, learning, table_learning
@@ -67,7 +68,8 @@ class Pricing:
             return self._bare
         shares = dataset.facts.shares
         counted = bool(shares) or (not dataset.settled and "classes" in self._learnt)
-        return WithShares(self._bare, self.config.delta, counted, shares)
+        method = WithLevels(self._bare, self.config.delta) if self.config.levelled else self._bare
+        return WithShares(method, self.config.delta, counted, shares)
 
     @cached_property
     def budget(self) -> Budget:

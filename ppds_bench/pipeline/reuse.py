@@ -213,7 +213,8 @@ def _profile(fit: HeldFit, run: StoredRun | None) -> str | None:
 
 def _adopted(cell: Cell, fit: HeldFit, run: StoredRun | None) -> Cell:
     """The run's record then describes the fit that it has, and not today's defaults."""
-    config = replace(cell.config, fit=fit.id, adopted=True)
+    levelled = fit.made and fit.made["inputs"].get("levels")
+    config = replace(cell.config, fit=fit.id, adopted=True, before_levels=not levelled)
     if run:  # How its settings were chosen stays with them.
         after_sweep = config.after_sweep or run["settings"]["after_sweep"]
         chosen_on = "test" if run["settings"]["optimistic"] else None

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from ppds_bench.core import PrivacyError
+from ppds_bench.core import PrivacyError, devices
+from ppds_bench.privacy import layers
 
 _MARGIN = 1 - 1e-5
 """Clips just inside the bound, so that rounding in a float32 norm cannot carry a row past it."""
@@ -15,6 +17,10 @@ _ELEMENTWISE = (nn.ReLU, nn.LeakyReLU, nn.Tanh, nn.Sigmoid)
 
 Loss = Callable[[Tensor], Tensor]
 """The network's output for one row → that row's loss."""
+
+
+Encoded = Tensor | tuple[Tensor, ...]
+"""The network's input; or its inputs, followed by the loss's target."""
 
 
 class Term(NamedTuple):
@@ -34,22 +40,50 @@ def clip_rows(rows: Tensor, clip: float) -> Tensor:
     return (rows * factors).nan_to_num_(0.0, 0.0, 0.0)
 
 
-def clipped_gradient(
-    network: nn.Module, terms: Sequence[Term], clip: float, by_tensor: bool = False
-) -> Tensor:
-    """The weighted sum of every row's whole gradient, clipped to `clip`, as one flat vector.
+def trained(network: nn.Module) -> dict[str, Tensor]:
+    """The weights that are not frozen."""
+    weights: dict[str, Tensor] = {n: p for n, p in network.named_parameters() if p.requires_grad}
+    if not weights:
+        raise PrivacyError("This network has no weight to train: all are frozen.")
+    return weights
 
-    With `by_tensor`, each of the network's k tensors is clipped on its own, to `clip`/√k.
+
+def clipped_gradient(
+    network: nn.Module,
+    terms: Sequence[Term],
+    clip: float,
+    by_tensor: bool = False,
+    seed: Callable[[], int] = int,
+) -> Tensor:
+    """The weighted sum of every row's whole gradient, clipped to `clip`, as one flat vector over
+    the `trained` weights. With `by_tensor`, each of those k is clipped on its own, to `clip`/√k.
+
+    A network that draws random numbers, as dropout does, gets them from `seed()`. The public
+    stream stays as it was, or else it would show how many rows there were.
     """
-    plain = _is_plain_stack(network)
-    if not plain:
-        _check_layers(network)
     filled = [term for term in terms if len(term.inputs)]
-    if not filled:
-        return torch.cat([p.new_zeros(p.numel()) for p in network.parameters()])
-    if plain and isinstance(network, nn.Sequential) and filled[0].inputs.dim() == 2:
+    flat = all(term.inputs.dim() == 2 for term in filled)
+    if filled and flat and isinstance(network, nn.Sequential) and _is_plain_stack(network):
         return _in_one_pass(network, filled, clip, by_tensor)
-    return torch.stack([_row_by_row(network, term, clip, by_tensor) for term in filled]).sum(0)
+    total = zero_gradient(network)
+    for inputs, loss, weight in filled:
+        with devices.seeded(seed(), "dropout", total.device):
+            for rows in inputs.detach().split(chunk_of(network, 1)):
+                total += weight * clipped_draws(network, rows[:, None], loss, clip, by_tensor)
+    return total
+
+
+def zero_gradient(network: nn.Module) -> Tensor:
+    if not _is_plain_stack(network):
+        _check_layers(network)
+    return torch.cat([p.new_zeros(p.numel()) for p in trained(network).values()])
+
+
+def chunk_of(network: nn.Module, draws: int) -> int:
+    """How many records to take at once. On a CPU, their activations should stay in its cache."""
+    weights = list(trained(network).values())
+    rows, values = (1024, 2**28) if weights[0].is_cuda else (48, 2**24)
+    return max(min(rows // draws, values // sum(weight.numel() for weight in weights)), 1)
 
 
 def _is_plain_stack(network: nn.Module) -> bool:
@@ -60,6 +94,7 @@ def _is_plain_stack(network: nn.Module) -> bool:
     others = [m for m in network if type(m) is not nn.Linear]
     return (
         len({id(t) for t in tensors if t is not None}) == len(tensors)
+        and all(tensor.requires_grad for tensor in tensors)
         and all(type(m) in _ELEMENTWISE and not vars(m).get("inplace") for m in others)
         and not any(map(_is_altered, (network, *network)))
         and not torch.nn.modules.module._has_any_global_hook()
@@ -116,27 +151,42 @@ def _in_one_pass(
 def _check_layers(network: nn.Module) -> None:
     from opacus.validators import ModuleValidator
 
-    problems = ModuleValidator.validate(network, strict=False)
+    problems = [
+        p for p in ModuleValidator.validate(network, strict=False) if "training mode" not in str(p)
+    ]
     if problems:
         raise PrivacyError(f"This network cannot be clipped per example: {problems[0]}")
 
 
-@torch.no_grad()
-def _row_by_row(network: nn.Module, term: Term, clip: float, by_tensor: bool) -> Tensor:
-    """Each row is a batch of its own, so the bound holds even if the network mixes its rows.
+def clipped_draws(
+    network: nn.Module, encoded: Encoded, loss: Callable[..., Tensor], clip: float, by_tensor: bool
+) -> Tensor:
+    """The same sum, for tensors shaped (records, draws, …). A record's loss is its draws' mean.
 
+    Each record is a batch of its own, so the bound holds even if the network mixes its rows.
     Opacus's hooks would trust the network on that. Here, too, no gradient lands on any tensor,
     and the network's buffers stay as they were.
     """
-    inputs, loss, share = term
+    weights = trained(network)
     buffers = {name: buffer.clone() for name, buffer in network.named_buffers()}
+    parts = (encoded,) if isinstance(encoded, Tensor) else tuple(encoded)
 
-    def row_loss(weights: dict[str, Tensor], row: Tensor) -> Tensor:
-        return loss(torch.func.functional_call(network, (weights, buffers), row[None])[0]).sum()
+    def record_loss(own: dict[str, Tensor], record: tuple[Tensor, ...]) -> Tensor:
+        inputs, target = (record[:-1], record[-1:]) if len(record) > 1 else (record, ())
+        outputs = torch.func.functional_call(network, (own, buffers), inputs)
+        return torch.vmap(loss, randomness="different")(outputs, *target).sum() / len(outputs)
 
-    weights = {name: weight.detach() for name, weight in network.named_parameters()}
-    gradients = torch.vmap(torch.func.grad(row_loss), in_dims=(None, 0))(weights, inputs)
-    blocks = [g.reshape(len(inputs), -1) for g in gradients.values()]
-    blocks = blocks if by_tensor else [torch.cat(blocks, dim=1)]
+    count = len(parts[0])
+    rows = layers.record_gradients(partial(record_loss, {}), list(weights.values()), parts, count)
+    if rows is None:
+        each = torch.vmap(torch.func.grad(record_loss), (None, 0), randomness="different")
+        with torch.no_grad():
+            gradients = each({name: weight.detach() for name, weight in weights.items()}, parts)
+        rows = torch.cat([gradient.reshape(count, -1) for gradient in gradients.values()], 1)
+    blocks = rows.split([weight.numel() for weight in weights.values()], 1) if by_tensor else [rows]
+    norms = [torch.linalg.vector_norm(block, dim=1) for block in blocks]
+    rows.nan_to_num_(0.0, 0.0, 0.0)
     bound = clip / math.sqrt(len(blocks))
-    return share * torch.cat([clip_rows(rows, bound).sum(0) for rows in blocks])
+    return torch.cat(
+        [clip_factors(n, bound) @ block for n, block in zip(norms, blocks, strict=True)]
+    )

@@ -1,5 +1,6 @@
 """The handle that a method gets in place of records. Only noised results come out of it."""
 
+import contextlib
 import copy
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -12,9 +13,9 @@ from torch import Tensor, nn
 
 from ppds_bench.core import PrivacyError, Records, Schema, devices
 from ppds_bench.core.tables.grid import encoded, grid_of
-from ppds_bench.privacy import people
+from ppds_bench.privacy import clipping, people
 from ppds_bench.privacy.accounting import may_pool
-from ppds_bench.privacy.clipping import Loss, Term, clip_rows, clipped_gradient
+from ppds_bench.privacy.clipping import Encoded, Term, clip_rows
 from ppds_bench.privacy.critics import Critic, CriticBank
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.marginals import Marginals
@@ -22,7 +23,7 @@ from ppds_bench.privacy.plan import Budget
 from ppds_bench.privacy.precision import full_precision
 
 _CHUNK_VALUES = 2**21
-_PEOPLE_CHUNK = 512
+_PEOPLE_CHUNK, _TRANSFORM_CHUNK = 512, 256
 _REACH_MARGIN = 1.2
 """A person is clipped to this multiple of the mean length, so that most stay whole."""
 
@@ -56,6 +57,27 @@ class PrivateData:
 
     @torch.no_grad()
     @full_precision()
+    def _transform(self, function: Callable[[Tensor], Tensor]) -> None:
+        blank = function(self._x.new_zeros(self._x.shape[1:]))
+        mapped = blank.new_empty(len(self._x), *blank.shape)
+        for start in range(0, len(mapped), _TRANSFORM_CHUNK):
+            span = slice(start, start + _TRANSFORM_CHUNK)
+            mapped[span] = torch.vmap(function)(self._x[span])
+        self._x = mapped
+
+    @contextlib.contextmanager
+    def transformed(self, function: Callable[[Tensor], Tensor]) -> Iterator[None]:
+        """Within this, each record is `function` of itself. It is free: no answer is given.
+
+        Costly features are then computed once, and not again for each release.
+        """
+        before = self._x
+        self._transform(function)
+        yield
+        self._x = before
+
+    @torch.no_grad()
+    @full_precision()
     def noised_sum(
         self,
         name: str,
@@ -74,7 +96,7 @@ class PrivateData:
         A person adds the mean of their records' terms, clipped as a whole to at most that bound.
         """
         release = self._ledger.planned(name, "sum")
-        width = len(vector(self._x.new_zeros(self.schema.shape), self._y.new_zeros(()))[0])
+        width = len(vector(self._x.new_zeros(self._x.shape[1:]), self._y.new_zeros(()))[0])
         shape = (width, width) if outer else (width,)
         # The extra group takes the records whose group is out of range, and is dropped.
         total = self._x.new_zeros(groups + 1, *shape, dtype=torch.float64)
@@ -140,13 +162,15 @@ class PrivateData:
         self,
         name: str,
         network: nn.Module,
-        encode: Callable[[Tensor, Tensor], Tensor],
-        loss: Loss,
+        encode: Callable[..., Encoded],
+        loss: Callable[..., Tensor],
         *,
         clip: float,
         label: int | None = None,
         public: Sequence[Term] = (),
         by_tensor: bool = False,
+        normals: int = 0,
+        draws: int = 1,
     ) -> Tensor:
         """The noised sum of clipped per-example gradients on a Poisson batch, as a flat vector.
 
@@ -154,15 +178,54 @@ class PrivateData:
         The `public` rows, such as fakes, are clipped alike and join the sum in the same pass.
         With `by_tensor`, each of the k tensors is clipped to C/√k, which keeps the whole within C.
 
+        `encode` may give a tuple: the network's inputs, then a target for `loss(output, target)`.
+        With `normals` it has a third argument, of so many secret standard normals. A record's loss
+        is then the mean over its `draws` of them. A frozen weight's gradient is 0.
+
         Sensitivity: a record in the batch adds its own gradient, clipped as a whole to C, and
         changes no other. The batch's size stays here, and an empty batch is noised like any other.
         """
         release = self._ledger.planned(name, "gradient")
         x, y = self._poisson_batch(release.rate, label)
+        if draws < 1:
+            raise PrivacyError("A record needs at least one draw.")
         with torch.no_grad():
-            inputs = torch.vmap(encode)(x, y) if len(y) else x
-        exact = clipped_gradient(network, [Term(inputs, loss), *public], clip, by_tensor)
-        return self._ledger.release(release, exact, clip, label=label)
+            inputs = torch.vmap(encode)(x, y) if len(y) and not normals else x
+        if isinstance(inputs, Tensor) and not normals and draws == 1:
+            terms = [Term(inputs, loss), *public]
+            exact = clipping.clipped_gradient(network, terms, clip, by_tensor, self._seed)
+        else:
+            exact = clipping.clipped_gradient(network, public, clip, by_tensor, self._seed)
+            with devices.seeded(self._seed(), "dropout", x.device):
+                for drawn in self._drawn(
+                    x, y, encode, normals, draws, clipping.chunk_of(network, draws)
+                ):
+                    exact += clipping.clipped_draws(network, drawn, loss, clip, by_tensor)
+        return _with_frozen(network, self._ledger.release(release, exact, clip, label=label))
+
+    def _seed(self) -> int:
+        return int(self._ledger.stream.integers(2**63, ()))
+
+    def _drawn(
+        self,
+        x: Tensor,
+        y: Tensor,
+        encode: Callable[..., Encoded],
+        normals: int,
+        draws: int,
+        chunk: int,
+    ) -> Iterator[Encoded]:
+        """The batch in chunks, each record encoded once for each draw."""
+
+        def once(record: Tensor, label: Tensor, values: Tensor) -> Encoded:
+            return encode(record, label, values) if normals else encode(record, label)
+
+        for start in range(0, len(y), chunk):
+            part = x[start : start + chunk], y[start : start + chunk]
+            values = self._ledger.stream.normals((len(part[1]), draws, normals))
+            with torch.no_grad():
+                drawn = torch.vmap(torch.vmap(once, (None, None, 0)))(*part, values)
+            yield drawn
 
     @torch.no_grad()
     @full_precision()
@@ -218,7 +281,7 @@ class PrivateData:
             index = self._ledger.stream.to_device(rows)
             x, y = self._x.index_select(0, index), self._y.index_select(0, index)
         else:
-            x, y = self._x.new_zeros(len(rows), *self.schema.shape), self._y.new_zeros(len(rows))
+            x, y = self._x.new_zeros(len(rows), *self._x.shape[1:]), self._y.new_zeros(len(rows))
         blocks = torch.vmap(feedback)(x.unflatten(0, (count, size)), y.view(count, size))
         # An empty batch has read the first record in its place, and nothing of that is kept.
         filled = self._ledger.stream.to_device(np.array([len(batch) > 0 for batch in drawn]))
@@ -273,6 +336,14 @@ class PrivateData:
             return stream.poisson_indices(len(self._y), rate)
         members = self._by_class[label]
         return members[stream.poisson_indices(len(members), rate)]
+
+
+def _with_frozen(network: nn.Module, gradient: Tensor) -> Tensor:
+    weights = list(network.parameters())
+    if all(weight.requires_grad for weight in weights):
+        return gradient
+    parts = iter(gradient.split([weight.numel() for weight in weights if weight.requires_grad]))
+    return torch.cat([next(parts) if w.requires_grad else w.new_zeros(w.numel()) for w in weights])
 
 
 def _evenly(batch: NDArray[np.int64], size: int) -> NDArray[np.int64]:

@@ -80,6 +80,10 @@ class SecretStream:
         noised = scores.double() + scale * self.to_device(self._draw(_gumbels, len(scores)))
         return torch.zeros_like(scores).index_fill_(0, noised.argmax(), 1)
 
+    def normals(self, shape: tuple[int, ...]) -> Tensor:
+        """For a loss that is random. They are no part of the noise."""
+        return self.to_device(self._draw(_normals, shape)).float()
+
     def poisson_indices(self, population: int, rate: float) -> NDArray[np.int64]:
         """Indices of a batch that each record joins independently with chance `rate`."""
         return self._draw(_poisson, population, rate)

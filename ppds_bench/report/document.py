@@ -23,7 +23,7 @@ from ppds_bench.report.sections import (
     styles_of,
     unique,
 )
-from ppds_bench.report.tables import accuracy, comparison, evidence, trials
+from ppds_bench.report.tables import accuracy, comparison, evidence, records, trials
 from ppds_bench.report.tables.answers import answers
 from ppds_bench.report.tables.assurance import assurance
 from ppds_bench.report.tables.grid import Table
@@ -166,11 +166,12 @@ def _overviews(
 
 
 def _chapter(section: Section, figures: Figures, taken: Counter[str]) -> Chapter:
+    beside = [records.against_records(section)]
     parts = {
         "Summary": [accuracy.summary(section)],
         "Audits and attacks": [evidence.privacy(section)],
         "Scores": list(accuracy.scenario_tables(section)),
-        "Published against ours": list(comparison.tables(section)),
+        "Published against ours": [*comparison.tables(section), *beside * bool(beside[0].lines)],
         "Run time": [accuracy.run_time(section)],
         "Metrics": list(accuracy.metric_tables(section)),
         "Settings tried": list(trials.settings_tried(section)),

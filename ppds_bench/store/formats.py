@@ -63,6 +63,7 @@ class FitInputs(TypedDict):
     data: str
     noise: Literal["seeded", "entropy"]
     class_shares: bool
+    levels: NotRequired[bool]
     multiplier: NotRequired[float]
     """With noise=authors. `eps` is then the SoK's figure, and the receipt has the cost."""
 

@@ -34,9 +34,11 @@ def pieces() -> dict[str, Piece]:
     for name in registry.groups("method")["all"]:
         if not fits.method_of(name, "smoke").cpu_only:
             found[f"method-{name}"] = functools.partial(fits.agree, name)
+    found["method-dpdm"] = functools.partial(fits.agree, "dpdm")
     found |= {"kill": fits.killed, "cnn": fits.classifier}
     return found | {
-        f"pace-{name}": functools.partial(fits.timed, name) for name in published.methods()
+        f"pace-{name}": functools.partial(fits.timed, name)
+        for name in [*published.methods(), "dpdm"]
     }
 
 

@@ -30,7 +30,8 @@ _RUN = "run method=dp_cgan dataset=digits profile=smoke method.steps=300 classif
 
 
 def method_of(name: str, profile: str) -> Method:
-    method: Method = compose_run([f"method={name}", f"profile={profile}"]).method.build()
+    alone = ["method.pretraining=none"] * (name == "dpdm")  # DP-GMM would keep it on the CPU.
+    method: Method = compose_run([f"method={name}", f"profile={profile}", *alone]).method.build()
     return method
 
 
@@ -117,8 +118,12 @@ def timed(name: str, device: torch.device) -> Json:
     require(seconds > 0, "It took no step.")
     measured = {"profile": profile, "step_seconds": seconds, "fit_seconds": seconds * steps}
     if device.type == "cuda":
-        sok, fast = published(name, "mnist", "eps10")["train_seconds"], method_of(name, "fast")
-        measured |= {"sok_published_fit_seconds": sok, "sok_published_step_seconds": sok / steps}
+        fast = method_of(name, "fast")
+        if sok := published(name, "mnist", "eps10").get("train_seconds"):
+            measured |= {
+                "sok_published_fit_seconds": sok,
+                "sok_published_step_seconds": sok / steps,
+            }
         measured["fast_step_seconds"] = {
             d.type: pace.measure(fast, schema, d).seconds for d in (device, CPU)
         }

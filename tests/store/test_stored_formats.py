@@ -119,3 +119,26 @@ def test_an_earlier_xgboost_score_from_ppdss_own_trees_says_so(
     ppds("report --no-committed --out", tmp_path / "report")
     for text in (run_table.as_csv(run), (tmp_path / "report" / "report.md").read_text("utf-8")):
         assert ("own trees in place of XGBoost" in text) == marked
+
+
+def test_format_4_of_a_table_opens_with_its_schema_and_its_export(store, ppds, tmp_path):
+    fixture = FIXTURE.with_name("table-v4")
+    shutil.copytree(fixture / "store", store)
+    (run,) = ppds("status --json").record["runs"]
+    files = "--train", fixture / "rows.csv", "--schema", fixture / "schema.yaml"
+    again = ppds(f"run fit={run['id']} classifiers=[] metrics=[] --json", *files).record
+    assert (again["stages"]["fit"], len(list(store.glob("spending/*")))) == (
+        run["stages"]["fit"],
+        1,
+    )
+    assert ppds("report --no-committed --out", tmp_path / "report").exit_code == 0
+    assert ppds("export", run["id"], "--out", tmp_path / "export").exit_code == 0
+    assert (
+        ppds(
+            "sample --n 100 --seed 0", fixture / "export", "--out", tmp_path / "more.csv"
+        ).exit_code
+        == 0
+    )
+    stored = (fixture / "export" / "samples.csv").read_bytes()
+    assert (tmp_path / "export" / "samples.csv").read_bytes() == stored
+    assert (tmp_path / "more.csv").read_bytes() == stored

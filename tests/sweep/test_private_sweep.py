@@ -58,9 +58,9 @@ def test_only_the_noised_scores_choose_and_the_export_claims_it_all(
 ):
     of_cells, asked = counts.of_cells, []
 
-    def reversed_choice(ledger, name, exact):
+    def reversed_choice(ledger, name, exact, *share):
         if name != "choice":
-            return of_cells(ledger, name, exact)
+            return of_cells(ledger, name, exact, *share)
         asked.append((exact * math.sqrt(2) / 2, ledger.budget.multipliers[name]))
         return np.array([0.0, 1.0])
 

@@ -18,7 +18,8 @@ def refuting(record):
 
 @pytest.mark.parametrize("name", TABLE_METHODS)
 def test_a_sound_method_is_not_refuted(ppds, name):
-    assert ppds(f"{AUDIT} method={name} --runs 20").record["verdict"] == "not refuted"
+    record = ppds(f"{AUDIT} method={name} --runs 20 --confidence 0.99").record
+    assert record["verdict"] == "not refuted"
 
 
 @pytest.mark.parametrize("name", ["mst", "pate_gan"])

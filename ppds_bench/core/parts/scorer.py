@@ -21,6 +21,10 @@ class Job:
     splits: tuple[str, ...] = ("test",)
     rate: float | None = None
     epochs: int | None = None
+    profile: str | None = None
+    """Set for a network whose size follows it."""
+    selection: Records | None = field(default=None, compare=False)
+    """The selection split, while a job that names it runs. It may choose, but not train."""
     threads: int = field(default=1, compare=False)
     table: Table | None = field(default=None, compare=False)
     """Set for rows, which a `RowScorer` takes."""

@@ -57,7 +57,7 @@ ARCHIVES = {
 
 def load(archive: Archive, data_dir: Path | None, part: Literal["train", "test"]) -> Records:
     """The training or the test records. Nothing is written to `data_dir`."""
-    root = data_dir or _downloaded(archive)
+    root = data_dir or downloaded(archive.folder, archive.folder)
     try:
         paths = _find(archive, root)
     except OSError as error:
@@ -81,7 +81,7 @@ def _records(images: bytes, labels: bytes) -> Records:
     return Records(np.divide(pixels, 255, dtype=np.float32), classes.astype(np.int64))
 
 
-def _letters(name: str) -> str:
+def letters(name: str) -> str:
     return re.sub(r"[-_.\s]", "", name.lower().removesuffix(".gz"))
 
 
@@ -90,7 +90,7 @@ def _find(archive: Archive, root: Path) -> list[Path]:
 
     def named(folder: Path, name: str) -> list[Path]:
         visible = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-        return [path for path in visible if _letters(path.name) == _letters(name)]
+        return [path for path in visible if letters(path.name) == letters(name)]
 
     homes = [path for path in named(root, archive.folder) if path.is_dir()] or [root]
     folders = [path for home in homes for path in (*named(home, "raw"), home) if path.is_dir()]
@@ -121,10 +121,13 @@ def _read(archive: Archive, path: Path, checksum: str) -> bytes:
     return content
 
 
-def _downloaded(archive: Archive) -> Path:
-    """The user's cache, holding the dataset. A download appears there whole or not at all."""
+def downloaded(name: str, made: str) -> Path:
+    """The user's cache, holding the folder that torchvision's class `name` has `made`.
+
+    A download appears there whole or not at all.
+    """
     cache = platformdirs.user_cache_path("ppds")
-    if (cache / archive.folder).is_dir():
+    if (cache / made).is_dir():
         return cache
     from torchvision import datasets
 
@@ -133,14 +136,14 @@ def _downloaded(archive: Archive) -> Path:
     try:
         cache.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=cache, prefix=".download") as scratch:
-            getattr(datasets, archive.folder)(scratch, download=True)
-            if not (cache / archive.folder).is_dir():
-                (Path(scratch) / archive.folder).rename(cache / archive.folder)
+            getattr(datasets, name)(scratch, download=True)
+            if not (cache / made).is_dir():
+                (Path(scratch) / made).rename(cache / made)
     except (OSError, RuntimeError) as error:
         reason = str(error).strip().splitlines()[-1]
         raise UsageError(
-            f"Could not download {archive.folder} ({reason}). Check the network, "
-            "point --data-dir at its IDX files, or use dataset=digits."
+            f"Could not download {name} ({reason}). Check the network, "
+            "point --data-dir at its files, or use dataset=digits."
         ) from None
     finally:
         socket.setdefaulttimeout(timeout)

@@ -54,7 +54,10 @@ class Samples:
         options: dict[str, Any] = {"layout": self.layout, "pixel_range": self.pixel_range}
         if not isinstance(self.given, Path):
             return arrays.convert(*self.given, shape=schema.shape, **options)
-        if not self.given.is_dir() and self.given.suffix.lower() not in sheets.SUFFIXES:
+        if not self.given.is_dir() and self.given.suffix.lower() not in (
+            *sheets.SUFFIXES,
+            *sheets.PARQUET,
+        ):
             return npz.read(self.given, shape=schema.shape, numbering=self.numbering, **options)
         if self.layout:
             raise UsageError("Image files and tables state their own layout. Drop that option.")

@@ -94,7 +94,13 @@ def supplied(name: str, read: Reader, *, private: bool) -> OwnImages:
 def _stamp(train: Path, test: Path | None, data: OwnImages) -> int:
     """Of every file that was read, and of the folders, which change when a file is added."""
     listed = (part.survey.found.images for part in (data.train, data.test) if part)
-    files = [file for images in listed if isinstance(images, list) for file in images]
+    files = [
+        file
+        for images in listed
+        if isinstance(images, list)
+        for file in images
+        if isinstance(file, Path)
+    ]
     files += [file for part in (data.train, data.test) if part for file in part.survey.found.lists]
     given = [path for path in (train, test) if path]
     folders = [Path(name) for path in given for name, _, _ in os.walk(path)]

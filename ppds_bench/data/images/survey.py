@@ -82,9 +82,7 @@ class Survey:
 
     def _each(self, work: Callable[[int], None], places: Iterable[int]) -> None:
         files = self.found.images if isinstance(self.found.images, list) else []
-        if any(
-            f.is_file() and f.stat().st_size > _PHOTO_BYTES for f in files[:: len(files) // 9 + 1]
-        ):
+        if any(pictures.size_of(f) > _PHOTO_BYTES for f in files[:: len(files) // 9 + 1]):
             with ThreadPoolExecutor(4) as pool:
                 list(pool.map(work, places))
         else:

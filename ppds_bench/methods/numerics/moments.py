@@ -30,29 +30,36 @@ def pattern(x: Tensor) -> Tensor:
     return x.flatten() / exposure(x)
 
 
+def _constant(x: Tensor) -> Tensor:
+    return 0 * x[0] + _EXPOSURE_CENTRE
+
+
 def row(table: Tensor, index: Tensor) -> Tensor:
     """`table[index]` for one record's index, in a form that `torch.vmap` accepts."""
     return torch.nn.functional.embedding(index, table)
 
 
 class Moments:
-    def __init__(self, data: PrivateData) -> None:
+    def __init__(self, data: PrivateData, *, exposed: bool = True) -> None:
+        """Records that are not `exposed` are flat, and their own patterns."""
         self._data, self.deviation = data, data.deviation
+        self._exposure = exposure if exposed else _constant
+        self._pattern = pattern if exposed else torch.positive
 
     def sums(
         self, name: str, vector: Vector, clip: float, groups: int, outer: bool = False
     ) -> Tensor:
         return self._data.noised_sum(
-            name, lambda x, y: vector(pattern(x), y), clip=clip, groups=groups, outer=outer
+            name, lambda x, y: vector(self._pattern(x), y), clip=clip, groups=groups, outer=outer
         )
 
     def census(self, name: str, group: Group, groups: int) -> tuple[Tensor, Tensor]:
         """Each group's size, and the mean and deviation of its exposure as two columns."""
 
         def powers(x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
-            offset = exposure(x) - _EXPOSURE_CENTRE
+            offset = self._exposure(x) - _EXPOSURE_CENTRE
             vector = [torch.full_like(offset, _COUNT_WEIGHT), offset, offset**2]
-            return torch.stack(vector), group(pattern(x), y)
+            return torch.stack(vector), group(self._pattern(x), y)
 
         widest = _EXPOSURE_CENTRE - DIMMEST
         clip = math.hypot(_COUNT_WEIGHT, widest, widest**2)

@@ -40,7 +40,7 @@ class DPMERF(Method):
         network = generator.started(binned, data.schema, self.hidden)
         lookup = generator.Lookup(binned, table.target_index)
         angles = self._angles(binned, [column.ordered for column in table.columns])
-        classes, every = len(network.prior), torch.arange(lookup.width)
+        classes = len(network.prior)
 
         def features(marks: Tensor) -> Tensor:
             """Each half has a norm of at most 1."""
@@ -49,7 +49,8 @@ class DPMERF(Method):
             return torch.cat([waves, marks / math.sqrt(len(binned))], -1)
 
         def vector(codes: Tensor, _: Tensor) -> tuple[Tensor, Tensor]:
-            marks = (lookup.places(codes)[:, None] == every).sum(0).float()
+            ones = torch.ones_like(codes, dtype=torch.float32)
+            marks = ones.new_zeros(lookup.width + 1).scatter_add(0, lookup.places(codes), ones)[:-1]
             return features(marks), lookup.label(codes)
 
         sums = run.once(

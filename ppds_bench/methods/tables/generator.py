@@ -10,7 +10,7 @@ from ppds_bench.core import Schema
 from ppds_bench.methods.base import Batches, State
 from ppds_bench.methods.tables import bins, network
 
-_CODE, _BATCH = 32, 10_000
+_CODE, _BATCH = 32, 2000
 _PREFIX = "network."
 
 
@@ -19,16 +19,15 @@ class Generator(nn.Module):
     input."""
 
     prior: Tensor
-    places: Tensor
-    """Each bin's place in a table that is padded to the widest column."""
+    columns: Tensor
+    """Each bin's column."""
 
     def __init__(self, shares: Sequence[Tensor], target: int | None, hidden: int) -> None:
         super().__init__()
         self.sizes, self.target = [len(own) for own in shares], target
         self.register_buffer("prior", torch.ones(1) if target is None else shares[target].float())
-        widest = max(self.sizes)
-        places = torch.cat([c * widest + torch.arange(n) for c, n in enumerate(self.sizes)])
-        self.register_buffer("places", places, persistent=False)
+        columns = torch.repeat_interleave(torch.tensor(self.sizes))
+        self.register_buffer("columns", columns, persistent=False)
         last = nn.Linear(hidden, sum(self.sizes))
         with torch.no_grad():
             last.weight.mul_(0.1)
@@ -42,16 +41,18 @@ class Generator(nn.Module):
         label = torch.multinomial(self.prior, count, replacement=True)
         marked = nn.functional.one_hot(label, len(self.prior)).float()
         logits = self.layers(torch.cat([torch.randn(count, _CODE), 3 * marked], 1))
-        padded = logits.new_full((count, len(self.sizes) * max(self.sizes)), -torch.inf)
-        chances = padded.index_copy(1, self.places, logits).view(count, len(self.sizes), -1)
-        chances = chances.softmax(2)
-        reached = chances.detach().cumsum(2) < torch.rand(count, len(self.sizes), 1)
-        drawn = reached.sum(2).minimum(torch.tensor(self.sizes) - 1)
+        weights, totals = logits.clamp(-30, 30).exp(), logits.new_zeros(count, len(self.sizes))
+        chances = weights / totals.index_add(1, self.columns, weights).index_select(1, self.columns)
+        # Each column's chances add up to 1, so column c has the stretch from c to c + 1.
+        sizes, points = (
+            torch.tensor(self.sizes),
+            torch.rand(totals.shape) + torch.arange(len(self.sizes)),
+        )
+        places = torch.searchsorted(chances.detach().cumsum(1), points) - (sizes.cumsum(0) - sizes)
+        drawn = places.clamp(min=0).minimum(sizes - 1)
         if self.target is not None:
-            drawn[:, self.target] = label
-            chances = chances * (torch.arange(len(self.sizes)) != self.target)[:, None]
-        soft = chances.flatten(1)[:, self.places]
-        return one_hot(drawn, self.sizes) + soft - soft.detach(), drawn, label
+            drawn[:, self.target], chances = label, chances * (self.columns != self.target)
+        return one_hot(drawn, self.sizes) + chances - chances.detach(), drawn, label
 
 
 def one_hot(drawn: Tensor, sizes: Sequence[int]) -> Tensor:

@@ -9,7 +9,7 @@ from ppds_bench.config import RunConfig, plugins
 from ppds_bench.core import Json
 from ppds_bench.core.libraries import versions
 from ppds_bench.core.parts.scorer import Job
-from ppds_bench.core.protocol import CNN, SCREENING, TABLE_SCREENING
+from ppds_bench.core.protocol import CNN, RESNET, SCREENING, TABLE_SCREENING
 from ppds_bench.core.records import DataKind
 from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.scoring import workers
@@ -36,6 +36,8 @@ def jobs(config: RunConfig, config_dir: Path | None) -> list[Job]:
         if name == CNN:
             job = replace(job, splits=("selection", "test"), epochs=evaluation.cnn_epochs)
             found += [replace(job, rate=rate) for rate in dict.fromkeys(evaluation.cnn_rates)]
+        elif name == RESNET:
+            found.append(replace(job, splits=("selection", "test"), profile=config.profile))
         else:
             found.append(job)
     return found
@@ -62,6 +64,7 @@ def inputs(cell: Cell, sampled: StoredSamples, wanted: Sequence[Job]) -> dict[Jo
             "seed": job.seed,
             "rate": job.rate,
             "epochs": job.epochs,
+            **({"profile": job.profile} if job.profile else {}),
             "splits": {name: digests[name] for name in job.splits},
             **({"table": table.digest} if (table := cell.config.dataset.table) else {}),
         }

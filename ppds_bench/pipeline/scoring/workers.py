@@ -106,7 +106,9 @@ def _attempt(
             return job, {**of_rows(job, train, splits), "seconds": time.monotonic() - started}
         queries = np.concatenate([records.x for records in splits.values()])
         scores = np.zeros((len(queries), n_classes))
-        labels = job.predict(train, queries, scores, device)
+        labels = replace(job, selection=splits.get("selection")).predict(
+            train, queries, scores, device
+        )
         outcome, start = {"accuracy": {}, "classes": {}}, 0
         for name, records in splits.items():
             rows = slice(start, start + len(records))

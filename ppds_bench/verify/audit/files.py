@@ -39,7 +39,7 @@ def play(cell: Cell, export: Export, runs: int | None, beta: float) -> list[Json
             words = (
                 f"method={config.method.name} eps={config.eps} delta={config.delta} profile=smoke"
             )
-            more = "data.test_share=0 samples=100 allow_no_guarantee=true tuned=false"
+            more = "data.test_share=0 samples=100 metrics=[] allow_no_guarantee=true tuned=false"
             small, rows = paths.configure([*words.split(), *more.split()]).with_settings(typed), []
             for index in range(total):
                 store, out = Store(Path(name, "trial", "store")), Path(name, "trial", "out")

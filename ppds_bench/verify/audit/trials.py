@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from operator import methodcaller
 from typing import Any
@@ -118,6 +118,13 @@ class _Watched(PrivateData):
 
     def noised_feedback(self, *args: Any, **options: Any) -> Tensor:
         return self.observe(lambda data: data.noised_feedback(*args, **options), super())
+
+    @contextlib.contextmanager
+    def transformed(self, function: Callable[[Tensor], Tensor]) -> Iterator[None]:
+        with contextlib.ExitStack() as stack:
+            for data in (*self._copies, super()):
+                stack.enter_context(data.transformed(function))
+            yield
 
     def marginals(self, name: str) -> Any:
         copies = [data.marginals(name) for data in self._copies]

@@ -5,7 +5,7 @@ from pathlib import Path
 from ppds_bench.core import UsageError
 from ppds_bench.core.facts import Reading
 from ppds_bench.data import sheets
-from ppds_bench.data.images.reading import folders, manifest, npz, splits
+from ppds_bench.data.images.reading import folders, manifest, npz, parquet, splits
 from ppds_bench.data.images.reading.found import Found
 
 
@@ -23,6 +23,8 @@ def find(train: Path, test: Path | None, reading: Reading) -> tuple[Found, Found
 
 
 def parts_of(path: Path, reading: Reading) -> splits.Parts:
+    if path.exists() and (files := parquet.files_in(path)):
+        return parquet.listing(path, files, reading)
     if path.is_dir():
         return folders.listing(path, reading)
     if not path.exists():
@@ -31,6 +33,7 @@ def parts_of(path: Path, reading: Reading) -> splits.Parts:
         return manifest.listing(path, reading)
     if path.suffix.lower() != ".npz":
         raise UsageError(
-            f"{path} is not a folder of class folders, an .npz, a CSV or an .xlsx. Name one."
+            f"{path} is not a folder of class folders, an .npz, a Parquet file, a CSV or an .xlsx. "
+            f"Name one."
         )
     return npz.found(path, reading)

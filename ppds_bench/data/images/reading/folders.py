@@ -60,7 +60,7 @@ def _by_own_list(path: Path, reading: Reading) -> splits.Parts | None:
         if len(_entries(path)[0]) < 2:
             raise
         return None
-    listed = {os.path.realpath(file) for part in parts.values() for file in part.images}
+    listed = {os.path.realpath(str(file)) for part in parts.values() for file in part.images}
     for file in _files(path, set()):
         if file.suffix.lower() in pictures.SUFFIXES and os.path.realpath(file) not in listed:
             raise UsageError(

@@ -8,13 +8,14 @@ from typing import Any
 from numpy.typing import NDArray
 
 from ppds_bench.core import UsageError
+from ppds_bench.data.images.reading.pictures import Packed
 
 MAX_IMAGES = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
 class Found:
-    images: list[Path] | NDArray[Any]
+    images: list[Path] | list[Packed] | NDArray[Any]
     """Image files, or an array (images, 1 or 3 channels, height, width) in its stored type."""
     labels: list[str]
     people: list[str] | None = None
@@ -28,9 +29,10 @@ class Found:
 
     def taken(self, rows: Sequence[int]) -> "Found":
         images, people = self.images, self.people
+        picked: Any = [images[r] for r in rows] if isinstance(images, list) else images[list(rows)]
         return replace(
             self,
-            images=[images[r] for r in rows] if isinstance(images, list) else images[list(rows)],
+            images=picked,
             labels=[self.labels[row] for row in rows],
             people=people and [people[row] for row in rows],
         )

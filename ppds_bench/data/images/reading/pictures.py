@@ -1,12 +1,14 @@
 """One image file → upright pixels, whatever its format, depth or transparency."""
 
 import contextlib
+import io
 import sys
 import warnings
 import zlib
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,7 +36,31 @@ class Picture(NamedTuple):
     """The lowest value is white. It can be turned only once the range is known."""
 
 
-def decode(path: Path) -> Picture:
+@dataclass(frozen=True)
+class Packed:
+    """An image file that lies within another file."""
+
+    place: str
+    content: bytes
+
+    def __str__(self) -> str:
+        return self.place
+
+
+File = Path | Packed
+
+
+def size_of(file: File) -> int:
+    if isinstance(file, Packed):
+        return len(file.content)
+    return file.stat().st_size if file.is_file() else 0
+
+
+def _bytes(file: File) -> BinaryIO:
+    return io.BytesIO(file.content) if isinstance(file, Packed) else file.open("rb")
+
+
+def decode(path: File) -> Picture:
     with warnings.catch_warnings(action="ignore"), _opened(path) as image:
         if image.width * image.height > MAX_PIXELS:
             raise Image.DecompressionBombError
@@ -63,7 +89,7 @@ def _upright(image: Image.Image) -> Image.Image:
     return image
 
 
-def _deep_colour(path: Path, image: ImageFile.ImageFile) -> NDArray[np.int32] | None:
+def _deep_colour(path: File, image: ImageFile.ImageFile) -> NDArray[np.int32] | None:
     """All 16 bits of each channel. Pillow keeps the high 8, which leaves 12-bit values black."""
     tags, args = getattr(image, "tag_v2", {}), image.tile[0].args if image.tile else None
     raw = str(args[0] if isinstance(args, tuple) else args)
@@ -84,7 +110,7 @@ def _deep_colour(path: Path, image: ImageFile.ImageFile) -> NDArray[np.int32] | 
     return np.rint(cover * colour + (1 - cover) * white).astype(np.int32)
 
 
-def _unpacked(path: Path, raw: str) -> NDArray[np.int32]:
+def _unpacked(path: File, raw: str) -> NDArray[np.int32]:
     with _opened(path) as image:
         image.tile = [
             tile._replace(args=(raw, *tile.args[1:]) if isinstance(tile.args, tuple) else raw)
@@ -93,22 +119,23 @@ def _unpacked(path: Path, raw: str) -> NDArray[np.int32]:
         return np.asarray(_upright(image), np.int32).transpose(2, 0, 1)
 
 
-def _planes(path: Path, orientation: int) -> NDArray[np.int32]:
+def _planes(path: File, orientation: int) -> NDArray[np.int32]:
     """Pillow misreads a 16-bit TIFF that keeps each channel apart."""
     import tifffile
 
-    planes = [Image.fromarray(plane) for plane in tifffile.imread(path, key=0)]
+    with _bytes(path) as file:
+        planes = [Image.fromarray(plane) for plane in tifffile.imread(file, key=0)]
     for plane in planes:
         plane.getexif()[_TAGS.Orientation] = orientation
     return np.array([_upright(plane) for plane in planes], np.int32)
 
 
 @contextlib.contextmanager
-def _opened(path: Path) -> Iterator[ImageFile.ImageFile]:
-    if not path.is_file():
+def _opened(path: File) -> Iterator[ImageFile.ImageFile]:
+    if isinstance(path, Path) and not path.is_file():
         raise UsageError(f"There is no image file {path}. Restore it, or remove what points to it.")
     try:
-        with path.open("rb") as file:
+        with _bytes(path) as file:
             yield Image.open(file, formats=FORMATS)
     except Image.DecompressionBombError:
         raise UsageError(f"{path} has over {MAX_PIXELS:,} pixels, the limit. Shrink it.") from None

@@ -1,0 +1,9 @@
+target: ppds_bench.scorers.networks.resnet:SCORER
+version: 1
+summary: Residual network with shifts and flips, at the epoch that the selection split chooses
+label: ResNet
+order: 135
+groups: []
+seconds: 250
+threaded: true
+libraries: {fast: [torch], stock: [torch]}

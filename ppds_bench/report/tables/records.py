@@ -1,0 +1,53 @@
+"""Our accuracy beside the best that has been published without public data."""
+
+from dataclasses import replace
+
+from ppds_bench.core.protocol import CNN, RESNET
+from ppds_bench.core.published import best_record
+from ppds_bench.report import lists
+from ppds_bench.report.sections import Section
+from ppds_bench.report.tables import accuracy
+from ppds_bench.report.tables.grid import LAST, Column, N, Table, lead_columns, line_of
+
+
+def against_records(section: Section) -> Table:
+    lines = []
+    for row in () if section.dataset.digest else section.rows:
+        budget = row.variant.budget
+        record = best_record(section.dataset.name, budget.eps)
+        if not (record and row.league and budget.fraction == 1) or row.variant.baseline:
+            continue
+        for name in (name for name in (CNN, RESNET) if row.accuracy[name].n):
+            ours, fair = replace(row.accuracy[name], best=False), budget.delta <= record.delta
+            theirs = record.accuracy, record.method, record.classifier, record.delta
+            cells = [
+                ours.n,
+                ours,
+                lists.head(name),
+                *theirs,
+                "yes" if fair else "no",
+                record.source,
+            ]
+            lines.append(line_of(row, cells, ours.n))
+    return Table(
+        f"{section.slug}-records",
+        "Against the best published accuracy",
+        [
+            *lead_columns(budget=True),
+            N,
+            Column("accuracy", "Ours", "mean"),
+            Column("classifier", "Our classifier"),
+            Column("published", "Published", "number"),
+            Column("published_method", "Its method"),
+            Column("published_classifier", "Its classifier"),
+            Column("published_delta", "Its δ", "number", "g", lower=True),
+            Column("same_delta", "Our δ is as small"),
+            Column("source", "Source", place=LAST),
+        ],
+        lines,
+        [
+            accuracy.ACCURACY,
+            accuracy.MEANS,
+            "The published figures use no public data, and other classifiers than ours.",
+        ],
+    )

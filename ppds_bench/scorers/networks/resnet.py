@@ -1,0 +1,138 @@
+"""A residual network with shifts and flips, as the later literature scores samples."""
+
+import copy
+import itertools
+import math
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from ppds_bench.core import JobError, Records, devices
+from ppds_bench.core.arrays import Floats, Ints, Pixels
+from ppds_bench.core.parts.scorer import Job, Scorer
+
+BATCH, _RATE, _DECAY, _LEAST_STEPS = 128, 0.15, 5e-4, 40
+
+
+class Size(NamedTuple):
+    widths: tuple[int, ...]
+    blocks: int
+    """For each width."""
+    stride: int
+    """Of the first convolution."""
+    epochs: int
+
+
+SIZES = {
+    "smoke": Size((8, 16), 1, 2, 1),
+    "fast": Size((24, 48, 96), 1, 2, 5),
+    "paper": Size((64, 128, 256, 512), 2, 1, 50),
+}
+"""By profile. That of `paper` is ResNet-18."""
+
+
+def _layer(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.Sequential:
+    convolution = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs))
+
+
+class _Block(nn.Module):
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        stride = 1 if inputs == outputs else 2
+        self.first, self.second = _layer(inputs, outputs, 3, stride), _layer(outputs, outputs, 3)
+        self.shortcut = nn.Identity() if stride == 1 else _layer(inputs, outputs, 1, stride)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.second(self.first(x).relu_()).add_(self.shortcut(x)).relu_()
+
+
+class _Head(nn.Linear):
+    def forward(self, x: Tensor) -> Tensor:
+        return super().forward(x.mean((2, 3)))
+
+
+def network(channels: int, classes: int, size: Size) -> nn.Module:
+    widths = [size.widths[0], *(width for width in size.widths for _ in range(size.blocks))]
+    stem = _layer(channels, widths[0], 1 + 2 * size.stride, size.stride)
+    blocks = itertools.starmap(_Block, itertools.pairwise(widths))
+    return nn.Sequential(stem, nn.ReLU(), *blocks, _Head(widths[-1], classes))
+
+
+def augmented(x: Tensor, flips: bool) -> Tensor:
+    """Each eighth of the batch gets a shift of its own, of up to a twelfth of a side."""
+    height, width = x.shape[2:]
+    down, across = height // 12, width // 12
+    padded = F.pad(x, (across, across, down, down), mode="replicate")
+    parts = []
+    for place, part in enumerate(padded.chunk(8)):
+        top, left = int(torch.randint(2 * down + 1, ())), int(torch.randint(2 * across + 1, ()))
+        part = part[..., top : top + height, left : left + width]
+        parts.append(part.flip(3) if flips and place % 2 else part)
+    return torch.cat(parts)
+
+
+def _input(x: Tensor, device: torch.device) -> Tensor:
+    return (4 * (x.to(device) - 0.5)).contiguous(memory_format=torch.channels_last)
+
+
+@torch.no_grad()
+def _logits(model: nn.Module, x: Pixels, device: torch.device) -> Tensor:
+    model.eval()
+    batches = (torch.tensor(x[start : start + BATCH]) for start in range(0, len(x), BATCH))
+    return torch.cat([model(_input(batch, device)).cpu() for batch in batches])
+
+
+def fit(
+    train: Records, selection: Records, classes: int, size: Size, device: torch.device
+) -> nn.Module:
+    """One cycle of SGD. It keeps the epoch that is best on `selection`, or without any the last."""
+    if len(train) < 2:
+        raise JobError("The ResNet needs two records to train on.")
+    model = network(train.x.shape[1], classes, size).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    batches = math.ceil(len(train) / BATCH)
+    epochs = size.epochs * math.ceil(_LEAST_STEPS / batches)
+    sgd = torch.optim.SGD(model.parameters(), _RATE, 0.9, weight_decay=_DECAY, nesterov=True)
+    best, kept = -1.0, model
+    for epoch in range(epochs):
+        model.train()
+        for step, rows in enumerate(
+            torch.randperm(len(train)).tensor_split(batches), epoch * batches
+        ):
+            done = (step + 0.5) / (epochs * batches)
+            sgd.param_groups[0]["lr"] = _RATE * min(done / 0.2, (1 - done) / 0.8)
+            batch = train[rows.numpy()]
+            # Digits and letters have a handedness, which photographs lack.
+            x = augmented(torch.from_numpy(batch.x), flips=batch.x.shape[1] == 3)
+            sgd.zero_grad()
+            F.cross_entropy(
+                model(_input(x, device)), torch.from_numpy(batch.y).to(device), label_smoothing=0.1
+            ).backward()
+            sgd.step()
+        if len(selection) and (epoch + 1) % (epochs // size.epochs) == 0:
+            right = float(
+                (_logits(model, selection.x, device).argmax(1).numpy() == selection.y).mean()
+            )
+            if right >= best:
+                best, kept = right, copy.deepcopy(model)
+    return kept
+
+
+def _score(job: Job, train: Records, queries: Pixels, scores: Floats, device: str) -> Ints:
+    chosen, selection = devices.resolve(device), job.selection or train[:0]
+    with (
+        devices.threads(job.threads),
+        devices.seeded(job.seed, "resnet", chosen),
+        devices.deterministic(chosen),
+    ):
+        model = fit(train, selection, scores.shape[1], SIZES[job.profile or "fast"], chosen)
+        logits = _logits(model, queries, chosen)
+    if not logits.isfinite().all():
+        raise JobError("The ResNet diverged: its outputs are not finite.")
+    scores[:] = logits.double().softmax(1).numpy()
+    return logits.argmax(1).numpy()
+
+
+SCORER = Scorer(_score)
