@@ -6,7 +6,7 @@ groups: [colour]
 shape: [3, 32, 32]
 classes: [airplane, automobile, bird, cat, deer, dog, frog, horse, ship, truck]
 size: 50000
-samples: 60000
+samples: 100000
 warp_strength: 0.5
 cite: |
   @techreport{krizhevsky2009cifar,

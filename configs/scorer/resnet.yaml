@@ -4,6 +4,6 @@ summary: Residual network with shifts and flips, at the epoch that the selection
 label: ResNet
 order: 135
 groups: []
-seconds: 250
+seconds: 130
 threaded: true
 libraries: {fast: [torch], stock: [torch]}

@@ -35,10 +35,10 @@ def test_stripes_have_their_energy_at_their_own_angle_whatever_their_sign():
 @pytest.mark.parametrize("shape", [(3, 18, 23), (1, 16, 16)])
 def test_the_search_finds_images_with_the_wanted_features(shape):
     torch.manual_seed(0)
-    space, x = EdgeSpace(shape, 4), torch.tensor(blobs(schema_of(shape, size=8)).x)
+    space, x = EdgeSpace(shape), torch.tensor(blobs(schema_of(shape, size=8)).x)
     wanted = torch.vmap(space.features)(x)
     start, found = (
-        (torch.vmap(space.features)(space.images(wanted, steps, 0.06, 1, 0, 0.02)) - wanted).norm()
+        (torch.vmap(space.features)(space.images(wanted, steps, 0)) - wanted).norm()
         for steps in (0, 30)
     )
     assert found < 0.25 * start

@@ -23,12 +23,14 @@ class Size(NamedTuple):
     stride: int
     """Of the first convolution."""
     epochs: int
+    most_images: int
+    """In an epoch. Each takes another random part of a larger set."""
 
 
 SIZES = {
-    "smoke": Size((8, 16), 1, 2, 1),
-    "fast": Size((24, 48, 96), 1, 2, 5),
-    "paper": Size((64, 128, 256, 512), 2, 1, 50),
+    "smoke": Size((8, 16), 1, 2, 1, 10_000),
+    "fast": Size((24, 48, 96), 1, 2, 4, 50_000),
+    "paper": Size((64, 128, 256, 512), 2, 1, 50, 1_000_000),
 }
 """By profile. That of `paper` is ResNet-18."""
 
@@ -92,15 +94,14 @@ def fit(
     if len(train) < 2:
         raise JobError("The ResNet needs two records to train on.")
     model = network(train.x.shape[1], classes, size).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    batches = math.ceil(len(train) / BATCH)
+    batches = math.ceil(min(len(train), size.most_images) / BATCH)
     epochs = size.epochs * math.ceil(_LEAST_STEPS / batches)
     sgd = torch.optim.SGD(model.parameters(), _RATE, 0.9, weight_decay=_DECAY, nesterov=True)
     best, kept = -1.0, model
     for epoch in range(epochs):
         model.train()
-        for step, rows in enumerate(
-            torch.randperm(len(train)).tensor_split(batches), epoch * batches
-        ):
+        order = torch.randperm(len(train))[: size.most_images]
+        for step, rows in enumerate(order.tensor_split(batches), epoch * batches):
             done = (step + 0.5) / (epochs * batches)
             sgd.param_groups[0]["lr"] = _RATE * min(done / 0.2, (1 - done) / 0.8)
             batch = train[rows.numpy()]

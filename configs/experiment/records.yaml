@@ -1,0 +1,20 @@
+# Our best against the best published figures, at their δ. `ppds experiment records` runs them.
+budgets: [10, 1, 0.2]
+seeds: 3
+settings:
+  {delta: 1.67e-6, classifiers: [cnn, resnet], evaluation.cnn_rates: [0.02], metrics: [frechet], tuned: false}
+
+methods:
+  dp_gmm_edges-colour: {method: dp_gmm_edges, name: DP-GMM on edges, datasets: [cifar10], budgets: [10, 1]}
+  dp_gmm_edges-grey: {method: dp_gmm_edges, name: DP-GMM on edges, datasets: [fashion_mnist]}
+  dp_gmm-record: {method: dp_gmm, name: DP-GMM with warps, datasets: [mnist], settings: {augment: warp}}
+  real-record: {method: real, name: Real, datasets: [cifar10], budgets: [non_private], seeds: 1}
+
+  dpdm: &diffusion
+    {datasets: [mnist], budgets: [10], seeds: 1, settings: &plain {delta: 1.0e-5, classifiers: [cnn]}}
+  dpdm-alone: {<<: *diffusion, method: dpdm, name: DPDM alone, settings: {<<: *plain, method.pretraining: none}}
+  # About the samples that DPDM starts on: half of the μ² of ε = 10.
+  dp_gmm-teacher: {<<: *diffusion, method: dp_gmm, name: DP-GMM, budgets: [6.6], settings: {<<: *plain, samples: 20000}}
+
+tables:
+  records: {score: [cnn, resnet, frechet]}
