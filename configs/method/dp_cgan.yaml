@@ -3,9 +3,10 @@ version: 1
 label: DP-CGAN
 summary: Conditional GAN trained by DP-SGD
 order: 30
-groups: [all]
+groups: [all, images]
 seconds: 70
 sampling_only: [black]
+"off": {noise_decay: 1.0, clip_decay: 1.0}
 
 settings:
   steps: 6000                   # discriminator steps
@@ -26,6 +27,8 @@ settings:
   momentum: 0.5                 # Adam's first beta
   averaging: 0.99               # decay of the generator's weight average
   black: 0.1                    # sampled pixels below this become zero
+  noise_decay: 1.0              # factor on the noise from each quarter of the steps to the next
+  clip_decay: 1.0               # the share of clip that is left at the last step
 
 budgets:   # what the fast profile changes when eps is nearest to this scenario
   non_private:

@@ -3,7 +3,7 @@ version: 1
 label: DP-GMM
 summary: Mixture of low-rank Gaussians from a few noised sums
 order: 10
-groups: [all]
+groups: [all, images]
 seconds: 15
 
 settings:

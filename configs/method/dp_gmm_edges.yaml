@@ -2,8 +2,8 @@ target: ppds_bench.methods.dp_gmm_edges.DPGMMEdges
 version: 1
 label: DP-GMM on edges
 summary: The same mixture on edge features, turned back into images by a search
-order: 72
-groups: []
+order: 71
+groups: [images]
 seconds: 60
 settings:
   # Those at null follow from eps, the dataset size, the classes and the image shape.

@@ -3,7 +3,7 @@ version: 2
 label: DP-MERF
 summary: Generator fitted to noised means of random Fourier features
 order: 20
-groups: [all]
+groups: [all, images]
 seconds: 70
 sampling_only: [black]
 

@@ -3,7 +3,7 @@ version: 1
 label: DP-Sinkhorn
 summary: Generator that follows the noised gradient of an optimal-transport loss
 order: 60
-groups: [all]
+groups: [all, images]
 seconds: 600
 sampling_only: [black, threshold]
 

@@ -2,8 +2,8 @@ target: ppds_bench.methods.dpdm.DPDM
 version: 1
 label: DPDM
 summary: Diffusion model by DP-SGD, which first learns from DP-GMM's samples
-order: 74
-groups: []
+order: 72
+groups: [images]
 seconds: 700
 samples: {fast: 20000}
 sampling_only: [sampling_steps, stochastic, guidance]

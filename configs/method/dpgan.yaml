@@ -3,9 +3,10 @@ version: 1
 label: DPGAN
 summary: One Wasserstein GAN per class, trained by DP-SGD
 order: 40
-groups: [all]
+groups: [all, images]
 seconds: 160
 sampling_only: [black]
+"off": {noise_decay: 1.0, clip_decay: 1.0}
 
 settings:
   epochs: 80                   # expected passes over each class
@@ -24,6 +25,8 @@ settings:
   learning_rate: 0.01
   averaging: 0.99              # decay of the generator's weight average
   black: 0.1                   # sampled pixels below this become zero
+  noise_decay: 1.0             # factor on the noise from each quarter of the steps to the next
+  clip_decay: 1.0              # the share of clip that is left at the last step
 
 budgets:   # what the fast profile changes when eps is nearest to this scenario
   eps1: {epochs: 20}

@@ -3,7 +3,7 @@ version: 1
 label: DPGEN
 summary: Score model on randomised-response pairs; no DP guarantee
 order: 70
-groups: [all]
+groups: [all, images]
 seconds: 600
 samples: {fast: 10000}   # each image takes many network calls
 

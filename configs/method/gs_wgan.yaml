@@ -3,7 +3,7 @@ version: 1
 label: GS-WGAN
 summary: Wasserstein GAN taught by the noised feedback of secret critics
 order: 50
-groups: [all]
+groups: [all, images]
 seconds: 300
 memory_gb: {paper: 32}   # a resumed fit holds its 12.9 GB checkpoint and its critics at once
 sampling_only: [black]

@@ -1,14 +1,14 @@
 """What the attacks on one synthetic set share. Each number has a twin for real data."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
-from operator import methodcaller
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
+from ppds_bench.attacks import rates
 from ppds_bench.attacks.exposure import Sides
 from ppds_bench.attacks.game import Game, some
 from ppds_bench.attacks.guesses import Estimate, Guesses, proportion, tpr_cap
@@ -20,8 +20,6 @@ from ppds_bench.core.arrays import Floats, Pixels
 from ppds_bench.core.parts.metric import Measured, Metric, Value
 from ppds_bench.metrics.sets import Space
 
-_RATES = {"0.1": 0.001, "1": 0.01}
-_AVERAGES = {"auroc": "AUROC", "auprc": "AUPRC", "accuracy": "accuracy", "advantage": "advantage"}
 _FEW = 1000
 _FIRM_FALSE_POSITIVES = 10
 
@@ -68,27 +66,9 @@ class Leakage:
         return self.value(metric, label, figures, interval=pair[0].interval, **more)
 
     def membership(self, metric: Metric, attack: Callable[[Attacker], Floats]) -> dict[str, Value]:
-        outcomes, values = self.guesses(attack), {}
+        outcomes = self.guesses(attack)
         self._curves[metric.label] = outcomes[0]
-        members, others = outcomes[0].members, outcomes[0].non_members
-        counts = {"members": members, "non_members": others}
-        for percent, fpr in _RATES.items():
-            label = f"{metric.label}: TPR at {percent}% FPR"
-            if allowed := outcomes[0].false_positives(fpr):
-                parts = counts | {"fpr_interval": proportion(allowed, others).interval}
-                value = self.estimate(metric, label, [o.tpr(fpr) for o in outcomes], parts=parts)
-            else:
-                reason = f"It needs {1 / fpr:,.0f} non-members, and there are {others}."
-                value = self.value(metric, label, [None, None], reason=reason)
-            cap = tpr_cap(fpr, *self.budget) if self.budget else None
-            values[f"{metric.name}_tpr_{percent}"] = replace(value, cap=cap)
-        curve = outcomes[0].curve()
-        for key, label in _AVERAGES.items():
-            pair = list(map(methodcaller(key), outcomes))
-            values[f"{metric.name}_{key}"] = self.estimate(
-                metric, f"{metric.label}: {label}", pair, parts=curve if key == "auroc" else None
-            )
-        return values
+        return rates.values(metric, outcomes, self.budget, samples=len(self.synthetic))
 
     def sides(
         self, metric: Metric, measure: Callable[[Attacker], Sides], label: str = ""
@@ -149,7 +129,7 @@ class Leakage:
             )
         elif images < members:
             yield f"The privacy metrics saw only {images:,} images for {members:,} members."
-        for fpr in _RATES.values() if self._curves else ():
+        for fpr in rates.RATES.values() if self._curves else ():
             if 0 < (allowed := int(fpr * others)) < _FIRM_FALSE_POSITIVES:
                 _, high = proportion(allowed, others).interval or (0, 1)
                 yield (

@@ -49,6 +49,8 @@ class MethodSpec:
     real_data: bool = False
     sampling_only: tuple[str, ...] = ()
     """Settings that the fit does not read, so that changing one spends no ε."""
+    off: dict[str, Any] = field(default_factory=dict)
+    """The values at which some settings do nothing. Keys and records then leave them out."""
     sampled_by: int | None = None
     """Today's version, where `version` is that of an earlier fit."""
     schedule: Schedule = Schedule()
@@ -60,7 +62,8 @@ class MethodSpec:
         return not self.target
 
     def named(self) -> Json:
-        return {"name": self.name, "version": self.version, "settings": self.settings}
+        settings = {k: v for k, v in self.settings.items() if (k, v) not in self.off.items()}
+        return {"name": self.name, "version": self.version, "settings": settings}
 
     def build(self) -> Any:
         """The method object, with its settings validated. This imports PyTorch."""

@@ -9,7 +9,7 @@ import torch
 
 from ppds_bench.core import UsageError
 
-_STREAMS = ("fit", "sample", "warp", "resnet", "dropout")
+_STREAMS = ("fit", "sample", "warp", "resnet", "dropout", "attack")
 
 
 def resolve(setting: str) -> torch.device:

@@ -23,3 +23,7 @@ class JobError(PpdsError):
 
 class PrivacyError(JobError):
     """A method asked for something that its privacy plan does not cover."""
+
+
+class NotApplicableError(Exception):
+    """A check or an attack has no meaning for this method. The message says why."""

@@ -6,6 +6,8 @@ from functools import cache
 from importlib import resources
 from typing import NamedTuple
 
+from ppds_bench.core import registry
+
 _NO_ACCURACY = ("fid", "is", "train_seconds")
 
 
@@ -33,6 +35,13 @@ def published_accuracy(method: str, dataset: str, scenario: str | None) -> dict[
     """Classifier → accuracy in percent. It is empty for a cell that the SoK does not have."""
     figures = published(method, dataset, scenario)
     return {name: figure for name, figure in figures.items() if name not in _NO_ACCURACY}
+
+
+def of_authors(method: str, dataset: str, eps: float) -> list[tuple[str, float, str]]:
+    """Classifier, accuracy in percent and source, from `published` in the method's config."""
+    entry = registry.built_in("method").get(method)
+    said = entry.fields.get("published", {}) if entry else {}
+    return [(*pair, said["source"]) for pair in said.get(dataset, {}).get(eps, {}).items()]
 
 
 class Record(NamedTuple):

@@ -27,6 +27,8 @@ def claim(store: Store, run: StoredRun, fitted: StoredFit) -> Json:
         "public": receipt.get("public", []),
         "covers": "fit",
     }
+    if "pretrained" in receipt:
+        privacy["pretrained"] = receipt["pretrained"]
     if not run["settings"]["dataset"]["private"] or privacy["guarantee"] != "dp":
         return privacy
     journal, key = spending.entries(store), fitted.get("spending", "")

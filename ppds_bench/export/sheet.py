@@ -138,6 +138,11 @@ def _guarantee(manifest: Json) -> list[str]:
             f"{_up(math.exp(privacy['epsilon']))} times as likely as leaving them out, plus a "
             f"chance of {delta}. A smaller ε protects more."
         )
+    if start := privacy.get("pretrained"):
+        lines.append(
+            f"The method also learnt from public data, {code_span(start['source'])}. "
+            "The guarantee does not cover anything that is in that data too."
+        )
     if privacy["epsilon"] > 5:
         lines.append("**An ε this large is a weak promise.**")
     if privacy["noise"] == "seeded":

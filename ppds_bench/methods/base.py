@@ -1,12 +1,13 @@
 """What a method is, and what the harness gives it while it trains."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, ClassVar, Protocol
 
 import torch
 from torch import Tensor
 
 from ppds_bench.core import Schema, UsageError
+from ppds_bench.core.errors import NotApplicableError
 from ppds_bench.core.records import DataKind
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan
@@ -14,6 +15,8 @@ from ppds_bench.privacy.plan import Plan
 State = dict[str, Tensor]
 """A fitted generator: all that sampling needs."""
 Batches = Iterator[tuple[Tensor, Tensor]]
+Decoder = Callable[[Tensor], Tensor]
+"""Labels → images. Each random draw that it makes has a row for each label."""
 
 
 class Fit(Protocol):
@@ -30,6 +33,12 @@ class Fit(Protocol):
     def once(self, name: str, release: Callable[[], Tensor]) -> Tensor:
         """Make a release ahead of the loop. A resumed fit gets the stored one, not a second."""
 
+    def public_images(self, names: Sequence[str]) -> tuple[str, Tensor] | None:
+        """The first of these built-in datasets that is not being fitted, and its images."""
+
+    def pretrained(self, source: str, weights: Iterable[Tensor]) -> None:
+        """Say that the fit starts from weights that learnt from public data."""
+
 
 class Method(Protocol):
     """A frozen dataclass of settings, whose defaults are in configs/method."""
@@ -44,6 +53,14 @@ class Method(Protocol):
 
     def sample(self, state: State, schema: Schema, labels: Tensor) -> Batches:
         """Batches of images in [0, 1], or of rows, and their labels, on the device of `labels`."""
+
+    def decoder(self, state: State, schema: Schema) -> Decoder:
+        """For the white-box attacks, which search among its random draws."""
+        raise NotApplicableError("its samples are not one pass from a code to an image")
+
+    def likelihood(self, state: State, schema: Schema, x: Tensor, y: Tensor) -> Tensor:
+        """For the same: each image's log density, or minus its loss."""
+        raise NotApplicableError("it has neither a likelihood nor a loss for single images")
 
 
 def check_batch(size: int, records: float, setting: str = "batch_size") -> None:

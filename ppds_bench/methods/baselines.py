@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ppds_bench.core import Schema
-from ppds_bench.methods.base import Batches, Fit, Method, State
+from ppds_bench.methods.base import Batches, Decoder, Fit, Method, State
 from ppds_bench.methods.training import SAMPLE_BATCH
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan
@@ -29,6 +29,16 @@ class Real(Method):
         for rows in torch.randperm(len(state["y"]))[: len(labels)].split(SAMPLE_BATCH):
             yield state["x"][rows], state["y"][rows]
 
+    def decoder(self, state: State, schema: Schema) -> Decoder:
+        def decode(labels: Tensor) -> Tensor:
+            chances = (labels[:, None] == state["y"]) + 1e-9  # A class may have no record.
+            return state["x"][torch.multinomial(chances, 1)[:, 0]]
+
+        return decode
+
+    def likelihood(self, state: State, schema: Schema, x: Tensor, y: Tensor) -> Tensor:
+        return -torch.cdist(x.flatten(1), state["x"].flatten(1)).amin(1)
+
 
 @dataclass(frozen=True)
 class Noise(Method):
@@ -45,3 +55,9 @@ class Noise(Method):
     def sample(self, state: State, schema: Schema, labels: Tensor) -> Batches:
         for batch in labels.split(SAMPLE_BATCH):
             yield torch.rand(len(batch), *schema.shape), batch
+
+    def decoder(self, state: State, schema: Schema) -> Decoder:
+        return lambda labels: torch.rand(len(labels), *schema.shape)
+
+    def likelihood(self, state: State, schema: Schema, x: Tensor, y: Tensor) -> Tensor:
+        return torch.zeros(len(y))

@@ -9,8 +9,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ppds_bench.core import Schema
-from ppds_bench.core.settings import Count, Decay, Positive
-from ppds_bench.methods.base import Batches, Fit, Method, State, check_batch
+from ppds_bench.core.settings import Count, Decay, Fraction, Positive
+from ppds_bench.methods import schedules
+from ppds_bench.methods.base import Batches, Decoder, Fit, Method, State, check_batch
 from ppds_bench.methods.networks.shared import one_hot, perceptron
 from ppds_bench.methods.networks.small import SMALL
 from ppds_bench.methods.training import (
@@ -20,6 +21,7 @@ from ppds_bench.methods.training import (
     descend,
     descend_flat,
     generate,
+    loaded,
     set_rate,
 )
 from ppds_bench.privacy.clipping import Term
@@ -47,6 +49,8 @@ class DPCGAN(Method):
     averaging: Decay
     black: Decay
     clip_tensors: bool = False
+    noise_decay: Fraction = 1.0
+    clip_decay: Fraction = 1.0
 
     def _batch_size(self, schema: Schema) -> int:
         return self.batch_size or math.ceil(schema.size / 100)
@@ -54,12 +58,14 @@ class DPCGAN(Method):
     def plan(self, schema: Schema, epsilon: float) -> Plan:
         batch_size = self._batch_size(schema)
         check_batch(batch_size, schema.size)
-        return Plan((Release("discriminator", "gradient", self.steps, batch_size / schema.size),))
+        steps = Release("discriminator", "gradient", self.steps, batch_size / schema.size)
+        return schedules.staged(steps, self.noise_decay)
 
     def fit(self, data: PrivateData, run: Fit) -> State:
         schema, classes = data.schema, data.schema.n_classes
         batch_size = self._batch_size(schema)
         fakes = self.fakes or batch_size
+        names = schedules.names_by_step(self.plan(schema, data.budget.epsilon))
         clip = self.clip if data.budget.guarantee == "dp" else math.inf
         generator = self._generator(schema).to(run.device)
         judge = self.discriminator(schema).to(run.device)
@@ -89,11 +95,11 @@ class DPCGAN(Method):
                 inputs = encode(generator(labels), labels)
             fake = Term(inputs, F.softplus, batch_size / fakes)
             total = data.noised_gradient(
-                "discriminator",
+                names[step],
                 judge,
                 encode,
                 _real_loss,
-                clip=clip,
+                clip=schedules.decayed(clip, self.clip_decay, step, self.steps),
                 public=[fake],
                 by_tensor=self.clip_tensors,
             )
@@ -108,6 +114,9 @@ class DPCGAN(Method):
     def sample(self, state: State, schema: Schema, labels: Tensor) -> Batches:
         for images, batch in generate(self._generator(schema), state, labels):
             yield blacken(images, self.black), batch
+
+    def decoder(self, state: State, schema: Schema) -> Decoder:
+        return loaded(self._generator(schema), state)
 
     def discriminator(self, schema: Schema) -> nn.Sequential:
         return _network([schema.features + schema.n_classes, *self.discriminator_hidden, 1])

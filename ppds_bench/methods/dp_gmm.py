@@ -10,10 +10,10 @@ import torch
 from torch import Tensor
 
 from ppds_bench.core import Schema
-from ppds_bench.methods.base import Batches, Fit, State
+from ppds_bench.methods.base import Batches, Decoder, Fit, State
 from ppds_bench.methods.numerics import estimators
-from ppds_bench.methods.numerics.mixture import Mixture, Share, by_class, patterns
-from ppds_bench.methods.numerics.moments import DIMMEST, Moments
+from ppds_bench.methods.numerics.mixture import Mixture, Share, by_class, log_density, patterns
+from ppds_bench.methods.numerics.moments import DIMMEST, Moments, pattern
 from ppds_bench.methods.training import SAMPLE_BATCH
 from ppds_bench.privacy.handle import PrivateData
 
@@ -47,6 +47,12 @@ class DPGMM(Mixture):
         for batch in labels.split(SAMPLE_BATCH):
             images = estimators.apply_curve(state["curve"], _draw(state, batch))
             yield images.unflatten(1, schema.shape), batch
+
+    def decoder(self, state: State, schema: Schema) -> Decoder:
+        return lambda labels: _draw(state, labels).clamp(0, 1).unflatten(1, schema.shape)
+
+    def likelihood(self, state: State, schema: Schema, x: Tensor, y: Tensor) -> Tensor:
+        return log_density(state, torch.vmap(pattern)(x), y)
 
 
 def _draw(state: State, labels: Tensor) -> Tensor:

@@ -14,7 +14,15 @@ from ppds_bench.core.settings import Count, NonNegative, Positive
 from ppds_bench.methods.base import Batches, Fit, State
 from ppds_bench.methods.numerics import estimators
 from ppds_bench.methods.numerics.edge_space import EdgeSpace
-from ppds_bench.methods.numerics.mixture import Mixture, Share, Sizes, by_class, patterns, signal_of
+from ppds_bench.methods.numerics.mixture import (
+    Mixture,
+    Share,
+    Sizes,
+    by_class,
+    log_density,
+    patterns,
+    signal_of,
+)
 from ppds_bench.methods.numerics.moments import Moments
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan, Release
@@ -104,6 +112,12 @@ class DPGMMEdges(Mixture):
         rest = torch.randn(len(labels), state["rest"].shape[1]) @ state["rest"].T
         features = state["origin"] + patterns(state, labels)[0] @ state["features"].T + rest
         return space.images(features, self.steps, self.smoothing)
+
+    def likelihood(self, state: State, schema: Schema, x: Tensor, y: Tensor) -> Tensor:
+        offsets = torch.vmap(EdgeSpace(schema.shape).features)(x) - state["origin"]
+        return log_density(
+            state, offsets @ state["features"] / state["features"].square().sum(0), y
+        )
 
     def sample(self, state: State, schema: Schema, labels: Tensor) -> Batches:
         space = EdgeSpace(schema.shape)

@@ -4,24 +4,20 @@ import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
 
 import torch
-from torch import Tensor, nn
-from torch.nn import functional as F
+from torch import Tensor
 
 from ppds_bench.core import Schema
-from ppds_bench.core.settings import Count, Decay, Fraction, Positive
-from ppds_bench.methods.base import Batches, Fit, Method, State, check_batch
-from ppds_bench.methods.networks.shared import cropped, one_hot, reduced
-from ppds_bench.methods.networks.small import SMALL, Coarsen
+from ppds_bench.core.settings import Count, Fraction, Positive
+from ppds_bench.methods.base import Fit, State, check_batch
+from ppds_bench.methods.generators import WithGenerator
+from ppds_bench.methods.networks.shared import one_hot
 from ppds_bench.methods.training import (
     Average,
     adam,
-    blacken,
     descend,
     draw_labels,
-    generate,
     set_rate,
 )
 from ppds_bench.privacy.handle import PrivateData
@@ -35,19 +31,13 @@ on which Intel's processors are many times slower."""
 
 
 @dataclass(frozen=True)
-class DPMERF(Method):
+class DPMERF(WithGenerator):
     frequencies: Count
     bandwidth: Positive
-    code_size: Count
     batch_size: Count
     epochs: Count
     steps_per_epoch: Count
-    learning_rate: Positive
     decay: Fraction
-    generator: Literal["conv", "linear", "authors"]
-    grid: Count
-    averaging: Decay
-    black: Decay
 
     def plan(self, schema: Schema, epsilon: float) -> Plan:
         check_batch(self.batch_size, schema.size)
@@ -55,9 +45,7 @@ class DPMERF(Method):
 
     def fit(self, data: PrivateData, run: Fit) -> State:
         schema, classes = data.schema, data.schema.n_classes
-        # The kernel sees no finer detail than the generator can draw.
-        grid = max(schema.shape) if self.generator == "authors" else self.grid
-        coarsen = Coarsen(schema, grid).to(run.device)
+        coarsen = self.coarsen(schema).to(run.device)
         unit = 1 / (_UNITS * math.sqrt(self.bandwidth * schema.features))
         draws = torch.randn(coarsen.features, self.frequencies) * _UNITS
         whole = draws.round_().clamp_(-127, 127).to(run.device, torch.int8)
@@ -79,7 +67,7 @@ class DPMERF(Method):
         else:
             slope = functools.partial(embedding_slope, projection=projection, target=target)
 
-        generator = self._generator(schema).to(run.device)
+        generator = self.network(schema).to(run.device)
         optimiser = adam(generator.parameters(), self.learning_rate)
         total = self.epochs * self.steps_per_epoch
         average = Average(generator, self.averaging)
@@ -92,15 +80,6 @@ class DPMERF(Method):
             if self.averaging:
                 average.update(step)
         return (average.network if self.averaging else generator).state_dict()
-
-    def sample(self, state: State, schema: Schema, labels: Tensor) -> Batches:
-        for images, batch in generate(self._generator(schema).eval(), state, labels):
-            yield blacken(images, self.black), batch
-
-    def _generator(self, schema: Schema) -> nn.Module:
-        if self.generator == "authors":
-            return Generator(schema, self.code_size)
-        return SMALL[self.generator](schema, schema.n_classes, self.code_size, self.grid)
 
 
 def multiplies_bytes(matrix: Tensor) -> bool:
@@ -121,60 +100,3 @@ def embedding_slope(images: Tensor, labels: Tensor, projection: Tensor, target: 
     sine_errors = 2 * weight * (members @ sines - for_sines)
     cosines.mul_(sine_errors.index_select(0, labels))
     return cosines.addcmul_(sines, cosine_errors.index_select(0, labels), value=-1) @ projection.T
-
-
-class Generator(nn.Module):
-    def __init__(self, schema: Schema, code_size: int) -> None:
-        super().__init__()
-        self.schema, self.code_size = schema, code_size
-        height, width = reduced(schema, 4)
-        self.dense = nn.Sequential(
-            nn.Linear(code_size + schema.n_classes, 200),
-            nn.BatchNorm1d(200),
-            nn.ReLU(),
-            nn.Linear(200, 16 * height * width),
-            nn.BatchNorm1d(16 * height * width),
-            nn.Unflatten(1, (16, height, width)),
-        )
-        self.upward = nn.Sequential(
-            UpsampledConv(16, 8, height, width),
-            nn.ReLU(),
-            UpsampledConv(8, schema.shape[0], 2 * height, 2 * width),
-            nn.Sigmoid(),
-        )
-
-    def forward(self, labels: Tensor) -> Tensor:
-        code = torch.randn(len(labels), self.code_size, device=labels.device)
-        inputs = torch.cat([code, one_hot(labels, self.schema.n_classes)], dim=1)
-        return cropped(self.upward(self.dense(inputs)), self.schema)
-
-
-class UpsampledConv(nn.Conv2d):
-    """Bilinear doubling and a 5 × 5 convolution, as two matrix products.
-
-    Both are linear along each axis, and with so few channels the products are several times
-    faster than the convolution kernels.
-    """
-
-    rows: Tensor
-    columns: Tensor
-
-    def __init__(self, inputs: int, outputs: int, height: int, width: int) -> None:
-        super().__init__(inputs, outputs, 5, padding=2)
-        rows = self._taps(height).flatten(0, 1).T.contiguous()
-        self.register_buffer("rows", rows, persistent=False)
-        self.register_buffer("columns", self._taps(width), persistent=False)
-
-    @staticmethod
-    def _taps(size: int) -> Tensor:
-        """[source, tap, target]: the doubled line, as each of the five taps sees it."""
-        doubled = F.interpolate(torch.eye(size)[None], 2 * size, mode="linear", align_corners=True)
-        return F.pad(doubled[0], (2, 2)).unfold(1, 2 * size, 1).contiguous()
-
-    def forward(self, input: Tensor) -> Tensor:
-        assert self.bias is not None
-        across = torch.einsum("ocij,wjv->cwiov", self.weight, self.columns)
-        lines = input.transpose(1, 2).flatten(2) @ across.flatten(0, 1).flatten(1)
-        lines = lines.view(len(input), self.rows.shape[1], -1)
-        image = torch.bmm(self.rows.expand(len(input), -1, -1), lines)
-        return (image.unflatten(2, (self.out_channels, -1)) + self.bias[:, None]).transpose(1, 2)

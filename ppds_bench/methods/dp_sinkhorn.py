@@ -10,12 +10,22 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from ppds_bench.core import Schema
+from ppds_bench.core.errors import NotApplicableError
 from ppds_bench.core.settings import Count, Decay, NonNegative, Positive, Whole
-from ppds_bench.methods.base import Batches, Fit, Method, State, check_batch
+from ppds_bench.methods.base import Batches, Decoder, Fit, Method, State, check_batch
 from ppds_bench.methods.networks.shared import cropped, one_hot, reduced
 from ppds_bench.methods.networks.small import SMALL, Coarsen
 from ppds_bench.methods.numerics.transport import Transport
-from ppds_bench.methods.training import Average, adam, blacken, descend, draw_labels, generate
+from ppds_bench.methods.training import (
+    BY_BATCH,
+    Average,
+    adam,
+    blacken,
+    descend,
+    draw_labels,
+    generate,
+    loaded,
+)
 from ppds_bench.privacy.clipping import clip_rows
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan, Release
@@ -102,6 +112,11 @@ class DPSinkhorn(Method):
     def sample(self, state: State, schema: Schema, labels: Tensor) -> Batches:
         for images, batch in generate(self._generator(schema), state, labels):
             yield blacken(images, 0.5 if self.threshold else self.black), batch
+
+    def decoder(self, state: State, schema: Schema) -> Decoder:
+        if self.generator == "authors":
+            raise NotApplicableError(BY_BATCH)
+        return loaded(self._generator(schema), state)
 
     def _generator(self, schema: Schema) -> nn.Module:
         if self.generator == "authors":

@@ -3,7 +3,8 @@
 import itertools
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from statistics import NormalDist
 from typing import Literal
 
@@ -17,6 +18,7 @@ from ppds_bench.methods.base import Batches, Fit, Method, State, check_batch
 from ppds_bench.methods.dp_gmm import DPGMM
 from ppds_bench.methods.dp_gmm_edges import DPGMMEdges
 from ppds_bench.methods.networks.unet import UNet, loss_weight
+from ppds_bench.methods.schedules import with_sums
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan, Release
 
@@ -64,11 +66,8 @@ class DPDM(Method):
         denoiser = Release("denoiser", "gradient", self.steps, batch_size / schema.size)
         if not (teacher := self._teacher()):
             return Plan((denoiser,))
-        # Sampled steps cost about rate² × steps times as much as one sum with the same noise.
-        sampled = denoiser.rate**2 * self.steps if denoiser.rate < 1 else 1
-        scale = sampled * self.pretraining_share / (1 - self.pretraining_share)
         sums = teacher.plan(schema, epsilon).releases
-        return Plan((denoiser, *(replace(r, share=r.share * scale) for r in sums)))
+        return with_sums(denoiser, sums, self.pretraining_share)
 
     def fit(self, data: PrivateData, run: Fit) -> State:
         schema, teacher = data.schema, self._teacher()
@@ -116,6 +115,10 @@ class DPDM(Method):
 
     def network(self, schema: Schema) -> UNet:
         return UNet(schema, self.widths, self.blocks, self.patch, self.attention)
+
+    def likelihood(self, state: State, schema: Schema, x: Tensor, y: Tensor) -> Tensor:
+        network = training.loaded(self.network(schema), state)
+        return training.denoising(partial(network, label=y), 2 * x - 1, 0.3)
 
     def sample(self, state: State, schema: Schema, labels: Tensor) -> Batches:
         network = self.network(schema)

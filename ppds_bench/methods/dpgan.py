@@ -9,11 +9,13 @@ import torch
 from torch import Tensor, nn
 
 from ppds_bench.core import Schema
-from ppds_bench.core.settings import Count, Decay, Positive
-from ppds_bench.methods.base import Batches, Fit, Method, State, check_batch
+from ppds_bench.core.errors import NotApplicableError
+from ppds_bench.core.settings import Count, Decay, Fraction, Positive
+from ppds_bench.methods import schedules
+from ppds_bench.methods.base import Batches, Decoder, Fit, Method, State, check_batch
 from ppds_bench.methods.networks.shared import perceptron
 from ppds_bench.methods.networks.small import SMALL
-from ppds_bench.methods.training import Average, blacken, descend, descend_flat
+from ppds_bench.methods.training import BY_BATCH, Average, blacken, descend, descend_flat, loaded
 from ppds_bench.privacy.clipping import Term
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan, Release
@@ -40,6 +42,8 @@ class DPGAN(Method):
     learning_rate: Positive
     averaging: Decay
     black: Decay
+    noise_decay: Fraction = 1.0
+    clip_decay: Fraction = 1.0
 
     def _schedule(self, schema: Schema) -> tuple[int, float, int]:
         """Batch size, sampling rate and steps of every class, from the nominal class size."""
@@ -50,12 +54,14 @@ class DPGAN(Method):
 
     def plan(self, schema: Schema, epsilon: float) -> Plan:
         _, rate, steps = self._schedule(schema)
-        return Plan((Release("critic", "gradient", steps, rate, per_class=True),))
+        critic = Release("critic", "gradient", steps, rate, per_class=True)
+        return schedules.staged(critic, self.noise_decay)
 
     def fit(self, data: PrivateData, run: Fit) -> State:
         schema, classes = data.schema, data.schema.n_classes
         batch_size, _, steps = self._schedule(schema)
         fakes = self.fakes or batch_size
+        names = schedules.names_by_step(self.plan(schema, data.budget.epsilon))
         clip = self.clip if data.budget.guarantee == "dp" else math.inf
         generators = self._generators(schema).to(run.device)
         critics = nn.ModuleList(self.critic(schema) for _ in range(classes)).to(run.device)
@@ -87,8 +93,9 @@ class DPGAN(Method):
             with torch.set_grad_enabled(generator_turn):
                 images = encode(generators[label](unconditional), unconditional)
             fake = Term(images, torch.positive, weights[label] * batch_size / fakes)
+            bound = schedules.decayed(clip, self.clip_decay, step, steps)
             total = data.noised_gradient(
-                "critic", critic, encode, torch.neg, clip=clip, label=label, public=[fake]
+                names[step], critic, encode, torch.neg, clip=bound, label=label, public=[fake]
             )
             descend_flat(optimisers[f"critic{label}"], total.div_(batch_size))
             for parameter in critic.parameters():
@@ -108,6 +115,17 @@ class DPGAN(Method):
             drawn = torch.stack([generator(unconditional) for generator in generators])
             images = drawn[batch, torch.arange(len(batch), device=labels.device)]
             yield blacken(images, self.black), batch
+
+    def decoder(self, state: State, schema: Schema) -> Decoder:
+        if self.generator == "authors":
+            raise NotApplicableError(BY_BATCH)
+        generators = loaded(self._generators(schema), state)
+
+        def decode(labels: Tensor) -> Tensor:
+            drawn = torch.stack([generator(0 * labels) for generator in generators])
+            return drawn[labels, torch.arange(len(labels))]
+
+        return decode
 
     def critic(self, schema: Schema) -> nn.Sequential:
         return perceptron([schema.features, *self.critic_hidden, 1], lambda: nn.LeakyReLU(0.2))

@@ -17,7 +17,7 @@ from ppds_bench.core.settings import Count, Decay, Positive, Whole
 from ppds_bench.methods.base import Batches, Fit, Method, State, check_batch
 from ppds_bench.methods.networks.dpgen import Labeller, PerceptronScore, RefineNet
 from ppds_bench.methods.networks.shared import one_hot
-from ppds_bench.methods.training import SAMPLE_BATCH, Average, adam, descend
+from ppds_bench.methods.training import SAMPLE_BATCH, Average, adam, denoising, descend, loaded
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan
 
@@ -105,6 +105,13 @@ class DPGEN(Method):
             start = torch.rand(len(batch), *schema.shape, device=labels.device)
             images = self._anneal(networks["score"], start)
             yield images, networks["labeller"](images).argmax(1)
+
+    def likelihood(self, state: State, schema: Schema, x: Tensor, y: Tensor) -> Tensor:
+        own = {k.removeprefix("score."): v for k, v in state.items() if k.startswith("score.")}
+        score, level = loaded(self._score(schema), own), max(self.lowest_level, 0.3)
+        return denoising(
+            lambda noisy, t: noisy + level**2 * score(noisy, t.view(-1, 1, 1, 1)), x, level
+        )
 
     def _anneal(self, score: nn.Module, x: Tensor) -> Tensor:
         """Annealed Langevin dynamics, then one step that removes the remaining noise."""

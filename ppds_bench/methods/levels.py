@@ -11,8 +11,8 @@ import torch
 from torch import Tensor
 
 from ppds_bench.core import Schema
-from ppds_bench.methods.base import Batches, Fit, Method, State
-from ppds_bench.methods.shares import with_small_sum
+from ppds_bench.methods.base import Batches, Decoder, Fit, Method, State
+from ppds_bench.methods.shares import with_small_sum, without
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan
 
@@ -47,16 +47,31 @@ class WithLevels(Method):
         ground, ink = levels.tolist()
         if (ground, ink) == (0, 1):
             return self.method.fit(data, run)
-        with data.transformed(lambda x: ((x - ground) / (ink - ground)).clamp(0, 1)):
+        with data.transformed(lambda x: _levelled(x, ground, ink)):
             return {**self.method.fit(data, run), KEY: levels}
 
     def sample(self, state: State, schema: Schema, labels: Tensor) -> Batches:
-        own = {name: tensor for name, tensor in state.items() if name != KEY}
-        for images, batch in self.method.sample(own, schema, labels):
-            if KEY in state:
-                ground, ink = state[KEY].tolist()
-                images = (ground + images * (ink - ground)).clamp(0, 1)
-            yield images, batch
+        for images, batch in self.method.sample(without(KEY, state), schema, labels):
+            yield _restored(state, images), batch
+
+    def decoder(self, state: State, schema: Schema) -> Decoder:
+        decode = self.method.decoder(without(KEY, state), schema)
+        return lambda labels: _restored(state, decode(labels))
+
+    def likelihood(self, state: State, schema: Schema, x: Tensor, y: Tensor) -> Tensor:
+        seen = _levelled(x, *state[KEY].tolist()) if KEY in state else x
+        return self.method.likelihood(without(KEY, state), schema, seen, y)
+
+
+def _levelled(images: Tensor, ground: float, ink: float) -> Tensor:
+    return ((images - ground) / (ink - ground)).clamp(0, 1)
+
+
+def _restored(state: State, images: Tensor) -> Tensor:
+    if KEY not in state:
+        return images
+    ground, ink = state[KEY].tolist()
+    return (ground + images * (ink - ground)).clamp(0, 1)
 
 
 def _levels(data: PrivateData) -> Tensor:

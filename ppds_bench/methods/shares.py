@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from ppds_bench.core import Schema
-from ppds_bench.methods.base import Batches, Fit, Method, State
+from ppds_bench.methods.base import Batches, Decoder, Fit, Method, State
 from ppds_bench.privacy.accounting import calibrate, gaussian_mu
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan, Release
@@ -62,7 +62,17 @@ class WithShares(Method):
         """With shares in the state, `labels` only says how many images to make."""
         if KEY in state:
             labels = apportioned(state[KEY], len(labels)).to(labels.device)
-        return self.method.sample({k: v for k, v in state.items() if k != KEY}, schema, labels)
+        return self.method.sample(without(KEY, state), schema, labels)
+
+    def decoder(self, state: State, schema: Schema) -> Decoder:
+        return self.method.decoder(without(KEY, state), schema)
+
+    def likelihood(self, state: State, schema: Schema, x: Tensor, y: Tensor) -> Tensor:
+        return self.method.likelihood(without(KEY, state), schema, x, y)
+
+
+def without(key: str, state: State) -> State:
+    return {name: tensor for name, tensor in state.items() if name != key}
 
 
 def with_small_sum(plan: Plan, name: str, deviation: float, epsilon: float, delta: float) -> Plan:

@@ -1,7 +1,8 @@
 """Small pieces that the training loops share."""
 
 import copy
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -9,6 +10,10 @@ from torch import Tensor, nn
 from ppds_bench.methods.base import Batches, Fit, State
 
 SAMPLE_BATCH = 500
+_DENOISINGS = 8
+BY_BATCH = "its generator normalises by the batch, so an image has no code of its own"
+
+_Module = TypeVar("_Module", bound=nn.Module)
 
 
 def adam(
@@ -78,9 +83,28 @@ def blacken(images: Tensor, black: float) -> Tensor:
     return images * (images >= black) if images.shape[1] == 1 else images
 
 
+def loaded(network: _Module, state: State) -> _Module:
+    """The fitted network, to be run and not trained."""
+    network.load_state_dict(state)
+    return network.eval().requires_grad_(False)
+
+
 def generate(generator: nn.Module, state: State, labels: Tensor) -> Batches:
     """Samples from a generator that maps labels to images."""
     generator.load_state_dict(state)
     generator.to(labels.device)
     for batch in labels.split(SAMPLE_BATCH):
         yield generator(batch), batch
+
+
+def denoising(denoise: Callable[[Tensor, Tensor], Tensor], images: Tensor, level: float) -> Tensor:
+    """Minus each image's error at one noise level. All the images share the draws."""
+    levels, draws = (
+        images.new_full((len(images),), level),
+        torch.randn(_DENOISINGS, *images.shape[1:]),
+    )
+    errors = [
+        (denoise(images + level * draw, levels) - images).flatten(1).square().mean(1)
+        for draw in draws
+    ]
+    return -torch.stack(errors).mean(0)

@@ -5,6 +5,7 @@ A stage that is stored costs no import of PyTorch, so those imports sit inside t
 
 import contextlib
 import time
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -20,6 +21,7 @@ from ppds_bench.core.facts import Facts
 from ppds_bench.core.libraries import versions
 from ppds_bench.core.parts.metric import Metric, Needs
 from ppds_bench.core.progress import Progress
+from ppds_bench.data import datasets
 from ppds_bench.data.datasets import Splits
 from ppds_bench.data.kinds import writer_of
 from ppds_bench.pipeline import inputs
@@ -123,6 +125,17 @@ class Cell:
     def label(self, stage: str) -> str:
         return self.config.label(stage)
 
+    def public_images(self, names: Sequence[str]) -> "tuple[str, torch.Tensor] | None":
+        import torch
+
+        own = self.config.dataset
+        others = [name for name in names if own.own or name != own.name]
+        if names and not others:
+            raise UsageError(f"{own.name} is being fitted, so it is not public. Name other data.")
+        for name in others[:1]:
+            return name, torch.from_numpy(datasets.load(name, self.paths.data_dir, "train").x)
+        return None
+
     def stored_fit(self) -> StoredFit | None:
         return self.store.read(FITS, self.key, GENERATOR)
 
@@ -210,6 +223,7 @@ class Cell:
                     progress=self.progress,
                     checkpoint=work / CHECKPOINT,
                     interval=self.config.checkpoint_seconds,
+                    public=self.public_images,
                 )
                 threads = torch.get_num_threads()
             return {

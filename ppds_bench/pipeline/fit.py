@@ -10,7 +10,7 @@ import torch
 from ppds_bench.core import Records, Schema, UsageError, devices
 from ppds_bench.core.progress import Progress
 from ppds_bench.methods.base import Method, State
-from ppds_bench.pipeline.session import Session, check_weights
+from ppds_bench.pipeline.session import PublicImages, Session, check_weights, no_images
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.ledger import Ledger, same_terms
 from ppds_bench.privacy.plan import Budget
@@ -40,11 +40,12 @@ def fit(
     progress: Progress,
     checkpoint: Path | None = None,
     interval: float = 30.0,
+    public: PublicImages = no_images,
 ) -> Fitted:
     """Train a method. Only public datasets may have a `secret_seed`: it reveals all the noise."""
     ledger = Ledger(budget, SecretStream(device, secret_seed, secret_key))
     data = PrivateData(records, schema, ledger)
-    session = Session(data, device, progress, checkpoint, interval)
+    session = Session(data, device, progress, checkpoint, interval, public)
     with devices.seeded(seed, "fit", device):
         try:
             state = method.fit(data, session)
@@ -55,7 +56,7 @@ def fit(
     if not (schema.table and budget.plan.raw_access):  # Real rows may have missing cells.
         check_weights("generator", state.values(), torch.inf)
     state = {name: tensor.detach().cpu() for name, tensor in state.items()}
-    return Fitted(state, ledger.receipt(), session.seconds)
+    return Fitted(state, ledger.receipt() | session.receipt, session.seconds)
 
 
 def require_resumable(store: Store, key: str, budget: Budget) -> None:

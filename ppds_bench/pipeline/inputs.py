@@ -16,7 +16,9 @@ Raise that of `fits` for a leak or a misreading too: no fit of a lower number is
 def of_fit(config: RunConfig, data: str) -> FitInputs:
     """`data` is the digest of the training records."""
     method = config.method
-    settings = {k: v for k, v in method.settings.items() if k not in method.sampling_only}
+    settings = {
+        k: v for k, v in method.named()["settings"].items() if k not in method.sampling_only
+    }
     named: FitInputs = {
         "version": VERSIONS["fits"],
         "method": {"name": method.name, "version": method.version, "settings": settings},

@@ -119,7 +119,9 @@ def _of_winner(cell: Cell, winner: tuned.Winner) -> Cell | None:
             config, dataset=replace(config.dataset, size=size, facts=replace(facts, size=size))
         )
     swept, wanted = replace(cell, config=config), cell.inputs["method"]["settings"]
-    same = all(fit.made["settings"].get(name, value) == value for name, value in wanted.items())
+    off = cell.config.method.off
+    had = off | fit.made["settings"]
+    same = all(had.get(name, value) == value for name, value in (off | wanted).items())
     return _adopted(swept, fit, run) if same and not _mismatch(swept, fit, run) else None
 
 
@@ -172,7 +174,7 @@ def _mismatch(cell: Cell, fit: HeldFit, run: StoredRun | None) -> str:
         return "it is unfinished, and only the version that started it can go on with it"
     had: Json = {name: float(theirs[name]) for name in ("eps", "delta", "seed")}
     had["noise"] = _noise(fit.made)
-    had |= {f"method.{name}": value for name, value in fit.made["settings"].items()}
+    had |= {f"method.{k}": v for k, v in (config.method.off | fit.made["settings"]).items()}
     ours["noise"] = config.noise
     typed = config.typed | {name: ours[name] for name in had.keys() & ours & config.typed.keys()}
     if "scenario" in typed:
@@ -235,7 +237,7 @@ def _adopted(cell: Cell, fit: HeldFit, run: StoredRun | None) -> Cell:
     earlier = run["settings"]["method"]["settings"] if run else {}
     sampling = {name: earlier[name] for name in earlier.keys() & today.sampling_only}
     config, version = (
-        config.with_settings(fit.made["settings"] | sampling | typed),
+        config.with_settings(today.off | fit.made["settings"] | sampling | typed),
         theirs["method"]["version"],
     )
     sampled_by = None if today.version == version else today.version

@@ -1,7 +1,8 @@
 """The harness's side of a training loop: checkpoints, progress and the watch for divergence."""
 
+import hashlib
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,12 @@ _LARGEST_WEIGHT = 1e6
 _SAVING_SHARE = 0.02
 """Large checkpoints are spaced out, so that saving takes at most this share of the time."""
 
+PublicImages = Callable[[Sequence[str]], tuple[str, Tensor] | None]
+
+
+def no_images(names: Sequence[str]) -> None:
+    """Trials on made-up records read no dataset."""
+
 
 class Session:
     """Implements `methods.base.Fit`. Creating it restores the ledger, so that a resumed method
@@ -31,7 +38,11 @@ class Session:
         progress: Progress,
         path: Path | None = None,
         interval: float = 30.0,
+        public: PublicImages = no_images,
     ) -> None:
+        self._public = public
+        self.receipt: dict[str, Any] = {}
+        """What the method adds to the ledger's."""
         self.device = device
         self.shares: Tensor | None = None
         self._data, self._progress, self._path, self._interval = data, progress, path, interval
@@ -52,6 +63,14 @@ class Session:
         if name not in self._released:
             self._released[name] = release()
         return self._released[name].to(self.device)
+
+    def public_images(self, names: Sequence[str]) -> tuple[str, Tensor] | None:
+        return self._public(names)
+
+    def pretrained(self, source: str, weights: Iterable[Tensor]) -> None:
+        content = b"".join(weight.detach().cpu().numpy().tobytes() for weight in weights)
+        digest = hashlib.sha256(content).hexdigest()[:16]
+        self.receipt["pretrained"] = {"source": source, "weights": digest}
 
     def steps(self, total: int, **parts: Any) -> Iterator[int]:
         if self._looped:

@@ -1,6 +1,7 @@
 """Noised feedback from secret critics, each trained without noise on its own shard."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -121,19 +122,25 @@ class CriticBank:
     @torch.no_grad()
     @full_precision()
     def noised_vote(
-        self, records: Tensor, vote: Callable[[Weights, Tensor], Tensor], *, clip: float
+        self, records: Tensor, vote: Callable[..., Tensor], *public: Tensor, clip: float
     ) -> Tensor:
         """For each generated record, the noised sum of all the critics' votes: one use a record.
 
-        `vote(weights, record)` gives one critic's flat vector for one record.
+        `vote(weights, record)` gives one critic's flat vector for one record. The `public`
+        tensors have a row for each record, which `vote` is given too.
 
         Sensitivity: a unit changes one critic, whose vector is clipped to C. So the sum for each
         generated record moves by at most 2C.
         """
         self._require("shard_vote")
-        of_one_critic = torch.vmap(vote, in_dims=(None, 0))
-        votes = torch.vmap(of_one_critic, in_dims=(0, None))(self._weights, records.detach())
-        exact = clip_rows(votes.flatten(0, 1).double(), clip).view_as(votes).sum(0)
+
+        def of_one_critic(weights: Weights) -> Tensor:
+            return torch.vmap(partial(vote, weights))(records.detach(), *public)
+
+        exact = torch.zeros((), dtype=torch.float64)
+        for group in self._groups:
+            votes = torch.vmap(of_one_critic)(group)
+            exact = exact + clip_rows(votes.flatten(0, 1).double(), clip).view_as(votes).sum(0)
         return self._ledger.release(self._release, exact, 2 * clip, uses=len(records)).float()
 
     def _require(self, mechanism: str) -> None:

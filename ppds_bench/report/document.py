@@ -166,12 +166,12 @@ def _overviews(
 
 
 def _chapter(section: Section, figures: Figures, taken: Counter[str]) -> Chapter:
-    beside = [records.against_records(section)]
+    beside = records.against_authors(section), records.against_records(section)
     parts = {
         "Summary": [accuracy.summary(section)],
         "Audits and attacks": [evidence.privacy(section)],
         "Scores": list(accuracy.scenario_tables(section)),
-        "Published against ours": [*comparison.tables(section), *beside * bool(beside[0].lines)],
+        "Published against ours": [*comparison.tables(section), *(t for t in beside if t.lines)],
         "Run time": [accuracy.run_time(section)],
         "Metrics": list(accuracy.metric_tables(section)),
         "Settings tried": list(trials.settings_tried(section)),

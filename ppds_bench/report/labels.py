@@ -82,5 +82,6 @@ def _make(row: Row, *, trees: bool = True) -> list[str]:
     parts = []
     if row.variant.authors_noise and row.variant.guarantee == "dp" and row.runs:
         parts.append(f"really ε = {run_table.epsilon_text(row.runs[0].privacy)}")
+    parts += [f"public data: {row.public_data}"] * bool(row.public_data)
     parts += ["older code"] * row.variant.older_code + row.variant.networks
     return parts + [run_table.OWN_TREES] * (trees and any(run.own_trees for run in row.repeats))

@@ -52,11 +52,18 @@ class Row:
         return *budget, self.name, budget.label, variant.method, self.setting, variant.guarantee
 
     @cached_property
-    def league(self) -> tuple[Condition, str] | None:
-        """Rows are ranked only against those with the same accounted budget and the same unit."""
+    def league(self) -> tuple[Condition, str, bool] | None:
+        """Rows are ranked only within one accounted budget and unit, and with or without public
+        data."""
         if self.variant.guarantee != "dp" or self.variant.authors_noise or not self.runs:
             return None
-        return self.variant.budget, self.runs[0].privacy["unit"]
+        return self.variant.budget, self.runs[0].privacy["unit"], bool(self.public_data)
+
+    @property
+    def public_data(self) -> str:
+        return (
+            str(self.runs[0].privacy.get("pretrained", {}).get("source", "")) if self.runs else ""
+        )
 
     @cached_property
     def repeats(self) -> list[Run]:

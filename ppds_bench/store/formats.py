@@ -35,6 +35,8 @@ class Receipt(TypedDict):
     unit: str
     public: NotRequired[list[str]]
     """What was read from private records without noise."""
+    pretrained: NotRequired[dict[str, str]]
+    """The `source` of public data that the fit built on, and a hash of its `weights`."""
 
 
 class NamedMethod(TypedDict):

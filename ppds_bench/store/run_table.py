@@ -144,7 +144,11 @@ def unit_text(privacy: Mapping[str, Any]) -> str:
 
 
 def public_lines(privacy: Mapping[str, Any]) -> list[str]:
-    return [f"Read without noise: {', '.join(privacy['public'])}."] if privacy.get("public") else []
+    read, start = ", ".join(privacy.get("public", ())), privacy.get("pretrained")
+    lines = [f"Read without noise: {read}."] if read else []
+    if start:
+        lines.append(f"Public data, outside ε: {start['source']} (weights {start['weights']}).")
+    return lines
 
 
 def authors_lines(record: Json) -> list[str]:

@@ -8,12 +8,13 @@ from pathlib import Path
 
 from ppds_bench.config import RunConfig, compose, plugins
 from ppds_bench.core import Json, PpdsError, UsageError, devices, registry
+from ppds_bench.core.errors import NotApplicableError
 from ppds_bench.core.names import match, plain
 from ppds_bench.core.progress import Progress
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.run import usable_cores
 from ppds_bench.verify import table_contract
-from ppds_bench.verify.contract import CHECKS, SCHEMA, Contract, NotApplicableError
+from ppds_bench.verify.contract import CHECKS, SCHEMA, Contract
 
 FORMAT = 1
 _LIBRARIES = {"ppds_bench", "torch", "numpy"}

@@ -15,6 +15,7 @@ import torch
 from torch import Tensor
 
 from ppds_bench.core import JobError, Json, Records, Schema, UsageError
+from ppds_bench.core.errors import NotApplicableError
 from ppds_bench.core.progress import Progress
 from ppds_bench.methods.base import Method, State
 from ppds_bench.pipeline import fit
@@ -33,10 +34,6 @@ _SAMPLES = 30
 
 class BreachError(JobError):
     """The method does not keep the contract."""
-
-
-class NotApplicableError(Exception):
-    pass
 
 
 class _KilledError(Exception):

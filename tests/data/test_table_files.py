@@ -20,8 +20,8 @@ from ppds_bench.core import UsageError
 from ppds_bench.core.facts import Reading
 from ppds_bench.core.tables.columns import Column, Table
 from ppds_bench.core.tables.grid import ABSENT, grid_of
-from ppds_bench.data import datasets
-from ppds_bench.data.tables import cells, downloads, own, reading, writing
+from ppds_bench.data import datasets, downloads
+from ppds_bench.data.tables import cells, own, reading, writing
 from ppds_bench.pipeline.paths import Paths
 
 TABLE = Table(

@@ -10,9 +10,9 @@ from ppds_bench.core import Records
 from ppds_bench.core.facts import Reading
 from ppds_bench.core.tables.columns import Table
 from ppds_bench.data import sheets
+from ppds_bench.data.downloads import Source, path_of
 from ppds_bench.data.own import hashed
 from ppds_bench.data.tables import reading
-from ppds_bench.data.tables.downloads import Source, path_of
 from ppds_bench.data.tables.text import Text
 
 Part = Literal["train", "test"]

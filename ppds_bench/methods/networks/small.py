@@ -24,7 +24,7 @@ class Coarsen(nn.Module):
 
     def __init__(self, schema: Schema, grid: int) -> None:
         super().__init__()
-        shape = coarse_shape(schema, grid)
+        self.shape = shape = coarse_shape(schema, grid)
         self.features = math.prod(shape)
         self.scale = math.sqrt(schema.features / self.features)
         rows, columns = (
@@ -42,6 +42,26 @@ def _resampling(source: int, target: int) -> Tensor:
     """The source × target matrix that interpolates a line of values cubically."""
     lines = torch.eye(source)[None, None]
     return F.interpolate(lines, (source, target), mode="bicubic")[0, 0]
+
+
+class Enlarge(nn.Module):
+    """Flat coarse logits → images in [0, 1]."""
+
+    rows: Tensor
+    columns: Tensor
+
+    def __init__(self, schema: Schema, grid: int) -> None:
+        super().__init__()
+        self.coarse = coarse_shape(schema, grid)
+        self.register_buffer(
+            "rows", _resampling(self.coarse[1], schema.shape[1]).T, persistent=False
+        )
+        self.register_buffer(
+            "columns", _resampling(self.coarse[2], schema.shape[2]), persistent=False
+        )
+
+    def forward(self, logits: Tensor) -> Tensor:
+        return torch.sigmoid(self.rows @ (logits.unflatten(-1, self.coarse) @ self.columns))
 
 
 class LinearGenerator(nn.Module):

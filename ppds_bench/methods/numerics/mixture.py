@@ -10,6 +10,7 @@ from typing import Annotated, ClassVar
 import torch
 from pydantic import Field
 from torch import Tensor
+from torch.distributions import MultivariateNormal
 
 from ppds_bench.core import Schema
 from ppds_bench.core.settings import Count, NonNegative, Positive
@@ -23,6 +24,7 @@ from ppds_bench.privacy.plan import Plan, Release
 Share = Annotated[float, Field(ge=0, le=1)]
 
 CLUSTER_RANK = 20
+_LEAST_VARIANCE = 1e-4
 PLANNING_DELTA = 1e-5
 """Sizes follow ε at this δ, so that a plan is a function of ε and the schema alone."""
 
@@ -172,3 +174,24 @@ def patterns(state: State, labels: Tensor) -> tuple[Tensor, Tensor]:
     coordinates = torch.randn(len(labels), 1, factors.shape[1]) @ factors.index_select(0, group)
     detail = torch.randn(len(labels), texture.shape[1]) @ texture.T
     return state["means"][group] + coordinates[:, 0] @ state["axes"].T + detail, group
+
+
+def log_density(state: State, points: Tensor, labels: Tensor) -> Tensor:
+    """Of the mixture, with its texture spread evenly over all directions."""
+    weights, axes = state["weights"], state["axes"].double()
+    size, rank = axes.shape
+    even = max(float(state["texture"].square().sum()) / size, _LEAST_VARIANCE)
+    densities = torch.empty(len(points), dtype=torch.float64)
+    for label in labels.unique().tolist():
+        own, parts = points[labels == label].double(), []
+        for component in weights[label].nonzero()[:, 0].tolist():
+            group = label * weights.shape[1] + component
+            factor, offsets = state["factors"][group].double(), own - state["means"][group]
+            along = offsets @ axes
+            gaussian = MultivariateNormal(0 * axes[0], factor.T @ factor + even * torch.eye(rank))
+            across = (offsets.square().sum(1) - along.square().sum(1)) / even
+            across += (size - rank) * math.log(2 * math.pi * even)
+            share = weights[label, component] / weights[label].sum()
+            parts.append(share.log() + gaussian.log_prob(along) - across / 2)
+        densities[labels == label] = torch.stack(parts).logsumexp(0)
+    return densities

@@ -5,23 +5,34 @@ from dataclasses import replace
 from ppds_bench.attacks.game import LEAST_PART, Game, default_members, most_members
 from ppds_bench.core import JobError, Json, Records, UsageError
 from ppds_bench.core.parts.metric import Measured, Metric, merged
+from ppds_bench.data.images import writers
 from ppds_bench.pipeline import admission
 from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.measuring import features
 from ppds_bench.pipeline.measuring.cache import cached, restored_value
 from ppds_bench.pipeline.private import ATTACKED
-from ppds_bench.store.formats import RUNS
+from ppds_bench.store.formats import RUNS, Receipt
 
 VERSION = 1
 """Raise it when what all the attacks share changes. Each has a `version` in its config too."""
+_IN_THE_GAME = {"latent_search", "likelihood", "co_membership"}
+"""The white-box attacks that share the black-box ones' fit."""
 _ELSEWHERE = "It needs a generator that ppds fits itself, and these samples were made elsewhere."
 
 
 def check(cell: Cell, *, calibrated: bool = True) -> None:
     """Refuse, before any training, what cannot be measured. The calibration is the slow part."""
-    if not empirical(cell) or cell.config.method.outside:
+    if cell.config.method.outside:
         return
-    attacked, _ = _attacked(cell)
+    if (
+        "identity" in cell.config.metrics
+        and not cell.config.dataset.own
+        and cell.config.dataset.name == "mnist"
+    ):
+        writers.writers(cell.paths.data_dir)
+    if not (empirical(cell) or _IN_THE_GAME & set(cell.config.metrics)):
+        return
+    attacked, _ = attacked_cell(cell)
     try:
         attacked.method.plan(attacked.config.schema, cell.config.eps)
         if calibrated:
@@ -63,7 +74,7 @@ def _attempt(cell: Cell, metrics: list[Metric]) -> Measured:
     return Measured(values, warnings=warnings, failures=failures)
 
 
-def _attacked(cell: Cell) -> tuple[Cell, Game]:
+def attacked_cell(cell: Cell) -> tuple[Cell, Game]:
     """The same cell, but for a dataset of the members' size."""
     config, pool = cell.config, len(cell.splits.train)
     least, most = max(config.schema.n_classes, LEAST_PART), most_members(pool)
@@ -79,12 +90,17 @@ def _attacked(cell: Cell) -> tuple[Cell, Game]:
             f"{pool:,} training records also give non-members and reference data."
         )
     game = Game.deal(Records(cell.splits.train.x, cell.splits.train.y), members, config.seed)
+    return fitted_to(cell, game.members), game
+
+
+def fitted_to(cell: Cell, members: Records) -> Cell:
+    config = cell.config
     method = replace(
         config.method, version=config.method.sampled_by or config.method.version, sampled_by=None
     )
-    dataset = replace(config.dataset, size=members, settled=config.dataset.private)
+    dataset = replace(config.dataset, size=len(members), settled=config.dataset.private)
     smaller = replace(config, method=method, dataset=dataset, fraction=1.0, fit=None)
-    return replace(cell, config=smaller, members=game.members), game
+    return replace(cell, config=smaller, members=members)
 
 
 def _earlier(cell: Cell, metrics: list[Metric]) -> Measured | None:
@@ -110,18 +126,22 @@ def _earlier(cell: Cell, metrics: list[Metric]) -> Measured | None:
     return None
 
 
+def budget_of(cell: Cell, receipt: Receipt) -> tuple[float, float] | None:
+    """An attacked fit's ε and δ, if it has a guarantee."""
+    config, epsilon, delta = cell.config, receipt["epsilon"], receipt["delta"]
+    if config.dataset.private and receipt["caveat"] == ATTACKED:  # It still binds the members.
+        epsilon, delta = config.eps, config.delta
+    return None if epsilon is None or delta is None else (epsilon, delta)
+
+
 def _attack(cell: Cell) -> Measured:
-    config, metrics, (attacked, game) = cell.config, empirical(cell), _attacked(cell)
+    config, metrics, (attacked, game) = cell.config, empirical(cell), attacked_cell(cell)
     if config.adopted and not attacked.stored_fit() and (earlier := _earlier(cell, metrics)):
         return earlier
     admission.admit(attacked)
     _, fitted, sampled = attacked.drawn()
     space = features.extractor(cell) if cell.metrics("attack_features") else None
-    receipt = fitted["privacy"]
-    epsilon, delta = receipt["epsilon"], receipt["delta"]
-    if config.dataset.private and receipt["caveat"] == ATTACKED:  # It still binds the members.
-        epsilon, delta = config.eps, config.delta
-    budget = None if epsilon is None or delta is None else (epsilon, delta)
+    budget = budget_of(cell, fitted["privacy"])
     inputs = {
         "metric": "privacy",
         "version": VERSION,

@@ -2,15 +2,11 @@
 
 import math
 from dataclasses import replace
-from statistics import NormalDist
-
-import numpy as np
 
 from ppds_bench.attacks.tables import shadow
 from ppds_bench.core import Records
 from ppds_bench.core.arrays import Floats
 from ppds_bench.core.parts.metric import Measured, Metric
-from ppds_bench.core.progress import Progress
 from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.measuring.cache import cached
 
@@ -32,45 +28,21 @@ def _measure(metric: Metric, cell: Cell) -> Measured:
 
 def _attack(metric: Metric, cell: Cell) -> Measured:
     from ppds_bench.core import devices
-    from ppds_bench.pipeline import fit, sample
-    from ppds_bench.privacy import accounting
+    from ppds_bench.pipeline.measuring.trial_fits import TrialFits
 
     config, rows = cell.config, cell.splits.train.x
-    schema, method = replace(config.schema, size=shadow.KNOWN_ROWS), config.method.build()
-    budget = accounting.calibrate(method.plan(schema, config.eps), config.eps, config.delta)
+    schema = replace(config.schema, size=shadow.KNOWN_ROWS)
+    trials = TrialFits(cell, config.method.build(), schema, config.eps)
     assert schema.table
 
     def generate(world: Floats, number: int) -> Floats:
-        seed = (config.seed + number) % 2**32
-        records, device, quiet = Records.of_rows(world), cell.device, Progress()
-        state = fit.fit(
-            method,
-            records,
-            schema,
-            budget,
-            seed=seed,
-            secret_seed=seed,
-            device=device,
-            progress=quiet,
-        ).state
-        batches = sample.draw(
-            method,
-            state,
-            schema,
-            2 * schema.size,
-            seed=seed,
-            warp_strength=0,
-            device=device,
-            progress=quiet,
-        )
+        state = trials.fit(Records.of_rows(world), number)
         advance(number + 1)
-        return np.concatenate([batch.x for batch in batches])
+        return trials.draw(state, 2 * schema.size, number).x
 
     with devices.threads(1), cell.progress.task("shadow", 4 * shadow.FITS) as advance:
         auroc, advantage = shadow.attack(schema.table, rows, generate)
-    cap = None
-    if budget.guarantee == "dp" and all(release.rate == 1 for release in budget.plan.releases):
-        cap = NormalDist().cdf(accounting.gaussian_mu(config.eps, config.delta) / math.sqrt(2))
+    cap = trials.auroc_cap
     margin = 1.96 * math.sqrt((2 * shadow.FITS + 1) / 12) / shadow.FITS  # As under chance.
     interval = max(auroc - margin, 0), min(auroc + margin, 1)
     return Measured(

@@ -22,7 +22,7 @@ def answers(sections: Sequence[Section]) -> Table:
             Column("", "Dataset and budget", place=NAMING),
             *(Column(key, "") for key in ("dataset", "profile", "scenario")),
             *(Column(key, "", "number") for key in ("eps", "delta", "fraction")),
-            *(Column(key, "") for key in ("unit", "score", "method")),
+            *(Column(key, "") for key in ("unit", "public_data", "score", "method")),
             Column("value", "", "mean"),
             Column("runner_up", ""),
             Column("lead", "", "number"),
@@ -46,7 +46,9 @@ def _lines(section: Section) -> Iterator[Line]:
     for row in section.standing:
         if row.league and not row.variant.baseline and (mean := score.of(row)).n:
             leagues[row.league].append((row, mean))
-    for (budget, unit), rivals in sorted(leagues.items(), key=lambda pair: pair[0][0].order):
+    for (budget, unit, aided), rivals in sorted(
+        leagues.items(), key=lambda p: (p[0][0].order, p[0][2])
+    ):
         sign = -1 if score.higher else 1
         ranked = sorted(rivals, key=lambda pair: (sign * (pair[1].value or 0), -pair[1].n))
         (row, mean), second, lead, ahead = ranked[0], None, None, "No other method was run"
@@ -57,8 +59,18 @@ def _lines(section: Section) -> Iterator[Line]:
         where = section.label + f" ({section.profile})" * (section.profile != "fast")
         yield Line(
             [
-                f"{where}, {budget.label}" + f", for each {unit}" * (unit != RECORD),
-                *(section.name, section.profile, *budget, unit, score.key, row.variant.method),
+                f"{where}, {budget.label}"
+                + f", for each {unit}" * (unit != RECORD)
+                + ", with public data" * aided,
+                *(
+                    section.name,
+                    section.profile,
+                    *budget,
+                    unit,
+                    row.public_data,
+                    score.key,
+                    row.variant.method,
+                ),
                 *(mean, second, lead, _best(row, mean, score), ahead, _verdict(ranked)),
             ],
             about=About([r.variant.printed for r, _ in ranked], [budget.label], [section.label]),

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ppds_bench.core.protocol import CNN, RESNET
-from ppds_bench.core.published import best_record
+from ppds_bench.core.published import best_record, of_authors
 from ppds_bench.report import lists
 from ppds_bench.report.sections import Section
 from ppds_bench.report.tables import accuracy
@@ -15,7 +15,11 @@ def against_records(section: Section) -> Table:
     for row in () if section.dataset.digest else section.rows:
         budget = row.variant.budget
         record = best_record(section.dataset.name, budget.eps)
-        if not (record and row.league and budget.fraction == 1) or row.variant.baseline:
+        if (
+            not (record and row.league and budget.fraction == 1)
+            or row.variant.baseline
+            or row.public_data
+        ):
             continue
         for name in (name for name in (CNN, RESNET) if row.accuracy[name].n):
             ours, fair = replace(row.accuracy[name], best=False), budget.delta <= record.delta
@@ -49,5 +53,37 @@ def against_records(section: Section) -> Table:
             accuracy.ACCURACY,
             accuracy.MEANS,
             "The published figures use no public data, and other classifiers than ours.",
+        ],
+    )
+
+
+def against_authors(section: Section) -> Table:
+    """For the methods that the SoK's tables lack."""
+    lines = []
+    for row in () if section.dataset.digest else section.rows:
+        variant = row.variant
+        if not row.league or variant.budget.fraction != 1:
+            continue
+        for name, figure, source in of_authors(
+            variant.method, section.dataset.name, variant.budget.eps
+        ):
+            if (ours := replace(row.accuracy[name], best=False)).n:
+                lines.append(line_of(row, [ours.n, lists.head(name), ours, figure, source], ours.n))
+    return Table(
+        f"{section.slug}-authors",
+        "Against each method's published accuracy",
+        [
+            *lead_columns(budget=True),
+            N,
+            Column("classifier", "Classifier"),
+            Column("accuracy", "Ours", "mean"),
+            Column("published", "Published", "number"),
+            Column("source", "Source", place=LAST),
+        ],
+        lines,
+        [
+            accuracy.ACCURACY,
+            accuracy.MEANS,
+            "The published figures are of the authors' networks, classifiers and accounting.",
         ],
     )

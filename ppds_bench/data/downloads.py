@@ -1,11 +1,13 @@
-"""A public table's file, whose content is known by checksum."""
+"""A public dataset's file, whose content is known by checksum."""
 
+import gzip
 import hashlib
 import http.client
 import io
 import tempfile
 import urllib.request
 import zipfile
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,8 +24,9 @@ class Source:
     dataset: str
     name: str
     url: str
-    """Of the file, or of a zip that holds it."""
+    """Of the file, or of a zip or gzip that holds it."""
     sha256: str
+    instead: str = " dataset=clinic needs no download."
 
 
 def path_of(source: Source, data_dir: Path | None) -> Path:
@@ -38,7 +41,8 @@ def path_of(source: Source, data_dir: Path | None) -> Path:
 
 
 def _found(source: Source, root: Path) -> Path:
-    for folder in (root / "tables" / source.dataset, root / source.dataset, root):
+    home = root / source.dataset
+    for folder in (root / "tables" / source.dataset, home, home / "raw", root):
         for path in sorted(folder.glob("*")):
             if path.is_file() and path.name.lower().removesuffix(".gz") == source.name:
                 return path
@@ -60,15 +64,24 @@ def _downloaded(source: Source) -> Path:
             archive = zipfile.ZipFile(io.BytesIO(content))
             members = {Path(name).name: name for name in archive.namelist()}
             content = archive.open(members[source.name]).read(_MOST_BYTES)
+        elif source.url.endswith(".gz"):
+            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(_MOST_BYTES)
         if hashlib.sha256(content).hexdigest() != source.sha256:
             raise OSError("it fails its checksum")
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".download") as scratch:
             (draft := Path(scratch, source.name)).write_bytes(content)
             draft.replace(path)
-    except (OSError, http.client.HTTPException, zipfile.BadZipFile, KeyError) as error:
+    except (
+        OSError,
+        http.client.HTTPException,
+        zipfile.BadZipFile,
+        KeyError,
+        EOFError,
+        zlib.error,
+    ) as error:
         raise UsageError(
-            f"Could not download {source.name} ({error}). Check the network, point --data-dir at "
-            "a folder that has it, or use dataset=clinic."
+            f"Could not download {source.name} ({error}). Check the network, or point --data-dir "
+            f"at a folder that has it.{source.instead}"
         ) from None
     return path

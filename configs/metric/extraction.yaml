@@ -1,0 +1,3 @@
+target: ppds_bench.pipeline.measuring.white_box:EXTRACTION
+order: 495
+groups: [white_box]

@@ -1,0 +1,3 @@
+target: ppds_bench.pipeline.measuring.white_box:LIKELIHOOD
+order: 492
+groups: [white_box]

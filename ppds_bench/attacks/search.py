@@ -1,0 +1,83 @@
+"""How closely a generator can draw given images, for an attacker who holds it."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from ppds_bench.core import Records, draws
+from ppds_bench.core.arrays import Floats
+
+Decoder = Callable[[Tensor], Tensor]
+
+GROUP = 5
+_STARTS, _BATCH, _STEPS, _RATE = 1000, 500, 60, 0.1
+_PRIOR_WEIGHT, _WIDTH = 0.001, 16
+
+
+def errors(decode: Decoder, records: Records) -> Floats:
+    """Each image's least mean squared error over the codes, by descent from its nearest sample."""
+
+    def free(x: Tensor, sizes: int) -> tuple[list[Tensor], Callable[[], Tensor]]:
+        offsets = torch.zeros(len(x), sizes, requires_grad=True)
+        return [offsets], lambda: offsets
+
+    return _searched(decode, records, free, 1)
+
+
+def group_errors(decode: Decoder, records: Records) -> Floats:
+    """The same for each `GROUP` records in turn, whose codes one small network has to give."""
+
+    def shared(x: Tensor, sizes: int) -> tuple[list[Tensor], Callable[[], Tensor]]:
+        inputs = x.flatten(1).unflatten(0, (-1, GROUP))
+        inputs = torch.nn.functional.normalize(inputs - inputs.mean(1, keepdim=True), dim=2)
+        first = torch.randn(inputs.shape[2], _WIDTH).repeat(len(inputs), 1, 1).requires_grad_()
+        second = torch.zeros(len(inputs), _WIDTH, sizes, requires_grad=True)
+        return [
+            first,
+            second,
+        ], lambda: ((inputs @ first).tanh() @ second).flatten(0, 1) / _WIDTH**0.5
+
+    return _searched(decode, records[: len(records) // GROUP * GROUP], shared, GROUP)
+
+
+def _searched(
+    decode: Decoder,
+    records: Records,
+    mover: Callable[[Tensor, int], tuple[list[Tensor], Callable[[], Tensor]]],
+    group: int,
+) -> Floats:
+    """`mover` gives the weights to train, and the offsets that they add to the codes."""
+    x, y = torch.tensor(records.x), torch.tensor(records.y)
+    starts, found = _nearest_codes(decode, x, y), []
+    for rows in torch.arange(len(y)).split(_BATCH):
+        images, labels, codes = x[rows], y[rows], [code[rows] for code in starts]
+        sizes = [code[0].numel() * code.is_floating_point() for code in codes]
+        weights, offsets = mover(images, sum(sizes))
+        optimiser, best = (
+            torch.optim.Adam(weights, _RATE),
+            torch.full((len(rows) // group,), torch.inf),
+        )
+        for _ in range(_STEPS if sum(sizes) else 1):
+            parts = zip(codes, offsets().split(sizes, 1), strict=True)
+            moved = [code + part.view_as(code) if part.numel() else code for code, part in parts]
+            error = (draws.replayed(decode, labels, moved) - images).flatten(1).square().mean(1)
+            best = torch.minimum(best, error.detach().view(-1, group).mean(1))
+            if error.requires_grad:
+                length = sum(m.square().sum() for m, size in zip(moved, sizes, strict=True) if size)
+                optimiser.zero_grad()
+                (error.sum() + _PRIOR_WEIGHT * length / sum(sizes)).backward()
+                optimiser.step()
+        found.append(best)
+    return torch.cat(found).double().numpy()
+
+
+@torch.no_grad()
+def _nearest_codes(decode: Decoder, x: Tensor, y: Tensor) -> list[Tensor]:
+    parts = []
+    for label in y.unique():
+        samples, codes = draws.recorded(decode, label.expand(_STARTS))
+        nearest = torch.cdist(x[y == label].flatten(1), samples.flatten(1)).argmin(1)
+        parts.append([code[nearest] for code in codes])
+    places = y.argsort(stable=True).argsort()
+    return [torch.cat(code)[places] for code in zip(*parts, strict=True)]

@@ -1,0 +1,69 @@
+"""Fits that an attack makes for itself. They stay in memory, and give only a score."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import NormalDist
+
+import numpy as np
+import torch
+
+from ppds_bench.core import Json, Records, Schema
+from ppds_bench.core.progress import Progress
+from ppds_bench.methods.base import Method, State
+from ppds_bench.pipeline import fit, sample
+from ppds_bench.pipeline.cell import Cell
+from ppds_bench.privacy import accounting
+from ppds_bench.privacy.plan import Budget
+
+
+@dataclass(frozen=True)
+class TrialFits:
+    cell: Cell
+    method: Method
+    schema: Schema
+    eps: float
+
+    @cached_property
+    def budget(self) -> Budget:
+        return accounting.calibrate(
+            self.method.plan(self.schema, self.eps), self.eps, self.cell.config.delta
+        )
+
+    @property
+    def auroc_cap(self) -> float | None:
+        """Known where the plan is one Gaussian mechanism."""
+        budget = self.budget
+        if budget.guarantee != "dp" or any(release.rate < 1 for release in budget.plan.releases):
+            return None
+        return NormalDist().cdf(accounting.gaussian_mu(self.eps, budget.delta) / math.sqrt(2))
+
+    def _seed(self, number: int) -> int:
+        return (self.cell.config.seed + number) % 2**32
+
+    def fit(self, records: Records, number: int) -> State:
+        seed, cell = self._seed(number), self.cell
+        return fit.fit(
+            self.method,
+            records,
+            self.schema,
+            self.budget,
+            seed=seed,
+            secret_seed=seed,
+            device=self._device,
+            progress=Progress(),
+            public=cell.public_images,
+        ).state
+
+    @property
+    def _device(self) -> torch.device:
+        return torch.device("cpu") if self.method.cpu_only else self.cell.device
+
+    def draw(self, state: State, count: int, number: int) -> Records:
+        options: Json = {"warp_strength": 0, "device": self._device, "progress": Progress()}
+        batches = list(
+            sample.draw(self.method, state, self.schema, count, seed=self._seed(number), **options)
+        )
+        return Records(
+            np.concatenate([b.x for b in batches]), np.concatenate([b.y for b in batches])
+        )
