@@ -12,7 +12,7 @@ settings:
   bins: 2               # of each projection
   threshold: 0.0        # the share of the teachers that the fullest bin needs
   teachers: null        # null gives each about two records of a class
-  rounds: 100
+  rounds: 60
   batch_size: 20        # images that are voted on in a round
   stride: 5.0           # how far an image's target lies along the vote
   replays: 3            # generator steps toward each round's targets

@@ -9,9 +9,9 @@ sampling_only: [black]
 
 settings:
   public: [fashion_mnist, mnist, cifar10]  # the first other one is used, if possible with the same channels
-  autoencoder_steps: 1000
+  autoencoder_steps: 1500
   grid: 14                                 # side of the coarse image that it rebuilds
-  code_size: 48
+  code_size: 64
   hidden: 256                              # units of its decoder; the discriminator has half
   steps: 3000                              # of the discriminator
   batch_size: null                         # null is a hundredth of the data
@@ -24,7 +24,7 @@ settings:
 
 profiles:
   paper:
-    {autoencoder_steps: 30000, grid: 32, code_size: 64, hidden: 1024, steps: 20000, black: 0.0}
+    {autoencoder_steps: 30000, grid: 32, code_size: 128, hidden: 1024, steps: 20000, black: 0.0}
   smoke: {public: [], autoencoder_steps: 3, code_size: 6, hidden: 16, steps: 24}
 
 cite: |

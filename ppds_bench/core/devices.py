@@ -10,6 +10,8 @@ import torch
 from ppds_bench.core import UsageError
 
 _STREAMS = ("fit", "sample", "warp", "resnet", "dropout", "attack")
+_TWISTER_START, _TWISTER_WORDS = 24, 624
+"""Where PyTorch keeps the Mersenne Twister in its state, in bytes; and its 64-bit places."""
 
 
 def resolve(setting: str) -> torch.device:
@@ -50,6 +52,18 @@ def seeded(seed: int, stream: str, device: torch.device) -> Iterator[None]:
     forked = [device] if device.type == "cuda" else []
     with torch.random.fork_rng(devices=forked), deterministic(device):
         torch.manual_seed(public_seed(seed, stream))
+        yield
+
+
+@contextlib.contextmanager
+def secretly_seeded(key: int, device: torch.device) -> Iterator[None]:
+    """The host's generator takes only 32 bits of a seed, so its whole state is filled instead."""
+    words = np.random.SeedSequence(key).generate_state(_TWISTER_WORDS).astype(np.uint64)
+    with seeded(0, "dropout", device):
+        torch.manual_seed(key % 2**64)
+        state = torch.get_rng_state()
+        state[_TWISTER_START:][: words.nbytes] = torch.from_numpy(words.view(np.uint8))
+        torch.set_rng_state(state)
         yield
 
 

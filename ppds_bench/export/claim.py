@@ -103,6 +103,7 @@ def others(store: Store, fitted: StoredFit) -> Json:
     journal, account = spending.entries(store), spending.account(store)
     unit = journal.pop(fitted["spending"])["unit"]
     fits = [entry for entry in journal.values() if not entry["chooses"]]
+    # How many fits the attacks make depends on the exact records, so not even their number leaves.
     leaving = [entry for entry in fits if entry["exportable"]]
     sound_fits = [
         entry for entry in leaving if entry["guarantee"] == "dp" and entry["unit"] == unit
@@ -111,7 +112,6 @@ def others(store: Store, fitted: StoredFit) -> Json:
     return {
         "private": len(sound_fits),
         "unprotected": len(leaving) - len(sound_fits),
-        "never_exported": len(fits) - len(leaving),
         "older": sum(entry["mu"] is None for entry in sound_fits),
         "without_result": sum(entry["id"] not in done for entry in leaving),
         "outside": sum(entry["total"] is None for entry in account.charged),

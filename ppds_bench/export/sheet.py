@@ -262,13 +262,13 @@ def _others(manifest: Json) -> list[str]:
     for name, text in {
         "without_result": "failed, did not finish or were deleted, and count in full",
         "older": "read the classes, shape and size without noise, under an earlier version",
-        "never_exported": (
-            "more are baselines or tests of attacks, which ppds never exports, and which do "
-            "not count"
-        ),
     }.items():
         lines += [f"{others[name]} {text}."] if others[name] else []
-    return [*lines, "Fits in other stores, or by other programs, are not counted."]
+    return [
+        *lines,
+        "Fits in other stores, or by other programs, are not counted. Nor are baselines and "
+        "tests of attacks, which ppds never exports.",
+    ]
 
 
 def _up(value: float, digits: int = 4) -> str:

@@ -15,6 +15,7 @@ from ppds_bench.privacy.plan import Plan
 State = dict[str, Tensor]
 """A fitted generator: all that sampling needs."""
 Batches = Iterator[tuple[Tensor, Tensor]]
+PublicImages = Callable[[Sequence[str]], tuple[str, Tensor] | None]
 Decoder = Callable[[Tensor], Tensor]
 """Labels → images. Each random draw that it makes has a row for each label."""
 
@@ -48,6 +49,10 @@ class Method(Protocol):
     """For a plug-in. A built-in method says it in its config."""
 
     def plan(self, schema: Schema, epsilon: float) -> Plan: ...
+
+    def fetch(self, schema: Schema, public: PublicImages) -> object:
+        """Get what `fit` will download. It is called first, so that a failure spends no ε."""
+        return None
 
     def fit(self, data: PrivateData, run: Fit) -> State: ...
 

@@ -12,7 +12,7 @@ from torch.nn import functional as F
 from ppds_bench.core import Schema
 from ppds_bench.core.settings import Count, Decay
 from ppds_bench.methods import training
-from ppds_bench.methods.base import Fit, State, check_batch
+from ppds_bench.methods.base import Fit, PublicImages, State, check_batch
 from ppds_bench.methods.generators import WithGenerator
 from ppds_bench.methods.networks import perceptual
 from ppds_bench.methods.networks.shared import one_hot
@@ -33,9 +33,12 @@ class DPMEPF(WithGenerator):
         check_batch(self.batch_size, schema.size)
         return Plan((Release("moments", "sum"),))
 
+    def fetch(self, schema: Schema, public: PublicImages) -> State | None:
+        return perceptual.imagenet_weights() if self.encoder == "imagenet" else None
+
     def fit(self, data: PrivateData, run: Fit) -> State:
         schema, classes = data.schema, data.schema.n_classes
-        weights = perceptual.imagenet_weights() if self.encoder == "imagenet" else None
+        weights = self.fetch(schema, run.public_images)
         encoder = perceptual.Perceptual(self.blocks, self.side, weights).to(run.device)
         if weights:
             run.pretrained(f"ImageNet-1k, through {perceptual.REPOSITORY}", encoder.parameters())

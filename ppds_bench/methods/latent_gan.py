@@ -11,7 +11,7 @@ from torch.nn import functional as F
 from ppds_bench.core import Schema, registry
 from ppds_bench.core.settings import Count, Positive
 from ppds_bench.methods import training
-from ppds_bench.methods.base import Fit, State, check_batch
+from ppds_bench.methods.base import Fit, PublicImages, State, check_batch
 from ppds_bench.methods.generators import Generative
 from ppds_bench.methods.networks.shared import one_hot, perceptron
 from ppds_bench.methods.networks.small import Coarsen, Enlarge
@@ -20,7 +20,7 @@ from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan, Release
 
 _BETAS, _BATCH, _AUTOENCODER_RATE = (0.5, 0.999), 128, 0.005
-_CODE_NOISE = 0.2
+_CODE_NOISE = 0.05
 """Added to codes of unit variance, so that the decoder learns the space between them."""
 
 
@@ -84,35 +84,54 @@ class LatentGAN(Generative):
                     average.update(step // self.discriminator_steps)
         return average.network.state_dict()
 
+    def fetch(self, schema: Schema, public: PublicImages) -> tuple[str, Tensor] | None:
+        shapes = {name: registry.built_in("dataset")[name].fields["shape"] for name in self.public}
+        return public(sorted(self.public, key=lambda name: shapes[name][0] != schema.shape[0]))
+
     def _pretrained(self, network: "Network", schema: Schema, run: Fit) -> nn.Module:
         """Train the network's decoder, and give its encoder."""
-        channels = {
-            name: registry.built_in("dataset")[name].fields["shape"][0] for name in self.public
-        }
-        found = run.public_images(sorted(self.public, key=lambda n: channels[n] != schema.shape[0]))
-        images, coarsen = (
-            found[1] if found else torch.rand(_BATCH, schema.shape[0], 4, 4),
-            Coarsen(schema, self.grid),
-        )
+        found, coarsen = self.fetch(schema, run.public_images), Coarsen(schema, self.grid)
         norm = nn.BatchNorm1d(self.code_size, affine=False)
-        encoder = nn.Sequential(coarsen, nn.Linear(coarsen.features, self.code_size), norm).to(
-            run.device
-        )
-        weights = [*encoder.parameters(), *network.decoder.parameters()]
-        optimiser = training.adam(weights, _AUTOENCODER_RATE)
-        for step in range(self.autoencoder_steps):
-            training.set_rate(optimiser, _AUTOENCODER_RATE * (1 - step / self.autoencoder_steps))
-            batch = images[torch.randint(len(images), (_BATCH,))].to(run.device)
-            if batch.shape[1] != schema.shape[0]:
-                batch = batch.mean(1, keepdim=True).expand(-1, schema.shape[0], -1, -1)
-            batch = F.interpolate(batch, schema.shape[1:], mode="bilinear")
-            codes = encoder(batch)
-            logits = network.decoder(codes + _CODE_NOISE * torch.randn_like(codes))
-            rows = (coarsen(batch) / coarsen.scale).clamp(0, 1)
-            training.descend(optimiser, F.binary_cross_entropy_with_logits(logits, rows))
+        encoder = nn.Sequential(coarsen, nn.Linear(coarsen.features, self.code_size), norm)
+        weights = [*encoder.to(run.device).parameters(), *network.decoder.parameters()]
+        learnt: list[Tensor] = [
+            *weights,
+            norm.get_buffer("running_mean"),
+            norm.get_buffer("running_var"),
+        ]
+
+        def train() -> Tensor:
+            images = found[1] if found else torch.rand(_BATCH, schema.shape[0], 4, 4)
+            optimiser = training.adam(weights, _AUTOENCODER_RATE)
+            for step in range(self.autoencoder_steps):
+                training.set_rate(
+                    optimiser, _AUTOENCODER_RATE * (1 - step / self.autoencoder_steps)
+                )
+                batch = _varied(images, schema).to(run.device)
+                codes = encoder(batch)
+                logits = network.decoder(codes + _CODE_NOISE * torch.randn_like(codes))
+                rows = (coarsen(batch) / coarsen.scale).clamp(0, 1)
+                training.descend(optimiser, F.binary_cross_entropy_with_logits(logits, rows))
+            return nn.utils.parameters_to_vector(learnt).detach()
+
+        nn.utils.vector_to_parameters(run.once("autoencoder", train).clone(), learnt)
         if found:
-            run.pretrained(found[0], weights)
+            run.pretrained(found[0], learnt)
         return encoder.eval()
+
+
+def _varied(images: Tensor, schema: Schema) -> Tensor:
+    """A batch in the data's shape. Its parts are turned and shifted, or else the decoder could
+    draw nothing but the public dataset's own objects."""
+    batch = images[torch.randint(len(images), (_BATCH,))]
+    if batch.shape[1] != schema.shape[0]:
+        batch = batch.mean(1, keepdim=True).expand(-1, schema.shape[0], -1, -1)
+    shifts = torch.randint(batch.shape[2], (8, 2)).tolist()
+    parts = (
+        part.rot90(turn, (2, 3)).roll(shifts[turn], (2, 3))
+        for turn, part in enumerate(batch.chunk(8))
+    )
+    return F.interpolate(torch.cat(list(parts)), schema.shape[1:], mode="bilinear")
 
 
 class Network(nn.Module):

@@ -9,6 +9,7 @@ from ppds_bench.core import Schema
 from ppds_bench.methods.base import Batches, Decoder, Fit, Method, State
 from ppds_bench.privacy.accounting import calibrate, gaussian_mu
 from ppds_bench.privacy.handle import PrivateData
+from ppds_bench.privacy.people import REACH
 from ppds_bench.privacy.plan import Plan, Release
 
 RELEASE = "class_shares"
@@ -49,7 +50,8 @@ class WithShares(Method):
             return self.method.fit(data, run)
 
         def count() -> Tensor:
-            return data.noised_sum(releases[-1].name, _one, clip=1.0, groups=classes)
+            last = [release.name for release in releases if not release.name.endswith(REACH)][-1]
+            return data.noised_sum(last, _one, clip=1.0, groups=classes)
 
         known = self.shares and torch.tensor(self.shares, device=run.device)
         counts = known if isinstance(known, Tensor) else run.once(KEY, count)[:, 0].clamp(min=1)

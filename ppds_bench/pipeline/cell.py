@@ -146,6 +146,10 @@ class Cell:
             return
         self._require_guarantee(self.pricing.caveat)
         self.pricing.check()
+        if self.config.dataset.private and (
+            fetch := getattr(self.config.method.build(), "fetch", None)
+        ):
+            fetch(self.config.schema, self.public_images)
         if self.config.fit:
             from ppds_bench.pipeline import fit
 

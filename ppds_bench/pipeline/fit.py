@@ -9,8 +9,8 @@ import torch
 
 from ppds_bench.core import Records, Schema, UsageError, devices
 from ppds_bench.core.progress import Progress
-from ppds_bench.methods.base import Method, State
-from ppds_bench.pipeline.session import PublicImages, Session, check_weights, no_images
+from ppds_bench.methods.base import Method, PublicImages, State
+from ppds_bench.pipeline.session import Session, check_weights, no_images
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.ledger import Ledger, same_terms
 from ppds_bench.privacy.plan import Budget

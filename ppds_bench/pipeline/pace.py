@@ -1,7 +1,7 @@
 """How long a method's step takes on a device. It is timed on made-up records, so it costs no ε."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,6 +37,12 @@ class _LastSteps:
 
     def once(self, name: str, release: Callable[[], Tensor]) -> Tensor:
         return release()
+
+    def public_images(self, names: Sequence[str]) -> None:
+        """A step takes as long without them."""
+
+    def pretrained(self, source: str, weights: Iterable[Tensor]) -> None:
+        """There is no receipt."""
 
     def steps(self, total: int, **parts: Any) -> Iterator[int]:
         first = max(total - self._timed, 0)

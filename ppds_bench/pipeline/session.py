@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from ppds_bench.core import JobError
 from ppds_bench.core.progress import Progress
+from ppds_bench.methods.base import PublicImages
 from ppds_bench.privacy.handle import PrivateData, restore_secret_state, secret_state
 from ppds_bench.store import checkpoints
 
@@ -19,8 +20,6 @@ _LARGEST_WEIGHT = 1e6
 """Adam's steps are bounded, so a diverging network can saturate without ever overflowing."""
 _SAVING_SHARE = 0.02
 """Large checkpoints are spaced out, so that saving takes at most this share of the time."""
-
-PublicImages = Callable[[Sequence[str]], tuple[str, Tensor] | None]
 
 
 def no_images(names: Sequence[str]) -> None:

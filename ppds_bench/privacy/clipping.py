@@ -13,6 +13,7 @@ from ppds_bench.privacy import layers
 
 _MARGIN = 1 - 1e-5
 """Clips just inside the bound, so that rounding in a float32 norm cannot carry a row past it."""
+_DENSE_CHUNK = 1024
 _ELEMENTWISE = (nn.ReLU, nn.LeakyReLU, nn.Tanh, nn.Sigmoid)
 
 Loss = Callable[[Tensor], Tensor]
@@ -67,7 +68,7 @@ def clipped_gradient(
         return _in_one_pass(network, filled, clip, by_tensor)
     total = zero_gradient(network)
     for inputs, loss, weight in filled:
-        with devices.seeded(seed(), "dropout", total.device):
+        with devices.secretly_seeded(seed(), total.device):
             for rows in inputs.detach().split(chunk_of(network, 1)):
                 total += weight * clipped_draws(network, rows[:, None], loss, clip, by_tensor)
     return total
@@ -80,7 +81,17 @@ def zero_gradient(network: nn.Module) -> Tensor:
 
 
 def chunk_of(network: nn.Module, draws: int) -> int:
-    """How many records to take at once. On a CPU, their activations should stay in its cache."""
+    """How many records to take at once."""
+    return _DENSE_CHUNK if draws == 1 and _is_dense(network) else _held_at_once(network, draws)
+
+
+def _is_dense(network: nn.Module) -> bool:
+    linear = [m for m in network.modules() if type(m) is nn.Linear]
+    return {*map(id, trained(network).values())} <= {id(p) for m in linear for p in m.parameters()}
+
+
+def _held_at_once(network: nn.Module, draws: int) -> int:
+    """Of the records' gradients. On a CPU, their activations should stay in its cache."""
     weights = list(trained(network).values())
     rows, values = (1024, 2**28) if weights[0].is_cuda else (48, 2**24)
     return max(min(rows // draws, values // sum(weight.numel() for weight in weights)), 1)
@@ -176,17 +187,35 @@ def clipped_draws(
         outputs = torch.func.functional_call(network, (own, buffers), inputs)
         return torch.vmap(loss, randomness="different")(outputs, *target).sum() / len(outputs)
 
-    count = len(parts[0])
-    rows = layers.record_gradients(partial(record_loss, {}), list(weights.values()), parts, count)
-    if rows is None:
-        each = torch.vmap(torch.func.grad(record_loss), (None, 0), randomness="different")
-        with torch.no_grad():
-            gradients = each({name: weight.detach() for name, weight in weights.items()}, parts)
-        rows = torch.cat([gradient.reshape(count, -1) for gradient in gradients.values()], 1)
-    blocks = rows.split([weight.numel() for weight in weights.values()], 1) if by_tensor else [rows]
-    norms = [torch.linalg.vector_norm(block, dim=1) for block in blocks]
-    rows.nan_to_num_(0.0, 0.0, 0.0)
-    bound = clip / math.sqrt(len(blocks))
-    return torch.cat(
-        [clip_factors(n, bound) @ block for n, block in zip(norms, blocks, strict=True)]
+    own, tensors, count = partial(record_loss, {}), list(weights.values()), len(parts[0])
+    draws, bound = parts[0].shape[1], clip / math.sqrt(len(tensors) if by_tensor else 1)
+    if (
+        draws == 1
+        and _is_dense(network)
+        and (factors := layers.outer_factors(own, tensors, parts, count))
+    ):
+        return _of_factors(factors, bound, by_tensor)
+    total = tensors[0].new_zeros(sum(weight.numel() for weight in tensors))
+    for some in zip(*(part.split(_held_at_once(network, draws)) for part in parts), strict=True):
+        rows = layers.record_gradients(own, tensors, some, len(some[0]))
+        if rows is None:
+            each = torch.vmap(torch.func.grad(record_loss), (None, 0), randomness="different")
+            with torch.no_grad():
+                gradients = each({name: weight.detach() for name, weight in weights.items()}, some)
+            rows = torch.cat([g.reshape(len(some[0]), -1) for g in gradients.values()], 1)
+        blocks = rows.split([weight.numel() for weight in tensors], 1) if by_tensor else [rows]
+        scales = [clip_factors(torch.linalg.vector_norm(block, dim=1), bound) for block in blocks]
+        rows.nan_to_num_(0.0, 0.0, 0.0)
+        total += torch.cat([scale @ block for scale, block in zip(scales, blocks, strict=True)])
+    return total
+
+
+def _of_factors(factors: list[tuple[Tensor, Tensor]], bound: float, by_tensor: bool) -> Tensor:
+    """The norm of d ⊗ a is ‖d‖‖a‖, so no record's gradient is ever written out."""
+    norms = torch.stack([a.double().norm(dim=1) * d.double().norm(dim=1) for a, d in factors])
+    scales = clip_factors(norms if by_tensor else norms.norm(dim=0).expand_as(norms), bound).float()
+    sums = (
+        (d * scale[:, None]).nan_to_num_(0.0, 0.0, 0.0).T @ a.nan_to_num(0.0, 0.0, 0.0)
+        for (a, d), scale in zip(factors, scales, strict=True)
     )
+    return torch.cat([part.flatten() for part in sums])

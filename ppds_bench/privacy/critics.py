@@ -140,7 +140,9 @@ class CriticBank:
         exact = torch.zeros((), dtype=torch.float64)
         for group in self._groups:
             votes = torch.vmap(of_one_critic)(group)
-            exact = exact + clip_rows(votes.flatten(0, 1).double(), clip).view_as(votes).sum(0)
+            exact = exact + clip_rows(
+                votes.reshape(len(votes) * len(records), -1).double(), clip
+            ).view_as(votes).sum(0)
         return self._ledger.release(self._release, exact, 2 * clip, uses=len(records)).float()
 
     def _require(self, mechanism: str) -> None:

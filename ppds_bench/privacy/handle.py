@@ -196,7 +196,7 @@ class PrivateData:
             exact = clipping.clipped_gradient(network, terms, clip, by_tensor, self._seed)
         else:
             exact = clipping.clipped_gradient(network, public, clip, by_tensor, self._seed)
-            with devices.seeded(self._seed(), "dropout", x.device):
+            with devices.secretly_seeded(self._seed(), x.device):
                 for drawn in self._drawn(
                     x, y, encode, normals, draws, clipping.chunk_of(network, draws)
                 ):
@@ -204,7 +204,7 @@ class PrivateData:
         return _with_frozen(network, self._ledger.release(release, exact, clip, label=label))
 
     def _seed(self) -> int:
-        return int(self._ledger.stream.integers(2**63, ()))
+        return int.from_bytes(self._ledger.stream.integers(2**63, (2,)).tobytes())
 
     def _drawn(
         self,

@@ -22,6 +22,7 @@ class _Call(NamedTuple):
     gradients: Callable[[Tensor, Tensor, int], Sequence[Tensor]]
     """From its input, its output's slope and the number of records to those of its weights."""
     least_axes: int
+    linear: bool = False
 
 
 def _plain(weight: Tensor | None) -> Any:
@@ -37,7 +38,13 @@ def _linear(weight: Tensor, bias: Tensor | None = None) -> _Call | None:
         x, slope = (rows.reshape(count, -1, rows.shape[-1]) for rows in (x, slope))
         return [slope.mT @ x, slope.sum(1)]
 
-    return _Call(lambda x: F.linear(x, _plain(weight), _plain(bias)), (weight, bias), gradients, 2)
+    return _Call(
+        lambda x: F.linear(x, _plain(weight), _plain(bias)),
+        (weight, bias),
+        gradients,
+        2,
+        linear=True,
+    )
 
 
 def _conv2d(
@@ -136,16 +143,21 @@ class _Together(torch.autograd.Function):
         return function(x.flatten(0, 1)).unflatten(0, x.shape[:2]), 0
 
 
+class Use(NamedTuple):
+    """One call of a layer: its weights, and all the records' inputs and output slopes."""
+
+    weights: tuple[Tensor | None, ...]
+    inputs: Tensor
+    slopes: Tensor
+
+
 class _Taps(TorchFunctionMode):
-    def __init__(self, weights: Sequence[Tensor], count: int) -> None:
+    def __init__(self, weights: Sequence[Tensor], collect: Callable[[_Call, Use], None]) -> None:
         super().__init__()
-        sizes = [weight.numel() for weight in weights]
-        self.rows = weights[0].new_zeros(count, sum(sizes))
+        self._own, self._collect = set(map(id, weights)), collect
         self.start = weights[0].new_zeros((), requires_grad=True)
         """The backward pass goes to this, and so passes every tapped layer."""
         self.record = self.start
-        parts = zip(weights, self.rows.split(sizes, 1), strict=True)
-        self._parts = {id(weight): part.view(count, *weight.shape) for weight, part in parts}
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         call = _LAYERS[func](*args[1:], **kwargs or {}) if func in _LAYERS and args else None
@@ -157,7 +169,7 @@ class _Taps(TorchFunctionMode):
         """A weight that was computed may differ from record to record."""
         given = [weight for weight in weights if weight is not None]
         return all(isinstance(w, torch.nn.Parameter) for w in given) and any(
-            id(w) in self._parts for w in given
+            id(w) in self._own for w in given
         )
 
     def _tapped(self, call: _Call, x: Tensor) -> Tensor:
@@ -167,29 +179,71 @@ class _Taps(TorchFunctionMode):
         def collect(slope: Tensor) -> None:
             if x._version != version:
                 raise RuntimeError("A layer's input was changed in place, so its gradient is lost.")
-            gradients = call.gradients(x.detach(), slope, len(self.rows))
-            for weight, gradient in zip(call.weights, gradients, strict=False):
-                if id(weight) in self._parts:
-                    self._parts[id(weight)] += gradient
+            self._collect(call, Use(call.weights, x.detach(), slope))
 
         out.register_hook(collect)
         return out
 
 
 @torch.enable_grad()
-def record_gradients(
-    loss: Callable[..., Tensor], weights: Sequence[Tensor], records: Any, count: int
-) -> Tensor | None:
-    """A row for each record, of `loss(record)`. None if a weight is used in any other way."""
-    taps = _Taps(weights, count)
+def _backward(
+    loss: Callable[..., Tensor],
+    weights: Sequence[Tensor],
+    records: Any,
+    count: int,
+    collect: Callable[[_Call, Use], None],
+) -> bool:
+    """Whether `collect` has met every use of a weight."""
+    taps = _Taps(weights, collect)
 
     def tapped(record: Any, marker: Tensor) -> Tensor:
         taps.record = marker
         with taps:
             return loss(record)
 
-    total = torch.vmap(tapped, randomness="different")(records, taps.rows[:, 0].clone()).sum()
+    total = torch.vmap(tapped, randomness="different")(records, weights[0].new_zeros(count)).sum()
     if not total.requires_grad:
-        return taps.rows
+        return True
     _, *untapped = torch.autograd.grad(total, [taps.start, *weights], allow_unused=True)
-    return None if any(gradient is not None for gradient in untapped) else taps.rows
+    return all(gradient is None for gradient in untapped)
+
+
+def record_gradients(
+    loss: Callable[..., Tensor], weights: Sequence[Tensor], records: Any, count: int
+) -> Tensor | None:
+    """A row for each record, of `loss(record)`. None if a weight is used in any other way."""
+    sizes = [weight.numel() for weight in weights]
+    rows = weights[0].new_zeros(count, sum(sizes))
+    pairs = zip(weights, rows.split(sizes, 1), strict=True)
+    parts = {id(weight): part.view(count, *weight.shape) for weight, part in pairs}
+
+    def collect(call: _Call, use: Use) -> None:
+        gradients = call.gradients(use.inputs, use.slopes, count)
+        for weight, gradient in zip(call.weights, gradients, strict=False):
+            if id(weight) in parts:
+                parts[id(weight)] += gradient
+
+    return rows if _backward(loss, weights, records, count, collect) else None
+
+
+def outer_factors(
+    loss: Callable[..., Tensor], weights: Sequence[Tensor], records: Any, count: int
+) -> list[tuple[Tensor, Tensor]] | None:
+    """For each weight, the rows a and d such that a record's gradient is d ⊗ a.
+
+    None unless each weight is that of a linear layer, which meets one row of a record, once.
+    """
+    found: dict[int, list[tuple[Tensor, Tensor] | None]] = {id(weight): [] for weight in weights}
+
+    def collect(call: _Call, use: Use) -> None:
+        single = call.linear and use.inputs.shape[:-1] == (count,)
+        for weight, rows in zip(
+            call.weights, (use.inputs, use.slopes.new_ones(count, 1)), strict=False
+        ):
+            if id(weight) in found:
+                found[id(weight)].append((rows, use.slopes.clone()) if single else None)
+
+    if not _backward(loss, weights, records, count, collect):
+        return None
+    factors = [uses[0] for uses in found.values() if len(uses) == 1 and uses[0]]
+    return factors if len(factors) == len(weights) else None

@@ -173,7 +173,8 @@ def test_the_attacked_fit_claims_no_guarantee_and_leaves_the_total_whole(
 ):
     run_id = run("method=dp_gmm eps=1 total_eps=1 metrics=[gan_leaks]")
     others = ppds("export --json --out", tmp_path / "a", run_id).record["other_fits"]
-    assert [others[key] for key in ("private", "unprotected", "never_exported")] == [0, 0, 1]
+    assert [others[key] for key in ("private", "unprotected")] == [0, 0]
+    assert {others[key] for key in others if type(others[key]) is int} == {0}
     fits = {fit["privacy"]["guarantee"]: fit["id"] for fit in Store(store).records(FITS)}
     assert fits.keys() == {"dp", "none"}
     train = tmp_path / "patients.npz"

@@ -6,7 +6,7 @@ from support import blobs, handle, schema_of
 from torch import nn
 from torch.nn import functional as F
 
-from ppds_bench.core import PrivacyError
+from ppds_bench.core import PrivacyError, devices
 from ppds_bench.methods import dpdm
 from ppds_bench.methods.networks.unet import UNet
 from ppds_bench.privacy import clipping, layers
@@ -83,6 +83,30 @@ def test_other_networks_gradients_are_too(paths, kind):
     assert paths == [kind not in ("grouped", "bare")]
 
 
+class Dense(nn.Module):
+    def __init__(self, kind):
+        super().__init__()
+        self.kind, self.first, self.last = kind, nn.Linear(4, 4), nn.Linear(4, 1, bias=False)
+
+    def forward(self, x):
+        x = self.first(x if self.kind == "rows" else x[:, 0]).tanh()
+        x = self.first(x) if self.kind == "shared" else x
+        return self.last(x.sum(1) if self.kind == "rows" else x) + (
+            self.last.weight.sum() if self.kind == "bare" else 0
+        )
+
+
+@pytest.mark.parametrize("kind", ["plain", "shared", "rows", "bare"])
+def test_linear_layers_that_meet_one_row_once_never_write_out_a_gradient(paths, kind):
+    network, (x, target) = Dense(kind), (torch.randn(60, 1, 3, 4), torch.randn(60, 1, 1))
+    x[0, 0, 0, 0] = torch.nan
+    found = clipping.clipped_draws(network, (x, target), squares, 0.3, False)
+    torch.testing.assert_close(
+        found, by_loop(network, (x[1:], target[1:]), squares, 0.3), atol=1e-5, rtol=1e-3
+    )
+    assert bool(paths) == (kind != "plain")
+
+
 def test_a_record_that_is_not_finite_adds_nothing():
     network, (x, target) = Odd("plain"), (torch.randn(3, 1, 4, 7, 5), torch.randn(3, 1, 1))
     x[0, 0, 0, 0, 0] = torch.nan
@@ -150,3 +174,11 @@ def test_a_transform_is_of_each_record_alone_and_ends():
     with data.transformed(lambda x: x.amax(0)):
         assert total() == pytest.approx(RECORDS.x.max(1).sum())
     assert total() == pytest.approx(RECORDS.x.sum())
+
+
+def test_every_bit_of_a_secret_seed_counts():
+    def drawn(key):
+        with devices.secretly_seeded(key, torch.device("cpu")):
+            return tuple(torch.rand(4).tolist())
+
+    assert len({drawn(5 + 2**bit) for bit in (0, 40, 70, 120)} | {drawn(5), drawn(5)}) == 5
