@@ -1,6 +1,6 @@
 """`make docs`: write the docs' tables from the records in results/.
 
-A table's name is that of its function, here or in findings.py.
+A table's name is that of its function, here, in findings.py or in later.py.
 """
 
 import itertools
@@ -14,7 +14,7 @@ from ppds_bench.core.protocol import SCENARIOS
 from ppds_bench.core.published import best_record
 from ppds_bench.store import run_table
 from ppds_bench.store.formats import AUDITS
-from scripts import common, findings, measure, reproduce  # noqa: F401 (it registers its tables)
+from scripts import common, findings, later, measure, reproduce  # noqa: F401 (they register tables)
 from scripts.blocks import TABLES, Lines, filled, fit_and_sample, table
 from scripts.common import DATASETS
 

@@ -52,7 +52,7 @@ def _cell_name(work: Work) -> str:
 
 CELLS = {
     _cell_name(work): ["sweep" if work.source.spec.tune else "run", *work.overrides]
-    for name in ("sok", "tables", "records")
+    for name in ("sok", "tables", "records", "field")
     for work in Design(find(Path(name)), [], Paths()).work
 }
 

@@ -6,15 +6,16 @@ settings:
 
 methods:
   dp_gmm_edges-colour: {method: dp_gmm_edges, name: DP-GMM on edges, datasets: [cifar10], budgets: [10, 1]}
-  dp_gmm_edges-grey: {method: dp_gmm_edges, name: DP-GMM on edges, datasets: [fashion_mnist]}
+  dp_gmm_edges-grey:
+    {method: dp_gmm_edges, name: DP-GMM on edges, datasets: [fashion_mnist], settings: {classifiers: [cnn]}}
   dp_gmm-record: {method: dp_gmm, name: DP-GMM with warps, datasets: [mnist], settings: {augment: warp}}
   real-record: {method: real, name: Real, datasets: [cifar10], budgets: [non_private], seeds: 1}
 
   dpdm: &diffusion
-    {datasets: [mnist], budgets: [10], seeds: 1, settings: &plain {delta: 1.0e-5, classifiers: [cnn]}}
+    {datasets: [mnist], budgets: [10], seeds: 1, settings: &plain {delta: 1.0e-5, classifiers: [cnn], samples: 10000}}
   dpdm-alone: {<<: *diffusion, method: dpdm, name: DPDM alone, settings: {<<: *plain, method.pretraining: none}}
   # About the samples that DPDM starts on: half of the μ² of ε = 10.
-  dp_gmm-teacher: {<<: *diffusion, method: dp_gmm, name: DP-GMM, budgets: [6.6], settings: {<<: *plain, samples: 20000}}
+  dp_gmm-teacher: {<<: *diffusion, method: dp_gmm, name: DP-GMM, budgets: [6.6]}
 
 tables:
   records: {score: [cnn, resnet, frechet]}

@@ -8,13 +8,13 @@ seconds: 90
 sampling_only: [black, spread]
 
 settings:
-  steps: 500
+  steps: 1200
   batch_size: null  # null is a hundredth of the data
   clip: 1.0
   grid: 14          # side of the coarse image that is modelled
-  code_size: 12
-  hidden: 96        # units of the decoder
-  beta: 0.5         # weight of a code's divergence from the prior
+  code_size: 16
+  hidden: 128       # units of the decoder
+  beta: 0.4         # weight of a code's divergence from the prior
   spread: 1.2       # factor on the codes' deviation when sampling
   learning_rate: 0.01
   averaging: 0.95   # decay of the generator's weight average

@@ -8,7 +8,7 @@ seconds: 60
 sampling_only: [black, spread]
 
 settings:
-  steps: 200
+  steps: 400
   batch_size: null        # null is a hundredth of the data
   clip: 1.0
   grid: 14                # side of the coarse image that is modelled

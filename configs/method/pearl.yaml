@@ -13,7 +13,7 @@ settings:
   generator: conv    # conv, linear, or authors: DP-MERF's authors'
   grid: 14           # side of the image that conv and linear draw
   code_size: 10
-  steps: 2000
+  steps: 1500
   batch_size: 100
   learning_rate: 0.03
   critic_every: 5    # generator steps for each of the critic

@@ -12,7 +12,7 @@ Decoder = Callable[[Tensor], Tensor]
 
 GROUP = 5
 _STARTS, _BATCH, _STEPS, _RATE = 1000, 500, 60, 0.1
-_PRIOR_WEIGHT, _WIDTH = 0.001, 16
+_PRIOR_WEIGHT, _WIDTH = 1e-4, 16
 
 
 def errors(decode: Decoder, records: Records) -> Floats:

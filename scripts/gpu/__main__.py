@@ -31,7 +31,7 @@ Piece = Callable[[torch.device], Json]
 
 def pieces() -> dict[str, Piece]:
     found: dict[str, Piece] = {"mechanisms": mechanisms.agree, "audit": mechanisms.audit}
-    for name in registry.groups("method")["all"]:
+    for name in registry.groups("method")["images"]:
         if not fits.method_of(name, "smoke").cpu_only:
             found[f"method-{name}"] = functools.partial(fits.agree, name)
     found["method-dpdm"] = functools.partial(fits.agree, "dpdm")

@@ -191,7 +191,8 @@ def test_the_attacker_follows_each_methods_own_fit(store, monkeypatch, name):
         scale_noise(monkeypatch, 0)
         without, within = (trials.Releases(small)(world, 5)[0] for world in (0, 1))
     most = 0.26805**2 / 2
-    if name != "gs_wgan":  # Its critics draw secret batches, which the attacker cannot repeat.
+    # Critics draw secret batches, which the attacker cannot repeat.
+    if not small.budget.plan.releases[0].mechanism.startswith("shard"):
         assert -most <= without < 0 < within <= most
         assert within == pytest.approx(-without, rel=0.3)
     assert abs(within - without) <= 2 * most

@@ -1,0 +1,24 @@
+# The methods that the SoK left out, and the white-box attacks. `ppds experiment field` runs them.
+datasets: [mnist, fashion_mnist]
+budgets: [10, 1]
+seeds: 1
+settings: {samples: 20000, classifiers: [cnn], evaluation.cnn_rates: [0.02], metrics: [frechet], tuned: false}
+
+methods:
+  pearl:
+  dp_vae:
+  p3gm:
+  g_pate:
+  datalens:
+  latent_gan:
+  dp_mepf: {settings: {classifiers: [cnn, mlp]}}
+  rdp_gan:
+  dp_gmm-white_box:
+    method: dp_gmm
+    name: DP-GMM, attacked
+    datasets: [mnist]
+    budgets: [non_private, 1]
+    settings: {classifiers: [], metrics: [white_box]}
+
+tables:
+  field: {score: [cnn, frechet]}

@@ -1,0 +1,126 @@
+"""The docs' tables of the methods that came after the SoK."""
+
+import itertools
+import statistics
+from collections.abc import Sequence
+from typing import Any
+
+from ppds_bench.core.published import best_record, of_authors
+from scripts import common, reproduce
+from scripts.blocks import Lines, fit_and_sample, table
+
+_RECORDS = (
+    ("dp_gmm", "mnist", "record", (0.2, 1, 10)),
+    ("dp_gmm_edges", "fashion_mnist", "grey", (0.2, 1, 10)),
+    ("dp_gmm_edges", "cifar10", "colour", (1, 10)),
+)
+_FIELD = ("pearl", "dp_vae", "p3gm", "g_pate", "datalens", "dp_mepf", "latent_gan", "rdp_gan")
+
+
+def _accuracy(runs: Sequence[Any], name: str) -> str:
+    found = [100 * run["accuracy"][name] for run in runs if name in run["accuracy"]]
+    return f"{statistics.mean(found):.1f}" if found else "–"
+
+
+def _frechet(runs: Sequence[Any]) -> str:
+    return f"{statistics.mean(run['metrics']['frechet'] for run in runs):.1f}"
+
+
+@table
+def records() -> Lines:
+    yield "Dataset", "ε", "Method", "Fits", "CNN", "ResNet", "Best published", "FD", "Time"
+    for method, dataset, row, budgets in _RECORDS:
+        for eps in budgets:
+            runs, best = (
+                reproduce.fits_of(f"{method}-{dataset}-eps{eps}-{row}"),
+                best_record(dataset, eps),
+            )
+            if runs and best:
+                name = f"`{method}`" + ", `augment=warp`" * (runs[0]["augment"] == "warp")
+                ours = len(runs), _accuracy(runs, "cnn"), _accuracy(runs, "resnet")
+                theirs = f"{best.accuracy} ({best.method}, {best.classifier})"
+                yield dataset, eps, name, *ours, theirs, _frechet(runs), fit_and_sample(runs[0])
+    if real := reproduce.fits_of("real-cifar10-non_private-record"):
+        yield (
+            "cifar10",
+            "∞",
+            "`real`",
+            1,
+            _accuracy(real, "cnn"),
+            _accuracy(real, "resnet"),
+            "",
+            "",
+            "",
+        )
+
+
+@table
+def diffusion() -> Lines:
+    yield "Fit", "ε", "CNN accuracy %", "Fréchet distance", "Fit and sample"
+    for name, cell in {
+        "DPDM": "dpdm-mnist-eps10",
+        "DPDM without pretraining": "dpdm-mnist-eps10-alone",
+        "DP-GMM": "dp_gmm-mnist-eps6.6-teacher",
+    }.items():
+        for run in reproduce.runs_of(cell):
+            yield (
+                name,
+                f"{run['settings']['eps']:g}",
+                _accuracy([run], "cnn"),
+                _frechet([run]),
+                fit_and_sample(run),
+            )
+
+
+@table
+def field() -> Lines:
+    places = list(itertools.product(common.DATASETS, (10, 1)))
+    yield "Method", *(f"{dataset}, ε = {eps}" for dataset, eps in places), "Fit"
+    for method, scorer in sorted(
+        [*((m, "cnn") for m in _FIELD), ("dp_mepf", "mlp")], key=lambda p: _FIELD.index(p[0])
+    ):
+        cells, seconds = [], [0.0]
+        for dataset, eps in places:
+            runs = reproduce.runs_of(f"{method}-{dataset}-eps{eps}")
+            theirs = (
+                f" ({figure})"
+                for name, figure, _ in of_authors(method, dataset, eps)
+                if name == scorer
+            )
+            cells.append(_accuracy(runs, scorer) + "".join(theirs))
+            seconds += [run["seconds"]["fit"] or 0 for run in runs]
+        yield f"`{method}`" + ", by an MLP" * (scorer == "mlp"), *cells, f"{max(seconds):.0f} s"
+
+
+@table
+def white_box() -> Lines:
+    runs = [
+        reproduce.runs_of(f"dp_gmm-mnist-{budget}-white_box") for budget in ("non_private", "eps1")
+    ]
+    yield (
+        "Attack",
+        "AUROC, no privacy",
+        "TPR %, no privacy",
+        "AUROC, ε = 1",
+        "TPR %, ε = 1",
+        "ε = 1 allows, %",
+    )
+    for name in ("latent_search", "likelihood", "co_membership", "worst_case", "identity") * all(
+        runs
+    ):
+        cells = []
+        for (run,) in runs:
+            auroc, tpr = (run["metric_details"][f"{name}_{key}"] for key in ("auroc", "tpr_1"))
+            low, high = (100 * end for end in tpr["interval"] or ())
+            cells += [
+                f"{auroc['value']:.3f}",
+                f"{100 * (tpr['value'] or 0):.1f} ({low:.1f} to {high:.1f})",
+            ]
+        yield f"`{name}`", *cells, f"{100 * (tpr['cap'] or 1):.1f}"
+
+
+@table
+def grounds() -> Lines:
+    yield "Images", "As they are", "With their levels"
+    for name, scores in common.load("grounds")["accuracy"].items():
+        yield name, *(f"{100 * score:.1f}" for score in scores.values())
