@@ -18,7 +18,7 @@ from torch.nn import functional as F
 from ppds_bench.config import compose_run
 from ppds_bench.core import Records
 from ppds_bench.core.progress import Progress
-from ppds_bench.methods import dp_merf, dpdm
+from ppds_bench.methods import dpdm
 from ppds_bench.methods.networks.gs_wgan import DRIFT, LEAK, SmallCritic
 from ppds_bench.methods.networks.shared import one_hot
 from ppds_bench.methods.networks.small import LinearGenerator
@@ -213,7 +213,7 @@ def merf(side: str) -> Timed:
         x, y = torch.from_numpy(train.x), torch.from_numpy(train.y)
         target = sum(map(embedding, x.split(100), y.split(100)), torch.zeros(())) / len(y)
         target += torch.randn_like(target) / len(y)
-        generator = dp_merf.Generator(SCHEMA, method.code_size)
+        generator = method.authors_network(SCHEMA)
         generator.upward = nn.Sequential(
             *(nn.UpsamplingBilinear2d(scale_factor=2), nn.Conv2d(16, 8, 5, padding=2), nn.ReLU()),
             *(nn.UpsamplingBilinear2d(scale_factor=2), nn.Conv2d(8, 1, 5, padding=2), nn.Sigmoid()),

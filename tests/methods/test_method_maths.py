@@ -13,9 +13,10 @@ from torch.nn import functional as F
 from ppds_bench.config import compose_run
 from ppds_bench.core.parts import earlier
 from ppds_bench.methods import dp_merf
-from ppds_bench.methods.dp_merf import UpsampledConv, embedding_slope
+from ppds_bench.methods.dp_merf import embedding_slope
 from ppds_bench.methods.dpgen import randomised_triples
 from ppds_bench.methods.networks.gs_wgan import ConvCritic, SmallCritic
+from ppds_bench.methods.networks.merf import UpsampledConv
 from ppds_bench.methods.numerics.merf_integers import IntegerSlope
 from ppds_bench.methods.numerics.transport import Transport
 from ppds_bench.methods.training import Average

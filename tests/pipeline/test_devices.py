@@ -11,7 +11,6 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from ppds_bench.core import JobError, devices
-from ppds_bench.methods import dp_merf
 from ppds_bench.methods.networks.dpgen import Labeller
 from ppds_bench.methods.networks.gs_wgan import ConvCritic
 from ppds_bench.pipeline import pace
@@ -68,13 +67,13 @@ def stepped(method, device):
 
 def test_the_paper_networks_have_the_authors_sizes():
     paper = {name: method_of(name, profile="paper") for name in SOK}
-    assert parameters(dp_merf.Generator(MNIST, paper["dp_merf"].code_size)) == 166_161
+    assert parameters(paper["dp_merf"].network(MNIST)) == 166_161
     assert parameters(paper["dpgan"]._generators(MNIST)[0]) == 1_510_032
     assert parameters(paper["dpgan"].critic(MNIST)) == 533_505
     assert parameters(paper["dp_cgan"]._generator(MNIST)) == 115_344
     assert parameters(paper["dp_cgan"].discriminator(MNIST)) == 101_889
     assert parameters(paper["dp_sinkhorn"]._generator(MNIST)) == 957_969
-    assert round(parameters(paper["gs_wgan"]._generator(MNIST)), -4) == 3_830_000
+    assert round(parameters(paper["gs_wgan"].network(MNIST)), -4) == 3_830_000
     critic = ConvCritic(MNIST, paper["gs_wgan"].critic_width, 10).initial()
     assert round(sum(w.numel() for w in critic.values()), -4) == 1_070_000
     assert round(parameters(paper["dpgen"]._score(MNIST)), -5) == 29_700_000
