@@ -7,6 +7,7 @@ from support import CPU, PRIVATE, blobs, handle, method_of, same_state, schema_o
 
 from ppds_bench.core import Records
 from ppds_bench.core.progress import Progress
+from ppds_bench.methods.shares import WithShares
 from ppds_bench.pipeline import fit
 from ppds_bench.privacy import people
 from ppds_bench.privacy.accounting import calibrate
@@ -80,6 +81,14 @@ def test_a_persons_records_share_a_shard():
     shards = data.critics("a", Critic(), group_size=5, adam={})._shards
     assert len(set(zip(records.person, shards, strict=True))) == 5
     assert len(set(shards)) > 1
+
+
+def test_the_class_shares_of_people_use_their_own_release():
+    method = WithShares(method_of("dp_merf"))
+    budget = calibrate(people.with_reach(method.plan(SCHEMA, 10)), 10, 1e-5)
+    options = {"seed": 0, "secret_seed": 0, "device": CPU, "progress": Progress()}
+    receipt = fit.fit(method, crowd(0, [3] * 120), SCHEMA, budget, **options).receipt
+    assert [release["uses"] for release in receipt["releases"]] == [1] * 4
 
 
 @pytest.mark.parametrize("name", PRIVATE)
