@@ -78,7 +78,7 @@ def hashed(texts: Iterable[str]) -> Words:
     return np.frombuffer(hashes, ">u8").reshape(-1, 4).astype(np.uint64)
 
 
-def starts(table: NDArray[np.uint64]) -> NDArray[np.bool_]:
+def starts(table: NDArray[np.integer]) -> NDArray[np.bool_]:
     """Which rows differ from the one before."""
     return np.r_[True, (table[1:] != table[:-1]).any(1)][: len(table)]
 

@@ -124,8 +124,8 @@ class DPDM(Method):
         network = self.network(schema)
         network.load_state_dict(state)
         network.to(labels.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        ends = (level ** (1 / _SPACING) for level in (_MOST_NOISE, _LEAST_NOISE))
-        levels = (torch.linspace(*ends, self.sampling_steps) ** _SPACING).tolist()
+        most, least = (level ** (1 / _SPACING) for level in (_MOST_NOISE, _LEAST_NOISE))
+        levels = (torch.linspace(most, least, self.sampling_steps) ** _SPACING).tolist()
 
         def denoised(x: Tensor, t: float, batch: Tensor) -> Tensor:
             deviation = x.new_full((len(x),), t)

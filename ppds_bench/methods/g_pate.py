@@ -32,7 +32,7 @@ class GPATE(Taught):
             chosen = ((slopes + _REACH) / width).floor().clamp(0, self.bins - 1)
             return (one_hot(chosen, self.bins) * (slopes != 0)[:, None]).flatten()
 
-        def count(shares: Tensor) -> Tensor:
+        def tally(shares: Tensor) -> Tensor:
             most, winner = shares.unflatten(1, (self.projections, self.bins)).max(2)
             centres = (winner + 0.5) * width - _REACH
             return (
@@ -40,4 +40,4 @@ class GPATE(Taught):
             )
 
         axes = torch.randn(*images.shape, self.projections, device=images.device)
-        return Ballot(axes, cast, math.sqrt(self.projections), count)
+        return Ballot(axes, cast, math.sqrt(self.projections), tally)

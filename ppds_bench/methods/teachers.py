@@ -26,7 +26,7 @@ class Ballot(NamedTuple):
     cast: Callable[[Tensor], Tensor]
     """A teacher's slope along those → its vote."""
     clip: float
-    count: Callable[[Tensor], Tensor]
+    tally: Callable[[Tensor], Tensor]
     """The noised votes for each image, as shares of the teachers → the slopes that they chose."""
 
 
@@ -87,4 +87,4 @@ class Taught(WithCritics):
 
         public = ballot.axes, labels, *panel.context(images, labels)
         votes = panel.bank.noised_vote(images, vote, *public, clip=ballot.clip)
-        return (ballot.axes @ ballot.count(votes / teachers)[..., None])[..., 0]
+        return (ballot.axes @ ballot.tally(votes / teachers)[..., None])[..., 0]

@@ -137,7 +137,7 @@ class _Together(torch.autograd.Function):
         pass
 
     @staticmethod
-    def vmap(info: Any, in_dims: Any, *inputs: Any) -> tuple[Tensor, int]:  # type: ignore[override]
+    def vmap(info: Any, in_dims: Any, *inputs: Any) -> tuple[Tensor, int]:
         x, _, function = inputs
         x = x.expand(info.batch_size, *x.shape) if in_dims[0] is None else x.movedim(in_dims[0], 0)
         return function(x.flatten(0, 1)).unflatten(0, x.shape[:2]), 0

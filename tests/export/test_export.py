@@ -286,8 +286,8 @@ def test_an_export_older_than_a_setting_samples_as_it_did(ppds, run, tmp_path):
         assert ppds("sample --n 300 --seed 0 --out", tmp_path / name, out).exit_code == 0
         return arrays(tmp_path / name)["x"].min()
 
-    out = tmp_path / "out"
-    ppds("export --out", out, run("method=dp_cgan method.learning_rate=0.2"))
+    out, grey = tmp_path / "out", save_npz(tmp_path / "grey.npz", X[..., 0], LABELS)
+    ppds("export --out", out, run("method=dp_cgan method.learning_rate=0.2", grey))
     assert darkest("new.npz") == 0
     manifest = json.loads((out / "export.json").read_bytes())
     del manifest["method"]["settings"]["black"]

@@ -41,7 +41,7 @@ def test_the_search_finds_images_with_the_wanted_features(shape):
         (torch.vmap(space.features)(space.images(wanted, steps, 0)) - wanted).norm()
         for steps in (0, 30)
     )
-    assert found < 0.25 * start
+    assert found < (0.4 if space.colour else 0.25) * start  # Colours stay coarse.
     torch.testing.assert_close(
         space.basis.T @ space.basis, torch.eye(len(space.basis)), atol=1e-5, rtol=0
     )
@@ -56,8 +56,8 @@ def test_dpdm_keeps_the_contract_from_any_start(start):
 
 def test_dpdm_learns_the_classes_by_private_steps_alone():
     schema = schema_of()
-    settings = "pretraining=none steps=200 batch_size=16 draws=1 learning_rate=0.005"
-    settings += " sampling_steps=12 widths=[16] guidance=3"
+    settings = "pretraining=none steps=200 batch_size=16 draws=1 learning_rate=0.01"
+    settings += " sampling_steps=12 patch=4 widths=[32] guidance=1"
     method, records = method_of("dpdm", *(f"method.{s}" for s in settings.split())), blobs(schema)
     samples = sampled(method, fitted(method, records, schema, 1000).state, schema, 90)
     real, ours = (

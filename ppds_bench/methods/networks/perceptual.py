@@ -1,7 +1,9 @@
 """The first layers of a ResNet-18, as features of small images."""
 
 import hashlib
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
@@ -56,13 +58,13 @@ class Perceptual(nn.Module):
             }
             self.load_state_dict({own: weights[theirs] for own, theirs in names.items()})
         self.register_buffer("levels", torch.tensor(_IMAGENET)[..., None, None], persistent=False)
-        self.eval().requires_grad_(False).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.eval().requires_grad_(False).to(memory_format=torch.channels_last)
 
     def forward(self, images: Tensor) -> Tensor:
         rgb = images if images.shape[1] == 3 else images.mean(1, keepdim=True)
         maps = [self.conv1((rgb - self.levels[0]) / self.levels[1])]
         x = F.max_pool2d(self.bn1(maps[0]).relu(), 3, 2, 1)
-        for block in self.blocks.values():
+        for block in cast(Iterable[Any], self.blocks.values()):
             maps.append(block.conv1(x))
             maps.append(block.conv2(block.bn1(maps[-1]).relu()))
             x = (block.bn2(maps[-1]) + (block.downsample(x) if block.downsample else x)).relu()

@@ -171,5 +171,5 @@ def _places(grid: Grid, codes: Codes, uniform: Floats) -> Floats:
     counts = np.bincount(codes, minlength=grid.size)
     if 2 * counts[grid.apart].sum() < len(codes):
         return uniform
-    levels = max(_MOST_VALUES // np.count_nonzero(counts), 1)
+    levels = max(_MOST_VALUES // int(np.count_nonzero(counts)), 1)
     return (np.floor(uniform * levels) + 0.5) / levels

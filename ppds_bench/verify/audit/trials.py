@@ -122,7 +122,8 @@ class _Watched(PrivateData):
     @contextlib.contextmanager
     def transformed(self, function: Callable[[Tensor], Tensor]) -> Iterator[None]:
         with contextlib.ExitStack() as stack:
-            for data in (*self._copies, super()):
+            stack.enter_context(super().transformed(function))
+            for data in self._copies:
                 stack.enter_context(data.transformed(function))
             yield
 
