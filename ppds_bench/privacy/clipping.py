@@ -13,6 +13,10 @@ from ppds_bench.privacy import layers
 
 _MARGIN = 1 - 1e-5
 """Clips just inside the bound, so that rounding in a float32 norm cannot carry a row past it."""
+_RUN = 256
+"""Rounding in a float32 norm of this many values stays within the margin."""
+_LONGEST_FACTOR = 1e15
+"""To bring a longer one down takes numbers so small that float32 may round them up by half."""
 _DENSE_CHUNK = 1024
 _ELEMENTWISE = (nn.ReLU, nn.LeakyReLU, nn.Tanh, nn.Sigmoid)
 
@@ -36,9 +40,21 @@ def clip_factors(norms: Tensor, clip: float) -> Tensor:
     return (clip * _MARGIN / norms).clamp_(max=1).nan_to_num_(0.0)
 
 
+def _norms(rows: Tensor) -> Tensor:
+    """Run by run, and then in double precision: a long float32 sum loses its last terms."""
+    runs, rest = rows.tensor_split([rows.shape[1] // _RUN * _RUN], dim=1)
+    parts = runs.unflatten(1, (runs.shape[1] // _RUN, _RUN)), rest[:, None]
+    return torch.cat([part.norm(dim=2) for part in parts], 1).double().norm(dim=1).to(rows.dtype)
+
+
+def _factor_norms(rows: Tensor) -> Tensor:
+    """Of one side of an outer product, which may be tiny where the other is huge."""
+    norms = torch.linalg.vector_norm(rows, dim=1, dtype=torch.float64)
+    return norms.masked_fill_(norms > _LONGEST_FACTOR, math.inf)
+
+
 def clip_rows(rows: Tensor, clip: float) -> Tensor:
-    factors = clip_factors(torch.linalg.vector_norm(rows, dim=1, keepdim=True), clip)
-    return (rows * factors).nan_to_num_(0.0, 0.0, 0.0)
+    return (rows * clip_factors(_norms(rows), clip)[:, None]).nan_to_num_(0.0, 0.0, 0.0)
 
 
 def trained(network: nn.Module) -> dict[str, Tensor]:
@@ -136,14 +152,13 @@ def _in_one_pass(
     slopes = torch.autograd.grad(losses, layer_outputs)
     pairs = list(zip(layer_inputs, slopes, strict=True))
     input_norms, slope_norms = (
-        torch.stack([torch.linalg.vector_norm(rows, dim=1) for rows in side])
-        for side in (layer_inputs, slopes)
+        torch.stack([_factor_norms(rows) for rows in side]) for side in (layer_inputs, slopes)
     )
     if by_tensor:
         norms = torch.stack([input_norms * slope_norms, slope_norms], dim=1).flatten(0, 1)
     else:
         norms = ((input_norms.square() + 1) * slope_norms.square()).sum(0, keepdim=True).sqrt()
-    factors = clip_factors(norms, clip / math.sqrt(len(norms)))[..., None]
+    factors = clip_factors(norms, clip / math.sqrt(len(norms)))[..., None].to(inputs.dtype)
     for term, part in zip(terms, factors.split(counts, dim=1), strict=True):
         part.mul_(term.weight)
     sizes = [size for a, d in pairs for size in (d.shape[1] * a.shape[1], d.shape[1])]
@@ -179,11 +194,12 @@ def clipped_draws(
     and the network's buffers stay as they were.
     """
     weights = trained(network)
-    buffers = {name: buffer.clone() for name, buffer in network.named_buffers()}
     parts = (encoded,) if isinstance(encoded, Tensor) else tuple(encoded)
 
     def record_loss(own: dict[str, Tensor], record: tuple[Tensor, ...]) -> Tensor:
         inputs, target = (record[:-1], record[-1:]) if len(record) > 1 else (record, ())
+        # Fresh ones each time, or a record's gradient would depend on its place in the batch.
+        buffers = {name: buffer.clone() for name, buffer in network.named_buffers()}
         outputs = torch.func.functional_call(network, (own, buffers), inputs)
         return torch.vmap(loss, randomness="different")(outputs, *target).sum() / len(outputs)
 
@@ -204,7 +220,7 @@ def clipped_draws(
                 gradients = each({name: weight.detach() for name, weight in weights.items()}, some)
             rows = torch.cat([g.reshape(len(some[0]), -1) for g in gradients.values()], 1)
         blocks = rows.split([weight.numel() for weight in tensors], 1) if by_tensor else [rows]
-        scales = [clip_factors(torch.linalg.vector_norm(block, dim=1), bound) for block in blocks]
+        scales = [clip_factors(_norms(block), bound) for block in blocks]
         rows.nan_to_num_(0.0, 0.0, 0.0)
         total += torch.cat([scale @ block for scale, block in zip(scales, blocks, strict=True)])
     return total
@@ -212,7 +228,7 @@ def clipped_draws(
 
 def _of_factors(factors: list[tuple[Tensor, Tensor]], bound: float, by_tensor: bool) -> Tensor:
     """The norm of d ⊗ a is ‖d‖‖a‖, so no record's gradient is ever written out."""
-    norms = torch.stack([a.double().norm(dim=1) * d.double().norm(dim=1) for a, d in factors])
+    norms = torch.stack([_factor_norms(a) * _factor_norms(d) for a, d in factors])
     scales = clip_factors(norms if by_tensor else norms.norm(dim=0).expand_as(norms), bound).float()
     sums = (
         (d * scale[:, None]).nan_to_num_(0.0, 0.0, 0.0).T @ a.nan_to_num(0.0, 0.0, 0.0)
