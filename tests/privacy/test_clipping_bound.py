@@ -1,4 +1,4 @@
-"""One record's clipped gradient stays within the bound where float32 or a buffer could carry it out."""
+"""A record's clipped gradient keeps its bound, whatever float32 or a buffer does."""
 
 import pytest
 import torch

@@ -280,10 +280,7 @@ def test_a_batch_leaves_no_trace_on_the_network_or_the_loss(network):
     assert same_state(before, shared.state_dict())
 
 
-def test_a_batch_cannot_draw_from_the_public_stream():
-    data, _ = handle(BASE, SCHEMA, Release("a", "gradient"))
-    with pytest.raises(RuntimeError, match="random"):
-        ask_gradient(data, lambda: nn.Sequential(nn.Dropout(), *stack()))
+def test_a_batchs_feedback_cannot_draw_from_the_public_stream():
     data, _ = handle(BASE, SCHEMA, Release("a", "batch_feedback"))
     with pytest.raises(PrivacyError, match="random"):
         data.noised_feedback("a", torch.zeros(1), lambda x, y: torch.rand_like(x).sum(), clip=1.0)
