@@ -18,7 +18,7 @@ from torch.nn import functional as F
 from ppds_bench.config import compose_run
 from ppds_bench.core import Records
 from ppds_bench.core.progress import Progress
-from ppds_bench.methods import dpdm
+from ppds_bench.methods.later import dpdm
 from ppds_bench.methods.networks.gs_wgan import DRIFT, LEAK, SmallCritic
 from ppds_bench.methods.networks.shared import one_hot
 from ppds_bench.methods.networks.small import LinearGenerator

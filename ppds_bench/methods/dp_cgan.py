@@ -10,7 +10,6 @@ from torch.nn import functional as F
 
 from ppds_bench.core import Schema
 from ppds_bench.core.settings import Count, Decay, Fraction, Positive
-from ppds_bench.methods import schedules
 from ppds_bench.methods.base import Batches, Decoder, Fit, Method, State, check_batch
 from ppds_bench.methods.networks.shared import one_hot, perceptron
 from ppds_bench.methods.networks.small import SMALL
@@ -24,6 +23,7 @@ from ppds_bench.methods.training import (
     loaded,
     set_rate,
 )
+from ppds_bench.privacy import schedules
 from ppds_bench.privacy.clipping import Term
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan, Release

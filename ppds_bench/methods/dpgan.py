@@ -11,11 +11,11 @@ from torch import Tensor, nn
 from ppds_bench.core import Schema
 from ppds_bench.core.errors import NotApplicableError
 from ppds_bench.core.settings import Count, Decay, Fraction, Positive
-from ppds_bench.methods import schedules
 from ppds_bench.methods.base import Batches, Decoder, Fit, Method, State, check_batch
 from ppds_bench.methods.networks.shared import perceptron
 from ppds_bench.methods.networks.small import SMALL
 from ppds_bench.methods.training import BY_BATCH, Average, blacken, descend, descend_flat, loaded
+from ppds_bench.privacy import schedules
 from ppds_bench.privacy.clipping import Term
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan, Release

@@ -18,7 +18,6 @@ from ppds_bench.config.settings import validated
 from ppds_bench.core import JobError, Json, Records, UsageError
 from ppds_bench.core.errors import DamagedError
 from ppds_bench.core.facts import Facts
-from ppds_bench.core.libraries import versions
 from ppds_bench.core.parts.metric import Metric, Needs
 from ppds_bench.core.progress import Progress
 from ppds_bench.data import datasets
@@ -41,6 +40,7 @@ from ppds_bench.store.formats import (
     StoredSamples,
 )
 from ppds_bench.store.keys import code_digest, key_of
+from ppds_bench.store.libraries import versions
 
 if TYPE_CHECKING:
     import torch

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 from ppds_bench.config import RunConfig, compose
 from ppds_bench.config.settings import MethodSpec
 from ppds_bench.core import Json, Records, UsageError, registry
-from ppds_bench.core.libraries import versions
 from ppds_bench.core.names import plain
 from ppds_bench.core.progress import Progress
 from ppds_bench.data.images.outside import Samples, copies
@@ -24,6 +23,7 @@ from ppds_bench.pipeline.paths import Paths
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import SAMPLES, StoredSamples
 from ppds_bench.store.keys import key_of
+from ppds_bench.store.libraries import versions
 
 if TYPE_CHECKING:
     import torch

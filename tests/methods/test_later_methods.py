@@ -9,11 +9,12 @@ from support import blobs, fitted, handle, method_of, sampled, schema_of
 
 from ppds_bench.config import compose_run
 from ppds_bench.core import UsageError, draws
-from ppds_bench.methods import pearl, schedules
+from ppds_bench.methods.later import pearl
 from ppds_bench.methods.networks import perceptual
 from ppds_bench.methods.networks.small import Coarsen
 from ppds_bench.methods.numerics.mixture import log_density
 from ppds_bench.methods.numerics.prior import Prior
+from ppds_bench.privacy import schedules
 from ppds_bench.privacy.accounting import calibrate
 from ppds_bench.privacy.plan import Release
 from ppds_bench.verify.contract import Contract

@@ -88,7 +88,7 @@ def test_a_report_gives_such_rows_their_own_section_their_cost_and_no_rank():
         record["privacy"]["epsilon"] = 1.761
     runs = [run_of(json.loads(json.dumps(record)), committed=False) for record in planted]
     usual, apart = sections_of(Results(runs), Results())
-    assert apart.title == "mnist, profile fast, noise=authors"
+    assert apart.title == "MNIST, profile fast, noise=authors"
     bold = [
         [c.text for line in accuracy.summary(s).body for c in line if c.bold]
         for s in (usual, apart)

@@ -244,11 +244,11 @@ TRAINED = (
 @pytest.mark.parametrize(
     ("train", "settings", "fit", "samples"),
     [
-        (TRAIN, "method=dp_gmm eps=1", "6ce21b7022188156", "362a02e0cb1a8435"),
+        (TRAIN, "method=dp_gmm eps=1", "b70a5b90abd17d2b", "362a02e0cb1a8435"),
         (
             TRAIN,
             "method=gs_wgan eps=3 method.black=0.2 " + TRAINED,
-            "a31ca9fd0a376bc8",
+            "846616bd4b8f0c8f",
             "aee047142286f2a0",
         ),
         (

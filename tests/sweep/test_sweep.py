@@ -124,9 +124,9 @@ def test_a_setting_without_all_its_scores_is_not_ranked():
 def test_the_test_set_is_read_only_after_the_choice(ppds, inline, monkeypatch, split, chosen_first):
     load, jobs_before = datasets.load, []
 
-    def spy(name, folder, part):
+    def spy(name, folder, part, **options):
         jobs_before.extend([len(inline.tasks)] * (part == "test"))
-        return load(name, folder, part)
+        return load(name, folder, part, **options)
 
     monkeypatch.setattr(datasets, "load", spy)
     cell_of(ppds(f"{SWEEP} protocol.choose_on={split}"))

@@ -7,7 +7,6 @@ from typing import Literal
 
 from ppds_bench.config import RunConfig, plugins
 from ppds_bench.core import Json
-from ppds_bench.core.libraries import versions
 from ppds_bench.core.parts.scorer import Job
 from ppds_bench.core.protocol import CNN, RESNET, SCREENING, TABLE_SCREENING
 from ppds_bench.core.records import DataKind
@@ -15,6 +14,7 @@ from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.scoring import workers
 from ppds_bench.store.formats import SCORES, StoredSamples
 from ppds_bench.store.keys import key_of
+from ppds_bench.store.libraries import versions
 
 
 def job_of(

@@ -11,11 +11,11 @@ from pathlib import Path
 
 from ppds_bench.config import catalogue
 from ppds_bench.core import Json, UsageError
-from ppds_bench.core.libraries import versions
 from ppds_bench.pipeline.cell import FIT_LIBRARIES, Cell
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import AUDITS, StoredAudit
 from ppds_bench.store.keys import key_of
+from ppds_bench.store.libraries import versions
 from ppds_bench.verify.audit.verdict import conclude
 
 VERSION = 2

@@ -59,11 +59,18 @@ class _Enough(BaseException):
     """Ends a fit, past any handler that the method has."""
 
 
+class _KnownDraws(SecretStream):
+    """The attacker knows the draws of a random loss. The guarantee holds whatever they are."""
+
+    def normals(self, shape: tuple[int, ...]) -> Tensor:
+        return torch.randn(shape[1:], generator=torch.Generator().manual_seed(0)).expand(shape)
+
+
 class _Noiseless(Ledger):
     """The attacker's own copy of a world. It shares nothing with the run under attack."""
 
     def __init__(self, budget: Budget) -> None:
-        super().__init__(budget, SecretStream(CPU, 0))
+        super().__init__(budget, _KnownDraws(CPU, 0))
         self.deviation, self.chances = 1.0, torch.zeros(0)
         """Of the latest answer: its noise, or for a selection each candidate's log chance."""
 
@@ -81,7 +88,7 @@ class _Watched(PrivateData):
 
     def __init__(self, trial: Releases, world: int, secret: int) -> None:
         miniature = trial.miniature
-        ledger = Ledger(miniature.budget, SecretStream(CPU, secret))
+        ledger = Ledger(miniature.budget, _KnownDraws(CPU, secret))
         super().__init__(trial.worlds[world], miniature.schema, ledger)
         self._trial = trial
         self.seen: list[tuple[Tensor, Expected]] = []

@@ -8,14 +8,19 @@ import torch
 from torch import Tensor, nn
 
 from ppds_bench.core import Schema
-from ppds_bench.methods.autoencoders import LABEL_WEIGHT, LOG_VARIANCES, Autoencoder, Variational
 from ppds_bench.methods.base import Fit, State
+from ppds_bench.methods.later.autoencoders import (
+    LABEL_WEIGHT,
+    LOG_VARIANCES,
+    Autoencoder,
+    Variational,
+)
 from ppds_bench.methods.networks.shared import one_hot, perceptron
 from ppds_bench.methods.numerics.estimators import cosine_basis
 from ppds_bench.methods.numerics.prior import Prior
-from ppds_bench.methods.schedules import with_sums
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan, Release
+from ppds_bench.privacy.schedules import with_sums
 
 _CLUSTERS_SHARE, _WAVES = 0.1, 24
 _USUAL_PIXEL, _USUAL_DEVIATION = 0.3, 0.25

@@ -16,11 +16,11 @@ from ppds_bench.core.settings import Count, Decay, NonNegative, Positive, Share
 from ppds_bench.methods import training
 from ppds_bench.methods.base import Batches, Fit, Method, State, check_batch
 from ppds_bench.methods.dp_gmm import DPGMM
-from ppds_bench.methods.dp_gmm_edges import DPGMMEdges
+from ppds_bench.methods.later.dp_gmm_edges import DPGMMEdges
 from ppds_bench.methods.networks.unet import UNet, loss_weight
-from ppds_bench.methods.schedules import with_sums
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan, Release
+from ppds_bench.privacy.schedules import with_sums
 
 _LOG_MEAN, _LOG_DEVIATION, _NO_CLASS = -1.2, 1.2, NormalDist().inv_cdf(0.1)
 _MOST_NOISE, _LEAST_NOISE, _SPACING = 80.0, 0.002, 7

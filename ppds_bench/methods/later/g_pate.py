@@ -10,8 +10,8 @@ from pydantic import Field
 from torch import Tensor
 
 from ppds_bench.core.settings import Count, NonNegative
+from ppds_bench.methods.later.teachers import Ballot, Taught
 from ppds_bench.methods.networks.shared import one_hot
-from ppds_bench.methods.teachers import Ballot, Taught
 
 _REACH = 2.0
 """A teacher's gradient has length 1, so its projections are standard normal. The bins span ±

@@ -9,15 +9,20 @@ from torch import Tensor, nn
 from ppds_bench.core import Schema
 from ppds_bench.core.settings import Share, Whole
 from ppds_bench.methods import training
-from ppds_bench.methods.autoencoders import LABEL_WEIGHT, LOG_VARIANCES, Autoencoder, Variational
 from ppds_bench.methods.base import Fit, State
+from ppds_bench.methods.later.autoencoders import (
+    LABEL_WEIGHT,
+    LOG_VARIANCES,
+    Autoencoder,
+    Variational,
+)
 from ppds_bench.methods.networks.shared import one_hot, perceptron
 from ppds_bench.methods.numerics import estimators
 from ppds_bench.methods.numerics.moments import Moments
 from ppds_bench.methods.numerics.prior import Prior
-from ppds_bench.methods.schedules import with_sums
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan, Release
+from ppds_bench.privacy.schedules import with_sums
 
 _PRETRAINING_BATCH, _PRETRAINING_RATE, _CLIP = 128, 0.01, 0.9
 

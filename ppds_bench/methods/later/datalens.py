@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from ppds_bench.core.settings import Count, NonNegative
+from ppds_bench.methods.later.teachers import Ballot, Taught
 from ppds_bench.methods.numerics.estimators import cosine_basis
-from ppds_bench.methods.teachers import Ballot, Taught
 
 
 @dataclass(frozen=True)

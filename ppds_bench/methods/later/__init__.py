@@ -1,0 +1,1 @@
+"""The image methods that the SoK left out, and what only they share."""
