@@ -96,7 +96,8 @@ def unet(side: str) -> Timed:
     from opacus.utils.fast_gradient_clipping_utils import DPTensorFastGradientClipping
 
     train, size = mnist()[0], UNET_BATCH
-    network, encode = _method("method=dpdm").network(SCHEMA), dpdm.encoder(SCHEMA)
+    method = _method("method=dpdm")
+    network, encode = method.network(SCHEMA), dpdm.encoder(SCHEMA, method.usual_noise)
     x, y, normals = torch.from_numpy(train.x), torch.from_numpy(train.y), SCHEMA.features + 2
     optimiser: Any = torch.optim.Adam(network.parameters())
     plan = Plan((Release("step", "gradient", UNET_STEPS + 1, size / SCHEMA.size),))

@@ -64,7 +64,7 @@ def paths(monkeypatch):
 @pytest.mark.parametrize("clip", [0.05, 1e6])
 @pytest.mark.parametrize("draws", [1, 3])
 def test_a_unets_gradients_are_the_loops(paths, clip, draws):
-    network, encode = UNet(SCHEMA, (8, 12), 1, 2, True), dpdm.encoder(SCHEMA)
+    network, encode = UNet(SCHEMA, (8, 12), 1, 2, True, 6), dpdm.encoder(SCHEMA, 0.3)
     records = torch.tensor(RECORDS.x[:5]), torch.tensor(RECORDS.y[:5])
     encoded = torch.vmap(torch.vmap(encode, (None, None, 0)))(*records, torch.randn(5, draws, 272))
     found = clipping.clipped_draws(network, encoded, dpdm.loss, clip, False)

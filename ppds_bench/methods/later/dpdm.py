@@ -11,8 +11,8 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-from ppds_bench.core import Schema, registry
-from ppds_bench.core.settings import Count, Decay, NonNegative, Positive, Share
+from ppds_bench.core import Schema, UsageError, registry
+from ppds_bench.core.settings import Count, Decay, NonNegative, Positive, Share, Whole
 from ppds_bench.methods import training
 from ppds_bench.methods.base import Batches, Fit, Method, State, check_batch
 from ppds_bench.methods.dp_gmm import DPGMM
@@ -22,9 +22,9 @@ from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan, Release
 from ppds_bench.privacy.schedules import with_sums
 
-_LOG_MEAN, _LOG_DEVIATION, _NO_CLASS = -1.2, 1.2, NormalDist().inv_cdf(0.1)
-_MOST_NOISE, _LEAST_NOISE, _SPACING = 80.0, 0.002, 7
+_LOG_DEVIATION, _NO_CLASS, _SPACING = 1.2, NormalDist().inv_cdf(0.1), 7
 _PRETRAINING_BATCH, _SAMPLE_BATCH = 64, 100
+_RATE_AFTER_PRETRAINING, _RATE_FROM_SCRATCH = 0.0005, 0.004
 
 
 @dataclass(frozen=True)
@@ -33,20 +33,28 @@ class DPDM(Method):
     batch_size: Count | None
     draws: Count
     clip: Positive
-    learning_rate: Positive
+    learning_rate: Positive | None
     averaging: Decay
     widths: tuple[Count, ...]
     blocks: Count
     patch: Count
     attention: bool
+    overview: Whole
+    usual_noise: Positive
     pretraining: Literal["none", "dp_gmm", "dp_gmm_edges"]
     pretraining_share: Share
     pretraining_samples: Count
     pretraining_steps: Count
     pretraining_rate: Positive
     sampling_steps: Count
+    first_noise: Positive
+    last_noise: Positive
     stochastic: bool
     guidance: NonNegative
+
+    def __post_init__(self) -> None:
+        if self.last_noise >= self.first_noise:
+            raise UsageError("method.last_noise must be below method.first_noise.")
 
     @property
     def cpu_only(self) -> bool:  # type: ignore[override]
@@ -73,9 +81,11 @@ class DPDM(Method):
         schema, teacher = data.schema, self._teacher()
         network = self.network(schema).to(run.device)
         average = training.Average(network, self.averaging)
-        optimiser = training.adam(network.parameters(), self.learning_rate)
+        rate = self.learning_rate or (_RATE_AFTER_PRETRAINING if teacher else _RATE_FROM_SCRATCH)
+        optimiser = training.adam(network.parameters(), rate)
         first, batch_size = self.pretraining_steps if teacher else 0, self._batch_size(schema)
         clip = self.clip if data.budget.guarantee == "dp" else math.inf
+        encode = encoder(schema, self.usual_noise)
         if teacher:
             examples = run.once("pretraining", lambda: self._examples(teacher, data, run))
         for step in run.steps(
@@ -88,16 +98,16 @@ class DPDM(Method):
                 rows = torch.randint(len(examples), (_PRETRAINING_BATCH,))
                 normals = torch.randn(len(rows), schema.features + 2)
                 batch = examples[rows] / 255, rows % schema.n_classes, normals
-                *inputs, target = torch.vmap(encoder(schema))(*batch)
+                *inputs, target = torch.vmap(encode)(*batch)
                 training.descend(optimiser, torch.vmap(loss)(network(*inputs), target).mean())
             else:
                 if step == first:  # Clipped gradients have another scale.
                     optimiser.state.clear()
-                training.set_rate(optimiser, self.learning_rate * min((step - first + 1) / 10, 1))
+                training.set_rate(optimiser, rate * min((step - first + 1) / 10, 1))
                 total = data.noised_gradient(
                     "denoiser",
                     network,
-                    encoder(schema),
+                    encode,
                     loss,
                     clip=clip,
                     normals=schema.features + 2,
@@ -114,7 +124,7 @@ class DPDM(Method):
         return torch.cat([images.mul(255).round().byte() for images, _ in batches])
 
     def network(self, schema: Schema) -> UNet:
-        return UNet(schema, self.widths, self.blocks, self.patch, self.attention)
+        return UNet(schema, self.widths, self.blocks, self.patch, self.attention, self.overview)
 
     def likelihood(self, state: State, schema: Schema, x: Tensor, y: Tensor) -> Tensor:
         network = training.loaded(self.network(schema), state)
@@ -124,7 +134,7 @@ class DPDM(Method):
         network = self.network(schema)
         network.load_state_dict(state)
         network.to(labels.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        most, least = (level ** (1 / _SPACING) for level in (_MOST_NOISE, _LEAST_NOISE))
+        most, least = (level ** (1 / _SPACING) for level in (self.first_noise, self.last_noise))
         levels = (torch.linspace(most, least, self.sampling_steps) ** _SPACING).tolist()
 
         def denoised(x: Tensor, t: float, batch: Tensor) -> Tensor:
@@ -137,7 +147,7 @@ class DPDM(Method):
             return clean.clamp_(-1, 1)
 
         for batch in labels.split(_SAMPLE_BATCH):
-            x = _MOST_NOISE * torch.randn(len(batch), *schema.shape, device=labels.device)
+            x = self.first_noise * torch.randn(len(batch), *schema.shape, device=labels.device)
             for t, lower in itertools.pairwise(levels):
                 # The stochastic form keeps less of the old noise, and makes it up with new.
                 clean, kept = denoised(x, t, batch), (lower / t) ** (1 + self.stochastic)
@@ -147,10 +157,12 @@ class DPDM(Method):
             yield (denoised(x, levels[-1], batch) + 1) / 2, batch
 
 
-def encoder(schema: Schema) -> Callable[[Tensor, Tensor, Tensor], tuple[Tensor, ...]]:
+def encoder(
+    schema: Schema, usual_noise: float
+) -> Callable[[Tensor, Tensor, Tensor], tuple[Tensor, ...]]:
     def encode(x: Tensor, y: Tensor, normals: Tensor) -> tuple[Tensor, ...]:
         """The target is the clean image, followed by its loss's weight."""
-        clean, deviation = 2 * x - 1, (_LOG_MEAN + _LOG_DEVIATION * normals[0]).exp()
+        clean, deviation = 2 * x - 1, usual_noise * (_LOG_DEVIATION * normals[0]).exp()
         label = torch.where(normals[1] < _NO_CLASS, schema.n_classes, y)
         target = torch.cat([clean.flatten(), loss_weight(deviation)[None]])
         return clean + deviation * normals[2:].view_as(clean), deviation, label, target

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import operator
 from collections.abc import Sequence
 
 import torch
@@ -10,7 +11,7 @@ from torch.nn import functional as F
 
 from ppds_bench.core import Schema
 
-_WAVES, _DATA_VARIANCE = 8, 1 / 3
+_WAVES, _DATA_VARIANCE, _OVERVIEW_SIDE, _LEAK = 8, 1 / 3, 16, 0.02
 
 
 def _norm(channels: int) -> nn.GroupNorm:
@@ -51,6 +52,26 @@ class _Attention(nn.Module):
         return x + self.answer((values @ weights).view_as(x))
 
 
+class _Overview(nn.Module):
+    """Dense layers on the whole image at a low resolution. Convolutions alone are slow to learn
+    where each class has its strokes."""
+
+    def __init__(self, schema: Schema, width: int, context: int) -> None:
+        super().__init__()
+        channels, *sides = schema.shape
+        self.cells = tuple(math.ceil(side / _OVERVIEW_SIDE) for side in sides)
+        pixels = channels * math.prod(map(operator.floordiv, sides, self.cells))
+        self.seen, self.told = nn.Linear(pixels, width), nn.Linear(context, width)
+        self.label = nn.Embedding(schema.n_classes + 1, width)
+        self.inner, self.drawn = nn.Linear(width, width), nn.Linear(width, pixels)
+
+    def forward(self, x: Tensor, context: Tensor, label: Tensor) -> Tensor:
+        coarse = F.avg_pool2d(x, self.cells)
+        hidden = F.silu(self.seen(coarse.flatten(1)) + self.told(context) + self.label(label))
+        drawn = self.drawn(hidden + F.silu(self.inner(hidden)))
+        return F.interpolate(drawn.view_as(coarse), x.shape[2:])
+
+
 class UNet(nn.Module):
     """Noisy images in [-1, 1], their noise's deviations and their labels → the clean images.
 
@@ -58,14 +79,21 @@ class UNet(nn.Module):
     """
 
     def __init__(
-        self, schema: Schema, widths: Sequence[int], blocks: int, patch: int, attention: bool
+        self,
+        schema: Schema,
+        widths: Sequence[int],
+        blocks: int,
+        patch: int,
+        attention: bool,
+        overview: int,
     ) -> None:
         super().__init__()
         self.patch, self.multiple = patch, patch * 2 ** (len(widths) - 1)
         pixels, context = schema.shape[0] * patch**2, 2 * widths[0]
         self.label = nn.Embedding(schema.n_classes + 1, context)
         self.level, self.context = nn.Linear(2 * _WAVES, context), nn.Linear(context, context)
-        self.first = nn.Conv2d(pixels, widths[0], 3, padding=1)
+        self.overview = _Overview(schema, overview, context) if overview else None
+        self.first = nn.Conv2d(pixels * (2 if overview else 1), widths[0], 3, padding=1)
 
         def level(depth: int) -> nn.ModuleList:
             width, attends = widths[depth], attention and depth == len(widths) - 1
@@ -84,12 +112,16 @@ class UNet(nn.Module):
         t = deviation[:, None, None, None]
         variance = t**2 + _DATA_VARIANCE
         inner = self._inner(noisy / variance.sqrt(), deviation.log() / 4, label)
-        return _DATA_VARIANCE * noisy / variance + t * (_DATA_VARIANCE / variance).sqrt() * inner
+        clean = _DATA_VARIANCE * noisy / variance + t * (_DATA_VARIANCE / variance).sqrt() * inner
+        # A flat ground at either end of the range then takes no exact cancelling of the noise.
+        return clean.clamp(-1, 1).lerp(clean, _LEAK)
 
     def _inner(self, x: Tensor, level: Tensor, label: Tensor) -> Tensor:
         angles = level[:, None] * torch.logspace(0, 1.3, _WAVES, device=level.device)
         told = self.level(torch.cat([angles.sin(), angles.cos()], 1)) + self.label(label)
         context, (height, width) = F.silu(self.context(F.silu(told))), x.shape[2:]
+        if self.overview:
+            x = torch.cat([x, self.overview(x, context, label)], 1)
         x = F.pad(x, (0, -width % self.multiple, 0, -height % self.multiple))
         x, skipped = self.first(F.pixel_unshuffle(x, self.patch)), []
         for depth, blocks in enumerate(self.falling):
