@@ -1,5 +1,7 @@
 """Hydra composes the files of the chosen groups; the overrides are then checked and applied."""
 
+import copy
+import functools
 import hashlib
 import json
 import math
@@ -193,8 +195,14 @@ def _plain(config: Any) -> dict[str, Any]:
 
 
 def _compose(chosen: dict[str, str]) -> dict[str, Any]:
+    return copy.deepcopy(_composed(*sorted(f"{key}={name}" for key, name in chosen.items())))
+
+
+@functools.cache
+def _composed(*overrides: str) -> dict[str, Any]:
+    """Hydra is slow, and an experiment asks for the same built-in files hundreds of times."""
     with hydra.initialize_config_dir(str(CONFIGS), version_base="1.3"):
-        return _plain(hydra.compose("config", [f"{k}={name}" for k, name in chosen.items()]))
+        return _plain(hydra.compose("config", list(overrides)))
 
 
 def split(overrides: Sequence[str]) -> dict[str, str]:
@@ -310,7 +318,11 @@ def nearest_scenario(eps: float) -> str:
 
 def scenario_of(eps: float, delta: float, fraction: float) -> str | None:
     """The SoK's name for this budget, however it was given."""
-    if delta != _plain(OmegaConf.load(CONFIGS / "config.yaml"))["delta"]:
-        return None
-    budget = {"eps": eps, "fraction": fraction}
-    return next((n for n in choices("scenario") if read_choice("scenario", n) == budget), None)
+    budget = {"eps": eps, "delta": delta, "fraction": fraction}
+    return next((name for name, own in _scenarios().items() if own == budget), None)
+
+
+@functools.cache
+def _scenarios() -> dict[str, Json]:
+    delta = _plain(OmegaConf.load(CONFIGS / "config.yaml"))["delta"]
+    return {name: read_choice("scenario", name) | {"delta": delta} for name in choices("scenario")}

@@ -1,8 +1,10 @@
 """The settings of one run, and their validation."""
 
+import functools
 import json
 import math
 import pkgutil
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -298,10 +300,13 @@ def _named(settings: object, names: str) -> Json:
     return {name: getattr(settings, name) for name in names.split()}
 
 
+_adapter: Callable[[Any], pydantic.TypeAdapter[Any]] = functools.lru_cache(pydantic.TypeAdapter)
+
+
 def validated(kind: type[T], values: dict[str, Any], prefix: str = "") -> T:
     """Build a dataclass strictly: text is no number, and neither is a boolean."""
     try:
-        return pydantic.TypeAdapter(kind).validate_json(json.dumps(values), strict=True)
+        return _adapter(kind).validate_json(json.dumps(values), strict=True)
     except pydantic.ValidationError as errors:
         error = errors.errors()[0]
         key = prefix + ".".join(part for part in error["loc"] if isinstance(part, str))
