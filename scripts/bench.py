@@ -33,8 +33,13 @@ def _measure(workload: str, side: str, *arguments: Any) -> dict[str, Any]:
 def _hardware(machines: dict[str, str]) -> str:
     """The machine that timed most of the works, and then the exceptions."""
     usual = statistics.mode(machines.values())
-    others = (f"For `{work}`: {machine}" for work, machine in machines.items() if machine != usual)
-    return ". ".join([usual, *others])
+    others: dict[str, list[str]] = {}
+    for work, machine in machines.items():
+        if machine != usual:
+            others.setdefault(machine, []).append(f"`{work}`")
+    return ". ".join(
+        [usual, *(f"For {', '.join(works)}: {name}" for name, works in others.items())]
+    )
 
 
 def main(chosen: list[str]) -> None:

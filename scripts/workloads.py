@@ -124,8 +124,8 @@ def unet(side: str) -> Timed:
         _same_noise(optimiser)
 
     def plain() -> None:
-        """Opacus is given chunks too, which are faster and take less memory."""
-        chunks = torch.randint(len(y), (size,)).split(64)
+        """Opacus is given chunks too, of the size that is faster for its mode."""
+        chunks = torch.randint(len(y), (size,)).split(128 if side == "ghost" else 64)
         for place, rows in enumerate(chunks, 1):
             *inputs, target = torch.vmap(encode)(
                 x[rows], y[rows], stream.normals((len(rows), normals))

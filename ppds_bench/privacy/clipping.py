@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from ppds_bench.core import PrivacyError, devices
 from ppds_bench.privacy import layers
+from ppds_bench.privacy.layers import Outer
 
 _MARGIN = 1 - 1e-5
 """Clips just inside the bound, so that rounding in a float32 norm cannot carry a row past it."""
@@ -17,6 +18,8 @@ _RUN = 256
 """Rounding in a float32 norm of this many values stays within the margin."""
 _LONGEST_FACTOR = 1e15
 """To bring a longer one down takes numbers so small that float32 may round them up by half."""
+_LEAST_SCALE = torch.finfo(torch.float32).tiny
+"""Below this, float32 has too few digits to stay within the margin."""
 _DENSE_CHUNK = 1024
 _ELEMENTWISE = (nn.ReLU, nn.LeakyReLU, nn.Tanh, nn.Sigmoid)
 
@@ -37,7 +40,8 @@ class Term(NamedTuple):
 
 
 def clip_factors(norms: Tensor, clip: float) -> Tensor:
-    return (clip * _MARGIN / norms).clamp_(max=1).nan_to_num_(0.0)
+    factors = (clip * _MARGIN / norms).clamp_(max=1).nan_to_num_(0.0)
+    return factors.masked_fill_(factors < _LEAST_SCALE, 0)
 
 
 def _norms(rows: Tensor) -> Tensor:
@@ -62,6 +66,8 @@ def trained(network: nn.Module) -> dict[str, Tensor]:
     weights: dict[str, Tensor] = {n: p for n, p in network.named_parameters() if p.requires_grad}
     if not weights:
         raise PrivacyError("This network has no weight to train: all are frozen.")
+    if any(weight.element_size() < 4 for weight in weights.values()):
+        raise PrivacyError("Half precision rounds a gradient past its bound. Use float32 weights.")
     return weights
 
 
@@ -109,7 +115,7 @@ def _is_dense(network: nn.Module) -> bool:
 def _held_at_once(network: nn.Module, draws: int) -> int:
     """Of the records' gradients. On a CPU, their activations should stay in its cache."""
     weights = list(trained(network).values())
-    rows, values = (1024, 2**28) if weights[0].is_cuda else (48, 2**24)
+    rows, values = (1024, 2**28) if weights[0].is_cuda else (128, 2**25)
     return max(min(rows // draws, values // sum(weight.numel() for weight in weights)), 1)
 
 
@@ -203,35 +209,51 @@ def clipped_draws(
         outputs = torch.func.functional_call(network, (own, buffers), inputs)
         return torch.vmap(loss, randomness="different")(outputs, *target).sum() / len(outputs)
 
-    own, tensors, count = partial(record_loss, {}), list(weights.values()), len(parts[0])
-    draws, bound = parts[0].shape[1], clip / math.sqrt(len(tensors) if by_tensor else 1)
+    own, tensors = partial(record_loss, {}), list(weights.values())
+    (count, draws), bound = parts[0].shape[:2], clip / math.sqrt(len(tensors) if by_tensor else 1)
     if (
         draws == 1
         and _is_dense(network)
-        and (factors := layers.outer_factors(own, tensors, parts, count))
+        and (outer := layers.record_gradients(own, tensors, parts, count, only_outer=True))
     ):
-        return _of_factors(factors, bound, by_tensor)
+        return _clipped_sum(outer, bound, by_tensor, tensors[0].dtype)
     total = tensors[0].new_zeros(sum(weight.numel() for weight in tensors))
     for some in zip(*(part.split(_held_at_once(network, draws)) for part in parts), strict=True):
-        rows = layers.record_gradients(own, tensors, some, len(some[0]))
-        if rows is None:
+        gradients = layers.record_gradients(own, tensors, some, len(some[0]))
+        if gradients is None:
             each = torch.vmap(torch.func.grad(record_loss), (None, 0), randomness="different")
             with torch.no_grad():
-                gradients = each({name: weight.detach() for name, weight in weights.items()}, some)
-            rows = torch.cat([g.reshape(len(some[0]), -1) for g in gradients.values()], 1)
-        blocks = rows.split([weight.numel() for weight in tensors], 1) if by_tensor else [rows]
-        scales = [clip_factors(_norms(block), bound) for block in blocks]
-        rows.nan_to_num_(0.0, 0.0, 0.0)
-        total += torch.cat([scale @ block for scale, block in zip(scales, blocks, strict=True)])
+                found = each({name: weight.detach() for name, weight in weights.items()}, some)
+            gradients = [gradient.contiguous() for gradient in found.values()]
+        total += _clipped_sum(gradients, bound, by_tensor, total.dtype)
     return total
 
 
-def _of_factors(factors: list[tuple[Tensor, Tensor]], bound: float, by_tensor: bool) -> Tensor:
-    """The norm of d ⊗ a is ‖d‖‖a‖, so no record's gradient is ever written out."""
-    norms = torch.stack([_factor_norms(a) * _factor_norms(d) for a, d in factors])
-    scales = clip_factors(norms if by_tensor else norms.norm(dim=0).expand_as(norms), bound).float()
-    sums = (
-        (d * scale[:, None]).nan_to_num_(0.0, 0.0, 0.0).T @ a.nan_to_num(0.0, 0.0, 0.0)
-        for (a, d), scale in zip(factors, scales, strict=True)
-    )
-    return torch.cat([part.flatten() for part in sums])
+def _clipped_sum(
+    gradients: Sequence[Tensor | Outer], bound: float, by_tensor: bool, dtype: torch.dtype
+) -> Tensor:
+    norms = torch.stack([_record_norms(gradient) for gradient in gradients])
+    scales = clip_factors(norms if by_tensor else norms.norm(dim=0).expand_as(norms), bound)
+    return torch.cat([*map(_scaled_sum, gradients, scales.to(dtype))])
+
+
+def _as_stored(gradient: Tensor) -> tuple[Tensor, list[int]]:
+    """With a weight's axes in the order of its memory, so that it flattens without a copy."""
+    axes = sorted(range(1, gradient.dim()), key=gradient.stride, reverse=True)
+    return gradient.permute(0, *axes), axes
+
+
+def _record_norms(gradient: Tensor | Outer) -> Tensor:
+    """The norm of d ⊗ a is ‖d‖‖a‖, so such a gradient is never written out."""
+    if isinstance(gradient, Outer):
+        return _factor_norms(gradient.inputs) * _factor_norms(gradient.slopes)
+    return _norms(_as_stored(gradient)[0].reshape(len(gradient), -1)).double()
+
+
+def _scaled_sum(gradient: Tensor | Outer, scales: Tensor) -> Tensor:
+    if isinstance(gradient, Outer):
+        scaled = (gradient.slopes * scales[:, None]).nan_to_num_(0.0, 0.0, 0.0)
+        return (scaled.T @ gradient.inputs.nan_to_num(0.0, 0.0, 0.0)).flatten()
+    stored, axes = _as_stored(gradient)
+    total = scales @ stored.reshape(len(stored), -1).nan_to_num_(0.0, 0.0, 0.0)
+    return total.view(stored.shape[1:]).permute([*map(axes.index, sorted(axes))]).flatten()

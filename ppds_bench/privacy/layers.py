@@ -151,6 +151,13 @@ class Use(NamedTuple):
     slopes: Tensor
 
 
+class Outer(NamedTuple):
+    """The gradients slope ⊗ input of a linear layer that meets one row of each record, once."""
+
+    inputs: Tensor
+    slopes: Tensor
+
+
 class _Taps(TorchFunctionMode):
     def __init__(self, weights: Sequence[Tensor], collect: Callable[[_Call, Use], None]) -> None:
         super().__init__()
@@ -173,8 +180,7 @@ class _Taps(TorchFunctionMode):
         )
 
     def _tapped(self, call: _Call, x: Tensor) -> Tensor:
-        out, version = call.apply(x), x._version
-        out = out if out.requires_grad else out + self.start
+        out, version = call.apply(x) + self.start, x._version
 
         def collect(slope: Tensor) -> None:
             if x._version != version:
@@ -209,41 +215,42 @@ def _backward(
 
 
 def record_gradients(
-    loss: Callable[..., Tensor], weights: Sequence[Tensor], records: Any, count: int
-) -> Tensor | None:
-    """A row for each record, of `loss(record)`. None if a weight is used in any other way."""
-    sizes = [weight.numel() for weight in weights]
-    rows = weights[0].new_zeros(count, sum(sizes))
-    pairs = zip(weights, rows.split(sizes, 1), strict=True)
-    parts = {id(weight): part.view(count, *weight.shape) for weight, part in pairs}
+    loss: Callable[..., Tensor],
+    weights: Sequence[Tensor],
+    records: Any,
+    count: int,
+    only_outer: bool = False,
+) -> list[Tensor | Outer] | None:
+    """For each weight, every record's gradient of `loss(record)`, along a first axis.
 
-    def collect(call: _Call, use: Use) -> None:
-        gradients = call.gradients(use.inputs, use.slopes, count)
-        for weight, gradient in zip(call.weights, gradients, strict=False):
-            if id(weight) in parts:
-                parts[id(weight)] += gradient
-
-    return rows if _backward(loss, weights, records, count, collect) else None
-
-
-def outer_factors(
-    loss: Callable[..., Tensor], weights: Sequence[Tensor], records: Any, count: int
-) -> list[tuple[Tensor, Tensor]] | None:
-    """For each weight, the rows a and d such that a record's gradient is d ⊗ a.
-
-    None unless each weight is that of a linear layer, which meets one row of a record, once.
+    None if a weight is used in any other way than by these layers. With `only_outer`, which is for
+    more records than memory could hold the gradients of, also if one would be written out.
     """
-    found: dict[int, list[tuple[Tensor, Tensor] | None]] = {id(weight): [] for weight in weights}
+    found: dict[int, Tensor | Outer] = {}
+    own, refused = set(map(id, weights)), []
 
     def collect(call: _Call, use: Use) -> None:
-        single = call.linear and use.inputs.shape[:-1] == (count,)
-        for weight, rows in zip(
-            call.weights, (use.inputs, use.slopes.new_ones(count, 1)), strict=False
-        ):
-            if id(weight) in found:
-                found[id(weight)].append((rows, use.slopes.clone()) if single else None)
+        gradients: Sequence[Tensor | Outer]
+        outer = call.linear and use.inputs.shape[:-1] == (count,)
+        if only_outer and (not outer or id(call.weights[0]) in found):
+            refused.append(call)
+            return
+        if outer:
+            gradients = Outer(use.inputs, use.slopes.clone()), use.slopes.clone()
+        else:
+            gradients = call.gradients(use.inputs, use.slopes, count)
+        for key, gradient in zip(map(id, call.weights), gradients, strict=False):
+            if key in own:
+                found[key] = _whole(found[key]) + _whole(gradient) if key in found else gradient
 
-    if not _backward(loss, weights, records, count, collect):
+    if not _backward(loss, weights, records, count, collect) or refused:
         return None
-    factors = [uses[0] for uses in found.values() if len(uses) == 1 and uses[0]]
-    return factors if len(factors) == len(weights) else None
+    if only_outer and len(found) < len(own):
+        return None
+    return [found[id(w)] if id(w) in found else w.new_zeros(count, *w.shape) for w in weights]
+
+
+def _whole(gradient: Tensor | Outer) -> Tensor:
+    if isinstance(gradient, Outer):
+        return gradient.slopes[:, :, None] * gradient.inputs[:, None]
+    return gradient

@@ -4,6 +4,8 @@ import pytest
 import torch
 from torch import nn
 
+from ppds_bench.core import PrivacyError
+from ppds_bench.privacy import clipping, layers
 from ppds_bench.privacy.clipping import Term, clip_rows, clipped_draws, clipped_gradient
 
 
@@ -47,3 +49,31 @@ def test_a_buffer_carries_nothing_from_one_chunk_to_the_next():
     network, rows = Flipping(), torch.ones(150, 1, 1, 2, 2)
     one, all_ = (clipped_draws(network, part, torch.sum, 1.0, False) for part in (rows[:1], rows))
     torch.testing.assert_close(all_, 150 * one)
+
+
+def test_a_tiny_bound_holds_against_a_huge_gradient():
+    for size in torch.logspace(13, 15, 30).tolist():
+        found = clipping.clipped_draws(
+            nn.Linear(2, 2), torch.full((1, 1, 2), size), lambda out: out.sum() * 6e14, 1e-15, False
+        )
+        assert found.double().norm() <= 1e-15
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+def test_half_precision_is_refused(dtype):
+    with pytest.raises(PrivacyError, match="Half precision"):
+        clipping.clipped_draws(
+            nn.Linear(3, 3).to(dtype), torch.ones(1, 1, 3, dtype=dtype), torch.sum, 1.0, False
+        )
+
+
+def test_an_input_that_needs_a_gradient_of_its_own_still_trains_the_network():
+    x = torch.tensor([[[3.0, 4.0]]], requires_grad=True)
+    found = clipping.clipped_draws(nn.Linear(2, 1), x, torch.sum, 100.0, False)
+    assert found.tolist() == [3, 4, 1]
+
+
+def test_an_unused_weight_is_not_written_out_for_a_large_chunk():
+    used, unused = nn.Linear(2, 1), nn.Linear(2, 2)
+    weights, x = [*used.parameters(), *unused.parameters()], torch.ones(3, 1, 2)
+    assert layers.record_gradients(lambda row: used(row).sum(), weights, x, 3, True) is None

@@ -48,12 +48,12 @@ class Odd(nn.Module):
 
 @pytest.fixture
 def paths(monkeypatch):
-    """Whether each call took the fast path."""
+    """Whether each call that may write gradients out took the fast path."""
     taken, real = [], layers.record_gradients
 
-    def watched(*arguments):
-        rows = real(*arguments)
-        taken.append(rows is not None)
+    def watched(*arguments, **options):
+        rows = real(*arguments, **options)
+        taken.extend([] if options.get("only_outer") else [rows is not None])
         return rows
 
     monkeypatch.setattr(layers, "record_gradients", watched)

@@ -63,7 +63,8 @@ class _KnownDraws(SecretStream):
     """The attacker knows the draws of a random loss. The guarantee holds whatever they are."""
 
     def normals(self, shape: tuple[int, ...]) -> Tensor:
-        return torch.randn(shape[1:], generator=torch.Generator().manual_seed(0)).expand(shape)
+        draws = torch.randn(shape[1:], generator=torch.Generator().manual_seed(0))
+        return draws.expand(shape).clone()
 
 
 class _Noiseless(Ledger):
