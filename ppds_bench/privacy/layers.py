@@ -236,11 +236,11 @@ def record_gradients(
             refused.append(call)
             return
         if outer:
-            gradients = Outer(use.inputs, use.slopes.clone()), use.slopes.clone()
+            gradients = [Outer(use.inputs, use.slopes.clone()), use.slopes.clone()]
         else:
             gradients = call.gradients(use.inputs, use.slopes, count)
-        for key, gradient in zip(map(id, call.weights), gradients, strict=False):
-            if key in own:
+        for weight, gradient in zip(call.weights, gradients, strict=False):
+            if (key := id(weight)) in own:
                 found[key] = _whole(found[key]) + _whole(gradient) if key in found else gradient
 
     if not _backward(loss, weights, records, count, collect) or refused:

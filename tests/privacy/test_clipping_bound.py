@@ -5,7 +5,7 @@ import torch
 from torch import nn
 
 from ppds_bench.core import PrivacyError
-from ppds_bench.privacy import clipping, layers
+from ppds_bench.privacy import layers
 from ppds_bench.privacy.clipping import Term, clip_rows, clipped_draws, clipped_gradient
 
 
@@ -53,7 +53,7 @@ def test_a_buffer_carries_nothing_from_one_chunk_to_the_next():
 
 def test_a_tiny_bound_holds_against_a_huge_gradient():
     for size in torch.logspace(13, 15, 30).tolist():
-        found = clipping.clipped_draws(
+        found = clipped_draws(
             nn.Linear(2, 2), torch.full((1, 1, 2), size), lambda out: out.sum() * 6e14, 1e-15, False
         )
         assert found.double().norm() <= 1e-15
@@ -62,14 +62,14 @@ def test_a_tiny_bound_holds_against_a_huge_gradient():
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
 def test_half_precision_is_refused(dtype):
     with pytest.raises(PrivacyError, match="Half precision"):
-        clipping.clipped_draws(
+        clipped_draws(
             nn.Linear(3, 3).to(dtype), torch.ones(1, 1, 3, dtype=dtype), torch.sum, 1.0, False
         )
 
 
 def test_an_input_that_needs_a_gradient_of_its_own_still_trains_the_network():
     x = torch.tensor([[[3.0, 4.0]]], requires_grad=True)
-    found = clipping.clipped_draws(nn.Linear(2, 1), x, torch.sum, 100.0, False)
+    found = clipped_draws(nn.Linear(2, 1), x, torch.sum, 100.0, False)
     assert found.tolist() == [3, 4, 1]
 
 
