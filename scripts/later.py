@@ -56,20 +56,15 @@ def records() -> Lines:
 
 @table
 def diffusion() -> Lines:
-    yield "Fit", "ε", "CNN accuracy %", "Fréchet distance", "Fit and sample"
+    yield "Method", "ε", "Fits", "CNN accuracy %", "Fréchet distance", "Fit and sample"
     for name, cell in {
         "DPDM": "dpdm-mnist-eps10",
         "DPDM without pretraining": "dpdm-mnist-eps10-alone",
         "DP-GMM": "dp_gmm-mnist-eps6.6-teacher",
     }.items():
-        for run in reproduce.runs_of(cell):
-            yield (
-                name,
-                f"{run['settings']['eps']:g}",
-                _accuracy([run], "cnn"),
-                _frechet([run]),
-                fit_and_sample(run),
-            )
+        if runs := reproduce.fits_of(cell):
+            scores = len(runs), _accuracy(runs, "cnn"), _frechet(runs)
+            yield name, f"{runs[0]['settings']['eps']:g}", *scores, fit_and_sample(runs[0])
 
 
 @table

@@ -12,10 +12,10 @@ methods:
   real-record: {method: real, name: Real, datasets: [cifar10], budgets: [non_private], seeds: 1}
 
   dpdm: &diffusion
-    {datasets: [mnist], budgets: [10], seeds: 1, settings: &plain {delta: 1.0e-5, classifiers: [cnn], samples: 10000}}
-  dpdm-alone: {<<: *diffusion, method: dpdm, name: DPDM alone, settings: {<<: *plain, method.pretraining: none}}
+    {datasets: [mnist], budgets: [10], settings: &plain {delta: 1.0e-5, classifiers: [cnn], samples: 10000}}
+  dpdm-alone: {<<: *diffusion, method: dpdm, name: DPDM alone, seeds: 1, settings: {<<: *plain, method.pretraining: none}}
   # About the samples that DPDM starts on: half of the μ² of ε = 10.
-  dp_gmm-teacher: {<<: *diffusion, method: dp_gmm, name: DP-GMM, budgets: [6.6]}
+  dp_gmm-teacher: {<<: *diffusion, method: dp_gmm, name: DP-GMM, budgets: [6.6], seeds: 1}
 
 tables:
   records: {score: [cnn, resnet, frechet]}
