@@ -73,8 +73,8 @@ rerun: $(READY)  ## Run the committed CELLS= again from an empty store, and comp
 	PPDS_STORE="$$store" $(BIN)/python -m scripts.rerun $(foreach pattern,$(CELLS),'$(pattern)')
 
 report: $(READY)  ## Rebuild results/report and the docs' tables from the committed records
-	@# Git ignores the page and the figures, so after a pull old ones would be refused as edited.
-	rm -rf results/report/index.html results/report/figures
+	@# Git ignores the page, report.tex and the figures, so after a pull old ones would be refused as edited.
+	rm -rf results/report/index.html results/report/report.tex results/report/figures
 	$(BIN)/ppds report --store results/store --out results/report
 	$(BIN)/python -m scripts.pictures methods
 	$(MAKE) docs

@@ -100,7 +100,8 @@ def reported(folder):
 def test_every_walk_through_is_followed():
     index = (ROOT / "README.md").read_text("utf-8").split("| Walk-through")[1].split("\n\n")[0]
     pages = re.findall(r"docs/([\w-]+\.md)", index)
-    pages.remove("tables.md")  # test_own_tables.py follows it, with a table that it makes.
+    pages.remove("tables.md")  # It is followed there, with a table that the test makes.
+    assert 'tables.md"' in (ROOT / "tests/pipeline/test_own_tables.py").read_text("utf-8")
     assert pages
     assert [page for page in pages if f'follow("{page}")' not in Path(__file__).read_text()] == []
 

@@ -311,8 +311,7 @@ def nearest_scenario(eps: float) -> str:
     """The scenario on all the data whose ε is nearest by ratio."""
     if math.isinf(eps):
         return "non_private"
-    budgets = {name: read_choice("scenario", name) for name in choices("scenario")}
-    whole = {name: budget["eps"] for name, budget in budgets.items() if budget["fraction"] == 1}
+    whole = {name: own["eps"] for name, own in _scenarios().items() if own["fraction"] == 1}
     return min(whole, key=lambda name: abs(math.log(whole[name]) - math.log(eps)))
 
 

@@ -144,9 +144,8 @@ class _Together(torch.autograd.Function):
 
 
 class Use(NamedTuple):
-    """One call of a layer: its weights, and all the records' inputs and output slopes."""
+    """One call of a layer: all the records' inputs and output slopes."""
 
-    weights: tuple[Tensor | None, ...]
     inputs: Tensor
     slopes: Tensor
 
@@ -185,7 +184,7 @@ class _Taps(TorchFunctionMode):
         def collect(slope: Tensor) -> None:
             if x._version != version:
                 raise RuntimeError("A layer's input was changed in place, so its gradient is lost.")
-            self._collect(call, Use(call.weights, x.detach(), slope))
+            self._collect(call, Use(x.detach(), slope))
 
         out.register_hook(collect)
         return out

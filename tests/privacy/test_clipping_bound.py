@@ -56,7 +56,7 @@ def test_a_tiny_bound_holds_against_a_huge_gradient():
         found = clipped_draws(
             nn.Linear(2, 2), torch.full((1, 1, 2), size), lambda out: out.sum() * 6e14, 1e-15, False
         )
-        assert found.double().norm() <= 1e-15
+        assert length(found) <= 1e-15
 
 
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
