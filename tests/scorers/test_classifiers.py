@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_info
 
 from ppds_bench.core import JobError, Records
 from ppds_bench.core.published import published_accuracy
-from ppds_bench.scorers.kernels import gini, gradient_trees, ranks, svm
+from ppds_bench.scorers.kernels import gini, gradient_trees, ranks, stumps, svm
 from ppds_bench.scorers.networks import mlp
 from ppds_bench.scorers.trees import gbm
 from scripts.agreement import rewritten
@@ -144,6 +144,21 @@ def test_gini_split_is_scikit_learns(kind, size):
         found = gini.split(x, places, rows, y.astype(np.uint32), weights, totals, features, scratch)
         stump = DecisionTreeClassifier(max_depth=1, random_state=0)
         tree = stump.fit(x[rows][:, features], y, weights).tree_
+        assert found == (features[tree.feature[0]], tree.threshold[0])
+
+
+@pytest.mark.parametrize("kind", PIXELS)
+@pytest.mark.parametrize("spread", [1, 4])
+def test_boostings_stump_is_scikit_learns(kind, spread):
+    x, random = PIXELS[kind], np.random.default_rng(spread)
+    rows = np.arange(len(x), dtype=np.uint32)
+    orders = ranks.sort_all(ranks.rank(x), rows)
+    starts = ranks.above_least(x, rows, orders, np.arange(64), gini.MIN_GAP)
+    for _ in range(20):
+        weights, features = random.lognormal(0, spread, len(x)), random.permutation(64)[:8]
+        found = stumps.split(x, orders, starts, Y.astype(np.uint32), weights, features)
+        stump = DecisionTreeClassifier(max_depth=1, random_state=0)
+        tree = stump.fit(x[:, features], Y, weights).tree_
         assert found == (features[tree.feature[0]], tree.threshold[0])
 
 

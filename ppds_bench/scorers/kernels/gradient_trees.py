@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ppds_bench.core.arrays import Floats, Ints, Pixels, Positions
 from ppds_bench.scorers.kernels.gini import MIN_GAP
 from ppds_bench.scorers.kernels.intrinsics import LANES, sum_rows
-from ppds_bench.scorers.kernels.ranks import TIE
+from ppds_bench.scorers.kernels.ranks import TIE, above_least
 
 DEPTH = 3
 LEAVES = 2**DEPTH
@@ -39,7 +39,7 @@ def grow(
     """
     chosen, thresholds = np.zeros(LEAVES, np.int64), np.full(LEAVES, np.inf)
     nodes, each = np.zeros(len(rows), np.int64), np.arange(len(rows))
-    starts = _above_least(x, rows, orders, features, MIN_GAP)
+    starts = above_least(x, rows, orders, features, MIN_GAP)
     for depth in range(DEPTH):
         table = np.zeros((len(rows), LANES), np.float32)
         table[each, nodes], table[each, _WEIGHT + nodes] = gradients, weights
@@ -59,23 +59,6 @@ def leaves(x: Pixels, features: Ints, thresholds: Floats) -> Ints:
         for i, node in enumerate(nodes):
             nodes[i] = 2 * node + (x[i, features[node]] > thresholds[node])
     return nodes - LEAVES
-
-
-@njit(cache=True)
-def _above_least(
-    x: Pixels, rows: Positions, orders: Positions, features: Ints, gap: np.float32
-) -> Ints:
-    """The first place in each feature's order whose value exceeds the least by more than `gap`."""
-    starts = np.empty_like(features)
-    for slot, f in enumerate(features):
-        limit, low, high = x[rows[orders[f, 0]], f] + gap, 1, len(rows)
-        while low < high:
-            middle = (low + high) // 2
-            low, high = (
-                (low, middle) if x[rows[orders[f, middle]], f] > limit else (middle + 1, high)
-            )
-        starts[slot] = low
-    return starts
 
 
 @njit(cache=True, error_model="numpy")

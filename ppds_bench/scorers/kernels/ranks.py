@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from ppds_bench.core.arrays import Pixels, Positions
+from ppds_bench.core.arrays import Ints, Pixels, Positions
 from ppds_bench.scorers.kernels.intrinsics import popcount
 
 TIE = 1e-13
@@ -92,3 +92,20 @@ def sort_all(ranks: Positions, rows: Positions) -> Positions:
         sort_rows(places, rows, order, scratch)
         orders[feature] = order
     return orders
+
+
+@njit(cache=True)
+def above_least(
+    x: Pixels, rows: Positions, orders: Positions, features: Ints, gap: np.float32
+) -> Ints:
+    """The first place in each feature's order whose value exceeds the least by more than `gap`."""
+    starts = np.empty_like(features)
+    for slot, f in enumerate(features):
+        limit, low, high = x[rows[orders[f, 0]], f] + gap, 1, len(rows)
+        while low < high:
+            middle = (low + high) // 2
+            low, high = (
+                (low, middle) if x[rows[orders[f, middle]], f] > limit else (middle + 1, high)
+            )
+        starts[slot] = low
+    return starts

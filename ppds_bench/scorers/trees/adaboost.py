@@ -5,8 +5,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 from ppds_bench.core.arrays import Answers, Floats, Ints, Pixels
 from ppds_bench.scorers.base import on_pixels
-from ppds_bench.scorers.kernels import gini
-from ppds_bench.scorers.kernels.ranks import rank, workspace
+from ppds_bench.scorers.kernels import stumps
+from ppds_bench.scorers.kernels.gini import MIN_GAP
+from ppds_bench.scorers.kernels.ranks import above_least, rank, sort_all
 from ppds_bench.scorers.trees import samme
 
 
@@ -24,11 +25,12 @@ def stock(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
 def fast(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
     random = np.random.default_rng(seed)
     rows, labels, k = np.arange(len(y), dtype=np.uint32), y.astype(np.uint32), y.max() + 1
-    ranks, scratch = rank(x), workspace(len(y))
+    orders = sort_all(rank(x), rows)
+    starts = above_least(x, rows, orders, np.arange(x.shape[1]), MIN_GAP)
 
     def fit_stump(weights: Floats) -> tuple[Floats, Ints, Ints]:
-        totals, features = np.bincount(y, weights).astype(float), random.permutation(x.shape[1])
-        feature, threshold = gini.split(x, ranks, rows, labels, weights, totals, features, scratch)
+        features = random.permutation(x.shape[1])
+        feature, threshold = stumps.split(x, orders, starts, labels, weights, features)
         sides, query_sides = (
             (images[:, feature] > np.float64(threshold)).astype(np.int64) for images in (x, queries)
         )
