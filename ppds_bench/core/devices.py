@@ -1,7 +1,9 @@
 """Where PyTorch runs, and its public random stream."""
 
 import contextlib
+import ctypes
 import os
+import platform
 from collections.abc import Iterator
 
 import numpy as np
@@ -12,6 +14,18 @@ from ppds_bench.core import UsageError
 _STREAMS = ("fit", "sample", "warp", "resnet", "dropout", "attack")
 _TWISTER_START, _TWISTER_WORDS = 24, 624
 """Where PyTorch keeps the Mersenne Twister in its state, in bytes; and its 64-bit places."""
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+def reuse_freed_memory() -> None:
+    """Have glibc keep a step's tensors for the next step, up to 256 MB.
+
+    It would hand them back to the system, and fault every page in again: a third of some fits.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 2**25)
+        mallopt(_M_TRIM_THRESHOLD, 2**28)
 
 
 def resolve(setting: str) -> torch.device:

@@ -43,6 +43,7 @@ def fit(
     public: PublicImages = no_images,
 ) -> Fitted:
     """Train a method. Only public datasets may have a `secret_seed`: it reveals all the noise."""
+    devices.reuse_freed_memory()
     ledger = Ledger(budget, SecretStream(device, secret_seed, secret_key))
     data = PrivateData(records, schema, ledger)
     session = Session(data, device, progress, checkpoint, interval, public)
