@@ -8,9 +8,10 @@ methods:
   noise: {budgets: [eps10]}
   real: {budgets: [non_private]}
   all:
-  dp_gmm-warp: {method: dp_gmm, name: DP-GMM with warps, settings: {augment: warp}}
-  dp_gmm-sweep: &tuned {method: dp_gmm, name: DP-GMM tuned, tune: true, budgets: [eps1], seeds: 5}
-  dp_merf-sweep: {<<: *tuned, method: dp_merf, name: DP-MERF tuned}
+    tune:
+      budgets: [eps10, eps1]
+      settings: {grid: short, repeats: 3, protocol: {shortlist: 2, screening_samples: 10000}}
+    settings: {tuned: true}   # the other budgets run the nearest winner, which ships with ppds
 
   dp_gmm-attacks: &attacks
     method: dp_gmm

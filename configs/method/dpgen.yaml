@@ -5,6 +5,7 @@ summary: Score model on randomised-response pairs; no DP guarantee
 order: 70
 groups: [all, images]
 seconds: 600
+sampling_only: [langevin_steps, step_size]
 samples: {fast: 10000}   # each image takes many network calls
 
 settings:

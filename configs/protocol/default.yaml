@@ -4,6 +4,7 @@ redo: auto            # what a repeat does again: fit, or only sampling; auto is
 shortlist: 3
 repeats: 5
 max_settings: 12      # how many of a built-in grid's settings are tried; null is all
+screening_samples: null  # how many of the samples train the screening classifiers; null is all
 
 profiles:
   smoke: {shortlist: 2, repeats: 2, max_settings: 3}

@@ -5,3 +5,4 @@ redo: sampling
 shortlist: 5
 repeats: 5
 max_settings: null
+screening_samples: null

@@ -60,7 +60,13 @@ def method_settings(
     """A method's settings under each profile: for images, if it takes them and not `tables`."""
     specs = {
         p: compose_run(
-            [f"method={name}", f"profile={p}", f"eps={eps}", *["dataset=adult"] * tables],
+            [
+                f"method={name}",
+                f"profile={p}",
+                f"eps={eps}",
+                "tuned=false",
+                *["dataset=adult"] * tables,
+            ],
             config_dir=config_dir,
         ).method
         for p in choices("profile")

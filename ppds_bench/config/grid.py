@@ -18,6 +18,7 @@ from ppds_bench.core.registry import CONFIGS
 
 Changes = dict[str, Any]
 MAX_SETTINGS = 1000
+_SHORT = 4
 
 
 @pydantic.with_config(extra="forbid")
@@ -70,6 +71,14 @@ def product(axes: Mapping[str, Sequence[Any]]) -> list[Changes]:
         raise UsageError(f"The grid has {count:,} settings, and the limit is {MAX_SETTINGS:,}.")
     rows = itertools.product(*axes.values()) if axes else ()
     return [dict(zip(axes, row, strict=True)) for row in rows]
+
+
+def short(config: RunConfig) -> list[Changes]:
+    """The few settings that the committed results choose from. Other methods' grids are cut."""
+    path = CONFIGS / "grid" / "short" / f"{config.method.name}.yaml"
+    if config.dataset.table or not path.exists():
+        return changes(config, None, _SHORT)
+    return read_yaml(path, Grid).changes(config)
 
 
 def changes(config: RunConfig, config_dir: Path | None, most: int | None) -> list[Changes]:

@@ -34,6 +34,7 @@ class SweepProtocol:
     shortlist: Count
     repeats: Annotated[int, Field(ge=1, le=1000)]
     max_settings: Count | None
+    screening_samples: Annotated[int, Field(ge=100)] | None
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,13 @@ class Search:
         new_fits = self.protocol.redo == "fit" and not self.base.dataset.private
         return not (new_fits and len(self.trials) > 1)
 
+    @property
+    def screening_samples(self) -> int | None:
+        """None where all the samples screen, as they do in a choice on private data."""
+        wanted = self.protocol.screening_samples
+        fewer = wanted and wanted < self.base.samples and not self.base.dataset.private
+        return wanted if fewer else None
+
     def trial(self, index: int) -> RunConfig:
         changes, sampling = self.trials[index], self.base.method.sampling_only
         typed = {f"method.{key}": value for key, value in changes.items() if key not in sampling}
@@ -109,7 +117,7 @@ def compose_sweep(
         typed["protocol.repeats"] = typed.pop("repeats")
     protocol, protocol_keys = _group("protocol", "default", typed)
     executor, executor_keys = _group("executor", "local", typed)
-    use_grid = match(typed.pop("grid", "default"), ["default", "none"], "grid") == "default"
+    which = match(typed.pop("grid", "default"), ["default", "short", "none"], "grid")
     lists = {key: _alternatives(key, text, config_dir) for key, text in typed.items()}
     own = {key: lists.pop(key) for key in typed if key.startswith("method.")}
     if (count := math.prod(map(len, lists.values()))) > MAX_CELLS:
@@ -132,14 +140,13 @@ def compose_sweep(
         # The authors' noise belongs to their winning setting, and another would cost another ε.
         if base.noise == "authors" and any(len(values) > 1 for values in axes.values()):
             raise UsageError("noise=authors has one setting for each cell. Drop it, or the grid.")
-        if (
-            use_grid
-            and base.noise != "authors"
-            and all(len(values) == 1 for values in axes.values())
-        ):
-            listed = grid.changes(blind, config_dir, checked.max_settings)
-        else:
+        listed: list[grid.Changes]
+        if which == "none" or base.noise == "authors" or any(len(v) > 1 for v in axes.values()):
             listed = [{}]
+        elif which == "short":
+            listed = grid.short(blind)[: checked.max_settings]
+        else:
+            listed = grid.changes(blind, config_dir, checked.max_settings)
         rows = [row | given for row in listed for given in grid.product(axes) or [{}]]
         trials = _distinct(rows, blind)
         if base.dataset.table and not base.data.target and len(trials) > 1:

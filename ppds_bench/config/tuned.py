@@ -1,4 +1,4 @@
-"""A sweep's winner as a file of the user's config folder, which later runs of its cell use."""
+"""A sweep's winner as a file, which later runs of its cell use. A user's beats a shipped one."""
 
 import hashlib
 import json
@@ -13,6 +13,7 @@ from ppds_bench.config.files import read_yaml
 from ppds_bench.config.settings import RunConfig
 from ppds_bench.core import UsageError
 from ppds_bench.core.parts import earlier
+from ppds_bench.core.registry import CONFIGS
 
 FORMAT = 3
 
@@ -58,13 +59,23 @@ def as_text(config: RunConfig, chosen_on: str, origin: Origin | None = None) -> 
     return _written(Winner(FORMAT, chosen_on, config.method.settings, origin))
 
 
+def of_changes(changes: dict[str, Any]) -> str:
+    """A shipped winner holds only what differs from the defaults."""
+    return _written(Winner(FORMAT, "selection", changes))
+
+
 def _written(winner: Winner) -> str:
     return OmegaConf.to_yaml(asdict(replace(winner, check=f"sha256-{winner.hashed()}")))
 
 
 def in_use(config: RunConfig, config_dir: Path | None, token: str = "") -> Path | None:
-    path = config_dir and path_of(config, config_dir, token)
-    return path if path and config.tuned and path.exists() else None
+    built_in = not (config.dataset.own or config.dataset.table)
+    folders = filter(None, [config_dir, built_in and CONFIGS]) if config.tuned else ()
+    return next(filter(Path.exists, (path_of(config, place, token) for place in folders)), None)
+
+
+def is_shipped(path: Path) -> bool:
+    return path.parent == CONFIGS / "tuned"
 
 
 def namesakes(config: RunConfig, config_dir: Path | None) -> list[Path]:

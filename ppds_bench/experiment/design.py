@@ -70,10 +70,11 @@ class Work:
     seed: int
     overrides: tuple[str, ...]
     samples: Samples | None
+    tuned: bool = False
 
     @property
     def label(self) -> str:
-        seed = "tuned" if self.source.spec.tune else f"seed={self.seed}"
+        seed = "tuned" if self.tuned else f"seed={self.seed}"
         return " ".join(filter(None, [self.source.name, self.dataset, self.budget, seed]))
 
 
@@ -210,11 +211,7 @@ class Design:
     def _tabular(self, dataset: str, source: Source) -> bool:
         if entry := registry.built_in("dataset").get(dataset):
             return "tables" in entry.takes
-        settings = [
-            f"{k}={v if isinstance(v, str) else typed_as(v)}"
-            for k, v in source.settings.items()
-            if k.startswith("data.")
-        ]
+        settings = _words({k: v for k, v in source.settings.items() if k.startswith("data.")})
         words = [f"method={source.spec.method or 'noise'}", "eps=1", *settings]
         return bool(
             self._paths.configure(words + [f"dataset={dataset}"] * bool(dataset)).dataset.table
@@ -255,12 +252,15 @@ class Design:
             settings[key] = list(
                 dict.fromkeys([*(given if isinstance(given, list) else [given]), *needed])
             )
-        words = [f"{k}={v if isinstance(v, str) else typed_as(v)}" for k, v in settings.items()]
-        words += [f"method={spec.method}"] * (not spec.samples)
-        words += [f"repeats={len(source.seeds)}"] * spec.tune
-        seeds = source.seeds[:1] if spec.tune else source.seeds
-        for dataset, budget, seed in product(source.datasets, source.budgets, seeds):
-            samples = None
+        swept = self._swept(source)
+        for dataset, budget, seed in product(source.datasets, source.budgets, source.seeds):
+            samples, own, tuned = None, settings, (dataset, budget) in swept
+            if spec.tune and tuned:
+                if seed != source.seeds[0]:
+                    continue
+                own = {"repeats": len(source.seeds)} | settings | spec.tune.settings
+                own |= {key: text for key, text in self._typed.items() if key in spec.tune.settings}
+            words = _words(own) + [f"method={spec.method}"] * (not spec.samples)
             if spec.samples:
                 path = self._file_of(spec.samples, dataset, budget, seed)
                 if files.setdefault(path, (dataset, budget)) != (dataset, budget):
@@ -271,7 +271,16 @@ class Design:
                     )
                 samples = Samples(path, spec.layout, spec.range, spec.labels)
             place = [f"dataset={dataset}"] * bool(dataset) + [budget, f"seed={seed}"]
-            yield Work(source, dataset, budget, seed, (*words, *place), samples)
+            yield Work(source, dataset, budget, seed, (*words, *place), samples, tuned)
+
+    def _swept(self, source: Source) -> list[tuple[str, str]]:
+        """The datasets and budgets at which the row is a sweep's winner."""
+        if not (tune := source.spec.tune):
+            return []
+        datasets, budgets = self._datasets(tune.datasets), _budgets(tune.budgets or ())
+        if unknown := {*datasets, *budgets} - {*source.datasets, *source.budgets}:
+            raise UsageError(f"{source.key} is tuned at {min(unknown)}, where it is not run.")
+        return list(product(datasets or source.datasets, budgets or source.budgets))
 
     def _file_of(self, pattern: str, dataset: str, budget: str, seed: int) -> Path:
         fields: dict[str, Any] = {
@@ -282,6 +291,10 @@ class Design:
         for key, value in fields.items():
             pattern = pattern.replace(f"{{{key}}}", str(value))
         return self.path.parent / Path(pattern).expanduser()
+
+
+def _words(settings: Json) -> list[str]:
+    return [f"{k}={v if isinstance(v, str) else typed_as(v)}" for k, v in settings.items()]
 
 
 def _budgets(given: Sequence[file.Budget]) -> list[str]:

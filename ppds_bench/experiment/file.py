@@ -10,7 +10,7 @@ from ppds_bench.config.files import choices, read_yaml
 from ppds_bench.core import Json, UsageError, registry
 from ppds_bench.core.names import match
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 2**20
 
 
@@ -21,6 +21,10 @@ def _listed(value: Any) -> Any:
 def _named(value: Any) -> Any:
     """A list of names stands for a mapping with nothing under them."""
     return dict.fromkeys(_listed(value)) if isinstance(value, list | str) else value
+
+
+def _switched(value: Any) -> Any:
+    return ({} if value else None) if isinstance(value, bool) else value
 
 
 def _counted(value: Any) -> Any:
@@ -65,12 +69,18 @@ class Runs(_Part):
     settings: Settings = {}
 
 
+class Tuning(_Part):
+    """Where a row is a sweep's winner, and the settings that only those sweeps get."""
+
+    settings: Settings = {}
+
+
 class Method(Runs):
     """A row: one of ppds's methods, or files of samples. Without either, its key is the method."""
 
     name: str | None = None
     method: str | None = None
-    tune: bool = False
+    tune: Annotated[Tuning | None, BeforeValidator(_switched)] = None
     samples: str | None = None
     layout: Literal["channels-first", "channels-last"] | None = None
     range: tuple[float, float] | None = None

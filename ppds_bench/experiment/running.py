@@ -82,7 +82,7 @@ class Runner:
             if not Path(str(work.samples.given), MANIFEST).is_file():
                 work.samples.read(config.schema)
             return Outcome(work, config, "to score")
-        outcome = self._sweep(work) if work.source.spec.tune else self._run(work)
+        outcome = self._sweep(work) if work.tuned else self._run(work)
         if outcome.config.dataset.private:
             self._totals.add(admission.total_of(outcome.config))
         return outcome

@@ -119,7 +119,10 @@ def prepared(cell: Cell) -> tuple[Cell, Path | None]:
     elif chosen.config.adopted:
         path = None
     if path and winner:
-        note(f"Using the sweep's winner in {path}; tuned=false leaves it out.")
+        changes = ", ".join(f"method.{key}={value}" for key, value in winner.settings.items())
+        shipped = tuned.is_shipped(path)
+        which = f"the shipped winner, {changes}" if shipped else f"the sweep's winner in {path}"
+        note(f"Using {which}; tuned=false leaves it out.")
         chosen = replace(chosen, config=replace(chosen.config, chosen_on=winner.chosen_on))
     return chosen, path
 

@@ -89,6 +89,7 @@ def key_of_search(search: Search, config_dir: Path | None) -> str:
             "redo": rules.redo,
             "shortlist": rules.shortlist,
             "repeats": rules.repeats,
+            **({"screening_samples": fewer} if (fewer := search.screening_samples) else {}),
         }
     )
 
@@ -234,7 +235,8 @@ class Agenda:
         config = score.screening(self.search.base)
         if not config.classifiers:
             return {}
-        jobs = self._choosing(f"setting {index + 1}", self._drawn[index], config)
+        name, fewer = f"setting {index + 1}", self.search.screening_samples
+        jobs = self._choosing(name, self._drawn[index], config, fewer)
         return {job.classifier: accuracy for job, accuracy in jobs.items()}
 
     def _try_rates(self, name: str, drawn: _Drawn) -> dict[float, float | None]:
@@ -248,10 +250,13 @@ class Agenda:
             ]
         return {job.rate: accuracy for job, accuracy in jobs.items() if job.rate}
 
-    def _choosing(self, name: str, drawn: _Drawn, config: RunConfig) -> dict[Job, float | None]:
+    def _choosing(
+        self, name: str, drawn: _Drawn, config: RunConfig, samples: int | None = None
+    ) -> dict[Job, float | None]:
         """Jobs that read the split that chooses, and no other."""
         split = self.search.protocol.choose_on
-        jobs = [replace(job, splits=(split,)) for job in score.jobs(config, self._paths.config_dir)]
+        jobs = score.jobs(config, self._paths.config_dir)
+        jobs = [replace(job, splits=(split,), samples=samples) for job in jobs]
         balanced = bool(drawn.sampled) and drawn.cell.unbalanced
         return {
             job: selection.score_on(self._score(name, drawn, job), split, balanced) for job in jobs

@@ -3,6 +3,7 @@
 import json
 import shutil
 import statistics
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from ppds_bench.core import JobError
 from ppds_bench.pipeline import run
 from ppds_bench.report import reading
 
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 START = "datasets: [digits]\nbudgets: [1]\nsettings: {profile: smoke, samples: 200}\n"
 TABLE = "tables: {t: {score: lda}}\n"
 
@@ -153,6 +155,25 @@ def test_a_tuned_row_is_the_sweeps_winner(experiment, store, tmp_path):
     assert read_csv(tmp_path / "study" / "tables" / "t.csv")[0]["digits_eps1_lda_n"] == "2"
 
 
+def test_a_row_can_be_tuned_at_some_budgets_and_run_at_the_rest(experiment, store, tmp_path):
+    text = (FIXTURES / "experiment-v2.yaml").read_text("utf-8")
+    assert experiment(text).exit_code == 0
+    [sweep] = (json.loads(path.read_bytes()) for path in store.glob("sweeps/*/record.json"))
+    [row] = read_csv(tmp_path / "study" / "tables" / "t.csv")
+    assert (sweep["scenario"], row["digits_eps1_lda_n"], row["digits_eps10_lda_n"]) == (
+        "eps1",
+        "2",
+        "1",
+    )
+    refused = experiment(text.replace("[eps1]", "[3]"))
+    assert refused.exit_code == 2 and "tuned at eps=3, where it is not run" in refused.stderr
+
+
+def test_a_file_of_format_1_names_the_same_cells(experiment):
+    cells = experiment((FIXTURES / "experiment-v1.yaml").read_text("utf-8"), "--dry-run").record
+    assert len(cells["cells"]) == 2 + 2 * 2  # A sweep for each budget, and a run for each seed too.
+
+
 def test_private_fits_that_pass_the_total_together_are_refused_before_the_first(
     experiment, store, tmp_path
 ):
@@ -173,7 +194,7 @@ def test_private_fits_that_pass_the_total_together_are_refused_before_the_first(
         (f"{START}methods: [dp_gmm]", "asks for nothing"),
         (f"{START}method: [dp_gmm]\n{TABLE}", "did you mean 'methods'"),
         (f"{START}methods: [dp_gmn]\n{TABLE}", "did you mean 'dp_gmm'"),
-        (f"{START}methods: [dp_gmm]\nformat: 2\nnew: 1\n{TABLE}", "newer ppds"),
+        (f"{START}methods: [dp_gmm]\nformat: 3\nnew: 1\n{TABLE}", "newer ppds"),
         (f"{START}methods: [dp_gmm]\ntables: {{../t: }}", "should match pattern"),
         (f"{START}methods: [dp_gmm]\ntables: {{t: , T: }}", "two outputs named t"),
         (f"{START}methods: [dp_gmm]\ntables: {{t: {{score: lad}}}}", "Unknown score"),

@@ -97,6 +97,24 @@ def test_each_step_chooses_by_the_planted_scores(ppds, inline, rule, winner, rat
     assert [run["settings"]["seed"] for run in cell["results"]] == [1, 2, 3]
 
 
+def test_only_the_screening_trains_on_fewer_samples(ppds, monkeypatch):
+    def counted(job, train, *more):
+        sizes.add((job.classifier, job.splits, len(train)))
+        return predict(job, train, *more)
+
+    sizes, predict = set(), Job.predict
+    monkeypatch.setattr(Job, "predict", counted)
+    line = f"{SWEEP.replace('samples=60', 'samples=150')} evaluation.cnn_rates=[0.01] repeats=1"
+    fewer = cell_of(ppds(f"{line} protocol.screening_samples=100"))
+    assert sizes == {
+        *((name, ("selection",), 100) for name in ("mlp", "lda", "logistic_reg")),
+        ("cnn", ("selection",), 150),
+        *((name, ("test",), 150) for name in ("lda", "gaussian_nb")),
+    }
+    whole = cell_of(ppds(line))
+    assert ("mlp", ("selection",), 150) in sizes and whole["id"] != fewer["id"]
+
+
 @pytest.mark.parametrize(
     ("fits", "shown"),
     [("aaa", ["80", "", "1"]), ("aab", ["82.5", "± 95.3", "2"]), ("abc", ["80", "± 24.8", "3"])],

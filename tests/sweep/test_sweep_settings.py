@@ -7,7 +7,7 @@ from support import METHODS
 
 from ppds_bench.config import compose_run, tuned
 from ppds_bench.config.sweep import compose_sweep
-from ppds_bench.core import UsageError
+from ppds_bench.core import UsageError, registry
 from ppds_bench.sweep.driver import cell_name
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -96,6 +96,32 @@ def test_every_built_in_setting_has_a_valid_plan(method):
         assert 1 <= len(search.trials) <= 12
         for config in map(search.trial, range(len(search.trials))):
             config.method.build().plan(config.schema, config.eps)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_short_grid_has_up_to_four_valid_settings(method):
+    for search in searches(f"method={method} grid=short scenario=all"):
+        benchmarked = method in registry.groups("method")["all"]
+        assert len(search.trials) == 4 if benchmarked else len(search.trials) <= 4
+        for config in map(search.trial, range(len(search.trials))):
+            config.method.build().plan(config.schema, config.eps)
+
+
+def test_a_shipped_winner_is_for_its_own_cell_and_yields_to_the_user(tmp_path, monkeypatch):
+    def texture(line, folder=None):
+        config = compose_run(f"method=dp_gmm {line}".split(), config_dir=folder)
+        return config.method.settings["texture"]
+
+    monkeypatch.setattr(tuned, "CONFIGS", tmp_path / "shipped")
+    for folder, value in (("shipped", 0.11), ("mine", 0.22)):
+        path = tmp_path / folder / "tuned" / "dp_gmm-mnist-eps1-fast.yaml"
+        path.parent.mkdir(parents=True)
+        path.write_text(tuned.of_changes({"texture": value}), "utf-8")
+    assert texture("eps=1") == texture("eps=1 method.clip=0.5", tmp_path / "empty") == 0.11
+    assert (texture("eps=1", tmp_path / "mine"), texture("eps=1 method.texture=0.3")) == (0.22, 0.3)
+    others = "tuned=false", "dataset=digits", "profile=paper", "delta=1e-6", "augment=warp"
+    assert {texture(f"eps=1 {other}") for other in others} == {texture("eps=2")} == {0.5}
+    assert searches("method=dp_gmm eps=1 grid=none")[0].base.method.settings["texture"] == 0.5
 
 
 def test_several_values_replace_the_grid_and_one_value_fixes_a_setting():

@@ -23,6 +23,8 @@ class Job:
     epochs: int | None = None
     profile: str | None = None
     """Set for a network whose size follows it."""
+    samples: int | None = None
+    """Set if only this many of the samples, drawn at random, are to train it."""
     selection: Records | None = field(default=None, compare=False)
     """The selection split, while a job that names it runs. It may choose, but not train."""
     threads: int = field(default=1, compare=False)

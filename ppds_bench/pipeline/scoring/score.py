@@ -65,6 +65,7 @@ def inputs(cell: Cell, sampled: StoredSamples, wanted: Sequence[Job]) -> dict[Jo
             "rate": job.rate,
             "epochs": job.epochs,
             **({"profile": job.profile} if job.profile else {}),
+            **({"trained_on": job.samples} if job.samples else {}),
             "splits": {name: digests[name] for name in job.splits},
             **({"table": table.digest} if (table := cell.config.dataset.table) else {}),
         }

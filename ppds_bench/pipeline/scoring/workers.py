@@ -99,6 +99,8 @@ def _attempt(
 
     started = time.monotonic()
     outcome: Json
+    if job.samples:
+        train = train[np.random.default_rng(job.seed).permutation(len(train))[: job.samples]]
     try:
         if job.table:
             from ppds_bench.scorers.tables.outcome import outcome as of_rows
