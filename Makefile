@@ -75,14 +75,14 @@ rerun: $(READY)  ## Run the committed CELLS= again from an empty store, and comp
 report: $(READY)  ## Rebuild results/report and the docs' tables from the committed records
 	@# Git ignores the page, report.tex and the figures, so after a pull old ones would be refused as edited.
 	rm -rf results/report/index.html results/report/report.tex results/report/figures
+	$(BIN)/python -m scripts.winners
 	$(BIN)/ppds report --store results/store --out results/report
-	$(BIN)/python -m scripts.pictures methods
+	$(BIN)/python -m scripts.pictures
 	$(MAKE) docs
 
 results: $(READY)  ## Rerun the documented cells, from an empty store so that they are timed
 	set -e; store=$$(mktemp -d); trap 'rm -rf "$$store"' EXIT; \
-	export PPDS_STORE="$$store"; $(BIN)/python -m scripts.measure; \
-	$(BIN)/python -m scripts.pictures dp_gmm
+	PPDS_STORE="$$store" $(BIN)/python -m scripts.measure
 	$(MAKE) docs
 
 .PHONY: bench-tables
@@ -98,6 +98,11 @@ $(PEER)/.ready:
 
 bench agreement scaling grounds: $(READY)
 	$(BIN)/python -m scripts.$@
+	$(MAKE) docs
+
+.PHONY: screening
+screening: $(READY)  ## Screen the sweeps of CELLS= on all their samples, to compare the order
+	$(BIN)/python -m scripts.screening $(foreach pattern,$(CELLS),'$(pattern)')
 	$(MAKE) docs
 
 .PHONY: own-data

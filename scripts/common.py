@@ -54,7 +54,7 @@ def mnist() -> tuple[Records, Records]:
 
 def samples_file(overrides: str) -> Path:
     """The samples of an MNIST run, which is fitted if the store does not have it."""
-    config = compose_run([*overrides.split(), "dataset=mnist", "classifiers=[]"])
+    config = compose_run([*overrides.split(), "dataset=mnist", "classifiers=[]", "tuned=false"])
     return STORE.root / run.run(config, STORE, Paths(DATA_DIR))["files"]["samples"]
 
 

@@ -1,6 +1,6 @@
 """`make docs`: write the docs' tables from the records in results/.
 
-A table's name is that of its function, here, in findings.py or in later.py.
+A table's name is that of its function, here or in one of the scripts that are imported for theirs.
 """
 
 import itertools
@@ -10,13 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from ppds_bench.core import registry
-from ppds_bench.core.protocol import SCENARIOS
-from ppds_bench.core.published import best_record
 from ppds_bench.store import run_table
 from ppds_bench.store.formats import AUDITS
-from scripts import common, findings, later, measure, reproduce  # noqa: F401 (they register tables)
+from scripts import advice, common, findings, later, measure, protocol, reproduce  # noqa: F401
 from scripts.blocks import TABLES, Lines, filled, fit_and_sample, table
-from scripts.common import DATASETS
 
 
 def _cell(name: str) -> dict[str, Any]:
@@ -25,10 +22,6 @@ def _cell(name: str) -> dict[str, Any]:
 
 def _percent(fraction: float | None) -> str:
     return "" if fraction is None else f"{100 * fraction:.1f}"
-
-
-def _gmm(dataset: str, eps: float, augment: str) -> list[dict[str, Any]]:
-    return [_cell(f"gmm/{dataset}-{eps}-{augment}-{seed}") for seed in measure.GMM_SEEDS]
 
 
 def _cnn(runs: Sequence[Mapping[str, Any]]) -> str:
@@ -41,7 +34,7 @@ def cells() -> Lines:
         *("Method", "Dataset", "ε", "Classifiers", "CNN", "Machine"),
         *("Cores", "Fit and sample", "Whole command", "Peak GB"),
     )
-    for cell in (_cell(name) for name in measure.CELLS if "/" not in name):
+    for cell in (_cell(name) for name in measure.CELLS):
         run, machine = (
             cell["run"],
             "Xeon" if "Xeon" in cell["hardware"] else cell["hardware"].split(",")[0],
@@ -51,41 +44,6 @@ def cells() -> Lines:
             *(len(run["accuracy"]), _cnn([run]), machine, run["threads"], fit_and_sample(run)),
             *(f"{cell['wall_seconds']:.0f} s", f"{cell['peak_gb']:.1f}"),
         )
-
-
-@table
-def extras() -> Lines:
-    yield "Dataset", "`noise`", "`real`", *(f"warp, `{scenario}`" for scenario in SCENARIOS)
-    for dataset in DATASETS:
-        names = [f"noise-{dataset}-eps10", f"real-{dataset}-non_private"]
-        names += [f"dp_gmm-{dataset}-{scenario}-warp" for scenario in SCENARIOS]
-        yield dataset, *(_cnn(reproduce.runs_of(name)) for name in names)
-
-
-@table
-def gmm() -> Lines:
-    yield "Dataset", "ε", "No warp", "`augment=warp`", "Best published", "Fit and sample", "Peak GB"
-    for dataset in DATASETS:
-        for eps in measure.GMM_EPSILONS:
-            groups, scores = [_gmm(dataset, eps, augment) for augment in measure.AUGMENTS], []
-            for group in groups:
-                values = [100 * cell["run"]["accuracy"]["cnn"] for cell in group]
-                scores.append(f"{statistics.mean(values):.2f} ± {statistics.stdev(values):.2f}")
-            best = best_record(dataset, eps)
-            assert best
-            slowest = max((fit_and_sample(c["run"]) for c in groups[0]), key=lambda s: (len(s), s))
-            peak = max(cell["peak_gb"] for group in groups for cell in group)
-            published = f"{best.accuracy} ({best.method})"
-            yield dataset, eps, *scores, published, slowest, f"{peak:.1f}"
-
-
-@table
-def dpgan_seeds() -> Lines:
-    yield "ε", *(f"{name}, seed {seed}" for name in ("CNN", "FD") for seed in measure.DPGAN_SEEDS)
-    for eps in measure.DPGAN_EPSILONS:
-        runs = [_cell(f"dpgan/{eps}-{seed}")["run"] for seed in measure.DPGAN_SEEDS]
-        distances = (f"{run['metrics']['frechet']:.1f}" for run in runs)
-        yield eps, *(_cnn([run]) for run in runs), *distances
 
 
 def _timing(name: str, parts: Sequence[dict[str, Any]]) -> Sequence[object]:

@@ -1,17 +1,17 @@
-"""The docs' tables of the reproduction, from the records in results/store."""
+"""The findings' tables of the SoK's conclusions, from the records in results/store."""
 
 import itertools
 import statistics
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from ppds_bench.core.protocol import CNN, SCENARIOS
 from ppds_bench.core.published import published_accuracy
-from ppds_bench.report.lists import ATTACKS, CLASSIFIERS, SOK_METHODS
+from ppds_bench.report.lists import ATTACKS, CLASSIFIERS, SOK_METHODS, printed
 from ppds_bench.store.formats import StoredRun
-from ppds_bench.store.run_table import epsilon_text, networks
+from ppds_bench.store.run_table import epsilon_text
 from scripts import reproduce
-from scripts.blocks import Lines, fit_and_sample, table
+from scripts.blocks import Lines, table
+from scripts.cells import Finding, beside, cells, leaders, tie, with_interval
 from scripts.common import DATASETS, METHODS
 
 SOUND = tuple(method for method in SOK_METHODS if method != "dpgen")
@@ -21,76 +21,20 @@ STEPPED = ("dp_merf", "dpgan", "dp_cgan")
 _RISING = ("eps0.2", "eps1", "eps10", "non_private")
 
 
-@dataclass(frozen=True)
-class Finding:
-    method: str
-    dataset: str
-    scenario: str
-    runs: list[StoredRun]
-
-    def ours(self, *classifiers: str) -> float:
-        """The mean accuracy in percent, rounded as the published figures are."""
-        values = (run["accuracy"][name] for run in self.runs for name in classifiers)
-        return round(100 * statistics.fmean(values), 1)
-
-    def theirs(self, *classifiers: str) -> float | None:
-        figures = published_accuracy(self.method, self.dataset, self.scenario)
-        return statistics.fmean(figures[name] for name in classifiers) if figures else None
-
-
-def _cell(method: str, dataset: str, scenario: str) -> Finding | None:
-    runs = reproduce.runs_of(f"{method}-{dataset}-{scenario}")
-    return Finding(method, dataset, scenario, runs) if runs else None
-
-
-def _cells(
-    methods: tuple[str, ...],
-    datasets: tuple[str, ...] = DATASETS,
-    scenarios: tuple[str, ...] = SCENARIOS,
-) -> list[Finding]:
-    places = itertools.product(methods, datasets, scenarios)
-    return [cell for place in places if (cell := _cell(*place))]
-
-
-def _beside(ours: float, theirs: float | None, mark: str = "") -> str:
-    return f"{ours:.1f}{mark}" + ("" if theirs is None else f" ({theirs:.1f})")
-
-
-def _networks(cell: Finding) -> str:
-    return ", ".join(networks(cell.runs[0]["settings"]["method"]["settings"]))
-
-
-def _cnn(cell: Finding | None) -> str:
-    if not cell:
-        return "–"
-    marks = "\\*" * (len(cell.runs) > 1) + "†" * ("conv" in _networks(cell))
-    return _beside(cell.ours(CNN), cell.theirs(CNN), marks)
-
-
-@table
-def headline() -> Lines:
-    yield "`method=`", "Networks", "ε", "CNN accuracy %", "SoK, published %", "Fit and sample"
-    for cell in _cells(METHODS, ("mnist",), ("eps10",)):
-        eps, took = epsilon_text(cell.runs[0]["privacy"]), fit_and_sample(cell.runs[0])
-        yield f"`{cell.method}`", _networks(cell), eps, cell.ours(CNN), cell.theirs(CNN) or "", took
-
-
-@table
-def reproduction() -> Lines:
-    yield "Method", *(f"`{scenario}`" for scenario in SCENARIOS)
-    for dataset, method in itertools.product(DATASETS, METHODS):
-        yield f"`{method}`, {dataset}", *(_cnn(_cell(method, dataset, s)) for s in SCENARIOS)
+def _both(cell: Finding, *classifiers: str) -> str:
+    return beside(f"{cell.ours(*classifiers):.1f}", cell.theirs(*classifiers))
 
 
 @table
 def faithful() -> Lines:
-    yield "Method", "Dataset", "Scenario", "Real ε", "CNN", "Gap", "MLP", "LDA"
+    yield "Method", "Dataset", "Scenario", "Real ε", "CNN", "Gap", "MLP", "LDA", "FD"
     for place in itertools.product(STEPPED, DATASETS, SCENARIOS):
         if runs := reproduce.runs_of("-".join([*place, "authors"])):
-            cell, (method, dataset, scenario) = Finding(*place, runs), place
-            cnn, *others = (_beside(cell.ours(n), cell.theirs(n)) for n in (CNN, "mlp", "lda"))
+            cell = Finding(*place, runs)
+            names = cell.name, printed("dataset", cell.dataset), f"`{cell.scenario}`"
+            cnn, *others = (_both(cell, name) for name in (CNN, "mlp", "lda"))
             eps, gap = epsilon_text(runs[0]["privacy"]), cell.ours(CNN) - (cell.theirs(CNN) or 0)
-            yield f"`{method}`", dataset, f"`{scenario}`", eps, cnn, f"{gap:+.1f}", *others
+            yield *names, eps, cnn, f"{gap:+.1f}", *others, f"{cell.metric('frechet').value:.0f}"
 
 
 @table
@@ -106,7 +50,7 @@ def steps() -> Lines:
 
     heads = ["The SoK, published", "Their settings, run here", "+ our accounting"]
     heads += ["+ our schedule", "+ our tuning", "+ the conv generator: `fast`"]
-    yield "Step", *(f"`{method}`" for method in STEPPED)
+    yield "Step", *(printed("method", method) for method in STEPPED)
     yield from zip(heads, *map(column, STEPPED), strict=True)
 
 
@@ -116,93 +60,89 @@ def standing() -> Lines:
         *("Method", "Cells", "CNN meets or beats the SoK's"),
         *("Mean CNN", "Mean of 13 classifiers", "Mean of 13, ε ≤ 1"),
     )
-    for name, cells in [*((f"`{m}`", _cells((m,))) for m in SOUND), ("all five", _cells(SOUND))]:
-        tight = [cell for cell in cells if cell.scenario in ("eps1", "eps0.2")]
-        met = sum(cell.ours(CNN) >= (cell.theirs(CNN) or 0) for cell in cells)
-        means = _mean(cells, CNN), _mean(cells, *CLASSIFIERS), _mean(tight, *CLASSIFIERS)
-        yield name, len(cells), met, *means
+    for methods in (*([method] for method in SOUND), SOUND):
+        own = cells(methods)
+        tight = [cell for cell in own if cell.scenario in ("eps1", "eps0.2")]
+        met = sum(cell.ours(CNN) >= (cell.theirs(CNN) or 0) for cell in own)
+        means = _mean(own, CNN), _mean(own, *CLASSIFIERS), _mean(tight, *CLASSIFIERS)
+        yield own[0].name if len(methods) == 1 else "all five", len(own), met, *means
 
 
-def _mean(cells: list[Finding], *classifiers: str) -> str:
-    if not cells:
-        return "–"
-    ours = statistics.fmean(cell.ours(*classifiers) for cell in cells)
-    return _beside(ours, statistics.fmean(cell.theirs(*classifiers) or 0 for cell in cells))
+def _mean(own: list[Finding], *classifiers: str) -> str:
+    ours = statistics.fmean(cell.ours(*classifiers) for cell in own)
+    return beside(f"{ours:.1f}", statistics.fmean(cell.theirs(*classifiers) or 0 for cell in own))
 
 
 @table
-def leaders() -> Lines:
-    yield "Dataset", *(f"`{scenario}`" for scenario in SCENARIOS)
-    for dataset in DATASETS:
-        yield dataset, *(_leader(_cells(SOUND, (dataset,), (s,))) for s in SCENARIOS)
-
-
-def _leader(cells: list[Finding]) -> str:
-    if len(cells) < len(SOUND):
-        return "–"
-    ours = max(cells, key=lambda cell: cell.ours(CNN))
-    theirs = max(cells, key=lambda cell: cell.theirs(CNN) or 0)
-    return f"`{ours.method}` (`{theirs.method}`)"
+def best() -> Lines:
+    yield "Dataset", "Scenario", "By the CNN", "By the mean of 13", "By the SoK's CNN, published"
+    for dataset, scenario in itertools.product(DATASETS, SCENARIOS):
+        rivals = cells(SOUND, [dataset], [scenario])
+        ours = (
+            ", ".join(leaders({cell.name: cell.mean(*classifiers) for cell in rivals}))
+            for classifiers in ([CNN], CLASSIFIERS)
+        )
+        theirs = max(rivals, key=lambda cell: cell.theirs(CNN) or 0).name
+        older = "†" * any(cell.older for cell in rivals)
+        yield printed("dataset", dataset), f"`{scenario}`{older}", *ours, theirs
 
 
 @table
 def losses() -> Lines:
-    columns = {
-        f"`{scenario}`, {dataset}": [
-            _loss(_cells((m,), (dataset,), ("eps10", scenario))) for m in SOUND
-        ]
-        for scenario, dataset in itertools.product(("eps0.2", "half"), DATASETS)
-    }
-    columns = {head: cells for head, cells in columns.items() if set(cells) != {"–"}}
-    yield "Method", *columns
-    yield from zip((f"`{method}`" for method in SOUND), *columns.values(), strict=True)
+    places = list(itertools.product(DATASETS, ("eps1", "eps0.2", "half")))
+    yield "Method", *(f"{printed('dataset', d)}, `{scenario}`" for d, scenario in places)
+    for method in SOUND:
+        pairs = (cells([method], [dataset], ["eps10", scenario]) for dataset, scenario in places)
+        yield printed("method", method), *(_loss(*pair) for pair in pairs)
 
 
-def _same_code(cells: list[Finding]) -> bool:
-    """Or else a gap between them would not be the scenario's doing."""
-    return len({cell.runs[0].get("older_code", False) for cell in cells}) == 1
-
-
-def _loss(pair: list[Finding]) -> str:
-    if len(pair) < 2 or not _same_code(pair):
-        return "–"
-    easy, hard = pair
+def _loss(easy: Finding, hard: Finding) -> str:
+    """Between two versions of the code, a gap would not be the scenario's doing."""
     theirs = (easy.theirs(CNN) or 0) - (hard.theirs(CNN) or 0)
-    return _beside(easy.ours(CNN) - hard.ours(CNN), theirs)
+    ours = f"{easy.ours(CNN) - hard.ours(CNN):.1f}" + "†" * hard.older
+    return beside(ours, theirs) if easy.older == hard.older else "–"
 
 
 @table
 def looks() -> Lines:
-    yield "Method", *(f"{name}, {dataset}" for dataset in DATASETS for name in ("FD", "IS", "CNN"))
+    yield "Method", *(f"{name}, {printed('dataset', d)}" for d in DATASETS for name in ("FD", "IS"))
     for method in METHODS:
-        yield f"`{method}`", *(e for d in DATASETS for e in _look(_cell(method, d, "eps10")))
-
-
-def _look(cell: Finding | None) -> tuple[object, ...]:
-    if not cell:
-        return ("–",) * 3
-    metrics = cell.runs[0]["metrics"]
-    return f"{metrics['frechet']:.0f}", f"{metrics['is']:.1f}", cell.ours(CNN)
+        row = cells([method], scenarios=["eps10"])
+        figures = (
+            with_interval(cell.metric(name)) + "†" * cell.older
+            for cell in row
+            for name in ("frechet", "is")
+        )
+        yield row[0].name, *figures
 
 
 @table
 def oddities() -> Lines:
     yield "Cell", "Falls short of", "By, CNN", "By, mean of 13"
+    yield from list(_odd()) or [("none", "", "", "")]
+
+
+def _odd() -> Lines:
     for method, dataset in itertools.product(METHODS, DATASETS):
-        row = {f"`{cell.scenario}`": cell for cell in _cells((method,), (dataset,))}
+        row = {f"`{cell.scenario}`": cell for cell in cells([method], [dataset])}
         for scenario, cell in row.items():
-            for name, cnn in shortfalls(cell, [c for c in row.values() if _same_code([cell, c])]):
+            for name, cnn in shortfalls(cell, [c for c in row.values() if c.older == cell.older]):
                 mean = row[name].ours(*CLASSIFIERS) if name in row else cell.theirs(*CLASSIFIERS)
                 gaps = cnn - cell.ours(CNN), (mean or 0) - cell.ours(*CLASSIFIERS)
-                yield f"`{method}`, {dataset}, {scenario}", name, *(f"{gap:.1f}" for gap in gaps)
+                where = f"{cell.name}, {printed('dataset', dataset)}, {scenario}" + "†" * cell.older
+                yield where, name, *(f"{gap:.1f}" for gap in gaps)
 
 
 def shortfalls(cell: Finding, row: list[Finding]) -> Iterator[tuple[str, float]]:
-    """The best harder scenario if it is over a point ahead, and the SoK if it is over ten."""
+    """The best harder scenario that is ahead by more than a tie, and the SoK if by over ten."""
     harder = _RISING[: _RISING.index(cell.scenario)] if cell.scenario in _RISING else ()
     harder += ("half",) * (cell.scenario in ("eps10", "non_private"))
-    rivals = [(other.ours(CNN), other.scenario) for other in row if other.scenario in harder]
-    if rivals and round(max(rivals)[0] - cell.ours(CNN), 1) > 1:
+    rivals = [
+        (other.ours(CNN), other.scenario)
+        for other in row
+        if other.scenario in harder and not tie(other.mean(CNN), cell.mean(CNN))
+    ]
+    if rivals and max(rivals)[0] > cell.ours(CNN):
         yield f"`{max(rivals)[1]}`", max(rivals)[0]
     if (theirs := cell.theirs(CNN)) and theirs - cell.ours(CNN) > 10:
         yield "the published figure", theirs
@@ -214,11 +154,12 @@ def attacks() -> Lines:
     yield "Method", *(f"{name}, `{s}`" for s in scenarios for name in ("AUROC", "TPR %"))
     for method in METHODS:
         runs = (reproduce.runs_of(f"{method}-mnist-{scenario}-attacks") for scenario in scenarios)
-        yield f"`{method}`", *(entry for found in runs for entry in _strongest(found))
+        yield printed("method", method), *(entry for found in runs for entry in _strongest(found))
 
 
 def _strongest(runs: list[StoredRun]) -> tuple[str, str]:
     if not runs:
         return "–", "–"
     auroc, tpr = (max(runs[0]["metrics"][f"{a}_{k}"] for a in ATTACKS) for k in ("auroc", "tpr_1"))
-    return f"{auroc:.3f}", f"{100 * tpr:.2f}"
+    older = "†" * runs[0].get("older_code", False)
+    return f"{auroc:.3f}{older}", f"{100 * tpr:.2f}{older}"

@@ -31,7 +31,7 @@ CASES: dict[str, tuple[Callable[[Pixels], Pixels], int, int]] = {
 
 
 def main() -> None:
-    bare, found = compose_run(["method=dp_gmm"]).method.build(), {}
+    bare, found = compose_run(["method=dp_gmm", "tuned=false"]).method.build(), {}
     for name, (change, count, classes) in CASES.items():
         train, test = (
             Records(change(kept.x), kept.y)

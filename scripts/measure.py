@@ -17,34 +17,11 @@ import psutil
 
 from ppds_bench.store.formats import RUNS
 from scripts import common
-from scripts.common import DATASETS
-
-GMM_EPSILONS = (0.2, 1, 10)
-GMM_SEEDS = (1, 2, 3)
-"""Its settings were tuned with seed 0."""
-AUGMENTS = ("none", "warp")
-DPGAN_EPSILONS = ("inf", "1000", "10")
-"""Neither clipping nor noise, clipping with little noise, and both."""
-DPGAN_SEEDS = (1, 2)
 
 CELLS = {
     "dpgen_control-mnist": "method=dpgen_control dataset=mnist eps=10 "
     "classifiers=[cnn,mlp,lda] --jobs 1",
     "dp_gmm-digits": "method=dp_gmm dataset=digits eps=10 --jobs 1",
-    **{
-        f"gmm/{dataset}-{eps}-{augment}-{seed}": f"method=dp_gmm dataset={dataset} eps={eps} "
-        f"augment={augment} seed={seed} classifiers=[cnn] evaluation.cnn_rates=[0.02] --jobs 1"
-        for seed in GMM_SEEDS
-        for dataset in DATASETS
-        for eps in GMM_EPSILONS
-        for augment in AUGMENTS
-    },
-    **{
-        f"dpgan/{eps}-{seed}": f"method=dpgan dataset=fashion_mnist eps={eps} seed={seed} "
-        "method.generator=linear classifiers=[cnn] evaluation.cnn_rates=[0.02] --jobs 1"
-        for seed in DPGAN_SEEDS
-        for eps in DPGAN_EPSILONS
-    },
 }
 
 

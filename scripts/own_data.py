@@ -80,7 +80,7 @@ def noise(folder: Path) -> Json:
     """CPU seconds of shortened MNIST fits, against PyTorch's own noise added in place."""
     train, found = common.mnist()[0], {}
     for name, shorter in _SHORTENED.items():
-        config = compose_run([f"method={name}", *shorter.split()])
+        config = compose_run([f"method={name}", "tuned=false", *shorter.split()])
         method = config.method.build()
         calibrate(method.plan(config.schema, 10), 10, 1e-5)
         seconds: dict[str, list[float]] = {"plain": [], "secure": []}

@@ -34,13 +34,13 @@ from ppds_bench.store.formats import (
 )
 from ppds_bench.store.keys import key_of
 from ppds_bench.sweep.agenda import key_of_search
-from scripts import common
+from scripts import common, winners
 
 COMMITTED = Store(common.RESULTS / "store")
 
 
 def _cell_name(work: Work) -> str:
-    """Such as dp_gmm-mnist-eps1, or dp_gmm-mnist-eps1-warp for the row dp_gmm-warp.
+    """Such as dp_gmm-mnist-eps1, or dp_gmm-mnist-eps1-record for the row dp_gmm-record.
 
     A seed other than 0 is a last part, as in aim-adult-eps1-seed2.
     """
@@ -51,7 +51,7 @@ def _cell_name(work: Work) -> str:
 
 
 CELLS = {
-    _cell_name(work): ["sweep" if work.source.spec.tune else "run", *work.overrides]
+    _cell_name(work): ["sweep" if work.tuned else "run", *work.overrides]
     for name in ("sok", "tables", "records", "field")
     for work in Design(find(Path(name)), [], Paths()).work
 }
@@ -68,10 +68,7 @@ def place(name: str) -> tuple[Stage[Any], str]:
 
 def _name(record: OfCell) -> str:
     method, dataset, scenario = record["method"], record["dataset"], record["scenario"]
-    if not record["settings"]["classifiers"]:
-        return f"{method}-{dataset}-{scenario}-attacks"
-    ending = "-sweep" if "trials" in record else "-warp" * (record["augment"] == "warp")
-    return f"{method}-{dataset}-{scenario}{ending}"
+    return f"{method}-{dataset}-{scenario}" + "-attacks" * (not record["settings"]["classifiers"])
 
 
 @functools.cache
@@ -89,14 +86,14 @@ def _committed() -> dict[str, StoredRun | StoredSweep]:
     return found | {name: current[key] for name in names if (key := place(name)[1]) in current}
 
 
-def stands_for(name: str) -> str:
-    """The cell whose record the tables show: its sweep, once there is one."""
-    return f"{name}-sweep" if f"{name}-sweep" in _committed() else name
-
-
 def runs_of(name: str) -> list[StoredRun]:
     """The cell's committed runs: none, one, or a sweep's repeats."""
-    return runs_in(COMMITTED, _committed().get(stands_for(name)))
+    return runs_in(COMMITTED, _committed().get(name))
+
+
+def sweep_of(name: str) -> StoredSweep | None:
+    """The cell's sweep, if today's code has made it."""
+    return COMMITTED.read(SWEEPS, place(name)[1])
 
 
 def fits_of(name: str) -> list[StoredRun]:
@@ -129,20 +126,34 @@ def stale() -> list[tuple[str, str]]:
     return [(stage, key) for stage, key in kept if key not in shown]
 
 
+def _awaits_winner(name: str) -> bool:
+    """Whether the cell is to run the winner of a sweep that is not committed yet."""
+    place_name, _, scenario = name.rpartition("-")
+    swept = f"{place_name}-{winners.NEAREST.get(scenario)}"
+    is_sweep = swept != name and CELLS.get(swept, [""])[0] == "sweep"
+    return is_sweep and not sweep_of(swept)
+
+
 def matching(patterns: list[str]) -> list[str]:
     return [name for pattern in patterns for name in fnmatch.filter(CELLS, pattern)]
 
 
 def main(patterns: list[str]) -> None:
     common.STORE.create()
-    for name in matching(patterns or ["*"]):
+    for name in sorted(matching(patterns or ["*"]), key=lambda name: CELLS[name][0] != "sweep"):
         lock = filelock.FileLock(common.STORE.root / "work" / f"reproduce-{name}.lock", timeout=0)
         try:
             with lock:
-                if stands_for(name) != name or COMMITTED.read(*place(name)):
+                if _awaits_winner(name):
+                    print(name, "waits for the nearest sweep", flush=True)
                     continue
-                if succeeded := common.STORE.read(*place(name)) or execute(name):
+                place.cache_clear()  # Another process may have shipped a winner.
+                if COMMITTED.read(*place(name)):
+                    continue
+                # A sweep has a record before its repeats end, so only running it shows it whole.
+                if succeeded := execute(name):
                     keep(*place(name))
+                    winners.main()
                     _committed.cache_clear()
                 print(name, "done" if succeeded else "failed", flush=True)
         except filelock.Timeout:

@@ -36,9 +36,8 @@ def main(patterns: list[str]) -> int:
         sys.exit('Name committed cells, as in: make rerun CELLS="dpgan-mnist-eps1"')
     outside = 0
     for name in names:
-        cell = reproduce.stands_for(name)
-        reproduce.execute(cell)
-        fresh = reproduce.runs_in(common.STORE, common.STORE.read(*reproduce.place(cell)))
+        reproduce.execute(name)
+        fresh = reproduce.runs_in(common.STORE, common.STORE.read(*reproduce.place(name)))
         for index, kept in enumerate(reproduce.runs_of(name)):
             new: Mapping[str, Any] = (
                 fresh[index] if index < len(fresh) else {"accuracy": {}, "metrics": {}}

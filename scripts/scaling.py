@@ -21,7 +21,7 @@ from scripts import common, measure
 
 SIZES = (60_000, 600_000)
 SCREENING = ("lda", "logistic_reg", "mlp")
-GMM = "method=dp_gmm dataset=mnist eps=10"
+GMM = "method=dp_gmm dataset=mnist eps=10 tuned=false"
 SAMPLER = "method=dp_merf eps=1"
 
 

@@ -44,7 +44,7 @@ UNET_STEPS, UNET_BATCH = 8, 512
 
 
 def _method(overrides: str) -> Any:
-    return compose_run(overrides.split()).method.build()
+    return compose_run([*overrides.split(), "tuned=false"]).method.build()
 
 
 def _handle(train: Records, budget: Budget) -> PrivateData:

@@ -131,12 +131,15 @@ def test_own_data(follow, store):
         assert len(more["y"]) == 5000
 
 
-def test_the_readme_as_a_hospital(follow, ppds, store, tmp_path):
+def test_a_hospital_that_sweeps_first(follow, ppds, store, tmp_path):
     hospital()
-    block = (
-        (ROOT / "README.md").read_text("utf-8").partition("## Your own images")[2].split("```")[1]
-    )
-    (tmp_path / "page.md").write_text("```" + re.sub(r" +#.*", "", block) + "```", "utf-8")
+    block = """```sh
+ppds describe --train scans data.unit=folder --out schema.yaml
+ppds sweep method=dp_gmm eps=2 method.clip=0.6,1.0 total_eps=4 --train scans --schema schema.yaml
+ppds status
+ppds export RUN --out handout
+```"""
+    (tmp_path / "page.md").write_text(block, "utf-8")
     follow(tmp_path / "page.md")
     assert "one of 2 settings" in Path("handout/privacy.md").read_text("utf-8")
     refused = ppds("run method=dp_gmm eps=2 --train scans --schema schema.yaml")

@@ -8,9 +8,7 @@ methods:
   noise: {budgets: [eps10]}
   real: {budgets: [non_private]}
   all:
-    tune:
-      budgets: [eps10, eps1]
-      settings: {grid: short, repeats: 3, protocol: {shortlist: 2, screening_samples: 10000}}
+    tune: {budgets: [eps10, eps1], settings: {grid: short, protocol: short, repeats: 3}}
     settings: {tuned: true}   # the other budgets run the nearest winner, which ships with ppds
 
   dp_gmm-attacks: &attacks

@@ -70,8 +70,9 @@ def _written(winner: Winner) -> str:
 
 def in_use(config: RunConfig, config_dir: Path | None, token: str = "") -> Path | None:
     built_in = not (config.dataset.own or config.dataset.table)
-    folders = filter(None, [config_dir, built_in and CONFIGS]) if config.tuned else ()
-    return next(filter(Path.exists, (path_of(config, place, token) for place in folders)), None)
+    folders = [config_dir, CONFIGS if built_in else None] * config.tuned
+    paths = (path_of(config, folder, token) for folder in folders if folder)
+    return next((path for path in paths if path.exists()), None)
 
 
 def is_shipped(path: Path) -> bool:

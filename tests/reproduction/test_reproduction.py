@@ -3,28 +3,42 @@
 import pytest
 
 from ppds_bench.config import compose_run
+from ppds_bench.core.registry import CONFIGS
+from ppds_bench.store.files import jsonable
 from ppds_bench.store.folder import Store
-from scripts import common, findings, reproduce, rerun
+from scripts import cells, common, findings, reproduce, rerun, winners
+
+
+def finding(method, scenario, *fits):
+    runs = [{"accuracy": {"cnn": v / 100}, "stages": {"fit": i}} for i, v in enumerate(fits)]
+    return cells.Finding(method, "mnist", scenario, runs)
 
 
 def row(method="dp_gmm", **cnn):
-    return [
-        findings.Finding(method, "mnist", scenario, [{"accuracy": {"cnn": value / 100}}])
-        for scenario, value in cnn.items()
-    ]
+    return [finding(method, scenario, value) for scenario, value in cnn.items()]
 
 
-def odd(cells):
-    return {c.scenario: found for c in cells if (found := list(findings.shortfalls(c, cells)))}
+def odd(own):
+    return {c.scenario: found for c in own if (found := list(findings.shortfalls(c, own)))}
 
 
-def test_a_cell_is_odd_if_a_harder_scenario_is_over_a_point_ahead():
-    assert odd(row(non_private=90, eps10=91, eps1=80, half=89)) == {}
-    assert odd(row(non_private=90, eps10=91.1, eps1=92, half=93)) == {
+def test_a_cell_is_odd_if_a_harder_scenario_is_ahead_by_more_than_a_tie():
+    assert odd(row(non_private=90, eps10=91.9, eps1=80, half=89)) == {}
+    assert odd(row(non_private=90, eps10=90.5, eps1=92.6, half=93)) == {
         "non_private": [("`half`", 93)],
         "eps10": [("`half`", 93)],
     }
-    assert odd(row(eps1=92, half=80, **{"eps0.2": 94})) == {"eps1": [("`eps0.2`", 94)]}
+    assert odd(row(eps1=91, half=80, **{"eps0.2": 94})) == {"eps1": [("`eps0.2`", 94)]}
+
+
+def test_ties_follow_the_scatter_of_fits_and_not_the_size_of_the_gap():
+    # By scipy.stats.ttest_ind(equal_var=False), against "best": p = 0.004, 0.23 and 0.29.
+    fits = {"close": (89.4, 89.5, 89.6), "best": (89.9, 90, 90.1), "loose": (82, 86, 90)}
+    fits["near"] = (89.7, 89.9, 90)
+    means = {name: finding("dp_gmm", "eps1", *own).mean("cnn") for name, own in fits.items()}
+    assert cells.leaders(means) == ["best", "near", "loose"]
+    assert cells.leaders(means, higher=False)[0] == "loose"
+    assert cells.with_interval(means["loose"]) == "86.0 ± 9.9"  # t(2) = 4.303, and 4 / √3
 
 
 def test_a_cell_is_odd_if_the_published_figure_is_over_ten_points_ahead():
@@ -58,7 +72,6 @@ def test_a_rerun_fails_on_each_figure_that_moved_too_far_or_is_missing(
     }
     monkeypatch.setattr(common, "STORE", Store(tmp_path))
     monkeypatch.setattr(reproduce, "runs_in", lambda *_: [new] if new else [])
-    monkeypatch.setattr(reproduce, "stands_for", str)
     monkeypatch.setattr(reproduce, "runs_of", lambda _: [KEPT])
     monkeypatch.setattr(reproduce, "execute", lambda _: True)
     assert rerun.main(["dpgan-mnist-eps1"]) == bool(outside)
@@ -78,3 +91,25 @@ def test_the_last_step_from_the_authors_settings_changes_only_the_generator(meth
         <= changed
         <= {"generator", "code_size", "learning_rate", "averaging", "black"}
     )
+
+
+def test_the_shipped_winners_are_those_of_the_committed_sweeps():
+    shipped = {path: path.read_text("utf-8") for path in CONFIGS.glob("tuned/*")}
+    assert shipped == dict(winners.files()), "run `make report`"
+
+
+def test_a_plain_run_has_the_settings_of_its_committed_fits():
+    swept = [
+        n for n, words in reproduce.CELLS.items() if "sweep" in words and reproduce.sweep_of(n)
+    ]
+    assert swept
+    for name in swept:
+        method, dataset, scenario = name.split("-")
+        plain = compose_run([f"method={method}", f"dataset={dataset}", f"scenario={scenario}"])
+        runs = reproduce.runs_of(name)
+        assert len({run["stages"]["fit"] for run in runs}) == 3
+        for run in runs:
+            assert (
+                run["settings"]["method"]["settings"] == jsonable(plain.method.named())["settings"]
+            )
+            assert len(run["accuracy"]) == 13

@@ -1,0 +1,91 @@
+"""A committed cell as the docs show it: its mean over fits, and the rivals that it ties with."""
+
+import itertools
+import statistics
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from ppds_bench.core.protocol import SCENARIOS
+from ppds_bench.core.published import published_accuracy
+from ppds_bench.report.lists import printed
+from ppds_bench.report.stats import Mean, mean_of, told_apart
+from ppds_bench.store.formats import StoredRun
+from scripts import reproduce
+from scripts.common import DATASETS
+
+ONE_FIT_TIE = 2.0
+"""Points of accuracy. A single fit has no interval to test a gap by."""
+
+
+def over_fits(runs: Sequence[StoredRun], figure: Callable[[StoredRun], float]) -> Mean:
+    return mean_of((str(run["stages"]["fit"]), figure(run)) for run in runs)
+
+
+def with_interval(mean: Mean, digits: int = 1) -> str:
+    return f"{mean.value:.{digits}f}" + ("" if mean.half is None else f" ± {mean.half:.{digits}f}")
+
+
+def seconds(runs: Sequence[StoredRun]) -> str:
+    """To fit and sample, as the median of the fits."""
+    spent = ((run["seconds"]["fit"] or 0) + (run["seconds"]["sample"] or 0) for run in runs)
+    return f"{statistics.median(spent):.0f} s"
+
+
+@dataclass(frozen=True)
+class Finding:
+    method: str
+    dataset: str
+    scenario: str
+    runs: list[StoredRun]
+
+    @property
+    def name(self) -> str:
+        return printed("method", self.method)
+
+    @property
+    def older(self) -> bool:
+        return self.runs[0].get("older_code", False)
+
+    def mean(self, *classifiers: str) -> Mean:
+        """Of the accuracy in percent."""
+        return over_fits(
+            self.runs, lambda run: 100 * statistics.fmean(run["accuracy"][n] for n in classifiers)
+        )
+
+    def metric(self, name: str) -> Mean:
+        return over_fits(self.runs, lambda run: run["metrics"][name] or 0)
+
+    def ours(self, *classifiers: str) -> float:
+        """Rounded as the published figures are."""
+        return round(self.mean(*classifiers).value or 0, 1)
+
+    def theirs(self, *classifiers: str) -> float | None:
+        figures = published_accuracy(self.method, self.dataset, self.scenario)
+        return statistics.fmean(figures[name] for name in classifiers) if figures else None
+
+
+def cells(
+    methods: Sequence[str], datasets: Sequence[str] = DATASETS, scenarios: Sequence[str] = SCENARIOS
+) -> list[Finding]:
+    places = itertools.product(methods, datasets, scenarios)
+    return [
+        Finding(*place, runs) for place in places if (runs := reproduce.runs_of("-".join(place)))
+    ]
+
+
+def beside(ours: str, theirs: float | None) -> str:
+    return ours + ("" if theirs is None else f" ({theirs:.1f})")
+
+
+def tie(a: Mean, b: Mean, margin: float = ONE_FIT_TIE) -> bool:
+    """By the reports' test. `margin` stands in for it where either has a single fit."""
+    gap = abs((a.value or 0) - (b.value or 0))
+    return not told_apart(gap, a, b) if min(a.n, b.n) > 1 else gap <= margin
+
+
+def leaders(
+    means: Mapping[str, Mean], margin: float = ONE_FIT_TIE, *, higher: bool = True
+) -> list[str]:
+    """The best, and then each that ties with it."""
+    order = sorted(means, key=lambda name: means[name].value or 0, reverse=higher)
+    return [name for name in order if tie(means[order[0]], means[name], margin)]

@@ -1,0 +1,83 @@
+"""The docs' tables of the SoK's cells: their figures, and how their settings were chosen."""
+
+import itertools
+
+from ppds_bench.core.protocol import CNN, SCENARIOS
+from ppds_bench.report.lists import printed
+from ppds_bench.report.stats import kendall_tau
+from ppds_bench.store.formats import StoredSweep
+from ppds_bench.sweep import choice
+from scripts import common, reproduce
+from scripts.blocks import Lines, table
+from scripts.cells import Finding, beside, cells, leaders, seconds, with_interval
+from scripts.common import DATASETS, METHODS
+
+SWEPT = ("eps10", "eps1")
+
+
+def _cnn(cell: Finding) -> str:
+    return with_interval(cell.mean(CNN)) + "†" * cell.older
+
+
+@table
+def headline() -> Lines:
+    """Only methods with a guarantee and several fits can be bold."""
+    yield "`method=`", "ε = 10", "ε = 1", "Published in the SoK, ε = 10 and 1", "Fit and sample"
+    best = {}
+    for scenario in SWEPT:
+        column = cells(METHODS, ["mnist"], [scenario])
+        means = {c.method: c.mean(CNN) for c in column if c.runs[0]["privacy"]["guarantee"] == "dp"}
+        best[scenario] = [method for method in leaders(means) if means[method].n > 1]
+    for method in METHODS:
+        row = cells([method], ["mnist"], SWEPT)
+        ours = (f"**{_cnn(c)}**" if method in best[c.scenario] else _cnn(c) for c in row)
+        theirs = ", ".join(f"{figure:.1f}" for cell in row if (figure := cell.theirs(CNN)))
+        unsound = row[0].runs[0]["privacy"]["guarantee"] != "dp"
+        yield f"`{method}`" + ", no guarantee" * unsound, *ours, theirs, seconds(row[0].runs)
+
+
+@table
+def reproduction() -> Lines:
+    yield "Method", *(f"`{scenario}`" for scenario in SCENARIOS)
+    for dataset, method in itertools.product(DATASETS, METHODS):
+        row = cells([method], [dataset])
+        name = f"{printed('method', method)}, {printed('dataset', dataset)}"
+        yield name, *(beside(_cnn(cell), cell.theirs(CNN)) for cell in row)
+
+
+@table
+def extras() -> Lines:
+    yield "Dataset", "`noise`", "`real`"
+    for dataset in DATASETS:
+        ends = cells(["noise"], [dataset], ["eps10"]) + cells(["real"], [dataset], ["non_private"])
+        yield printed("dataset", dataset), *map(_cnn, ends)
+
+
+def _winner(sweep: StoredSweep | None) -> str:
+    if not sweep or sweep["winner"] is None:
+        return "–"
+    changes = sweep["trials"][sweep["winner"]]["changes"]
+    return " ".join(f"`{key}={value}`" for key, value in changes.items()) or "the default"
+
+
+@table
+def winners() -> Lines:
+    places = list(itertools.product(DATASETS, SWEPT))
+    yield "Method", *(f"{printed('dataset', d)}, `{scenario}`" for d, scenario in places)
+    for method in METHODS:
+        sweeps = (reproduce.sweep_of("-".join([method, *place])) for place in places)
+        yield printed("method", method), *map(_winner, sweeps)
+
+
+@table
+def screening() -> Lines:
+    yield "Cell", "On 10,000 samples", "On all", "Kendall's τ", "Shortlists share"
+    for name, whole in sorted(common.load("screening")["means"].items()):
+        sweep = reproduce.sweep_of(name)
+        assert sweep
+        fewer = [choice.Scores(trial["screening"]).screening_mean or 0 for trial in sweep["trials"]]
+        size = sweep["protocol"]["shortlist"]
+        shared = set(choice.ranked(fewer)[:size]) & set(choice.ranked(whole)[:size])
+        figures = (", ".join(f"{100 * mean:.1f}" for mean in means) for means in (fewer, whole))
+        tau = kendall_tau(list(zip(fewer, whole, strict=True)))
+        yield f"`{name}`", *figures, f"{tau:.2f}", f"{len(shared)} of {size}"

@@ -1,0 +1,44 @@
+"""Ship the winners of the committed sweeps, as files of configs/tuned. `make report` runs this.
+
+A scenario without a sweep takes the same line of its own short grid as the nearest one with one.
+"""
+
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+
+from ppds_bench.config import compose_run, grid, tuned
+from ppds_bench.core.registry import CONFIGS
+from ppds_bench.store.files import replace_text
+from ppds_bench.store.folder import Store
+from ppds_bench.store.formats import SWEEPS
+from scripts import common
+
+NEAREST = {
+    **dict.fromkeys(("eps10", "non_private", "half"), "eps10"),
+    **dict.fromkeys(("eps1", "eps0.2"), "eps1"),
+}
+
+
+def files() -> Iterator[tuple[Path, str]]:
+    """A default that won needs none."""
+    sweeps = Store(common.RESULTS / "store").records(SWEEPS)
+    current = (sweep for sweep in sweeps if not sweep.get("older_code"))
+    for sweep, (scenario, nearest) in itertools.product(current, NEAREST.items()):
+        if nearest == sweep["scenario"] and (winner := sweep["winner"]):
+            cell = [f"method={sweep['method']}", f"dataset={sweep['dataset']}"]
+            config = compose_run([*cell, f"scenario={scenario}", "tuned=false"])
+            yield tuned.path_of(config, CONFIGS), tuned.of_changes(grid.short(config)[winner])
+
+
+def main() -> None:
+    wanted = dict(files())
+    (CONFIGS / "tuned").mkdir(exist_ok=True)
+    for path in set(CONFIGS.glob("tuned/*.yaml")) - wanted.keys():
+        path.unlink()
+    for path, text in wanted.items():
+        replace_text(path, text)
+
+
+if __name__ == "__main__":
+    main()
