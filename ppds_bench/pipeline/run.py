@@ -79,12 +79,24 @@ def run(
     if not config.dataset.own:
         _ = cell.splits.test  # A bad test file is a mistake to report now.
     admission.admit(cell)
+    _name_shipped(cell, winner)
     store.create()
     record: Json = dict(conclude(*cell.drawn()))
     record["tuned"] = winner and str(winner)
     if config.dataset.private:
         record |= spending.account(store).summary()
     return record
+
+
+def _name_shipped(cell: Cell, path: Path | None) -> None:
+    """After the checks: the user did not ask for this winner, so it must not crowd out an error."""
+    if path and tuned.is_shipped(path):
+        used = cell.config.method.settings
+        won = [f"method.{k}={v}" for k, v in tuned.read(path).settings.items() if used[k] == v]
+        if won:
+            cell.progress.note(
+                f"Using the shipped winner, {', '.join(won)}; tuned=false leaves it out."
+            )
 
 
 def current(cell: Cell) -> tuple[Cell, Path | None]:
@@ -119,10 +131,8 @@ def prepared(cell: Cell) -> tuple[Cell, Path | None]:
     elif chosen.config.adopted:
         path = None
     if path and winner:
-        changes = ", ".join(f"method.{key}={value}" for key, value in winner.settings.items())
-        shipped = tuned.is_shipped(path)
-        which = f"the shipped winner, {changes}" if shipped else f"the sweep's winner in {path}"
-        note(f"Using {which}; tuned=false leaves it out.")
+        if not tuned.is_shipped(path):
+            note(f"Using the sweep's winner in {path}; tuned=false leaves it out.")
         chosen = replace(chosen, config=replace(chosen.config, chosen_on=winner.chosen_on))
     return chosen, path
 
@@ -220,7 +230,7 @@ def budget(config: RunConfig, store: Store, paths: Paths, progress: Progress) ->
     from ppds_bench.privacy.ledger import receipt
 
     refuse_fit(config, "budget")
-    cell, _ = prepared(Cell(config, store, 1, progress, paths))
+    cell, winner = prepared(Cell(config, store, 1, progress, paths))
     config, more, learnt = cell.config, {}, []
     notes = admission.reading_notes(cell)
     if config.dataset.own:
@@ -232,6 +242,7 @@ def budget(config: RunConfig, store: Store, paths: Paths, progress: Progress) ->
         more = spending.planned(store, [], total).summary() | {"spent_after": after.spent}
         learnt = cell.pricing.learner.receipts() if cell.pricing.protected else []
     uses = {release.name: release.uses for release in cell.budget.plan.releases}
+    _name_shipped(cell, winner)
     return {
         "format": OUTPUT_FORMAT,
         **cell_names(config),
