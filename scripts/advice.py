@@ -6,11 +6,11 @@ from ppds_bench.core import registry
 from ppds_bench.report.lists import printed
 from ppds_bench.store.formats import StoredRun
 from scripts import reproduce
-from scripts.blocks import Lines, table
-from scripts.cells import leaders, over_fits, seconds, with_interval
+from scripts.blocks import Lines, fit_and_sample, table
+from scripts.cells import leaders, metric_of, over_fits, with_interval
 
 _BUDGETS = ("10", "1", "0.2")
-_UTILITY = {"adult": "auroc", "acs": "r2", "diabetes": "auroc"}
+UTILITY = {"adult": "auroc", "acs": "r2", "diabetes": "auroc"}
 _ONE_FIT_TIES = {"auroc": 0.03, "r2": 0.05, "tvd_2": 0.005}
 _ADVISED = (
     ("Grey strokes", "mnist", "dp_gmm", "-record", "cnn"),
@@ -18,10 +18,6 @@ _ADVISED = (
     ("Colour photographs", "cifar10", "dp_gmm_edges", "-colour", "resnet"),
     ("A table", "adult", "aim", "", "boosted_trees"),
 )
-
-
-def _metric(name: str) -> Callable[[StoredRun], float]:
-    return lambda run: run["metrics"][name] or 0
 
 
 def _shortfall(real: StoredRun, scorer: str) -> Callable[[StoredRun], float]:
@@ -37,13 +33,19 @@ def advice() -> Lines:
         lost = (over_fits(runs, _shortfall(real, scorer)) for runs in budgets)
         use = f"`method={method}" + " augment=warp" * (budgets[0][0]["augment"] == "warp") + "`"
         figures = (with_interval(mean) if mean.n else "–" for mean in lost)
-        yield kind, use, f"{printed('dataset', dataset)}, `{scorer}`", *figures, seconds(budgets[0])
+        yield (
+            kind,
+            use,
+            f"{printed('dataset', dataset)}, `{scorer}`",
+            *figures,
+            fit_and_sample(*budgets[0]),
+        )
 
 
 @table
 def table_leaders() -> Lines:
     yield "Table", "ε", "Fits", "Best for prediction", "Best for pairs of columns"
-    for dataset, utility in _UTILITY.items():
+    for dataset, utility in UTILITY.items():
         for eps in _BUDGETS:
             methods = {
                 printed("method", method): reproduce.fits_of(f"{method}-{dataset}-eps{eps}")
@@ -51,6 +53,6 @@ def table_leaders() -> Lines:
             }
             best = []
             for name in (utility, "tvd_2"):
-                means = {m: over_fits(runs, _metric(name)) for m, runs in methods.items()}
+                means = {m: metric_of(runs, name) for m, runs in methods.items()}
                 best.append(", ".join(leaders(means, _ONE_FIT_TIES[name], higher=name == utility)))
             yield f"`{dataset}`", eps, min(map(len, methods.values())), *best

@@ -1,6 +1,7 @@
 """A generated table stands between `<!-- table: NAME -->` and `<!-- end -->` in a page."""
 
 import re
+import statistics
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -23,5 +24,7 @@ def filled(text: str) -> str:
     return _BLOCK.sub(lambda block: block[1] + TABLES[block[2]]() + block[3], text)
 
 
-def fit_and_sample(run: Mapping[str, Any]) -> str:
-    return f"{run['seconds']['fit'] + run['seconds']['sample']:.0f} s"
+def fit_and_sample(*runs: Mapping[str, Any]) -> str:
+    """Of several runs, the median."""
+    spent = (run["seconds"]["fit"] + run["seconds"]["sample"] for run in runs)
+    return f"{statistics.median(spent):.0f} s"

@@ -21,14 +21,12 @@ def over_fits(runs: Sequence[StoredRun], figure: Callable[[StoredRun], float]) -
     return mean_of((str(run["stages"]["fit"]), figure(run)) for run in runs)
 
 
-def with_interval(mean: Mean, digits: int = 1) -> str:
-    return f"{mean.value:.{digits}f}" + ("" if mean.half is None else f" ± {mean.half:.{digits}f}")
+def metric_of(runs: Sequence[StoredRun], name: str) -> Mean:
+    return over_fits(runs, lambda run: run["metrics"][name] or 0)
 
 
-def seconds(runs: Sequence[StoredRun]) -> str:
-    """To fit and sample, as the median of the fits."""
-    spent = ((run["seconds"]["fit"] or 0) + (run["seconds"]["sample"] or 0) for run in runs)
-    return f"{statistics.median(spent):.0f} s"
+def with_interval(mean: Mean) -> str:
+    return f"{mean.value:.1f}" + ("" if mean.half is None else f" ± {mean.half:.1f}")
 
 
 @dataclass(frozen=True)
@@ -51,9 +49,6 @@ class Finding:
         return over_fits(
             self.runs, lambda run: 100 * statistics.fmean(run["accuracy"][n] for n in classifiers)
         )
-
-    def metric(self, name: str) -> Mean:
-        return over_fits(self.runs, lambda run: run["metrics"][name] or 0)
 
     def ours(self, *classifiers: str) -> float:
         """Rounded as the published figures are."""

@@ -24,10 +24,6 @@ def _percent(fraction: float | None) -> str:
     return "" if fraction is None else f"{100 * fraction:.1f}"
 
 
-def _cnn(runs: Sequence[Mapping[str, Any]]) -> str:
-    return _percent(statistics.mean(run["accuracy"]["cnn"] for run in runs)) if runs else "–"
-
-
 @table
 def cells() -> Lines:
     yield (
@@ -41,7 +37,13 @@ def cells() -> Lines:
         )
         yield (
             *(f"`{run['method']}`", run["dataset"], run_table.epsilon_text(run["privacy"])),
-            *(len(run["accuracy"]), _cnn([run]), machine, run["threads"], fit_and_sample(run)),
+            *(
+                len(run["accuracy"]),
+                _percent(run["accuracy"]["cnn"]),
+                machine,
+                run["threads"],
+                fit_and_sample(run),
+            ),
             *(f"{cell['wall_seconds']:.0f} s", f"{cell['peak_gb']:.1f}"),
         )
 
@@ -141,7 +143,7 @@ def _of_tables(names: dict[str, str]) -> Lines:
 
 @table
 def table_utility() -> Lines:
-    return _of_tables({"adult": "auroc", "acs": "r2", "diabetes": "auroc"})
+    return _of_tables(advice.UTILITY)
 
 
 @table

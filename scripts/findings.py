@@ -11,7 +11,7 @@ from ppds_bench.store.formats import StoredRun
 from ppds_bench.store.run_table import epsilon_text
 from scripts import reproduce
 from scripts.blocks import Lines, table
-from scripts.cells import Finding, beside, cells, leaders, tie, with_interval
+from scripts.cells import Finding, beside, cells, leaders, metric_of, tie, with_interval
 from scripts.common import DATASETS, METHODS
 
 SOUND = tuple(method for method in SOK_METHODS if method != "dpgen")
@@ -34,7 +34,14 @@ def faithful() -> Lines:
             names = cell.name, printed("dataset", cell.dataset), f"`{cell.scenario}`"
             cnn, *others = (_both(cell, name) for name in (CNN, "mlp", "lda"))
             eps, gap = epsilon_text(runs[0]["privacy"]), cell.ours(CNN) - (cell.theirs(CNN) or 0)
-            yield *names, eps, cnn, f"{gap:+.1f}", *others, f"{cell.metric('frechet').value:.0f}"
+            yield (
+                *names,
+                eps,
+                cnn,
+                f"{gap:+.1f}",
+                *others,
+                f"{metric_of(runs, 'frechet').value:.0f}",
+            )
 
 
 @table
@@ -109,7 +116,7 @@ def looks() -> Lines:
     for method in METHODS:
         row = cells([method], scenarios=["eps10"])
         figures = (
-            with_interval(cell.metric(name)) + "†" * cell.older
+            with_interval(metric_of(cell.runs, name)) + "†" * cell.older
             for cell in row
             for name in ("frechet", "is")
         )

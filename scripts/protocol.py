@@ -8,8 +8,8 @@ from ppds_bench.report.stats import kendall_tau
 from ppds_bench.store.formats import StoredSweep
 from ppds_bench.sweep import choice
 from scripts import common, reproduce
-from scripts.blocks import Lines, table
-from scripts.cells import Finding, beside, cells, leaders, seconds, with_interval
+from scripts.blocks import Lines, fit_and_sample, table
+from scripts.cells import Finding, beside, cells, leaders, with_interval
 from scripts.common import DATASETS, METHODS
 
 SWEPT = ("eps10", "eps1")
@@ -33,7 +33,12 @@ def headline() -> Lines:
         ours = (f"**{_cnn(c)}**" if method in best[c.scenario] else _cnn(c) for c in row)
         theirs = ", ".join(f"{figure:.1f}" for cell in row if (figure := cell.theirs(CNN)))
         unsound = row[0].runs[0]["privacy"]["guarantee"] != "dp"
-        yield f"`{method}`" + ", no guarantee" * unsound, *ours, theirs, seconds(row[0].runs)
+        yield (
+            f"`{method}`" + ", no guarantee" * unsound,
+            *ours,
+            theirs,
+            fit_and_sample(*row[0].runs),
+        )
 
 
 @table
