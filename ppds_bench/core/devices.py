@@ -20,7 +20,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 def reuse_freed_memory() -> None:
     """Have glibc keep a step's tensors for the next step, up to 256 MB.
 
-    It would hand them back to the system, and fault every page in again: a third of some fits.
+    It would hand them back to the system, and fault every page in again: a quarter of some fits.
     """
     if platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt
