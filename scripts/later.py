@@ -39,7 +39,7 @@ def records() -> Lines:
                 name = f"`{method}`" + ", `augment=warp`" * (runs[0]["augment"] == "warp")
                 ours = len(runs), _accuracy(runs, "cnn"), _accuracy(runs, "resnet")
                 theirs = f"{best.accuracy} ({best.method}, {best.classifier})"
-                yield dataset, eps, name, *ours, theirs, _frechet(runs), fit_and_sample(runs[0])
+                yield dataset, eps, name, *ours, theirs, _frechet(runs), fit_and_sample(*runs)
     if real := reproduce.fits_of("real-cifar10-non_private-record"):
         yield (
             "cifar10",
@@ -64,7 +64,7 @@ def diffusion() -> Lines:
     }.items():
         if runs := reproduce.fits_of(cell):
             scores = len(runs), _accuracy(runs, "cnn"), _frechet(runs)
-            yield name, f"{runs[0]['settings']['eps']:g}", *scores, fit_and_sample(runs[0])
+            yield name, f"{runs[0]['settings']['eps']:g}", *scores, fit_and_sample(*runs)
 
 
 @table
