@@ -6,6 +6,7 @@ import os
 import threading
 import time
 import traceback
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
 from dataclasses import replace
@@ -59,10 +60,16 @@ def score(
         if _field(job, "threaded", False) and not job.table
     ]
     others = longest_first([job for job in jobs if job not in threaded])
-    with joblib.parallel_config(
-        "loky", inner_max_num_threads=1, initializer=follow_parent, initargs=(os.getpid(),)
+    expect_restarts()
+    # The pool stays open between turns: once closed, joblib miscounts who uses its shared arrays.
+    with (
+        joblib.parallel_config(
+            "loky", inner_max_num_threads=1, initializer=follow_parent, initargs=(os.getpid(),)
+        ),
+        joblib.Parallel(
+            min(cores, len(jobs)), return_as="generator_unordered", batch_size=1
+        ) as pool,
     ):
-        pool = joblib.Parallel(min(cores, len(jobs)), return_as="generator_unordered", batch_size=1)
         try:
             for turn in filter(None, [others, *([job] for job in threaded)]):
                 yield from pool(
@@ -76,6 +83,14 @@ def score(
                 "A scoring process was killed, perhaps for lack of memory. "
                 "Run the command again to go on; --jobs 1 uses the least memory."
             ) from None
+
+
+def expect_restarts() -> None:
+    """loky replaces a worker that has idled or grown, as one does by importing PyTorch, and warns.
+
+    No job is lost. The warning comes from another thread, so the filter has to stay.
+    """
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given", UserWarning)
 
 
 def follow_parent(parent: int) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 from ppds_bench.core import Json
 from ppds_bench.core.arrays import Floats
 from ppds_bench.core.progress import Progress
+from ppds_bench.pipeline.scoring.workers import expect_restarts
 from ppds_bench.privacy.accounting import gaussian_mu
 from ppds_bench.privacy.plan import Budget
 from ppds_bench.verify.audit import claims, plans, probes, shadow, trials
@@ -123,6 +124,7 @@ class Referee:
         """Statistics by world and run. Each run has its own seed, whichever process takes it."""
         secrets = self._random(name).integers(2**63, size=(total, 2))
         parts = np.array_split(secrets, min(math.ceil(total / 10), 50))
+        expect_restarts()
         pool = joblib.Parallel(min(self.cores, _MOST_WORKERS), return_as="generator")
         played: list[Floats] = []
         with self.progress.task(name, 2 * total) as advance:
