@@ -11,7 +11,6 @@ from scripts.cells import leaders, metric_of, over_fits, with_interval
 
 _BUDGETS = ("10", "1", "0.2")
 UTILITY = {"adult": "auroc", "acs": "r2", "diabetes": "auroc"}
-_ONE_FIT_TIES = {"auroc": 0.03, "r2": 0.05, "tvd_2": 0.005}
 _ADVISED = (
     ("Grey strokes", "mnist", "dp_gmm", "-record", "cnn"),
     ("Grey photographs", "fashion_mnist", "dp_gmm_edges", "-grey", "cnn"),
@@ -44,15 +43,16 @@ def advice() -> Lines:
 
 @table
 def table_leaders() -> Lines:
-    yield "Table", "ε", "Fits", "Best for prediction", "Best for pairs of columns"
+    yield "Table", "ε", "Best for prediction", "Best for pairs of columns"
     for dataset, utility in UTILITY.items():
         for eps in _BUDGETS:
             methods = {
                 printed("method", method): reproduce.fits_of(f"{method}-{dataset}-eps{eps}")
                 for method in registry.groups("method")["tables"]
             }
+            assert all(len(runs) > 1 for runs in methods.values()), "a tie needs several fits"
             best = []
             for name in (utility, "tvd_2"):
                 means = {m: metric_of(runs, name) for m, runs in methods.items()}
-                best.append(", ".join(leaders(means, _ONE_FIT_TIES[name], higher=name == utility)))
-            yield f"`{dataset}`", eps, min(map(len, methods.values())), *best
+                best.append(", ".join(leaders(means, higher=name == utility)))
+            yield f"`{dataset}`", eps, *best

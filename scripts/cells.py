@@ -40,10 +40,6 @@ class Finding:
     def name(self) -> str:
         return printed("method", self.method)
 
-    @property
-    def older(self) -> bool:
-        return self.runs[0].get("older_code", False)
-
     def mean(self, *classifiers: str) -> Mean:
         """Of the accuracy in percent."""
         return over_fits(
@@ -72,15 +68,13 @@ def beside(ours: str, theirs: float | None) -> str:
     return ours + ("" if theirs is None else f" ({theirs:.1f})")
 
 
-def tie(a: Mean, b: Mean, margin: float = ONE_FIT_TIE) -> bool:
-    """By the reports' test. `margin` stands in for it where either has a single fit."""
+def tie(a: Mean, b: Mean) -> bool:
+    """By the reports' test. `ONE_FIT_TIE` stands in for it where either has a single fit."""
     gap = abs((a.value or 0) - (b.value or 0))
-    return not told_apart(gap, a, b) if min(a.n, b.n) > 1 else gap <= margin
+    return not told_apart(gap, a, b) if min(a.n, b.n) > 1 else gap <= ONE_FIT_TIE
 
 
-def leaders(
-    means: Mapping[str, Mean], margin: float = ONE_FIT_TIE, *, higher: bool = True
-) -> list[str]:
+def leaders(means: Mapping[str, Mean], *, higher: bool = True) -> list[str]:
     """The best, and then each that ties with it."""
     order = sorted(means, key=lambda name: means[name].value or 0, reverse=higher)
-    return [name for name in order if tie(means[order[0]], means[name], margin)]
+    return [name for name in order if tie(means[order[0]], means[name])]

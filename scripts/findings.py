@@ -90,8 +90,7 @@ def best() -> Lines:
             for classifiers in ([CNN], CLASSIFIERS)
         )
         theirs = max(rivals, key=lambda cell: cell.theirs(CNN) or 0).name
-        older = "†" * any(cell.older for cell in rivals)
-        yield printed("dataset", dataset), f"`{scenario}`{older}", *ours, theirs
+        yield printed("dataset", dataset), f"`{scenario}`", *ours, theirs
 
 
 @table
@@ -104,10 +103,8 @@ def losses() -> Lines:
 
 
 def _loss(easy: Finding, hard: Finding) -> str:
-    """Between two versions of the code, a gap would not be the scenario's doing."""
     theirs = (easy.theirs(CNN) or 0) - (hard.theirs(CNN) or 0)
-    ours = f"{easy.ours(CNN) - hard.ours(CNN):.1f}" + "†" * hard.older
-    return beside(ours, theirs) if easy.older == hard.older else "–"
+    return beside(f"{easy.ours(CNN) - hard.ours(CNN):.1f}", theirs)
 
 
 @table
@@ -116,9 +113,7 @@ def looks() -> Lines:
     for method in METHODS:
         row = cells([method], scenarios=["eps10"])
         figures = (
-            with_interval(metric_of(cell.runs, name)) + "†" * cell.older
-            for cell in row
-            for name in ("frechet", "is")
+            with_interval(metric_of(cell.runs, name)) for cell in row for name in ("frechet", "is")
         )
         yield row[0].name, *figures
 
@@ -133,10 +128,10 @@ def _odd() -> Lines:
     for method, dataset in itertools.product(METHODS, DATASETS):
         row = {f"`{cell.scenario}`": cell for cell in cells([method], [dataset])}
         for scenario, cell in row.items():
-            for name, cnn in shortfalls(cell, [c for c in row.values() if c.older == cell.older]):
+            for name, cnn in shortfalls(cell, list(row.values())):
                 mean = row[name].ours(*CLASSIFIERS) if name in row else cell.theirs(*CLASSIFIERS)
                 gaps = cnn - cell.ours(CNN), (mean or 0) - cell.ours(*CLASSIFIERS)
-                where = f"{cell.name}, {printed('dataset', dataset)}, {scenario}" + "†" * cell.older
+                where = f"{cell.name}, {printed('dataset', dataset)}, {scenario}"
                 yield where, name, *(f"{gap:.1f}" for gap in gaps)
 
 
@@ -168,5 +163,4 @@ def _strongest(runs: list[StoredRun]) -> tuple[str, str]:
     if not runs:
         return "–", "–"
     auroc, tpr = (max(runs[0]["metrics"][f"{a}_{k}"] for a in ATTACKS) for k in ("auroc", "tpr_1"))
-    older = "†" * runs[0].get("older_code", False)
-    return f"{auroc:.3f}{older}", f"{100 * tpr:.2f}{older}"
+    return f"{auroc:.3f}", f"{100 * tpr:.2f}"

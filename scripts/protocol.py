@@ -16,7 +16,7 @@ SWEPT = ("eps10", "eps1")
 
 
 def _cnn(cell: Finding) -> str:
-    return with_interval(cell.mean(CNN)) + "†" * cell.older
+    return with_interval(cell.mean(CNN))
 
 
 @table

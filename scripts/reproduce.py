@@ -1,7 +1,6 @@
 """`make reproduce`: run the cells of configs/experiment, and keep their records.
 
 A cell whose record in results/store is current is skipped, so the work goes on from a bare clone.
-A record that older code made stands for its cell until a new one replaces it.
 Usage: python -m scripts.reproduce [PATTERN ...] runs the cells whose names match.
 Every cell uses one core, so that the recorded times compare; start it twice to use two.
 """
@@ -24,14 +23,7 @@ from ppds_bench.experiment.file import find
 from ppds_bench.pipeline import run
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.store.folder import Store
-from ppds_bench.store.formats import (
-    RUNS,
-    SWEEPS,
-    OfCell,
-    Stage,
-    StoredRun,
-    StoredSweep,
-)
+from ppds_bench.store.formats import RUNS, SWEEPS, Stage, StoredRun, StoredSweep
 from ppds_bench.store.keys import key_of
 from ppds_bench.sweep.agenda import key_of_search
 from scripts import common, winners
@@ -66,33 +58,13 @@ def place(name: str) -> tuple[Stage[Any], str]:
     return RUNS, key_of(run.identity(compose_run(settings), None))
 
 
-def _name(record: OfCell) -> str:
-    method, dataset, scenario = record["method"], record["dataset"], record["scenario"]
-    return f"{method}-{dataset}-{scenario}" + "-attacks" * (not record["settings"]["classifiers"])
-
-
-@functools.cache
-def _committed() -> dict[str, StoredRun | StoredSweep]:
-    """Cell → its record. Today's beats one that older code made."""
-    sweeps = list(COMMITTED.records(SWEEPS))
-    repeats = {key for sweep in sweeps for key in sweep["runs"]}
-    records = [*sweeps, *(r for r in COMMITTED.records(RUNS) if r["id"] not in repeats)]
-    found: dict[str, Any] = {_name(r): r for r in records if r.get("older_code")}
-    current: dict[str, Any] = {
-        record["id"]: record for record in records if not record.get("older_code")
-    }
-    methods = {record["method"] for record in current.values()}
-    names = [name for name in CELLS if name.partition("-")[0] in methods]
-    return found | {name: current[key] for name in names if (key := place(name)[1]) in current}
-
-
 def runs_of(name: str) -> list[StoredRun]:
     """The cell's committed runs: none, one, or a sweep's repeats."""
-    return runs_in(COMMITTED, _committed().get(name))
+    return runs_in(COMMITTED, COMMITTED.read(*place(name))) if name in CELLS else []
 
 
 def sweep_of(name: str) -> StoredSweep | None:
-    """The cell's sweep, if today's code has made it."""
+    """The cell's sweep, if it is committed."""
     return COMMITTED.read(SWEEPS, place(name)[1])
 
 
@@ -121,7 +93,7 @@ def keep(stage: Stage[Any], key: str) -> None:
 def stale() -> list[tuple[str, str]]:
     """The committed runs and sweeps that no cell gives any more."""
     shown = {run["id"] for name in CELLS for run in runs_of(name)}
-    shown |= {record["id"] for record in _committed().values() if "trials" in record}
+    shown |= {place(name)[1] for name in CELLS}
     kept = [(str(stage), key) for stage in (RUNS, SWEEPS) for key in COMMITTED.keys(stage)]
     return [(stage, key) for stage, key in kept if key not in shown]
 
@@ -154,7 +126,6 @@ def main(patterns: list[str]) -> None:
                 if succeeded := execute(name):
                     keep(*place(name))
                     winners.main()
-                    _committed.cache_clear()
                 print(name, "done" if succeeded else "failed", flush=True)
         except filelock.Timeout:
             continue

@@ -23,8 +23,7 @@ NEAREST = {
 def files() -> Iterator[tuple[Path, str]]:
     """A default that won needs none."""
     sweeps = Store(common.RESULTS / "store").records(SWEEPS)
-    current = (sweep for sweep in sweeps if not sweep.get("older_code"))
-    for sweep, (scenario, nearest) in itertools.product(current, NEAREST.items()):
+    for sweep, (scenario, nearest) in itertools.product(sweeps, NEAREST.items()):
         if nearest == sweep["scenario"] and (winner := sweep["winner"]):
             cell = [f"method={sweep['method']}", f"dataset={sweep['dataset']}"]
             config = compose_run([*cell, f"scenario={scenario}", "tuned=false"])

@@ -1,5 +1,4 @@
 # Every method for tables on the three public ones. `ppds experiment tables` runs them.
-# The committed records have all three seeds on Adult, and the first on the others.
 datasets: [adult, acs, diabetes]
 budgets: [10, 1, 0.2]
 seeds: 3
