@@ -66,6 +66,12 @@ def _origin(row: Row) -> list[str]:
     return parts + _make(row)
 
 
+def series(texts: Sequence[str], word: str) -> str:
+    """Such as "A, B and C", where `word` is "and"."""
+    *first, last = texts
+    return f"{', '.join(first)} {word} {last}" if first else last
+
+
 def caveats(row: Row) -> list[str]:
     """What a reader of one of its figures must know, where there is no room for its setting."""
     settings = row.variant.settings

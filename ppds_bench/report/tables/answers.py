@@ -99,6 +99,5 @@ def _verdict(ranked: _Ranked) -> str:
         if mean.n > 1 and not told_apart(abs((best.value or 0) - (mean.value or 0)), best, mean)
     ]
     if tied:
-        *first, last = tied
-        return f"No: it ties with {', '.join(first)}{' and ' * bool(first)}{last}."
+        return f"No: it ties with {labels.series(tied, 'and')}."
     return f"Yes, over {best.n} and {others[0][1].n} fits."

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from ppds_bench.core import Json
 from ppds_bench.core.facts import RECORD
-from ppds_bench.report import lists
+from ppds_bench.report import labels, lists
 from ppds_bench.report.rows import Row
 from ppds_bench.report.runs import Extractor, spelled
 from ppds_bench.report.sections import OWN_DATA_CONTEXT, Section
@@ -79,7 +79,7 @@ def _listed(texts: Iterable[str]) -> str:
     *first, last = dict.fromkeys(texts)
     if len(first) > _MOST:
         return f"{first[0]} to {last}"
-    return f"{', '.join(first)} or {last}" if first else last
+    return labels.series([*first, last], "or")
 
 
 def _promise(rows: Sequence[Row]) -> str:
