@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from ppds_bench.config.compose import typed_as
 from ppds_bench.core import UsageError
+from ppds_bench.core.escape import visible
 from ppds_bench.core.names import match
 from ppds_bench.core.progress import Progress
 from ppds_bench.core.records import Labelled
@@ -28,7 +29,7 @@ PathLike = str | os.PathLike[str]
 
 class _Notes(Progress):
     def note(self, text: str) -> None:
-        print(text, file=sys.stderr)
+        print(visible(text), file=sys.stderr)
 
 
 def run(
@@ -104,10 +105,13 @@ def load(
     settings: Mapping[str, object] | None = None,
     *,
     data_dir: PathLike | None = None,
+    store: PathLike | None = None,
     config_dir: PathLike | None = None,
     **keywords: object,
 ) -> Labelled:
     """The images and labels that ppds itself fits to, chooses on or scores against.
+
+    The split of a private dataset is that of the `store`.
 
     >>> images, labels = load("mnist", "train", fraction=0.5)
     """
@@ -118,7 +122,7 @@ def load(
     )
     if config.dataset.table:
         raise UsageError(f"{name} is a table, and ppds_bench.load gives images. Use load_table.")
-    records = getattr(paths.splits(config), part)
+    records = getattr(paths.splits(config, _store(store)), part)
     return Labelled(records.x, records.y)
 
 
@@ -127,9 +131,12 @@ def load_table(
     split: Literal["train", "selection", "test"] = "train",
     *,
     data_dir: PathLike | None = None,
+    store: PathLike | None = None,
     config_dir: PathLike | None = None,
 ) -> pyarrow.Table:
     """The rows that ppds itself fits to, chooses on or scores against.
+
+    The split of a private dataset is that of the `store`.
 
     >>> load_table("adult", "train").to_pandas()
     """
@@ -137,7 +144,7 @@ def load_table(
     paths = _paths(data_dir, None, None, config_dir, None)
     config = paths.configure(["method=independent", "eps=inf", f"dataset={name}"])
     assert config.dataset.table
-    return as_arrow(getattr(paths.splits(config), part).x, config.dataset.table)
+    return as_arrow(getattr(paths.splits(config, _store(store)), part).x, config.dataset.table)
 
 
 def export(
@@ -152,9 +159,12 @@ def export(
 
     >>> export(record["id"], "handout")["privacy"]["epsilon"]
     """
-    return handout.export(
+    record = handout.export(
         _store(store), run, _given(out), kind=_kind(format), allow_no_guarantee=allow_no_guarantee
     )
+    for warning in record["warnings"]:
+        _Notes().note(f"Warning. {warning}")
+    return record
 
 
 def sample(

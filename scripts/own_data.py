@@ -6,6 +6,8 @@ needs QMNIST's labels, which say who wrote each MNIST digit, under PPDS_DATA_DIR
 
 import contextlib
 import gzip
+import json
+import os
 import sys
 import tempfile
 import time
@@ -21,10 +23,9 @@ from ppds_bench.config import compose_run
 from ppds_bench.core import Json
 from ppds_bench.data import datasets
 from ppds_bench.data.images import writing
-from ppds_bench.export import draft
-from ppds_bench.pipeline.paths import Paths
 from ppds_bench.privacy.accounting import calibrate
 from ppds_bench.privacy.stream import SecretStream
+from ppds_bench.store import history
 from ppds_bench.verify import trial
 from scripts import common
 
@@ -43,6 +44,7 @@ def _accuracies(folder: Path, settings: Json, **more: Any) -> list[float]:
     """Of fits that each draw noise of their own."""
     options = {"method": "dp_gmm", "classifiers": ["cnn"], "metrics": [], "jobs": 1, **more}
     store = tempfile.mkdtemp(dir=folder)
+    os.environ[history.VARIABLE] = tempfile.mkdtemp(dir=folder)  # These images are public.
     runs = (ppds_bench.run(settings, seed=seed, store=store, **options) for seed in range(FITS))
     return [run["accuracy"]["cnn"] for run in runs]
 
@@ -52,10 +54,13 @@ def facts(folder: Path) -> Json:
     images, schema = folder / "images", folder / "schema.yaml"
     records = datasets.load("fashion_mnist", common.DATA_DIR, "train")[:6000]
     writing.write_pngs([records], list("0123456789"), images)
-    draft.write([], Paths(train=images), schema)
+    schema.write_text(
+        f"size: 6000\nclasses: {list(range(10))}\nshape: [1, 28, 28]\nrange: [0, 255]"
+    )
     sides = {"learnt": None, "declared": schema}
     return {
-        side: _accuracies(folder, {}, eps=3, train=images, schema=s) for side, s in sides.items()
+        side: _accuracies(folder, {"data.unit": "record"}, eps=3, train=images, schema=s)
+        for side, s in sides.items()
     }
 
 

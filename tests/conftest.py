@@ -13,6 +13,12 @@ from ppds_bench.cli import app
 DATA_DIR = os.environ.get("PPDS_DATA_DIR")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def no_real_history(tmp_path_factory):
+    """For the fixtures that outlive a test, and so run before `isolated`."""
+    os.environ["PPDS_HISTORY_DIR"] = str(tmp_path_factory.mktemp("history"))
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("cuda") and not torch.cuda.is_available():
         pytest.skip("no CUDA device")
@@ -23,11 +29,12 @@ def _no_download(*arguments, **options):
 
 
 @pytest.fixture(autouse=True)
-def isolated(monkeypatch, tmp_path):
-    """No test meets the user's store or cache, or a real download mirror."""
+def isolated(monkeypatch, tmp_path, tmp_path_factory):
+    """No test meets the user's store, history or cache, or a real download mirror."""
     from torchvision import datasets
 
     monkeypatch.setenv("PPDS_STORE", str(tmp_path / "store"))
+    monkeypatch.setenv("PPDS_HISTORY_DIR", str(tmp_path_factory.mktemp("history")))
     monkeypatch.setenv("PPDS_CONFIG_DIR", str(tmp_path / "config"))
     monkeypatch.delenv("PPDS_INCEPTION_WEIGHTS", raising=False)
     monkeypatch.delenv("PPDS_DATA_DIR", raising=False)
@@ -61,10 +68,17 @@ def data_dir():
 
 @pytest.fixture
 def ppds():
-    """Runs a command line in this process. With --json, the result has a `record`."""
+    """Runs a command line in this process. With --json, the result has a `record`.
 
-    def invoke(line, *more):
+    A fit with --train is told that its unit is the record, unless `as_typed` or a unit is given.
+    """
+
+    def invoke(line, *more, as_typed=False):
         words = [*line.split(), *map(str, more)]
+        names_unit = any(word.startswith(("data.unit=", "fit=", "--schema")) for word in words)
+        fits = words[0] in ("run", "budget", "sweep", "experiment") and "--train" in words
+        if fits and not (as_typed or names_unit):
+            words.append("data.unit=record")
         result = RUNNER.invoke(app, words, catch_exceptions=False)
         if "--json" in line and result.stdout:
             result.record = json.loads(result.stdout)

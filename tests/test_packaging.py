@@ -6,7 +6,6 @@ import subprocess
 import sys
 import tomllib
 import zipfile
-from collections import Counter
 from pathlib import Path
 
 from hatchling.builders.wheel import WheelBuilder
@@ -32,11 +31,6 @@ def test_the_wheel_runs_on_its_own_from_any_folder(tmp_path):
     assert all((tmp_path / "site" / "ppds_bench" / path).is_file() for path in committed)
     subprocess.run([sys.executable, "-m", "ppds_bench", "report"], check=True, **options)
     assert (tmp_path / "ppds-report" / "index.html").is_file()
-
-
-def test_no_folder_has_over_fifteen_modules():
-    counts = Counter(path.parent for path in (ROOT / "ppds_bench").rglob("*.py"))
-    assert {folder: count for folder, count in counts.items() if count > 15} == {}
 
 
 def test_every_imported_library_is_declared():

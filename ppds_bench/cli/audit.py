@@ -48,10 +48,11 @@ def audit(
     Example: ppds audit method=dp_merf eps=1
 
     It reads no real data. The verdict is "violated", "not refuted", or "inconclusive" if the
-    trials could not have refuted the claim. All three exit with 0.
+    trials could not have refuted the claim. It exits with 1 if a method that promises DP is
+    violated.
     """
     from ppds_bench.cli import terminal
-    from ppds_bench.export import handout
+    from ppds_bench.export import draft, handout
     from ppds_bench.pipeline.cell import Cell
     from ppds_bench.pipeline.run import refuse_fit, usable_cores
     from ppds_bench.store.folder import Store
@@ -62,11 +63,22 @@ def audit(
         config = paths.configure(overrides or [])
         refuse_fit(config, "audit")
         cell = Cell(config, Store(store), usable_cores(jobs), terminal.Bars(), paths)
-        export = functools.partial(handout.export, allow_no_guarantee=True) if files else None
-        record: Json = dict(auditor.audit(cell, runs, confidence, black_box, export))
+        commands = None
+        if files:
+            from ppds_bench.verify.audit.files import Commands
+
+            export = functools.partial(handout.export, allow_no_guarantee=True)
+            commands = Commands(draft.write, export)
+        record: Json = dict(auditor.audit(cell, runs, confidence, black_box, commands))
     (terminal.show_json if as_json else _show)(record)
     for warning in record["warnings"]:
         terminal.make_console(stderr=as_json).print(f"Warning. {warning}")
+    if record["verdict"] == "violated" and record["guarantee"] == "dp":
+        terminal.make_console(stderr=True).print(
+            f"The audit refutes the ε of {record['method']}. The chance of such a false alarm "
+            f"for a sound method is at most {100 * (1 - record['confidence']):g}%."
+        )
+        raise typer.Exit(1)
 
 
 def _show(record: "Json") -> None:
@@ -100,6 +112,8 @@ def _show(record: "Json") -> None:
         "which a faultless attack would reach",
         f"Verdict      {record['verdict']}"
         + ": these trials could not have refuted the claim" * (record["verdict"] == "inconclusive"),
+        f"False alarm  a chance of at most {100 * (1 - record['confidence']):g}% that a sound "
+        "method is called violated",
         "",
         f"The fits were shrunk: made-up {' × '.join(map(str, shrunk['shape']))} images, "
         f"{shrunk['classes']} classes{steps}{settings}.",

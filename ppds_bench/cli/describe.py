@@ -22,7 +22,8 @@ def describe(
 
     Example: ppds describe --train scans --out schema.yaml
 
-    It leaves out what one record could decide: the exact size, exact extremes and rare names.
+    What it reads from the records is commented out, and does nothing until you uncomment it.
+    It leaves out the exact size, exact extremes, rare values, and columns of names or ids.
     """
     from ppds_bench.cli import terminal
     from ppds_bench.export import draft
@@ -33,4 +34,5 @@ def describe(
         terminal.show_json(record)
     else:
         text = Path(record["file"]).read_text("utf-8")
-        terminal.show_lines(*record["notes"], "", text, f"Check and edit {record['file']}.")
+        advice = f"Open {record['file']}, and uncomment the lines that are public."
+        terminal.show_lines(*record["notes"], "", text, advice)

@@ -91,7 +91,7 @@ def experiment(
         made, names = outputs.Outputs(), outputs.names(design)
         folder.check(out, own, shipped)
         folder.require_free(out, names, manifest)
-        runner = Runner(design, own, shipped if committed else None, paths, jobs, bars)
+        runner = Runner(design, own, shipped if committed else None, paths, jobs, bars, dry_run)
         if runner.account:
             bars.note(f"With these fits, the ε spent would be {runner.account['spent_after']:.4g}.")
         if not dry_run:

@@ -52,6 +52,8 @@ def export(
             kind=kind.value if kind else None,
             allow_no_guarantee=allow_no_guarantee,
         )
+    for warning in record["warnings"]:
+        terminal.Bars().note(f"Warning. {warning}")
     if as_json:
         terminal.show_json(record)
     else:

@@ -32,7 +32,7 @@ def report(
     with working():
         made = writing.report(Store(store), out, with_committed=committed)
     for warning in made.warnings:
-        typer.echo(f"Warning. {warning}", err=True)
+        terminal.Bars().note(f"Warning. {warning}")
     if as_json:
         terminal.show_json(made.record())
         return

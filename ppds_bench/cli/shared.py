@@ -110,12 +110,13 @@ def paths_of(**paths: Path | None) -> "Paths":
 def working() -> Iterator[None]:
     """Keep stdout for the result, and turn expected failures into a message and an exit code."""
     from ppds_bench.core import PpdsError
+    from ppds_bench.core.escape import visible
 
     try:
         with contextlib.redirect_stdout(sys.stderr):
             yield
     except (PpdsError, OSError) as error:
-        typer.echo(f"Error: {error}", err=True)
+        typer.echo(visible(f"Error: {error}"), err=True)
         raise typer.Exit(getattr(error, "exit_code", 1)) from None
     except KeyboardInterrupt:
         typer.echo("Interrupted. Run the same command to resume.", err=True)

@@ -67,7 +67,7 @@ def sweep(
             inception_weights=inception_weights,
         )
         settings = compose_sweep(overrides or [], paths.configure, paths.config_dir)
-        driver = Driver(settings, Store(store), paths, jobs)
+        driver = Driver(settings, Store(store), paths, jobs, keeps_total=not dry_run)
         note = terminal.Bars().note
         places = driver.agendas, driver.store, config_dir.expanduser()
         if save_winners:

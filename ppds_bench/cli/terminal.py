@@ -7,13 +7,16 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import rich.progress
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
+from rich.text import Text
 
 from ppds_bench.core import Json
+from ppds_bench.core.escape import visible
 from ppds_bench.core.facts import RECORD
 from ppds_bench.core.progress import Progress
 from ppds_bench.core.protocol import CNN
@@ -24,8 +27,15 @@ from ppds_bench.store.totals import account_line
 _ESTIMATE_AFTER_SECONDS = 10
 
 
+class _PlainConsole(Console):
+    """Spells out control characters, which a user's data may hold and a terminal would obey."""
+
+    def render_str(self, text: str, **options: Any) -> Text:
+        return super().render_str(visible(text), **options)
+
+
 def make_console(*, stderr: bool = False) -> Console:
-    return Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    return _PlainConsole(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 class Bars(Progress):
@@ -151,7 +161,7 @@ def show_budget(record: Json) -> None:
 
 
 def _account(record: Json) -> list[str]:
-    return [account_line(record)] if record.get("spent") or record.get("total") else []
+    return [account_line(record)] if any(map(record.get, ("spent", "total", "all_stores"))) else []
 
 
 def show_choices(record: Json) -> None:

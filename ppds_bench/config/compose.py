@@ -21,8 +21,8 @@ from omegaconf import OmegaConf
 from ppds_bench.config import authors, plugins, table_datasets, tuned
 from ppds_bench.config.files import choices, read_choice
 from ppds_bench.config.settings import RunConfig, validated
-from ppds_bench.core import Json, UsageError, registry
-from ppds_bench.core.facts import IMAGE_SETTINGS, TABLE_SETTINGS, Reading, in_order
+from ppds_bench.core import Json, UsageError, currency, registry
+from ppds_bench.core.facts import IMAGE_SETTINGS, RECORD, TABLE_SETTINGS, Reading, in_order
 from ppds_bench.core.names import match
 from ppds_bench.core.records import DataKind
 from ppds_bench.core.registry import CONFIGS
@@ -54,11 +54,13 @@ def compose_run(
     own_data: Callable[[Reading], Json] | None = None,
     named_data: Callable[[str, Reading], Json] | None = None,
     declared: Json | None = None,
+    stored: Json | None = None,
     kind_of: Callable[[str, Reading, list[DataKind]], DataKind] | None = None,
 ) -> RunConfig:
     """The two functions describe a user's data as a file of configs/dataset does, with a `name`:
     those of --train, and those of a dataset that is not built in. `declared` has `data.*` settings,
-    which typed ones beat. `kind_of` says what such data holds, given what the method takes."""
+    which typed ones beat, and `stored` has a stored run's, which both beat. `kind_of` says what
+    such data holds, given what the method takes."""
     typed = split(overrides)
     if own_data and "dataset" in map(str.lower, typed):
         raise UsageError("Both dataset= and --train name the data. Keep one.")
@@ -78,10 +80,14 @@ def compose_run(
     tree = _compose(wanted | {k: {"method": "noise", "dataset": "mnist"}[k] for k in outside})
 
     method, dataset = tree.pop("method"), tree.pop("dataset")
-    tree["data"] |= declared or {}
+    stated = dict(declared or {})
     for key in [key for key in typed if key.lower().startswith("data.")]:
         name = match(key, [f"data.{k}" for k in tree["data"] if k != "columns"], "setting")
-        tree["data"][name.removeprefix("data.")] = value(name, typed.pop(key))
+        stated[name.removeprefix("data.")] = value(name, typed.pop(key))
+    tree["data"] |= (stored or {}) | stated
+    unit_stated = tree["data"]["unit"] is not None
+    if (own_data or "dataset" in outside) and str(stated.get("unit")).lower() == RECORD:
+        tree["data"]["unit"] = None
     reading = _reading(tree["data"])
     sort: DataKind = dataset.get("takes", ["images"])[0]
     if kind_of and (own_data or "dataset" in outside):
@@ -133,7 +139,7 @@ def compose_run(
     private = "digest" in dataset and not dataset.get("public")
     if private and not (given.keys() & {"eps", "scenario", "fit"} or method.get("real_data")):
         raise UsageError("On private data ε has no default. State what to spend, such as eps=1.")
-    tree["most_samples"] = None
+    tree["most_samples"], tree["unit_stated"] = None, unit_stated
     if tree["samples"] is None:
         limit = method.get("samples", {}).get(tree["profile"], math.inf)
         tree["most_samples"] = min(dataset.get("samples", 60_000), limit)
@@ -156,7 +162,9 @@ def compose_run(
         _refuse_image_settings(given)
     tree["classifiers"] = _chosen("scorer", tree["classifiers"], config_dir, sort)
     if tree["metrics"] is None:
-        tree["metrics"] = ["default"] if tree["classifiers"] or sort == "tables" else []
+        # A table without a target has no classifier, and still has its fidelity.
+        scored = tree["classifiers"] or (sort == "tables" and given.get("classifiers") != [])
+        tree["metrics"] = ["default"] if scored else []
     tree["metrics"] = _chosen("metric", tree["metrics"], config_dir, sort)
     tree["evaluation"]["features"] = match(
         str(tree["evaluation"]["features"]), ["lenet", "dinov2", "inception"], "feature space"
@@ -172,6 +180,7 @@ def compose_run(
     tree["dataset"] = {"name": chosen["dataset"], **dataset}
 
     checked = validated(RunConfig, {**tree, "scenario": None})
+    _require_deliverable(checked)
     if method.get("real_data"):
         tree["eps"] = math.inf
     if tree["profile"] == "fast":
@@ -188,6 +197,15 @@ def compose_run(
         config = replace(config.with_settings(untouched), multiplier=multiplier)
     config = config.sized()
     return config if private else tuned.applied(config, tuned.in_use(config, config_dir))
+
+
+def _require_deliverable(config: RunConfig) -> None:
+    for name, delta in (("delta", config.delta), ("total_delta", config.total_delta)):
+        if delta < currency.MIN_DELTA and not config.fit:
+            raise UsageError(
+                f"{name}={delta:g} is below what the noise's finite tails deliver. "
+                f"Use {currency.MIN_DELTA:g} or more."
+            )
 
 
 def _plain(config: Any) -> dict[str, Any]:

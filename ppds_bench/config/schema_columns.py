@@ -111,16 +111,18 @@ def as_fields(column: Declared) -> Json:
 
     wanted = {"kind", *_FIELDS[column.kind or "id"]}
     fields = {key: value for key, value in asdict(column).items() if key in wanted}
+    fields = {key: value for key, value in fields.items() if value is not None}
     for key in fields.keys() & {"bounds", "special"}:
         fields[key] = list(map(spelt, fields[key]))
     return fields | ({} if column.predicts else {"predicts": False})
 
 
-def as_line(name: str, fields: Json) -> str:
-    def text(value: object) -> str:
-        """YAML takes no control character as it is."""
-        plain = json.dumps(value, ensure_ascii=False)
-        return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in plain)
+def as_yaml(value: object) -> str:
+    """On one line. YAML takes no control character as it is."""
+    plain = json.dumps(value, ensure_ascii=False)
+    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in plain)
 
-    rest = (f", {key}: {text(value)}" for key, value in fields.items() if key != "kind")
-    return f"  {text(name)}: {{kind: {fields['kind']}{''.join(rest)}}}\n"
+
+def as_line(name: str, fields: Json) -> str:
+    rest = (f", {key}: {as_yaml(value)}" for key, value in fields.items() if key != "kind")
+    return f"{as_yaml(name)}: {{kind: {fields['kind']}{''.join(rest)}}}"

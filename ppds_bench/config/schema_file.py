@@ -1,6 +1,6 @@
 """The file in which a holder declares public facts. `ppds describe` drafts it."""
 
-import json
+from collections.abc import Collection
 from pathlib import Path
 from typing import Literal
 
@@ -15,21 +15,22 @@ from ppds_bench.core.settings import Count
 FORMAT = 2
 """It added tables. A file for images is still of format 1."""
 _REMARKS = {
-    "unit": "what names each image's person",
+    "unit": "what names each image's person, or record if each image is another person",
     "size": "about how many images there are, or people if they are the unit",
     "classes": "images of any other class are left out",
     "shape": "channels (1 or 3), height and width",
     "range": "the values of black and white",
 }
 _TABLE_REMARKS = {
-    "unit": "the column that names each row's person",
+    "unit": "the column that names each row's person, or record if each row is another person",
     "rows_per_person": "a person with more rows weighs no more than one with this many",
     "size": "about how many rows there are, or people if they are the unit",
     "target": "the column to predict",
 }
 _HEAD = """\
-# Everything here is treated as public, and reaches the export without noise.
-# Check that no line tells anything about one person. A line that you delete is learnt within eps.
+# A line that starts with # was read from your data without noise, and does nothing as it is.
+# Remove the # only where the line is public knowledge and tells nothing about one person, since
+# it then reaches the export as it is. What stays commented out is learnt within eps.
 """
 
 
@@ -74,14 +75,17 @@ def read(path: Path) -> Json:
     return {key: value for key, value in data.items() if value is not None}
 
 
-def as_text(facts: Json) -> str:
-    lines = [
-        f"{key}: {json.dumps(facts[key], ensure_ascii=False)}  # {remark}\n"
-        for key, remark in (_TABLE_REMARKS if "columns" in facts else _REMARKS).items()
-        if facts.get(key) is not None
-    ]
-    if "columns" not in facts:
-        return f"{_HEAD}format: 1\n{''.join(lines)}"
-    lines += ["columns:  # of the kind category, integer, real, date or id; an id is left out\n"]
-    lines += [schema_columns.as_line(*pair) for pair in facts["columns"].items()]
-    return f"{_HEAD}format: {FORMAT}\n{''.join(lines)}"
+def as_draft(facts: Json, typed: Collection[str]) -> str:
+    """Only the `typed` facts are in force. Those that were read are commented out."""
+    is_table = "columns" in facts
+    lines = [f"format: {FORMAT if is_table else 1}"]
+    for key, remark in (_TABLE_REMARKS if is_table else _REMARKS).items():
+        if facts.get(key) is not None:
+            start = "" if key in typed else "# "
+            lines.append(f"{start}{key}: {schema_columns.as_yaml(facts[key])}  # {remark}")
+    if is_table:
+        lines.append(
+            "columns:  # of the kind category, integer, real, date or id; an id is left out"
+        )
+        lines += [f"  # {schema_columns.as_line(*pair)}" for pair in facts["columns"].items()]
+    return _HEAD + "\n".join(lines) + "\n"

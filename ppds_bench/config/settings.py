@@ -12,7 +12,7 @@ import pydantic
 from pydantic import Field
 
 from ppds_bench.core import Json, Schema, UsageError, registry
-from ppds_bench.core.facts import RECORD, Facts, Reading
+from ppds_bench.core.facts import RECORD, Facts, Reading, Split
 from ppds_bench.core.settings import Count, Fraction, NonNegative, Positive
 from ppds_bench.core.tables.columns import Table
 
@@ -86,6 +86,18 @@ class DatasetSpec:
     """Of a user's own data. On private data they stand in for a fit's, until `settled`."""
     settled: bool = False
     table: Table | None = None
+    problems: tuple[str, ...] = ()
+    """Of private data, what its exact records show to be wrong. One record could cause or cure
+    each, so none of them may refuse a fit that has a guarantee."""
+
+    @property
+    def awaits_facts(self) -> bool:
+        """Whether its facts are exact ones of private data, which only the holder may see."""
+        return self.private and not self.settled
+
+    def require_no_problem(self) -> None:
+        if self.problems:
+            raise UsageError(self.problems[0])
 
     @property
     def own(self) -> bool:
@@ -156,6 +168,10 @@ class RunConfig:
     """Its settings were chosen on this private data, within the store's total."""
     multiplier: float | None = None
     """The authors' noise, per unit of sensitivity. `eps` is then only what the SoK states."""
+    unit_stated: bool = field(default=False, compare=False)
+    """The user has said whom ε protects: with `data.unit=record`, or by naming the people."""
+    split: Split = "keyed"
+    """Of private data."""
 
     def __post_init__(self) -> None:
         schema = self.schema
@@ -163,6 +179,8 @@ class RunConfig:
             raise UsageError(
                 f"eps={self.eps:g} is above {MAX_EPSILON}. For no privacy use eps=inf."
             )
+        if self.dataset.awaits_facts:
+            return
         if schema.table and schema.size < 1:
             raise UsageError(f"fraction={self.fraction:g} leaves no rows. Use a larger fraction.")
         if schema.size < schema.n_classes:
@@ -222,6 +240,7 @@ class RunConfig:
             facts=facts,
             settled=True,
             table=facts.table,
+            problems=(),
         )
         samples = (len(facts.classes) or 1) if self.most_samples else self.samples
         return replace(self, dataset=dataset, samples=samples).sized()

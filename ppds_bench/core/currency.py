@@ -11,6 +11,17 @@ GAUSSIAN_SHARE = 0.9
 """Of δ, for the Gaussian curve. Slacks may use the rest."""
 SLACK_SHARE = 1e-3
 """Of δ: one slack for a fit's thresholds, and one for its sampling."""
+MIN_DELTA = 1e-10
+"""The samplers' tails are finite, which fails with a chance of its own: up to 3e-13 for Gaussian
+noise, and about 1e-16 for each candidate of a selection. That must fit in the tenth of δ that the
+curve leaves, with the slacks."""
+MOST_LONE_NAMES = 1e-3
+"""The expected number of names that pass a threshold although one unit alone holds them."""
+
+
+def threshold_chance(delta: float, size: float) -> float:
+    """The chance that one unit's own name passes a threshold, among `size` units."""
+    return min(SLACK_SHARE * delta, MOST_LONE_NAMES / max(size, 1))
 
 
 def curve(mu: float, epsilon: float) -> float:

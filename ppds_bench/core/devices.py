@@ -40,6 +40,18 @@ def resolve(setting: str) -> torch.device:
     return torch.device("cuda")
 
 
+def is_gpu(device: torch.device) -> bool:
+    """Whether to take the code paths that suit a GPU. Each of them also runs on a CPU."""
+    return device.type == "cuda"
+
+
+def code_path(device: torch.device) -> str:
+    """The kernels that PyTorch uses on this device, as records name them."""
+    if device.type == "cuda":
+        return f"PyTorch on {torch.cuda.get_device_name(device)}"
+    return f"PyTorch on the CPU, {torch.backends.cpu.get_cpu_capability()}"
+
+
 @contextlib.contextmanager
 def deterministic(device: torch.device) -> Iterator[None]:
     """On CUDA, kernels that give the same result every time. PyTorch warns where it has none."""

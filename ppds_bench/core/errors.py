@@ -13,12 +13,20 @@ class UsageError(PpdsError):
     exit_code = 2
 
 
+def refuse(problem: str) -> None:
+    raise UsageError(problem)
+
+
 class DamagedError(UsageError):
     """A stored file is not as ppds wrote it."""
 
 
 class JobError(PpdsError):
     """A stage could not produce its result."""
+
+
+class StoppedError(JobError):
+    """The facts that a private fit learnt under noise admit no generator."""
 
 
 class PrivacyError(JobError):

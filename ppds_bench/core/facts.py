@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from ppds_bench.core.settings import Count
-from ppds_bench.core.tables.columns import Declared, Table
+from ppds_bench.core.tables.columns import Column, Declared, Table
 
 Finite = Annotated[float, Field(allow_inf_nan=False)]
 Range = tuple[Finite, Finite]
@@ -19,7 +19,12 @@ FACTS = ("classes", "size", "colour", "sides", "range")
 IMAGE_SETTINGS = ("size", "mode", "range", "classes", "path_column", "label_column")
 TABLE_SETTINGS = ("target", "columns", "decimal", "rows_per_person")
 RECORD = "record"
-"""The unit of privacy, unless `data.unit` names people."""
+"""The unit of privacy where each row or image is another person."""
+Split = Literal["keyed", "public", "pixels"]
+"""The hash that decides which private units are held out: one under the store's secret key; one
+without a key; or one of the converted pixels. A new fit takes the first, and a stored fit keeps
+the one that it had."""
+PLACEHOLDER_CLASSES, PLACEHOLDER_SIZE, PLACEHOLDER_SIDE = ("0", "1"), 60_000, 32
 
 
 @dataclass(frozen=True)
@@ -77,6 +82,28 @@ class Facts:
 
     def having(self, origin: Origin) -> list[str]:
         return [fact for fact, source in self.origins if source == origin]
+
+    def public_part(self) -> "Facts":
+        """These facts, with a fixed placeholder for each one that the records decide.
+
+        A check that refuses a private fit uses these, so that its answer shows nothing.
+        """
+        hidden = {*self.having("read"), *self.having("learnt")}
+        size = PLACEHOLDER_SIZE if "size" in hidden else self.size
+        if self.table:
+            declared = [c for c in self.table.columns if c.name not in self.undeclared]
+            columns = (*declared, *map(placeholder_column, self.undeclared))
+            most_rows = 1 if "rows_per_person" in hidden else self.table.rows_per_person
+            table = Table(columns, self.table.target, most_rows)
+            return replace(self, shape=(len(columns),), size=size, rows=size, table=table)
+        channels = 1 if "colour" in hidden else self.shape[0]
+        sides = (PLACEHOLDER_SIDE, PLACEHOLDER_SIDE) if "sides" in hidden else self.shape[1:]
+        classes = PLACEHOLDER_CLASSES if "classes" in hidden else self.classes
+        return replace(self, classes=classes, shape=(channels, *sides), size=size, shares=None)
+
+
+def placeholder_column(name: str) -> Column:
+    return Column(name, "integer", bounds=(0, 9))
 
 
 def in_order(names: Iterable[str]) -> tuple[str, ...]:

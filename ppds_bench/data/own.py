@@ -1,5 +1,6 @@
 """A user's own data, and its splits. docs/privacy.md says why they are made as they are."""
 
+import copy
 import functools
 import hashlib
 import re
@@ -8,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,24 +28,45 @@ Words = NDArray[np.uint64]
 
 
 class Units(ABC):
-    """One path's records, in an order that only their content decides."""
+    """One path's records, in the order of their hashes."""
+
+    column_names: tuple[str, ...] = ()
+    """Those of the file's columns or arrays."""
 
     def __init__(
         self, content: Words, people: Words | None, more: Words, *, distinct: bool
     ) -> None:
         """Each array has a row for each record. `more` tells records of equal `content` apart."""
         self.has_people = people is not None
-        self.words = content if people is None else people
-        """The hash of each record's unit: of its person's id, or else of its content."""
-        self._identity = np.c_[self.words[:, ::-1], content[:, ::-1], more]
-        self.rows: Rows = np.lexsort(self._identity.T[::-1])
+        self._content, self._people, self._more = content, people, more
+        self._identity = _sort_keys(content, people, more)
+        self._kept: Rows = np.lexsort(self._identity.T[::-1])
         if distinct:  # A copy adds nothing, so it cannot weigh twice.
-            self.rows = self.rows[starts(self._identity[self.rows])]
-        self.copies = len(content) - len(self.rows)
-        units = self.units(self.rows)
-        self.rows = self.rows[
-            np.arange(len(units)) - np.searchsorted(units, units) < MAX_PER_PERSON
-        ]
+            self._kept = self._kept[starts(self._identity[self._kept])]
+        self.copies = len(content) - len(self._kept)
+        self._use(content if people is None else people, self._kept)
+
+    def _use(self, words: Words, ordered: Rows) -> None:
+        self.words = words
+        """The hash of each record's unit: of its person's id, or else of its content."""
+        units = self.units(ordered)
+        place_in_unit = np.arange(len(units)) - np.searchsorted(units, units)
+        self.rows: Rows = ordered[place_in_unit < MAX_PER_PERSON]
+
+    def with_hashes(self, content: Words, people: Words | None, more: Words) -> Self:
+        """The same records, with these hashes deciding their order and their splits."""
+        other = copy.copy(self)
+        order = np.lexsort(_sort_keys(content, people, more)[self._kept].T[::-1])
+        other._use(content if people is None else people, self._kept[order])
+        return other
+
+    def keyed(self, key: bytes) -> Self:
+        """The same records, in an order and with splits that nobody can tell without the key."""
+        if self._people is None:
+            return self.with_hashes(_keyed(self._content, key), None, self._more)
+        # A record's hash covers its person and label, so that no two people's choices are linked.
+        content = _keyed(self._identity, key)
+        return self.with_hashes(content, _keyed(self._people, key), self._more)
 
     def units(self, rows: Rows) -> NDArray[np.int64]:
         """Each record's unit, counted from 0."""
@@ -66,10 +88,31 @@ class Units(ABC):
     def _form(self) -> object:
         """What its digest holds beside the records."""
 
-    def digest(self, rows: Rows) -> str:
-        return hashlib.sha256(
-            repr(self._form()).encode() + self._identity[rows].tobytes()
-        ).hexdigest()
+    def digest(self, rows: Rows | None = None) -> str:
+        """Of these records, or else of all. It is the same under every key."""
+        identity = self._identity[self._kept if rows is None else rows]
+        return hashlib.sha256(repr(self._form()).encode() + identity.tobytes()).hexdigest()
+
+    @functools.cached_property
+    def content_digest(self) -> str:
+        """Of the rows or images alone, whatever their order, labels and unit."""
+        return hashlib.sha256(np.unique(self._content[:, _IDENTITY]).tobytes()).hexdigest()[:32]
+
+
+def _sort_keys(content: Words, people: Words | None, more: Words) -> Words:
+    units = content if people is None else people
+    return np.c_[units[:, ::-1], content[:, ::-1], more]
+
+
+def _keyed(words: Words, key: bytes) -> Words:
+    """Each row's keyed BLAKE2 hash, as four words."""
+    content, width = words.astype(">u8").tobytes(), 8 * words.shape[1]
+    start, hashes = hashlib.blake2s(key=key), []
+    for offset in range(0, len(content), width):
+        row = start.copy()
+        row.update(content[offset : offset + width])
+        hashes.append(row.digest())
+    return np.frombuffer(b"".join(hashes), ">u8").reshape(-1, 4).astype(np.uint64)
 
 
 def hashed(texts: Iterable[str]) -> Words:
@@ -133,6 +176,12 @@ class OwnData(Generic[P]):
         train, selection, tested = self.divide(reading, fraction, hold_out=hold_out)
         test = functools.partial((self.test or self.train).records, tested, facts)
         return Splits(self.train.records(train, facts), self.train.records(selection, facts), test)
+
+
+@functools.lru_cache(maxsize=DATASETS_KEPT)
+def keyed(data: OwnData[P], key: bytes) -> OwnData[P]:
+    """The data with every choice by hash made under this secret key."""
+    return OwnData(data.name, data.train.keyed(key), data.test and data.test.keyed(key))
 
 
 def name_of(path: Path) -> str:

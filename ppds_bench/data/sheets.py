@@ -59,6 +59,26 @@ def is_missing(text: str) -> bool:
     return bool(_MISSING.fullmatch(text))
 
 
+def holds_rows(row: Row, delimiter: str, least: int, most: int) -> bool:
+    """Whether a quoted cell's lines would be rows of `least` to `most` cells without its quotes.
+
+    Two stray quotes make one cell of all the rows between them, so one row could hide the others.
+    """
+    whole = "".join(row.cells)
+    if "\n" not in whole and "\r" not in whole:
+        return False
+
+    def is_row(cells: list[str]) -> bool:
+        return len(cells) >= least and not "".join(cells[most:]).strip()
+
+    for place, cell in enumerate(row.cells):
+        lines = [line.split(delimiter) for line in re.split(r"[\r\n]+", cell)]
+        first, last = row.cells[:place] + lines[0], lines[-1] + row.cells[place + 1 :]
+        if len(lines) > 1 and (any(map(is_row, lines)) or (is_row(first) and is_row(last))):
+            return True
+    return False
+
+
 def read(path: Path) -> list[Sheet]:
     """The ways to see the file as a table, the likeliest first."""
     if path.stat().st_size > MAX_BYTES:

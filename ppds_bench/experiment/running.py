@@ -18,7 +18,7 @@ from ppds_bench.pipeline import admission, evaluate, run
 from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.report.runs import Run, run_of
-from ppds_bench.store import spending
+from ppds_bench.store import fits, spending
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import RUNS, SWEEPS, StoredRun
 from ppds_bench.store.keys import key_of
@@ -56,24 +56,23 @@ class Runner:
     paths: Paths
     jobs: int | None
     progress: Progress
+    dry_run: bool = False
 
     def __post_init__(self) -> None:
-        """Mistakes surface here, before anything is trained or written."""
+        """Mistakes surface here, before anything is trained, or any but a first total written."""
         self._bills: list[Bill] = []
-        self._totals: set[tuple[float | None, float]] = set()
+        self._private: list[Cell] = []
         self.outcomes = []
         for work in self.design.work:
             try:
                 self.outcomes.append(self._planned(work))
             except UsageError as error:
                 raise UsageError(f"{self.design.path}, {work.label}: {error}") from None
-        if len(self._totals) > 1:
-            raise UsageError(f"{self.design.path} sets several totals. State total_eps once.")
         self.account: Json = {}
-        for total in self._totals:
-            after = spending.planned(self.store, self._bills, total)
-            self.account = spending.planned(self.store, [], total).summary()
-            self.account["spent_after"] = after.spent
+        if self._private:
+            terms = admission.terms_of(self._private)
+            after = spending.summary(self.store, self._bills, terms)
+            self.account = spending.summary(self.store, [], terms) | {"spent_after": after["spent"]}
 
     def _planned(self, work: Work) -> Outcome:
         if work.samples:
@@ -84,16 +83,21 @@ class Runner:
             return Outcome(work, config, "to score")
         outcome = self._sweep(work) if work.tuned else self._run(work)
         if outcome.config.dataset.private:
-            self._totals.add(admission.total_of(outcome.config))
+            self._private.append(Cell(outcome.config, self.store, 1, Progress(), self.paths))
         return outcome
 
     def _run(self, work: Work) -> Outcome:
         config = self.paths.configure(work.overrides)
         run.refuse_fit(config, "experiment")
-        cell, _ = run.current(Cell(config, self.store, 1, Progress(), self.paths))
+        cell = Cell(config, self.store, 1, Progress(), self.paths)
+        if not self.dry_run:
+            admission.keep_total(cell)
+        cell, _ = run.current(cell)
         outcome = Outcome(work, config)
         stored = self.store.read(RUNS, key_of(run.identity(cell.config, self.paths.config_dir)))
-        if stored and not (stored["failures"] or stored["metric_failures"]):
+        if stored and not (
+            stored["failures"] or stored["metric_failures"] or fits.fault_of(self.store, stored)
+        ):
             outcome.take([dict(stored)], "stored")
         elif shipped := next(self._covering(cell.config), None):
             outcome.take([dict(shipped)], "committed")
@@ -127,7 +131,7 @@ class Runner:
         sweep = compose_sweep(work.overrides, self.paths.configure, self.paths.config_dir)
         if len(sweep.searches) > 1:
             raise UsageError("Only a method's own settings can have several values here.")
-        driver = Driver(sweep, self.store, self.paths, self.jobs)
+        driver = Driver(sweep, self.store, self.paths, self.jobs, keeps_total=not self.dry_run)
         [agenda], outcome = driver.agendas, Outcome(work, sweep.searches[0].base, driver=driver)
         self._bills += driver.charges.bills
         if agenda.finished:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ppds_bench.config import compose, schema_columns, schema_file
 from ppds_bench.core import OUTPUT_FORMAT, Json, UsageError
-from ppds_bench.core.facts import Facts, Reading
+from ppds_bench.core.facts import RECORD, Facts, Reading
 from ppds_bench.core.tables.columns import Declared
 from ppds_bench.data.images import appraisal
 from ppds_bench.data.images.own import OwnImages
@@ -14,6 +14,8 @@ from ppds_bench.data.images.survey import KINDS
 from ppds_bench.data.images.tallies import Tallies
 from ppds_bench.data.own import rounded
 from ppds_bench.data.tables import appraisal as of_tables
+from ppds_bench.data.tables import drafting
+from ppds_bench.data.tables.appraisal import listed
 from ppds_bench.data.tables.askers import RARE
 from ppds_bench.data.tables.own import OwnTable
 from ppds_bench.export import placing
@@ -27,14 +29,35 @@ def write(overrides: Sequence[str], paths: Paths, out: Path) -> Json:
     own, facts = paths.own(config), config.dataset.facts
     assert facts
     drafted, notes = (_of_table if facts.table else _of_images)(own, facts, config.data)
+    if config.unit_stated:
+        drafted["unit"] = drafted["unit"] or RECORD
+    typed = {key for key, value in _typed(config.data).items() if value} | {"unit", "target"}
     with placing.placed(out, folder=False) as file:
-        file.write_text(schema_file.as_text(drafted), encoding="utf-8")
+        file.write_text(schema_file.as_draft(drafted, typed), encoding="utf-8")
     return {"format": OUTPUT_FORMAT, "schema": drafted, "file": str(out), "notes": notes}
+
+
+def _typed(reading: Reading) -> Json:
+    """The settings behind a draft's lines. Where the user typed one, its line is not read."""
+    return {
+        "size": reading.count,
+        "classes": reading.classes,
+        "range": reading.range,
+        "shape": reading.size and reading.mode != "auto",
+        "rows_per_person": reading.rows_per_person,
+    }
 
 
 def _of_table(own: OwnTable, facts: Facts, reading: Reading) -> tuple[Json, list[str]]:
     assert facts.table
-    part, kept = own.train, {column.name: column.declared() for column in facts.table.columns}
+    part, kept, hidden = own.train, {}, []
+    for column in facts.table.columns:
+        if not drafting.names_people(column, part.text.columns[column.name]):
+            kept[column.name] = drafting.drafted(column)
+        elif column.name == facts.table.target:
+            kept[column.name] = Declared(column.name, column.kind)
+        else:
+            hidden.append(column.name)
     drafted = {
         "unit": part.unit,
         "rows_per_person": facts.table.rows_per_person if part.unit else None,
@@ -45,7 +68,10 @@ def _of_table(own: OwnTable, facts: Facts, reading: Reading) -> tuple[Json, list
             for name in part.text.columns
         },
     }
-    return drafted, of_tables.notes(own, replace(facts, undeclared=()))
+    notes = of_tables.notes(own, replace(facts, undeclared=tuple(part.text.columns)))
+    if hidden:
+        notes.append(f"Drafted as ids, since they look like names or ids: {listed(hidden)}.")
+    return drafted, notes
 
 
 def _of_images(own: OwnImages, facts: Facts, reading: Reading) -> tuple[Json, list[str]]:
@@ -62,7 +88,7 @@ def _of_images(own: OwnImages, facts: Facts, reading: Reading) -> tuple[Json, li
     drafted = {
         "unit": reading.unit,
         "size": reading.count or rounded(Tallies(part, rows).units),
-        "classes": classes,
+        "classes": None if not reading.classes and drafting.looks_personal(classes) else classes,
         "shape": facts.shape,
         # Files of several depths keep their own scales, which one range cannot say.
         "range": reading.range or (None if len(deep) > 1 else min(deep, default=(0, 255))),

@@ -18,7 +18,9 @@ from ppds_bench.core.progress import Progress
 from ppds_bench.core.tables.columns import Table
 from ppds_bench.data.images import writing
 from ppds_bench.data.tables import writing as of_tables
-from ppds_bench.export import claim, placing, readme, sheet
+from ppds_bench.data.tables.text import named
+from ppds_bench.export import placing, readme, sheet
+from ppds_bench.store import claims, fits, seals
 from ppds_bench.store.files import read_generator, read_samples, to_json
 from ppds_bench.store.fits import GENERATOR
 from ppds_bench.store.folder import Store
@@ -31,10 +33,10 @@ from ppds_bench.store.formats import (
     StoredRun,
 )
 
-FORMAT = 3
-"""It added tables. An export of images is still of format 2."""
+FORMAT = 4
 MANIFEST, SHEET, README = "export.json", "privacy.md", "README.md"
 Kind = Literal["npz", "png"]
+_COLUMN_FACTS = ("kind", "categories", "bounds", "special", "missing", "decimals", "format")
 
 
 def export(
@@ -45,7 +47,7 @@ def export(
     kind: Kind | None = None,
     allow_no_guarantee: bool = False,
 ) -> Json:
-    """Write the export, and return its manifest with the paths of its `files`."""
+    """Write the export, and return its manifest with the paths of its `files` and `warnings`."""
     run = _find(store, run_id)
     _require_shareable(run)
     fitted = _fit(store, run)
@@ -83,8 +85,11 @@ def export(
         (draft / README).write_text(text, encoding="utf-8")
         manifest["checksums"] = {path.name: checksum(path) for path in sorted(draft.iterdir())}
         (draft / SHEET).write_text(sheet.as_markdown(manifest, files), encoding="utf-8")
+        manifest["seal"] = seals.of_fields(manifest)
         (draft / MANIFEST).write_text(to_json(manifest), encoding="utf-8")
-    return {**manifest, "files": {name: str(out / file) for name, file in files.items()}}
+    warnings = [fits.fault_warning(fitted["fault"])] if fitted["fault"] else []
+    paths = {name: str(out / file) for name, file in files.items()}
+    return {**manifest, "files": paths, "warnings": warnings}
 
 
 def refuse_format(table: Table | None, kind: Kind | None) -> None:
@@ -167,7 +172,7 @@ def _manifest(store: Store, run: StoredRun, fitted: StoredFit) -> Json:
     method = settings["method"]
     origins = dict(facts["origins"]) if facts else dict.fromkeys(FACTS, "read")
     manifest: Json = {
-        "format": 2,
+        "format": FORMAT,
         "date": datetime.date.today().isoformat(),
         "method": {
             "name": method["name"],
@@ -184,16 +189,31 @@ def _manifest(store: Store, run: StoredRun, fitted: StoredFit) -> Json:
         "size": schema["size"],
         "ranges": dict(facts["ranges"]) if facts else None,
         "origins": origins if _is_private(run) else dict.fromkeys(FACTS, "public"),
+        "keyed_split": fitted["split"] == "keyed" if _is_private(run) else None,
         "samples": run["samples"],
         "balanced": settings["balanced"],
         "warp_strength": settings["warp_strength"],
-        "privacy": claim.claim(store, run, fitted),
-        "other_fits": claim.others(store, fitted),
+        "privacy": claims.claim(store, run, fitted),
+        "other_fits": claims.others(store, fitted),
         "ppds": fitted["versions"]["ppds"],
     }
     if "table" in schema:
-        of_columns: Json = {key: facts[key] if facts else [] for key in ("left_out", "undeclared")}
-        manifest |= {"format": FORMAT, "table": schema["table"], "ranges": None, **of_columns}
+        manifest |= {"table": schema["table"], "ranges": None, **_of_columns(fitted)}
         if not _is_private(run):
             manifest["origins"] = dict.fromkeys(("size", "columns"), "public")
     return manifest
+
+
+def _of_columns(fitted: StoredFit) -> Json:
+    """A column that was left out is only counted: its name may be a cell of the first record."""
+    facts, names = fitted["facts"] or {}, [c["name"] for c in fitted["schema"]["table"]["columns"]]
+    declared = {}
+    for column in (fitted["inputs"]["declared"] or {}).get("columns") or ():
+        with contextlib.suppress(UsageError):  # It was left out.
+            name = named(names, column["name"], "")
+            declared[name] = [field for field in _COLUMN_FACTS if column[field] is not None]
+    return {
+        "left_out": len(facts.get("left_out", ())),
+        "undeclared": [name for name in names if name in facts.get("undeclared", ())],
+        "declared": declared,
+    }

@@ -8,10 +8,12 @@ import pydantic
 from pydantic import Field
 
 from ppds_bench.config import schema_columns
-from ppds_bench.core import Schema, UsageError
+from ppds_bench.core import Json, Schema, UsageError
 from ppds_bench.core.settings import Count, NonNegative, Positive
 from ppds_bench.core.tables.columns import Table
-from ppds_bench.export.handout import FORMAT, MANIFEST, checksum
+from ppds_bench.export.handout import FORMAT, MANIFEST, SHEET, checksum
+from ppds_bench.store import seals
+from ppds_bench.store.run_table import epsilon_text
 
 
 class _Privacy(pydantic.BaseModel):
@@ -77,13 +79,26 @@ def read(export: Path) -> Manifest:
         fields = json.loads(path.read_bytes())
         if fields["format"] > FORMAT:
             raise UsageError(f"{export} is an export from a newer ppds. Upgrade ppds.")
+        if not _is_unedited(export, fields):
+            raise ValueError
         if fields["format"] == 1:
             fields |= {"labels": range(len(fields["classes"])), "balanced": False, "checksums": {}}
         if len(fields["labels"]) != len(fields["classes"]):
             raise ValueError
         return Manifest.model_validate(fields)
     except (ValueError, KeyError, TypeError):
-        raise UsageError(f"{path} is damaged. Copy or export it again.") from None
+        raise UsageError(f"{path} is damaged or edited. Copy or export it again.") from None
+
+
+def _is_unedited(export: Path, fields: Json) -> bool:
+    """Before format 4 there was no seal, so only the sheet can show that a claim was edited."""
+    if fields["format"] > 3 or "seal" in fields:
+        return bool(fields["seal"] == seals.of_fields(fields))
+    privacy, sheet = fields["privacy"], export / SHEET
+    if privacy["guarantee"] != "dp" or not sheet.is_file():
+        return True
+    claim = f"ε = {epsilon_text(privacy)} and δ = {privacy['delta']:g}**"
+    return claim in sheet.read_text("utf-8")
 
 
 def verified(export: Path, manifest: Manifest, name: str) -> Path:

@@ -43,7 +43,7 @@ class _OnlyTest(_Declaring):
             )
         return replace(config, data=replace(config.data, test_share=1))
 
-    def splits(self, config: RunConfig) -> Splits:
+    def splits(self, config: RunConfig, store: Store) -> Splits:
         own = self.own(config)
         part = own.test or own.train  # The path may hold splits.
         assert config.dataset.facts

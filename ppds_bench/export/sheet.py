@@ -8,7 +8,7 @@ from ppds_bench.config.settings import validated
 from ppds_bench.core import Json, currency
 from ppds_bench.core.escape import code_span
 from ppds_bench.core.facts import RECORD
-from ppds_bench.core.tables.columns import Table
+from ppds_bench.core.tables.columns import Column, Table
 from ppds_bench.export.readme import values_of
 from ppds_bench.store.run_table import epsilon_text
 
@@ -20,13 +20,28 @@ _FILES = {
     "readme": "how to load and use them",
 }
 _ORIGINS = {
-    "declared": "declared public by the data holder",
+    "declared": "declared public by the data holder, and so outside ε",
     "file": "the type and shape of the holder's array, which no record can change",
     "learnt": "learnt with noise, within ε",
     "read": "**read from the records without noise, and so not protected**",
     "public": "that of a public dataset",
 }
+_COLUMN_FACTS = {
+    "category": {"kind": "its kind", "categories": "its categories"},
+    "integer": {
+        "kind": "its kind",
+        "bounds": "its range",
+        "special": "its frequent values",
+        "missing": "its marks for missing",
+    },
+}
+_COLUMN_FACTS["real"] = _COLUMN_FACTS["integer"] | {"decimals": "its decimals"}
+_COLUMN_FACTS["date"] = _COLUMN_FACTS["integer"] | {"format": "its date format"}
+_PUBLIC_SPLIT = """
+- **Renumbered people or rows.** An earlier version chose the training {records} by a hash without
+  a key. If removing someone would renumber others, as ids 1, 2, 3 do, ε does not cover that."""
 _LIMITS = """\
+- **Declared facts.** What the holder declared is published as it is, and no noise protects it.
 - **What holds for the data as a whole.** The synthetic {records} are meant to show {shown}.
 - **Scores, and choices made by eye.** Accuracies are computed on real {records} without noise, so
   none is in this folder. If they led the holder to this method, these settings or this fit, that
@@ -69,7 +84,7 @@ def as_markdown(manifest: Json, files: dict[str, str]) -> str:
         "## What this folder shows of the data",
         _table_facts(manifest) if "table" in manifest else _facts(manifest),
         "## What the guarantee does not cover",
-        _LIMITS.format(records=records, shown=_SHOWN[records]),
+        _limits(manifest),
         "## Other fits",
         *_others(manifest),
         "## Withdrawing a person",
@@ -93,6 +108,25 @@ def as_markdown(manifest: Json, files: dict[str, str]) -> str:
         place = parts.index("## What this folder shows of the data")
         parts[place:place] = _groups(manifest)
     return "\n\n".join(parts) + "\n"
+
+
+def _limits(manifest: Json) -> str:
+    records = _records(manifest)
+    text = _LIMITS + _PUBLIC_SPLIT if manifest["keyed_split"] is False else _LIMITS
+    return text.format(records=records, shown=_SHOWN[records])
+
+
+def _smaller_delta(manifest: Json) -> list[str]:
+    privacy, size = manifest["privacy"], manifest["size"]
+    reason = f"A δ should lie well below one over the number of people, here about {size:,}."
+    if smaller := privacy["at_smaller_delta"]:
+        return [
+            f"{reason} The generator also has **ε = {_up(smaller['epsilon'])} at "
+            f"δ = {smaller['delta']:g}**."
+        ]
+    if privacy["delta"] * size >= 1 and not manifest["built_in_dataset"] and privacy["epsilon"]:
+        return [f"{reason} **This δ does not**, and ppds can state no ε at one that does."]
+    return []
 
 
 def _guarantee(manifest: Json) -> list[str]:
@@ -131,6 +165,7 @@ def _guarantee(manifest: Json) -> list[str]:
         )
     elif privacy["covers"] == "total":
         lines.append("Earlier results helped to choose it, so this ε is the store's whole total.")
+    lines += _smaller_delta(manifest)
     if privacy["epsilon"] <= 10:
         lines.append(
             "In plain words: whatever someone concludes from this folder, using any one "
@@ -214,7 +249,7 @@ def _table_facts(manifest: Json) -> str:
     units = "rows" if manifest["privacy"]["unit"] == RECORD else "people"
     plain = "public" if origins["columns"] == "public" else "declared"
     lines = [
-        "- The names of the columns, their order and the target: taken as public.",
+        "- The names of these columns, their order and the target: taken as public, outside ε.",
         f"- About {manifest['size']:,} {units} were trained on: {_ORIGINS[origins['size']]}.",
     ]
     if units == "people":
@@ -222,11 +257,25 @@ def _table_facts(manifest: Json) -> str:
             f"- Most of them have at most {table.rows_per_person} rows: "
             f"{_ORIGINS[origins.get('rows_per_person', plain)]}."
         )
-    values = dict.fromkeys(manifest["left_out"], "left out")
-    for name, text in ({c.name: values_of(c) for c in table.columns} | values).items():
-        origin = origins["columns"] if name in manifest["undeclared"] else plain
-        lines.append(f"- The column {code_span(name)} ({text}): {_ORIGINS[origin]}.")
+    for column in table.columns:
+        origin = _ORIGINS[plain]
+        if column.name in manifest["undeclared"]:
+            origin = _partly_declared(manifest, column)
+        lines.append(f"- The column {code_span(column.name)} ({values_of(column)}): {origin}.")
+    if count := manifest["left_out"]:
+        lines.append(f"- Columns left out, as ids or for lack of frequent values: {count}.")
     return "\n".join(lines)
+
+
+def _partly_declared(manifest: Json, column: Column) -> str:
+    """Where each fact of a column came from, if not all of them were declared."""
+    facts, rest = _COLUMN_FACTS[column.kind], _ORIGINS[manifest["origins"]["columns"]]
+    declared = manifest["declared"].get(column.name, ())
+    if not declared:
+        return rest
+    given = ", ".join(text for fact, text in facts.items() if fact in declared)
+    others = ", ".join(text for fact, text in facts.items() if fact not in declared)
+    return f"{given}: {_ORIGINS['declared']}; {others}: {rest}"
 
 
 def _others(manifest: Json) -> list[str]:

@@ -1,8 +1,6 @@
 """DP-MERF: fit a generator to one noised mean of random Fourier features per class."""
 
-import functools
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
@@ -24,7 +22,7 @@ from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan, Release
 
 _UNITS = 24
-"""Frequencies are whole numbers of units, this many to a standard deviation, so they fit a byte."""
+"""Frequencies are rounded to this many steps to a standard deviation."""
 _DARK = 1e-15
 """Darker pixels pass back no gradient. Theirs is lost in rounding, and makes subnormal numbers,
 on which Intel's processors are many times slower."""
@@ -48,8 +46,7 @@ class DPMERF(WithGenerator):
         coarsen = self.coarsen(schema).to(run.device)
         unit = 1 / (_UNITS * math.sqrt(self.bandwidth * schema.features))
         draws = torch.randn(coarsen.features, self.frequencies) * _UNITS
-        whole = draws.round_().clamp_(-127, 127).to(run.device, torch.int8)
-        projection = whole * unit
+        projection = draws.round_().clamp_(-127, 127).to(run.device) * unit
 
         def features(x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
             angles = coarsen(x) @ projection
@@ -59,13 +56,6 @@ class DPMERF(WithGenerator):
             "embedding", lambda: data.noised_sum("embedding", features, clip=1.0, groups=classes)
         )
         target = sums / schema.size
-        slope: Callable[[Tensor, Tensor], Tensor]
-        if multiplies_bytes(whole):
-            from ppds_bench.methods.numerics.merf_integers import IntegerSlope
-
-            slope = IntegerSlope(whole, unit, target, self.batch_size)
-        else:
-            slope = functools.partial(embedding_slope, projection=projection, target=target)
 
         generator = self.network(schema).to(run.device)
         optimiser = adam(generator.parameters(), self.learning_rate)
@@ -76,16 +66,11 @@ class DPMERF(WithGenerator):
             set_rate(optimiser, self.learning_rate * self.decay ** (step // self.steps_per_epoch))
             labels = draw_labels(run, classes, self.batch_size)
             images = coarsen(generator(labels))
-            descend(optimiser, images, slope(images, labels).masked_fill_(images < _DARK, 0))
+            slope = embedding_slope(images, labels, projection, target)
+            descend(optimiser, images, slope.masked_fill_(images < _DARK, 0))
             if self.averaging:
                 average.update(step)
         return (average.network if self.averaging else generator).state_dict()
-
-
-def multiplies_bytes(matrix: Tensor) -> bool:
-    """Whether PyTorch has a fast product of 8-bit integers here. It misreads a single line."""
-    vnni = bool(torch.cpu.get_capabilities().get("avx512_vnni"))
-    return vnni and matrix.is_cpu and min(matrix.shape) > 1
 
 
 @torch.no_grad()

@@ -16,7 +16,7 @@ import numpy as np
 from ppds_bench.config import RunConfig, plugins
 from ppds_bench.config.settings import validated
 from ppds_bench.core import JobError, Json, Records, UsageError
-from ppds_bench.core.errors import DamagedError
+from ppds_bench.core.errors import DamagedError, StoppedError
 from ppds_bench.core.facts import Facts
 from ppds_bench.core.parts.metric import Metric, Needs
 from ppds_bench.core.progress import Progress
@@ -52,6 +52,7 @@ if TYPE_CHECKING:
 UNBALANCED = 2
 """From this ratio of the largest class to the smallest, plain accuracy misleads."""
 FIT_LIBRARIES = ("torch", "dp-accounting", "randomgen")
+_STOPPED = "The fit stopped, and its ε is spent: under noise,"
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class Cell:
 
     @cached_property
     def splits(self) -> Splits:
-        return self.paths.splits(self.config)
+        return self.paths.splits(self.config, self.store)
 
     @cached_property
     def unbalanced(self) -> bool:
@@ -102,9 +103,7 @@ class Cell:
         if self.members is not None or not config.dataset.own:
             records = self.splits.train if self.members is None else self.members
             return inputs.of_fit(config, records.digest())
-        own = self.paths.own(config)
-        rows = own.divide(config.data, config.fraction, hold_out=config.method.real_data).train
-        return inputs.of_fit(config, own.train.digest(rows))
+        return inputs.of_own_fit(config, self.paths.own(config))
 
     @cached_property
     def key(self) -> str:
@@ -137,7 +136,12 @@ class Cell:
         return None
 
     def stored_fit(self) -> StoredFit | None:
-        return self.store.read(FITS, self.key, GENERATOR)
+        """A faulty fit of public data counts as missing, unless the user has named it."""
+        fitted = self.store.read(FITS, self.key, GENERATOR)
+        return None if fitted and self._must_redo(fitted) else fitted
+
+    def _must_redo(self, made: StartedFit) -> bool:
+        return bool(made["fault"]) and not (self.config.fit or self.config.dataset.private)
 
     def check(self) -> None:
         """Mistakes in the method's settings, the budget or the device surface here."""
@@ -149,7 +153,7 @@ class Cell:
         if self.config.dataset.private and (
             fetch := getattr(self.config.method.build(), "fetch", None)
         ):
-            fetch(self.config.schema, self.public_images)
+            fetch(self.pricing.public_config.schema, self.public_images)
         if self.config.fit:
             from ppds_bench.pipeline import fit
 
@@ -171,7 +175,8 @@ class Cell:
         if not config.dataset.private or config.dataset.settled:
             return self
         facts = validated(Facts, fitted["facts"] or {})
-        return replace(self, config=replace(config.with_facts(facts), fit=self.key))
+        config = replace(config.with_facts(facts), fit=self.key, split=fitted["split"])
+        return replace(self, config=config)
 
     def drawn(self) -> tuple[Self, StoredFit, StoredSamples]:
         fitted = self.fit()
@@ -194,7 +199,7 @@ class Cell:
         def make(work: Path, out: Path) -> Json:
             import torch
 
-            from ppds_bench.core import devices
+            from ppds_bench.core import devices, hardware
             from ppds_bench.pipeline import fit, pace
             from ppds_bench.privacy.stream import key_from
 
@@ -207,9 +212,7 @@ class Cell:
                 raise JobError("The fit has lost its checkpoint. refit=true spends ε on a new one.")
             self._require_guarantee(self.pricing.caveat)
             started = self._started(work, None if secret is None else key_from(secret, "facts"))
-            if problem := started.get("problem"):
-                raise JobError(f"The fit stopped, and its ε is spent: under noise, {problem}.")
-            cell = self.settled(started)
+            cell = self._ready_to_train(started)
             with devices.threads(self.cores):
                 config, device = cell.config, self.device
                 if config.device == "auto" and device.type == "cuda":
@@ -238,20 +241,41 @@ class Cell:
                 "seconds": fitted.seconds,
                 "device": device.type,
                 "threads": threads,
+                "processor": hardware.processor(),
+                "code_paths": {"fit": devices.code_path(device)},
                 "versions": versions(*FIT_LIBRARIES),
             }
 
         label = self.label("fit")
-        record = self.store.produce(FITS, self.key, label, (GENERATOR,), make, self.progress.note)
+        record = self.store.produce(
+            FITS, self.key, label, (GENERATOR,), make, self.progress.note, self._must_redo
+        )
         if "spending" in record:
             spending.close(self.store, record["spending"])
         self._require_guarantee(record["privacy"]["caveat"])
         return record
 
+    def _ready_to_train(self, started: StartedFit) -> Self:
+        """The cell with the facts that it learnt, or an error if they admit no fit."""
+        if problem := started.get("problem"):
+            raise StoppedError(f"{_STOPPED} {problem}.")
+        cell = self.settled(started)
+        try:
+            _ = cell.budget
+        except UsageError as error:
+            if not started["learning"]:
+                raise
+            raise StoppedError(f"{_STOPPED} {error}") from None
+        return cell
+
     def _started(self, work: Path, secret: int | None) -> StartedFit:
         """What the fit is and who asked for it, with its facts. They are learnt only once."""
         if earlier := self.store.note(STARTED, work):
-            return earlier
+            if not self._must_redo(earlier):
+                return earlier
+            (work / CHECKPOINT).unlink(missing_ok=True)
+        if (stored := self.store.read(FITS, self.key)) and self._must_redo(stored):
+            self.progress.note(f"The stored fit is made again, because {stored['fault']}.")
         config, facts, learning, problem = self.config, self.config.dataset.facts, [], None
         if config.dataset.private and not config.dataset.settled and facts:
             if self.pricing.protected:
@@ -260,7 +284,8 @@ class Cell:
                         f"{work / STARTED} is missing or damaged. Restore it, or delete its folder "
                         "and add refit=true to spend ε on a new fit."
                     )
-                facts, problem = self.pricing.learner.learn(secret)
+                data = self.paths.with_split(config, self.store)
+                facts, problem = self.pricing.learner.learn(data, secret)
                 learning = self.pricing.learner.receipts(facts)
             config = config if problem else config.with_facts(facts)
         request = {"typed": config.typed, "profile": config.profile, "code": code_digest()}
@@ -272,6 +297,8 @@ class Cell:
             "facts": facts and asdict(facts),
             "learning": learning,
             "problem": problem,
+            "split": config.split if config.dataset.private else "public",
+            "fault": None,
         }
         self.store.write_note(STARTED, work, started)
         return self._started(work, secret)

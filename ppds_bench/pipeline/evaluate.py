@@ -131,6 +131,7 @@ def configure(overrides: Sequence[str], paths: Paths) -> RunConfig:
         raise UsageError(
             "Name the real data to score against: dataset=mnist, say, or --train and --test."
         )
+    config.dataset.require_no_problem()
     # A share of 1 is an export's recipient, all of whose records are for testing.
     if paths.train and not paths.own(config).test and config.data.test_share < 1:
         raise UsageError(
@@ -185,5 +186,6 @@ def _claim(config: RunConfig) -> Json:
         "releases": [],
         "noise": None,
     }
-    unknown = {"seconds": 0.0, "device": None, "threads": None}
+    unknown: Json = {"seconds": 0.0, "device": None, "threads": None}
+    unknown |= {"processor": None, "code_paths": {}}
     return {"privacy": privacy, **unknown, "versions": versions()}

@@ -1,9 +1,11 @@
 """What a fit and a set of samples depend on. Their keys hash these names, and nothing else."""
 
 from dataclasses import asdict
+from typing import Any
 
 from ppds_bench.config import RunConfig
 from ppds_bench.core import Json
+from ppds_bench.data.own import OwnData
 from ppds_bench.store.formats import FitInputs, NamedSchema
 
 VERSIONS = {"fits": 2, "samples": 2}
@@ -37,6 +39,14 @@ def of_fit(config: RunConfig, data: str) -> FitInputs:
     if config.multiplier is not None:
         named["multiplier"] = config.multiplier
     return named
+
+
+def of_own_fit(config: RunConfig, data: OwnData[Any]) -> FitInputs:
+    """Under a keyed split any record may be trained on, so the fit depends on them all."""
+    if config.dataset.private and config.split == "keyed":
+        return of_fit(config, data.train.digest()) | {"held_out": not data.test}
+    rows = data.divide(config.data, config.fraction, hold_out=config.method.real_data).train
+    return of_fit(config, data.train.digest(rows))
 
 
 def of_samples(config: RunConfig, generator: str | None) -> Json:

@@ -1,6 +1,7 @@
 """The paths that a command is given, and the settings and records that they lead to."""
 
 import functools
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -9,9 +10,12 @@ from typing import TYPE_CHECKING, Any
 from ppds_bench.config import RunConfig, compose_run, plugins, schema_file
 from ppds_bench.config.settings import MAX_SYNTHETIC_CELLS
 from ppds_bench.core import Json, UsageError
-from ppds_bench.core.facts import Reading
+from ppds_bench.core.errors import refuse
+from ppds_bench.core.facts import RECORD, Reading
 from ppds_bench.core.records import DataKind
 from ppds_bench.data import datasets
+from ppds_bench.store import spending
+from ppds_bench.store.folder import Store
 
 if TYPE_CHECKING:
     from ppds_bench.data.own import OwnData
@@ -32,19 +36,24 @@ class Paths:
         """`earlier` has the `data.*` settings of a stored run, which all others beat."""
         if self.test and not self.train:
             raise UsageError("--test goes with --train. Name your training data too.")
-        declared = (earlier or {}) | (schema_file.read(self.schema) if self.schema else {})
         own = functools.partial(self._describe, "") if self.train else None
-        return compose_run(
+        config = compose_run(
             overrides,
             config_dir=self.config_dir,
             own_data=own,
             named_data=self._describe,
-            declared=declared,
+            declared=schema_file.read(self.schema) if self.schema else {},
+            stored=earlier,
             kind_of=self._kind,
         )
+        if config.dataset.own and config.unit_stated and not config.data.unit:
+            _refuse_column_named_record(self.own(config).train.column_names)
+        if math.isinf(config.eps) and not config.fit:
+            config.dataset.require_no_problem()
+        return config
 
     def own(self, config: RunConfig) -> "OwnData[Any]":
-        """The user's data that `config` was made from."""
+        """The user's data that `config` was made from. To fit or score, use `with_split`."""
         reading = replace(config.data, kind="table" if config.dataset.table else "images")
         data = self._read(config.dataset.name, reading)[0]
         if data.digest != config.dataset.digest:
@@ -54,10 +63,23 @@ class Paths:
             )
         return data
 
-    def splits(self, config: RunConfig) -> datasets.Splits:
+    def with_split(self, config: RunConfig, store: Store) -> "OwnData[Any]":
+        """The user's data, ordered and split as this run's fit has it."""
+        from ppds_bench.data.images import pixel_split
+        from ppds_bench.data.own import keyed
+
+        data, facts = self.own(config), config.dataset.facts
+        if not config.dataset.private or config.split == "public":
+            return data
+        if config.split == "pixels":
+            assert facts
+            return pixel_split.rehashed(data, facts)
+        return keyed(data, spending.split_key(store))
+
+    def splits(self, config: RunConfig, store: Store) -> datasets.Splits:
         if facts := config.dataset.facts:
-            hold_out = config.method.real_data
-            return self.own(config).splits(config.data, facts, config.fraction, hold_out=hold_out)
+            data, hold_out = self.with_split(config, store), config.method.real_data
+            return data.splits(config.data, facts, config.fraction, hold_out=hold_out)
         load = functools.partial(
             datasets.load, config.dataset.name, self.data_dir, table=config.dataset.table
         )
@@ -74,15 +96,18 @@ class Paths:
         from ppds_bench.data.tables import appraisal as of_tables
 
         data, private = self._read(name, reading)
+        problems: list[str] = []
+        report = problems.append if private else refuse
         if reading.kind == "table":
-            facts = of_tables.expected(data, reading)
+            facts = of_tables.expected(data, reading, report)
         else:
-            facts = appraisal.expected(data, reading, private=private)
+            facts = appraisal.expected(data, reading, private=private, report=report)
         return {
             "name": name or data.name,
             "digest": data.digest,
             "public": not private,
             "facts": asdict(facts),
+            "problems": problems,
             "shape": facts.shape,
             "classes": facts.classes,
             "size": facts.size,
@@ -117,3 +142,13 @@ class Paths:
         if reading.unit:
             raise UsageError(f"The dataset {name!r} comes from a function, which names no people.")
         return own.supplied(name, declared["read"], private=private), private
+
+
+def _refuse_column_named_record(names: Sequence[str]) -> None:
+    for name in names:
+        if name.strip().lower() == RECORD:
+            raise UsageError(
+                "data.unit=record means that each row or image is another person, but the data "
+                f"also has a column named {name!r}.\nRename that column. If it names the people, "
+                "give its new name as data.unit."
+            )

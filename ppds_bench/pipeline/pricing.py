@@ -6,7 +6,6 @@ from functools import cached_property
 
 from ppds_bench.config import RunConfig
 from ppds_bench.core import Json, UsageError, currency
-from ppds_bench.core.tables.columns import Column, Table
 from ppds_bench.methods.base import Method
 from ppds_bench.methods.levels import WithLevels
 from ppds_bench.methods.shares import WithShares
@@ -15,9 +14,14 @@ from ppds_bench.pipeline.private import ATTACKED, learning, table_learning
 from ppds_bench.privacy import accounting, people
 from ppds_bench.privacy.plan import Budget, Plan
 
-_NOMINAL_CLASSES, _NOMINAL_SIZE, _NOMINAL_SHAPE = tuple("0123456789"), 60_000, (1, 32, 32)
-_NOMINAL_TABLE = Table(tuple(Column(name, "integer", bounds=(0, 9)) for name in _NOMINAL_CLASSES))
 _SPARE_DEVIATIONS = 3
+
+
+def _plan(method: Method, config: RunConfig) -> Plan:
+    try:
+        return method.plan(config.schema, config.eps)
+    except ValueError as error:
+        raise UsageError(f"The plan of {config.method.name} is not valid: {error}.") from None
 
 
 @dataclass(frozen=True)
@@ -32,8 +36,22 @@ class Pricing:
         return method
 
     @cached_property
+    def public_config(self) -> RunConfig:
+        """The run with placeholders for all that private records decide. Checks and prices use
+        it, since whether a fit starts, and what it is charged, must not depend on a record."""
+        config, facts = self.config, self.config.dataset.facts
+        if not (facts and config.dataset.private) or self.attacked:
+            return config
+        return config.with_facts(facts.public_part())
+
+    @cached_property
+    def _public_plan(self) -> Plan:
+        config = self.public_config if self.config.dataset.awaits_facts else self.config
+        return _plan(config.method.build(), config)
+
+    @cached_property
     def caveat(self) -> str | None:
-        return self._bare.plan(self.config.schema, self.config.eps).raw_access
+        return self._public_plan.raw_access
 
     @cached_property
     def protected(self) -> bool:
@@ -73,7 +91,7 @@ class Pricing:
 
     @cached_property
     def budget(self) -> Budget:
-        config, plan = self.config, self.method.plan(self.config.schema, self.config.eps)
+        config, plan = self.config, _plan(self.method, self.config)
         if config.multiplier:
             return accounting.price(plan, config.multiplier, config.eps, config.delta)
         if config.data.unit and not self.attacked:
@@ -86,40 +104,26 @@ class Pricing:
     @cached_property
     def _slack(self) -> float:
         """For sampling. It is charged before any record is read, so no record may move it."""
-        config, facts = self.config, self.config.dataset.facts
-        assert facts
-        public = facts.having("declared") + facts.having("file")
-        nominal = replace(
-            facts,
-            classes=facts.classes if "classes" in public else _NOMINAL_CLASSES,
-            size=facts.size if "size" in public else _NOMINAL_SIZE,
-            shape=facts.shape if {"colour", "sides"} <= set(public) else _NOMINAL_SHAPE,
-        )
-        if facts.table:
-            table = (
-                facts.table
-                if {"columns", "size", "rows_per_person"} <= set(public)
-                else _NOMINAL_TABLE
-            )
-            nominal = replace(nominal, classes=(), shape=(len(table.columns),), table=table)
         try:
-            config = replace(config, most_samples=_NOMINAL_SIZE).with_facts(nominal)
-            plan = config.method.build().plan(config.schema, config.eps)
-        except UsageError:
+            plan = _plan(self.public_config.method.build(), self.public_config)
+        except UsageError:  # A stored fit's noised facts may allow what the placeholders do not.
             plan = Plan()
-        return accounting.least_slack(plan, config.delta)
+        return accounting.least_slack(plan, self.config.delta)
+
+    @property
+    def _learns_facts(self) -> bool:
+        dataset = self.config.dataset
+        unknown = dataset.awaits_facts and dataset.facts and dataset.facts.having("read")
+        return self.protected and bool(unknown)
 
     def check(self) -> None:
+        """Refuse what cannot be fitted. With a guarantee, no record has a say in that."""
         config, facts = self.config, self.config.dataset.facts
-        if not (self._learnt and facts) or config.dataset.settled:
+        if facts and config.dataset.awaits_facts and not self.protected:
+            config.dataset.require_no_problem()
+            config.with_facts(facts)
+        if not self._learns_facts:
             _ = self.budget
-        else:
-            self.learner.refuse_unlikely()
-            spare = _SPARE_DEVIATIONS * self.learner.size_deviation / config.fraction
-            for size in (facts.size - spare, facts.size + spare):  # The noise may go either way.
-                other = config.with_facts(replace(facts, size=round(size)))
-                plan = other.method.build().plan(other.schema, config.eps)
-                accounting.require_slack(plan, config.delta, self._slack)
         if self.protected and self._whole_slack > (1 - currency.GAUSSIAN_SHARE) * config.delta:
             raise UsageError(
                 f"The budget cannot be met: the accountant cannot certify delta={config.delta:g} "
@@ -127,9 +131,24 @@ class Pricing:
             )
 
     def warnings(self) -> list[str]:
-        """What its noise may lose."""
-        learner = self.learner if self._learnt and not self.config.dataset.settled else None
-        return learner.warnings() if isinstance(learner, table_learning.Learner) else []
+        """What the exact records foretell of a fit with a guarantee, for the holder alone."""
+        found = list(self.config.dataset.problems)
+        if self._learns_facts and not found:
+            found = self.learner.warnings() + self._plan_problems()
+        return found
+
+    def _plan_problems(self) -> list[str]:
+        config, facts = self.config, self.config.dataset.facts
+        assert facts
+        spare = _SPARE_DEVIATIONS * self.learner.size_deviation / config.fraction
+        for size in (facts.size - spare, facts.size + spare):  # The noise may go either way.
+            try:
+                other = config.with_facts(replace(facts, size=round(size)))
+                plan = _plan(other.method.build(), other)
+                accounting.require_slack(plan, config.delta, self._slack)
+            except UsageError as error:
+                return [f"The fit may stop once it knows the noised size: {error}"]
+        return []
 
     @property
     def _whole_slack(self) -> float:
@@ -137,8 +156,8 @@ class Pricing:
 
     def cost(self) -> Json:
         """What its entry in the journal says."""
-        config, plan = self.config, self._bare.plan(self.config.schema, self.config.eps)
-        spends = bool(plan.releases or self._learnt)
+        config = self.config
+        spends = bool(self._public_plan.releases) or self._learns_facts
         unprotected = "non_private" if math.isinf(config.eps) and not self.attacked else "none"
         return {
             "label": config.label("fit"),
@@ -153,6 +172,7 @@ class Pricing:
             "mu": currency.mu_of(config.eps, config.delta) * spends if self.protected else None,
             "slack": self._whole_slack * spends if self.protected else None,
             "after_sweep": config.after_sweep,
+            "content": self.paths.own(config).train.content_digest,
         }
 
     def completed(self, receipt: Json, learnt: list[Json]) -> Json:

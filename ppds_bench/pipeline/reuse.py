@@ -7,14 +7,15 @@ from typing import Literal
 from ppds_bench.config import RunConfig, compose, tuned
 from ppds_bench.config.settings import validated
 from ppds_bench.core import Json, UsageError
-from ppds_bench.core.facts import Facts
+from ppds_bench.core.facts import Facts, Split
+from ppds_bench.data.images import pixel_split
 from ppds_bench.pipeline import inputs
 from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.store import fits, migrations, spending
 from ppds_bench.store.fits import HeldFit
 from ppds_bench.store.folder import Store
-from ppds_bench.store.formats import FITS, StartedFit, StoredRun
+from ppds_bench.store.formats import FITS, STARTED, StartedFit, StoredRun
 from ppds_bench.store.keys import code_digest, key_of
 from ppds_bench.store.spending import Bill
 
@@ -50,22 +51,65 @@ def chosen(cell: Cell, winner: tuned.Winner | None = None) -> Cell:
         fit, run = fits.named(cell.store, config.fit)
         if mismatch := _mismatch(cell, fit, run):
             raise UsageError(f"fit={config.fit} does not suit this command: {mismatch}.")
-        return _adopted(cell, fit, run)
+        adopted = _adopted(cell, fit, run)
+        _require_unseen_records(adopted, fit)
+        return adopted
     if not config.dataset.private:
         return cell
     if not config.refit and winner and (won := _of_winner(cell, winner)):
+        _refuse_faulty(won)
         return won
+    cell = replace(cell, config=replace(config, split=split_of([cell])))
     if _is_paid(cell):
         if config.refit:
             note("The store has this very fit, so nothing is spent. Another seed= makes a new one.")
         return cell
     if not config.refit and (same := _same_command(cell)):
+        _refuse_faulty(_adopted(cell, same, None))
         note(
             f"Using the fit {same.id}, which this command made under an earlier version of ppds, "
             "of the method or of its defaults. Nothing is spent; refit=true spends ε on a new fit."
         )
         return _adopted(cell, same, None)
     return cell
+
+
+def split_of(cells: Sequence[Cell]) -> Split:
+    """The keyed split, unless the store has paid for all these fits under the public one."""
+    if cells[0].config.refit or any(map(_is_paid, cells)):
+        return "keyed"
+    earlier = [replace(cell, config=replace(cell.config, split="public")) for cell in cells]
+    if not all(map(_is_paid, earlier)):
+        return "keyed"
+    for cell in earlier:
+        _refuse_faulty(cell)
+    return "public"
+
+
+def _refuse_faulty(cell: Cell) -> None:
+    store = cell.store
+    made = store.read(FITS, cell.key) or store.note(STARTED, store.work(FITS, cell.key))
+    if made and made["fault"]:
+        raise UsageError(
+            f"The stored fit may be wrong, because {made['fault']}.\nTo use it all the same, add "
+            f"fit={cell.key} to `ppds run`. To spend ε on a new fit, add refit=true."
+        )
+
+
+def _require_unseen_records(cell: Cell, fit: HeldFit) -> None:
+    """Refuse to score a fit on its own images, unless it is certain which of them it trained on."""
+    config, facts = cell.config, cell.config.dataset.facts
+    if config.split != "pixels" or not (config.classifiers or config.metrics) or not facts:
+        return
+    data = cell.paths.own(config)
+    recorded = fit.made and fit.made["inputs"]["data"]
+    if not data.test and recorded != pixel_split.training_digest(
+        data, facts, config.data, config.fraction
+    ):
+        raise UsageError(
+            "ppds cannot tell which of these images that fit was trained on, so scores on them "
+            "could flatter it.\nAdd --test with other images, or classifiers=[] metrics=[]."
+        )
 
 
 def setup_of(config: RunConfig) -> str:
@@ -195,17 +239,14 @@ def _noise(made: StartedFit) -> Literal["calibrated", "authors"]:
 def _has_same_data(cell: Cell, made: StartedFit) -> bool:
     if bool(cell.config.dataset.table) != ("table" in made["schema"]):
         return False
-    if cell.config.dataset.private and not _learnt_its_facts(made):
-        # Format 1 hashed and split the records in another way, so only the labels can be compared.
+    if cell.config.dataset.private and made["split"] == "pixels":
+        # Its digest is of converted pixels, which today's readers need not repeat.
         return set(made["schema"]["classes"]) <= set(cell.paths.own(cell.config).train.names)
     names = ("data", "declared", "noise", "class_shares", *(() if made["facts"] else ["schema"]))
-    sides: list[Json] = [dict(made["inputs"]), dict(cell.inputs)]
-    return len({key_of({name: side[name] for name in names}) for side in sides}) == 1
-
-
-def _learnt_its_facts(made: StartedFit) -> bool:
-    """Not a fit of format 1, nor one that was started in that format and finished later."""
-    return made["request"] is not None
+    ours = replace(cell, config=replace(cell.config, split=made["split"])).inputs
+    sides: list[Json] = [dict(made["inputs"]), dict(ours)]
+    keys = {key_of({name: side.get(name) for name in (*names, "held_out")}) for side in sides}
+    return len(keys) == 1
 
 
 def _profile(fit: HeldFit, run: StoredRun | None) -> str | None:
@@ -222,7 +263,8 @@ def _adopted(cell: Cell, fit: HeldFit, run: StoredRun | None) -> Cell:
         chosen_on = "test" if run["settings"]["optimistic"] else None
         config = replace(config, after_sweep=after_sweep, chosen_on=chosen_on)
     if config.dataset.private:
-        config = config.with_facts(_facts(cell, fit))
+        split = fit.made["split"] if fit.made else "pixels"
+        config = replace(config.with_facts(_facts(cell, fit)), split=split)
     today, typed = (
         config.method,
         {name: config.method.settings[name] for name in config.typed_sampling},

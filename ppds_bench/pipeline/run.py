@@ -21,7 +21,7 @@ from ppds_bench.pipeline.measuring import features, membership, quality, rows
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.private import cautions
 from ppds_bench.pipeline.scoring import score, selection, workers
-from ppds_bench.store import run_table, spending
+from ppds_bench.store import claims, run_table, spending
 from ppds_bench.store.files import jsonable
 from ppds_bench.store.fits import GENERATOR
 from ppds_bench.store.folder import Store
@@ -72,8 +72,7 @@ def run(
         notes, bills = admission.reading_notes(cell), admission.bills(cell)
         check(cell)
         if bills:
-            warnings = cautions.before(cell.config, paths, cell.splits) + cell.pricing.warnings()
-            notes += [f"Warning. {warning}" for warning in warnings]
+            notes += admission.warnings(cell)
         for line in notes:
             cell.progress.note(line)
     if not config.dataset.own:
@@ -81,10 +80,12 @@ def run(
     admission.admit(cell)
     _name_shipped(cell, winner)
     store.create()
-    record: Json = dict(conclude(*cell.drawn()))
+    concluded = conclude(*cell.drawn())
+    record: Json = dict(concluded)
     record["tuned"] = winner and str(winner)
     if config.dataset.private:
-        record |= spending.account(store).summary()
+        record |= spending.summary(store, [], admission.terms_of([cell]))
+        record["export_privacy"] = claims.of_run(store, concluded)
     return record
 
 
@@ -186,7 +187,12 @@ def conclude(
             "metric_seconds": measured.seconds,
             "settings": config.recorded(),
             "seeds": {"public": config.seed, "noise": fitted["privacy"]["noise"]},
-            **{name: fitted[name] for name in ("device", "threads")},
+            **{name: fitted[name] for name in ("device", "threads", "processor")},
+            "code_paths": {
+                name: path
+                for stage in (fitted, *outcomes.values())
+                for name, path in stage.get("code_paths", {}).items()
+            },
             "versions": {
                 name: version
                 for stage in (*outcomes.values(), fitted)
@@ -234,12 +240,12 @@ def budget(config: RunConfig, store: Store, paths: Paths, progress: Progress) ->
     config, more, learnt = cell.config, {}, []
     notes = admission.reading_notes(cell)
     if config.dataset.own:
-        notes += [f"Warning. {line}" for line in cautions.before(config, paths, cell.splits)]
+        notes += admission.warnings(cell)
     if config.dataset.private:
-        bills, total = admission.bills(cell), admission.total_of(config)
+        bills, terms = admission.bills(cell), admission.terms_of([cell])
         cell.check()
-        after = spending.planned(store, bills, total)
-        more = spending.planned(store, [], total).summary() | {"spent_after": after.spent}
+        after = spending.summary(store, bills, terms)
+        more = spending.summary(store, [], terms) | {"spent_after": after["spent"]}
         learnt = cell.pricing.learner.receipts() if cell.pricing.protected else []
     uses = {release.name: release.uses for release in cell.budget.plan.releases}
     _name_shipped(cell, winner)

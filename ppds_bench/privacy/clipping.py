@@ -115,7 +115,7 @@ def _is_dense(network: nn.Module) -> bool:
 def _held_at_once(network: nn.Module, draws: int) -> int:
     """Of the records' gradients. On a CPU, their activations should stay in its cache."""
     weights = list(trained(network).values())
-    rows, values = (1024, 2**28) if weights[0].is_cuda else (128, 2**25)
+    rows, values = (1024, 2**28) if devices.is_gpu(weights[0].device) else (128, 2**25)
     return max(min(rows // draws, values // sum(weight.numel() for weight in weights)), 1)
 
 

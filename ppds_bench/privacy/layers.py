@@ -13,6 +13,8 @@ from torch import Tensor
 from torch.nn import functional as F
 from torch.overrides import TorchFunctionMode
 
+from ppds_bench.core import devices
+
 _CACHED_VALUES = 2**18
 
 
@@ -69,7 +71,8 @@ def _conv2d(
         patches = x.unfold(1, height, down).unfold(2, width, across).permute(0, 1, 2, 4, 5, 3)
         slope = slope.permute(0, 2, 3, 1).reshape(count, -1, len(weight))
         products = x.new_empty(count, len(weight), weight[0].numel())
-        step = count if x.is_cuda else max(_CACHED_VALUES * count // patches.numel(), 1)
+        cached = max(_CACHED_VALUES * count // patches.numel(), 1)
+        step = count if devices.is_gpu(x.device) else cached
         parts = (
             patches.unflatten(0, (count, -1)).split(step),
             slope.split(step),

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 Mechanism = Literal["sum", "gradient", "batch_feedback", "shard_feedback", "shard_vote", "adaptive"]
 Guarantee = Literal["dp", "none", "non_private"]
@@ -25,6 +25,9 @@ class Release:
     """For `shard_vote`, the number of critics. All of them answer each use."""
 
     def __post_init__(self) -> None:
+        if self.mechanism not in get_args(Mechanism):
+            known = ", ".join(get_args(Mechanism))
+            raise ValueError(f"there is no mechanism {self.mechanism!r}; choose from {known}")
         if self.uses < 1 or not 0 < self.rate <= 1 or not 0 < self.share < math.inf:
             raise ValueError(f"{self} needs uses ≥ 1, a rate in (0, 1] and a positive share")
         if self.mechanism in ("sum", "shard_vote", "adaptive") and self.rate != 1:
@@ -46,6 +49,8 @@ class Plan:
     """Set by a method that reads records without a mechanism: why it has no guarantee."""
 
     def __post_init__(self) -> None:
+        if not all(isinstance(release, Release) for release in self.releases):
+            raise ValueError("a plan takes a tuple of Release objects")
         if len({release.name for release in self.releases}) < len(self.releases):
             raise ValueError("the releases of a plan need distinct names")
 

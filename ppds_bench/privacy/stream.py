@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from randomgen import AESCounter
 from torch import Tensor
 
+from ppds_bench.core import devices
 from ppds_bench.privacy.lookahead import Lookahead
 
 GRID = 16
@@ -52,7 +53,7 @@ class SecretStream:
         if key is None:
             key = secrets.randbits(128) if seed is None else key_from(int(seed))
         self._random = np.random.Generator(AESCounter(key=key))
-        self._ahead = Lookahead(self._random) if device.type == "cuda" else None
+        self._ahead = Lookahead(self._random) if devices.is_gpu(device) else None
 
     def _draw(self, function: Callable[..., Any], *arguments: Any) -> Any:
         if self._ahead:

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from ppds_bench.report.runs import run_of
 from ppds_bench.report.sections import Results
+from ppds_bench.store import fits
 from ppds_bench.store.folder import Store
-from ppds_bench.store.formats import AUDITS, RUNS, SWEEPS
+from ppds_bench.store.formats import AUDITS, FITS, RUNS, SWEEPS
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the results inside the package; a checkout has them beside it.
@@ -20,7 +21,11 @@ def results_of(store: Store, *, committed: bool) -> Results:
         return text and re.sub(r"(?<![\w./])/\S*/(?=(work|runs|sweeps|fits|samples)/)", "", text)
 
     results, marked = Results(), {"committed": committed}
-    results.runs += [run_of(dict(run), committed=committed) for run in store.records(RUNS)]
+    has_fits = bool(store.keys(FITS))
+    for run in store.records(RUNS):
+        if has_fits and (fault := fits.fault_of(store, run)):
+            run["warnings"] = list(dict.fromkeys([*run["warnings"], fits.fault_warning(fault)]))
+        results.runs.append(run_of(dict(run), committed=committed))
     results.audits += [dict(audit) | marked for audit in store.records(AUDITS)]
     for sweep in store.records(SWEEPS):
         for failure in sweep["failures"]:

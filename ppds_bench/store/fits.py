@@ -47,6 +47,17 @@ def held(store: Store) -> Iterator[HeldFit]:
                 yield HeldFit(key, False, started, entry, job["label"])
 
 
+def fault_of(store: Store, run: StoredRun) -> str | None:
+    """A known fault of the run's fit, if the store still has that."""
+    key = run["stages"]["fit"]
+    fitted = store.read(FITS, key) if key and not run["processor"] else None
+    return fitted["fault"] if fitted else None
+
+
+def fault_warning(fault: str) -> str:
+    return f"This fit may be wrong, because {fault}. Look at its samples and scores."
+
+
 def runs_by_fit(store: Store) -> dict[str | None, StoredRun]:
     return {run["stages"]["fit"]: run for run in store.records(RUNS)}
 

@@ -22,6 +22,7 @@ from ppds_bench.store.formats import (
     CHOICES,
     FITS,
     FORMAT,
+    HISTORY,
     JOB,
     JOURNAL,
     SPENDING,
@@ -58,7 +59,7 @@ def parse(stage: Stage[T], content: bytes, place: object) -> tuple[T, Json]:
 
 
 def damaged(stage: str, place: object) -> DamagedError:
-    if stage in (SPENDING, JOURNAL):  # Deleting it would understate ε.
+    if stage in (SPENDING, JOURNAL, HISTORY):  # Deleting it would understate ε.
         return DamagedError(
             f"{place} is missing or damaged, so the ε spent on this data is unknown. "
             "Restore it from a backup."
@@ -72,8 +73,10 @@ def damaged(stage: str, place: object) -> DamagedError:
 
 
 class Store:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, history: Path | None = None) -> None:
         self.root = root.expanduser().absolute()
+        self.history = history
+        """For a store of made-up data, a folder in place of the user's history of spending."""
         self.damage: dict[str, str] = {}
         """Each file that was passed over so far, and what to do about it."""
 
@@ -122,7 +125,7 @@ class Store:
         except (FileNotFoundError, NotADirectoryError):
             return None, {}
         except (OSError, DamagedError):
-            if stage in (SPENDING, JOURNAL):
+            if stage in (SPENDING, JOURNAL, HISTORY):
                 raise damaged(stage, path) from None
             self.damage[path] = str(damaged(stage, path))
             return None, {}
@@ -150,12 +153,13 @@ class Store:
         files: tuple[str, ...],
         make: Callable[[Path, Path], Json],
         on_wait: Callable[[str], None],
+        is_outdated: Callable[[T], bool] = lambda record: False,
     ) -> T:
         """The stage's record. If it is not stored, `make(work, out)` writes `files` into `out`."""
-        if record := self.read(stage, key, *files):
+        if (record := self.read(stage, key, *files)) and not is_outdated(record):
             return record
         with self.job(stage, key, label, on_wait) as work:
-            if record := self.read(stage, key, *files):
+            if (record := self.read(stage, key, *files)) and not is_outdated(record):
                 return record
             return self.commit(stage, key, work, lambda out: make(work, out))
 

@@ -6,8 +6,9 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from ppds_bench.core import Json
+from ppds_bench.core.facts import Split
 
-FORMAT = 4
+FORMAT = 5
 """Raise it, add a step to migrations.py and keep a fixture whenever a record changes its shape."""
 T = TypeVar("T")
 Epsilon = float | Literal["inf"]
@@ -68,6 +69,8 @@ class FitInputs(TypedDict):
     levels: NotRequired[bool]
     multiplier: NotRequired[float]
     """With noise=authors. `eps` is then the SoK's figure, and the receipt has the cost."""
+    held_out: NotRequired[bool]
+    """Under a keyed split, where `data` is of all the records: whether some are kept to test on."""
 
 
 class Request(TypedDict):
@@ -90,6 +93,10 @@ class StartedFit(_Versioned):
     learning: list[Json]
     """The releases that the facts came from."""
     problem: NotRequired[str | None]
+    split: Split
+    """Which private units it was trained on."""
+    fault: str | None
+    """A fault of the code that made it. Such a fit is used only if the user names it."""
 
 
 class StoredFit(StartedFit):
@@ -100,6 +107,9 @@ class StoredFit(StartedFit):
     seconds: float
     device: str
     threads: int
+    processor: str | None
+    code_paths: dict[str, str]
+    """The code that the hardware chose, by the stage or scorer that ran it."""
     versions: dict[str, str]
 
 
@@ -207,6 +217,8 @@ class StoredRun(OfCell):
     seconds: dict[str, float]
     device: str | None
     threads: int | None
+    processor: str | None
+    code_paths: dict[str, str]
     own_trees: NotRequired[bool]
     """Before format 3, the fast backend's `xgboost` was ppds's imitation of that library."""
     stages: dict[Literal["fit", "samples"], str | None]
@@ -278,6 +290,8 @@ class StoredSpending(_Stored):
     """The place in the journal of the total that admitted it."""
     batch: str | None
     """Shared by a sweep's fits and its choice, if they were admitted together."""
+    content: str | None
+    """A hash of the rows or images, by which other stores know them. None if it is not known."""
     chooses: list[str]
     """For a sweep's choice, the entries of its candidates."""
     after_sweep: bool
@@ -294,6 +308,15 @@ class Journal(_Versioned):
     entries: list[str]
     closed: list[str]
     """The entries that have given their result."""
+    totals: list[Total]
+
+
+class History(_Versioned):
+    """What one content has cost, in all the user's stores."""
+
+    entries: list[StoredSpending]
+    stores: dict[str, str]
+    """Each entry's id → the path of its store."""
     totals: list[Total]
 
 
@@ -326,6 +349,8 @@ SPENDING = Stage[StoredSpending]("spending")
 CHOICES = Stage[StoredChoice]("choices")
 JOURNAL = Stage[Journal]("journal.json")
 """A file of the store itself."""
+HISTORY = Stage[History]("history.json")
+"""A file in the user's data folder."""
 JOB = Stage[StoredJob]("job.json")
 STARTED = Stage[StartedFit]("fit.json")
 CHECKPOINT = "checkpoint.pt"
@@ -344,6 +369,7 @@ TYPES: dict[str, Any] = {
     SPENDING: StoredSpending,
     CHOICES: StoredChoice,
     JOURNAL: Journal,
+    HISTORY: History,
     JOB: StoredJob,
     STARTED: StartedFit,
 }

@@ -12,12 +12,33 @@ from ppds_bench.store import formats
 
 _LABEL = re.compile(r"fit of (\S+) on .* at eps=(\S+)", re.DOTALL)
 _RELEASE_FIELDS = ("name", "mechanism", "uses", "rate", "share", "per_class")
+_MERF_FAULT = "an earlier version of DP-MERF gave noise on processors with AVX-512 VNNI"
 
 
 def record(stage: str, old: Json) -> None:
     """Bring a record to today's format, in place."""
-    for step in (_from_1, _from_2, _from_3)[old["format"] - 1 :]:
+    for step in (_from_1, _from_2, _from_3, _from_4)[old["format"] - 1 :]:
         step(stage, old)
+
+
+def _from_4(stage: str, old: Json) -> None:
+    old["format"] = 5
+    if stage in (formats.FITS, formats.RUNS):
+        old |= {"processor": None, "code_paths": {}}
+    if stage in (formats.FITS, formats.STARTED):
+        old["split"] = "public" if old["request"] else "pixels"
+        old["fault"] = _MERF_FAULT if _may_have_overflowed(old) else None
+    elif stage == formats.SPENDING:
+        old["content"] = None
+
+
+def _may_have_overflowed(fit: Json) -> bool:
+    """Pixels pass 1, and so overflowed a byte, where DP-MERF averages them down to a grid."""
+    settings, schema = fit["settings"], fit["schema"]
+    if fit["inputs"]["method"]["name"] != "dp_merf" or "table" in schema:
+        return False
+    averaged = settings["generator"] != "authors" and settings["grid"] < max(schema["shape"][1:])
+    return averaged and fit.get("device") != "cuda"
 
 
 def _from_3(stage: str, old: Json) -> None:

@@ -165,8 +165,19 @@ def stated_line(privacy: Mapping[str, Any]) -> str:
     )
 
 
+def guarantee_lines(record: Json) -> list[str]:
+    """What an export of the run would claim, which for a sweep's winner is more than its fit."""
+    claim = record.get("export_privacy")
+    if not claim or claim["guarantee"] != "dp" or claim["covers"] == "fit":
+        return [privacy_line(claim or record["privacy"])]
+    covered = "all the sweep's fits and its choice"
+    if claim["covers"] == "total":
+        covered = "the store's whole total, since earlier results helped to choose this fit"
+    return [privacy_line(claim), f"That is what its export will claim. It covers {covered}."]
+
+
 def footnotes(record: Json) -> list[str]:
-    lines = [privacy_line(record["privacy"]), *authors_lines(record)]
+    lines = [*guarantee_lines(record), *authors_lines(record)]
     if record["privacy"]["guarantee"] == "dp":
         seeded = record["privacy"]["noise"] == "seeded"
         noise = " The data is public, so the noise is seeded." if seeded else ""

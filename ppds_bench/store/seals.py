@@ -1,10 +1,12 @@
 """Checksums, by which a damaged or edited file is never taken for a result."""
 
 import hashlib
+import json
 import re
 from pathlib import Path
 
 from ppds_bench.core import Json
+from ppds_bench.store.files import to_json
 
 _SEAL = re.compile(rb'"seal":\s*"(\w*)"\s*}\s*$')
 _QUICK_BYTES = 2**22
@@ -21,6 +23,12 @@ def is_intact(content: bytes) -> bool:
     """A record of format 1 has no seal."""
     seal = _SEAL.search(content, max(len(content) - 64, 0))
     return not seal or seal[1].decode() == _hash(content[: seal.start()].replace(b"\r", b""))
+
+
+def of_fields(fields: Json) -> str:
+    """A hash of a JSON object but for its `seal`, whatever its spacing and order."""
+    plain = json.loads(to_json({name: value for name, value in fields.items() if name != "seal"}))
+    return _hash(json.dumps(plain, sort_keys=True).encode())
 
 
 def _hash(content: bytes) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ppds_bench.core import Json, UsageError, currency
 from ppds_bench.store.formats import StoredSpending, Total
@@ -16,6 +16,8 @@ class Account:
 
     entries: Sequence[StoredSpending]
     totals: Sequence[Total]
+    owner: str = "this store"
+    """Whose account it is, for messages."""
 
     @property
     def charged(self) -> list[StoredSpending]:
@@ -73,17 +75,17 @@ class Account:
             self.totals and self.totals[-1]["epsilon"] == epsilon and self.within
         ):
             return self
-        kept = Account(self.entries, self.totals if self.within else self.totals[:-1])
+        kept = replace(self, totals=self.totals if self.within else self.totals[:-1])
         least = kept.totals[-1]["epsilon"] if kept.totals else kept.before
         if kept.totals and epsilon == least:
             return kept
         if epsilon < least:
             holds = "total is" if kept.totals else "fits have spent"
             raise UsageError(
-                f"total_eps={epsilon:g} is too low: this store's {holds} ε = {least:g} already. "
-                "Leave it out, or raise it."
+                f"total_eps={epsilon:g} is too low: {self.owner}'s {holds} ε = {least:g} "
+                "already. Leave it out, or raise it."
             )
-        return Account(self.entries, [*kept.totals, wanted])
+        return replace(self, totals=[*kept.totals, wanted])
 
     def require_room(self, costs: Sequence[StoredSpending]) -> None:
         costs = [
@@ -109,7 +111,7 @@ class Account:
         if _square(together) > self._allowed() + _TOLERANCE:
             needed = self.before + combined(together, total["delta"])
             raise UsageError(
-                f"That would bring the ε spent to {needed:.4g}, past this store's total of "
+                f"That would bring the ε spent to {needed:.4g}, past {self.owner}'s total of "
                 f"{total['epsilon']:g}. Nothing was spent.\n"
                 f"One more fit may have up to eps={_down(self.left or 0):g}."
             )
@@ -146,7 +148,15 @@ def _down(epsilon: float) -> float:
 
 
 def account_line(summary: Json) -> str:
-    spent = f"Spent on private data in this store: ε = {summary['spent']:.4g}"
+    line = _spent_line("Spent on private data in this store", summary)
+    if everywhere := summary.get("all_stores"):
+        others = ", ".join(everywhere["other_stores"])
+        line += "\n" + _spent_line(f"Spent on this data here and in {others}", everywhere)
+    return line
+
+
+def _spent_line(start: str, summary: Json) -> str:
+    spent = f"{start}: ε = {summary['spent']:.4g}"
     if summary["total"] is None:
         return f"{spent}. It has no total; total_eps= sets one."
     return (

@@ -80,6 +80,7 @@ def _is_current(run: StoredRun, drawn: _Drawn, failing: set[str]) -> bool:
 
 def key_of_search(search: Search, config_dir: Path | None) -> str:
     rules = search.protocol
+    keyed = search.base.dataset.private and search.base.split == "keyed"
     return key_of(
         {
             "base": run.identity(search.base, config_dir),
@@ -90,6 +91,7 @@ def key_of_search(search: Search, config_dir: Path | None) -> str:
             "shortlist": rules.shortlist,
             "repeats": rules.repeats,
             **({"screening_samples": fewer} if (fewer := search.screening_samples) else {}),
+            **({"split": "keyed"} if keyed else {}),
         }
     )
 

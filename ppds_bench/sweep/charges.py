@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from ppds_bench.core import Json, UsageError
 from ppds_bench.pipeline import admission
-from ppds_bench.pipeline.private import cautions
 from ppds_bench.store import spending
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import FITS
+from ppds_bench.store.spending import Terms
 from ppds_bench.store.totals import account_line
 from ppds_bench.sweep import private_choice
 from ppds_bench.sweep.agenda import Agenda
@@ -18,10 +18,7 @@ class Charges:
         private = [agenda for agenda in agendas if agenda.search.base.dataset.private]
         self._store, self.bills = store, []
         self._cells = [agenda.cells[0] for agenda in private]
-        totals = {admission.total_of(agenda.search.base) for agenda in private}
-        if len(totals) > 1:
-            raise UsageError("A store has one total. Give total_eps a single value.")
-        self._total = totals.pop() if totals else (None, 0.0)
+        self._terms = admission.terms_of(self._cells) if private else Terms(None, 0.0)
         for agenda in private:
             rules, cells = agenda.search.protocol, agenda.cells
             if rules.choose_on == "test" or (rules.redo == "fit" and rules.repeats > 1):
@@ -35,11 +32,11 @@ class Charges:
         self.bills = spending.due(store, self.bills)
         if (
             any(bill.cost["mu"] for bill in self.bills)
-            and not self._total[0]
+            and not self._terms.total_eps
             and not spending.account(store).totals
         ):
             enough = spending.account(store).needed(
-                [bill.cost for bill in self.bills], self._total[1]
+                [bill.cost for bill in self.bills], self._terms.total_delta
             )
             raise UsageError(
                 "A sweep on private data needs a total for all that it spends. "
@@ -56,18 +53,14 @@ class Charges:
 
     def summary(self) -> Json:
         """What will have been spent once it has run. It refuses a sweep that passes the total."""
-        return (
-            spending.planned(self._store, self.bills, self._total).summary() if self._cells else {}
-        )
+        return spending.summary(self._store, self.bills, self._terms) if self._cells else {}
 
     def notes(self) -> list[str]:
         """What it must say before it starts."""
         lines = []
         for cell in self._cells:
             lines += admission.reading_notes(cell)
-            lines += [
-                f"Warning. {w}" for w in cautions.before(cell.config, cell.paths, cell.splits)
-            ]
+            lines += admission.warnings(cell)
         if self.bills:
             lines += [
                 f"The sweep pays for {self._count()}. After it:",
@@ -77,4 +70,4 @@ class Charges:
 
     def admit(self) -> None:
         if self._cells:
-            spending.admit(self._store, self.bills, self._total)
+            spending.admit(self._store, self.bills, self._terms)

@@ -10,12 +10,13 @@ from typing import Protocol
 from ppds_bench.config.sweep import Search, Sweep
 from ppds_bench.core import OUTPUT_FORMAT, Json
 from ppds_bench.core.progress import Progress
-from ppds_bench.pipeline import run
+from ppds_bench.pipeline import admission, reuse, run
 from ppds_bench.pipeline.measuring import membership
 from ppds_bench.pipeline.paths import Paths
+from ppds_bench.store import claims
 from ppds_bench.store.files import jsonable
 from ppds_bench.store.folder import Store
-from ppds_bench.store.formats import SWEEPS
+from ppds_bench.store.formats import SWEEPS, StoredRun
 from ppds_bench.sweep import estimate, local
 from ppds_bench.sweep.agenda import Agenda, Step
 from ppds_bench.sweep.charges import Charges
@@ -52,12 +53,17 @@ class Driver:
     store: Store
     paths: Paths
     jobs: int | None = None
+    keeps_total: bool = True
+    """False for a dry run, which writes nothing."""
     _failed: dict[str, Failure] = field(default_factory=dict)
     _running: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        """Mistakes surface here, before anything is written."""
-        self._agendas = [self._agenda(search) for search in self.sweep.searches]
+        """Mistakes surface here, before anything but a first total is written."""
+        if self.keeps_total:
+            base = self.sweep.searches[0].base
+            admission.keep_total(SweepCell(base, self.store, 1, Progress(), self.paths))
+        self._agendas = [self._agenda(self._with_split(s)) for s in self.sweep.searches]
         self._uses_gpu: dict[str, bool] = {}
         self.charges = Charges(self._agendas, self.store)
         for search in (agenda.search for agenda in self._agendas if not agenda.finished):
@@ -66,9 +72,10 @@ class Driver:
             for index in range(len(search.trials)):
                 config = replace(search.trial(index), device=device)
                 cell = SweepCell(config, self.store, 1, Progress(), self.paths)
-                cell.method.plan(config.schema, config.eps)
                 if config.dataset.private:
                     cell.check()
+                else:
+                    _ = cell.pricing.caveat  # Planning checks the settings.
                 membership.check(cell, calibrated=False)
                 if index == 0:
                     run.check(cell)
@@ -132,7 +139,8 @@ class Driver:
                             records[agenda.key] = self._save(agenda)
         watch(self.status())
         cells = [
-            records[agenda.key] | {"name": cell_name(agenda.search), "results": agenda.runs}
+            records[agenda.key]
+            | {"name": cell_name(agenda.search), "results": list(map(self._result, agenda.runs))}
             for agenda in self._agendas
         ]
         return {
@@ -142,9 +150,22 @@ class Driver:
             **self.charges.summary(),
         }
 
+    def _result(self, record: StoredRun) -> Json:
+        if not record["settings"]["dataset"]["private"]:
+            return dict(record)
+        return {**record, "export_privacy": claims.of_run(self.store, record)}
+
     @property
     def agendas(self) -> list[Agenda]:
         return self._agendas
+
+    def _with_split(self, search: Search) -> Search:
+        """A private search's fits share one split, so that none saw the units that choose."""
+        if not search.base.dataset.private:
+            return search
+        trials = map(search.trial, range(len(search.trials)))
+        cells = [SweepCell(config, self.store, 1, Progress(), self.paths) for config in trials]
+        return replace(search, base=replace(search.base, split=reuse.split_of(cells)))
 
     def _agenda(self, search: Search) -> Agenda:
         return Agenda(search, self.store, self.paths, self._failed)

@@ -38,16 +38,18 @@ def key_of_choice(cells: Sequence[Cell]) -> str:
         ]
         for cell in cells
     ]
-    units = own.train.digest(own.divide(config.data, config.fraction).selection)
+    units = None  # Under a keyed split, each candidate's key covers all the records.
+    if config.split == "public":
+        units = own.train.digest(own.divide(config.data, config.fraction).selection)
     return key_of({"version": VERSION, "candidates": sampling, "units": units})
 
 
 def bill(cells: Sequence[Cell]) -> Bill:
     """The choice costs as much as one of the fits."""
     cell, key = cells[0], key_of_choice(cells)
-    config, store, own = cell.config, cell.store, cell.paths.own(cell.config)
-    rows = own.divide(config.data, config.fraction).selection
-    if not config.data.selection_share or own.train.weights(rows).sum() < _LEAST_UNITS:
+    config, store = cell.config, cell.store
+    share, declared = config.data.selection_share, config.data.count
+    if not share or (declared and declared * share < _LEAST_UNITS):
         raise UsageError(
             "Too few units are left to choose a winner on. Raise data.selection_share."
         )
@@ -115,7 +117,8 @@ def _class_weights(config: RunConfig) -> tuple[dict[str, float] | None, float]:
 
 def _total(cell: Cell, weights: dict[str, float] | None) -> float:
     """Σ over units of their share of right answers, less a half. A label that it lacks is wrong."""
-    config, own, (_, _, sampled) = cell.config, cell.paths.own(cell.config), cell.drawn()
+    config, (_, _, sampled) = cell.config, cell.drawn()
+    own = cell.paths.with_split(config, cell.store)
     part, rows = own.train, own.divide(config.data, config.fraction).selection
     known, right = np.ones(len(rows), bool), np.zeros(len(rows))
     if not config.dataset.table:

@@ -8,9 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from ppds_bench.config import RunConfig
-from ppds_bench.config.settings import DatasetSpec
 from ppds_bench.core import JobError, Json, PpdsError
-from ppds_bench.core.facts import Reading
 from ppds_bench.core.parts.scorer import Job
 from ppds_bench.core.progress import Progress
 from ppds_bench.data.datasets import Splits
@@ -18,12 +16,13 @@ from ppds_bench.pipeline import run
 from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.scoring import score
+from ppds_bench.store import spending
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import SCORES
 from ppds_bench.store.keys import key_of
 from ppds_bench.sweep import private_choice
 
-_loaded: dict[tuple[Paths, DatasetSpec, Reading, float, bool], Splits] = {}
+_loaded: dict[object, Splits] = {}
 _DATASETS_KEPT = 4
 
 
@@ -33,8 +32,11 @@ class SweepCell(Cell):
     @functools.cached_property
     def splits(self) -> Splits:
         config = self.config
-        key = (self.paths, config.dataset, config.data, config.fraction, config.method.real_data)
-        _loaded[key] = _loaded.pop(key) if key in _loaded else self.paths.splits(config)
+        # The store's key, and not its path, tells two keyed splits apart.
+        split = (config.split, spending.split_key(self.store)) if config.dataset.private else None
+        settings = config.dataset, config.data, config.fraction, config.method.real_data
+        key = (self.paths, split, settings)
+        _loaded[key] = _loaded.pop(key) if key in _loaded else self.paths.splits(config, self.store)
         if len(_loaded) > _DATASETS_KEPT:
             del _loaded[next(iter(_loaded))]
         return _loaded[key]

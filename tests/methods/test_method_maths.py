@@ -12,12 +12,10 @@ from torch.nn import functional as F
 
 from ppds_bench.config import compose_run
 from ppds_bench.core.parts import earlier
-from ppds_bench.methods import dp_merf
 from ppds_bench.methods.dp_merf import embedding_slope
 from ppds_bench.methods.dpgen import randomised_triples
 from ppds_bench.methods.networks.gs_wgan import ConvCritic, SmallCritic
 from ppds_bench.methods.networks.merf import UpsampledConv
-from ppds_bench.methods.numerics.merf_integers import IntegerSlope
 from ppds_bench.methods.numerics.transport import Transport
 from ppds_bench.methods.training import Average
 from ppds_bench.privacy.plan import Release
@@ -38,36 +36,6 @@ def test_the_embedding_slope_is_autograd_through_the_outer_product():
     embedding = (F.one_hot(labels)[:, :, None] * features[:, None]).mean(0)
     (expected,) = torch.autograd.grad((embedding - target).square().sum(), images)
     assert torch.allclose(embedding_slope(images, labels, projection, target), expected, atol=1e-6)
-
-
-@pytest.mark.parametrize(
-    ("batch", "pixels", "frequencies"), [(40, 784, 500), (7, 75, 33), (2, 2, 50), (2, 64, 2)]
-)
-def test_the_integer_slope_is_the_plain_one_to_two_percent(batch, pixels, frequencies):
-    whole = (24 * torch.randn(pixels, frequencies)).round().to(torch.int8)
-    unit, labels = 1 / (24 * math.sqrt(0.08 * pixels)), torch.randint(3, (batch,)) * 2
-    images = torch.rand(batch, pixels).mul(3).sub(1).clamp(0, 1)
-    target = torch.randn(5, 2 * frequencies) / (5 * math.sqrt(frequencies))
-    found = IntegerSlope(whole, unit, target, batch)(images, labels)
-    expected = embedding_slope(images, labels, whole * unit, target)
-    assert (found - expected).norm() < 0.02 * expected.norm()
-
-
-def test_pixels_fainter_than_one_level_still_move_the_integer_slope():
-    whole, labels = (24 * torch.randn(64, 500)).round().to(torch.int8), torch.zeros(200, dtype=int)
-    images, target = torch.full((200, 64), 0.003), F.pad(torch.ones(1, 500), (0, 500)) / 500**0.5
-    found = IntegerSlope(whole, 0.005, target, 200)(images, labels).sum(0)
-    expected = embedding_slope(images, labels, whole * 0.005, target).sum(0)
-    assert (found - expected).norm() < 0.1 * expected.norm()
-
-
-def test_a_fit_in_integers_follows_the_fit_in_floats(monkeypatch):
-    """Later the two part ways, but after five steps another seed is 25 times as far off."""
-    method, images = method_of("dp_merf", "method.steps_per_epoch=5"), []
-    for integers in True, False:
-        monkeypatch.setattr(dp_merf, "multiplies_bytes", lambda _, answer=integers: answer)
-        images.append(sampled(method, fitted(method, blobs(SCHEMA), SCHEMA).state, SCHEMA, 60).x)
-    assert 0 < np.abs(images[0] - images[1]).mean() < 0.1 * images[1].std()
 
 
 @pytest.mark.parametrize("size", [(7, 7), (2, 5), (1, 1)])

@@ -35,6 +35,11 @@ class Job:
         scorer: Scorer = pkgutil.resolve_name(self.target)
         return scorer.predict(self, train, queries, scores, device)
 
+    def code_paths(self, device: str) -> dict[str, str]:
+        """The scorer's name → the code that it ran, if the hardware chooses that."""
+        scorer: Scorer = pkgutil.resolve_name(self.target)
+        return {self.classifier: scorer.code_path(self, device)} if scorer.code_path else {}
+
 
 @dataclass(frozen=True)
 class Scorer:
@@ -48,6 +53,8 @@ class Scorer:
     """
     plugin: Callable[..., Any] | None = None
     """The user's function, if it wraps one."""
+    code_path: Callable[[Job, str], str] | None = None
+    """Names the code that a job runs on the named device, if the hardware chooses it."""
 
 
 RowScorer = Callable[[Floats, Floats, Floats, list[bool], bool, int], Floats]

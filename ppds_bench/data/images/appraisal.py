@@ -1,10 +1,13 @@
 """The facts as the holder sees them, without noise: for public data, checks and the terminal."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ppds_bench.core import UsageError
-from ppds_bench.core.facts import Facts, Origin, Range, Reading, in_order
-from ppds_bench.data.images.own import OwnImages, Part
+from ppds_bench.core.errors import refuse
+from ppds_bench.core.facts import PLACEHOLDER_CLASSES, Facts, Origin, Range, Reading, in_order
+from ppds_bench.data.images.own import MAX_CLASSES, OwnImages, Part
 from ppds_bench.data.images.reading import labels
 from ppds_bench.data.images.reading.arrays import DIMMEST_WHITE
 from ppds_bench.data.images.survey import KINDS, RANGES, USUAL, Survey
@@ -17,26 +20,33 @@ STRAY_SHARE = 0.05
 """On private data, fewer units than this share do not decide the colour or the range."""
 
 
-def expected(data: OwnImages, reading: Reading, *, private: bool) -> Facts:
-    """What is declared, and what the records show of the rest. No `read` fact may be exported."""
+def expected(
+    data: OwnImages, reading: Reading, *, private: bool, report: Callable[[str], None] = refuse
+) -> Facts:
+    """What is declared, and what the records show of the rest. No `read` fact may be exported.
+
+    A problem that one record could cause or cure goes to `report`.
+    """
     part, origins = data.train, origins_of(data.train.survey, reading)
     tallies = Tallies(part, part.among(part.rows, reading.classes))
-    classes = _classes(data, reading, private)
+    classes = _classes(data, reading, private, report)
     stray = max(STRAY_SHARE * tallies.units, 1) if private else 0
     images = part.survey.found.images
-    coloured = tallies.colour()[0] > stray if isinstance(images, list) else images.shape[1] == 3
+    if isinstance(images, list):
+        coloured, sides = tallies.colour()[0] > stray, sides_of(int(tallies.sides().argmax()))
+    else:
+        coloured, sides = images.shape[1] == 3, tuple(part.survey.fitted_sides()[0].tolist())
     channels = 3 if reading.mode == "rgb" or (reading.mode == "auto" and coloured) else 1
-    shape = (channels, *(reading.sides or sides_of(int(tallies.sides().argmax()))))
+    shape = (channels, *(reading.sides or sides))
     _check_size(len(part.rows), shape)
     units = reading.count or Tallies(part, part.among(part.rows, classes)).units
     size = round(units * data.training_share(reading))
     if size < len(classes):
-        raise UsageError(
-            f"That leaves {size} to train on, for {len(classes)} classes. "
-            "Lower data.test_share, or add images."
-        )
-    ranges = ranges_of(tallies, reading.range, stray)
-    return Facts(classes, shape, size, tuple(ranges.items()), tuple(origins.items()))
+        problem = f"That leaves {size} to train on, for {len(classes)} classes."
+        tell = refuse if reading.count and reading.classes else report
+        tell(f"{problem} Lower data.test_share, or add images.")
+    ranges = ranges_of(tallies, reading.range, stray, report)
+    return Facts(classes, shape, max(size, 1), tuple(ranges.items()), tuple(origins.items()))
 
 
 def origins_of(survey: Survey, reading: Reading) -> dict[str, Origin]:
@@ -52,52 +62,65 @@ def origins_of(survey: Survey, reading: Reading) -> dict[str, Origin]:
     }
 
 
-def ranges_of(tallies: Tallies, declared: Range | None, stray: float) -> dict[str, Range]:
+def declared_ranges(survey: Survey, declared: Range | None) -> dict[str, Range]:
+    """For each kind of value, the declared range, or else the usual one."""
+    if not declared:
+        return dict(USUAL)
+    # Beside deep files, an 8-bit one keeps its own scale.
+    for_bytes = survey.is_array or 1 < declared[1] <= 255
+    return dict.fromkeys(KINDS, declared) | ({} if for_bytes else {"byte": USUAL["byte"]})
+
+
+def ranges_of(
+    tallies: Tallies, declared: Range | None, stray: float, report: Callable[[str], None] = refuse
+) -> dict[str, Range]:
     """For each kind of value, the first usual range that holds all but `stray` units."""
-    survey = tallies.part.survey
     if declared:
-        # Beside deep files, an 8-bit one keeps its own scale.
-        for_bytes = survey.is_array or 1 < declared[1] <= 255
-        return dict.fromkeys(KINDS, declared) | ({} if for_bytes else {"byte": USUAL["byte"]})
-    ranges = dict(USUAL)
+        return declared_ranges(tallies.part.survey, declared)
+    survey, ranges, unclear = tallies.part.survey, dict(USUAL), []
     for kind, votes in tallies.ranges().items():
         if (beyond := np.flatnonzero(np.cumsum(votes[::-1])[::-1] > stray)).size:
             if beyond[-1] == len(RANGES[kind]):
-                raise _unclear(survey, kind)
-            ranges[kind] = RANGES[kind][beyond[-1]]
+                unclear.append(kind)
+            else:
+                ranges[kind] = RANGES[kind][beyond[-1]]
     for kind, (black, white) in ranges.items():
         least, most = survey.extremes[survey.kinds == KINDS.index(kind)].T
         dim = white == 255 and len(most) > stray and 0 < most.max() < DIMMEST_WHITE
-        if dim or (black < 0 and least.min() >= -0.5):
-            raise _unclear(survey, kind)
+        if kind in unclear or dim or (black < 0 and least.min() >= -0.5):
+            report(
+                f"The pixels run from {least.min():.4g} to {most.max():.4g}, which does not show "
+                "what black and white are. Declare them: data.range=[BLACK,WHITE], such as [0,255]."
+            )
     return ranges
 
 
-def _unclear(survey: Survey, kind: str) -> UsageError:
-    least, most = survey.extremes[survey.kinds == KINDS.index(kind)].T
-    return UsageError(
-        f"The pixels run from {least.min():.4g} to {most.max():.4g}, which does not show what "
-        "black and white are. Declare them: data.range=[BLACK,WHITE], such as [0,255]."
-    )
-
-
-def _classes(data: OwnImages, reading: Reading, private: bool) -> tuple[str, ...]:
+def _classes(
+    data: OwnImages, reading: Reading, private: bool, report: Callable[[str], None]
+) -> tuple[str, ...]:
     held = Tallies(data.train, data.train.rows).holders()
+    if reading.classes and not 2 <= len(reading.classes) <= MAX_CLASSES:
+        raise UsageError(f"data.classes must name 2 to {MAX_CLASSES:,} classes.")
     # One unit's own label could never be kept, and must not be declared.
     classes = reading.classes or in_order(name for name, n in held.items() if n > private)
+    if len(held) > MAX_CLASSES and not reading.classes:
+        report(
+            f"ppds takes up to {MAX_CLASSES:,} classes, and the data has {len(held):,}. "
+            "Check its labels."
+        )
     labels.check([*held, *(data.test.names if data.test else ())], reading.classes)
     unknown = sorted(set(data.test.names) - held.keys()) if data.test else []
     if unknown and not reading.classes:
-        raise UsageError(
+        report(
             f"The label {unknown[0]!r} is in the test set but not in the training set. "
             "Give both the same class names, or remove that class."
         )
     if len(present := held.keys() & set(classes)) < 2:
-        raise UsageError(
+        report(
             f"ppds needs images of at least 2 classes, and finds {len(present)}. Check the labels"
             + (", and data.classes." if reading.classes else ".")
         )
-    return classes
+    return classes if len(classes) > 1 else PLACEHOLDER_CLASSES
 
 
 def _check_size(count: int, shape: tuple[int, ...]) -> None:

@@ -17,11 +17,13 @@ from ppds_bench.data.images.survey import Survey
 from ppds_bench.data.own import DATASETS_KEPT, OwnData, Rows, Units, hashed, name_of
 
 MAX_CLASSES = 1000
+MAX_LABELS = 100_000
+"""Of private data, where labels that are too rare to be classes are left out."""
 
 
 class Part(Units):
     def __init__(self, found: Found, *, distinct: bool) -> None:
-        self.survey = Survey(found)
+        self.survey, self.column_names = Survey(found), found.column_names
         names, self.labels = np.unique(found.labels, return_inverse=True)
         self.names: list[str] = names.tolist()
         people = None if found.people is None else hashed(found.people)
@@ -110,10 +112,9 @@ def _stamp(train: Path, test: Path | None, data: OwnImages) -> int:
 
 def _surveyed(name: str, train: Found, test: Found | None, *, private: bool) -> OwnImages:
     names = set(train.labels)
-    if len(names) > MAX_CLASSES:
+    if len(names) > MAX_LABELS:
         raise UsageError(
-            f"ppds takes up to {MAX_CLASSES:,} classes, and the data has {len(names):,}. "
-            "Check its labels."
+            f"The data has {len(names):,} labels, and the limit is {MAX_LABELS:,}. Check them."
         )
     for label in names:
         if not label.strip() or any(unicodedata.category(c) in ("Cc", "Cs") for c in label):

@@ -1,13 +1,14 @@
 """A table as its holder sees it, without noise: for public data, checks and the terminal."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 import numpy as np
 
-from ppds_bench.core import UsageError
-from ppds_bench.core.facts import Facts, Reading
-from ppds_bench.core.tables.columns import OTHER, Column
+from ppds_bench.core.errors import refuse
+from ppds_bench.core.facts import Facts, Reading, placeholder_column
+from ppds_bench.core.tables.columns import OTHER, Column, Table
 from ppds_bench.data.own import DATASETS_KEPT
 from ppds_bench.data.tables import facts as learning
 from ppds_bench.data.tables.askers import RARE, Exact
@@ -17,45 +18,71 @@ from ppds_bench.data.tables.text import Cells, named
 _FEWEST_ROWS = 2
 
 
-@functools.lru_cache(maxsize=DATASETS_KEPT)
-def expected(data: OwnTable, reading: Reading) -> Facts:
-    """What is declared, and what the rows show of the rest. No `read` fact may be exported."""
+def expected(data: OwnTable, reading: Reading, report: Callable[[str], None] = refuse) -> Facts:
+    """What is declared, and what the rows show of the rest. No `read` fact may be exported.
+
+    A problem that one row could cause or cure goes to `report`.
+    """
     part, source = data.train, data.train.text.source
+    columns, target = learning.declared(part, reading)
+    if all(column.kind == "id" for column in columns):
+        refuse(f"Every column of {source} is an id, and is left out. Declare another kind.")
     if len(part.rows) < _FEWEST_ROWS:
-        raise UsageError(f"{source} has only one row. Add more: a generator learns from many.")
-    rows = part.rows
-    share = 1 if reading.count else 1 / max(data.training_share(reading), 1e-9)
-    facts = learning.learn(data, rows, reading, share, Exact(), "read")
-    target = learning.declared(part, reading)[1]
-    if not facts.table or (target and target in facts.left_out):
+        report(f"{source} has only one row. Add more: a generator learns from many.")
+    facts = _exact(data, reading)
+    if facts.table:
+        _check_cells(data, facts.table, report)
+    if not facts.table or target in facts.left_out:
         which = f"the target {target!r} has no" if facts.table else "no column has a"
-        raise UsageError(
+        report(
             f"In {source}, {which} value or range that {RARE} rows share. "
             "Add rows, or declare the columns with --schema."
         )
-    for column in facts.table.columns:
-        cells = part.text.columns[column.name]
-        if np.isnan(cells.values(column)).all() and not set(cells.texts) & set(column.missing):
-            raise UsageError(
-                f"{source}, column {column.name!r}: no cell suits its schema. The first is "
-                f"{cells.texts[cells.index[0]][:40]!r}. Correct the schema."
-            )
-        if data.test:
-            named(data.test.text.columns, column.name, data.test.text.source, "as --train has")
-    if target:
-        _check_target(facts, source)
+        kept = facts.table.columns if facts.table else ()
+        lost = [name for name in facts.left_out if name in facts.undeclared]
+        most_rows = facts.table.rows_per_person if facts.table else reading.rows_per_person or 1
+        table = Table((*kept, *map(placeholder_column, lost)), target, most_rows)
+        facts = replace(facts, table=table, shape=(len(table.columns),))
+    public = facts.public_part().table
+    assert public and facts.table
+    if data.test:
+        for name in public.names:
+            named(data.test.text.columns, name, data.test.text.source, "as --train has")
+    if problem := target_problem(public):
+        refuse(f"In {source}, {problem}.")
+    if problem := target_problem(facts.table):
+        report(f"In {source}, {problem}.")
     return facts
 
 
-def _check_target(facts: Facts, source: str) -> None:
-    assert facts.table and facts.table.target_index is not None
-    column = facts.table.columns[facts.table.target_index]
-    if values_of(column) < 2:
-        raise UsageError(f"{source}: the target {column.name!r} has one value. Choose another.")
-    if not any(other.predicts for other in facts.table.columns if other is not column):
-        raise UsageError(
-            f"{source} has no column to predict {column.name!r} from. Drop data.target."
-        )
+@functools.lru_cache(maxsize=DATASETS_KEPT)
+def _exact(data: OwnTable, reading: Reading) -> Facts:
+    share = 1 if reading.count else 1 / max(data.training_share(reading), 1e-9)
+    return learning.learn(data, data.train.rows, reading, share, Exact(), "read")
+
+
+def _check_cells(data: OwnTable, table: Table, report: Callable[[str], None]) -> None:
+    text = data.train.text
+    for column in table.columns:
+        cells = text.columns[column.name]
+        if np.isnan(cells.values(column)).all() and not set(cells.texts) & set(column.missing):
+            report(
+                f"{text.source}, column {column.name!r}: no cell suits its schema. The first is "
+                f"{cells.texts[cells.index[0]][:40]!r}. Correct the schema."
+            )
+
+
+def target_problem(table: Table) -> str | None:
+    """Why the table's target cannot be predicted, if so."""
+    if table.target_index is None:
+        return None
+    target = table.columns[table.target_index]
+    has_other = not target.ordered and bool(target.missing)
+    if values_of(target) + has_other < 2:
+        return f"the target {target.name!r} has one value. Choose another, or declare its values"
+    if not any(column.predicts for column in table.columns if column is not target):
+        return f"there is no column to predict {target.name!r} from. Drop data.target"
+    return None
 
 
 def values_of(column: Column) -> int:
@@ -78,7 +105,7 @@ def notes(data: OwnTable, facts: Facts) -> list[str]:
     )
     lines = [
         f"Read {len(part.rows):,} rows{people}, with columns of the kinds: {', '.join(kinds)}.",
-        f"An export shows their names: {listed(part.text.columns)}.",
+        f"An export shows the names of those that it keeps: {listed(part.text.columns)}.",
     ]
     lines += dict.fromkeys(note for p in (part, data.test) if p for note in p.text.notes)
     if facts.left_out:

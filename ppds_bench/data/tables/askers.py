@@ -19,8 +19,8 @@ class Asker(Protocol):
     def cells(self, counts: Floats, share: float) -> Floats:
         """Every cell of a public grid."""
 
-    def names(self, counts: Mapping[str, float], share: float) -> dict[str, float]:
-        """Only the frequent ones, sorted."""
+    def names(self, counts: Mapping[str, float], share: float, size: float) -> dict[str, float]:
+        """Only the frequent ones, sorted. `size` is the declared or noised number of units."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,6 @@ class Exact:
     def cells(self, counts: Floats, share: float) -> Floats:
         return counts
 
-    def names(self, counts: Mapping[str, float], share: float) -> dict[str, float]:
+    def names(self, counts: Mapping[str, float], share: float, size: float) -> dict[str, float]:
         least = 6 * self.deviation(share) if self.noise else RARE
         return {name: counts[name] for name in sorted(n for n in counts if counts[n] >= least)}

@@ -48,6 +48,8 @@ class Learning:
     may_spend: Callable[[float], bool]
     """Whether there is room for a question that is not essential."""
     is_target: bool
+    size: float
+    """The declared or noised number of units that vote."""
 
     def learnt(self) -> Declared:
         """It is complete. An id is a column to leave out."""
@@ -75,7 +77,7 @@ class Learning:
     def _names(self) -> dict[str, float]:
         held = np.flatnonzero(self.votes)
         counts = {self.cells.texts[place]: self.votes[place] for place in held}
-        return self.asker.names(counts, _NAMES * self.share)
+        return self.asker.names(counts, _NAMES * self.share, self.size)
 
     @cached_property
     def _named(self) -> Cells:

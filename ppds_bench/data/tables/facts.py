@@ -39,9 +39,9 @@ class _Purse:
         self.spent += share
         return self.asker.cells(counts, share)
 
-    def names(self, counts: Mapping[str, float], share: float) -> dict[str, float]:
+    def names(self, counts: Mapping[str, float], share: float, size: float) -> dict[str, float]:
         self.spent += share
-        return self.asker.names(counts, share)
+        return self.asker.names(counts, share, size)
 
     def may_spend(self, share: float) -> bool:
         return self.spent + share <= _OPTIONAL
@@ -85,7 +85,7 @@ def learn(
         if not column.complete:
             cells = part.text.columns[column.name]
             votes = np.bincount(cells.index[voters], minlength=len(cells.texts)).astype(float)
-            how = purse, share, purse.may_spend, column.name == target
+            how = purse, share, purse.may_spend, column.name == target, size * fraction
             columns[place] = Learning(column, cells, votes, *how).learnt()
     kept = tuple(column.column() for column in columns if column.kind != "id")
     left_out = tuple(column.name for column in columns if column.kind == "id")

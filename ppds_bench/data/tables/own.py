@@ -19,7 +19,7 @@ class Part(Units):
     hash, and one more copy then moves no other."""
 
     def __init__(self, text: Text, unit: str | None) -> None:
-        self.text = text
+        self.text, self.column_names = text, tuple(text.columns)
         self.unit = unit and named(text.columns, unit, text.source, "data.unit")
         content = np.zeros((len(text), 4), np.uint64)
         for name, cells in text.columns.items():

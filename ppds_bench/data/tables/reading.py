@@ -113,7 +113,7 @@ def _records(sheet: Sheet, header: Row, rows: Iterable[Row]) -> Iterator[list[st
     for row in rows:
         if row.fault:
             raise UsageError(f"{sheet.place(row)}: {row.fault}")
-        if sheet.delimiter and "\n" in "".join(row.cells) and _holds_rows(row, sheet.delimiter):
+        if sheet.delimiter and sheets.holds_rows(row, sheet.delimiter, named, width):
             raise UsageError(
                 f"{sheet.place(row)}: a quoted cell seems to hold further rows. "
                 "Remove the stray quote, or else the line breaks in that cell."
@@ -127,13 +127,6 @@ def _records(sheet: Sheet, header: Row, rows: Iterable[Row]) -> Iterator[list[st
             yield (row.cells + [""] * width)[:width]
         elif row.cells != header.cells or width == 1:  # Files that were joined repeat the header.
             yield row.cells
-
-
-def _holds_rows(row: Row, delimiter: str) -> bool:
-    """Prose has a space after its commas, and not just one row's worth of them to a line."""
-    each = len(row.cells) - 1
-    bare = ((c.count("\n"), c.count(delimiter) - c.count(f"{delimiter} ")) for c in row.cells)
-    return any(lines and separators == lines * each for lines, separators in bare)
 
 
 def columns_of(source: str, width: int, rows: Iterator[Sequence[str]]) -> list[Cells]:

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from ppds_bench.core.escape import visible
 from ppds_bench.core.parts.metric import Measured, Metric
 from ppds_bench.core.tables.columns import Column
 from ppds_bench.metrics.tables import associations, marginals
@@ -13,6 +14,7 @@ _REAL, _SYNTHETIC = "#b4bcc6", "#c4400a"
 
 
 def _short(name: str) -> str:
+    name = visible(name)  # Matplotlib's warning about a missing glyph would print it.
     return name if len(name) <= 22 else name[:21] + "…"
 
 

@@ -38,7 +38,7 @@ def whole_train(cell: Cell) -> Records:
     """The dataset's training set, whatever the run's `fraction` and method leave of it."""
     config = cell.config
     whole = replace(config, fraction=1.0, method=replace(config.method, real_data=False))
-    return (cell.splits if whole == config else cell.paths.splits(whole)).train
+    return (cell.splits if whole == config else cell.paths.splits(whole, cell.store)).train
 
 
 class Lenet:

@@ -32,6 +32,11 @@ def check(cell: Cell, *, calibrated: bool = True) -> None:
         writers.writers(cell.paths.data_dir)
     if not (empirical(cell) or _IN_THE_GAME & set(cell.config.metrics)):
         return
+    space = cell.config.evaluation.features
+    if space in features.LIMITS and cell.metrics("attack_features"):
+        _ = features.Pretrained(cell, space).network
+    if cell.config.dataset.awaits_facts and cell.pricing.protected:
+        return  # The rest counts the records, which must not decide whether the fit starts.
     attacked, _ = attacked_cell(cell)
     try:
         attacked.method.plan(attacked.config.schema, cell.config.eps)
@@ -42,9 +47,6 @@ def check(cell: Cell, *, calibrated: bool = True) -> None:
             f"The privacy metrics fit on {attacked.config.schema.size:,} records, "
             f"which attack.members sets.\n{error}"
         ) from None
-    space = cell.config.evaluation.features
-    if space in features.LIMITS and cell.metrics("attack_features"):
-        _ = features.Pretrained(cell, space).network
 
 
 def measure(cell: Cell) -> Measured:
@@ -66,7 +68,7 @@ def _attempt(cell: Cell, metrics: list[Metric]) -> Measured:
             if first.needs == "receipt":
                 return first.measure(first, cell.fit()["privacy"])
             return first.measure(first, cell) if first.needs == "method" else _attack(cell)
-        except JobError as error:
+        except (JobError, UsageError) as error:
             reason = str(error).splitlines()[0]
             warnings = ["A privacy metric failed. `ppds status` names its log."]
             failures = {metric.name: reason for metric in metrics}

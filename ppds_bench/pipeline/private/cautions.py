@@ -12,17 +12,18 @@ from ppds_bench.data.datasets import Splits
 from ppds_bench.data.images import appraisal
 from ppds_bench.data.tables.appraisal import listed
 from ppds_bench.pipeline.paths import Paths
+from ppds_bench.store import fits
 
 _MOST_DELTA_TIMES_SIZE = 0.1
 _NEAR_CHANCE = 0.15
 """Of the way from guessing to a perfect score. Transposed digits get a tenth of the way."""
 
 
-def before(config: RunConfig, paths: Paths, splits: Splits) -> list[str]:
+def before(config: RunConfig, paths: Paths) -> list[str]:
     """Those that are known before any training."""
     if not config.dataset.facts:
         return []
-    table, size = config.dataset.table, config.schema.size
+    table, size = config.dataset.table, max(config.schema.size, 1)
     found = [] if table else appraisal.warnings(paths.own(config))
     if (
         config.dataset.private
@@ -34,20 +35,30 @@ def before(config: RunConfig, paths: Paths, splits: Splits) -> list[str]:
             f"δ = {config.delta:g} is not well below 1/N for N = {size:,} records, so the "
             f"guarantee allows a few of them to be exposed outright. Use delta={better:g} or less."
         )
-    if table:
-        left_out = config.dataset.facts.left_out if config.dataset.settled else ()
-        return found + [
-            f"Left out, as ids or for lack of frequent values: {listed(left_out)}."
-        ] * bool(left_out)
-    counts = np.bincount(splits.train.y, minlength=config.schema.n_classes)
-    if absent := [name for name, n in zip(config.schema.classes, counts, strict=True) if not n]:
-        found.append(f"The split left no training image of class {', '.join(absent)}.")
+    if table and config.dataset.settled and (left_out := config.dataset.facts.left_out):
+        found.append(f"Left out, as ids or for lack of frequent values: {listed(left_out)}.")
     return found
 
 
 def after(config: RunConfig, paths: Paths, splits: Splits, results: Json) -> list[str]:
     """All of them, given the run's scores."""
-    return before(config, paths, splits) + _near_chance(config, splits, results["accuracy"])
+    found = before(config, paths) + _missing_classes(config, paths, splits)
+    return found + _near_chance(config, splits, results["accuracy"])
+
+
+def _missing_classes(config: RunConfig, paths: Paths, splits: Splits) -> list[str]:
+    if not config.dataset.own or config.dataset.table:
+        return []
+    classes, found = config.schema.classes, []
+    counts = np.bincount(splits.train.y, minlength=len(classes))
+    if absent := [name for name, n in zip(classes, counts, strict=True) if not n]:
+        found.append(f"The split left no training image of class {', '.join(absent)}.")
+    if not config.data.classes and (lost := set(paths.own(config).train.names) - set(classes)):
+        found.append(
+            f"The samples lack {len(lost):,} of the labels, which too few units have. "
+            "If they are public, declare them in data.classes."
+        )
+    return found
 
 
 def _near_chance(config: RunConfig, splits: Splits, scores: Mapping[str, float]) -> list[str]:
@@ -89,10 +100,10 @@ def of_origin(config: RunConfig, fitted: Mapping[str, Any]) -> list[str]:
     found = ["The settings were chosen on the test set: scores are optimistic."] * (
         config.chosen_on == "test"
     )
-    if config.dataset.private and "request" in fitted and not fitted["request"]:
+    if config.dataset.private and fitted.get("split") == "pixels":
         found.append(
-            "An earlier version started this fit. It read the classes, shape and size without "
-            "noise, and split the images in another way: some test images were trained on, so "
-            "scores are optimistic."
+            "An earlier version started this fit, and read classes, shape and size without noise."
         )
+    if fault := fitted.get("fault"):
+        found.append(fits.fault_warning(fault))
     return found

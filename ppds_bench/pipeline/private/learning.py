@@ -10,10 +10,10 @@ import numpy as np
 import torch
 
 from ppds_bench.config import RunConfig
-from ppds_bench.core import Json, UsageError, currency
+from ppds_bench.core import Json, currency
 from ppds_bench.core.facts import Facts, in_order
-from ppds_bench.data.images.appraisal import STRAY_SHARE
-from ppds_bench.data.images.own import OwnImages
+from ppds_bench.data.images.appraisal import STRAY_SHARE, declared_ranges
+from ppds_bench.data.images.own import MAX_CLASSES, MAX_LABELS, OwnImages
 from ppds_bench.data.images.survey import DEFAULT_SIDE, RANGES, USUAL
 from ppds_bench.data.images.tallies import LABELS_PER_PERSON, Tallies, sides_of
 from ppds_bench.data.own import rounded
@@ -58,10 +58,9 @@ class Learner:
     def receipts(self, facts: Facts | None = None) -> list[Json]:
         return list(receipt(self.budget, dict.fromkeys(self.budget.multipliers, 1))["releases"])
 
-    @cached_property
-    def _tallies(self) -> Tallies:
-        reading, part = self.config.data, self.data.train
-        rows = self.data.divide(reading, self.config.fraction).train
+    def _tallies(self, data: OwnImages) -> Tallies:
+        reading, part = self.config.data, data.train
+        rows = data.divide(reading, self.config.fraction).train
         return Tallies(part, part.among(rows, reading.classes))
 
     def deviation(self, fact: str) -> float:
@@ -70,13 +69,15 @@ class Learner:
     @property
     def _threshold(self) -> float:
         most = LABELS_PER_PERSON if self.data.train.has_people else 1
-        chance = currency.SLACK_SHARE * self.config.delta
+        chance = currency.threshold_chance(self.config.delta, self.config.data.count or MAX_LABELS)
         return counts.threshold(self.deviation("classes"), chance, most)
 
-    def learn(self, key: int) -> tuple[Facts, str | None]:
-        """The facts, and why no generator can be fitted to them, if so."""
+    def learn(self, data: OwnImages, key: int) -> tuple[Facts, str | None]:
+        """The facts of `data` under the fit's split, and why no generator can be fitted, if so."""
         ledger = Ledger(self.budget, SecretStream(torch.device("cpu"), key=key))
-        tallies, facts, problem = self._tallies, self.seen, None
+        tallies, problem = self._tallies(data), None
+        known = declared_ranges(data.train.survey, self.config.data.range)
+        facts = replace(self.seen.public_part(), ranges=tuple(known.items()))
         channels, *sides = facts.shape
 
         def passed(fact: str, votes: np.ndarray) -> np.ndarray:
@@ -84,7 +85,7 @@ class Learner:
             return np.where(noised > _PASSES * self.deviation(fact), noised, 0)
 
         if self.deviation("classes"):
-            facts = self._counted(ledger)
+            facts = self._counted(ledger, tallies, facts)
         if self.deviation("colour"):
             channels = 3 if passed("colour", tallies.colour())[0] else 1
         if self.deviation("sides"):
@@ -103,31 +104,30 @@ class Learner:
             facts = replace(facts, ranges=tuple(ranges.items()))
         if len(facts.classes) < 2:
             problem = "under 2 classes were large enough to be kept. Declare data.classes"
+        elif len(facts.classes) > MAX_CLASSES:
+            problem = f"over {MAX_CLASSES:,} classes were kept. Check the labels"
         origins = tuple((f, "learnt" if o == "read" else o) for f, o in facts.origins)
         return replace(facts, shape=(channels, *sides), origins=origins), problem
 
-    def _counted(self, ledger: Ledger) -> Facts:
+    def _counted(self, ledger: Ledger, tallies: Tallies, facts: Facts) -> Facts:
         name, declared = "facts/classes", self.config.data.classes
         if declared:
-            exact = self._tallies.classes()
+            exact = tallies.classes()
             noised = counts.of_cells(ledger, name, np.array([exact.get(c, 0) for c in declared]))
             kept = dict(zip(declared, noised.tolist(), strict=True))
         else:
-            kept = counts.of_names(
-                ledger, name, self._tallies.classes(capped=True), self._threshold
-            )
+            kept = counts.of_names(ledger, name, tallies.classes(capped=True), self._threshold)
         classes = in_order(kept)
         sizes = np.maximum([kept[c] for c in classes], 1)
         size = round(sum(kept.values()) / self.config.fraction)
-        size = self.seen.size if self.config.data.count else max(size, 1)
+        size = facts.size if self.config.data.count else max(size, 1)
         return replace(
-            self.seen, classes=classes, size=size, shares=tuple((sizes / sizes.sum()).tolist())
+            facts, classes=classes, size=size, shares=tuple((sizes / sizes.sum()).tolist())
         )
 
-    def refuse_unlikely(self) -> None:
-        """Stop, before any spending, if noise would probably lose a fact. Only the holder sees
-        it."""
-        tallies, seen, lost = self._tallies, self.seen, {}
+    def warnings(self) -> list[str]:
+        """The facts that noise will probably lose. They are exact, and so for the holder alone."""
+        tallies, seen, lost = self._tallies(self.data), self.seen, {}
         channels, height, width = seen.shape
 
         def weak(fact: str, votes: float) -> bool:
@@ -138,7 +138,7 @@ class Learner:
                 tallies.classes(capped=True),
                 self._threshold + _LIKELY * self.deviation("classes"),
             )
-            if small := [name for name in seen.classes if held.get(name, 0) < needed]:
+            if small := [name for name in seen.classes if 0 < held.get(name, 0) < needed]:
                 why = f"the class {small[0]!r} (it needs about {needed:.0f} to train on)"
                 names = json.dumps(seen.classes, ensure_ascii=False, separators=(",", ":"))
                 lost[why] = f"data.classes={names}"
@@ -156,12 +156,12 @@ class Learner:
             odd = votes[-1] > (_PASSES - _LIKELY) * self.deviation("range")
             if odd or (matters and weak("range", votes[RANGES[kind].index(levels) : -1].max())):
                 lost["the pixel range"] = f"data.range=[{black:g},{white:g}]"
-        if lost:
-            raise UsageError(
-                f"At eps={self.config.eps:g}, noise would probably lose {' and '.join(lost)}. "
-                "Nothing was spent.\n"
-                f"If this is public, declare it: {shlex.join(lost.values())}"
-            )
+        if not lost:
+            return []
+        return [
+            f"At eps={self.config.eps:g}, noise will probably lose {' and '.join(lost)}. "
+            f"If this is public, declare it: {shlex.join(lost.values())}"
+        ]
 
     @property
     def size_deviation(self) -> float:

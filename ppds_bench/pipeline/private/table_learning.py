@@ -8,7 +8,7 @@ from functools import cached_property
 import torch
 
 from ppds_bench.config import RunConfig
-from ppds_bench.core import Json, UsageError, currency
+from ppds_bench.core import Json, currency
 from ppds_bench.core.arrays import Floats
 from ppds_bench.core.facts import Facts
 from ppds_bench.data.own import rounded
@@ -30,8 +30,8 @@ _SPARE = 1.35
 @dataclass(frozen=True)
 class _Noised:
     ledger: Ledger
-    chance: float
-    """That a value which one unit alone holds is named, in any one column."""
+    columns: int
+    """How many share the chance that a value which one unit alone holds is named."""
 
     def deviation(self, share: float) -> float:
         return self.ledger.budget.multipliers[_NAME] / math.sqrt(share)
@@ -39,8 +39,9 @@ class _Noised:
     def cells(self, exact: Floats, share: float) -> Floats:
         return counts.of_cells(self.ledger, _NAME, exact, share)
 
-    def names(self, exact: Mapping[str, float], share: float) -> dict[str, float]:
-        above = counts.threshold(self.deviation(share), self.chance, 1)
+    def names(self, exact: Mapping[str, float], share: float, size: float) -> dict[str, float]:
+        chance = currency.threshold_chance(self.ledger.budget.delta, size)
+        above = counts.threshold(self.deviation(share), chance, self.columns)
         return counts.of_names(self.ledger, _NAME, exact, above, share)
 
 
@@ -65,53 +66,48 @@ class Learner:
         cost = (learnt or self.likely).cost
         return list(receipt(self._budget(cost), {_NAME: 1})["releases"]) if cost else []
 
-    def _from(self, asker: Asker) -> Facts:
+    def _from(self, data: OwnTable, asker: Asker) -> Facts:
         reading, fraction = self.config.data, self.config.fraction
-        rows = self.data.divide(reading, fraction).train
-        return facts.learn(self.data, rows, reading, fraction, asker, "learnt")
+        rows = data.divide(reading, fraction).train
+        return facts.learn(data, rows, reading, fraction, asker, "learnt")
 
     @cached_property
     def likely(self) -> Facts:
         """Without noise, and so for the holder alone."""
-        return self._from(Exact(_SPARE * self._noise))
+        return self._from(self.data, Exact(_SPARE * self._noise))
 
-    def learn(self, key: int) -> tuple[Facts, str | None]:
-        """The facts, and why no generator can be fitted to them, if so."""
+    def learn(self, data: OwnTable, key: int) -> tuple[Facts, str | None]:
+        """The facts of `data` under the fit's split, and why no generator can be fitted, if so."""
         ledger = Ledger(self._budget(1), SecretStream(torch.device("cpu"), key=key))
-        chance = currency.SLACK_SHARE * self.config.delta / len(self.data.train.text.columns)
-        learnt = self._from(_Noised(ledger, chance))
-        return (
-            learnt,
-            None if learnt.table else "no column showed a value. Declare them with --schema",
-        )
+        learnt = self._from(data, _Noised(ledger, len(data.train.text.columns)))
+        return learnt, self._problem(learnt)
 
-    def refuse_unlikely(self) -> None:
-        """Stop, before any spending, if noise would probably lose too much. Only the holder sees
-        it."""
-        seen, table = self.seen.table, self.likely.table
-        assert seen
-        kept = {c.name: appraisal.values_of(c) for c in table.columns} if table else {}
-        lost = [
-            c.name for c in seen.columns if kept.get(c.name, 0) < min(appraisal.values_of(c), 2)
-        ]
-        start = f"At eps={self.config.eps:g}, noise would probably lose"
-        if seen.target in lost or 2 * len(lost) > len(seen.columns):
-            raise UsageError(
-                f"{start} the values of {appraisal.listed(lost[:8])}. Nothing was spent.\n"
-                "Draft them with `ppds describe`, check that they are public, and add --schema."
-            )
-        if not self.config.data.count and self.seen.size < 5 * self.size_deviation:
-            units = rounded(len(self.data.train.firsts(self.data.train.rows)))
-            raise UsageError(
-                f"{start} the size. Nothing was spent.\nIf this is public, declare it: "
-                f"data.count={units}"
-            )
+    def _problem(self, learnt: Facts) -> str | None:
+        if not learnt.table:
+            return "no column showed a value. Declare them with --schema"
+        if self.config.data.target and not learnt.table.target:
+            return "the target showed no value. Declare it with --schema"
+        return appraisal.target_problem(learnt.table)
 
     @property
     def size_deviation(self) -> float:
         return 0 if self.config.data.count else self._noise / math.sqrt(facts.SIZE_SHARE)
 
     def warnings(self) -> list[str]:
-        lost = [name for name in self.likely.left_out if name not in self.seen.left_out]
-        advice = "To keep them, declare them with --schema"
-        return [f"Noise may lose the columns {appraisal.listed(lost)}. {advice}."] * bool(lost)
+        """The facts that noise will probably lose. They are exact, and so for the holder alone."""
+        seen, table, found = self.seen.table, self.likely.table, []
+        assert seen
+        kept = {c.name: appraisal.values_of(c) for c in table.columns} if table else {}
+        lost = [
+            c.name for c in seen.columns if kept.get(c.name, 0) < min(appraisal.values_of(c), 2)
+        ]
+        start = f"At eps={self.config.eps:g}, noise will probably lose"
+        if lost:
+            found.append(
+                f"{start} values of {appraisal.listed(lost)}. If they are public, declare them "
+                "with --schema; `ppds describe` drafts one."
+            )
+        if not self.config.data.count and self.seen.size < 5 * self.size_deviation:
+            units = rounded(len(self.data.train.firsts(self.data.train.rows)))
+            found.append(f"{start} the size. If this is public, declare it: data.count={units}")
+        return found

@@ -16,7 +16,7 @@ import joblib
 import numpy as np
 import psutil
 
-from ppds_bench.core import JobError, Json, Records, registry
+from ppds_bench.core import JobError, Json, Records, hardware, registry
 from ppds_bench.core.parts.scorer import Job
 
 VERSION = 2
@@ -126,7 +126,8 @@ def _attempt(
         labels = replace(job, selection=splits.get("selection")).predict(
             train, queries, scores, device
         )
-        outcome, start = {"accuracy": {}, "classes": {}}, 0
+        outcome, start = {"accuracy": {}, "classes": {}, "code_paths": job.code_paths(device)}, 0
+        outcome["processor"] = hardware.processor()
         for name, records in splits.items():
             rows = slice(start, start + len(records))
             outcome["accuracy"][name] = float(np.mean(labels[rows] == records.y))

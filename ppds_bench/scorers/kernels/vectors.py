@@ -5,14 +5,15 @@ numba's cache does not notice edits to this file: clear `__pycache__` after maki
 
 from typing import Any
 
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import models, register_model
 
+from ppds_bench.core.hardware import vector_lanes
 from ppds_bench.scorers.kernels.intrinsics import intrinsic
 
-LANES = 16 if binding.get_host_cpu_features().get("avx512f") else 8
+LANES = vector_lanes()
 
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 

@@ -12,6 +12,7 @@ from torch.nn import functional as F
 from ppds_bench.core import JobError, Records, devices
 from ppds_bench.core.arrays import Floats, Ints, Pixels
 from ppds_bench.core.parts.scorer import Job, Scorer
+from ppds_bench.scorers.kernels.vectors import LANES
 from ppds_bench.scorers.networks.lenet_fast import FastTrainer
 from ppds_bench.scorers.networks.lenet_model import MOMENTUM, WEIGHT_DECAY, LeNet
 
@@ -26,7 +27,7 @@ class StockTrainer:
         self._model = model
         self._train = train
         self._device = model.conv1.weight.device
-        self._resident = None if self._device.type == "cpu" else self._tensors(train)
+        self._resident = self._tensors(train) if devices.is_gpu(self._device) else None
         self._sgd = torch.optim.SGD(
             model.parameters(), momentum=MOMENTUM, weight_decay=WEIGHT_DECAY
         )
@@ -51,7 +52,7 @@ class StockTrainer:
 
 
 def _compiled(backend: str, device: str) -> bool:
-    return backend == "fast" and torch.device(device).type == "cpu"
+    return backend == "fast" and not devices.is_gpu(torch.device(device))
 
 
 def schedule(size: int, rate: float, epochs: int) -> list[float]:
@@ -138,10 +139,21 @@ def predict(
     return logits.argmax(1).cpu().numpy()
 
 
+def _device(job: Job, setting: str) -> torch.device:
+    # A LeNet's steps are too small for a GPU to gain on the compiled kernels and their many cores.
+    return devices.resolve("cpu" if setting == "auto" and job.backend == "fast" else setting)
+
+
+def _code_path(job: Job, device: str) -> str:
+    chosen = _device(job, device)
+    if _compiled(job.backend, chosen.type):
+        return f"compiled kernels, {LANES} lanes"
+    return devices.code_path(chosen)
+
+
 def _score(job: Job, train: Records, queries: Pixels, scores: Floats, device: str) -> Ints:
     assert job.rate and job.epochs
-    # A LeNet's steps are too small for a GPU to gain on the compiled kernels and their many cores.
-    chosen = devices.resolve("cpu" if device == "auto" and job.backend == "fast" else device)
+    chosen = _device(job, device)
     with devices.threads(1), devices.deterministic(chosen):
         return predict(
             train,
@@ -156,4 +168,4 @@ def _score(job: Job, train: Records, queries: Pixels, scores: Floats, device: st
         )
 
 
-SCORER = Scorer(_score)
+SCORER = Scorer(_score, code_path=_code_path)

@@ -5,21 +5,25 @@ A stored audit costs no import of PyTorch, so those imports sit inside the stage
 
 import functools
 import time
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ppds_bench.config import catalogue
 from ppds_bench.core import Json, UsageError
 from ppds_bench.pipeline.cell import FIT_LIBRARIES, Cell
-from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import AUDITS, StoredAudit
 from ppds_bench.store.keys import key_of
 from ppds_bench.store.libraries import versions
 from ppds_bench.verify.audit.verdict import conclude
 
+if TYPE_CHECKING:
+    from ppds_bench.verify.audit.files import Commands
+
 VERSION = 2
 """Raise it whenever a game changes, with `version` in configs/metric/epsilon_audited.yaml."""
+FILES_VERSION = 2
+"""The same for the games from files alone."""
 FEWEST_RUNS, MOST_RUNS = 10, 1_000_000
 
 
@@ -28,11 +32,11 @@ def audit(
     runs: int | None = None,
     confidence: float = 0.95,
     black_box: bool = False,
-    export: Callable[[Store, str, Path], Json] | None = None,
+    commands: "Commands | None" = None,
 ) -> StoredAudit:
     """The cell's audit, stored or new. Of the dataset it takes the schema, and reads no record.
 
-    With `export`, which writes a run's export, it plays the game from files instead.
+    With the holder's `commands`, it plays the games from files instead.
     """
     if runs is not None and not FEWEST_RUNS <= runs <= MOST_RUNS:
         raise UsageError(f"--runs {runs} is out of range: use {FEWEST_RUNS} to {MOST_RUNS}.")
@@ -59,7 +63,7 @@ def audit(
         "confidence": confidence,
         "black_box": black_box,
     }
-    inputs |= {"files": True} if export else {}
+    inputs |= {"files": FILES_VERSION} if commands else {}
     key = key_of({**inputs, "names": names})
     if record := cell.store.read(AUDITS, key):
         return record
@@ -73,9 +77,9 @@ def audit(
         started = time.monotonic()
         beta, plan = 1 - confidence, replace(budget.plan, releases=())
         shape: tuple[int, ...]
-        if export:
+        if commands:
             played, steps, shape, classes = (
-                files.play(cell, export, runs, beta),
+                files.play(cell, commands, runs, beta),
                 0,
                 file_worlds.of(schema).shape,
                 file_worlds.of(schema).classes,

@@ -26,6 +26,8 @@ class Found:
     """The files that gave the labels."""
     notes: tuple[str, ...] = ()
     """Choices that the reader made, one sentence each. They are never stored."""
+    column_names: tuple[str, ...] = ()
+    """Those of the list's columns, or of the file's arrays."""
 
     def taken(self, rows: Sequence[int]) -> "Found":
         images, people = self.images, self.people

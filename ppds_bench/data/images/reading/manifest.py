@@ -67,6 +67,7 @@ def listing(path: Path, reading: Reading) -> splits.Parts:
         labels.from_table(path, written, reading.classes),
         people if reading.unit else None,
         lists=(path,),
+        column_names=tuple(columns.names),
         notes=(*columns.sheet.notes, f"The classes are in the column {name!r} of {path.name}."),
     )
     return splits.by_record(path, whole, parts)

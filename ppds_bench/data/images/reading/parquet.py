@@ -76,7 +76,8 @@ def read(files: list[Path], reading: Reading) -> Found:
             )
     if not images:
         raise UsageError(f"{files[0]} has no rows. Add a row for each image.")
-    return Found(images, names, people or None, lists=tuple(files))
+    header = tuple(rows.column_names)
+    return Found(images, names, people or None, lists=tuple(files), column_names=header)
 
 
 def _damaged(file: Path) -> UsageError:

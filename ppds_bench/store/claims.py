@@ -1,9 +1,12 @@
 """What an export may claim: its own fit's guarantee, or that of all that went into choosing it."""
 
-from ppds_bench.core import Json
+import math
+from collections.abc import Sequence
+
+from ppds_bench.core import Json, currency
 from ppds_bench.store import spending, totals
 from ppds_bench.store.folder import Store, damaged
-from ppds_bench.store.formats import FITS, RUNS, SWEEPS, StoredFit, StoredRun
+from ppds_bench.store.formats import FITS, RUNS, SWEEPS, StoredFit, StoredRun, StoredSpending
 
 MOST_EPSILON, MOST_DELTA = 100, 0.001
 """Past these, the guarantee says too little to be called one."""
@@ -20,12 +23,19 @@ _RECEIPT = (
 )
 
 
+def of_run(store: Store, run: StoredRun) -> Json | None:
+    """What an export of the run would claim, if it has a fit."""
+    fitted = store.read(FITS, run["stages"]["fit"] or "")
+    return claim(store, run, fitted) if fitted else None
+
+
 def claim(store: Store, run: StoredRun, fitted: StoredFit) -> Json:
     """`covers` says whose cost it is: the `fit`'s, its `sweep`'s, or the store's `total`."""
     receipt: Json = dict(fitted["privacy"])
-    privacy = {key: receipt[key] for key in _RECEIPT} | {
+    privacy: Json = {key: receipt[key] for key in _RECEIPT} | {
         "public": receipt.get("public", []),
         "covers": "fit",
+        "at_smaller_delta": None,
     }
     if "pretrained" in receipt:
         privacy["pretrained"] = receipt["pretrained"]
@@ -43,17 +53,49 @@ def claim(store: Store, run: StoredRun, fitted: StoredFit) -> Json:
     sweep = [e for e in journal.values() if any(e["job"] in jobs[c["id"]] for c in own)] + own
     # An earlier sweep's results may have shaped this one's list.
     earlier = [c for c in choices if (c["number"] or 0) < (entry["number"] or 0)]
+    mu, slack = _together([entry])
     if len(own) == len({other["batch"] for other in sweep + earlier}) == 1 and not after_sweep:
         delta = account.totals[entry["total"] or 0]["delta"]
         privacy |= {"epsilon": totals.combined(sweep, delta), "delta": delta, "covers": "sweep"}
         privacy["candidates"] = len(own[0]["chooses"])
+        mu, slack = _together(sweep)
     elif own or after_sweep:
         privacy |= {"epsilon": account.totals[-1]["epsilon"], "delta": account.delta}
         privacy["covers"] = "total"
+        mu = None  # A total may use a tenth of its δ as slack, which leaves no room for a smaller.
         if any(other["unit"] != entry["unit"] for other in account.charged):
             return _none(privacy, "fits that protect another unit may have helped to choose it")
-    reason = _void(store, fitted, privacy)
-    return _none(privacy, reason) if reason else privacy
+    if reason := _void(store, fitted, privacy):
+        return _none(privacy, reason)
+    privacy["delta"] = max(privacy["delta"], currency.MIN_DELTA)  # A stored fit may name less.
+    if mu:
+        privacy["at_smaller_delta"] = _at_smaller_delta(
+            mu, slack, privacy["delta"], fitted["schema"]["size"]
+        )
+    return privacy
+
+
+def _together(entries: Sequence[StoredSpending]) -> tuple[float | None, float]:
+    """Their μ, if each has one, and their slack."""
+    slack = math.fsum(entry["slack"] or 0 for entry in entries)
+    if any(entry["mu"] is None for entry in entries):
+        return None, slack
+    return math.hypot(*(entry["mu"] or 0 for entry in entries)), slack
+
+
+def _at_smaller_delta(mu: float, slack: float, delta: float, size: int) -> Json | None:
+    """The ε at a δ below one over the size, if that is below `delta` and the slack allows it.
+
+    The slack takes at most half of that δ, and the curve gets nine tenths of the rest.
+    """
+    tenth = 10.0 ** math.floor(math.log10(0.1 / size))
+    least = max(2 * slack, currency.MIN_DELTA)
+    for smaller in (float(f"{tenth * factor:.0e}") for factor in (1, 2, 5, 10, 20, 50)):
+        if least <= smaller < min(delta, 1 / size):
+            return {"epsilon": currency.epsilon_of(mu, smaller - slack), "delta": smaller}
+        if smaller >= delta:
+            break
+    return None
 
 
 def _none(privacy: Json, reason: str) -> Json:
