@@ -6,7 +6,6 @@ needs QMNIST's labels, which say who wrote each MNIST digit, under PPDS_DATA_DIR
 
 import contextlib
 import gzip
-import json
 import os
 import sys
 import tempfile

@@ -51,9 +51,7 @@ def chosen(cell: Cell, winner: tuned.Winner | None = None) -> Cell:
         fit, run = fits.named(cell.store, config.fit)
         if mismatch := _mismatch(cell, fit, run):
             raise UsageError(f"fit={config.fit} does not suit this command: {mismatch}.")
-        adopted = _adopted(cell, fit, run)
-        _require_unseen_records(adopted, fit)
-        return adopted
+        return _with_fair_scores(_adopted(cell, fit, run), fit)
     if not config.dataset.private:
         return cell
     if not config.refit and winner and (won := _of_winner(cell, winner)):
@@ -96,20 +94,21 @@ def _refuse_faulty(cell: Cell) -> None:
         )
 
 
-def _require_unseen_records(cell: Cell, fit: HeldFit) -> None:
-    """Refuse to score a fit on its own images, unless it is certain which of them it trained on."""
+def _with_fair_scores(cell: Cell, fit: HeldFit) -> Cell:
+    """The cell without scores, if it is not certain which of its images the fit was trained on."""
     config, facts = cell.config, cell.config.dataset.facts
     if config.split != "pixels" or not (config.classifiers or config.metrics) or not facts:
-        return
-    data = cell.paths.own(config)
-    recorded = fit.made and fit.made["inputs"]["data"]
-    if not data.test and recorded != pixel_split.training_digest(
+        return cell
+    data, recorded = cell.paths.own(config), fit.made and fit.made["inputs"]["data"]
+    if data.test or recorded == pixel_split.training_digest(
         data, facts, config.data, config.fraction
     ):
-        raise UsageError(
-            "ppds cannot tell which of these images that fit was trained on, so scores on them "
-            "could flatter it.\nAdd --test with other images, or classifiers=[] metrics=[]."
-        )
+        return cell
+    cell.progress.note(
+        "Warning. Nothing is scored, since ppds cannot tell which of these images that fit was "
+        "trained on. To score it, add --test with other images."
+    )
+    return replace(cell, config=replace(config, classifiers=(), metrics=()))
 
 
 def setup_of(config: RunConfig) -> str:
