@@ -42,7 +42,7 @@ data:                     # how --train and --test are read
   range: null             # [black,white]; null is learnt
   classes: null           # their names; null is learnt
   count: null             # about how many records, or people, there are; null is learnt
-  unit: null              # what names each record's person; null protects single records
+  unit: null              # whom eps protects: what names each record's person, or record
   path_column: null       # of a list of images; null is found from its header and rows
   label_column: null
   kind: auto              # images or table, where a CSV file could be either

@@ -18,7 +18,7 @@ TRAIN, TEST = (datasets.load("digits", None, part) for part in ("train", "test")
 class Given(Paths):
     real: tuple = (TRAIN, TEST)
 
-    def splits(self, config):
+    def splits(self, config, store):
         train, test = self.real
         return datasets.split(train, lambda: test, len(train), hold_out=False)
 

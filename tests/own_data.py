@@ -1,6 +1,7 @@
 """Small private datasets, and what a store says was spent on them."""
 
 import json
+import re
 
 import numpy as np
 from PIL import Image
@@ -38,3 +39,10 @@ def entries(store):
 def arrays(path):
     with np.load(path, allow_pickle=False) as file:
         return dict(file)
+
+
+def uncommented(draft):
+    """The draft as it is once its holder has accepted every line."""
+    text = re.sub(r'(?m)^( *)# (?="|\w+: )', r"\1", draft.read_text("utf-8"))
+    draft.write_text(text, encoding="utf-8")
+    return draft

@@ -30,7 +30,9 @@ def test_run_takes_paths_to_own_images(tmp_path):
         records = datasets.load("digits", None, part)[:200]
         np.savez(tmp_path / f"{part}=.npz", x=records.x, y=records.y % 2)
     paths = {"train": tmp_path / "train=.npz", "test": str(tmp_path / "test=.npz")}
-    record = ppds_bench.run(method="dp_gmm", eps=10, store=tmp_path / "mine", **paths, **QUICK)
+    record = ppds_bench.run(
+        {"data.unit": "record"}, method="dp_gmm", eps=10, store=tmp_path / "mine", **paths, **QUICK
+    )
     assert record["privacy"]["noise"] == "entropy"
     assert record["settings"]["dataset"]["size"] == pytest.approx(200, abs=60)  # It is noised.
     assert record["files"]["samples"].startswith(str(tmp_path / "mine"))

@@ -75,7 +75,7 @@ def follow(ppds, tmp_path, monkeypatch):
             return name, ""
         typed = {word.partition("=")[0] for word in words if "=" in word}
         smaller = [w for w in SMALLER.get(name, "").split() if w.partition("=")[0] not in typed]
-        result = ppds(name, *words, *smaller)
+        result = ppds(name, *words, *smaller, as_typed=True)
         assert result.exit_code == 0, result.output
         return name, result.stderr + result.stdout
 

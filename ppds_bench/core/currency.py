@@ -11,10 +11,11 @@ GAUSSIAN_SHARE = 0.9
 """Of δ, for the Gaussian curve. Slacks may use the rest."""
 SLACK_SHARE = 1e-3
 """Of δ: one slack for a fit's thresholds, and one for its sampling."""
+TAILS = 6e-12
+"""The chance that the samplers' finite tails show: 3e-13 for Gaussian noise, and 1.1e-16 for each
+of up to 50,000 candidates that a fit's selections compare."""
 MIN_DELTA = 1e-10
-"""The samplers' tails are finite, which fails with a chance of its own: up to 3e-13 for Gaussian
-noise, and about 1e-16 for each candidate of a selection. That must fit in the tenth of δ that the
-curve leaves, with the slacks."""
+"""The least power of ten whose tenth holds `TAILS` and a fit's slacks."""
 MOST_LONE_NAMES = 1e-3
 """The expected number of names that pass a threshold although one unit alone holds them."""
 

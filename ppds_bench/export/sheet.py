@@ -316,7 +316,8 @@ def _others(manifest: Json) -> list[str]:
     return [
         *lines,
         "Fits in other stores, or by other programs, are not counted. Nor are baselines and "
-        "tests of attacks, which ppds never exports.",
+        "tests of attacks, which ppds never exports. A command that is repeated on the same "
+        "records makes no new fit, so this count may show that the records had changed.",
     ]
 
 

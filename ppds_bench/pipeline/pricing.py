@@ -124,7 +124,8 @@ class Pricing:
             config.with_facts(facts)
         if not self._learns_facts:
             _ = self.budget
-        if self.protected and self._whole_slack > (1 - currency.GAUSSIAN_SHARE) * config.delta:
+        room = (1 - currency.GAUSSIAN_SHARE) * config.delta - currency.TAILS
+        if self.protected and self._whole_slack > room:
             raise UsageError(
                 f"The budget cannot be met: the accountant cannot certify delta={config.delta:g} "
                 "over so many sampled steps. Raise delta, or use fewer steps."

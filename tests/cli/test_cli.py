@@ -27,7 +27,7 @@ def test_a_run_leaves_its_record_samples_picture_and_tables(ppds):
     result = ppds("run method=dp_gmm dataset=digits eps=10 samples=700 --json")
     record, files = result.record, result.record["files"]
     assert result.exit_code == 0
-    assert (record["format"], record["scenario"], record["profile"]) == (4, "eps10", "fast")
+    assert (record["format"], record["scenario"], record["profile"]) == (5, "eps10", "fast")
     assert record["privacy"]["guarantee"] == "dp"
     assert 9.99 < record["privacy"]["epsilon"] <= 10
     assert list(record["accuracy"]) == list(CLASSIFIERS)
@@ -164,8 +164,10 @@ def test_samples_that_were_moved_away_are_drawn_again(ppds, tmp_path):
             for m in ("dp_merf", "dpgan", "dp_cgan", "dp_sinkhorn", "dpgen")
         ),
         ("method=gs_wgan method.critic_batch_size=60001", "larger than"),
-        ("method=dp_cgan delta=1e-30", "cannot be met"),
-        ("method=dp_merf eps=1e-9 delta=1e-12", "cannot be met"),
+        ("method=dp_cgan delta=1e-10 method.steps=5000", "cannot be met"),
+        ("method=dp_merf eps=1e-9 delta=1e-10", "cannot be met"),
+        ("method=dp_gmm delta=1e-40", "1e-10 or more"),
+        ("method=dp_gmm total_delta=9e-11", "1e-10 or more"),
         ("method=dp_merf store=elsewhere", "--store"),
         ("method=dp_merf --data-dir no-such-folder", "--data-dir"),
         ("method=dp_merf", "Could not download"),

@@ -167,3 +167,10 @@ def test_check_points_at_a_crash_and_skips_what_a_method_declines(plug, ppds):
     assert (result.exit_code, skipped) == (0, ["resume", "colour"])
     plug(("x.new_ones(1)", "torch.ones(2, 2)"))
     assert "my_method.py, line 33" in ppds("check mine").stdout
+
+
+@pytest.mark.parametrize("command", ["budget", "run", "audit", "sweep"])
+def test_a_made_up_mechanism_is_refused(plug, ppds, command):
+    plug(('"sum")', '"telepathy")'))
+    result = ppds(f"{command} method=mine dataset=digits eps=1")
+    assert (result.exit_code, "no mechanism 'telepathy'" in result.stderr) == (2, True)

@@ -129,7 +129,7 @@ def named(tmp_path):
     return write
 
 
-GMM = "run method=dp_gmm dataset=mine eps=5 classifiers=[lda] metrics=[] " + QUICK
+GMM = "run method=dp_gmm dataset=mine data.unit=record eps=5 classifiers=[lda] metrics=[] " + QUICK
 
 
 def test_a_public_dataset_repeats_in_another_store_and_spends_nothing(named, ppds, tmp_path):

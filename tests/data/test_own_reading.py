@@ -15,6 +15,7 @@ from ppds_bench.core import UsageError
 from ppds_bench.data.images import appraisal
 from ppds_bench.data.images.reading import pictures as files
 from ppds_bench.pipeline.paths import Paths
+from ppds_bench.store.folder import Store
 
 X, LABELS = pictures()
 
@@ -89,24 +90,24 @@ def test_a_test_set_is_read_like_the_training_set(clean, tmp_path):
         Loaded(clean, test)
 
 
-def test_size_and_mode_are_settings(clean):
+def test_size_and_mode_are_settings(clean, store):
     source = Paths(train=clean)
     config = source.configure(["method=noise", "eps=1", "data.size=[3,5]", "data.mode=gray"])
     assert config.schema.shape == (1, 3, 5)
     means = (X @ [0.299, 0.587, 0.114] / 255).reshape(60, 3, 2, 5, 2).mean((2, 4))
-    distances = np.abs(source.splits(config).train.x - means).max((2, 3))
+    distances = np.abs(source.splits(config, Store(store)).train.x - means).max((2, 3))
     assert distances.min(1).max() < 2 / 255
 
 
-def test_images_are_decoded_once_and_a_change_is_noticed(clean, monkeypatch):
+def test_images_are_decoded_once_and_a_change_is_noticed(clean, monkeypatch, store):
     decoded, decode, source = [], files.decode, Paths(train=clean)
     monkeypatch.setattr(files, "decode", lambda path: decoded.append(path) or decode(path))
     config = source.configure(["method=noise", "eps=1"])
-    source.splits(source.configure(["method=dp_gmm", "eps=1", "fraction=0.5"]))
+    source.splits(source.configure(["method=dp_gmm", "eps=1", "fraction=0.5"]), Store(store))
     assert len(decoded) == 60
     Image.fromarray(X[1]).save(clean / "plain" / "59.png")
     with pytest.raises(UsageError, match="changed while ppds ran"):
-        source.splits(config)
+        source.splits(config, Store(store))
 
 
 def saved(image, form, **options):

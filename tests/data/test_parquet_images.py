@@ -3,6 +3,8 @@
 import hashlib
 import io
 import json
+import os
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +17,7 @@ from ppds_bench.core import UsageError
 from ppds_bench.data import datasets
 from ppds_bench.data.images import cifar10
 from ppds_bench.pipeline.paths import Paths
+from ppds_bench.store.folder import Store
 
 X, NAMES = scans(60)
 Y = (NAMES == "well").astype(int)
@@ -37,11 +40,8 @@ def write(path, images, labels, classes=("ill", "well"), **more):
 def splits(train, *settings, test=None):
     paths = Paths(train=train, test=test)
     config = paths.configure(["method=dp_merf", "eps=1", *settings])
-    return (
-        config.schema.classes,
-        paths.splits(config).train.digest(),
-        paths.splits(config).test.digest(),
-    )
+    found = paths.splits(config, Store(Path(os.environ["PPDS_STORE"])))
+    return config.schema.classes, found.train.digest(), found.test.digest()
 
 
 def test_shards_give_what_class_folders_do(tmp_path):

@@ -85,7 +85,7 @@ def test_an_export_holds_nothing_private(ppds, data, store, tmp_path, monkeypatc
     assert set(manifest) == {
         *("format", "method", "profile", "built_in_dataset", "shape", "classes", "size"),
         *("samples", "warp_strength", "privacy", "other_fits", "ppds", "date", "plug_in"),
-        *("labels", "ranges", "origins", "balanced", "checksums"),
+        *("labels", "ranges", "origins", "balanced", "checksums", "keyed_split", "seal"),
     }
 
     real = X.transpose(0, 3, 1, 2).reshape(300, -1) / 255
@@ -137,7 +137,9 @@ def test_the_recipient_loads_scores_and_draws_with_the_labels_that_were_given(
     y = np.where(names == "ill", 2, 10)
     options = {"profile": "smoke", "classifiers": [], "train": as_npz(tmp_path / "a.npz", x, y)}
     ppds_bench.export(
-        ppds_bench.run(method="dp_gmm", eps=10, **options)["id"], tmp_path / "out", format=kind
+        ppds_bench.run({"data.unit": "record"}, method="dp_gmm", eps=10, **options)["id"],
+        tmp_path / "out",
+        format=kind,
     )
     assert ppds("report --out", tmp_path / "out" / "report").exit_code == 2
     monkeypatch.chdir(tmp_path / "out")
@@ -290,8 +292,8 @@ def test_an_export_older_than_a_setting_samples_as_it_did(ppds, run, tmp_path):
     ppds("export --out", out, run("method=dp_cgan method.learning_rate=0.2", grey))
     assert darkest("new.npz") == 0
     manifest = json.loads((out / "export.json").read_bytes())
-    del manifest["method"]["settings"]["black"]
-    (out / "export.json").write_text(json.dumps(manifest))
+    del manifest["method"]["settings"]["black"], manifest["seal"]
+    (out / "export.json").write_text(json.dumps(manifest | {"format": 2}))
     assert 0 < darkest("old.npz") < 0.1
 
 

@@ -5,10 +5,11 @@ import shutil
 
 import numpy as np
 import pytest
-from own_data import as_folder, as_npz, scans
+from own_data import as_folder, as_npz, scans, uncommented
 
 from ppds_bench.core.facts import Reading
 from ppds_bench.data.images import own
+from ppds_bench.data.own import keyed
 from ppds_bench.privacy import counts
 from ppds_bench.privacy.ledger import Ledger
 
@@ -60,6 +61,7 @@ def exported(ppds, tmp_path, monkeypatch):
 
 def sides(path, unit=None):
     data = own.load(path, None, reading := Reading(unit=unit))
+    data = keyed(data, b"a store's key")
     part, (train, _, test) = data.train, data.divide(reading, 1.0)
     return [{tuple(words) for words in part.survey.words[rows].tolist()} for rows in (train, test)]
 
@@ -68,10 +70,10 @@ def sides(path, unit=None):
 @pytest.mark.parametrize("unit", [None, "prefix"])
 def test_a_hostile_file_or_person(unit, declared, exported, ppds, tmp_path):
     names = [f"p{index // 2}_{index}.png" for index in range(len(X))]
-    base, more = as_folder(tmp_path / "base", X, Y, names), [f"data.unit={unit}"] * bool(unit)
+    base, more = as_folder(tmp_path / "base", X, Y, names), [f"data.unit={unit or 'record'}"]
     if declared:
         assert ppds("describe --train", base, "--out", tmp_path / "s.yaml", *more).exit_code == 0
-        more = ["--schema", tmp_path / "s.yaml"]
+        more = ["--schema", uncommented(tmp_path / "s.yaml")]
     first, before, trained = exported(base, *more), sides(base, unit), 0
     for seed in range(5):
         random, other = np.random.default_rng(seed), shutil.copytree(base, tmp_path / str(seed))

@@ -7,7 +7,7 @@ import stat
 import numpy as np
 import pytest
 import torch
-from own_data import QUICK, arrays, as_folder, as_npz, entries, scans
+from own_data import QUICK, arrays, as_folder, as_npz, entries, scans, uncommented
 from support import PRIVATE, blobs, fitted, method_of, same_state, sampled, schema_of
 
 from ppds_bench.methods.shares import KEY, WithShares, apportioned
@@ -16,6 +16,7 @@ from ppds_bench.pipeline.pricing import Pricing
 from ppds_bench.pipeline.session import Session
 from ppds_bench.privacy import counts
 from ppds_bench.privacy.ledger import Ledger
+from ppds_bench.store.folder import Store
 
 SCHEMA = schema_of((3, 6, 10), size=400)
 RECORDS = blobs(SCHEMA, shares=[0.7, 0.25, 0.05])
@@ -29,10 +30,11 @@ def data(tmp_path):
 
 def test_one_seed_draws_new_noise_in_each_store_and_a_stored_fit_is_reused(ppds, data, tmp_path):
     line = f"run method=dp_gmm eps=1 seed=3 {QUICK} --train"
-    first, second = (ppds(line, data, "--store", tmp_path / name).record for name in "ab")
+    first = ppds(line, data, "--store", tmp_path / "a").record
+    assert ppds(line, data, "--store", tmp_path / "a").record == first
+    second = ppds(line, data, "refit=true", "--store", tmp_path / "b").record
     states = [arrays(record["files"]["generator"]) for record in (first, second)]
     assert not np.array_equal(states[0]["means"], states[1]["means"])
-    assert ppds(line, data, "--store", tmp_path / "a").record == first
     privacy = first["privacy"]
     assert [privacy[k] for k in ("noise", "epsilon", "unit", "public")] == [
         "entropy",
@@ -77,15 +79,15 @@ def test_learnt_facts_are_those_of_the_images(ppds, tmp_path):
     assert not any(b"Jane" in p.read_bytes() for p in (tmp_path / "store").rglob("*.*"))
 
 
-def test_a_fact_that_noise_would_lose_is_refused_with_the_setting_that_declares_it(
+def test_a_fact_that_noise_would_lose_is_foretold_with_the_setting_that_declares_it(
     ppds, tmp_path, store
 ):
     colour = np.stack([X[:80], X[:80], 255 - X[:80]], axis=-1)
     folder = as_folder(tmp_path / "f", colour, np.where(Y[:80] == "ill", "Crohn's, mild", "01"))
     line = f"run method=dp_gmm eps=1 {QUICK} --train"
-    refused = ppds(line, folder)
-    assert (refused.exit_code, entries(store)) == (2, [])
-    declared = shlex.split(refused.stderr.partition("declare it: ")[2])
+    foretold = ppds("budget method=dp_gmm eps=1 --train", folder)
+    assert (foretold.exit_code, entries(store)) == (0, [])
+    declared = shlex.split(foretold.stdout.partition("declare it: ")[2].splitlines()[0])
     assert [word.partition("=")[0] for word in declared] == [
         "data.classes",
         "data.count",
@@ -128,7 +130,8 @@ def test_describe_leaves_out_what_one_record_could_decide(ppds, tmp_path):
     assert texts[0] == texts[1]
     assert [drafted[k] for k in ("size", "classes", "range")] == [3000, ["ill", "well"], [0, 1]]
     assert ppds("describe --train", train, "--out", out).exit_code == 2
-    releases = ppds("budget method=dp_gmm eps=1 --json --train", train, "--schema", out).record
+    line = "budget method=dp_gmm eps=1 data.unit=record --json --train"
+    releases = ppds(line, train, "--schema", uncommented(out)).record
     assert not [r for r in releases["privacy"]["releases"] if r["name"].startswith("facts/")]
 
 
@@ -138,11 +141,11 @@ def test_eps_has_no_default(command, ppds, data, store):
     assert (result.exit_code, store.exists(), "no default" in result.stderr) == (2, False, True)
 
 
-def test_people_are_split_whole_and_named_in_the_receipt(ppds, tmp_path):
+def test_people_are_split_whole_and_named_in_the_receipt(ppds, tmp_path, store):
     patient = np.arange(len(X)) // 5
     paths = Paths(train=as_npz(tmp_path / "a.npz", X, Y, patient=patient))
     config = paths.configure(["method=dp_gmm", "eps=10", "data.unit=patient"])
-    train, _, test = paths.own(config).divide(config.data, 1.0)
+    train, _, test = paths.with_split(config, Store(store)).divide(config.data, 1.0)
     assert (len(train) + len(test), set(patient[train]) & set(patient[test])) == (len(X), set())
     record = ppds(f"run method=dp_gmm eps=10 data.unit=patient {QUICK} --train", paths.train).record
     assert record["privacy"]["unit"] == "patient"
@@ -151,7 +154,8 @@ def test_people_are_split_whole_and_named_in_the_receipt(ppds, tmp_path):
         train=paths.train,
         test=as_npz(tmp_path / "t.npz", 255 - X[:20], Y[:20], patient=np.arange(170, 190)),
     )
-    assert len(overlap.splits(overlap.configure(["method=real", "data.unit=patient"])).test) == 10
+    config = overlap.configure(["method=real", "data.unit=patient"])
+    assert len(overlap.splits(config, Store(store)).test) == 10
 
 
 def test_without_a_test_share_it_trains_on_everything(ppds, data):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from own_data import entries
+from own_data import entries, uncommented
 from own_tables import HEADER, QUICK, as_csv, columns_in, stays
 from pyarrow import parquet
 
@@ -37,7 +37,7 @@ def test_without_a_schema_samples_keep_the_columns_their_spelling_and_their_spik
     found = columns_in(out / "samples.csv")
     assert list(found) == HEADER[1:]
     assert "ids or free text: 'id'" in result.stderr
-    assert "`id` (left out): learnt" in (out / "privacy.md").read_text("utf-8")
+    assert "for lack of frequent values: 1." in (out / "privacy.md").read_text("utf-8")
     assert (set(found["ward"]), set(found["code"])) == (
         {"None", "NA", "'=1+1", "a, b"},
         {"007", "012"},
@@ -98,8 +98,9 @@ def test_a_value_of_one_person_is_never_named_however_many_rows_they_have(ppds, 
     assert record["privacy"]["unit"] == "id"
 
 
+@pytest.mark.parametrize("edited", [True, False])
 def test_the_manuals_five_commands_give_a_release_that_its_recipient_can_use(
-    ppds, tmp_path, monkeypatch
+    ppds, tmp_path, monkeypatch, edited
 ):
     monkeypatch.chdir(tmp_path)
     header = [*HEADER[:-1], "readmitted"]
@@ -108,10 +109,16 @@ def test_the_manuals_five_commands_give_a_release_that_its_recipient_can_use(
     assert len(commands) == 5
     for command in commands:
         runs = ppds("status --json").record["runs"]
-        result = ppds(command.replace("RUN", runs[0]["id"] if runs else ""))
+        result = ppds(command.replace("RUN", runs[0]["id"] if runs else ""), as_typed=True)
         assert result.exit_code == 0, result.stderr
+        if edited:
+            uncommented(Path("schema.yaml"))
     assert {"histograms", "associations"} <= runs[0]["files"].keys()
     manifest = json.loads(Path("release/export.json").read_bytes())
+    if not edited:
+        assert set(manifest["origins"].values()) - {"declared"} == {"learnt"}
+        assert manifest["declared"] == {}
+        return
     assert (manifest["origins"]["columns"], manifest["undeclared"]) == ("declared", [])
     assert [release["name"] for release in manifest["privacy"]["releases"]] == ["marginals"]
 
@@ -131,20 +138,9 @@ def test_the_manuals_five_commands_give_a_release_that_its_recipient_can_use(
     [
         (ROWS, "data.target=nope", "", "has no column 'nope'"),
         (ROWS, "data.unit=nope", "", "has no column 'nope'"),
-        (ROWS, "data.target=id", "", "the target 'id' has no value"),
-        (ROWS[:1], "", "", "only one row"),
-        ([[*row[:-1], "no"] for row in ROWS], "data.target=ill", "", "has one value"),
-        (ROWS[:60], "", "", "noise would probably lose"),
+        (ROWS, "data.target=ill", "columns: {ill: {categories: [no]}}", "has one value"),
         (ROWS, "", "columns: {height: real}", "has no column 'height'"),
         (ROWS, "", "columns: {age: {kind: integer, bounds: [9, 1]}}", "least value first"),
-        (
-            ROWS,
-            "",
-            "columns: "
-            "{ward: {kind: date, format: '%Y-%m-%d', "
-            "bounds: [2020-01-01, 2021-01-01], special: [], missing: []}}",
-            "no cell suits",
-        ),
         (ROWS, "augment=warp", "", "is for images"),
     ],
 )
@@ -153,6 +149,7 @@ def test_a_mistake_is_refused_before_anything_is_spent(
 ):
     (tmp_path / "schema.yaml").write_text(schema)
     file = as_csv(tmp_path / "t.csv", rows)
+    words += "" if "data.unit" in words else " data.unit=record"
     result = ppds(
         f"run method=aim eps=1 {words} --train", file, "--schema", tmp_path / "schema.yaml"
     )

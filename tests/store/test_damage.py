@@ -32,7 +32,9 @@ KINDS = [
 
 def invoke(line, *more):
     """A traceback would be raised here."""
-    result = RUNNER.invoke(app, [*line.split(), *map(str, more), "--json"], catch_exceptions=False)
+    unit = ["data.unit=record"] if "--train" in more else []
+    words = [*line.split(), *unit, *map(str, more), "--json"]
+    result = RUNNER.invoke(app, words, catch_exceptions=False)
     return result.exit_code, json.loads(result.stdout or "{}"), result.stderr
 
 

@@ -142,3 +142,15 @@ def test_format_4_of_a_table_opens_with_its_schema_and_its_export(store, ppds, t
     stored = (fixture / "export" / "samples.csv").read_bytes()
     assert (tmp_path / "export" / "samples.csv").read_bytes() == stored
     assert (tmp_path / "more.csv").read_bytes() == stored
+
+
+def test_format_5_keeps_its_keyed_split(store, ppds):
+    fixture = FIXTURE.with_name("own-store-v5")
+    shutil.copytree(fixture, store)
+    (run,) = ppds("status --json").record["runs"]
+    rows = FIXTURE.with_name("own-store-v4") / "rows.csv"
+    line = f"run fit={run['id']} classifiers=[linear] metrics=[] samples=60 --json --train"
+    again = ppds(line, rows).record
+    assert (again["id"], again["accuracy"]) == (run["id"], pytest.approx(run["accuracy"]))
+    (stored,) = fixture.glob("scores/*/record.json")
+    assert [path.parent.name for path in store.glob("scores/*/record.json")] == [stored.parent.name]

@@ -12,12 +12,13 @@ from ppds_bench.core import UsageError, currency
 from ppds_bench.core.errors import DamagedError
 from ppds_bench.store import spending
 from ppds_bench.store.folder import Store
-from ppds_bench.store.spending import Bill
+from ppds_bench.store.spending import Bill, Terms
 
 
 def bill(eps, key, slack=2e-8, **more):
     cost = {"label": "", "method": "m", "eps": eps, "epsilon": eps, "delta": 1e-5, "code": ""}
     cost |= {"guarantee": "dp", "attacked": False, "exportable": True, "after_sweep": False}
+    cost["content"] = "one"
     return Bill(
         "fits",
         str(key),
@@ -29,7 +30,9 @@ def bill(eps, key, slack=2e-8, **more):
 def admit(store):
     def one(eps, total=None, **more):
         try:
-            spending.admit(Store(store), [bill(eps, len(entries(store)), **more)], (total, 1e-5))
+            spending.admit(
+                Store(store), [bill(eps, len(entries(store)), **more)], Terms(total, 1e-5)
+            )
         except UsageError as error:
             return str(error)
         return spending.account(Store(store)).spent
@@ -80,7 +83,7 @@ def test_commands_that_start_together_cannot_pass_it(store):
     code = (
         "import json, sys; from pathlib import Path; from ppds_bench.store import spending, folder;"
         "import scipy.optimize; print(flush=True); bill = spending.Bill(*json.loads(input()));"
-        "spending.admit(folder.Store(Path(sys.argv[1])), [bill], (2.0, 1e-5))"
+        "spending.admit(folder.Store(Path(sys.argv[1])), [bill], spending.Terms(2.0, 1e-5))"
     )
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     racers = [

@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -70,6 +71,7 @@ def test_fit_gives_the_stored_generator_and_its_samples(name, old, own, ppds, tm
     ours, theirs = arrays(record["files"]["samples"]), arrays(old / earlier["files"]["samples"])
     np.testing.assert_allclose(ours["x"], theirs["x"], atol=1e-4)
     assert record["metrics"].items() >= earlier["metrics"].items()
+    assert record["accuracy"] == earlier["accuracy"]
     for run in (known["run"], record["id"]):
         assert ppds("export", run, "--out", tmp_path / run).exit_code == 0
         assert ppds("sample -n 5 --out", tmp_path / f"{run}.npz", tmp_path / run).exit_code == 0
@@ -87,8 +89,25 @@ def test_an_interrupted_fit_resumes_under_its_entry(name, old, own, ppds):
     # The noise is new from the checkpoint on, but what was released before it is kept.
     np.testing.assert_array_equal(ours["ppds.class_shares"], theirs["ppds.class_shares"])
     assert "earlier version started this fit" in result.record["warnings"][-1]
+    assert ("Nothing is scored" in result.stderr, result.record["accuracy"]) == (True, {})
     assert 2.99 < result.record["privacy"]["epsilon"] <= 3
     assert spent(old) == before
+
+
+def test_a_fit_is_scored_on_the_images_that_its_own_split_held_out(old, own):
+    known = COMMANDS["built_in"]
+    before = {path.parent.name for path in old.glob("scores/*/record.json")}
+    own(f"{known['command']} fit={known['run']} --json")
+
+    def tested(keys):
+        records = (json.loads((old / "scores" / key / "record.json").read_bytes()) for key in keys)
+        return {record["inputs"]["splits"]["test"] for record in records}
+
+    new = {path.parent.name for path in old.glob("scores/*/record.json")} - before
+    assert len(new) == 1
+    assert tested(new) == tested(before)
+    other = own(f"{known['command']} fit={known['run']} data.test_share=0.5 --json")
+    assert ("Nothing is scored" in other.stderr, other.record["accuracy"]) == (True, {})
 
 
 def test_the_id_is_enough_and_a_sampling_setting_may_change(old, own):
@@ -235,6 +254,8 @@ def test_a_fit_that_lost_a_file_is_not_made_again_unasked(lost, own, store):
     assert (own(f"{GMM} refit=true").exit_code, len(spent(store))) == (0, 2)
 
 
+KEYED = {"b70a5b90abd17d2b": "d4c62c4e8dc92581", "846616bd4b8f0c8f": "c4b19952a6dea030"}
+"""A private fit's key under the public split → under the keyed one."""
 TRAINED = (
     "method.critic=small method.generator=linear method.code_size=24 method.learning_rate=0.004 "
     "method.averaging=0.9995"
@@ -263,5 +284,6 @@ def test_golden_keys(train, settings, fit, samples):
     """A change here costs users time, or ε if it also changes what a fit records as typed."""
     paths = Paths(train=train)
     config = paths.configure([*settings.split(), "profile=smoke"])
-    assert Cell(config, Store(Path()), 1, Progress(), paths).key == fit
+    for split, key in (("public", fit), ("keyed", KEYED.get(fit, fit))):
+        assert Cell(replace(config, split=split), Store(Path()), 1, Progress(), paths).key == key
     assert key_of(inputs.of_samples(config, "generator")) == samples

@@ -48,9 +48,11 @@ def test_it_needs_a_total_and_counts_every_fit(own, store):
         "30 fits and 3 choices"
         in own(f"sweep {CELL} {grid} seed=0,1,2 total_eps=9 --dry-run").stderr
     )
-    assert own(f"sweep {CELL} {grid} total_eps=3.8").exit_code == 2
-    assert own(f"{SWEEP} total_eps=9 protocol.choose_on=test").exit_code == 2
     assert not store.exists()
+    assert own(f"sweep {CELL} {grid} total_eps=3.8").exit_code == 2
+    assert "past this store's total of 3.8" in own(f"sweep {CELL} {grid}").stderr
+    assert own(f"{SWEEP} total_eps=9 protocol.choose_on=test").exit_code == 2
+    assert not list(store.glob("spending/*"))
 
 
 def test_only_the_noised_scores_choose_and_the_export_claims_it_all(

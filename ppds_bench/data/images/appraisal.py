@@ -10,7 +10,7 @@ from ppds_bench.core.facts import PLACEHOLDER_CLASSES, Facts, Origin, Range, Rea
 from ppds_bench.data.images.own import MAX_CLASSES, OwnImages, Part
 from ppds_bench.data.images.reading import labels
 from ppds_bench.data.images.reading.arrays import DIMMEST_WHITE
-from ppds_bench.data.images.survey import KINDS, RANGES, USUAL, Survey
+from ppds_bench.data.images.survey import DEFAULT_SIDE, KINDS, RANGES, USUAL, Survey
 from ppds_bench.data.images.tallies import Tallies, sides_of
 
 MAX_SIDE = 256
@@ -38,7 +38,11 @@ def expected(
         coloured, sides = images.shape[1] == 3, tuple(part.survey.fitted_sides()[0].tolist())
     channels = 3 if reading.mode == "rgb" or (reading.mode == "auto" and coloured) else 1
     shape = (channels, *(reading.sides or sides))
-    _check_size(len(part.rows), shape)
+    largest = shape
+    if private:  # One image could tip a vote, so the limit holds for whatever may be learnt.
+        most_sides = (DEFAULT_SIDE, DEFAULT_SIDE) if origins["sides"] == "read" else shape[1:]
+        largest = (3 if origins["colour"] == "read" else channels, *most_sides)
+    _check_size(len(part.rows), largest)
     units = reading.count or Tallies(part, part.among(part.rows, classes)).units
     size = round(units * data.training_share(reading))
     if size < len(classes):

@@ -34,11 +34,13 @@ def read(path: Path, reading: Reading) -> Text:
         raise UsageError(f"{path} {problem}. Check the path: a table is one such file.")
     if path.suffix.lower() in PARQUET:
         return _parquet(path)
-    sheet, header = _layout(path, sheets.read(path))
+    ways = sheets.read(path)
+    sheet, header = _layout(path, ways)
     declared = {column.name.casefold() for column in reading.columns or ()}
+    if not declared & {name.casefold() for name in header.cells}:
+        _require_titles(ways, sheet, header)
     names = _names(sheet.place(header), header.cells)
-    below = (row for row in sheet.rows() if row.line > header.line)
-    columns = columns_of(str(path), len(header.cells), _records(sheet, header, below))
+    columns = columns_of(str(path), len(header.cells), _records(sheet, header))
     for place, own in enumerate(columns):
         # An unnamed first column is the row numbers that pandas and R write.
         if place not in names and place and any(own.texts):
@@ -54,7 +56,10 @@ def read(path: Path, reading: Reading) -> Text:
         name: replace(own, decimal=_decimal(path, name, own, sheet.delimiter, reading))
         for name, own in named.items()
     }
-    return Text(str(path), named, sheet.notes)
+    notes = sheet.notes
+    if next(sheet.rows()).line < header.line:
+        notes += (f"The header is {sheet.place(header)}. What stands above it is left out.",)
+    return Text(str(path), named, notes)
 
 
 def _layout(path: Path, ways: list[Sheet]) -> tuple[Sheet, Row]:
@@ -82,7 +87,29 @@ def _header(rows: list[Row]) -> tuple[Row, bool]:
     width = max(width for width, count in widths.items() if 3 * count >= max(widths.values()))
     full = (r for r in rows if r.fault or 2 * (sum(map(bool, r.cells)) + (not r.cells[0])) > width)
     header = next(full, rows[0])
-    return header, 2 * sum(len(row.cells) == len(header.cells) for row in rows) > len(rows)
+    return header, 2 * sum(_suits(row, header) for row in rows) > len(rows)
+
+
+def _suits(row: Row, header: Row) -> bool:
+    """Whether it has the header's cells, and then only empty ones."""
+    width = len(header.cells)
+    return len(row.cells) >= width and not any(row.cells[width:])
+
+
+def _require_titles(ways: list[Sheet], sheet: Sheet, header: Row) -> None:
+    """Refuse a header that may be the first record of another table, whose header is above it."""
+    for other in ways:
+        if other is sheet or other.delimiter in (None, " "):
+            continue
+        top = list(itertools.takewhile(lambda row: row.line <= header.line, other.rows()))
+        if len(top) < 2 or not _suits(top[-1], top[-2]):
+            continue
+        # Programs pad a title with commas, semicolons or tabs. Bars part the items of a cell.
+        if sum(map(bool, top[-2].cells)) > 1 or (sheet.delimiter, other.delimiter) == ("|", ","):
+            raise UsageError(
+                f"{sheet.place(header)} may be the header or a record, and column names are "
+                "published. Remove any title above the header, or list the columns in --schema."
+            )
 
 
 def _names(place: str, header: Sequence[str]) -> dict[int, str]:
@@ -107,17 +134,19 @@ def _require_name(place: str, name: str, own: Cells) -> None:
         )
 
 
-def _records(sheet: Sheet, header: Row, rows: Iterable[Row]) -> Iterator[list[str]]:
+def _records(sheet: Sheet, header: Row) -> Iterator[list[str]]:
     width = len(header.cells)
     named = max(i + 1 for i, name in enumerate(header.cells) if name)
-    for row in rows:
-        if row.fault:
+    for row in sheet.rows():
+        if row.fault and row.line > header.line:
             raise UsageError(f"{sheet.place(row)}: {row.fault}")
         if sheet.delimiter and sheets.holds_rows(row, sheet.delimiter, named, width):
             raise UsageError(
                 f"{sheet.place(row)}: a quoted cell seems to hold further rows. "
                 "Remove the stray quote, or else the line breaks in that cell."
             )
+        if row.line <= header.line:
+            continue
         if len(row.cells) != width:
             if any(row.cells[width:]) or (sheet.delimiter and len(row.cells) < named):
                 raise UsageError(

@@ -62,7 +62,7 @@ def _missing_classes(config: RunConfig, paths: Paths, splits: Splits) -> list[st
 
 
 def _near_chance(config: RunConfig, splits: Splits, scores: Mapping[str, float]) -> list[str]:
-    if not scores or config.dataset.table:
+    if not scores or config.dataset.table or not len(splits.test):
         return []
     labels = splits.test.y
     guess = np.bincount(labels).max() / len(labels)

@@ -97,7 +97,8 @@ def lists_images(sheets: list[Sheet], locator: Locator, reading: Reading) -> boo
         rows = [row.cells for row in top.rows]
         headed = any(top._paths(cells) and top._labels(cells) for cells in rows[:3])
         numbers = top.first and len(top.first.cells) > _FEWEST_PIXELS and top.above
-        if headed or any(map(_pixels, rows)) or (top.first and not numbers):
+        mostly_files = 2 * sum(map(top._is_record, top.rows)) >= len(rows) > 0
+        if headed or any(map(_pixels, rows)) or (mostly_files and not numbers):
             return True
     return False
 

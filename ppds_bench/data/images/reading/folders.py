@@ -123,6 +123,7 @@ def _refuse_other_level(path: Path, folders: list[Path], reading: Reading) -> No
 
 def _classes(path: Path, folders: list[Path], loose: list[Path], reading: Reading) -> splits.Parts:
     files: list[Path] = []
+    notes = []
     names, people, parts, seen = [], [], [], {path.resolve()}
     for folder in folders:
         before, name = len(files), _label(folder)
@@ -138,7 +139,9 @@ def _classes(path: Path, folders: list[Path], loose: list[Path], reading: Readin
             people += [_person(file, folder / split, reading.unit)] if reading.unit else []
             check_count(len(files))
         if len(files) == before:
-            raise UsageError(f"The class folder {folder} has no images. Fill it, or remove it.")
+            notes.append(f"Warning. The class folder {folder} has no images.")
+    if not files:
+        raise UsageError(f"The class folders of {path} have no images. Fill them.")
     if any(parts) and "" in parts:
         inside = next(file for file, part in zip(files, parts, strict=True) if part)
         raise UsageError(
@@ -147,7 +150,7 @@ def _classes(path: Path, folders: list[Path], loose: list[Path], reading: Readin
         )
     found = splits.by_record(path, Found(files, names, people if reading.unit else None), parts)
     first = next(iter(found))
-    return found | {first: replace(found[first], skipped=loose)}
+    return found | {first: replace(found[first], skipped=loose).noting(*notes)}
 
 
 def _label(folder: Path) -> str:

@@ -57,18 +57,16 @@ def listing(path: Path, reading: Reading) -> splits.Parts:
     if not written:
         raise UsageError(f"{path} lists no image. Add a row for each.")
     name = columns.names[columns.label]
+    notes = [*columns.sheet.notes, f"The classes are in the column {name!r} of {path.name}."]
     if columns.guessed and len(set(written)) > max(len(written) / 2, _FEWEST_TO_JUDGE):
-        raise UsageError(
-            f"{path} names no label, and most values in its column {name} differ, as ids or "
-            f"captions do. If they are the classes, say so: data.label_column={name}."
-        )
+        notes.append(f"Warning. Most values in the column {name} differ, as ids or captions do.")
     whole = Found(
         np.stack(pixels).reshape(-1, *shape) if shape else files,
         labels.from_table(path, written, reading.classes),
         people if reading.unit else None,
         lists=(path,),
         column_names=tuple(columns.names),
-        notes=(*columns.sheet.notes, f"The classes are in the column {name!r} of {path.name}."),
+        notes=tuple(notes),
     )
     return splits.by_record(path, whole, parts)
 
@@ -77,6 +75,7 @@ def _records(columns: Columns, locator: Locator) -> Iterator[Row]:
     header = columns.header
     for row in columns.sheet.rows():
         if header and row.line <= header.line and not row.fault:
+            _check_swallowed(row, columns)
             continue
         if row.fault:
             raise UsageError(f"{columns.sheet.place(row)}: {row.fault}")
@@ -93,14 +92,19 @@ def _check_quotes(place: str, row: Row, columns: Columns, locator: Locator) -> N
         if index in (columns.path, columns.label, columns.unit):
             raise UsageError(f"{place}: a cell spans several lines. Check its quotes.")
         if delimiter := columns.sheet.delimiter:
-            inner = (
-                part for line in lines[1:] if delimiter in line for part in line.split(delimiter)
-            )
+            inner = (part for line in lines if delimiter in line for part in line.split(delimiter))
             if swallowed := next((p for p in inner if locator.files(p.strip(' "'))), None):
                 raise UsageError(
                     f"{place}: a quote opens here, and takes in the row of {swallowed!r}. "
                     "Check its quotes."
                 )
+    _check_swallowed(row, columns)
+
+
+def _check_swallowed(row: Row, columns: Columns) -> None:
+    sheet, width = columns.sheet, len(columns.names)
+    if sheet.delimiter not in (None, " ") and sheets.holds_rows(row, sheet.delimiter, width, width):
+        raise UsageError(f"{sheet.place(row)}: a quoted cell seems to hold further rows. Check it.")
 
 
 def _check_width(place: str, row: Row, columns: Columns) -> None:
