@@ -18,7 +18,7 @@ from ppds_bench.pipeline import admission, evaluate, run
 from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.report.runs import Run, run_of
-from ppds_bench.store import fits, spending
+from ppds_bench.store import charging, fits
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import RUNS, SWEEPS, StoredRun
 from ppds_bench.store.keys import key_of
@@ -71,8 +71,8 @@ class Runner:
         self.account: Json = {}
         if self._private:
             terms = admission.terms_of(self._private)
-            after = spending.summary(self.store, self._bills, terms)
-            self.account = spending.summary(self.store, [], terms) | {"spent_after": after["spent"]}
+            after = charging.summary(self.store, self._bills, terms)
+            self.account = charging.summary(self.store, [], terms) | {"spent_after": after["spent"]}
 
     def _planned(self, work: Work) -> Outcome:
         if work.samples:

@@ -86,7 +86,7 @@ def read(export: Path) -> Manifest:
         if len(fields["labels"]) != len(fields["classes"]):
             raise ValueError
         return Manifest.model_validate(fields)
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, OverflowError):
         raise UsageError(f"{path} is damaged or edited. Copy or export it again.") from None
 
 
@@ -95,9 +95,9 @@ def _is_unedited(export: Path, fields: Json) -> bool:
     if fields["format"] > 3 or "seal" in fields:
         return bool(fields["seal"] == seals.of_fields(fields))
     privacy, sheet = fields["privacy"], export / SHEET
-    if privacy["guarantee"] != "dp" or not sheet.is_file():
+    if privacy["epsilon"] is None or not sheet.is_file():
         return True
-    claim = f"ε = {epsilon_text(privacy)} and δ = {privacy['delta']:g}**"
+    claim = f"ε = {epsilon_text(privacy | {'guarantee': 'dp'})} and δ = {privacy['delta']:g}**"
     return claim in sheet.read_text("utf-8")
 
 

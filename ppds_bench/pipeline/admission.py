@@ -8,9 +8,10 @@ from ppds_bench.data.tables import appraisal as of_tables
 from ppds_bench.pipeline import reuse
 from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.private import cautions
-from ppds_bench.store import spending
+from ppds_bench.store import charging
+from ppds_bench.store.charging import Terms
 from ppds_bench.store.formats import FITS
-from ppds_bench.store.spending import Bill, Terms
+from ppds_bench.store.spending import Bill
 
 _MAY_STOP = "If a fit stops for that, its ε is still spent. `ppds budget` shows these warnings too."
 
@@ -43,21 +44,20 @@ def terms_of(cells: Sequence[Cell]) -> Terms:
     totals = {(cell.config.total_eps, cell.config.total_delta) for cell in cells}
     if len(totals) > 1:
         raise UsageError("A store has one total. State total_eps once, with a single value.")
-    contents = {cell.paths.own(cell.config).train.content_digest for cell in cells}
-    return Terms(*totals.pop(), sorted(contents), all(cell.config.refit for cell in cells))
+    datasets = (cell.paths.own(cell.config) for cell in cells)
+    contents = {data.train.content_digest: data.digest for data in datasets}
+    return Terms(*totals.pop(), contents, all(cell.config.refit for cell in cells))
 
 
 def keep_total(cell: Cell) -> None:
     """Store a first total now, so that it holds even if the command is refused."""
     if cell.config.dataset.private and cell.config.total_eps:
-        terms = terms_of([cell])
-        spending.keep_total(cell.store, terms)
-        spending.admit(cell.store, [], terms._replace(total_eps=None))
+        charging.keep_first_total(cell.store, terms_of([cell]))
 
 
 def admit(cell: Cell) -> None:
     if cell.config.dataset.private:
-        spending.admit(cell.store, bills(cell), terms_of([cell]))
+        charging.admit(cell.store, bills(cell), terms_of([cell]))
 
 
 def warnings(cell: Cell) -> list[str]:

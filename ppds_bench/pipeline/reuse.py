@@ -74,22 +74,27 @@ def chosen(cell: Cell, winner: tuned.Winner | None = None) -> Cell:
 
 def split_of(cells: Sequence[Cell]) -> Split:
     """The keyed split, unless the store has paid for all these fits under the public one."""
-    if cells[0].config.refit or any(map(_is_paid, cells)):
-        return "keyed"
     earlier = [replace(cell, config=replace(cell.config, split="public")) for cell in cells]
     if not all(map(_is_paid, earlier)):
+        return "keyed"
+    is_replaced = cells[0].config.refit or all(map(_is_paid, cells))
+    if is_replaced and any(map(_fault, earlier)):
         return "keyed"
     for cell in earlier:
         _refuse_faulty(cell)
     return "public"
 
 
-def _refuse_faulty(cell: Cell) -> None:
+def _fault(cell: Cell) -> str | None:
     store = cell.store
     made = store.read(FITS, cell.key) or store.note(STARTED, store.work(FITS, cell.key))
-    if made and made["fault"]:
+    return made["fault"] if made else None
+
+
+def _refuse_faulty(cell: Cell) -> None:
+    if fault := _fault(cell):
         raise UsageError(
-            f"The stored fit may be wrong, because {made['fault']}.\nTo use it all the same, add "
+            f"The stored fit may be wrong, because {fault}.\nTo use it all the same, add "
             f"fit={cell.key} to `ppds run`. To spend ε on a new fit, add refit=true."
         )
 
@@ -100,9 +105,13 @@ def _with_fair_scores(cell: Cell, fit: HeldFit) -> Cell:
     if config.split != "pixels" or not (config.classifiers or config.metrics) or not facts:
         return cell
     data, recorded = cell.paths.own(config), fit.made and fit.made["inputs"]["data"]
-    if data.test or recorded == pixel_split.training_digest(
-        data, facts, config.data, config.fraction
+    shares = {config.data.test_share, 0.0} if data.test else {config.data.test_share}
+    if any(
+        recorded == pixel_split.training_digest(data, facts, s, config.fraction) for s in shares
     ):
+        return cell
+    if data.test:
+        cell.progress.note("Warning. ppds cannot check that this fit never saw the --test images.")
         return cell
     cell.progress.note(
         "Warning. Nothing is scored, since ppds cannot tell which of these images that fit was "

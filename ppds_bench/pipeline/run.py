@@ -21,7 +21,7 @@ from ppds_bench.pipeline.measuring import features, membership, quality, rows
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.private import cautions
 from ppds_bench.pipeline.scoring import score, selection, workers
-from ppds_bench.store import claims, run_table, spending
+from ppds_bench.store import charging, claims, run_table, spending
 from ppds_bench.store.files import jsonable
 from ppds_bench.store.fits import GENERATOR
 from ppds_bench.store.folder import Store
@@ -84,7 +84,7 @@ def run(
     record: Json = dict(concluded)
     record["tuned"] = winner and str(winner)
     if config.dataset.private:
-        record |= spending.summary(store, [], admission.terms_of([cell]))
+        record |= charging.summary(store, [], admission.terms_of([cell]))
         record["export_privacy"] = claims.of_run(store, concluded)
     return record
 
@@ -244,8 +244,8 @@ def budget(config: RunConfig, store: Store, paths: Paths, progress: Progress) ->
     if config.dataset.private:
         bills, terms = admission.bills(cell), admission.terms_of([cell])
         cell.check()
-        after = spending.summary(store, bills, terms)
-        more = spending.summary(store, [], terms) | {"spent_after": after["spent"]}
+        after = charging.summary(store, bills, terms)
+        more = charging.summary(store, [], terms) | {"spent_after": after["spent"]}
         learnt = cell.pricing.learner.receipts() if cell.pricing.protected else []
     uses = {release.name: release.uses for release in cell.budget.plan.releases}
     _name_shipped(cell, winner)

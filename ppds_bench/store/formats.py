@@ -318,6 +318,10 @@ class History(_Versioned):
     stores: dict[str, str]
     """Each entry's id → the path of its store."""
     totals: list[Total]
+    total_set_by: str
+    """The id of the store in which the latest total was set."""
+    uncovered: float
+    """The ε of entries that were not admitted under those totals, and are not in `entries`."""
 
 
 class StoredChoice(_Stored):

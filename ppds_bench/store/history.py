@@ -13,8 +13,9 @@ from pathlib import Path
 import platformdirs
 
 from ppds_bench.core import Json, UsageError
+from ppds_bench.core.facts import RECORD
 from ppds_bench.store.folder import Store
-from ppds_bench.store.formats import HISTORY, StoredSpending
+from ppds_bench.store.formats import HISTORY, StoredSpending, Total
 from ppds_bench.store.totals import Account
 
 VARIABLE = "PPDS_HISTORY_DIR"
@@ -48,6 +49,8 @@ class Spent:
     account: Account
     stores: dict[str, str]
     """Each entry's id → the path of its store, oldest first."""
+    total_set_by: str
+    store_id: str
     own_entries: frozenset[str]
     """The ids of those that are in this store."""
 
@@ -56,65 +59,110 @@ class Spent:
         paths = (path for key, path in self.stores.items() if key not in self.own_entries)
         return list(dict.fromkeys(paths))
 
-    def with_total(self, own: Account, epsilon: float | None, delta: float) -> "Spent":
-        """With the typed total, or else this store's. Neither lowers one that was spent under."""
-        totals = self.account.totals
-        if epsilon is None and own.totals and not (totals and self.other_stores):
-            epsilon, delta = own.totals[-1]["epsilon"], own.totals[-1]["delta"]
-        if epsilon is None or (self.account.within and epsilon < totals[-1]["epsilon"]):
+    def with_first_total(self, epsilon: float | None, delta: float) -> "Spent":
+        """With this total, if it has none. One below what is spent admits nothing more."""
+        if epsilon is None or self.account.totals:
             return self
-        return replace(self, account=self.account.with_total(epsilon, delta))
+        account = replace(self.account, totals=[{"epsilon": epsilon, "delta": delta}])
+        return replace(self, account=account, total_set_by=self.store_id)
 
-    def require_consent(self, refit: bool) -> None:
+    def with_total(self, epsilon: float, delta: float) -> "Spent":
+        account = self.account.with_total(epsilon, delta)
+        if account.totals == self.account.totals:
+            return self
+        return replace(self, account=account, total_set_by=self.store_id)
+
+    def with_stores_total(self, total: Total) -> "Spent":
+        """A total that was not typed for this data becomes its first, or raises the store's own."""
+        totals = self.account.totals
+        if (
+            totals
+            and self.total_set_by == self.store_id
+            and total["epsilon"] > totals[-1]["epsilon"]
+        ):
+            return self.with_total(total["epsilon"], total["delta"])
+        return self.with_first_total(total["epsilon"], total["delta"])
+
+    def require_consent(self, store: Store, refit: bool) -> None:
         """Without a total, a store's first fit of data that another has fitted needs `refit`."""
-        if self.other_stores and not (self.account.totals or self.own_entries or refit):
-            raise UsageError(
-                f"This data has already cost ε = {self.account.spent:.4g} in the store "
-                f"{self.other_stores[0]}, and a fit here would add to that.\n"
-                "To use its fits, name that store with --store. To spend more, add refit=true."
-            )
+        has_total = self.account.totals and self.total_set_by != self.store_id
+        if not self.other_stores or has_total or self.own_entries or refit:
+            return
+        first = self.other_stores[0]
+        remedy = "To use its fits, name that store with --store."
+        if first == str(store.root):
+            remedy = "That store has since been moved or deleted."
+        raise UsageError(
+            f"This data has already cost ε = {self.account.spent:.4g} in the store {first}, and a "
+            f"fit here would add to that.\n{remedy} To spend more, add refit=true."
+        )
 
     def with_costs(self, costs: Sequence[StoredSpending]) -> "Spent":
         """With these fits, or a refusal if they would pass the total."""
-        account = self.account
-        account = replace(account, entries=[*account.entries, *_joining(account, costs)])
-        try:
-            self.account.require_room(_joining(self.account, costs))
+        account, new = self.account, _under_latest_total(self.account, costs)
+        where = f"It was also fitted in {', '.join(self.other_stores) or 'this store'}."
+        people = sorted({entry["unit"] for entry in account.within} - {RECORD})
+        if people and any(cost["unit"] == RECORD for cost in costs):
+            raise UsageError(
+                f"This data's total is for people, which data.unit=record would void. {where}\n"
+                f"Use data.unit={people[0]}."
+            )
+        try:  # Two stores may name the same people's column differently.
+            replace(account, entries=_without_units(account.entries)).require_room(
+                _without_units(new)
+            )
         except UsageError as error:
-            where = ", ".join(self.other_stores)
-            raise UsageError(f"{error} It was also fitted in {where or 'this store'}.") from None
-        return replace(self, account=account)
+            raise UsageError(f"{error} {where}") from None
+        return replace(self, account=replace(account, entries=[*account.entries, *new]))
 
     def summary(self) -> Json:
         return self.account.summary() | {"other_stores": self.other_stores}
 
 
-def _joining(account: Account, entries: Sequence[StoredSpending]) -> list[StoredSpending]:
-    """The entries as they count toward this account's latest total, whatever their unit."""
+def _without_units(entries: Sequence[StoredSpending]) -> list[StoredSpending]:
+    return [{**entry, "unit": ""} for entry in entries]
+
+
+def _under_latest_total(
+    account: Account, entries: Sequence[StoredSpending]
+) -> list[StoredSpending]:
     latest = len(account.totals) - 1 if account.totals else None
-    return [{**entry, "unit": "", "total": latest if entry["mu"] else None} for entry in entries]
+    return [{**entry, "total": latest} for entry in entries]
 
 
-def read(store: Store, own: Account, content: str) -> Spent:
-    """With those of the store's entries that the history lacks. An entry that does not say which
-    data it was for counts for all that the store fits."""
+def read(store: Store, store_id: str, own: Account, content: str) -> Spent:
+    """The history, with the entries of `own`: this store's account of the content."""
     folder = _folder(store)
     saved = folder.note(HISTORY, folder.root / content)
-    account = Account(saved["entries"], saved["totals"], _OWNER) if saved else Account([], [])
     stores = dict(saved["stores"]) if saved else {}
-    mine = [entry for entry in own.charged if entry["content"] in (content, None)]
-    lacking = [entry for entry in mine if entry["id"] not in stores]
-    if account.entries or account.totals:
-        account = replace(account, entries=[*account.entries, *_joining(account, lacking)])
+    lacking = [entry for entry in own.entries if entry["id"] not in stores]
+    if saved:
+        account = Account(saved["entries"], saved["totals"], _OWNER, saved["uncovered"])
+        account, set_by = _joined(account, lacking), saved["total_set_by"]
     else:
-        account = Account([{**entry, "unit": ""} for entry in lacking], own.totals, _OWNER)
-    stores |= {entry["id"]: str(store.root) for entry in mine}
-    return Spent(content, account, stores, frozenset(entry["id"] for entry in mine))
+        account, set_by = Account(lacking, own.totals if lacking else [], _OWNER), store_id
+    stores |= {entry["id"]: str(store.root) for entry in own.entries}
+    own_entries = frozenset(entry["id"] for entry in own.entries)
+    return Spent(content, account, stores, set_by, store_id, own_entries)
+
+
+def _joined(account: Account, entries: Sequence[StoredSpending]) -> Account:
+    """An entry that names no content is from before the history, whose total never admitted it."""
+    late = [entry for entry in entries if account.totals and not entry["content"]]
+    admitted = _under_latest_total(account, [entry for entry in entries if entry not in late])
+    uncovered = account.uncovered + sum(float(entry["epsilon"]) for entry in late)
+    return replace(account, entries=[*account.entries, *admitted], uncovered=uncovered)
 
 
 def write(store: Store, spent: Spent) -> None:
     folder, account = _folder(store), spent.account
     if account.entries or account.totals:
         (folder.root / spent.content).mkdir(exist_ok=True)
-        fields = {"entries": account.entries, "stores": spent.stores, "totals": account.totals}
+        fields = {
+            "entries": account.entries,
+            "stores": spent.stores,
+            "totals": account.totals,
+            "total_set_by": spent.total_set_by,
+            "uncovered": account.uncovered,
+        }
         folder.write_note(HISTORY, folder.root / spent.content, fields)

@@ -12,6 +12,7 @@ from ppds_bench.store import formats
 
 _LABEL = re.compile(r"fit of (\S+) on .* at eps=(\S+)", re.DOTALL)
 _RELEASE_FIELDS = ("name", "mechanism", "uses", "rate", "share", "per_class")
+_MERF_SETTINGS = {"frequencies", "bandwidth", "steps_per_epoch", "generator", "grid"}
 _MERF_FAULT = "an earlier version of DP-MERF gave noise on processors with AVX-512 VNNI"
 
 
@@ -35,7 +36,7 @@ def _from_4(stage: str, old: Json) -> None:
 def _may_have_overflowed(fit: Json) -> bool:
     """Pixels pass 1, and so overflowed a byte, where DP-MERF averages them down to a grid."""
     settings, schema = fit["settings"], fit["schema"]
-    if fit["inputs"]["method"]["name"] != "dp_merf" or "table" in schema:
+    if not settings.keys() >= _MERF_SETTINGS:  # A user's config may give it another name.
         return False
     averaged = settings["generator"] != "authors" and settings["grid"] < max(schema["shape"][1:])
     return averaged and fit.get("device") != "cuda"

@@ -1,26 +1,25 @@
-"""The store's journal of fits on private data. It holds the total, and admits each fit under it.
+"""The store's journal of fits on private data. It holds the total and the store's secret.
 
 An entry is written before its fit starts, so it outlives a failure, and the fit's deletion.
-What an export says of the journal never depends on the images, or it would show which fits share
-one.
+An export counts all its fits, whatever their data, or it would show which fits share a dataset.
 """
 
 import hmac
 import secrets
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple, cast
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import cast
 
-from ppds_bench.core import Json, UsageError
-from ppds_bench.store import history, tickets
+from ppds_bench.core import Json
+from ppds_bench.store import tickets
 from ppds_bench.store.folder import Store, damaged
 from ppds_bench.store.formats import (
     CHOICES,
     FITS,
     JOURNAL,
     SPENDING,
+    Journal,
     StoredSpending,
-    Total,
 )
 from ppds_bench.store.totals import Account
 
@@ -49,16 +48,6 @@ class Bill:
     def was_paid(self, store: Store) -> bool:
         """Whether an earlier start of this job has been charged."""
         return any(entry["job"] == self.key for entry in entries(store).values())
-
-
-class Terms(NamedTuple):
-    """What a command says about its spending, beside its bills."""
-
-    total_eps: float | None
-    total_delta: float
-    contents: Sequence[str] = ()
-    """The hashes of the private data that it reads."""
-    refit: bool = False
 
 
 def entries(store: Store) -> dict[str, StoredSpending]:
@@ -114,103 +103,23 @@ def token(store: Store, digest: str) -> str:
     )
 
 
-def split_key(store: Store) -> bytes:
-    """The secret key of every choice by hash. A store gets it on first use, and keeps it."""
-    if not (journal := store.note(JOURNAL, store.root)):
-        keep_total(store, Terms(None, 0.0))
-        return split_key(store)
-    return hmac.digest(journal["secret"].encode(), b"split", "sha256")
-
-
-def due(store: Store, bills: Sequence[Bill]) -> list[Bill]:
-    return list({(b.stage, b.key): b for b in bills if not b.entry(store)}.values())
-
-
-def summary(store: Store, bills: Sequence[Bill], terms: Terms) -> Json:
-    """What will have been spent with these bills, or a refusal. It writes nothing."""
-    after, everywhere = _planned(store, bills, terms)
-    found = after.summary()
-    for spent in everywhere:
-        if spent.other_stores:
-            found["all_stores"] = spent.summary()
-            if found["left"] is not None and spent.account.left is not None:
-                found["left"] = min(found["left"], spent.account.left)
-    return found
-
-
-def _planned(
-    store: Store, bills: Sequence[Bill], terms: Terms
-) -> tuple[Account, list[history.Spent]]:
-    """The store's account and each content's as they would be with these bills, or a refusal."""
-    held = account(store)
-    before = held.with_total(terms.total_eps, terms.total_delta)
-    place = len(before.totals) - 1 if before.totals else None
-    costs = [cast(StoredSpending, bill.cost | {"total": place}) for bill in due(store, bills)]
-    before.require_room(costs)
-    everywhere = []
-    for content in terms.contents:
-        spent = history.read(store, held, content)
-        new = [cost for cost in Account(costs, []).charged if cost["content"] == content]
-        if new:
-            spent.require_consent(terms.refit)
-        if new or not spent.other_stores:
-            spent = spent.with_total(before, terms.total_eps, terms.total_delta)
-        everywhere.append(spent.with_costs(new))
-    return Account([*before.entries, *costs], before.totals), everywhere
-
-
-def keep_total(store: Store, terms: Terms) -> None:
-    """Start the journal if there is none. A first total holds even if its command is refused."""
+def start_journal(store: Store) -> Journal:
+    """The journal, which this starts if there is none. It lists every entry afterwards."""
     store.create(private=True)
     with store.lock("journal"):
         held = entries(store)
         fresh = {"secret": secrets.token_hex(16), "closed": [], "entries": [], "totals": []}
         journal: Json = dict(store.note(JOURNAL, store.root) or fresh)
         journal["entries"] = list(dict.fromkeys([*journal["entries"], *held]))
-        if not journal["totals"]:
-            first = account(store).with_total(terms.total_eps, terms.total_delta)
-            journal["totals"] = first.totals
         store.write_note(JOURNAL, store.root, journal)
+    return cast(Journal, journal)
 
 
-def admit(store: Store, bills: Sequence[Bill], terms: Terms) -> None:
-    """Charge all the bills or none, under locks, so that commands together cannot pass a total."""
-    keep_total(store, terms)
-    with store.lock("journal"), history.locked(store):
-        bills = due(store, bills)
-        try:
-            after, everywhere = _planned(store, bills, terms)
-        except UsageError:
-            _update_history(store, terms)
-            raise
-        journal: Json = dict(store.note(JOURNAL, store.root) or {}) | {"totals": after.totals}
-        store.write_note(JOURNAL, store.root, journal)
-        _update_history(store, terms, {spent.content: spent.account.totals for spent in everywhere})
-        batch = secrets.token_hex(8)
-        for bill in bills:  # A choice comes after its candidates.
-            key, work = secrets.token_hex(8), store.work(SPENDING, "entry")
-            entry = bill.cost | {
-                "job": bill.key,
-                "number": len(journal["entries"]) + 1,
-                "total": len(after.totals) - 1 if after.totals else None,
-                "batch": batch,
-                "chooses": [Bill(FITS, fit, {}).entry(store) for fit in bill.candidates],
-            }
-            work.mkdir(exist_ok=True)
-            store.commit(SPENDING, key, work, lambda out: entry)  # noqa: B023
-            journal["entries"].append(key)
-            store.write_note(JOURNAL, store.root, journal)
-            tickets.issue(store.work(bill.stage, bill.key), key)
-        _update_history(store, terms)
+def split_key(store: Store) -> bytes:
+    """The secret key of every choice by hash. A store gets it on first use, and keeps it."""
+    journal = store.note(JOURNAL, store.root) or start_journal(store)
+    return hmac.digest(journal["secret"].encode(), b"split", "sha256")
 
 
-def _update_history(
-    store: Store, terms: Terms, totals: Mapping[str, Sequence[Total]] | None = None
-) -> None:
-    """Copy the store's entries to the history of each content, and set any new `totals` there."""
-    held = account(store)
-    for content in terms.contents:
-        spent = history.read(store, held, content)
-        if totals and totals[content]:
-            spent = replace(spent, account=replace(spent.account, totals=totals[content]))
-        history.write(store, spent)
+def due(store: Store, bills: Sequence[Bill]) -> list[Bill]:
+    return list({(b.stage, b.key): b for b in bills if not b.entry(store)}.values())

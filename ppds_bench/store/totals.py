@@ -18,6 +18,8 @@ class Account:
     totals: Sequence[Total]
     owner: str = "this store"
     """Whose account it is, for messages."""
+    uncovered: float = 0.0
+    """The ε of fits that came to light after a total was set, which no total covers."""
 
     @property
     def charged(self) -> list[StoredSpending]:
@@ -29,8 +31,9 @@ class Account:
     def before(self) -> float:
         """The ε that lies outside the latest total."""
         if len(self.totals) > 1:
-            return self.totals[-2]["epsilon"]
-        return math.fsum(float(e["epsilon"]) for e in self.charged if e["total"] is None)
+            return self.uncovered + self.totals[-2]["epsilon"]
+        earlier = (float(e["epsilon"]) for e in self.charged if e["total"] is None)
+        return self.uncovered + math.fsum(earlier)
 
     @property
     def within(self) -> list[StoredSpending]:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from ppds_bench.core import Json, UsageError
 from ppds_bench.pipeline import admission
-from ppds_bench.store import spending
+from ppds_bench.store import charging, spending
+from ppds_bench.store.charging import Terms
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import FITS
-from ppds_bench.store.spending import Terms
 from ppds_bench.store.totals import account_line
 from ppds_bench.sweep import private_choice
 from ppds_bench.sweep.agenda import Agenda
@@ -53,7 +53,7 @@ class Charges:
 
     def summary(self) -> Json:
         """What will have been spent once it has run. It refuses a sweep that passes the total."""
-        return spending.summary(self._store, self.bills, self._terms) if self._cells else {}
+        return charging.summary(self._store, self.bills, self._terms) if self._cells else {}
 
     def notes(self) -> list[str]:
         """What it must say before it starts."""
@@ -70,4 +70,4 @@ class Charges:
 
     def admit(self) -> None:
         if self._cells:
-            spending.admit(self._store, self.bills, self._terms)
+            charging.admit(self._store, self.bills, self._terms)

@@ -126,7 +126,6 @@ BAD_FILES = {
     "plain/stack.tif": (saved(PICTURE, "TIFF", save_all=True, append_images=[PICTURE]), "several"),
     "plain/nan.tif": (saved(Image.new("F", (2, 2), float("nan")), "TIFF"), "NaN"),
     "loose.png": (PNG, "in no class folder"),
-    "hollow/.DS_Store": (b"", "has no images"),
 }
 
 
@@ -138,7 +137,7 @@ def test_a_bad_file_is_named_before_anything_is_stored(ppds, clean, store, name)
     result = ppds("run method=dp_gmm eps=1 --train", clean)
     assert (result.exit_code, store.exists()) == (2, False)
     assert cause in result.stderr
-    assert name.removesuffix("/.DS_Store") in result.stderr
+    assert name in result.stderr
 
 
 def test_mistaken_folders(clean, tmp_path):

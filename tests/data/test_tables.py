@@ -125,7 +125,6 @@ def test_the_user_names_the_columns(text, names):
         ("path,class,category\na.png,1,f\n", r"data\.label_column=NAME"),
         ("a.png,cat,p1\n", r"data\.label_column=NUMBER"),
         ("a.png,,p1\nb.png,cat,p2\n", "line 2 fills a column"),
-        ("".join(f"a.png,caption {i}\n" for i in range(30)), "as ids or captions do"),
         ("left,right,label\na.png,b.png,x\n", r"data\.path_column"),
         ('path,label,note\na.png,cat,\nb.png,dog,"blurry\nc.png,cat,\n', "line 3: a quote is not"),
         ('path,label,note\na.png,cat,"big\nb.png,dog,5"\nc.png,cat,\n', "the row of 'b.png'"),

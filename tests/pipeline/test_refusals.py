@@ -99,3 +99,11 @@ def test_one_row_that_names_an_image_leaves_a_table_a_table(ppds, tmp_path):
     rows = [[40, "see scan.png"], *([k, "fine"] for k in range(60))]
     train = as_csv(tmp_path / "t.csv", rows, ["age", "note"])
     assert "Read 61 rows" in ppds("budget method=dp_merf eps=1 --train", train).stdout
+
+
+def test_labels_that_look_like_captions_are_warned_of(ppds, tmp_path):
+    folder = as_folder(tmp_path, *scans(30))
+    lines = (f"{file},caption {k}" for k, file in enumerate(folder.glob("*/*.png")))
+    (tmp_path / "list.csv").write_text("\n".join(lines))
+    result = ppds("budget method=dp_gmm eps=1 --train", tmp_path / "list.csv")
+    assert (result.exit_code, "as ids or captions do" in result.stdout) == (0, True)

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from own_data import entries
+from own_data import as_npz, entries, scans
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "own-store-v4"
 COMMANDS = json.loads((FIXTURE / "commands.json").read_bytes())
@@ -21,7 +21,7 @@ def again(ppds, store, monkeypatch):
     )
 
 
-@pytest.mark.parametrize("unit", ["", "data.unit=record"])
+@pytest.mark.parametrize("unit", ["", "data.unit=record refit=true"])
 @pytest.mark.parametrize("name", ["images", "table", "fine_merf", "sweep"])
 def test_its_command_gives_the_same_run_and_spends_nothing(again, store, name, unit):
     before, record = entries(store), again(name, unit).record
@@ -32,7 +32,7 @@ def test_its_command_gives_the_same_run_and_spends_nothing(again, store, name, u
 
 
 def test_its_sheet_says_that_the_split_had_no_key_and_a_new_fit_has_one(again, ppds, tmp_path):
-    new = again("table", "refit=true data.unit=record").record
+    new = again("table", "seed=1 refit=true data.unit=record").record
     for run, keyed in ((COMMANDS["table"]["run"], False), (new["id"], True)):
         assert ppds("export --json", run, "--out", tmp_path / run).record["keyed_split"] == keyed
         assert ("hash without" in (tmp_path / run / "privacy.md").read_text("utf-8")) != keyed
@@ -42,6 +42,26 @@ def test_its_fits_count_in_other_stores_once_it_has_been_used(again, tmp_path):
     again("table")
     elsewhere = again("table", f"data.unit=record --store {tmp_path / 'new'}").record
     assert elsewhere["all_stores"]["total"] == 80
+
+
+def test_a_longer_sweep_leaves_the_stored_one_whole(again, ppds, store):
+    longer = COMMANDS["sweep"]["command"].replace("0.6,1.0", "0.6,1.0,2")
+    assert ppds(f"{longer} refit=true --jobs 1").exit_code == 0
+    before, (cell,) = entries(store), again("sweep").record["cells"]
+    assert (cell["runs"], entries(store)) == ([COMMANDS["sweep"]["run"]], before)
+
+
+def test_its_fits_count_plainly_toward_a_total_that_was_set_meanwhile(again, ppds, tmp_path):
+    line = f"run method=mst eps=1 profile=smoke classifiers=[] --store {tmp_path / 'new'}"
+    assert ppds(f"{line} total_eps=2 --train rows.csv").exit_code == 0
+    assert again("table").record["all_stores"]["spent"] == pytest.approx(11)
+    assert ppds(f"{line} seed=1 total_eps=11 --train rows.csv").exit_code == 2
+
+
+def test_its_fits_never_count_for_other_data(again, ppds, tmp_path):
+    train, line = as_npz(tmp_path / "a.npz", *scans(seed=5)), "budget method=dp_gmm eps=1 --json"
+    assert ppds("run method=dp_gmm eps=99 --train", train).exit_code == 2
+    assert "all_stores" not in ppds(line, "--train", train, "--store", tmp_path / "new").record
 
 
 def test_a_private_merf_fit_that_may_be_wrong_is_neither_used_nor_redone_unasked(again, store):

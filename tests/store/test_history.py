@@ -5,6 +5,7 @@ import os
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from own_data import QUICK, as_npz, entries, scans
 from own_tables import as_csv, stays
@@ -44,12 +45,27 @@ def test_a_total_of_two_allows_three_fits_of_one_in_all_stores_together(fit, tmp
 
 def test_without_a_total_another_store_needs_refit_and_learns_of_the_first(fit, tmp_path):
     fit("first")
-    for command in (f"run {QUICK}", "budget", "sweep total_eps=9 grid=none"):
+    for command in (f"run {QUICK}", "budget", "sweep total_eps=9 grid=none", "run total_eps=9"):
         refused = fit("second", command=command)
         assert (refused.exit_code, entries(tmp_path / "second")) == (2, [])
         assert all(word in refused.stderr for word in (str(tmp_path / "first"), "refit=true"))
-    assert fit("third", "refit=true").exit_code == 0
-    assert fit("third", "seed=1").exit_code == fit("first", "seed=1").exit_code == 0
+    assert fit("second", "refit=true").exit_code == 0
+    assert fit("second", "seed=1").exit_code == fit("first", "seed=1").exit_code == 0
+    assert "past this data's total of 9" in fit("first", "eps=9").stderr
+
+
+def test_a_total_for_other_data_does_not_replace_that_of_this(fit, tmp_path):
+    assert fit("a", "eps=3 total_eps=1.5").exit_code == 2
+    fit("b", "total_eps=10", as_npz(tmp_path / "other.npz", *scans(seed=1)))
+    assert "past this data's total of 1.5" in fit("b", "eps=5").stderr
+    assert fit("b").exit_code == 0
+    assert "too low" in fit("c", "total_eps=1").stderr
+
+
+def test_a_new_store_cannot_void_a_total_for_people(fit, tmp_path):
+    train = as_npz(tmp_path / "people.npz", *scans(), patient=np.arange(900) // 2)
+    fit("a", "total_eps=2 data.unit=patient", train)
+    assert "Use data.unit=patient" in fit("b", "", train).stderr
 
 
 def test_a_moved_store_is_the_same_and_a_deleted_one_still_counts(fit, tmp_path):
@@ -57,7 +73,7 @@ def test_a_moved_store_is_the_same_and_a_deleted_one_still_counts(fit, tmp_path)
     (tmp_path / "a").rename(tmp_path / "b")
     assert "all_stores" not in fit("b", "seed=1").record
     shutil.rmtree(tmp_path / "b")
-    assert "has already cost ε = 2" in fit("b").stderr
+    assert all(text in fit("b").stderr for text in ("already cost ε = 2", "moved or deleted"))
 
 
 def test_the_content_is_known_in_any_spelling_and_for_any_unit(fit, tmp_path):
@@ -96,7 +112,7 @@ def test_it_lies_in_the_users_data_folder(fit, monkeypatch, tmp_path):
 def test_the_first_format_opens(store):
     folder = Path(__file__).parents[1] / "fixtures" / "history-v5"
     (content,) = (path.name for path in folder.iterdir())
-    spent = history.read(Store(store, history=folder), history.Account([], []), content)
+    spent = history.read(Store(store, history=folder), "", history.Account([], []), content)
     assert (spent.account.spent, spent.account.totals[0]["epsilon"]) == (pytest.approx(1), 2)
 
 

@@ -10,9 +10,10 @@ from own_data import QUICK, as_npz, entries, scans
 
 from ppds_bench.core import UsageError, currency
 from ppds_bench.core.errors import DamagedError
-from ppds_bench.store import spending
+from ppds_bench.store import charging, spending
+from ppds_bench.store.charging import Terms
 from ppds_bench.store.folder import Store
-from ppds_bench.store.spending import Bill, Terms
+from ppds_bench.store.spending import Bill
 
 
 def bill(eps, key, slack=2e-8, **more):
@@ -30,7 +31,7 @@ def bill(eps, key, slack=2e-8, **more):
 def admit(store):
     def one(eps, total=None, **more):
         try:
-            spending.admit(
+            charging.admit(
                 Store(store), [bill(eps, len(entries(store)), **more)], Terms(total, 1e-5)
             )
         except UsageError as error:
@@ -81,9 +82,10 @@ def test_a_total_refuses_what_it_could_not_cover(admit):
 
 def test_commands_that_start_together_cannot_pass_it(store):
     code = (
-        "import json, sys; from pathlib import Path; from ppds_bench.store import spending, folder;"
+        "import json, sys; from pathlib import Path;"
+        "from ppds_bench.store import charging, spending, folder;"
         "import scipy.optimize; print(flush=True); bill = spending.Bill(*json.loads(input()));"
-        "spending.admit(folder.Store(Path(sys.argv[1])), [bill], spending.Terms(2.0, 1e-5))"
+        "charging.admit(folder.Store(Path(sys.argv[1])), [bill], charging.Terms(2.0, 1e-5))"
     )
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     racers = [

@@ -6,7 +6,7 @@ import hashlib
 import numpy as np
 
 from ppds_bench.core import Records
-from ppds_bench.core.facts import Facts, Reading
+from ppds_bench.core.facts import Facts
 from ppds_bench.data.images.own import OwnImages, Part
 from ppds_bench.data.own import DATASETS_KEPT, OwnData, Words
 
@@ -21,13 +21,13 @@ def rehashed(data: OwnImages, facts: Facts) -> OwnImages:
     return OwnData(data.name, part, data.test)
 
 
-def training_digest(data: OwnImages, facts: Facts, reading: Reading, fraction: float) -> str:
+def training_digest(data: OwnImages, facts: Facts, test_share: float, fraction: float) -> str:
     """The digest that such a fit recorded, if it was trained on these images with this split."""
     pixels, labels = _pixels(data.train, facts), _labels(data.train, facts)
     words = _hashes(pixels)
     rows = np.lexsort((labels, words[:, 3]))  # Exact copies were all kept.
     test_lots, fraction_lots = (words[rows, :2].T >> 11) / 2**53
-    rows = rows[(test_lots >= reading.test_share) & (fraction_lots < fraction)]
+    rows = rows[(test_lots >= test_share) & (fraction_lots < fraction)]
     return Records(pixels[rows].astype(np.float32) / _WHITE, labels[rows]).digest()
 
 
