@@ -167,7 +167,7 @@ def test_load_gives_the_records_that_a_run_uses(name, named, ppds, store, monkey
         lambda m, rows, *a, **k: fitted_to.append(rows.digest()) or plain(m, rows, *a, **k),
     )
     named("public: true")
-    ppds(GMM.replace("mine", name) + " fraction=0.5")
+    ppds(GMM.replace("mine data.unit=record", name) + " fraction=0.5")
     (score,) = (json.loads(path.read_bytes()) for path in store.glob("scores/*/record.json"))
     train, test = (Records(*ppds_bench.load(name, s, fraction=0.5)) for s in ("train", "test"))
     assert (train.digest(), test.digest()) == (*fitted_to, score["inputs"]["splits"]["test"])

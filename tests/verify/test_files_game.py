@@ -8,7 +8,7 @@ from ppds_bench.config import schema_file
 from ppds_bench.core import UsageError
 from ppds_bench.data import own, sheets
 from ppds_bench.pipeline.pricing import Pricing
-from ppds_bench.pipeline.private.learning import Learner
+from ppds_bench.pipeline.private import learning, table_learning
 from ppds_bench.verify.audit.file_games import Games
 
 AUDIT = "audit eps=1 --files --json --confidence 0.8 --runs 16"
@@ -31,12 +31,12 @@ def test_the_real_way_is_not_refuted(ppds, method, games):
 
 
 def exact_size(monkeypatch):
-    learn = Learner.learn
+    for learner in (learning.Learner, table_learning.Learner):
 
-    def leaking(self, data, key):
-        return replace(learn(self, data, key)[0], size=self.seen.size), None
+        def leaking(self, data, key, learn=learner.learn):
+            return replace(learn(self, data, key)[0], size=self.seen.size), None
 
-    monkeypatch.setattr(Learner, "learn", leaking)
+        monkeypatch.setattr(learner, "learn", leaking)
 
 
 def draft_in_force(monkeypatch):
@@ -68,6 +68,7 @@ def quotes_swallow_rows(monkeypatch):
     ("method", "game", "fault"),
     [
         (IMAGES, "odd image", exact_size),
+        (TABLES, "odd row", exact_size),
         (IMAGES, "unedited draft", draft_in_force),
         (TABLES, "unedited draft", draft_in_force),
         (IMAGES, "renumbered ids", public_hash),

@@ -1,11 +1,8 @@
 """The audit of table methods: planted faults are caught, and sound methods are not."""
 
-from dataclasses import replace
-
 import pytest
 from support import TABLE_METHODS
 
-from ppds_bench.pipeline.private.table_learning import Learner
 from ppds_bench.privacy.marginals import Marginals
 from ppds_bench.privacy.stream import SecretStream
 
@@ -40,15 +37,3 @@ def test_copied_rows_are_caught_from_outside(ppds):
         "audit dataset=clinic method=independent eps=inf --black-box --runs 40 --jobs 1 --json"
     ).record
     assert (record["games"][0]["name"], record["epsilon_lower"] > 1) == ("rows", True)
-
-
-@pytest.mark.parametrize("leaks", [False, True])
-def test_the_game_from_files_finds_a_schema_that_is_read_without_noise(ppds, monkeypatch, leaks):
-    learn = Learner.learn
-
-    def leaky(own, key):
-        return replace(learn(own, key)[0], size=own.seen.size), None
-
-    monkeypatch.setattr(Learner, "learn", leaky if leaks else learn)
-    record = ppds(f"{AUDIT} method=independent --files --confidence 0.8 --runs 16").record
-    assert record["verdict"] == ("violated" if leaks else "not refuted")
