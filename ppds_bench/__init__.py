@@ -5,8 +5,6 @@ importing the package does not import PyTorch.
 """
 
 import importlib
-import sys
-import types
 from typing import TYPE_CHECKING
 
 __all__ = [
@@ -36,27 +34,27 @@ if TYPE_CHECKING:
     from ppds_bench.api import evaluate, export, load, load_table, run, sample
     from ppds_bench.core import PpdsError, Schema, UsageError
     from ppds_bench.core.parts.dataset import dataset
+    from ppds_bench.core.parts.method import Fit, Method
     from ppds_bench.core.records import Labelled
-    from ppds_bench.methods.base import Fit, Method
-    from ppds_bench.metrics.base import metric
+    from ppds_bench.evaluation.scorers.base import scorer
+    from ppds_bench.kinds.images.metrics.base import metric
     from ppds_bench.privacy.clipping import Term
     from ppds_bench.privacy.critics import Weights
     from ppds_bench.privacy.handle import PrivateData
     from ppds_bench.privacy.plan import Plan, Release
-    from ppds_bench.scorers.base import scorer
 else:
     _HOMES = {
         "api": ("evaluate", "export", "load", "load_table", "run", "sample"),
         "core": ("PpdsError", "Schema", "UsageError"),
         "core.parts.dataset": ("dataset",),
         "core.records": ("Labelled",),
-        "methods.base": ("Fit", "Method"),
-        "metrics.base": ("metric",),
+        "core.parts.method": ("Fit", "Method"),
+        "kinds.images.metrics.base": ("metric",),
         "privacy.clipping": ("Term",),
         "privacy.critics": ("Weights",),
         "privacy.handle": ("PrivateData",),
         "privacy.plan": ("Plan", "Release"),
-        "scorers.base": ("scorer",),
+        "evaluation.scorers.base": ("scorer",),
     }
 
     def __getattr__(name: str) -> object:
@@ -67,11 +65,3 @@ else:
 
     def __dir__() -> list[str]:
         return __all__
-
-    class _Package(types.ModuleType):
-        def __setattr__(self, name: str, value: object) -> None:
-            # Importing the folder export/ would put it in the place of the function.
-            if name != "export" or not isinstance(value, types.ModuleType):
-                super().__setattr__(name, value)
-
-    sys.modules[__name__].__class__ = _Package

@@ -16,11 +16,11 @@ from ppds_bench.core.escape import visible
 from ppds_bench.core.names import match
 from ppds_bench.core.progress import Progress
 from ppds_bench.core.records import Labelled
-from ppds_bench.data.images.outside import Samples
-from ppds_bench.data.tables.writing import as_arrow
-from ppds_bench.export import handout, receiving
+from ppds_bench.exports import folder, receiving
+from ppds_bench.kinds.images.outside import Samples
+from ppds_bench.kinds.tables.writing import as_arrow
+from ppds_bench.pipeline import commands as runner
 from ppds_bench.pipeline import reuse
-from ppds_bench.pipeline import run as runner
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.store.folder import Store
 
@@ -151,7 +151,7 @@ def export(
     run: str,
     out: PathLike,
     *,
-    format: handout.Kind | None = None,
+    format: folder.ImageFormat | None = None,
     allow_no_guarantee: bool = False,
     store: PathLike | None = None,
 ) -> dict[str, Any]:
@@ -159,7 +159,7 @@ def export(
 
     >>> export(record["id"], "handout")["privacy"]["epsilon"]
     """
-    record = handout.export(
+    record = folder.export(
         _store(store), run, _given(out), kind=_kind(format), allow_no_guarantee=allow_no_guarantee
     )
     for warning in record["warnings"]:
@@ -172,7 +172,7 @@ def sample(
     n: int,
     out: PathLike,
     *,
-    format: handout.Kind | None = None,
+    format: folder.ImageFormat | None = None,
     seed: int | None = None,
     balanced: bool = False,
     config_dir: PathLike | None = None,
@@ -181,9 +181,9 @@ def sample(
 
     >>> sample("handout", 5000, "more.npz")["class_counts"]
     """
-    from ppds_bench.export import sampling
+    from ppds_bench.exports import sampling
 
-    folder = _path(config_dir, "PPDS_CONFIG_DIR")
+    configs = _path(config_dir, "PPDS_CONFIG_DIR")
     return sampling.draw(
         _given(export),
         n,
@@ -191,12 +191,12 @@ def sample(
         kind=_kind(format),
         seed=seed,
         balanced=balanced,
-        config_dir=folder,
+        config_dir=configs,
         progress=_Notes(),
     )
 
 
-def _kind(format: str | None) -> handout.Kind | None:
+def _kind(format: str | None) -> folder.ImageFormat | None:
     if format is None:
         return None
     return "png" if match(format, ["npz", "png"], "format") == "png" else "npz"

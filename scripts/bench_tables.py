@@ -14,14 +14,14 @@ from pathlib import Path
 
 import numpy as np
 
+from ppds_bench.check import trial
 from ppds_bench.config import compose_run
 from ppds_bench.core import Json, Records, devices
 from ppds_bench.core.protocol import BOOSTED_TREES
 from ppds_bench.data import datasets
-from ppds_bench.metrics.tables import marginals, sets
+from ppds_bench.kinds.tables.metrics import marginals, sets
+from ppds_bench.kinds.tables.scorers.outcome import outcome
 from ppds_bench.pipeline.scoring.score import job_of
-from ppds_bench.scorers.tables.outcome import outcome
-from ppds_bench.verify import trial
 from scripts import common
 
 SEEDS = range(3)

@@ -16,7 +16,7 @@ from ppds_bench.config import compose_run
 from ppds_bench.core import Records, registry
 from ppds_bench.core.protocol import CNN
 from ppds_bench.data import datasets
-from ppds_bench.pipeline import run
+from ppds_bench.pipeline import commands
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.store.files import read_samples, to_json
 from ppds_bench.store.folder import Store
@@ -55,7 +55,7 @@ def mnist() -> tuple[Records, Records]:
 def samples_file(overrides: str) -> Path:
     """The samples of an MNIST run, which is fitted if the store does not have it."""
     config = compose_run([*overrides.split(), "dataset=mnist", "classifiers=[]", "tuned=false"])
-    return STORE.root / run.run(config, STORE, Paths(DATA_DIR))["files"]["samples"]
+    return STORE.root / commands.run(config, STORE, Paths(DATA_DIR))["files"]["samples"]
 
 
 def samples(overrides: str) -> Records:

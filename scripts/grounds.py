@@ -9,12 +9,12 @@ import numpy as np
 import torch
 from torch.nn import functional as F
 
+from ppds_bench.check import trial
 from ppds_bench.config import compose_run
 from ppds_bench.core import Records, Schema, devices
 from ppds_bench.core.arrays import Pixels
-from ppds_bench.methods.levels import WithLevels
+from ppds_bench.kinds.images.methods.levels import WithLevels
 from ppds_bench.pipeline.scoring.score import job_of
-from ppds_bench.verify import trial
 from scripts import common
 
 EPSILON = 2.0

@@ -18,14 +18,14 @@ import numpy as np
 import torch
 
 import ppds_bench
+from ppds_bench.check import trial
 from ppds_bench.config import compose_run
 from ppds_bench.core import Json
 from ppds_bench.data import datasets
-from ppds_bench.data.images import writing
+from ppds_bench.kinds.images import writing
 from ppds_bench.privacy.accounting import calibrate
 from ppds_bench.privacy.stream import SecretStream
 from ppds_bench.store import history
-from ppds_bench.verify import trial
 from scripts import common
 
 FITS = 5

@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 
 from ppds_bench.report.lists import BUILT_IN, CLASSIFIERS
-from ppds_bench.store import seals
+from ppds_bench.store import checksums
 
 RECORDS = 10_000
 BUDGETS = {"eps10": (10, 1), "eps1": (1, 1), "eps0.2": (0.2, 1), "half": (10, 0.5), None: (3, 1)}
@@ -45,7 +45,7 @@ def fill(store: Path, model: Path, distinct: bool, share: float) -> None:
         (folder := store / "runs" / key).mkdir(parents=True)
         # As long as an indented record, and much quicker to write.
         text = json.dumps(record, separators=(",\n      ", ": "))[:-1] + "\n}\n"
-        (folder / "record.json").write_text(seals.sealed(text))
+        (folder / "record.json").write_text(checksums.sealed(text))
         for picture in pictures:
             if details is every or picture.name == "samples.png":
                 (folder / picture.name).hardlink_to(picture)

@@ -20,12 +20,12 @@ from ppds_bench.config import compose_run
 from ppds_bench.config.sweep import compose_sweep
 from ppds_bench.experiment.design import Design, Work
 from ppds_bench.experiment.file import find
-from ppds_bench.pipeline import run
+from ppds_bench.pipeline import commands
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import RUNS, SWEEPS, Stage, StoredRun, StoredSweep
 from ppds_bench.store.keys import key_of
-from ppds_bench.sweep.agenda import key_of_search
+from ppds_bench.sweep.plan import key_of_search
 from scripts import common, winners
 
 COMMITTED = Store(common.RESULTS / "store")
@@ -55,7 +55,7 @@ def place(name: str) -> tuple[Stage[Any], str]:
     command, *settings = CELLS[name]
     if command == "sweep":
         return SWEEPS, key_of_search(compose_sweep(settings, compose_run).searches[0], None)
-    return RUNS, key_of(run.identity(compose_run(settings), None))
+    return RUNS, key_of(commands.identity(compose_run(settings), None))
 
 
 def runs_of(name: str) -> list[StoredRun]:

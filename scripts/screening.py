@@ -13,7 +13,7 @@ from ppds_bench.config.sweep import compose_sweep
 from ppds_bench.core import JobError
 from ppds_bench.core.protocol import SCREENING
 from ppds_bench.pipeline.paths import Paths
-from ppds_bench.sweep.agenda import Agenda
+from ppds_bench.sweep.plan import SweepPlan
 from scripts import common, reproduce
 
 
@@ -22,12 +22,12 @@ def means(name: str) -> list[float | None]:
     [search] = compose_sweep(reproduce.CELLS[name][1:], compose_run).searches
     search = replace(search, protocol=replace(search.protocol, screening_samples=None))
     for kinds in (("fit",), SCREENING):
-        for step in Agenda(search, common.STORE, Paths(common.DATA_DIR), {}).steps:
+        for step in SweepPlan(search, common.STORE, Paths(common.DATA_DIR), {}).steps:
             wanted = step.kind in kinds and step.name.startswith("setting") and step.task
             if wanted and (failure := wanted()):
                 raise JobError(failure.log)
-    agenda = Agenda(search, common.STORE, Paths(common.DATA_DIR), {})
-    return [scores.screening_mean for scores in agenda.scores]
+    plan = SweepPlan(search, common.STORE, Paths(common.DATA_DIR), {})
+    return [scores.screening_mean for scores in plan.scores]
 
 
 def main(patterns: list[str]) -> None:

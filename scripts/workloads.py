@@ -18,11 +18,12 @@ from torch.nn import functional as F
 from ppds_bench.config import compose_run
 from ppds_bench.core import Records
 from ppds_bench.core.progress import Progress
-from ppds_bench.methods.later import dpdm
-from ppds_bench.methods.networks.gs_wgan import DRIFT, LEAK, SmallCritic
-from ppds_bench.methods.networks.shared import one_hot
-from ppds_bench.methods.networks.small import LinearGenerator
-from ppds_bench.methods.training import descend_flat
+from ppds_bench.kinds.images.methods import dpdm
+from ppds_bench.kinds.images.methods.networks.gs_wgan import DRIFT, LEAK, SmallCritic
+from ppds_bench.kinds.images.methods.networks.shared import one_hot
+from ppds_bench.kinds.images.methods.networks.small import LinearGenerator
+from ppds_bench.kinds.images.scorers import cnn
+from ppds_bench.models.training import descend_flat
 from ppds_bench.pipeline.scoring.score import job_of
 from ppds_bench.pipeline.session import Session
 from ppds_bench.privacy.accounting import calibrate
@@ -31,7 +32,6 @@ from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.plan import Budget, Plan, Release
 from ppds_bench.privacy.stream import SecretStream
-from ppds_bench.scorers.networks import cnn
 from ppds_bench.store.files import read_samples
 from scripts.common import mnist
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from ppds_bench.config import compose_run
 from ppds_bench.core.progress import Progress
 from ppds_bench.data import datasets
-from ppds_bench.data.images import writing
-from ppds_bench.pipeline.cell import Cell
+from ppds_bench.kinds.images import writing
 from ppds_bench.pipeline.measuring import quality
 from ppds_bench.pipeline.paths import Paths
+from ppds_bench.pipeline.run import Run
 from ppds_bench.store.folder import Store
 
 TRAIN, TEST = (datasets.load("digits", None, part) for part in ("train", "test"))
@@ -29,7 +29,7 @@ def cell_of(root, *overrides, real=(TRAIN, TEST), **paths):
     dataset = replace(config.dataset, shape=real[0].x.shape[1:], classes=classes)
     store = Store(root)
     store.create()
-    return Cell(replace(config, dataset=dataset), store, 1, Progress(), Given(real=real, **paths))
+    return Run(replace(config, dataset=dataset), store, 1, Progress(), Given(real=real, **paths))
 
 
 def measure(cell, records, outcomes=None):

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 
+from ppds_bench.check.trial import CPU
 from ppds_bench.config import compose_run, plugins
 from ppds_bench.core import Schema, published, registry
 from ppds_bench.pipeline.scoring.score import job_of
@@ -14,7 +15,6 @@ from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.plan import Budget, Plan
 from ppds_bench.privacy.stream import SecretStream
-from ppds_bench.verify.trial import CPU, blobs, fitted, same_state, sampled  # noqa: F401
 
 
 def _plan(name):

@@ -1,4 +1,4 @@
-target: ppds_bench.data.images.cifar10:cifar10
+target: ppds_bench.kinds.images.cifar10:cifar10
 label: CIFAR-10
 summary: Colour photographs (Krizhevsky, Nair and Hinton)
 order: 25

@@ -1,4 +1,4 @@
-target: ppds_bench.data.tables.clinic:clinic
+target: ppds_bench.kinds.tables.clinic:clinic
 label: Clinic
 summary: Made-up hospital stays; no download
 order: 80

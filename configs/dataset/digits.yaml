@@ -1,4 +1,4 @@
-target: ppds_bench.data.images.digits:digits
+target: ppds_bench.kinds.images.digits:digits
 label: Digits
 summary: Small digits that ship with scikit-learn (Alpaydin and Kaynak); no download
 order: 30

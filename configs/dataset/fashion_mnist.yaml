@@ -1,4 +1,4 @@
-target: ppds_bench.data.images.idx:fashion_mnist
+target: ppds_bench.kinds.images.idx:fashion_mnist
 label: Fashion-MNIST
 summary: Clothing (Xiao, Rasul and Vollgraf, Zalando Research)
 order: 20

@@ -1,4 +1,4 @@
-target: ppds_bench.data.images.idx:mnist
+target: ppds_bench.kinds.images.idx:mnist
 label: MNIST
 summary: Handwritten digits (LeCun, Cortes and Burges)
 order: 10

@@ -1,4 +1,4 @@
-target: ppds_bench.methods.tables.aim.AIM
+target: ppds_bench.kinds.tables.methods.aim.AIM
 version: 1
 label: AIM
 summary: Graphical model that keeps measuring the marginal it gets most wrong

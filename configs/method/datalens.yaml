@@ -1,4 +1,4 @@
-target: ppds_bench.methods.later.datalens.DataLens
+target: ppds_bench.kinds.images.methods.datalens.DataLens
 version: 1
 label: DataLens
 summary: GAN taught by teachers' noised votes with their gradients' largest signs

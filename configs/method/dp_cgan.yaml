@@ -1,4 +1,4 @@
-target: ppds_bench.methods.dp_cgan.DPCGAN
+target: ppds_bench.kinds.images.methods.dp_cgan.DPCGAN
 version: 1
 label: DP-CGAN
 summary: Conditional GAN trained by DP-SGD

@@ -1,4 +1,4 @@
-target: ppds_bench.methods.dp_gmm.DPGMM
+target: ppds_bench.kinds.images.methods.dp_gmm.DPGMM
 version: 1   # DPDM starts from this method's defaults, so raise its version with any change here
 label: DP-GMM
 summary: Mixture of low-rank Gaussians from a few noised sums

@@ -1,4 +1,4 @@
-target: ppds_bench.methods.later.dp_gmm_edges.DPGMMEdges
+target: ppds_bench.kinds.images.methods.dp_gmm_edges.DPGMMEdges
 version: 1   # DPDM starts from this method's defaults, so raise its version with any change here
 label: DP-GMM on edges
 summary: The same mixture on edge features, turned back into images by a search

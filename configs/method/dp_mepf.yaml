@@ -1,4 +1,4 @@
-target: ppds_bench.methods.later.dp_mepf.DPMEPF
+target: ppds_bench.kinds.images.methods.dp_mepf.DPMEPF
 version: 1
 label: DP-MEPF
 summary: Generator fitted to noised moments of ImageNet features; uses public data

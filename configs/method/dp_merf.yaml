@@ -1,4 +1,4 @@
-target: ppds_bench.methods.dp_merf.DPMERF
+target: ppds_bench.kinds.images.methods.dp_merf.DPMERF
 version: 2
 label: DP-MERF
 summary: Generator fitted to noised means of random Fourier features
@@ -49,7 +49,7 @@ authors:
     half: {multiplier: 1.1358, bandwidth: 0.162}
 
 tables:
-  target: ppds_bench.methods.tables.dp_merf.DPMERF
+  target: ppds_bench.kinds.tables.methods.dp_merf.DPMERF
   version: 1
   groups: [tables]
   sampling_only: []

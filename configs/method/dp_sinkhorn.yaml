@@ -1,4 +1,4 @@
-target: ppds_bench.methods.dp_sinkhorn.DPSinkhorn
+target: ppds_bench.kinds.images.methods.dp_sinkhorn.DPSinkhorn
 version: 1
 label: DP-Sinkhorn
 summary: Generator that follows the noised gradient of an optimal-transport loss

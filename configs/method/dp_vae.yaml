@@ -1,4 +1,4 @@
-target: ppds_bench.methods.later.dp_vae.DPVAE
+target: ppds_bench.kinds.images.methods.dp_vae.DPVAE
 version: 1
 label: DP-VAE
 summary: Conditional variational autoencoder by DP-SGD

@@ -1,4 +1,4 @@
-target: ppds_bench.methods.later.dpdm.DPDM
+target: ppds_bench.kinds.images.methods.dpdm.DPDM
 version: 1
 label: DPDM
 summary: Diffusion model by DP-SGD, which first learns from DP-GMM's samples

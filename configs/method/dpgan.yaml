@@ -1,4 +1,4 @@
-target: ppds_bench.methods.dpgan.DPGAN
+target: ppds_bench.kinds.images.methods.dpgan.DPGAN
 version: 1
 label: DPGAN
 summary: One Wasserstein GAN per class, trained by DP-SGD

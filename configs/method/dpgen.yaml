@@ -1,4 +1,4 @@
-target: ppds_bench.methods.dpgen.DPGEN
+target: ppds_bench.kinds.images.methods.dpgen.DPGEN
 version: 1
 label: DPGEN
 summary: Score model on randomised-response pairs; no DP guarantee

@@ -2,7 +2,7 @@ defaults:
   - dpgen
   - _self_
 
-target: ppds_bench.methods.dpgen.DPGENControl
+target: ppds_bench.kinds.images.methods.dpgen.DPGENControl
 label: DPGEN control
 summary: "Control: pure noise under DPGEN's labeller; no DP guarantee"
 order: 80

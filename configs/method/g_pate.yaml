@@ -1,4 +1,4 @@
-target: ppds_bench.methods.later.g_pate.GPATE
+target: ppds_bench.kinds.images.methods.g_pate.GPATE
 version: 1
 label: G-PATE
 summary: GAN taught by teachers' noised votes on projections of their gradients

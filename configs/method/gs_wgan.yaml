@@ -1,4 +1,4 @@
-target: ppds_bench.methods.gs_wgan.GSWGAN
+target: ppds_bench.kinds.images.methods.gs_wgan.GSWGAN
 version: 1
 label: GS-WGAN
 summary: Wasserstein GAN taught by the noised feedback of secret critics

@@ -1,4 +1,4 @@
-target: ppds_bench.methods.tables.baselines.Independent
+target: ppds_bench.kinds.tables.methods.baselines.Independent
 version: 1
 label: Independent columns
 summary: "Baseline: each column by its own noised counts, the floor"

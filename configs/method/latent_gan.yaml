@@ -1,4 +1,4 @@
-target: ppds_bench.methods.later.latent_gan.LatentGAN
+target: ppds_bench.kinds.images.methods.latent_gan.LatentGAN
 version: 1
 label: Latent GAN
 summary: DP-GAN on the codes of another dataset's autoencoder; uses public data

@@ -1,4 +1,4 @@
-target: ppds_bench.methods.tables.mst.MST
+target: ppds_bench.kinds.tables.methods.mst.MST
 version: 1
 label: MST
 summary: Tree of the pairs of columns that depend most on each other

@@ -1,4 +1,4 @@
-target: ppds_bench.methods.baselines.Noise
+target: ppds_bench.kinds.images.methods.baselines.Noise
 version: 1
 label: Noise
 summary: "Baseline: uniform noise, the floor"
@@ -6,4 +6,4 @@ order: 90
 groups: [baselines]
 seconds: 3
 settings: {}
-tables: {target: ppds_bench.methods.tables.baselines.Noise, groups: []}
+tables: {target: ppds_bench.kinds.tables.methods.baselines.Noise, groups: []}

@@ -1,4 +1,4 @@
-target: ppds_bench.methods.later.p3gm.P3GM
+target: ppds_bench.kinds.images.methods.p3gm.P3GM
 version: 1
 label: P3GM
 summary: Noised PCA and EM, and a decoder by DP-SGD

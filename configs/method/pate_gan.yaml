@@ -1,4 +1,4 @@
-target: ppds_bench.methods.tables.pate_gan.PateGAN
+target: ppds_bench.kinds.tables.methods.pate_gan.PateGAN
 version: 1
 label: PATE-GAN
 summary: GAN whose critic learns from the noised votes of secret teachers

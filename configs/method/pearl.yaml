@@ -1,4 +1,4 @@
-target: ppds_bench.methods.later.pearl.PEARL
+target: ppds_bench.kinds.images.methods.pearl.PEARL
 version: 1
 label: PEARL
 summary: DP-MERF with a critic that weights the frequencies

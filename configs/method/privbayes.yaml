@@ -1,4 +1,4 @@
-target: ppds_bench.methods.tables.privbayes.PrivBayes
+target: ppds_bench.kinds.tables.methods.privbayes.PrivBayes
 version: 1
 label: PrivBayes
 summary: Bayesian network that draws each column given a few others

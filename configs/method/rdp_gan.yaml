@@ -1,4 +1,4 @@
-target: ppds_bench.methods.later.rdp_gan.RDPGAN
+target: ppds_bench.kinds.images.methods.rdp_gan.RDPGAN
 version: 1
 label: RDP-GAN
 summary: "Control: a GAN with noise on its loss; no DP guarantee"

@@ -1,4 +1,4 @@
-target: ppds_bench.methods.baselines.Real
+target: ppds_bench.kinds.images.methods.baselines.Real
 version: 1
 label: Real data
 summary: "Baseline: the real records, the ceiling"

@@ -1,4 +1,4 @@
-target: ppds_bench.metrics.utility:ACCURACY
+target: ppds_bench.kinds.images.metrics.utility:ACCURACY
 order: 250
 groups: [utility, all]
-tables: {target: "ppds_bench.metrics.tables.utility:ACCURACY"}
+tables: {target: "ppds_bench.kinds.tables.metrics.utility:ACCURACY"}

@@ -1,4 +1,4 @@
-target: ppds_bench.metrics.tables.pictures:ASSOCIATIONS
+target: ppds_bench.kinds.tables.metrics.pictures:ASSOCIATIONS
 order: 640
 groups: [fidelity, all, default]
 takes: [tables]

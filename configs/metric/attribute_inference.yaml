@@ -1,4 +1,4 @@
-target: ppds_bench.attacks.measures:ATTRIBUTE_INFERENCE
+target: ppds_bench.kinds.images.attacks.measures:ATTRIBUTE_INFERENCE
 order: 410
 groups: [privacy, all]
-tables: {target: "ppds_bench.attacks.tables.risks:ATTRIBUTE_INFERENCE"}
+tables: {target: "ppds_bench.kinds.tables.attacks.risks:ATTRIBUTE_INFERENCE"}

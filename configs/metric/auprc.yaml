@@ -1,4 +1,4 @@
-target: ppds_bench.metrics.utility:AUPRC
+target: ppds_bench.kinds.images.metrics.utility:AUPRC
 order: 310
 groups: [utility, all]
-tables: {target: "ppds_bench.metrics.tables.utility:AUPRC"}
+tables: {target: "ppds_bench.kinds.tables.metrics.utility:AUPRC"}

@@ -1,4 +1,4 @@
-target: ppds_bench.metrics.utility:AUROC
+target: ppds_bench.kinds.images.metrics.utility:AUROC
 order: 300
 groups: [utility, all]
-tables: {target: "ppds_bench.metrics.tables.utility:AUROC", groups: [utility, all, default]}
+tables: {target: "ppds_bench.kinds.tables.metrics.utility:AUROC", groups: [utility, all, default]}

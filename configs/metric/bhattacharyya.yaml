@@ -1,4 +1,4 @@
-target: ppds_bench.metrics.histograms:BHATTACHARYYA
+target: ppds_bench.kinds.images.metrics.pixel_histograms:BHATTACHARYYA
 order: 140
 groups: [fidelity, all]
-tables: {target: "ppds_bench.metrics.tables.marginals:BHATTACHARYYA"}
+tables: {target: "ppds_bench.kinds.tables.metrics.marginals:BHATTACHARYYA"}

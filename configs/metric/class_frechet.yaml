@@ -1,3 +1,3 @@
-target: ppds_bench.metrics.features:CLASS_FRECHET
+target: ppds_bench.kinds.images.metrics.features:CLASS_FRECHET
 order: 40
 groups: [fidelity, all]

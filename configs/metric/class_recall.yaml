@@ -1,3 +1,3 @@
-target: ppds_bench.metrics.utility:CLASS_RECALL
+target: ppds_bench.kinds.images.metrics.utility:CLASS_RECALL
 order: 290
 groups: [utility, all]

@@ -1,4 +1,4 @@
-target: ppds_bench.attacks.measures:COLLISIONS
+target: ppds_bench.kinds.images.attacks.measures:COLLISIONS
 order: 440
 groups: [privacy, all]
-tables: {target: "ppds_bench.attacks.tables.distances:COLLISIONS"}
+tables: {target: "ppds_bench.kinds.tables.attacks.distances:COLLISIONS"}

@@ -1,4 +1,4 @@
-target: ppds_bench.metrics.pixels:CORRELATIONS
+target: ppds_bench.kinds.images.metrics.pixels:CORRELATIONS
 order: 210
 groups: [fidelity, all]
-tables: {target: "ppds_bench.metrics.tables.associations:CORRELATIONS"}
+tables: {target: "ppds_bench.kinds.tables.metrics.associations:CORRELATIONS"}

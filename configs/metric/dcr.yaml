@@ -1,4 +1,4 @@
-target: ppds_bench.attacks.measures:DCR
+target: ppds_bench.kinds.images.attacks.measures:DCR
 order: 420
 groups: [privacy, all]
-tables: {target: "ppds_bench.attacks.tables.distances:DCR"}
+tables: {target: "ppds_bench.kinds.tables.attacks.distances:DCR"}

@@ -1,3 +1,3 @@
-target: ppds_bench.metrics.pixels:DEVIATIONS
+target: ppds_bench.kinds.images.metrics.pixels:DEVIATIONS
 order: 200
 groups: [fidelity, all]

@@ -1,3 +1,3 @@
-target: ppds_bench.attacks.measures:DISCLOSURE
+target: ppds_bench.kinds.images.attacks.measures:DISCLOSURE
 order: 430
 groups: [privacy, all]

@@ -1,3 +1,3 @@
-target: ppds_bench.attacks.measures:DISPERSION
+target: ppds_bench.kinds.images.attacks.measures:DISPERSION
 order: 470
 groups: [privacy, all]

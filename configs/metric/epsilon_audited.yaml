@@ -1,4 +1,4 @@
-target: ppds_bench.verify.audit.metric:EPSILON_AUDITED
+target: ppds_bench.audit.metric:EPSILON_AUDITED
 order: 490
 groups: [privacy, all]
 version: 2

@@ -1,4 +1,4 @@
-target: ppds_bench.metrics.tables.marginals:EUCLIDEAN
+target: ppds_bench.kinds.tables.metrics.marginals:EUCLIDEAN
 order: 650
 groups: [fidelity, all]
 takes: [tables]

@@ -1,4 +1,4 @@
-target: ppds_bench.metrics.utility:F1
+target: ppds_bench.kinds.images.metrics.utility:F1
 order: 280
 groups: [utility, all]
-tables: {target: "ppds_bench.metrics.tables.utility:F1"}
+tables: {target: "ppds_bench.kinds.tables.metrics.utility:F1"}

@@ -1,3 +1,3 @@
-target: ppds_bench.metrics.features:FID
+target: ppds_bench.kinds.images.metrics.features:FID
 order: 30
 groups: []   # it needs a download, so it must be asked for by name

@@ -1,3 +1,3 @@
-target: ppds_bench.metrics.features:FRECHET
+target: ppds_bench.kinds.images.metrics.features:FRECHET
 order: 20
 groups: [fidelity, all, default]

@@ -1,4 +1,4 @@
-target: ppds_bench.attacks.measures:GAN_LEAKS
+target: ppds_bench.kinds.images.attacks.measures:GAN_LEAKS
 order: 340
 groups: [privacy, all, membership]
 version: 2

@@ -1,3 +1,3 @@
-target: ppds_bench.attacks.measures:GENERALISATION_GAP
+target: ppds_bench.kinds.images.attacks.measures:GENERALISATION_GAP
 order: 460
 groups: [privacy, all]

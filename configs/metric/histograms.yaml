@@ -1,4 +1,4 @@
-target: ppds_bench.metrics.tables.pictures:HISTOGRAMS
+target: ppds_bench.kinds.tables.metrics.pictures:HISTOGRAMS
 order: 630
 groups: [fidelity, all, default]
 takes: [tables]

@@ -1,4 +1,4 @@
-target: ppds_bench.attacks.measures:IDENTIFIABILITY
+target: ppds_bench.kinds.images.attacks.measures:IDENTIFIABILITY
 order: 450
 groups: [privacy, all]
-tables: {target: "ppds_bench.attacks.tables.distances:IDENTIFIABILITY"}
+tables: {target: "ppds_bench.kinds.tables.attacks.distances:IDENTIFIABILITY"}

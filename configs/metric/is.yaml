@@ -1,3 +1,3 @@
-target: ppds_bench.metrics.features:INCEPTION_SCORE
+target: ppds_bench.kinds.images.metrics.features:INCEPTION_SCORE
 order: 10
 groups: [fidelity, all, default]

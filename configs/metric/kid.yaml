@@ -1,3 +1,3 @@
-target: ppds_bench.metrics.features:KID
+target: ppds_bench.kinds.images.metrics.features:KID
 order: 70
 groups: [fidelity, all]

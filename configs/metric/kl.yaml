@@ -1,4 +1,4 @@
-target: ppds_bench.metrics.histograms:KL
+target: ppds_bench.kinds.images.metrics.pixel_histograms:KL
 order: 110
 groups: [fidelity, all]
-tables: {target: "ppds_bench.metrics.tables.marginals:KL"}
+tables: {target: "ppds_bench.kinds.tables.metrics.marginals:KL"}

@@ -1,4 +1,4 @@
-target: ppds_bench.attacks.tables.risks:LINKABILITY
+target: ppds_bench.kinds.tables.attacks.risks:LINKABILITY
 order: 760
 groups: [privacy, all]
 takes: [tables]

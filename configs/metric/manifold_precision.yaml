@@ -1,3 +1,3 @@
-target: ppds_bench.metrics.features:MANIFOLD_PRECISION
+target: ppds_bench.kinds.images.metrics.features:MANIFOLD_PRECISION
 order: 50
 groups: [fidelity, all]

@@ -1,3 +1,3 @@
-target: ppds_bench.metrics.features:MANIFOLD_RECALL
+target: ppds_bench.kinds.images.metrics.features:MANIFOLD_RECALL
 order: 60
 groups: [fidelity, all]

@@ -1,4 +1,4 @@
-target: ppds_bench.metrics.tables.utility:MAPE
+target: ppds_bench.kinds.tables.metrics.utility:MAPE
 order: 740
 groups: [utility, all]
 takes: [tables]

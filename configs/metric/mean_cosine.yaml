@@ -1,3 +1,3 @@
-target: ppds_bench.metrics.pixels:MEAN_COSINE
+target: ppds_bench.kinds.images.metrics.pixels:MEAN_COSINE
 order: 190
 groups: [fidelity, all]

@@ -1,4 +1,4 @@
-target: ppds_bench.metrics.tables.utility:MEAN_ERROR
+target: ppds_bench.kinds.tables.metrics.utility:MEAN_ERROR
 order: 720
 groups: [utility, all]
 takes: [tables]

@@ -1,3 +1,3 @@
-target: ppds_bench.metrics.pixels:MEAN_EUCLIDEAN
+target: ppds_bench.kinds.images.metrics.pixels:MEAN_EUCLIDEAN
 order: 170
 groups: [fidelity, all]

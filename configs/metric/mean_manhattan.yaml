@@ -1,3 +1,3 @@
-target: ppds_bench.metrics.pixels:MEAN_MANHATTAN
+target: ppds_bench.kinds.images.metrics.pixels:MEAN_MANHATTAN
 order: 180
 groups: [fidelity, all]

@@ -1,4 +1,4 @@
-target: ppds_bench.metrics.tables.utility:MEDIAN_ERROR
+target: ppds_bench.kinds.tables.metrics.utility:MEDIAN_ERROR
 order: 730
 groups: [utility, all]
 takes: [tables]

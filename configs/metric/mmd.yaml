@@ -1,4 +1,4 @@
-target: ppds_bench.metrics.tables.joint:MMD
+target: ppds_bench.kinds.tables.metrics.joint:MMD
 order: 690
 groups: [fidelity, all]
 takes: [tables]

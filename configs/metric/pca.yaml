@@ -1,3 +1,3 @@
-target: ppds_bench.metrics.projection:PCA
+target: ppds_bench.kinds.images.metrics.projection:PCA
 order: 90
 groups: [fidelity, all]

@@ -1,4 +1,4 @@
-target: ppds_bench.metrics.tables.joint:PMSE
+target: ppds_bench.kinds.tables.metrics.joint:PMSE
 order: 680
 groups: [fidelity, all]
 takes: [tables]

@@ -1,4 +1,4 @@
-target: ppds_bench.metrics.utility:PRECISION
+target: ppds_bench.kinds.images.metrics.utility:PRECISION
 order: 260
 groups: [utility, all]
-tables: {target: "ppds_bench.metrics.tables.utility:PRECISION"}
+tables: {target: "ppds_bench.kinds.tables.metrics.utility:PRECISION"}

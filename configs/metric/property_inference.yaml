@@ -1,3 +1,3 @@
-target: ppds_bench.attacks.measures:PROPERTY_INFERENCE
+target: ppds_bench.kinds.images.attacks.measures:PROPERTY_INFERENCE
 order: 400
 groups: [privacy, all]

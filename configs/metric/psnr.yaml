@@ -1,3 +1,3 @@
-target: ppds_bench.metrics.pixels:PSNR
+target: ppds_bench.kinds.images.metrics.pixels:PSNR
 order: 230
 groups: [fidelity, all]

@@ -1,4 +1,4 @@
-target: ppds_bench.metrics.tables.associations:RANK_CORRELATIONS
+target: ppds_bench.kinds.tables.metrics.associations:RANK_CORRELATIONS
 order: 660
 groups: [fidelity, all]
 takes: [tables]

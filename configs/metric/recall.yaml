@@ -1,4 +1,4 @@
-target: ppds_bench.metrics.utility:RECALL
+target: ppds_bench.kinds.images.metrics.utility:RECALL
 order: 270
 groups: [utility, all]
-tables: {target: "ppds_bench.metrics.tables.utility:RECALL"}
+tables: {target: "ppds_bench.kinds.tables.metrics.utility:RECALL"}

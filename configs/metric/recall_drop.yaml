@@ -1,3 +1,3 @@
-target: ppds_bench.metrics.utility:RECALL_DROP
+target: ppds_bench.kinds.images.metrics.utility:RECALL_DROP
 order: 330
 groups: [utility, all]

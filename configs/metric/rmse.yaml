@@ -1,4 +1,4 @@
-target: ppds_bench.metrics.tables.utility:RMSE
+target: ppds_bench.kinds.tables.metrics.utility:RMSE
 order: 710
 groups: [utility, all]
 takes: [tables]

@@ -1,3 +1,3 @@
-target: ppds_bench.attacks.measures:SET_MEMBERSHIP
+target: ppds_bench.kinds.images.attacks.measures:SET_MEMBERSHIP
 order: 390
 groups: [privacy, all]

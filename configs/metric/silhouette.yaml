@@ -1,4 +1,4 @@
-target: ppds_bench.metrics.features:SILHOUETTE
+target: ppds_bench.kinds.images.metrics.features:SILHOUETTE
 order: 240
 groups: [utility, all]
-tables: {target: "ppds_bench.metrics.tables.joint:SILHOUETTE"}
+tables: {target: "ppds_bench.kinds.tables.metrics.joint:SILHOUETTE"}

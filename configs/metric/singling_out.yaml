@@ -1,4 +1,4 @@
-target: ppds_bench.attacks.tables.risks:SINGLING_OUT
+target: ppds_bench.kinds.tables.attacks.risks:SINGLING_OUT
 order: 750
 groups: [privacy, all]
 takes: [tables]

@@ -1,3 +1,3 @@
-target: ppds_bench.metrics.features:SLICED_WASSERSTEIN
+target: ppds_bench.kinds.images.metrics.features:SLICED_WASSERSTEIN
 order: 80
 groups: [fidelity, all]

@@ -1,3 +1,3 @@
-target: ppds_bench.metrics.pixels:SSIM
+target: ppds_bench.kinds.images.metrics.pixels:SSIM
 order: 220
 groups: [fidelity, all]

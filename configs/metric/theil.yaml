@@ -1,4 +1,4 @@
-target: ppds_bench.metrics.tables.associations:THEIL
+target: ppds_bench.kinds.tables.metrics.associations:THEIL
 order: 670
 groups: [fidelity, all]
 takes: [tables]

@@ -1,3 +1,3 @@
-target: ppds_bench.metrics.histograms:TOTAL_VARIATION
+target: ppds_bench.kinds.images.metrics.pixel_histograms:TOTAL_VARIATION
 order: 130
 groups: [fidelity, all]

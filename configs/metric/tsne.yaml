@@ -1,3 +1,3 @@
-target: ppds_bench.metrics.projection:TSNE
+target: ppds_bench.kinds.images.metrics.projection:TSNE
 order: 100
 groups: [fidelity, all]

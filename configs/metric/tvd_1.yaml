@@ -1,4 +1,4 @@
-target: ppds_bench.metrics.tables.marginals:TVD_1
+target: ppds_bench.kinds.tables.metrics.marginals:TVD_1
 order: 600
 groups: [fidelity, all, default]
 takes: [tables]

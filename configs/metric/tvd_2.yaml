@@ -1,4 +1,4 @@
-target: ppds_bench.metrics.tables.marginals:TVD_2
+target: ppds_bench.kinds.tables.metrics.marginals:TVD_2
 order: 610
 groups: [fidelity, all, default]
 takes: [tables]

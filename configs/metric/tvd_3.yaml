@@ -1,4 +1,4 @@
-target: ppds_bench.metrics.tables.marginals:TVD_3
+target: ppds_bench.kinds.tables.metrics.marginals:TVD_3
 order: 620
 groups: [fidelity, all, default]
 takes: [tables]

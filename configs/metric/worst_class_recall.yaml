@@ -1,3 +1,3 @@
-target: ppds_bench.metrics.utility:WORST_CLASS_RECALL
+target: ppds_bench.kinds.images.metrics.utility:WORST_CLASS_RECALL
 order: 320
 groups: [utility, all]

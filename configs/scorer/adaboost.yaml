@@ -1,4 +1,4 @@
-target: ppds_bench.scorers.trees.adaboost:SCORER
+target: ppds_bench.evaluation.scorers.trees.adaboost:SCORER
 version: 1
 summary: AdaBoost on stumps
 label: Ada

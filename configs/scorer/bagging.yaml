@@ -1,4 +1,4 @@
-target: ppds_bench.scorers.trees.bagging:SCORER
+target: ppds_bench.evaluation.scorers.trees.bagging:SCORER
 version: 1
 summary: Bagged decision trees
 label: Bagging

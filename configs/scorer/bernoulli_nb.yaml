@@ -1,4 +1,4 @@
-target: ppds_bench.scorers.linear.bernoulli_nb:SCORER
+target: ppds_bench.evaluation.scorers.linear.bernoulli_nb:SCORER
 version: 1
 summary: Bernoulli naive Bayes
 label: B-NB

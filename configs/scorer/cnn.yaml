@@ -1,4 +1,4 @@
-target: ppds_bench.scorers.networks.cnn:SCORER
+target: ppds_bench.kinds.images.scorers.cnn:SCORER
 version: 1
 summary: LeNet, at the learning rate that the selection split chooses
 label: CNN

@@ -1,4 +1,4 @@
-target: ppds_bench.scorers.trees.decision_tree:SCORER
+target: ppds_bench.evaluation.scorers.trees.decision_tree:SCORER
 version: 1
 summary: One decision tree
 label: Tree

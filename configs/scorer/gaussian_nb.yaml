@@ -1,4 +1,4 @@
-target: ppds_bench.scorers.linear.gaussian_nb:SCORER
+target: ppds_bench.evaluation.scorers.linear.gaussian_nb:SCORER
 version: 1
 summary: Gaussian naive Bayes
 label: G-NB

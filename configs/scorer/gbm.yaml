@@ -1,4 +1,4 @@
-target: ppds_bench.scorers.trees.gbm:SCORER
+target: ppds_bench.evaluation.scorers.trees.gbm:SCORER
 version: 1
 summary: Gradient boosting
 label: GBM

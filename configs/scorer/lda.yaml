@@ -1,4 +1,4 @@
-target: ppds_bench.scorers.linear.lda:SCORER
+target: ppds_bench.evaluation.scorers.linear.lda:SCORER
 version: 1
 summary: Linear discriminant analysis
 label: LDA

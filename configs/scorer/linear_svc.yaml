@@ -1,4 +1,4 @@
-target: ppds_bench.scorers.linear.linear_svc:SCORER
+target: ppds_bench.evaluation.scorers.linear.linear_svc:SCORER
 version: 1
 summary: Linear support vector machine
 label: SVC

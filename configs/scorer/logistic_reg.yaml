@@ -1,4 +1,4 @@
-target: ppds_bench.scorers.linear.logistic_reg:SCORER
+target: ppds_bench.evaluation.scorers.linear.logistic_reg:SCORER
 version: 1
 summary: Logistic regression
 label: LogReg

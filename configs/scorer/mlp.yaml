@@ -1,4 +1,4 @@
-target: ppds_bench.scorers.networks.mlp:SCORER
+target: ppds_bench.evaluation.scorers.mlp:SCORER
 version: 1
 summary: Perceptron with one hidden layer
 label: MLP

@@ -1,4 +1,4 @@
-target: ppds_bench.scorers.trees.random_forest:SCORER
+target: ppds_bench.evaluation.scorers.trees.random_forest:SCORER
 version: 1
 summary: Random forest
 label: Forest

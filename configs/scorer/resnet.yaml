@@ -1,4 +1,4 @@
-target: ppds_bench.scorers.networks.resnet:SCORER
+target: ppds_bench.kinds.images.scorers.resnet:SCORER
 version: 1
 summary: Residual network with shifts and flips, at the epoch that the selection split chooses
 label: ResNet

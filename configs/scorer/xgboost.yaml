@@ -1,4 +1,4 @@
-target: ppds_bench.scorers.trees.xgboost:SCORER
+target: ppds_bench.evaluation.scorers.trees.xgboost:SCORER
 version: 2
 summary: XGBoost
 label: XGB
@@ -7,4 +7,4 @@ groups: [all]
 seconds: 140
 threaded: true
 libraries: {fast: [xgboost], stock: [xgboost]}
-tables: {target: "ppds_bench.scorers.tables.models:xgboost", version: 1}
+tables: {target: "ppds_bench.kinds.tables.scorers.models:xgboost", version: 1}

@@ -51,25 +51,25 @@ def audit(
     trials could not have refuted the claim. It exits with 1 if a method that promises DP is
     violated.
     """
+    from ppds_bench.audit import stage as auditor
     from ppds_bench.cli import terminal
-    from ppds_bench.export import draft, handout
-    from ppds_bench.pipeline.cell import Cell
-    from ppds_bench.pipeline.run import refuse_fit, usable_cores
+    from ppds_bench.exports import draft, folder
+    from ppds_bench.pipeline.commands import refuse_fit, usable_cores
+    from ppds_bench.pipeline.run import Run
     from ppds_bench.store.folder import Store
-    from ppds_bench.verify.audit import stage as auditor
 
     with working():
         paths = paths_of(config_dir=config_dir)
         config = paths.configure(overrides or [])
         refuse_fit(config, "audit")
-        cell = Cell(config, Store(store), usable_cores(jobs), terminal.Bars(), paths)
-        commands = None
+        run = Run(config, Store(store), usable_cores(jobs), terminal.Bars(), paths)
+        holder = None
         if files:
-            from ppds_bench.verify.audit.files import Commands
+            from ppds_bench.audit.files import Commands
 
-            export = functools.partial(handout.export, allow_no_guarantee=True)
-            commands = Commands(draft.write, export)
-        record: Json = dict(auditor.audit(cell, runs, confidence, black_box, commands))
+            export = functools.partial(folder.export, allow_no_guarantee=True)
+            holder = Commands(draft.write, export)
+        record: Json = dict(auditor.audit(run, runs, confidence, black_box, holder))
     (terminal.show_json if as_json else _show)(record)
     for warning in record["warnings"]:
         terminal.make_console(stderr=as_json).print(f"Warning. {warning}")

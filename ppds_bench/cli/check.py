@@ -24,8 +24,8 @@ def check(
 
     They fit it to 120 made-up images, with the settings of profile=smoke.
     """
+    from ppds_bench.check import checker as runner
     from ppds_bench.cli import terminal
-    from ppds_bench.verify import check as runner
 
     with working():
         config = runner.configure(method, overrides or [], config_dir.expanduser())

@@ -26,7 +26,7 @@ def describe(
     It leaves out the exact size, exact extremes, rare values, and columns of names or ids.
     """
     from ppds_bench.cli import terminal
-    from ppds_bench.export import draft
+    from ppds_bench.exports import draft
 
     with working():
         record = draft.write(overrides or [], paths_of(train=train), out.expanduser().absolute())

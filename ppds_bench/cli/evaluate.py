@@ -81,8 +81,8 @@ def evaluate(
     scenario=. Reports show it as claimed.
     """
     from ppds_bench.cli import terminal
-    from ppds_bench.data.images.outside import Samples, parse_range
-    from ppds_bench.export import receiving as runner
+    from ppds_bench.exports import receiving as runner
+    from ppds_bench.kinds.images.outside import Samples, parse_range
     from ppds_bench.store.folder import Store
 
     with working():

@@ -38,7 +38,7 @@ def export(
 ) -> None:
     """Write a run's samples, generator and privacy sheet, to hand out."""
     from ppds_bench.cli import terminal
-    from ppds_bench.export import handout as runner
+    from ppds_bench.exports import folder as runner
     from ppds_bench.store import run_table
     from ppds_bench.store.folder import Store
     from ppds_bench.store.totals import account_line
@@ -96,7 +96,7 @@ def sample(
 ) -> None:
     """Draw more samples from an export. It needs no data and spends no privacy."""
     from ppds_bench.cli import terminal
-    from ppds_bench.export import sampling
+    from ppds_bench.exports import sampling
 
     with working():
         record = sampling.draw(

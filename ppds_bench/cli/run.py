@@ -44,8 +44,8 @@ def run(
     `ppds list METHOD` that method's settings.
     """
     from ppds_bench.cli import terminal
+    from ppds_bench.pipeline import commands as runner
     from ppds_bench.pipeline import reuse
-    from ppds_bench.pipeline import run as runner
     from ppds_bench.store.folder import Store
 
     with working():
@@ -76,7 +76,7 @@ def budget(
 ) -> None:
     """Show a method's mechanisms, noise and cost, without training."""
     from ppds_bench.cli import terminal
-    from ppds_bench.pipeline import run as runner
+    from ppds_bench.pipeline import commands as runner
     from ppds_bench.store.folder import Store
 
     with working():
@@ -109,7 +109,7 @@ def list_choices(
 def status(store: StoreOption = DEFAULT_STORE, as_json: JsonOption = False) -> None:
     """Show what is stored, running or failed."""
     from ppds_bench.cli import terminal
-    from ppds_bench.pipeline import run as runner
+    from ppds_bench.pipeline import commands as runner
     from ppds_bench.store.folder import Store
 
     with working():

@@ -69,7 +69,7 @@ def sweep(
         settings = compose_sweep(overrides or [], paths.configure, paths.config_dir)
         driver = Driver(settings, Store(store), paths, jobs, keeps_total=not dry_run)
         note = terminal.Bars().note
-        places = driver.agendas, driver.store, config_dir.expanduser()
+        places = driver.plans, driver.store, config_dir.expanduser()
         if save_winners:
             winners.check(*places)
         for line in driver.charges.notes():

@@ -6,11 +6,11 @@ from ppds_bench.config import plugins
 from ppds_bench.config.compose import compose_run
 from ppds_bench.config.files import choices, read_choice
 from ppds_bench.core import OUTPUT_FORMAT, Json, UsageError, registry
-from ppds_bench.core.registry import Kind
+from ppds_bench.core.registry import PartType
 
 
 def everything(config_dir: Path | None = None) -> Json:
-    def summaries(kind: Kind) -> dict[str, str]:
+    def summaries(kind: PartType) -> dict[str, str]:
         return {name: _summary(kind, name, config_dir) for name in registry.names(kind, config_dir)}
 
     return {
@@ -27,7 +27,7 @@ def everything(config_dir: Path | None = None) -> Json:
     }
 
 
-def _summary(kind: Kind, name: str, config_dir: Path | None) -> str:
+def _summary(kind: PartType, name: str, config_dir: Path | None) -> str:
     try:
         fields = plugins.declared(kind, name, config_dir)
     except UsageError as error:

@@ -21,8 +21,8 @@ from omegaconf import OmegaConf
 from ppds_bench.config import authors, plugins, table_datasets, tuned
 from ppds_bench.config.files import choices, read_choice
 from ppds_bench.config.settings import RunConfig, validated
-from ppds_bench.core import Json, UsageError, currency, registry
-from ppds_bench.core.facts import IMAGE_SETTINGS, RECORD, TABLE_SETTINGS, Reading, in_order
+from ppds_bench.core import Json, UsageError, gaussian_dp, registry
+from ppds_bench.core.facts import IMAGE_SETTINGS, RECORD, TABLE_SETTINGS, ReadOptions, in_order
 from ppds_bench.core.names import match
 from ppds_bench.core.records import DataKind
 from ppds_bench.core.registry import CONFIGS
@@ -37,7 +37,7 @@ AS_TEXT = (
     *("executor.gpu_constraint", "executor.cpu_constraint", "executor.gpu_type"),
 )
 """These hold users' own names, which may look like numbers or have spaces."""
-_KINDS: dict[str, registry.Kind] = {"method": "method", "dataset": "dataset"}
+_KINDS: dict[str, registry.PartType] = {"method": "method", "dataset": "dataset"}
 _CHOICES = {
     "device": ["auto", "cpu", "cuda"],
     "augment": ["none", "warp"],
@@ -51,11 +51,11 @@ def compose_run(
     overrides: Sequence[str],
     *,
     config_dir: Path | None = None,
-    own_data: Callable[[Reading], Json] | None = None,
-    named_data: Callable[[str, Reading], Json] | None = None,
+    own_data: Callable[[ReadOptions], Json] | None = None,
+    named_data: Callable[[str, ReadOptions], Json] | None = None,
     declared: Json | None = None,
     stored: Json | None = None,
-    kind_of: Callable[[str, Reading, list[DataKind]], DataKind] | None = None,
+    kind_of: Callable[[str, ReadOptions, list[DataKind]], DataKind] | None = None,
 ) -> RunConfig:
     """The two functions describe a user's data as a file of configs/dataset does, with a `name`:
     those of --train, and those of a dataset that is not built in. `declared` has `data.*` settings,
@@ -134,7 +134,7 @@ def compose_run(
     elif sort == "tables":
         fields, settings = table_datasets.described(chosen["dataset"], reading)
         dataset, tree["data"] = dataset | fields, tree["data"] | settings
-    elif reading != Reading():
+    elif reading != ReadOptions():
         raise UsageError("data.* and --schema are for your own data. Name them with --train.")
     private = "digest" in dataset and not dataset.get("public")
     if private and not (given.keys() & {"eps", "scenario", "fit"} or method.get("real_data")):
@@ -191,7 +191,7 @@ def compose_run(
         RunConfig, {**tree, "scenario": scenario_of(tree["eps"], tree["delta"], tree["fraction"])}
     )
     if config.noise == "authors":
-        name = "" if config.dataset.own else config.dataset.name
+        name = "" if config.dataset.from_user else config.dataset.name
         multiplier, settings = authors.cell(config.method.name, method, name, config.scenario)
         untouched = {k: v for k, v in settings.items() if f"method.{k}" not in given}
         config = replace(config.with_settings(untouched), multiplier=multiplier)
@@ -201,10 +201,10 @@ def compose_run(
 
 def _require_deliverable(config: RunConfig) -> None:
     for name, delta in (("delta", config.delta), ("total_delta", config.total_delta)):
-        if delta < currency.MIN_DELTA and not config.fit:
+        if delta < gaussian_dp.MIN_DELTA and not config.fit:
             raise UsageError(
                 f"{name}={delta:g} is below what the noise's finite tails deliver. "
-                f"Use {currency.MIN_DELTA:g} or more."
+                f"Use {gaussian_dp.MIN_DELTA:g} or more."
             )
 
 
@@ -240,7 +240,7 @@ def split(overrides: Sequence[str]) -> dict[str, str]:
     return typed
 
 
-def _unsuited(kind: registry.Kind, name: str, sort: DataKind) -> UsageError:
+def _unsuited(kind: registry.PartType, name: str, sort: DataKind) -> UsageError:
     suited = [key for key, entry in registry.built_in(kind).items() if sort in entry.takes]
     return UsageError(
         f"The data holds {'a table' if sort == 'tables' else sort}, which {name} does not take. "
@@ -248,7 +248,7 @@ def _unsuited(kind: registry.Kind, name: str, sort: DataKind) -> UsageError:
     )
 
 
-def _for_kind(reading: Reading, sort: DataKind) -> Reading:
+def _for_kind(reading: ReadOptions, sort: DataKind) -> ReadOptions:
     others = IMAGE_SETTINGS if sort == "tables" else TABLE_SETTINGS
     if unfit := reading.given(others):
         raise UsageError(f"data.{unfit[0]} does not apply to {sort}. Drop it, or set data.kind.")
@@ -266,7 +266,7 @@ def _refuse_image_settings(given: Json) -> None:
             raise UsageError(f"{name}={setting} is for images, and the data is a table. Drop it.")
 
 
-def _reading(data: Json) -> Reading:
+def _reading(data: Json) -> ReadOptions:
     mode = str(data["mode"]).lower().replace("gray", "grey")
     data["mode"] = match(mode, ["auto", "grey", "rgb"], "colour mode")
     data["kind"] = match(str(data["kind"]), ["auto", "images", "table"], "kind of data")
@@ -275,7 +275,7 @@ def _reading(data: Json) -> Reading:
         data["classes"] = in_order(
             unicodedata.normalize("NFC", str(name)) for name in data["classes"]
         )
-    reading = validated(Reading, data, prefix="data.")
+    reading = validated(ReadOptions, data, prefix="data.")
     if reading.range and reading.range[0] >= reading.range[1]:
         raise UsageError("data.range gives black and then white, such as [0,4095].")
     return reading
@@ -307,7 +307,9 @@ def typed_as(value: object) -> str:
     return "null" if value is None else str(value)
 
 
-def _chosen(kind: registry.Kind, value: Any, config_dir: Path | None, sort: DataKind) -> list[str]:
+def _chosen(
+    kind: registry.PartType, value: Any, config_dir: Path | None, sort: DataKind
+) -> list[str]:
     typed = value if isinstance(value, list) else [value]
     noun = "classifier" if kind == "scorer" else kind
     names = registry.expand(kind, map(str, typed), config_dir, noun, sort)

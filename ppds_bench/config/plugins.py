@@ -21,7 +21,7 @@ from ppds_bench.core.parts.dataset import Dataset
 from ppds_bench.core.parts.metric import Metric
 from ppds_bench.core.parts.scorer import Scorer
 from ppds_bench.core.records import DataKind
-from ppds_bench.core.registry import Entry, Kind
+from ppds_bench.core.registry import Entry, PartType
 
 
 class _File(pydantic.BaseModel, extra="forbid", strict=True):
@@ -50,7 +50,7 @@ class _DatasetFile(_File):
 F = TypeVar("F", bound=_File)
 
 
-def declared(kind: Kind, name: str, config_dir: Path | None, data: DataKind = "images") -> Json:
+def declared(kind: PartType, name: str, config_dir: Path | None, data: DataKind = "images") -> Json:
     """A built-in's config file for this kind of data, or the same fields for a plug-in."""
     entry = registry.entry(kind, name, config_dir)
     if not entry.origin:

@@ -17,8 +17,8 @@ from ppds_bench.core.tables.columns import (
     MAX_CATEGORIES,
     MAX_DECIMALS,
     OTHER,
+    ColumnType,
     Declared,
-    Kind,
 )
 
 _MOST_SPECIAL = 100
@@ -32,7 +32,7 @@ _FIELDS = {
 
 
 class _Column(pydantic.BaseModel, extra="forbid"):
-    kind: Kind | Literal["id"]
+    kind: ColumnType | Literal["id"]
     categories: Annotated[list[str], Field(min_length=1, max_length=MAX_CATEGORIES)] | None = None
     other: bool = False
     bounds: tuple[str, str] | None = None

@@ -12,7 +12,7 @@ import pydantic
 from pydantic import Field
 
 from ppds_bench.core import Json, Schema, UsageError, registry
-from ppds_bench.core.facts import RECORD, Facts, Reading, Split
+from ppds_bench.core.facts import RECORD, Facts, ReadOptions, Split
 from ppds_bench.core.settings import Count, Fraction, NonNegative, Positive
 from ppds_bench.core.tables.columns import Table
 
@@ -83,8 +83,8 @@ class DatasetSpec:
     public: bool = False
     """The user's word that their own data needs no protection."""
     facts: Facts | None = None
-    """Of a user's own data. On private data they stand in for a fit's, until `settled`."""
-    settled: bool = False
+    """Of a user's own data. On private data they stand in for a fit's, until `has_learnt_facts`."""
+    has_learnt_facts: bool = False
     table: Table | None = None
     problems: tuple[str, ...] = ()
     """Of private data, what its exact records show to be wrong. One record could cause or cure
@@ -93,19 +93,19 @@ class DatasetSpec:
     @property
     def awaits_facts(self) -> bool:
         """Whether its facts are exact ones of private data, which only the holder may see."""
-        return self.private and not self.settled
+        return self.private and not self.has_learnt_facts
 
     def require_no_problem(self) -> None:
         if self.problems:
             raise UsageError(self.problems[0])
 
     @property
-    def own(self) -> bool:
+    def from_user(self) -> bool:
         return self.digest is not None
 
     @property
     def private(self) -> bool:
-        return self.own and not self.public
+        return self.from_user and not self.public
 
 
 @dataclass(frozen=True)
@@ -141,7 +141,7 @@ class RunConfig:
     metrics: tuple[str, ...]
     evaluation: Evaluation
     attack: Attack
-    data: Reading
+    data: ReadOptions
     tuned: bool
     allow_no_guarantee: bool
     device: Literal["auto", "cpu", "cuda"]
@@ -158,9 +158,9 @@ class RunConfig:
     """Of the settings that decide the fit, those that the user typed. The rest are defaults."""
     typed_sampling: tuple[str, ...] = field(compare=False)
     """The same for the names of the method's `sampling_only` settings."""
-    adopted: bool = field(default=False, compare=False)
+    reused: bool = field(default=False, compare=False)
     """It uses a fit that today's defaults would not make."""
-    before_levels: bool = field(default=False, compare=False)
+    before_normalising: bool = field(default=False, compare=False)
     """It uses a fit that was started without finding its images' levels."""
     chosen_on: str | None = None
     """The split on which a saved winner's settings were chosen."""
@@ -212,12 +212,12 @@ class RunConfig:
         source = schedule.suited if schedule.room <= room else schedule.usual
         settings = method.settings | {key: source[key] for key in schedule.usual}
         samples = self.samples
-        if self.most_samples and schema.table and self.dataset.own:
+        if self.most_samples and schema.table and self.dataset.from_user:
             samples = min(self._own_rows, self.most_samples)
         elif self.most_samples:
             wanted = (
                 own_samples(self.dataset.size, schema.features, bool(self.data.unit))
-                if self.dataset.own
+                if self.dataset.from_user
                 else math.inf
             )
             samples = int(min(wanted, self.most_samples))
@@ -238,7 +238,7 @@ class RunConfig:
             classes=facts.classes,
             size=size,
             facts=facts,
-            settled=True,
+            has_learnt_facts=True,
             table=facts.table,
             problems=(),
         )
@@ -246,10 +246,15 @@ class RunConfig:
         return replace(self, dataset=dataset, samples=samples).sized()
 
     @property
-    def levelled(self) -> bool:
+    def normalised(self) -> bool:
         """Whether the fit finds its images' levels. The built-in datasets' are known to suit."""
         built_in = self.method.name in registry.built_in("method")
-        return self.dataset.own and not self.dataset.table and built_in and not self.before_levels
+        return (
+            self.dataset.from_user
+            and not self.dataset.table
+            and built_in
+            and not self.before_normalising
+        )
 
     @property
     def unit(self) -> str:
@@ -274,7 +279,7 @@ class RunConfig:
             **({} if self.multiplier is None else {"multiplier": self.multiplier}),
         }
         if table := dataset.table:
-            rows = self._own_rows if dataset.own else None
+            rows = self._own_rows if dataset.from_user else None
             named["dataset"]["table"] = _named(table, "digest target task") | {"rows": rows}
             named["data"] = _named(data, "test_share selection_share count unit") | self.of_table()
             named["data"]["kind"] = "table"

@@ -188,7 +188,7 @@ def _alternatives(key: str, text: str, config_dir: Path | None) -> list[str]:
     if key in ("method", "dataset", "scenario"):
         groups, known = {"all": list(SCENARIOS)}, list(SCENARIOS)
         if key != "scenario":
-            kind: registry.Kind = "method" if key == "method" else "dataset"
+            kind: registry.PartType = "method" if key == "method" else "dataset"
             groups, known = registry.groups(kind), registry.names(kind, config_dir)
         names = [name.strip() for name in text.strip("[]").split(",") if name.strip()]
         if not names:

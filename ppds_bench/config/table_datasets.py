@@ -6,23 +6,23 @@ from dataclasses import asdict, replace
 from ppds_bench.config import schema_file
 from ppds_bench.config.settings import validated
 from ppds_bench.core import Json, UsageError
-from ppds_bench.core.facts import Reading
+from ppds_bench.core.facts import ReadOptions
 from ppds_bench.core.names import match
 from ppds_bench.core.registry import CONFIGS
 from ppds_bench.core.tables.columns import Table
 
 
 @functools.cache
-def _declared(name: str) -> Reading:
-    return validated(Reading, schema_file.read(CONFIGS / "schema" / f"{name}.yaml"))
+def _declared(name: str) -> ReadOptions:
+    return validated(ReadOptions, schema_file.read(CONFIGS / "schema" / f"{name}.yaml"))
 
 
-def described(name: str, typed: Reading) -> tuple[Json, Json]:
+def described(name: str, typed: ReadOptions) -> tuple[Json, Json]:
     """What it adds to the dataset's fields, and to the `data.*` settings."""
     own = _declared(name)
     unit = None if typed.unit == own.unit else typed.unit
     rows = None if own.unit else typed.rows_per_person
-    if replace(typed, target=None, unit=unit, rows_per_person=rows, kind="auto") != Reading():
+    if replace(typed, target=None, unit=unit, rows_per_person=rows, kind="auto") != ReadOptions():
         raise UsageError(
             f"dataset={name} has its own schema, and takes only data.target. "
             "Name your own table with --train."

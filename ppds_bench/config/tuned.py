@@ -12,8 +12,8 @@ from omegaconf import OmegaConf
 from ppds_bench.config.files import read_yaml
 from ppds_bench.config.settings import RunConfig
 from ppds_bench.core import UsageError
-from ppds_bench.core.parts import earlier
 from ppds_bench.core.registry import CONFIGS
+from ppds_bench.store import added_settings
 
 FORMAT = 3
 
@@ -69,7 +69,7 @@ def _written(winner: Winner) -> str:
 
 
 def in_use(config: RunConfig, config_dir: Path | None, token: str = "") -> Path | None:
-    built_in = not (config.dataset.own or config.dataset.table)
+    built_in = not (config.dataset.from_user or config.dataset.table)
     folders = [config_dir, CONFIGS if built_in else None] * config.tuned
     paths = (path_of(config, folder, token) for folder in folders if folder)
     return next((path for path in paths if path.exists()), None)
@@ -124,7 +124,7 @@ def applied(config: RunConfig, path: Path | None) -> RunConfig:
     typed = {name.removeprefix("method.") for name in (*config.typed, *config.typed_sampling)}
     settings = winner.settings
     if winner.format < FORMAT:  # It won with the networks that it had.
-        settings = earlier.method_settings(config.method.name, settings)
+        settings = added_settings.method_settings(config.method.name, settings)
     changed = config.with_settings({k: v for k, v in settings.items() if k not in typed})
     method = replace(changed.method, defaults=config.method.defaults + winner.hashed())
     return replace(changed, method=method)

@@ -28,7 +28,7 @@ PLACEHOLDER_CLASSES, PLACEHOLDER_SIZE, PLACEHOLDER_SIDE = ("0", "1"), 60_000, 32
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadOptions:
     """The `data.*` settings. None and `auto` leave a fact to be learnt."""
 
     size: Count | tuple[Count, Count] | None = None
@@ -111,3 +111,13 @@ def in_order(names: Iterable[str]) -> tuple[str, ...]:
     distinct = set(names)
     numbers = {name for name in distinct if re.fullmatch(r"-?[0-9]{1,18}", name)}
     return (*sorted(sorted(numbers), key=int), *sorted(distinct - numbers))
+
+
+@dataclass(frozen=True)
+class LearningSettings:
+    """What a fit's learning of its facts takes from the run's settings."""
+
+    eps: float
+    delta: float
+    fraction: float
+    data: ReadOptions

@@ -20,7 +20,7 @@ from ppds_bench.core import Json, UsageError
 from ppds_bench.core.names import match, plain
 from ppds_bench.core.records import DataKind
 
-Kind = Literal["method", "scorer", "metric", "dataset"]
+PartType = Literal["method", "scorer", "metric", "dataset"]
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the configs inside the package; a checkout has them beside it.
@@ -29,7 +29,7 @@ CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.
 
 @dataclass(frozen=True)
 class Entry:
-    kind: Kind
+    kind: PartType
     name: str
     fields: Json = field(default_factory=dict)
     """A built-in's config file, or an entry point's `target`."""
@@ -54,7 +54,7 @@ class Entry:
 
 
 @functools.cache
-def built_in(kind: Kind) -> dict[str, Entry]:
+def built_in(kind: PartType) -> dict[str, Entry]:
     """In the `order` that their files give, which is that of lists and tables."""
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
     paths = sorted((CONFIGS / kind).glob("[!.]*.yaml"))
@@ -62,7 +62,7 @@ def built_in(kind: Kind) -> dict[str, Entry]:
     return {e.name: e for e in sorted(found, key=lambda e: e.fields.get("order", math.inf))}
 
 
-def groups(kind: Kind, data: DataKind = "images") -> dict[str, list[str]]:
+def groups(kind: PartType, data: DataKind = "images") -> dict[str, list[str]]:
     """Each group's members, such as the SoK's 13 scorers under `all`.
 
     A group of methods or datasets has one meaning. The other groups follow the data.
@@ -75,7 +75,7 @@ def groups(kind: Kind, data: DataKind = "images") -> dict[str, list[str]]:
     return found
 
 
-def names(kind: Kind, config_dir: Path | None = None) -> list[str]:
+def names(kind: PartType, config_dir: Path | None = None) -> list[str]:
     """Those of the built-ins, then those of the plug-ins."""
     found = dict.fromkeys(map(plain, groups(kind)), "")
     for name in [*built_in(kind), *(plugin.name for plugin in _plugins(kind, config_dir))]:
@@ -84,7 +84,11 @@ def names(kind: Kind, config_dir: Path | None = None) -> list[str]:
 
 
 def expand(
-    kind: Kind, typed: Iterable[str], config_dir: Path | None, noun: str, data: DataKind = "images"
+    kind: PartType,
+    typed: Iterable[str],
+    config_dir: Path | None,
+    noun: str,
+    data: DataKind = "images",
 ) -> list[str]:
     """Names and groups as people type them → names, in the order of the tables."""
     known, grouped = names(kind, config_dir), groups(kind, data)
@@ -93,7 +97,7 @@ def expand(
     return [name for name in known if name in members]
 
 
-def entry(kind: Kind, name: str, config_dir: Path | None = None) -> Entry:
+def entry(kind: PartType, name: str, config_dir: Path | None = None) -> Entry:
     """One of `names`. No plug-in can replace a built-in, or another plug-in."""
     rivals = [plugin for plugin in _plugins(kind, config_dir) if plain(plugin.name) == plain(name)]
     if name in built_in(kind):
@@ -111,7 +115,7 @@ def entry(kind: Kind, name: str, config_dir: Path | None = None) -> Entry:
     return rivals[0]
 
 
-def _plugins(kind: Kind, config_dir: Path | None) -> list[Entry]:
+def _plugins(kind: PartType, config_dir: Path | None) -> list[Entry]:
     files = sorted((config_dir / kind).glob("[!.]*")) if config_dir else []
     files = [path for path in files if path.suffix.lower() in (".yaml", ".yml")]
     folders = tuple((p, p.stat().st_mtime_ns) for p in map(Path, sys.path) if p.exists())

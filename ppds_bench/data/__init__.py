@@ -1,1 +1,1 @@
-"""Built-in datasets, read into records."""
+"""What the readers of all kinds share: units, splits, spreadsheets and downloads."""

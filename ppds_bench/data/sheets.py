@@ -4,10 +4,11 @@ import csv
 import functools
 import gzip
 import re
+import unicodedata
 import warnings
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -175,3 +176,13 @@ def _cell(value: object) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return "" if value is None else str(value).strip()
+
+
+def named(names: Collection[str], wanted: str, source: str, by: str = "") -> str:
+    """The column that `wanted` spells, in any letter case. `by` says who wants it."""
+    folded = unicodedata.normalize("NFC", wanted).strip().casefold()
+    alike = [wanted] if wanted in names else [n for n in names if n.casefold() == folded]
+    if len(alike) != 1:
+        listed = ", ".join(repr(name[:30]) for name in list(names)[:20]) + ", …" * (len(names) > 20)
+        raise UsageError(f"{source} has no column {wanted!r}{by and f' ({by})'}. It has {listed}.")
+    return alike[0]

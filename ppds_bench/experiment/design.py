@@ -13,9 +13,9 @@ from ppds_bench.config.files import choices, read_choice
 from ppds_bench.core import Json, UsageError, registry
 from ppds_bench.core.names import match, plain
 from ppds_bench.core.protocol import BOOSTED_TREES, CNN
-from ppds_bench.data.images.outside import Samples
 from ppds_bench.experiment import file
 from ppds_bench.experiment.file import Ablation, Experiment, Figure, Method, Output, Runs, Table
+from ppds_bench.kinds.images.outside import Samples
 from ppds_bench.pipeline.evaluate import FOR_MAKING_SAMPLES
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.report import lists

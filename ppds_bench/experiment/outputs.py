@@ -116,7 +116,7 @@ def _place(budget: str, outcome: Outcome) -> Place:
     )
     terms = float(stated["eps"]), config.delta, stated["fraction"]
     name = config.dataset.name
-    printed = name if config.dataset.own else lists.printed("dataset", name)
+    printed = name if config.dataset.from_user else lists.printed("dataset", name)
     return Place(printed, Condition(scenario_of(*terms), *terms))
 
 

@@ -12,17 +12,17 @@ from ppds_bench.config.sweep import compose_sweep
 from ppds_bench.core import JobError, Json, UsageError
 from ppds_bench.core.progress import Progress
 from ppds_bench.experiment.design import Design, Work
-from ppds_bench.export import receiving
-from ppds_bench.export.handout import MANIFEST
-from ppds_bench.pipeline import admission, evaluate, run
-from ppds_bench.pipeline.cell import Cell
+from ppds_bench.exports import receiving
+from ppds_bench.exports.folder import MANIFEST
+from ppds_bench.pipeline import admission, commands, evaluate
 from ppds_bench.pipeline.paths import Paths
-from ppds_bench.report.runs import Run, run_of
+from ppds_bench.pipeline.run import Run
+from ppds_bench.report.runs import RunResult, run_of
 from ppds_bench.store import charging, fits
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import RUNS, SWEEPS, StoredRun
 from ppds_bench.store.keys import key_of
-from ppds_bench.store.spending import Bill
+from ppds_bench.store.spending import Charge
 from ppds_bench.sweep.driver import Driver
 
 Live = Callable[[], AbstractContextManager[Callable[[Json], None]]]
@@ -35,7 +35,7 @@ class Outcome:
     config: RunConfig
     state: str = "missing"
     """Or stored or committed. Once it has run, done or failed."""
-    runs: list[Run] = field(default_factory=list)
+    runs: list[RunResult] = field(default_factory=list)
     sweep: Json | None = None
     errors: list[str] = field(default_factory=list)
     driver: Driver | None = None
@@ -60,8 +60,8 @@ class Runner:
 
     def __post_init__(self) -> None:
         """Mistakes surface here, before anything is trained, or any but a first total written."""
-        self._bills: list[Bill] = []
-        self._private: list[Cell] = []
+        self._charges: list[Charge] = []
+        self._private: list[Run] = []
         self.outcomes = []
         for work in self.design.work:
             try:
@@ -71,7 +71,7 @@ class Runner:
         self.account: Json = {}
         if self._private:
             terms = admission.terms_of(self._private)
-            after = charging.summary(self.store, self._bills, terms)
+            after = charging.summary(self.store, self._charges, terms)
             self.account = charging.summary(self.store, [], terms) | {"spent_after": after["spent"]}
 
     def _planned(self, work: Work) -> Outcome:
@@ -83,28 +83,28 @@ class Runner:
             return Outcome(work, config, "to score")
         outcome = self._sweep(work) if work.tuned else self._run(work)
         if outcome.config.dataset.private:
-            self._private.append(Cell(outcome.config, self.store, 1, Progress(), self.paths))
+            self._private.append(Run(outcome.config, self.store, 1, Progress(), self.paths))
         return outcome
 
     def _run(self, work: Work) -> Outcome:
         config = self.paths.configure(work.overrides)
-        run.refuse_fit(config, "experiment")
-        cell = Cell(config, self.store, 1, Progress(), self.paths)
+        commands.refuse_fit(config, "experiment")
+        run = Run(config, self.store, 1, Progress(), self.paths)
         if not self.dry_run:
-            admission.keep_total(cell)
-        cell, _ = run.current(cell)
+            admission.keep_total(run)
+        run, _ = commands.current(run)
         outcome = Outcome(work, config)
-        stored = self.store.read(RUNS, key_of(run.identity(cell.config, self.paths.config_dir)))
+        stored = self.store.read(RUNS, key_of(commands.identity(run.config, self.paths.config_dir)))
         if stored and not (
             stored["failures"] or stored["metric_failures"] or fits.fault_of(self.store, stored)
         ):
             outcome.take([dict(stored)], "stored")
-        elif shipped := next(self._covering(cell.config), None):
+        elif shipped := next(self._covering(run.config), None):
             outcome.take([dict(shipped)], "committed")
         else:
-            admission.reading_notes(cell)
-            run.check(cell)
-            self._bills += admission.bills(cell)
+            admission.reading_notes(run)
+            commands.check(run)
+            self._charges += admission.charges(run)
         return outcome
 
     @cached_property
@@ -122,7 +122,9 @@ class Runner:
             scored: Json = {key: tuple(theirs[key]) for key in ("classifiers", "metrics")}
             enough = all(set(getattr(config, key)) <= set(scored[key]) for key in scored)
             fuller = (
-                run.identity(replace(config, **scored), self.paths.config_dir) if enough else {}
+                commands.identity(replace(config, **scored), self.paths.config_dir)
+                if enough
+                else {}
             )
             if key_of(fuller) == record["id"]:
                 yield record
@@ -132,11 +134,11 @@ class Runner:
         if len(sweep.searches) > 1:
             raise UsageError("Only a method's own settings can have several values here.")
         driver = Driver(sweep, self.store, self.paths, self.jobs, keeps_total=not self.dry_run)
-        [agenda], outcome = driver.agendas, Outcome(work, sweep.searches[0].base, driver=driver)
-        self._bills += driver.charges.bills
-        if agenda.finished:
+        [plan], outcome = driver.plans, Outcome(work, sweep.searches[0].base, driver=driver)
+        self._charges += driver.charges.due
+        if plan.finished:
             outcome.state = "stored"
-        elif self.committed and (record := self.committed.read(SWEEPS, agenda.key)):
+        elif self.committed and (record := self.committed.read(SWEEPS, plan.key)):
             runs = (self.committed.read(RUNS, key) for key in record["runs"])
             outcome.take([dict(found) for found in runs if found], "committed")
             outcome.sweep, outcome.driver = dict(record), None
@@ -164,4 +166,4 @@ class Runner:
         if work.samples:
             given = work.samples, work.source.key, work.overrides
             return [receiving.evaluate(*given, *place, cores=self.jobs, progress=self.progress)]
-        return [run.run(outcome.config, *place, cores=self.jobs, progress=self.progress)]
+        return [commands.run(outcome.config, *place, cores=self.jobs, progress=self.progress)]

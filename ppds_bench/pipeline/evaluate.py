@@ -13,13 +13,13 @@ from ppds_bench.config.settings import MethodSpec
 from ppds_bench.core import Json, Records, UsageError, registry
 from ppds_bench.core.names import plain
 from ppds_bench.core.progress import Progress
-from ppds_bench.data.images.outside import Samples, copies
-from ppds_bench.data.kinds import writer_of
-from ppds_bench.data.tables import outside as rows
-from ppds_bench.pipeline import run
-from ppds_bench.pipeline.cell import Cell
+from ppds_bench.kinds.detection import writer_of
+from ppds_bench.kinds.images.outside import Samples, copies
+from ppds_bench.kinds.tables import outside as rows
+from ppds_bench.pipeline import commands
 from ppds_bench.pipeline.inputs import VERSIONS
 from ppds_bench.pipeline.paths import Paths
+from ppds_bench.pipeline.run import Run
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import SAMPLES, StoredSamples
 from ppds_bench.store.keys import key_of
@@ -36,7 +36,7 @@ _COPIED_SHARE, _FEWEST_COPIES, _MOST_COPIES = 0.05, 3, 100
 """Real datasets repeat a few images, so a generator may hold those without having seen the test."""
 
 
-class _Outside(Cell):
+class _Outside(Run):
     """A cell that has no method."""
 
     @cached_property
@@ -68,13 +68,13 @@ def evaluate(
     progress.note(f"{samples.name} is read as: {'; '.join(reading)}.")
     method = MethodSpec(name, target="", version=1, settings={"samples": records.digest()})
     config = replace(config, method=method, samples=len(records))
-    cell = _Outside(config, store, run.usable_cores(cores), progress, paths)
-    run.check(cell)
-    _refuse_copies(samples.name, records, cell)
+    run = _Outside(config, store, commands.usable_cores(cores), progress, paths)
+    commands.check(run)
+    _refuse_copies(samples.name, records, run)
     store.create(private=config.dataset.private)
-    sampled = _stored(cell, records)
+    sampled = _stored(run, records)
     del records  # Scoring reads the stored copy.
-    return {**run.conclude(cell, _claim(config), sampled), "reading": reading}
+    return {**commands.conclude(run, _claim(config), sampled), "reading": reading}
 
 
 def _read(samples: Samples, config: RunConfig) -> tuple[RunConfig, Records, list[str]]:
@@ -87,7 +87,7 @@ def _read(samples: Samples, config: RunConfig) -> tuple[RunConfig, Records, list
             "The real data is a table. Give the samples as one file, with no options for images."
         )
     table, records, notes = rows.read(
-        samples.given, dataset.table, config.data, whole=not dataset.own
+        samples.given, dataset.table, config.data, whole=not dataset.from_user
     )
     shape = (len(table.columns),)
     facts = dataset.facts and replace(dataset.facts, table=table, shape=shape)
@@ -133,7 +133,7 @@ def configure(overrides: Sequence[str], paths: Paths) -> RunConfig:
         )
     config.dataset.require_no_problem()
     # A share of 1 is an export's recipient, all of whose records are for testing.
-    if paths.train and not paths.own(config).test and config.data.test_share < 1:
+    if paths.train and not paths.user_data(config).test and config.data.test_share < 1:
         raise UsageError(
             "Add --test, with records that the generator never saw. A part held out of --train "
             "would flatter the scores, if the generator was trained on all of it."
@@ -141,10 +141,10 @@ def configure(overrides: Sequence[str], paths: Paths) -> RunConfig:
     return config
 
 
-def _refuse_copies(name: str, samples: Records, cell: Cell) -> None:
-    test, table = cell.splits.test, cell.config.dataset.table
+def _refuse_copies(name: str, samples: Records, run: Run) -> None:
+    test, table = run.splits.test, run.config.dataset.table
     many = min(max(_COPIED_SHARE * min(len(samples), len(test)), _FEWEST_COPIES), _MOST_COPIES)
-    count = rows.copies(samples, cell.splits.train, test) if table else copies(samples, test)
+    count = rows.copies(samples, run.splits.train, test) if table else copies(samples, test)
     if count >= many:
         noun = "rows" if table else "images"
         raise UsageError(
@@ -153,8 +153,8 @@ def _refuse_copies(name: str, samples: Records, cell: Cell) -> None:
         )
 
 
-def _stored(cell: Cell, records: Records) -> StoredSamples:
-    config = cell.config
+def _stored(run: Run, records: Records) -> StoredSamples:
+    config = run.config
     inputs = {
         "version": VERSIONS["samples"],
         "outside": config.method.settings["samples"],
@@ -168,8 +168,8 @@ def _stored(cell: Cell, records: Records) -> StoredSamples:
         batches = (records[start : start + _BATCH] for start in range(0, len(records), _BATCH))
         return {"inputs": inputs, **writer.write(batches, config.schema, out), "seconds": 0.0}
 
-    files, label = writer.FILES, cell.label("import")
-    return cell.store.produce(SAMPLES, key_of(inputs), label, files, make, cell.progress.note)
+    files, label = writer.FILES, run.label("import")
+    return run.store.produce(SAMPLES, key_of(inputs), label, files, make, run.progress.note)
 
 
 def _claim(config: RunConfig) -> Json:

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 
 from ppds_bench.core import Records, Schema, UsageError, devices
+from ppds_bench.core.parts.method import Method, PublicImages, State
 from ppds_bench.core.progress import Progress
-from ppds_bench.methods.base import Method, PublicImages, State
 from ppds_bench.pipeline.session import Session, check_weights, no_images
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.ledger import Ledger, same_terms

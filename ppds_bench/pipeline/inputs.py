@@ -5,7 +5,7 @@ from typing import Any
 
 from ppds_bench.config import RunConfig
 from ppds_bench.core import Json
-from ppds_bench.data.own import OwnData
+from ppds_bench.data.user_data import UserData
 from ppds_bench.store.formats import FitInputs, NamedSchema
 
 VERSIONS = {"fits": 2, "samples": 2}
@@ -24,7 +24,9 @@ def of_fit(config: RunConfig, data: str) -> FitInputs:
     named: FitInputs = {
         "version": VERSIONS["fits"],
         "method": {"name": method.name, "version": method.version, "settings": settings},
-        "schema": None if config.dataset.private and not config.dataset.settled else schema(config),
+        "schema": None
+        if config.dataset.private and not config.dataset.has_learnt_facts
+        else schema(config),
         "declared": declared(config),
         "seed": config.seed,
         "eps": config.eps,
@@ -32,16 +34,16 @@ def of_fit(config: RunConfig, data: str) -> FitInputs:
         "data": data,
         # So that a fit with seeded noise on the same records is never taken for a private one.
         "noise": "entropy" if config.dataset.private else "seeded",
-        "class_shares": config.dataset.own,
+        "class_shares": config.dataset.from_user,
     }
-    if config.levelled:
+    if config.normalised:
         named["levels"] = True
     if config.multiplier is not None:
         named["multiplier"] = config.multiplier
     return named
 
 
-def of_own_fit(config: RunConfig, data: OwnData[Any]) -> FitInputs:
+def of_own_fit(config: RunConfig, data: UserData[Any]) -> FitInputs:
     """Under a keyed split any record may be trained on, so the fit depends on them all."""
     if config.dataset.private and config.split == "keyed":
         return of_fit(config, data.train.digest()) | {"held_out": not data.test}
@@ -67,7 +69,7 @@ def of_samples(config: RunConfig, generator: str | None) -> Json:
 def declared(config: RunConfig) -> Json | None:
     """What the user has said of their own data, as far as a fit depends on it."""
     reading = config.data
-    if not config.dataset.own:
+    if not config.dataset.from_user:
         return None
     return {
         **(config.of_table() if config.dataset.table else {}),

@@ -11,14 +11,14 @@ from ppds_bench.config import RunConfig, compose_run, plugins, schema_file
 from ppds_bench.config.settings import MAX_SYNTHETIC_CELLS
 from ppds_bench.core import Json, UsageError
 from ppds_bench.core.errors import refuse
-from ppds_bench.core.facts import RECORD, Reading
+from ppds_bench.core.facts import RECORD, ReadOptions
 from ppds_bench.core.records import DataKind
 from ppds_bench.data import datasets
 from ppds_bench.store import spending
 from ppds_bench.store.folder import Store
 
 if TYPE_CHECKING:
-    from ppds_bench.data.own import OwnData
+    from ppds_bench.data.user_data import UserData
 
 _OWN_WARP_STRENGTH = 0.3
 
@@ -46,13 +46,13 @@ class Paths:
             stored=earlier,
             kind_of=self._kind,
         )
-        if config.dataset.own and config.unit_stated and not config.data.unit:
-            _refuse_column_named_record(self.own(config).train.column_names)
+        if config.dataset.from_user and config.unit_stated and not config.data.unit:
+            _refuse_column_named_record(self.user_data(config).train.column_names)
         if math.isinf(config.eps) and not config.fit:
             config.dataset.require_no_problem()
         return config
 
-    def own(self, config: RunConfig) -> "OwnData[Any]":
+    def user_data(self, config: RunConfig) -> "UserData[Any]":
         """The user's data that `config` was made from. To fit or score, use `with_split`."""
         reading = replace(config.data, kind="table" if config.dataset.table else "images")
         data = self._read(config.dataset.name, reading)[0]
@@ -63,12 +63,12 @@ class Paths:
             )
         return data
 
-    def with_split(self, config: RunConfig, store: Store) -> "OwnData[Any]":
+    def with_split(self, config: RunConfig, store: Store) -> "UserData[Any]":
         """The user's data, ordered and split as this run's fit has it."""
-        from ppds_bench.data.images import pixel_split
-        from ppds_bench.data.own import keyed
+        from ppds_bench.data.user_data import keyed
+        from ppds_bench.kinds.images import pixel_split
 
-        data, facts = self.own(config), config.dataset.facts
+        data, facts = self.user_data(config), config.dataset.facts
         if not config.dataset.private or config.split == "public":
             return data
         if config.split == "pixels":
@@ -90,10 +90,10 @@ class Paths:
             hold_out=config.method.real_data,
         )
 
-    def _describe(self, name: str, reading: Reading) -> Json:
+    def _describe(self, name: str, reading: ReadOptions) -> Json:
         """As a file of configs/dataset does."""
-        from ppds_bench.data.images import appraisal
-        from ppds_bench.data.tables import appraisal as of_tables
+        from ppds_bench.kinds.images import exact_summary
+        from ppds_bench.kinds.tables import exact_summary as of_tables
 
         data, private = self._read(name, reading)
         problems: list[str] = []
@@ -101,7 +101,7 @@ class Paths:
         if reading.kind == "table":
             facts = of_tables.expected(data, reading, report)
         else:
-            facts = appraisal.expected(data, reading, private=private, report=report)
+            facts = exact_summary.expected(data, reading, private=private, report=report)
         return {
             "name": name or data.name,
             "digest": data.digest,
@@ -120,28 +120,30 @@ class Paths:
             "untested": not (data.test or reading.test_share),
         }
 
-    def _kind(self, name: str, reading: Reading, takes: list[DataKind]) -> DataKind:
-        from ppds_bench.data.kinds import kind_of
+    def _kind(self, name: str, reading: ReadOptions, takes: list[DataKind]) -> DataKind:
+        from ppds_bench.kinds.detection import kind_of
 
         path = self.train or plugins.declared("dataset", name, self.config_dir).get("train")
         return kind_of(path, reading, takes) if path else "images"
 
-    def _read(self, name: str, reading: Reading) -> tuple["OwnData[Any]", bool]:
+    def _read(self, name: str, reading: ReadOptions) -> tuple["UserData[Any]", bool]:
         """The data, and whether it is private."""
-        from ppds_bench.data.images import own
+        from ppds_bench.kinds.images import user_images
 
         given = {"train": self.train, "test": self.test, "public": False}
         declared: Json = given if self.train else plugins.declared("dataset", name, self.config_dir)
         private = not declared["public"]
         if reading.kind == "table":
-            from ppds_bench.data.tables.own import load
+            from ppds_bench.kinds.tables.user_table import load
 
             return load(declared["train"], declared["test"], reading), private
         if "read" not in declared:
-            return own.load(declared["train"], declared["test"], reading, private=private), private
+            return user_images.load(
+                declared["train"], declared["test"], reading, private=private
+            ), private
         if reading.unit:
             raise UsageError(f"The dataset {name!r} comes from a function, which names no people.")
-        return own.supplied(name, declared["read"], private=private), private
+        return user_images.supplied(name, declared["read"], private=private), private
 
 
 def _refuse_column_named_record(names: Sequence[str]) -> None:

@@ -5,12 +5,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ppds_bench.config import RunConfig
-from ppds_bench.core import Json, UsageError, currency
-from ppds_bench.methods.base import Method
-from ppds_bench.methods.levels import WithLevels
-from ppds_bench.methods.shares import WithShares
+from ppds_bench.core import Json, UsageError, gaussian_dp
+from ppds_bench.core.facts import LearningSettings
+from ppds_bench.core.parts.method import Method
+from ppds_bench.kinds.images import learning
+from ppds_bench.kinds.images.methods.levels import WithLevels
+from ppds_bench.kinds.images.methods.shares import WithShares
+from ppds_bench.kinds.tables import learning as table_learning
 from ppds_bench.pipeline.paths import Paths
-from ppds_bench.pipeline.private import ATTACKED, learning, table_learning
+from ppds_bench.pipeline.private import ATTACKED
 from ppds_bench.privacy import accounting, people
 from ppds_bench.privacy.plan import Budget, Plan
 
@@ -60,13 +63,15 @@ class Pricing:
         if not (dataset.private and dataset.facts) or self.attacked or math.isinf(self.config.eps):
             return False
         # Only an interrupted fit of format 1 is settled on facts that were read.
-        return not (dataset.settled and dataset.facts.having("read")) and not self.caveat
+        return not (dataset.has_learnt_facts and dataset.facts.having("read")) and not self.caveat
 
     @cached_property
     def learner(self) -> learning.Learner | table_learning.Learner:
         assert self.config.dataset.facts
         kind = table_learning.Learner if self.config.dataset.table else learning.Learner
-        return kind(self.config, self.paths.own(self.config), self.config.dataset.facts)
+        config = self.config
+        settings = LearningSettings(config.eps, config.delta, config.fraction, config.data)
+        return kind(settings, self.paths.user_data(config), self.config.dataset.facts)
 
     @property
     def _learnt(self) -> dict[str, float]:
@@ -75,7 +80,9 @@ class Pricing:
             return {}
         if not facts.table:
             return learning.shares(facts)
-        if not self.config.dataset.settled and isinstance(self.learner, table_learning.Learner):
+        if not self.config.dataset.has_learnt_facts and isinstance(
+            self.learner, table_learning.Learner
+        ):
             facts = self.learner.likely
         return {"facts": facts.cost} if facts.cost else {}
 
@@ -85,8 +92,8 @@ class Pricing:
         if not dataset.facts or dataset.table:
             return self._bare
         shares = dataset.facts.shares
-        counted = bool(shares) or (not dataset.settled and "classes" in self._learnt)
-        method = WithLevels(self._bare, self.config.delta) if self.config.levelled else self._bare
+        counted = bool(shares) or (not dataset.has_learnt_facts and "classes" in self._learnt)
+        method = WithLevels(self._bare, self.config.delta) if self.config.normalised else self._bare
         return WithShares(method, self.config.delta, counted, shares)
 
     @cached_property
@@ -124,7 +131,7 @@ class Pricing:
             config.with_facts(facts)
         if not self._learns_facts:
             _ = self.budget
-        room = (1 - currency.GAUSSIAN_SHARE) * config.delta - currency.TAILS
+        room = (1 - gaussian_dp.GAUSSIAN_SHARE) * config.delta - gaussian_dp.TAILS
         if self.protected and self._whole_slack > room:
             raise UsageError(
                 f"The budget cannot be met: the accountant cannot certify delta={config.delta:g} "
@@ -153,7 +160,7 @@ class Pricing:
 
     @property
     def _whole_slack(self) -> float:
-        return currency.SLACK_SHARE * self.config.delta + self._slack
+        return gaussian_dp.SLACK_SHARE * self.config.delta + self._slack
 
     def cost(self) -> Json:
         """What its entry in the journal says."""
@@ -170,10 +177,10 @@ class Pricing:
             "unit": config.unit,
             "attacked": self.attacked,
             "exportable": not (self.attacked or config.method.real_data),
-            "mu": currency.mu_of(config.eps, config.delta) * spends if self.protected else None,
+            "mu": gaussian_dp.mu_of(config.eps, config.delta) * spends if self.protected else None,
             "slack": self._whole_slack * spends if self.protected else None,
             "after_sweep": config.after_sweep,
-            "content": self.paths.own(config).train.content_digest,
+            "content": self.paths.user_data(config).train.content_digest,
         }
 
     def completed(self, receipt: Json, learnt: list[Json]) -> Json:

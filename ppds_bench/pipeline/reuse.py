@@ -8,16 +8,16 @@ from ppds_bench.config import RunConfig, compose, tuned
 from ppds_bench.config.settings import validated
 from ppds_bench.core import Json, UsageError
 from ppds_bench.core.facts import Facts, Split
-from ppds_bench.data.images import pixel_split
+from ppds_bench.kinds.images import pixel_split
 from ppds_bench.pipeline import inputs
-from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.paths import Paths
+from ppds_bench.pipeline.run import Run
 from ppds_bench.store import fits, migrations, spending
 from ppds_bench.store.fits import HeldFit
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import FITS, STARTED, StartedFit, StoredRun
 from ppds_bench.store.keys import code_digest, key_of
-from ppds_bench.store.spending import Bill
+from ppds_bench.store.spending import Charge
 
 _OFFERED = 3
 _OTHER_DATA = "it was fitted to other records. Name the same data, with the same data.* settings"
@@ -28,96 +28,96 @@ def configure(overrides: Sequence[str], store: Store, paths: Paths) -> RunConfig
     typed = {key.lower(): text for key, text in compose.split(overrides).items()}
     if typed.get("fit", "null") == "null":
         return paths.configure(overrides)
-    fit, run = fits.named(store, typed["fit"])
+    fit, stored_run = fits.named(store, typed["fit"])
     known: Json = {"method": fit.made["inputs"]["method"]["name"]} if fit.made else {}
-    if profile := _profile(fit, run):
+    if profile := _profile(fit, stored_run):
         known["profile"] = profile
-    settings: Json = dict(run["settings"]) if run else {}
-    if run and not paths.train:
-        if run["dataset"].startswith("own-"):
+    settings: Json = dict(stored_run["settings"]) if stored_run else {}
+    if stored_run and not paths.train:
+        if stored_run["dataset"].startswith("own-"):
             raise UsageError("That fit is of your own data. Name them with --train, as before.")
-        known["dataset"] = run["dataset"]
-    if run and "scenario" not in typed:
+        known["dataset"] = stored_run["dataset"]
+    if stored_run and "scenario" not in typed:
         known["fraction"] = settings["fraction"]
     more = [f"{key}={value}" for key, value in known.items() if key not in typed]
-    own = run and run["settings"]["dataset"]["digest"]
+    own = stored_run and stored_run["settings"]["dataset"]["digest"]
     return paths.configure([*overrides, *more], settings.get("data") if own else None)
 
 
-def chosen(cell: Cell, winner: tuned.Winner | None = None) -> Cell:
+def chosen(run: Run, winner: tuned.Winner | None = None) -> Run:
     """The cell as it is, or with the settings of the earlier fit that it is to use."""
-    config, note = cell.config, cell.progress.note
+    config, note = run.config, run.progress.note
     if config.fit:
-        fit, run = fits.named(cell.store, config.fit)
-        if mismatch := _mismatch(cell, fit, run):
+        fit, stored_run = fits.named(run.store, config.fit)
+        if mismatch := _mismatch(run, fit, stored_run):
             raise UsageError(f"fit={config.fit} does not suit this command: {mismatch}.")
-        return _with_fair_scores(_adopted(cell, fit, run), fit)
+        return _with_fair_scores(_reused(run, fit, stored_run), fit)
     if not config.dataset.private:
-        return cell
-    if not config.refit and winner and (won := _of_winner(cell, winner)):
+        return run
+    if not config.refit and winner and (won := _of_winner(run, winner)):
         _refuse_faulty(won)
         return won
-    cell = replace(cell, config=replace(config, split=split_of([cell])))
-    if _is_paid(cell):
+    run = replace(run, config=replace(config, split=split_of([run])))
+    if _is_paid(run):
         if config.refit:
             note("The store has this very fit, so nothing is spent. Another seed= makes a new one.")
-        return cell
-    if not config.refit and (same := _same_command(cell)):
-        _refuse_faulty(_adopted(cell, same, None))
+        return run
+    if not config.refit and (same := _same_command(run)):
+        _refuse_faulty(_reused(run, same, None))
         note(
             f"Using the fit {same.id}, which this command made under an earlier version of ppds, "
             "of the method or of its defaults. Nothing is spent; refit=true spends ε on a new fit."
         )
-        return _adopted(cell, same, None)
-    return cell
+        return _reused(run, same, None)
+    return run
 
 
-def split_of(cells: Sequence[Cell]) -> Split:
+def split_of(runs: Sequence[Run]) -> Split:
     """The keyed split, unless the store has paid for all these fits under the public one."""
-    earlier = [replace(cell, config=replace(cell.config, split="public")) for cell in cells]
+    earlier = [replace(run, config=replace(run.config, split="public")) for run in runs]
     if not all(map(_is_paid, earlier)):
         return "keyed"
-    is_replaced = cells[0].config.refit or all(map(_is_paid, cells))
+    is_replaced = runs[0].config.refit or all(map(_is_paid, runs))
     if is_replaced and any(map(_fault, earlier)):
         return "keyed"
-    for cell in earlier:
-        _refuse_faulty(cell)
+    for run in earlier:
+        _refuse_faulty(run)
     return "public"
 
 
-def _fault(cell: Cell) -> str | None:
-    store = cell.store
-    made = store.read(FITS, cell.key) or store.note(STARTED, store.work(FITS, cell.key))
+def _fault(run: Run) -> str | None:
+    store = run.store
+    made = store.read(FITS, run.key) or store.note(STARTED, store.work(FITS, run.key))
     return made["fault"] if made else None
 
 
-def _refuse_faulty(cell: Cell) -> None:
-    if fault := _fault(cell):
+def _refuse_faulty(run: Run) -> None:
+    if fault := _fault(run):
         raise UsageError(
             f"The stored fit may be wrong, because {fault}.\nTo use it all the same, add "
-            f"fit={cell.key} to `ppds run`. To spend ε on a new fit, add refit=true."
+            f"fit={run.key} to `ppds run`. To spend ε on a new fit, add refit=true."
         )
 
 
-def _with_fair_scores(cell: Cell, fit: HeldFit) -> Cell:
+def _with_fair_scores(run: Run, fit: HeldFit) -> Run:
     """The cell without scores, if it is not certain which of its images the fit was trained on."""
-    config, facts = cell.config, cell.config.dataset.facts
+    config, facts = run.config, run.config.dataset.facts
     if config.split != "pixels" or not (config.classifiers or config.metrics) or not facts:
-        return cell
-    data, recorded = cell.paths.own(config), fit.made and fit.made["inputs"]["data"]
+        return run
+    data, recorded = run.paths.user_data(config), fit.made and fit.made["inputs"]["data"]
     shares = {config.data.test_share, 0.0} if data.test else {config.data.test_share}
     if any(
         recorded == pixel_split.training_digest(data, facts, s, config.fraction) for s in shares
     ):
-        return cell
+        return run
     if data.test:
-        cell.progress.note("Warning. ppds cannot check that this fit never saw the --test images.")
-        return cell
-    cell.progress.note(
+        run.progress.note("Warning. ppds cannot check that this fit never saw the --test images.")
+        return run
+    run.progress.note(
         "Warning. Nothing is scored, since ppds cannot tell which of these images that fit was "
         "trained on. To score it, add --test with other images."
     )
-    return replace(cell, config=replace(config, classifiers=(), metrics=()))
+    return replace(run, config=replace(config, classifiers=(), metrics=()))
 
 
 def setup_of(config: RunConfig) -> str:
@@ -125,15 +125,15 @@ def setup_of(config: RunConfig) -> str:
     return key_of({"code": code_digest(), "defaults": config.method.defaults})
 
 
-def require_consent(cell: Cell) -> None:
+def require_consent(run: Run) -> None:
     """Refuse a new fit on private data that may repeat one which the user has paid for."""
-    config, store = cell.config, cell.store
-    if config.refit or _is_paid(cell):
+    config, store = run.config, run.store
+    if config.refit or _is_paid(run):
         return
-    if Bill(FITS, cell.key, {}).was_paid(store):
+    if Charge(FITS, run.key, {}).was_paid(store):
         raise UsageError(
             f"This fit was paid for, but its files in {store.root} are lost or damaged. Restore "
-            f"fits/{cell.key} (or work/fits-{cell.key}, if it never finished), or add refit=true "
+            f"fits/{run.key} (or work/fits-{run.key}, if it never finished), or add refit=true "
             "to spend ε on a new fit."
         )
     eps = f"{config.eps:g}"
@@ -144,7 +144,7 @@ def require_consent(cell: Cell) -> None:
         and (entry["guarantee"], entry["epsilon"]) != ("dp", 0)
         for entry in spending.entries(store).values()
     ):
-        offers = " or ".join(f"fit={key}" for key in _offers(cell)[:_OFFERED])
+        offers = " or ".join(f"fit={key}" for key in _offers(run)[:_OFFERED])
         use = f"To use its fit, add {offers} to `ppds run`. " if offers else ""
         raise UsageError(
             f"This store spent ε = {eps} on {config.method.name} under an earlier version or other "
@@ -152,56 +152,58 @@ def require_consent(cell: Cell) -> None:
         )
 
 
-def _is_paid(cell: Cell) -> bool:
-    return bool(Bill(FITS, cell.key, {}).entry(cell.store))
+def _is_paid(run: Run) -> bool:
+    return bool(Charge(FITS, run.key, {}).entry(run.store))
 
 
-def _of_winner(cell: Cell, winner: tuned.Winner) -> Cell | None:
+def _of_winner(run: Run, winner: tuned.Winner) -> Run | None:
     """The sweep's own fit, unless the command or an edit asks for other settings."""
     key = winner.origin.fit if winner.origin else None
-    fit = next((fit for fit in fits.held(cell.store) if fit.id == key), None)
-    if not (fit and fit.made and (run := fits.runs_by_fit(cell.store).get(key))):
+    fit = next((fit for fit in fits.held(run.store) if fit.id == key), None)
+    if not (fit and fit.made and (stored_run := fits.runs_by_fit(run.store).get(key))):
         return None
-    settings: Json = dict(run["settings"])
-    reading = replace(cell.config.data, selection_share=settings["data"]["selection_share"])
-    config = replace(cell.config, data=reading)
+    settings: Json = dict(stored_run["settings"])
+    reading = replace(run.config.data, selection_share=settings["data"]["selection_share"])
+    config = replace(run.config, data=reading)
     if (facts := config.dataset.facts) and reading.count:
-        size = round(reading.count * cell.paths.own(config).training_share(reading))
+        size = round(reading.count * run.paths.user_data(config).training_share(reading))
         config = replace(
             config, dataset=replace(config.dataset, size=size, facts=replace(facts, size=size))
         )
-    swept, wanted = replace(cell, config=config), cell.inputs["method"]["settings"]
-    off = cell.config.method.off
+    swept, wanted = replace(run, config=config), run.inputs["method"]["settings"]
+    off = run.config.method.off
     had = off | fit.made["settings"]
     same = all(had.get(name, value) == value for name, value in (off | wanted).items())
-    return _adopted(swept, fit, run) if same and not _mismatch(swept, fit, run) else None
+    return (
+        _reused(swept, fit, stored_run) if same and not _mismatch(swept, fit, stored_run) else None
+    )
 
 
-def _same_command(cell: Cell) -> HeldFit | None:
+def _same_command(run: Run) -> HeldFit | None:
     """The latest fit that the same typed settings made from the same records."""
     found = {
         request["time"]: fit
-        for fit in fits.held(cell.store)
+        for fit in fits.held(run.store)
         if fit.made
         and (request := fit.made["request"])
-        and key_of(request["typed"]) == key_of(cell.config.typed)
+        and key_of(request["typed"]) == key_of(run.config.typed)
         and fit.made["inputs"]["version"] == inputs.VERSIONS["fits"]
-        and not _mismatch(cell, fit, None)
+        and not _mismatch(run, fit, None)
     }
     return found[max(found)] if found else None
 
 
-def _offers(cell: Cell) -> list[str]:
-    config, runs = cell.config, fits.runs_by_fit(cell.store)
+def _offers(run: Run) -> list[str]:
+    config, runs = run.config, fits.runs_by_fit(run.store)
     typed = config.typed | {"eps": config.eps, "delta": config.delta}
-    pinned = replace(cell, config=replace(config, typed=typed))
-    suited = [fit for fit in fits.held(cell.store) if not _mismatch(pinned, fit, runs.get(fit.id))]
+    pinned = replace(run, config=replace(config, typed=typed))
+    suited = [fit for fit in fits.held(run.store) if not _mismatch(pinned, fit, runs.get(fit.id))]
     return [runs[fit.id]["id"] if fit.id in runs else fit.id for fit in suited]
 
 
-def _mismatch(cell: Cell, fit: HeldFit, run: StoredRun | None) -> str:
+def _mismatch(run: Run, fit: HeldFit, stored_run: StoredRun | None) -> str:
     """Why the command cannot use this fit, or nothing."""
-    config = cell.config
+    config = run.config
     if config.dataset.private != bool(fit.entry):
         return "only one of them is on private data"
     if fit.entry and fit.entry["attacked"]:
@@ -216,10 +218,10 @@ def _mismatch(cell: Cell, fit: HeldFit, run: StoredRun | None) -> str:
             "" if same else f"it is an unfinished {fit.label}. Repeat the command that started it"
         )
     theirs: Json = dict(fit.made["inputs"])
-    ours: Json = dict(cell.inputs)
+    ours: Json = dict(run.inputs)
     if (method := theirs["method"])["name"] != config.method.name:
         return f"it is a fit of {method['name']}"
-    if not _has_same_data(cell, fit.made):
+    if not _has_same_data(run, fit.made):
         return _OTHER_DATA
     versions = [(side["version"], side["method"]["version"]) for side in (theirs, ours)]
     if not fit.finished and versions[0] != versions[1]:
@@ -236,7 +238,7 @@ def _mismatch(cell: Cell, fit: HeldFit, run: StoredRun | None) -> str:
             return f"it has {name}={had[name]}"
     if unknown := [name for name in typed if name.startswith("method.") and name not in had]:
         return f"it is older than the setting {unknown[0]}"
-    profile = _profile(fit, run)
+    profile = _profile(fit, stored_run)
     return "" if profile in (None, typed.get("profile", profile)) else f"it has profile={profile}"
 
 
@@ -244,35 +246,35 @@ def _noise(made: StartedFit) -> Literal["calibrated", "authors"]:
     return "authors" if "multiplier" in made["inputs"] else "calibrated"
 
 
-def _has_same_data(cell: Cell, made: StartedFit) -> bool:
-    if bool(cell.config.dataset.table) != ("table" in made["schema"]):
+def _has_same_data(run: Run, made: StartedFit) -> bool:
+    if bool(run.config.dataset.table) != ("table" in made["schema"]):
         return False
-    if cell.config.dataset.private and made["split"] == "pixels":
+    if run.config.dataset.private and made["split"] == "pixels":
         # Its digest is of converted pixels, which today's readers need not repeat.
-        return set(made["schema"]["classes"]) <= set(cell.paths.own(cell.config).train.names)
+        return set(made["schema"]["classes"]) <= set(run.paths.user_data(run.config).train.names)
     names = ("data", "declared", "noise", "class_shares", *(() if made["facts"] else ["schema"]))
-    ours = replace(cell, config=replace(cell.config, split=made["split"])).inputs
+    ours = replace(run, config=replace(run.config, split=made["split"])).inputs
     sides: list[Json] = [dict(made["inputs"]), dict(ours)]
     keys = {key_of({name: side.get(name) for name in (*names, "held_out")}) for side in sides}
     return len(keys) == 1
 
 
-def _profile(fit: HeldFit, run: StoredRun | None) -> str | None:
+def _profile(fit: HeldFit, stored_run: StoredRun | None) -> str | None:
     request = fit.made and fit.made["request"]
-    return request["profile"] if request else run["profile"] if run else None
+    return request["profile"] if request else stored_run["profile"] if stored_run else None
 
 
-def _adopted(cell: Cell, fit: HeldFit, run: StoredRun | None) -> Cell:
+def _reused(run: Run, fit: HeldFit, stored_run: StoredRun | None) -> Run:
     """The run's record then describes the fit that it has, and not today's defaults."""
-    levelled = fit.made and fit.made["inputs"].get("levels")
-    config = replace(cell.config, fit=fit.id, adopted=True, before_levels=not levelled)
-    if run:  # How its settings were chosen stays with them.
-        after_sweep = config.after_sweep or run["settings"]["after_sweep"]
-        chosen_on = "test" if run["settings"]["optimistic"] else None
+    normalised = fit.made and fit.made["inputs"].get("levels")
+    config = replace(run.config, fit=fit.id, reused=True, before_normalising=not normalised)
+    if stored_run:  # How its settings were chosen stays with them.
+        after_sweep = config.after_sweep or stored_run["settings"]["after_sweep"]
+        chosen_on = "test" if stored_run["settings"]["optimistic"] else None
         config = replace(config, after_sweep=after_sweep, chosen_on=chosen_on)
     if config.dataset.private:
         split = fit.made["split"] if fit.made else "pixels"
-        config = replace(config.with_facts(_facts(cell, fit)), split=split)
+        config = replace(config.with_facts(_facts(run, fit)), split=split)
     today, typed = (
         config.method,
         {name: config.method.settings[name] for name in config.typed_sampling},
@@ -282,9 +284,9 @@ def _adopted(cell: Cell, fit: HeldFit, run: StoredRun | None) -> Cell:
             today.name, config.profile, compose.nearest_scenario(config.eps)
         )
         untyped = {k: v for k, v in earlier.items() if f"method.{k}" not in config.typed}
-        return replace(cell, config=config.with_settings(untyped))
+        return replace(run, config=config.with_settings(untyped))
     theirs, eps = fit.made["inputs"], float(fit.made["inputs"]["eps"])
-    earlier = run["settings"]["method"]["settings"] if run else {}
+    earlier = stored_run["settings"]["method"]["settings"] if stored_run else {}
     sampling = {name: earlier[name] for name in earlier.keys() & today.sampling_only}
     config, version = (
         config.with_settings(today.off | fit.made["settings"] | sampling | typed),
@@ -300,20 +302,20 @@ def _adopted(cell: Cell, fit: HeldFit, run: StoredRun | None) -> Cell:
         noise=_noise(fit.made),
         multiplier=theirs.get("multiplier"),
         scenario=compose.scenario_of(eps, theirs["delta"], config.fraction),
-        profile=_profile(fit, run) or config.profile,
+        profile=_profile(fit, stored_run) or config.profile,
     )
-    return replace(cell, config=config)
+    return replace(run, config=config)
 
 
-def _facts(cell: Cell, fit: HeldFit) -> Facts:
-    config, seen = cell.config, cell.config.dataset.facts
+def _facts(run: Run, fit: HeldFit) -> Facts:
+    config, seen = run.config, run.config.dataset.facts
     if fit.made and fit.made["facts"]:
         return validated(Facts, fit.made["facts"])
     assert seen
     # Format 1 read every fact without noise, and counted copies.
     seen = replace(seen, origins=tuple((fact, "read") for fact, _ in seen.origins))
     if not fit.made:
-        own = cell.paths.own(config)
+        own = run.paths.user_data(config)
         return replace(seen, size=round(len(own.train.labels) * own.training_share(config.data)))
     schema = fit.made["schema"]
     size = round(schema["size"] / config.fraction)

@@ -1,297 +1,335 @@
-"""What the commands do: run one cell, price one, and list what a store holds."""
+"""One cell of the benchmark, and its first two cached stages: fit → sample.
 
-import shutil
-from collections.abc import Mapping
-from dataclasses import asdict, replace
+A stage that is stored costs no import of PyTorch, so those imports sit inside the stages.
+"""
+
+import contextlib
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Self
 
-import joblib
+import numpy as np
 
-from ppds_bench.config import RunConfig, plugins, tuned
-from ppds_bench.core import OUTPUT_FORMAT, Json, UsageError
-from ppds_bench.core.errors import DamagedError
-from ppds_bench.core.parts.metric import merged
-from ppds_bench.core.parts.scorer import Job
+from ppds_bench.config import RunConfig, plugins
+from ppds_bench.config.settings import validated
+from ppds_bench.core import JobError, Json, Records, UsageError
+from ppds_bench.core.errors import DamagedError, StoppedError
+from ppds_bench.core.facts import Facts
+from ppds_bench.core.parts.metric import Metric, Needs
 from ppds_bench.core.progress import Progress
-from ppds_bench.pipeline import admission, reuse
-from ppds_bench.pipeline.cell import Cell
-from ppds_bench.pipeline.inputs import VERSIONS
-from ppds_bench.pipeline.measuring import features, membership, quality, rows
+from ppds_bench.data import datasets
+from ppds_bench.data.datasets import Splits
+from ppds_bench.kinds.detection import writer_of
+from ppds_bench.pipeline import inputs
 from ppds_bench.pipeline.paths import Paths
-from ppds_bench.pipeline.private import cautions
-from ppds_bench.pipeline.scoring import score, selection, workers
-from ppds_bench.store import charging, claims, run_table, spending
-from ppds_bench.store.files import jsonable
+from ppds_bench.store import reservations, spending
+from ppds_bench.store.files import read_samples
 from ppds_bench.store.fits import GENERATOR
 from ppds_bench.store.folder import Store
-from ppds_bench.store.formats import FITS, RUNS, SAMPLES, SCORES, StoredRun, StoredSamples
-from ppds_bench.store.keys import key_of
+from ppds_bench.store.formats import (
+    CHECKPOINT,
+    FITS,
+    SAMPLES,
+    STARTED,
+    FitInputs,
+    StartedFit,
+    StoredFit,
+    StoredSamples,
+)
+from ppds_bench.store.keys import code_digest, key_of
+from ppds_bench.store.libraries import versions
+
+if TYPE_CHECKING:
+    import torch
+
+    from ppds_bench.core.parts.method import Method
+    from ppds_bench.pipeline.pricing import Pricing
+    from ppds_bench.privacy.plan import Budget
+
+UNBALANCED = 2
+"""From this ratio of the largest class to the smallest, plain accuracy misleads."""
+FIT_LIBRARIES = ("torch", "dp-accounting", "randomgen")
+_STOPPED = "The fit stopped, and its ε is spent: under noise,"
 
 
-def usable_cores(wanted: int | None) -> int:
-    available: int = joblib.cpu_count()
-    return min(wanted or available, available)
+@dataclass(frozen=True)
+class Run:
+    config: RunConfig
+    store: Store
+    cores: int
+    progress: Progress
+    paths: Paths = field(default_factory=Paths)
+    members: Records | None = None
+    """For the fit that the privacy metrics attack: its records, in place of the training set."""
 
+    @cached_property
+    def splits(self) -> Splits:
+        return self.paths.splits(self.config, self.store)
 
-def identity(config: RunConfig, config_dir: Path | None) -> Json:
-    """What makes two runs the same run."""
-    versions: Json = VERSIONS | {"scores": workers.VERSION}
-    if config.metrics:
-        versions |= {"quality": quality.VERSION, "membership": membership.VERSION}
-        versions["features"] = features.RECIPE
-    if config.dataset.table:
-        versions["rows"] = rows.VERSION
-    sort = config.schema.kind
-    for name in config.classifiers:
-        versions[f"scorer {name}"] = plugins.declared("scorer", name, config_dir, sort)["version"]
-    for name in config.metrics:
-        versions[f"metric {name}"] = plugins.declared("metric", name, config_dir, sort)["version"]
-    return config.named() | {"versions": versions}
+    @cached_property
+    def unbalanced(self) -> bool:
+        if not self.config.dataset.from_user or self.config.dataset.table:
+            return False
+        counts = np.bincount(self.splits.train.y, minlength=self.config.schema.n_classes)
+        return bool(counts.max() >= UNBALANCED * counts.min())
 
+    @cached_property
+    def pricing(self) -> "Pricing":
+        from ppds_bench.pipeline.pricing import Pricing
 
-def check(cell: Cell) -> None:
-    """Refuse, before any training, what would fail later."""
-    cell.check()
-    quality.check(cell)
-    membership.check(cell)
+        return Pricing(self.config, self.paths, attacked=self.members is not None)
 
+    @cached_property
+    def method(self) -> "Method":
+        return self.pricing.method
 
-def run(
-    config: RunConfig,
-    store: Store,
-    paths: Paths,
-    *,
-    cores: int | None = None,
-    progress: Progress | None = None,
-) -> Json:
-    """Fit, sample and score, reusing every stored stage, and return the run's record."""
-    cell, winner = current(Cell(config, store, usable_cores(cores), progress or Progress(), paths))
-    key = key_of(identity(cell.config, paths.config_dir))
-    if config.device == "cuda" or not store.read(RUNS, key):
-        notes, bills = admission.reading_notes(cell), admission.bills(cell)
-        check(cell)
-        if bills:
-            notes += admission.warnings(cell)
-        for line in notes:
-            cell.progress.note(line)
-    if not config.dataset.own:
-        _ = cell.splits.test  # A bad test file is a mistake to report now.
-    admission.admit(cell)
-    _name_shipped(cell, winner)
-    store.create()
-    concluded = conclude(*cell.drawn())
-    record: Json = dict(concluded)
-    record["tuned"] = winner and str(winner)
-    if config.dataset.private:
-        record |= charging.summary(store, [], admission.terms_of([cell]))
-        record["export_privacy"] = claims.of_run(store, concluded)
-    return record
+    @cached_property
+    def budget(self) -> "Budget":
+        return self.pricing.budget
 
+    @cached_property
+    def device(self) -> "torch.device":
+        from ppds_bench.core import devices
 
-def _name_shipped(cell: Cell, path: Path | None) -> None:
-    """After the checks: the user did not ask for this winner, so it must not crowd out an error."""
-    if path and tuned.is_shipped(path):
-        used = cell.config.method.settings
-        won = [f"method.{k}={v}" for k, v in tuned.read(path).settings.items() if used[k] == v]
-        if won:
-            cell.progress.note(
-                f"Using the shipped winner, {', '.join(won)}; tuned=false leaves it out."
+        device = devices.resolve(self.config.device)
+        return devices.resolve("cpu") if self.method.cpu_only else device
+
+    @cached_property
+    def inputs(self) -> FitInputs:
+        config = self.config
+        if self.members is not None or not config.dataset.from_user:
+            records = self.splits.train if self.members is None else self.members
+            return inputs.of_fit(config, records.digest())
+        return inputs.of_own_fit(config, self.paths.user_data(config))
+
+    @cached_property
+    def key(self) -> str:
+        """Of its fit."""
+        return self.config.fit or key_of(self.inputs)
+
+    @cached_property
+    def _metrics(self) -> list[Metric]:
+        return [
+            plugins.metric(name, self.paths.config_dir, self.config.schema.kind)
+            for name in self.config.metrics
+        ]
+
+    def metrics(self, *needs: Needs) -> list[Metric]:
+        """The run's metrics that need one of these, or else all of them."""
+        return [metric for metric in self._metrics if metric.needs in needs or not needs]
+
+    def label(self, stage: str) -> str:
+        return self.config.label(stage)
+
+    def public_images(self, names: Sequence[str]) -> "tuple[str, torch.Tensor] | None":
+        import torch
+
+        dataset = self.config.dataset
+        others = [name for name in names if dataset.from_user or name != dataset.name]
+        if names and not others:
+            raise UsageError(
+                f"{dataset.name} is being fitted, so it is not public. Name other data."
+            )
+        for name in others[:1]:
+            return name, torch.from_numpy(datasets.load(name, self.paths.data_dir, "train").x)
+        return None
+
+    def stored_fit(self) -> StoredFit | None:
+        """A faulty fit of public data counts as missing, unless the user has named it."""
+        fitted = self.store.read(FITS, self.key, GENERATOR)
+        return None if fitted and self._must_redo(fitted) else fitted
+
+    def _must_redo(self, made: StartedFit) -> bool:
+        return bool(made["fault"]) and not (self.config.fit or self.config.dataset.private)
+
+    def check(self) -> None:
+        """Mistakes in the method's settings, the budget or the device surface here."""
+        _ = self.device
+        if (self.config.fit or self.config.dataset.private) and self.stored_fit():
+            return
+        self._require_guarantee(self.pricing.caveat)
+        self.pricing.check()
+        if self.config.dataset.private and (
+            fetch := getattr(self.config.method.build(), "fetch", None)
+        ):
+            fetch(self.pricing.public_config.schema, self.public_images)
+        if self.config.fit:
+            from ppds_bench.pipeline import fit
+
+            fit.require_resumable(self.store, self.key, self.budget)
+
+    def _require_guarantee(self, caveat: str | None) -> None:
+        config = self.config
+        allowed = config.allow_no_guarantee or config.method.real_data or self.members is not None
+        if caveat and config.dataset.private and not allowed:
+            raise UsageError(
+                f"{config.method.name} has no privacy guarantee: {caveat}. Choose another method, "
+                "or add allow_no_guarantee=true to let it read your data all the same."
             )
 
+    def with_learnt_facts(self, fitted: StartedFit) -> Self:
+        """On private data, the cell with the facts that its fit learnt. All later stages need
+        it."""
+        config = self.config
+        if not config.dataset.private or config.dataset.has_learnt_facts:
+            return self
+        facts = validated(Facts, fitted["facts"] or {})
+        config = replace(config.with_facts(facts), fit=self.key, split=fitted["split"])
+        return replace(self, config=config)
 
-def current(cell: Cell) -> tuple[Cell, Path | None]:
-    """As `prepared`, and with the facts of its private fit, if that is stored."""
-    cell, winner = prepared(cell)
-    stored = cell.stored_fit() if cell.config.dataset.private else None
-    return cell.settled(stored) if stored else cell, winner
+    def drawn(self) -> tuple[Self, StoredFit, StoredSamples]:
+        fitted = self.fit()
+        run = self.with_learnt_facts(fitted)
+        return run, fitted, run._sample(fitted)
 
+    def samples(self, sampled: StoredSamples, *, round_pixels: bool = False) -> Records:
+        """Damaged ones are drawn again, which costs no ε."""
+        path = self.store.folder(SAMPLES, sampled["id"]) / "samples.npz"
+        with contextlib.suppress(DamagedError):
+            return read_samples(path, round_pixels=round_pixels, digest=sampled["digest"])
+        path.unlink(missing_ok=True)
+        if self.config.method.outside or self.drawn()[2]["digest"] != sampled["digest"]:
+            raise DamagedError(f"{path} was damaged. Repeat the command, which mends it.")
+        return read_samples(path, round_pixels=round_pixels)
 
-def prepared(cell: Cell) -> tuple[Cell, Path | None]:
-    """The cell with any saved winner or earlier fit that it is to use, and that winner's file."""
-    config, note, folder = cell.config, cell.progress.note, cell.paths.config_dir
-    if config.fit and config.refit:
-        raise UsageError("fit= uses a stored fit, and refit=true makes a new one. Keep one.")
-    if config.total_eps and not config.dataset.private:
-        raise UsageError(f"total_eps is for private data, and {config.dataset.name} is public.")
-    path = None if config.fit else tuned.in_use(config, folder)
-    if config.dataset.private and not config.fit:
-        token = spending.token(cell.store, config.dataset.digest or "")
-        path = tuned.in_use(config, folder, token) if token else None
-        origin = tuned.read(path).origin if path else None
-        if origin and origin.data == token:
-            cell = replace(cell, config=replace(tuned.applied(config, path), after_sweep=True))
-        else:
-            path = None
-            for other in tuned.namesakes(config, folder)[:1]:
-                note(f"{other} is not used: this store's total does not cover how it was chosen.")
-    winner = tuned.read(path) if path else None
-    chosen = reuse.chosen(cell, winner)
-    if winner and winner.origin and winner.origin.fit == chosen.key:  # Its sweep's cost covers it.
-        chosen = replace(chosen, config=replace(chosen.config, after_sweep=False))
-    elif chosen.config.adopted:
-        path = None
-    if path and winner:
-        if not tuned.is_shipped(path):
-            note(f"Using the sweep's winner in {path}; tuned=false leaves it out.")
-        chosen = replace(chosen, config=replace(chosen.config, chosen_on=winner.chosen_on))
-    return chosen, path
+    def fit(self) -> StoredFit:
+        """On private data the fit must have been admitted: see `private.admission`."""
 
+        def make(work: Path, out: Path) -> Json:
+            import torch
 
-def conclude(
-    cell: Cell,
-    fitted: Mapping[str, Any],
-    sampled: StoredSamples,
-    crashed: Mapping[Job, Json] | None = None,
-) -> StoredRun:
-    """Score and measure stored samples, and commit the run's record.
+            from ppds_bench.core import devices, hardware
+            from ppds_bench.pipeline import fit, pace
+            from ppds_bench.privacy.stream import key_from
 
-    For samples made elsewhere, `fitted` has no `id`. The `crashed` jobs are not tried again.
-    """
-    config, store, paths = cell.config, cell.store, cell.paths
-    key = key_of(identity(config, paths.config_dir))
-    with store.job(RUNS, key, cell.label("scoring"), cell.progress.note) as work:
-        jobs, known = score.jobs(config, paths.config_dir), dict(crashed or {})
-        known |= score.outcomes(cell, sampled, [job for job in jobs if job not in known], work)
-        outcomes = {job: known[job] for job in jobs}
-        balanced = bool(outcomes) and cell.unbalanced
-        results, final = (
-            selection.results(outcomes, balanced),
-            selection.by_classifier(outcomes, balanced),
+            private, entry, secret = (
+                self.config.dataset.private,
+                reservations.entry(work),
+                reservations.key(work),
+            )
+            if private and not entry:
+                raise JobError("The fit has lost its checkpoint. refit=true spends ε on a new one.")
+            self._require_guarantee(self.pricing.caveat)
+            started = self._started(work, None if secret is None else key_from(secret, "facts"))
+            run = self._ready_to_train(started)
+            with devices.threads(self.cores):
+                config, device = run.config, self.device
+                if config.device == "auto" and device.type == "cuda":
+                    device = pace.faster(run.method, config.schema, config.profile, device)
+                fitted = fit.fit(
+                    run.method,
+                    run.splits.train if self.members is None else self.members,
+                    run.config.schema,
+                    run.budget,
+                    seed=self.config.seed,
+                    # On public data the noise may repeat.
+                    secret_seed=None if private else int(self.key, 16),
+                    secret_key=secret if private else None,
+                    device=device,
+                    progress=self.progress,
+                    checkpoint=work / CHECKPOINT,
+                    interval=self.config.checkpoint_seconds,
+                    public=self.public_images,
+                )
+                threads = torch.get_num_threads()
+            return {
+                **started,
+                **({"spending": entry} if private else {}),
+                "digest": fit.save_state(fitted.state, out / GENERATOR),
+                "privacy": run.pricing.completed(fitted.receipt, started["learning"]),
+                "seconds": fitted.seconds,
+                "device": device.type,
+                "threads": threads,
+                "processor": hardware.processor(),
+                "code_paths": {"fit": devices.code_path(device)},
+                "versions": versions(*FIT_LIBRARIES),
+            }
+
+        label = self.label("fit")
+        record = self.store.produce(
+            FITS, self.key, label, (GENERATOR,), make, self.progress.note, self._must_redo
         )
-        measured = merged([quality.measure(cell, sampled, final), membership.measure(cell)])
-        values = (
-            selection.by_class(final, config.schema.classes) if balanced else {}
-        ) | measured.values
-        pictures = {f"{name}.png": path for name, path in measured.pictures.items()}
-        warnings = [*sampled["warnings"], *cautions.after(config, paths, cell.splits, results)]
-        warnings += cautions.of_origin(config, fitted)
-        own_files = {"samples_csv": f"samples/{sampled['id']}/samples.csv"}
-        if not config.dataset.table:
-            own_files = {"picture": f"runs/{key}/samples.png"}
-        record = {
-            **cell_names(config),
-            "augment": config.augment,
-            "privacy": fitted["privacy"],
-            **results,
-            "metrics": {name: v.value for name, v in values.items() if v.value is not None},
-            "metric_details": {name: asdict(value) for name, value in values.items()},
-            "samples": sum(sampled["class_counts"]),
-            "warnings": list(dict.fromkeys(warnings + measured.warnings)),
-            "seconds": {
-                "fit": fitted["seconds"],
-                "sample": sampled["seconds"],
-                "score": sum(outcome["seconds"] for outcome in outcomes.values()),
-            },
-            "metric_failures": measured.failures,
-            "metric_seconds": measured.seconds,
-            "settings": config.recorded(),
-            "seeds": {"public": config.seed, "noise": fitted["privacy"]["noise"]},
-            **{name: fitted[name] for name in ("device", "threads", "processor")},
-            "code_paths": {
-                name: path
-                for stage in (fitted, *outcomes.values())
-                for name, path in stage.get("code_paths", {}).items()
-            },
-            "versions": {
-                name: version
-                for stage in (*outcomes.values(), fitted)
-                for name, version in stage.get("versions", {}).items()
-            },
-            "stages": {"fit": fitted.get("id"), "samples": sampled["id"]},
-            "files": {
-                "record": f"runs/{key}/record.json",
-                "table_csv": f"runs/{key}/table.csv",
-                "table_markdown": f"runs/{key}/table.md",
-                **own_files,
-                "samples": f"samples/{sampled['id']}/samples.npz",
-                **{Path(name).stem: f"runs/{key}/{name}" for name in pictures},
-            },
+        if "spending" in record:
+            spending.close(self.store, record["spending"])
+        self._require_guarantee(record["privacy"]["caveat"])
+        return record
+
+    def _ready_to_train(self, started: StartedFit) -> Self:
+        """The cell with the facts that it learnt, or an error if they admit no fit."""
+        if problem := started.get("problem"):
+            raise StoppedError(f"{_STOPPED} {problem}.")
+        run = self.with_learnt_facts(started)
+        try:
+            _ = run.budget
+        except UsageError as error:
+            if not started["learning"]:
+                raise
+            raise StoppedError(f"{_STOPPED} {error}") from None
+        return run
+
+    def _started(self, work: Path, secret: int | None) -> StartedFit:
+        """What the fit is and who asked for it, with its facts. They are learnt only once."""
+        if earlier := self.store.note(STARTED, work):
+            if not self._must_redo(earlier):
+                return earlier
+            (work / CHECKPOINT).unlink(missing_ok=True)
+        if (stored := self.store.read(FITS, self.key)) and self._must_redo(stored):
+            self.progress.note(f"The stored fit is made again, because {stored['fault']}.")
+        config, facts, learning, problem = self.config, self.config.dataset.facts, [], None
+        if config.dataset.private and not config.dataset.has_learnt_facts and facts:
+            if self.pricing.protected:
+                if secret is None:
+                    raise DamagedError(
+                        f"{work / STARTED} is missing or damaged. Restore it, or delete its folder "
+                        "and add refit=true to spend ε on a new fit."
+                    )
+                data = self.paths.with_split(config, self.store)
+                facts, problem = self.pricing.learner.learn(data, secret)
+                learning = self.pricing.learner.receipts(facts)
+            config = config if problem else config.with_facts(facts)
+        request = {"typed": config.typed, "profile": config.profile, "code": code_digest()}
+        started = {
+            "inputs": self.inputs,
+            "request": None if config.fit else request | {"time": time.time()},
+            "schema": inputs.schema(config),
+            "settings": inputs.of_fit(config, "")["method"]["settings"],
+            "facts": facts and asdict(facts),
+            "learning": learning,
+            "problem": problem,
+            "split": config.split if config.dataset.private else "public",
+            "fault": None,
         }
-        if "id" in fitted:
-            record["files"]["generator"] = f"fits/{fitted['id']}/generator.npz"
-        logs = [outcome["log"] for outcome in outcomes.values() if "log" in outcome]
-        if logs:
-            record["files"]["log"] = f"runs/{key}/log.txt"
-        if not config.dataset.table:
-            pictures["samples.png"] = store.folder(SAMPLES, sampled["id"]) / "samples.png"
+        self.store.write_note(STARTED, work, started)
+        return self._started(work, secret)
 
-        def write(out: Path) -> Json:
-            (out / "table.csv").write_text(run_table.as_csv(record), encoding="utf-8", newline="")
-            (out / "table.md").write_text(run_table.as_markdown(record), encoding="utf-8")
-            for name, path in pictures.items():
-                shutil.copy(path, out / name)
-            if logs:
-                (out / "log.txt").write_text("\n".join(logs), encoding="utf-8")
-            return record
+    def _sample(self, fitted: StoredFit) -> StoredSamples:
+        config, wanted = self.config, inputs.of_samples(self.config, fitted["digest"])
+        writer = writer_of(config.schema)
 
-        stored = store.read(RUNS, key, "table.csv", "table.md", *pictures)
-        if stored and all(stored.get(k) == jsonable(record[k]) for k in record if k != "settings"):
-            return stored
-        return store.commit(RUNS, key, work, write)
+        def make(work: Path, out: Path) -> Json:
+            from ppds_bench.core import devices
+            from ppds_bench.pipeline import fit, sample
 
+            started = time.monotonic()
+            batches = sample.draw(
+                self.method,
+                fit.load_state(self.store.folder(FITS, fitted["id"]) / GENERATOR, fitted["digest"]),
+                config.schema,
+                config.samples,
+                seed=config.draw_seed,
+                warp_strength=config.warp_strength,
+                device=self.device,
+                progress=self.progress,
+                balanced=config.balanced,
+            )
+            with devices.threads(self.cores):
+                written = writer.write(batches, config.schema, out)
+            return {"inputs": wanted, **written, "seconds": time.monotonic() - started}
 
-def budget(config: RunConfig, store: Store, paths: Paths, progress: Progress) -> Json:
-    """The receipt that a fit would leave, and all that `run` would say first. It writes nothing."""
-    from ppds_bench.privacy.ledger import receipt
-
-    refuse_fit(config, "budget")
-    cell, winner = prepared(Cell(config, store, 1, progress, paths))
-    config, more, learnt = cell.config, {}, []
-    notes = admission.reading_notes(cell)
-    if config.dataset.own:
-        notes += admission.warnings(cell)
-    if config.dataset.private:
-        bills, terms = admission.bills(cell), admission.terms_of([cell])
-        cell.check()
-        after = charging.summary(store, bills, terms)
-        more = charging.summary(store, [], terms) | {"spent_after": after["spent"]}
-        learnt = cell.pricing.learner.receipts() if cell.pricing.protected else []
-    uses = {release.name: release.uses for release in cell.budget.plan.releases}
-    _name_shipped(cell, winner)
-    return {
-        "format": OUTPUT_FORMAT,
-        **cell_names(config),
-        "records": config.schema.size,
-        "noise": config.noise,
-        "privacy": cell.pricing.completed(receipt(cell.budget, uses), learnt),
-        "notes": notes,
-        **more,
-    }
-
-
-def refuse_fit(config: RunConfig, command: str) -> None:
-    if config.fit:
-        raise UsageError(f"fit= is for ppds run, and ppds {command} uses no stored fit. Drop it.")
-
-
-def status(store: Store) -> Json:
-    account: Json = dict.fromkeys(("spent", "total", "left", "total_delta"))
-    try:
-        account = spending.account(store).summary()
-    except DamagedError as error:
-        store.damage["journal"] = str(error)
-    return {
-        "format": OUTPUT_FORMAT,
-        "store": str(store.root),
-        "stored": {
-            "fits": sum(bool(store.read(FITS, key, GENERATOR)) for key in store.keys(FITS)),
-            "samples": sum(
-                bool(store.read(SAMPLES, key, "samples.npz")) for key in store.keys(SAMPLES)
-            ),
-            "scores": sum(1 for _ in store.records(SCORES)),
-        },
-        **account,
-        "runs": list(store.records(RUNS)),
-        "unfinished": list(store.unfinished()),
-        "damaged": list(store.damage.values()),
-    }
-
-
-def cell_names(config: RunConfig) -> Json:
-    return {
-        "method": config.method.name,
-        "dataset": config.dataset.name,
-        "scenario": config.scenario,
-        "profile": config.profile,
-    }
+        label = self.label("sampling")
+        return self.store.produce(
+            SAMPLES, key_of(wanted), label, writer.FILES, make, self.progress.note
+        )

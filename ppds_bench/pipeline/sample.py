@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import torch
 
 from ppds_bench.core import JobError, Records, Schema, devices
+from ppds_bench.core.parts.method import Method, State
 from ppds_bench.core.progress import Progress
-from ppds_bench.data.images.warp import warp
-from ppds_bench.methods import shares
-from ppds_bench.methods.base import Method, State
+from ppds_bench.kinds.images.methods import shares
+from ppds_bench.kinds.images.warp import warp
 
 
 def draw(

@@ -10,8 +10,8 @@ import torch
 from torch import Tensor, nn
 
 from ppds_bench.core import JobError
+from ppds_bench.core.parts.method import PublicImages
 from ppds_bench.core.progress import Progress
-from ppds_bench.methods.base import PublicImages
 from ppds_bench.privacy.handle import PrivateData, restore_secret_state, secret_state
 from ppds_bench.store import checkpoints
 

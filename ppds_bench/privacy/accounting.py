@@ -15,7 +15,7 @@ from dp_accounting.pld import privacy_loss_distribution as pld
 from dp_accounting.pld.privacy_loss_mechanism import GaussianPrivacyLoss
 from scipy import optimize, special
 
-from ppds_bench.core import UsageError, currency
+from ppds_bench.core import UsageError, gaussian_dp
 from ppds_bench.privacy.plan import Budget, Plan, Release
 
 MAX_MULTIPLIER = 1e7
@@ -53,7 +53,7 @@ def calibrate_part(plan: Plan, epsilon: float, delta: float, share: float, slack
     A sampled plan must lie under the Gaussian curve at every ε, within its `slack`. One point
     would not do: it could not be composed with the fit's other parts, or with other fits.
     """
-    mu = currency.mu_of(epsilon, delta) * math.sqrt(share)
+    mu = gaussian_dp.mu_of(epsilon, delta) * math.sqrt(share)
     sampled = any(release.rate < 1 for release in plan.releases)
     require_slack(plan, delta, slack)
     scale = _scale_under_curve(plan, mu, slack) if sampled else 1 / mu
@@ -87,7 +87,7 @@ def require_slack(plan: Plan, delta: float, slack: float) -> None:
 def least_slack(plan: Plan, delta: float) -> float:
     """What the accountant's rounding needs for this plan, or else the usual slack."""
     uses = sum(release.uses for release in plan.releases if release.rate < 1)
-    return max(currency.SLACK_SHARE * delta, MIN_DELTA_PER_USE * max(uses, 1000) * bool(uses))
+    return max(gaussian_dp.SLACK_SHARE * delta, MIN_DELTA_PER_USE * max(uses, 1000) * bool(uses))
 
 
 @functools.cache
@@ -97,7 +97,7 @@ def _scale_under_curve(plan: Plan, mu: float, slack: float) -> float:
     # Both curves fall, so a check against the next point covers the whole step. At the last
     # point the bound is the slack alone, which covers all beyond.
     points = step * np.arange(math.ceil(mu * (mu / 2 + 9) / step))
-    bound = slack + (1 - slack) * np.array([currency.curve(mu, e + step) for e in points])
+    bound = slack + (1 - slack) * np.array([gaussian_dp.curve(mu, e + step) for e in points])
     bound[-1] = slack
 
     @functools.cache

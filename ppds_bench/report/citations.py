@@ -18,7 +18,7 @@ _SOK = """@inproceedings{hu2024sok,
 def as_bibtex(rows: Iterable[Row]) -> str:
     """Each entry is the `cite` of a built-in's config. Users' own names are never looked up."""
     variants = [row.variant for row in rows if row.runs]
-    used: dict[registry.Kind, set[str]] = {
+    used: dict[registry.PartType, set[str]] = {
         "method": {v.method for v in variants if not v.outside},
         "dataset": {v.dataset.name for v in variants if not v.dataset.digest},
     }

@@ -13,7 +13,7 @@ TABLE_METRICS = ("auroc", "r2", "tvd_1", "tvd_2", "tvd_3")
 ATTACKS = registry.groups("metric")["membership"]
 
 
-def printed(kind: registry.Kind, key: str) -> str:
+def printed(kind: registry.PartType, key: str) -> str:
     """A built-in's real name, such as DP-MERF."""
     entry = registry.built_in(kind).get(key)
     return str(entry.fields.get("label", key)) if entry else key

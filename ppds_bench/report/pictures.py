@@ -7,14 +7,14 @@ from pathlib import Path
 from PIL import Image
 
 from ppds_bench.report.rows import Row
-from ppds_bench.report.runs import Run
+from ppds_bench.report.runs import RunResult
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import RUNS
 
 MAX_PICTURE_SIDE = 1200
 _TRIED = 10
 """The runs of a row in which a picture is looked for."""
-ReadPicture = Callable[[Run, str], bytes | None]
+ReadPicture = Callable[[RunResult, str], bytes | None]
 """A run, and a name in its `files` → a PNG file's content, if it is there."""
 
 
@@ -37,7 +37,7 @@ def withheld(row: Row) -> str:
     return f"Left out: with guarantee {variant.guarantee}, samples may copy your real records."
 
 
-def _picture(store: Store, run: Run, name: str) -> bytes | None:
+def _picture(store: Store, run: RunResult, name: str) -> bytes | None:
     """A picture is always beside its record. One that is missing or damaged is left out."""
     path = store.folder(RUNS, run.id) / Path(run.files[name]).name
     if not path.is_file() or store.read(RUNS, run.id, path.name) is None:

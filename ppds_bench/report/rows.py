@@ -14,7 +14,7 @@ from ppds_bench.report.runs import (
     Condition,
     Extractor,
     MetricValue,
-    Run,
+    RunResult,
     Variant,
     spelled,
     variant_of,
@@ -27,7 +27,7 @@ OTHER_ELEVEN = tuple(name for name in CLASSIFIERS if name not in (CNN, "mlp"))
 @dataclass(eq=False)
 class Row:
     variant: Variant
-    runs: list[Run] = field(default_factory=list)
+    runs: list[RunResult] = field(default_factory=list)
     """Every record behind the row."""
     sweep: Json | None = None
     absence: str = ""
@@ -66,7 +66,7 @@ class Row:
         )
 
     @cached_property
-    def repeats(self) -> list[Run]:
+    def repeats(self) -> list[RunResult]:
         """One result for each draw of samples, however many records hold its parts."""
         draws = defaultdict(list)
         for run in self.runs:
@@ -152,7 +152,7 @@ class Row:
         )
 
 
-def _merged(parts: list[Run]) -> Run:
+def _merged(parts: list[RunResult]) -> RunResult:
     """The fullest record gives the times. A value beats a failure to get it."""
     whole, *rest = sorted(
         parts, key=lambda run: (run.own_trees, -len(run.accuracy), -len(run.metrics), run.id)
@@ -174,13 +174,13 @@ def _merged(parts: list[Run]) -> Run:
     return whole
 
 
-def _whatever_size_was_learnt(runs: list[Run]) -> list[Run]:
+def _whatever_size_was_learnt(runs: list[RunResult]) -> list[RunResult]:
     """Fits of one command on private data share a row, even if their default `samples` differ."""
 
     def with_samples(variant: Variant, samples: str) -> Variant:
         return replace(variant, settings=variant.settings | {"samples": samples})
 
-    def joined(run: Run) -> Run:
+    def joined(run: RunResult) -> RunResult:
         numbers = defaults.get(with_samples(run.variant, "").key, set())
         if run.variant.settings["samples"] not in numbers:
             return run
@@ -195,13 +195,13 @@ def _whatever_size_was_learnt(runs: list[Run]) -> list[Run]:
     return [joined(run) for run in runs] if defaults else runs
 
 
-def _whatever_file(runs: list[Run]) -> list[Run]:
+def _whatever_file(runs: list[RunResult]) -> list[RunResult]:
     """Outside samples under one name are repeats of one row, if each file has a seed of its own.
 
     Two files with one seed may be two versions of the tool, whose mean would be neither's.
     """
 
-    def nameless(run: Run) -> Variant:
+    def nameless(run: RunResult) -> Variant:
         return replace(run.variant, settings=run.variant.settings | {"method.file": "several"})
 
     files: dict[Any, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
@@ -233,9 +233,9 @@ def _tried(sweep: Json) -> dict[str, str]:
     }
 
 
-def rows_of(runs: Iterable[Run], sweeps: Sequence[Json]) -> list[Row]:
+def rows_of(runs: Iterable[RunResult], sweeps: Sequence[Json]) -> list[Row]:
     """A row for each sweep, and one for each variant among the runs that no sweep lists."""
-    variants: dict[Any, dict[Any, list[Run]]] = defaultdict(lambda: defaultdict(list))
+    variants: dict[Any, dict[Any, list[RunResult]]] = defaultdict(lambda: defaultdict(list))
     draws = {}
     for run in _whatever_file(_whatever_size_was_learnt(sorted(runs, key=lambda run: run.id))):
         draws[run.id] = variants[run.variant.key][run.seed, run.repeat, run.samples]

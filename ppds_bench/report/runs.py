@@ -125,7 +125,7 @@ class Variant:
 
 
 @dataclass(slots=True)
-class Run:
+class RunResult:
     id: str
     committed: bool
     variant: Variant
@@ -204,14 +204,14 @@ def _samples_follow_size(settings: Json) -> bool:
     return bool(settings["samples"] == max(coarse, _FEWEST_OWN_SAMPLES))
 
 
-def run_of(record: Json, *, committed: bool) -> Run:
+def run_of(record: Json, *, committed: bool) -> RunResult:
     metrics, plain, files = {}, Extractor(), record["files"]
     for name, v in record["metric_details"].items():
         e = v["extractor"]
         space = _extractor(e["name"], e.get("recipe") or e.get("weights")) if e else plain
         metrics[name, space] = MetricValue._make(_READING(v))
     device, threads = record["device"] or "", record["threads"]
-    return Run(
+    return RunResult(
         record["id"],
         committed,
         variant_of(record, record["privacy"]["guarantee"]),

@@ -15,7 +15,7 @@ from ppds_bench.report import labels, lists
 from ppds_bench.report.board import Board, Entry, Place, Score, score_named
 from ppds_bench.report.lists import CLASSIFIERS, SOK_METHODS
 from ppds_bench.report.rows import Row, rows_of
-from ppds_bench.report.runs import Condition, DataName, Run, Variant
+from ppds_bench.report.runs import Condition, DataName, RunResult, Variant
 
 MAX_SHOWN_ROWS = 60
 """Of each scenario, in the formats that people read. The CSV files have every row."""
@@ -33,7 +33,7 @@ OWN_DATA_CONTEXT = {"data": "own data, and not covered by ε"}
 class Results:
     """What a store holds. Each sweep and audit also says whether it is `committed`."""
 
-    runs: list[Run] = field(default_factory=list)
+    runs: list[RunResult] = field(default_factory=list)
     sweeps: list[Json] = field(default_factory=list)
     audits: list[Json] = field(default_factory=list)
     jobs: list[Json] = field(default_factory=list)

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from typing import cast
 
 from ppds_bench.core import Json
-from ppds_bench.store import history, spending, tickets
+from ppds_bench.store import history, reservations, spending
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import FITS, JOURNAL, RUNS, SPENDING, StoredSpending
-from ppds_bench.store.spending import Bill
+from ppds_bench.store.spending import Charge
 from ppds_bench.store.totals import Account
 
 
@@ -24,9 +24,9 @@ class Terms:
     refit: bool = False
 
 
-def summary(store: Store, bills: Sequence[Bill], terms: Terms) -> Json:
+def summary(store: Store, charges: Sequence[Charge], terms: Terms) -> Json:
     """What will have been spent with these bills, or a refusal. It writes nothing."""
-    after, histories = _planned(store, spending.due(store, bills), terms)
+    after, histories = _planned(store, spending.due(store, charges), terms)
     found = after.summary()
     for spent in histories:
         if spent.other_stores:
@@ -49,38 +49,38 @@ def keep_first_total(store: Store, terms: Terms) -> None:
             history.write(store, spent.with_first_total(terms.total_eps, terms.total_delta))
 
 
-def admit(store: Store, bills: Sequence[Bill], terms: Terms) -> None:
+def admit(store: Store, charges: Sequence[Charge], terms: Terms) -> None:
     """Charge all the bills or none, under locks, so that commands together cannot pass a total."""
     keep_first_total(store, terms)
     with store.lock("journal"), history.locked(store):
-        bills = spending.due(store, bills)
-        after, planned = _planned(store, bills, terms)
+        charges = spending.due(store, charges)
+        after, planned = _planned(store, charges, terms)
         _update_journal(store, totals=after.totals)
         for spent, plan in zip(_histories(store, terms), planned, strict=True):
             account = replace(spent.account, totals=plan.account.totals)
             history.write(store, replace(spent, account=account, total_set_by=plan.total_set_by))
         batch = secrets.token_hex(8)
-        for bill in bills:  # A choice comes after its candidates.
-            _charge(store, bill, batch)
-        for spent in _histories(store, terms) if bills else ():
+        for charge in charges:  # A choice comes after its candidates.
+            _charge(store, charge, batch)
+        for spent in _histories(store, terms) if charges else ():
             history.write(store, spent)
 
 
-def _charge(store: Store, bill: Bill, batch: str) -> None:
+def _charge(store: Store, charge: Charge, batch: str) -> None:
     journal = store.note(JOURNAL, store.root)
     assert journal
     key, work = secrets.token_hex(8), store.work(SPENDING, "entry")
-    entry = bill.cost | {
-        "job": bill.key,
+    entry = charge.cost | {
+        "job": charge.key,
         "number": len(journal["entries"]) + 1,
         "total": len(journal["totals"]) - 1 if journal["totals"] else None,
         "batch": batch,
-        "chooses": [Bill(FITS, fit, {}).entry(store) for fit in bill.candidates],
+        "chooses": [Charge(FITS, fit, {}).entry(store) for fit in charge.candidates],
     }
     work.mkdir(exist_ok=True)
     store.commit(SPENDING, key, work, lambda out: entry)
     _update_journal(store, entries=[*journal["entries"], key])
-    tickets.issue(store.work(bill.stage, bill.key), key)
+    reservations.issue(store.work(charge.stage, charge.key), key)
 
 
 def _update_journal(store: Store, **fields: object) -> None:
@@ -88,12 +88,12 @@ def _update_journal(store: Store, **fields: object) -> None:
 
 
 def _planned(
-    store: Store, bills: Sequence[Bill], terms: Terms
+    store: Store, charges: Sequence[Charge], terms: Terms
 ) -> tuple[Account, list[history.Spent]]:
     """The store's account and each content's as they would be with these bills, or a refusal."""
     before = spending.account(store).with_total(terms.total_eps, terms.total_delta)
     place = len(before.totals) - 1 if before.totals else None
-    costs = [cast(StoredSpending, bill.cost | {"total": place}) for bill in bills]
+    costs = [cast(StoredSpending, charge.cost | {"total": place}) for charge in charges]
     before.require_room(costs)
     histories = []
     for spent in _histories(store, terms):

@@ -7,7 +7,7 @@ import torch
 
 from ppds_bench.core import JobError, Json
 from ppds_bench.core.errors import DamagedError
-from ppds_bench.store import migrations, tickets
+from ppds_bench.store import migrations, reservations
 from ppds_bench.store.files import replace_file
 
 FORMAT = 2
@@ -15,7 +15,7 @@ FORMAT = 2
 
 def save(path: Path, state: Json) -> None:
     replace_file(path, lambda draft: torch.save({"format": FORMAT, **state}, draft))
-    path.with_name(tickets.KEY).unlink(
+    path.with_name(reservations.KEY).unlink(
         missing_ok=True
     )  # The fit can no longer start over for free.
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from ppds_bench.core import Json, currency
+from ppds_bench.core import Json, gaussian_dp
 from ppds_bench.store import spending, totals
 from ppds_bench.store.folder import Store, damaged
 from ppds_bench.store.formats import FITS, RUNS, SWEEPS, StoredFit, StoredRun, StoredSpending
@@ -67,7 +67,7 @@ def claim(store: Store, run: StoredRun, fitted: StoredFit) -> Json:
             return _none(privacy, "fits that protect another unit may have helped to choose it")
     if reason := _void(store, fitted, privacy):
         return _none(privacy, reason)
-    privacy["delta"] = max(privacy["delta"], currency.MIN_DELTA)  # A stored fit may name less.
+    privacy["delta"] = max(privacy["delta"], gaussian_dp.MIN_DELTA)  # A stored fit may name less.
     if mu:
         privacy["at_smaller_delta"] = _at_smaller_delta(
             mu, slack, privacy["delta"], fitted["schema"]["size"]
@@ -89,10 +89,10 @@ def _at_smaller_delta(mu: float, slack: float, delta: float, size: int) -> Json 
     The slack takes at most half of that δ, and the curve gets nine tenths of the rest.
     """
     tenth = 10.0 ** math.floor(math.log10(0.1 / size))
-    least = max(2 * slack, currency.MIN_DELTA)
+    least = max(2 * slack, gaussian_dp.MIN_DELTA)
     for smaller in (float(f"{tenth * factor:.0e}") for factor in (1, 2, 5, 10, 20, 50)):
         if least <= smaller < min(delta, 1 / size):
-            return {"epsilon": currency.epsilon_of(mu, smaller - slack), "delta": smaller}
+            return {"epsilon": gaussian_dp.epsilon_of(mu, smaller - slack), "delta": smaller}
         if smaller >= delta:
             break
     return None

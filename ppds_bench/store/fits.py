@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ppds_bench.core import UsageError
-from ppds_bench.store import spending, tickets
+from ppds_bench.store import reservations, spending
 from ppds_bench.store.folder import Store, damaged
 from ppds_bench.store.formats import (
     CHECKPOINT,
@@ -38,11 +38,11 @@ def held(store: Store) -> Iterator[HeldFit]:
             yield HeldFit(key, True, fit, entry)
     for key, job in store.jobs():
         work = store.work(FITS, key)
-        started, ticket = store.note(STARTED, work), tickets.entry(work)
-        if ticket and spending.is_closed(store, ticket):
+        started, reservation = store.note(STARTED, work), reservations.entry(work)
+        if reservation and spending.is_closed(store, reservation):
             continue
-        if job["stage"] == FITS and ((work / CHECKPOINT).exists() or (started and ticket)):
-            entry = store.read(SPENDING, ticket) if ticket else None
+        if job["stage"] == FITS and ((work / CHECKPOINT).exists() or (started and reservation)):
+            entry = store.read(SPENDING, reservation) if reservation else None
             if started or not (entry and entry["number"]):
                 yield HeldFit(key, False, started, entry, job["label"])
 

@@ -16,7 +16,7 @@ from pydantic_core import from_json
 
 from ppds_bench.core import JobError, Json, PpdsError, UsageError
 from ppds_bench.core.errors import DamagedError
-from ppds_bench.store import migrations, seals
+from ppds_bench.store import checksums, migrations
 from ppds_bench.store.files import flush, replace_text, to_json
 from ppds_bench.store.formats import (
     CHOICES,
@@ -42,7 +42,7 @@ def _adapter(stage: str) -> pydantic.TypeAdapter[Any]:
 def parse(stage: Stage[T], content: bytes, place: object) -> tuple[T, Json]:
     """A record in today's format, and the checksums of the files beside it."""
     try:
-        if not seals.is_intact(content):
+        if not checksums.is_intact(content):
             raise ValueError
         record = from_json(content)
         if record["format"] > FORMAT:
@@ -107,11 +107,11 @@ class Store:
         """A committed record, or None if it or one of its `files` is missing or damaged."""
         # A report reads many thousands, and a Path for each would take longer than the reading.
         folder = f"{self.root}{os.sep}{stage}{os.sep}{key}"
-        record, checksums = self._read(stage, f"{folder}{os.sep}record.json")
+        record, listed = self._read(stage, f"{folder}{os.sep}record.json")
         for path in (Path(folder, name) for name in (files if record else ())):
             if not path.is_file():
                 return None
-            if path.name in checksums and checksums[path.name] != seals.of_file(path):
+            if path.name in listed and listed[path.name] != checksums.of_file(path):
                 self.damage[str(path)] = str(damaged(stage, path))
                 return None
         return record
@@ -143,7 +143,7 @@ class Store:
         return self._read(kind, str(work / kind))[0]
 
     def write_note(self, kind: Stage[T], work: Path, fields: Json) -> None:
-        replace_text(work / kind, seals.sealed(to_json({"format": FORMAT, **fields})))
+        replace_text(work / kind, checksums.sealed(to_json({"format": FORMAT, **fields})))
 
     def produce(
         self,
@@ -168,10 +168,10 @@ class Store:
         shutil.rmtree(out, ignore_errors=True)
         out.mkdir()
         fields = {"format": FORMAT, "id": key, **make(out)}
-        checksums = {path.name: seals.of_file(path) for path in sorted(out.iterdir())}
-        text = to_json(fields | {"checksums": checksums})
+        listed = {path.name: checksums.of_file(path) for path in sorted(out.iterdir())}
+        text = to_json(fields | {"checksums": listed})
         record, _ = parse(stage, text.encode(), target)
-        (out / "record.json").write_text(seals.sealed(text), encoding="utf-8")
+        (out / "record.json").write_text(checksums.sealed(text), encoding="utf-8")
         for path in out.iterdir():
             flush(path)
         target.parent.mkdir(exist_ok=True)
@@ -185,7 +185,7 @@ class Store:
             for path in sorted(out.iterdir(), key=lambda path: path.name == "record.json"):
                 place, named = target / path.name, f'"{stage}/{key}/{path.name}"'
                 if path.name == "record.json":
-                    replace_text(path, seals.sealed(text))
+                    replace_text(path, checksums.sealed(text))
                 if place.is_file() and place.read_bytes() == path.read_bytes():
                     continue
                 # Where the record gives the file's path, it can name a new one beside the old.

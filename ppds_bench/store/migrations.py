@@ -7,8 +7,7 @@ import yaml
 
 from ppds_bench.core import Json
 from ppds_bench.core.facts import RECORD
-from ppds_bench.core.parts import earlier
-from ppds_bench.store import formats
+from ppds_bench.store import added_settings, formats
 
 _LABEL = re.compile(r"fit of (\S+) on .* at eps=(\S+)", re.DOTALL)
 _RELEASE_FIELDS = ("name", "mechanism", "uses", "rate", "share", "per_class")
@@ -53,7 +52,7 @@ def _from_2(stage: str, old: Json) -> None:
         settings, method = old["settings"], old["settings"]["method"]
         settings["noise"] = "calibrated"
         if not method["outside"]:
-            method["settings"] = earlier.method_settings(method["name"], method["settings"])
+            method["settings"] = added_settings.method_settings(method["name"], method["settings"])
         if "xgboost" in old.get("accuracy", ()) and settings["evaluation"]["backend"] == "fast":
             old["own_trees"] = True
     elif stage in (formats.FITS, formats.STARTED):
@@ -63,8 +62,8 @@ def _from_2(stage: str, old: Json) -> None:
 
 
 def _of_fit(name: str, stored: Json) -> Json:
-    sampling_only = earlier.SAMPLING_ONLY if earlier.method_settings(name, {}) else ()
-    settings = earlier.method_settings(name, stored)
+    sampling_only = added_settings.SAMPLING_ONLY if added_settings.method_settings(name, {}) else ()
+    settings = added_settings.method_settings(name, stored)
     return {key: value for key, value in settings.items() if key not in sampling_only}
 
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import cast
 
 from ppds_bench.core import Json
-from ppds_bench.store import tickets
+from ppds_bench.store import reservations
 from ppds_bench.store.folder import Store, damaged
 from ppds_bench.store.formats import (
     CHOICES,
@@ -25,7 +25,7 @@ from ppds_bench.store.totals import Account
 
 
 @dataclass(frozen=True)
-class Bill:
+class Charge:
     """One job that needs an entry, unless the store has its result or its ticket."""
 
     stage: str
@@ -36,9 +36,13 @@ class Bill:
 
     def entry(self, store: Store) -> str | None:
         # In this order, because a ticket goes only once the result is stored.
-        ticket = tickets.entry(store.work(self.stage, self.key))
-        if ticket and store.folder(SPENDING, ticket).exists() and not is_closed(store, ticket):
-            return ticket
+        reservation = reservations.entry(store.work(self.stage, self.key))
+        if (
+            reservation
+            and store.folder(SPENDING, reservation).exists()
+            and not is_closed(store, reservation)
+        ):
+            return reservation
         if self.stage == CHOICES:
             choice = store.read(CHOICES, self.key)
             return choice["spending"] if choice else None
@@ -121,5 +125,5 @@ def split_key(store: Store) -> bytes:
     return hmac.digest(journal["secret"].encode(), b"split", "sha256")
 
 
-def due(store: Store, bills: Sequence[Bill]) -> list[Bill]:
-    return list({(b.stage, b.key): b for b in bills if not b.entry(store)}.values())
+def due(store: Store, charges: Sequence[Charge]) -> list[Charge]:
+    return list({(b.stage, b.key): b for b in charges if not b.entry(store)}.values())

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from ppds_bench.core import Json, UsageError, currency
+from ppds_bench.core import Json, UsageError, gaussian_dp
 from ppds_bench.store.formats import StoredSpending, Total
 
 _TOLERANCE = 1e-9
@@ -62,7 +62,7 @@ class Account:
             return None
         square = self._allowed() - _square(self.within)
         return (
-            currency.epsilon_of(math.sqrt(square), self.totals[-1]["delta"])
+            gaussian_dp.epsilon_of(math.sqrt(square), self.totals[-1]["delta"])
             if square > _TOLERANCE
             else 0.0
         )
@@ -120,7 +120,7 @@ class Account:
             )
         if (
             sum(entry["slack"] or 0 for entry in together)
-            > (1 - currency.GAUSSIAN_SHARE + _TOLERANCE) * total["delta"]
+            > (1 - gaussian_dp.GAUSSIAN_SHARE + _TOLERANCE) * total["delta"]
         ):
             raise UsageError(
                 f"The total's δ = {total['delta']:g} has no room for so many fits. Nothing was "
@@ -130,16 +130,16 @@ class Account:
     def needed(self, costs: Sequence[Json], delta: float) -> float:
         """The least first total that would admit these, rounded up."""
         mu = math.sqrt(math.fsum((cost["mu"] or 0) ** 2 for cost in costs))
-        return math.ceil(100 * (self.before + currency.epsilon_of(mu, delta)) - 1e-9) / 100
+        return math.ceil(100 * (self.before + gaussian_dp.epsilon_of(mu, delta)) - 1e-9) / 100
 
     def _allowed(self) -> float:
         epsilon, delta = self.totals[-1]["epsilon"] - self.before, self.totals[-1]["delta"]
-        return currency.mu_of(epsilon, delta) ** 2 if epsilon > 0 else 0.0
+        return gaussian_dp.mu_of(epsilon, delta) ** 2 if epsilon > 0 else 0.0
 
 
 def combined(entries: Iterable[StoredSpending], delta: float) -> float:
     """The ε of these fits together. It is a guarantee only if they were all fixed beforehand."""
-    return currency.epsilon_of(math.sqrt(_square(entries)), delta)
+    return gaussian_dp.epsilon_of(math.sqrt(_square(entries)), delta)
 
 
 def _square(entries: Iterable[StoredSpending]) -> float:

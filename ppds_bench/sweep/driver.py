@@ -10,7 +10,7 @@ from typing import Protocol
 from ppds_bench.config.sweep import Search, Sweep
 from ppds_bench.core import OUTPUT_FORMAT, Json
 from ppds_bench.core.progress import Progress
-from ppds_bench.pipeline import admission, reuse, run
+from ppds_bench.pipeline import admission, commands, reuse
 from ppds_bench.pipeline.measuring import membership
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.store import claims
@@ -18,9 +18,9 @@ from ppds_bench.store.files import jsonable
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import SWEEPS, StoredRun
 from ppds_bench.sweep import estimate, local
-from ppds_bench.sweep.agenda import Agenda, Step
 from ppds_bench.sweep.charges import Charges
-from ppds_bench.sweep.tasks import Failure, SweepCell, Task
+from ppds_bench.sweep.plan import Step, SweepPlan
+from ppds_bench.sweep.tasks import Failure, SweepRun, Task
 
 _ATTEMPTS = 2
 """A job that was killed, or lacked memory, is tried once more."""
@@ -62,53 +62,53 @@ class Driver:
         """Mistakes surface here, before anything but a first total is written."""
         if self.keeps_total:
             base = self.sweep.searches[0].base
-            admission.keep_total(SweepCell(base, self.store, 1, Progress(), self.paths))
-        self._agendas = [self._agenda(self._with_split(s)) for s in self.sweep.searches]
+            admission.keep_total(SweepRun(base, self.store, 1, Progress(), self.paths))
+        self._plans = [self._plan(self._with_split(s)) for s in self.sweep.searches]
         self._uses_gpu: dict[str, bool] = {}
-        self.charges = Charges(self._agendas, self.store)
-        for search in (agenda.search for agenda in self._agendas if not agenda.finished):
+        self.charges = Charges(self._plans, self.store)
+        for search in (plan.search for plan in self._plans if not plan.finished):
             # On a cluster, the machine that submits need not have a GPU.
             device = "cpu" if self.sweep.slurm else search.base.device
             for index in range(len(search.trials)):
                 config = replace(search.trial(index), device=device)
-                cell = SweepCell(config, self.store, 1, Progress(), self.paths)
+                run = SweepRun(config, self.store, 1, Progress(), self.paths)
                 if config.dataset.private:
-                    cell.check()
+                    run.check()
                 else:
-                    _ = cell.pricing.caveat  # Planning checks the settings.
-                membership.check(cell, calibrated=False)
+                    _ = run.pricing.caveat  # Planning checks the settings.
+                membership.check(run, calibrated=False)
                 if index == 0:
-                    run.check(cell)
+                    commands.check(run)
                     wanted = search.base.device != "cpu"
-                    self._uses_gpu[config.method.name] = wanted and not cell.method.cpu_only
+                    self._uses_gpu[config.method.name] = wanted and not run.method.cpu_only
         self.charges.summary()
 
     @property
     def workers(self) -> int:
         slurm = self.sweep.slurm
-        return (self.jobs or slurm.max_jobs) if slurm else run.usable_cores(self.jobs)
+        return (self.jobs or slurm.max_jobs) if slurm else commands.usable_cores(self.jobs)
 
     def status(self) -> Json:
-        states = Counter(step.state for agenda in self._agendas for step in agenda.steps)
+        states = Counter(step.state for plan in self._plans for step in plan.steps)
         return {
             "total": states.total(),
             "done": states["stored"],
             "failed": states["failed"],
             "running": list(self._running.values()),
             "workers": self.workers,
-            **estimate.remaining(self._agendas, self.workers),
+            **estimate.remaining(self._plans, self.workers),
         }
 
     def dry_run(self) -> Json:
         jobs = [
             {
-                "cell": cell_name(agenda.search),
+                "cell": cell_name(plan.search),
                 "job": step.name,
                 "state": step.state,
-                "seconds": estimate.seconds(agenda, step) if step.seconds is None else step.seconds,
+                "seconds": estimate.seconds(plan, step) if step.seconds is None else step.seconds,
             }
-            for agenda in self._agendas
-            for step in agenda.steps
+            for plan in self._plans
+            for step in plan.steps
         ]
         cells = [{"cell": cell_name(s), "settings": s.trials} for s in self.sweep.searches]
         return {
@@ -125,23 +125,23 @@ class Driver:
         self.charges.admit()
         self.store.create()
         attempts: Counter[str] = Counter()
-        records = {agenda.key: self._save(agenda) for agenda in self._agendas if agenda.finished}
+        records = {plan.key: self._save(plan) for plan in self._plans if plan.finished}
         with contextlib.closing(executor):
-            while not all(agenda.finished for agenda in self._agendas):
+            while not all(plan.finished for plan in self._plans):
                 ended = self._hand_out(executor, attempts)
                 watch(self.status())
                 for key, failure in (ended or executor.wait()).items():
                     self._running.pop(key, None)
                     if failure and (not failure.retry or attempts[key] >= _ATTEMPTS):
                         self._failed[key] = failure
-                    for agenda in self._refresh(key):
-                        if agenda.finished or agenda.winner is not None:
-                            records[agenda.key] = self._save(agenda)
+                    for plan in self._refresh(key):
+                        if plan.finished or plan.winner is not None:
+                            records[plan.key] = self._save(plan)
         watch(self.status())
         cells = [
-            records[agenda.key]
-            | {"name": cell_name(agenda.search), "results": list(map(self._result, agenda.runs))}
-            for agenda in self._agendas
+            records[plan.key]
+            | {"name": cell_name(plan.search), "results": list(map(self._result, plan.runs))}
+            for plan in self._plans
         ]
         return {
             "format": OUTPUT_FORMAT,
@@ -156,25 +156,25 @@ class Driver:
         return {**record, "export_privacy": claims.of_run(self.store, record)}
 
     @property
-    def agendas(self) -> list[Agenda]:
-        return self._agendas
+    def plans(self) -> list[SweepPlan]:
+        return self._plans
 
     def _with_split(self, search: Search) -> Search:
         """A private search's fits share one split, so that none saw the units that choose."""
         if not search.base.dataset.private:
             return search
         trials = map(search.trial, range(len(search.trials)))
-        cells = [SweepCell(config, self.store, 1, Progress(), self.paths) for config in trials]
+        cells = [SweepRun(config, self.store, 1, Progress(), self.paths) for config in trials]
         return replace(search, base=replace(search.base, split=reuse.split_of(cells)))
 
-    def _agenda(self, search: Search) -> Agenda:
-        return Agenda(search, self.store, self.paths, self._failed)
+    def _plan(self, search: Search) -> SweepPlan:
+        return SweepPlan(search, self.store, self.paths, self._failed)
 
-    def _refresh(self, key: str) -> Iterable[Agenda]:
-        for index, agenda in enumerate(self._agendas):
-            if any(step.key == key for step in agenda.steps):
-                self._agendas[index] = self._agenda(agenda.search)
-                yield self._agendas[index]
+    def _refresh(self, key: str) -> Iterable[SweepPlan]:
+        for index, plan in enumerate(self._plans):
+            if any(step.key == key for step in plan.steps):
+                self._plans[index] = self._plan(plan.search)
+                yield self._plans[index]
 
     def _executor(self, note: Callable[[str], None]) -> Executor:
         if self.sweep.slurm:
@@ -191,12 +191,12 @@ class Driver:
 
         Returns the jobs that are given up, because they keep ending without a result.
         """
-        for agenda in self._agendas:
-            ready = [step for step in agenda.steps if step.state == "ready"]
-            for step in sorted(ready, key=lambda step: -(estimate.seconds(agenda, step) or 1e9)):
+        for plan in self._plans:
+            ready = [step for step in plan.steps if step.state == "ready"]
+            for step in sorted(ready, key=lambda step: -(estimate.seconds(plan, step) or 1e9)):
                 if not executor.has_room(gpu=False):
                     return {}
-                gpu = self._wants_gpu(agenda, step)
+                gpu = self._wants_gpu(plan, step)
                 if step.key in self._running or not executor.has_room(gpu=gpu):
                     continue
                 if step.key and step.task:
@@ -204,23 +204,23 @@ class Driver:
                         return {step.key: Failure(_LOST, f"{_LOST}\n")}
                     attempts[step.key] += 1
                     executor.submit(step.key, step.task, gpu=gpu)
-                    self._running[step.key] = f"{cell_name(agenda.search)}, {step.name}"
+                    self._running[step.key] = f"{cell_name(plan.search)}, {step.name}"
         return {}
 
-    def _wants_gpu(self, agenda: Agenda, step: Step) -> bool:
-        return step.kind in ("fit", "sample") and self._uses_gpu[agenda.search.base.method.name]
+    def _wants_gpu(self, plan: SweepPlan, step: Step) -> bool:
+        return step.kind in ("fit", "sample") and self._uses_gpu[plan.search.base.method.name]
 
-    def _save(self, agenda: Agenda) -> Json:
+    def _save(self, plan: SweepPlan) -> Json:
         """Commit the cell's record, with a log for each failure."""
-        record: Json = agenda.record() | {"failures": []}
+        record: Json = plan.record() | {"failures": []}
         logs: dict[str, str] = {}
-        for step in agenda.steps:
+        for step in plan.steps:
             if failure := step.failure:
                 log = f"failure-{len(logs) + 1}.txt"
                 logs[log] = failure.log
                 record["failures"].append(
-                    {"job": step.name, "error": failure.error, "log": f"sweeps/{agenda.key}/{log}"}
-                    | agenda.tried(step)
+                    {"job": step.name, "error": failure.error, "log": f"sweeps/{plan.key}/{log}"}
+                    | plan.tried(step)
                 )
 
         def write(out: Path) -> Json:
@@ -228,12 +228,12 @@ class Driver:
                 (out / name).write_text(text, encoding="utf-8")
             return record
 
-        label = f"the record of {cell_name(agenda.search)}"
-        with self.store.job(SWEEPS, agenda.key, label, lambda note: None) as work:
-            stored: Json = dict(self.store.read(SWEEPS, agenda.key, *logs) or {})
+        label = f"the record of {cell_name(plan.search)}"
+        with self.store.job(SWEEPS, plan.key, label, lambda note: None) as work:
+            stored: Json = dict(self.store.read(SWEEPS, plan.key, *logs) or {})
             earlier = {*stored.get("runs", ()), *stored.get("superseded_runs", ())}
             # Runs of a setting that won only while a better one had failed.
             record["superseded_runs"] = sorted(earlier - set(record["runs"]))
             if all(stored.get(key) == jsonable(value) for key, value in record.items()):
                 return stored
-            return dict(self.store.commit(SWEEPS, agenda.key, work, write))
+            return dict(self.store.commit(SWEEPS, plan.key, work, write))

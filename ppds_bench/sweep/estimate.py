@@ -7,7 +7,7 @@ from typing import Any
 from ppds_bench.config import RunConfig
 from ppds_bench.core import registry
 from ppds_bench.core.protocol import CNN
-from ppds_bench.sweep.agenda import Agenda, Step
+from ppds_bench.sweep.plan import Step, SweepPlan
 
 _MNIST_PIXELS, _MNIST_IMAGES = 28 * 28, 60_000
 _ADULT_CELLS, _TABLE_SECONDS = 15 * 32_561, 2
@@ -16,10 +16,10 @@ _OTHER_SECONDS = {"sample": 3, "metrics": 5, "choice": 1}
 """On MNIST and one core, like the `seconds` in the configs of methods and scorers."""
 
 
-def seconds(agenda: Agenda, step: Step) -> float | None:
+def seconds(plan: SweepPlan, step: Step) -> float | None:
     """The mean of the cell's stored jobs of this kind, or else a reference cost."""
-    known = [s.seconds for s in agenda.steps if s.kind == step.kind and s.seconds is not None]
-    cost = fmean(known) if known else _reference(agenda.search.base, step.kind)
+    known = [s.seconds for s in plan.steps if s.kind == step.kind and s.seconds is not None]
+    cost = fmean(known) if known else _reference(plan.search.base, step.kind)
     return None if cost is None else cost + _OVERHEAD_SECONDS
 
 
@@ -39,17 +39,17 @@ def _reference(config: RunConfig, kind: str) -> float | None:
     return cost and cost * size * epochs
 
 
-def _stated(kind: registry.Kind, name: str) -> float | None:
+def _stated(kind: registry.PartType, name: str) -> float | None:
     entry = registry.built_in(kind).get(name)
     return entry.fields.get("seconds") if entry else None
 
 
-def remaining(agendas: Iterable[Agenda], workers: int) -> dict[str, Any]:
+def remaining(plans: Iterable[SweepPlan], workers: int) -> dict[str, Any]:
     """`seconds_left` leaves out the `unestimated` jobs."""
-    left = [(p, s) for p in agendas for s in p.steps if s.state in ("ready", "waiting")]
-    costs = [seconds(agenda, step) for agenda, step in left]
+    left = [(p, s) for p in plans for s in p.steps if s.state in ("ready", "waiting")]
+    costs = [seconds(plan, step) for plan, step in left]
     known = [cost for cost in costs if cost is not None]
-    sets = [agenda.search.base for agenda, step in left if step.kind in ("fit", "sample")]
+    sets = [plan.search.base for plan, step in left if step.kind in ("fit", "sample")]
     return {
         "seconds_left": max([sum(known) / workers, *known]),
         "unestimated": len(costs) - len(known),

@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from ppds_bench.config import RunConfig
-from ppds_bench.core import JobError, Json, UsageError, currency
+from ppds_bench.core import JobError, Json, UsageError, gaussian_dp
 from ppds_bench.core.parts.scorer import Job
 from ppds_bench.pipeline import reuse
-from ppds_bench.pipeline.cell import UNBALANCED, Cell
+from ppds_bench.pipeline.run import UNBALANCED, Run
 from ppds_bench.pipeline.scoring import score
-from ppds_bench.store import spending, tickets
+from ppds_bench.store import reservations, spending
 from ppds_bench.store.formats import CHOICES, SCORES
 from ppds_bench.store.keys import key_of
-from ppds_bench.store.spending import Bill
+from ppds_bench.store.spending import Charge
 
 VERSION = 1
 _LEAST_UNITS = 10
@@ -27,16 +27,16 @@ def jobs(config: RunConfig, config_dir: Path | None) -> list[Job]:
     return [replace(job, splits=("choosing",)) for job in screening]
 
 
-def key_of_choice(cells: Sequence[Cell]) -> str:
+def key_of_choice(runs: Sequence[Run]) -> str:
     """Of the candidates alone, so that other scorers for the winner spend nothing."""
-    config, own = cells[0].config, cells[0].paths.own(cells[0].config)
+    config, own = runs[0].config, runs[0].paths.user_data(runs[0].config)
     sampling = [
         [
-            cell.key,
-            cell.config.warp_strength,
-            *map(cell.config.method.settings.get, config.method.sampling_only),
+            run.key,
+            run.config.warp_strength,
+            *map(run.config.method.settings.get, config.method.sampling_only),
         ]
-        for cell in cells
+        for run in runs
     ]
     units = None  # Under a keyed split, each candidate's key covers all the records.
     if config.split == "public":
@@ -44,23 +44,23 @@ def key_of_choice(cells: Sequence[Cell]) -> str:
     return key_of({"version": VERSION, "candidates": sampling, "units": units})
 
 
-def bill(cells: Sequence[Cell]) -> Bill:
+def charge(runs: Sequence[Run]) -> Charge:
     """The choice costs as much as one of the fits."""
-    cell, key = cells[0], key_of_choice(cells)
-    config, store = cell.config, cell.store
+    run, key = runs[0], key_of_choice(runs)
+    config, store = run.config, run.store
     share, declared = config.data.selection_share, config.data.count
     if not share or (declared and declared * share < _LEAST_UNITS):
         raise UsageError(
             "Too few units are left to choose a winner on. Raise data.selection_share."
         )
-    cost = cell.pricing.cost() | {
+    cost = run.pricing.cost() | {
         "label": config.label("choice"),
         "epsilon": config.eps,
-        "mu": currency.mu_of(config.eps, config.delta),
+        "mu": gaussian_dp.mu_of(config.eps, config.delta),
         "slack": 0.0,
         "code": reuse.setup_of(config),
     }
-    made = Bill(CHOICES, key, cost, [candidate.key for candidate in cells])
+    made = Charge(CHOICES, key, cost, [candidate.key for candidate in runs])
     if made.was_paid(store) and not made.entry(store) and not config.refit:
         raise UsageError(
             f"The choice in {store.folder(CHOICES, key)} has lost a file. Restore it from a "
@@ -69,7 +69,7 @@ def bill(cells: Sequence[Cell]) -> Bill:
     return made
 
 
-def choose(base: Cell, key: str, cells: Sequence[Cell | None]) -> None:
+def choose(base: Run, key: str, runs: Sequence[Run | None]) -> None:
     """Store each candidate's noised score. The exact ones decide nothing."""
 
     def make(work: Path, out: Path) -> Json:
@@ -81,23 +81,23 @@ def choose(base: Cell, key: str, cells: Sequence[Cell | None]) -> None:
         from ppds_bench.privacy.plan import Budget, Plan, Release
         from ppds_bench.privacy.stream import SecretStream
 
-        config, entry, secret = base.config, tickets.entry(work), tickets.key(work)
+        config, entry, secret = base.config, reservations.entry(work), reservations.key(work)
         if not entry or secret is None:
             raise JobError("The choice has lost its key. refit=true spends ε on a new one.")
-        first = next(cell for cell in cells if cell).config
+        first = next(run for run in runs if run).config
         weights, mean_weight = _class_weights(first)
-        exact = np.array([_total(cell, weights) if cell else 0.0 for cell in cells])
-        noise = max(1 / currency.mu_of(config.eps, config.delta), SECURE_MULTIPLIER)
+        exact = np.array([_total(run, weights) if run else 0.0 for run in runs])
+        noise = max(1 / gaussian_dp.mu_of(config.eps, config.delta), SECURE_MULTIPLIER)
         budget = Budget(
             Plan((Release("choice", "sum"),)), config.eps, config.delta, {"choice": noise}
         )
         ledger = Ledger(budget, SecretStream(torch.device("cpu"), key=secret))
-        reach = math.sqrt(len(cells)) / 2  # A unit moves each total by at most a half.
+        reach = math.sqrt(len(runs)) / 2  # A unit moves each total by at most a half.
         noised = reach * counts.of_cells(ledger, "choice", exact / reach)
         share = config.data.selection_share
         units = mean_weight * first.dataset.size * share / (1 - share)
         scores = [
-            0.5 + float(n) / units if cell else None for n, cell in zip(noised, cells, strict=True)
+            0.5 + float(n) / units if run else None for n, run in zip(noised, runs, strict=True)
         ]
         return {"scores": scores, "spending": entry}
 
@@ -115,17 +115,17 @@ def _class_weights(config: RunConfig) -> tuple[dict[str, float] | None, float]:
     return weights, least * len(weights)
 
 
-def _total(cell: Cell, weights: dict[str, float] | None) -> float:
+def _total(run: Run, weights: dict[str, float] | None) -> float:
     """Σ over units of their share of right answers, less a half. A label that it lacks is wrong."""
-    config, (_, _, sampled) = cell.config, cell.drawn()
-    own = cell.paths.with_split(config, cell.store)
+    config, (_, _, sampled) = run.config, run.drawn()
+    own = run.paths.with_split(config, run.store)
     part, rows = own.train, own.divide(config.data, config.fraction).selection
     known, right = np.ones(len(rows), bool), np.zeros(len(rows))
     if not config.dataset.table:
         known = part.indices(rows, config.schema.classes) >= 0
-    wanted = jobs(config, cell.paths.config_dir)
-    for needs in score.inputs(cell, sampled, wanted).values():
-        if (outcome := cell.store.read(SCORES, key_of(needs))) and "right" in outcome:
+    wanted = jobs(config, run.paths.config_dir)
+    for needs in score.inputs(run, sampled, wanted).values():
+        if (outcome := run.store.read(SCORES, key_of(needs))) and "right" in outcome:
             bits = np.unpackbits(np.frombuffer(bytes.fromhex(outcome["right"]), np.uint8))
             right[known] += bits[: known.sum()] / len(wanted)
     by_label = (

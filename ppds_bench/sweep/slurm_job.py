@@ -76,7 +76,7 @@ class OnNode:
                 return Failure(_NO_CUDA, f"{_NO_CUDA}\n", blameless=True)
             task = task.on("cuda")
         if task.is_fit:
-            key = task.cell().key
+            key = task.run().key
             self._files = [task.store.work(FITS, key) / CHECKPOINT, task.store.folder(FITS, key)]
         self._written = self._times()
         failure = task()

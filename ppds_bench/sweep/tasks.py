@@ -12,9 +12,9 @@ from ppds_bench.core import JobError, Json, PpdsError
 from ppds_bench.core.parts.scorer import Job
 from ppds_bench.core.progress import Progress
 from ppds_bench.data.datasets import Splits
-from ppds_bench.pipeline import run
-from ppds_bench.pipeline.cell import Cell
+from ppds_bench.pipeline import commands
 from ppds_bench.pipeline.paths import Paths
+from ppds_bench.pipeline.run import Run
 from ppds_bench.pipeline.scoring import score
 from ppds_bench.store import spending
 from ppds_bench.store.folder import Store
@@ -26,7 +26,7 @@ _loaded: dict[object, Splits] = {}
 _DATASETS_KEPT = 4
 
 
-class SweepCell(Cell):
+class SweepRun(Run):
     """Shares its records with the process's other cells, so that they are read and hashed once."""
 
     @functools.cached_property
@@ -62,7 +62,7 @@ class Task:
 
     def __call__(self) -> Failure | None:
         try:
-            self.work(self.cell())
+            self.work(self.run())
         except Exception as error:
             expected = isinstance(error, PpdsError)
             reason = (
@@ -72,16 +72,16 @@ class Task:
             return Failure(reason, traceback.format_exc(), blameless=starved, retry=starved)
         return None
 
-    def cell(self) -> Cell:
+    def run(self) -> Run:
         # One thread everywhere, so that every executor rounds alike and gives the same tables.
-        return SweepCell(self.config, self.store, 1, Progress(), self.paths)
+        return SweepRun(self.config, self.store, 1, Progress(), self.paths)
 
     @property
     def is_fit(self) -> bool:
         return type(self) is Task
 
-    def work(self, cell: Cell) -> None:
-        cell.drawn()
+    def work(self, run: Run) -> None:
+        run.drawn()
 
     def on(self, device: Literal["cpu", "cuda"]) -> "Task":
         return replace(self, config=replace(self.config, device=device))
@@ -96,12 +96,12 @@ def _lacks_memory(error: BaseException | None) -> bool:
 class Score(Task):
     job: Job
 
-    def work(self, cell: Cell) -> None:
-        cell, _, sampled = cell.drawn()
-        key = key_of(score.inputs(cell, sampled, [self.job])[self.job])
-        label = cell.label(self.job.classifier)
-        with self.store.job(SCORES, key, label, cell.progress.note) as work:
-            outcome = score.outcomes(cell, sampled, [self.job], work)[self.job]
+    def work(self, run: Run) -> None:
+        run, _, sampled = run.drawn()
+        key = key_of(score.inputs(run, sampled, [self.job])[self.job])
+        label = run.label(self.job.classifier)
+        with self.store.job(SCORES, key, label, run.progress.note) as work:
+            outcome = score.outcomes(run, sampled, [self.job], work)[self.job]
             if "crash" in outcome:
                 error = JobError(outcome["crash"])
                 error.add_note(outcome["log"])
@@ -112,8 +112,8 @@ class Score(Task):
 class Conclude(Task):
     crashed: Mapping[Job, Json] = field(default_factory=dict)
 
-    def work(self, cell: Cell) -> None:
-        failures = run.conclude(*cell.drawn(), self.crashed)["metric_failures"]
+    def work(self, run: Run) -> None:
+        failures = commands.conclude(*run.drawn(), self.crashed)["metric_failures"]
         if failures:
             raise JobError(" ".join(f"{name}: {reason}" for name, reason in failures.items()))
 
@@ -124,6 +124,6 @@ class Choose(Task):
     candidates: tuple[RunConfig | None, ...]
     """None for one whose fit failed."""
 
-    def work(self, cell: Cell) -> None:
-        cells = [replace(cell, config=config) if config else None for config in self.candidates]
-        private_choice.choose(cell, self.key, cells)
+    def work(self, run: Run) -> None:
+        candidates = [replace(run, config=config) if config else None for config in self.candidates]
+        private_choice.choose(run, self.key, candidates)

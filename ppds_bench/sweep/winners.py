@@ -8,17 +8,17 @@ from ppds_bench.core import UsageError
 from ppds_bench.store import spending
 from ppds_bench.store.files import replace_text
 from ppds_bench.store.folder import Store
-from ppds_bench.sweep.agenda import Agenda
 from ppds_bench.sweep.driver import cell_name
+from ppds_bench.sweep.plan import SweepPlan
 
 
-def _token(agenda: Agenda, store: Store) -> str:
-    dataset = agenda.search.base.dataset
+def _token(plan: SweepPlan, store: Store) -> str:
+    dataset = plan.search.base.dataset
     return spending.token(store, dataset.digest or "") if dataset.private else ""
 
 
-def check(agendas: Sequence[Agenda], store: Store, config_dir: Path) -> None:
-    places = [tuned.path_of(a.search.base, config_dir, _token(a, store)) for a in agendas]
+def check(plans: Sequence[SweepPlan], store: Store, config_dir: Path) -> None:
+    places = [tuned.path_of(a.search.base, config_dir, _token(a, store)) for a in plans]
     if len(set(places)) < len(places):
         raise UsageError(
             "--save-winners keeps one winner for each method, dataset, budget, profile and "
@@ -32,19 +32,19 @@ def check(agendas: Sequence[Agenda], store: Store, config_dir: Path) -> None:
 
 
 def save(
-    agendas: Sequence[Agenda], store: Store, config_dir: Path, note: Callable[[str], None]
+    plans: Sequence[SweepPlan], store: Store, config_dir: Path, note: Callable[[str], None]
 ) -> list[str]:
-    check(agendas, store, config_dir)
+    check(plans, store, config_dir)
     saved = []
-    for agenda in agendas:
+    for plan in plans:
         # A failed job might have shown a better setting.
-        if agenda.winner is None or any(trial["failure"] for trial in agenda.record()["trials"]):
-            note(f"No winner is saved for {cell_name(agenda.search)}: a setting failed.")
+        if plan.winner is None or any(trial["failure"] for trial in plan.record()["trials"]):
+            note(f"No winner is saved for {cell_name(plan.search)}: a setting failed.")
             continue
-        token, cell = _token(agenda, store), agenda.chosen()
-        origin = tuned.Origin(token, cell.key) if token else None
-        path = tuned.path_of(agenda.search.base, config_dir, token)
+        token, run = _token(plan, store), plan.chosen()
+        origin = tuned.Origin(token, run.key) if token else None
+        path = tuned.path_of(plan.search.base, config_dir, token)
         path.parent.mkdir(parents=True, exist_ok=True)
-        replace_text(path, tuned.as_text(cell.config, agenda.search.protocol.choose_on, origin))
+        replace_text(path, tuned.as_text(run.config, plan.search.protocol.choose_on, origin))
         saved.append(str(path))
     return saved

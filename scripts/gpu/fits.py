@@ -12,17 +12,17 @@ import numpy as np
 import torch
 from torch.overrides import TorchFunctionMode
 
+from ppds_bench.check import trial
+from ppds_bench.check.contract import SCHEMA, Contract
+from ppds_bench.check.trial import CPU
 from ppds_bench.config import compose_run
 from ppds_bench.core import Json, Schema
+from ppds_bench.core.parts.method import Method
 from ppds_bench.core.published import published
-from ppds_bench.methods.base import Method
+from ppds_bench.kinds.images.scorers import cnn
 from ppds_bench.pipeline import pace
-from ppds_bench.scorers.networks import cnn
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import FITS
-from ppds_bench.verify import trial
-from ppds_bench.verify.contract import SCHEMA, Contract
-from ppds_bench.verify.trial import CPU
 from scripts.gpu.mechanisms import require
 
 _MNIST = Schema((1, 28, 28), tuple("0123456789"), 60_000)

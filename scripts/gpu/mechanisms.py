@@ -8,16 +8,16 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ppds_bench.audit import claims, probes
+from ppds_bench.check import trial
+from ppds_bench.check.trial import CPU
 from ppds_bench.core import JobError, Json, Schema
-from ppds_bench.methods.networks.gs_wgan import SmallCritic
+from ppds_bench.kinds.images.methods.networks.gs_wgan import SmallCritic
 from ppds_bench.privacy.accounting import calibrate
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.plan import Budget, Plan, Release
 from ppds_bench.privacy.stream import GRID, SecretStream
-from ppds_bench.verify import trial
-from ppds_bench.verify.audit import claims, probes
-from ppds_bench.verify.trial import CPU
 
 SCHEMA = Schema((1, 16, 16), ("0", "1", "2"), 240)
 _ROUNDS, _CLIP = 3, 0.1

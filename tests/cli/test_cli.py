@@ -15,7 +15,7 @@ from PIL import Image
 
 from ppds_bench.cli import app
 from ppds_bench.core.parts.scorer import Job
-from ppds_bench.methods.baselines import Noise
+from ppds_bench.kinds.images.methods.baselines import Noise
 from ppds_bench.report.lists import CLASSIFIERS
 from ppds_bench.store import run_table
 
@@ -304,7 +304,7 @@ def test_runs_that_differ_in_their_sample_count_are_both_kept(ppds):
 def test_a_metric_that_crashes_fails_the_command_and_is_tried_again(ppds, monkeypatch):
     line = "run method=noise dataset=digits profile=smoke classifiers=[lda] metrics=[kl] --json"
     with monkeypatch.context() as patch:
-        patch.setattr("ppds_bench.metrics.sets.Sets.derived", lambda *_: 1 / 0)
+        patch.setattr("ppds_bench.kinds.images.metrics.sets.Sets.derived", lambda *_: 1 / 0)
         failed = ppds(line)
     assert (failed.exit_code, list(failed.record["accuracy"])) == (1, ["lda"])
     assert "ZeroDivisionError" in failed.record["metric_failures"]["kl"]

@@ -12,7 +12,7 @@ from report_records import compiled, read_csv
 
 from ppds_bench import load
 from ppds_bench.core import JobError
-from ppds_bench.pipeline import run
+from ppds_bench.pipeline import commands
 from ppds_bench.report import reading
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -139,8 +139,8 @@ def test_a_failed_run_is_named_and_the_rest_is_written(experiment, tmp_path, mon
             raise JobError("It diverged.")
         return real(config, *more, **options)
 
-    real = run.run
-    monkeypatch.setattr(run, "run", fail)
+    real = commands.run
+    monkeypatch.setattr(commands, "run", fail)
     result = experiment(f"{START}methods: [dp_gmm, noise]\n{TABLE}")
     assert result.exit_code == 1 and "DP-GMM digits eps=1 seed=0: It diverged." in result.stderr
     text = (tmp_path / "study" / "tables" / "t.md").read_text("utf-8")

@@ -14,8 +14,8 @@ from torch.nn import functional as F
 
 from ppds_bench.core import Records, devices, hardware
 from ppds_bench.data import datasets
-from ppds_bench.methods import dp_merf
-from ppds_bench.scorers.networks import cnn
+from ppds_bench.kinds.images.methods import dp_merf
+from ppds_bench.kinds.images.scorers import cnn
 
 SCHEMA = schema_of((1, 28, 28), 10, 1437)
 
@@ -69,7 +69,7 @@ def test_the_cnn_learns_at_each_vector_width(lanes, tmp_path):
         "print(json.dumps([paths.cnn.LANES, paths.accuracy(paths.digits('train'))]))"
     )
     tests = Path(__file__).parents[1]
-    folders = (tests, tests / "pipeline", tests / "scorers")
+    folders = (tests, tests / "pipeline", tests / "kinds" / "images")
     environment = {"PYTHONPATH": os.pathsep.join(map(str, folders)), "OMP_NUM_THREADS": "1"}
     if lanes != hardware.vector_lanes():  # numba's cache would give the other width's kernels.
         environment["NUMBA_CACHE_DIR"] = str(tmp_path)

@@ -11,14 +11,14 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from ppds_bench.core import JobError, devices
-from ppds_bench.methods.networks.dpgen import Labeller
-from ppds_bench.methods.networks.gs_wgan import ConvCritic
+from ppds_bench.kinds.images.methods.networks.dpgen import Labeller
+from ppds_bench.kinds.images.methods.networks.gs_wgan import ConvCritic
+from ppds_bench.kinds.images.scorers import cnn
 from ppds_bench.pipeline import pace
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.plan import Budget
 from ppds_bench.privacy.stream import SecretStream
-from ppds_bench.scorers.networks import cnn
 
 MNIST = schema_of((1, 28, 28), 10, 60_000)
 META = torch.device("meta")

@@ -19,11 +19,12 @@ from torch_fidelity import feature_extractor_inceptionv3 as library
 
 from ppds_bench.core import UsageError
 from ppds_bench.core.progress import Progress
-from ppds_bench.metrics import lenet_features, pretrained, spaces, subsets
-from ppds_bench.pipeline.cell import Cell
+from ppds_bench.evaluation import spaces, subsets
+from ppds_bench.kinds.images.metrics import lenet_features, pretrained
+from ppds_bench.kinds.images.scorers.lenet_model import LeNet
 from ppds_bench.pipeline.measuring import features, quality
 from ppds_bench.pipeline.paths import Paths
-from ppds_bench.scorers.networks.lenet_model import LeNet
+from ppds_bench.pipeline.run import Run
 from ppds_bench.store.folder import Store
 
 RUN = "run method=noise dataset=digits profile=smoke classifiers=[] --jobs 1"
@@ -44,7 +45,7 @@ def test_runs_on_a_dataset_share_one_lenet_and_another_store_gets_the_same(store
     def description(root, line):
         Store(root).create()
         config = Paths().configure(["dataset=digits", *line.split()])
-        return features.extractor(Cell(config, Store(root), 1, Progress())).description
+        return features.extractor(Run(config, Store(root), 1, Progress())).description
 
     first = description(store, "method=noise")
     assert description(store, "method=real fraction=0.5 seed=3") == first

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from own_data import as_folder, as_npz, scans, uncommented
 
-from ppds_bench.core.facts import Reading
-from ppds_bench.data.images import own
-from ppds_bench.data.own import keyed
+from ppds_bench.core.facts import ReadOptions
+from ppds_bench.data.user_data import keyed
+from ppds_bench.kinds.images import user_images
 from ppds_bench.privacy import counts
 from ppds_bench.privacy.ledger import Ledger
 
@@ -60,7 +60,7 @@ def exported(ppds, tmp_path, monkeypatch):
 
 
 def sides(path, unit=None):
-    data = own.load(path, None, reading := Reading(unit=unit))
+    data = user_images.load(path, None, reading := ReadOptions(unit=unit))
     data = keyed(data, b"a store's key")
     part, (train, _, test) = data.train, data.divide(reading, 1.0)
     return [{tuple(words) for words in part.survey.words[rows].tolist()} for rows in (train, test)]

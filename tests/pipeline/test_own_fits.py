@@ -10,7 +10,7 @@ import torch
 from own_data import QUICK, arrays, as_folder, as_npz, entries, scans, uncommented
 from support import PRIVATE, blobs, fitted, method_of, same_state, sampled, schema_of
 
-from ppds_bench.methods.shares import KEY, WithShares, apportioned
+from ppds_bench.kinds.images.methods.shares import KEY, WithShares, apportioned
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.pricing import Pricing
 from ppds_bench.pipeline.session import Session

@@ -18,7 +18,8 @@ from support import job as job_for
 
 from ppds_bench.core import Records, registry
 from ppds_bench.core.parts.metric import Measured, Value
-from ppds_bench.metrics import pixels, projection, spaces
+from ppds_bench.evaluation import spaces
+from ppds_bench.kinds.images.metrics import pixels, projection
 from ppds_bench.pipeline.measuring import cache
 from ppds_bench.pipeline.scoring import workers
 from ppds_bench.store.folder import Store

@@ -5,7 +5,7 @@ import pytest
 from own_data import as_folder, as_npz, entries, scans
 from own_tables import HEADER, as_csv, stays
 
-from ppds_bench.core import currency
+from ppds_bench.core import gaussian_dp
 
 ROWS = stays(400)
 RUN = "run eps=1 profile=smoke samples=60 data.unit=record --jobs 1 --json"
@@ -56,7 +56,7 @@ def test_a_fit_that_the_noised_facts_stop_is_charged_once(ppds, tmp_path, store)
     for _ in range(2):
         result = ppds(f"{RUN} method=dp_gmm --train", train)
         assert (result.exit_code, "its ε is spent" in result.stderr) == (1, True)
-    assert [entry["mu"] for entry in entries(store)] == [currency.mu_of(1, 1e-5)]
+    assert [entry["mu"] for entry in entries(store)] == [gaussian_dp.mu_of(1, 1e-5)]
 
 
 def test_a_batch_is_refused_by_the_declared_size_and_stopped_by_the_noised_one(

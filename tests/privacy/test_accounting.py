@@ -7,7 +7,7 @@ import pytest
 from opacus.accountants import PRVAccountant, RDPAccountant
 from scipy import stats
 
-from ppds_bench.core import UsageError, currency
+from ppds_bench.core import UsageError, gaussian_dp
 from ppds_bench.privacy.accounting import (
     _symmetrised_loss,
     calibrate,
@@ -128,10 +128,10 @@ def test_an_impossible_budget_is_refused(release, eps, delta):
 
 @pytest.mark.parametrize(("epsilon", "mu"), [(1, 0.2664), (2, 0.4987), (10, 1.9927)])
 def test_a_fits_cost_in_mu(epsilon, mu):
-    ours = currency.mu_of(epsilon, 1e-5)
+    ours = gaussian_dp.mu_of(epsilon, 1e-5)
     assert ours == pytest.approx(mu, abs=1e-4)
     assert ours == pytest.approx(1 / dp_accounting.get_sigma_gaussian(epsilon, 0.9e-5), rel=1e-8)
-    assert currency.epsilon_of(ours, 1e-5) == pytest.approx(epsilon)
+    assert gaussian_dp.epsilon_of(ours, 1e-5) == pytest.approx(epsilon)
 
 
 @pytest.mark.parametrize(("epsilon", "share", "noise"), [(1, 1, 1.860), (10, 0.84, 0.639)])

@@ -7,8 +7,8 @@ from torch import nn
 from torch.nn import functional as F
 
 from ppds_bench.core import PrivacyError, devices
-from ppds_bench.methods.later import dpdm
-from ppds_bench.methods.networks.unet import UNet
+from ppds_bench.kinds.images.methods import dpdm
+from ppds_bench.kinds.images.methods.networks.unet import UNet
 from ppds_bench.privacy import clipping, layers
 from ppds_bench.privacy.plan import Release
 

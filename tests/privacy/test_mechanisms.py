@@ -13,8 +13,8 @@ from support import blobs, handle, per_example_loop, same_state, schema_of
 from torch import nn
 
 from ppds_bench.core import PrivacyError, Records
-from ppds_bench.methods.networks.gs_wgan import ConvCritic, SmallCritic
-from ppds_bench.methods.numerics.transport import Transport
+from ppds_bench.kinds.images.methods.networks.gs_wgan import ConvCritic, SmallCritic
+from ppds_bench.kinds.images.methods.numerics.transport import Transport
 from ppds_bench.privacy.clipping import Term, clip_rows, clipped_gradient
 from ppds_bench.privacy.plan import Release
 from ppds_bench.privacy.stream import SecretStream

@@ -7,7 +7,7 @@ from support import CPU, PRIVATE, blobs, handle, method_of, same_state, schema_o
 
 from ppds_bench.core import Records
 from ppds_bench.core.progress import Progress
-from ppds_bench.methods.shares import WithShares
+from ppds_bench.kinds.images.methods.shares import WithShares
 from ppds_bench.pipeline import fit
 from ppds_bench.privacy import people
 from ppds_bench.privacy.accounting import calibrate

@@ -10,7 +10,7 @@ from opacus.accountants import PRVAccountant
 from own_tables import as_csv
 from scipy import stats
 
-from ppds_bench.core import currency
+from ppds_bench.core import gaussian_dp
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.pricing import Pricing
 from ppds_bench.privacy import accounting, counts
@@ -37,12 +37,12 @@ def test_opacus_finds_a_sampled_plan_under_the_curve_at_other_deltas(delta):
     accountant = PRVAccountant()
     accountant.history = [(sampled_noise(1, 0.002, 2000), 0.002, 2000)]
     least_epsilon = accountant.get_epsilon(delta, eps_error=0.005) - 2 * 0.005
-    assert gaussian_delta(currency.mu_of(1, DELTA), least_epsilon) + SLACK >= delta
+    assert gaussian_delta(gaussian_dp.mu_of(1, DELTA), least_epsilon) + SLACK >= delta
 
 
 def test_fits_that_fill_a_total_stay_within_it_with_their_slacks():
     """Each fit is a sampled plan, and a threshold that reveals everything with its chance."""
-    each = currency.epsilon_of(currency.mu_of(2, DELTA) / 2, DELTA)
+    each = gaussian_dp.epsilon_of(gaussian_dp.mu_of(2, DELTA) / 2, DELTA)
     plans = [(0.002, 2000), (0.01, 500)] * 2
     losses = [
         pld.from_gaussian_mechanism(
@@ -70,7 +70,7 @@ def test_a_tables_thresholds_follow_its_size(tmp_path, monkeypatch, size, chance
     config = paths.configure(["method=mst", "eps=1", f"data.count={size}", "data.test_share=0"])
     asked, threshold = [], counts.threshold
     monkeypatch.setattr(counts, "threshold", lambda *a: asked.append(a[1:]) or threshold(*a))
-    Pricing(config, paths).learner.learn(paths.own(config), 0)
+    Pricing(config, paths).learner.learn(paths.user_data(config), 0)
     assert asked == [(pytest.approx(chance, rel=1e-9, abs=0), 2)] * 2
 
 
@@ -83,6 +83,6 @@ def test_the_least_delta_leaves_room_for_both_samplers_tails():
     ends = -np.log(-np.log([2.0**-53, 1 - 2.0**-53]))
     largest_move = selection_epsilon(shift)
     selection_tail = max(math.exp(largest_move - (ends[1] - ends[0])), 50_000 * 2.0**-53)
-    room = (1 - currency.GAUSSIAN_SHARE - 2 * currency.SLACK_SHARE) * currency.MIN_DELTA
+    room = (1 - gaussian_dp.GAUSSIAN_SHARE - 2 * gaussian_dp.SLACK_SHARE) * gaussian_dp.MIN_DELTA
     assert gaussian_tail == pytest.approx(3e-13, rel=0.2, abs=0)
-    assert room / 10 < gaussian_tail + selection_tail <= currency.TAILS < room
+    assert room / 10 < gaussian_tail + selection_tail <= gaussian_dp.TAILS < room

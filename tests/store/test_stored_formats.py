@@ -11,10 +11,9 @@ from support import fitted, sampled
 
 from ppds_bench.config import compose_run
 from ppds_bench.core import Schema
-from ppds_bench.core.parts import earlier
 from ppds_bench.data import datasets
 from ppds_bench.pipeline import fit
-from ppds_bench.store import run_table
+from ppds_bench.store import added_settings, run_table
 from ppds_bench.store.files import read_samples
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import FITS
@@ -49,7 +48,7 @@ def test_status_and_tables_read_the_records(old, ppds):
 
 def test_the_checkpoint_resumes_to_the_generator_that_draws_the_samples(old):
     (inputs,) = (fit["inputs"] for fit in Store(old).records(FITS))
-    settings = earlier.method_settings("dp_cgan", inputs["method"]["settings"])
+    settings = added_settings.method_settings("dp_cgan", inputs["method"]["settings"])
     method = compose_run(["method=dp_cgan"]).with_settings(settings).method.build()
     schema = Schema((1, 8, 8), tuple(inputs["schema"]["classes"]), inputs["schema"]["size"])
     stored = fit.load_state(only(old, "fits/*/generator.npz"))

@@ -8,22 +8,22 @@ import sys
 import pytest
 from own_data import QUICK, as_npz, entries, scans
 
-from ppds_bench.core import UsageError, currency
+from ppds_bench.core import UsageError, gaussian_dp
 from ppds_bench.core.errors import DamagedError
 from ppds_bench.store import charging, spending
 from ppds_bench.store.charging import Terms
 from ppds_bench.store.folder import Store
-from ppds_bench.store.spending import Bill
+from ppds_bench.store.spending import Charge
 
 
 def bill(eps, key, slack=2e-8, **more):
     cost = {"label": "", "method": "m", "eps": eps, "epsilon": eps, "delta": 1e-5, "code": ""}
     cost |= {"guarantee": "dp", "attacked": False, "exportable": True, "after_sweep": False}
     cost["content"] = "one"
-    return Bill(
+    return Charge(
         "fits",
         str(key),
-        cost | {"unit": "record", "mu": currency.mu_of(eps, 1e-5), "slack": slack} | more,
+        cost | {"unit": "record", "mu": gaussian_dp.mu_of(eps, 1e-5), "slack": slack} | more,
     )
 
 

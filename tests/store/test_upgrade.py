@@ -12,8 +12,8 @@ import pytest
 from ppds_bench.config import compose
 from ppds_bench.core.progress import Progress
 from ppds_bench.pipeline import inputs, reuse
-from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.paths import Paths
+from ppds_bench.pipeline.run import Run
 from ppds_bench.store.folder import Store
 from ppds_bench.store.keys import key_of
 
@@ -285,5 +285,5 @@ def test_golden_keys(train, settings, fit, samples):
     paths = Paths(train=train)
     config = paths.configure([*settings.split(), "profile=smoke"])
     for split, key in (("public", fit), ("keyed", KEYED.get(fit, fit))):
-        assert Cell(replace(config, split=split), Store(Path()), 1, Progress(), paths).key == key
+        assert Run(replace(config, split=split), Store(Path()), 1, Progress(), paths).key == key
     assert key_of(inputs.of_samples(config, "generator")) == samples

@@ -71,7 +71,7 @@ def test_only_the_noised_scores_choose_and_the_export_claims_it_all(
     ((exact, multiplier),) = asked
     paths = Paths(train=tmp_path / "train.npz")
     config = paths.configure([*CELL.split(), "data.selection_share=0.125"])
-    train, selection, test = paths.own(config).divide(config.data, 1.0)
+    train, selection, test = paths.user_data(config).divide(config.data, 1.0)
     assert len({*train, *selection, *test}) == len(train) + len(selection) + len(test)
     assert len(selection) / 2 + 1e-9 >= max(exact) >= exact[0] > 0.4 * len(selection)
     assert (multiplier, cell["winner"]) == (pytest.approx(1 / 0.2664, rel=1e-3), 1)

@@ -11,8 +11,8 @@ import torch
 from ppds_bench.cli import sweep_display
 from ppds_bench.core.parts.scorer import Job
 from ppds_bench.data import datasets
-from ppds_bench.data.images import writing
-from ppds_bench.methods.dp_gmm import DPGMM
+from ppds_bench.kinds.images import writing
+from ppds_bench.kinds.images.methods.dp_gmm import DPGMM
 from ppds_bench.sweep import choice, local
 from ppds_bench.sweep.tasks import Failure, Score
 
@@ -229,7 +229,7 @@ def test_the_runs_of_a_stand_in_winner_leave_the_report(ppds, inline, tmp_path):
 def test_a_failed_metric_keeps_the_accuracies_and_a_new_version_is_measured(ppds, monkeypatch):
     line = f"sweep {CELL} grid=none repeats=1 --json".replace("metrics=[]", "metrics=[kl]")
     with monkeypatch.context() as patch:
-        patch.setattr("ppds_bench.metrics.sets.Sets.derived", lambda *_: 1 / 0)
+        patch.setattr("ppds_bench.kinds.images.metrics.sets.Sets.derived", lambda *_: 1 / 0)
         cell = cell_of(ppds(line), exit_code=1)
     assert [failure["job"] for failure in cell["failures"]] == ["repeat 1: metrics"]
     assert "lda" in cell["results"][0]["accuracy"]

@@ -21,7 +21,7 @@ EPOCH = datetime.datetime(1970, 1, 1)
 _DAY = 86_400
 
 Number = Annotated[float, Field(allow_inf_nan=False)]
-Kind = Literal["category", "integer", "real", "date"]
+ColumnType = Literal["category", "integer", "real", "date"]
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Declared:
     """One column of a schema file. What is None is learnt. Dates count seconds from 1970."""
 
     name: str
-    kind: Kind | Literal["id"] | None = None
+    kind: ColumnType | Literal["id"] | None = None
     categories: tuple[str, ...] | None = None
     other: bool = False
     """Samples may hold `OTHER`, for cells that are none of the declared categories."""
@@ -87,7 +87,7 @@ class Column:
     """
 
     name: str
-    kind: Kind
+    kind: ColumnType
     categories: tuple[str, ...] = ()
     bounds: tuple[Number, Number] = (0.0, 0.0)
     special: tuple[Number, ...] = ()

@@ -12,13 +12,13 @@ import threadpoolctl
 
 from ppds_bench.core import Json
 from ppds_bench.core.parts.metric import Measured, Value
-from ppds_bench.pipeline.cell import Cell
+from ppds_bench.pipeline.run import Run
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import METRICS, StoredMetric
 from ppds_bench.store.keys import key_of
 
 
-def cached(cell: Cell, inputs: Json, make: Callable[[], Measured]) -> Measured:
+def cached(run: Run, inputs: Json, make: Callable[[], Measured]) -> Measured:
     """The stored result for `inputs`, or that of `make()`, with its figures as PNG files.
 
     A crash becomes a `JobError` that names its log, and is not stored.
@@ -27,7 +27,7 @@ def cached(cell: Cell, inputs: Json, make: Callable[[], Measured]) -> Measured:
     def write(work: Path, out: Path) -> Json:
         started = time.monotonic()
         blas = threadpoolctl.ThreadpoolController().select(user_api="blas")
-        with blas.limit(limits=min([cell.cores, *(lib["num_threads"] for lib in blas.info())])):
+        with blas.limit(limits=min([run.cores, *(lib["num_threads"] for lib in blas.info())])):
             measured = make()
         for name, figure in measured.figures.items():
             figure.savefig(out / f"{name}.png")
@@ -39,11 +39,11 @@ def cached(cell: Cell, inputs: Json, make: Callable[[], Measured]) -> Measured:
             "seconds": time.monotonic() - started,
         }
 
-    store, key = cell.store, key_of(inputs)
+    store, key = run.store, key_of(inputs)
     stored = store.read(METRICS, key)
     files = tuple(stored["pictures"].values()) if stored else ()
-    label = cell.label(f"metric {inputs['metric']}" if "metric" in inputs else "metrics")
-    return restored(store, store.produce(METRICS, key, label, files, write, cell.progress.note))
+    label = run.label(f"metric {inputs['metric']}" if "metric" in inputs else "metrics")
+    return restored(store, store.produce(METRICS, key, label, files, write, run.progress.note))
 
 
 def restored(store: Store, record: StoredMetric) -> Measured:

@@ -12,13 +12,13 @@ import platformdirs
 
 from ppds_bench.core import Json, Records, UsageError
 from ppds_bench.core.arrays import Floats, Pixels
-from ppds_bench.pipeline.cell import Cell
+from ppds_bench.pipeline.run import Run
 from ppds_bench.store.files import read_arrays
 from ppds_bench.store.formats import EXTRACTORS, FEATURES
 from ppds_bench.store.keys import key_of
 
 if TYPE_CHECKING:
-    from ppds_bench.metrics.pretrained import Network
+    from ppds_bench.kinds.images.metrics.pretrained import Network
 
 RECIPE = 1
 """Raise it whenever a network's training, or the way that images reach it, changes."""
@@ -28,17 +28,17 @@ LIMITS = {"inception": 10_000, "dinov2": 2_000}
 _BATCH = {"cpu": 16, "cuda": 256}
 
 
-def extractor(cell: Cell, name: str | None = None) -> "Lenet | Pretrained":
+def extractor(run: Run, name: str | None = None) -> "Lenet | Pretrained":
     """The named feature space, or else the run's."""
-    name = name or cell.config.evaluation.features
-    return Lenet(cell, whole_train(cell)) if name == "lenet" else Pretrained(cell, name)
+    name = name or run.config.evaluation.features
+    return Lenet(run, whole_train(run)) if name == "lenet" else Pretrained(run, name)
 
 
-def whole_train(cell: Cell) -> Records:
+def whole_train(run: Run) -> Records:
     """The dataset's training set, whatever the run's `fraction` and method leave of it."""
-    config = cell.config
+    config = run.config
     whole = replace(config, fraction=1.0, method=replace(config.method, real_data=False))
-    return (cell.splits if whole == config else cell.paths.splits(whole, cell.store)).train
+    return (run.splits if whole == config else run.paths.splits(whole, run.store)).train
 
 
 class Lenet:
@@ -46,13 +46,13 @@ class Lenet:
 
     limit: int | None = None
 
-    def __init__(self, cell: Cell, train: Records) -> None:
-        n_classes = cell.config.schema.n_classes
+    def __init__(self, run: Run, train: Records) -> None:
+        n_classes = run.config.schema.n_classes
         inputs = {"version": RECIPE, "data": train.digest(), "classes": n_classes}
 
         def make(work: Path, out: Path) -> Json:
             from ppds_bench.core import devices
-            from ppds_bench.metrics import lenet_features
+            from ppds_bench.kinds.images.metrics import lenet_features
 
             with devices.threads(1):
                 weights = lenet_features.train(train, n_classes)
@@ -60,15 +60,15 @@ class Lenet:
             digest = hashlib.sha256(b"".join(values.tobytes() for values in weights.values()))
             return {"inputs": inputs, "digest": digest.hexdigest()}
 
-        key, label = key_of(inputs), f"LeNet features of {cell.config.dataset.name}"
+        key, label = key_of(inputs), f"LeNet features of {run.config.dataset.name}"
         files = ("weights.npz",)
-        record = cell.store.produce(EXTRACTORS, key, label, files, make, cell.progress.note)
+        record = run.store.produce(EXTRACTORS, key, label, files, make, run.progress.note)
         self.description: Json = {"name": "lenet", "weights": record["digest"][:16], "recipe": key}
-        self._weights = read_arrays(cell.store.folder(EXTRACTORS, key) / files[0])
+        self._weights = read_arrays(run.store.folder(EXTRACTORS, key) / files[0])
 
     def features(self, x: Pixels) -> Pixels:
         from ppds_bench.core import devices
-        from ppds_bench.metrics import lenet_features
+        from ppds_bench.kinds.images.metrics import lenet_features
 
         with devices.threads(1):
             return lenet_features.features(self._weights, x)
@@ -81,10 +81,10 @@ class Lenet:
 class Pretrained:
     """Inception or DINOv2. Missing weights are downloaded, or refused with a `UsageError`."""
 
-    def __init__(self, cell: Cell, name: str) -> None:
-        self._cell, self._name = cell, name
+    def __init__(self, run: Run, name: str) -> None:
+        self._run, self._name = run, name
         self.limit: int | None = LIMITS[name]
-        self._path = _inception_file(cell) if name == "inception" else _dinov2_file()
+        self._path = _inception_file(run) if name == "inception" else _dinov2_file()
         try:
             with self._path.open("rb") as file:
                 weights = hashlib.file_digest(file, "sha256").hexdigest()[:16]
@@ -98,9 +98,9 @@ class Pretrained:
     @cached_property
     def network(self) -> "Network":
         from ppds_bench.core import devices
-        from ppds_bench.metrics import pretrained
+        from ppds_bench.kinds.images.metrics import pretrained
 
-        device = devices.resolve(self._cell.config.device)
+        device = devices.resolve(self._run.config.device)
         if self._name == "inception":
             network = pretrained.inception(self._path, device)
         else:
@@ -109,16 +109,16 @@ class Pretrained:
 
     def features(self, x: Pixels) -> Pixels:
         """Slow on a CPU, so callers keep to `limit`, and the result is kept in the store."""
-        cell, images = self._cell, Records(x, np.empty(0, np.int64)).digest()
+        run, images = self._run, Records(x, np.empty(0, np.int64)).digest()
         inputs = {"extractor": self.description, "images": images}
 
         def make(work: Path, out: Path) -> Json:
             np.save(out / "features.npy", self._compute(x))
             return {"inputs": inputs}
 
-        key, label, files = key_of(inputs), cell.label(f"{self._name} features"), ("features.npy",)
-        cell.store.produce(FEATURES, key, label, files, make, cell.progress.note)
-        return np.load(cell.store.folder(FEATURES, key) / files[0], allow_pickle=False)
+        key, label, files = key_of(inputs), run.label(f"{self._name} features"), ("features.npy",)
+        run.store.produce(FEATURES, key, label, files, make, run.progress.note)
+        return np.load(run.store.folder(FEATURES, key) / files[0], allow_pickle=False)
 
     def _compute(self, x: Pixels) -> Pixels:
         import torch
@@ -126,23 +126,23 @@ class Pretrained:
         from ppds_bench.core import devices
 
         network, parts = self.network, []
-        batch = _BATCH[devices.resolve(self._cell.config.device).type]
-        task = self._cell.progress.task(self._name, len(x))
-        with devices.threads(self._cell.cores), torch.no_grad(), task as advance:
+        batch = _BATCH[devices.resolve(self._run.config.device).type]
+        task = self._run.progress.task(self._name, len(x))
+        with devices.threads(self._run.cores), torch.no_grad(), task as advance:
             for start in range(0, len(x), batch):
                 parts.append(network(torch.tensor(x[start : start + batch])).numpy().copy())
                 advance(min(start + batch, len(x)))
         return np.concatenate(parts)
 
 
-def _inception_file(cell: Cell) -> Path:
-    if cell.paths.inception_weights:
-        return cell.paths.inception_weights
+def _inception_file(run: Run) -> Path:
+    if run.paths.inception_weights:
+        return run.paths.inception_weights
     path = platformdirs.user_cache_path("ppds") / "inception-2015-12-05.pth"
     if not path.exists():
-        from ppds_bench.metrics import pretrained
+        from ppds_bench.kinds.images.metrics import pretrained
 
-        cell.progress.note(f"Downloading the Inception weights to {path}.")
+        run.progress.note(f"Downloading the Inception weights to {path}.")
         pretrained.download_inception(path)
     return path
 

@@ -4,11 +4,12 @@ from collections.abc import Callable, Mapping
 
 from ppds_bench.core import JobError, Json, Records
 from ppds_bench.core.parts.metric import Measured, Metric, merged
-from ppds_bench.metrics import utility
-from ppds_bench.metrics.sets import ROLES, Role, Sets, space_of
-from ppds_bench.pipeline.cell import Cell
+from ppds_bench.evaluation.comparison import ROLES, Role
+from ppds_bench.kinds.images.metrics import utility
+from ppds_bench.kinds.images.metrics.sets import Sets, space_of
 from ppds_bench.pipeline.measuring import features, rows
 from ppds_bench.pipeline.measuring.cache import cached
+from ppds_bench.pipeline.run import Run
 from ppds_bench.store.formats import StoredSamples
 
 VERSION = 1
@@ -19,22 +20,22 @@ _SMALL = 250
 _SETS = {"train": "real training", "synthetic": "synthetic", "test": "real test"}
 
 
-def check(cell: Cell) -> None:
+def check(run: Run) -> None:
     """Refuse, before any training, what cannot be measured."""
-    for space in {space_of(metric, cell.config.evaluation.features) for metric in _chosen(cell)}:
+    for space in {space_of(metric, run.config.evaluation.features) for metric in _chosen(run)}:
         if space in features.LIMITS:
-            _ = features.Pretrained(cell, space).network
+            _ = features.Pretrained(run, space).network
 
 
-def measure(cell: Cell, sampled: StoredSamples, outcomes: Mapping[str, Json]) -> Measured:
+def measure(run: Run, sampled: StoredSamples, outcomes: Mapping[str, Json]) -> Measured:
     """`outcomes` has each classifier's outcome, with the CNN at its chosen rate."""
-    if not (metrics := _chosen(cell)):
+    if not (metrics := _chosen(run)):
         return Measured()
-    if cell.config.dataset.table:
-        one = rows.Measuring(cell, sampled, outcomes).one
+    if run.config.dataset.table:
+        one = rows.Measuring(run, sampled, outcomes).one
         return merged([_attempt(metric, one) for metric in metrics])
-    sets = _sets(cell, sampled, outcomes)
-    found = [_attempt(metric, lambda m: _one(cell, m, sets, sampled)) for metric in metrics]
+    sets = _sets(run, sampled, outcomes)
+    found = [_attempt(metric, lambda m: _one(run, m, sets, sampled)) for metric in metrics]
     least = max(SMALL.get(space_of(metric, sets.features) or "", _SMALL) for metric in metrics)
     return merged([Measured(warnings=_small(sets, least)), *found])
 
@@ -49,42 +50,42 @@ def _attempt(metric: Metric, measure: Callable[[Metric], Measured]) -> Measured:
         return Measured({name: value}, warnings=[warning], failures={name: reason})
 
 
-def _chosen(cell: Cell) -> list[Metric]:
-    return cell.metrics("pixels", "features", "lenet", "inception", "answers", "rows")
+def _chosen(run: Run) -> list[Metric]:
+    return run.metrics("pixels", "features", "lenet", "inception", "answers", "rows")
 
 
-def _sets(cell: Cell, sampled: StoredSamples, outcomes: Mapping[str, Json]) -> Sets:
-    evaluation = cell.config.evaluation
+def _sets(run: Run, sampled: StoredSamples, outcomes: Mapping[str, Json]) -> Sets:
+    evaluation = run.config.evaluation
 
     def read(role: Role) -> Records:
         if role == "synthetic":
-            return cell.samples(sampled, round_pixels=evaluation.round_pixels)
-        return features.whole_train(cell) if role == "train" else cell.splits.test
+            return run.samples(sampled, round_pixels=evaluation.round_pixels)
+        return features.whole_train(run) if role == "train" else run.splits.test
 
     return Sets(
-        cell.config.schema.classes,
+        run.config.schema.classes,
         read,
         sum(sampled["class_counts"]),
-        lambda name: features.extractor(cell, name),
+        lambda name: features.extractor(run, name),
         evaluation.features,
         utility.answers(outcomes),
     )
 
 
-def _one(cell: Cell, metric: Metric, sets: Sets, sampled: StoredSamples) -> Measured:
+def _one(run: Run, metric: Metric, sets: Sets, sampled: StoredSamples) -> Measured:
     space = space_of(metric, sets.features)
     inputs = {
         "version": VERSION,
         "metric": metric.name,
         "metric_version": metric.version,
         "samples": sampled["digest"],
-        "round_pixels": cell.config.evaluation.round_pixels,
+        "round_pixels": run.config.evaluation.round_pixels,
         "classes": sets.classes,
         "splits": {"train": sets.images("train").digest(), "test": sets.images("test").digest()},
         "extractor": space and sets.space(space).description,
         "classifiers": sets.answers if metric.needs == "answers" else None,
     }
-    return cached(cell, inputs, lambda: metric.measure(metric, sets))
+    return cached(run, inputs, lambda: metric.measure(metric, sets))
 
 
 def _small(sets: Sets, least: int) -> list[str]:

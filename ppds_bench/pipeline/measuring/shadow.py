@@ -3,16 +3,16 @@
 import math
 from dataclasses import replace
 
-from ppds_bench.attacks.tables import shadow
 from ppds_bench.core import Records
 from ppds_bench.core.arrays import Floats
 from ppds_bench.core.parts.metric import Measured, Metric
-from ppds_bench.pipeline.cell import Cell
+from ppds_bench.kinds.tables.attacks import shadow
 from ppds_bench.pipeline.measuring.cache import cached
+from ppds_bench.pipeline.run import Run
 
 
-def _measure(metric: Metric, cell: Cell) -> Measured:
-    config, train = cell.config, cell.splits.train
+def _measure(metric: Metric, run: Run) -> Measured:
+    config, train = run.config, run.splits.train
     assert config.dataset.table
     inputs = {
         "metric": metric.name,
@@ -23,16 +23,16 @@ def _measure(metric: Metric, cell: Cell) -> Measured:
         "budget": [config.eps, config.delta],
         "seed": config.seed,
     }
-    return cached(cell, inputs, lambda: _attack(metric, cell))
+    return cached(run, inputs, lambda: _attack(metric, run))
 
 
-def _attack(metric: Metric, cell: Cell) -> Measured:
+def _attack(metric: Metric, run: Run) -> Measured:
     from ppds_bench.core import devices
     from ppds_bench.pipeline.measuring.trial_fits import TrialFits
 
-    config, rows = cell.config, cell.splits.train.x
+    config, rows = run.config, run.splits.train.x
     schema = replace(config.schema, size=shadow.KNOWN_ROWS)
-    trials = TrialFits(cell, config.method.build(), schema, config.eps)
+    trials = TrialFits(run, config.method.build(), schema, config.eps)
     assert schema.table
 
     def generate(world: Floats, number: int) -> Floats:
@@ -40,7 +40,7 @@ def _attack(metric: Metric, cell: Cell) -> Measured:
         advance(number + 1)
         return trials.draw(state, 2 * schema.size, number).x
 
-    with devices.threads(1), cell.progress.task("shadow", 4 * shadow.FITS) as advance:
+    with devices.threads(1), run.progress.task("shadow", 4 * shadow.FITS) as advance:
         auroc, advantage = shadow.attack(schema.table, rows, generate)
     cap = trials.auroc_cap
     margin = 1.96 * math.sqrt((2 * shadow.FITS + 1) / 12) / shadow.FITS  # As under chance.

@@ -9,17 +9,17 @@ import numpy as np
 import torch
 
 from ppds_bench.core import Json, Records, Schema
+from ppds_bench.core.parts.method import Method, State
 from ppds_bench.core.progress import Progress
-from ppds_bench.methods.base import Method, State
 from ppds_bench.pipeline import fit, sample
-from ppds_bench.pipeline.cell import Cell
+from ppds_bench.pipeline.run import Run
 from ppds_bench.privacy import accounting
 from ppds_bench.privacy.plan import Budget
 
 
 @dataclass(frozen=True)
 class TrialFits:
-    cell: Cell
+    run: Run
     method: Method
     schema: Schema
     eps: float
@@ -27,7 +27,7 @@ class TrialFits:
     @cached_property
     def budget(self) -> Budget:
         return accounting.calibrate(
-            self.method.plan(self.schema, self.eps), self.eps, self.cell.config.delta
+            self.method.plan(self.schema, self.eps), self.eps, self.run.config.delta
         )
 
     @property
@@ -39,10 +39,10 @@ class TrialFits:
         return NormalDist().cdf(accounting.gaussian_mu(self.eps, budget.delta) / math.sqrt(2))
 
     def _seed(self, number: int) -> int:
-        return (self.cell.config.seed + number) % 2**32
+        return (self.run.config.seed + number) % 2**32
 
     def fit(self, records: Records, number: int) -> State:
-        seed, cell = self._seed(number), self.cell
+        seed, run = self._seed(number), self.run
         return fit.fit(
             self.method,
             records,
@@ -52,12 +52,12 @@ class TrialFits:
             secret_seed=seed,
             device=self._device,
             progress=Progress(),
-            public=cell.public_images,
+            public=run.public_images,
         ).state
 
     @property
     def _device(self) -> torch.device:
-        return torch.device("cpu") if self.method.cpu_only else self.cell.device
+        return torch.device("cpu") if self.method.cpu_only else self.run.device
 
     def draw(self, state: State, count: int, number: int) -> Records:
         options: Json = {"warp_strength": 0, "device": self._device, "progress": Progress()}

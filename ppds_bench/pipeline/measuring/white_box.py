@@ -3,11 +3,11 @@
 from ppds_bench.core import Json
 from ppds_bench.core.errors import NotApplicableError
 from ppds_bench.core.parts.metric import Better, Measured, Metric
-from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.measuring.cache import cached
+from ppds_bench.pipeline.run import Run
 
 
-def _measure(metric: Metric, cell: Cell) -> Measured:
+def _measure(metric: Metric, run: Run) -> Measured:
     def make() -> Measured:
         import torch
 
@@ -16,25 +16,25 @@ def _measure(metric: Metric, cell: Cell) -> Measured:
 
         try:
             with (
-                devices.threads(cell.cores),
+                devices.threads(run.cores),
                 devices.seeded(config.seed, "attack", torch.device("cpu")),
             ):
-                found: Measured = getattr(with_generator, metric.name)(metric, cell)
+                found: Measured = getattr(with_generator, metric.name)(metric, run)
         except NotApplicableError as reason:
             said = f"It does not apply to {config.method.name} here: {reason}."
             return Measured({metric.name: metric.value(None, reason=said)})
         return found
 
-    config = cell.config
+    config = run.config
     inputs: Json = {
         "metric": metric.name,
         "metric_version": metric.version,
-        "pool": cell.splits.train.digest(),
+        "pool": run.splits.train.digest(),
         "settings": {
             k: v for k, v in config.named().items() if k not in ("metrics", "classifiers")
         },
     }
-    return cached(cell, inputs, make)
+    return cached(run, inputs, make)
 
 
 def _metric(label: str, summary: str, better: Better = "lower") -> Metric:

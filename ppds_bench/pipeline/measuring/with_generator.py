@@ -8,24 +8,25 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from ppds_bench.attacks import identity as people
-from ppds_bench.attacks import rates, search
-from ppds_bench.attacks import worst_case as odd
-from ppds_bench.attacks.game import flat, some
-from ppds_bench.attacks.guesses import Guesses
 from ppds_bench.core import Records, Schema, UsageError, registry
 from ppds_bench.core.arrays import Floats
 from ppds_bench.core.errors import NotApplicableError
+from ppds_bench.core.parts.method import Method, State
 from ppds_bench.core.parts.metric import Measured, Metric
-from ppds_bench.data.images.writers import mnist_by_writer
-from ppds_bench.methods.base import Method, State
-from ppds_bench.methods.dp_gmm import DPGMM
-from ppds_bench.metrics.neighbours import nearest
-from ppds_bench.metrics.spaces import frechet
+from ppds_bench.evaluation.membership import rates
+from ppds_bench.evaluation.membership.game import flat, some
+from ppds_bench.evaluation.membership.guesses import Guesses
+from ppds_bench.evaluation.neighbours import nearest
+from ppds_bench.evaluation.spaces import frechet
+from ppds_bench.kinds.images.attacks import identity as people
+from ppds_bench.kinds.images.attacks import search
+from ppds_bench.kinds.images.attacks import worst_case as odd
+from ppds_bench.kinds.images.methods.dp_gmm import DPGMM
+from ppds_bench.kinds.images.writers import mnist_by_writer
 from ppds_bench.pipeline import admission, fit
-from ppds_bench.pipeline.cell import Cell
 from ppds_bench.pipeline.measuring import features, membership
 from ppds_bench.pipeline.measuring.trial_fits import TrialFits
+from ppds_bench.pipeline.run import Run
 from ppds_bench.store.fits import GENERATOR
 from ppds_bench.store.formats import FITS
 
@@ -36,9 +37,9 @@ _CANDIDATES, _BATCH, _COMPARED = 2000, 500, 5000
 _STOLEN = (200, 5000)
 
 
-def _require(cell: Cell, hook: str) -> None:
+def _require(run: Run, hook: str) -> None:
     """Before any fit. A method without this hook of its own has the default, which says why."""
-    method, default = cell.config.method.build(), getattr(Method, hook)
+    method, default = run.config.method.build(), getattr(Method, hook)
     if getattr(type(method), hook, default) is default:
         default(*[None] * default.__code__.co_argcount)
 
@@ -60,26 +61,26 @@ def _of_groups(method: Method, state: State, schema: Schema, records: Records) -
     return -search.group_errors(method.decoder(state, schema), records)
 
 
-def _calibrated(metric: Metric, cell: Cell, statistic: Statistic, group: int = 1) -> Measured:
+def _calibrated(metric: Metric, run: Run, statistic: Statistic, group: int = 1) -> Measured:
     """Less the same statistic of a fit to the attacker's own data, as some images are just easy."""
-    attacked, game = membership.attacked_cell(cell)
+    attacked, game = membership.attacked_run(run)
     count = min(game.targets, _CANDIDATES) // group * group
     if count < 2 * group:
         raise NotApplicableError(f"it needs {2 * group} members and as many non-members")
     candidates, scores = _joined(game.members[:count], game.non_members[:count]), []
-    for own in attacked, _fitted_to(cell, game.reference):
+    for own in attacked, _fitted_to(run, game.reference):
         admission.admit(own)
         fitted = own.fit()
-        state = fit.load_state(cell.store.folder(FITS, fitted["id"]) / GENERATOR, fitted["digest"])
+        state = fit.load_state(run.store.folder(FITS, fitted["id"]) / GENERATOR, fitted["digest"])
         scores.append(statistic(own.method, state, own.config.schema, candidates))
-    budget = rates.of_groups(membership.budget_of(cell, attacked.fit()["privacy"]), group)
+    budget = rates.of_groups(membership.budget_of(run, attacked.fit()["privacy"]), group)
     guesses = Guesses(scores[0] - scores[1], count // group, game.seed)
-    return Measured(rates.values(metric, [guesses], budget), warnings=_warnings(cell))
+    return Measured(rates.values(metric, [guesses], budget), warnings=_warnings(run))
 
 
-def _fitted_to(cell: Cell, records: Records) -> Cell:
+def _fitted_to(run: Run, records: Records) -> Run:
     try:
-        own = membership.fitted_to(cell, records)
+        own = membership.fitted_to(run, records)
         own.method.plan(own.config.schema, own.config.eps)
     except UsageError as refusal:
         raise NotApplicableError(
@@ -92,33 +93,33 @@ def _joined(first: Records, second: Records) -> Records:
     return Records(np.concatenate([first.x, second.x]), np.concatenate([first.y, second.y]))
 
 
-def _warnings(cell: Cell) -> list[str]:
+def _warnings(run: Run) -> list[str]:
     said = "The white-box attacks made more fits to your records. These lie outside this run's ε."
-    return [said] * cell.config.dataset.private
+    return [said] * run.config.dataset.private
 
 
-def latent_search(metric: Metric, cell: Cell) -> Measured:
-    _require(cell, "decoder")
-    return _calibrated(metric, cell, _closeness)
+def latent_search(metric: Metric, run: Run) -> Measured:
+    _require(run, "decoder")
+    return _calibrated(metric, run, _closeness)
 
 
-def co_membership(metric: Metric, cell: Cell) -> Measured:
-    _require(cell, "decoder")
-    return _calibrated(metric, cell, _of_groups, search.GROUP)
+def co_membership(metric: Metric, run: Run) -> Measured:
+    _require(run, "decoder")
+    return _calibrated(metric, run, _of_groups, search.GROUP)
 
 
-def likelihood(metric: Metric, cell: Cell) -> Measured:
-    _require(cell, "likelihood")
-    return _calibrated(metric, cell, _likelihoods)
+def likelihood(metric: Metric, run: Run) -> Measured:
+    _require(run, "likelihood")
+    return _calibrated(metric, run, _likelihoods)
 
 
-def worst_case(metric: Metric, cell: Cell) -> Measured:
-    config, train = cell.config, cell.splits.train
+def worst_case(metric: Metric, run: Run) -> Measured:
+    config, train = run.config, run.splits.train
     if len(train) < 2 * odd.TARGETS:
         raise NotApplicableError(f"it needs {2 * odd.TARGETS} training records")
     known, targets = odd.chosen(Records(train.x, train.y), config.schema.n_classes, config.seed)
-    small = _fitted_to(cell, known)
-    trials = TrialFits(cell, small.method, small.config.schema, config.eps)
+    small = _fitted_to(run, known)
+    trials = TrialFits(run, small.method, small.config.schema, config.eps)
     if config.multiplier is not None:
         raise NotApplicableError("its small fits need noise that is calibrated to eps")
 
@@ -126,14 +127,14 @@ def worst_case(metric: Metric, cell: Cell) -> Measured:
         """The strongest that the method allows."""
         for hook, score in ("likelihood", _likelihoods), ("decoder", _closeness):
             with contextlib.suppress(NotApplicableError):
-                _require(cell, hook)
+                _require(run, hook)
                 return hook, score(trials.method, state, trials.schema, targets)
         return "samples", -nearest(flat(targets), flat(trials.draw(state, 2 * len(known), number)))[
             0
         ][:, 0]
 
     inside, rows = odd.halves(config.seed), []
-    with cell.progress.task("shadow", odd.FITS) as advance:
+    with run.progress.task("shadow", odd.FITS) as advance:
         for number, chosen in enumerate(inside):
             name, row = statistic(trials.fit(_joined(known, targets[chosen]), number), number)
             rows.append(row)
@@ -153,22 +154,22 @@ def worst_case(metric: Metric, cell: Cell) -> Measured:
     values[tpr] = replace(
         values[tpr], parts={**(values[tpr].parts or {}), "statistic": name, "targets": each}
     )
-    return Measured(values, warnings=_warnings(cell))
+    return Measured(values, warnings=_warnings(run))
 
 
-def extraction(metric: Metric, cell: Cell) -> Measured:
+def extraction(metric: Metric, run: Run) -> Measured:
     """The thief fits DP-GMM without noise to some of the run's own samples."""
-    config, space, values = cell.config, features.extractor(cell), {}
-    samples = some(cell.samples(cell.drawn()[2]), max(_STOLEN) + _COMPARED, config.seed)
-    count = min(len(samples) // 2, len(cell.splits.train), space.limit or _COMPARED, _COMPARED)
+    config, space, values = run.config, features.extractor(run), {}
+    samples = some(run.samples(run.drawn()[2]), max(_STOLEN) + _COMPARED, config.seed)
+    count = min(len(samples) // 2, len(run.splits.train), space.limit or _COMPARED, _COMPARED)
     if count < 2:
         raise NotApplicableError("it needs more samples")
-    sides = {"samples": samples[-count:], "real": some(cell.splits.train, count, config.seed)}
+    sides = {"samples": samples[-count:], "real": some(run.splits.train, count, config.seed)}
     theirs = {name: space.features(side.x) for name, side in sides.items()}
     thief = DPGMM(**registry.built_in("method")["dp_gmm"].fields["settings"])
     for wanted in _STOLEN:
         stolen = samples[: min(wanted, len(samples) - count)]
-        trials = TrialFits(cell, thief, replace(config.schema, size=len(stolen)), math.inf)
+        trials = TrialFits(run, thief, replace(config.schema, size=len(stolen)), math.inf)
         ours = space.features(trials.draw(trials.fit(stolen, 0), count, 0).x)
         for name, side in theirs.items():
             label = f"{metric.label} from {len(stolen):,} samples: Fréchet distance to {name}"
@@ -178,18 +179,18 @@ def extraction(metric: Metric, cell: Cell) -> Measured:
     return Measured(values)
 
 
-def identity(metric: Metric, cell: Cell) -> Measured:
-    config, pool = cell.config, cell.splits.train
-    if config.dataset.name == "mnist" and not config.dataset.own:
-        pool = mnist_by_writer(cell.paths.data_dir)
+def identity(metric: Metric, run: Run) -> Measured:
+    config, pool = run.config, run.splits.train
+    if config.dataset.name == "mnist" and not config.dataset.from_user:
+        pool = mnist_by_writer(run.paths.data_dir)
     if pool.person is None:
         raise NotApplicableError("it needs MNIST's writers, or your own people by data.unit")
     lineup = people.lineup(pool, config.seed)
-    attacked = _fitted_to(cell, lineup.members)
+    attacked = _fitted_to(run, lineup.members)
     admission.admit(attacked)
     _, fitted, sampled = attacked.drawn()
     guesses = Guesses(
         people.resemblance(lineup, attacked.samples(sampled)), lineup.side, config.seed
     )
-    budget = rates.of_groups(membership.budget_of(cell, fitted["privacy"]), lineup.most)
-    return Measured(rates.values(metric, [guesses], budget), warnings=_warnings(cell))
+    budget = rates.of_groups(membership.budget_of(run, fitted["privacy"]), lineup.most)
+    return Measured(rates.values(metric, [guesses], budget), warnings=_warnings(run))

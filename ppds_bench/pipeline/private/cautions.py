@@ -9,8 +9,8 @@ import numpy as np
 from ppds_bench.config import RunConfig
 from ppds_bench.core import Json
 from ppds_bench.data.datasets import Splits
-from ppds_bench.data.images import appraisal
-from ppds_bench.data.tables.appraisal import listed
+from ppds_bench.kinds.images import exact_summary
+from ppds_bench.kinds.tables.exact_summary import listed
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.store import fits
 
@@ -24,7 +24,7 @@ def before(config: RunConfig, paths: Paths) -> list[str]:
     if not config.dataset.facts:
         return []
     table, size = config.dataset.table, max(config.schema.size, 1)
-    found = [] if table else appraisal.warnings(paths.own(config))
+    found = [] if table else exact_summary.warnings(paths.user_data(config))
     if (
         config.dataset.private
         and math.isfinite(config.eps)
@@ -35,7 +35,7 @@ def before(config: RunConfig, paths: Paths) -> list[str]:
             f"δ = {config.delta:g} is not well below 1/N for N = {size:,} records, so the "
             f"guarantee allows a few of them to be exposed outright. Use delta={better:g} or less."
         )
-    if table and config.dataset.settled and (left_out := config.dataset.facts.left_out):
+    if table and config.dataset.has_learnt_facts and (left_out := config.dataset.facts.left_out):
         found.append(f"Left out, as ids or for lack of frequent values: {listed(left_out)}.")
     return found
 
@@ -47,13 +47,15 @@ def after(config: RunConfig, paths: Paths, splits: Splits, results: Json) -> lis
 
 
 def _missing_classes(config: RunConfig, paths: Paths, splits: Splits) -> list[str]:
-    if not config.dataset.own or config.dataset.table:
+    if not config.dataset.from_user or config.dataset.table:
         return []
     classes, found = config.schema.classes, []
     counts = np.bincount(splits.train.y, minlength=len(classes))
     if absent := [name for name, n in zip(classes, counts, strict=True) if not n]:
         found.append(f"The split left no training image of class {', '.join(absent)}.")
-    if not config.data.classes and (lost := set(paths.own(config).train.names) - set(classes)):
+    if not config.data.classes and (
+        lost := set(paths.user_data(config).train.names) - set(classes)
+    ):
         found.append(
             f"The samples lack {len(lost):,} of the labels, which too few units have. "
             "If they are public, declare them in data.classes."
@@ -79,7 +81,7 @@ def _near_chance(config: RunConfig, splits: Splits, scores: Mapping[str, float])
             "is misread; the labels count along the classes in another order; the samples are of "
             "another dataset; or noise drowned the generator. Look at samples.png."
         )
-    elif config.dataset.own:
+    elif config.dataset.from_user:
         causes = (
             "Likely causes: too few images for this eps, too large a data.size, wrong labels, or "
             "a wrong data.range. Compare with method=real, and look at samples.png."

@@ -10,7 +10,7 @@ from ppds_bench.core import Json
 from ppds_bench.core.parts.scorer import Job
 from ppds_bench.core.protocol import CNN, RESNET, SCREENING, TABLE_SCREENING
 from ppds_bench.core.records import DataKind
-from ppds_bench.pipeline.cell import Cell
+from ppds_bench.pipeline.run import Run
 from ppds_bench.pipeline.scoring import workers
 from ppds_bench.store.formats import SCORES, StoredSamples
 from ppds_bench.store.keys import key_of
@@ -49,16 +49,16 @@ def screening(config: RunConfig) -> RunConfig:
     return replace(config, classifiers=of_tables if config.dataset.table else SCREENING)
 
 
-def inputs(cell: Cell, sampled: StoredSamples, wanted: Sequence[Job]) -> dict[Job, Json]:
+def inputs(run: Run, sampled: StoredSamples, wanted: Sequence[Job]) -> dict[Job, Json]:
     """What each job's result depends on. Only the splits that the jobs name are read."""
     names = {name for job in wanted for name in job.splits}
-    digests = {name: getattr(cell.splits, name).digest() for name in names}
+    digests = {name: getattr(run.splits, name).digest() for name in names}
     return {
         job: {
             "version": workers.VERSION,
             "samples": sampled["digest"],
-            "classes": cell.config.schema.n_classes,
-            "round_pixels": cell.config.evaluation.round_pixels,
+            "classes": run.config.schema.n_classes,
+            "round_pixels": run.config.evaluation.round_pixels,
             "scorer": {"name": job.classifier, "version": job.version},
             "backend": job.backend,
             "seed": job.seed,
@@ -67,17 +67,17 @@ def inputs(cell: Cell, sampled: StoredSamples, wanted: Sequence[Job]) -> dict[Jo
             **({"profile": job.profile} if job.profile else {}),
             **({"trained_on": job.samples} if job.samples else {}),
             "splits": {name: digests[name] for name in job.splits},
-            **({"table": table.digest} if (table := cell.config.dataset.table) else {}),
+            **({"table": table.digest} if (table := run.config.dataset.table) else {}),
         }
         for job in wanted
     }
 
 
 def outcomes(
-    cell: Cell, sampled: StoredSamples, wanted: Sequence[Job], work: Path
+    run: Run, sampled: StoredSamples, wanted: Sequence[Job], work: Path
 ) -> dict[Job, Json]:
     """Every job's outcome. Each is stored as it finishes; a crash is logged but not stored."""
-    config, store, needs = cell.config, cell.store, inputs(cell, sampled, wanted)
+    config, store, needs = run.config, run.store, inputs(run, sampled, wanted)
     found: dict[Job, Json] = {
         job: dict(store.read(SCORES, key_of(needs[job])) or {}) for job in needs
     }
@@ -87,13 +87,13 @@ def outcomes(
 
     finished = workers.score(
         [replace(job, table=config.dataset.table) for job in missing],
-        cell.samples(sampled, round_pixels=config.evaluation.round_pixels),
-        {name: getattr(cell.splits, name) for job in missing for name in job.splits},
+        run.samples(sampled, round_pixels=config.evaluation.round_pixels),
+        {name: getattr(run.splits, name) for job in missing for name in job.splits},
         n_classes=config.schema.n_classes,
         device=config.device,
-        cores=cell.cores,
+        cores=run.cores,
     )
-    with cell.progress.task("score", len(missing)) as advance:
+    with run.progress.task("score", len(missing)) as advance:
         for done, (job, outcome) in enumerate(finished, 1):
             record = {
                 "inputs": needs[job],

@@ -8,7 +8,7 @@ from ppds_bench.core import Json
 from ppds_bench.core.parts.metric import Value
 from ppds_bench.core.parts.scorer import Job
 from ppds_bench.core.protocol import CNN
-from ppds_bench.metrics import utility
+from ppds_bench.kinds.images.metrics import utility
 
 
 def scored(outcome: Json) -> bool:

@@ -110,7 +110,7 @@ def follow_parent(parent: int) -> None:
 def _attempt(
     job: Job, train: Records, splits: Mapping[str, Records], n_classes: int, device: str
 ) -> tuple[Job, Json]:
-    from ppds_bench.scorers.class_scores import class_scores
+    from ppds_bench.evaluation.scorers.class_scores import class_scores
 
     started = time.monotonic()
     outcome: Json
@@ -118,7 +118,7 @@ def _attempt(
         train = train[np.random.default_rng(job.seed).permutation(len(train))[: job.samples]]
     try:
         if job.table:
-            from ppds_bench.scorers.tables.outcome import outcome as of_rows
+            from ppds_bench.kinds.tables.scorers.outcome import outcome as of_rows
 
             return job, {**of_rows(job, train, splits), "seconds": time.monotonic() - started}
         queries = np.concatenate([records.x for records in splits.values()])

@@ -19,7 +19,7 @@ from ppds_bench.report.formats import markup
 from ppds_bench.report.formats.latex import Layout
 from ppds_bench.report.pictures import ReadPicture
 from ppds_bench.report.rows import Row
-from ppds_bench.report.runs import Run
+from ppds_bench.report.runs import RunResult
 from ppds_bench.report.sections import Section, slug
 from ppds_bench.report.tables import evidence
 from ppds_bench.report.tables.grid import About, Column, Shown, Table, about
@@ -101,7 +101,7 @@ def _plots(section: Section, read: ReadPicture) -> list[Picture]:
     return plots
 
 
-def _receipts(row: Row) -> list[tuple[Json, list[Run]]]:
+def _receipts(row: Row) -> list[tuple[Json, list[RunResult]]]:
     """Repeats mostly have the same receipt, which is then shown once."""
     alike = defaultdict(list)
     for run in sorted(row.runs, key=lambda run: (run.seed, run.repeat))[:MAX_RECEIPTS]:

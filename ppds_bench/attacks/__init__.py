@@ -1,1 +1,0 @@
-"""What synthetic records reveal about the real ones."""

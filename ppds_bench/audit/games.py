@@ -1,0 +1,173 @@
+"""The games of an audit. Their shares of `beta` add up to one, and are fixed before the play."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import joblib
+import numpy as np
+
+from ppds_bench.audit import claims, plans, probes, shadow, trials
+from ppds_bench.audit.miniature import Miniature, undisturbed
+from ppds_bench.core import Json
+from ppds_bench.core.arrays import Floats
+from ppds_bench.core.progress import Progress
+from ppds_bench.pipeline.scoring.workers import expect_restarts
+from ppds_bench.privacy.accounting import gaussian_mu
+from ppds_bench.privacy.plan import Budget
+
+Run = Callable[[int, int], list[float]]
+"""From a world and a secret seed to one run's statistics."""
+
+SHARP_RUNS = 24_000
+"""By default. At ε = 1 the bound on a Gaussian release then passes 0.8, by two deviations."""
+_RUNS_AT_UNIT_MU = 1750
+"""The runs that bound μ to a given share of itself go with 1 / μ²."""
+_MOST_WORKERS = 8
+_COVERS = {
+    "releases": "the noised answers to the method's own questions",
+    "mechanisms": "the plan's mechanisms, under the worst questions",
+    "sampling": "the sampling and its accounting, in a short plan",
+    "canaries": "the full-size plan's sampling and noise, in one run",
+    "generator": "whatever reaches the generator without a mechanism",
+    "images": "sampled images, without their labels",
+    "labels": "sampled labels, without their images",
+    "rows": "sampled rows",
+}
+
+
+@dataclass(frozen=True)
+class Referee:
+    miniature: Miniature
+    runs: int | None
+    """Counted runs in each world, or None for each game's own number."""
+    beta: float
+    seed: int
+    cores: int
+    progress: Progress
+
+    def white_box(self, full: Budget) -> list[Json]:
+        sampled = plans.is_sampled(full)
+        share = 1 / 8 if sampled else 1 / 6
+        return [
+            self.releases(share),
+            self.mechanisms(full, 1 / 2),
+            *([self.sampling(full, share)] if sampled else []),
+            self.canaries(full, share),
+            self.generator(share),
+        ]
+
+    def black_box(self) -> list[Json]:
+        runs = self.runs or 70
+        held = shadow.held_out(runs)
+        trial = partial(trials.BlackBox, self.miniature)
+        features = self._play("samples", trial, runs + 2 * held)
+        labels, images = np.split(features, [self.miniature.schema.n_classes], axis=2)
+        played, budget = [], self.miniature.budget
+        parts = {"images": images, "labels": labels} if labels.size else {"rows": features}
+        for name, part in parts.items():
+            names = ["random forest", *["one summary"] * part.shape[2]]
+            statistics = shadow.with_forest(part, held)
+            played.append(self._attack(name, budget, statistics, runs, 1 / len(parts), names))
+        return played
+
+    def releases(self, share: float) -> Json:
+        # A lone question is cheap, as the attacker works out its exact answers only once.
+        budget, calls = self.miniature.budget, self.miniature.calls
+        runs = self.runs or (_sharp(budget) if calls == 1 else int(np.clip(2400 // calls, 50, 400)))
+        trial = partial(trials.Releases, self.miniature)
+        statistics = self._play("releases", trial, runs + 2 * shadow.held_out(runs))
+        names = trials.Releases.STATISTICS
+        return self._attack("releases", budget, statistics, runs, share, names, even=True)
+
+    def mechanisms(self, full: Budget, share: float) -> Json:
+        budget = plans.for_mechanisms(full)
+        runs = self.runs or min(_sharp(budget), max(10 * SHARP_RUNS // plans.calls(budget), 50))
+        return self._probe("mechanisms", budget, runs, share)
+
+    def sampling(self, full: Budget, share: float) -> Json:
+        budget = plans.for_sampling(full)
+        runs = self.runs or int(np.clip(12_800 // plans.calls(budget), 50, 1000))
+        return self._probe("sampling", budget, runs, share)
+
+    def generator(self, share: float) -> Json:
+        """A leak here is found every time, so few runs do, and there is no attack to choose."""
+        runs, trial = min(self.runs or 50, 50), partial(trials.Replay, self.miniature)
+        without, within = self._play("generator", trial, runs).sum((1, 2))
+        errors = int(without), runs - int(within)
+        counted = claims.many_runs(self.miniature.budget, errors, runs, self.beta * share)
+        return _game("generator", "replay", self.miniature.budget) | counted
+
+    def canaries(self, full: Budget, share: float) -> Json:
+        budget = plans.for_canaries(full)
+        # Canaries cost little in a few sums. Elsewhere each one widens every step.
+        cheap = all(r.mechanism == "sum" and r.uses <= 100 for r in budget.plan.releases)
+        count, each_way = (20_000, 500) if cheap else (1000, 100)
+        random = self._random("canaries")
+        included = random.random(count) < 0.5
+        scores = probes.scores(budget, included, int(random.integers(2**63)))
+        ranked = included[np.argsort(scores, kind="stable")]
+        right = int((~ranked[:each_way]).sum() + ranked[-each_way:].sum())
+        counted = claims.one_run(budget, count, 2 * each_way, right, self.beta * share)
+        return _game("canaries", "likelihood ratio", budget) | counted
+
+    def _probe(self, name: str, budget: Budget, runs: int, share: float) -> Json:
+        total = runs + 2 * shadow.held_out(runs)
+        statistics = self._play(name, lambda: partial(probes.lone, budget), total)
+        return self._attack(name, budget, statistics, runs, share, ["likelihood ratio"], even=True)
+
+    def _random(self, name: str) -> np.random.Generator:
+        return np.random.default_rng([self.seed, *name.encode()])
+
+    def _play(self, name: str, trial: Callable[[], Run], total: int) -> Floats:
+        """Statistics by world and run. Each run has its own seed, whichever process takes it."""
+        secrets = self._random(name).integers(2**63, size=(total, 2))
+        parts = np.array_split(secrets, min(math.ceil(total / 10), 50))
+        expect_restarts()
+        pool = joblib.Parallel(min(self.cores, _MOST_WORKERS), return_as="generator")
+        played: list[Floats] = []
+        with self.progress.task(name, 2 * total) as advance:
+            for part in pool(joblib.delayed(_repeat)(trial, p) for p in parts):
+                played.append(part)
+                advance(2 * sum(map(len, played)))
+        return np.concatenate(played).swapaxes(0, 1)
+
+    def _attack(
+        self,
+        name: str,
+        budget: Budget,
+        statistics: Floats,
+        runs: int,
+        share: float,
+        names: Sequence[str],
+        even: bool = False,
+    ) -> Json:
+        # A sampled plan's curve is near enough to a Gaussian one for choosing an attack.
+        beta, gaussian = self.beta * share, plans.is_gaussian(budget) or plans.is_sampled(budget)
+        best = shadow.distinguish(statistics, shadow.held_out(runs), beta, gaussian, even)
+        errors = best.false_positives, best.false_negatives
+        game = _game(name, "LiRA on " * best.calibrated + names[best.statistic], budget)
+        return game | claims.many_runs(budget, errors, runs, beta, best.pooled)
+
+
+def _sharp(budget: Budget) -> int:
+    """The runs that bring a Gaussian release's bound near its claim."""
+    mu = gaussian_mu(budget.epsilon, budget.delta)
+    return int(np.clip(_RUNS_AT_UNIT_MU / mu**2, 1000, SHARP_RUNS))
+
+
+def _game(name: str, attack: str, budget: Budget) -> Json:
+    return {
+        "name": name,
+        "covers": _COVERS[name],
+        "attack": attack,
+        "uses": {release.name: release.uses for release in budget.plan.releases},
+        "rates": {release.name: release.rate for release in budget.plan.releases},
+    }
+
+
+def _repeat(trial: Callable[[], Run], secrets: np.ndarray) -> Floats:
+    with undisturbed():
+        run = trial()
+        return np.array([[run(*pair) for pair in enumerate(row)] for row in secrets.tolist()])

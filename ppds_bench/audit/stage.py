@@ -1,0 +1,137 @@
+"""The audit stage: a lower bound on a method's ε, from games on made-up records.
+
+A stored audit costs no import of PyTorch, so those imports sit inside the stage.
+"""
+
+import functools
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ppds_bench.audit.verdict import conclude
+from ppds_bench.config import catalogue
+from ppds_bench.core import Json, UsageError
+from ppds_bench.pipeline.run import FIT_LIBRARIES, Run
+from ppds_bench.store.formats import AUDITS, StoredAudit
+from ppds_bench.store.keys import key_of
+from ppds_bench.store.libraries import versions
+
+if TYPE_CHECKING:
+    from ppds_bench.audit.files import Commands
+
+VERSION = 2
+"""Raise it whenever a game changes, with `version` in configs/metric/epsilon_audited.yaml."""
+FILES_VERSION = 2
+"""The same for the games from files alone."""
+FEWEST_RUNS, MOST_RUNS = 10, 1_000_000
+
+
+def audit(
+    run: Run,
+    runs: int | None = None,
+    confidence: float = 0.95,
+    black_box: bool = False,
+    holder: "Commands | None" = None,
+) -> StoredAudit:
+    """The cell's audit, stored or new. Of the dataset it takes the schema, and reads no record.
+
+    With the holder's `commands`, it plays the games from files instead.
+    """
+    if runs is not None and not FEWEST_RUNS <= runs <= MOST_RUNS:
+        raise UsageError(f"--runs {runs} is out of range: use {FEWEST_RUNS} to {MOST_RUNS}.")
+    if not 0.5 <= confidence <= 0.999999:
+        raise UsageError(f"--confidence {confidence:g} is out of range: use 0.5 to 0.999999.")
+    if run.config.noise == "authors":
+        raise UsageError("An audit tests the ε that ppds calibrates to. Drop noise=authors.")
+    config, schema, smaller = run.config, run.config.schema, _smaller_settings(run)
+    names = {
+        "method": config.method.name,
+        "dataset": config.dataset.name,
+        "profile": config.profile,
+    }
+    inputs = {
+        "version": VERSION,
+        "method": config.method.named(),
+        "smaller": smaller,
+        "schema": {"shape": schema.shape, "classes": schema.n_classes, "size": schema.size},
+        "own_data": config.dataset.from_user,
+        "eps": config.eps,
+        "delta": config.delta,
+        "seed": config.seed,
+        "runs": runs,
+        "confidence": confidence,
+        "black_box": black_box,
+    }
+    inputs |= {"files": FILES_VERSION} if holder else {}
+    key = key_of({**inputs, "names": names})
+    if record := run.store.read(AUDITS, key):
+        return record
+    budget = run.budget  # Mistakes in the settings surface here, before the store is touched.
+    method = replace(run, config=config.with_settings(smaller)).method
+    run.store.create()
+
+    def make(work: Path, out: Path) -> Json:
+        from ppds_bench.audit import file_worlds, files, games, miniature
+
+        started = time.monotonic()
+        beta, plan = 1 - confidence, replace(budget.plan, releases=())
+        shape: tuple[int, ...]
+        if holder:
+            played, steps, shape, classes = (
+                files.play(run, holder, runs, beta),
+                0,
+                file_worlds.of(schema).shape,
+                file_worlds.of(schema).classes,
+            )
+        else:
+            with miniature.undisturbed():
+                white_box = not (black_box or budget.plan.raw_access)
+                small = miniature.shrink(config, method, white_box)
+                if white_box and not small.calls:
+                    white_box, small = False, miniature.shrink(config, method, False)
+                referee = games.Referee(small, runs, beta, int(key, 16), run.cores, run.progress)
+                played = referee.white_box(budget) if white_box else referee.black_box()
+            plan, steps = small.budget.plan, small.steps
+            shape, classes = small.schema.shape, small.schema.n_classes
+        return {
+            **names,
+            "guarantee": budget.guarantee,
+            "epsilon_claimed": config.eps,
+            "delta": config.delta,
+            "confidence": confidence,
+            **conclude(config.eps, played, plan, steps),
+            "games": played,
+            "shrunk": {
+                "shape": shape,
+                "classes": classes,
+                "most_steps": steps or None,
+                "settings": smaller,
+            },
+            "seconds": time.monotonic() - started,
+            "inputs": inputs,
+            "versions": versions(*FIT_LIBRARIES, "scipy"),
+        }
+
+    return run.store.produce(AUDITS, key, run.label("audit"), (), make, run.progress.note)
+
+
+def _smaller_settings(run: Run) -> Json:
+    """What the method's smoke profile shrinks, apart from settings that the user has changed."""
+    method = run.config.method
+    tables = bool(run.config.dataset.table)
+    listed = functools.partial(
+        catalogue.method_settings, method.name, run.paths.config_dir, tables=tables
+    )
+    try:
+        profiles, suited = listed()["settings"], listed(run.config.eps)["settings"]
+    except UsageError:  # A method without a config file has no profiles.
+        return {}
+    defaults = profiles[run.config.profile], suited[run.config.profile]
+    return {
+        key: value
+        for key, value in profiles["smoke"].items()
+        if key in method.settings
+        and value not in (profiles["fast"][key], method.settings[key])
+        and any(method.settings[key] == default[key] for default in defaults)
+    }

@@ -1,0 +1,245 @@
+"""One run of a method in one world, and the statistics that an attacker gets from it."""
+
+import contextlib
+import hashlib
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from operator import methodcaller
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ppds_bench.audit import shadow
+from ppds_bench.audit.miniature import CPU, Fits, Miniature, Recording
+from ppds_bench.kinds.tables.attacks import shadow as of_tables
+from ppds_bench.privacy.handle import PrivateData
+from ppds_bench.privacy.ledger import Ledger, selection_epsilon
+from ppds_bench.privacy.plan import Budget, Release
+from ppds_bench.privacy.stream import SecretStream
+
+SAMPLES = 64
+Expected = tuple[Tensor, Tensor, float]
+"""A question's exact answer in each world, and the deviation that its noise should have."""
+
+
+class Releases(Fits):
+    """The attacker sees each question and its noised answer, and works out the exact answer that
+    each world would give. The fit stops at its last question."""
+
+    STATISTICS = ("likelihood ratio", "size of the noise", "repetition of the noise")
+
+    def __init__(self, miniature: Miniature) -> None:
+        super().__init__(miniature)
+        self.lone: Expected | None = None
+        """A fit's only question follows no answer, so it is the same in every run."""
+
+    def __call__(self, world: int, secret: int) -> list[float]:
+        data = _Watched(self, world, secret)
+        with contextlib.suppress(_Enough):
+            self.fit(data)
+        ratio, size, residuals = data.choices, 0.0, []
+        for answer, (without, within, deviation) in data.seen:
+            if answer.shape == without.shape == within.shape:
+                residual, gap = (answer - without) / deviation, (within - without) / deviation
+                ratio += float((residual - gap / 2) @ gap)
+                size += float(residual @ residual)
+                residuals.append(residual)
+        changes = [
+            float((first[: len(second)] - second[: len(first)]).norm())
+            for first, second in itertools.pairwise(residuals)
+        ]
+        return [ratio, math.log1p(size), math.log(min(changes, default=1) + 1e-4)]
+
+
+class _Enough(BaseException):
+    """Ends a fit, past any handler that the method has."""
+
+
+class _KnownDraws(SecretStream):
+    """The attacker knows the draws of a random loss. The guarantee holds whatever they are."""
+
+    def normals(self, shape: tuple[int, ...]) -> Tensor:
+        draws = torch.randn(shape[1:], generator=torch.Generator().manual_seed(0))
+        return draws.expand(shape).clone()
+
+
+class _Noiseless(Ledger):
+    """The attacker's own copy of a world. It shares nothing with the run under attack."""
+
+    def __init__(self, budget: Budget) -> None:
+        super().__init__(budget, _KnownDraws(CPU, 0))
+        self.deviation, self.chances = 1.0, torch.zeros(0)
+        """Of the latest answer: its noise, or for a selection each candidate's log chance."""
+
+    def release(self, release: Release, exact: Tensor, sensitivity: float, **use: Any) -> Tensor:
+        multiplier = self.budget.multipliers[release.name] / math.sqrt(use.get("share") or 1)
+        self.deviation = multiplier * sensitivity if multiplier else 1.0
+        if use.get("select"):
+            sharpness = selection_epsilon(1 / multiplier) / (2 * sensitivity) if multiplier else 1
+            self.chances = (sharpness * exact).log_softmax(0)
+        return exact
+
+
+class _Watched(PrivateData):
+    """The real handle. Each question also goes to the attacker's copies of both worlds."""
+
+    def __init__(self, trial: Releases, world: int, secret: int) -> None:
+        miniature = trial.miniature
+        ledger = Ledger(miniature.budget, _KnownDraws(CPU, secret))
+        super().__init__(trial.worlds[world], miniature.schema, ledger)
+        self._trial = trial
+        self.seen: list[tuple[Tensor, Expected]] = []
+        self.choices = 0.0
+        """The log of the likelihood ratio of the selections."""
+
+    @cached_property
+    def _exact(self) -> _Noiseless:
+        return _Noiseless(self._trial.miniature.budget)
+
+    @cached_property
+    def _copies(self) -> list[PrivateData]:
+        return [self._trial.handle(world, self._exact) for world in (0, 1)]
+
+    def observe(
+        self, ask: Callable[[Any], Tensor], real: Any, copies: list[Any] | None = None
+    ) -> Tensor:
+        calls, expected = self._trial.miniature.calls, self._trial.lone
+        if expected is None:
+            without, within = (_flat(ask(copy)) for copy in copies or self._copies)
+            expected = without, within, self._exact.deviation
+            self._trial.lone = expected if calls == 1 else None
+        answer = ask(real)
+        self.seen.append((_flat(answer), expected))
+        if len(self.seen) >= calls:
+            raise _Enough
+        return answer
+
+    def noised_sum(self, *args: Any, **options: Any) -> Tensor:
+        return self.observe(lambda data: data.noised_sum(*args, **options), super())
+
+    def noised_gradient(self, *args: Any, **options: Any) -> Tensor:
+        return self.observe(lambda data: data.noised_gradient(*args, **options), super())
+
+    def noised_feedback(self, *args: Any, **options: Any) -> Tensor:
+        return self.observe(lambda data: data.noised_feedback(*args, **options), super())
+
+    @contextlib.contextmanager
+    def transformed(self, function: Callable[[Tensor], Tensor]) -> Iterator[None]:
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(super().transformed(function))
+            for data in self._copies:
+                stack.enter_context(data.transformed(function))
+            yield
+
+    def marginals(self, name: str) -> Any:
+        copies = [data.marginals(name) for data in self._copies]
+        return _WatchedMarginals(self, super().marginals(name), copies)
+
+    def choose(self, ask: Callable[[Any], int], real: Any, copies: list[Any]) -> int:
+        place = ask(real)
+        for sign, copy in zip((-1, 1), copies, strict=True):
+            ask(copy)
+            self.choices += sign * float(self._exact.chances[place])
+        return place
+
+    def critics(self, *args: Any, **options: Any) -> Any:
+        copies = []
+        for data in self._copies:
+            with torch.random.fork_rng(devices=[]):  # All banks start from the same weights.
+                copies.append(data.critics(*args, **options))
+        return _WatchedBank(self, super().critics(*args, **options), copies)
+
+
+class _WatchedMarginals:
+    def __init__(self, data: _Watched, real: Any, copies: list[Any]) -> None:
+        self._data, self._real, self._copies = data, real, copies
+        self.deviation = real.deviation
+
+    def merge(self, *args: Any) -> None:
+        for marginals in (*self._copies, self._real):
+            marginals.merge(*args)
+
+    def measure(self, *args: Any, **options: Any) -> np.ndarray:
+        def ask(marginals: Any) -> Tensor:
+            return torch.from_numpy(marginals.measure(*args, **options))
+
+        return self._data.observe(ask, self._real, self._copies).numpy()
+
+    def select(self, *args: Any, **options: Any) -> int:
+        return self._data.choose(methodcaller("select", *args, **options), self._real, self._copies)
+
+    def select_dependent(self, *args: Any, **options: Any) -> int:
+        ask = methodcaller("select_dependent", *args, **options)
+        return self._data.choose(ask, self._real, self._copies)
+
+
+class _WatchedBank:
+    def __init__(self, data: _Watched, real: Any, copies: list[Any]) -> None:
+        self._data, self._real, self._copies = data, real, copies
+
+    def train_next(self, *args: Any, **options: Any) -> None:
+        for bank in (*self._copies, self._real):
+            bank.train_next(*args, **options)
+
+    def noised_feedback(self, *args: Any, **options: Any) -> Tensor:
+        ask = methodcaller("noised_feedback", *args, **options)
+        return self._data.observe(ask, self._real, self._copies)
+
+    def noised_vote(self, *args: Any, **options: Any) -> Tensor:
+        ask = methodcaller("noised_vote", *args, **options)
+        return self._data.observe(ask, self._real, self._copies)
+
+
+def _flat(answer: Tensor) -> Tensor:
+    return answer.detach().flatten().to(torch.float64, copy=True)
+
+
+class Replay(Fits):
+    """The attacker feeds a fit's noised answers to a second fit, in world 0. Unless something else
+    about the records got out, both give the same generator and samples."""
+
+    def __call__(self, world: int, secret: int) -> list[float]:
+        budget = self.miniature.budget
+        ledger = Recording(budget, secret)
+        published = self._outputs(self.handle(world, ledger))
+        try:
+            same = published == self._outputs(self.handle(0, _Replaying(budget, ledger.answers)))
+        except Exception:  # The answers do not even fit world 0's questions.
+            same = False
+        return [float(not same)]
+
+    def _outputs(self, data: PrivateData) -> bytes:
+        state, _ = self.fit(data)
+        drawn = self.draw(state, 8, self.miniature.seed)
+        content = hashlib.sha256(drawn.digest().encode())
+        for name, tensor in state.items():
+            content.update(f"{name}{tensor.shape}".encode() + tensor.numpy().tobytes())
+        return content.digest()
+
+
+class _Replaying(Ledger):
+    def __init__(self, budget: Budget, answers: list[Tensor]) -> None:
+        super().__init__(budget, SecretStream(CPU, 0))
+        self._answers = answers
+
+    def release(self, release: Release, exact: Tensor, sensitivity: float, **use: Any) -> Tensor:
+        return exact.copy_(self._answers.pop(0))
+
+
+class BlackBox(Fits):
+    """The attacker sees samples and nothing else. Even the public seed is fresh and hidden, as a
+    method may owe its privacy to that stream. The class counts lead the statistics."""
+
+    def __call__(self, world: int, secret: int) -> list[float]:
+        noise, fitting, sampling = np.random.default_rng(secret).integers(2**63, size=3).tolist()
+        ledger = Ledger(self.miniature.budget, SecretStream(CPU, noise))
+        state, _ = self.fit(self.handle(world, ledger), fitting)
+        drawn = self.draw(state, SAMPLES, sampling)
+        if table := self.miniature.schema.table:
+            return [*of_tables.features(table, drawn.x, self.target)]
+        counts = np.bincount(drawn.y, minlength=self.miniature.schema.n_classes)
+        return [*counts, *shadow.image_summary(drawn, self.target)]

@@ -1,0 +1,1 @@
+"""The contract that every method must keep, as `ppds check` tests it."""

@@ -1,0 +1,65 @@
+"""Put one method through every check of the contract, and say how each went."""
+
+import math
+import traceback
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ppds_bench.check import table_contract
+from ppds_bench.check.contract import CHECKS, SCHEMA, Contract
+from ppds_bench.config import RunConfig, compose, plugins
+from ppds_bench.core import Json, PpdsError, UsageError, devices, registry
+from ppds_bench.core.errors import NotApplicableError
+from ppds_bench.core.names import match, plain
+from ppds_bench.core.progress import Progress
+from ppds_bench.pipeline.commands import usable_cores
+from ppds_bench.pipeline.paths import Paths
+
+FORMAT = 1
+_LIBRARIES = {"ppds_bench", "torch", "numpy"}
+
+
+def configure(method: str, overrides: Sequence[str], config_dir: Path) -> RunConfig:
+    typed = set(map(plain, compose.split(overrides)))
+    name = match(method.removeprefix("method="), registry.names("method", config_dir), "method")
+    takes = plugins.declared("method", name, config_dir)["takes"]
+    defaults = {"profile": "smoke", "dataset": "digits" if "images" in takes else "clinic"}
+    unset = [f"{key}={value}" for key, value in defaults.items() if key not in typed]
+    return Paths(config_dir=config_dir).configure([f"method={name}", *unset, *overrides])
+
+
+def check(config: RunConfig, progress: Progress, cores: int | None) -> Json:
+    """Every check's result, on images of the dataset's shape or on a small table."""
+    if config.eps == math.inf:
+        raise UsageError(
+            "The contract is about private fits. Use a private method and a finite eps."
+        )
+    contract: Contract = table_contract.TableContract(config.method.build(), config.eps)
+    checks, results = list(table_contract.CHECKS), {}
+    if not config.dataset.table:
+        schema, checks = replace(SCHEMA, shape=config.schema.shape), list(CHECKS)
+        contract = Contract(contract.method, config.eps, schema)
+    with devices.threads(usable_cores(cores)), progress.task("check", len(checks)) as advance:
+        for done, name in enumerate(checks, 1):
+            result, detail = _attempt(getattr(contract, name))
+            results[name] = {"result": result, "detail": detail}
+            advance(done)
+    passed = all(found["result"] != "failed" for found in results.values())
+    return {"format": FORMAT, "method": config.method.name, "passed": passed, "checks": results}
+
+
+def _attempt(test: Callable[[], str]) -> tuple[str, str]:
+    try:
+        return "passed", test()
+    except NotApplicableError as reason:
+        return "skipped", str(reason)
+    except UsageError:  # A setting that does not suit the small dataset.
+        raise
+    except PpdsError as error:
+        return "failed", str(error)
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        theirs = [f for f in frames if not _LIBRARIES & set(Path(f.filename).parts)] or frames
+        where = f"{theirs[-1].filename}, line {theirs[-1].lineno}"
+        return "failed", f"{type(error).__name__}: {error} ({where})"

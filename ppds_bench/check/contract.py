@@ -1,0 +1,223 @@
+"""What every method must do. Each check returns what it saw, or raises."""
+
+import contextlib
+import copy
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ppds_bench.check import trial
+from ppds_bench.core import JobError, Json, Records, Schema, UsageError
+from ppds_bench.core.errors import NotApplicableError
+from ppds_bench.core.parts.method import Method, State
+from ppds_bench.core.progress import Progress
+from ppds_bench.pipeline import fit
+from ppds_bench.pipeline.session import Session
+from ppds_bench.privacy.ledger import Ledger
+from ppds_bench.privacy.plan import Release
+
+SCHEMA = Schema((1, 8, 8), ("0", "1", "2"), 120)
+CHECKS = (
+    *("samples", "plan", "determinism", "replay", "resume"),
+    *("colour", "oblong", "unequal_classes"),
+)
+_SAMPLES = 30
+
+
+class BreachError(JobError):
+    """The method does not keep the contract."""
+
+
+class _KilledError(Exception):
+    pass
+
+
+class _Loop(Progress):
+    """Notes where a training loop starts and ends, and kills it after step `last`."""
+
+    def __init__(self, last: int | None = None) -> None:
+        self.last, self.first, self.total = last, 0, 0
+
+    @contextlib.contextmanager
+    def task(self, name: str, total: int, done: int = 0) -> Iterator[Callable[[int], None]]:
+        def advance(step: int) -> None:
+            if step == self.last:
+                raise _KilledError
+
+        self.first, self.total = done, total
+        yield advance
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    state: State
+    receipt: Json
+    samples: Records
+    loop: _Loop
+    asked: list[tuple[Any, ...]]
+    """Each release's name, shape, sensitivity and charge."""
+    answers: list[Tensor]
+
+    def same_generator(self, other: "_Attempt") -> bool:
+        alike = self.samples.digest() == other.samples.digest()
+        return alike and trial.same_state(self.state, other.state)
+
+
+@dataclass(frozen=True)
+class Contract:
+    method: Method
+    eps: float = 10.0
+    schema: Schema = SCHEMA
+    device: torch.device = trial.CPU
+
+    def samples(self, count: int = 501) -> str:
+        """From the generator as the store keeps it, by an object that never met the data."""
+        with tempfile.TemporaryDirectory() as folder:
+            fit.save_state(self._first.state, Path(folder, "generator.npz"))
+            state = fit.load_state(Path(folder, "generator.npz"))
+        samples = trial.sampled(copy.deepcopy(self.method), state, self.schema, count)
+        self._check(samples, count)
+        return self._described(samples)
+
+    def _described(self, samples: Records) -> str:
+        shape, counts = " × ".join(map(str, self.schema.shape)), np.bincount(samples.y).tolist()
+        return f"{len(samples)} images of {shape} in [0, 1], by class {counts}"
+
+    def plan(self) -> str:
+        receipt, plan = self._first.receipt, self.method.plan(self.schema, self.eps)
+        if plan.raw_access:
+            raise BreachError(f"It has no guarantee: {plan.raw_access}.")
+        made = {release["name"]: release["uses"] for release in receipt["releases"]}
+        for release in plan.releases:
+            if made[release.name] != release.uses:
+                raise BreachError(
+                    f"It plans {release.uses} uses of {release.name!r} and makes "
+                    f"{made[release.name]}, so its noise is larger than it need be."
+                )
+        if receipt["epsilon"] > self.eps:
+            raise BreachError(f"It spends ε = {receipt['epsilon']}, over its {self.eps:g}.")
+        return f"every planned release made; spent ε = {receipt['epsilon']:.4g}"
+
+    def determinism(self) -> str:
+        if not self._first.same_generator(self._fit(self._records)):
+            raise BreachError(
+                "The same seeds gave two results. Draw from PyTorch's global generator only."
+            )
+        return "the same seeds give the same generator and samples"
+
+    def replay(self) -> str:
+        """Fit other rows under the first fit's releases. Whatever differs came from the rows."""
+        first = self._first
+        second = self._fit(self._others, first.answers, secret_seed=2)
+        if first.asked != second.asked or not first.same_generator(second):
+            raise BreachError(
+                "Other records under the same releases gave another result, so something reaches "
+                "the generator without noise (or the fit is not deterministic)."
+            )
+        if first.asked and first.same_generator(self._fit(self._others)):
+            raise BreachError("Other records and other releases gave the same generator.")
+        return "other records under the same releases give the same generator"
+
+    def resume(self) -> str:
+        whole, save = self._first, Session._save
+        if whole.loop.total < 2:
+            raise NotApplicableError("it has no loop over run.steps")
+        step = whole.loop.total * 5 // 6
+
+        def save_once(session: Session, path: Path, done: int) -> None:
+            if done == step:
+                save(session, path, done)
+
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            mock.patch.object(Session, "_save", save_once),
+        ):
+            options: dict[str, Any] = {"checkpoint": Path(folder, "checkpoint.pt"), "interval": 0}
+            with contextlib.suppress(_KilledError):  # One step is lost, as after a real kill.
+                self._fit(self._records, last=step + 1, **options)
+            # Fresh entropy shows that the secret stream comes from the checkpoint.
+            resumed = self._fit(self._records, secret_seed=None, **options)
+        if not whole.same_generator(resumed) or whole.receipt != resumed.receipt:
+            raise BreachError(
+                "A resumed fit differs from an unbroken one. Pass all that the loop changes "
+                "to run.steps."
+            )
+        loop = resumed.loop
+        return f"from step {loop.first} of {loop.total}, with {len(resumed.asked)} more releases"
+
+    def colour(self) -> str:
+        return self.reshaped((3, 32, 32))
+
+    def oblong(self) -> str:
+        return self.reshaped((self.schema.shape[0], 9, 14))
+
+    def unequal_classes(self) -> str:
+        self._check(self._fit(self._others).samples, _SAMPLES)
+        return "fits with one class rare, one empty, and fewer records than the nominal size"
+
+    def reshaped(self, shape: tuple[int, ...]) -> str:
+        other = replace(self, schema=replace(self.schema, shape=shape))
+        try:
+            self.method.plan(other.schema, self.eps)
+        except UsageError as refusal:
+            raise NotApplicableError(f"it declines: {refusal}") from None
+        return other.samples(_SAMPLES)
+
+    @cached_property
+    def _records(self) -> Records:
+        return trial.blobs(self.schema)
+
+    @cached_property
+    def _others(self) -> Records:
+        return trial.blobs(self.schema, seed=1, count=47, shares=[0.9, 0.1, 0])
+
+    @cached_property
+    def _first(self) -> _Attempt:
+        return self._fit(self._records)
+
+    def _fit(
+        self,
+        records: Records,
+        tape: list[Tensor] | None = None,
+        last: int | None = None,
+        **options: Any,
+    ) -> _Attempt:
+        """With a `tape`, the mechanisms run and are charged, but answer from it."""
+        asked: list[tuple[Any, ...]] = []
+        answers: list[Tensor] = []
+        real, loop, method = Ledger.release, _Loop(last), copy.deepcopy(self.method)
+
+        def release(ledger: Ledger, what: Release, exact: Tensor, *more: Any, **how: Any) -> Tensor:
+            answer = real(ledger, what, exact, *more, **how)
+            if tape and len(answers) < len(tape) and tape[len(answers)].shape == answer.shape:
+                answer = tape[len(answers)]
+            asked.append((what.name, answer.shape, more, how))
+            answers.append(answer)
+            return answer.clone()
+
+        options["device"] = self.device
+        with mock.patch.object(Ledger, "release", release):
+            made = trial.fitted(method, records, self.schema, self.eps, progress=loop, **options)
+        # The same object samples, as in a run, so that what it kept of the records shows.
+        samples = trial.sampled(method, made.state, self.schema, _SAMPLES, self.device)
+        return _Attempt(made.state, made.receipt, samples, loop, asked, answers)
+
+    def _check(self, samples: Records, count: int) -> None:
+        x, y, shape = samples.x, samples.y, (count, *self.schema.shape)
+        if (x.shape, x.dtype) != (shape, np.float32):
+            raise BreachError(f"The images are {x.dtype} {x.shape}, and must be float32 {shape}.")
+        if not 0 <= x.min() < x.max() <= 1:
+            raise BreachError(
+                f"The pixels run from {x.min():.3g} to {x.max():.3g}, and must vary within [0, 1]."
+            )
+        classes = self.schema.n_classes
+        if (y.shape, y.dtype) != ((count,), np.int64) or not 0 <= y.min() <= y.max() < classes:
+            raise BreachError("Each image needs one int64 label, the index of a class.")

@@ -1,0 +1,80 @@
+"""What a method is, and what the harness gives it while it trains."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+
+import torch
+from torch import Tensor
+
+from ppds_bench.core import Schema, UsageError
+from ppds_bench.core.errors import NotApplicableError
+from ppds_bench.core.records import DataKind
+
+if TYPE_CHECKING:
+    from ppds_bench.privacy.handle import PrivateData
+    from ppds_bench.privacy.plan import Plan
+
+State = dict[str, Tensor]
+"""A fitted generator: all that sampling needs."""
+Batches = Iterator[tuple[Tensor, Tensor]]
+PublicImages = Callable[[Sequence[str]], tuple[str, Tensor] | None]
+Decoder = Callable[[Tensor], Tensor]
+"""Labels → images. Each random draw that it makes has a row for each label."""
+
+
+class Fit(Protocol):
+    """The harness's side of a fit. PyTorch's global generator is the public random stream."""
+
+    device: torch.device
+    shares: Tensor | None
+    """Each class's noised share of a user's own data. None where classes count as equal."""
+
+    def steps(self, total: int, **parts: Any) -> Iterator[int]:
+        """Step numbers for the fit's one training loop. The modules and optimisers in `parts`
+        are checkpointed and watched for divergence; a resumed fit continues where it stopped."""
+
+    def once(self, name: str, release: Callable[[], Tensor]) -> Tensor:
+        """Make a release ahead of the loop. A resumed fit gets the stored one, not a second."""
+
+    def public_images(self, names: Sequence[str]) -> tuple[str, Tensor] | None:
+        """The first of these built-in datasets that is not being fitted, and its images."""
+
+    def pretrained(self, source: str, weights: Iterable[Tensor]) -> None:
+        """Say that the fit starts from weights that learnt from public data."""
+
+
+class Method(Protocol):
+    """A frozen dataclass of settings, whose defaults are in configs/method."""
+
+    cpu_only: ClassVar[bool] = False
+    takes: ClassVar[tuple[DataKind, ...]] = ("images",)
+    """For a plug-in. A built-in method says it in its config."""
+
+    def plan(self, schema: Schema, epsilon: float) -> Plan: ...
+
+    def fetch(self, schema: Schema, public: PublicImages) -> object:
+        """Get what `fit` will download. It is called first, so that a failure spends no ε."""
+        return None
+
+    def fit(self, data: PrivateData, run: Fit) -> State: ...
+
+    def sample(self, state: State, schema: Schema, labels: Tensor) -> Batches:
+        """Batches of images in [0, 1], or of rows, and their labels, on the device of `labels`."""
+
+    def decoder(self, state: State, schema: Schema) -> Decoder:
+        """For the white-box attacks, which search among its random draws."""
+        raise NotApplicableError("its samples are not one pass from a code to an image")
+
+    def likelihood(self, state: State, schema: Schema, x: Tensor, y: Tensor) -> Tensor:
+        """For the same: each image's log density, or minus its loss."""
+        raise NotApplicableError("it has neither a likelihood nor a loss for single images")
+
+
+def check_batch(size: int, records: float, setting: str = "batch_size") -> None:
+    if size > records:
+        raise UsageError(
+            f"method.{setting}={size} is larger than the {int(records)} records it stands for. "
+            f"Set method.{setting} to at most {int(records)}, or use more data."
+        )

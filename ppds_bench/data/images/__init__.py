@@ -1,1 +1,0 @@
-"""Image datasets and users' image files → records, and records → image files."""

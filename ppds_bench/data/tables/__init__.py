@@ -1,1 +1,0 @@
-"""Tables: files → records, and records → files."""

@@ -1,0 +1,196 @@
+"""A user's own data, and its splits. docs/privacy.md says why they are made as they are."""
+
+import copy
+import functools
+import hashlib
+import re
+import unicodedata
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, NamedTuple, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ppds_bench.core import Records
+from ppds_bench.core.facts import Facts, ReadOptions
+from ppds_bench.data.datasets import SELECTION_SIZE, Splits
+
+MAX_PER_PERSON = 1000
+DATASETS_KEPT = 4
+_TEST, _FRACTION, _SELECTION, _IDENTITY = range(4)
+"""What each of the four words of a unit's hash is for."""
+
+Rows = NDArray[np.intp]
+Words = NDArray[np.uint64]
+
+
+class Units(ABC):
+    """One path's records, in the order of their hashes."""
+
+    column_names: tuple[str, ...] = ()
+    """Those of the file's columns or arrays."""
+
+    def __init__(
+        self, content: Words, people: Words | None, more: Words, *, distinct: bool
+    ) -> None:
+        """Each array has a row for each record. `more` tells records of equal `content` apart."""
+        self.has_people = people is not None
+        self._content, self._people, self._more = content, people, more
+        self._identity = _sort_keys(content, people, more)
+        self._kept: Rows = np.lexsort(self._identity.T[::-1])
+        if distinct:  # A copy adds nothing, so it cannot weigh twice.
+            self._kept = self._kept[starts(self._identity[self._kept])]
+        self.copies = len(content) - len(self._kept)
+        self._use(content if people is None else people, self._kept)
+
+    def _use(self, words: Words, ordered: Rows) -> None:
+        self.words = words
+        """The hash of each record's unit: of its person's id, or else of its content."""
+        units = self.units(ordered)
+        place_in_unit = np.arange(len(units)) - np.searchsorted(units, units)
+        self.rows: Rows = ordered[place_in_unit < MAX_PER_PERSON]
+
+    def with_hashes(self, content: Words, people: Words | None, more: Words) -> Self:
+        """The same records, with these hashes deciding their order and their splits."""
+        other = copy.copy(self)
+        order = np.lexsort(_sort_keys(content, people, more)[self._kept].T[::-1])
+        other._use(content if people is None else people, self._kept[order])
+        return other
+
+    def keyed(self, key: bytes) -> Self:
+        """The same records, in an order and with splits that nobody can tell without the key."""
+        if self._people is None:
+            return self.with_hashes(_keyed(self._content, key), None, self._more)
+        # A record's hash covers its person and label, so that no two people's choices are linked.
+        content = _keyed(self._identity, key)
+        return self.with_hashes(content, _keyed(self._people, key), self._more)
+
+    def units(self, rows: Rows) -> NDArray[np.int64]:
+        """Each record's unit, counted from 0."""
+        return np.cumsum(starts(self.words[rows])) - 1 if self.has_people else np.arange(len(rows))
+
+    def weights(self, rows: Rows) -> NDArray[np.float64]:
+        """A unit's weight of 1, spread over its records."""
+        units = self.units(rows)
+        return 1 / np.bincount(units)[units]
+
+    def lots(self, purpose: int, rows: Rows) -> NDArray[np.float64]:
+        """A number in [0, 1) for each record's unit, on which no other unit has any effect."""
+        return (self.words[rows, purpose] >> 11) / 2**53
+
+    @abstractmethod
+    def records(self, rows: Rows, facts: Facts) -> Records: ...
+
+    @abstractmethod
+    def _form(self) -> object:
+        """What its digest holds beside the records."""
+
+    def digest(self, rows: Rows | None = None) -> str:
+        """Of these records, or else of all. It is the same under every key."""
+        identity = self._identity[self._kept if rows is None else rows]
+        return hashlib.sha256(repr(self._form()).encode() + identity.tobytes()).hexdigest()
+
+    @functools.cached_property
+    def content_digest(self) -> str:
+        """Of the rows or images alone, whatever their order, labels and unit."""
+        return hashlib.sha256(np.unique(self._content[:, _IDENTITY]).tobytes()).hexdigest()[:32]
+
+
+def _sort_keys(content: Words, people: Words | None, more: Words) -> Words:
+    units = content if people is None else people
+    return np.c_[units[:, ::-1], content[:, ::-1], more]
+
+
+def _keyed(words: Words, key: bytes) -> Words:
+    """Each row's keyed BLAKE2 hash, as four words."""
+    content, width = words.astype(">u8").tobytes(), 8 * words.shape[1]
+    start, hashes = hashlib.blake2s(key=key), []
+    for offset in range(0, len(content), width):
+        row = start.copy()
+        row.update(content[offset : offset + width])
+        hashes.append(row.digest())
+    return np.frombuffer(b"".join(hashes), ">u8").reshape(-1, 4).astype(np.uint64)
+
+
+def hashed(texts: Iterable[str]) -> Words:
+    plain = (unicodedata.normalize("NFC", text).encode(errors="surrogatepass") for text in texts)
+    hashes = b"".join(hashlib.sha256(text).digest() for text in plain)
+    return np.frombuffer(hashes, ">u8").reshape(-1, 4).astype(np.uint64)
+
+
+def starts(table: NDArray[np.integer]) -> NDArray[np.bool_]:
+    """Which rows differ from the one before."""
+    return np.r_[True, (table[1:] != table[:-1]).any(1)][: len(table)]
+
+
+class Division(NamedTuple):
+    train: Rows
+    selection: Rows
+    test: Rows
+    """Of the test part, if there is one."""
+
+
+P = TypeVar("P", bound=Units, covariant=True)
+
+
+@dataclass(frozen=True, eq=False)
+class UserData(Generic[P]):
+    name: str
+    train: P
+    test: P | None
+
+    @functools.cached_property
+    def digest(self) -> str:
+        parts = [part.digest(part.rows) for part in (self.train, self.test) if part]
+        return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+    def training_share(self, reading: ReadOptions) -> float:
+        return (1 if self.test else 1 - reading.test_share) * (1 - reading.selection_share)
+
+    def divide(self, reading: ReadOptions, fraction: float, *, hold_out: bool = False) -> Division:
+        """Each unit's own hash decides where it goes, so one more unit moves no other."""
+        part, rows = self.train, self.train.rows
+        if self.test:
+            tested = self.test.rows
+            if part.has_people:  # A score on people who were trained on would flatter.
+                known = np.isin(self.test.words[tested, _IDENTITY], part.words[:, _IDENTITY])
+                tested = tested[~known]
+        else:
+            held = part.lots(_TEST, rows) < reading.test_share
+            tested, rows = rows[held], rows[~held]
+        lots = part.lots(_SELECTION, rows)
+        if reading.selection_share:
+            chosen = lots < reading.selection_share
+        else:  # These only choose the CNN's rate, and stay in the training set.
+            count = max(min(SELECTION_SIZE, len(rows) // 6), 1)
+            chosen = np.isin(np.arange(len(rows)), lots.argsort(kind="stable")[:count])
+        kept = part.lots(_FRACTION, rows) < fraction
+        # `hold_out` is only for the real baseline, which has no guarantee to keep.
+        apart = chosen & bool(reading.selection_share or hold_out)
+        return Division(rows[kept & ~apart], rows[chosen], tested)
+
+    def splits(
+        self, reading: ReadOptions, facts: Facts, fraction: float, *, hold_out: bool
+    ) -> Splits:
+        train, selection, tested = self.divide(reading, fraction, hold_out=hold_out)
+        test = functools.partial((self.test or self.train).records, tested, facts)
+        return Splits(self.train.records(train, facts), self.train.records(selection, facts), test)
+
+
+@functools.lru_cache(maxsize=DATASETS_KEPT)
+def keyed(data: UserData[P], key: bytes) -> UserData[P]:
+    """The data with every choice by hash made under this secret key."""
+    return UserData(data.name, data.train.keyed(key), data.test and data.test.keyed(key))
+
+
+def name_of(path: Path) -> str:
+    """The prefix keeps a folder named mnist apart from the built-in dataset."""
+    return "own-" + re.sub(r"\W+", "-", unicodedata.normalize("NFC", path.stem))[:40]
+
+
+def rounded(count: int) -> int:
+    """To two digits, and to tens, so that one unit seldom changes it."""
+    return max(round(count, min(2 - len(str(count)), -1)), 10)

@@ -1,0 +1,1 @@
+"""What the scores of several kinds of data share."""

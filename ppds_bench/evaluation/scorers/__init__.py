@@ -1,0 +1,1 @@
+"""Classifiers of feature matrices, trained on synthetic records and tested on real ones."""

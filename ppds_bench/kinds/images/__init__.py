@@ -1,0 +1,1 @@
+"""Images: their readers, facts, writers, methods, scorers, metrics and attacks."""

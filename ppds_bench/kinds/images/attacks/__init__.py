@@ -1,0 +1,1 @@
+"""What synthetic images reveal about the real ones."""

@@ -1,0 +1,149 @@
+"""The privacy metrics. docs/attacks.md explains them."""
+
+from functools import partial
+from operator import attrgetter
+from typing import TYPE_CHECKING
+
+from ppds_bench.core.parts.metric import Measured, Metric
+from ppds_bench.evaluation.spaces import frechet
+from ppds_bench.kinds.images.attacks import exposure
+from ppds_bench.kinds.images.attacks.exposure import Sides
+
+if TYPE_CHECKING:  # It imports matplotlib and scikit-learn.
+    from ppds_bench.kinds.images.attacks.leakage import Leakage
+
+
+def _membership(label: str, summary: str, *, pairs: bool = False) -> Metric:
+    """The attack is the `Attacker`'s attribute of the metric's name."""
+
+    def measure(metric: Metric, leakage: "Leakage") -> Measured:
+        values = leakage.membership(metric, attrgetter(metric.name))
+        return Measured(values, figures=leakage.pairs if pairs else {})
+
+    return Metric(label, "lower", summary, "attack", measure)
+
+
+def _set_membership(metric: Metric, leakage: "Leakage") -> Measured:
+    outcomes = leakage.guesses(lambda attacker: attacker.monte_carlo)
+    label = f"{metric.label}: accuracy on sets of {outcomes[0].set_size}"
+    pair = [outcome.set_accuracy() for outcome in outcomes]
+    return Measured({metric.name: leakage.estimate(metric, label, pair)})
+
+
+def _property_inference(metric: Metric, leakage: "Leakage") -> Measured:
+    members, classes = leakage.game.members, leakage.n_classes
+    pair = [exposure.class_share_error(a.released, members, classes) for a in leakage.attackers]
+    return Measured({metric.name: leakage.value(metric, metric.label, pair)})
+
+
+def _attribute_inference(metric: Metric, leakage: "Leakage") -> Measured:
+    return Measured(leakage.sides(metric, exposure.reconstruction_error))
+
+
+def _dcr(metric: Metric, leakage: "Leakage") -> Measured:
+    found = {attacker: exposure.closest_record(attacker) for attacker in leakage.attackers}
+    values = leakage.sides(metric, lambda attacker: found[attacker][0])
+    label, shares = "Share of images closer to a member", [share for _, share in found.values()]
+    values[f"{metric.name}_share"] = leakage.value(metric, label, shares, better="lower")
+    return Measured(values, figures=leakage.pairs)
+
+
+def _disclosure(metric: Metric, leakage: "Leakage") -> Measured:
+    radius = exposure.disclosure_radius(leakage.game)
+    measure, label = partial(exposure.disclosed, radius=radius), f"Disclosed within {radius:.3g}"
+    return Measured(leakage.sides(metric, measure, label), figures=leakage.pairs)
+
+
+def _collisions(metric: Metric, leakage: "Leakage") -> Measured:
+    return Measured(leakage.sides(metric, exposure.collisions))
+
+
+def _identifiability(metric: Metric, leakage: "Leakage") -> Measured:
+    measure = partial(exposure.identifiable, spacing=exposure.spacing_within_sides(leakage.game))
+    return Measured(leakage.sides(metric, measure), figures=leakage.pairs)
+
+
+def _generalisation_gap(metric: Metric, leakage: "Leakage") -> Measured:
+    game = leakage.game
+    real = [leakage.features(side, game.targets) for side in (game.members, game.non_members)]
+    sides = [Sides(*(frechet(ours, side) for side in real)) for ours in leakage.released_features]
+    gaps = [others - members for members, others in sides]
+    return leakage.in_space(metric, gaps, parts=sides[0]._asdict())
+
+
+def _dispersion(metric: Metric, leakage: "Leakage") -> Measured:
+    return leakage.in_space(metric, list(map(exposure.dispersion, leakage.released_features)))
+
+
+GAN_LEAKS = _membership(
+    "GAN-Leaks", "Membership, by the distance to the closest synthetic image", pairs=True
+)
+GAN_LEAKS_CALIBRATED = _membership(
+    "Calibrated GAN-Leaks", "GAN-Leaks, less the distance to reference data", pairs=True
+)
+MONTE_CARLO = _membership("Monte Carlo", "Membership, by the synthetic images within a radius")
+LOGAN = _membership("LOGAN", "Membership, by a classifier of synthetic against reference data")
+DOMIAS = _membership("DOMIAS", "Membership, by the ratio of synthetic to reference density")
+SET_MEMBERSHIP = Metric(
+    "Set membership",
+    "lower",
+    "Which of two sets of records was trained on",
+    "attack",
+    _set_membership,
+)
+PROPERTY_INFERENCE = Metric(
+    "Error in guessed class shares",
+    "higher",
+    "Error in class shares guessed from synthetic labels",
+    "attack",
+    _property_inference,
+)
+ATTRIBUTE_INFERENCE = Metric(
+    "Reconstruction error",
+    "higher",
+    "Error in filling the hidden half of a real image",
+    "attack",
+    _attribute_inference,
+)
+DCR = Metric(
+    "Distance to closest record",
+    "higher",
+    "Distance from a synthetic image to the closest record",
+    "attack",
+    _dcr,
+)
+DISCLOSURE = Metric(
+    "Disclosed",
+    "lower",
+    "Records with a synthetic image within a small radius",
+    "attack",
+    _disclosure,
+)
+COLLISIONS = Metric(
+    "Copied exactly",
+    "lower",
+    "Records that a synthetic image copies exactly",
+    "attack",
+    _collisions,
+)
+IDENTIFIABILITY = Metric(
+    "ε-identifiability",
+    "lower",
+    "Records nearer to a synthetic image than to a real one",
+    "attack",
+    _identifiability,
+)
+GENERALISATION_GAP = Metric(
+    "Generalisation gap",
+    "lower",
+    "Fréchet distance to held-out less training records",
+    "attack_features",
+    _generalisation_gap,
+)
+DISPERSION = Metric(
+    "Dispersion",
+    "higher",
+    "How far apart the most distinct synthetic images lie",
+    "attack_features",
+    _dispersion,
+)

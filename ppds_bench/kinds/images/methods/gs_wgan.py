@@ -1,0 +1,44 @@
+"""GS-WGAN: a generator learns from the noised feedback of secret critics, one per image."""
+
+from dataclasses import dataclass
+
+import torch
+
+from ppds_bench.core import Schema
+from ppds_bench.core.parts.method import Fit, State, check_batch
+from ppds_bench.core.settings import Count, Positive
+from ppds_bench.kinds.images.methods.critics import BETAS, Critics, Panel, WithCritics
+from ppds_bench.models.training import Average, adam, descend
+from ppds_bench.privacy.handle import PrivateData
+from ppds_bench.privacy.plan import Plan, Release
+
+
+@dataclass(frozen=True)
+class GSWGAN(WithCritics):
+    iterations: Count
+    batch_size: Count
+    clip: Positive
+    critics: Critics
+
+    def plan(self, schema: Schema, epsilon: float) -> Plan:
+        check_batch(self.critic_batch_size, schema.size, "critic_batch_size")
+        images = self.iterations * self.batch_size
+        return Plan((Release("feedback", "shard_feedback", images, rate=1 / self.critics),))
+
+    def fit(self, data: PrivateData, run: Fit) -> State:
+        generator = self.network(data.schema).to(run.device)
+        average = Average(generator, self.averaging)
+        optimiser = adam(generator.parameters(), self.learning_rate, BETAS)
+        panel = Panel(self, data, run, generator, "feedback", self.critics)
+        parts = {"generator": generator, "average": average, "optimiser": optimiser}
+        for step in run.steps(panel.warm + self.iterations, **parts):
+            panel.train(step)
+            if step < panel.warm:
+                continue
+            labels = torch.randint(data.schema.n_classes, (self.batch_size,), device=run.device)
+            images = panel.images(labels)
+            context = panel.context(images, labels)
+            slope = panel.bank.noised_feedback(images, labels, *context, clip=self.clip)
+            descend(optimiser, images, slope / self.batch_size)
+            average.update(step - panel.warm)
+        return average.network.state_dict()

@@ -1,0 +1,138 @@
+"""Images ↔ their features: coarse pixels, and edge energies at two scales."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from ppds_bench.kinds.images.methods.numerics import edges, estimators
+
+CELL = 4
+_CONTRAST, _FLAT, _LOG_WEIGHT, _RATE = 0.2, 0.04, 0.5, 0.06
+
+
+@dataclass(frozen=True)
+class EdgeSpace:
+    """Images are padded to whole cells. The mean of the channels is their grey."""
+
+    shape: tuple[int, ...]
+
+    @property
+    def colour(self) -> bool:
+        """A colour image's brightness and contrast are features of their own, and the others are
+        taken without them. A grey image may lie on a ground, which that would blur."""
+        return self.shape[0] > 1
+
+    @property
+    def pixel_cell(self) -> int:
+        """The side of a coarse grey pixel."""
+        return CELL if self.colour else 2
+
+    @cached_property
+    def sides(self) -> tuple[int, int]:
+        height, width = (CELL * math.ceil(side / CELL) for side in self.shape[1:])
+        return height, width
+
+    @cached_property
+    def parts(self) -> list[tuple[int, int, int]]:
+        """The shapes of brightness and contrast, grey pixels, colours' offsets, and edges."""
+        cells, (height, width) = (side // CELL for side in self.sides), self.sides
+        down, across = cells
+        grey = 1, height // self.pixel_cell, width // self.pixel_cell
+        return [
+            (2 * self.colour, 1, 1),
+            grey,
+            (self.shape[0] - 1, down, across),
+            (2 * edges.ANGLES, down, across),
+        ]
+
+    @cached_property
+    def sizes(self) -> list[int]:
+        return [math.prod(part) for part in self.parts]
+
+    @cached_property
+    def basis(self) -> Tensor:
+        """Cosine patterns of each part, as orthonormal columns."""
+        whole, grey, colours, (_, *cells) = self.parts
+
+        def waves(*shape: int) -> Tensor:
+            return estimators.cosine_basis(shape, math.prod(shape))
+
+        angles = torch.arange(edges.ANGLES) * 2 * math.pi / edges.ANGLES
+        turns = F.normalize(
+            torch.stack([angles * 0 + 1, angles.cos(), angles.sin(), (2 * angles).cos()], 1), dim=0
+        )
+        plane = waves(1, *cells)
+        of_edges = torch.kron(torch.kron(waves(1, 1, 2), turns), plane)
+        return torch.block_diag(torch.eye(whole[0]), waves(*grey), *[plane] * colours[0], of_edges)
+
+    @cached_property
+    def _mixing(self) -> Tensor:
+        """Channels → grey, and offsets from it."""
+        return estimators.cosine_basis((self.shape[0], 1, 1), self.shape[0]).T / math.sqrt(
+            self.shape[0]
+        )
+
+    def features(self, image: Tensor) -> Tensor:
+        margins = 0, self.sides[1] - self.shape[2], 0, self.sides[0] - self.shape[1]
+        mixed = torch.einsum("kc,chw->khw", self._mixing, F.pad(image, margins, mode="replicate"))
+        level, contrast = (
+            mixed[0].mean(),
+            (mixed[0].var(correction=0) + _FLAT**2).sqrt() / _CONTRAST,
+        )
+        if self.colour:
+            mixed = torch.cat([(mixed[:1] - level) / contrast + 0.5, mixed[1:] / contrast.sqrt()])
+        grey = mixed[:1]
+        parts = [
+            torch.stack([level, _LOG_WEIGHT * contrast.log()])[: 2 * self.colour],
+            F.avg_pool2d(grey, self.pixel_cell),
+            F.avg_pool2d(mixed, CELL)[1:],
+            edges.energies(grey, CELL),
+            edges.energies(F.avg_pool2d(grey, 2), CELL // 2),
+        ]
+        return torch.cat([part.flatten() for part in parts])
+
+    def images(self, features: Tensor, steps: int, smoothing: float) -> Tensor:
+        """Search, by Adam, for grey images with these features. Their colour stays coarse."""
+        whole, pixels, colours, wanted = (
+            part.reshape(len(features), *shape)
+            for part, shape in zip(features.split(self.sizes, 1), self.parts, strict=True)
+        )
+        if self.colour:
+            contrast = (whole[:, 1:] / _LOG_WEIGHT).exp().clamp(max=0.5 / _CONTRAST)
+            pixels = (pixels - 0.5) * contrast + whole[:, :1]
+            colours, wanted = colours * contrast.sqrt(), wanted * contrast**0.25
+        fine, coarse = (part.contiguous() for part in wanted.clamp(min=0).split(edges.ANGLES, 1))
+        hold, grain = (0.15, 0.02) if self.colour else (1.0, 0.0)
+        grey = F.interpolate(pixels, self.sides, mode="bicubic")
+        grey += grain * F.interpolate(
+            torch.randn_like(grey[..., ::2, ::2]), self.sides, mode="bicubic"
+        )
+        grey += 0.003 * torch.randn_like(grey)
+        optimiser = torch.optim.Adam([grey], _RATE, (0.7, 0.95), fused=True)
+        for step in range(steps):
+            halved = F.avg_pool2d(grey, 2)
+            off = F.avg_pool2d(halved, self.pixel_cell // 2) - pixels
+            inner = edges.slope(halved, coarse, CELL // 2) / 4
+            inner += _repeated(off, self.pixel_cell // 2) * (hold / CELL**2)
+            grey.grad = slope = edges.slope(grey, fine, CELL).add_(_repeated(inner, 2))
+            for axis in (2, 3) if smoothing else ():
+                signs = grey.diff(dim=axis).mul_(50).clamp_(-1, 1)
+                slope.narrow(axis, 1, signs.shape[axis]).add_(signs, alpha=smoothing / CELL**2)
+                slope.narrow(axis, 0, signs.shape[axis]).sub_(signs, alpha=smoothing / CELL**2)
+            optimiser.param_groups[0]["lr"] = _RATE * (1 - step / steps)
+            optimiser.step()
+            grey.clamp_(0, 1)
+        if self.colour:
+            mixed = torch.cat([grey, F.interpolate(colours, self.sides, mode="bicubic")], 1)
+            grey = torch.einsum("kc,nkhw->nchw", self._mixing * self.shape[0], mixed)
+        return grey[..., : self.shape[1], : self.shape[2]].clamp(0, 1)
+
+
+def _repeated(values: Tensor, factor: int) -> Tensor:
+    count, _, height, width = values.shape
+    wide = values[..., None].expand(-1, -1, -1, -1, factor).reshape(count, height, 1, -1)
+    return wide.expand(-1, -1, factor, -1).reshape(count, 1, height * factor, width * factor)

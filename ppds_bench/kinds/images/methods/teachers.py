@@ -1,0 +1,90 @@
+"""What G-PATE and DataLens share: secret teachers vote on how each generated image should
+change."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from ppds_bench.core import Schema, draws
+from ppds_bench.core.parts.method import Fit, State, check_batch
+from ppds_bench.core.settings import Count, Positive
+from ppds_bench.kinds.images.methods.critics import BETAS, Critics, Panel, WithCritics
+from ppds_bench.models import training
+from ppds_bench.privacy.critics import Weights
+from ppds_bench.privacy.handle import PrivateData
+from ppds_bench.privacy.plan import Plan, Release
+
+_MOST_TEACHERS = 10_000
+
+
+class Ballot(NamedTuple):
+    axes: Tensor
+    """For each image, the public directions that are voted on, as columns."""
+    cast: Callable[[Tensor], Tensor]
+    """A teacher's slope along those → its vote."""
+    clip: float
+    tally: Callable[[Tensor], Tensor]
+    """The noised votes for each image, as shares of the teachers → the slopes that they chose."""
+
+
+@dataclass(frozen=True)
+class Taught(WithCritics):
+    teachers: Critics | None
+    rounds: Count
+    batch_size: Count
+    stride: Positive
+    replays: Count
+
+    def ballot(self, images: Tensor, shape: tuple[int, ...]) -> Ballot:
+        """`images` are flat, and have this shape."""
+        raise NotImplementedError
+
+    def _teachers(self, schema: Schema) -> int:
+        """By default a shard has about two records of each class."""
+        return self.teachers or min(max(schema.size // (2 * schema.n_classes), 2), _MOST_TEACHERS)
+
+    def plan(self, schema: Schema, epsilon: float) -> Plan:
+        check_batch(self.critic_batch_size, schema.size, "critic_batch_size")
+        uses = self.rounds * self.batch_size
+        return Plan((Release("votes", "shard_vote", uses, shards=self._teachers(schema)),))
+
+    def fit(self, data: PrivateData, run: Fit) -> State:
+        schema, teachers = data.schema, self._teachers(data.schema)
+        generator = self.network(schema).to(run.device)
+        average = training.Average(generator, self.averaging)
+        optimiser = training.adam(generator.parameters(), self.learning_rate, BETAS)
+        panel = Panel(self, data, run, generator, "votes", teachers)
+        shape = self.coarsen(schema).shape if self.critic == "nearest" else schema.shape
+        parts = {"generator": generator, "average": average, "optimiser": optimiser}
+        for step in run.steps(panel.warm + self.rounds, **parts):
+            panel.train(step)
+            if (done := step - panel.warm) < 0:
+                continue
+            places = torch.arange(self.batch_size, device=run.device) + done * self.batch_size
+            labels = places % schema.n_classes
+            with torch.no_grad():
+                images, codes = draws.recorded(panel.images, labels)
+                slopes = self._voted(panel, images, labels, shape, teachers)
+            # The noised answer is public, so learning from it again is free.
+            targets = images - self.stride * slopes.view_as(images)
+            training.set_rate(optimiser, self.learning_rate * (1 - 0.8 * done / self.rounds))
+            for _ in range(self.replays):
+                errors = draws.replayed(panel.images, labels, codes) - targets
+                training.descend(optimiser, errors.square().mean())
+            average.update(done)
+        return average.network.state_dict()
+
+    def _voted(
+        self, panel: Panel, images: Tensor, labels: Tensor, shape: tuple[int, ...], teachers: int
+    ) -> Tensor:
+        ballot = self.ballot(images.flatten(1), shape)
+
+        def vote(weights: Weights, image: Tensor, axes: Tensor, *public: Tensor) -> Tensor:
+            return ballot.cast(panel.critic.feedback(weights, image, *public).flatten() @ axes)
+
+        public = ballot.axes, labels, *panel.context(images, labels)
+        votes = panel.bank.noised_vote(images, vote, *public, clip=ballot.clip)
+        return (ballot.axes @ ballot.tally(votes / teachers)[..., None])[..., 0]

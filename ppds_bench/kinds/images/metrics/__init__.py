@@ -1,0 +1,1 @@
+"""The fidelity and utility of synthetic images."""

@@ -1,0 +1,160 @@
+"""Synthetic images that other code made → records in a dataset's schema."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ppds_bench.core import Records, Schema, UsageError
+from ppds_bench.core.facts import ReadOptions, in_order
+from ppds_bench.data import sheets
+from ppds_bench.kinds.images import exact_summary
+from ppds_bench.kinds.images.readers import arrays, finding, npz, splits
+from ppds_bench.kinds.images.readers.arrays import Arrays, Layout, Numbering
+from ppds_bench.kinds.images.readers.labels import look, tidy
+from ppds_bench.kinds.images.tallies import Tallies
+from ppds_bench.kinds.images.user_images import Part
+
+_ALIASES = {"t-shirt/top": "T-shirt", "t-shirt_top": "T-shirt", "t-shirt-top": "T-shirt"}
+"""torchvision's names for built-in classes, and what they become in a folder's name."""
+
+
+@dataclass(frozen=True)
+class Samples:
+    given: Path | tuple[NDArray[Any], NDArray[Any]]
+    """An .npz, a folder of class folders, a table, or the images and their labels."""
+    layout: Layout | None = None
+    pixel_range: tuple[float, float] | None = None
+    numbering: Numbering | None = None
+
+    @property
+    def name(self) -> str:
+        return str(self.given) if isinstance(self.given, Path) else "The array"
+
+    def read(self, schema: Schema) -> tuple[Records, list[str]]:
+        """The records, and how they were read."""
+        if self.numbering not in (None, *get_args(Numbering)):
+            choices = ", ".join(get_args(Numbering))
+            raise UsageError(f"Unknown labels {self.numbering!r}. Choose from: {choices}.")
+        found = self._arrays(schema)
+        numbering = "names" if found.named else self.numbering
+        y, note = _indices(self.name, found.labels, schema.classes, numbering)
+        if len(y) < schema.n_classes:
+            raise UsageError(
+                f"{self.name} has {len(y)} images for {schema.n_classes} classes. Give more."
+            )
+        order, pixels = _interleaved(y), found.x.reshape(len(y), -1)
+        for start in range(0, schema.features, 64):  # In place, as the images may fill the memory.
+            pixels[:, start : start + 64] = pixels[order, start : start + 64]
+        return Records(found.x, y[order]), [*found.notes, note]
+
+    def _arrays(self, schema: Schema) -> Arrays:
+        options: dict[str, Any] = {"layout": self.layout, "pixel_range": self.pixel_range}
+        if not isinstance(self.given, Path):
+            return arrays.convert(*self.given, shape=schema.shape, **options)
+        if not self.given.is_dir() and self.given.suffix.lower() not in (
+            *sheets.SUFFIXES,
+            *sheets.PARQUET,
+        ):
+            return npz.read(self.given, shape=schema.shape, numbering=self.numbering, **options)
+        if self.layout:
+            raise UsageError("Image files and tables state their own layout. Drop that option.")
+        parts = finding.parts_of(self.given, ReadOptions(classes=schema.classes))
+        found = splits.training(self.given, parts)
+        part, rows = Part(found, distinct=False), np.arange(len(found.labels))
+        ranges = exact_summary.ranges_of(Tallies(part, part.rows), self.pixel_range, 0)
+        channels, height, width = schema.shape
+        mode = "grey" if channels == 1 else "rgb"
+        source = "a table" if found.lists else "class folders"
+        notes = [f"{len(rows):,} images in {source}, as {mode}"]
+        notes += [note[0].lower() + note[1:-1] for note in found.notes]
+        if resized := (part.survey.shapes[:, 1:] != (height, width)).any(1).sum():
+            notes.append(f"{resized:,} of {len(rows):,} images were resized to {height} × {width}")
+        if found.skipped:
+            notes.append(f"{len(found.skipped):,} other files left out, as {found.skipped[0]}")
+        x = part.survey.converted(rows, schema.shape, ranges)
+        return Arrays(x, np.array(found.labels), tuple(notes))
+
+
+def parse_range(text: str) -> tuple[float, float]:
+    try:
+        black, white = map(float, text.split(":"))
+    except ValueError:
+        raise UsageError(f"Cannot read --range {text}. Write BLACK:WHITE, such as -1:1.") from None
+    return black, white
+
+
+def _interleaved(y: NDArray[np.int64]) -> NDArray[np.intp]:
+    """Rows in an order that spreads each class evenly, and keeps the order within it.
+
+    A file sorted by class then scores like one that is not, whatever part of it a metric reads.
+    """
+    places = np.empty(len(y))
+    for label, count in zip(*np.unique(y, return_counts=True), strict=True):
+        places[y == label] = np.arange(count) / count
+    return np.lexsort((y, places))
+
+
+def copies(samples: Records, real: Records) -> int:
+    """How many of the real images are among the samples, to 8 bits. A blank one shows nothing."""
+
+    def hashes(x: NDArray[np.float32]) -> set[int]:
+        levels = (np.rint(255 * image).astype(np.uint8) for image in x)
+        return {hash(image.tobytes()) for image in levels if image.min() < image.max()}
+
+    return len(hashes(samples.x) & hashes(real.x))
+
+
+def _indices(
+    name: str, labels: NDArray[Any], classes: tuple[str, ...], numbering: Numbering | None
+) -> tuple[NDArray[np.int64], str]:
+    """Labels are the classes' names, or else count along them."""
+    values, rows = np.unique(labels, return_inverse=True)
+    texts = [tidy(str(value)) for value in values]
+    places = {known: index for index, known in enumerate(classes)}
+    orders = {"positions": classes, "text-order": tuple(sorted(classes))}
+    readings = {"names": [_place(text, places) for text in texts]}
+    for way, order in orders.items():
+        counted = {str(index): places[known] for index, known in enumerate(order)}
+        readings[way] = [counted.get(text, -1) for text in texts]
+    if numbering:
+        readings = {numbering: readings[numbering]}
+    elif labels.dtype.kind != "i" and -1 not in readings["names"]:
+        readings = {"names": readings["names"]}
+    elif classes != in_order(classes):  # Such a dataset has its own numbers, and no folders.
+        del readings["text-order"]
+    fitting = {way: found for way, found in readings.items() if -1 not in found}
+    how = {way: f"counted from 0 along {_listed(order)}" for way, order in orders.items()}
+    how["names"] = "matched to the classes by name"
+    if not fitting:
+        nearest = min(readings.values(), key=lambda found: found.count(-1))
+        raise UsageError(
+            f"{name} has the label {texts[nearest.index(-1)]!r}, which is no class of the dataset. "
+            f"Use 0 to {len(classes) - 1}, or the names: {_listed(classes)}."
+        )
+    distinct = {tuple(found): way for way, found in reversed(fitting.items())}
+    if len(distinct) > 1:
+        how["text-order"] += ", as torchvision's ImageFolder does"
+        choices = (f"\n  --labels {way}: {how[way]}" for way in fitting if way in distinct.values())
+        raise arrays.AmbiguousError(
+            f"{name} has labels that could be the names or the positions of the classes, in more "
+            "than one way.",
+            f"Save the names as text, or say which:{''.join(choices)}",
+        )
+    found, way = distinct.popitem()
+    return np.array(found, np.int64)[rows], how[way]
+
+
+def _place(text: str, places: dict[str, int]) -> int:
+    """Of the class that has this name, or else of the only one that looks like it."""
+    if text in places or text.isdigit():
+        return places.get(text, -1)
+    wanted = look(_ALIASES.get(text.lower(), text))
+    alike = [index for known, index in places.items() if look(known) == wanted]
+    return alike[0] if len(alike) == 1 else -1
+
+
+def _listed(classes: tuple[str, ...]) -> str:
+    return ", ".join(classes[:12]) + ", …" * (len(classes) > 12)

@@ -1,0 +1,281 @@
+"""Where a table starts, and what its columns hold.
+
+The label's column comes from the header or the user, never from what the rows hold. Rows may show
+which column has the files, since a row that has no file there is refused.
+"""
+
+import itertools
+import math
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ppds_bench.core import UsageError
+from ppds_bench.core.facts import ReadOptions
+from ppds_bench.data.sheets import Row, Sheet
+from ppds_bench.kinds.images.readers import splits
+from ppds_bench.kinds.images.readers.locating import Locator
+from ppds_bench.kinds.images.readers.pictures import SUFFIXES
+
+_PATH = re.compile(
+    r"(image|img)(file)?(path|name|id|index)?|(file)?paths?|file(name)?s?|fname|relpath"
+)
+_LABELS = (
+    re.compile(r"labels?"),
+    re.compile(r"(class|label|category|target)(es|s|name|id|label|index|idx)?|y"),
+    re.compile(r"(finding|true|image|gt)labels?|groundtruth|diagnosis|dx|species|breed|digit"),
+)
+"""An earlier one wins over a later one."""
+_PIXEL = re.compile(r"(?:pixel|pix|px|p)?[ _.]?(\d+)(?:[x_](\d+))?", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+]?[\d.]+(e[-+]?\d+)?", re.IGNORECASE)
+_FEWEST_PIXELS = 16
+_TOP_ROWS = 40
+
+
+class NoLabelsError(UsageError):
+    """The table does not say which column has the labels."""
+
+
+@dataclass(frozen=True)
+class Columns:
+    sheet: Sheet
+    header: Row | None
+    names: list[str]
+    """The header's, or else the columns' numbers from 1."""
+    label: int
+    unit: int | None
+    split: int | None
+    path: int | None
+    """None for a table of pixels."""
+    pixels: dict[int, tuple[int, ...]]
+    """The columns of pixels, with the numbers in their names."""
+    guessed: bool
+    """Only its place says that the label's column holds labels."""
+
+
+def find(name: object, sheets: list[Sheet], locator: Locator, reading: ReadOptions) -> Columns:
+    found: list[Columns] = []
+    errors: list[UsageError] = []
+    tops = [_Top(sheet, locator, reading) for sheet in sheets]
+    # Under a wrong delimiter a row may name a file by chance, but hardly below a header.
+    headed = [top for top in tops if top.labelled and top.sheet.delimiter != " "]
+    headed.sort(key=lambda top: (not top.first, top.labelled[0].line))
+    for top in headed or tops:
+        sheet = top.sheet
+        if errors and sheet.delimiter == " ":
+            break  # The spaces are inside the cells of a table that was refused.
+        try:
+            columns = top.columns()
+        except UsageError as error:
+            errors.append(error)
+            continue
+        if columns and sheet.delimiter:
+            return columns
+        found += [columns] if columns else []
+    if len(found) > 1:
+        raise UsageError(
+            f"{found[0].sheet.name} and {found[1].sheet.name} both list images. "
+            "Save the sheet that you mean as a file of its own."
+        )
+    if found:
+        return found[0]
+    if errors:
+        raise errors[0]
+    if not any(top.rows for top in tops):
+        raise NoLabelsError(f"{name} is empty. Give it a header, and a row for each image.")
+    raise NoLabelsError(
+        f"{name} does not show which columns to read: it has no header that names a label, and its "
+        "first rows name no file. Paths start at its folder. Give it the header path,label, or "
+        "name the columns with data.path_column and data.label_column."
+    )
+
+
+def lists_images(sheets: list[Sheet], locator: Locator, reading: ReadOptions) -> bool:
+    """Whether the first rows name image files or pixels, as those of another table do not."""
+    for top in (_Top(sheet, locator, reading) for sheet in sheets):
+        rows = [row.cells for row in top.rows]
+        headed = any(top._paths(cells) and top._labels(cells) for cells in rows[:3])
+        numbers = top.first and len(top.first.cells) > _FEWEST_PIXELS and top.above
+        mostly_files = 2 * sum(map(top._is_record, top.rows)) >= len(rows) > 0
+        if headed or any(map(_pixels, rows)) or (mostly_files and not numbers):
+            return True
+    return False
+
+
+def plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def is_image(cell: str) -> bool:
+    return cell.lower().endswith(SUFFIXES)
+
+
+def rejoined(sheet: Sheet, row: Row, locator: Locator) -> Row:
+    """Where spaces part the cells, a file's name that opens the row may have some too."""
+    if sheet.delimiter == " ":
+        end = next((i + 1 for i, cell in enumerate(row.cells) if is_image(cell)), 0)
+        if end > 1 and locator.files(name := " ".join(row.cells[:end])):
+            return row._replace(cells=[name, *row.cells[end:]])
+    return row
+
+
+class _Top:
+    """A sheet's first rows: any titles, any header, and some records."""
+
+    def __init__(self, sheet: Sheet, locator: Locator, reading: ReadOptions) -> None:
+        self.sheet, self.locator, self.reading = sheet, locator, reading
+        top = itertools.islice(sheet.rows(), _TOP_ROWS)
+        self.rows = [rejoined(sheet, row, locator) for row in top]
+        wide = [row for row in self.rows if sum(map(bool, row.cells)) > 1]
+        self.first = next((row for row in wide if self._is_record(row)), None)
+        self.above = [row for row in wide if not self.first or row.line < self.first.line]
+        self.labelled = [row for row in self.above if self._labels(row.cells) or _pixels(row.cells)]
+
+    def columns(self) -> Columns | None:
+        first, above, labelled = self.first, self.above, self.labelled
+        if self.sheet.delimiter == " " and not first:
+            return None  # Any sentence splits at its spaces.
+        if labelled:  # A title may have a cell `Label` too.
+            whole = (r for r in labelled if self._paths(r.cells) or _pixels(r.cells))
+            return self._under(next(whole, labelled[0]))
+        if not first:
+            return self._under(above[0]) if above and self._paths(above[0].cells) else None
+        return self._under(above[-1] if above else None, first)
+
+    def _is_record(self, row: Row) -> bool:
+        cells = row.cells
+        if _is_numbering(cells):
+            # pandas' 0,1 is a header, unless the files have such names and no suffix.
+            below = next((r.cells for r in self.rows if r.line > row.line), cells)
+            if len(cells) > _FEWEST_PIXELS or not all(map(str.isdigit, below)):
+                return False
+        if _pixels(cells) or (self._paths(cells) and self._labels(cells)):
+            return any(map(is_image, cells))
+        if len(cells) > _FEWEST_PIXELS and all(map(_NUMBER.fullmatch, cells[1:-1])):
+            return True
+        # In a title, a word may be the name of an image or of this very list.
+        files = (file for cell in cells for file in self.locator.files(cell))
+        return any(map(is_image, cells)) or any(is_image(file.name) for file in files)
+
+    def _under(self, header: Row | None, first: Row | None = None) -> Columns:
+        cells = (header or first or self.rows[0]).cells
+        filled = [i for i, cell in enumerate(cells) if cell]
+        if header:
+            names = cells[: filled[-1] + 1]
+        elif self.reading.label_column:
+            names = [str(i + 1) for i in range(len(cells))]
+        else:
+            names = [str(i + 1) * bool(cell) for i, cell in enumerate(cells[: filled[-1] + 1])]
+        unit = self._named(names, self.reading.unit, "data.unit")
+        label = self._named(names, self.reading.label_column, "data.label_column")
+        if label is None and len(labels := [i for i in self._labels(names) if i != unit]) == 1:
+            label = labels[0]
+        pixels = _pixels(names, (label, unit)) if not self.reading.path_column else {}
+        records = [r for r in self.rows if not header or r.line > header.line]
+        if any(is_image(c) and self.locator.files(c) for row in records for c in row.cells):
+            pixels = {}
+        path = None if pixels else self._path(names, records, label)
+        others = [i for i in filled if i not in (path, unit)]
+        guessed = label is None and len(others) == 1 and (not header or _is_numbering(names))
+        if guessed:
+            label = others[0]
+        if label is None:
+            hint = "NAME" if header else "NUMBER, counting from 1"
+            listed = _listed(names) if header else f"{len(names)} columns and no header"
+            # Without a header it is the first row that decides, so the list may not be passed over.
+            raise (NoLabelsError if header else UsageError)(
+                f"{self.sheet.name} does not show which column holds the classes: it has {listed}. "
+                f"Classes are published, so name the column yourself: data.label_column={hint}."
+            )
+        if label in (path, unit):
+            raise UsageError(
+                f"{self.sheet.name}: the column {names[label]!r} cannot hold both the classes and "
+                "the files or people. Name another in data.label_column."
+            )
+        split = [i for key in splits.COLUMNS for i in filled if plain(names[i]) == key]
+        split = [i for i in split if i not in (label, unit, path)]
+        return Columns(
+            self.sheet, header, names, label, unit, next(iter(split), None), path, pixels, guessed
+        )
+
+    def _labels(self, names: list[str]) -> list[int]:
+        if self.reading.label_column:
+            return _called(names, self.reading.label_column) * (not _NUMBER.fullmatch(names[-1]))
+        ranks = ([i for i, n in enumerate(names) if rank.fullmatch(plain(n))] for rank in _LABELS)
+        return next(filter(None, ranks), [])
+
+    def _paths(self, names: list[str]) -> list[int]:
+        if self.reading.path_column:
+            return _called(names, self.reading.path_column) * (not _NUMBER.fullmatch(names[-1]))
+        return [i for i, name in enumerate(names) if _PATH.fullmatch(plain(name))]
+
+    def _named(self, names: list[str], wanted: str | None, setting: str) -> int | None:
+        if wanted and len(found := _called(names, wanted)) != 1:
+            raise UsageError(
+                f"{self.sheet.name} has {len(found) or 'no'} columns named {wanted!r} ({setting}). "
+                f"It has {_listed(names)}."
+            )
+        return found[0] if wanted else None
+
+    def _path(self, names: list[str], records: list[Row], label: int | None) -> int:
+        if (path := self._named(names, self.reading.path_column, "data.path_column")) is not None:
+            return path
+        cells = {
+            i: [row.cells[i] for row in records if i < len(row.cells)]
+            for i, name in enumerate(names)
+            if name and i != label
+        }
+        usual = self._paths(names)
+        found = [i for i in cells if any(map(self.locator.files, cells[i]))]
+        images = [i for i in cells if any(map(is_image, cells[i]))]
+        # A number may be a file's name by chance, so a column with suffixes goes first.
+        surest = [i for i in found if i in images or i in usual] or usual or images or found
+        chosen = [i for i in surest if i in usual] or surest or list(cells)
+        if len(chosen) > 1 and not any(self._differ(row, chosen) for row in records):
+            chosen = [i for i in chosen if i in images] or chosen
+            chosen = [i for i in chosen if all(map(self.locator.files, cells[i]))] or chosen
+        if len(chosen) != 1:
+            raise UsageError(
+                f"{self.sheet.name} does not show which column holds the files: it has "
+                f"{_listed([names[i] for i in chosen] or names)}. Paths start at its folder. "
+                "Name the column with data.path_column=NAME."
+            )
+        return chosen[0]
+
+    def _differ(self, row: Row, columns: list[int]) -> bool:
+        """Whether two of these columns name different files."""
+        named = (self.locator.files(row.cells[i]) for i in columns if i < len(row.cells))
+        return len({file.resolve() for files in named for file in files}) > 1
+
+
+def _called(names: list[str], wanted: str) -> list[int]:
+    exact = [i for i, name in enumerate(names) if name == wanted]
+    return exact or [i for i, name in enumerate(names) if name and plain(name) == plain(wanted)]
+
+
+def _listed(names: list[str]) -> str:
+    shown = [repr(name[:40]) for name in names if name]
+    return ", ".join(shown if len(shown) <= 12 else [*shown[:10], "…", shown[-1]])
+
+
+def _is_numbering(cells: list[str]) -> bool:
+    """The names that pandas, R and Excel give to columns that have none."""
+    filled = " ".join(filter(None, cells))
+    forms = (("", 0), ("V", 1), ("X", 1), ("Column", 1))
+    count = sum(map(bool, cells))
+    return any(filled == " ".join(f"{p}{i + start}" for i in range(count)) for p, start in forms)
+
+
+def _pixels(names: list[str], taken: Sequence[int | None] = ()) -> dict[int, tuple[int, ...]]:
+    """The columns whose names number the pixels of an image."""
+    matches = {i: _PIXEL.fullmatch(name) for i, name in enumerate(names) if i not in taken}
+    found = {i: tuple(int(n) for n in m.groups() if n) for i, m in matches.items() if m}
+    numbers = set(found.values())
+    if len(numbers) < max(len(found), _FEWEST_PIXELS) or len({*map(len, numbers)}) > 1:
+        return {}
+    if all(names[i].isdigit() for i in found):  # Not a row of values that happen to differ.
+        spans = (max(axis) - min(axis) + 1 for axis in zip(*numbers, strict=True))
+        if math.prod(spans) > len(found) + len(taken) or min(numbers) > (1 + len(taken),):
+            return {}
+    return found

@@ -1,0 +1,217 @@
+"""A folder of class folders, of splits, or of images with their own list."""
+
+import os
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from ppds_bench.core import UsageError
+from ppds_bench.core.facts import ReadOptions
+from ppds_bench.data import sheets
+from ppds_bench.kinds.images.readers import labels, manifest, pictures, splits
+from ppds_bench.kinds.images.readers.columns import NoLabelsError
+from ppds_bench.kinds.images.readers.found import Found, check_count
+
+_LITTER = ("thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "__macosx", "@eadir", "__pycache__")
+_DOCUMENTS = (
+    *(".txt", ".md", ".csv", ".tsv", ".json", ".xml", ".yaml", ".yml", ".html", ".log"),
+    *(".xmp", ".aae", ".xlsx", ".docx", ".py", ".ipynb", ".zip"),
+)
+"""Skipped and reported. Any other file may be a record, so it must open as an image."""
+_OWN_LIST = "metadata.csv"
+
+
+def listing(path: Path, reading: ReadOptions) -> splits.Parts:
+    """A class has every image below its folder, however deep.
+
+    A layout holds for all of the images or is refused, so no image decides how another is read.
+    """
+    if listed := _by_own_list(path, reading):
+        return listed
+    folders, loose = _entries(path)
+    if not folders:
+        tables = [file for file in loose if file.suffix.lower() in sheets.SUFFIXES]
+        raise UsageError(
+            f"{path} has no class folders. Put each class's images in a subfolder, or name a list "
+            f"of files and labels{f', such as {tables[0]}' if tables else ''}."
+        )
+    for file in loose:
+        if file.suffix.lower() in pictures.SUFFIXES:
+            raise UsageError(f"{file} is in no class folder. Move it into one, or remove it.")
+    undeclared = [folder for folder in folders if _label(folder) not in (reading.classes or ())]
+    in_doubt = any(splits.mentioned(folder.name) for folder in undeclared)
+    if in_doubt and (by_split := _split_folders(path, folders)):
+        return {split: _split(folder, reading) for split, folder in by_split.items()}
+    if undeclared == folders:
+        _refuse_other_level(path, folders, reading)
+    return _classes(path, folders, loose, reading)
+
+
+def _by_own_list(path: Path, reading: ReadOptions) -> splits.Parts | None:
+    """As Hugging Face keeps images. Beside class folders, a list without labels is a document."""
+    if not (table := path / _OWN_LIST).is_file():
+        return None
+    if (reading.unit or "").lower() in ("folder", "prefix"):
+        return None
+    try:
+        parts = manifest.listing(table, reading)
+    except NoLabelsError:
+        if len(_entries(path)[0]) < 2:
+            raise
+        return None
+    listed = {os.path.realpath(str(file)) for part in parts.values() for file in part.images}
+    for file in _files(path, set()):
+        if file.suffix.lower() in pictures.SUFFIXES and os.path.realpath(file) not in listed:
+            raise UsageError(
+                f"{table} has no row for {file}. Add one; or name that list itself, to read only "
+                "its rows; or rename it, to read class folders."
+            )
+    return parts
+
+
+def _split_folders(path: Path, folders: list[Path]) -> dict[str, Path]:
+    """A class may be called `train` or `test tube`, but it holds images and not class folders."""
+    likely = [folder for folder in folders if splits.mentioned(folder.name)]
+    deep = [folder for folder in likely if len(_inner(folder)) > (not splits.named(folder.name))]
+    deep += [folder for folder in likely if (folder / _OWN_LIST).is_file()]
+    by_split = {splits.mentioned(folder.name) or "": folder for folder in likely}
+    if len(by_split) == len(folders) > 1 and splits.TRAIN in by_split:
+        return by_split
+    if deep or sum(bool(splits.named(folder.name)) for folder in folders) > 1:
+        train, test = by_split.get(splits.TRAIN, likely[0]), by_split.get(splits.TEST)
+        both = f"--train {train}" + (f" --test {test}" if test and test != train else "")
+        raise UsageError(
+            f"{path} holds splits, not classes. Name the folder that holds the class folders, as "
+            f"in {both}. If these are the classes, declare them: {_declaration(folders)}"
+        )
+    return {}
+
+
+def _split(folder: Path, reading: ReadOptions) -> Found:
+    if not _entries(folder)[0] and not (folder / _OWN_LIST).is_file():
+        raise UsageError(
+            f"{folder.parent} holds splits, not classes, and {folder.name} has no class folders. "
+            "Name a split that has them, or a list of files and labels. If these are the classes, "
+            f"declare them: {_declaration(_entries(folder.parent)[0])}"
+        )
+    parts = listing(folder, reading)
+    if splits.WHOLE not in parts and list(parts) != [splits.mentioned(folder.name)]:
+        raise UsageError(f"{folder} is a split that holds splits. Name the folder that you mean.")
+    return parts.popitem()[1]
+
+
+def _refuse_other_level(path: Path, folders: list[Path], reading: ReadOptions) -> None:
+    """Sites, folds or a wrapping folder above the classes would be taken for the classes."""
+    inner = [sorted(map(_label, _inner(folder))) for folder in folders]
+    of_people = (reading.unit or "").lower() == "folder"
+    if of_people or len(inner[0]) < 2 or any(names != inner[0] for names in inner):
+        return
+    if len(folders) == 1:
+        raise UsageError(
+            f"{path} holds one folder, which holds others. Name that one: {folders[0]}. "
+            f"If it is a class, declare it: {_declaration(folders)}"
+        )
+    if not any(map(splits.named, inner[0])):
+        raise UsageError(
+            f"Every folder in {path} holds the same folders ({', '.join(inner[0][:5])}), so either "
+            f"level could be the classes. For the inner ones, name one folder, such as "
+            f"{folders[0]}, or list the files in a CSV. For the outer ones, declare them: "
+            f"{_declaration(folders)}"
+        )
+
+
+def _classes(
+    path: Path, folders: list[Path], loose: list[Path], reading: ReadOptions
+) -> splits.Parts:
+    files: list[Path] = []
+    notes = []
+    names, people, parts, seen = [], [], [], {path.resolve()}
+    for folder in folders:
+        before, name = len(files), _label(folder)
+        for file in _files(folder, seen):
+            if _is_document(file):
+                loose.append(file)
+                continue
+            first, *rest = file.parts[len(folder.parts) :]
+            split = first if rest and splits.named(first) else ""
+            files.append(file)
+            names.append(name)
+            parts.append(split)
+            people += [_person(file, folder / split, reading.unit)] if reading.unit else []
+            check_count(len(files))
+        if len(files) == before:
+            notes.append(f"Warning. The class folder {folder} has no images.")
+    if not files:
+        raise UsageError(f"The class folders of {path} have no images. Fill them.")
+    if any(parts) and "" in parts:
+        inside = next(file for file, part in zip(files, parts, strict=True) if part)
+        raise UsageError(
+            f"{inside} is in a split's folder, and {files[parts.index('')]} is not. "
+            "Put every image in one, or rename that folder."
+        )
+    found = splits.by_record(path, Found(files, names, people if reading.unit else None), parts)
+    first = next(iter(found))
+    return found | {first: replace(found[first], skipped=loose).noting(*notes)}
+
+
+def _label(folder: Path) -> str:
+    return unicodedata.normalize("NFC", folder.name)
+
+
+def _declaration(folders: list[Path]) -> str:
+    return labels.declaration(map(_label, folders))
+
+
+def _entries(folder: Path) -> tuple[list[Path], list[Path]]:
+    """Its folders, and its files."""
+    entries = _visible(folder)
+    return [Path(e) for e in entries if e.is_dir()], [Path(e) for e in entries if not e.is_dir()]
+
+
+def _inner(folder: Path) -> list[Path]:
+    """Its folders, if it has no image of its own."""
+    entries = _visible(folder)
+    if any(entry.name.lower().endswith(pictures.SUFFIXES) for entry in entries):
+        return []
+    return [Path(entry) for entry in entries if entry.is_dir()]
+
+
+def _person(file: Path, folder: Path, unit: str) -> str:
+    first, *rest = file.relative_to(folder).parts
+    if unit.lower() == "folder":
+        if not rest:
+            raise UsageError(f"{file} is in no person's folder. Move it to {folder.name}/PERSON/.")
+        return first
+    if unit.lower() != "prefix":
+        raise UsageError(
+            f"Class folders have no column {unit!r}. Use data.unit=folder for "
+            "CLASS/PERSON/scan.png, or data.unit=prefix for CLASS/PERSON_scan.png."
+        )
+    if not (person := file.name.partition("_")[0]) or person == file.name:
+        raise UsageError(f"{file} does not start with a person's id and an underscore. Rename it.")
+    return person
+
+
+def _is_document(file: Path) -> bool:
+    suffix = file.suffix.lower()
+    return suffix in _DOCUMENTS if suffix else file.name.lower() in ("readme", "license")
+
+
+def _files(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    if folder.resolve() in seen:
+        raise UsageError(f"{folder} is reached twice, through a link. Remove the link.")
+    seen.add(folder.resolve())
+    for entry in _visible(folder):
+        if entry.is_dir():
+            yield from _files(folder / entry.name, seen)
+        else:
+            yield folder / entry.name
+
+
+def _visible(folder: Path) -> list[os.DirEntry[str]]:
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError as error:
+        raise UsageError(f"Cannot read the folder {folder}: {error.strerror}.") from None
+    return [e for e in entries if not e.name.startswith(".") and e.name.lower() not in _LITTER]

@@ -1,0 +1,1 @@
+"""The classifiers that are made for images: the CNN and the ResNet."""

@@ -1,0 +1,70 @@
+"""Exact counts and votes, from which facts are learnt. They never leave without noise."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ppds_bench.data.user_data import Rows
+from ppds_bench.kinds.images.survey import DEFAULT_SIDE, KINDS, RANGES
+from ppds_bench.kinds.images.user_images import Part
+
+LABELS_PER_PERSON = 10
+Votes = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Tallies:
+    """In each tally, a unit spreads a weight of at most 1 over cells that its own records pick."""
+
+    part: Part
+    rows: Rows
+
+    @property
+    def units(self) -> int:
+        return round(self.part.weights(self.rows).sum())
+
+    def classes(self, *, capped: bool = False) -> dict[str, float]:
+        """With `capped`, a person counts only for the first few labels among their records."""
+        part, rows = self.part, self.rows
+        if capped and part.has_people:
+            units = part.units(rows)
+            _, first, pair = np.unique(
+                np.c_[units, part.labels[rows]], axis=0, return_index=True, return_inverse=True
+            )
+            seen = np.cumsum(np.isin(np.arange(len(rows)), first))
+            rank: Rows = seen - seen[np.searchsorted(units, units)]
+            rows = rows[rank[first[pair]] < LABELS_PER_PERSON]
+        counts = np.bincount(part.labels[rows], part.weights(rows), len(part.names))
+        return {name: float(n) for name, n in zip(part.names, counts, strict=True) if n}
+
+    def holders(self) -> dict[str, int]:
+        """How many units have each label."""
+        pairs = np.unique(np.c_[self.part.units(self.rows), self.part.labels[self.rows]], axis=0)
+        counts = np.bincount(pairs[:, 1], minlength=len(self.part.names))
+        return {name: int(n) for name, n in zip(self.part.names, counts, strict=True) if n}
+
+    def kinds(self) -> dict[str, float]:
+        return dict(zip(KINDS, self._votes(self.part.survey.kinds, len(KINDS)), strict=True))
+
+    def colour(self) -> Votes:
+        """One cell."""
+        return self._votes((self.part.survey.shapes[:, 0] == 3) - 1, 1)
+
+    def sides(self) -> Votes:
+        """Cell (h - 1) × 32 + w - 1 is for the height h and the width w."""
+        height, width = self.part.survey.fitted_sides().T
+        return self._votes((height - 1) * DEFAULT_SIDE + width - 1, DEFAULT_SIDE**2)
+
+    def ranges(self) -> dict[str, Votes]:
+        """For each kind of deep image, a cell for each usual range and one for all others."""
+        survey = self.part.survey
+        return {k: self._votes(survey.range_votes(k), len(grid) + 1) for k, grid in RANGES.items()}
+
+    def _votes(self, cells: NDArray[np.int64], count: int) -> Votes:
+        weights = self.part.weights(self.rows)
+        return np.bincount(cells[self.rows] + 1, weights, count + 1)[1:].astype(np.float64)
+
+
+def sides_of(cell: int) -> tuple[int, int]:
+    return cell // DEFAULT_SIDE + 1, cell % DEFAULT_SIDE + 1

@@ -1,0 +1,126 @@
+"""A user's own images as a dataset."""
+
+import functools
+import os
+import unicodedata
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ppds_bench.core import Records, UsageError
+from ppds_bench.core.facts import Facts, ReadOptions
+from ppds_bench.core.parts.dataset import Reader
+from ppds_bench.data.user_data import DATASETS_KEPT, Rows, Units, UserData, hashed, name_of
+from ppds_bench.kinds.images.readers import arrays, finding
+from ppds_bench.kinds.images.readers.found import Found
+from ppds_bench.kinds.images.survey import Survey
+
+MAX_CLASSES = 1000
+MAX_LABELS = 100_000
+"""Of private data, where labels that are too rare to be classes are left out."""
+
+
+class Part(Units):
+    def __init__(self, found: Found, *, distinct: bool) -> None:
+        self.survey, self.column_names = Survey(found), found.column_names
+        names, self.labels = np.unique(found.labels, return_inverse=True)
+        self.names: list[str] = names.tolist()
+        people = None if found.people is None else hashed(found.people)
+        super().__init__(self.survey.words, people, hashed(found.labels), distinct=distinct)
+
+    def indices(self, rows: Rows, classes: tuple[str, ...]) -> NDArray[np.int64]:
+        """Each record's place among the classes, or -1."""
+        places = {name: index for index, name in enumerate(classes)}
+        return np.array([places.get(name, -1) for name in self.names], np.int64)[self.labels[rows]]
+
+    def among(self, rows: Rows, classes: tuple[str, ...] | None) -> Rows:
+        return rows if classes is None else rows[self.indices(rows, classes) >= 0]
+
+    def records(self, rows: Rows, facts: Facts) -> Records:
+        """Those of the facts' classes."""
+        rows = self.among(rows, facts.classes)
+        x = self.survey.converted(rows, facts.shape, dict(facts.ranges))
+        return Records(
+            x, self.indices(rows, facts.classes), self.units(rows) if self.has_people else None
+        )
+
+    def _form(self) -> object:
+        images = self.survey.found.images
+        return None if isinstance(images, list) else images.shape[1:]
+
+
+UserImages = UserData[Part]
+_kept: dict[object, tuple[object, UserImages]] = {}
+
+
+def load(
+    train: Path, test: Path | None, reading: ReadOptions, *, private: bool = True
+) -> UserImages:
+    """The images are surveyed once in a process, and again only if a file has changed."""
+    named = (reading.unit, reading.path_column, reading.label_column, reading.classes)
+    key = (train, test, named, private)
+    stamp, data = _kept.pop(key, (None, None))
+    if not data or stamp != _stamp(train, test, data):
+        del data
+        data = _surveyed(name_of(train), *finding.find(train, test, reading), private=private)
+        stamp = _stamp(train, test, data)
+    _kept[key] = stamp, data
+    if len(_kept) > DATASETS_KEPT:
+        del _kept[next(iter(_kept))]
+    return data
+
+
+@functools.lru_cache(maxsize=DATASETS_KEPT)
+def supplied(name: str, read: Reader, *, private: bool) -> UserImages:
+    """The images of a plug-in's function, which may have no test set."""
+
+    def found(part: str) -> Found | None:
+        try:
+            pair = read(part)
+            images, labels = map(np.asarray, pair) if pair else (None, None)
+        except Exception as error:  # The user's code may raise anything.
+            problem = f"{type(error).__name__}: {error}"
+            raise UsageError(f"Cannot read the dataset {name!r}. {problem}") from None
+        if images is None or labels is None:
+            return None
+        try:
+            form = arrays.form_of(name, images.shape, images.dtype, labels.shape, None, None)
+        except arrays.AmbiguousError as error:
+            raise UsageError(f"{error.cause} {arrays.PLAIN_SHAPE}") from None
+        return arrays.as_found(name, images, form, labels, None)
+
+    if not (train := found("train")):
+        raise UsageError(f"The dataset {name!r} gave no training images.")
+    return _surveyed(name, train, found("test"), private=private)
+
+
+def _stamp(train: Path, test: Path | None, data: UserImages) -> int:
+    """Of every file that was read, and of the folders, which change when a file is added."""
+    listed = (part.survey.found.images for part in (data.train, data.test) if part)
+    files = [
+        file
+        for images in listed
+        if isinstance(images, list)
+        for file in images
+        if isinstance(file, Path)
+    ]
+    files += [file for part in (data.train, data.test) if part for file in part.survey.found.lists]
+    given = [path for path in (train, test) if path]
+    folders = [Path(name) for path in given for name, _, _ in os.walk(path)]
+    states = (path.stat() for path in (*given, *folders, *files) if path.exists())
+    return hash(tuple((s.st_ino, s.st_size, s.st_ctime_ns) for s in states))
+
+
+def _surveyed(name: str, train: Found, test: Found | None, *, private: bool) -> UserImages:
+    names = set(train.labels)
+    if len(names) > MAX_LABELS:
+        raise UsageError(
+            f"The data has {len(names):,} labels, and the limit is {MAX_LABELS:,}. Check them."
+        )
+    for label in names:
+        if not label.strip() or any(unicodedata.category(c) in ("Cc", "Cs") for c in label):
+            raise UsageError(f"The class {label!r} is not plain text. Rename it.")
+    return UserData(
+        name, Part(train, distinct=private), Part(test, distinct=private) if test else None
+    )

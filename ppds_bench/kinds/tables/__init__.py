@@ -1,0 +1,1 @@
+"""Tables: their readers, facts, writers, methods, scorers, metrics and attacks."""

@@ -1,0 +1,218 @@
+"""What was not declared of one column, learnt from an asker's answers and from nothing else."""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ppds_bench.core.arrays import Floats
+from ppds_bench.core.facts import in_order
+from ppds_bench.core.tables.columns import (
+    DATE_FORMATS,
+    MAX_CATEGORIES,
+    MAX_DECIMALS,
+    OTHER,
+    Column,
+    ColumnType,
+    Declared,
+)
+from ppds_bench.data import sheets
+from ppds_bench.kinds.tables import bounds, cells
+from ppds_bench.kinds.tables.bounds import PASSES
+from ppds_bench.kinds.tables.queries import Queries
+from ppds_bench.kinds.tables.text import Cells
+
+_NAMES, _FORMS, _GRID, _DETAIL = 0.5, 0.15, 0.3, 0.15
+"""Of a column's share. A number takes a little more than all of it, and a category less."""
+_INTEGER, _REAL, _DATE, _TEXT, _EMPTY = range(5)
+_STRAY, _SPIKE, _MOST_SPECIAL, _MOST_CLASSES = 0.01, 0.002, 30, 10
+_ID = re.compile(
+    r"(.*[\W_])?(id|uuid|guid|key|nbr|no|nr|number|ssn|mrn|phone|index)", re.IGNORECASE
+)
+_CAMEL_ID = re.compile(r".*[a-z](ID|Id)")
+
+
+@dataclass
+class Learning:
+    """`votes` has the units that hold each of the cells' texts. Only `_tally`, `_names` and
+    `_is_counter` read it, and each hands it straight to the asker."""
+
+    known: Declared
+    cells: Cells
+    votes: Floats
+    queries: Queries
+    share: float
+    may_spend: Callable[[float], bool]
+    """Whether there is room for a question that is not essential."""
+    is_target: bool
+    size: float
+    """The declared or noised number of units that vote."""
+
+    def learnt(self) -> Declared:
+        """It is complete. An id is a column to leave out."""
+        known = self.known if self.known.kind else replace(self.known, kind=self._kind())
+        if known.kind in ("id", "category"):
+            return known if known.complete else self._category(known)
+        if known.kind == "real" and known.decimals is None:
+            known = replace(known, decimals=self._decimals())
+        if known.kind == "date" and not known.format:
+            known = replace(known, format=self._format())
+        if known.missing is None:
+            known = replace(known, missing=self._marks())
+        return known if known.complete else self._ordered(known)
+
+    def _tally(self, places: np.ndarray, count: int, part: float) -> Floats:
+        """In deviations. `places` has each text's cell, which that text decides alone, or -1."""
+        share = part * self.share
+        exact = np.bincount(places + 1, self.votes, count + 1)[1:].astype(float)
+        return self.queries.cells(exact, share) / self._deviation(part)
+
+    def _deviation(self, part: float) -> float:
+        return self.queries.deviation(part * self.share)
+
+    @cached_property
+    def _names(self) -> dict[str, float]:
+        held = np.flatnonzero(self.votes)
+        counts = {self.cells.texts[place]: self.votes[place] for place in held}
+        return self.queries.names(counts, _NAMES * self.share, self.size)
+
+    @cached_property
+    def _named(self) -> Cells:
+        return Cells(
+            list(self._names), np.arange(len(self._names), dtype=np.int32), self.cells.decimal
+        )
+
+    @cached_property
+    def _forms(self) -> Floats:
+        return self._tally(_forms_of(self.cells), 5, _FORMS) * self._deviation(_FORMS)
+
+    def _kind(self) -> ColumnType:
+        forms, noise = self._forms, self._deviation(_FORMS)
+        numbers = forms[_INTEGER] + forms[_REAL]
+        ordered, of_names = max(numbers, forms[_DATE]), _forms_of(self._named)
+        counts = np.array(list(self._names.values()))
+        words = [name for name, form in zip(self._names, of_names, strict=True) if form == _TEXT]
+        unexplained = forms[_TEXT] - counts[of_names == _TEXT].sum() + min(numbers, forms[_DATE])
+        spread = math.sqrt(2 * noise**2 + len(words) * self._deviation(_NAMES) ** 2)
+        if ordered < PASSES * noise or unexplained > max(PASSES * spread, _STRAY * ordered):
+            return "category"
+        few = counts[of_names <= _DATE]
+        all_named = ordered - few.sum() < 3 * math.sqrt(
+            2 * noise**2 + len(few) * self._deviation(_NAMES) ** 2
+        )
+        others = [word for word in words if not sheets.is_missing(word)]
+        are_classes = self.is_target and 1 < len(few) <= _MOST_CLASSES and numbers > forms[_DATE]
+        if len(others) > 3 or (all_named and len(few) and (len(others) > 1 or are_classes)):
+            return "category"
+        if forms[_DATE] > numbers:
+            return "date"
+        return "real" if forms[_REAL] > min(4 * noise, numbers / 2) else "integer"
+
+    def _category(self, known: Declared) -> Declared:
+        names = sorted(self._names.keys() - {OTHER}, key=lambda name: (-self._names[name], name))
+        if not (kept := set(names[:MAX_CATEGORIES])):
+            return Declared(known.name, "id")
+        rest = np.array([text not in kept for text in self.cells.texts], int) - 1
+        other = known.other or bool(self._tally(rest, 1, _FORMS)[0] > 3)
+        return replace(known, categories=in_order(kept), other=other)
+
+    def _decimals(self) -> int:
+        decimals = np.nan_to_num(self.cells.numbers[:, 1]).astype(int)
+        counts = self._tally(decimals - 1, MAX_DECIMALS, _DETAIL)
+        shown = np.flatnonzero(counts > max(4, _STRAY * counts.max()))
+        return 1 + int(shown[-1] if len(shown) else counts.argmax())
+
+    def _format(self) -> str:
+        """A date whose day and month could be swapped decides only if no other does."""
+        found = [cells.date_formats(text) for text in self.cells.texts]
+        count = len(DATE_FORMATS)
+        places = [DATE_FORMATS.index(f[0]) + count * (len(f) > 1) if f else -1 for f in found]
+        sure, either = self._tally(np.array(places), 2 * count, _DETAIL).reshape(2, -1)
+        return DATE_FORMATS[int((sure if sure.max() > 3.5 else sure + either).argmax())]
+
+    def _marks(self) -> tuple[str, ...]:
+        """One word among numbers is their mark for missing. Of several, only the usual ones are."""
+        pairs = zip(self._names, _forms_of(self._named), strict=True)
+        words = sorted((n for n, form in pairs if form >= _TEXT), key=lambda n: -self._names[n])
+        if "" not in words and self._forms[_EMPTY] > 4 * self._deviation(_FORMS):
+            words.append("")
+        return tuple(words if len(words) < 2 else [*filter(sheets.is_missing, words)] or [""])
+
+    def _ordered(self, known: Declared) -> Declared:
+        assert known.kind in ("integer", "real", "date")
+        form = Column(
+            known.name, known.kind, missing=known.missing or (), format=known.format or ""
+        )
+        step, total = 10.0 ** -(known.decimals or 0), self._forms[:_TEXT].sum()
+        named: dict[float, float] = {}
+        for value, count in zip(
+            self._named.values(form).tolist(), self._names.values(), strict=True
+        ):
+            if not math.isnan(value):
+                named[value] = named.get(value, 0) + count
+        frequent = {value: count for value, count in named.items() if count > _SPIKE * total}
+        special = (
+            _spikes(frequent, named, step)
+            if known.special is None
+            else [v / known.step for v in known.special]
+        )
+        if not known.bounds:
+            values = self.cells.values(form)
+            values = np.where(np.isin(values, [*frequent, *special]), np.nan, values)
+            found = self._bounds(known, values, step)
+            inner = [*(found or ()), *(frequent.keys() - set(special))] or special[:1]
+            if not inner or (not frequent and found and self._is_id(known, found, total)):
+                return Declared(known.name, "id")
+            if known.special is None and max(inner + special) - min(inner + special) < 100 * step:
+                inner, special = inner + special, []
+            known = replace(known, bounds=(min(inner) * known.step, max(inner) * known.step))
+        return replace(known, special=tuple(value * known.step for value in special))
+
+    def _bounds(self, known: Declared, values: Floats, step: float) -> tuple[float, float] | None:
+        def count(edges: Floats, part: float = _GRID) -> Floats:
+            places = np.searchsorted(edges[1:-1], values + step / 2, "right")
+            return self._tally(np.where(np.isnan(values), -1, places), len(edges) - 1, part)
+
+        def later(edges: Floats) -> Floats | None:
+            return count(edges, _DETAIL) if self.may_spend(_DETAIL * self.share) else None
+
+        edges = bounds.years(known.format) if known.format else bounds.octaves(known.decimals or 0)
+        return bounds.learn(edges, step, count, later)
+
+    def _is_id(self, known: Declared, found: tuple[float, float], total: float) -> bool:
+        """Whole numbers without a frequent one: by their header, or because they count the rows."""
+        if known.kind != "integer" or self.known.kind or self.is_target:
+            return False
+        if _ID.fullmatch(known.name) or _CAMEL_ID.fullmatch(known.name):
+            return True
+        return found[1] - found[0] < 4 * total and self._is_counter(total)
+
+    def _is_counter(self, total: float) -> bool:
+        """A unit changes by at most 1 how many cells repeat an earlier one."""
+        if not self.may_spend(_DETAIL * self.share):
+            return False
+        repeats = np.array([np.maximum(self.votes - 1, 0).sum()])
+        return bool(self.queries.cells(repeats, _DETAIL * self.share)[0] < 0.05 * total)
+
+
+def _forms_of(own: Cells) -> np.ndarray:
+    decimals = own.numbers[:, 1]
+    forms = np.where(decimals == 0, _INTEGER, _REAL)
+    for place in np.flatnonzero(np.isnan(decimals)).tolist():
+        text = own.texts[place]
+        forms[place] = _EMPTY if not text else _DATE if cells.date_formats(text) else _TEXT
+    return forms
+
+
+def _spikes(frequent: dict[float, float], named: dict[float, float], step: float) -> list[float]:
+    """The frequent values that stand far above the next ones, the largest count first."""
+    by_step = {round(value / step): count for value, count in named.items()}
+
+    def stands_out(value: float) -> bool:
+        beside = (by_step.get(round(value / step) + side, 0) for side in (-1, 1))
+        return frequent[value] > 3 * max(beside)
+
+    return sorted(filter(stands_out, frequent), key=lambda v: -frequent[v])[:_MOST_SPECIAL]

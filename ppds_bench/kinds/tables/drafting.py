@@ -1,0 +1,87 @@
+"""What a draft shows of a column. It is read without noise, so nothing may point to a person."""
+
+import datetime
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ppds_bench.core.tables.columns import EPOCH, Column, Declared
+from ppds_bench.kinds.tables import cells
+from ppds_bench.kinds.tables.text import Cells
+
+_LAST_WORDS = {
+    *("id", "uuid", "guid", "key", "nbr", "no", "nr", "num", "number", "ssn", "mrn", "nhs"),
+    *("phone", "telephone", "tel", "mobile", "email", "mail", "address", "street", "initials"),
+    *("patient", "person", "subject", "participant", "customer", "client", "user", "employee"),
+    *("doctor", "physician", "nurse", "member", "account", "record", "iban", "passport"),
+    *("nom", "prénom", "prenom", "nombre", "apellido", "apellidos", "cognome", "nome", "naam"),
+}
+"""A header that ends in one of these, or in `name`, stands over names or ids."""
+_WORD = r"[^\W\d_a-z][^\W\d_]*(?:[-'’][^\W\d_]+)*\.?"
+_PERSONAL = re.compile(rf"{_WORD},?(?: {_WORD}){{1,3}}|.*[0-9]{{4}}.*|\S+@\S+")
+"""A full name, an id with a long number, or an email address."""
+_MOST_SHARED = 100
+"""A text column with more frequent values than this may well be of names."""
+_SENTINEL = re.compile(r"-?([0-9]{1,2}0*|0\.0*[0-9]{1,2}|[789]+(\.9+)?)")
+_FIRST_REAL_YEAR, _LAST_REAL_YEAR = 1901, 2998
+
+
+def looks_personal(values: Sequence[str]) -> bool:
+    """Whether most of these texts look like names, ids or dates."""
+    texts = [text for text in values if text]
+    personal = [text for text in texts if _PERSONAL.fullmatch(text) or cells.date_formats(text)]
+    return 2 * len(personal) > len(texts)
+
+
+def names_people(column: Column, own: Cells) -> bool:
+    """Whether the column looks like names or ids, by its header or by its values."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.name).lower()
+    last_word = ["", *re.findall(r"[^\W\d_]+", spaced)][-1]
+    if last_word in _LAST_WORDS or last_word.endswith(("name", "names")):
+        return True
+    if column.ordered:
+        return False
+    filled = np.array([bool(text) for text in own.texts])[own.index]
+    rare = np.isnan(own.values(column))[own.index] & filled
+    many = len(column.categories) > _MOST_SHARED
+    return many or 2 * rare.sum() > filled.sum() or looks_personal(column.categories)
+
+
+def drafted(column: Column) -> Declared:
+    """With round bounds, and without the values that merely repeat."""
+    exact = column.declared()
+    if not exact.bounds:
+        return exact
+    if column.kind == "date":
+        special = [s for s in exact.special or () if not _is_real_date(s)]
+        years = _whole_years(*exact.bounds, exact.step)
+        return replace(exact, bounds=years, special=tuple(special))
+    special = [s for s in exact.special or () if _SENTINEL.fullmatch(f"{s:.15g}")]
+    return replace(exact, bounds=_rounded(*exact.bounds, column.decimals), special=tuple(special))
+
+
+def _year(seconds: float) -> int:
+    return (EPOCH + datetime.timedelta(seconds=seconds)).year
+
+
+def _is_real_date(seconds: float) -> bool:
+    return _FIRST_REAL_YEAR <= _year(seconds) <= _LAST_REAL_YEAR
+
+
+def _whole_years(low: float, high: float, step: int) -> tuple[float, float]:
+    """`step` is the seconds between two values of the column."""
+    first, last = datetime.datetime(_year(low), 1, 1), datetime.datetime(_year(high), 12, 31)
+    rest_of_day = datetime.timedelta(days=1, seconds=-step)
+    return (first - EPOCH).total_seconds(), (last + rest_of_day - EPOCH).total_seconds()
+
+
+def _rounded(low: float, high: float, decimals: int) -> tuple[float, float]:
+    """Outward, to two digits of their distance, or of the value if there is only one."""
+    span = high - low or abs(high) or 1
+    digits = min(1 - math.floor(math.log10(span)), decimals)
+    step = 10.0**-digits
+    down, up = math.floor(round(low / step, 6)), math.ceil(round(high / step, 6))
+    return round(down * step, digits), round(up * step, digits)

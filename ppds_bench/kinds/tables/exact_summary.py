@@ -1,0 +1,150 @@
+"""A table as its holder sees it, without noise: for public data, checks and the terminal."""
+
+import functools
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from ppds_bench.core.errors import refuse
+from ppds_bench.core.facts import Facts, ReadOptions, placeholder_column
+from ppds_bench.core.tables.columns import OTHER, Column, Table
+from ppds_bench.data.sheets import named
+from ppds_bench.data.user_data import DATASETS_KEPT
+from ppds_bench.kinds.tables import facts as learning
+from ppds_bench.kinds.tables.queries import RARE, Exact
+from ppds_bench.kinds.tables.text import Cells
+from ppds_bench.kinds.tables.user_table import UserTable
+
+_FEWEST_ROWS = 2
+
+
+def expected(
+    data: UserTable, reading: ReadOptions, report: Callable[[str], None] = refuse
+) -> Facts:
+    """What is declared, and what the rows show of the rest. No `read` fact may be exported.
+
+    A problem that one row could cause or cure goes to `report`.
+    """
+    part, source = data.train, data.train.text.source
+    columns, target = learning.declared(part, reading)
+    if all(column.kind == "id" for column in columns):
+        refuse(f"Every column of {source} is an id, and is left out. Declare another kind.")
+    if len(part.rows) < _FEWEST_ROWS:
+        report(f"{source} has only one row. Add more: a generator learns from many.")
+    facts = _exact(data, reading)
+    if facts.table:
+        _check_cells(data, facts.table, report)
+    if not facts.table or target in facts.left_out:
+        which = f"the target {target!r} has no" if facts.table else "no column has a"
+        report(
+            f"In {source}, {which} value or range that {RARE} rows share. "
+            "Add rows, or declare the columns with --schema."
+        )
+        kept = facts.table.columns if facts.table else ()
+        lost = [name for name in facts.left_out if name in facts.undeclared]
+        most_rows = facts.table.rows_per_person if facts.table else reading.rows_per_person or 1
+        table = Table((*kept, *map(placeholder_column, lost)), target, most_rows)
+        facts = replace(facts, table=table, shape=(len(table.columns),))
+    public = facts.public_part().table
+    assert public and facts.table
+    if data.test:
+        for name in public.names:
+            named(data.test.text.columns, name, data.test.text.source, "as --train has")
+    if problem := target_problem(public):
+        refuse(f"In {source}, {problem}.")
+    if problem := target_problem(facts.table):
+        report(f"In {source}, {problem}.")
+    return facts
+
+
+@functools.lru_cache(maxsize=DATASETS_KEPT)
+def _exact(data: UserTable, reading: ReadOptions) -> Facts:
+    share = 1 if reading.count else 1 / max(data.training_share(reading), 1e-9)
+    return learning.learn(data, data.train.rows, reading, share, Exact(), "read")
+
+
+def _check_cells(data: UserTable, table: Table, report: Callable[[str], None]) -> None:
+    text = data.train.text
+    for column in table.columns:
+        cells = text.columns[column.name]
+        if np.isnan(cells.values(column)).all() and not set(cells.texts) & set(column.missing):
+            report(
+                f"{text.source}, column {column.name!r}: no cell suits its schema. The first is "
+                f"{cells.texts[cells.index[0]][:40]!r}. Correct the schema."
+            )
+
+
+def target_problem(table: Table) -> str | None:
+    """Why the table's target cannot be predicted, if so."""
+    if table.target_index is None:
+        return None
+    target = table.columns[table.target_index]
+    has_other = not target.ordered and bool(target.missing)
+    if values_of(target) + has_other < 2:
+        return f"the target {target.name!r} has one value. Choose another, or declare its values"
+    if not any(column.predicts for column in table.columns if column is not target):
+        return f"there is no column to predict {target.name!r} from. Drop data.target"
+    return None
+
+
+def values_of(column: Column) -> int:
+    """At least so many differ."""
+    return len({*column.bounds, *column.special}) if column.ordered else len(column.categories)
+
+
+def listed(names: Iterable[str]) -> str:
+    return ", ".join(repr(name) for name in names)
+
+
+def notes(data: UserTable, facts: Facts) -> list[str]:
+    """How the table is read. These count real rows, so they are never stored."""
+    assert facts.table
+    part, columns = data.train, facts.table.columns
+    people = f" of {len(part.firsts(part.rows)):,} people" * part.has_people
+    kinds = (
+        f"{sum(c.kind == kind for c in columns)} {kind}"
+        for kind in dict.fromkeys(c.kind for c in columns)
+    )
+    lines = [
+        f"Read {len(part.rows):,} rows{people}, with columns of the kinds: {', '.join(kinds)}.",
+        f"An export shows the names of those that it keeps: {listed(part.text.columns)}.",
+    ]
+    lines += dict.fromkeys(note for p in (part, data.test) if p for note in p.text.notes)
+    if facts.left_out:
+        lines.append(f"Left out, as ids or free text: {listed(facts.left_out)}.")
+    if ids := [name for name in facts.left_out if _repeats(part.text.columns[name])] * (not people):
+        lines.append(f"If {ids[0]!r} names people, protect each whole: add data.unit={ids[0]}.")
+    if beyond := len(part.text) - len(part.rows):
+        lines.append(f"Left out, past a person's 1,000th row: {beyond:,}.")
+    for column in columns:
+        if column.name not in facts.undeclared:
+            lines += misfits(column, part.text.columns[column.name])
+    return lines
+
+
+def _repeats(cells: Cells) -> bool:
+    return len(cells.texts) < 0.9 * len(cells.index)
+
+
+def misfits(column: Column, cells: Cells) -> list[str]:
+    values, counts = cells.values(column), np.bincount(cells.index, minlength=len(cells.texts))
+    unread = np.isnan(values) & np.array([text not in column.missing for text in cells.texts])
+    outside = (values < column.bounds[0]) | (values > column.bounds[1])
+    fate = (
+        "Not counted"
+        if not column.missing
+        else "Read as missing"
+        if column.ordered
+        else f"Read as {OTHER}"
+    )
+    found = {
+        fate: unread,
+        "Clipped to its bounds": outside & ~np.isin(values, column.special) & column.ordered,
+    }
+    return [
+        f"{text}, in {column.name!r}: {counts[which].sum():,}, such as "
+        f"{cells.texts[which.argmax()][:40]!r}."
+        for text, which in found.items()
+        if which.any()
+    ]

@@ -1,0 +1,132 @@
+"""AIM (McKenna et al. 2022): measure the marginal that the model gets most wrong, and refit."""
+
+import itertools
+import math
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from ppds_bench.core import Schema
+from ppds_bench.core.arrays import Floats
+from ppds_bench.core.parts.method import Fit, State
+from ppds_bench.core.settings import Count, NonNegative, Positive, Share
+from ppds_bench.core.tables.grid import grid_of
+from ppds_bench.kinds.tables.methods import bins, kernels, network
+from ppds_bench.kinds.tables.methods.estimator import Estimator
+from ppds_bench.privacy.handle import PrivateData
+from ppds_bench.privacy.marginals import Columns
+from ppds_bench.privacy.plan import Plan, Release
+
+_MEAN_ABSOLUTE = math.sqrt(2 / math.pi)
+"""Of a standard normal."""
+_MOST_CELLS, _MOST_PAIRS, _MOST_TRIPLES = 10_000, 1500, 300
+_DRAWN_ROWS = (500, 100_000)
+"""The least and the most rows that are drawn from the model to estimate its marginals."""
+
+
+@dataclass(frozen=True)
+class AIM(network.NetworkMethod):
+    bins: Count
+    columns_share: Share
+    selection_share: Share
+    rounds_per_column: Positive
+    target_weight: NonNegative
+    triple_weight: NonNegative
+    joint_cells: NonNegative
+    megabytes: Positive
+    steps: Count
+    final_steps: Count
+    smoothing: Annotated[float, Field(ge=0, le=0.5)]
+
+    def plan(self, schema: Schema, epsilon: float) -> Plan:
+        return Plan((Release("marginals", "adaptive"),))
+
+    def fit(self, data: PrivateData, run: Fit) -> State:
+        marginals, random = data.marginals("marginals"), network.public_random()
+        table = bins.table_of(data.schema)
+        grids, by = [grid_of(column) for column in table.columns], table.target_index
+        joint = 0 if by is None else grids[by].size * sum(grid.size for grid in grids)
+        room = (
+            self.joint_cells * data.schema.size / max(marginals.deviation(1), bins.LEAST_DEVIATION)
+        )
+        if table.task != "classification" or joint > room:
+            by = None
+        binned = bins.measured(marginals, data.schema, run, self.columns_share, self.bins, by)
+        model = Estimator.of_columns(binned)
+        for column, own in enumerate(binned):
+            if by is not None and own.joint is not None:
+                model.add((column, by), own.joint, own.variances[:, None] / grids[by].size)
+        model.fit(self.steps)
+        workload = self._workload(model.sizes.tolist(), data.schema, random)
+        candidates, weights = list(workload), np.array(list(workload.values()))
+        sets = np.array([(*columns, -1, -1)[:3] for columns in candidates])
+        cells = np.where(sets < 0, 1, model.sizes[sets]).prod(1)
+        smooth = [
+            np.unique(own.groups[~grid.apart & grid.column.ordered])
+            for own, grid in zip(binned, grids, strict=True)
+        ]
+        left = 1 - self.columns_share
+        share = left / (self.rounds_per_column * len(binned))
+        while left:
+            share = left if left < 2 * share else share
+            left -= share
+            measuring = share * (1 - self.selection_share)
+            deviation = max(marginals.deviation(measuring), bins.LEAST_DEVIATION)
+            room = self.megabytes * 2**20 / 8 * (1 - left)
+            kept = np.flatnonzero(kernels.cells_with(model.linked, model.sizes, sets) <= room)
+            noise = _MEAN_ABSOLUTE * deviation * cells[kept]
+            place = marginals.select(
+                [candidates[k] for k in kept],
+                _estimates(model, sets[kept], cells[kept], random),
+                share * self.selection_share,
+                weights[kept],
+                noise,
+            )
+            columns = candidates[kept[place]]
+            model.add(columns, marginals.measure(columns, measuring), deviation**2)
+            model.blur(smooth, self.smoothing)
+            model.fit(0)
+            before = model.marginal(columns)
+            model.fit(self.steps)
+            if np.abs(model.marginal(columns) - before).sum() <= noise[place]:
+                share *= 4  # The round taught nothing at this noise.
+        model.fit(self.final_steps)
+        return network.state_of(model.conditionals(), binned)
+
+    def _workload(
+        self, sizes: list[int], schema: Schema, random: np.random.Generator
+    ) -> dict[Columns, float]:
+        """Every column and pair, and the triples that hold the target, with their weights."""
+        table = bins.table_of(schema)
+        target, varied = table.target_index, [c for c, size in enumerate(sizes) if size > 1]
+        pairs = [p for p in itertools.combinations(varied, 2) if target not in p]
+
+        def some(sets: list[Columns], most: int) -> list[Columns]:
+            small = [s for s in sets if math.prod(sizes[c] for c in s) <= _MOST_CELLS]
+            return [small[k] for k in sorted(random.permutation(len(small))[:most])]
+
+        workload: dict[Columns, float] = {(column,): 0.5 for column in range(len(sizes))}
+        workload |= dict.fromkeys(some([*pairs], _MOST_PAIRS), 1.0)
+        if target is not None:
+            direct: list[Columns] = [(c, target) for c in varied if c != target]
+            workload |= dict.fromkeys(some(direct, len(direct)), self.target_weight or 1.0)
+            if self.triple_weight:
+                triples: list[Columns] = [(*pair, target) for pair in pairs]
+                workload |= dict.fromkeys(some(triples, _MOST_TRIPLES), self.triple_weight)
+        return workload
+
+
+def _estimates(
+    model: Estimator, sets: np.ndarray, cells: np.ndarray, random: np.random.Generator
+) -> list[Floats]:
+    """The model's marginals, counted on rows drawn from it. That serves any set of columns."""
+    total, sizes = model.total, model.sizes.tolist()
+    rows, starts = int(np.clip(total, *_DRAWN_ROWS)), np.append(0, cells.cumsum())
+    codes = network.drawn(model.conditionals(), rows, random)
+    counts = kernels.count(codes, model.sizes, sets, starts) * (total / rows)
+    return [
+        counts[start:end].reshape([sizes[column] for column in columns if column >= 0])
+        for columns, start, end in zip(sets.tolist(), starts, starts[1:], strict=False)
+    ]

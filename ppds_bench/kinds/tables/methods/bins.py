@@ -1,0 +1,175 @@
+"""Each column's fine codes, measured once, and merged into the fewer bins that a model learns.
+
+A sample's bin is split back into codes by the same noised counts.
+"""
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ppds_bench.core import Schema
+from ppds_bench.core.arrays import Floats, Ints
+from ppds_bench.core.parts.method import Fit, State
+from ppds_bench.core.tables.columns import Table
+from ppds_bench.core.tables.grid import Codes, Grid, grid_of
+from ppds_bench.kinds.tables.methods import kernels
+from ppds_bench.privacy.marginals import Marginals
+
+LEAST_DEVIATION = 1.0
+"""Stands in for the noise's where there is less, since weights and thresholds divide by it."""
+_RARE = 2.0
+"""A bin holds at least so many deviations of rows."""
+_NEW_LEVEL = 5.0
+"""What a step in a smoothed histogram must gain in squared error, in variances."""
+_NOT_EMPTY = 2.0
+"""A stretch whose count is below so many of its deviations is taken for empty."""
+_POWER, _MOST_VALUES = 0.67, 250
+
+
+class Bins(NamedTuple):
+    groups: Ints
+    """Each code's bin."""
+    within: Floats
+    """Each code's chance within its bin."""
+    counts: Floats
+    variances: Floats
+    """Each bin's noised count, and the variance of its noise."""
+    joint: Floats | None = None
+    """The counts, split by the codes of the column that they were counted with."""
+
+
+def table_of(schema: Schema) -> Table:
+    assert schema.table
+    return schema.table
+
+
+def measured(
+    marginals: Marginals, schema: Schema, run: Fit, share: float, most: int, by: int | None = None
+) -> list[Bins]:
+    """Spend `share` on the columns' counts. `marginals` then counts bins, about `most` a number.
+
+    Each other column is counted together with the column `by`, whose codes stay as they are.
+    """
+    table = table_of(schema)
+    grids = [grid_of(column) for column in table.columns]
+    shares = np.array([grid.size for grid in grids]) ** _POWER
+    shares *= share / shares.sum()
+    sets = [(c,) if by is None or c == by else (c, by) for c in range(len(grids))]
+
+    def release() -> Tensor:
+        parts = [marginals.measure(*pair).ravel() for pair in zip(sets, shares, strict=True)]
+        return torch.tensor(np.concatenate(parts))
+
+    found, cells = [], [math.prod(grids[c].size for c in columns) for columns in sets]
+    for column, part in enumerate(run.once("columns", release).split(cells)):
+        joint = part.cpu().numpy().reshape(grids[column].size, -1)
+        deviation = max(marginals.deviation(shares[column]), LEAST_DEVIATION)
+        deviation *= math.sqrt(joint.shape[1])
+        whole = column == table.target_index
+        own = binned(grids[column], joint.sum(1), deviation, most, keep_rare=whole)
+        if len(sets[column]) > 1:
+            own = own._replace(joint=np.stack([np.bincount(own.groups, j) for j in joint.T], 1))
+        found.append(own)
+        marginals.merge(column, own.groups)
+    return found
+
+
+def binned(grid: Grid, noised: Floats, deviation: float, most: int, *, keep_rare: bool) -> Bins:
+    keys, cleaned = np.arange(grid.size), noised.clip(0)
+    if grid.column.ordered:
+        inner = np.flatnonzero(~grid.apart)
+        cleaned[inner] = smoothed(noised[inner], deviation)
+        least = max(_RARE * deviation, cleaned[inner].sum() / most * (len(inner) > most))
+        keys[inner] = inner[_first_of_run(cleaned[inner], least)]
+    elif not keep_rare and (rare := noised < _RARE * deviation).any():
+        keys[rare] = np.flatnonzero(rare)[0]
+        cleaned[rare] = projected(noised[rare], max(noised[rare].sum(), deviation))
+    groups = np.unique(keys, return_inverse=True)[1]
+    within = (cleaned + 1e-9) / np.bincount(groups, cleaned + 1e-9)[groups]
+    counts, codes = np.bincount(groups, noised).astype(float), np.bincount(groups).astype(float)
+    return Bins(groups, within, counts, codes * deviation**2)
+
+
+def total_of(binned: Sequence[Bins]) -> float:
+    """The number of rows, as the noised counts have it."""
+    precisions = [1 / own.variances.sum() for own in binned]
+    return max(float(np.average([own.counts.sum() for own in binned], weights=precisions)), 1.0)
+
+
+def shares(own: Bins) -> Floats:
+    total = max(own.counts.sum(), 1.0)
+    return projected(own.counts, total) / total
+
+
+def projected(noised: Floats, total: float) -> Floats:
+    """The nearest counts that are not negative and have this sum."""
+    falling = np.sort(noised, axis=None)[::-1]
+    shift = ((falling.cumsum() - total) / np.arange(1, noised.size + 1)).max()
+    return np.maximum(noised - shift, 0)
+
+
+def smoothed(noised: Floats, deviation: float) -> Floats:
+    """The step function that is nearest to the counts, at a price for each step."""
+    sums, costs = np.append(0, noised.cumsum()) / deviation, np.zeros(len(noised) + 1)
+    last = np.zeros(len(sums), int)
+    for end in range(1, len(sums)):
+        options = costs[:end] - (sums[end] - sums[:end]) ** 2 / np.arange(end, 0, -1)
+        last[end], costs[end] = options.argmin(), options.min() + _NEW_LEVEL
+    ends, result = [len(noised)], np.zeros(len(noised))
+    while ends[-1]:
+        ends.append(int(last[ends[-1]]))
+    for end, start in itertools.pairwise(ends):
+        if sums[end] - sums[start] > _NOT_EMPTY * (end - start) ** 0.5:
+            result[start:end] = noised[start:end].mean()
+    return result
+
+
+def _first_of_run(counts: Floats, least: float) -> Ints:
+    """Cut the counts into runs of about `least`. A count that reaches it alone starts a run."""
+    firsts, first, held, left = np.zeros(len(counts), np.int64), 0, 0.0, counts.sum()
+    for place, count in enumerate(counts):
+        if held >= least / 2 and left >= least / 2 and held + count / 2 > least:
+            first, held = place, 0.0
+        firsts[place], held, left = first, held + count, left - count
+    return firsts
+
+
+def state_of(binned: Sequence[Bins]) -> State:
+    state = {}
+    for column, (groups, within, *_) in enumerate(binned):
+        state[f"bins.{column}"], state[f"within.{column}"] = map(torch.tensor, (groups, within))
+    return state
+
+
+def sizes_in(state: State, schema: Schema) -> list[int]:
+    return [int(state[f"bins.{column}"].max()) + 1 for column in range(schema.features)]
+
+
+def values_of(state: State, schema: Schema, bins: Codes, random: np.random.Generator) -> Tensor:
+    """Each column's bins → rows of values."""
+    count = bins.shape[1]
+    values, codes = np.empty((count, len(bins))), np.empty(count, np.int16)
+    for index, column in enumerate(table_of(schema).columns):
+        grid, groups = grid_of(column), state[f"bins.{index}"].numpy()
+        chances = np.zeros((groups.max() + 1, grid.size))
+        chances[groups, np.arange(grid.size)] = state[f"within.{index}"].numpy()
+        order, shifts = random.permutation(count), random.random(len(chances))
+        kernels.draw(bins[index].astype(np.int64), chances, order, shifts, codes)
+        places = _places(grid, codes, random.random((count,)))
+        values[:, index] = grid.decode(codes.astype(np.int64), places)
+    return torch.from_numpy(values)
+
+
+def _places(grid: Grid, codes: Codes, uniform: Floats) -> Floats:
+    """Where in its code each value lies. Beside a spike that holds most rows, only a few evenly
+    spread places are used: a model that bins by quantiles would else give the rest few bins."""
+    counts = np.bincount(codes, minlength=grid.size)
+    if 2 * counts[grid.apart].sum() < len(codes):
+        return uniform
+    levels = max(_MOST_VALUES // int(np.count_nonzero(counts)), 1)
+    return (np.floor(uniform * levels) + 0.5) / levels

@@ -1,0 +1,160 @@
+"""The graphical model whose marginals are nearest to noised ones (Private-PGM).
+
+It reads only what has been released, so nothing here bears on ε.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ppds_bench.core.arrays import Floats, Ints
+from ppds_bench.kinds.tables.methods import kernels
+from ppds_bench.kinds.tables.methods.bins import Bins
+from ppds_bench.kinds.tables.methods.network import Conditional
+from ppds_bench.privacy.marginals import Columns
+
+_STALLED = 1e-9
+"""A step that lowers the loss by less than this share of it has changed nothing."""
+
+
+class Estimator:
+    """p(x) is in proportion to exp(Σ θ[columns][x[columns]]), over the measured sets of columns."""
+
+    def __init__(self, sizes: Sequence[int]) -> None:
+        self.sizes = np.array(sizes, np.int64)
+        self.linked = np.zeros((len(sizes), len(sizes)), bool)
+        self.theta: dict[Columns, Floats] = {}
+        self._weights: dict[Columns, Floats] = {}
+        self._targets: dict[Columns, Floats] = {}
+        self._marginals: dict[Columns, Floats] = {}
+        self._tree: _Tree | None = None
+
+    @classmethod
+    def of_columns(cls, binned: Sequence[Bins]) -> "Estimator":
+        estimator = cls([len(own.counts) for own in binned])
+        for column, own in enumerate(binned):
+            estimator.add((column,), own.counts, own.variances)
+        return estimator
+
+    def add(self, columns: Columns, noised: Floats, variance: Floats | float) -> None:
+        """A repeat is averaged with the earlier ones, each weighted by its precision."""
+        weight = np.broadcast_to(1 / np.asarray(variance), noised.shape)
+        if columns not in self.theta:
+            least = weight.max() ** -0.5 / 4
+            self.theta[columns] = np.log(noised.clip(least)) * (len(columns) == 1)
+            self._weights[columns] = self._targets[columns] = np.zeros(noised.shape)
+            self.linked[np.ix_(columns, columns)], self._tree = True, None
+        earlier = self._weights[columns]
+        self._weights[columns] = earlier + weight
+        self._targets[columns] = (earlier * self._targets[columns] + weight * noised) / (
+            earlier + weight
+        )
+
+    @property
+    def total(self) -> float:
+        """The number of rows, as the measurements have it."""
+        precisions = [1 / (1 / weight).sum() for weight in self._weights.values()]
+        sums = [target.sum() for target in self._targets.values()]
+        return max(float(np.average(sums, weights=precisions)), 1.0)
+
+    def marginal(self, columns: Columns) -> Floats:
+        """Of a measured set, as of the latest `fit`."""
+        return self._marginals[columns]
+
+    def fit(self, steps: int) -> None:
+        """Mirror descent with momentum, from the present θ. A step that does harm is halved."""
+        self._tree = tree = self._tree or _Tree(self.sizes, self.linked, list(self.theta))
+        theta, weights, targets = map(_flat, (self.theta, self._weights, self._targets))
+        total, velocity, streak = self.total, np.zeros_like(theta), 0
+        rate = 1 / (total * weights.max())
+
+        def evaluated(point: Floats) -> tuple[float, Floats]:
+            error = tree.infer(point, total) - targets
+            slope = weights * error
+            return float(slope @ error), slope
+
+        loss, slope = evaluated(theta)
+        for _ in range(steps):
+            step = velocity * (streak / (streak + 3)) - rate * slope
+            new_loss, new_slope = evaluated(theta + step)
+            if not new_loss <= loss:
+                rate, streak = rate / 2, streak // 2
+                continue
+            stalled = loss - new_loss < _STALLED * loss and streak > 20
+            theta, velocity, loss, slope = theta + step, step, new_loss, new_slope
+            rate, streak = rate * 1.05, streak + 1
+            if stalled:
+                break
+        self._marginals = self._split(tree, tree.infer(theta, total).copy())
+        self.theta = self._split(tree, theta)
+
+    def blur(self, smooth: Sequence[Ints], amount: float) -> None:
+        """Move each tie between columns towards that of its neighbouring bins.
+
+        `smooth` has each column's bins that lie in an order. Fitting restores a cell at a rate
+        that grows with its count, so only the cells that noise could explain stay smooth.
+        """
+        for columns, theta in self.theta.items():
+            for axis, column in enumerate(columns if len(columns) > 1 else ()):
+                if len(inner := smooth[column]) > 2:
+                    view = np.moveaxis(theta, axis, 0)
+                    around = view[[inner[0], *inner[:-1]]] + view[[*inner[1:], inner[-1]]]
+                    view[inner] += amount * (around / 2 - view[inner])
+
+    def _split(self, tree: "_Tree", flat: Floats) -> dict[Columns, Floats]:
+        starts = tree.layout.factors.tolist()
+        return {
+            columns: flat[start : start + old.size].reshape(old.shape)
+            for start, (columns, old) in zip(starts, self.theta.items(), strict=False)
+        }
+
+    def conditionals(self) -> list[Conditional]:
+        """The model of the latest `fit`, in an order in which rows can be drawn."""
+        assert self._tree
+        tables = np.split(self._tree.tables.copy(), self._tree.layout.tables[1:-1])
+        return [
+            Conditional(axes[-1], axes[:-1], table.reshape(-1, self.sizes[axes[-1]]))
+            for axes, table in zip(self._tree.buckets[::-1], tables[::-1], strict=True)
+        ]
+
+
+def _flat(arrays: dict[Columns, Floats]) -> Floats:
+    return np.concatenate([array.ravel() for array in arrays.values()])
+
+
+class _Tree:
+    def __init__(self, sizes: Ints, linked: np.ndarray, measured: list[Columns]) -> None:
+        order, around, _ = kernels.eliminate(linked, sizes)
+        size, turn = sizes.tolist(), np.argsort(order).tolist()
+        self.buckets = [(*np.flatnonzero(around[c]).tolist(), c) for c in order.tolist()]
+        sources = [*measured, *(axes[:-1] for axes in self.buckets)]
+        starts = np.cumsum([0, *(math.prod(size[c] for c in columns) for columns in sources)])
+        links: list[list[np.ndarray]] = [[] for _ in order]
+        for columns, start in zip(sources, starts.tolist(), strict=False):
+            if columns:  # It belongs to the first of its columns to be removed.
+                owner = min(turn[column] for column in columns)
+                links[owner].append(_places(self.buckets[owner], columns, size, start))
+        cells = [math.prod(size[c] for c in axes) for axes in self.buckets]
+        self.layout = kernels.Layout(
+            starts[: len(measured) + 1],
+            starts[len(measured) :],
+            np.cumsum([0, *cells]),
+            np.cumsum([0, *(n * len(own) for n, own in zip(cells, links, strict=True))]),
+            np.concatenate([link for own in links for link in own]),
+        )
+        self.tables, self._out = np.empty(sum(cells)), np.empty(starts[-1])
+
+    def infer(self, theta: Floats, total: float) -> Floats:
+        kernels.infer(self.layout, theta, total, self.tables, self._out)
+        return self._out[: len(theta)]
+
+
+def _places(axes: Columns, columns: Columns, size: list[int], start: int) -> np.ndarray:
+    """For each cell of a table over `axes`, its place in one over `columns`."""
+    places = np.array([start], np.uint32)
+    for axis in axes[::-1]:
+        later = columns[columns.index(axis) + 1 :] if axis in columns else None
+        stride = 0 if later is None else math.prod(size[column] for column in later)
+        places = np.add.outer(np.arange(size[axis], dtype=np.uint32) * stride, places).ravel()
+    return places

@@ -1,0 +1,102 @@
+"""The network that PATE-GAN and DP-MERF train: noise and a target's bin → every column's bin."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ppds_bench.core import Schema
+from ppds_bench.core.parts.method import Batches, State
+from ppds_bench.kinds.tables.methods import bins, network
+
+_CODE, _BATCH = 32, 2000
+_PREFIX = "network."
+
+
+class Generator(nn.Module):
+    """It starts at the columns' noised shares. The target is drawn from its own, and is an
+    input."""
+
+    prior: Tensor
+    columns: Tensor
+    """Each bin's column."""
+
+    def __init__(self, shares: Sequence[Tensor], target: int | None, hidden: int) -> None:
+        super().__init__()
+        self.sizes, self.target = [len(own) for own in shares], target
+        self.register_buffer("prior", torch.ones(1) if target is None else shares[target].float())
+        columns = torch.repeat_interleave(torch.tensor(self.sizes))
+        self.register_buffer("columns", columns, persistent=False)
+        last = nn.Linear(hidden, sum(self.sizes))
+        with torch.no_grad():
+            last.weight.mul_(0.1)
+            last.bias.copy_(torch.cat(list(shares)).clamp(min=1e-4).log())
+        first = nn.Linear(_CODE + len(self.prior), hidden)
+        self.layers = nn.Sequential(first, nn.ReLU(), nn.Linear(hidden, hidden), nn.ReLU(), last)
+
+    def forward(self, count: int) -> tuple[Tensor, Tensor, Tensor]:
+        """The rows' bins as one-hot vectors, which pass gradients on to their chances; the bins
+        themselves; and the target's."""
+        label = torch.multinomial(self.prior, count, replacement=True)
+        marked = nn.functional.one_hot(label, len(self.prior)).float()
+        logits = self.layers(torch.cat([torch.randn(count, _CODE), 3 * marked], 1))
+        weights, totals = logits.clamp(-30, 30).exp(), logits.new_zeros(count, len(self.sizes))
+        chances = weights / totals.index_add(1, self.columns, weights).index_select(1, self.columns)
+        # Each column's chances add up to 1, so column c has the stretch from c to c + 1.
+        sizes, points = (
+            torch.tensor(self.sizes),
+            torch.rand(totals.shape) + torch.arange(len(self.sizes)),
+        )
+        places = torch.searchsorted(chances.detach().cumsum(1), points) - (sizes.cumsum(0) - sizes)
+        drawn = places.clamp(min=0).minimum(sizes - 1)
+        if self.target is not None:
+            drawn[:, self.target], chances = label, chances * (self.columns != self.target)
+        return one_hot(drawn, self.sizes) + chances - chances.detach(), drawn, label
+
+
+def one_hot(drawn: Tensor, sizes: Sequence[int]) -> Tensor:
+    starts = torch.tensor([0, *sizes[:-1]]).cumsum(0)
+    return torch.zeros(len(drawn), sum(sizes)).scatter_(1, drawn + starts, 1.0)
+
+
+def started(binned: Sequence[bins.Bins], schema: Schema, hidden: int) -> Generator:
+    shares = [torch.tensor(bins.shares(own)) for own in binned]
+    return Generator(shares, bins.table_of(schema).target_index, hidden)
+
+
+class Lookup:
+    """A real row's codes → its bins' places in a one-hot vector. An absent cell has the place
+    after the last."""
+
+    def __init__(self, binned: Sequence[bins.Bins], target: int | None) -> None:
+        starts = np.cumsum([0, *(len(own.counts) for own in binned)])
+        parts = [np.append(starts[-1], starts[c] + own.groups) for c, own in enumerate(binned)]
+        self.width, self._target = int(starts[-1]), target
+        self._first = 0 if target is None else int(starts[target])
+        self._places = torch.tensor(np.concatenate(parts))
+        self._zeros = torch.tensor(np.cumsum([1, *map(len, parts[:-1])]))
+
+    def places(self, codes: Tensor) -> Tensor:
+        return self._places[codes + self._zeros]
+
+    def label(self, codes: Tensor) -> Tensor:
+        """The target's bin. It is past the last one if the target is absent."""
+        if self._target is None:
+            return torch.zeros_like(codes[..., 0])
+        return self.places(codes)[..., self._target] - self._first
+
+
+def state_of(generator: nn.Module, binned: Sequence[bins.Bins]) -> State:
+    return bins.state_of(binned) | {_PREFIX + k: v for k, v in generator.state_dict().items()}
+
+
+def sample(state: State, schema: Schema, labels: Tensor, hidden: int) -> Batches:
+    shares = [torch.ones(size) for size in bins.sizes_in(state, schema)]
+    generator = Generator(shares, bins.table_of(schema).target_index, hidden)
+    own = {k.removeprefix(_PREFIX): v for k, v in state.items() if k.startswith(_PREFIX)}
+    generator.load_state_dict(own)
+    random = network.public_random()
+    for batch in labels.split(_BATCH):
+        drawn = generator(len(batch))[1].numpy().T.astype(np.int16)
+        yield bins.values_of(state, schema, drawn, random), batch

@@ -1,0 +1,54 @@
+"""MST (McKenna, Miklau and Sheldon 2021): a tree of the pairs that depend most on each other."""
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+
+from ppds_bench.core import Schema
+from ppds_bench.core.parts.method import Fit, State
+from ppds_bench.core.settings import Count, Share
+from ppds_bench.kinds.tables.methods import bins, network
+from ppds_bench.kinds.tables.methods.estimator import Estimator
+from ppds_bench.privacy.handle import PrivateData
+from ppds_bench.privacy.marginals import Columns, Marginals
+from ppds_bench.privacy.plan import Plan, Release
+
+
+@dataclass(frozen=True)
+class MST(network.NetworkMethod):
+    bins: Count
+    columns_share: Share
+    selection_share: Share
+    steps: Count
+
+    def plan(self, schema: Schema, epsilon: float) -> Plan:
+        return Plan((Release("marginals", "adaptive"),))
+
+    def fit(self, data: PrivateData, run: Fit) -> State:
+        marginals, edges = data.marginals("marginals"), data.schema.features - 1
+        first = self.columns_share if edges else 1.0
+        binned = bins.measured(marginals, data.schema, run, first, self.bins)
+        model, each = Estimator.of_columns(binned), (1 - first) / max(edges, 1)
+        for pair in _tree(marginals, binned, each * self.selection_share):
+            share = each * (1 - self.selection_share)
+            deviation = max(marginals.deviation(share), bins.LEAST_DEVIATION)
+            model.add(pair, marginals.measure(pair, share), deviation**2)
+        model.fit(self.steps)
+        return network.state_of(model.conditionals(), binned)
+
+
+def _tree(marginals: Marginals, binned: list[bins.Bins], share: float) -> list[Columns]:
+    """Each choice is among the pairs that join two parts of the forest so far."""
+    total, shares = bins.total_of(binned), [bins.shares(own) for own in binned]
+    apart: dict[Columns, np.ndarray] = {
+        (a, b): total * np.outer(shares[a], shares[b])
+        for a, b in itertools.combinations(range(len(binned)), 2)
+    }
+    part, chosen = np.arange(len(binned)), []
+    while apart:
+        pairs = list(apart)
+        chosen.append(pair := pairs[marginals.select(pairs, list(apart.values()), share)])
+        part[part == part[pair[0]]] = part[pair[1]]
+        apart = {(a, b): table for (a, b), table in apart.items() if part[a] != part[b]}
+    return chosen

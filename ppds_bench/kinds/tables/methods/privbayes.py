@@ -1,0 +1,71 @@
+"""PrivBayes (Zhang et al. 2014), with Gaussian noise: each column is drawn given a few others."""
+
+import itertools
+import math
+from dataclasses import dataclass
+
+from ppds_bench.core import Schema
+from ppds_bench.core.parts.method import Fit, State
+from ppds_bench.core.settings import Count, Positive, Share
+from ppds_bench.kinds.tables.methods import bins, network
+from ppds_bench.privacy.handle import PrivateData
+from ppds_bench.privacy.marginals import Columns
+from ppds_bench.privacy.plan import Plan, Release
+
+_MOST_CELLS = 100_000
+_MOST_CANDIDATES = 25_000
+"""Over the whole fit. A table with too many columns for this gets fewer parents."""
+
+
+@dataclass(frozen=True)
+class PrivBayes(network.NetworkMethod):
+    bins: Count
+    columns_share: Share
+    selection_share: Share
+    parents: Count
+    usefulness: Positive
+
+    def plan(self, schema: Schema, epsilon: float) -> Plan:
+        return Plan((Release("marginals", "adaptive"),))
+
+    def fit(self, data: PrivateData, run: Fit) -> State:
+        marginals, width = data.marginals("marginals"), data.schema.features
+        first = self.columns_share if width > 1 else 1.0
+        binned = bins.measured(marginals, data.schema, run, first, self.bins)
+        sizes, total = [len(own.counts) for own in binned], bins.total_of(binned)
+        root = int(network.public_random().integers(width))
+        placed = [network.Conditional(root, (), bins.shares(binned[root])[None])]
+        while len(placed) < width:
+            each = (1 - first) / (width - 1)
+            share = each * (1 - self.selection_share)
+            deviation = max(marginals.deviation(share), bins.LEAST_DEVIATION)
+            limit = min(total / (self.usefulness * deviation), _MOST_CELLS)
+            candidates = self._candidates([own.column for own in placed], sizes, limit)
+            chosen = candidates[marginals.select_dependent(candidates, each * self.selection_share)]
+            *parents, column = chosen
+            joint = bins.projected(marginals.measure(chosen, share), total)
+            # Where the noise has left nothing, the column follows its own counts.
+            joint = joint.reshape(-1, sizes[column]) + bins.shares(binned[column])
+            placed.append(
+                network.Conditional(column, tuple(parents), joint / joint.sum(1)[:, None])
+            )
+        return network.state_of(placed, binned)
+
+    def _candidates(self, placed: list[int], sizes: list[int], limit: float) -> list[Columns]:
+        """Each other column, after each set of parents that is small enough and cannot grow."""
+        most = self.parents
+        while most > 1 and math.comb(len(sizes), most + 1) > _MOST_CANDIDATES:
+            most -= 1
+        varied = sorted((c for c in placed if sizes[c] > 1), key=sizes.__getitem__)
+        sets = []
+        for count in range(most + 1):
+            for parents in itertools.combinations(varied, count):
+                cells = math.prod(sizes[column] for column in parents)
+                more = (sizes[c] for c in varied if c not in parents and count < most)
+                sets.append((tuple(sorted(parents)), cells, cells * next(more, math.inf)))
+        return [
+            (*parents, column)
+            for column in sorted(set(range(len(sizes))) - set(placed))
+            for parents, cells, grown in sets
+            if (not parents or cells * sizes[column] <= limit) and grown * sizes[column] > limit
+        ]

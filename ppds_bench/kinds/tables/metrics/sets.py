@@ -1,0 +1,90 @@
+"""The three sets of rows that a table's metrics and attacks compare."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ppds_bench.core import Json
+from ppds_bench.core.arrays import Floats, Ints
+from ppds_bench.core.parts.metric import Measured, Metric
+from ppds_bench.core.tables.columns import Column, Table
+from ppds_bench.core.tables.grid import filled
+from ppds_bench.evaluation.comparison import Role, compared
+from ppds_bench.evaluation.subsets import Undefined, subset
+
+BINS = 32
+
+
+@dataclass(eq=False)
+class Rows:
+    table: Table
+    read: Callable[[Role], Floats]
+    answers: Sequence[tuple[str, Json]] = ()
+    """Each scorer's figures on the test set. The first gives the headline."""
+    baseline: Callable[[str], Json] = lambda scorer: {}
+    """That scorer's figures when it trains on the real rows."""
+    _values: dict[Role, Floats] = field(default_factory=dict)
+    _codes: dict[Role, Ints] = field(default_factory=dict)
+
+    def values(self, role: Role, most: int | None = None) -> Floats:
+        if role not in self._values:
+            self._values[role] = self.read(role)
+        if not len(values := self._values[role]):
+            raise Undefined("No real rows are held out.")
+        return values if most is None or len(values) <= most else values[subset(len(values), most)]
+
+    def codes(self, role: Role) -> Ints:
+        """A row for each column, in bins that no method chooses. The last code is for NaN."""
+        if role not in self._codes:
+            pairs = zip(self.table.columns, self.values(role).T, strict=True)
+            self._codes[role] = np.stack([_binned(*pair) for pair in pairs])
+        return self._codes[role]
+
+    @property
+    def sizes(self) -> list[int]:
+        return [bins_of(column) + 1 for column in self.table.columns]
+
+    def scaled(self, role: Role, most: int | None = None) -> Floats:
+        return scaled(self.table, self.values(role, most))
+
+    @property
+    def ordered(self) -> np.ndarray:
+        return np.array([column.ordered for column in self.table.columns])
+
+
+def scaled(table: Table, values: Floats) -> Floats:
+    """Numbers run from 0 to 1 over their bounds, and only they may be NaN."""
+    values = filled(table, values)
+    for place, column in enumerate(table.columns):
+        if column.ordered:
+            low, high = column.bounds
+            values[:, place] = ((values[:, place] - low) / (high - low or 1)).clip(0, 1)
+    return values
+
+
+def _steps(column: Column) -> int:
+    return round((column.bounds[1] - column.bounds[0]) * 10**column.decimals) + 1
+
+
+def bins_of(column: Column) -> int:
+    return min(BINS, _steps(column)) if column.ordered else len(column.categories)
+
+
+def _binned(column: Column, values: Floats) -> Ints:
+    if column.ordered:
+        steps = np.rint((values.clip(*column.bounds) - column.bounds[0]) * 10**column.decimals)
+        values = np.minimum(steps * bins_of(column) // _steps(column), bins_of(column) - 1)
+    return np.nan_to_num(values, nan=bins_of(column)).astype(np.int32)
+
+
+def distance(label: str, summary: str, figure: Callable[[Rows, Role], float]) -> Metric:
+    """`figure` compares one set with the training rows."""
+
+    def measure(metric: Metric, rows: Rows) -> Measured:
+        value = compared(
+            metric, lambda role: float(figure(rows, role)), len(rows.values("synthetic"))
+        )
+        return Measured({metric.name: value})
+
+    return Metric(label, "lower", summary, "rows", measure)

@@ -1,0 +1,93 @@
+"""Adult, the ACS excerpts and the diabetes stays. Their configs credit them."""
+
+import functools
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from ppds_bench.core import Records
+from ppds_bench.core.facts import ReadOptions
+from ppds_bench.core.tables.columns import Table
+from ppds_bench.data import sheets
+from ppds_bench.data.downloads import Source, path_of
+from ppds_bench.data.user_data import hashed
+from ppds_bench.kinds.tables import reading
+from ppds_bench.kinds.tables.text import Text
+
+Part = Literal["train", "test"]
+
+_UCI = "https://archive.ics.uci.edu/static/public"
+_NIST = (
+    "https://media.githubusercontent.com/media/usnistgov/SDNist/"
+    "f048b1c2ca3815239982ac181ec8cd01840fc351/BenchmarkData/ACSDataExcerpts/national"
+)
+SOURCES = {
+    source.name: source
+    for source in (
+        Source(
+            "adult",
+            "adult.data",
+            f"{_UCI}/2/adult.zip",
+            "5b00264637dbfec36bdeaab5676b0b309ff9eb788d63554ca0a249491c86603d",
+        ),
+        Source(
+            "adult",
+            "adult.test",
+            f"{_UCI}/2/adult.zip",
+            "a2a9044bc167a35b2361efbabec64e89d69ce82d9790d2980119aac5fd7e9c05",
+        ),
+        Source(
+            "acs",
+            "national2019.csv",
+            f"{_NIST}/national2019.csv",
+            "b49ba83e18472b6b76438bb511a01668bdbe2c1ace54521614a32edcc748f79a",
+        ),
+        Source(
+            "acs",
+            "national2018.csv",
+            f"{_NIST}/national2018.csv",
+            "c183f88255b95dfd5715a093b83869958c10d1fe776ea53d7e095bfc417b93f9",
+        ),
+        Source(
+            "diabetes",
+            "diabetic_data.csv",
+            f"{_UCI}/296/diabetes+130-us+hospitals+for+years+1999-2008.zip",
+            "0689e7ec031237dc63031b938805c48377748761a3b26acab621567afa24df97",
+        ),
+    )
+}
+
+
+def adult(data_dir: Path | None, part: Part, table: Table) -> Records:
+    """The files have no header. The test file opens with a remark, and its rows end in a stop."""
+    path = path_of(SOURCES["adult.data" if part == "train" else "adult.test"], data_dir)
+    lines = sheets.unpacked(path).decode().splitlines()
+    rows = (line.rstrip(".").split(", ") for line in lines if ", " in line)
+    columns = reading.columns_of(str(path), len(table.columns), rows)
+    return Records.of_rows(
+        Text(str(path), dict(zip(table.names, columns, strict=True))).values(table)
+    )
+
+
+def acs(data_dir: Path | None, part: Part, table: Table) -> Records:
+    """As NIST has it: 2019 is synthesised, and 2018 is the control."""
+    source = SOURCES[f"national{2019 if part == 'train' else 2018}.csv"]
+    return Records.of_rows(reading.read(path_of(source, data_dir), ReadOptions()).values(table))
+
+
+def diabetes(data_dir: Path | None, part: Part, table: Table) -> Records:
+    """A fifth of the patients are for testing, by a hash of their number."""
+    text = _stays(path_of(SOURCES["diabetic_data.csv"], data_dir))
+    patients = text.columns["patient_nbr"]
+    tested = (hashed(patients.texts)[:, 0] % 5 == 0)[patients.index]
+    rows = np.flatnonzero(tested == (part == "test"))
+    rows = rows[patients.index[rows].argsort(kind="stable")]
+    return Records.of_rows(
+        text.values(table, rows), np.unique(patients.index[rows], return_inverse=True)[1]
+    )
+
+
+@functools.lru_cache(maxsize=1)
+def _stays(path: Path) -> Text:
+    return reading.read(path, ReadOptions())

@@ -1,0 +1,41 @@
+"""Where the learning of a table's facts gets its counts. In each, a unit adds 1 to one cell."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+from ppds_bench.core.arrays import Floats
+
+RARE = 5
+"""A value of fewer units is not drafted: it could point to them."""
+
+
+class Queries(Protocol):
+    """A `share` is of the fit's whole μ²."""
+
+    def deviation(self, share: float) -> float: ...
+
+    def cells(self, counts: Floats, share: float) -> Floats:
+        """Every cell of a public grid."""
+
+    def names(self, counts: Mapping[str, float], share: float, size: float) -> dict[str, float]:
+        """Only the frequent ones, sorted. `size` is the declared or noised number of units."""
+
+
+@dataclass(frozen=True)
+class Exact:
+    """Without noise, and so for the holder alone. With a `noise`, it keeps only what would pass
+    the thresholds that such noise has."""
+
+    noise: float = 0.0
+
+    def deviation(self, share: float) -> float:
+        return self.noise / math.sqrt(share) or (RARE - 0.5) / 5
+
+    def cells(self, counts: Floats, share: float) -> Floats:
+        return counts
+
+    def names(self, counts: Mapping[str, float], share: float, size: float) -> dict[str, float]:
+        least = 6 * self.deviation(share) if self.noise else RARE
+        return {name: counts[name] for name in sorted(n for n in counts if counts[n] >= least)}

@@ -1,0 +1,86 @@
+"""A user's own table as a dataset."""
+
+import functools
+import math
+from pathlib import Path
+
+import numpy as np
+
+from ppds_bench.core import Records, UsageError
+from ppds_bench.core.facts import Facts, ReadOptions
+from ppds_bench.data import sheets
+from ppds_bench.data.sheets import named
+from ppds_bench.data.user_data import DATASETS_KEPT, Rows, Units, UserData, hashed, name_of, starts
+from ppds_bench.kinds.tables import reading as files
+from ppds_bench.kinds.tables.text import Cells, Text
+
+
+class Part(Units):
+    """Equal rows may be of different people, so each stays. Its number among its copies joins its
+    hash, and one more copy then moves no other."""
+
+    def __init__(self, text: Text, unit: str | None) -> None:
+        self.text, self.column_names = text, tuple(text.columns)
+        self.unit = unit and named(text.columns, unit, text.source, "data.unit")
+        content = np.zeros((len(text), 4), np.uint64)
+        for name, cells in text.columns.items():
+            content += cells.hashes(name)
+        # Copies are equal in their text: 1.0 and 1.00 hash alike, but may be two categories.
+        texts = np.stack([cells.index for cells in text.columns.values()], 1)
+        order, places = np.lexsort(texts.T), np.arange(len(text))
+        earlier = places - np.maximum.accumulate(places * starts(texts[order]))
+        content[order] += hashed(map(str, range(earlier.max() + 1)))[earlier]
+        people = None
+        if self.unit:
+            ids = text.columns[self.unit]
+            if (lacking := np.array([*map(sheets.is_missing, ids.texts)])[ids.index]).any():
+                raise UsageError(
+                    f"{text.source}, row {lacking.argmax() + 1} below the header: the person is "
+                    f"missing in {self.unit!r}. Give an id, or remove the row."
+                )
+            _require_one_spelling(ids, text.source)
+            people = ids.hashes("")
+        super().__init__(content, people, content[:, :0], distinct=False)
+
+    def records(self, rows: Rows, facts: Facts) -> Records:
+        assert facts.table
+        person = self.units(rows) if self.has_people else None
+        return Records.of_rows(self.text.values(facts.table, rows), person)
+
+    def firsts(self, rows: Rows) -> Rows:
+        """One row of each unit, which that unit's own rows decide."""
+        return rows[np.unique(self.units(rows), return_index=True)[1]]
+
+    def _form(self) -> object:
+        return list(self.text.columns)
+
+
+def _require_one_spelling(ids: Cells, source: str) -> None:
+    seen: dict[float, str] = {}
+    for text, number in zip(ids.texts, ids.numbers[:, 0].tolist(), strict=True):
+        if not math.isnan(number) and seen.setdefault(number, text) != text:
+            raise UsageError(
+                f"{source}: the ids {seen[number]} and {text} may be one person or two. "
+                "Write them alike, or put a letter before every id."
+            )
+
+
+UserTable = UserData[Part]
+
+
+def load(train: Path, test: Path | None, reading: ReadOptions) -> UserTable:
+    """The files are read once in a process, and again only if one has changed."""
+    if test and test.exists() and train.exists() and test.samefile(train):
+        raise UsageError("--train and --test name the same file. Give other rows to test on.")
+    states = (path.stat() for path in (train, test) if path and path.exists())
+    stamp = tuple((state.st_ino, state.st_size, state.st_ctime_ns) for state in states)
+    how = ReadOptions(unit=reading.unit, decimal=reading.decimal, columns=reading.columns)
+    return _load(train, test, how, stamp)
+
+
+@functools.lru_cache(maxsize=DATASETS_KEPT)
+def _load(train: Path, test: Path | None, reading: ReadOptions, stamp: object) -> UserTable:
+    first = Part(files.read(train, reading), reading.unit)
+    return UserData(
+        name_of(train), first, Part(files.read(test, reading), reading.unit) if test else None
+    )

@@ -1,1 +1,0 @@
-"""The synthesizers, one to a file, and the networks they share."""

@@ -1,1 +1,0 @@
-"""Fidelity and utility: how alike, and how useful, synthetic records are."""

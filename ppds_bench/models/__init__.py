@@ -1,0 +1,1 @@
+"""What the methods of several kinds of data share."""

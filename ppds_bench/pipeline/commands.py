@@ -1,0 +1,297 @@
+"""What the commands do: run one cell, price one, and list what a store holds."""
+
+import shutil
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import joblib
+
+from ppds_bench.config import RunConfig, plugins, tuned
+from ppds_bench.core import OUTPUT_FORMAT, Json, UsageError
+from ppds_bench.core.errors import DamagedError
+from ppds_bench.core.parts.metric import merged
+from ppds_bench.core.parts.scorer import Job
+from ppds_bench.core.progress import Progress
+from ppds_bench.pipeline import admission, reuse
+from ppds_bench.pipeline.inputs import VERSIONS
+from ppds_bench.pipeline.measuring import features, membership, quality, rows
+from ppds_bench.pipeline.paths import Paths
+from ppds_bench.pipeline.private import cautions
+from ppds_bench.pipeline.run import Run
+from ppds_bench.pipeline.scoring import score, selection, workers
+from ppds_bench.store import charging, claims, run_table, spending
+from ppds_bench.store.files import jsonable
+from ppds_bench.store.fits import GENERATOR
+from ppds_bench.store.folder import Store
+from ppds_bench.store.formats import FITS, RUNS, SAMPLES, SCORES, StoredRun, StoredSamples
+from ppds_bench.store.keys import key_of
+
+
+def usable_cores(wanted: int | None) -> int:
+    available: int = joblib.cpu_count()
+    return min(wanted or available, available)
+
+
+def identity(config: RunConfig, config_dir: Path | None) -> Json:
+    """What makes two runs the same run."""
+    versions: Json = VERSIONS | {"scores": workers.VERSION}
+    if config.metrics:
+        versions |= {"quality": quality.VERSION, "membership": membership.VERSION}
+        versions["features"] = features.RECIPE
+    if config.dataset.table:
+        versions["rows"] = rows.VERSION
+    sort = config.schema.kind
+    for name in config.classifiers:
+        versions[f"scorer {name}"] = plugins.declared("scorer", name, config_dir, sort)["version"]
+    for name in config.metrics:
+        versions[f"metric {name}"] = plugins.declared("metric", name, config_dir, sort)["version"]
+    return config.named() | {"versions": versions}
+
+
+def check(run: Run) -> None:
+    """Refuse, before any training, what would fail later."""
+    run.check()
+    quality.check(run)
+    membership.check(run)
+
+
+def run(
+    config: RunConfig,
+    store: Store,
+    paths: Paths,
+    *,
+    cores: int | None = None,
+    progress: Progress | None = None,
+) -> Json:
+    """Fit, sample and score, reusing every stored stage, and return the run's record."""
+    run, winner = current(Run(config, store, usable_cores(cores), progress or Progress(), paths))
+    key = key_of(identity(run.config, paths.config_dir))
+    if config.device == "cuda" or not store.read(RUNS, key):
+        notes, charges = admission.reading_notes(run), admission.charges(run)
+        check(run)
+        if charges:
+            notes += admission.warnings(run)
+        for line in notes:
+            run.progress.note(line)
+    if not config.dataset.from_user:
+        _ = run.splits.test  # A bad test file is a mistake to report now.
+    admission.admit(run)
+    _name_shipped(run, winner)
+    store.create()
+    concluded = conclude(*run.drawn())
+    record: Json = dict(concluded)
+    record["tuned"] = winner and str(winner)
+    if config.dataset.private:
+        record |= charging.summary(store, [], admission.terms_of([run]))
+        record["export_privacy"] = claims.of_run(store, concluded)
+    return record
+
+
+def _name_shipped(run: Run, path: Path | None) -> None:
+    """After the checks: the user did not ask for this winner, so it must not crowd out an error."""
+    if path and tuned.is_shipped(path):
+        used = run.config.method.settings
+        won = [f"method.{k}={v}" for k, v in tuned.read(path).settings.items() if used[k] == v]
+        if won:
+            run.progress.note(
+                f"Using the shipped winner, {', '.join(won)}; tuned=false leaves it out."
+            )
+
+
+def current(run: Run) -> tuple[Run, Path | None]:
+    """As `prepared`, and with the facts of its private fit, if that is stored."""
+    run, winner = prepared(run)
+    stored = run.stored_fit() if run.config.dataset.private else None
+    return run.with_learnt_facts(stored) if stored else run, winner
+
+
+def prepared(run: Run) -> tuple[Run, Path | None]:
+    """The cell with any saved winner or earlier fit that it is to use, and that winner's file."""
+    config, note, folder = run.config, run.progress.note, run.paths.config_dir
+    if config.fit and config.refit:
+        raise UsageError("fit= uses a stored fit, and refit=true makes a new one. Keep one.")
+    if config.total_eps and not config.dataset.private:
+        raise UsageError(f"total_eps is for private data, and {config.dataset.name} is public.")
+    path = None if config.fit else tuned.in_use(config, folder)
+    if config.dataset.private and not config.fit:
+        token = spending.token(run.store, config.dataset.digest or "")
+        path = tuned.in_use(config, folder, token) if token else None
+        origin = tuned.read(path).origin if path else None
+        if origin and origin.data == token:
+            run = replace(run, config=replace(tuned.applied(config, path), after_sweep=True))
+        else:
+            path = None
+            for other in tuned.namesakes(config, folder)[:1]:
+                note(f"{other} is not used: this store's total does not cover how it was chosen.")
+    winner = tuned.read(path) if path else None
+    chosen = reuse.chosen(run, winner)
+    if winner and winner.origin and winner.origin.fit == chosen.key:  # Its sweep's cost covers it.
+        chosen = replace(chosen, config=replace(chosen.config, after_sweep=False))
+    elif chosen.config.reused:
+        path = None
+    if path and winner:
+        if not tuned.is_shipped(path):
+            note(f"Using the sweep's winner in {path}; tuned=false leaves it out.")
+        chosen = replace(chosen, config=replace(chosen.config, chosen_on=winner.chosen_on))
+    return chosen, path
+
+
+def conclude(
+    run: Run,
+    fitted: Mapping[str, Any],
+    sampled: StoredSamples,
+    crashed: Mapping[Job, Json] | None = None,
+) -> StoredRun:
+    """Score and measure stored samples, and commit the run's record.
+
+    For samples made elsewhere, `fitted` has no `id`. The `crashed` jobs are not tried again.
+    """
+    config, store, paths = run.config, run.store, run.paths
+    key = key_of(identity(config, paths.config_dir))
+    with store.job(RUNS, key, run.label("scoring"), run.progress.note) as work:
+        jobs, known = score.jobs(config, paths.config_dir), dict(crashed or {})
+        known |= score.outcomes(run, sampled, [job for job in jobs if job not in known], work)
+        outcomes = {job: known[job] for job in jobs}
+        balanced = bool(outcomes) and run.unbalanced
+        results, final = (
+            selection.results(outcomes, balanced),
+            selection.by_classifier(outcomes, balanced),
+        )
+        measured = merged([quality.measure(run, sampled, final), membership.measure(run)])
+        values = (
+            selection.by_class(final, config.schema.classes) if balanced else {}
+        ) | measured.values
+        pictures = {f"{name}.png": path for name, path in measured.pictures.items()}
+        warnings = [*sampled["warnings"], *cautions.after(config, paths, run.splits, results)]
+        warnings += cautions.of_origin(config, fitted)
+        own_files = {"samples_csv": f"samples/{sampled['id']}/samples.csv"}
+        if not config.dataset.table:
+            own_files = {"picture": f"runs/{key}/samples.png"}
+        record = {
+            **run_names(config),
+            "augment": config.augment,
+            "privacy": fitted["privacy"],
+            **results,
+            "metrics": {name: v.value for name, v in values.items() if v.value is not None},
+            "metric_details": {name: asdict(value) for name, value in values.items()},
+            "samples": sum(sampled["class_counts"]),
+            "warnings": list(dict.fromkeys(warnings + measured.warnings)),
+            "seconds": {
+                "fit": fitted["seconds"],
+                "sample": sampled["seconds"],
+                "score": sum(outcome["seconds"] for outcome in outcomes.values()),
+            },
+            "metric_failures": measured.failures,
+            "metric_seconds": measured.seconds,
+            "settings": config.recorded(),
+            "seeds": {"public": config.seed, "noise": fitted["privacy"]["noise"]},
+            **{name: fitted[name] for name in ("device", "threads", "processor")},
+            "code_paths": {
+                name: path
+                for stage in (fitted, *outcomes.values())
+                for name, path in stage.get("code_paths", {}).items()
+            },
+            "versions": {
+                name: version
+                for stage in (*outcomes.values(), fitted)
+                for name, version in stage.get("versions", {}).items()
+            },
+            "stages": {"fit": fitted.get("id"), "samples": sampled["id"]},
+            "files": {
+                "record": f"runs/{key}/record.json",
+                "table_csv": f"runs/{key}/table.csv",
+                "table_markdown": f"runs/{key}/table.md",
+                **own_files,
+                "samples": f"samples/{sampled['id']}/samples.npz",
+                **{Path(name).stem: f"runs/{key}/{name}" for name in pictures},
+            },
+        }
+        if "id" in fitted:
+            record["files"]["generator"] = f"fits/{fitted['id']}/generator.npz"
+        logs = [outcome["log"] for outcome in outcomes.values() if "log" in outcome]
+        if logs:
+            record["files"]["log"] = f"runs/{key}/log.txt"
+        if not config.dataset.table:
+            pictures["samples.png"] = store.folder(SAMPLES, sampled["id"]) / "samples.png"
+
+        def write(out: Path) -> Json:
+            (out / "table.csv").write_text(run_table.as_csv(record), encoding="utf-8", newline="")
+            (out / "table.md").write_text(run_table.as_markdown(record), encoding="utf-8")
+            for name, path in pictures.items():
+                shutil.copy(path, out / name)
+            if logs:
+                (out / "log.txt").write_text("\n".join(logs), encoding="utf-8")
+            return record
+
+        stored = store.read(RUNS, key, "table.csv", "table.md", *pictures)
+        if stored and all(stored.get(k) == jsonable(record[k]) for k in record if k != "settings"):
+            return stored
+        return store.commit(RUNS, key, work, write)
+
+
+def budget(config: RunConfig, store: Store, paths: Paths, progress: Progress) -> Json:
+    """The receipt that a fit would leave, and all that `run` would say first. It writes nothing."""
+    from ppds_bench.privacy.ledger import receipt
+
+    refuse_fit(config, "budget")
+    run, winner = prepared(Run(config, store, 1, progress, paths))
+    config, more, learnt = run.config, {}, []
+    notes = admission.reading_notes(run)
+    if config.dataset.from_user:
+        notes += admission.warnings(run)
+    if config.dataset.private:
+        charges, terms = admission.charges(run), admission.terms_of([run])
+        run.check()
+        after = charging.summary(store, charges, terms)
+        more = charging.summary(store, [], terms) | {"spent_after": after["spent"]}
+        learnt = run.pricing.learner.receipts() if run.pricing.protected else []
+    uses = {release.name: release.uses for release in run.budget.plan.releases}
+    _name_shipped(run, winner)
+    return {
+        "format": OUTPUT_FORMAT,
+        **run_names(config),
+        "records": config.schema.size,
+        "noise": config.noise,
+        "privacy": run.pricing.completed(receipt(run.budget, uses), learnt),
+        "notes": notes,
+        **more,
+    }
+
+
+def refuse_fit(config: RunConfig, command: str) -> None:
+    if config.fit:
+        raise UsageError(f"fit= is for ppds run, and ppds {command} uses no stored fit. Drop it.")
+
+
+def status(store: Store) -> Json:
+    account: Json = dict.fromkeys(("spent", "total", "left", "total_delta"))
+    try:
+        account = spending.account(store).summary()
+    except DamagedError as error:
+        store.damage["journal"] = str(error)
+    return {
+        "format": OUTPUT_FORMAT,
+        "store": str(store.root),
+        "stored": {
+            "fits": sum(bool(store.read(FITS, key, GENERATOR)) for key in store.keys(FITS)),
+            "samples": sum(
+                bool(store.read(SAMPLES, key, "samples.npz")) for key in store.keys(SAMPLES)
+            ),
+            "scores": sum(1 for _ in store.records(SCORES)),
+        },
+        **account,
+        "runs": list(store.records(RUNS)),
+        "unfinished": list(store.unfinished()),
+        "damaged": list(store.damage.values()),
+    }
+
+
+def run_names(config: RunConfig) -> Json:
+    return {
+        "method": config.method.name,
+        "dataset": config.dataset.name,
+        "scenario": config.scenario,
+        "profile": config.profile,
+    }

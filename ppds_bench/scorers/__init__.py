@@ -1,1 +1,0 @@
-"""Classifiers that train on synthetic records and are scored on real ones."""

@@ -1,7 +1,0 @@
-"""Bernoulli naive Bayes, on pixels cut at a half."""
-
-from sklearn.naive_bayes import BernoulliNB
-
-from ppds_bench.scorers.base import estimator, on_pixels
-
-SCORER = on_pixels(estimator(BernoulliNB, binarize=0.5))

@@ -1,7 +1,0 @@
-"""Logistic regression."""
-
-from sklearn.linear_model import LogisticRegression
-
-from ppds_bench.scorers.base import estimator, on_pixels
-
-SCORER = on_pixels(estimator(LogisticRegression, solver="lbfgs", max_iter=5000))

@@ -1,1 +1,0 @@
-"""Evidence about a method: the contract checks and the audit."""
