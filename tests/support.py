@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from ppds_bench.check.trial import CPU
+from ppds_bench.check.trial import CPU, blobs, fitted, same_state, sampled  # noqa: F401
 from ppds_bench.config import compose_run, plugins
 from ppds_bench.core import Schema, published, registry
 from ppds_bench.pipeline.scoring.score import job_of

@@ -180,14 +180,15 @@ def test_a_built_in_needs_only_its_file_and_its_config(tmp_path):
         "ppds_bench/kinds/images/methods/grey.py": "from .baselines import Noise as Grey",
         "configs/method/grey.yaml": "target: ppds_bench.kinds.images.methods.grey.Grey\n"
         "version: 1\nsettings: {}",
-        "ppds_bench/scorers/linear/ridge.py": "from sklearn.linear_model import RidgeClassifier\n"
+        "ppds_bench/evaluation/scorers/linear/ridge.py": ""
+        "from sklearn.linear_model import RidgeClassifier\n"
         "from ppds_bench.evaluation.scorers.base import estimator, on_pixels\n"
         "SCORER = on_pixels(estimator(RidgeClassifier))",
         "configs/scorer/ridge.yaml": "target: ppds_bench.evaluation.scorers.linear.ridge:SCORER",
-        "ppds_bench/metrics/count.py": "from ppds_bench import metric\n"
+        "ppds_bench/kinds/images/metrics/count.py": "from ppds_bench import metric\n"
         "COUNT = metric(label='Count', better='higher')(lambda real, other: len(other.y))",
         "configs/metric/count.yaml": "target: ppds_bench.kinds.images.metrics.count:COUNT",
-        "ppds_bench/data/images/twin.py": "from ppds_bench.kinds.images.digits import digits",
+        "ppds_bench/kinds/images/twin.py": "from ppds_bench.kinds.images.digits import digits",
         "configs/dataset/twin.yaml": (ROOT / "configs/dataset/digits.yaml")
         .read_text()
         .replace("images.digits", "images.twin"),
