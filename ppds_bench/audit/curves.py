@@ -15,7 +15,7 @@ import numpy as np
 from dp_accounting.pld.privacy_loss_distribution import PrivacyLossDistribution
 
 from ppds_bench.core.arrays import Floats
-from ppds_bench.privacy import accounting
+from ppds_bench.privacy import accounting, loss_distributions
 from ppds_bench.privacy.plan import Budget, Release
 
 _FACTORS = 2.0 ** (np.arange(-48, 80) / 16)
@@ -58,7 +58,7 @@ class Family:
             # Up to the claim, the grid is the calibration's: no such curve's ε passes the claim.
             grid = accounting.loss_grid(budget.plan, budget.epsilon, budget.delta) * max(factor, 1)
             losses = (
-                accounting.loss_of(
+                loss_distributions.loss_of(
                     *_scaled(r, budget.multipliers[r.name], factor), grid
                 ).self_compose(r.uses)
                 for r in budget.plan.releases

@@ -20,7 +20,7 @@ from ppds_bench.privacy.accounting import calibrate
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.plan import Budget, Release
-from ppds_bench.privacy.stream import SecretStream
+from ppds_bench.privacy.stream import SecretStream, Values
 
 CPU = torch.device("cpu")
 SIDE = 4
@@ -49,9 +49,9 @@ class Recording(Ledger):
         super().__init__(budget, SecretStream(CPU, secret))
         self.answers: list[Tensor] = []
 
-    def release(self, release: Release, exact: Tensor, sensitivity: float, **use: Any) -> Tensor:
+    def release(self, release: Release, exact: Values, sensitivity: float, **use: Any) -> Values:
         answer = super().release(release, exact, sensitivity, **use)
-        self.answers.append(answer.clone())
+        self.answers.append(torch.as_tensor(answer).clone())
         return answer
 
 

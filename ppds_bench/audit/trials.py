@@ -19,7 +19,7 @@ from ppds_bench.kinds.tables.attacks import shadow as of_tables
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.ledger import Ledger, selection_epsilon
 from ppds_bench.privacy.plan import Budget, Release
-from ppds_bench.privacy.stream import SecretStream
+from ppds_bench.privacy.stream import SecretStream, Values
 
 SAMPLES = 64
 Expected = tuple[Tensor, Tensor, float]
@@ -75,12 +75,12 @@ class _Noiseless(Ledger):
         self.deviation, self.chances = 1.0, torch.zeros(0)
         """Of the latest answer: its noise, or for a selection each candidate's log chance."""
 
-    def release(self, release: Release, exact: Tensor, sensitivity: float, **use: Any) -> Tensor:
+    def release(self, release: Release, exact: Values, sensitivity: float, **use: Any) -> Values:
         multiplier = self.budget.multipliers[release.name] / math.sqrt(use.get("share") or 1)
         self.deviation = multiplier * sensitivity if multiplier else 1.0
         if use.get("select"):
             sharpness = selection_epsilon(1 / multiplier) / (2 * sensitivity) if multiplier else 1
-            self.chances = (sharpness * exact).log_softmax(0)
+            self.chances = (sharpness * torch.as_tensor(exact)).log_softmax(0)
         return exact
 
 
@@ -226,8 +226,9 @@ class _Replaying(Ledger):
         super().__init__(budget, SecretStream(CPU, 0))
         self._answers = answers
 
-    def release(self, release: Release, exact: Tensor, sensitivity: float, **use: Any) -> Tensor:
-        return exact.copy_(self._answers.pop(0))
+    def release(self, release: Release, exact: Values, sensitivity: float, **use: Any) -> Values:
+        torch.as_tensor(exact).copy_(self._answers.pop(0))  # That shares an array's memory.
+        return exact
 
 
 class BlackBox(Fits):

@@ -201,7 +201,7 @@ class Contract:
                 answer = tape[len(answers)]
             asked.append((what.name, answer.shape, more, how))
             answers.append(answer)
-            return answer.clone()
+            return copy.deepcopy(answer)
 
         options["device"] = self.device
         with mock.patch.object(Ledger, "release", release):

@@ -2,6 +2,7 @@
 
 import codecs
 import contextlib
+import importlib.metadata
 import io
 import sys
 from collections.abc import Iterator
@@ -21,6 +22,22 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"ppds {importlib.metadata.version('ppds')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
 
 
 def path(text: str | Path) -> Path:

@@ -1,4 +1,4 @@
-"""The vocabulary that every other package shares."""
+"""The types and errors that every other package shares."""
 
 from ppds_bench.core.errors import JobError, PpdsError, PrivacyError, UsageError
 from ppds_bench.core.records import Json, Records, Schema

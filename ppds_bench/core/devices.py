@@ -10,8 +10,8 @@ import numpy as np
 import torch
 
 from ppds_bench.core import UsageError
+from ppds_bench.core.seeds import GENERATOR_SEEDS, public_seed
 
-_STREAMS = ("fit", "sample", "warp", "resnet", "dropout", "attack")
 _TWISTER_START, _TWISTER_WORDS = 24, 624
 """Where PyTorch keeps the Mersenne Twister in its state, in bytes; and its 64-bit places."""
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
@@ -68,8 +68,9 @@ def deterministic(device: torch.device) -> Iterator[None]:
         cudnn.benchmark = benchmark
 
 
-def public_seed(seed: int, stream: str) -> int:
-    return int(np.random.SeedSequence([seed, _STREAMS.index(stream)]).generate_state(1)[0])
+def numpy_generator() -> np.random.Generator:
+    """A NumPy generator that is seeded from PyTorch's global one, which is the public stream."""
+    return np.random.default_rng(int(torch.randint(GENERATOR_SEEDS, ())))
 
 
 @contextlib.contextmanager

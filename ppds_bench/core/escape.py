@@ -16,7 +16,8 @@ def visible(text: str) -> str:
 
 def csv_text(text: str) -> str:
     """A spreadsheet would run text that starts like a formula, unless an apostrophe leads it."""
-    return "'" * bool(_FORMULA.match(text)) + text.replace("\r", " ")
+    prefix = "'" if _FORMULA.match(text) else ""
+    return prefix + text.replace("\r", " ")
 
 
 def markdown_text(text: str) -> str:

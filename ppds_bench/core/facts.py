@@ -1,4 +1,4 @@
-"""The public facts about a user's own data, and what the user declares of them."""
+"""The public facts about a user's data, and what the user declares of them."""
 
 import re
 from collections.abc import Iterable

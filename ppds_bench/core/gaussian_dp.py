@@ -1,4 +1,4 @@
-"""The one currency of fits on private data: μ, of Gaussian differential privacy.
+"""Gaussian differential privacy. Fits on private data are priced and summed in its μ.
 
 A fit at (ε, δ) is no easier to tell apart than one Gaussian release of sensitivity μ and noise 1,
 except with a small chance, its slack. Squares of μ add up, and so do slacks. See docs/privacy.md.

@@ -46,7 +46,9 @@ class Entry:
     @property
     def takes(self) -> list[DataKind]:
         """Images, unless a built-in's file says otherwise or has a section for `tables`."""
-        return list(self.fields.get("takes", ["images", *["tables"] * ("tables" in self.fields)]))
+        if "takes" in self.fields:
+            return list(self.fields["takes"])
+        return ["images", "tables"] if "tables" in self.fields else ["images"]
 
     def on(self, data: DataKind) -> Json:
         """A built-in's fields for this kind of data."""

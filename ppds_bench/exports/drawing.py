@@ -7,13 +7,12 @@ from pathlib import Path
 
 from ppds_bench.config import compose_run
 from ppds_bench.config.settings import MethodSpec
-from ppds_bench.core import Json, Records, Schema, UsageError, devices
+from ppds_bench.core import Json, Records, Schema, UsageError
 from ppds_bench.core.errors import DamagedError
 from ppds_bench.core.progress import Progress
-from ppds_bench.kinds.images.methods.levels import WithLevels
-from ppds_bench.kinds.images.methods.shares import WithShares
-from ppds_bench.pipeline import fit, sample
+from ppds_bench.pipeline import stages
 from ppds_bench.store import added_settings
+from ppds_bench.store.files import read_generator
 from ppds_bench.store.fits import GENERATOR
 
 
@@ -47,16 +46,21 @@ def batches(
     balanced: bool,
     progress: Progress,
 ) -> Iterator[Records]:
-    method = spec.build() if schema.table else WithShares(WithLevels(spec.build()))
+    method = spec.build()
+    if not schema.table:
+        from ppds_bench.kinds.images.methods.levels import WithLevels
+        from ppds_bench.kinds.images.methods.shares import WithShares
+
+        method = WithShares(WithLevels(method))
     try:
-        yield from sample.draw(
+        yield from stages.draw(
             method,
-            fit.load_state(export / GENERATOR),
+            read_generator(export / GENERATOR),
             schema,
             count,
             seed=seed,
             warp_strength=warp_strength,
-            device=devices.resolve("cpu" if method.cpu_only else "auto"),
+            device="auto",
             progress=progress,
             balanced=balanced,
         )

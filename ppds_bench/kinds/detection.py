@@ -15,7 +15,7 @@ from ppds_bench.kinds.tables import writing as of_tables
 
 
 def kind_of(path: Path, reading: ReadOptions, takes: list[DataKind]) -> DataKind:
-    """A CSV file may be a table or a list of images. `takes` has the method's kinds."""
+    """The kind of data at `path`. `takes` has the kinds that the method can use."""
     suffix = path.suffix.lower()
     if reading.kind != "auto":
         return "tables" if reading.kind == "table" else "images"
@@ -25,13 +25,19 @@ def kind_of(path: Path, reading: ReadOptions, takes: list[DataKind]) -> DataKind
         return "images"
     if reading.given(TABLE_SETTINGS) or takes == ["tables"]:
         return "tables"
-    if reading.given(IMAGE_SETTINGS) or not path.is_file():
+    if reading.given(IMAGE_SETTINGS) or not path.is_file() or "tables" not in takes:
         return "images"
-    if suffix in (*sheets.PARQUET, ".gz", ".data") and "tables" in takes:
-        return "tables"
-    if suffix not in sheets.SUFFIXES or "tables" not in takes:
-        return "images"
-    return "images" if columns.lists_images(sheets.read(path), Locator(path), reading) else "tables"
+    return "tables" if _is_table(path, reading) else "images"
+
+
+def _is_table(path: Path, reading: ReadOptions) -> bool:
+    """A CSV file may be a table, or a list of image files."""
+    suffix = path.suffix.lower()
+    if suffix in (*sheets.PARQUET, ".gz", ".data"):
+        return True
+    if suffix not in sheets.SUFFIXES:
+        return False
+    return not columns.lists_images(sheets.read(path), Locator(path), reading)
 
 
 class Writer(Protocol):

@@ -40,7 +40,7 @@ def _require_unit(run: Run) -> None:
 
 
 def terms_of(runs: Sequence[Run]) -> Terms:
-    """What these cells of private data say about their spending."""
+    """What these runs on private data say about their spending."""
     totals = {(run.config.total_eps, run.config.total_delta) for run in runs}
     if len(totals) > 1:
         raise UsageError("A store has one total. State total_eps once, with a single value.")

@@ -1,8 +1,7 @@
-"""What the commands do: run one cell, price one, and list what a store holds."""
+"""What the commands do: make a run, price one, and list what a store holds."""
 
-import shutil
 from collections.abc import Mapping
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +10,15 @@ import joblib
 from ppds_bench.config import RunConfig, plugins, tuned
 from ppds_bench.core import OUTPUT_FORMAT, Json, UsageError
 from ppds_bench.core.errors import DamagedError
-from ppds_bench.core.parts.metric import merged
 from ppds_bench.core.parts.scorer import Job
 from ppds_bench.core.progress import Progress
-from ppds_bench.pipeline import admission, reuse
+from ppds_bench.pipeline import admission, reuse, run_record
 from ppds_bench.pipeline.inputs import VERSIONS
 from ppds_bench.pipeline.measuring import features, membership, quality, rows
 from ppds_bench.pipeline.paths import Paths
-from ppds_bench.pipeline.private import cautions
 from ppds_bench.pipeline.run import Run
-from ppds_bench.pipeline.scoring import score, selection, workers
-from ppds_bench.store import charging, claims, run_table, spending
-from ppds_bench.store.files import jsonable
+from ppds_bench.pipeline.scoring import score, workers
+from ppds_bench.store import charging, claims, spending
 from ppds_bench.store.fits import GENERATOR
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import FITS, RUNS, SAMPLES, SCORES, StoredRun, StoredSamples
@@ -108,34 +104,41 @@ def current(run: Run) -> tuple[Run, Path | None]:
 
 
 def prepared(run: Run) -> tuple[Run, Path | None]:
-    """The cell with any saved winner or earlier fit that it is to use, and that winner's file."""
-    config, note, folder = run.config, run.progress.note, run.paths.config_dir
+    """The run with any saved winner or earlier fit that it is to use, and that winner's file."""
+    config = run.config
     if config.fit and config.refit:
         raise UsageError("fit= uses a stored fit, and refit=true makes a new one. Keep one.")
     if config.total_eps and not config.dataset.private:
         raise UsageError(f"total_eps is for private data, and {config.dataset.name} is public.")
-    path = None if config.fit else tuned.in_use(config, folder)
+    path = None if config.fit else tuned.in_use(config, run.paths.config_dir)
     if config.dataset.private and not config.fit:
-        token = spending.token(run.store, config.dataset.digest or "")
-        path = tuned.in_use(config, folder, token) if token else None
-        origin = tuned.read(path).origin if path else None
-        if origin and origin.data == token:
-            run = replace(run, config=replace(tuned.applied(config, path), after_sweep=True))
-        else:
-            path = None
-            for other in tuned.namesakes(config, folder)[:1]:
-                note(f"{other} is not used: this store's total does not cover how it was chosen.")
-    winner = tuned.read(path) if path else None
-    chosen = reuse.chosen(run, winner)
-    if winner and winner.origin and winner.origin.fit == chosen.key:  # Its sweep's cost covers it.
-        chosen = replace(chosen, config=replace(chosen.config, after_sweep=False))
-    elif chosen.config.reused:
-        path = None
-    if path and winner:
-        if not tuned.is_shipped(path):
-            note(f"Using the sweep's winner in {path}; tuned=false leaves it out.")
-        chosen = replace(chosen, config=replace(chosen.config, chosen_on=winner.chosen_on))
-    return chosen, path
+        run, path = _with_paid_winner(run)
+    if path is None:
+        return reuse.chosen(run, None), None
+    winner = tuned.read(path)
+    run = reuse.chosen(run, winner)
+    if winner.origin and winner.origin.fit == run.key:  # Its sweep's cost covers this fit.
+        run = replace(run, config=replace(run.config, after_sweep=False))
+    elif run.config.reused:
+        return run, None
+    if not tuned.is_shipped(path):
+        run.progress.note(f"Using the sweep's winner in {path}; tuned=false leaves it out.")
+    return replace(run, config=replace(run.config, chosen_on=winner.chosen_on)), path
+
+
+def _with_paid_winner(run: Run) -> tuple[Run, Path | None]:
+    """On private data, a winner is used only if this store's total covers its sweep."""
+    config, folder = run.config, run.paths.config_dir
+    token = spending.token(run.store, config.dataset.digest or "")
+    path = tuned.in_use(config, folder, token) if token else None
+    origin = tuned.read(path).origin if path else None
+    if origin and origin.data == token:
+        return replace(run, config=replace(tuned.applied(config, path), after_sweep=True)), path
+    if others := tuned.namesakes(config, folder):
+        run.progress.note(
+            f"{others[0]} is not used: this store's total does not cover how it was chosen."
+        )
+    return run, None
 
 
 def conclude(
@@ -148,87 +151,13 @@ def conclude(
 
     For samples made elsewhere, `fitted` has no `id`. The `crashed` jobs are not tried again.
     """
-    config, store, paths = run.config, run.store, run.paths
-    key = key_of(identity(config, paths.config_dir))
+    config, store = run.config, run.store
+    key = key_of(identity(config, run.paths.config_dir))
     with store.job(RUNS, key, run.label("scoring"), run.progress.note) as work:
-        jobs, known = score.jobs(config, paths.config_dir), dict(crashed or {})
+        jobs, known = score.jobs(config, run.paths.config_dir), dict(crashed or {})
         known |= score.outcomes(run, sampled, [job for job in jobs if job not in known], work)
         outcomes = {job: known[job] for job in jobs}
-        balanced = bool(outcomes) and run.unbalanced
-        results, final = (
-            selection.results(outcomes, balanced),
-            selection.by_classifier(outcomes, balanced),
-        )
-        measured = merged([quality.measure(run, sampled, final), membership.measure(run)])
-        values = (
-            selection.by_class(final, config.schema.classes) if balanced else {}
-        ) | measured.values
-        pictures = {f"{name}.png": path for name, path in measured.pictures.items()}
-        warnings = [*sampled["warnings"], *cautions.after(config, paths, run.splits, results)]
-        warnings += cautions.of_origin(config, fitted)
-        own_files = {"samples_csv": f"samples/{sampled['id']}/samples.csv"}
-        if not config.dataset.table:
-            own_files = {"picture": f"runs/{key}/samples.png"}
-        record = {
-            **run_names(config),
-            "augment": config.augment,
-            "privacy": fitted["privacy"],
-            **results,
-            "metrics": {name: v.value for name, v in values.items() if v.value is not None},
-            "metric_details": {name: asdict(value) for name, value in values.items()},
-            "samples": sum(sampled["class_counts"]),
-            "warnings": list(dict.fromkeys(warnings + measured.warnings)),
-            "seconds": {
-                "fit": fitted["seconds"],
-                "sample": sampled["seconds"],
-                "score": sum(outcome["seconds"] for outcome in outcomes.values()),
-            },
-            "metric_failures": measured.failures,
-            "metric_seconds": measured.seconds,
-            "settings": config.recorded(),
-            "seeds": {"public": config.seed, "noise": fitted["privacy"]["noise"]},
-            **{name: fitted[name] for name in ("device", "threads", "processor")},
-            "code_paths": {
-                name: path
-                for stage in (fitted, *outcomes.values())
-                for name, path in stage.get("code_paths", {}).items()
-            },
-            "versions": {
-                name: version
-                for stage in (*outcomes.values(), fitted)
-                for name, version in stage.get("versions", {}).items()
-            },
-            "stages": {"fit": fitted.get("id"), "samples": sampled["id"]},
-            "files": {
-                "record": f"runs/{key}/record.json",
-                "table_csv": f"runs/{key}/table.csv",
-                "table_markdown": f"runs/{key}/table.md",
-                **own_files,
-                "samples": f"samples/{sampled['id']}/samples.npz",
-                **{Path(name).stem: f"runs/{key}/{name}" for name in pictures},
-            },
-        }
-        if "id" in fitted:
-            record["files"]["generator"] = f"fits/{fitted['id']}/generator.npz"
-        logs = [outcome["log"] for outcome in outcomes.values() if "log" in outcome]
-        if logs:
-            record["files"]["log"] = f"runs/{key}/log.txt"
-        if not config.dataset.table:
-            pictures["samples.png"] = store.folder(SAMPLES, sampled["id"]) / "samples.png"
-
-        def write(out: Path) -> Json:
-            (out / "table.csv").write_text(run_table.as_csv(record), encoding="utf-8", newline="")
-            (out / "table.md").write_text(run_table.as_markdown(record), encoding="utf-8")
-            for name, path in pictures.items():
-                shutil.copy(path, out / name)
-            if logs:
-                (out / "log.txt").write_text("\n".join(logs), encoding="utf-8")
-            return record
-
-        stored = store.read(RUNS, key, "table.csv", "table.md", *pictures)
-        if stored and all(stored.get(k) == jsonable(record[k]) for k in record if k != "settings"):
-            return stored
-        return store.commit(RUNS, key, work, write)
+        return run_record.commit(run, key, work, fitted, sampled, outcomes)
 
 
 def budget(config: RunConfig, store: Store, paths: Paths, progress: Progress) -> Json:
@@ -251,7 +180,7 @@ def budget(config: RunConfig, store: Store, paths: Paths, progress: Progress) ->
     _name_shipped(run, winner)
     return {
         "format": OUTPUT_FORMAT,
-        **run_names(config),
+        **run_record.names(config),
         "records": config.schema.size,
         "noise": config.noise,
         "privacy": run.pricing.completed(receipt(run.budget, uses), learnt),
@@ -285,13 +214,4 @@ def status(store: Store) -> Json:
         "runs": list(store.records(RUNS)),
         "unfinished": list(store.unfinished()),
         "damaged": list(store.damage.values()),
-    }
-
-
-def run_names(config: RunConfig) -> Json:
-    return {
-        "method": config.method.name,
-        "dataset": config.dataset.name,
-        "scenario": config.scenario,
-        "profile": config.profile,
     }

@@ -37,7 +37,7 @@ _COPIED_SHARE, _FEWEST_COPIES, _MOST_COPIES = 0.05, 3, 100
 
 
 class _Outside(Run):
-    """A cell that has no method."""
+    """A run that has no method."""
 
     @cached_property
     def device(self) -> "torch.device":
@@ -46,7 +46,8 @@ class _Outside(Run):
         return devices.resolve(self.config.device)
 
     def check(self) -> None:
-        _ = self.device
+        if self.config.device == "cuda":
+            _ = self.device
 
 
 def evaluate(

@@ -1,4 +1,4 @@
-"""A cell's method, its plan and its noise; and on private data, what its fit costs."""
+"""A run's method, its plan and its noise; and on private data, what its fit costs."""
 
 import math
 from dataclasses import dataclass, replace
@@ -9,13 +9,11 @@ from ppds_bench.core import Json, UsageError, gaussian_dp
 from ppds_bench.core.facts import LearningSettings
 from ppds_bench.core.parts.method import Method
 from ppds_bench.kinds.images import learning
-from ppds_bench.kinds.images.methods.levels import WithLevels
-from ppds_bench.kinds.images.methods.shares import WithShares
 from ppds_bench.kinds.tables import learning as table_learning
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.private import ATTACKED
-from ppds_bench.privacy import accounting, people
-from ppds_bench.privacy.plan import Budget, Plan
+from ppds_bench.privacy import accounting
+from ppds_bench.privacy.plan import Budget, Plan, with_reach
 
 _SPARE_DEVIATIONS = 3
 
@@ -91,6 +89,9 @@ class Pricing:
         dataset = self.config.dataset
         if not dataset.facts or dataset.table:
             return self._bare
+        from ppds_bench.kinds.images.methods.levels import WithLevels
+        from ppds_bench.kinds.images.methods.shares import WithShares
+
         shares = dataset.facts.shares
         counted = bool(shares) or (not dataset.has_learnt_facts and "classes" in self._learnt)
         method = WithLevels(self._bare, self.config.delta) if self.config.normalised else self._bare
@@ -102,7 +103,7 @@ class Pricing:
         if config.multiplier:
             return accounting.price(plan, config.multiplier, config.eps, config.delta)
         if config.data.unit and not self.attacked:
-            plan = people.with_reach(plan)
+            plan = with_reach(plan)
         if not self.protected or not (plan.releases or self._learnt):
             return accounting.calibrate(plan, config.eps, config.delta)
         share = 1 - sum(self._learnt.values())

@@ -1,4 +1,4 @@
-"""One cell of the benchmark, and its first two cached stages: fit → sample.
+"""One run of one method on one dataset, and its first two cached stages: fit → sample.
 
 A stage that is stored costs no import of PyTorch, so those imports sit inside the stages.
 """
@@ -18,6 +18,7 @@ from ppds_bench.config.settings import validated
 from ppds_bench.core import JobError, Json, Records, UsageError
 from ppds_bench.core.errors import DamagedError, StoppedError
 from ppds_bench.core.facts import Facts
+from ppds_bench.core.parts.method import is_array_method
 from ppds_bench.core.parts.metric import Metric, Needs
 from ppds_bench.core.progress import Progress
 from ppds_bench.data import datasets
@@ -26,7 +27,7 @@ from ppds_bench.kinds.detection import writer_of
 from ppds_bench.pipeline import inputs
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.store import reservations, spending
-from ppds_bench.store.files import read_samples
+from ppds_bench.store.files import generator_digest, read_generator, read_samples
 from ppds_bench.store.fits import GENERATOR
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import (
@@ -52,6 +53,7 @@ if TYPE_CHECKING:
 UNBALANCED = 2
 """From this ratio of the largest class to the smallest, plain accuracy misleads."""
 FIT_LIBRARIES = ("torch", "dp-accounting", "randomgen")
+_ARRAY_LIBRARIES = ("numba", "dp-accounting", "randomgen")
 _STOPPED = "The fit stopped, and its ε is spent: under noise,"
 
 
@@ -147,7 +149,8 @@ class Run:
 
     def check(self) -> None:
         """Mistakes in the method's settings, the budget or the device surface here."""
-        _ = self.device
+        if self.config.device == "cuda":
+            _ = self.device
         if (self.config.fit or self.config.dataset.private) and self.stored_fit():
             return
         self._require_guarantee(self.pricing.caveat)
@@ -156,7 +159,7 @@ class Run:
             fetch := getattr(self.config.method.build(), "fetch", None)
         ):
             fetch(self.pricing.public_config.schema, self.public_images)
-        if self.config.fit:
+        if self.config.fit and not is_array_method(self.method):
             from ppds_bench.pipeline import fit
 
             fit.require_resumable(self.store, self.key, self.budget)
@@ -171,7 +174,7 @@ class Run:
             )
 
     def with_learnt_facts(self, fitted: StartedFit) -> Self:
-        """On private data, the cell with the facts that its fit learnt. All later stages need
+        """On private data, the run with the facts that its fit learnt. All later stages need
         it."""
         config = self.config
         if not config.dataset.private or config.dataset.has_learnt_facts:
@@ -196,69 +199,55 @@ class Run:
         return read_samples(path, round_pixels=round_pixels)
 
     def fit(self) -> StoredFit:
-        """On private data the fit must have been admitted: see `private.admission`."""
-
-        def make(work: Path, out: Path) -> Json:
-            import torch
-
-            from ppds_bench.core import devices, hardware
-            from ppds_bench.pipeline import fit, pace
-            from ppds_bench.privacy.stream import key_from
-
-            private, entry, secret = (
-                self.config.dataset.private,
-                reservations.entry(work),
-                reservations.key(work),
-            )
-            if private and not entry:
-                raise JobError("The fit has lost its checkpoint. refit=true spends ε on a new one.")
-            self._require_guarantee(self.pricing.caveat)
-            started = self._started(work, None if secret is None else key_from(secret, "facts"))
-            run = self._ready_to_train(started)
-            with devices.threads(self.cores):
-                config, device = run.config, self.device
-                if config.device == "auto" and device.type == "cuda":
-                    device = pace.faster(run.method, config.schema, config.profile, device)
-                fitted = fit.fit(
-                    run.method,
-                    run.splits.train if self.members is None else self.members,
-                    run.config.schema,
-                    run.budget,
-                    seed=self.config.seed,
-                    # On public data the noise may repeat.
-                    secret_seed=None if private else int(self.key, 16),
-                    secret_key=secret if private else None,
-                    device=device,
-                    progress=self.progress,
-                    checkpoint=work / CHECKPOINT,
-                    interval=self.config.checkpoint_seconds,
-                    public=self.public_images,
-                )
-                threads = torch.get_num_threads()
-            return {
-                **started,
-                **({"spending": entry} if private else {}),
-                "digest": fit.save_state(fitted.state, out / GENERATOR),
-                "privacy": run.pricing.completed(fitted.receipt, started["learning"]),
-                "seconds": fitted.seconds,
-                "device": device.type,
-                "threads": threads,
-                "processor": hardware.processor(),
-                "code_paths": {"fit": devices.code_path(device)},
-                "versions": versions(*FIT_LIBRARIES),
-            }
-
+        """The stored fit, or a new one. On private data `admission` must have admitted that."""
         label = self.label("fit")
         record = self.store.produce(
-            FITS, self.key, label, (GENERATOR,), make, self.progress.note, self._must_redo
+            FITS, self.key, label, (GENERATOR,), self._new_fit, self.progress.note, self._must_redo
         )
         if "spending" in record:
             spending.close(self.store, record["spending"])
         self._require_guarantee(record["privacy"]["caveat"])
         return record
 
+    def _new_fit(self, work: Path, out: Path) -> Json:
+        from ppds_bench.core import hardware
+        from ppds_bench.pipeline import stages
+        from ppds_bench.privacy.stream import key_from
+
+        private = self.config.dataset.private
+        entry, secret = reservations.entry(work), reservations.key(work)
+        if private and not entry:
+            raise JobError("The fit has lost its checkpoint. refit=true spends ε on a new one.")
+        self._require_guarantee(self.pricing.caveat)
+        started = self._started(work, None if secret is None else key_from(secret, "facts"))
+        run = self._ready_to_train(started)
+        trained = stages.train(
+            run.method,
+            run.config,
+            run.splits.train if self.members is None else self.members,
+            run.budget,
+            secret_seed=None if private else int(self.key, 16),  # On public data noise may repeat.
+            secret_key=secret if private else None,
+            cores=self.cores,
+            progress=self.progress,
+            checkpoint=work / CHECKPOINT,
+            public=self.public_images,
+        )
+        np.savez(out / GENERATOR, allow_pickle=False, **trained.state)
+        libraries = _ARRAY_LIBRARIES if is_array_method(run.method) else FIT_LIBRARIES
+        return {
+            **started,
+            **({"spending": entry} if private else {}),
+            "digest": generator_digest(trained.state),
+            "privacy": run.pricing.completed(trained.receipt, started["learning"]),
+            "seconds": trained.seconds,
+            "processor": hardware.processor(),
+            **trained.hardware,
+            "versions": versions(*libraries),
+        }
+
     def _ready_to_train(self, started: StartedFit) -> Self:
-        """The cell with the facts that it learnt, or an error if they admit no fit."""
+        """The run with the facts that it learnt, or an error if they admit no fit."""
         if problem := started.get("problem"):
             raise StoppedError(f"{_STOPPED} {problem}.")
         run = self.with_learnt_facts(started)
@@ -310,23 +299,22 @@ class Run:
         writer = writer_of(config.schema)
 
         def make(work: Path, out: Path) -> Json:
-            from ppds_bench.core import devices
-            from ppds_bench.pipeline import fit, sample
+            from ppds_bench.pipeline import stages
 
             started = time.monotonic()
-            batches = sample.draw(
+            batches = stages.draw(
                 self.method,
-                fit.load_state(self.store.folder(FITS, fitted["id"]) / GENERATOR, fitted["digest"]),
+                read_generator(self.store.folder(FITS, fitted["id"]) / GENERATOR, fitted["digest"]),
                 config.schema,
                 config.samples,
                 seed=config.draw_seed,
                 warp_strength=config.warp_strength,
-                device=self.device,
-                progress=self.progress,
                 balanced=config.balanced,
+                device=config.device,
+                progress=self.progress,
+                cores=self.cores,
             )
-            with devices.threads(self.cores):
-                written = writer.write(batches, config.schema, out)
+            written = writer.write(batches, config.schema, out)
             return {"inputs": wanted, **written, "seconds": time.monotonic() - started}
 
         label = self.label("sampling")

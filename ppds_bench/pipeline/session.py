@@ -1,4 +1,4 @@
-"""The harness's side of a training loop: checkpoints, progress and the watch for divergence."""
+"""What a training loop gets from the pipeline: checkpoints, progress and a divergence check."""
 
 import hashlib
 import time

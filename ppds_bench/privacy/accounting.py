@@ -1,7 +1,8 @@
 """The price of a set of releases, and the noise that meets a target ε.
 
 Neighbouring datasets differ by one added or removed unit: a record, or a person.
-docs/privacy.md has the arguments.
+docs/privacy.md has the arguments. SciPy and dp-accounting take a second to import, and sampling
+needs neither, so they are imported where they are used.
 """
 
 import functools
@@ -9,14 +10,10 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-import dp_accounting
 import numpy as np
-from dp_accounting.pld import privacy_loss_distribution as pld
-from dp_accounting.pld.privacy_loss_mechanism import GaussianPrivacyLoss
-from scipy import optimize, special
 
 from ppds_bench.core import UsageError, gaussian_dp
-from ppds_bench.privacy.plan import Budget, Plan, Release
+from ppds_bench.privacy.plan import Budget, Plan
 
 MAX_MULTIPLIER = 1e7
 MIN_MULTIPLIER = 0.05
@@ -72,6 +69,8 @@ def may_pool(uses: int, rate: float, multiplier: float) -> bool:
     A unit that j of them read moves that draw by j / (σ √uses) deviations. That must stay as far
     within the sampler's tails as `SECURE_MULTIPLIER` keeps a single use.
     """
+    from scipy import special
+
     most = math.floor(multiplier * math.sqrt(uses) / SECURE_MULTIPLIER)
     return most >= uses or bool(special.bdtrc(most, uses, rate) < 1e-20)
 
@@ -92,6 +91,8 @@ def least_slack(plan: Plan, delta: float) -> float:
 
 @functools.cache
 def _scale_under_curve(plan: Plan, mu: float, slack: float) -> float:
+    from ppds_bench.privacy.loss_distributions import composed
+
     uses = sum(release.uses for release in plan.releases)
     grid, step = 0.05 * mu / math.sqrt(max(uses, 100)), mu / 500
     # Both curves fall, so a check against the next point covers the whole step. At the last
@@ -105,8 +106,7 @@ def _scale_under_curve(plan: Plan, mu: float, slack: float) -> float:
         if scale > MAX_MULTIPLIER:
             raise UsageError("The budget is too small to be met. Raise eps.")
         noise = _multipliers(plan, scale)
-        losses = [loss_of(r, noise[r.name], grid).self_compose(r.uses) for r in plan.releases]
-        total = functools.reduce(pld.PrivacyLossDistribution.compose, losses)
+        total = composed(((r, noise[r.name], r.uses) for r in plan.releases), grid)
         return math.log(np.max(np.asarray(total.get_delta_for_epsilon(points)) / bound))
 
     spread = sum(r.uses * r.rate**2 for r in plan.releases if r.rate < 1)
@@ -122,18 +122,26 @@ def spent_epsilon(budget: Budget, uses: Mapping[str, int]) -> float:
         return 0.0
     if all(release.rate == 1 for release, _, _ in made):
         sigma = sum(count / multiplier**2 for _, multiplier, count in made) ** -0.5
-        return float(dp_accounting.get_epsilon_gaussian(sigma, budget.delta))
-    grid = loss_grid(budget.plan, budget.epsilon, budget.delta)
-    losses = [loss_of(r, multiplier, grid).self_compose(count) for r, multiplier, count in made]
-    total = functools.reduce(pld.PrivacyLossDistribution.compose, losses)
+        return _gaussian_epsilon(sigma, budget.delta)
+    from ppds_bench.privacy.loss_distributions import composed
+
+    total = composed(made, loss_grid(budget.plan, budget.epsilon, budget.delta))
     return float(total.get_epsilon_for_delta(budget.delta))
+
+
+def _gaussian_epsilon(sigma: float, delta: float) -> float:
+    from dp_accounting import get_epsilon_gaussian
+
+    return float(get_epsilon_gaussian(sigma, delta))
 
 
 def gaussian_mu(epsilon: float, delta: float) -> float:
     """Sensitivity over noise deviation, for the Gaussian mechanism that costs exactly this."""
     if math.isinf(epsilon):
         return math.inf
-    return float(1 / dp_accounting.get_sigma_gaussian(epsilon, delta))
+    from dp_accounting import get_sigma_gaussian
+
+    return float(1 / get_sigma_gaussian(epsilon, delta))
 
 
 def _multipliers(plan: Plan, scale: float) -> dict[str, float]:
@@ -180,6 +188,8 @@ def _require_delta(plan: Plan, delta: float) -> None:
 
 def _least(excess: Callable[[float], float], guess: float, floor: float, tolerance: float) -> float:
     """The least scale without an excess of ε. The result itself has been checked."""
+    from scipy import optimize
+
     low = high = guess
     while excess(high) > 0:
         low, high = high, high * 1.25
@@ -201,32 +211,3 @@ def loss_grid(plan: Plan, epsilon: float, delta: float) -> float:
     """
     uses = sum(release.uses for release in plan.releases)
     return 0.05 * gaussian_mu(epsilon, delta) / math.sqrt(max(uses, 100))
-
-
-def loss_of(release: Release, multiplier: float, grid: float) -> pld.PrivacyLossDistribution:
-    if release.mechanism == "shard_feedback":
-        return _symmetrised_loss(multiplier, release.rate, grid)
-    return pld.from_gaussian_mechanism(
-        multiplier, sampling_prob=release.rate, value_discretization_interval=grid
-    )
-
-
-def _symmetrised_loss(multiplier: float, rate: float, grid: float) -> pld.PrivacyLossDistribution:
-    """The loss of querying one secret shard, where a record alters a shard rather than adds one.
-
-    Both directions then obey the Poisson-Gaussian curve δ(ε) for ε ≥ 0. Chords of that convex
-    curve, as a function of exp(ε), lie above it, and each bend between two chords is a mass on
-    the grid. The masses at positive losses are mirrored, and the rest lies at zero.
-    """
-    gaussian = GaussianPrivacyLoss(multiplier, sampling_prob=rate)
-    points = max(math.ceil(gaussian.connect_dots_bounds().epsilon_upper / grid), 1)
-    losses = grid * np.arange(points + 1)
-    deltas = np.asarray(gaussian.get_delta_for_epsilon(losses))
-    slopes = np.append(np.diff(deltas) / (np.exp(losses[:-1]) * math.expm1(grid)), 0.0)
-    negative = np.maximum(np.diff(slopes), 0.0)
-    positive = negative * np.exp(losses[1:])
-    at_zero = max(1 - deltas[-1] - positive.sum() - negative.sum(), 0.0)
-    masses = np.concatenate([negative[::-1], [at_zero], positive])
-    return pld.PrivacyLossDistribution.create_from_rounded_probability(
-        dict(enumerate(masses.tolist(), -points)), float(deltas[-1]), grid
-    )

@@ -123,15 +123,18 @@ def _is_plain_stack(network: nn.Module) -> bool:
     """Distinct linear layers with biases, activations that leave their inputs intact, no hooks."""
     if type(network) is not nn.Sequential:
         return False
-    tensors = [t for m in network if type(m) is nn.Linear for t in (m.weight, m.bias)]
-    others = [m for m in network if type(m) is not nn.Linear]
-    return (
-        len({id(t) for t in tensors if t is not None}) == len(tensors)
-        and all(tensor.requires_grad for tensor in tensors)
-        and all(type(m) in _ELEMENTWISE and not vars(m).get("inplace") for m in others)
-        and not any(map(_is_altered, (network, *network)))
-        and not torch.nn.modules.module._has_any_global_hook()
-    )
+    if torch.nn.modules.module._has_any_global_hook() or _is_altered(network):
+        return False
+    tensors = []
+    for layer in network:
+        if _is_altered(layer):
+            return False
+        if type(layer) is nn.Linear:
+            tensors += [layer.weight, layer.bias]
+        elif type(layer) not in _ELEMENTWISE or vars(layer).get("inplace"):
+            return False
+    distinct = {id(tensor) for tensor in tensors if tensor is not None}
+    return len(distinct) == len(tensors) and all(tensor.requires_grad for tensor in tensors)
 
 
 def _is_altered(layer: nn.Module) -> bool:

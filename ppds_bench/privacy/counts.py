@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from statistics import NormalDist
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from ppds_bench.privacy.ledger import Ledger
@@ -16,9 +15,9 @@ def of_cells(
 ) -> NDArray[np.float64]:
     """Every cell of a grid that is public, the empty ones too. An adaptive release takes a
     share."""
-    exact = torch.tensor(counts, dtype=torch.float64)
+    exact = np.array(counts, np.float64)
     release = ledger.planned(name, "sum" if share is None else "adaptive")
-    return ledger.release(release, exact, 1.0, share=share).numpy()
+    return ledger.release(release, exact, 1.0, share=share)
 
 
 def of_names(

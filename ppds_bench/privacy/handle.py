@@ -1,7 +1,6 @@
 """The handle that a method gets in place of records. Only noised results come out of it."""
 
 import contextlib
-import copy
 import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -12,14 +11,13 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from ppds_bench.core import PrivacyError, Records, Schema, devices
-from ppds_bench.core.tables.grid import encoded, grid_of
 from ppds_bench.privacy import clipping, people
 from ppds_bench.privacy.accounting import may_pool
 from ppds_bench.privacy.clipping import Encoded, Term, clip_rows
+from ppds_bench.privacy.counting import CountingHandle
 from ppds_bench.privacy.critics import Critic, CriticBank
 from ppds_bench.privacy.ledger import Ledger
-from ppds_bench.privacy.marginals import Marginals
-from ppds_bench.privacy.plan import Budget
+from ppds_bench.privacy.plan import REACH
 from ppds_bench.privacy.precision import full_precision
 
 _CHUNK_VALUES = 2**21
@@ -28,7 +26,7 @@ _REACH_MARGIN = 1.2
 """A person is clipped to this multiple of the mean length, so that most stay whole."""
 
 
-class PrivateData:
+class PrivateData(CountingHandle):
     """Functions of one record are mapped over records with `torch.vmap`, so they cannot mix
     records, branch on them or draw random numbers. No function passed here may keep what it sees.
 
@@ -36,11 +34,9 @@ class PrivateData:
     """
 
     def __init__(self, records: Records, schema: Schema, ledger: Ledger) -> None:
-        self.schema = schema
-        self._ledger = ledger
+        super().__init__(records, schema, ledger)
         self._values = x = records.x
         if schema.table:
-            self._codes = encoded(schema.table, x)
             x = self._codes.T.astype(np.int64, order="C")
         self._x, self._y = ledger.stream.to_device(x), ledger.stream.to_device(records.y)
         self._by_class = [np.flatnonzero(records.y == label) for label in range(schema.n_classes)]
@@ -49,11 +45,6 @@ class PrivateData:
         self._deviations: dict[str, float] = {}
         self._banks: dict[str, CriticBank] = {}
         self._saved_banks: dict[str, dict[str, Any]] = {}
-
-    @property
-    def budget(self) -> Budget:
-        """A copy, so that nothing a method does to it reaches the ledger."""
-        return copy.deepcopy(self._ledger.budget)
 
     @torch.no_grad()
     @full_precision()
@@ -110,9 +101,9 @@ class PrivateData:
                 yield clip_rows(rows.double(), clip), group, span
 
         bound = clip**2 if outer else clip
-        if self._people and name + people.REACH in self._ledger.budget.multipliers:
+        if self._people and name + REACH in self._ledger.budget.multipliers:
             lengths = (people.norms(r, g, self._person(s), outer=outer) for r, g, s in parts())
-            bound = self._reach(name + people.REACH, lengths, bound)
+            bound = self._reach(name + REACH, lengths, bound)
         for rows, group, span in parts():
             if self._people:
                 rows = people.weighted(rows, group, self._person(span), bound, outer=outer)
@@ -124,18 +115,6 @@ class PrivateData:
                 total.index_add_(0, group, rows)
         self._deviations[name] = self._ledger.budget.multipliers[name] * bound
         return self._ledger.release(release, total[:groups], bound).float()
-
-    def marginals(self, name: str) -> Marginals:
-        """The counts of a table, under a release whose mechanism is `adaptive`."""
-        release, table = self._ledger.planned(name, "adaptive"), self.schema.table
-        if not table:
-            raise PrivacyError("Only a table has marginals.")
-        weights = np.ones(len(self._y))
-        if self._people:
-            rows = self._people.everyone.counts[self._people.index]
-            weights /= np.maximum(rows, table.rows_per_person)
-        sizes = [grid_of(column).size for column in table.columns]
-        return Marginals(self._ledger, release, self._codes, sizes, weights)
 
     def deviation(self, name: str) -> float:
         """That of the noise on each entry of the latest `noised_sum` of this name."""
@@ -315,9 +294,9 @@ class PrivateData:
         """The records themselves, for a plan that has given up its guarantee."""
         if not self.budget.plan.raw_access:
             raise PrivacyError("Raw records are only for a plan that declares raw_access.")
-        return self._ledger.stream.to_device(
-            self._values
-        ) if self.schema.table else self._x, self._y
+        if self.schema.table:
+            return self._ledger.stream.to_device(self._values), self._y
+        return self._x, self._y
 
     def _poisson_batch(self, rate: float, label: int | None) -> tuple[Tensor, Tensor]:
         rows = self._ledger.stream.to_device(self._poisson_rows(rate, label))

@@ -4,14 +4,13 @@ import math
 from dataclasses import asdict, replace
 from typing import Any
 
-from scipy.special import log_ndtr
-from torch import Tensor
+import numpy as np
 
 from ppds_bench.core import PrivacyError
 from ppds_bench.core.facts import RECORD
 from ppds_bench.privacy.accounting import spent_epsilon
 from ppds_bench.privacy.plan import Budget, Mechanism, Release
-from ppds_bench.privacy.stream import SecretStream
+from ppds_bench.privacy.stream import SecretStream, Values
 
 _ROUNDING = 1e-12
 """By how much the shares of an adaptive release may pass 1, as sums of floats."""
@@ -35,14 +34,14 @@ class Ledger:
     def release(
         self,
         release: Release,
-        exact: Tensor,
+        exact: Values,
         sensitivity: float,
         *,
         uses: int = 1,
         label: int | None = None,
         share: float | None = None,
         select: bool = False,
-    ) -> Tensor:
+    ) -> Values:
         """Charge `uses` of the release, and return `exact` with its noise.
 
         An adaptive release is charged a `share` of its μ² instead. With `select`, `exact` holds
@@ -59,6 +58,7 @@ class Ledger:
             self._charge(release.name, share)
             multiplier /= math.sqrt(share)
             if select:
+                assert isinstance(exact, np.ndarray)
                 scale = 2 * sensitivity / selection_epsilon(1 / multiplier) if multiplier else 0.0
                 return self.stream.winner(exact, scale)
             return self.stream.noised(exact, multiplier * sensitivity) if multiplier else exact
@@ -115,6 +115,8 @@ class Ledger:
 
 def selection_epsilon(mu: float) -> float:
     """The ε₀ at which a selection costs `mu`. docs/table-privacy.md has the argument."""
+    from scipy.special import log_ndtr
+
     return float(2 * (log_ndtr(mu / 2) - log_ndtr(-mu / 2)))
 
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-import torch
 
 from ppds_bench.core import PrivacyError
 from ppds_bench.core.arrays import Floats, Ints
@@ -38,8 +37,7 @@ class Marginals:
 
     def measure(self, columns: Columns, share: float) -> Floats:
         """The marginal, with an axis for each of the columns, and noise on every cell."""
-        exact = torch.tensor(self._count(columns))
-        return self._ledger.release(self._release, exact, 1.0, share=share).numpy()
+        return self._ledger.release(self._release, self._count(columns), 1.0, share=share)
 
     def select(
         self,
@@ -104,7 +102,6 @@ class Marginals:
     def _winner(self, scores: Floats, sensitivity: float, share: float) -> int:
         if not np.isfinite(scores).all():
             raise PrivacyError("Estimates, weights and offsets must be finite.")
-        exact, how = torch.tensor(scores), float(sensitivity)
-        return int(
-            self._ledger.release(self._release, exact, how, share=share, select=True).argmax()
-        )
+        bound = float(sensitivity)
+        marks = self._ledger.release(self._release, scores, bound, share=share, select=True)
+        return int(marks.argmax())

@@ -1,7 +1,6 @@
 """A person as the unit: however many records they have, a mechanism meets them as one."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,19 +10,7 @@ from torch import Tensor
 
 from ppds_bench.core import PrivacyError
 from ppds_bench.privacy.clipping import clip_factors
-from ppds_bench.privacy.plan import Plan
 from ppds_bench.privacy.stream import SecretStream
-
-REACH = "/reach"
-"""Ends the name of the release that finds the clipping norm for another release's people."""
-_REACH_SHARE = 0.06
-
-
-def with_reach(plan: Plan) -> Plan:
-    """A person's mean vector is much shorter than a record's, so a sum first measures how long."""
-    sums = [release for release in plan.releases if release.mechanism == "sum"]
-    more = (replace(r, name=r.name + REACH, share=_REACH_SHARE * r.share) for r in sums)
-    return replace(plan, releases=(*plan.releases, *more))
 
 
 class Pool(NamedTuple):

@@ -1,7 +1,7 @@
 """What a method promises to release, stated before it meets any record."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 Mechanism = Literal["sum", "gradient", "batch_feedback", "shard_feedback", "shard_vote", "adaptive"]
@@ -30,6 +30,9 @@ class Release:
             raise ValueError(f"there is no mechanism {self.mechanism!r}; choose from {known}")
         if self.uses < 1 or not 0 < self.rate <= 1 or not 0 < self.share < math.inf:
             raise ValueError(f"{self} needs uses ≥ 1, a rate in (0, 1] and a positive share")
+        self._check_mechanism_rules()
+
+    def _check_mechanism_rules(self) -> None:
         if self.mechanism in ("sum", "shard_vote", "adaptive") and self.rate != 1:
             raise ValueError(f"{self}: this mechanism reads every record, so its rate is 1")
         if self.mechanism == "adaptive" and self.uses != 1:
@@ -72,3 +75,15 @@ class Budget:
         if math.isinf(self.epsilon):
             return "non_private"
         return "none" if self.plan.raw_access else "dp"
+
+
+REACH = "/reach"
+"""Ends the name of the release that finds the clipping norm for another release's people."""
+_REACH_SHARE = 0.06
+
+
+def with_reach(plan: Plan) -> Plan:
+    """A person's mean vector is much shorter than a record's, so a sum first measures how long."""
+    sums = [release for release in plan.releases if release.mechanism == "sum"]
+    more = (replace(r, name=r.name + REACH, share=_REACH_SHARE * r.share) for r in sums)
+    return replace(plan, releases=(*plan.releases, *more))

@@ -18,7 +18,7 @@ def staged(steps: Release, noise_decay: float) -> Plan:
         tuple(
             replace(
                 steps,
-                name=steps.name + f"_{stage + 1}" * bool(stage),
+                name=f"{steps.name}_{stage + 1}" if stage else steps.name,
                 uses=size,
                 share=spread[stage] * noise_decay ** (-2 * stage),
             )

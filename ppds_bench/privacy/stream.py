@@ -1,18 +1,24 @@
 """The secret random stream: noise, batch selection and shard assignment."""
 
+from __future__ import annotations
+
 import hashlib
 import secrets
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from randomgen import AESCounter
-from torch import Tensor
 
-from ppds_bench.core import devices
 from ppds_bench.privacy.lookahead import Lookahead
+
+if TYPE_CHECKING:
+    import torch
+    from torch import Tensor
+
+Values = TypeVar("Values", NDArray[np.float64], "Tensor")
+"""Counts are NumPy arrays, and the answers of the mechanisms for networks are tensors."""
 
 GRID = 16
 """Noised values are whole multiples of the noise's deviation over this."""
@@ -39,28 +45,32 @@ def _integers(random: np.random.Generator, high: Any, size: tuple[int, ...]) -> 
 
 
 class SecretStream:
-    """AES-128 in counter mode. It draws on the host, and hands the draws to the device.
+    """AES-128 in counter mode. It draws on the host, and hands the draws to any `device`.
 
     A `seed` is for public data: whoever knows it can subtract the noise. Otherwise the `key` is
     secret, and comes from the operating system unless the caller has drawn it there already.
     """
 
     def __init__(
-        self, device: torch.device, seed: int | None = None, key: int | None = None
+        self, device: torch.device | None, seed: int | None = None, key: int | None = None
     ) -> None:
         self.seeded = seed is not None
         self._device = device
         if key is None:
             key = secrets.randbits(128) if seed is None else key_from(int(seed))
         self._random = np.random.Generator(AESCounter(key=key))
-        self._ahead = Lookahead(self._random) if devices.is_gpu(device) else None
+        self._ahead: Lookahead | None = None
+        if device:
+            from ppds_bench.core import devices
+
+            self._ahead = Lookahead(self._random) if devices.is_gpu(device) else None
 
     def _draw(self, function: Callable[..., Any], *arguments: Any) -> Any:
         if self._ahead:
             return self._ahead.draw((function, arguments))
         return function(self._random, *arguments)
 
-    def noised(self, exact: Tensor, deviation: float) -> Tensor:
+    def noised(self, exact: Values, deviation: float) -> Values:
         """`exact` plus Gaussian noise, rounded to a grid that is the same for every input.
 
         A plain sum of floats could only have come from some inputs, which gives the input away.
@@ -70,16 +80,17 @@ class SecretStream:
         normals = self._draw(_normals, tuple(exact.shape))
         if self._ahead:
             self._ahead.end_step()
-        steps = self.to_device(normals).mul_(GRID)
         # Adding zero turns -0.0 into 0.0, whose sign would show on which side the sum fell.
-        return (
-            steps.add_(exact.double(), alpha=1 / step).round_().mul_(step).add_(0.0).to(exact.dtype)
-        )
+        if isinstance(exact, np.ndarray):
+            return np.rint(GRID * normals + exact * (1 / step)) * step + 0.0
+        steps = self.to_device(normals).mul_(GRID).add_(exact.double(), alpha=1 / step)
+        return steps.round_().mul_(step).add_(0.0).to(exact.dtype)
 
-    def winner(self, scores: Tensor, scale: float) -> Tensor:
+    def winner(self, scores: NDArray[np.float64], scale: float) -> NDArray[np.float64]:
         """Zeros, and a one at place k with a chance in proportion to exp(scores[k] / scale)."""
-        noised = scores.double() + scale * self.to_device(self._draw(_gumbels, len(scores)))
-        return torch.zeros_like(scores).index_fill_(0, noised.argmax(), 1)
+        marks = np.zeros(len(scores))
+        marks[np.argmax(scores + scale * self._draw(_gumbels, len(scores)))] = 1
+        return marks
 
     def normals(self, shape: tuple[int, ...]) -> Tensor:
         """For a loss that is random. They are no part of the noise."""
@@ -93,8 +104,10 @@ class SecretStream:
         return self._draw(_integers, high, size)
 
     def to_device(self, array: NDArray[Any]) -> Tensor:
+        import torch
+
         tensor = torch.from_numpy(array)
-        if self._device.type == "cuda":
+        if self._device and self._device.type == "cuda":
             tensor = tensor.pin_memory()
         return tensor.to(self._device, non_blocking=True)
 

@@ -15,7 +15,7 @@ from ppds_bench.core import Json
 from ppds_bench.core.parts.scorer import Job
 from ppds_bench.core.progress import Progress
 from ppds_bench.core.protocol import CNN
-from ppds_bench.pipeline import commands, inputs
+from ppds_bench.pipeline import commands, inputs, run_record
 from ppds_bench.pipeline.measuring import features
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.run import Run
@@ -198,7 +198,7 @@ class SweepPlan:
         """The settings tried and the runs of the winner, so far. See docs/store.md."""
         search = self.search
         return {
-            **commands.run_names(search.base),
+            **run_record.names(search.base),
             "augment": search.base.augment,
             "settings": search.base.recorded(),
             "protocol": asdict(search.protocol),

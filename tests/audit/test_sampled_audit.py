@@ -9,7 +9,7 @@ from scipy import special
 
 from ppds_bench.audit import bounds, claims, curves, games, miniature, plans, probes
 from ppds_bench.core.progress import Progress
-from ppds_bench.privacy import accounting
+from ppds_bench.privacy import accounting, loss_distributions
 from ppds_bench.privacy.accounting import calibrate
 from ppds_bench.privacy.critics import CriticBank
 from ppds_bench.privacy.plan import Budget, Plan, Release
@@ -44,9 +44,11 @@ def sample_tenfold(monkeypatch):
 
 
 def account_for_a_tenth(monkeypatch):
-    loss = accounting.loss_of
+    loss = loss_distributions.loss_of
     monkeypatch.setattr(
-        accounting, "loss_of", lambda r, *rest: loss(replace(r, rate=1 / round(10 / r.rate)), *rest)
+        loss_distributions,
+        "loss_of",
+        lambda r, *rest: loss(replace(r, rate=1 / round(10 / r.rate)), *rest),
     )
     monkeypatch.setattr(accounting, "_noise_scale", accounting._noise_scale.__wrapped__)
 

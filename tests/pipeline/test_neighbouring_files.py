@@ -1,5 +1,6 @@
 """One hostile record or person changes nothing in an export but through the noised answers."""
 
+import copy
 import json
 import shutil
 
@@ -42,7 +43,7 @@ def exported(ppds, tmp_path, monkeypatch):
                     answer = real(*args, **options)
                 if calls:
                     return answers.pop(0)
-                tape.append(answer.clone() if hasattr(answer, "clone") else dict(answer))
+                tape.append(copy.deepcopy(answer))
                 return answer
 
             return mechanism

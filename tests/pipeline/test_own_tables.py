@@ -1,5 +1,6 @@
 """From a user's table to its export, with and without a schema."""
 
+import copy
 import json
 import re
 from pathlib import Path
@@ -74,7 +75,7 @@ def test_a_hostile_unit_changes_the_export_only_through_noised_answers(
                 answer = real(*args, **options)
             if exports:
                 return answers.pop(0)
-            tape.append(answer.clone() if hasattr(answer, "clone") else dict(answer))
+            tape.append(copy.deepcopy(answer))
             return answer
 
         return mechanism

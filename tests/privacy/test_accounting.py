@@ -9,11 +9,11 @@ from scipy import stats
 
 from ppds_bench.core import UsageError, gaussian_dp
 from ppds_bench.privacy.accounting import (
-    _symmetrised_loss,
     calibrate,
     calibrate_part,
     spent_epsilon,
 )
+from ppds_bench.privacy.loss_distributions import _symmetrised_loss
 from ppds_bench.privacy.plan import Budget, Plan, Release
 
 DELTA = 1e-5

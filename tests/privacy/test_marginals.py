@@ -87,7 +87,7 @@ def test_no_row_moves_a_score_by_more_than_its_sensitivity(monkeypatch):
         for own in (marginals(rows[:-1], (3, 3)), marginals(rows, (3, 3))):
             own.select([(0, 1)], [estimate], 0.5, np.array([2.5]))
             own.select_dependent([(0, 1)], 0.5)
-    moves = torch.cat(asked).view(-1, 2, 2).diff(dim=1).abs().amax((0, 1))
+    moves = np.abs(np.diff(np.concatenate(asked).reshape(-1, 2, 2), axis=1)).max((0, 1))
     assert ((moves > 0.8) & (moves <= 1 + 1e-9)).all()
 
 

@@ -12,7 +12,7 @@ from ppds_bench.pipeline import fit
 from ppds_bench.privacy import people
 from ppds_bench.privacy.accounting import calibrate
 from ppds_bench.privacy.ledger import Ledger
-from ppds_bench.privacy.plan import Release
+from ppds_bench.privacy.plan import Release, with_reach
 from ppds_bench.privacy.stream import SecretStream
 
 SCHEMA = schema_of()
@@ -85,7 +85,7 @@ def test_a_persons_records_share_a_shard():
 
 def test_the_class_shares_of_people_use_their_own_release():
     method = WithShares(method_of("dp_merf"))
-    budget = calibrate(people.with_reach(method.plan(SCHEMA, 10)), 10, 1e-5)
+    budget = calibrate(with_reach(method.plan(SCHEMA, 10)), 10, 1e-5)
     options = {"seed": 0, "secret_seed": 0, "device": CPU, "progress": Progress()}
     receipt = fit.fit(method, crowd(0, [3] * 120), SCHEMA, budget, **options).receipt
     assert [release["uses"] for release in receipt["releases"]] == [1] * 4
@@ -94,7 +94,7 @@ def test_the_class_shares_of_people_use_their_own_release():
 @pytest.mark.parametrize("name", PRIVATE)
 def test_people_reach_a_method_only_through_releases(name, monkeypatch):
     method, tape, release = method_of(name), [], Ledger.release
-    budget = calibrate(people.with_reach(method.plan(SCHEMA, 10)), 10, 1e-5)
+    budget = calibrate(with_reach(method.plan(SCHEMA, 10)), 10, 1e-5)
     options = {"seed": 0, "secret_seed": None, "device": CPU, "progress": Progress()}
 
     def record(*args, **more):

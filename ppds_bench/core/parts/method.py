@@ -1,27 +1,33 @@
-"""What a method is, and what the harness gives it while it trains."""
+"""What a method is, and what the pipeline gives it while it trains."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeGuard
 
-import torch
-from torch import Tensor
+import numpy as np
+from numpy.typing import NDArray
 
 from ppds_bench.core import Schema, UsageError
 from ppds_bench.core.errors import NotApplicableError
 from ppds_bench.core.records import DataKind
 
 if TYPE_CHECKING:
+    import torch
+    from torch import Tensor
+
+    from ppds_bench.privacy.counting import CountingHandle
     from ppds_bench.privacy.handle import PrivateData
     from ppds_bench.privacy.plan import Plan
 
-State = dict[str, Tensor]
+State = dict[str, "Tensor"]
 """A fitted generator: all that sampling needs."""
-Batches = Iterator[tuple[Tensor, Tensor]]
-PublicImages = Callable[[Sequence[str]], tuple[str, Tensor] | None]
-Decoder = Callable[[Tensor], Tensor]
-"""Labels → images. Each random draw that it makes has a row for each label."""
+ArrayState = dict[str, NDArray[Any]]
+"""The same as NumPy arrays, in which form it is stored."""
+Batches = Iterator[tuple["Tensor", "Tensor"]]
+PublicImages = Callable[[Sequence[str]], tuple[str, "Tensor"] | None]
+Decoder = Callable[["Tensor"], "Tensor"]
+"""Makes an image for each label. Each random draw that it makes has a row for each label."""
 
 
 class Fit(Protocol):
@@ -70,6 +76,48 @@ class Method(Protocol):
     def likelihood(self, state: State, schema: Schema, x: Tensor, y: Tensor) -> Tensor:
         """For the same: each image's log density, or minus its loss."""
         raise NotApplicableError("it has neither a likelihood nor a loss for single images")
+
+
+class ArrayMethod(Method):
+    """A method that only counts, and is written in NumPy. Running it imports no PyTorch.
+
+    It defines the two `_arrays` functions. Checks, audits and attacks, which work on tensors,
+    reach them through `fit` and `sample`.
+    """
+
+    cpu_only: ClassVar[bool] = True
+
+    def fit_arrays(self, data: CountingHandle, random: np.random.Generator) -> ArrayState:
+        raise NotImplementedError
+
+    def sample_arrays(
+        self, state: ArrayState, schema: Schema, count: int, random: np.random.Generator
+    ) -> Iterator[NDArray[np.float64]]:
+        """Batches of rows, `count` in all."""
+        raise NotImplementedError
+
+    def fit(self, data: PrivateData, run: Fit) -> State:
+        import torch
+
+        from ppds_bench.core import devices
+
+        state = self.fit_arrays(data, devices.numpy_generator())
+        return {name: torch.tensor(array) for name, array in state.items()}
+
+    def sample(self, state: State, schema: Schema, labels: Tensor) -> Batches:
+        import torch
+
+        from ppds_bench.core import devices
+
+        arrays = {name: tensor.numpy() for name, tensor in state.items()}
+        for rows in self.sample_arrays(arrays, schema, len(labels), devices.numpy_generator()):
+            yield torch.from_numpy(rows), labels.new_zeros(len(rows))
+
+
+def is_array_method(method: Method) -> TypeGuard[ArrayMethod]:
+    """Unlike `isinstance`, this is false for a subclass that replaces `fit` or `sample`."""
+    kind = type(method)
+    return kind.fit is ArrayMethod.fit and kind.sample is ArrayMethod.sample
 
 
 def check_batch(size: int, records: float, setting: str = "batch_size") -> None:

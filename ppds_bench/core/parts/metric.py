@@ -11,7 +11,7 @@ Needs = Literal[
     "attack", "attack_features",  # an `attacks.leakage.Leakage`,
     "rows",  # a `metrics.tables.sets.Rows`,
     "receipt",  # the fit's privacy receipt,
-    "method",  # or the pipeline's cell, to fit the method on data of its own.
+    "method",  # or the run itself, to fit the method on data of its own.
 ]  # fmt: skip
 
 

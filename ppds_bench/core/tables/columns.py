@@ -50,7 +50,7 @@ class Declared:
     def column(self) -> "Column":
         """Once it is `complete`, and no id."""
         if self.categories is not None:
-            missing = (OTHER,) * self.other
+            missing = (OTHER,) if self.other else ()
             return Column(
                 self.name, "category", self.categories, missing=missing, predicts=self.predicts
             )

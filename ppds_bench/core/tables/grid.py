@@ -36,7 +36,7 @@ class Grid:
     def apart(self) -> NDArray[np.bool_]:
         """The codes that are no part of the column's order: special values, and missing."""
         special = np.isin(self.starts, _steps(self.column, np.array(self.column.special)))
-        return np.append(special, [True] * bool(self.column.missing)).astype(bool)
+        return np.append(special, True) if self.column.missing else special
 
     def encode(self, values: Floats) -> Codes:
         column, known = self.column, np.isfinite(values)

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import torch
 
 from ppds_bench.core import Json, gaussian_dp
 from ppds_bench.core.facts import Facts, LearningSettings, in_order
@@ -75,7 +74,7 @@ class Learner:
 
     def learn(self, data: UserImages, key: int) -> tuple[Facts, str | None]:
         """The facts of `data` under the fit's split, and why no generator can be fitted, if so."""
-        ledger = Ledger(self.budget, SecretStream(torch.device("cpu"), key=key))
+        ledger = Ledger(self.budget, SecretStream(None, key=key))
         tallies, problem = self._tallies(data), None
         known = declared_ranges(data.train.survey, self.config.data.range)
         facts = replace(self.seen.public_part(), ranges=tuple(known.items()))
@@ -128,41 +127,56 @@ class Learner:
 
     def warnings(self) -> list[str]:
         """The facts that noise will probably lose. They are exact, and so for the holder alone."""
-        tallies, seen, lost = self._tallies(self.data), self.seen, {}
-        channels, height, width = seen.shape
-
-        def weak(fact: str, votes: float) -> bool:
-            return votes < (_PASSES + _LIKELY) * self.deviation(fact)
-
-        if self.deviation("classes") and not self.config.data.classes:
-            held, needed = (
-                tallies.classes(capped=True),
-                self._threshold + _LIKELY * self.deviation("classes"),
-            )
-            if small := [name for name in seen.classes if 0 < held.get(name, 0) < needed]:
-                why = f"the class {small[0]!r} (it needs about {needed:.0f} to train on)"
-                names = json.dumps(seen.classes, ensure_ascii=False, separators=(",", ":"))
-                lost[why] = f"data.classes={names}"
-        if not self.config.data.count and tallies.units < 5 * self.size_deviation:
-            lost["the size"] = (
-                f"data.count={rounded(Tallies(tallies.part, tallies.part.rows).units)}"
-            )
-        if channels == 3 and weak("colour", tallies.colour()[0]):
-            lost["the colour"] = "data.mode=rgb"
-        if (height, width) != (DEFAULT_SIDE,) * 2 and weak("sides", tallies.sides().max()):
-            lost["the images' shape"] = f"data.size=[{height},{width}]"
-        for kind, votes in tallies.ranges().items() if self.deviation("range") else ():
-            black, white = levels = dict(seen.ranges)[kind]
-            matters = levels != USUAL[kind] and votes.sum() > STRAY_SHARE * tallies.units
-            odd = votes[-1] > (_PASSES - _LIKELY) * self.deviation("range")
-            if odd or (matters and weak("range", votes[RANGES[kind].index(levels) : -1].max())):
-                lost["the pixel range"] = f"data.range=[{black:g},{white:g}]"
+        tallies = self._tallies(self.data)
+        lost = self._lost_classes(tallies) | self._lost_form(tallies) | self._lost_range(tallies)
         if not lost:
             return []
         return [
             f"At eps={self.config.eps:g}, noise will probably lose {' and '.join(lost)}. "
             f"If this is public, declare it: {shlex.join(lost.values())}"
         ]
+
+    def _too_few(self, fact: str, votes: float) -> bool:
+        return votes < (_PASSES + _LIKELY) * self.deviation(fact)
+
+    def _lost_classes(self, tallies: Tallies) -> dict[str, str]:
+        """What will probably be lost → the setting that declares it. So are the next two."""
+        lost, classes = {}, self.seen.classes
+        if self.deviation("classes") and not self.config.data.classes:
+            held = tallies.classes(capped=True)
+            needed = self._threshold + _LIKELY * self.deviation("classes")
+            if small := [name for name in classes if 0 < held.get(name, 0) < needed]:
+                why = f"the class {small[0]!r} (it needs about {needed:.0f} to train on)"
+                names = json.dumps(classes, ensure_ascii=False, separators=(",", ":"))
+                lost[why] = f"data.classes={names}"
+        if not self.config.data.count and tallies.units < 5 * self.size_deviation:
+            count = rounded(Tallies(tallies.part, tallies.part.rows).units)
+            lost["the size"] = f"data.count={count}"
+        return lost
+
+    def _lost_form(self, tallies: Tallies) -> dict[str, str]:
+        lost = {}
+        channels, height, width = self.seen.shape
+        if channels == 3 and self._too_few("colour", tallies.colour()[0]):
+            lost["the colour"] = "data.mode=rgb"
+        is_default = (height, width) == (DEFAULT_SIDE, DEFAULT_SIDE)
+        if not is_default and self._too_few("sides", tallies.sides().max()):
+            lost["the images' shape"] = f"data.size=[{height},{width}]"
+        return lost
+
+    def _lost_range(self, tallies: Tallies) -> dict[str, str]:
+        lost: dict[str, str] = {}
+        if not self.deviation("range"):
+            return lost
+        for kind, votes in tallies.ranges().items():
+            black, white = levels = dict(self.seen.ranges)[kind]
+            matters = levels != USUAL[kind] and votes.sum() > STRAY_SHARE * tallies.units
+            odd = votes[-1] > (_PASSES - _LIKELY) * self.deviation("range")
+            if odd or (
+                matters and self._too_few("range", votes[RANGES[kind].index(levels) : -1].max())
+            ):
+                lost["the pixel range"] = f"data.range=[{black:g},{white:g}]"
+        return lost
 
     @property
     def size_deviation(self) -> float:

@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-import torch
-
 from ppds_bench.core import Json, gaussian_dp
 from ppds_bench.core.arrays import Floats
 from ppds_bench.core.facts import Facts, LearningSettings
@@ -77,7 +75,7 @@ class Learner:
 
     def learn(self, data: UserTable, key: int) -> tuple[Facts, str | None]:
         """The facts of `data` under the fit's split, and why no generator can be fitted, if so."""
-        ledger = Ledger(self._budget(1), SecretStream(torch.device("cpu"), key=key))
+        ledger = Ledger(self._budget(1), SecretStream(None, key=key))
         learnt = self._from(data, _Noised(ledger, len(data.train.text.columns)))
         return learnt, self._problem(learnt)
 

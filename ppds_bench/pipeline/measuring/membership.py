@@ -77,7 +77,7 @@ def _attempt(run: Run, metrics: list[Metric]) -> Measured:
 
 
 def attacked_run(run: Run) -> tuple[Run, Game]:
-    """The same cell, but for a dataset of the members' size."""
+    """The same run, but for a dataset of the members' size."""
     config, pool = run.config, len(run.splits.train)
     least, most = max(config.schema.n_classes, LEAST_PART), most_members(pool)
     if most < least:

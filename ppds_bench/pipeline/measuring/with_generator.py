@@ -94,8 +94,9 @@ def _joined(first: Records, second: Records) -> Records:
 
 
 def _warnings(run: Run) -> list[str]:
-    said = "The white-box attacks made more fits to your records. These lie outside this run's ε."
-    return [said] * run.config.dataset.private
+    if not run.config.dataset.private:
+        return []
+    return ["The white-box attacks made more fits to your records. These lie outside this run's ε."]
 
 
 def latent_search(metric: Metric, run: Run) -> Measured:

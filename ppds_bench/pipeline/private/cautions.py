@@ -99,9 +99,9 @@ def _near_chance(config: RunConfig, splits: Splits, scores: Mapping[str, float])
 
 
 def of_origin(config: RunConfig, fitted: Mapping[str, Any]) -> list[str]:
-    found = ["The settings were chosen on the test set: scores are optimistic."] * (
-        config.chosen_on == "test"
-    )
+    found = []
+    if config.chosen_on == "test":
+        found.append("The settings were chosen on the test set: scores are optimistic.")
     if config.dataset.private and fitted.get("split") == "pixels":
         found.append(
             "An earlier version started this fit, and read classes, shape and size without noise."

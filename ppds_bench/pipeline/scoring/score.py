@@ -1,4 +1,4 @@
-"""A cell's score jobs, and their place in the store."""
+"""A run's score jobs, and their place in the store."""
 
 from collections.abc import Sequence
 from dataclasses import replace

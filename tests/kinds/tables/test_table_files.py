@@ -180,6 +180,6 @@ def test_the_public_tables_are_read_whole(data_dir, name, rows):
     table = Paths().configure(["method=mst", f"dataset={name}"]).dataset.table
     x = np.concatenate([datasets.load(name, data_dir, part, table).x for part in ("train", "test")])
     lacking = [
-        c.name for c, own in zip(table.columns, x.T, strict=True) if np.isnan(user_table).any()
+        c.name for c, values in zip(table.columns, x.T, strict=True) if np.isnan(values).any()
     ]
     assert (len(x), lacking) == (rows, [])

@@ -9,8 +9,7 @@ from ppds_bench.core import Schema
 from ppds_bench.core.parts.method import Batches, Decoder, Fit, Method, State
 from ppds_bench.privacy.accounting import calibrate, gaussian_mu
 from ppds_bench.privacy.handle import PrivateData
-from ppds_bench.privacy.people import REACH
-from ppds_bench.privacy.plan import Plan, Release
+from ppds_bench.privacy.plan import REACH, Plan, Release
 
 RELEASE = "class_shares"
 KEY = "ppds.class_shares"

@@ -9,21 +9,17 @@ import numpy as np
 from pydantic import Field
 
 from ppds_bench.core import Schema
-from ppds_bench.core.arrays import Floats
-from ppds_bench.core.parts.method import Fit, State
+from ppds_bench.core.parts.method import ArrayState
 from ppds_bench.core.settings import Count, NonNegative, Positive, Share
 from ppds_bench.core.tables.grid import grid_of
-from ppds_bench.kinds.tables.methods import bins, kernels, network
-from ppds_bench.kinds.tables.methods.estimator import Estimator
-from ppds_bench.privacy.handle import PrivateData
+from ppds_bench.kinds.tables.methods import bins, network
+from ppds_bench.privacy.counting import CountingHandle
 from ppds_bench.privacy.marginals import Columns
 from ppds_bench.privacy.plan import Plan, Release
 
 _MEAN_ABSOLUTE = math.sqrt(2 / math.pi)
 """Of a standard normal."""
 _MOST_CELLS, _MOST_PAIRS, _MOST_TRIPLES = 10_000, 1500, 300
-_DRAWN_ROWS = (500, 100_000)
-"""The least and the most rows that are drawn from the model to estimate its marginals."""
 
 
 @dataclass(frozen=True)
@@ -43,8 +39,10 @@ class AIM(network.NetworkMethod):
     def plan(self, schema: Schema, epsilon: float) -> Plan:
         return Plan((Release("marginals", "adaptive"),))
 
-    def fit(self, data: PrivateData, run: Fit) -> State:
-        marginals, random = data.marginals("marginals"), network.public_random()
+    def fit_arrays(self, data: CountingHandle, random: np.random.Generator) -> ArrayState:
+        from ppds_bench.kinds.tables.methods.estimator import Estimator  # It starts numba.
+
+        marginals = data.marginals("marginals")
         table = bins.table_of(data.schema)
         grids, by = [grid_of(column) for column in table.columns], table.target_index
         joint = 0 if by is None else grids[by].size * sum(grid.size for grid in grids)
@@ -53,7 +51,7 @@ class AIM(network.NetworkMethod):
         )
         if table.task != "classification" or joint > room:
             by = None
-        binned = bins.measured(marginals, data.schema, run, self.columns_share, self.bins, by)
+        binned = bins.measured(marginals, data.schema, self.columns_share, self.bins, by)
         model = Estimator.of_columns(binned)
         for column, own in enumerate(binned):
             if by is not None and own.joint is not None:
@@ -75,11 +73,11 @@ class AIM(network.NetworkMethod):
             measuring = share * (1 - self.selection_share)
             deviation = max(marginals.deviation(measuring), bins.LEAST_DEVIATION)
             room = self.megabytes * 2**20 / 8 * (1 - left)
-            kept = np.flatnonzero(kernels.cells_with(model.linked, model.sizes, sets) <= room)
+            kept = np.flatnonzero(model.cells_with(sets) <= room)
             noise = _MEAN_ABSOLUTE * deviation * cells[kept]
             place = marginals.select(
                 [candidates[k] for k in kept],
-                _estimates(model, sets[kept], cells[kept], random),
+                model.estimates(sets[kept], cells[kept], random),
                 share * self.selection_share,
                 weights[kept],
                 noise,
@@ -116,17 +114,3 @@ class AIM(network.NetworkMethod):
                 triples: list[Columns] = [(*pair, target) for pair in pairs]
                 workload |= dict.fromkeys(some(triples, _MOST_TRIPLES), self.triple_weight)
         return workload
-
-
-def _estimates(
-    model: Estimator, sets: np.ndarray, cells: np.ndarray, random: np.random.Generator
-) -> list[Floats]:
-    """The model's marginals, counted on rows drawn from it. That serves any set of columns."""
-    total, sizes = model.total, model.sizes.tolist()
-    rows, starts = int(np.clip(total, *_DRAWN_ROWS)), np.append(0, cells.cumsum())
-    codes = network.drawn(model.conditionals(), rows, random)
-    counts = kernels.count(codes, model.sizes, sets, starts) * (total / rows)
-    return [
-        counts[start:end].reshape([sizes[column] for column in columns if column >= 0])
-        for columns, start, end in zip(sets.tolist(), starts, starts[1:], strict=False)
-    ]

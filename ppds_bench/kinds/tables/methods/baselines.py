@@ -1,18 +1,17 @@
-"""The floors for tables."""
+"""The two baselines for tables: independent columns, and uniform noise."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from ppds_bench.core import Schema
-from ppds_bench.core.parts.method import Batches, Fit, Method, State
+from ppds_bench.core.arrays import Floats
+from ppds_bench.core.parts.method import ArrayMethod, ArrayState
 from ppds_bench.core.settings import Count
 from ppds_bench.core.tables.grid import grid_of
 from ppds_bench.kinds.tables.methods import bins, network
-from ppds_bench.privacy.handle import PrivateData
+from ppds_bench.privacy.counting import CountingHandle
 from ppds_bench.privacy.plan import Plan, Release
 
 
@@ -25,28 +24,27 @@ class Independent(network.NetworkMethod):
     def plan(self, schema: Schema, epsilon: float) -> Plan:
         return Plan((Release("marginals", "adaptive"),))
 
-    def fit(self, data: PrivateData, run: Fit) -> State:
-        binned = bins.measured(data.marginals("marginals"), data.schema, run, 1.0, self.bins)
+    def fit_arrays(self, data: CountingHandle, random: np.random.Generator) -> ArrayState:
+        binned = bins.measured(data.marginals("marginals"), data.schema, 1.0, self.bins)
         alone = [network.Conditional(c, (), bins.shares(b)[None]) for c, b in enumerate(binned)]
         return network.state_of(alone, binned)
 
 
 @dataclass(frozen=True)
-class Noise(Method):
+class Noise(ArrayMethod):
     """Every code of a column alike. It reads no row."""
-
-    cpu_only: ClassVar[bool] = True
 
     def plan(self, schema: Schema, epsilon: float) -> Plan:
         return Plan()
 
-    def fit(self, data: PrivateData, run: Fit) -> State:
+    def fit_arrays(self, data: CountingHandle, random: np.random.Generator) -> ArrayState:
         return {}
 
-    def sample(self, state: State, schema: Schema, labels: Tensor) -> Batches:
-        random, grids = network.public_random(), map(grid_of, bins.table_of(schema).columns)
-        count = len(labels)
+    def sample_arrays(
+        self, state: ArrayState, schema: Schema, count: int, random: np.random.Generator
+    ) -> Iterator[Floats]:
+        grids = map(grid_of, bins.table_of(schema).columns)
         values = [
             g.decode(random.integers(g.size, size=count), random.random(count)) for g in grids
         ]
-        yield torch.from_numpy(np.stack(values, 1)), labels
+        yield np.stack(values, 1)

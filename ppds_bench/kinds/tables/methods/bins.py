@@ -5,19 +5,17 @@ A sample's bin is split back into codes by the same noised counts.
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from ppds_bench.core import Schema
 from ppds_bench.core.arrays import Floats, Ints
-from ppds_bench.core.parts.method import Fit, State
+from ppds_bench.core.parts.method import ArrayState
 from ppds_bench.core.tables.columns import Table
 from ppds_bench.core.tables.grid import Codes, Grid, grid_of
-from ppds_bench.kinds.tables.methods import kernels
+from ppds_bench.kinds.tables.methods.quantile_sampling import draw_codes
 from ppds_bench.privacy.marginals import Marginals
 
 LEAST_DEVIATION = 1.0
@@ -49,11 +47,17 @@ def table_of(schema: Schema) -> Table:
 
 
 def measured(
-    marginals: Marginals, schema: Schema, run: Fit, share: float, most: int, by: int | None = None
+    marginals: Marginals,
+    schema: Schema,
+    share: float,
+    most: int,
+    by: int | None = None,
+    once: Callable[[Callable[[], Floats]], Floats] = lambda release: release(),
 ) -> list[Bins]:
     """Spend `share` on the columns' counts. `marginals` then counts bins, about `most` a number.
 
     Each other column is counted together with the column `by`, whose codes stay as they are.
+    A fit that may be resumed passes `once`, which keeps the release.
     """
     table = table_of(schema)
     grids = [grid_of(column) for column in table.columns]
@@ -61,13 +65,13 @@ def measured(
     shares *= share / shares.sum()
     sets = [(c,) if by is None or c == by else (c, by) for c in range(len(grids))]
 
-    def release() -> Tensor:
+    def release() -> Floats:
         parts = [marginals.measure(*pair).ravel() for pair in zip(sets, shares, strict=True)]
-        return torch.tensor(np.concatenate(parts))
+        return np.concatenate(parts)
 
     found, cells = [], [math.prod(grids[c].size for c in columns) for columns in sets]
-    for column, part in enumerate(run.once("columns", release).split(cells)):
-        joint = part.cpu().numpy().reshape(grids[column].size, -1)
+    for column, part in enumerate(np.split(once(release), np.cumsum(cells)[:-1])):
+        joint = part.reshape(grids[column].size, -1)
         deviation = max(marginals.deviation(shares[column]), LEAST_DEVIATION)
         deviation *= math.sqrt(joint.shape[1])
         whole = column == table.target_index
@@ -139,30 +143,32 @@ def _first_of_run(counts: Floats, least: float) -> Ints:
     return firsts
 
 
-def state_of(binned: Sequence[Bins]) -> State:
-    state = {}
+def state_of(binned: Sequence[Bins]) -> ArrayState:
+    state: ArrayState = {}
     for column, (groups, within, *_) in enumerate(binned):
-        state[f"bins.{column}"], state[f"within.{column}"] = map(torch.tensor, (groups, within))
+        state[f"bins.{column}"], state[f"within.{column}"] = groups, within
     return state
 
 
-def sizes_in(state: State, schema: Schema) -> list[int]:
+def sizes_in(state: ArrayState, schema: Schema) -> list[int]:
     return [int(state[f"bins.{column}"].max()) + 1 for column in range(schema.features)]
 
 
-def values_of(state: State, schema: Schema, bins: Codes, random: np.random.Generator) -> Tensor:
+def values_of(
+    state: ArrayState, schema: Schema, bins: Codes, random: np.random.Generator
+) -> Floats:
     """Each column's bins → rows of values."""
     count = bins.shape[1]
     values, codes = np.empty((count, len(bins))), np.empty(count, np.int16)
     for index, column in enumerate(table_of(schema).columns):
-        grid, groups = grid_of(column), state[f"bins.{index}"].numpy()
+        grid, groups = grid_of(column), state[f"bins.{index}"]
         chances = np.zeros((groups.max() + 1, grid.size))
-        chances[groups, np.arange(grid.size)] = state[f"within.{index}"].numpy()
+        chances[groups, np.arange(grid.size)] = state[f"within.{index}"]
         order, shifts = random.permutation(count), random.random(len(chances))
-        kernels.draw(bins[index].astype(np.int64), chances, order, shifts, codes)
+        draw_codes(bins[index].astype(np.int64), chances, order, shifts, codes)
         places = _places(grid, codes, random.random((count,)))
         values[:, index] = grid.decode(codes.astype(np.int64), places)
-    return torch.from_numpy(values)
+    return values
 
 
 def _places(grid: Grid, codes: Codes, uniform: Floats) -> Floats:

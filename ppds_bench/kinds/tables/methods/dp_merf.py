@@ -36,7 +36,7 @@ class DPMERF(Method):
 
     def fit(self, data: PrivateData, run: Fit) -> State:
         table = bins.table_of(data.schema)
-        binned = bins.measured(data.marginals("columns"), data.schema, run, 1.0, self.bins)
+        binned = generator.measured_bins(data, run, self.bins)
         network = generator.started(binned, data.schema, self.hidden)
         lookup = generator.Lookup(binned, table.target_index)
         angles = self._angles(binned, [column.ordered for column in table.columns])

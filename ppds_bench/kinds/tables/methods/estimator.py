@@ -11,9 +11,11 @@ import numpy as np
 from ppds_bench.core.arrays import Floats, Ints
 from ppds_bench.kinds.tables.methods import kernels
 from ppds_bench.kinds.tables.methods.bins import Bins
-from ppds_bench.kinds.tables.methods.network import Conditional
+from ppds_bench.kinds.tables.methods.network import Conditional, drawn
 from ppds_bench.privacy.marginals import Columns
 
+_DRAWN_ROWS = (500, 100_000)
+"""The least and the most rows that are drawn from the model to estimate its marginals."""
 _STALLED = 1e-9
 """A step that lowers the loss by less than this share of it has changed nothing."""
 
@@ -61,6 +63,21 @@ class Estimator:
     def marginal(self, columns: Columns) -> Floats:
         """Of a measured set, as of the latest `fit`."""
         return self._marginals[columns]
+
+    def cells_with(self, sets: Ints) -> Floats:
+        """The model's size if each row of `sets` were measured too."""
+        return kernels.cells_with(self.linked, self.sizes, sets)
+
+    def estimates(self, sets: Ints, cells: Ints, random: np.random.Generator) -> list[Floats]:
+        """The marginals of any sets of columns, counted on rows that are drawn from the model."""
+        total, sizes = self.total, self.sizes.tolist()
+        rows, starts = int(np.clip(total, *_DRAWN_ROWS)), np.append(0, cells.cumsum())
+        codes = drawn(self.conditionals(), rows, random)
+        counts = kernels.count(codes, self.sizes, sets, starts) * (total / rows)
+        return [
+            counts[start:end].reshape([sizes[column] for column in columns if column >= 0])
+            for columns, start, end in zip(sets.tolist(), starts, starts[1:], strict=False)
+        ]
 
     def fit(self, steps: int) -> None:
         """Mirror descent with momentum, from the present θ. A step that does harm is halved."""

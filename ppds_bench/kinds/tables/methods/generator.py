@@ -1,14 +1,16 @@
 """The network that PATE-GAN and DP-MERF train: noise and a target's bin → every column's bin."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ppds_bench.core import Schema
-from ppds_bench.core.parts.method import Batches, State
-from ppds_bench.kinds.tables.methods import bins, network
+from ppds_bench.core import Schema, devices
+from ppds_bench.core.arrays import Floats
+from ppds_bench.core.parts.method import Batches, Fit, State
+from ppds_bench.kinds.tables.methods import bins
+from ppds_bench.privacy.handle import PrivateData
 
 _CODE, _BATCH = 32, 2000
 _PREFIX = "network."
@@ -60,6 +62,15 @@ def one_hot(drawn: Tensor, sizes: Sequence[int]) -> Tensor:
     return torch.zeros(len(drawn), sum(sizes)).scatter_(1, drawn + starts, 1.0)
 
 
+def measured_bins(data: PrivateData, run: Fit, most: int) -> list[bins.Bins]:
+    """The columns' bins, from the release `columns`, which a resumed fit does not make again."""
+
+    def once(release: Callable[[], Floats]) -> Floats:
+        return run.once("columns", lambda: torch.tensor(release())).cpu().numpy()
+
+    return bins.measured(data.marginals("columns"), data.schema, 1.0, most, once=once)
+
+
 def started(binned: Sequence[bins.Bins], schema: Schema, hidden: int) -> Generator:
     shares = [torch.tensor(bins.shares(own)) for own in binned]
     return Generator(shares, bins.table_of(schema).target_index, hidden)
@@ -88,15 +99,17 @@ class Lookup:
 
 
 def state_of(generator: nn.Module, binned: Sequence[bins.Bins]) -> State:
-    return bins.state_of(binned) | {_PREFIX + k: v for k, v in generator.state_dict().items()}
+    of_bins = {name: torch.tensor(array) for name, array in bins.state_of(binned).items()}
+    return of_bins | {_PREFIX + k: v for k, v in generator.state_dict().items()}
 
 
 def sample(state: State, schema: Schema, labels: Tensor, hidden: int) -> Batches:
-    shares = [torch.ones(size) for size in bins.sizes_in(state, schema)]
+    arrays = {name: tensor.numpy() for name, tensor in state.items()}
+    shares = [torch.ones(size) for size in bins.sizes_in(arrays, schema)]
     generator = Generator(shares, bins.table_of(schema).target_index, hidden)
     own = {k.removeprefix(_PREFIX): v for k, v in state.items() if k.startswith(_PREFIX)}
     generator.load_state_dict(own)
-    random = network.public_random()
+    random = devices.numpy_generator()
     for batch in labels.split(_BATCH):
         drawn = generator(len(batch))[1].numpy().T.astype(np.int16)
-        yield bins.values_of(state, schema, drawn, random), batch
+        yield torch.from_numpy(bins.values_of(arrays, schema, drawn, random)), batch

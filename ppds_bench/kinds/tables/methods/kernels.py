@@ -1,4 +1,4 @@
-"""The compiled loops of the graphical model and its sampler."""
+"""The compiled loops of the graphical model."""
 
 from typing import NamedTuple
 
@@ -114,23 +114,6 @@ def infer(layout: Layout, theta: Floats, total: float, tables: Floats, out: Floa
             place = places[link : link + len(table)]
             for i in range(len(table)):
                 out[place[i]] += belief[i]
-
-
-@njit(cache=True)
-def draw(groups: Ints, chances: Floats, order: Ints, shifts: Floats, out: Codes) -> None:
-    """The rows of a group, taken in `order`, get the codes at evenly spaced quantiles of its
-    chances. Counts are then within 1 of their expectation."""
-    sizes, seen = np.zeros(len(chances)), shifts.copy()
-    codes, reached = np.zeros(len(chances), np.int64), chances[:, 0].copy()
-    for group in groups:
-        sizes[group] += 1
-    for row in order:
-        group = groups[row]
-        while seen[group] >= reached[group] * sizes[group] and codes[group] < chances.shape[1] - 1:
-            codes[group] += 1
-            reached[group] += chances[group, codes[group]]
-        out[row] = codes[group]
-        seen[group] += 1
 
 
 @njit(cache=True)

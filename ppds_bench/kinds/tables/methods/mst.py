@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ppds_bench.core import Schema
-from ppds_bench.core.parts.method import Fit, State
+from ppds_bench.core.parts.method import ArrayState
 from ppds_bench.core.settings import Count, Share
 from ppds_bench.kinds.tables.methods import bins, network
-from ppds_bench.kinds.tables.methods.estimator import Estimator
-from ppds_bench.privacy.handle import PrivateData
+from ppds_bench.privacy.counting import CountingHandle
 from ppds_bench.privacy.marginals import Columns, Marginals
 from ppds_bench.privacy.plan import Plan, Release
 
@@ -25,10 +24,12 @@ class MST(network.NetworkMethod):
     def plan(self, schema: Schema, epsilon: float) -> Plan:
         return Plan((Release("marginals", "adaptive"),))
 
-    def fit(self, data: PrivateData, run: Fit) -> State:
+    def fit_arrays(self, data: CountingHandle, random: np.random.Generator) -> ArrayState:
+        from ppds_bench.kinds.tables.methods.estimator import Estimator  # It starts numba.
+
         marginals, edges = data.marginals("marginals"), data.schema.features - 1
         first = self.columns_share if edges else 1.0
-        binned = bins.measured(marginals, data.schema, run, first, self.bins)
+        binned = bins.measured(marginals, data.schema, first, self.bins)
         model, each = Estimator.of_columns(binned), (1 - first) / max(edges, 1)
         for pair in _tree(marginals, binned, each * self.selection_share):
             share = each * (1 - self.selection_share)

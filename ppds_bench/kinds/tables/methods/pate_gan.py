@@ -74,7 +74,7 @@ class PateGAN(Method):
         return Plan((Release("columns", "adaptive", share=share), votes))
 
     def fit(self, data: PrivateData, run: Fit) -> State:
-        binned = bins.measured(data.marginals("columns"), data.schema, run, 1.0, self.bins)
+        binned = generator.measured_bins(data, run, self.bins)
         network = generator.started(binned, data.schema, self.hidden)
         lookup = generator.Lookup(binned, bins.table_of(data.schema).target_index)
         teacher = _Teacher(lookup, len(network.prior))

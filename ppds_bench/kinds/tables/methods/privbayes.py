@@ -4,11 +4,13 @@ import itertools
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from ppds_bench.core import Schema
-from ppds_bench.core.parts.method import Fit, State
+from ppds_bench.core.parts.method import ArrayState
 from ppds_bench.core.settings import Count, Positive, Share
 from ppds_bench.kinds.tables.methods import bins, network
-from ppds_bench.privacy.handle import PrivateData
+from ppds_bench.privacy.counting import CountingHandle
 from ppds_bench.privacy.marginals import Columns
 from ppds_bench.privacy.plan import Plan, Release
 
@@ -28,12 +30,12 @@ class PrivBayes(network.NetworkMethod):
     def plan(self, schema: Schema, epsilon: float) -> Plan:
         return Plan((Release("marginals", "adaptive"),))
 
-    def fit(self, data: PrivateData, run: Fit) -> State:
+    def fit_arrays(self, data: CountingHandle, random: np.random.Generator) -> ArrayState:
         marginals, width = data.marginals("marginals"), data.schema.features
         first = self.columns_share if width > 1 else 1.0
-        binned = bins.measured(marginals, data.schema, run, first, self.bins)
+        binned = bins.measured(marginals, data.schema, first, self.bins)
         sizes, total = [len(own.counts) for own in binned], bins.total_of(binned)
-        root = int(network.public_random().integers(width))
+        root = int(random.integers(width))
         placed = [network.Conditional(root, (), bins.shares(binned[root])[None])]
         while len(placed) < width:
             each = (1 - first) / (width - 1)
@@ -51,8 +53,8 @@ class PrivBayes(network.NetworkMethod):
             )
         return network.state_of(placed, binned)
 
-    def _candidates(self, placed: list[int], sizes: list[int], limit: float) -> list[Columns]:
-        """Each other column, after each set of parents that is small enough and cannot grow."""
+    def _parent_sets(self, placed: list[int], sizes: list[int]) -> list[tuple[Columns, int, float]]:
+        """Each set of placed columns, its number of cells, and that with one more parent."""
         most = self.parents
         while most > 1 and math.comb(len(sizes), most + 1) > _MOST_CANDIDATES:
             most -= 1
@@ -61,8 +63,14 @@ class PrivBayes(network.NetworkMethod):
         for count in range(most + 1):
             for parents in itertools.combinations(varied, count):
                 cells = math.prod(sizes[column] for column in parents)
-                more = (sizes[c] for c in varied if c not in parents and count < most)
-                sets.append((tuple(sorted(parents)), cells, cells * next(more, math.inf)))
+                unused = [sizes[column] for column in varied if column not in parents]
+                grown = cells * unused[0] if unused and count < most else math.inf
+                sets.append((tuple(sorted(parents)), cells, grown))
+        return sets
+
+    def _candidates(self, placed: list[int], sizes: list[int], limit: float) -> list[Columns]:
+        """Each other column, after each set of parents that is small enough and cannot grow."""
+        sets = self._parent_sets(placed, sizes)
         return [
             (*parents, column)
             for column in sorted(set(range(len(sizes))) - set(placed))

@@ -24,7 +24,8 @@ def _ends(column: Column) -> str:
     if column.kind == "date":
         ends = np.array(column.declared().bounds, np.int64).astype("datetime64[s]")
         return " to ".join(str(end)[:10] for end in ends)
-    return "{:,.10g} to {:,.10g}".format(*column.bounds) + ", then missing" * bool(column.missing)
+    bounds = "{:,.10g} to {:,.10g}".format(*column.bounds)
+    return f"{bounds}, then missing" if column.missing else bounds
 
 
 def _histograms(metric: Metric, rows: Rows) -> Measured:
@@ -50,14 +51,14 @@ def _histograms(metric: Metric, rows: Rows) -> Measured:
             baseline=base,
             fill=True,
             color=_REAL,
-            label="Real" * first,
+            label="Real" if first else "",
         )
         axes.stairs(
             base + scale * other[shown],
             edges,
             baseline=base,
             color=_SYNTHETIC,
-            label="Synthetic" * first,
+            label="Synthetic" if first else "",
         )
         axes.text(left, base + 0.66, _short(column.name), size=8, weight="bold", parse_math=False)
         axes.text(left, base - 0.11, _ends(column), size=7, color="0.3")

@@ -29,7 +29,7 @@ def _metric(label: str, summary: str, better: Better = "higher") -> Metric:
         parts, first = {name: own[metric.name] for name, own in rows.answers}, rows.answers[0][0]
         value = metric.value(
             parts[first],
-            label + f" ({first})" * (first != BOOSTED_TREES),
+            label if first == BOOSTED_TREES else f"{label} ({first})",
             real=rows.baseline(first).get(metric.name),
             reason="The test rows' targets do not vary enough." if parts[first] is None else None,
             samples=len(rows.values("synthetic")),

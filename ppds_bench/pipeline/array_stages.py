@@ -1,0 +1,61 @@
+"""The fit and sample stages of a method that is written in NumPy. They import no PyTorch."""
+
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ppds_bench.core import JobError, Json, Records, Schema, seeds
+from ppds_bench.core.parts.method import ArrayMethod, ArrayState
+from ppds_bench.core.progress import Progress
+from ppds_bench.privacy.counting import CountingHandle
+from ppds_bench.privacy.ledger import Ledger
+from ppds_bench.privacy.plan import Budget
+from ppds_bench.privacy.stream import SecretStream
+
+
+class Trained(NamedTuple):
+    state: ArrayState
+    receipt: Json
+    seconds: float
+    hardware: Json
+    """The `device`, `threads` and `code_paths` of its record."""
+
+
+def fit(
+    method: ArrayMethod,
+    records: Records,
+    schema: Schema,
+    budget: Budget,
+    *,
+    seed: int,
+    secret_seed: int | None,
+    secret_key: int | None,
+) -> Trained:
+    """It has no checkpoints. A fit that is interrupted starts again under the same noise."""
+    started = time.monotonic()
+    ledger = Ledger(budget, SecretStream(None, secret_seed, secret_key))
+    data = CountingHandle(records, schema, ledger)
+    state = method.fit_arrays(data, seeds.public_generator(seed, "fit"))
+    if not all(np.isfinite(array).all() for array in state.values()):
+        raise JobError("The fit diverged: its generator has values that are not finite.")
+    hardware = {"device": "cpu", "threads": 1, "code_paths": {"fit": "NumPy and numba"}}
+    return Trained(state, ledger.receipt(), time.monotonic() - started, hardware)
+
+
+def draw(
+    method: ArrayMethod,
+    state: ArrayState,
+    schema: Schema,
+    count: int,
+    *,
+    seed: int,
+    progress: Progress,
+) -> Iterator[Records]:
+    done, random = 0, seeds.public_generator(seed, "sample")
+    with progress.task("sample", count) as advance:
+        for rows in method.sample_arrays(state, schema, count, random):
+            yield Records.of_rows(rows)
+            done += len(rows)
+            advance(done)

@@ -1,0 +1,104 @@
+"""Runs a method's fit or its sampling, in NumPy where the method allows and else in PyTorch."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from ppds_bench.config import RunConfig
+from ppds_bench.core import Records, Schema
+from ppds_bench.core.parts.method import ArrayState, Method, PublicImages, is_array_method
+from ppds_bench.core.progress import Progress
+from ppds_bench.pipeline import array_stages
+from ppds_bench.pipeline.array_stages import Trained
+from ppds_bench.privacy.plan import Budget
+
+
+def train(
+    method: Method,
+    config: RunConfig,
+    records: Records,
+    budget: Budget,
+    *,
+    secret_seed: int | None,
+    secret_key: int | None,
+    cores: int,
+    progress: Progress,
+    checkpoint: Path,
+    public: PublicImages,
+) -> Trained:
+    """Only public datasets may have a `secret_seed`: it reveals all the noise."""
+    if is_array_method(method):
+        return array_stages.fit(
+            method,
+            records,
+            config.schema,
+            budget,
+            seed=config.seed,
+            secret_seed=secret_seed,
+            secret_key=secret_key,
+        )
+    import torch
+
+    from ppds_bench.core import devices
+    from ppds_bench.pipeline import fit, pace
+
+    with devices.threads(cores):
+        device = devices.resolve("cpu" if method.cpu_only else config.device)
+        if config.device == "auto" and device.type == "cuda":
+            device = pace.faster(method, config.schema, config.profile, device)
+        fitted = fit.fit(
+            method,
+            records,
+            config.schema,
+            budget,
+            seed=config.seed,
+            secret_seed=secret_seed,
+            secret_key=secret_key,
+            device=device,
+            progress=progress,
+            checkpoint=checkpoint,
+            interval=config.checkpoint_seconds,
+            public=public,
+        )
+        hardware = {
+            "device": device.type,
+            "threads": torch.get_num_threads(),
+            "code_paths": {"fit": devices.code_path(device)},
+        }
+    state = {name: tensor.contiguous().numpy() for name, tensor in fitted.state.items()}
+    return Trained(state, fitted.receipt, fitted.seconds, hardware)
+
+
+def draw(
+    method: Method,
+    state: ArrayState,
+    schema: Schema,
+    count: int,
+    *,
+    seed: int,
+    warp_strength: float,
+    balanced: bool,
+    device: str,
+    progress: Progress,
+    cores: int | None = None,
+) -> Iterator[Records]:
+    """Batches of samples from a stored generator."""
+    if is_array_method(method):
+        yield from array_stages.draw(method, state, schema, count, seed=seed, progress=progress)
+        return
+    import torch
+
+    from ppds_bench.core import devices
+    from ppds_bench.pipeline import sample
+
+    with devices.threads(cores or torch.get_num_threads()):
+        yield from sample.draw(
+            method,
+            {name: torch.from_numpy(array) for name, array in state.items()},
+            schema,
+            count,
+            seed=seed,
+            warp_strength=warp_strength,
+            device=devices.resolve("cpu" if method.cpu_only else device),
+            progress=progress,
+            balanced=balanced,
+        )
