@@ -29,8 +29,16 @@ _MISSING = re.compile(
 )
 """What people, spreadsheets, databases and data frames write for no value."""
 _DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, KeyError, IndexError),
-    *(ValueError, TypeError, SyntaxError, OSError, RuntimeError),
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    KeyError,
+    IndexError,
+    ValueError,
+    TypeError,
+    SyntaxError,
+    OSError,
+    RuntimeError,
 )
 
 
@@ -88,9 +96,11 @@ def read(path: Path) -> list[Sheet]:
         return _worksheets(path)
     text, notes = _text(path)
     stated = re.match(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', text, re.IGNORECASE)
+    start = stated.end() if stated else 0
+    delimiters = stated[1] if stated else ",;\t| "
     return [
-        Sheet(str(path), functools.partial(_rows, text, stated.end() if stated else 0, d), d, notes)
-        for d in (stated[1] if stated else ",;\t| ")
+        Sheet(str(path), functools.partial(_rows, text, start, delimiter), delimiter, notes)
+        for delimiter in delimiters
     ]
 
 
@@ -183,6 +193,9 @@ def named(names: Collection[str], wanted: str, source: str, by: str = "") -> str
     folded = unicodedata.normalize("NFC", wanted).strip().casefold()
     alike = [wanted] if wanted in names else [n for n in names if n.casefold() == folded]
     if len(alike) != 1:
-        listed = ", ".join(repr(name[:30]) for name in list(names)[:20]) + ", …" * (len(names) > 20)
-        raise UsageError(f"{source} has no column {wanted!r}{by and f' ({by})'}. It has {listed}.")
+        listed = ", ".join(repr(name[:30]) for name in list(names)[:20])
+        if len(names) > 20:
+            listed += ", …"
+        wanted_by = f" ({by})" if by else ""
+        raise UsageError(f"{source} has no column {wanted!r}{wanted_by}. It has {listed}.")
     return alike[0]

@@ -169,8 +169,9 @@ class UserData(Generic[P]):
             chosen = np.isin(np.arange(len(rows)), lots.argsort(kind="stable")[:count])
         kept = part.lots(_FRACTION, rows) < fraction
         # `hold_out` is only for the real baseline, which has no guarantee to keep.
-        apart = chosen & bool(reading.selection_share or hold_out)
-        return Division(rows[kept & ~apart], rows[chosen], tested)
+        if reading.selection_share or hold_out:
+            kept &= ~chosen
+        return Division(rows[kept], rows[chosen], tested)
 
     def splits(
         self, reading: ReadOptions, facts: Facts, fraction: float, *, hold_out: bool

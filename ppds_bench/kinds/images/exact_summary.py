@@ -57,12 +57,13 @@ def origins_of(survey: Survey, reading: ReadOptions) -> dict[str, Origin]:
     """An array's type and shape belong to the file, and no record can change them."""
     of_file: Origin = "file" if survey.is_array else "read"
     of_bytes = survey.is_array and survey.kinds[0] == KINDS.index("byte")
+    of_range: Origin = "file" if of_bytes else "read"
     return {
         "classes": "declared" if reading.classes else "read",
         "size": "declared" if reading.count else "read",
         "colour": of_file if reading.mode == "auto" else "declared",
         "sides": "declared" if reading.sides else of_file,
-        "range": "declared" if reading.range else "file" if of_bytes else "read",
+        "range": "declared" if reading.range else of_range,
     }
 
 
@@ -105,8 +106,9 @@ def _classes(
     held = Tallies(data.train, data.train.rows).holders()
     if reading.classes and not 2 <= len(reading.classes) <= MAX_CLASSES:
         raise UsageError(f"data.classes must name 2 to {MAX_CLASSES:,} classes.")
-    # One unit's own label could never be kept, and must not be declared.
-    classes = reading.classes or in_order(name for name, n in held.items() if n > private)
+    # A label that only one unit has could never be kept, and must not be declared.
+    fewest = 2 if private else 1
+    classes = reading.classes or in_order(name for name, n in held.items() if n >= fewest)
     if len(held) > MAX_CLASSES and not reading.classes:
         report(
             f"ppds takes up to {MAX_CLASSES:,} classes, and the data has {len(held):,}. "
@@ -141,7 +143,7 @@ def notes(data: UserImages, facts: Facts) -> list[str]:
     """How the images are read. These count and name real records, so they are never stored."""
     part, (channels, height, width) = data.train, facts.shape
     survey, rows = part.survey, part.among(part.rows, facts.classes)
-    people = f" of {Tallies(part, rows).units:,} people" * part.has_people
+    people = f" of {Tallies(part, rows).units:,} people" if part.has_people else ""
     lines = [
         f"Read {len(rows):,} images{people} in {len(facts.classes)} classes as {height} × {width}, "
         f"{'grey' if channels == 1 else 'RGB'} (data.size, data.mode)."
@@ -164,14 +166,15 @@ def notes(data: UserImages, facts: Facts) -> list[str]:
         (len(skipped), f"Skipped as not images, such as {', '.join(map(repr, skipped[:3]))}"),
         (_shared_people(part, data.test), "Left out of the test set, being of training people"),
     ]:
-        lines += [f"{text}: {count:,}."] if count else []
+        if count:
+            lines.append(f"{text}: {count:,}.")
     return lines
 
 
 def _shared_people(train: Part, test: Part | None) -> int:
-    return (
-        int(np.isin(test.words[:, 0], train.words[:, 0]).sum()) if test and test.has_people else 0
-    )
+    if not test or not test.has_people:
+        return 0
+    return int(np.isin(test.words[:, 0], train.words[:, 0]).sum())
 
 
 def warnings(data: UserImages) -> list[str]:

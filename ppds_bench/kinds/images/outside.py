@@ -51,14 +51,20 @@ class Samples:
         return Records(found.x, y[order]), [*found.notes, note]
 
     def _arrays(self, schema: Schema) -> Arrays:
-        options: dict[str, Any] = {"layout": self.layout, "pixel_range": self.pixel_range}
         if not isinstance(self.given, Path):
-            return arrays.convert(*self.given, shape=schema.shape, **options)
-        if not self.given.is_dir() and self.given.suffix.lower() not in (
-            *sheets.SUFFIXES,
-            *sheets.PARQUET,
-        ):
-            return npz.read(self.given, shape=schema.shape, numbering=self.numbering, **options)
+            images, labels = self.given
+            return arrays.convert(
+                images, labels, layout=self.layout, pixel_range=self.pixel_range, shape=schema.shape
+            )
+        is_table = self.given.suffix.lower() in sheets.SUFFIXES + sheets.PARQUET
+        if not self.given.is_dir() and not is_table:
+            return npz.read(
+                self.given,
+                layout=self.layout,
+                pixel_range=self.pixel_range,
+                shape=schema.shape,
+                numbering=self.numbering,
+            )
         if self.layout:
             raise UsageError("Image files and tables state their own layout. Drop that option.")
         parts = finding.parts_of(self.given, ReadOptions(classes=schema.classes))
@@ -113,23 +119,19 @@ def _indices(
     """Labels are the classes' names, or else count along them."""
     values, rows = np.unique(labels, return_inverse=True)
     texts = [tidy(str(value)) for value in values]
-    places = {known: index for index, known in enumerate(classes)}
     orders = {"positions": classes, "text-order": tuple(sorted(classes))}
-    readings = {"names": [_place(text, places) for text in texts]}
-    for way, order in orders.items():
-        counted = {str(index): places[known] for index, known in enumerate(order)}
-        readings[way] = [counted.get(text, -1) for text in texts]
+    meanings = _meanings(texts, classes, orders)
     if numbering:
-        readings = {numbering: readings[numbering]}
-    elif labels.dtype.kind != "i" and -1 not in readings["names"]:
-        readings = {"names": readings["names"]}
-    elif classes != in_order(classes):  # Such a dataset has its own numbers, and no folders.
-        del readings["text-order"]
-    fitting = {way: found for way, found in readings.items() if -1 not in found}
+        meanings = {numbering: meanings[numbering]}
+    elif labels.dtype.kind != "i" and -1 not in meanings["names"]:
+        meanings = {"names": meanings["names"]}
+    elif classes != in_order(classes):  # Such a dataset numbers its classes, and has no folders.
+        del meanings["text-order"]
+    fitting = {way: found for way, found in meanings.items() if -1 not in found}
     how = {way: f"counted from 0 along {_listed(order)}" for way, order in orders.items()}
     how["names"] = "matched to the classes by name"
     if not fitting:
-        nearest = min(readings.values(), key=lambda found: found.count(-1))
+        nearest = min(meanings.values(), key=lambda found: found.count(-1))
         raise UsageError(
             f"{name} has the label {texts[nearest.index(-1)]!r}, which is no class of the dataset. "
             f"Use 0 to {len(classes) - 1}, or the names: {_listed(classes)}."
@@ -147,6 +149,18 @@ def _indices(
     return np.array(found, np.int64)[rows], how[way]
 
 
+def _meanings(
+    texts: list[str], classes: tuple[str, ...], orders: dict[str, tuple[str, ...]]
+) -> dict[str, list[int]]:
+    """Each label's class index, or -1: read as a name, and as a position in each order."""
+    places = {known: index for index, known in enumerate(classes)}
+    meanings = {"names": [_place(text, places) for text in texts]}
+    for way, order in orders.items():
+        counted = {str(index): places[known] for index, known in enumerate(order)}
+        meanings[way] = [counted.get(text, -1) for text in texts]
+    return meanings
+
+
 def _place(text: str, places: dict[str, int]) -> int:
     """Of the class that has this name, or else of the only one that looks like it."""
     if text in places or text.isdigit():
@@ -157,4 +171,4 @@ def _place(text: str, places: dict[str, int]) -> int:
 
 
 def _listed(classes: tuple[str, ...]) -> str:
-    return ", ".join(classes[:12]) + ", …" * (len(classes) > 12)
+    return ", ".join(classes[:12]) + (", …" if len(classes) > 12 else "")

@@ -60,7 +60,8 @@ class Survey:
 
     def range_votes(self, kind: str) -> NDArray[np.int64]:
         """Each image's place in `RANGES[kind]`, or -1 if it is of another kind."""
-        (least, most), slack = self.extremes.T, _SLACK * (kind == "float")
+        least, most = self.extremes.T
+        slack = _SLACK if kind == "float" else 0.0
         holds = [(low - slack <= least) & (most <= high + slack) for low, high in RANGES[kind]]
         votes = np.argmax([*holds, np.ones(len(least), bool)], axis=0)
         return np.where(self.kinds == KINDS.index(kind), votes, -1)
@@ -105,15 +106,14 @@ class Survey:
         if not math.isfinite(least + most):
             name = f"Image {row} (counting from 0)" if self.is_array else self.found.images[row]
             raise UsageError(f"{name} has NaN or infinite pixels. Mend or remove it.")
-        kind = (
-            "byte"
-            if values.dtype == np.uint8
-            else "float"
-            if values.dtype.kind == "f"
-            else "integer"
-        )
-        if kind == "integer" and not self.is_array and least >= 0 and not (values % 257).any():
+        if values.dtype == np.uint8:
+            kind = "byte"
+        elif values.dtype.kind == "f":
+            kind = "float"
+        elif not self.is_array and least >= 0 and not (values % 257).any():
             kind = "widened"
+        else:
+            kind = "integer"
         content = hashlib.sha256(f"{values.dtype.str}{values.shape}".encode())
         content.update(np.ascontiguousarray(values).data)
         content.update(b"negative" if self._negative[row] else b"")

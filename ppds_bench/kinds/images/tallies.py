@@ -49,7 +49,8 @@ class Tallies:
 
     def colour(self) -> Votes:
         """One cell."""
-        return self._votes((self.part.survey.shapes[:, 0] == 3) - 1, 1)
+        coloured = self.part.survey.shapes[:, 0] == 3
+        return self._votes(np.where(coloured, 0, -1), 1)
 
     def sides(self) -> Votes:
         """Cell (h - 1) × 32 + w - 1 is for the height h and the width w."""

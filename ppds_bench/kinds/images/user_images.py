@@ -63,7 +63,8 @@ def load(
     stamp, data = _kept.pop(key, (None, None))
     if not data or stamp != _stamp(train, test, data):
         del data
-        data = _surveyed(name_of(train), *finding.find(train, test, reading), private=private)
+        training, testing = finding.find(train, test, reading)
+        data = _surveyed(name_of(train), training, testing, private=private)
         stamp = _stamp(train, test, data)
     _kept[key] = stamp, data
     if len(_kept) > DATASETS_KEPT:
@@ -97,19 +98,18 @@ def supplied(name: str, read: Reader, *, private: bool) -> UserImages:
 
 def _stamp(train: Path, test: Path | None, data: UserImages) -> int:
     """Of every file that was read, and of the folders, which change when a file is added."""
-    listed = (part.survey.found.images for part in (data.train, data.test) if part)
-    files = [
-        file
-        for images in listed
-        if isinstance(images, list)
-        for file in images
-        if isinstance(file, Path)
-    ]
-    files += [file for part in (data.train, data.test) if part for file in part.survey.found.lists]
+    files = [file for part in (data.train, data.test) if part for file in _files_read(part)]
     given = [path for path in (train, test) if path]
     folders = [Path(name) for path in given for name, _, _ in os.walk(path)]
     states = (path.stat() for path in (*given, *folders, *files) if path.exists())
     return hash(tuple((s.st_ino, s.st_size, s.st_ctime_ns) for s in states))
+
+
+def _files_read(part: Part) -> list[Path]:
+    """The image files of a part, and the files that gave their labels."""
+    found = part.survey.found
+    images = found.images if isinstance(found.images, list) else []
+    return [file for file in images if isinstance(file, Path)] + list(found.lists)
 
 
 def _surveyed(name: str, train: Found, test: Found | None, *, private: bool) -> UserImages:

@@ -36,8 +36,8 @@ def learn(edges: Floats, step: float, first: Count, later: Count) -> tuple[float
     if not (span := _span(first(edges))):
         return None
     edges = edges[span[0] : span[1] + 1]
-    narrow = len(edges) <= 3
-    for _ in range(_MOST_ZOOMS * narrow):
+    zooms = _MOST_ZOOMS if len(edges) <= 3 else 0
+    for _ in range(zooms):
         if edges[-1] - edges[0] <= _ZOOM_CELLS * step:
             break
         finer = _cut(edges[0], edges[-1], _ZOOM_CELLS, step)

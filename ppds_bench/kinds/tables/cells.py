@@ -22,7 +22,7 @@ COMMA = re.compile(
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?")
 
 
-_DRESSED = re.compile(
+_ACCOUNTING = re.compile(
     r"(\()?([-−+]?)[$€£]?([-−]?)([1-9][0-9]{0,2}(?:[ \xa0\u202f'][0-9]{3})+|[0-9]+)([.,0-9]*)"
     r"[ \xa0]?[$€£%]?(-?)(?(1)\))"
 )
@@ -32,9 +32,9 @@ _NAMED_MONTH = re.compile(r"(?:[0-9]{1,2}[ -][A-Za-z]{3,9}[ -]|[A-Za-z]{3,9} [0-
 
 def plain(text: str, decimal: Decimal) -> str:
     """A number with a decimal point, and no separators or unit. Other text is no number still."""
-    if dressed := _DRESSED.fullmatch(text):
-        signs = "".join(part or "" for part in dressed.group(1, 2, 3, 6)).strip("+")
-        text = "-" * len(signs) + re.sub("[^0-9]", "", dressed[4]) + dressed[5]
+    if amount := _ACCOUNTING.fullmatch(text):
+        signs = "".join(part or "" for part in amount.group(1, 2, 3, 6)).strip("+")
+        text = "-" * len(signs) + re.sub("[^0-9]", "", amount[4]) + amount[5]
     if EITHER.fullmatch(text):
         thousands = {"point": ",", "comma": ".", "semicolons": " "}[decimal]
         return text.replace(thousands, "").replace(",", ".")
@@ -63,7 +63,11 @@ def date_formats(text: str) -> list[str]:
         return [form for form in NAMED_MONTHS if _moment(text, form)]
     if not (match := _DATE.fullmatch(text)):
         return []
-    time = f"{match[5]}%H:%M{':%S' * bool(match[6])}{match[7] or ''}" if match[5] else ""
+    time = ""
+    if match[5]:
+        seconds = ":%S" if match[6] else ""
+        zone = match[7] or ""
+        time = f"{match[5]}%H:%M{seconds}{zone}"
     suited = (d + time for d in _DAYS if d[2] == match[2] and (d[1] == "Y") == (len(match[1]) == 4))
     return [form for form in suited if form in DATE_FORMATS and _moment(text, form)]
 

@@ -99,23 +99,33 @@ class Learning:
         spread = math.sqrt(2 * noise**2 + len(words) * self._deviation(_NAMES) ** 2)
         if ordered < PASSES * noise or unexplained > max(PASSES * spread, _STRAY * ordered):
             return "category"
-        few = counts[of_names <= _DATE]
-        all_named = ordered - few.sum() < 3 * math.sqrt(
-            2 * noise**2 + len(few) * self._deviation(_NAMES) ** 2
-        )
-        others = [word for word in words if not sheets.is_missing(word)]
-        are_classes = self.is_target and 1 < len(few) <= _MOST_CLASSES and numbers > forms[_DATE]
-        if len(others) > 3 or (all_named and len(few) and (len(others) > 1 or are_classes)):
+        if self._suits_categories(ordered, counts[of_names <= _DATE], words):
             return "category"
         if forms[_DATE] > numbers:
             return "date"
         return "real" if forms[_REAL] > min(4 * noise, numbers / 2) else "integer"
 
+    def _suits_categories(self, ordered: float, few: Floats, words: list[str]) -> bool:
+        """Whether a column of mostly numbers or dates is better read as categories.
+
+        All three are answers of `queries`: the count of numbers or dates, the counts of the
+        frequent ones among them, and the frequent texts that are neither.
+        """
+        forms, noise = self._forms, self._deviation(_FORMS)
+        numbers = forms[_INTEGER] + forms[_REAL]
+        spread = math.sqrt(2 * noise**2 + len(few) * self._deviation(_NAMES) ** 2)
+        all_named = ordered - few.sum() < 3 * spread
+        others = [word for word in words if not sheets.is_missing(word)]
+        are_classes = self.is_target and 1 < len(few) <= _MOST_CLASSES and numbers > forms[_DATE]
+        if len(others) > 3:
+            return True
+        return bool(all_named and len(few) and (len(others) > 1 or are_classes))
+
     def _category(self, known: Declared) -> Declared:
         names = sorted(self._names.keys() - {OTHER}, key=lambda name: (-self._names[name], name))
         if not (kept := set(names[:MAX_CATEGORIES])):
             return Declared(known.name, "id")
-        rest = np.array([text not in kept for text in self.cells.texts], int) - 1
+        rest = np.array([-1 if text in kept else 0 for text in self.cells.texts], int)
         other = known.other or bool(self._tally(rest, 1, _FORMS)[0] > 3)
         return replace(known, categories=in_order(kept), other=other)
 
@@ -127,9 +137,16 @@ class Learning:
 
     def _format(self) -> str:
         """A date whose day and month could be swapped decides only if no other does."""
-        found = [cells.date_formats(text) for text in self.cells.texts]
         count = len(DATE_FORMATS)
-        places = [DATE_FORMATS.index(f[0]) + count * (len(f) > 1) if f else -1 for f in found]
+        places = []
+        for text in self.cells.texts:
+            formats = cells.date_formats(text)
+            if not formats:
+                places.append(-1)
+            elif len(formats) == 1:
+                places.append(DATE_FORMATS.index(formats[0]))
+            else:
+                places.append(count + DATE_FORMATS.index(formats[0]))
         sure, either = self._tally(np.array(places), 2 * count, _DETAIL).reshape(2, -1)
         return DATE_FORMATS[int((sure if sure.max() > 3.5 else sure + either).argmax())]
 
@@ -139,7 +156,9 @@ class Learning:
         words = sorted((n for n, form in pairs if form >= _TEXT), key=lambda n: -self._names[n])
         if "" not in words and self._forms[_EMPTY] > 4 * self._deviation(_FORMS):
             words.append("")
-        return tuple(words if len(words) < 2 else [*filter(sheets.is_missing, words)] or [""])
+        if len(words) < 2:
+            return tuple(words)
+        return tuple(filter(sheets.is_missing, words)) or ("",)
 
     def _ordered(self, known: Declared) -> Declared:
         assert known.kind in ("integer", "real", "date")
@@ -147,29 +166,32 @@ class Learning:
             known.name, known.kind, missing=known.missing or (), format=known.format or ""
         )
         step, total = 10.0 ** -(known.decimals or 0), self._forms[:_TEXT].sum()
-        named: dict[float, float] = {}
-        for value, count in zip(
-            self._named.values(form).tolist(), self._names.values(), strict=True
-        ):
-            if not math.isnan(value):
-                named[value] = named.get(value, 0) + count
+        named = self._named_values(form)
         frequent = {value: count for value, count in named.items() if count > _SPIKE * total}
-        special = (
-            _spikes(frequent, named, step)
-            if known.special is None
-            else [v / known.step for v in known.special]
-        )
+        if known.special is None:
+            special = _spikes(frequent, named, step)
+        else:
+            special = [value / known.step for value in known.special]
         if not known.bounds:
             values = self.cells.values(form)
             values = np.where(np.isin(values, [*frequent, *special]), np.nan, values)
             found = self._bounds(known, values, step)
-            inner = [*(found or ()), *(frequent.keys() - set(special))] or special[:1]
+            inner = _within_bounds(found, frequent, special)
             if not inner or (not frequent and found and self._is_id(known, found, total)):
                 return Declared(known.name, "id")
             if known.special is None and max(inner + special) - min(inner + special) < 100 * step:
                 inner, special = inner + special, []
             known = replace(known, bounds=(min(inner) * known.step, max(inner) * known.step))
         return replace(known, special=tuple(value * known.step for value in special))
+
+    def _named_values(self, form: Column) -> dict[float, float]:
+        """The count of each value among the frequent texts, adding up its spellings."""
+        named: dict[float, float] = {}
+        values = self._named.values(form).tolist()
+        for value, count in zip(values, self._names.values(), strict=True):
+            if not math.isnan(value):
+                named[value] = named.get(value, 0) + count
+        return named
 
     def _bounds(self, known: Declared, values: Floats, step: float) -> tuple[float, float] | None:
         def count(edges: Floats, part: float = _GRID) -> Floats:
@@ -198,13 +220,26 @@ class Learning:
         return bool(self.queries.cells(repeats, _DETAIL * self.share)[0] < 0.05 * total)
 
 
-def _forms_of(own: Cells) -> np.ndarray:
-    decimals = own.numbers[:, 1]
+def _forms_of(column: Cells) -> np.ndarray:
+    """Whether each distinct text is an integer, a real number, a date, other text or empty."""
+    decimals = column.numbers[:, 1]
     forms = np.where(decimals == 0, _INTEGER, _REAL)
     for place in np.flatnonzero(np.isnan(decimals)).tolist():
-        text = own.texts[place]
-        forms[place] = _EMPTY if not text else _DATE if cells.date_formats(text) else _TEXT
+        text = column.texts[place]
+        if not text:
+            forms[place] = _EMPTY
+        elif cells.date_formats(text):
+            forms[place] = _DATE
+        else:
+            forms[place] = _TEXT
     return forms
+
+
+def _within_bounds(
+    found: tuple[float, float] | None, frequent: dict[float, float], special: list[float]
+) -> list[float]:
+    """The values that the bounds must cover. A special one counts only if there is no other."""
+    return [*(found or ()), *(frequent.keys() - set(special))] or special[:1]
 
 
 def _spikes(frequent: dict[float, float], named: dict[float, float], step: float) -> list[float]:

@@ -36,16 +36,17 @@ def looks_personal(values: Sequence[str]) -> bool:
     return 2 * len(personal) > len(texts)
 
 
-def names_people(column: Column, own: Cells) -> bool:
+def names_people(column: Column, column_cells: Cells) -> bool:
     """Whether the column looks like names or ids, by its header or by its values."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.name).lower()
-    last_word = ["", *re.findall(r"[^\W\d_]+", spaced)][-1]
+    words = re.findall(r"[^\W\d_]+", spaced)
+    last_word = words[-1] if words else ""
     if last_word in _LAST_WORDS or last_word.endswith(("name", "names")):
         return True
     if column.ordered:
         return False
-    filled = np.array([bool(text) for text in own.texts])[own.index]
-    rare = np.isnan(own.values(column))[own.index] & filled
+    filled = np.array([bool(text) for text in column_cells.texts])[column_cells.index]
+    rare = np.isnan(column_cells.values(column))[column_cells.index] & filled
     many = len(column.categories) > _MOST_SHARED
     return many or 2 * rare.sum() > filled.sum() or looks_personal(column.categories)
 
@@ -55,12 +56,13 @@ def drafted(column: Column) -> Declared:
     exact = column.declared()
     if not exact.bounds:
         return exact
+    low, high = exact.bounds
     if column.kind == "date":
         special = [s for s in exact.special or () if not _is_real_date(s)]
-        years = _whole_years(*exact.bounds, exact.step)
+        years = _whole_years(low, high, exact.step)
         return replace(exact, bounds=years, special=tuple(special))
     special = [s for s in exact.special or () if _SENTINEL.fullmatch(f"{s:.15g}")]
-    return replace(exact, bounds=_rounded(*exact.bounds, column.decimals), special=tuple(special))
+    return replace(exact, bounds=_rounded(low, high, column.decimals), special=tuple(special))
 
 
 def _year(seconds: float) -> int:

@@ -1,6 +1,7 @@
 """A table as its holder sees it, without noise: for public data, checks and the terminal."""
 
 import functools
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
@@ -41,11 +42,7 @@ def expected(
             f"In {source}, {which} value or range that {RARE} rows share. "
             "Add rows, or declare the columns with --schema."
         )
-        kept = facts.table.columns if facts.table else ()
-        lost = [name for name in facts.left_out if name in facts.undeclared]
-        most_rows = facts.table.rows_per_person if facts.table else reading.rows_per_person or 1
-        table = Table((*kept, *map(placeholder_column, lost)), target, most_rows)
-        facts = replace(facts, table=table, shape=(len(table.columns),))
+        facts = _with_placeholders(facts, target, reading)
     public = facts.public_part().table
     assert public and facts.table
     if data.test:
@@ -56,6 +53,15 @@ def expected(
     if problem := target_problem(facts.table):
         report(f"In {source}, {problem}.")
     return facts
+
+
+def _with_placeholders(facts: Facts, target: str | None, reading: ReadOptions) -> Facts:
+    """The facts, with a placeholder for each undeclared column that was left out."""
+    kept = facts.table.columns if facts.table else ()
+    lost = [name for name in facts.left_out if name in facts.undeclared]
+    most_rows = facts.table.rows_per_person if facts.table else reading.rows_per_person or 1
+    table = Table((*kept, *map(placeholder_column, lost)), target, most_rows)
+    return replace(facts, table=table, shape=(len(table.columns),))
 
 
 @functools.lru_cache(maxsize=DATASETS_KEPT)
@@ -101,11 +107,8 @@ def notes(data: UserTable, facts: Facts) -> list[str]:
     """How the table is read. These count real rows, so they are never stored."""
     assert facts.table
     part, columns = data.train, facts.table.columns
-    people = f" of {len(part.firsts(part.rows)):,} people" * part.has_people
-    kinds = (
-        f"{sum(c.kind == kind for c in columns)} {kind}"
-        for kind in dict.fromkeys(c.kind for c in columns)
-    )
+    people = f" of {len(part.firsts(part.rows)):,} people" if part.has_people else ""
+    kinds = (f"{count} {kind}" for kind, count in Counter(c.kind for c in columns).items())
     lines = [
         f"Read {len(part.rows):,} rows{people}, with columns of the kinds: {', '.join(kinds)}.",
         f"An export shows the names of those that it keeps: {listed(part.text.columns)}.",
@@ -113,7 +116,8 @@ def notes(data: UserTable, facts: Facts) -> list[str]:
     lines += dict.fromkeys(note for p in (part, data.test) if p for note in p.text.notes)
     if facts.left_out:
         lines.append(f"Left out, as ids or free text: {listed(facts.left_out)}.")
-    if ids := [name for name in facts.left_out if _repeats(part.text.columns[name])] * (not people):
+    ids = [name for name in facts.left_out if _repeats(part.text.columns[name])]
+    if ids and not part.has_people:
         lines.append(f"If {ids[0]!r} names people, protect each whole: add data.unit={ids[0]}.")
     if beyond := len(part.text) - len(part.rows):
         lines.append(f"Left out, past a person's 1,000th row: {beyond:,}.")
@@ -131,13 +135,12 @@ def misfits(column: Column, cells: Cells) -> list[str]:
     values, counts = cells.values(column), np.bincount(cells.index, minlength=len(cells.texts))
     unread = np.isnan(values) & np.array([text not in column.missing for text in cells.texts])
     outside = (values < column.bounds[0]) | (values > column.bounds[1])
-    fate = (
-        "Not counted"
-        if not column.missing
-        else "Read as missing"
-        if column.ordered
-        else f"Read as {OTHER}"
-    )
+    if not column.missing:
+        fate = "Not counted"
+    elif column.ordered:
+        fate = "Read as missing"
+    else:
+        fate = f"Read as {OTHER}"
     found = {
         fate: unread,
         "Clipped to its bounds": outside & ~np.isin(values, column.special) & column.ordered,

@@ -9,7 +9,7 @@ import numpy as np
 from ppds_bench.core import UsageError
 from ppds_bench.core.arrays import Floats
 from ppds_bench.core.facts import Facts, Origin, ReadOptions
-from ppds_bench.core.tables.columns import Declared, Table
+from ppds_bench.core.tables.columns import Column, Declared, Table
 from ppds_bench.data.sheets import named
 from ppds_bench.data.user_data import MAX_PER_PERSON, Rows
 from ppds_bench.kinds.tables.column_facts import Learning
@@ -17,8 +17,8 @@ from ppds_bench.kinds.tables.queries import Queries
 from ppds_bench.kinds.tables.user_table import Part, UserTable
 
 SIZE_SHARE, _PEOPLE = 0.005, 0.01
-_COLUMNS = (0.04, 0.35)
-"""These are shares of the fit's μ²: the least and the most, for the columns."""
+_LEAST_FOR_COLUMNS, _MOST_FOR_COLUMNS = 0.04, 0.35
+"""These four are shares of the fit's μ²."""
 _OPTIONAL = 0.45
 """No question that can be left out is asked past this. The others then stay below 0.9."""
 _RAREST = 0.015
@@ -73,27 +73,33 @@ def learn(
     """From these training rows, which are a `fraction` of the training set. `table` is None if no
     column is left, and lacks the target if that is left out."""
     part, budget = data.train, _Budget(queries)
-    (columns, target), voters = declared(part, reading), part.firsts(rows)
-    if reading.count:
-        size = reading.count * data.training_share(reading)
-    else:
-        size = budget.cells(np.array([len(voters)], float), SIZE_SHARE)[0] / fraction
-    size, most = max(round(size), 1), reading.rows_per_person or 1
+    columns, target = declared(part, reading)
+    voters = part.firsts(rows)
+    size = _size(data, len(voters), reading, fraction, budget)
+    most = reading.rows_per_person or 1
     mean_rows = (1 + most) / 2
-    if counted := part.has_people and not reading.rows_per_person:
+    counted = part.has_people and not reading.rows_per_person
+    if counted:
         most, mean_rows = _rows_per_person(np.bincount(part.units(rows)), budget)
     undeclared = [column.name for column in columns if not column.complete]
     # A name passes at about 6 deviations, and the names get half of a column's share.
     wanted = 2 * len(undeclared) * (6 * queries.deviation(1) / (_RAREST * size * fraction)) ** 2
-    share = float(np.clip(wanted, *_COLUMNS)) / max(len(undeclared), 1)
+    share = float(np.clip(wanted, _LEAST_FOR_COLUMNS, _MOST_FOR_COLUMNS)) / max(len(undeclared), 1)
     for place, column in enumerate(columns):
         if not column.complete:
             cells = part.text.columns[column.name]
             votes = np.bincount(cells.index[voters], minlength=len(cells.texts)).astype(float)
-            how = budget, share, budget.may_spend, column.name == target, size * fraction
-            columns[place] = Learning(column, cells, votes, *how).learnt()
-    kept = tuple(column.column() for column in columns if column.kind != "id")
-    left_out = tuple(column.name for column in columns if column.kind == "id")
+            columns[place] = Learning(
+                known=column,
+                cells=cells,
+                votes=votes,
+                queries=budget,
+                share=share,
+                may_spend=budget.may_spend,
+                is_target=column.name == target,
+                size=size * fraction,
+            ).learnt()
+    kept, left_out = _without_ids(columns)
     origins: dict[str, Origin] = {
         "size": "declared" if reading.count else origin,
         "rows_per_person": origin if counted else "declared",
@@ -111,6 +117,24 @@ def learn(
         rows=math.ceil(size * mean_rows),
         cost=budget.spent,
     )
+
+
+def _size(
+    data: UserTable, units: int, reading: ReadOptions, fraction: float, queries: Queries
+) -> int:
+    """The number of training units: declared, or else one query for the count of `units`."""
+    if reading.count:
+        size = reading.count * data.training_share(reading)
+    else:
+        size = queries.cells(np.array([units], float), SIZE_SHARE)[0] / fraction
+    return max(round(size), 1)
+
+
+def _without_ids(columns: list[Declared]) -> tuple[tuple[Column, ...], tuple[str, ...]]:
+    """The columns that are kept, and the names of the ids, which are left out."""
+    kept = tuple(column.column() for column in columns if column.kind != "id")
+    left_out = tuple(column.name for column in columns if column.kind == "id")
+    return kept, left_out
 
 
 def _rows_per_person(rows: np.ndarray, queries: Queries) -> tuple[int, float]:

@@ -9,8 +9,9 @@ from ppds_bench.core import Records, UsageError
 from ppds_bench.core.arrays import Floats
 from ppds_bench.core.escape import csv_text
 from ppds_bench.core.facts import ReadOptions
-from ppds_bench.core.tables.columns import Declared, Table
+from ppds_bench.core.tables.columns import Column, Declared, Table
 from ppds_bench.kinds.tables import exact_summary, reading
+from ppds_bench.kinds.tables.text import Cells
 
 _COPIED, _BY_CHANCE = 0.5, 0.05
 
@@ -31,15 +32,20 @@ def read(
     values, notes = text.values(narrowed), [f"{len(text):,} rows of {len(kept)} columns"]
     if lacking := [name for name in table.names if name not in narrowed.names]:
         notes.append(f"without {exact_summary.listed(lacking)}")
-    for column, own in zip(kept, values.T, strict=True):
+    for column, column_values in zip(kept, values.T, strict=True):
         cells = held[column.name.casefold()]
-        if np.isnan(own).all() and not set(cells.texts) & set(column.missing):
-            raise UsageError(
-                f"{path}, column {column.name!r}: no cell is written as the real ones are. "
-                f"The first is {cells.texts[cells.index[0]][:40]!r}."
-            )
+        _require_readable(path, column, cells, column_values)
         notes += [n[0].lower() + n[1:-1] for n in exact_summary.misfits(column, cells)]
     return narrowed, Records.of_rows(values), notes
+
+
+def _require_readable(path: Path, column: Column, cells: Cells, values: Floats) -> None:
+    """Refuse a column in which no cell is a value or a mark for a missing one."""
+    if np.isnan(values).all() and not set(cells.texts) & set(column.missing):
+        raise UsageError(
+            f"{path}, column {column.name!r}: no cell is written as the real ones are. "
+            f"The first is {cells.texts[cells.index[0]][:40]!r}."
+        )
 
 
 def copies(samples: Records, train: Records, test: Records) -> int:
@@ -49,7 +55,9 @@ def copies(samples: Records, train: Records, test: Records) -> int:
         return [row.tobytes() for row in np.nan_to_num(values, nan=-np.inf) + 0.0]
 
     tested = keys(test.x)
-    held, usual = (sum(map(set(keys(r.x)).__contains__, tested)) for r in (samples, train))
-    if train is test:  # Its own repeats then show how often rows agree by chance.
+    in_samples, in_train = set(keys(samples.x)), set(keys(train.x))
+    held = sum(key in in_samples for key in tested)
+    usual = sum(key in in_train for key in tested)
+    if train is test:  # The repeats within it then show how often rows agree by chance.
         usual = len(tested) - len(set(tested))
     return held if held > _COPIED * len(test) and usual < _BY_CHANCE * len(test) else 0

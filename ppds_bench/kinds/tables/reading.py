@@ -41,21 +41,14 @@ def read(path: Path, reading: ReadOptions) -> Text:
         _require_titles(ways, sheet, header)
     names = _names(sheet.place(header), header.cells)
     columns = columns_of(str(path), len(header.cells), _records(sheet, header))
-    for place, own in enumerate(columns):
-        # An unnamed first column is the row numbers that pandas and R write.
-        if place not in names and place and any(own.texts):
-            raise UsageError(f"{sheet.place(header)}: column {place + 1} has no name. Name it.")
-        if place in names and names[place].casefold() not in declared:
-            _require_name(sheet.place(header), names[place], own)
-    named = {name: columns[place] for place, name in names.items()}
-    if not sheet.delimiter:  # A workbook gives a date a time.
-        named = {
-            n: _distinct([_MIDNIGHT.sub("", t) for t in c.texts], c.index) for n, c in named.items()
-        }
-    named = {
-        name: replace(own, decimal=_decimal(path, name, own, sheet.delimiter, reading))
-        for name, own in named.items()
-    }
+    _check_header(sheet.place(header), names, columns, declared)
+    named = {}
+    for place, name in names.items():
+        column = columns[place]
+        if not sheet.delimiter:  # A workbook gives a date a time.
+            column = _distinct([_MIDNIGHT.sub("", text) for text in column.texts], column.index)
+        decimal = _decimal(path, name, column, sheet.delimiter, reading)
+        named[name] = replace(column, decimal=decimal)
     notes = sheet.notes
     if next(sheet.rows()).line < header.line:
         notes += (f"The header is {sheet.place(header)}. What stands above it is left out.",)
@@ -72,7 +65,7 @@ def _layout(path: Path, ways: list[Sheet]) -> tuple[Sheet, Row]:
     if len(wide) > 1 and not wide[0][0].delimiter:
         raise UsageError(
             f"{wide[0][0].name} and {wide[1][0].name} both hold tables. "
-            "Save the sheet that you mean as a file of its own."
+            "Save the sheet that you mean as a file of its column."
         )
     # Under a wrong delimiter the rows may split, but the line above them does not.
     sheet, header, _ = max(wide or found, key=lambda o: (o[2], -o[1].line, len(o[1].cells)))
@@ -85,8 +78,14 @@ def _header(rows: list[Row]) -> tuple[Row, bool]:
     """The first row that is no title; and whether most rows have its width."""
     widths = Counter(max((i + 1 for i, c in enumerate(r.cells) if c), default=0) for r in rows)
     width = max(width for width, count in widths.items() if 3 * count >= max(widths.values()))
-    full = (r for r in rows if r.fault or 2 * (sum(map(bool, r.cells)) + (not r.cells[0])) > width)
-    header = next(full, rows[0])
+
+    def is_full(row: Row) -> bool:
+        filled = sum(map(bool, row.cells))
+        if not row.cells[0]:  # The first column may have no name.
+            filled += 1
+        return 2 * filled > width
+
+    header = next((row for row in rows if row.fault or is_full(row)), rows[0])
     return header, 2 * sum(_suits(row, header) for row in rows) > len(rows)
 
 
@@ -126,8 +125,20 @@ def _names(place: str, header: Sequence[str]) -> dict[int, str]:
     return names
 
 
-def _require_name(place: str, name: str, own: Cells) -> None:
-    if cells.number(cells.plain(name, "point")) or cells.date_formats(name) or name in own.texts:
+def _check_header(
+    place: str, names: dict[int, str], columns: list[Cells], declared: set[str]
+) -> None:
+    """Refuse a filled column without a name, and an undeclared name that looks like a value."""
+    for index, column in enumerate(columns):
+        # An unnamed first column is the row numbers that pandas and R write.
+        if index not in names and index > 0 and any(column.texts):
+            raise UsageError(f"{place}: column {index + 1} has no name. Name it.")
+        if index in names and names[index].casefold() not in declared:
+            _require_name(place, names[index], column)
+
+
+def _require_name(place: str, name: str, column: Cells) -> None:
+    if cells.number(cells.plain(name, "point")) or cells.date_formats(name) or name in column.texts:
         raise UsageError(
             f"{place} looks like a record, not a header: it has {name[:40]!r}. Column names are "
             "published, so add a header; or, if that is a name, list it in --schema."
@@ -167,7 +178,9 @@ def columns_of(source: str, width: int, rows: Iterator[Sequence[str]]) -> list[C
             parts.append(pa.array(texts, pa.string()).dictionary_encode())
     _check_size(source, count, width)
     joined = (pa.chunked_array(parts).unify_dictionaries().combine_chunks() for parts in chunks)
-    return [_distinct(own.dictionary.to_pylist(), own.indices.to_numpy()) for own in joined]
+    return [
+        _distinct(encoded.dictionary.to_pylist(), encoded.indices.to_numpy()) for encoded in joined
+    ]
 
 
 def _distinct(texts: list[str], index: np.ndarray) -> Cells:
@@ -187,25 +200,35 @@ def _check_size(source: str, rows: int, width: int) -> None:
 
 
 def _decimal(
-    path: Path, name: str, own: Cells, delimiter: str | None, reading: ReadOptions
+    path: Path, name: str, column: Cells, delimiter: str | None, reading: ReadOptions
 ) -> cells.Decimal:
     """The setting or the delimiter decides, never a row. Rows that contradict it are refused."""
     if reading.decimal != "auto":
         return reading.decimal
-    either = [text for text in own.texts if cells.EITHER.fullmatch(text)]
-    comma = next((text for text in either if "," in text), None)
-    sure = (t for t in own.texts if "," in t and not cells.EITHER.fullmatch(t))
-    commas = any(map(cells.COMMA.fullmatch, sure))
-    if delimiter == ";":
-        unclear = (comma or commas) and next((text for text in either if "." in text), None)
-    else:
-        unclear = either[0] if commas and either else delimiter not in (",", None) and comma
-    if unclear:
+    if unclear := _ambiguous_number(column.texts, delimiter):
         raise UsageError(
             f"{path}, column {name!r}: {unclear} could have decimals or thousands. "
             "Say which sign marks decimals: data.decimal=point or data.decimal=comma."
         )
     return "semicolons" if delimiter == ";" else "point"
+
+
+def _ambiguous_number(texts: list[str], delimiter: str | None) -> str | None:
+    """A text such as 1,234 or 1.234 that the delimiter or the other texts put in doubt, if any."""
+    either = [text for text in texts if cells.EITHER.fullmatch(text)]
+    with_comma = next((text for text in either if "," in text), None)
+    with_point = next((text for text in either if "." in text), None)
+    has_decimal_commas = any(map(_has_decimal_comma, texts))
+    if delimiter == ";":
+        return with_point if with_comma or has_decimal_commas else None
+    if has_decimal_commas and either:
+        return either[0]
+    return None if delimiter in (",", None) else with_comma
+
+
+def _has_decimal_comma(text: str) -> bool:
+    """Whether it is a number whose comma can only mark decimals, such as 1,5."""
+    return "," in text and not cells.EITHER.fullmatch(text) and bool(cells.COMMA.fullmatch(text))
 
 
 def _parquet(path: Path) -> Text:
@@ -224,11 +247,11 @@ def _parquet(path: Path) -> Text:
                 raise UsageError(f"{path}, column {name!r} holds lists or records. Remove it.")
             if pa.types.is_dictionary(values.type):
                 values = values.cast(values.type.value_type)
-            if pa.types.is_floating(values.type):  # As short as its own precision allows.
+            if pa.types.is_floating(values.type):  # As short as its encoded precision allows.
                 values = compute.if_else(compute.is_nan(values), None, values).cast(pa.string())
-            own = values.combine_chunks().dictionary_encode(null_encoding="encode")
-            texts = [_spelt(value) for value in own.dictionary.to_pylist()]
-            columns[name] = _distinct(texts, own.indices.to_numpy())
+            encoded = values.combine_chunks().dictionary_encode(null_encoding="encode")
+            texts = [_spelt(value) for value in encoded.dictionary.to_pylist()]
+            columns[name] = _distinct(texts, encoded.indices.to_numpy())
     except (pa.ArrowException, OSError, ValueError):
         raise UsageError(f"{path} is damaged, or is not a Parquet file. Save it again.") from None
     return Text(str(path), columns)

@@ -78,4 +78,4 @@ class Text:
     def values(self, table: Table, rows: NDArray[np.intp] | slice = slice(None)) -> Floats:
         found = [self.columns[named(self.columns, c.name, self.source)] for c in table.columns]
         pairs = zip(found, table.columns, strict=True)
-        return np.stack([own.values(column)[own.index[rows]] for own, column in pairs], axis=1)
+        return np.stack([held.values(column)[held.index[rows]] for held, column in pairs], axis=1)

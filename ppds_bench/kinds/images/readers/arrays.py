@@ -104,29 +104,37 @@ def form_of(
             f"{name} is too large: {math.prod(given):,} pixel values, where the limit is "
             f"{MAX_VALUES:,}. Use fewer or smaller images."
         )
-    readings = {
-        order: shape
-        for order, shape in _readings(given[1:], expected).items()
-        if (shape == tuple(expected) if expected else shape[0] in (1, 3))
-        and (layout in (None, order) or shape[0] == 1)
-    }
-    if not readings:
-        wanted = _size(expected) if expected else "grey or RGB images (square ones, if flat)"
-        raise UsageError(
-            f"{name} has images shaped {given[1:]}, which read {layout or 'in any layout'} "
-            f"are not {wanted}. Reshape or resize them."
-        )
-    order, shape = (layout, readings[layout]) if layout in readings else min(readings.items())
-    if not layout and len(readings) > 1 and (shape[0] > 1 or readings[_LAST] != shape):
-        raise AmbiguousError(
-            f"{name} has images shaped {given[1:]}, whose channels could come first or last.",
-            f"Add --layout {_FIRST} or --layout {_LAST}.",
-        )
+    order, shape = _layout_and_shape(name, given[1:], layout, expected)
     if max(shape) > MAX_SIDE:
         raise UsageError(f"{name} has images of {_size(shape)}. Resize them to {MAX_SIDE} or less.")
     flat = "flat" if shape[0] == 1 else f"flat, {order}"
     how = {2: flat, 3: "no channel axis", 4: order}[len(given)]
     return Form(shape, order, f"{given[0]:,} images of {_size(shape)} ({how})")
+
+
+def _layout_and_shape(
+    name: str, image: Shape, layout: Layout | None, expected: Shape | None
+) -> tuple[Layout, Shape]:
+    """The one layout that suits an image's stored shape, and its (channels, height, width)."""
+    fitting = {
+        order: shape
+        for order, shape in _shapes_by_layout(image, expected).items()
+        if (shape == tuple(expected) if expected else shape[0] in (1, 3))
+        and (layout in (None, order) or shape[0] == 1)
+    }
+    if not fitting:
+        wanted = _size(expected) if expected else "grey or RGB images (square ones, if flat)"
+        raise UsageError(
+            f"{name} has images shaped {image}, which read {layout or 'in any layout'} "
+            f"are not {wanted}. Reshape or resize them."
+        )
+    order, shape = (layout, fitting[layout]) if layout in fitting else min(fitting.items())
+    if not layout and len(fitting) > 1 and (shape[0] > 1 or fitting[_LAST] != shape):
+        raise AmbiguousError(
+            f"{name} has images shaped {image}, whose channels could come first or last.",
+            f"Add --layout {_FIRST} or --layout {_LAST}.",
+        )
+    return order, shape
 
 
 def finish(
@@ -202,7 +210,7 @@ def _size(shape: Shape) -> str:
     return f"{shape[1]} × {shape[2]}, {colour}"
 
 
-def _readings(image: Shape, expected: Shape | None) -> dict[Layout, Shape]:
+def _shapes_by_layout(image: Shape, expected: Shape | None) -> dict[Layout, Shape]:
     """The (channels, height, width) that an image has under each layout."""
     if len(image) == 3:
         return {_FIRST: image, _LAST: (image[2], *image[:2])}
@@ -247,7 +255,8 @@ def labels_of(name: str, labels: NDArray[Any]) -> tuple[NDArray[Any], str]:
                 "Give each image one class, for instance with argmax."
             )
         return labels.argmax(1).astype(np.int64), "one-hot labels"
-    how, labels = " in a column" if labels.ndim == 2 else "", labels.ravel()
+    how = " in a column" if labels.ndim == 2 else ""
+    labels = labels.ravel()
     if kind in "US":
         text = np.strings.decode(labels, "utf-8", "replace") if kind == "S" else labels
         if (np.strings.find(text, "\ufffd") >= 0).any():  # Two names could become one.

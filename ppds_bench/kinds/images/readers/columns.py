@@ -58,10 +58,7 @@ def find(name: object, sheets: list[Sheet], locator: Locator, reading: ReadOptio
     found: list[Columns] = []
     errors: list[UsageError] = []
     tops = [_Top(sheet, locator, reading) for sheet in sheets]
-    # Under a wrong delimiter a row may name a file by chance, but hardly below a header.
-    headed = [top for top in tops if top.labelled and top.sheet.delimiter != " "]
-    headed.sort(key=lambda top: (not top.first, top.labelled[0].line))
-    for top in headed or tops:
+    for top in _likeliest_first(tops):
         sheet = top.sheet
         if errors and sheet.delimiter == " ":
             break  # The spaces are inside the cells of a table that was refused.
@@ -72,7 +69,8 @@ def find(name: object, sheets: list[Sheet], locator: Locator, reading: ReadOptio
             continue
         if columns and sheet.delimiter:
             return columns
-        found += [columns] if columns else []
+        if columns:
+            found.append(columns)
     if len(found) > 1:
         raise UsageError(
             f"{found[0].sheet.name} and {found[1].sheet.name} both list images. "
@@ -89,6 +87,14 @@ def find(name: object, sheets: list[Sheet], locator: Locator, reading: ReadOptio
         "first rows name no file. Paths start at its folder. Give it the header path,label, or "
         "name the columns with data.path_column and data.label_column."
     )
+
+
+def _likeliest_first(tops: list["_Top"]) -> list["_Top"]:
+    """The sheets that have a header, in the order to try them; or else all the sheets."""
+    # Under a wrong delimiter a row may name a file by chance, but hardly below a header.
+    headed = [top for top in tops if top.labelled and top.sheet.delimiter != " "]
+    headed.sort(key=lambda top: (not top.first, top.labelled[0].line))
+    return headed or tops
 
 
 def lists_images(sheets: list[Sheet], locator: Locator, reading: ReadOptions) -> bool:
@@ -159,64 +165,87 @@ class _Top:
         return any(map(is_image, cells)) or any(is_image(file.name) for file in files)
 
     def _under(self, header: Row | None, first: Row | None = None) -> Columns:
+        """What each column holds, given the header or, if there is none, the first record."""
         cells = (header or first or self.rows[0]).cells
         filled = [i for i, cell in enumerate(cells) if cell]
-        if header:
-            names = cells[: filled[-1] + 1]
-        elif self.reading.label_column:
-            names = [str(i + 1) for i in range(len(cells))]
-        else:
-            names = [str(i + 1) * bool(cell) for i, cell in enumerate(cells[: filled[-1] + 1])]
+        names = self._column_names(cells, filled, is_header=header is not None)
         unit = self._named(names, self.reading.unit, "data.unit")
-        label = self._named(names, self.reading.label_column, "data.label_column")
-        if label is None and len(labels := [i for i in self._labels(names) if i != unit]) == 1:
-            label = labels[0]
-        pixels = _pixels(names, (label, unit)) if not self.reading.path_column else {}
+        label = self._label(names, unit)
         records = [r for r in self.rows if not header or r.line > header.line]
-        if any(is_image(c) and self.locator.files(c) for row in records for c in row.cells):
-            pixels = {}
+        pixels = self._pixel_columns(names, records, label, unit)
         path = None if pixels else self._path(names, records, label)
         others = [i for i in filled if i not in (path, unit)]
         guessed = label is None and len(others) == 1 and (not header or _is_numbering(names))
         if guessed:
             label = others[0]
         if label is None:
-            hint = "NAME" if header else "NUMBER, counting from 1"
-            listed = _listed(names) if header else f"{len(names)} columns and no header"
-            # Without a header it is the first row that decides, so the list may not be passed over.
-            raise (NoLabelsError if header else UsageError)(
-                f"{self.sheet.name} does not show which column holds the classes: it has {listed}. "
-                f"Classes are published, so name the column yourself: data.label_column={hint}."
-            )
+            raise self._no_label_error(header, names)
         if label in (path, unit):
             raise UsageError(
                 f"{self.sheet.name}: the column {names[label]!r} cannot hold both the classes and "
                 "the files or people. Name another in data.label_column."
             )
-        split = [i for key in splits.COLUMNS for i in filled if plain(names[i]) == key]
-        split = [i for i in split if i not in (label, unit, path)]
-        return Columns(
-            self.sheet, header, names, label, unit, next(iter(split), None), path, pixels, guessed
+        split = _split_column(names, filled, taken=(label, unit, path))
+        return Columns(self.sheet, header, names, label, unit, split, path, pixels, guessed)
+
+    def _column_names(self, cells: list[str], filled: list[int], *, is_header: bool) -> list[str]:
+        """The header's cells, or else the columns' numbers from 1."""
+        if is_header:
+            return cells[: filled[-1] + 1]
+        if self.reading.label_column:
+            return [str(i + 1) for i in range(len(cells))]
+        return [str(i + 1) if cell else "" for i, cell in enumerate(cells[: filled[-1] + 1])]
+
+    def _label(self, names: list[str], unit: int | None) -> int | None:
+        """The label column that the user names, or else the only one with a usual name."""
+        label = self._named(names, self.reading.label_column, "data.label_column")
+        if label is not None:
+            return label
+        usual = [i for i in self._labels(names) if i != unit]
+        return usual[0] if len(usual) == 1 else None
+
+    def _pixel_columns(
+        self, names: list[str], records: list[Row], label: int | None, unit: int | None
+    ) -> dict[int, tuple[int, ...]]:
+        """The columns of pixels. A table that lists image files has none."""
+        pixels = {} if self.reading.path_column else _pixels(names, (label, unit))
+        if any(is_image(c) and self.locator.files(c) for row in records for c in row.cells):
+            return {}
+        return pixels
+
+    def _no_label_error(self, header: Row | None, names: list[str]) -> UsageError:
+        hint = "NAME" if header else "NUMBER, counting from 1"
+        listed = _listed(names) if header else f"{len(names)} columns and no header"
+        message = (
+            f"{self.sheet.name} does not show which column holds the classes: it has {listed}. "
+            f"Classes are published, so name the column yourself: data.label_column={hint}."
         )
+        # Without a header it is the first row that decides, so the list may not be passed over.
+        return NoLabelsError(message) if header else UsageError(message)
 
     def _labels(self, names: list[str]) -> list[int]:
         if self.reading.label_column:
-            return _called(names, self.reading.label_column) * (not _NUMBER.fullmatch(names[-1]))
-        ranks = ([i for i, n in enumerate(names) if rank.fullmatch(plain(n))] for rank in _LABELS)
-        return next(filter(None, ranks), [])
+            return _called_in_header(names, self.reading.label_column)
+        for pattern in _LABELS:
+            if found := [i for i, name in enumerate(names) if pattern.fullmatch(plain(name))]:
+                return found
+        return []
 
     def _paths(self, names: list[str]) -> list[int]:
         if self.reading.path_column:
-            return _called(names, self.reading.path_column) * (not _NUMBER.fullmatch(names[-1]))
+            return _called_in_header(names, self.reading.path_column)
         return [i for i, name in enumerate(names) if _PATH.fullmatch(plain(name))]
 
     def _named(self, names: list[str], wanted: str | None, setting: str) -> int | None:
-        if wanted and len(found := _called(names, wanted)) != 1:
+        if not wanted:
+            return None
+        found = _called(names, wanted)
+        if len(found) != 1:
             raise UsageError(
                 f"{self.sheet.name} has {len(found) or 'no'} columns named {wanted!r} ({setting}). "
                 f"It has {_listed(names)}."
             )
-        return found[0] if wanted else None
+        return found[0]
 
     def _path(self, names: list[str], records: list[Row], label: int | None) -> int:
         if (path := self._named(names, self.reading.path_column, "data.path_column")) is not None:
@@ -226,15 +255,10 @@ class _Top:
             for i, name in enumerate(names)
             if name and i != label
         }
-        usual = self._paths(names)
-        found = [i for i in cells if any(map(self.locator.files, cells[i]))]
         images = [i for i in cells if any(map(is_image, cells[i]))]
-        # A number may be a file's name by chance, so a column with suffixes goes first.
-        surest = [i for i in found if i in images or i in usual] or usual or images or found
-        chosen = [i for i in surest if i in usual] or surest or list(cells)
+        chosen = self._likely_paths(names, cells, images)
         if len(chosen) > 1 and not any(self._differ(row, chosen) for row in records):
-            chosen = [i for i in chosen if i in images] or chosen
-            chosen = [i for i in chosen if all(map(self.locator.files, cells[i]))] or chosen
+            chosen = self._most_complete(chosen, cells, images)
         if len(chosen) != 1:
             raise UsageError(
                 f"{self.sheet.name} does not show which column holds the files: it has "
@@ -242,6 +266,23 @@ class _Top:
                 "Name the column with data.path_column=NAME."
             )
         return chosen[0]
+
+    def _likely_paths(
+        self, names: list[str], cells: dict[int, list[str]], images: list[int]
+    ) -> list[int]:
+        """The columns likeliest to hold the files. Those in `images` have an image's suffix."""
+        usual = self._paths(names)
+        found = [i for i in cells if any(map(self.locator.files, cells[i]))]
+        # A number may be a file's name by chance, so a column with suffixes goes first.
+        surest = [i for i in found if i in images or i in usual] or usual or images or found
+        return [i for i in surest if i in usual] or surest or list(cells)
+
+    def _most_complete(
+        self, columns: list[int], cells: dict[int, list[str]], images: list[int]
+    ) -> list[int]:
+        """Of columns that name the same files, those with suffixes and a file in every row."""
+        columns = [i for i in columns if i in images] or columns
+        return [i for i in columns if all(map(self.locator.files, cells[i]))] or columns
 
     def _differ(self, row: Row, columns: list[int]) -> bool:
         """Whether two of these columns name different files."""
@@ -252,6 +293,17 @@ class _Top:
 def _called(names: list[str], wanted: str) -> list[int]:
     exact = [i for i, name in enumerate(names) if name == wanted]
     return exact or [i for i, name in enumerate(names) if name and plain(name) == plain(wanted)]
+
+
+def _called_in_header(names: list[str], wanted: str) -> list[int]:
+    """The columns with this name. A row that ends in a number is no header, and has none."""
+    return [] if _NUMBER.fullmatch(names[-1]) else _called(names, wanted)
+
+
+def _split_column(names: list[str], filled: list[int], taken: Sequence[int | None]) -> int | None:
+    """The column that may hold each record's split, by the first usual name that one has."""
+    usual = [i for key in splits.COLUMNS for i in filled if plain(names[i]) == key]
+    return next((i for i in usual if i not in taken), None)
 
 
 def _listed(names: list[str]) -> str:

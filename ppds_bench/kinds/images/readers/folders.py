@@ -19,7 +19,7 @@ _DOCUMENTS = (
     *(".xmp", ".aae", ".xlsx", ".docx", ".py", ".ipynb", ".zip"),
 )
 """Skipped and reported. Any other file may be a record, so it must open as an image."""
-_OWN_LIST = "metadata.csv"
+_METADATA = "metadata.csv"
 
 
 def listing(path: Path, reading: ReadOptions) -> splits.Parts:
@@ -27,18 +27,10 @@ def listing(path: Path, reading: ReadOptions) -> splits.Parts:
 
     A layout holds for all of the images or is refused, so no image decides how another is read.
     """
-    if listed := _by_own_list(path, reading):
+    if listed := _by_metadata(path, reading):
         return listed
     folders, loose = _entries(path)
-    if not folders:
-        tables = [file for file in loose if file.suffix.lower() in sheets.SUFFIXES]
-        raise UsageError(
-            f"{path} has no class folders. Put each class's images in a subfolder, or name a list "
-            f"of files and labels{f', such as {tables[0]}' if tables else ''}."
-        )
-    for file in loose:
-        if file.suffix.lower() in pictures.SUFFIXES:
-            raise UsageError(f"{file} is in no class folder. Move it into one, or remove it.")
+    _require_class_folders(path, folders, loose)
     undeclared = [folder for folder in folders if _label(folder) not in (reading.classes or ())]
     in_doubt = any(splits.mentioned(folder.name) for folder in undeclared)
     if in_doubt and (by_split := _split_folders(path, folders)):
@@ -48,9 +40,23 @@ def listing(path: Path, reading: ReadOptions) -> splits.Parts:
     return _classes(path, folders, loose, reading)
 
 
-def _by_own_list(path: Path, reading: ReadOptions) -> splits.Parts | None:
+def _require_class_folders(path: Path, folders: list[Path], loose: list[Path]) -> None:
+    """Refuse a folder that has no subfolders, or has an image outside them."""
+    if not folders:
+        tables = [file for file in loose if file.suffix.lower() in sheets.SUFFIXES]
+        example = f", such as {tables[0]}" if tables else ""
+        raise UsageError(
+            f"{path} has no class folders. Put each class's images in a subfolder, or name a list "
+            f"of files and labels{example}."
+        )
+    for file in loose:
+        if file.suffix.lower() in pictures.SUFFIXES:
+            raise UsageError(f"{file} is in no class folder. Move it into one, or remove it.")
+
+
+def _by_metadata(path: Path, reading: ReadOptions) -> splits.Parts | None:
     """As Hugging Face keeps images. Beside class folders, a list without labels is a document."""
-    if not (table := path / _OWN_LIST).is_file():
+    if not (table := path / _METADATA).is_file():
         return None
     if (reading.unit or "").lower() in ("folder", "prefix"):
         return None
@@ -73,8 +79,7 @@ def _by_own_list(path: Path, reading: ReadOptions) -> splits.Parts | None:
 def _split_folders(path: Path, folders: list[Path]) -> dict[str, Path]:
     """A class may be called `train` or `test tube`, but it holds images and not class folders."""
     likely = [folder for folder in folders if splits.mentioned(folder.name)]
-    deep = [folder for folder in likely if len(_inner(folder)) > (not splits.named(folder.name))]
-    deep += [folder for folder in likely if (folder / _OWN_LIST).is_file()]
+    deep = [folder for folder in likely if _holds_classes(folder)]
     by_split = {splits.mentioned(folder.name) or "": folder for folder in likely}
     if len(by_split) == len(folders) > 1 and splits.TRAIN in by_split:
         return by_split
@@ -88,8 +93,14 @@ def _split_folders(path: Path, folders: list[Path]) -> dict[str, Path]:
     return {}
 
 
+def _holds_classes(folder: Path) -> bool:
+    """Whether a folder whose name mentions a split has class folders or a list of images."""
+    fewest = 1 if splits.named(folder.name) else 2
+    return len(_inner(folder)) >= fewest or (folder / _METADATA).is_file()
+
+
 def _split(folder: Path, reading: ReadOptions) -> Found:
-    if not _entries(folder)[0] and not (folder / _OWN_LIST).is_file():
+    if not _entries(folder)[0] and not (folder / _METADATA).is_file():
         raise UsageError(
             f"{folder.parent} holds splits, not classes, and {folder.name} has no class folders. "
             "Name a split that has them, or a list of files and labels. If these are the classes, "
@@ -138,7 +149,8 @@ def _classes(
             files.append(file)
             names.append(name)
             parts.append(split)
-            people += [_person(file, folder / split, reading.unit)] if reading.unit else []
+            if reading.unit:
+                people.append(_person(file, folder / split, reading.unit))
             check_count(len(files))
         if len(files) == before:
             notes.append(f"Warning. The class folder {folder} has no images.")

@@ -14,6 +14,9 @@ _LABELS = ("y", "ys", "datay", "labels", "label", "targets", "target")
 _CLASSES = ("classes", "class_names", "label_names", "target_names")
 _UNNAMED = ("arr_0", "arr_1")
 
+_Group = dict[str, str]
+"""The keys of one split, each with its name less the word for that split."""
+
 
 class Keys(NamedTuple):
     images: str
@@ -29,46 +32,71 @@ def chosen(
     name: str, held: list[str], axes: Callable[[str], int], reading: ReadOptions
 ) -> dict[str, Keys]:
     """By split. In the settings, `patient` names `train_patient` and `patient_test` too."""
-    groups: dict[str, dict[str, str]] = {}
+    groups: dict[str, _Group] = {}
     for key in held:
         split, rest = splits.parted(key)
         groups.setdefault(split or splits.WHOLE, {})[key] = rest
-
-    def among(group: dict[str, str], wanted: str | None, usual: tuple[str, ...]) -> list[str]:
-        if wanted in group:
-            return [wanted]
-        return [k for k in group if group[k] in ([splits.parted(wanted)[1]] if wanted else usual)]
-
     found = {}
     for split, group in groups.items():
-        images = among(group, reading.path_column, _IMAGES)
-        labels = among(group, reading.label_column, _LABELS)
-        if set(group) - {reading.unit, *_CLASSES} == set(_UNNAMED):
-            first, second = sorted(_UNNAMED, key=axes, reverse=True)
-            images = images if reading.path_column else [first]
-            labels = labels if reading.label_column else [second]
-        pairs = [(x, y) for x in images for y in labels if x != y]
-        pairs = [pair for pair in pairs if pair in KEYS] or pairs
+        images, labels = _candidates(group, axes, reading)
+        pairs = _pairs(images, labels)
         if len(pairs) > 1 or (images and not pairs and split != splits.TEST):
             raise _unclear(name, held, axes)
         if pairs:
-            people = among(group, reading.unit, ())
-            if reading.unit and len(people) != 1:
-                raise UsageError(
-                    f"{name} has no array {reading.unit!r} for {pairs[0][0]!r}. "
-                    "Save each image's person in it."
-                )
-            found[split] = Keys(
-                *pairs[0],
-                next(iter(people), None),
-                "split" if "split" in group else None,
-                next((key for key in _CLASSES if key in held and key != pairs[0][1]), None),
-            )
+            found[split] = _keys_of(name, held, group, pairs[0], reading.unit)
     if not found or (splits.WHOLE in found and splits.TRAIN in found):
         raise _unclear(name, held, axes)
     if len(found) == 1:
         return {splits.WHOLE: found.popitem()[1]}
     return {splits.TRAIN if split == splits.WHOLE else split: k for split, k in found.items()}
+
+
+def _matching(group: _Group, wanted: str | None, usual: tuple[str, ...]) -> list[str]:
+    """The keys with the name that the user wants, or else those with a usual name."""
+    if wanted in group:
+        return [wanted]
+    names = (splits.parted(wanted)[1],) if wanted else usual
+    return [key for key in group if group[key] in names]
+
+
+def _candidates(
+    group: _Group, axes: Callable[[str], int], reading: ReadOptions
+) -> tuple[list[str], list[str]]:
+    """The keys that may hold a split's images, and those that may hold its labels."""
+    images = _matching(group, reading.path_column, _IMAGES)
+    labels = _matching(group, reading.label_column, _LABELS)
+    if set(group) - {reading.unit, *_CLASSES} == set(_UNNAMED):
+        more_axes, fewer_axes = sorted(_UNNAMED, key=axes, reverse=True)
+        if not reading.path_column:
+            images = [more_axes]
+        if not reading.label_column:
+            labels = [fewer_axes]
+    return images, labels
+
+
+def _pairs(images: list[str], labels: list[str]) -> list[tuple[str, str]]:
+    """The possible pairs of keys for images and labels. Those in `KEYS` win over the rest."""
+    pairs = [(x, y) for x in images for y in labels if x != y]
+    return [pair for pair in pairs if pair in KEYS] or pairs
+
+
+def _keys_of(
+    name: str, held: list[str], group: _Group, pair: tuple[str, str], unit: str | None
+) -> Keys:
+    """All the keys of a split, given those of its images and labels."""
+    images, labels = pair
+    people = _matching(group, unit, ())
+    if unit and len(people) != 1:
+        raise UsageError(
+            f"{name} has no array {unit!r} for {images!r}. Save each image's person in it."
+        )
+    return Keys(
+        images=images,
+        labels=labels,
+        people=people[0] if people else None,
+        split="split" if "split" in group else None,
+        classes=next((key for key in _CLASSES if key in held and key != labels), None),
+    )
 
 
 def _unclear(name: str, held: list[str], axes: Callable[[str], int]) -> UsageError:

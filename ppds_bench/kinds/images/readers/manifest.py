@@ -30,10 +30,10 @@ def listing(path: Path, reading: ReadOptions) -> splits.Parts:
     order = sorted(columns.pixels, key=columns.pixels.__getitem__)
     files, pixels, written, people, parts = [], [], [], [], []
     for row in _records(columns, locator):
-        place, cells = columns.sheet.place(row), row.cells + [""] * len(columns.names)
+        place = columns.sheet.place(row)
+        cells = row.cells + [""] * len(columns.names)
         if columns.path is None:
-            if columns.sheet.delimiter and any("\n" in c or "\r" in c for c in row.cells):
-                raise UsageError(f"{place}: a cell spans several lines. Check its quotes.")
+            _check_single_line(place, row, columns)
             _check_width(place, row, columns)
             pixels.append(_pixels(place, row, [cells[i] for i in order]))
         else:
@@ -42,33 +42,49 @@ def listing(path: Path, reading: ReadOptions) -> splits.Parts:
             if found or any(map(heading.is_image, row.cells)):
                 _check_width(place, row, columns)
             files.append(_file(place, row, cells[columns.path], found))
-        written.append(label := labels.tidy(cells[columns.label]))
-        if not label:
-            raise UsageError(f"{place}: the label is missing. Give one, or remove the row.")
-        if sheets.is_missing(label) and label not in (reading.classes or ()):
-            raise UsageError(f"{place}: the label {label!r} {labels.NO_CLASS}")
+        written.append(_label(place, cells[columns.label], reading.classes))
         if columns.unit is not None:
-            people.append(cells[columns.unit])
-            if sheets.is_missing(people[-1]):
-                raise UsageError(f"{place}: the person is missing. Give an id, or remove the row.")
+            people.append(_person(place, cells[columns.unit]))
         if columns.split is not None:
             parts.append(cells[columns.split])
         check_count(len(written))
     if not written:
         raise UsageError(f"{path} lists no image. Add a row for each.")
-    name = columns.names[columns.label]
-    notes = [*columns.sheet.notes, f"The classes are in the column {name!r} of {path.name}."]
-    if columns.guessed and len(set(written)) > max(len(written) / 2, _FEWEST_TO_JUDGE):
-        notes.append(f"Warning. Most values in the column {name} differ, as ids or captions do.")
     whole = Found(
         np.stack(pixels).reshape(-1, *shape) if shape else files,
         labels.from_table(path, written, reading.classes),
         people if reading.unit else None,
         lists=(path,),
         column_names=tuple(columns.names),
-        notes=tuple(notes),
+        notes=_notes(path, columns, written),
     )
     return splits.by_record(path, whole, parts)
+
+
+def _label(place: str, cell: str, declared: labels.Declared) -> str:
+    """A row's label. A missing one is refused."""
+    label = labels.tidy(cell)
+    if not label:
+        raise UsageError(f"{place}: the label is missing. Give one, or remove the row.")
+    if sheets.is_missing(label) and label not in (declared or ()):
+        raise UsageError(f"{place}: the label {label!r} {labels.NO_CLASS}")
+    return label
+
+
+def _person(place: str, cell: str) -> str:
+    """A row's person. A missing one is refused."""
+    if sheets.is_missing(cell):
+        raise UsageError(f"{place}: the person is missing. Give an id, or remove the row.")
+    return cell
+
+
+def _notes(path: Path, columns: Columns, written: list[str]) -> tuple[str, ...]:
+    """Sentences that tell the user how the table was read."""
+    name = columns.names[columns.label]
+    notes = [*columns.sheet.notes, f"The classes are in the column {name!r} of {path.name}."]
+    if columns.guessed and len(set(written)) > max(len(written) / 2, _FEWEST_TO_JUDGE):
+        notes.append(f"Warning. Most values in the column {name} differ, as ids or captions do.")
+    return tuple(notes)
 
 
 def _records(columns: Columns, locator: Locator) -> Iterator[Row]:
@@ -82,6 +98,11 @@ def _records(columns: Columns, locator: Locator) -> Iterator[Row]:
         # Joined lists repeat their header.
         if not header or [cell.lstrip("\ufeff") for cell in row.cells] != header.cells:
             yield heading.rejoined(columns.sheet, row, locator)
+
+
+def _check_single_line(place: str, row: Row, columns: Columns) -> None:
+    if columns.sheet.delimiter and any("\n" in c or "\r" in c for c in row.cells):
+        raise UsageError(f"{place}: a cell spans several lines. Check its quotes.")
 
 
 def _check_quotes(place: str, row: Row, columns: Columns, locator: Locator) -> None:
@@ -151,7 +172,10 @@ def _refuse_remark(place: str, row: Row) -> None:
 def _shape(columns: Columns) -> tuple[int, int, int]:
     numbers, count = list(columns.pixels.values()), len(columns.pixels)
     sides = [len(set(axis)) for axis in zip(*numbers, strict=True)]
-    height, width = sides if len(sides) == 2 else [math.isqrt(count)] * 2
+    if len(sides) == 2:
+        height, width = sides
+    else:
+        height = width = math.isqrt(count)
     if height * width != count:
         raise UsageError(
             f"{columns.sheet.name} has {count:,} columns of pixels, which make no square grey "

@@ -21,8 +21,13 @@ from ppds_bench.kinds.images.readers.arrays import Arrays, Form, Layout, Numberi
 MAX_LABEL_BYTES = 2**30
 
 _DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, ValueError),
-    *(RuntimeError, SyntaxError, tokenize.TokenError),
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    ValueError,
+    RuntimeError,
+    SyntaxError,
+    tokenize.TokenError,
 )
 
 
@@ -83,23 +88,23 @@ def _named(
     """Numbers are places in the file's own classes, but an export keeps whole-number names."""
     values = np.unique(labels).tolist()
     as_names = [str(value) for value in values]
-    readings = {}
+    meanings = {}
     if numbering != "names" and values[0] >= 0 and values[-1] < len(classes):
-        readings["positions"] = [classes[value] for value in values]
-    in_doubt = not readings or _is_ordered(classes)
+        meanings["positions"] = [classes[value] for value in values]
+    in_doubt = not meanings or _is_ordered(classes)
     if numbering in (None, "names") and in_doubt and set(as_names) <= set(classes):
-        readings["names"] = as_names
-    listed = ", ".join(classes[:12]) + ", …" * (len(classes) > 12)
-    if not readings:
+        meanings["names"] = as_names
+    listed = ", ".join(classes[:12]) + (", …" if len(classes) > 12 else "")
+    if not meanings:
         raise UsageError(
             f"{path} has labels from {values[0]} to {values[-1]}, which do not fit its own classes "
             f"({listed}). Save labels that count from 0 along them, or save the labels as text."
         )
-    if len({tuple(names) for names in readings.values()}) > 1:
+    if len({tuple(names) for names in meanings.values()}) > 1:
         raise arrays.AmbiguousError(
             f"{path} has labels that could be the names or the positions of {listed}.", remedy
         )
-    return np.array(readings.popitem()[1])[np.searchsorted(values, labels)]
+    return np.array(meanings.popitem()[1])[np.searchsorted(values, labels)]
 
 
 def _is_ordered(classes: list[str]) -> bool:
@@ -145,7 +150,9 @@ def _load(
     """The sizes are checked first, because NumPy allocates whatever a header asks for."""
     name = str(path)
     headers = {key: _header(name, archive, key) for key in used if key}
-    form = arrays.form_of(name, *headers[used.images], headers[used.labels][0], layout, shape)
+    image_shape, image_dtype = headers[used.images]
+    label_shape, _ = headers[used.labels]
+    form = arrays.form_of(name, image_shape, image_dtype, label_shape, layout, shape)
     for key, (sides, dtype) in headers.items():
         size = math.prod(sides) * dtype.itemsize
         if key != used.images and size > MAX_LABEL_BYTES:
@@ -157,9 +164,9 @@ def _load(
         with archive.open(f"{key}.npy") as member:
             return np.lib.format.read_array(member, allow_pickle=False)
 
-    count = headers[used.images][0][0]
-    each = used.split and headers[used.split][0] == (count,)
-    parts = arrays.texts(name, array(used.split)) if used.split and each else None
+    parts = None
+    if used.split and headers[used.split][0] == (image_shape[0],):  # One for each image.
+        parts = arrays.texts(name, array(used.split))
     classes = arrays.texts(name, array(used.classes).ravel()) if used.classes else None
     if classes and len(set(classes)) < len(classes):
         raise UsageError(

@@ -21,7 +21,7 @@ _LABELS = ("label", "labels", "class", "target", "y")
 def files_in(path: Path) -> list[Path]:
     """The file itself; or those in the folder, in its `data`, or in the one folder with any."""
     if not path.is_dir():
-        return [path] * (path.suffix.lower() in PARQUET)
+        return [path] if path.suffix.lower() in PARQUET else []
     inner = [folder for folder in sorted(path.glob("[!._]*/")) if folder.is_dir()]
     held = {
         folder: files
@@ -53,7 +53,7 @@ def listing(path: Path, files: list[Path], reading: ReadOptions) -> splits.Parts
         raise UsageError(f"{by_split[splits.WHOLE][0]} names no split, but others do. Rename it.")
     if list(by_split) == [splits.named(path.name)]:
         return {splits.WHOLE: read(files, reading)}
-    return {split: read(own, reading) for split, own in by_split.items()}
+    return {split: read(split_files, reading) for split, split_files in by_split.items()}
 
 
 def read(files: list[Path], reading: ReadOptions) -> Found:
@@ -118,7 +118,7 @@ def _labels(file: Path, rows: pa.Table, reading: ReadOptions) -> list[str]:
     """The metadata may name the classes that the numbers stand for. Then -1 is no label."""
     try:
         features = json.loads((rows.schema.metadata or {})[b"huggingface"])["info"]["features"]
-        classes = {key: list(own["names"]) for key, own in features.items() if "names" in own}
+        classes = {key: list(spec["names"]) for key, spec in features.items() if "names" in spec}
     except (KeyError, ValueError, TypeError, AttributeError):
         classes = {}
     usual = [name for name in rows.column_names if name.lower() in _LABELS]

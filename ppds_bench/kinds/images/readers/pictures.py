@@ -105,7 +105,8 @@ def _deep_colour(path: File, image: ImageFile.ImageFile) -> NDArray[np.int32] | 
     colour, alpha = values[:3], values[3:]
     if not alpha.size or 0 < alpha.min() == alpha.max():
         return colour
-    white = 2 ** max(8, int(colour.max()).bit_length() + 1 & ~1) - 1
+    bits = int(colour.max()).bit_length()
+    white = 2 ** max(8, bits + bits % 2) - 1  # Depths are even: 8, 10, 12, 14 or 16 bits.
     cover = alpha / max(alpha.max(), white)
     return np.rint(cover * colour + (1 - cover) * white).astype(np.int32)
 

@@ -55,7 +55,7 @@ def by_record(place: object, found: Found, names: Sequence[str] | None) -> Parts
             f"others {names[splits.index(None)]!r}. Give each train, val or test."
         )
     return {
-        split: found.taken([row for row, own in enumerate(splits) if own == split])
+        split: found.taken([row for row, of_row in enumerate(splits) if of_row == split])
         for split in (TRAIN, VALIDATION, TEST)
         if split in splits
     }
@@ -78,5 +78,5 @@ def testing(place: object, parts: Parts) -> Found:
             f"{place} has a training split, but no test or validation split. Name test images "
             "with --test; or, to have some held out, give images that have no split's name."
         )
-    unused = ", and leaving out its validation split" * (len(held) > 1)
+    unused = ", and leaving out its validation split" if len(held) > 1 else ""
     return parts[held[0]].noting(f"Testing on the {held[0]} split of {place}{unused}.")

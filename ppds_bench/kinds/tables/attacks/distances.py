@@ -83,14 +83,13 @@ def _identifiability(metric: Metric, rows: Rows) -> Measured:
     if not (real := sides(rows)):
         return Measured({metric.name: metric.value(None, reason=NO_CONTROL)})
     synthetic = rows.scaled("synthetic", 10 * MOST_ROWS)
-    members, others = (
-        float(
-            np.mean(
-                nearest(side, synthetic, rows.ordered)[0] < nearest(side, side, rows.ordered)[0]
-            )
-        )
-        for side in real
-    )
+
+    def share_nearer_to_a_sample(side: Floats) -> float:
+        to_sample, _ = nearest(side, synthetic, rows.ordered)
+        to_real, _ = nearest(side, side, rows.ordered)
+        return float(np.mean(to_sample < to_real))
+
+    members, others = map(share_nearer_to_a_sample, real)
     return Measured({metric.name: metric.value(members, real=others, samples=len(synthetic))})
 
 

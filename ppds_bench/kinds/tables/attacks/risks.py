@@ -12,7 +12,11 @@ from ppds_bench.kinds.tables.attacks.distances import NO_CONTROL, nearest
 from ppds_bench.kinds.tables.metrics.sets import Rows, scaled
 
 ATTEMPTS = 500
-_Z, _MOST_ROWS, _CONDITION_COLUMNS, _TRIES, _CLOSE = 1.96, 50_000, 3, 40, 0.05
+_Z = 1.96
+_MOST_ROWS = 50_000
+_CONDITION_COLUMNS = 3
+_TRIES = 40
+_CLOSE = 0.05
 
 Attack = Callable[[Rows, list[Floats]], list[np.ndarray]]
 """From the samples and both real sets to which attempts succeed on each."""
@@ -21,15 +25,18 @@ Attack = Callable[[Rows, list[Floats]], list[np.ndarray]]
 def risk(members: np.ndarray, others: np.ndarray) -> tuple[float, float]:
     """The share of the control's failures that succeed on training rows, and its 95% margin."""
 
-    def rate(successes: np.ndarray) -> tuple[float, float]:
+    def wilson_interval(successes: np.ndarray) -> tuple[float, float]:
         k, n = int(successes.sum()), len(successes)
-        return (k + _Z**2 / 2) / (n + _Z**2), _Z * math.sqrt(k * (n - k) / n + _Z**2 / 4) / (
-            n + _Z**2
-        )
+        centre = (k + _Z**2 / 2) / (n + _Z**2)
+        half_width = _Z * math.sqrt(k * (n - k) / n + _Z**2 / 4) / (n + _Z**2)
+        return centre, half_width
 
-    (own, own_error), (control, error) = rate(members), rate(others)
-    margin = math.hypot(own_error / (1 - control), error * (1 - own) / (1 - control) ** 2)
-    return (own - control) / (1 - control), margin
+    train, train_error = wilson_interval(members)
+    control, control_error = wilson_interval(others)
+    margin = math.hypot(
+        train_error / (1 - control), control_error * (1 - train) / (1 - control) ** 2
+    )
+    return (train - control) / (1 - control), margin
 
 
 def _singling_out(rows: Rows, real: list[Floats]) -> list[np.ndarray]:
@@ -51,9 +58,10 @@ def _singling_out(rows: Rows, real: list[Floats]) -> list[np.ndarray]:
 
     found: list[list[bool]] = []
     for place in random.integers(len(synthetic), size=_TRIES * ATTEMPTS):
-        condition = synthetic[place], random.permutation(len(middles))[:_CONDITION_COLUMNS]
-        if len(found) < ATTEMPTS and singles(sets[0], *condition):
-            found.append([singles(side, *condition) for side in sets[1:]])
+        row = synthetic[place]
+        chosen = random.permutation(len(middles))[:_CONDITION_COLUMNS]
+        if len(found) < ATTEMPTS and singles(sets[0], row, chosen):
+            found.append([singles(side, row, chosen) for side in sets[1:]])
     return list(np.array(found, bool).reshape(-1, 2).T)
 
 
@@ -65,24 +73,20 @@ def _linkability(rows: Rows, real: list[Floats]) -> list[np.ndarray]:
     """It succeeds if both halves of a row's columns lead to the same sample."""
     synthetic, ordered = rows.scaled("synthetic", _MOST_ROWS), rows.ordered
     first = np.arange(len(ordered)) < len(ordered) / 2
-    return [
-        np.equal(
-            *(
-                nearest(side[:, half], synthetic[:, half], ordered[half])[1]
-                for half in (first, ~first)
-            )
-        )
-        for side in (scaled(rows.table, _targets(values)) for values in real)
-    ]
+    outcomes = []
+    for values in real:
+        targets = scaled(rows.table, _targets(values))
+        _, by_first = nearest(targets[:, first], synthetic[:, first], ordered[first])
+        _, by_second = nearest(targets[:, ~first], synthetic[:, ~first], ordered[~first])
+        outcomes.append(by_first == by_second)
+    return outcomes
 
 
 def _attribute_inference(rows: Rows, real: list[Floats]) -> list[np.ndarray]:
     """The attempts take turns over the columns: each guesses one from all the others."""
-    values, synthetic, ordered = (
-        rows.values("synthetic", _MOST_ROWS),
-        rows.scaled("synthetic", _MOST_ROWS),
-        rows.ordered,
-    )
+    values = rows.values("synthetic", _MOST_ROWS)
+    synthetic = rows.scaled("synthetic", _MOST_ROWS)
+    ordered = rows.ordered
     outcomes = []
     for truths in map(_targets, real):
         targets, right = scaled(rows.table, truths), []
@@ -92,7 +96,8 @@ def _attribute_inference(rows: Rows, real: list[Floats]) -> list[np.ndarray]:
             guess, truth = values[places, secret], truths[turn, secret]
             column = rows.table.columns[secret]
             scale = np.ptp(column.bounds) if column.kind == "date" else np.abs(truth)
-            close = np.abs(guess - truth) <= _CLOSE * scale * column.ordered
+            tolerance = _CLOSE * scale if column.ordered else 0.0
+            close = np.abs(guess - truth) <= tolerance
             right.append(close | (np.isnan(guess) & np.isnan(truth)))
         outcomes.append(np.concatenate(right))
     return outcomes
