@@ -19,19 +19,22 @@ def nearest(
     Matrix products find the winners, whose distances then come from differences, so that a copy
     is at exactly 0. With `skip_self`, query i is row i of the pool, and is not its own neighbour.
     """
-    if not 1 <= k <= len(pool) - skip_self:
+    available = len(pool) - 1 if skip_self else len(pool)
+    if not 1 <= k <= available:
         raise ValueError(f"A pool of {len(pool)} rows does not hold {k} neighbours.")
     distances, indices = np.empty((len(queries), k)), np.empty((len(queries), k), np.int64)
     norms = _squares(pool)
     for start in range(0, len(queries), _QUERIES):
         rows = slice(start, start + _QUERIES)
         block = queries[rows]
-        own = np.arange(len(queries))[rows] if skip_self else np.full(len(block), -1)
-        scores, found = _search(block, pool, norms, own, k + 1, np.float32)
+        skipped = np.arange(len(queries))[rows] if skip_self else np.full(len(block), -1)
+        scores, found = _search(block, pool, norms, skipped, k + 1, np.float32)
         # Where rounding could have swapped the last winner and the runner-up, look closer.
         unsure = scores[:, k] - scores[:, k - 1] <= _ROUNDING * (_squares(block) + norms.max())
         if unsure.any():
-            found[unsure, :k] = _search(block[unsure], pool, norms, own[unsure], k, np.float64)[1]
+            found[unsure, :k] = _search(block[unsure], pool, norms, skipped[unsure], k, np.float64)[
+                1
+            ]
         exact = np.sqrt(np.stack([_squares(block - pool[i]) for i in found.T[:k]], axis=1))
         order = np.argsort(exact, axis=1, kind="stable")
         distances[rows] = np.take_along_axis(exact, order, axis=1)
@@ -44,7 +47,7 @@ def _squares(rows: Pixels) -> Floats:
 
 
 def _search(
-    block: Pixels, pool: Pixels, norms: Floats, own: Ints, k: int, precision: DTypeLike
+    block: Pixels, pool: Pixels, norms: Floats, skipped: Ints, k: int, precision: DTypeLike
 ) -> tuple[Floats, Ints]:
     """Each row's `k` least values of |p|² - 2 q·p, in order, and where in the pool they are."""
     scaled, rows = -2 * block.astype(precision), np.arange(len(block))
@@ -53,8 +56,8 @@ def _search(
         columns = slice(start, start + _POOL)
         tile = scaled @ pool[columns].astype(precision, copy=False).T
         tile += norms[columns].astype(precision)
-        inside = (start <= own) & (own < start + _POOL)
-        tile[inside, own[inside] - start] = np.inf
+        inside = (start <= skipped) & (skipped < start + _POOL)
+        tile[inside, skipped[inside] - start] = np.inf
         least, places = [], []
         for _ in range(k):  # For a small k, far quicker than a partition.
             best = tile.argmin(axis=1)

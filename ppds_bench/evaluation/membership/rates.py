@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from operator import methodcaller
 from typing import Any
 
 from ppds_bench.core.parts.metric import Metric, Value
@@ -18,27 +17,25 @@ def values(
     """A second outcome is that of the same attack on unrelated real data."""
 
     def value(label: str, found: Sequence[Estimate], **more: Any) -> Value:
-        real = found[1].value if found[1:] else None
+        real = found[1].value if len(found) > 1 else None
         return metric.value(
             found[0].value, label, real=real, interval=found[0].interval, **about, **more
         )
 
-    own, named = outcomes[0], {}
+    guesses, named = outcomes[0], {}
     for percent, fpr in RATES.items():
         key, label = f"{metric.name}_tpr_{percent}", f"{metric.label}: TPR at {percent}% FPR"
-        cap = tpr_cap(fpr, *budget) if budget else None
-        if allowed := own.false_positives(fpr):
-            parts: dict[str, Any] = {"members": own.members, "non_members": own.non_members}
-            parts["fpr_interval"] = proportion(allowed, own.non_members).interval
+        cap = tpr_cap(fpr, epsilon=budget[0], delta=budget[1]) if budget else None
+        if allowed := guesses.false_positives(fpr):
+            parts: dict[str, Any] = {"members": guesses.members, "non_members": guesses.non_members}
+            parts["fpr_interval"] = proportion(allowed, guesses.non_members).interval
             named[key] = value(label, [o.tpr(fpr) for o in outcomes], parts=parts, cap=cap)
         else:
-            reason = f"It needs {1 / fpr:,.0f} non-members, and there are {own.non_members}."
+            reason = f"It needs {1 / fpr:,.0f} non-members, and there are {guesses.non_members}."
             named[key] = metric.value(None, label, reason=reason, cap=cap, **about)
     for key, label in _AVERAGES.items():
-        found, curve = (
-            list(map(methodcaller(key), outcomes)),
-            own.curve() if key == "auroc" else None,
-        )
+        found = [getattr(outcome, key)() for outcome in outcomes]
+        curve = guesses.curve() if key == "auroc" else None
         named[f"{metric.name}_{key}"] = value(f"{metric.label}: {label}", found, parts=curve)
     return named
 

@@ -1,5 +1,6 @@
 """What a classifier's answers show beyond accuracy. Every class of the split counts alike."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -20,16 +21,17 @@ def class_scores(truth: Ints, labels: Ints, scores: Floats) -> dict[str, Any]:
     )
     recalls = dict(zip(present, recall.tolist(), strict=True))
     ranked = len(present) > 1 and np.isfinite(scores).all()
-    areas = {"auroc": metrics.roc_auc_score, "auprc": metrics.average_precision_score}
+
+    def mean_area(area: Callable[..., float]) -> float | None:
+        if not ranked:
+            return None
+        return float(np.mean([area(truth == k, scores[:, k]) for k in present]))
+
     return {
         "precision": float(precision.mean()),
         "recall": float(recall.mean()),
         "f1": float(f1.mean()),
         "class_recall": [recalls.get(label) for label in range(scores.shape[1])],
-        **{
-            name: float(np.mean([area(truth == k, scores[:, k]) for k in present]))
-            if ranked
-            else None
-            for name, area in areas.items()
-        },
+        "auroc": mean_area(metrics.roc_auc_score),
+        "auprc": mean_area(metrics.average_precision_score),
     }

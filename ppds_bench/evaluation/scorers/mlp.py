@@ -27,15 +27,17 @@ _FAINT = 1e-12
 def fast(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
     random = np.random.RandomState(seed)
     x = x * ((x > _FAINT) | (x < -_FAINT))
-    # Two classes share one output, which models their log-odds.
-    truth = np.eye(y.max() + 1, dtype=np.float32)[y][:, int(y.max() == 1) :]
+    truth = np.eye(y.max() + 1, dtype=np.float32)[y]
+    if y.max() == 1:  # Two classes share one output, which models their log-odds.
+        truth = truth[:, 1:]
     network = _Network((x.shape[1], _HIDDEN, truth.shape[1]), random)
     order, best, stalled = np.arange(len(x)), math.inf, 0
     for _ in range(_MAX_EPOCHS):
         random.shuffle(order)
         batches = np.split(order, range(_BATCH, len(x), _BATCH))
         loss = sum(network.step(x[rows], truth[rows]) for rows in batches) / len(x)
-        stalled, best = (stalled + 1 if loss > best - _TOLERANCE else 0), min(best, loss)
+        stalled = stalled + 1 if loss > best - _TOLERANCE else 0
+        best = min(best, loss)
         if stalled > _PATIENCE:
             break
     chances = _by_class(network.forward(queries)[1])
@@ -48,12 +50,12 @@ def _by_class(outputs: Pixels) -> Pixels:
 
 class _Network:
     def __init__(self, sizes: tuple[int, int, int], random: np.random.RandomState) -> None:
-        self._parameters = [
-            random.uniform(-bound, bound, shape).astype(np.float32)
-            for layer in (sizes[:2], sizes[1:])
-            for bound in [math.sqrt(6 / sum(layer))]
-            for shape in (layer, layer[1])
-        ]
+        self._parameters: list[Pixels] = []
+        for inputs, outputs in (sizes[:2], sizes[1:]):
+            bound = math.sqrt(6 / (inputs + outputs))
+            weight = random.uniform(-bound, bound, (inputs, outputs))
+            bias = random.uniform(-bound, bound, outputs)
+            self._parameters += [weight.astype(np.float32), bias.astype(np.float32)]
         self._moments = [np.zeros((2, p.size), np.float32) for p in self._parameters]
         self._steps = 0
 

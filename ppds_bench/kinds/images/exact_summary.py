@@ -1,6 +1,6 @@
 """The facts as the holder sees them, without noise: for public data, checks and the terminal."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -53,17 +53,17 @@ def expected(
     return Facts(classes, shape, max(size, 1), tuple(ranges.items()), tuple(origins.items()))
 
 
-def origins_of(survey: Survey, reading: ReadOptions) -> dict[str, Origin]:
+def origins_of(survey: Survey, options: ReadOptions) -> dict[str, Origin]:
     """An array's type and shape belong to the file, and no record can change them."""
     of_file: Origin = "file" if survey.is_array else "read"
     of_bytes = survey.is_array and survey.kinds[0] == KINDS.index("byte")
     of_range: Origin = "file" if of_bytes else "read"
     return {
-        "classes": "declared" if reading.classes else "read",
-        "size": "declared" if reading.count else "read",
-        "colour": of_file if reading.mode == "auto" else "declared",
-        "sides": "declared" if reading.sides else of_file,
-        "range": "declared" if reading.range else of_range,
+        "classes": "declared" if options.classes else "read",
+        "size": "declared" if options.count else "read",
+        "colour": of_file if options.mode == "auto" else "declared",
+        "sides": "declared" if options.sides else of_file,
+        "range": "declared" if options.range else of_range,
     }
 
 
@@ -101,32 +101,39 @@ def ranges_of(
 
 
 def _classes(
-    data: UserImages, reading: ReadOptions, private: bool, report: Callable[[str], None]
+    data: UserImages, options: ReadOptions, private: bool, report: Callable[[str], None]
 ) -> tuple[str, ...]:
     held = Tallies(data.train, data.train.rows).holders()
-    if reading.classes and not 2 <= len(reading.classes) <= MAX_CLASSES:
+    if options.classes and not 2 <= len(options.classes) <= MAX_CLASSES:
         raise UsageError(f"data.classes must name 2 to {MAX_CLASSES:,} classes.")
     # A label that only one unit has could never be kept, and must not be declared.
     fewest = 2 if private else 1
-    classes = reading.classes or in_order(name for name, n in held.items() if n >= fewest)
-    if len(held) > MAX_CLASSES and not reading.classes:
+    classes = options.classes or in_order(name for name, n in held.items() if n >= fewest)
+    if len(held) > MAX_CLASSES and not options.classes:
         report(
             f"ppds takes up to {MAX_CLASSES:,} classes, and the data has {len(held):,}. "
             "Check its labels."
         )
-    labels.check([*held, *(data.test.names if data.test else ())], reading.classes)
-    unknown = sorted(set(data.test.names) - held.keys()) if data.test else []
-    if unknown and not reading.classes:
+    labels.check([*held, *(data.test.names if data.test else ())], options.classes)
+    if data.test and not options.classes:
+        _check_test_labels(data.test.names, held, report)
+    if len(present := held.keys() & set(classes)) < 2:
+        report(
+            f"ppds needs images of at least 2 classes, and finds {len(present)}. Check the labels"
+            + (", and data.classes." if options.classes else ".")
+        )
+    return classes if len(classes) > 1 else PLACEHOLDER_CLASSES
+
+
+def _check_test_labels(
+    tested: list[str], trained: Iterable[str], report: Callable[[str], None]
+) -> None:
+    """Report a label that only the test set has."""
+    if unknown := sorted(set(tested) - set(trained)):
         report(
             f"The label {unknown[0]!r} is in the test set but not in the training set. "
             "Give both the same class names, or remove that class."
         )
-    if len(present := held.keys() & set(classes)) < 2:
-        report(
-            f"ppds needs images of at least 2 classes, and finds {len(present)}. Check the labels"
-            + (", and data.classes." if reading.classes else ".")
-        )
-    return classes if len(classes) > 1 else PLACEHOLDER_CLASSES
 
 
 def _check_size(count: int, shape: tuple[int, ...]) -> None:

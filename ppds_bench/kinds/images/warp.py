@@ -12,9 +12,8 @@ _ELASTIC = 0.035
 def warp(images: Tensor, strength: float, random: torch.Generator | None = None) -> Tensor:
     """Give each image its own affine map and smooth displacement field."""
     n, _, height, width = images.shape
-    maps = torch.eye(2, 3) + strength * torch.tensor(_AFFINE) * torch.randn(
-        n, 2, 3, generator=random
-    )
+    normals = torch.randn(n, 2, 3, generator=random)
+    maps = torch.eye(2, 3) + strength * torch.tensor(_AFFINE) * normals
     grid = F.affine_grid(maps, list(images.shape), align_corners=False)
     field = strength * _ELASTIC * torch.randn(n, 2, 4, 4, generator=random)
     grid += F.interpolate(field, (height, width), mode="bicubic").permute(0, 2, 3, 1)

@@ -161,10 +161,7 @@ class Learning:
         return tuple(filter(sheets.is_missing, words)) or ("",)
 
     def _ordered(self, known: Declared) -> Declared:
-        assert known.kind in ("integer", "real", "date")
-        form = Column(
-            known.name, known.kind, missing=known.missing or (), format=known.format or ""
-        )
+        form = _unbounded_column(known)
         step, total = 10.0 ** -(known.decimals or 0), self._forms[:_TEXT].sum()
         named = self._named_values(form)
         frequent = {value: count for value, count in named.items() if count > _SPIKE * total}
@@ -233,6 +230,12 @@ def _forms_of(column: Cells) -> np.ndarray:
         else:
             forms[place] = _TEXT
     return forms
+
+
+def _unbounded_column(known: Declared) -> Column:
+    """A column that can read the texts as values, before its bounds are known."""
+    assert known.kind in ("integer", "real", "date")
+    return Column(known.name, known.kind, missing=known.missing or (), format=known.format or "")
 
 
 def _within_bounds(

@@ -55,19 +55,19 @@ def expected(
     return facts
 
 
-def _with_placeholders(facts: Facts, target: str | None, reading: ReadOptions) -> Facts:
+def _with_placeholders(facts: Facts, target: str | None, options: ReadOptions) -> Facts:
     """The facts, with a placeholder for each undeclared column that was left out."""
     kept = facts.table.columns if facts.table else ()
     lost = [name for name in facts.left_out if name in facts.undeclared]
-    most_rows = facts.table.rows_per_person if facts.table else reading.rows_per_person or 1
+    most_rows = facts.table.rows_per_person if facts.table else options.rows_per_person or 1
     table = Table((*kept, *map(placeholder_column, lost)), target, most_rows)
     return replace(facts, table=table, shape=(len(table.columns),))
 
 
 @functools.lru_cache(maxsize=DATASETS_KEPT)
-def _exact(data: UserTable, reading: ReadOptions) -> Facts:
-    share = 1 if reading.count else 1 / max(data.training_share(reading), 1e-9)
-    return learning.learn(data, data.train.rows, reading, share, Exact(), "read")
+def _exact(data: UserTable, options: ReadOptions) -> Facts:
+    share = 1 if options.count else 1 / max(data.training_share(options), 1e-9)
+    return learning.learn(data, data.train.rows, options, share, Exact(), "read")
 
 
 def _check_cells(data: UserTable, table: Table, report: Callable[[str], None]) -> None:
@@ -108,9 +108,9 @@ def notes(data: UserTable, facts: Facts) -> list[str]:
     assert facts.table
     part, columns = data.train, facts.table.columns
     people = f" of {len(part.firsts(part.rows)):,} people" if part.has_people else ""
-    kinds = (f"{count} {kind}" for kind, count in Counter(c.kind for c in columns).items())
+    kinds = _counted_kinds(columns)
     lines = [
-        f"Read {len(part.rows):,} rows{people}, with columns of the kinds: {', '.join(kinds)}.",
+        f"Read {len(part.rows):,} rows{people}, with columns of the kinds: {kinds}.",
         f"An export shows the names of those that it keeps: {listed(part.text.columns)}.",
     ]
     lines += dict.fromkeys(note for p in (part, data.test) if p for note in p.text.notes)
@@ -125,6 +125,12 @@ def notes(data: UserTable, facts: Facts) -> list[str]:
         if column.name not in facts.undeclared:
             lines += misfits(column, part.text.columns[column.name])
     return lines
+
+
+def _counted_kinds(columns: Iterable[Column]) -> str:
+    """How many columns have each type, as in `2 integer, 1 date`."""
+    counts = Counter(column.kind for column in columns)
+    return ", ".join(f"{count} {kind}" for kind, count in counts.items())
 
 
 def _repeats(cells: Cells) -> bool:

@@ -47,16 +47,16 @@ class _Budget:
         return self.spent + share <= _OPTIONAL
 
 
-def declared(part: Part, reading: ReadOptions) -> tuple[list[Declared], str | None]:
+def declared(part: Part, options: ReadOptions) -> tuple[list[Declared], str | None]:
     """Each column of the header, with what is declared of it; and the target."""
     header, source = part.text.columns, part.text.source
     known = {name: Declared(name) for name in header}
-    for column in reading.columns or ():
+    for column in options.columns or ():
         name = named(header, column.name, source, "--schema")
         known[name] = replace(column, name=name)
     if part.unit:
         known[part.unit] = Declared(part.unit, "id")
-    target = reading.target and named(header, reading.target, source, "data.target")
+    target = options.target and named(header, options.target, source, "data.target")
     if target and known[target].kind == "id":
         raise UsageError(f"The target {target!r} is an id, which is left out. Choose another.")
     return list(known.values()), target
@@ -120,11 +120,11 @@ def learn(
 
 
 def _size(
-    data: UserTable, units: int, reading: ReadOptions, fraction: float, queries: Queries
+    data: UserTable, units: int, options: ReadOptions, fraction: float, queries: Queries
 ) -> int:
     """The number of training units: declared, or else one query for the count of `units`."""
-    if reading.count:
-        size = reading.count * data.training_share(reading)
+    if options.count:
+        size = options.count * data.training_share(options)
     else:
         size = queries.cells(np.array([units], float), SIZE_SHARE)[0] / fraction
     return max(round(size), 1)

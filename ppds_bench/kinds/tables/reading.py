@@ -200,11 +200,11 @@ def _check_size(source: str, rows: int, width: int) -> None:
 
 
 def _decimal(
-    path: Path, name: str, column: Cells, delimiter: str | None, reading: ReadOptions
+    path: Path, name: str, column: Cells, delimiter: str | None, options: ReadOptions
 ) -> cells.Decimal:
     """The setting or the delimiter decides, never a row. Rows that contradict it are refused."""
-    if reading.decimal != "auto":
-        return reading.decimal
+    if options.decimal != "auto":
+        return options.decimal
     if unclear := _ambiguous_number(column.texts, delimiter):
         raise UsageError(
             f"{path}, column {name!r}: {unclear} could have decimals or thousands. "

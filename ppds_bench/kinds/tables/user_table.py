@@ -79,8 +79,8 @@ def load(train: Path, test: Path | None, reading: ReadOptions) -> UserTable:
 
 
 @functools.lru_cache(maxsize=DATASETS_KEPT)
-def _load(train: Path, test: Path | None, reading: ReadOptions, stamp: object) -> UserTable:
-    first = Part(files.read(train, reading), reading.unit)
+def _load(train: Path, test: Path | None, options: ReadOptions, stamp: object) -> UserTable:
+    first = Part(files.read(train, options), options.unit)
     return UserData(
-        name_of(train), first, Part(files.read(test, reading), reading.unit) if test else None
+        name_of(train), first, Part(files.read(test, options), options.unit) if test else None
     )

@@ -44,8 +44,7 @@ def grow(
         table = np.zeros((len(rows), LANES), np.float32)
         table[each, nodes], table[each, _WEIGHT + nodes] = gradients, weights
         level = slice(2**depth, 2 ** (depth + 1))
-        found = chosen[level], thresholds[level]
-        _split_level(x, rows, orders, features, starts, table, *found)
+        _split_level(x, rows, orders, features, starts, table, chosen[level], thresholds[level])
         if depth < DEPTH - 1:
             nodes = 2 * nodes + (x[rows, chosen[level][nodes]] > thresholds[level][nodes])
     return chosen, thresholds

@@ -27,15 +27,17 @@ def fast(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
             random.randint(MAX_SEED)  # scikit-learn seeds each tree from the same stream.
             p = chances[label]
             residuals, features = (y[rows] == label) - p, shuffler.permutation(x.shape[1])
-            tree = gradient_trees.grow(x, rows, orders, features, residuals, np.ones_like(p))
-            leaves = gradient_trees.leaves(x, *tree)
+            split_on, thresholds = gradient_trees.grow(
+                x, rows, orders, features, residuals, np.ones_like(p)
+            )
+            leaves = gradient_trees.leaves(x, split_on, thresholds)
             slope = np.bincount(leaves[rows], residuals, LEAVES)
             # As in scikit-learn, this rounds a hopeless row's chance to 0, which limits the step.
             p = (y[rows] == label) - residuals
             curvature = np.bincount(leaves[rows], p * (1 - p), LEAVES)
             steps = RATE * damping * slope / np.where(curvature < 1e-150, np.inf, curvature)
             scores[label] += steps[leaves]
-            query_scores[label] += steps[gradient_trees.leaves(queries, *tree)]
+            query_scores[label] += steps[gradient_trees.leaves(queries, split_on, thresholds)]
     return query_scores.argmax(axis=0), softmax(query_scores).T
 
 

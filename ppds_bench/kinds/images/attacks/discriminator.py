@@ -18,8 +18,10 @@ def log_odds(released: Pixels, reference: Pixels, queries: Pixels, seed: int) ->
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         network = nn.Sequential(
-            *(nn.Linear(queries.shape[1], _WIDTH), nn.ReLU()),
-            *(nn.Linear(_WIDTH, _WIDTH), nn.ReLU()),
+            nn.Linear(queries.shape[1], _WIDTH),
+            nn.ReLU(),
+            nn.Linear(_WIDTH, _WIDTH),
+            nn.ReLU(),
             nn.Linear(_WIDTH, 1),
         )
         optimiser = torch.optim.Adam(network.parameters(), _RATE, fused=True)

@@ -43,8 +43,9 @@ def reconstruction_error(attacker: Attacker) -> Sides:
     places = released.shape[1] // channels
     hidden = np.tile(np.arange(places) >= places // 2, channels)
     images = np.concatenate([side[:_FILLED] for side in np.split(game.balanced, 2)])
-    shown = (part.compress(~hidden, axis=1) for part in (images, released))
-    distances, donors = nearest(next(shown), next(shown), min(_DONORS, len(released)))
+    shown = images.compress(~hidden, axis=1)
+    shown_of_released = released.compress(~hidden, axis=1)
+    distances, donors = nearest(shown, shown_of_released, min(_DONORS, len(released)))
     weights = 1 / np.maximum(distances, 1e-12)
     weights /= weights.sum(axis=1, keepdims=True)
     filled = sum(

@@ -37,12 +37,11 @@ def lineup(pool: Records, seed: int) -> Lineup:
     numbers, side = np.full(len(counts), -1), len(people) // 3
     numbers[people] = np.arange(len(people))
     order = np.lexsort((random.random(len(pool)), numbers[person]))
-    pool = Records(pool.x[order], pool.y[order], person := numbers[person][order])
+    person = numbers[person][order]
+    pool = Records(pool.x[order], pool.y[order], person)
     fitted = np.arange(len(pool)) % 2 == 0
-    members, others = (
-        pool[fitted & (person >= 0) & (person < side)],
-        pool[fitted & (person >= 2 * side)],
-    )
+    members = pool[fitted & (person >= 0) & (person < side)]
+    others = pool[fitted & (person >= 2 * side)]
     assert members.person is not None
     gallery = pool[~fitted & (person >= 0) & (person < 2 * side)]
     return Lineup(
@@ -61,11 +60,10 @@ def resemblance(people: Lineup, released: Records) -> Floats:
     means = {label: pixels[gallery.y == label].mean(0) for label in np.unique(gallery.y)}
     offsets = pixels - np.stack([means[label] for label in gallery.y])
     pca = PCA(min(_AXES, *offsets.shape), random_state=0).fit(offsets)
-    # The identifier: the directions in which people differ most, beside their own variation.
+    # The identifier: the directions in which people differ most, beside the variation in one.
     lda = LinearDiscriminantAnalysis(solver="eigen", shrinkage="auto")
-    axes = lda.fit(pca.transform(offsets), gallery.person).scalings_[
-        :, : len(lda.explained_variance_ratio_)
-    ]
+    lda.fit(pca.transform(offsets), gallery.person)
+    axes = lda.scalings_[:, : len(lda.explained_variance_ratio_)]
     axes = pca.components_.T @ (axes * np.abs(lda.explained_variance_ratio_) ** 0.25)
 
     def styles(records: Records, label: int) -> Pixels:

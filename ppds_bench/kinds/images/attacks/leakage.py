@@ -77,9 +77,9 @@ class Leakage:
         sides, label = [measure(attacker) for attacker in self.attackers], label or metric.label
         gaps = [a - b if metric.better == "lower" else b - a for a, b in sides]
         pair = [side.members for side in sides]
-        own = self.value(metric, f"{label}, members", pair, parts=sides[0]._asdict())
+        of_members = self.value(metric, f"{label}, members", pair, parts=sides[0]._asdict())
         gap = self.value(metric, f"{label}, gap to non-members", gaps, better="lower")
-        return {metric.name: own, f"{metric.name}_gap": gap}
+        return {metric.name: of_members, f"{metric.name}_gap": gap}
 
     def features(self, records: Records, count: int) -> Pixels:
         assert self.space
@@ -103,7 +103,7 @@ class Leakage:
         return roc_figure(
             {label: guesses.roc() for label, guesses in self._curves.items()},
             others,
-            (lambda fpr: tpr_cap(fpr, *budget)) if budget else None,
+            (lambda fpr: tpr_cap(fpr, epsilon=budget[0], delta=budget[1])) if budget else None,
             f"{self.game.targets:,} members, {others:,} non-members"
             + (f", ε = {budget[0]:.3g}" if budget else ""),
         )

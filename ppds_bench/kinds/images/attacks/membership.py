@@ -53,8 +53,11 @@ class Attacker:
         axes = min(COMPONENTS, len(reference) - 1, reference.shape[1])
         with np.errstate(invalid="ignore"):  # Blank images have no variance to explain.
             pca = PCA(axes, random_state=self.game.seed).fit(reference)
-        sets = self.game.candidates, flat(self.released), reference
-        return Embedded(*map(pca.transform, sets))
+        return Embedded(
+            candidates=pca.transform(self.game.candidates),
+            released=pca.transform(flat(self.released)),
+            reference=pca.transform(reference),
+        )
 
     @cached_property
     def gan_leaks(self) -> Floats:

@@ -18,8 +18,8 @@ class Pairs(NamedTuple):
 def pairs_figure(groups: Mapping[str, Pairs]) -> Figure:
     """For each group, a row of real images above a row of their closest synthetic ones."""
     figure = Figure(figsize=(6.4, 1.75 * len(groups)), dpi=100, layout="constrained")
-    panels = figure.subplots(len(groups), squeeze=False)[:, 0]
-    for axes, (name, pairs) in zip(panels, groups.items(), strict=True):
+    subplots = figure.subplots(len(groups), squeeze=False)[:, 0]
+    for axes, (name, pairs) in zip(subplots, groups.items(), strict=True):
         count = len(pairs.distances)
         sheet = np.block([list(pairs.real), list(pairs.synthetic)]).transpose(1, 2, 0)
         axes.imshow(

@@ -33,10 +33,11 @@ def group_errors(decode: Decoder, records: Records) -> Floats:
         inputs = torch.nn.functional.normalize(inputs - inputs.mean(1, keepdim=True), dim=2)
         first = torch.randn(inputs.shape[2], _WIDTH).repeat(len(inputs), 1, 1).requires_grad_()
         second = torch.zeros(len(inputs), _WIDTH, sizes, requires_grad=True)
-        return [
-            first,
-            second,
-        ], lambda: ((inputs @ first).tanh() @ second).flatten(0, 1) / _WIDTH**0.5
+
+        def offsets() -> Tensor:
+            return ((inputs @ first).tanh() @ second).flatten(0, 1) / _WIDTH**0.5
+
+        return [first, second], offsets
 
     return _searched(decode, records[: len(records) // GROUP * GROUP], shared, GROUP)
 
@@ -52,12 +53,10 @@ def _searched(
     starts, found = _nearest_codes(decode, x, y), []
     for rows in torch.arange(len(y)).split(_BATCH):
         images, labels, codes = x[rows], y[rows], [code[rows] for code in starts]
-        sizes = [code[0].numel() * code.is_floating_point() for code in codes]
+        sizes = [code[0].numel() if code.is_floating_point() else 0 for code in codes]
         weights, offsets = mover(images, sum(sizes))
-        optimiser, best = (
-            torch.optim.Adam(weights, _RATE),
-            torch.full((len(rows) // group,), torch.inf),
-        )
+        optimiser = torch.optim.Adam(weights, _RATE)
+        best = torch.full((len(rows) // group,), torch.inf)
         for _ in range(_STEPS if sum(sizes) else 1):
             parts = zip(codes, offsets().split(sizes, 1), strict=True)
             moved = [code + part.view_as(code) if part.numel() else code for code, part in parts]

@@ -20,8 +20,8 @@ def chosen(pool: Records, classes: int, seed: int) -> tuple[Records, Records]:
     base, rest = pool[:known], pool[known:]
     distances = np.zeros(len(rest))
     for label in np.intersect1d(base.y, rest.y):
-        own = rest.y == label
-        distances[own] = nearest(flat(rest[own]), flat(base[base.y == label]))[0][:, 0]
+        of_class = rest.y == label
+        distances[of_class] = nearest(flat(rest[of_class]), flat(base[base.y == label]))[0][:, 0]
     far = np.argsort(-distances, kind="stable")[:EACH_KIND]
     targets = rest[np.append(far, np.setdiff1d(np.arange(len(rest)), far)[: 2 * EACH_KIND])]
     kind, x, y = np.arange(TARGETS) // EACH_KIND, targets.x.copy(), targets.y.copy()

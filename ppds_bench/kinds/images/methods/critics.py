@@ -44,7 +44,7 @@ class WithCritics(WithGenerator):
 Critics = Annotated[Count, Field(le=10_000)]
 
 
-class Panel:
+class CriticTrainer:
     """Trained critics go on training, a group at each iteration. The others read their shards
     once, and judge coarse images."""
 
@@ -64,10 +64,8 @@ class Panel:
         else:
             kind = SmallCritic if method.critic == "small" else ConvCritic
             self.critic = kind(schema, method.critic_width, method.penalty)
-        adam, group = (
-            {"lr": method.critic_learning_rate, "betas": BETAS},
-            method.critics_per_iteration,
-        )
+        adam = {"lr": method.critic_learning_rate, "betas": BETAS}
+        group = method.critics_per_iteration
         self.bank = data.critics(release, self.critic, group_size=group, adam=adam)
         cycles = 1 if method.critic == "nearest" else method.warm_cycles
         self.warm = cycles * math.ceil(count / group)

@@ -30,14 +30,10 @@ class DPGMM(Mixture):
 
     def fit(self, data: PrivateData, run: Fit) -> State:
         schema, ask = data.schema, Moments(data)
-        sizes, everyone = (
-            self.sizes(schema, data.budget.epsilon),
-            torch.tensor([float(schema.size)]),
-        )
-        basis, reach = (
-            estimators.cosine_basis(schema.shape, sizes.basis),
-            math.sqrt(schema.features),
-        )
+        sizes = self.sizes(schema, data.budget.epsilon)
+        everyone = torch.tensor([float(schema.size)])
+        basis = estimators.cosine_basis(schema.shape, sizes.basis)
+        reach = math.sqrt(schema.features)
         census = ask.census("class_census", by_class, schema.n_classes)
         overall = ask.means("centre", lambda x, y: (x - 0.5, 0 * y), 0.6 * reach, everyone)
         centre = 0.5 + overall.shrunk(basis)[0]
@@ -45,8 +41,9 @@ class DPGMM(Mixture):
 
         # A tone curve that gives the Gaussians' soft pixels the contrast of the real ones.
         draws = _draw(state, torch.multinomial(census[0], 1000, replacement=True))
-        span = estimators.tone_span(draws)
-        curve = estimators.tone_curve(draws, ask.tones("tones", *span), span, self.sharpen)
+        low, high = estimators.tone_span(draws)
+        tones = ask.tones("tones", low, high)
+        curve = estimators.tone_curve(draws, tones, (low, high), self.sharpen)
         return {**state, "curve": curve}
 
     def sample(self, state: State, schema: Schema, labels: Tensor) -> Batches:
@@ -63,4 +60,5 @@ class DPGMM(Mixture):
 
 def _draw(state: State, labels: Tensor) -> Tensor:
     drawn, group = patterns(state, labels)
-    return drawn * torch.normal(*state["exposures"][group].T).clamp(DIMMEST, 1)[:, None]
+    means, deviations = state["exposures"][group].T
+    return drawn * torch.normal(means, deviations).clamp(DIMMEST, 1)[:, None]

@@ -67,16 +67,14 @@ class DPGMMEdges(Mixture):
 
         labels = torch.multinomial(state["weights"].sum(1), _TONE_DRAWS, replacement=True)
         draws = self._searched(state, space, labels)
-        span = estimators.tone_span(draws)
-        tones = Moments(data).tones("tones", *span)
-        return state | {"curve": estimators.tone_curve(draws, tones, span, self.sharpen)}
+        low, high = estimators.tone_span(draws)
+        tones = Moments(data).tones("tones", low, high)
+        return state | {"curve": estimators.tone_curve(draws, tones, (low, high), self.sharpen)}
 
     def _of_coordinates(self, data: PrivateData, space: EdgeSpace) -> State:
         schema, ask, basis = data.schema, Moments(data, exposed=False), space.basis
-        sizes, everyone = (
-            self.sizes(schema, data.budget.epsilon),
-            torch.tensor([float(schema.size)]),
-        )
+        sizes = self.sizes(schema, data.budget.epsilon)
+        everyone = torch.tensor([float(schema.size)])
         reach = _USUAL_OFFSET * math.sqrt(len(basis)) * (1 if space.colour else 1.4)
         census = ask.census("class_census", by_class, schema.n_classes)
         centre = ask.means("centre", lambda x, y: (x, 0 * y), reach, everyone).values[0]

@@ -56,7 +56,9 @@ class DPMERF(WithGenerator):
         total = self.epochs * self.steps_per_epoch
         average = Average(generator, self.averaging)
         parts = {"generator": generator, "optimiser": optimiser}
-        for step in run.steps(total, **parts, **({"average": average} if self.averaging else {})):
+        if self.averaging:
+            parts["average"] = average
+        for step in run.steps(total, **parts):
             set_rate(optimiser, self.learning_rate * self.decay ** (step // self.steps_per_epoch))
             labels = draw_labels(run, classes, self.batch_size)
             images = coarsen(generator(labels))

@@ -97,9 +97,10 @@ class DPDM(Method):
                 )
                 rows = torch.randint(len(examples), (_PRETRAINING_BATCH,))
                 normals = torch.randn(len(rows), schema.features + 2)
-                batch = examples[rows] / 255, rows % schema.n_classes, normals
-                *inputs, target = torch.vmap(encode)(*batch)
-                training.descend(optimiser, torch.vmap(loss)(network(*inputs), target).mean())
+                images, labels = examples[rows] / 255, rows % schema.n_classes
+                noisy, deviations, labels, target = torch.vmap(encode)(images, labels, normals)
+                denoised = network(noisy, deviations, labels)
+                training.descend(optimiser, torch.vmap(loss)(denoised, target).mean())
             else:
                 if step == first:  # Clipped gradients have another scale.
                     optimiser.state.clear()
@@ -150,7 +151,8 @@ class DPDM(Method):
             x = self.first_noise * torch.randn(len(batch), *schema.shape, device=labels.device)
             for t, lower in itertools.pairwise(levels):
                 # The stochastic form keeps less of the old noise, and makes it up with new.
-                clean, kept = denoised(x, t, batch), (lower / t) ** (1 + self.stochastic)
+                clean = denoised(x, t, batch)
+                kept = (lower / t) ** (2 if self.stochastic else 1)
                 x = clean.lerp(x, kept)
                 if self.stochastic:
                     x += math.sqrt(lower**2 - (kept * t) ** 2) * torch.randn_like(x)

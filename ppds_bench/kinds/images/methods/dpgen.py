@@ -107,8 +107,8 @@ class DPGEN(Method):
             yield images, networks["labeller"](images).argmax(1)
 
     def likelihood(self, state: State, schema: Schema, x: Tensor, y: Tensor) -> Tensor:
-        own = {k.removeprefix("score."): v for k, v in state.items() if k.startswith("score.")}
-        score, level = loaded(self._score(schema), own), max(self.lowest_level, 0.3)
+        weights = {k.removeprefix("score."): v for k, v in state.items() if k.startswith("score.")}
+        score, level = loaded(self._score(schema), weights), max(self.lowest_level, 0.3)
         return denoising(
             lambda noisy, t: noisy + level**2 * score(noisy, t.view(-1, 1, 1, 1)), x, level
         )
@@ -123,8 +123,9 @@ class DPGEN(Method):
         return (x + self.lowest_level**2 * score(x, levels)).clamp(0, 1)
 
     def _ladder(self) -> Tensor:
-        ends = math.log10(self.highest_level), math.log10(self.lowest_level)
-        return torch.logspace(*ends, self.levels)
+        return torch.logspace(
+            math.log10(self.highest_level), math.log10(self.lowest_level), self.levels
+        )
 
     def _score(self, schema: Schema) -> nn.Module:
         network = PerceptronScore if self.network == "perceptron" else RefineNet
@@ -152,12 +153,12 @@ def randomised_triples(x: Tensor, ladder: Tensor, keep: float, count: int) -> Tr
     def draw(high: int) -> Tensor:
         return torch.randint(high, (count,), device=x.device)
 
-    own, own_level = draw(len(x)), ladder[draw(len(ladder))]
-    noisy = x[own] + own_level[:, None, None, None] * torch.randn_like(x[own])
+    source, source_level = draw(len(x)), ladder[draw(len(ladder))]
+    noisy = x[source] + source_level[:, None, None, None] * torch.randn_like(x[source])
     kept = torch.rand(count, device=x.device) < keep
-    target = x[torch.where(kept, own, (own + 1 + draw(max(len(x) - 1, 1))) % len(x))]
-    # A swapped pair takes the target's own level, raised until five deviations span the gap.
+    target = x[torch.where(kept, source, (source + 1 + draw(max(len(x) - 1, 1))) % len(x))]
+    # A swapped pair takes a level drawn afresh, raised until five deviations span the gap.
     gap = (noisy - target).flatten(1).abs().amax(1)
     spanning = ladder[((5 * ladder >= gap[:, None]).sum(1) - 1).clamp(min=0)]
-    level = torch.where(kept, own_level, torch.maximum(ladder[draw(len(ladder))], spanning))
+    level = torch.where(kept, source_level, torch.maximum(ladder[draw(len(ladder))], spanning))
     return noisy, target, level[:, None, None, None]

@@ -7,7 +7,7 @@ import torch
 from ppds_bench.core import Schema
 from ppds_bench.core.parts.method import Fit, State, check_batch
 from ppds_bench.core.settings import Count, Positive
-from ppds_bench.kinds.images.methods.critics import BETAS, Critics, Panel, WithCritics
+from ppds_bench.kinds.images.methods.critics import BETAS, Critics, CriticTrainer, WithCritics
 from ppds_bench.models.training import Average, adam, descend
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan, Release
@@ -29,16 +29,16 @@ class GSWGAN(WithCritics):
         generator = self.network(data.schema).to(run.device)
         average = Average(generator, self.averaging)
         optimiser = adam(generator.parameters(), self.learning_rate, BETAS)
-        panel = Panel(self, data, run, generator, "feedback", self.critics)
+        critics = CriticTrainer(self, data, run, generator, "feedback", self.critics)
         parts = {"generator": generator, "average": average, "optimiser": optimiser}
-        for step in run.steps(panel.warm + self.iterations, **parts):
-            panel.train(step)
-            if step < panel.warm:
+        for step in run.steps(critics.warm + self.iterations, **parts):
+            critics.train(step)
+            if step < critics.warm:
                 continue
             labels = torch.randint(data.schema.n_classes, (self.batch_size,), device=run.device)
-            images = panel.images(labels)
-            context = panel.context(images, labels)
-            slope = panel.bank.noised_feedback(images, labels, *context, clip=self.clip)
+            images = critics.images(labels)
+            context = critics.context(images, labels)
+            slope = critics.bank.noised_feedback(images, labels, *context, clip=self.clip)
             descend(optimiser, images, slope / self.batch_size)
-            average.update(step - panel.warm)
+            average.update(step - critics.warm)
         return average.network.state_dict()

@@ -48,11 +48,8 @@ class LatentGAN(Generative):
         return Network(schema, self)
 
     def fit(self, data: PrivateData, run: Fit) -> State:
-        schema, classes, batch_size = (
-            data.schema,
-            data.schema.n_classes,
-            self._batch_size(data.schema),
-        )
+        schema, classes = data.schema, data.schema.n_classes
+        batch_size = self._batch_size(schema)
         network = self.network(schema).to(run.device)
         encoder = self._pretrained(network, schema, run)
         judge = perceptron([self.code_size + classes, self.hidden // 2 + 1, 1], nn.ReLU).to(

@@ -59,8 +59,10 @@ class WithLevels(Method):
         return lambda labels: _restored(state, decode(labels))
 
     def likelihood(self, state: State, schema: Schema, x: Tensor, y: Tensor) -> Tensor:
-        seen = _normalised(x, *state[KEY].tolist()) if KEY in state else x
-        return self.method.likelihood(without(KEY, state), schema, seen, y)
+        if KEY in state:
+            ground, ink = state[KEY].tolist()
+            x = _normalised(x, ground, ink)
+        return self.method.likelihood(without(KEY, state), schema, x, y)
 
 
 def _normalised(images: Tensor, ground: float, ink: float) -> Tensor:

@@ -67,10 +67,8 @@ class P3GM(Variational):
 
 def _principal(data: PrivateData, network: "Network", device: torch.device) -> Tensor:
     """The mean, then each principal axis times its deviation, as rows."""
-    ask, everyone = (
-        Moments(data, exposed=False),
-        torch.tensor([float(data.schema.size)], device=device),
-    )
+    ask = Moments(data, exposed=False)
+    everyone = torch.tensor([float(data.schema.size)], device=device)
     reach = 0.5 * math.sqrt(network.coarsen.features)
     mean = 0.5 + ask.means("mean", lambda x, y: (x - 0.5, 0 * y), reach, everyone).values[0]
 

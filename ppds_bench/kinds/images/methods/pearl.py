@@ -68,7 +68,9 @@ class PEARL(WithGenerator):
             training.descend(optimiser, self.frequencies * errors() @ critic().detach())
             average.update(step)
             if (step + 1) % self.critic_every == 0:
-                training.descend(rival, -self.frequencies * torch.no_grad()(errors)() @ critic())
+                with torch.no_grad():
+                    fixed_errors = errors()
+                training.descend(rival, -self.frequencies * fixed_errors @ critic())
                 reach = self.critic_reach / math.sqrt(coarsen.features)
                 critic.change.detach().clamp_(-reach, reach)
         return average.network.state_dict()

@@ -52,8 +52,10 @@ class WithShares(Method):
             last = [release.name for release in releases if not release.name.endswith(REACH)][-1]
             return data.noised_sum(last, _one, clip=1.0, groups=classes)
 
-        known = self.shares and torch.tensor(self.shares, device=run.device)
-        counts = known if isinstance(known, Tensor) else run.once(KEY, count)[:, 0].clamp(min=1)
+        if self.shares:
+            counts = torch.tensor(self.shares, device=run.device)
+        else:
+            counts = run.once(KEY, count)[:, 0].clamp(min=1)
         run.shares = shares = counts / counts.sum()
         # A copy, which the method cannot have changed.
         kept = shares.clone()

@@ -11,7 +11,7 @@ from torch import Tensor
 from ppds_bench.core import Schema, draws
 from ppds_bench.core.parts.method import Fit, State, check_batch
 from ppds_bench.core.settings import Count, Positive
-from ppds_bench.kinds.images.methods.critics import BETAS, Critics, Panel, WithCritics
+from ppds_bench.kinds.images.methods.critics import BETAS, Critics, CriticTrainer, WithCritics
 from ppds_bench.models import training
 from ppds_bench.privacy.critics import Weights
 from ppds_bench.privacy.handle import PrivateData
@@ -56,35 +56,40 @@ class Taught(WithCritics):
         generator = self.network(schema).to(run.device)
         average = training.Average(generator, self.averaging)
         optimiser = training.adam(generator.parameters(), self.learning_rate, BETAS)
-        panel = Panel(self, data, run, generator, "votes", teachers)
+        critics = CriticTrainer(self, data, run, generator, "votes", teachers)
         shape = self.coarsen(schema).shape if self.critic == "nearest" else schema.shape
         parts = {"generator": generator, "average": average, "optimiser": optimiser}
-        for step in run.steps(panel.warm + self.rounds, **parts):
-            panel.train(step)
-            if (done := step - panel.warm) < 0:
+        for step in run.steps(critics.warm + self.rounds, **parts):
+            critics.train(step)
+            if (done := step - critics.warm) < 0:
                 continue
             places = torch.arange(self.batch_size, device=run.device) + done * self.batch_size
             labels = places % schema.n_classes
             with torch.no_grad():
-                images, codes = draws.recorded(panel.images, labels)
-                slopes = self._voted(panel, images, labels, shape, teachers)
+                images, codes = draws.recorded(critics.images, labels)
+                slopes = self._voted(critics, images, labels, shape, teachers)
             # The noised answer is public, so learning from it again is free.
             targets = images - self.stride * slopes.view_as(images)
             training.set_rate(optimiser, self.learning_rate * (1 - 0.8 * done / self.rounds))
             for _ in range(self.replays):
-                errors = draws.replayed(panel.images, labels, codes) - targets
+                errors = draws.replayed(critics.images, labels, codes) - targets
                 training.descend(optimiser, errors.square().mean())
             average.update(done)
         return average.network.state_dict()
 
     def _voted(
-        self, panel: Panel, images: Tensor, labels: Tensor, shape: tuple[int, ...], teachers: int
+        self,
+        critics: CriticTrainer,
+        images: Tensor,
+        labels: Tensor,
+        shape: tuple[int, ...],
+        teachers: int,
     ) -> Tensor:
         ballot = self.ballot(images.flatten(1), shape)
 
         def vote(weights: Weights, image: Tensor, axes: Tensor, *public: Tensor) -> Tensor:
-            return ballot.cast(panel.critic.feedback(weights, image, *public).flatten() @ axes)
+            return ballot.cast(critics.critic.feedback(weights, image, *public).flatten() @ axes)
 
-        public = ballot.axes, labels, *panel.context(images, labels)
-        votes = panel.bank.noised_vote(images, vote, *public, clip=ballot.clip)
+        public = ballot.axes, labels, *critics.context(images, labels)
+        votes = critics.bank.noised_vote(images, vote, *public, clip=ballot.clip)
         return (ballot.axes @ ballot.tally(votes / teachers)[..., None])[..., 0]

@@ -37,7 +37,8 @@ def _distance(
     def measure(metric: Metric, sets: Sets) -> Measured:
         def figure(role: Role) -> float:
             space = space_of(metric, sets.features) or ""
-            return distance(*(sets.embedded(side, space, most).x for side in (ROLES[0], role)))
+            real = sets.embedded("train", space, most).x
+            return distance(real, sets.embedded(role, space, most).x)
 
         return Measured({metric.name: _value(metric, sets, figure, most)})
 
@@ -73,12 +74,10 @@ def _silhouette(metric: Metric, sets: Sets) -> Measured:
         rows = sets.embedded(role, sets.features, CLUSTERED).x
         return sets.once((metric.name, role), lambda: spaces.silhouette(rows, len(sets.classes)))
 
-    own, gap = (
-        _value(metric, sets, of, CLUSTERED),
-        replace(metric, label="Silhouette gap", better="lower"),
-    )
+    value = _value(metric, sets, of, CLUSTERED)
+    gap = replace(metric, label="Silhouette gap", better="lower")
     apart = _value(gap, sets, lambda role: abs(of(role) - of("train")), CLUSTERED)
-    return Measured({metric.name: own, f"{metric.name}_gap": apart})
+    return Measured({metric.name: value, f"{metric.name}_gap": apart})
 
 
 INCEPTION_SCORE = Metric(

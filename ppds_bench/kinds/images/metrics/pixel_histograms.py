@@ -6,7 +6,7 @@ import numpy as np
 
 from ppds_bench.core.arrays import Floats, Ints, Pixels
 from ppds_bench.core.parts.metric import Measured, Metric
-from ppds_bench.evaluation.comparison import ROLES, Role, compared
+from ppds_bench.evaluation.comparison import Role, compared
 from ppds_bench.evaluation.histograms import (
     bhattacharyya,
     jensen_shannon,
@@ -47,12 +47,15 @@ def _metric(
 
     def measure(metric: Metric, sets: Sets) -> Measured:
         def pixels(role: Role) -> float:
-            pair = [sets.derived(of_pixels, side) for side in (ROLES[0], role)]
-            return distance(*(map(coarse, pair) if by_bin else pair)).mean()
+            real, other = sets.derived(of_pixels, "train"), sets.derived(of_pixels, role)
+            if by_bin:
+                real, other = coarse(real), coarse(other)
+            return distance(real, other).mean()
 
         def labels(role: Role) -> float:
-            sides = (sets.images(side).y for side in (ROLES[0], role))
-            return distance(*(of_labels(y, len(sets.classes)) for y in sides)).item()
+            real = of_labels(sets.images("train").y, len(sets.classes))
+            other = of_labels(sets.images(role).y, len(sets.classes))
+            return distance(real, other).item()
 
         of_images = compared(metric, pixels, sets.samples, f"{label}, pixels")
         of_classes = compared(metric, labels, sets.samples, f"{label}, labels")

@@ -64,8 +64,10 @@ def ssim(first: Pixels, second: Pixels) -> float:
     if side < 3:
         raise Undefined("It needs images of at least 3 × 3 pixels.")
     pairs = (np.array(pair, np.float64) for pair in zip(first, second, strict=True))
-    options = {"win_size": side, "data_range": 1, "channel_axis": 0}
-    return float(np.mean([structural_similarity(a, b, **options) for a, b in pairs]))
+    scores = [
+        structural_similarity(a, b, win_size=side, data_range=1, channel_axis=0) for a, b in pairs
+    ]
+    return float(np.mean(scores))
 
 
 def _of_moment(
@@ -87,8 +89,8 @@ def _to_nearest(name: str, likeness: Callable[[Pixels, Pixels], float]) -> Metri
     def measure(metric: Metric, sets: Sets) -> Measured:
         def figure(role: Role) -> float:
             images, pool = sets.images(role, MATCHED).x, sets.images("train").x
-            flat = images.reshape(len(images), -1), pool.reshape(len(pool), -1)
-            rows = sets.once((nearest, role), lambda: nearest(*flat)[1][:, 0])
+            flat_images, flat_pool = images.reshape(len(images), -1), pool.reshape(len(pool), -1)
+            rows = sets.once((nearest, role), lambda: nearest(flat_images, flat_pool)[1][:, 0])
             return likeness(images, pool[rows])
 
         return Measured({metric.name: compared(metric, figure, min(sets.samples, MATCHED))})

@@ -26,8 +26,8 @@ def draw(points: Mapping[str, np.ndarray], title: str) -> object:
 
     figure = Figure(figsize=(9, 4.8), dpi=110, layout="constrained")
     figure.suptitle(title)
-    panels = figure.subplots(1, 2, sharex=True, sharey=True)
-    for axes, other in zip(panels, ("synthetic", "test"), strict=True):
+    subplots = figure.subplots(1, 2, sharex=True, sharey=True)
+    for axes, other in zip(subplots, ("synthetic", "test"), strict=True):
         for role in ("train", other):
             label, colour, marker = _SETS[role]
             x, y = points[role].T

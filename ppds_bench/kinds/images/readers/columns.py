@@ -54,10 +54,10 @@ class Columns:
     """Only its place says that the label's column holds labels."""
 
 
-def find(name: object, sheets: list[Sheet], locator: Locator, reading: ReadOptions) -> Columns:
+def find(name: object, sheets: list[Sheet], locator: Locator, options: ReadOptions) -> Columns:
     found: list[Columns] = []
     errors: list[UsageError] = []
-    tops = [_Top(sheet, locator, reading) for sheet in sheets]
+    tops = [_Top(sheet, locator, options) for sheet in sheets]
     for top in _likeliest_first(tops):
         sheet = top.sheet
         if errors and sheet.delimiter == " ":
@@ -129,8 +129,8 @@ def rejoined(sheet: Sheet, row: Row, locator: Locator) -> Row:
 class _Top:
     """A sheet's first rows: any titles, any header, and some records."""
 
-    def __init__(self, sheet: Sheet, locator: Locator, reading: ReadOptions) -> None:
-        self.sheet, self.locator, self.reading = sheet, locator, reading
+    def __init__(self, sheet: Sheet, locator: Locator, options: ReadOptions) -> None:
+        self.sheet, self.locator, self.options = sheet, locator, options
         top = itertools.islice(sheet.rows(), _TOP_ROWS)
         self.rows = [rejoined(sheet, row, locator) for row in top]
         wide = [row for row in self.rows if sum(map(bool, row.cells)) > 1]
@@ -169,9 +169,9 @@ class _Top:
         cells = (header or first or self.rows[0]).cells
         filled = [i for i, cell in enumerate(cells) if cell]
         names = self._column_names(cells, filled, is_header=header is not None)
-        unit = self._named(names, self.reading.unit, "data.unit")
+        unit = self._named(names, self.options.unit, "data.unit")
         label = self._label(names, unit)
-        records = [r for r in self.rows if not header or r.line > header.line]
+        records = self._rows_below(header)
         pixels = self._pixel_columns(names, records, label, unit)
         path = None if pixels else self._path(names, records, label)
         others = [i for i in filled if i not in (path, unit)]
@@ -188,17 +188,20 @@ class _Top:
         split = _split_column(names, filled, taken=(label, unit, path))
         return Columns(self.sheet, header, names, label, unit, split, path, pixels, guessed)
 
+    def _rows_below(self, header: Row | None) -> list[Row]:
+        return [row for row in self.rows if not header or row.line > header.line]
+
     def _column_names(self, cells: list[str], filled: list[int], *, is_header: bool) -> list[str]:
         """The header's cells, or else the columns' numbers from 1."""
         if is_header:
             return cells[: filled[-1] + 1]
-        if self.reading.label_column:
+        if self.options.label_column:
             return [str(i + 1) for i in range(len(cells))]
         return [str(i + 1) if cell else "" for i, cell in enumerate(cells[: filled[-1] + 1])]
 
     def _label(self, names: list[str], unit: int | None) -> int | None:
         """The label column that the user names, or else the only one with a usual name."""
-        label = self._named(names, self.reading.label_column, "data.label_column")
+        label = self._named(names, self.options.label_column, "data.label_column")
         if label is not None:
             return label
         usual = [i for i in self._labels(names) if i != unit]
@@ -208,7 +211,7 @@ class _Top:
         self, names: list[str], records: list[Row], label: int | None, unit: int | None
     ) -> dict[int, tuple[int, ...]]:
         """The columns of pixels. A table that lists image files has none."""
-        pixels = {} if self.reading.path_column else _pixels(names, (label, unit))
+        pixels = {} if self.options.path_column else _pixels(names, (label, unit))
         if any(is_image(c) and self.locator.files(c) for row in records for c in row.cells):
             return {}
         return pixels
@@ -224,16 +227,16 @@ class _Top:
         return NoLabelsError(message) if header else UsageError(message)
 
     def _labels(self, names: list[str]) -> list[int]:
-        if self.reading.label_column:
-            return _called_in_header(names, self.reading.label_column)
+        if self.options.label_column:
+            return _called_in_header(names, self.options.label_column)
         for pattern in _LABELS:
             if found := [i for i, name in enumerate(names) if pattern.fullmatch(plain(name))]:
                 return found
         return []
 
     def _paths(self, names: list[str]) -> list[int]:
-        if self.reading.path_column:
-            return _called_in_header(names, self.reading.path_column)
+        if self.options.path_column:
+            return _called_in_header(names, self.options.path_column)
         return [i for i, name in enumerate(names) if _PATH.fullmatch(plain(name))]
 
     def _named(self, names: list[str], wanted: str | None, setting: str) -> int | None:
@@ -248,7 +251,7 @@ class _Top:
         return found[0]
 
     def _path(self, names: list[str], records: list[Row], label: int | None) -> int:
-        if (path := self._named(names, self.reading.path_column, "data.path_column")) is not None:
+        if (path := self._named(names, self.options.path_column, "data.path_column")) is not None:
             return path
         cells = {
             i: [row.cells[i] for row in records if i < len(row.cells)]

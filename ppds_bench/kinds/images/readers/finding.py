@@ -22,18 +22,18 @@ def find(train: Path, test: Path | None, reading: ReadOptions) -> tuple[Found, F
     return training, None
 
 
-def parts_of(path: Path, reading: ReadOptions) -> splits.Parts:
+def parts_of(path: Path, options: ReadOptions) -> splits.Parts:
     if path.exists() and (files := parquet.files_in(path)):
-        return parquet.listing(path, files, reading)
+        return parquet.listing(path, files, options)
     if path.is_dir():
-        return folders.listing(path, reading)
+        return folders.listing(path, options)
     if not path.exists():
         raise UsageError(f"There is no file or folder {path}. Check the path.")
     if path.suffix.lower() in sheets.SUFFIXES:
-        return manifest.listing(path, reading)
+        return manifest.listing(path, options)
     if path.suffix.lower() != ".npz":
         raise UsageError(
             f"{path} is not a folder of class folders, an .npz, a Parquet file, a CSV or an .xlsx. "
             f"Name one."
         )
-    return npz.found(path, reading)
+    return npz.found(path, options)

@@ -22,22 +22,22 @@ _DOCUMENTS = (
 _METADATA = "metadata.csv"
 
 
-def listing(path: Path, reading: ReadOptions) -> splits.Parts:
+def listing(path: Path, options: ReadOptions) -> splits.Parts:
     """A class has every image below its folder, however deep.
 
     A layout holds for all of the images or is refused, so no image decides how another is read.
     """
-    if listed := _by_metadata(path, reading):
+    if listed := _by_metadata(path, options):
         return listed
     folders, loose = _entries(path)
     _require_class_folders(path, folders, loose)
-    undeclared = [folder for folder in folders if _label(folder) not in (reading.classes or ())]
+    undeclared = [folder for folder in folders if _label(folder) not in (options.classes or ())]
     in_doubt = any(splits.mentioned(folder.name) for folder in undeclared)
     if in_doubt and (by_split := _split_folders(path, folders)):
-        return {split: _split(folder, reading) for split, folder in by_split.items()}
+        return {split: _split(folder, options) for split, folder in by_split.items()}
     if undeclared == folders:
-        _refuse_other_level(path, folders, reading)
-    return _classes(path, folders, loose, reading)
+        _refuse_other_level(path, folders, options)
+    return _classes(path, folders, loose, options)
 
 
 def _require_class_folders(path: Path, folders: list[Path], loose: list[Path]) -> None:
@@ -54,14 +54,14 @@ def _require_class_folders(path: Path, folders: list[Path], loose: list[Path]) -
             raise UsageError(f"{file} is in no class folder. Move it into one, or remove it.")
 
 
-def _by_metadata(path: Path, reading: ReadOptions) -> splits.Parts | None:
+def _by_metadata(path: Path, options: ReadOptions) -> splits.Parts | None:
     """As Hugging Face keeps images. Beside class folders, a list without labels is a document."""
     if not (table := path / _METADATA).is_file():
         return None
-    if (reading.unit or "").lower() in ("folder", "prefix"):
+    if (options.unit or "").lower() in ("folder", "prefix"):
         return None
     try:
-        parts = manifest.listing(table, reading)
+        parts = manifest.listing(table, options)
     except NoLabelsError:
         if len(_entries(path)[0]) < 2:
             raise
@@ -99,23 +99,23 @@ def _holds_classes(folder: Path) -> bool:
     return len(_inner(folder)) >= fewest or (folder / _METADATA).is_file()
 
 
-def _split(folder: Path, reading: ReadOptions) -> Found:
+def _split(folder: Path, options: ReadOptions) -> Found:
     if not _entries(folder)[0] and not (folder / _METADATA).is_file():
         raise UsageError(
             f"{folder.parent} holds splits, not classes, and {folder.name} has no class folders. "
             "Name a split that has them, or a list of files and labels. If these are the classes, "
             f"declare them: {_declaration(_entries(folder.parent)[0])}"
         )
-    parts = listing(folder, reading)
+    parts = listing(folder, options)
     if splits.WHOLE not in parts and list(parts) != [splits.mentioned(folder.name)]:
         raise UsageError(f"{folder} is a split that holds splits. Name the folder that you mean.")
     return parts.popitem()[1]
 
 
-def _refuse_other_level(path: Path, folders: list[Path], reading: ReadOptions) -> None:
+def _refuse_other_level(path: Path, folders: list[Path], options: ReadOptions) -> None:
     """Sites, folds or a wrapping folder above the classes would be taken for the classes."""
     inner = [sorted(map(_label, _inner(folder))) for folder in folders]
-    of_people = (reading.unit or "").lower() == "folder"
+    of_people = (options.unit or "").lower() == "folder"
     if of_people or len(inner[0]) < 2 or any(names != inner[0] for names in inner):
         return
     if len(folders) == 1:
@@ -133,7 +133,7 @@ def _refuse_other_level(path: Path, folders: list[Path], reading: ReadOptions) -
 
 
 def _classes(
-    path: Path, folders: list[Path], loose: list[Path], reading: ReadOptions
+    path: Path, folders: list[Path], loose: list[Path], options: ReadOptions
 ) -> splits.Parts:
     files: list[Path] = []
     notes = []
@@ -149,22 +149,27 @@ def _classes(
             files.append(file)
             names.append(name)
             parts.append(split)
-            if reading.unit:
-                people.append(_person(file, folder / split, reading.unit))
+            if options.unit:
+                people.append(_person(file, folder / split, options.unit))
             check_count(len(files))
         if len(files) == before:
             notes.append(f"Warning. The class folder {folder} has no images.")
     if not files:
         raise UsageError(f"The class folders of {path} have no images. Fill them.")
+    _require_all_or_none_in_splits(files, parts)
+    found = splits.by_record(path, Found(files, names, people if options.unit else None), parts)
+    first = next(iter(found))
+    return found | {first: replace(found[first], skipped=loose).noting(*notes)}
+
+
+def _require_all_or_none_in_splits(files: list[Path], parts: list[str]) -> None:
+    """Refuse class folders in which only some images lie in a split's subfolder."""
     if any(parts) and "" in parts:
         inside = next(file for file, part in zip(files, parts, strict=True) if part)
         raise UsageError(
             f"{inside} is in a split's folder, and {files[parts.index('')]} is not. "
             "Put every image in one, or rename that folder."
         )
-    found = splits.by_record(path, Found(files, names, people if reading.unit else None), parts)
-    first = next(iter(found))
-    return found | {first: replace(found[first], skipped=loose).noting(*notes)}
 
 
 def _label(folder: Path) -> str:

@@ -29,7 +29,7 @@ class Keys(NamedTuple):
 
 
 def chosen(
-    name: str, held: list[str], axes: Callable[[str], int], reading: ReadOptions
+    name: str, held: list[str], axes: Callable[[str], int], options: ReadOptions
 ) -> dict[str, Keys]:
     """By split. In the settings, `patient` names `train_patient` and `patient_test` too."""
     groups: dict[str, _Group] = {}
@@ -38,12 +38,12 @@ def chosen(
         groups.setdefault(split or splits.WHOLE, {})[key] = rest
     found = {}
     for split, group in groups.items():
-        images, labels = _candidates(group, axes, reading)
+        images, labels = _candidates(group, axes, options)
         pairs = _pairs(images, labels)
         if len(pairs) > 1 or (images and not pairs and split != splits.TEST):
             raise _unclear(name, held, axes)
         if pairs:
-            found[split] = _keys_of(name, held, group, pairs[0], reading.unit)
+            found[split] = _keys_of(name, held, group, pairs[0], options.unit)
     if not found or (splits.WHOLE in found and splits.TRAIN in found):
         raise _unclear(name, held, axes)
     if len(found) == 1:
@@ -60,16 +60,16 @@ def _matching(group: _Group, wanted: str | None, usual: tuple[str, ...]) -> list
 
 
 def _candidates(
-    group: _Group, axes: Callable[[str], int], reading: ReadOptions
+    group: _Group, axes: Callable[[str], int], options: ReadOptions
 ) -> tuple[list[str], list[str]]:
     """The keys that may hold a split's images, and those that may hold its labels."""
-    images = _matching(group, reading.path_column, _IMAGES)
-    labels = _matching(group, reading.label_column, _LABELS)
-    if set(group) - {reading.unit, *_CLASSES} == set(_UNNAMED):
+    images = _matching(group, options.path_column, _IMAGES)
+    labels = _matching(group, options.label_column, _LABELS)
+    if set(group) - {options.unit, *_CLASSES} == set(_UNNAMED):
         more_axes, fewer_axes = sorted(_UNNAMED, key=axes, reverse=True)
-        if not reading.path_column:
+        if not options.path_column:
             images = [more_axes]
-        if not reading.label_column:
+        if not options.label_column:
             labels = [fewer_axes]
     return images, labels
 

@@ -22,10 +22,10 @@ _TOTAL = re.compile(r"(grand |sub ?)?(totals?|sum|count|average|mean)\b[^./\\]*"
 _FEWEST_TO_JUDGE = 20
 
 
-def listing(path: Path, reading: ReadOptions) -> splits.Parts:
+def listing(path: Path, options: ReadOptions) -> splits.Parts:
     """Every row is one record, or else the table is refused."""
     locator = Locator(path)
-    columns = heading.find(path, sheets.read(path), locator, reading)
+    columns = heading.find(path, sheets.read(path), locator, options)
     shape = None if columns.path is not None else _shape(columns)
     order = sorted(columns.pixels, key=columns.pixels.__getitem__)
     files, pixels, written, people, parts = [], [], [], [], []
@@ -42,7 +42,7 @@ def listing(path: Path, reading: ReadOptions) -> splits.Parts:
             if found or any(map(heading.is_image, row.cells)):
                 _check_width(place, row, columns)
             files.append(_file(place, row, cells[columns.path], found))
-        written.append(_label(place, cells[columns.label], reading.classes))
+        written.append(_label(place, cells[columns.label], options.classes))
         if columns.unit is not None:
             people.append(_person(place, cells[columns.unit]))
         if columns.split is not None:
@@ -52,8 +52,8 @@ def listing(path: Path, reading: ReadOptions) -> splits.Parts:
         raise UsageError(f"{path} lists no image. Add a row for each.")
     whole = Found(
         np.stack(pixels).reshape(-1, *shape) if shape else files,
-        labels.from_table(path, written, reading.classes),
-        people if reading.unit else None,
+        labels.from_table(path, written, options.classes),
+        people if options.unit else None,
         lists=(path,),
         column_names=tuple(columns.names),
         notes=_notes(path, columns, written),

@@ -59,11 +59,11 @@ def read(
     return replace(done, notes=notes)
 
 
-def found(path: Path, reading: ReadOptions) -> splits.Parts:
+def found(path: Path, options: ReadOptions) -> splits.Parts:
     """A user's own images, in their stored type."""
     parts = {}
     with _opened(path) as archive:
-        for split, used in _keys(path, archive, reading).items():
+        for split, used in _keys(path, archive, options).items():
             try:
                 stored = _load(path, archive, used, None, None)
             except arrays.AmbiguousError as error:
@@ -135,9 +135,9 @@ def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
         ) from None
 
 
-def _keys(path: Path, archive: zipfile.ZipFile, reading: ReadOptions) -> dict[str, keys.Keys]:
+def _keys(path: Path, archive: zipfile.ZipFile, options: ReadOptions) -> dict[str, keys.Keys]:
     held = [member[:-4] for member in archive.namelist() if member.endswith(".npy")]
-    return keys.chosen(str(path), held, lambda k: len(_header(str(path), archive, k)[0]), reading)
+    return keys.chosen(str(path), held, lambda k: len(_header(str(path), archive, k)[0]), options)
 
 
 def _load(

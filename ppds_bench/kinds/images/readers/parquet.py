@@ -41,7 +41,7 @@ def holds_images(file: Path) -> bool:
         raise _damaged(file) from None
 
 
-def listing(path: Path, files: list[Path], reading: ReadOptions) -> splits.Parts:
+def listing(path: Path, files: list[Path], options: ReadOptions) -> splits.Parts:
     """In a folder, a file's name or its folder's says which split it belongs to."""
     if sum(file.stat().st_size for file in files) > MAX_BYTES:
         raise UsageError(f"{path} is over the limit of {MAX_BYTES >> 30} GB. Use a part of it.")
@@ -52,8 +52,8 @@ def listing(path: Path, files: list[Path], reading: ReadOptions) -> splits.Parts
     if splits.WHOLE in by_split and len(by_split) > 1:
         raise UsageError(f"{by_split[splits.WHOLE][0]} names no split, but others do. Rename it.")
     if list(by_split) == [splits.named(path.name)]:
-        return {splits.WHOLE: read(files, reading)}
-    return {split: read(split_files, reading) for split, split_files in by_split.items()}
+        return {splits.WHOLE: read(files, options)}
+    return {split: read(split_files, options) for split, split_files in by_split.items()}
 
 
 def read(files: list[Path], reading: ReadOptions) -> Found:
@@ -101,8 +101,8 @@ def _one(file: Path, rows: pa.Table, likely: list[str], typed: str | None, setti
     return likely[0]
 
 
-def _images(file: Path, rows: pa.Table, reading: ReadOptions) -> list[Packed]:
-    name = _one(file, rows, _image_columns(rows.schema), reading.path_column, "data.path_column")
+def _images(file: Path, rows: pa.Table, options: ReadOptions) -> list[Packed]:
+    name = _one(file, rows, _image_columns(rows.schema), options.path_column, "data.path_column")
     images = []
     for number, cell in enumerate(rows[name].to_pylist(), 1):
         content = cell.get("bytes") if isinstance(cell, dict) else cell
@@ -114,7 +114,7 @@ def _images(file: Path, rows: pa.Table, reading: ReadOptions) -> list[Packed]:
     return images
 
 
-def _labels(file: Path, rows: pa.Table, reading: ReadOptions) -> list[str]:
+def _labels(file: Path, rows: pa.Table, options: ReadOptions) -> list[str]:
     """The metadata may name the classes that the numbers stand for. Then -1 is no label."""
     try:
         features = json.loads((rows.schema.metadata or {})[b"huggingface"])["info"]["features"]
@@ -122,10 +122,10 @@ def _labels(file: Path, rows: pa.Table, reading: ReadOptions) -> list[str]:
     except (KeyError, ValueError, TypeError, AttributeError):
         classes = {}
     usual = [name for name in rows.column_names if name.lower() in _LABELS]
-    name = _one(file, rows, usual or list(classes), reading.label_column, "data.label_column")
+    name = _one(file, rows, usual or list(classes), options.label_column, "data.label_column")
     texts = _texts(file, rows, name)
     if name not in classes:
-        return labels.from_table(file, texts, reading.classes)
+        return labels.from_table(file, texts, options.classes)
     known = {str(number): labels.tidy(str(text)) for number, text in enumerate(classes[name])}
     for number, text in enumerate(texts, 1):
         if text not in known:

@@ -39,11 +39,22 @@ class _Stage:
         self._d_weight, self._d_bias = (gradients[p].numpy() for p in conv.parameters())
 
     def forward(self, out: Singles, padding: tuple[int, int]) -> None:
-        kernels.forward(self.x, self._weight, self._bias, out, *padding, self._winners)
+        top, left = padding
+        kernels.forward(self.x, self._weight, self._bias, out, top, left, self._winners)
 
     def backward(self, d_out: Singles, padding: tuple[int, int]) -> None:
-        gradients = self._d_weight, self._d_bias, self.d_x
-        kernels.backward(self.x, self._weight, d_out, *padding, self._winners, *gradients)
+        top, left = padding
+        kernels.backward(
+            self.x,
+            self._weight,
+            d_out,
+            top,
+            left,
+            self._winners,
+            self._d_weight,
+            self._d_bias,
+            self.d_x,
+        )
 
 
 class FastTrainer:
@@ -65,12 +76,12 @@ class FastTrainer:
     @torch.no_grad()
     def epoch(self, order: Tensor, batch: int, rate: float) -> None:
         """Take one step for each `batch` rows of `order`, and leave the weights in the model."""
-        settings = np.float32(rate), np.float32(MOMENTUM), np.float32(WEIGHT_DECAY)
+        momentum, decay = np.float32(MOMENTUM), np.float32(WEIGHT_DECAY)
         for rows in order.split(batch):
             for part in rows.split(_IMAGES):
                 self._add_gradients(part, 1 / len(rows))
-            for state in self._sgd_state:
-                kernels.descend(*state, *settings)
+            for weights, gradient, velocity in self._sgd_state:
+                kernels.descend(weights, gradient, velocity, np.float32(rate), momentum, decay)
 
     @torch.no_grad()
     def logits(self, images: Singles) -> Tensor:

@@ -46,15 +46,12 @@ def attack(table: Table, rows: Floats, generate: Generate) -> tuple[float, float
     from sklearn import ensemble, metrics
 
     pair, truth = worlds(table, rows), np.arange(4 * FITS) % 2
+    target = pair[1][-1]
     seen = np.array(
-        [
-            features(table, generate(pair[world], fit), pair[1][-1])
-            for fit, world in enumerate(truth)
-        ]
+        [features(table, generate(pair[world], fit), target) for fit, world in enumerate(truth)]
     )
-    forest = ensemble.RandomForestClassifier(random_state=0).fit(
-        seen[: 2 * FITS], truth[: 2 * FITS]
-    )
+    forest = ensemble.RandomForestClassifier(random_state=0)
+    forest.fit(seen[: 2 * FITS], truth[: 2 * FITS])
     votes, truth = forest.predict_proba(seen[2 * FITS :])[:, 1], truth[2 * FITS :]
     advantage = np.mean(votes[truth == 1] > 0.5) - np.mean(votes[truth == 0] > 0.5)
     return float(metrics.roc_auc_score(truth, votes)), float(advantage)

@@ -66,8 +66,12 @@ class _Sum(nn.Module):
 
 def _residual(width: int, outputs: int, dilation: int = 1) -> nn.Sequential:
     return nn.Sequential(
-        *(_Norm(width), nn.ELU(), _conv(width, width, dilation)),
-        *(_Norm(width), nn.ELU(), _conv(width, outputs, dilation)),
+        _Norm(width),
+        nn.ELU(),
+        _conv(width, width, dilation),
+        _Norm(width),
+        nn.ELU(),
+        _conv(width, outputs, dilation),
     )
 
 

@@ -100,10 +100,8 @@ class UNet(nn.Module):
             return nn.ModuleList(_Block(width, width, context, attends) for _ in range(blocks))
 
         steps = list(itertools.pairwise(widths))
-        self.falling, self.rising = (
-            nn.ModuleList(map(level, range(len(widths)))),
-            nn.ModuleList(map(level, range(len(steps)))),
-        )
+        self.falling = nn.ModuleList(level(depth) for depth in range(len(widths)))
+        self.rising = nn.ModuleList(level(depth) for depth in range(len(steps)))
         self.down = nn.ModuleList(nn.Conv2d(fine, coarse, 3, 2, 1) for fine, coarse in steps)
         self.up = nn.ModuleList(nn.Conv2d(coarse, fine, 1) for fine, coarse in steps)
         self.last = nn.Sequential(nn.SiLU(), _faint(nn.Conv2d(widths[0], pixels, 3, padding=1)))

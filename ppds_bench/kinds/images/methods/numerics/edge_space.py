@@ -39,11 +39,11 @@ class EdgeSpace:
     @cached_property
     def parts(self) -> list[tuple[int, int, int]]:
         """The shapes of brightness and contrast, grey pixels, colours' offsets, and edges."""
-        cells, (height, width) = (side // CELL for side in self.sides), self.sides
-        down, across = cells
+        height, width = self.sides
+        down, across = height // CELL, width // CELL
         grey = 1, height // self.pixel_cell, width // self.pixel_cell
         return [
-            (2 * self.colour, 1, 1),
+            (2 if self.colour else 0, 1, 1),
             grey,
             (self.shape[0] - 1, down, across),
             (2 * edges.ANGLES, down, across),
@@ -79,15 +79,13 @@ class EdgeSpace:
     def features(self, image: Tensor) -> Tensor:
         margins = 0, self.sides[1] - self.shape[2], 0, self.sides[0] - self.shape[1]
         mixed = torch.einsum("kc,chw->khw", self._mixing, F.pad(image, margins, mode="replicate"))
-        level, contrast = (
-            mixed[0].mean(),
-            (mixed[0].var(correction=0) + _FLAT**2).sqrt() / _CONTRAST,
-        )
+        level = mixed[0].mean()
+        contrast = (mixed[0].var(correction=0) + _FLAT**2).sqrt() / _CONTRAST
         if self.colour:
             mixed = torch.cat([(mixed[:1] - level) / contrast + 0.5, mixed[1:] / contrast.sqrt()])
         grey = mixed[:1]
         parts = [
-            torch.stack([level, _LOG_WEIGHT * contrast.log()])[: 2 * self.colour],
+            torch.stack([level, _LOG_WEIGHT * contrast.log()])[: 2 if self.colour else 0],
             F.avg_pool2d(grey, self.pixel_cell),
             F.avg_pool2d(mixed, CELL)[1:],
             edges.energies(grey, CELL),

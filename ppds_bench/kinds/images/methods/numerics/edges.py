@@ -17,7 +17,8 @@ _FLOOR = 1e-5
 
 def _wavelets() -> Tensor:
     """A complex wave under a Gaussian window for each angle. Each sums to zero."""
-    y, x = torch.meshgrid(*[torch.arange(-_REACH, _REACH + 1.0)] * 2, indexing="ij")
+    offsets = torch.arange(-_REACH, _REACH + 1.0)
+    y, x = torch.meshgrid(offsets, offsets, indexing="ij")
     angles = (torch.arange(ANGLES) * math.pi / ANGLES)[:, None, None]
     along, across = x * angles.cos() + y * angles.sin(), y * angles.cos() - x * angles.sin()
     window = torch.exp(-(along**2 + (0.7 * across) ** 2) / (2 * 0.8**2))

@@ -183,10 +183,10 @@ def log_density(state: State, points: Tensor, labels: Tensor) -> Tensor:
     even = max(float(state["texture"].square().sum()) / size, _LEAST_VARIANCE)
     densities = torch.empty(len(points), dtype=torch.float64)
     for label in labels.unique().tolist():
-        own, parts = points[labels == label].double(), []
+        of_class, parts = points[labels == label].double(), []
         for component in weights[label].nonzero()[:, 0].tolist():
             group = label * weights.shape[1] + component
-            factor, offsets = state["factors"][group].double(), own - state["means"][group]
+            factor, offsets = state["factors"][group].double(), of_class - state["means"][group]
             along = offsets @ axes
             gaussian = MultivariateNormal(0 * axes[0], factor.T @ factor + even * torch.eye(rank))
             across = (offsets.square().sum(1) - along.square().sum(1)) / even

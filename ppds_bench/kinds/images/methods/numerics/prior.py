@@ -25,8 +25,8 @@ class Prior(nn.Module):
         self.size = size
 
     def of(self, labels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        own = row(self.values.flatten(1), labels).unflatten(-1, self.values.shape[1:])
-        weights, means, variances = own.split([1, self.size, self.size], -1)
+        of_class = row(self.values.flatten(1), labels).unflatten(-1, self.values.shape[1:])
+        weights, means, variances = of_class.split([1, self.size, self.size], -1)
         return weights[..., 0].log_softmax(-1), means, variances
 
     def fits(self, codes: Tensor, labels: Tensor) -> Tensor:
@@ -39,9 +39,9 @@ class Prior(nn.Module):
     def divergence(self, codes: Tensor, spreads: Tensor, labels: Tensor) -> Tensor:
         """Hershey and Olsen's estimate of the KL divergence from N(codes, spreads) to the
         mixture."""
-        more = (spreads[..., None, :] / self.of(labels)[2]).sum(-1) - (1 + spreads.log()).sum(
-            -1, keepdim=True
-        )
+        _, _, variances = self.of(labels)
+        traces = (spreads[..., None, :] / variances).sum(-1)
+        more = traces - (1 + spreads.log()).sum(-1, keepdim=True)
         return -(self.fits(codes, labels) - more / 2).logsumexp(-1)
 
     def components(self, labels: Tensor) -> Tensor:
