@@ -1,4 +1,4 @@
-"""A text file or a workbook → rows of cells."""
+"""Reads a text file or a workbook as rows of cells."""
 
 import csv
 import functools
@@ -65,6 +65,7 @@ class Sheet:
 
 
 def is_missing(text: str) -> bool:
+    """Whether the text is one of the usual ways to write "no value", such as NA."""
     return bool(_MISSING.fullmatch(text))
 
 
@@ -89,7 +90,7 @@ def holds_rows(row: Row, delimiter: str, least: int, most: int) -> bool:
 
 
 def read(path: Path) -> list[Sheet]:
-    """The ways to see the file as a table, the likeliest first."""
+    """The file as a table under each delimiter, or as each worksheet, the likeliest first."""
     if path.stat().st_size > MAX_BYTES:
         raise UsageError(f"{path} is over the limit of {MAX_BYTES >> 20} MB for a table.")
     if path.suffix.lower().startswith(".xls"):
@@ -105,6 +106,7 @@ def read(path: Path) -> list[Sheet]:
 
 
 def unpacked(path: Path) -> bytes:
+    """The file's bytes, decompressed if its name ends in .gz."""
     if path.suffix.lower() != ".gz":
         return path.read_bytes()
     try:
@@ -118,6 +120,7 @@ def unpacked(path: Path) -> bytes:
 
 
 def _text(path: Path) -> tuple[str, tuple[str, ...]]:
+    """The file's decoded text, and a note for the user if it is not Unicode."""
     content = unpacked(path)
     fitting = charset_normalizer.from_bytes(
         content, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False

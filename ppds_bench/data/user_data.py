@@ -1,4 +1,4 @@
-"""A user's own data, and its splits. docs/privacy.md says why they are made as they are."""
+"""A user's data, and its splits. docs/privacy.md says why they are made as they are."""
 
 import copy
 import functools
@@ -28,7 +28,7 @@ Words = NDArray[np.uint64]
 
 
 class Units(ABC):
-    """One path's records, in the order of their hashes."""
+    """The records of one file or folder, ordered by hash and grouped by unit of privacy."""
 
     column_names: tuple[str, ...] = ()
     """Those of the file's columns or arrays."""
@@ -36,7 +36,7 @@ class Units(ABC):
     def __init__(
         self, content: Words, people: Words | None, more: Words, *, distinct: bool
     ) -> None:
-        """Each array has a row for each record. `more` tells records of equal `content` apart."""
+        """Take each record's hashes. `more` tells records of equal `content` apart."""
         self.has_people = people is not None
         self._content, self._people, self._more = content, people, more
         self._identity = _sort_keys(content, people, more)
@@ -78,7 +78,7 @@ class Units(ABC):
         return 1 / np.bincount(units)[units]
 
     def lots(self, purpose: int, rows: Rows) -> NDArray[np.float64]:
-        """A number in [0, 1) for each record's unit, on which no other unit has any effect."""
+        """A number in [0, 1) for each record's unit, which depends on that unit's hash alone."""
         return (self.words[rows, purpose] >> 11) / 2**53
 
     @abstractmethod
@@ -86,16 +86,16 @@ class Units(ABC):
 
     @abstractmethod
     def _form(self) -> object:
-        """What its digest holds beside the records."""
+        """The shape or the column names, which the digest covers beside the records."""
 
     def digest(self, rows: Rows | None = None) -> str:
-        """Of these records, or else of all. It is the same under every key."""
+        """A hash of these records, or else of all. It is the same under every key."""
         identity = self._identity[self._kept if rows is None else rows]
         return hashlib.sha256(repr(self._form()).encode() + identity.tobytes()).hexdigest()
 
     @functools.cached_property
     def content_digest(self) -> str:
-        """Of the rows or images alone, whatever their order, labels and unit."""
+        """A hash of the rows or images alone, whatever their order, labels and unit."""
         return hashlib.sha256(np.unique(self._content[:, _IDENTITY]).tobytes()).hexdigest()[:32]
 
 
@@ -116,6 +116,7 @@ def _keyed(words: Words, key: bytes) -> Words:
 
 
 def hashed(texts: Iterable[str]) -> Words:
+    """Each text's SHA-256, as four 64-bit words."""
     plain = (unicodedata.normalize("NFC", text).encode(errors="surrogatepass") for text in texts)
     hashes = b"".join(hashlib.sha256(text).digest() for text in plain)
     return np.frombuffer(hashes, ">u8").reshape(-1, 4).astype(np.uint64)
@@ -127,6 +128,8 @@ def starts(table: NDArray[np.integer]) -> NDArray[np.bool_]:
 
 
 class Division(NamedTuple):
+    """The row numbers of the training, selection and test splits."""
+
     train: Rows
     selection: Rows
     test: Rows
@@ -138,6 +141,8 @@ P = TypeVar("P", bound=Units, covariant=True)
 
 @dataclass(frozen=True, eq=False)
 class UserData(Generic[P]):
+    """A user's training data, and their test data if they gave any."""
+
     name: str
     train: P
     test: P | None
@@ -148,10 +153,11 @@ class UserData(Generic[P]):
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
     def training_share(self, reading: ReadOptions) -> float:
+        """The share of the training file that is left after holding out the other splits."""
         return (1 if self.test else 1 - reading.test_share) * (1 - reading.selection_share)
 
     def divide(self, reading: ReadOptions, fraction: float, *, hold_out: bool = False) -> Division:
-        """Each unit's own hash decides where it goes, so one more unit moves no other."""
+        """Split the rows. Each unit's hash alone places it, so one more unit moves no other."""
         part, rows = self.train, self.train.rows
         if self.test:
             tested = self.test.rows
@@ -188,10 +194,10 @@ def keyed(data: UserData[P], key: bytes) -> UserData[P]:
 
 
 def name_of(path: Path) -> str:
-    """The prefix keeps a folder named mnist apart from the built-in dataset."""
+    """A dataset name for the path. Its prefix keeps a folder named mnist from the built-in one."""
     return "own-" + re.sub(r"\W+", "-", unicodedata.normalize("NFC", path.stem))[:40]
 
 
 def rounded(count: int) -> int:
-    """To two digits, and to tens, so that one unit seldom changes it."""
+    """The count rounded to two digits, and to tens, so that one unit seldom changes it."""
     return max(round(count, min(2 - len(str(count)), -1)), 10)

@@ -15,7 +15,7 @@ ROLES: tuple[Role, ...] = ("train", "synthetic", "test")
 def compared(
     metric: Metric, figure: Callable[[Role], float], samples: int, label: str | None = None
 ) -> Value:
-    """The figure of the synthetic set, beside that of the real test set."""
+    """Compute `figure` for the synthetic set, and for the real test set as a reference."""
     value = metric.value(None, label, samples=samples)
     try:
         value = replace(value, real=figure("test"))

@@ -1,4 +1,4 @@
-"""Distances between histograms: rows of shares, the real ones first. Each row gets its own."""
+"""Distances between histograms, row by row. A row holds shares, and the real ones come first."""
 
 import numpy as np
 from scipy import special
@@ -29,7 +29,7 @@ def bhattacharyya(p: Floats, q: Floats) -> Floats:
 
 
 def wasserstein(p: Floats, q: Floats) -> Floats:
-    """For bins spaced evenly from 0 to 1."""
+    """The Wasserstein-1 distance, for bins spaced evenly from 0 to 1."""
     return np.abs(np.cumsum(p - q, axis=1)[:, :-1]).mean(1)
 
 

@@ -88,7 +88,7 @@ def share_inside(points: Pixels, support: Pixels) -> float:
 
 
 def silhouette(rows: Pixels, clusters: int) -> float:
-    """The mean silhouette of the set's own k-means clusters."""
+    """The mean silhouette of k-means clusters that are fitted to these rows."""
     from sklearn import cluster, exceptions, metrics
 
     require(clusters + 1, rows)
@@ -119,5 +119,5 @@ def tsne_plane(rows: Pixels) -> Floats:
 
 
 def _alike(rows: Pixels) -> bool:
-    """Equal, but for the rounding that an image's place in a batch gives its features."""
+    """Whether all rows are equal, but for the rounding that their place in a batch gives them."""
     return bool(np.ptp(rows, axis=0).max() <= 1e-5 * np.abs(rows).max())

@@ -1,4 +1,4 @@
-"""What the statistics share."""
+"""Random subsets, blocks and size checks for the statistics."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""The membership game: one pool of real records, dealt at random into four disjoint parts."""
+"""The membership game: one pool of real records, split at random into four disjoint parts."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -38,14 +38,14 @@ class Game:
     """What the attacked generator is fitted to."""
     non_members: Records
     reference: Records
-    """The attacker's own sample of the population."""
+    """The attacker's sample of the population."""
     unrelated: Records
     """Stands in for the synthetic set, to show each number when nothing leaks."""
     seed: int
 
     @classmethod
     def deal(cls, pool: Records, members: int, seed: int) -> "Game":
-        # A stream of its own: the same seed also shuffles the pool for the selection split.
+        # A separate stream: the same seed also shuffles the pool for the selection split.
         order = np.random.default_rng([seed, 1]).permutation(len(pool))
         part = min((len(pool) - members) // 3, LARGEST_PART)
         first, second, third = np.split(order[members : members + 3 * part], 3)

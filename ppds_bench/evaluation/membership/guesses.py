@@ -23,7 +23,7 @@ class Estimate:
 
 
 def proportion(hits: int, trials: int) -> Estimate:
-    """With its Clopper-Pearson interval."""
+    """The share of hits, with its Clopper-Pearson interval."""
     low, high = stats.binomtest(int(hits), trials).proportion_ci(method="exact")
     return Estimate(hits / trials, (low, high))
 
@@ -50,16 +50,16 @@ class Guesses:
 
     @cached_property
     def _ranks(self) -> Ints:
-        """The scores' order, with ties broken by lot, as an attacker who must answer would."""
+        """The scores' ranks, with ties broken at random, as an attacker who must answer would."""
         lots = np.random.default_rng([self.seed, 2]).random(len(self.scores))
         return np.lexsort((lots, self.scores)).argsort()
 
     def false_positives(self, fpr: float) -> int:
-        """The most that the rate allows. With none, the non-members are too few to set it."""
+        """The most false positives that the rate allows: 0 if the non-members are too few."""
         return math.floor(round(fpr * self.non_members, 9))
 
     def tpr(self, fpr: float) -> Estimate:
-        """The non-members alone set the threshold, and the members above it are counted."""
+        """The true positive rate, at a threshold that the non-members alone set for `fpr`."""
         members, others = np.split(self._ranks, [self.members])
         threshold = np.sort(others)[-1 - self.false_positives(fpr)]
         return proportion((members > threshold).sum(), self.members)
@@ -78,7 +78,7 @@ class Guesses:
         return {"fpr": (allowed / len(others)).round(6).tolist(), "tpr": found.round(6).tolist()}
 
     def auroc(self) -> Estimate:
-        """Wilson's interval, at the sample size that has DeLong's variance."""
+        """The AUROC, with Wilson's interval at the sample size that has DeLong's variance."""
         area = metrics.roc_auc_score(self._truth, self.scores)
         pooled = np.split(stats.rankdata(self.scores), [self.members])
         variance = sum(
@@ -95,17 +95,17 @@ class Guesses:
         )
 
     def auprc(self) -> Estimate:
-        """With the two sides weighted alike, so that chance is a half."""
+        """The average precision, with both sides weighted alike so that chance is a half."""
         weights = np.where(self._truth, 1 / self.members, 1 / self.non_members)
         area = metrics.average_precision_score(self._truth, self.scores, sample_weight=weights)
         return Estimate(min(area, 1))
 
     def accuracy(self) -> Estimate:
-        """Of k members and k non-members, the top k are called members: no label sets that bar."""
+        """The accuracy when, of k members and k non-members, the top k are called members."""
         return Estimate(_in_top_half(self._ranks[: 2 * self.members]) / self.members)
 
     def advantage(self) -> Estimate:
-        """TPR − FPR of the same calls."""
+        """TPR − FPR of the guesses that `accuracy` scores."""
         return Estimate(2 * self.accuracy().value - 1)
 
     @property
@@ -113,7 +113,9 @@ class Guesses:
         return min(max(self.members // _LEAST_TRIALS, 1), _LARGEST_SET)
 
     def set_accuracy(self) -> Estimate:
-        """Of two sets, the one with more of the top scores is called members; a coin settles ties.
+        """The accuracy of telling a set of members from a set of non-members.
+
+        The one with more of the top scores is called members, and a coin settles ties.
 
         No record is in two trials.
         """

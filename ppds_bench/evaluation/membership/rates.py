@@ -14,7 +14,7 @@ _AVERAGES = {"auroc": "AUROC", "auprc": "AUPRC", "accuracy": "accuracy", "advant
 def values(
     metric: Metric, outcomes: Sequence[Guesses], budget: tuple[float, float] | None, **about: Any
 ) -> dict[str, Value]:
-    """A second outcome is that of the same attack on unrelated real data."""
+    """An attack's rates, by name. A second outcome is the same attack on unrelated real data."""
 
     def value(label: str, found: Sequence[Estimate], **more: Any) -> Value:
         real = found[1].value if len(found) > 1 else None
@@ -41,7 +41,7 @@ def values(
 
 
 def of_groups(budget: tuple[float, float] | None, size: int) -> tuple[float, float] | None:
-    """The guarantee for so many records at once."""
+    """The (ε, δ) that group privacy gives for `size` records at once."""
     if not budget:
         return None
     epsilon, delta = budget

@@ -12,7 +12,7 @@ def roc_figure(
     cap: Callable[[float], float] | None,
     title: str,
 ) -> Figure:
-    """`curves` has each attack's false and true positive rates. `cap` is the TPR that ε allows."""
+    """Plot each attack's false and true positive rates. `cap` is the TPR that ε allows."""
     figure = Figure(figsize=(4.8, 5.4), dpi=110, layout="constrained")
     axes = figure.subplots()
     least = 1 / non_members

@@ -1,4 +1,4 @@
-"""From a model to a scorer. Every one meets the same checks, and keeps to its job's threads."""
+"""Wraps a model as a scorer, which checks its inputs and keeps to its job's threads."""
 
 import warnings
 from collections.abc import Callable
@@ -35,7 +35,7 @@ def scorer(function: Callable[[Pixels, Ints, Pixels, int], ArrayLike]) -> Scorer
 
 
 def on_pixels(stock: Model, fast: Model | None = None) -> Scorer:
-    """`stock` is a library's estimator, and `fast` a quicker, exact fit of the same model."""
+    """A scorer on flat inputs. `stock` is a library's estimator, and `fast` a quicker exact fit."""
 
     def predict(job: Job, train: Records, queries: Pixels, scores: Floats, device: str) -> Ints:
         model = fast if fast and job.backend == "fast" else stock
@@ -45,7 +45,7 @@ def on_pixels(stock: Model, fast: Model | None = None) -> Scorer:
 
 
 def threaded(model: Callable[[Pixels, Ints, Pixels, int, int], Answers]) -> Scorer:
-    """For a library that takes a number of threads, and gives the same answers with any."""
+    """A scorer for a library that takes a number of threads, and answers alike with any."""
 
     def predict(job: Job, train: Records, queries: Pixels, scores: Floats, device: str) -> Ints:
         def fit(x: Pixels, y: Ints, asked: Pixels, seed: int) -> Answers:
@@ -78,7 +78,10 @@ def estimator(make: Callable[..., Any], **settings: object) -> Model:
 def _guarded(
     model: Model, train: Records, queries: Pixels, seed: int, scores: Floats, shape: tuple[int, ...]
 ) -> Ints:
-    """A column of `scores` is left alone if the records lack that class, or tell none apart."""
+    """Check the inputs, fit the model, fill `scores` and return each query's label.
+
+    A column of `scores` is left alone if the records lack that class, or tell none apart.
+    """
     if train.x.shape[1:] != queries.shape[1:] or len(train.x) != len(train.y):
         raise ValueError(
             f"shapes disagree: records {train.x.shape}, labels {train.y.shape}, "
@@ -99,7 +102,7 @@ def _guarded(
 
 
 def _read_only(images: Pixels, shape: tuple[int, ...]) -> Pixels:
-    """So that compiled code sees one array type, and no model changes another's input."""
+    """A read-only float32 view, so that compiled code sees one type and no model changes it."""
     view = np.ascontiguousarray(images, np.float32).reshape(len(images), *shape)
     if not (np.isfinite(view.min()) and np.isfinite(view.max())):
         raise JobError("some pixels are not finite")

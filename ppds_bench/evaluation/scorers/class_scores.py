@@ -1,4 +1,4 @@
-"""What a classifier's answers show beyond accuracy. Every class of the split counts alike."""
+"""A classifier's precision, recall, F1, AUROC and AUPRC. Every class of the split counts alike."""
 
 from collections.abc import Callable
 from typing import Any

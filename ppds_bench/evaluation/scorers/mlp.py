@@ -66,7 +66,7 @@ class _Network:
         return hidden, expit(logits) if logits.shape[1] == 1 else softmax(logits, axis=1)
 
     def step(self, x: Pixels, truth: Pixels) -> float:
-        """Returns the batch's summed loss before the step, with the weights' penalty."""
+        """Take one Adam step, and return the batch's summed and penalised loss before it."""
         first, _, second, _ = self._parameters
         hidden, outputs = self.forward(x)
         chances = _by_class(outputs).clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)

@@ -1,4 +1,4 @@
-"""The facts as the holder sees them, without noise: for public data, checks and the terminal."""
+"""Facts about a user's images, read without noise: for public data, checks and the terminal."""
 
 from collections.abc import Callable, Iterable
 
@@ -23,7 +23,7 @@ STRAY_SHARE = 0.05
 def expected(
     data: UserImages, reading: ReadOptions, *, private: bool, report: Callable[[str], None] = refuse
 ) -> Facts:
-    """What is declared, and what the records show of the rest. No `read` fact may be exported.
+    """The declared facts, and the rest as the records show them. No `read` fact may be exported.
 
     A problem that one record could cause or cure goes to `report`.
     """
@@ -54,7 +54,10 @@ def expected(
 
 
 def origins_of(survey: Survey, options: ReadOptions) -> dict[str, Origin]:
-    """An array's type and shape belong to the file, and no record can change them."""
+    """Whether each fact is declared, fixed by the file, or read from the records.
+
+    An array's type and shape belong to the file, and no record can change them.
+    """
     of_file: Origin = "file" if survey.is_array else "read"
     of_bytes = survey.is_array and survey.kinds[0] == KINDS.index("byte")
     of_range: Origin = "file" if of_bytes else "read"
@@ -71,7 +74,7 @@ def declared_ranges(survey: Survey, declared: Range | None) -> dict[str, Range]:
     """For each kind of value, the declared range, or else the usual one."""
     if not declared:
         return dict(USUAL)
-    # Beside deep files, an 8-bit one keeps its own scale.
+    # Beside deep files, an 8-bit one keeps its 8-bit scale.
     for_bytes = survey.is_array or 1 < declared[1] <= 255
     return dict.fromkeys(KINDS, declared) | ({} if for_bytes else {"byte": USUAL["byte"]})
 
@@ -147,7 +150,7 @@ def _check_size(count: int, shape: tuple[int, ...]) -> None:
 
 
 def notes(data: UserImages, facts: Facts) -> list[str]:
-    """How the images are read. These count and name real records, so they are never stored."""
+    """Sentences on how the images are read. They count real records, so they are never stored."""
     part, (channels, height, width) = data.train, facts.shape
     survey, rows = part.survey, part.among(part.rows, facts.classes)
     people = f" of {Tallies(part, rows).units:,} people" if part.has_people else ""
@@ -185,7 +188,7 @@ def _shared_people(train: Part, test: Part | None) -> int:
 
 
 def warnings(data: UserImages) -> list[str]:
-    """Those that bear on a run's scores, and so stay with its record."""
+    """The warnings that bear on a run's scores, and so are stored with its record."""
     found, pixels = [], data.train.survey.words[:, 0]
     if data.test and (both := np.isin(data.test.survey.words[:, 0], pixels).sum()):
         found.append(f"{both:,} test images are also training images, which flatters scores.")

@@ -1,4 +1,4 @@
-"""Synthetic images that other code made → records in a dataset's schema."""
+"""Reads synthetic images that other code made, as records in a dataset's schema."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -116,7 +116,7 @@ def copies(samples: Records, real: Records) -> int:
 def _indices(
     name: str, labels: NDArray[Any], classes: tuple[str, ...], numbering: Numbering | None
 ) -> tuple[NDArray[np.int64], str]:
-    """Labels are the classes' names, or else count along them."""
+    """Each label's class index, and a phrase on whether labels were read as names or positions."""
     values, rows = np.unique(labels, return_inverse=True)
     texts = [tidy(str(value)) for value in values]
     orders = {"positions": classes, "text-order": tuple(sorted(classes))}
@@ -162,7 +162,7 @@ def _meanings(
 
 
 def _place(text: str, places: dict[str, int]) -> int:
-    """Of the class that has this name, or else of the only one that looks like it."""
+    """The index of the class with this name, or else of the only look-alike, or else -1."""
     if text in places or text.isdigit():
         return places.get(text, -1)
     wanted = look(_ALIASES.get(text.lower(), text))

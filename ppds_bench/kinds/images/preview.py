@@ -10,7 +10,7 @@ _LEAST_SIDE = 56
 
 
 def class_columns(columns: Sequence[Sequence[np.ndarray]], shape: tuple[int, ...]) -> Image.Image:
-    """Places without a sample stay grey. Images that are not RGB show their mean channel."""
+    """Draw the samples in a grid, with grey for a missing one. Non-RGB images show in grey."""
     channels, height, width = shape
     sheet = np.full((channels, PICTURE_ROWS, height, len(columns), width), 0.5)
     for column, images in enumerate(columns):

@@ -1,4 +1,4 @@
-"""What each image shows on its own: its hash, its size, its colour and its range of values."""
+"""Measures each image separately: its hash, its size, its colour and its range of values."""
 
 import hashlib
 import math
@@ -69,7 +69,7 @@ class Survey:
     def converted(
         self, rows: NDArray[np.intp], shape: tuple[int, ...], ranges: dict[str, Range]
     ) -> NDArray[np.float32]:
-        """Those images in [0, 1]. Each is clipped, and then resized, on its own."""
+        """These images in [0, 1] and in `shape`. Each is clipped, and then resized, separately."""
         x = np.empty((len(rows), *shape), np.float32)
 
         def convert(place: int) -> None:
@@ -101,6 +101,7 @@ class Survey:
         return values[:1] if len(values) == 3 and (values == values[0]).all() else values
 
     def _look(self, row: int) -> None:
+        """Measure one image, and record its hash, shape, kind of value and extremes."""
         values = self._values(row)
         least, most = float(values.min()), float(values.max())
         if not math.isfinite(least + most):
@@ -125,7 +126,7 @@ class Survey:
 
 
 def _converted(values: NDArray[Any], shape: tuple[int, ...], levels: Range) -> NDArray[np.float32]:
-    """It has one channel if the image has no colour. A new pixel is the mean of those it covers."""
+    """One image scaled to [0, 1] and resized by averaging. Without colour it has one channel."""
     (channels, height, width), (black, white) = shape, levels
 
     def resized(planes: NDArray[Any]) -> NDArray[Any]:

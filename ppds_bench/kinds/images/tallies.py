@@ -15,7 +15,7 @@ Votes = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class Tallies:
-    """In each tally, a unit spreads a weight of at most 1 over cells that its own records pick."""
+    """Histograms in which each unit spreads a weight of at most 1, by its records alone."""
 
     part: Part
     rows: Rows
@@ -25,7 +25,7 @@ class Tallies:
         return round(self.part.weights(self.rows).sum())
 
     def classes(self, *, capped: bool = False) -> dict[str, float]:
-        """With `capped`, a person counts only for the first few labels among their records."""
+        """The weight of each label. With `capped`, only a person's first few labels count."""
         part, rows = self.part, self.rows
         if capped and part.has_people:
             units = part.units(rows)
@@ -48,12 +48,12 @@ class Tallies:
         return dict(zip(KINDS, self._votes(self.part.survey.kinds, len(KINDS)), strict=True))
 
     def colour(self) -> Votes:
-        """One cell."""
+        """The weight of the images that have colour, as a histogram of one cell."""
         coloured = self.part.survey.shapes[:, 0] == 3
         return self._votes(np.where(coloured, 0, -1), 1)
 
     def sides(self) -> Votes:
-        """Cell (h - 1) × 32 + w - 1 is for the height h and the width w."""
+        """The weight of each size. Cell (h - 1) × 32 + w - 1 is for height h and width w."""
         height, width = self.part.survey.fitted_sides().T
         return self._votes((height - 1) * DEFAULT_SIDE + width - 1, DEFAULT_SIDE**2)
 

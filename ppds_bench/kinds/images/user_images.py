@@ -1,4 +1,4 @@
-"""A user's own images as a dataset."""
+"""Loads a user's images as a dataset."""
 
 import functools
 import os
@@ -22,6 +22,8 @@ MAX_LABELS = 100_000
 
 
 class Part(Units):
+    """The training images or the test images of a user's dataset."""
+
     def __init__(self, found: Found, *, distinct: bool) -> None:
         self.survey, self.column_names = Survey(found), found.column_names
         names, self.labels = np.unique(found.labels, return_inverse=True)
@@ -38,7 +40,7 @@ class Part(Units):
         return rows if classes is None else rows[self.indices(rows, classes) >= 0]
 
     def records(self, rows: Rows, facts: Facts) -> Records:
-        """Those of the facts' classes."""
+        """These rows as records, less those that are of none of the facts' classes."""
         rows = self.among(rows, facts.classes)
         x = self.survey.converted(rows, facts.shape, dict(facts.ranges))
         return Records(
@@ -57,7 +59,7 @@ _kept: dict[object, tuple[object, UserImages]] = {}
 def load(
     train: Path, test: Path | None, reading: ReadOptions, *, private: bool = True
 ) -> UserImages:
-    """The images are surveyed once in a process, and again only if a file has changed."""
+    """Load the images. They are read once in a process, and again only if a file has changed."""
     named = (reading.unit, reading.path_column, reading.label_column, reading.classes)
     key = (train, test, named, private)
     stamp, data = _kept.pop(key, (None, None))
@@ -97,7 +99,7 @@ def supplied(name: str, read: Reader, *, private: bool) -> UserImages:
 
 
 def _stamp(train: Path, test: Path | None, data: UserImages) -> int:
-    """Of every file that was read, and of the folders, which change when a file is added."""
+    """A hash that changes when a file that was read changes, or when a folder gains a file."""
     files = [file for part in (data.train, data.test) if part for file in _files_read(part)]
     given = [path for path in (train, test) if path]
     folders = [Path(name) for path in given for name, _, _ in os.walk(path)]

@@ -1,4 +1,4 @@
-"""Synthetic records → files."""
+"""Writes synthetic images to files."""
 
 import hashlib
 import re
@@ -24,8 +24,7 @@ _LONGEST = 60
 
 
 def labels_of(classes: Sequence[str]) -> list[int]:
-    """What stands for each class in an export: a whole number as it was given, or else its
-    place."""
+    """Each class's label in an export: its name if all are whole numbers, or else its index."""
     whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in classes)
     return [int(name) if whole else place for place, name in enumerate(classes)]
 
@@ -83,7 +82,7 @@ def _collapse(schema: Schema, counts: np.ndarray, varied: np.ndarray) -> list[st
 
 
 def folder_names(classes: Sequence[str]) -> list[str]:
-    """Each class's name where any file system takes it. If two would meet, all are numbered."""
+    """A folder name for each class that any file system takes. If two clash, all are numbered."""
     names = [_UNSAFE.sub("_", name[:_LONGEST]) for name in classes]
     distinct = {unicodedata.normalize("NFKC", name).casefold() for name in names}
     if len(distinct) < len(names) or any(_DEVICES.fullmatch(name) for name in names):
@@ -92,7 +91,7 @@ def folder_names(classes: Sequence[str]) -> list[str]:
 
 
 def write_pngs(batches: Iterable[Records], classes: Sequence[str], out: Path) -> list[int]:
-    """Class folders of 8-bit images. Returns how many each class has."""
+    """Write class folders of 8-bit images, and return how many each class has."""
     folders, counts = [out / name for name in folder_names(classes)], [0] * len(classes)
     for batch in batches:
         for image, label in zip(batch.x, batch.y, strict=True):

@@ -1,4 +1,4 @@
-"""A column's bounds, from noised counts on grids that are public or follow earlier answers."""
+"""Learns a column's bounds from noised counts, on grids that are public or follow past answers."""
 
 import math
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from ppds_bench.core.tables.columns import LARGEST
 from ppds_bench.kinds.tables import cells
 
 Count = Callable[[Floats], Floats | None]
-"""The edges of a grid → each cell's noised count in deviations, or None if the budget is spent.
+"""Maps a grid's edges to each cell's noised count in deviations, or None if the budget is spent.
 A cell holds its lower edge, and the two outer cells are open."""
 
 PASSES, _BESIDE, _TRIMMED = 5.0, 2.5, 1.5
@@ -20,7 +20,7 @@ _YEARS = range(1800, 2209, 8)
 
 
 def octaves(decimals: int) -> Floats:
-    """Zero has a cell of its own."""
+    """The edges of a grid of powers of two, of both signs, with a separate cell for zero."""
     step = 10.0**-decimals
     powers = 2.0 ** np.arange(math.floor(math.log2(step)) + 1, math.log2(LARGEST))
     positive = np.unique(np.append(step, np.round(powers, decimals)))
@@ -83,6 +83,6 @@ def _span(counts: Floats | None) -> tuple[int, int] | None:
 
 
 def _empty(counts: Floats) -> int:
-    """How many of the leading cells hold nothing that shows."""
+    """How many of the leading cells hold nothing that shows above the noise."""
     shows = counts.cumsum() > _TRIMMED * np.sqrt(np.arange(1, len(counts) + 1))
     return int(np.append(shows, True).argmax())

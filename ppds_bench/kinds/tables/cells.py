@@ -1,4 +1,4 @@
-"""One cell's text ↔ its number. Each cell is read on its own, so no row bears on another."""
+"""Converts between a cell's text and its number. Each is read alone, so no row bears on another."""
 
 import datetime
 import re
@@ -31,7 +31,7 @@ _NAMED_MONTH = re.compile(r"(?:[0-9]{1,2}[ -][A-Za-z]{3,9}[ -]|[A-Za-z]{3,9} [0-
 
 
 def plain(text: str, decimal: Decimal) -> str:
-    """A number with a decimal point, and no separators or unit. Other text is no number still."""
+    """A number's text with a decimal point, and no separators or unit. Other text stays text."""
     if amount := _ACCOUNTING.fullmatch(text):
         signs = "".join(part or "" for part in amount.group(1, 2, 3, 6)).strip("+")
         text = "-" * len(signs) + re.sub("[^0-9]", "", amount[4]) + amount[5]
@@ -58,7 +58,7 @@ def number(text: str) -> tuple[float, int] | None:
 
 
 def date_formats(text: str) -> list[str]:
-    """Those of `DATE_FORMATS` that read it: none, one, or two if day and month could be swapped."""
+    """The `DATE_FORMATS` that read the text: none, one, or two if day and month could swap."""
     if _NAMED_MONTH.fullmatch(text):
         return [form for form in NAMED_MONTHS if _moment(text, form)]
     if not (match := _DATE.fullmatch(text)):
@@ -84,7 +84,10 @@ def step_of(form: str) -> datetime.timedelta:
 
 
 def date_number(text: str, form: str) -> float | None:
-    """A date may also be written as 2020-12-31, and may have or lack a time."""
+    """The date in days or seconds since the epoch, or None if the text is no date.
+
+    A date may also be written as 2020-12-31, and may have or lack a time.
+    """
     day = re.split("[ T]%H", form)[0]
     others = (other for other in date_formats(text) if other.startswith((day, _DAYS[0])))
     moment = _moment(text, form) or _moment(text, next(others, form))

@@ -1,4 +1,4 @@
-"""What was not declared of one column, learnt from an asker's answers and from nothing else."""
+"""Learns what was not declared of one column, from the answers of `Queries` and nothing else."""
 
 import math
 import re
@@ -37,8 +37,11 @@ _CAMEL_ID = re.compile(r".*[a-z](ID|Id)")
 
 @dataclass
 class Learning:
-    """`votes` has the units that hold each of the cells' texts. Only `_tally`, `_names` and
-    `_is_counter` read it, and each hands it straight to the asker."""
+    """Learns one column's type, categories, bounds and marks for missing values.
+
+    `votes` has the units that hold each of the cells' texts. Only `_tally`, `_names` and
+    `_is_counter` read it, and each hands it straight to `queries`.
+    """
 
     known: Declared
     cells: Cells
@@ -52,7 +55,7 @@ class Learning:
     """The declared or noised number of units that vote."""
 
     def learnt(self) -> Declared:
-        """It is complete. An id is a column to leave out."""
+        """The column's complete declaration. The type `id` means that it is to be left out."""
         known = self.known if self.known.kind else replace(self.known, kind=self._kind())
         if known.kind in ("id", "category"):
             return known if known.complete else self._category(known)
@@ -65,7 +68,10 @@ class Learning:
         return known if known.complete else self._ordered(known)
 
     def _tally(self, places: np.ndarray, count: int, part: float) -> Floats:
-        """In deviations. `places` has each text's cell, which that text decides alone, or -1."""
+        """Query a histogram, and return its counts in standard deviations of the noise.
+
+        `places` has each text's cell, which that text decides alone, or -1.
+        """
         share = part * self.share
         exact = np.bincount(places + 1, self.votes, count + 1)[1:].astype(float)
         return self.queries.cells(exact, share) / self._deviation(part)
@@ -136,7 +142,10 @@ class Learning:
         return 1 + int(shown[-1] if len(shown) else counts.argmax())
 
     def _format(self) -> str:
-        """A date whose day and month could be swapped decides only if no other does."""
+        """The commonest date format.
+
+        A date whose day and month could be swapped decides only if no other does.
+        """
         count = len(DATE_FORMATS)
         places = []
         for text in self.cells.texts:
@@ -151,7 +160,7 @@ class Learning:
         return DATE_FORMATS[int((sure if sure.max() > 3.5 else sure + either).argmax())]
 
     def _marks(self) -> tuple[str, ...]:
-        """One word among numbers is their mark for missing. Of several, only the usual ones are."""
+        """The texts that mean missing: the only word among numbers, or else the usual ones."""
         pairs = zip(self._names, _forms_of(self._named), strict=True)
         words = sorted((n for n, form in pairs if form >= _TEXT), key=lambda n: -self._names[n])
         if "" not in words and self._forms[_EMPTY] > 4 * self._deviation(_FORMS):
@@ -161,6 +170,7 @@ class Learning:
         return tuple(filter(sheets.is_missing, words)) or ("",)
 
     def _ordered(self, known: Declared) -> Declared:
+        """Learn the bounds and the special values of a column of numbers or dates."""
         form = _unbounded_column(known)
         step, total = 10.0 ** -(known.decimals or 0), self._forms[:_TEXT].sum()
         named = self._named_values(form)
@@ -202,7 +212,7 @@ class Learning:
         return bounds.learn(edges, step, count, later)
 
     def _is_id(self, known: Declared, found: tuple[float, float], total: float) -> bool:
-        """Whole numbers without a frequent one: by their header, or because they count the rows."""
+        """Whether integers with no frequent value are ids: by name, or as they count the rows."""
         if known.kind != "integer" or self.known.kind or self.is_target:
             return False
         if _ID.fullmatch(known.name) or _CAMEL_ID.fullmatch(known.name):
@@ -210,7 +220,10 @@ class Learning:
         return found[1] - found[0] < 4 * total and self._is_counter(total)
 
     def _is_counter(self, total: float) -> bool:
-        """A unit changes by at most 1 how many cells repeat an earlier one."""
+        """Whether hardly any cell repeats an earlier one.
+
+        A unit changes by at most 1 how many cells repeat an earlier one.
+        """
         if not self.may_spend(_DETAIL * self.share):
             return False
         repeats = np.array([np.maximum(self.votes - 1, 0).sum()])

@@ -1,4 +1,4 @@
-"""What a draft shows of a column. It is read without noise, so nothing may point to a person."""
+"""Drafts a column's schema. It is read without noise, so nothing in it may point to a person."""
 
 import datetime
 import math
@@ -52,7 +52,7 @@ def names_people(column: Column, own: Cells) -> bool:
 
 
 def drafted(column: Column) -> Declared:
-    """With round bounds, and without the values that merely repeat."""
+    """The column's declaration with round bounds, and without the values that merely repeat."""
     exact = column.declared()
     if not exact.bounds:
         return exact
@@ -74,14 +74,14 @@ def _is_real_date(seconds: float) -> bool:
 
 
 def _whole_years(low: float, high: float, step: int) -> tuple[float, float]:
-    """`step` is the seconds between two values of the column."""
+    """Widen the bounds to whole years. `step` is the seconds between two values of the column."""
     first, last = datetime.datetime(_year(low), 1, 1), datetime.datetime(_year(high), 12, 31)
     rest_of_day = datetime.timedelta(days=1, seconds=-step)
     return (first - EPOCH).total_seconds(), (last + rest_of_day - EPOCH).total_seconds()
 
 
 def _rounded(low: float, high: float, decimals: int) -> tuple[float, float]:
-    """Outward, to two digits of their distance, or of the value if there is only one."""
+    """Round the bounds outward, to two digits of their distance, or of the value if they agree."""
     span = high - low or abs(high) or 1
     digits = min(1 - math.floor(math.log10(span)), decimals)
     step = 10.0**-digits

@@ -1,4 +1,4 @@
-"""A table as its holder sees it, without noise: for public data, checks and the terminal."""
+"""Facts about a user's table, read without noise: for public data, checks and the terminal."""
 
 import functools
 from collections import Counter
@@ -23,7 +23,7 @@ _FEWEST_ROWS = 2
 def expected(
     data: UserTable, reading: ReadOptions, report: Callable[[str], None] = refuse
 ) -> Facts:
-    """What is declared, and what the rows show of the rest. No `read` fact may be exported.
+    """The declared facts, and the rest as the rows show them. No `read` fact may be exported.
 
     A problem that one row could cause or cure goes to `report`.
     """
@@ -95,7 +95,7 @@ def target_problem(table: Table) -> str | None:
 
 
 def values_of(column: Column) -> int:
-    """At least so many differ."""
+    """A lower bound on the number of distinct values in the column."""
     return len({*column.bounds, *column.special}) if column.ordered else len(column.categories)
 
 
@@ -104,7 +104,7 @@ def listed(names: Iterable[str]) -> str:
 
 
 def notes(data: UserTable, facts: Facts) -> list[str]:
-    """How the table is read. These count real rows, so they are never stored."""
+    """Sentences on how the table is read. They count real rows, so they are never stored."""
     assert facts.table
     part, columns = data.train, facts.table.columns
     people = f" of {len(part.firsts(part.rows)):,} people" if part.has_people else ""
@@ -138,6 +138,7 @@ def _repeats(cells: Cells) -> bool:
 
 
 def misfits(column: Column, cells: Cells) -> list[str]:
+    """Sentences on the cells that the column's schema cannot read, or clips."""
     values, counts = cells.values(column), np.bincount(cells.index, minlength=len(cells.texts))
     unread = np.isnan(values) & np.array([text not in column.missing for text in cells.texts])
     outside = (values < column.bounds[0]) | (values > column.bounds[1])

@@ -1,4 +1,4 @@
-"""A table's public facts: those that its holder declares, and the rest from an asker's answers."""
+"""A table's public facts: those that its holder declares, and the rest learnt through `Queries`."""
 
 import math
 from collections.abc import Mapping
@@ -29,6 +29,8 @@ _WHOLE_PEOPLE = 0.85
 
 @dataclass
 class _Budget:
+    """Passes queries on, and adds up the share of the fit's μ² that they spend."""
+
     queries: Queries
     spent: float = 0.0
 
@@ -70,8 +72,10 @@ def learn(
     queries: Queries,
     origin: Origin,
 ) -> Facts:
-    """From these training rows, which are a `fraction` of the training set. `table` is None if no
-    column is left, and lacks the target if that is left out."""
+    """Learn the table's facts from these rows, which are a `fraction` of the training set.
+
+    `table` is None if no column is left, and lacks the target if that is left out.
+    """
     part, budget = data.train, _Budget(queries)
     columns, target = declared(part, reading)
     voters = part.firsts(rows)
@@ -138,7 +142,7 @@ def _without_ids(columns: list[Declared]) -> tuple[tuple[Column, ...], tuple[str
 
 
 def _rows_per_person(rows: np.ndarray, queries: Queries) -> tuple[int, float]:
-    """The number that most people stay within, and about their mean."""
+    """The number of rows that most people stay within, and about the mean for a person."""
     exact = np.bincount(np.searchsorted(_ROW_COUNTS, rows), minlength=len(_ROW_COUNTS))
     noised = queries.cells(exact.astype(float), _PEOPLE)
     counts = np.where(noised > 3.5 * queries.deviation(_PEOPLE), noised, 0)

@@ -1,4 +1,4 @@
-"""Synthetic rows that other code made → records in a dataset's columns."""
+"""Reads synthetic rows that other code made, as records in a dataset's columns."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +19,7 @@ _COPIED, _BY_CHANCE = 0.5, 0.05
 def read(
     path: Path, table: Table, how: ReadOptions, *, whole: bool
 ) -> tuple[Table, Records, list[str]]:
-    """The columns that it has, its rows and how they were read. `whole` asks for every column."""
+    """The file's columns, its rows and notes on how they were read. `whole` needs every column."""
     names = {csv_text(name).casefold(): name for name in table.names}
     text = reading.read(path, replace(how, columns=tuple(map(Declared, table.names))))
     text = replace(text, columns={names.get(n.casefold(), n): c for n, c in text.columns.items()})

@@ -1,4 +1,4 @@
-"""Where the learning of a table's facts gets its counts. In each, a unit adds 1 to one cell."""
+"""The count queries from which a table's facts are learnt. In each, a unit adds 1 to one cell."""
 
 import math
 from collections.abc import Mapping
@@ -12,21 +12,23 @@ RARE = 5
 
 
 class Queries(Protocol):
-    """A `share` is of the fit's whole μ²."""
+    """Answers count queries. A `share` is the part of the fit's whole μ² that one spends."""
 
     def deviation(self, share: float) -> float: ...
 
     def cells(self, counts: Floats, share: float) -> Floats:
-        """Every cell of a public grid."""
+        """The count in every cell of a public grid."""
 
     def names(self, counts: Mapping[str, float], share: float, size: float) -> dict[str, float]:
-        """Only the frequent ones, sorted. `size` is the declared or noised number of units."""
+        """The counts of the frequent names, sorted. `size` is the declared or noised unit count."""
 
 
 @dataclass(frozen=True)
 class Exact:
-    """Without noise, and so for the holder alone. With a `noise`, it keeps only what would pass
-    the thresholds that such noise has."""
+    """Answers queries without noise, and so for the data's holder alone.
+
+    With a `noise`, it keeps only what would pass the thresholds that such noise has.
+    """
 
     noise: float = 0.0
 

@@ -1,4 +1,4 @@
-"""A CSV file, a workbook or a Parquet file → the text of its cells.
+"""Reads the text of the cells of a CSV file, a workbook or a Parquet file.
 
 Column names are published, so a first row that may be a record is refused.
 """
@@ -90,7 +90,7 @@ def _header(rows: list[Row]) -> tuple[Row, bool]:
 
 
 def _suits(row: Row, header: Row) -> bool:
-    """Whether it has the header's cells, and then only empty ones."""
+    """Whether the row has as many cells as the header, and then only empty ones."""
     width = len(header.cells)
     return len(row.cells) >= width and not any(row.cells[width:])
 
@@ -202,7 +202,10 @@ def _check_size(source: str, rows: int, width: int) -> None:
 def _decimal(
     path: Path, name: str, column: Cells, delimiter: str | None, options: ReadOptions
 ) -> cells.Decimal:
-    """The setting or the delimiter decides, never a row. Rows that contradict it are refused."""
+    """The sign that marks decimals in a column.
+
+    The setting or the delimiter decides, never a row. Rows that contradict it are refused.
+    """
     if options.decimal != "auto":
         return options.decimal
     if unclear := _ambiguous_number(column.texts, delimiter):

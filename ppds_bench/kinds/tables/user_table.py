@@ -1,4 +1,4 @@
-"""A user's own table as a dataset."""
+"""Loads a user's table as a dataset."""
 
 import functools
 import math
@@ -16,8 +16,11 @@ from ppds_bench.kinds.tables.text import Cells, Text
 
 
 class Part(Units):
-    """Equal rows may be of different people, so each stays. Its number among its copies joins its
-    hash, and one more copy then moves no other."""
+    """The training rows or the test rows of a user's table.
+
+    Equal rows may be of different people, so each stays. Its number among its copies joins its
+    hash, and one more copy then moves no other.
+    """
 
     def __init__(self, text: Text, unit: str | None) -> None:
         self.text, self.column_names = text, tuple(text.columns)
@@ -48,7 +51,7 @@ class Part(Units):
         return Records.of_rows(self.text.values(facts.table, rows), person)
 
     def firsts(self, rows: Rows) -> Rows:
-        """One row of each unit, which that unit's own rows decide."""
+        """One row of each unit, chosen by that unit's rows alone."""
         return rows[np.unique(self.units(rows), return_index=True)[1]]
 
     def _form(self) -> object:
@@ -69,7 +72,7 @@ UserTable = UserData[Part]
 
 
 def load(train: Path, test: Path | None, reading: ReadOptions) -> UserTable:
-    """The files are read once in a process, and again only if one has changed."""
+    """Load the table. Its files are read once in a process, and again only if one has changed."""
     if test and test.exists() and train.exists() and test.samefile(train):
         raise UsageError("--train and --test name the same file. Give other rows to test on.")
     states = (path.stat() for path in (train, test) if path and path.exists())

@@ -1,4 +1,4 @@
-"""Synthetic rows → files, with the input's names and spelling."""
+"""Writes synthetic rows to files, with the input's names and spelling."""
 
 import csv
 import hashlib
@@ -35,6 +35,7 @@ def write(batches: Iterable[Records], schema: Schema, out: Path) -> Json:
 
 
 def spelt(column: Column, value: float) -> str:
+    """A value as the text of a cell in this column."""
     if np.isnan(value):
         return column.missing[0] if column.missing else ""
     if column.kind == "category":
@@ -70,7 +71,7 @@ def write_parquet(rows: Floats, table: Table, path: Path) -> None:
 
 
 def as_arrow(rows: Floats, table: Table) -> pa.Table:
-    """With typed columns, in which a missing number or date is null."""
+    """The rows as an Arrow table with typed columns, in which a missing number or date is null."""
 
     arrays = []
     for column, values in zip(table.columns, rows.T, strict=True):

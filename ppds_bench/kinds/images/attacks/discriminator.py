@@ -11,7 +11,7 @@ _PASSES, _LEAST_STEPS, _MOST_STEPS = 50, 100, 4000
 
 
 def log_odds(released: Pixels, reference: Pixels, queries: Pixels, seed: int) -> Floats:
-    """Of "released", for each query. It overfits on purpose: what it memorises is the leak."""
+    """Each query's log-odds of being released, by a classifier that overfits on purpose."""
     sides = torch.from_numpy(released), torch.from_numpy(reference)
     steps = np.clip(_PASSES * len(released) // _BATCH, _LEAST_STEPS, _MOST_STEPS)
     labels = (torch.arange(2 * _BATCH) < _BATCH).float()[:, None]

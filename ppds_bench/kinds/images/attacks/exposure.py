@@ -34,7 +34,7 @@ def class_share_error(released: Records, members: Records, classes: int) -> floa
 
 
 def reconstruction_error(attacker: Attacker) -> Sides:
-    """The lower half of an image is filled from the released images that best match its upper half.
+    """The error in filling an image's lower half from the released images nearest its upper half.
 
     The error is each image's root mean square over the hidden pixels, averaged.
     """
@@ -55,8 +55,11 @@ def reconstruction_error(attacker: Attacker) -> Sides:
 
 
 def closest_record(attacker: Attacker) -> tuple[Sides, float]:
-    """The median distance from a released image to the closest record of each side, and the share
-    of released images that are closer to a member. A tie counts half."""
+    """How close the released images come to members, and to non-members.
+
+    The median distance from a released image to the closest record of each side, and the share of
+    released images that are closer to a member. A tie counts half.
+    """
     game = attacker.game
     images = flat(some(attacker.released, LARGEST_PART, game.seed))
     members, others = (nearest(images, side)[0][:, 0] for side in np.split(game.balanced, 2))
@@ -65,7 +68,7 @@ def closest_record(attacker: Attacker) -> tuple[Sides, float]:
 
 
 def disclosure_radius(game: Game) -> float:
-    """Unusually close for two different records: one reference record in twenty has another so."""
+    """The distance within which one reference record in twenty has another."""
     return float(np.quantile(_spacing(flat(game.reference)), _RADIUS_QUANTILE))
 
 
@@ -82,7 +85,7 @@ def collisions(attacker: Attacker) -> Sides:
 
 
 def spacing_within_sides(game: Game) -> Floats:
-    """Each record's distance to the closest other record of its own side."""
+    """Each record's distance to the closest other record on the same side."""
     return np.concatenate([_spacing(side) for side in np.split(game.balanced, 2)])
 
 

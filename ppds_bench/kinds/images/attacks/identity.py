@@ -14,7 +14,7 @@ _AXES, _LEAST_PEOPLE, _MOST_RELEASED = 60, 9, 20_000
 
 
 class Lineup(NamedTuple):
-    """A third of the people are members, a third are absent, and the attacker has the rest."""
+    """People split in thirds: the members, the absent, and the attacker's reference data."""
 
     members: Records
     """Half of each member's images. The generator is fitted to them."""
@@ -50,8 +50,11 @@ def lineup(pool: Records, seed: int) -> Lineup:
 
 
 def resemblance(people: Lineup, released: Records) -> Floats:
-    """For each person, their images' mean cosine similarity to the best released image of the
-    same class, less that to the best reference image."""
+    """How much more each person resembles the released images than the reference ones.
+
+    For each person, their images' mean cosine similarity to the best released image of the same
+    class, less that to the best reference image.
+    """
     from sklearn.decomposition import PCA
     from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 

@@ -1,4 +1,4 @@
-"""What the attacks on one synthetic set share. Each number has a twin for real data."""
+"""What the attacks on one synthetic set share. Each also runs on real data, as a control."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -37,18 +37,18 @@ class Leakage:
     """Of the membership attacks so far, by their labels."""
 
     def overview(self) -> Measured:
-        """What concerns all the metrics that were measured."""
+        """The ROC figure and the warnings, which concern all the metrics that were measured."""
         figures = {"roc": self._roc()} if self._curves else {}
         return Measured(figures=figures, warnings=list(self._warnings()))
 
     @cached_property
     def pairs(self) -> dict[str, Figure]:
-        """It shows real images, so private data has none."""
+        """A figure of real images and their closest synthetic ones. Private data has none."""
         return {} if self.private else {"pairs": pairs_figure(dict(self._pairs()))}
 
     @cached_property
     def attackers(self) -> tuple[Attacker, Attacker]:
-        """One holds the synthetic set, and the other holds unrelated real data."""
+        """An attacker who holds the synthetic set, and one who holds unrelated real data."""
         unrelated = self.game.unrelated[: len(self.synthetic)]
         return Attacker(self.game, self.synthetic), Attacker(self.game, unrelated)
 
@@ -56,7 +56,7 @@ class Leakage:
         return [Guesses(attack(a), self.game.targets, self.game.seed) for a in self.attackers]
 
     def value(self, metric: Metric, label: str, pair: Sequence[Any], **more: Any) -> Value:
-        """`pair` has the number for the synthetic set, then for real data."""
+        """A metric's value from `pair`: the number for the synthetic set, then for real data."""
         return metric.value(
             pair[0], label, real=pair[1], **{"samples": len(self.synthetic), **more}
         )
@@ -88,7 +88,7 @@ class Leakage:
 
     @cached_property
     def released_features(self) -> list[Pixels]:
-        """Equally many synthetic and unrelated images, since the metrics depend on the count."""
+        """Features of equally many synthetic and unrelated images, as the count sways metrics."""
         count = len(self.attackers[1].released)
         return [self.features(attacker.released, count) for attacker in self.attackers]
 
@@ -109,7 +109,7 @@ class Leakage:
         )
 
     def _pairs(self) -> Iterator[tuple[str, Pairs]]:
-        """One pair a class, or the simplest class would fill the picture."""
+        """The closest pair of each class, so that the simplest class does not fill the picture."""
         game, (distances, indices) = self.game, self.attackers[0].closest
         sides = {"Members": (game.members, 0), "Non-members": (game.non_members, game.targets)}
         for name, (real, start) in sides.items():

@@ -14,7 +14,7 @@ if TYPE_CHECKING:  # It imports matplotlib and scikit-learn.
 
 
 def _membership(label: str, summary: str, *, pairs: bool = False) -> Metric:
-    """The attack is the `Attacker`'s attribute of the metric's name."""
+    """A membership metric, whose scores are the `Attacker`'s attribute of the metric's name."""
 
     def measure(metric: Metric, leakage: "Leakage") -> Measured:
         values = leakage.membership(metric, attrgetter(metric.name))

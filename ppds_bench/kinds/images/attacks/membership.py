@@ -89,7 +89,7 @@ class Attacker:
 
     @cached_property
     def domias(self) -> Floats:
-        """Both densities have one Gaussian kernel: Scott's rule on the reference data."""
+        """The log ratio of synthetic to reference density, with one width by Scott's rule."""
         white = self.embedded.whitened()
         count, axes = white.reference.shape
         width = count ** (-1 / (axes + 4))

@@ -26,7 +26,7 @@ def errors(decode: Decoder, records: Records) -> Floats:
 
 
 def group_errors(decode: Decoder, records: Records) -> Floats:
-    """The same for each `GROUP` records in turn, whose codes one small network has to give."""
+    """Like `errors`, for each `GROUP` records in turn, whose codes one small network must give."""
 
     def shared(x: Tensor, sizes: int) -> tuple[list[Tensor], Callable[[], Tensor]]:
         inputs = x.flatten(1).unflatten(0, (-1, GROUP))
@@ -48,7 +48,10 @@ def _searched(
     mover: Callable[[Tensor, int], tuple[list[Tensor], Callable[[], Tensor]]],
     group: int,
 ) -> Floats:
-    """`mover` gives the weights to train, and the offsets that they add to the codes."""
+    """Search the codes by gradient descent, and return each group's least error.
+
+    `mover` gives the weights to train, and the offsets that they add to the codes.
+    """
     x, y = torch.tensor(records.x), torch.tensor(records.y)
     starts, found = _nearest_codes(decode, x, y), []
     for rows in torch.arange(len(y)).split(_BATCH):

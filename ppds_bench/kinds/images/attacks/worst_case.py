@@ -14,7 +14,7 @@ TARGETS = EACH_KIND * len(KINDS)
 
 
 def chosen(pool: Records, classes: int, seed: int) -> tuple[Records, Records]:
-    """The records that every fit has, and the targets, kind by kind. No fit has been made yet."""
+    """The records that every fit has, and the targets by kind. They are chosen before any fit."""
     pool = pool[np.random.default_rng([seed, 4]).permutation(len(pool))[: 5 * KNOWN]]
     known = min(KNOWN, len(pool) - TARGETS)
     base, rest = pool[:known], pool[known:]
@@ -31,13 +31,13 @@ def chosen(pool: Records, classes: int, seed: int) -> tuple[Records, Records]:
 
 
 def halves(seed: int) -> NDArray[np.bool_]:
-    """[fit, target]: each target is in a random half of the fits."""
+    """A [fit, target] mask that puts each target in a random half of the fits."""
     order = np.tile(np.arange(FITS)[:, None], TARGETS)
     return np.random.default_rng([seed, 5]).permuted(order, axis=0) < FITS // 2
 
 
 def log_ratios(statistics: Floats, inside: NDArray[np.bool_]) -> Floats:
-    """Of "in" against "out", from the other fits alone. Both sides share one variance."""
+    """Log likelihood ratios of "in" to "out", from the other fits alone and with one variance."""
     ratios = np.empty_like(statistics)
     for fit in range(len(statistics)):
         others, within = np.delete(statistics, fit, 0), np.delete(inside, fit, 0)

@@ -30,11 +30,11 @@ class Autoencoder(nn.Module):
         self.coarsen, self.enlarge = Coarsen(schema, grid), Enlarge(schema, grid)
 
     def drawn(self, labels: Tensor) -> Tensor:
-        """Coarse logits."""
+        """The coarse logits of a new image for each label."""
         raise NotImplementedError
 
     def coded(self, rows: Tensor, labels: Tensor, normals: Tensor) -> tuple[Tensor, Tensor]:
-        """Coarse pixels → the logits that rebuild them, and each code's penalty."""
+        """Encode coarse pixels, and return the logits that rebuild them and each code's penalty."""
         raise NotImplementedError
 
     def pixels(self, images: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""The ceiling and the floor of every table."""
+"""Two baselines that bound every score: the real records, and uniform noise."""
 
 from dataclasses import dataclass
 from typing import ClassVar

@@ -1,5 +1,4 @@
-"""Secret critics for images, each with a shard of its own: trained ones, or the nearest-record
-kind."""
+"""Secret critics, each with a separate shard of the images: trained, or by nearest record."""
 
 import math
 from dataclasses import dataclass
@@ -45,8 +44,11 @@ Critics = Annotated[Count, Field(le=10_000)]
 
 
 class CriticTrainer:
-    """Trained critics go on training, a group at each iteration. The others read their shards
-    once, and judge coarse images."""
+    """Trains the secret critics, and prepares generated images for them.
+
+    Trained critics go on training, a group at each iteration. The others read their shards once,
+    and judge coarse images.
+    """
 
     def __init__(
         self,
@@ -86,7 +88,7 @@ class CriticTrainer:
             self.bank.train_next(self.critic.draws, torch.zeros(1))
 
     def images(self, labels: Tensor) -> Tensor:
-        """Generated ones, as the critics see them."""
+        """Generate images for these labels, at the resolution that the critics see."""
         images = self._generator(labels)
         return self.critic.coarsen(images) if isinstance(self.critic, NearestCritic) else images
 

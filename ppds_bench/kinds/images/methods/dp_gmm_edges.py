@@ -43,7 +43,10 @@ class DPGMMEdges(Mixture):
     sharpen: Share
 
     def sizes(self, schema: Schema, epsilon: float) -> Sizes:
-        """Photographs vary along many more axes than shapes on a ground, and hardly cluster."""
+        """The mixture's sizes in the space of edge features.
+
+        Photographs vary along many more axes than shapes on a ground, and hardly cluster.
+        """
         space, signal = EdgeSpace(schema.shape), signal_of(schema, epsilon)
         flat = replace(schema, shape=(sum(space.sizes),))
         usual = super().sizes(flat, epsilon)

@@ -1,5 +1,4 @@
-"""DP-VAE: a conditional variational autoencoder by DP-SGD, with a cluster as a second condition if
-so set."""
+"""DP-VAE: a variational autoencoder by DP-SGD, conditioned on the class and maybe a cluster."""
 
 import math
 from dataclasses import dataclass

@@ -119,7 +119,7 @@ class DPDM(Method):
         return average.network.state_dict()
 
     def _examples(self, teacher: Method, data: PrivateData, run: Fit) -> Tensor:
-        """In bytes, since each checkpoint holds them. The classes take turns."""
+        """The teacher's samples, with the classes in turn. As bytes, for checkpoints hold them."""
         labels = torch.arange(self.pretraining_samples) % data.schema.n_classes
         batches = teacher.sample(teacher.fit(data, run), data.schema, labels)
         return torch.cat([images.mul(255).round().byte() for images, _ in batches])

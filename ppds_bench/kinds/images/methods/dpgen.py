@@ -95,7 +95,7 @@ class DPGEN(Method):
         return nn.ModuleDict({"score": average.network, "labeller": labeller})
 
     def sample(self, state: State, schema: Schema, labels: Tensor) -> Batches:
-        """The model is unconditional, so `labels` only says how many images to make."""
+        """Draw and label images. The model is unconditional, so `labels` only gives the count."""
         networks = nn.ModuleDict(
             {"score": self._score(schema), "labeller": Labeller(schema, self.labeller_width)}
         )

@@ -1,5 +1,4 @@
-"""G-PATE: each teacher puts a few random projections of its gradient into bins, and the fullest
-wins."""
+"""G-PATE: teachers vote on binned random projections of their gradients."""
 
 import math
 from dataclasses import dataclass

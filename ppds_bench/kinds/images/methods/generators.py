@@ -1,4 +1,4 @@
-"""What the methods share whose result is one network from labels to images."""
+"""Base classes for the methods whose result is one network from labels to images."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -47,5 +47,5 @@ class WithGenerator(Generative):
         return Generator(schema, self.code_size)
 
     def coarsen(self, schema: Schema) -> Coarsen:
-        """To the finest detail that the generator can draw."""
+        """A layer that reduces images to the finest detail that the generator can draw."""
         return Coarsen(schema, max(schema.shape) if self.generator == "authors" else self.grid)

@@ -118,8 +118,10 @@ class LatentGAN(Generative):
 
 
 def _varied(images: Tensor, schema: Schema) -> Tensor:
-    """A batch in the data's shape. Its parts are turned and shifted, or else the decoder could
-    draw nothing but the public dataset's own objects."""
+    """A batch of public images in the data's shape, turned and shifted.
+
+    Otherwise the decoder could draw nothing but the objects of the public dataset.
+    """
     batch = images[torch.randint(len(images), (_BATCH,))]
     if batch.shape[1] != schema.shape[0]:
         batch = batch.mean(1, keepdim=True).expand(-1, schema.shape[0], -1, -1)
@@ -132,7 +134,7 @@ def _varied(images: Tensor, schema: Schema) -> Tensor:
 
 
 class Network(nn.Module):
-    """Each class's codes are affine in a normal draw."""
+    """A generator whose codes are affine in a normal draw for each class, and then decoded."""
 
     def __init__(self, schema: Schema, method: LatentGAN) -> None:
         super().__init__()

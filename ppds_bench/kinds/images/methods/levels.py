@@ -1,4 +1,4 @@
-"""Any method, on images of any ground and contrast.
+"""Wraps any method so that it sees images normalised in background and contrast.
 
 The methods' defaults suit bright ink on black, over the whole range. So one noised sum finds the
 levels that the images span and the side that their ground is on, and the method sees them so.

@@ -80,8 +80,7 @@ class Critic(nn.Module):
     """Importance weights for frequencies whose precision is exp(`change`) times the drawn ones'."""
 
     def __init__(self, squares: Tensor) -> None:
-        """`squares` has each frequency's squared entries as a column, in units of their
-        variance."""
+        """`squares` has each frequency's squared entries as a column, over their variance."""
         super().__init__()
         self._squares, self.change = squares, nn.Parameter(squares.new_zeros(len(squares)))
 
@@ -90,7 +89,7 @@ class Critic(nn.Module):
 
 
 def _mean_squared_distance(data: PrivateData, coarsen: Coarsen) -> Tensor:
-    """Between two records, it is twice their variance."""
+    """A noised estimate of the mean squared distance between two records: twice their variance."""
     root = math.sqrt(data.schema.features)
 
     def moments(x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:

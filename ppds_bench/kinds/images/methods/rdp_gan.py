@@ -1,5 +1,4 @@
-"""RDP-GAN as published: noise on the discriminator's loss. It has no guarantee, and is a
-control."""
+"""RDP-GAN as published, with noise on the discriminator's loss: a control with no guarantee."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Any method, on data whose classes may be unequal: a noised count of them joins its plan."""
+"""Wraps any method for classes of unequal size, by adding a noised count of them to its plan."""
 
 from dataclasses import dataclass, replace
 
@@ -62,7 +62,7 @@ class WithShares(Method):
         return {**self.method.fit(data, run), KEY: kept}
 
     def sample(self, state: State, schema: Schema, labels: Tensor) -> Batches:
-        """With shares in the state, `labels` only says how many images to make."""
+        """Sample in the stored class shares, if any. Then `labels` only gives the count."""
         if KEY in state:
             labels = apportioned(state[KEY], len(labels)).to(labels.device)
         return self.method.sample(without(KEY, state), schema, labels)

@@ -1,5 +1,4 @@
-"""What G-PATE and DataLens share: secret teachers vote on how each generated image should
-change."""
+"""What G-PATE and DataLens share: secret teachers vote on how each generated image should move."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -24,10 +23,10 @@ class Ballot(NamedTuple):
     axes: Tensor
     """For each image, the public directions that are voted on, as columns."""
     cast: Callable[[Tensor], Tensor]
-    """A teacher's slope along those → its vote."""
+    """Maps a teacher's gradient along those directions to its vote."""
     clip: float
     tally: Callable[[Tensor], Tensor]
-    """The noised votes for each image, as shares of the teachers → the slopes that they chose."""
+    """Maps each image's noised votes, as shares of the teachers, to the gradient they chose."""
 
 
 @dataclass(frozen=True)
@@ -39,11 +38,11 @@ class Taught(WithCritics):
     replays: Count
 
     def ballot(self, images: Tensor, shape: tuple[int, ...]) -> Ballot:
-        """`images` are flat, and have this shape."""
+        """How the teachers vote on these images, which are flattened from `shape`."""
         raise NotImplementedError
 
     def _teachers(self, schema: Schema) -> int:
-        """By default a shard has about two records of each class."""
+        """The number of teachers. By default a shard has about two records of each class."""
         return self.teachers or min(max(schema.size // (2 * schema.n_classes), 2), _MOST_TEACHERS)
 
     def plan(self, schema: Schema, epsilon: float) -> Plan:

@@ -18,7 +18,7 @@ _LEAST_STEPS, _MOST_STEPS = 200, 2000
 
 
 def train(records: Records, n_classes: int) -> dict[str, Pixels]:
-    """The weights. The same records always give the same ones, up to a processor's rounding.
+    """Train the LeNet. The same records always give the same weights, up to rounding.
 
     On bright or colourful images a high rate can kill every unit, and all distances would then be
     0. So the rate falls until the network tells some images apart.
@@ -49,7 +49,7 @@ def _descend(records: Records, n_classes: int, rate: float) -> dict[str, Pixels]
 
 
 def features(weights: Mapping[str, Pixels], images: Pixels) -> Pixels:
-    """What the last layer receives. An identity takes that layer's place."""
+    """The input of the LeNet's last layer, found by putting an identity in that layer's place."""
     width = weights["dense3.weight"].shape[1]
     model = LeNet(images.shape[1:], width, torch.Generator())
     identity = {"dense3.weight": torch.eye(width), "dense3.bias": torch.zeros(width)}

@@ -22,7 +22,7 @@ LEVELS = 256
 
 
 def of_pixels(images: Pixels) -> Floats:
-    """One row for each pixel, over the 8-bit levels."""
+    """A histogram over the 8-bit levels for each pixel, one to a row."""
     offsets = LEVELS * np.arange(images[0].size)
     counts = np.zeros(LEVELS * len(offsets), np.int64)
     for block in blocks(images):
@@ -43,7 +43,7 @@ def coarse(shares: Floats) -> Floats:
 def _metric(
     label: str, distance: Callable[[Floats, Floats], Floats], summary: str, *, by_bin: bool
 ) -> Metric:
-    """A distance that compares bin with bin needs coarse ones."""
+    """A metric from a distance between histograms. One that is `by_bin` gets coarse bins."""
 
     def measure(metric: Metric, sets: Sets) -> Measured:
         def pixels(role: Role) -> float:

@@ -29,7 +29,7 @@ def deviations(images: Pixels) -> Floats:
 
 
 def correlations(images: Pixels) -> Floats:
-    """Pearson's, among a fixed choice of pixels. A constant pixel has 0 with every other."""
+    """Pearson's correlations among a fixed choice of pixels. A constant one has 0 with the rest."""
     chosen = subset(images[0].size, CORRELATED_PIXELS)
     mean, products = means(images)[chosen], np.zeros((len(chosen), len(chosen)))
     for block in blocks(images):
@@ -51,13 +51,13 @@ def cosine_distance(first: Floats, second: Floats) -> float:
 
 
 def psnr(first: Pixels, second: Pixels) -> float:
-    """In decibels, averaged over the pairs."""
+    """The peak signal-to-noise ratio in decibels, averaged over the pairs."""
     errors = np.square(first - second).mean((1, 2, 3), dtype=np.float64)
     return float(np.mean(-10 * np.log10(np.maximum(errors, LEAST_ERROR))))
 
 
 def ssim(first: Pixels, second: Pixels) -> float:
-    """Over every uniform window that fits, averaged over the channels and the pairs."""
+    """The structural similarity over uniform windows, averaged over the channels and the pairs."""
     from skimage.metrics import structural_similarity
 
     side = 2 * ((min(WINDOW, *first.shape[2:]) - 1) // 2) + 1

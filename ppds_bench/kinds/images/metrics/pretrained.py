@@ -70,5 +70,5 @@ def dinov2(folder: Path, device: torch.device) -> Network:
 
 
 def _rgb(images: Tensor) -> Tensor:
-    """Images that are not RGB become their mean channel, three times."""
+    """The images in RGB. Those that are not RGB become their mean channel, three times."""
     return images if images.shape[1] == 3 else images.mean(1, keepdim=True).expand(-1, 3, -1, -1)

@@ -25,7 +25,7 @@ class Space(Protocol):
 
 @dataclass(eq=False)
 class Sets:
-    """Everything is read or computed on first use, so a stored metric costs only its key."""
+    """The training, synthetic and test images, each read or computed only on first use."""
 
     classes: Sequence[str]
     read: Callable[[Role], Records]
@@ -66,7 +66,7 @@ class Sets:
         return _at_most(self.once((name, role), make), most)
 
     def logits(self, role: Role) -> Floats:
-        """Those of the LeNet that was trained on the real training set."""
+        """The logits of the LeNet that was trained on the real training set."""
         lenet: Any = self.space("lenet")
         return lenet.logits(self.embedded(role, "lenet").x)
 

@@ -57,7 +57,7 @@ def _worst(figures: Json) -> float:
 
 
 def _of_answers(label: str, summary: str, figure: Figure | None = None) -> Metric:
-    """Without a `figure`, it is the one of the metric's name."""
+    """A metric of the classifiers' answers. `figure` defaults to the one of the metric's name."""
 
     def measure(metric: Metric, sets: Sets) -> Measured:
         return Measured({metric.name: _value(metric, sets, figure or (lambda f: f[metric.name]))})

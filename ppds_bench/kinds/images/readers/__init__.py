@@ -1,1 +1,1 @@
-"""Users' files → images and labels as they were saved. Nothing here changes a pixel's scale."""
+"""Readers of users' image files. They return pixels as they were saved, and never rescale them."""

@@ -1,4 +1,4 @@
-"""Images and labels in the forms that other code produces → one form, with no guessing."""
+"""Converts arrays of images and labels to one layout and range, and refuses ambiguous ones."""
 
 import math
 from collections.abc import Iterator
@@ -73,7 +73,7 @@ def convert(
     pixel_range: tuple[float, float] | None = None,
     shape: Shape | None = None,
 ) -> Arrays:
-    """Arrays in memory, which are left as they are."""
+    """Convert images and labels that are in memory, without changing the given arrays."""
     form = form_of("The array", images.shape, images.dtype, labels.shape, layout, shape)
     x = images.astype(np.float32, order="C")
     return finish("The array", x, images.dtype, form, labels, pixel_range)
@@ -87,7 +87,7 @@ def form_of(
     layout: Layout | None,
     expected: Shape | None,
 ) -> Form:
-    """Everything that can be decided, or refused, before a pixel is read."""
+    """Check the arrays' shapes and type, and choose their layout, before any pixel is read."""
     if layout not in (None, _FIRST, _LAST):
         raise UsageError(f"Unknown layout {layout!r}. Choose from: {_FIRST}, {_LAST}.")
     if dtype.kind not in "buif" or not 2 <= len(given) <= 4 or min(given) < 1:
@@ -145,7 +145,7 @@ def finish(
     labels: NDArray[Any],
     pixel_range: tuple[float, float] | None,
 ) -> Arrays:
-    """`x` holds the values that were stored as `dtype`, and is rewritten in place."""
+    """Scale `x` to [0, 1] in place, and read its labels. `dtype` is the type it was stored in."""
     labels, labels_note = labels_of(name, labels)
     x = x.reshape(len(x), *form.shape)
     least, most = float(x.min()), float(x.max())
@@ -182,7 +182,7 @@ def finish(
 def as_found(
     name: str, images: NDArray[Any], form: Form, labels: NDArray[Any], people: NDArray[Any] | None
 ) -> Found:
-    """Channels first, without a copy where the layout allows."""
+    """The arrays as a `Found`, with channels first and without a copy where the layout allows."""
     check_count(len(images))
     if form.layout == _LAST:
         images = images.reshape(-1, *form.shape[1:], form.shape[0]).transpose(0, 3, 1, 2)
@@ -202,6 +202,7 @@ def as_found(
 
 
 def texts(name: str, values: NDArray[Any]) -> list[str]:
+    """Labels or ids as tidied text."""
     return [tidy(str(value)) for value in labels_of(name, values)[0].tolist()]
 
 
@@ -247,6 +248,7 @@ def _range(name: str, dtype: np.dtype[Any], least: float, most: float) -> tuple[
 
 
 def labels_of(name: str, labels: NDArray[Any]) -> tuple[NDArray[Any], str]:
+    """The labels as a flat array of integers or text, and a phrase on how they were stored."""
     kind = labels.dtype.kind
     if labels.ndim == 2 and labels.shape[1] != 1:
         if not (((labels == 1).sum(1) == 1) & ((labels != 0).sum(1) == 1)).all():

@@ -1,4 +1,4 @@
-"""Where a table starts, and what its columns hold.
+"""Finds the header of a table of images, and which columns hold the files, labels and people.
 
 The label's column comes from the header or the user, never from what the rows hold. Rows may show
 which column has the files, since a row that has no file there is refused.
@@ -39,6 +39,8 @@ class NoLabelsError(UsageError):
 
 @dataclass(frozen=True)
 class Columns:
+    """Which column of a sheet holds what, by index."""
+
     sheet: Sheet
     header: Row | None
     names: list[str]
@@ -55,6 +57,7 @@ class Columns:
 
 
 def find(name: object, sheets: list[Sheet], locator: Locator, options: ReadOptions) -> Columns:
+    """Choose the sheet or delimiter under which the file lists images, and find its columns."""
     found: list[Columns] = []
     errors: list[UsageError] = []
     tops = [_Top(sheet, locator, options) for sheet in sheets]
@@ -110,6 +113,7 @@ def lists_images(sheets: list[Sheet], locator: Locator, reading: ReadOptions) ->
 
 
 def plain(name: str) -> str:
+    """The name in lower case, with only its letters and digits."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
@@ -118,7 +122,7 @@ def is_image(cell: str) -> bool:
 
 
 def rejoined(sheet: Sheet, row: Row, locator: Locator) -> Row:
-    """Where spaces part the cells, a file's name that opens the row may have some too."""
+    """The row with a leading file name put together again, if it was split at its spaces."""
     if sheet.delimiter == " ":
         end = next((i + 1 for i, cell in enumerate(row.cells) if is_image(cell)), 0)
         if end > 1 and locator.files(name := " ".join(row.cells[:end])):
@@ -139,6 +143,7 @@ class _Top:
         self.labelled = [row for row in self.above if self._labels(row.cells) or _pixels(row.cells)]
 
     def columns(self) -> Columns | None:
+        """What each column holds, or None if this sheet does not look like a list of images."""
         first, above, labelled = self.first, self.above, self.labelled
         if self.sheet.delimiter == " " and not first:
             return None  # Any sentence splits at its spaces.
@@ -227,6 +232,7 @@ class _Top:
         return NoLabelsError(message) if header else UsageError(message)
 
     def _labels(self, names: list[str]) -> list[int]:
+        """The columns whose names suit labels."""
         if self.options.label_column:
             return _called_in_header(names, self.options.label_column)
         for pattern in _LABELS:
@@ -235,11 +241,13 @@ class _Top:
         return []
 
     def _paths(self, names: list[str]) -> list[int]:
+        """The columns whose names suit file paths."""
         if self.options.path_column:
             return _called_in_header(names, self.options.path_column)
         return [i for i, name in enumerate(names) if _PATH.fullmatch(plain(name))]
 
     def _named(self, names: list[str], wanted: str | None, setting: str) -> int | None:
+        """The one column that a setting names, or None if it is not set."""
         if not wanted:
             return None
         found = _called(names, wanted)
@@ -251,6 +259,7 @@ class _Top:
         return found[0]
 
     def _path(self, names: list[str], records: list[Row], label: int | None) -> int:
+        """The one column that holds the image files."""
         if (path := self._named(names, self.options.path_column, "data.path_column")) is not None:
             return path
         cells = {
@@ -294,6 +303,7 @@ class _Top:
 
 
 def _called(names: list[str], wanted: str) -> list[int]:
+    """The columns with exactly this name, or else with this name in any case or punctuation."""
     exact = [i for i, name in enumerate(names) if name == wanted]
     return exact or [i for i, name in enumerate(names) if name and plain(name) == plain(wanted)]
 
@@ -315,7 +325,7 @@ def _listed(names: list[str]) -> str:
 
 
 def _is_numbering(cells: list[str]) -> bool:
-    """The names that pandas, R and Excel give to columns that have none."""
+    """Whether these are the names that pandas, R and Excel give to columns that have none."""
     filled = " ".join(filter(None, cells))
     forms = (("", 0), ("V", 1), ("X", 1), ("Column", 1))
     count = sum(map(bool, cells))

@@ -1,4 +1,4 @@
-"""Which reader a path needs, and which of its splits to use."""
+"""Chooses the reader for a path, and which of its splits to train and test on."""
 
 from pathlib import Path
 
@@ -23,6 +23,7 @@ def find(train: Path, test: Path | None, reading: ReadOptions) -> tuple[Found, F
 
 
 def parts_of(path: Path, options: ReadOptions) -> splits.Parts:
+    """The path's images by split, read with the reader that suits it."""
     if path.exists() and (files := parquet.files_in(path)):
         return parquet.listing(path, files, options)
     if path.is_dir():

@@ -1,4 +1,4 @@
-"""A folder of class folders, of splits, or of images with their own list."""
+"""Reads a folder of class folders, of splits, or of images with a metadata.csv."""
 
 import os
 import unicodedata
@@ -23,7 +23,7 @@ _METADATA = "metadata.csv"
 
 
 def listing(path: Path, options: ReadOptions) -> splits.Parts:
-    """A class has every image below its folder, however deep.
+    """The folder's images by split. A class has every image below its folder, however deep.
 
     A layout holds for all of the images or is refused, so no image decides how another is read.
     """
@@ -55,7 +55,10 @@ def _require_class_folders(path: Path, folders: list[Path], loose: list[Path]) -
 
 
 def _by_metadata(path: Path, options: ReadOptions) -> splits.Parts | None:
-    """As Hugging Face keeps images. Beside class folders, a list without labels is a document."""
+    """The images that a Hugging Face metadata.csv lists, or None if class folders are to be read.
+
+    Beside class folders, a list without labels is a document.
+    """
     if not (table := path / _METADATA).is_file():
         return None
     if (options.unit or "").lower() in ("folder", "prefix"):
@@ -77,7 +80,10 @@ def _by_metadata(path: Path, options: ReadOptions) -> splits.Parts | None:
 
 
 def _split_folders(path: Path, folders: list[Path]) -> dict[str, Path]:
-    """A class may be called `train` or `test tube`, but it holds images and not class folders."""
+    """The subfolder of each split, or nothing if the subfolders are classes.
+
+    A class may be called `train` or `test tube`, but it holds images and not class folders.
+    """
     likely = [folder for folder in folders if splits.mentioned(folder.name)]
     deep = [folder for folder in likely if _holds_classes(folder)]
     by_split = {splits.mentioned(folder.name) or "": folder for folder in likely}
@@ -100,6 +106,7 @@ def _holds_classes(folder: Path) -> bool:
 
 
 def _split(folder: Path, options: ReadOptions) -> Found:
+    """The images in one split's folder."""
     if not _entries(folder)[0] and not (folder / _METADATA).is_file():
         raise UsageError(
             f"{folder.parent} holds splits, not classes, and {folder.name} has no class folders. "
@@ -113,7 +120,7 @@ def _split(folder: Path, options: ReadOptions) -> Found:
 
 
 def _refuse_other_level(path: Path, folders: list[Path], options: ReadOptions) -> None:
-    """Sites, folds or a wrapping folder above the classes would be taken for the classes."""
+    """Refuse sites, folds or a wrapping folder above the classes, which would pass for them."""
     inner = [sorted(map(_label, _inner(folder))) for folder in folders]
     of_people = (options.unit or "").lower() == "folder"
     if of_people or len(inner[0]) < 2 or any(names != inner[0] for names in inner):
@@ -135,6 +142,7 @@ def _refuse_other_level(path: Path, folders: list[Path], options: ReadOptions) -
 def _classes(
     path: Path, folders: list[Path], loose: list[Path], options: ReadOptions
 ) -> splits.Parts:
+    """The images of the class folders, by split if those have a subfolder for each."""
     files: list[Path] = []
     notes = []
     names, people, parts, seen = [], [], [], {path.resolve()}
@@ -181,13 +189,13 @@ def _declaration(folders: list[Path]) -> str:
 
 
 def _entries(folder: Path) -> tuple[list[Path], list[Path]]:
-    """Its folders, and its files."""
+    """The folder's visible subfolders, and its visible files."""
     entries = _visible(folder)
     return [Path(e) for e in entries if e.is_dir()], [Path(e) for e in entries if not e.is_dir()]
 
 
 def _inner(folder: Path) -> list[Path]:
-    """Its folders, if it has no image of its own."""
+    """The folder's subfolders, or none if it holds an image directly."""
     entries = _visible(folder)
     if any(entry.name.lower().endswith(pictures.SUFFIXES) for entry in entries):
         return []
@@ -195,6 +203,7 @@ def _inner(folder: Path) -> list[Path]:
 
 
 def _person(file: Path, folder: Path, unit: str) -> str:
+    """The id of the person in an image, from its subfolder or from its name's prefix."""
     first, *rest = file.relative_to(folder).parts
     if unit.lower() == "folder":
         if not rest:

@@ -1,4 +1,4 @@
-"""What a path holds."""
+"""The images, labels and people that a reader found at a path."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace

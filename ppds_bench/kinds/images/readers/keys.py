@@ -1,4 +1,4 @@
-"""Which arrays of an .npz hold what. Their names and shapes decide, and never their values."""
+"""Chooses the arrays to read from an .npz, by their names and shapes and never by their values."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -31,7 +31,7 @@ class Keys(NamedTuple):
 def chosen(
     name: str, held: list[str], axes: Callable[[str], int], options: ReadOptions
 ) -> dict[str, Keys]:
-    """By split. In the settings, `patient` names `train_patient` and `patient_test` too."""
+    """The keys of each split's arrays. A setting `patient` names `train_patient` too."""
     groups: dict[str, _Group] = {}
     for key in held:
         split, rest = splits.parted(key)

@@ -1,4 +1,4 @@
-"""A label's spelling. Each is read on its own: what looks like another is refused, never merged."""
+"""Checks the spelling of labels. Each is read alone, and look-alikes are refused, never merged."""
 
 import json
 import re
@@ -29,7 +29,7 @@ def tidy(text: str) -> str:
 
 
 def from_table(path: object, written: list[str], declared: Declared) -> list[str]:
-    """A spreadsheet or a data frame writes the class 3 as 3.0 or 3.00E+00."""
+    """A table's labels, with 3.0 or 3.00E+00 read as the class 3 unless declared as written."""
     read: dict[str, str] = {}
     first: dict[str, str] = {}
     for text in dict.fromkeys(written):
@@ -60,7 +60,7 @@ def check(names: Collection[str], declared: Declared) -> None:
 
 
 def look(name: str) -> str:
-    """What is left of a name without case, accents, spacing and the style of its marks."""
+    """The name without case, accents, spacing and style of punctuation, to find look-alikes by."""
     text = unicodedata.normalize("NFKD", name.translate(_MARKS)).casefold()
     text = "".join(c for c in text if unicodedata.category(c) != "Cf")
     text = re.sub("[\u0300-\u036f]", "", text).strip(" '\"")

@@ -1,4 +1,4 @@
-"""A name in a list → the image file that it means."""
+"""Finds the image file that a name in a table refers to."""
 
 import os
 import unicodedata
@@ -8,7 +8,7 @@ from ppds_bench.kinds.images.readers.pictures import SUFFIXES
 
 
 class Locator:
-    """Names start at the list's folder, or at a usual folder of images beside the list."""
+    """Looks names up in the table's folder, and in the usual folders of images beside it."""
 
     def __init__(self, listing: Path) -> None:
         self.folder, stem = listing.parent, listing.stem
@@ -17,7 +17,7 @@ class Locator:
         self._stems: dict[Path, dict[str, list[Path]]] = {}
 
     def files(self, name: str) -> list[Path]:
-        """Those that the name could mean."""
+        """The files that the name could mean, with or without its suffix."""
         if not name:
             return []
         name = name.replace("\\", "/")
@@ -34,7 +34,7 @@ class Locator:
         return next(filter(None, found), [])
 
     def _by_stem(self, folder: Path) -> dict[str, list[Path]]:
-        """A folder is listed once, so that the cost grows only with the rows."""
+        """A folder's images by name without suffix. Each folder is listed only once."""
         if folder not in self._stems:
             stems = self._stems.setdefault(folder, {})
             for name in sorted(next(os.walk(folder), ("", [], []))[2]):

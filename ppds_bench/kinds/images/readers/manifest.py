@@ -1,4 +1,4 @@
-"""A table with a row for each image: its file or its pixels, and its label."""
+"""Reads a table that has a row for each image: its file or its pixels, and its label."""
 
 import math
 import re
@@ -23,7 +23,7 @@ _FEWEST_TO_JUDGE = 20
 
 
 def listing(path: Path, options: ReadOptions) -> splits.Parts:
-    """Every row is one record, or else the table is refused."""
+    """The table's images by split. Every row is one record, or else the table is refused."""
     locator = Locator(path)
     columns = heading.find(path, sheets.read(path), locator, options)
     shape = None if columns.path is not None else _shape(columns)
@@ -106,7 +106,7 @@ def _check_single_line(place: str, row: Row, columns: Columns) -> None:
 
 
 def _check_quotes(place: str, row: Row, columns: Columns, locator: Locator) -> None:
-    """Two stray quotes make one cell of all the rows between them."""
+    """Refuse a row in which two stray quotes made one cell of all the rows between them."""
     for index, cell in enumerate(row.cells):
         if len(lines := re.split(r"[\r\n]+", cell)) == 1:
             continue
@@ -129,7 +129,7 @@ def _check_swallowed(row: Row, columns: Columns) -> None:
 
 
 def _check_width(place: str, row: Row, columns: Columns) -> None:
-    """A cell too many or too few is refused wherever it could have moved one that is read."""
+    """Refuse a cell too many or too few, wherever it could have moved one that is read."""
     width, count, delimiter = len(columns.names), len(row.cells), columns.sheet.delimiter
     used = {columns.path, columns.label, columns.unit, columns.split, *columns.pixels} - {None}
     even = not delimiter or count in (width, len(columns.header.cells) if columns.header else 0)
@@ -185,7 +185,7 @@ def _shape(columns: Columns) -> tuple[int, int, int]:
 
 
 def _pixels(place: str, row: Row, cells: list[str]) -> NDArray[np.float32]:
-    """Always floats: a type that was guessed from the rows would let one row change them all."""
+    """A row's pixels, always as floats: with a guessed type, one row could change them all."""
     if _TOTAL.fullmatch(next(filter(None, row.cells))):
         _refuse_remark(place, row)
     try:

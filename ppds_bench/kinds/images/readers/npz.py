@@ -1,4 +1,4 @@
-"""Labelled images in an .npz file, as the field's tools write them. No pickle is ever loaded."""
+"""Reads labelled images from an .npz file. No pickle is ever loaded."""
 
 import contextlib
 import math
@@ -39,7 +39,9 @@ def read(
     shape: Shape | None = None,
     numbering: Numbering | None = None,
 ) -> Arrays:
-    """`pixel_range` is (black, white), and `shape` the expected (channels, height, width).
+    """Read synthetic images and their labels, with pixels scaled to [0, 1].
+
+    `pixel_range` is (black, white), and `shape` the expected (channels, height, width).
 
     Raises AmbiguousError where the file does not show its layout or range, and none is given.
     """
@@ -60,7 +62,7 @@ def read(
 
 
 def found(path: Path, options: ReadOptions) -> splits.Parts:
-    """A user's own images, in their stored type."""
+    """A user's images by split, in their stored type."""
     parts = {}
     with _opened(path) as archive:
         for split, used in _keys(path, archive, options).items():
@@ -85,7 +87,10 @@ def found(path: Path, options: ReadOptions) -> splits.Parts:
 def _named(
     path: Path, labels: NDArray[Any], classes: list[str], numbering: Numbering | None, remedy: str
 ) -> NDArray[np.str_]:
-    """Numbers are places in the file's own classes, but an export keeps whole-number names."""
+    """The class name of each integer label, from the file's array of classes.
+
+    Numbers are positions in that array, but an export keeps whole-number names.
+    """
     values = np.unique(labels).tolist()
     as_names = [str(value) for value in values]
     meanings = {}
@@ -108,7 +113,7 @@ def _named(
 
 
 def _is_ordered(classes: list[str]) -> bool:
-    """An export lists its classes in order, and torchvision's 0, 1, 10, 2 is not."""
+    """Whether the classes are in an export's order, which torchvision's 0, 1, 10, 2 is not."""
     return tuple(classes) == in_order(classes)
 
 
@@ -147,7 +152,7 @@ def _load(
     layout: Layout | None,
     shape: Shape | None,
 ) -> _Stored:
-    """The sizes are checked first, because NumPy allocates whatever a header asks for."""
+    """Load the arrays. Their sizes are checked first, as NumPy allocates whatever a header asks."""
     name = str(path)
     headers = {key: _header(name, archive, key) for key in used if key}
     image_shape, image_dtype = headers[used.images]

@@ -1,4 +1,4 @@
-"""Images in Parquet files, as Hugging Face keeps a dataset."""
+"""Reads images from Parquet files, as Hugging Face keeps a dataset."""
 
 import json
 from collections import defaultdict
@@ -19,7 +19,7 @@ _LABELS = ("label", "labels", "class", "target", "y")
 
 
 def files_in(path: Path) -> list[Path]:
-    """The file itself; or those in the folder, in its `data`, or in the one folder with any."""
+    """The path if it is a Parquet file, or else the Parquet files of images in or just below it."""
     if not path.is_dir():
         return [path] if path.suffix.lower() in PARQUET else []
     inner = [folder for folder in sorted(path.glob("[!._]*/")) if folder.is_dir()]
@@ -42,7 +42,7 @@ def holds_images(file: Path) -> bool:
 
 
 def listing(path: Path, files: list[Path], options: ReadOptions) -> splits.Parts:
-    """In a folder, a file's name or its folder's says which split it belongs to."""
+    """The files' images by split. In a folder, a file's name or its folder's gives the split."""
     if sum(file.stat().st_size for file in files) > MAX_BYTES:
         raise UsageError(f"{path} is over the limit of {MAX_BYTES >> 30} GB. Use a part of it.")
     by_split = defaultdict(list)
@@ -115,7 +115,7 @@ def _images(file: Path, rows: pa.Table, options: ReadOptions) -> list[Packed]:
 
 
 def _labels(file: Path, rows: pa.Table, options: ReadOptions) -> list[str]:
-    """The metadata may name the classes that the numbers stand for. Then -1 is no label."""
+    """Each row's label, by name if the metadata names the classes. Then -1 is no label."""
     try:
         features = json.loads((rows.schema.metadata or {})[b"huggingface"])["info"]["features"]
         classes = {key: list(spec["names"]) for key, spec in features.items() if "names" in spec}

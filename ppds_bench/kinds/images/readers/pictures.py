@@ -1,4 +1,4 @@
-"""One image file → upright pixels, whatever its format, depth or transparency."""
+"""Decodes one image file to upright pixels, whatever its format, depth or transparency."""
 
 import contextlib
 import io
@@ -31,7 +31,7 @@ TiffImagePlugin.OPEN_INFO.setdefault((b"MM", 0, (1,), 1, (16,), ()), ("I;16B", "
 
 class Picture(NamedTuple):
     values: NDArray[Any]
-    """Upright, shaped (1 or 3 channels, height, width), in the file's own type and scale."""
+    """Upright, shaped (1 or 3 channels, height, width), in the file's stored type and scale."""
     negative: bool = False
     """The lowest value is white. It can be turned only once the range is known."""
 
@@ -121,7 +121,7 @@ def _unpacked(path: File, raw: str) -> NDArray[np.int32]:
 
 
 def _planes(path: File, orientation: int) -> NDArray[np.int32]:
-    """Pillow misreads a 16-bit TIFF that keeps each channel apart."""
+    """Read a 16-bit TIFF that keeps each channel apart, which Pillow misreads."""
     import tifffile
 
     with _bytes(path) as file:

@@ -1,4 +1,4 @@
-"""Splits that the user has made already, under their usual names."""
+"""Recognises the training, validation and test splits that a user has made, by their names."""
 
 import functools
 import re
@@ -34,18 +34,18 @@ def parted(name: str) -> tuple[str | None, str]:
 
 
 def mentioned(name: str) -> str | None:
-    """As in `seg_train` or `val2017`, but also in `test tube`."""
+    """The split that a name mentions, as in `seg_train` or `val2017`, but also in `test tube`."""
     return parted(name)[0]
 
 
 def named(name: str) -> str | None:
-    """As in `Train` or `test_set`."""
+    """The split that a name consists of, as in `Train` or `test_set`."""
     split, rest = parted(name)
     return split if re.fullmatch(f"{_FILLER}?", rest) else None
 
 
 def by_record(place: object, found: Found, names: Sequence[str] | None) -> Parts:
-    """`names` may be each record's split. Either all of them are, or none is."""
+    """Divide the images by `names`, which must name a split for every record or for none."""
     splits = [mentioned(name) for name in names or ()]
     if not names or not any(splits):
         return {WHOLE: found}

@@ -64,7 +64,7 @@ def network(channels: int, classes: int, size: Size) -> nn.Module:
 
 
 def augmented(x: Tensor, flips: bool) -> Tensor:
-    """Each eighth of the batch gets a shift of its own, of up to a twelfth of a side."""
+    """Shift each eighth of the batch at random, by up to a twelfth of a side, and maybe flip it."""
     height, width = x.shape[2:]
     down, across = height // 12, width // 12
     padded = F.pad(x, (across, across, down, down), mode="replicate")
@@ -90,7 +90,7 @@ def _logits(model: nn.Module, x: Pixels, device: torch.device) -> Tensor:
 def fit(
     train: Records, selection: Records, classes: int, size: Size, device: torch.device
 ) -> nn.Module:
-    """One cycle of SGD. It keeps the epoch that is best on `selection`, or without any the last."""
+    """Train by one cycle of SGD. Keep the epoch that is best on `selection`, or else the last."""
     if len(train) < 2:
         raise JobError("The ResNet needs two records to train on.")
     model = network(train.x.shape[1], classes, size).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]

@@ -35,7 +35,9 @@ def _nearest(
 
 
 def nearest(queries: Floats, rows: Floats, ordered: np.ndarray) -> tuple[Floats, Ints]:
-    """By Gower's distance between scaled rows. Missing is 0 from missing, and 1 from all else.
+    """Each query's Gower distance to the nearest of the scaled rows, and that row's index.
+
+    Missing is 0 from missing, and 1 from all else.
 
     If the queries are the rows themselves, each finds another.
     """

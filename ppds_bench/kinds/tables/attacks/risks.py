@@ -1,4 +1,4 @@
-"""Three attacks, each tried on training rows and on held-out ones (after Giomi et al. 2023)."""
+"""Singling-out, linkability and inference attacks, with a held-out control (Giomi et al. 2023)."""
 
 import math
 from collections.abc import Callable
@@ -40,7 +40,7 @@ def risk(members: np.ndarray, others: np.ndarray) -> tuple[float, float]:
 
 
 def _singling_out(rows: Rows, real: list[Floats]) -> list[np.ndarray]:
-    """Conditions that hold for one sample alone. Each succeeds if it does for one real row."""
+    """Whether each condition that matches exactly one sample also matches exactly one real row."""
     random, synthetic = np.random.default_rng(0), rows.values("synthetic", _MOST_ROWS)
     sets = [np.ascontiguousarray(side.T) for side in (synthetic, *real)]
     middles = [np.median(known) if len(known := c[~np.isnan(c)]) else 0 for c in sets[0]]
@@ -70,7 +70,7 @@ def _targets(values: Floats) -> Floats:
 
 
 def _linkability(rows: Rows, real: list[Floats]) -> list[np.ndarray]:
-    """It succeeds if both halves of a row's columns lead to the same sample."""
+    """Whether both halves of each real row's columns lead to the same nearest sample."""
     synthetic, ordered = rows.scaled("synthetic", _MOST_ROWS), rows.ordered
     first = np.arange(len(ordered)) < len(ordered) / 2
     outcomes = []
@@ -83,7 +83,7 @@ def _linkability(rows: Rows, real: list[Floats]) -> list[np.ndarray]:
 
 
 def _attribute_inference(rows: Rows, real: list[Floats]) -> list[np.ndarray]:
-    """The attempts take turns over the columns: each guesses one from all the others."""
+    """Whether the nearest sample gives away each real row's hidden cell. Columns take turns."""
     values = rows.values("synthetic", _MOST_ROWS)
     synthetic = rows.scaled("synthetic", _MOST_ROWS)
     ordered = rows.ordered

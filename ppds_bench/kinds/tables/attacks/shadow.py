@@ -1,4 +1,4 @@
-"""Membership of one exposed row, learnt from generators fitted with and without it."""
+"""A shadow-model membership attack on one outlying row, by fits with and without it."""
 
 from collections.abc import Callable
 
@@ -15,11 +15,11 @@ it."""
 _QUERIES = 50
 
 Generate = Callable[[Floats, int], Floats]
-"""From rows and a fit's number to the samples of a generator with noise of its own."""
+"""From rows and a fit's number to the samples of a generator with fresh noise."""
 
 
 def worlds(table: Table, rows: Floats) -> tuple[Floats, Floats]:
-    """Some of the rows without, and then with, the one that is farthest from all others."""
+    """Two neighbouring datasets: without, and then with, the row farthest from all others."""
     known = Rows(table, lambda role: rows)
     rows, points = known.values("train", KNOWN_ROWS + 1), known.scaled("train", KNOWN_ROWS + 1)
     target = int(nearest(points, points, known.ordered)[0].argmax())

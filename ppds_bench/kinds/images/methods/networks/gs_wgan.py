@@ -172,7 +172,7 @@ class _Block(nn.Module):
 
 
 class ResNetGenerator(nn.Module):
-    """Its code is `code` fair bits, so it makes at most 2^code images of a class."""
+    """The authors' generator. From `code` fair bits, a class has at most 2^code images."""
 
     def __init__(self, schema: Schema, classes: int, code: int, width: int) -> None:
         super().__init__()

@@ -59,7 +59,10 @@ class NearestCritic:
         return (shares * (labels[:, None] == table) / _MIRRORS) @ fakes
 
     def feedback(self, weights: Weights, image: Tensor, label: Tensor, *public: Tensor) -> Tensor:
-        """`public` is the image's row of `nearest_fakes`. Without its class, a shard says 0."""
+        """One shard's feedback on an image, which is 0 if the shard lacks its class.
+
+        `public` is the image's row of `nearest_fakes`.
+        """
         (fake,), rows, alike = public, weights["rows"], weights["labels"] == label
         nearness = (2 * (image[None] @ rows.T)[0] - weights["squares"]) / self.temperature
         shares = torch.where(alike, nearness, -1e9).softmax(0)

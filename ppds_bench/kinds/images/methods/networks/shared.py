@@ -11,7 +11,7 @@ from ppds_bench.core import Schema
 
 
 def one_hot(labels: Tensor, classes: int) -> Tensor:
-    """Unlike `F.one_hot`, this never reads the labels on the host."""
+    """One-hot rows. Unlike `F.one_hot`, this never reads the labels on the host."""
     return (labels[..., None] == torch.arange(classes, device=labels.device)).float()
 
 

@@ -16,8 +16,11 @@ def coarse_shape(schema: Schema, grid: int) -> tuple[int, int, int]:
 
 
 class Coarsen(nn.Module):
-    """Images → flat rows of means, at most `grid` a side, scaled so that smooth images keep their
-    distances. A loss on these rows spends nothing on detail that the generator cannot draw."""
+    """Averages images down to flat rows, at most `grid` pixels a side.
+
+    They are scaled so that smooth images keep their distances. A loss on these rows spends nothing
+    on detail that the generator cannot draw.
+    """
 
     rows: Tensor
     columns: Tensor
@@ -45,7 +48,7 @@ def _resampling(source: int, target: int) -> Tensor:
 
 
 class Enlarge(nn.Module):
-    """Flat coarse logits → images in [0, 1]."""
+    """Interpolates flat coarse logits up to images in [0, 1]."""
 
     rows: Tensor
     columns: Tensor

@@ -73,7 +73,7 @@ class _Overview(nn.Module):
 
 
 class UNet(nn.Module):
-    """Noisy images in [-1, 1], their noise's deviations and their labels → the clean images.
+    """Predicts clean images from noisy ones in [-1, 1], their noise's deviations and their labels.
 
     The label after the last stands for no class. Each `patch` × `patch` pixels are one place.
     """

@@ -30,7 +30,7 @@ class Clusters:
         return self._locate(x, y)[1]
 
     def improve(self, ask: Moments, name: str) -> None:
-        """One round. A constant beside each offset carries the count in the same release."""
+        """Run one round of k-means. A constant beside each offset carries the count with it."""
         constant = 0.4 * self._reach
 
         def offset(x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:

@@ -1,4 +1,4 @@
-"""Images ↔ their features: coarse pixels, and edge energies at two scales."""
+"""Converts between images and their features: coarse pixels, and edge energies at two scales."""
 
 import math
 from dataclasses import dataclass
@@ -16,14 +16,17 @@ _CONTRAST, _FLAT, _LOG_WEIGHT, _RATE = 0.2, 0.04, 0.5, 0.06
 
 @dataclass(frozen=True)
 class EdgeSpace:
-    """Images are padded to whole cells. The mean of the channels is their grey."""
+    """The features of images of one shape, padded to whole cells. Grey is the channels' mean."""
 
     shape: tuple[int, ...]
 
     @property
     def colour(self) -> bool:
-        """A colour image's brightness and contrast are features of their own, and the others are
-        taken without them. A grey image may lie on a ground, which that would blur."""
+        """Whether the images have colour.
+
+        A colour image's brightness and contrast are separate features, and the others are taken
+        without them. A grey image may lie on a background, which that would blur.
+        """
         return self.shape[0] > 1
 
     @property
@@ -71,7 +74,7 @@ class EdgeSpace:
 
     @cached_property
     def _mixing(self) -> Tensor:
-        """Channels → grey, and offsets from it."""
+        """The matrix that maps channels to grey, and to offsets from it."""
         return estimators.cosine_basis((self.shape[0], 1, 1), self.shape[0]).T / math.sqrt(
             self.shape[0]
         )

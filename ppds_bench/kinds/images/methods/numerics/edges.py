@@ -1,4 +1,4 @@
-"""How much edge each cell of a grey image has at each angle, and the slope of an error in that."""
+"""The edge energy in each cell of a grey image at each angle, and the gradient of its error."""
 
 import math
 
@@ -32,14 +32,14 @@ _WAVELETS = _wavelets()
 
 
 def energies(grey: Tensor, cell: int) -> Tensor:
-    """(1, height, width) → a root of each cell's mean modulus, for each angle."""
+    """A root of each cell's mean modulus at each angle, for an image shaped (1, height, width)."""
     padded = F.pad(grey, [_REACH] * 4, mode="replicate")
     even, odd = F.conv2d(padded, _WAVELETS.flatten(0, 1)[:, None]).split(ANGLES, -3)
     return F.avg_pool2d((even**2 + odd**2 + _FLOOR).sqrt(), cell).sqrt().sqrt()
 
 
 def slope(grey: Tensor, wanted: Tensor, cell: int) -> Tensor:
-    """Of half the squared distance from `energies` to `wanted`, for a batch."""
+    """The gradient of half the squared distance from `energies` to `wanted`, for a batch."""
     out = torch.zeros_like(grey)
     _slope(grey[:, 0].numpy(), wanted.numpy(), _WAVELETS.numpy(), cell, out[:, 0].numpy())
     return out

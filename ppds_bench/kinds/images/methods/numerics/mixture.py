@@ -53,7 +53,7 @@ class Mixture(Method):
     texture: NonNegative
 
     def sizes(self, schema: Schema, epsilon: float) -> Sizes:
-        """What the budget can resolve grows with μ times the size of a class."""
+        """The sizes of basis, rank and components, which grow with μ times the size of a class."""
         class_size, signal = schema.size / schema.n_classes, signal_of(schema, epsilon)
         basis = min(self.basis or min(math.ceil(13 * signal**0.39), 1024), schema.features)
         rank = min(self.rank or min(math.ceil(15 * signal**0.19), 160), basis)
@@ -89,7 +89,10 @@ class Mixture(Method):
         reach: float,
         census: tuple[Tensor, Tensor],
     ) -> State:
-        """`basis` has orthonormal columns, the strongest first. `census` is of the classes."""
+        """Fit the mixture from noised sums.
+
+        `basis` has orthonormal columns, the strongest first. `census` is of the classes.
+        """
         classes, everyone = schema.n_classes, torch.tensor([float(schema.size)])
         class_sizes, exposures = census
 
@@ -177,7 +180,7 @@ def patterns(state: State, labels: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def log_density(state: State, points: Tensor, labels: Tensor) -> Tensor:
-    """Of the mixture, with its texture spread evenly over all directions."""
+    """The mixture's log density, with its texture spread evenly over all directions."""
     weights, axes = state["weights"], state["axes"].double()
     size, rank = axes.shape
     even = max(float(state["texture"].square().sum()) / size, _LEAST_VARIANCE)

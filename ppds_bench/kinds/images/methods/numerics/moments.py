@@ -1,4 +1,4 @@
-"""Noised sums over images, turned into counts, means and covariances that know their noise."""
+"""Counts, means and covariances of images from noised sums, each with its noise's deviation."""
 
 import math
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from ppds_bench.kinds.images.methods.numerics.estimators import Noisy
 from ppds_bench.privacy.handle import PrivateData
 
 Vector = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
-"""A record's pattern and label → its vector and its group."""
+"""Maps a record's pattern and label to its vector and its group."""
 Group = Callable[[Tensor, Tensor], Tensor]
 
 TONES = 17
@@ -41,7 +41,7 @@ def row(table: Tensor, index: Tensor) -> Tensor:
 
 class Moments:
     def __init__(self, data: PrivateData, *, exposed: bool = True) -> None:
-        """Records that are not `exposed` are flat, and their own patterns."""
+        """With `exposed=False`, records are flat vectors and are not divided by an exposure."""
         self._data, self.deviation = data, data.deviation
         self._exposure = exposure if exposed else _constant
         self._pattern = pattern if exposed else torch.positive

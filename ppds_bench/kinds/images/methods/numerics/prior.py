@@ -13,7 +13,7 @@ _LEAST_VARIANCE = 0.05
 
 
 class Prior(nn.Module):
-    """Codes are scaled to a mean square of about 1."""
+    """The mixture's parameters, for codes that are scaled to a mean square of about 1."""
 
     values: Tensor
     """[class, component, ·]: the log weight, the means, and the variances."""
@@ -37,8 +37,7 @@ class Prior(nn.Module):
         ).sum(-1)
 
     def divergence(self, codes: Tensor, spreads: Tensor, labels: Tensor) -> Tensor:
-        """Hershey and Olsen's estimate of the KL divergence from N(codes, spreads) to the
-        mixture."""
+        """Hershey and Olsen's estimate of the KL from N(codes, spreads) to the mixture."""
         _, _, variances = self.of(labels)
         traces = (spreads[..., None, :] / variances).sum(-1)
         more = traces - (1 + spreads.log()).sum(-1, keepdim=True)
@@ -55,7 +54,9 @@ class Prior(nn.Module):
     def improved(
         self, data: PrivateData, name: str, encode: Callable[[Tensor], Tensor], rounds: int
     ) -> Tensor:
-        """A record sends its responsibility r times [1; code; code²] for each component.
+        """Run `rounds` of noised EM, and return the new parameters.
+
+        A record sends its responsibility r times [1; code; code²] for each component.
 
         Since Σr² ≤ 1, that is no longer than one such block.
         """

@@ -12,7 +12,7 @@ _NEGLIGIBLE = 1e-20
 
 
 class Transport:
-    """Uniform weights, and the cost ‖u − v‖² + l1_weight · ‖u − v‖₁.
+    """A Sinkhorn solver for uniform weights and the cost ‖u − v‖² + l1_weight · ‖u − v‖₁.
 
     The solver halves its temperature from `diameter` down to `temperature`, one round at each.
     Only the first `pixels` coordinates of a point get a gradient; the rest carry its label.
