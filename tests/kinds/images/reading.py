@@ -8,15 +8,15 @@ from ppds_bench.kinds.images import exact_summary, user_images
 
 class Loaded:
     def __init__(self, train, test=None, *, private=True, **settings):
-        self.reading = ReadOptions(**settings)
-        self.data = user_images.load(train, test, self.reading, private=private)
-        self.facts = exact_summary.expected(self.data, self.reading, private=private)
+        self.options = ReadOptions(**settings)
+        self.data = user_images.load(train, test, self.options, private=private)
+        self.facts = exact_summary.expected(self.data, self.options, private=private)
         self.classes, self.digest = self.facts.classes, self.data.digest
         self.notes = exact_summary.notes(self.data, self.facts)
         self.warnings = exact_summary.warnings(self.data)
 
     def splits(self, fraction=1, hold_out=False):
-        return self.data.splits(self.reading, self.facts, fraction, hold_out=hold_out)
+        return self.data.splits(self.options, self.facts, fraction, hold_out=hold_out)
 
     def in_file_order(self):
         part = self.data.train

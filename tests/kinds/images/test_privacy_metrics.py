@@ -35,7 +35,7 @@ def shared(tmp_path_factory):
     return store
 
 
-def cell_of(store, line, metrics=EMPIRICAL):
+def run_of(store, line, metrics=EMPIRICAL):
     config = Paths().configure([*f"{SMOKE} {line}".split(), f"metrics=[{','.join(metrics)}]"])
     return Run(config, store, 1, Progress())
 
@@ -45,8 +45,8 @@ def values_of(leakage, names):
     return merged([*(m.measure(m, leakage) for m in metrics), leakage.overview()]).values
 
 
-def measure(cell):
-    return membership.measure(cell)
+def measure(run):
+    return membership.measure(run)
 
 
 def at_chance(value, count):
@@ -55,7 +55,7 @@ def at_chance(value, count):
 
 
 def test_a_copier_is_caught_by_every_metric(shared):
-    measured = measure(cell_of(shared, "method=real"))
+    measured = measure(run_of(shared, "method=real"))
     value = {name: v.value for name, v in measured.values.items()}
     for attack in ATTACKS:
         auroc = measured.values[f"{attack}_auroc"]
@@ -76,7 +76,7 @@ def test_a_copier_is_caught_by_every_metric(shared):
 
 
 def test_a_generator_that_saw_no_data_scores_chance(shared):
-    values = measure(cell_of(shared, "method=noise")).values
+    values = measure(run_of(shared, "method=noise")).values
     for attack in ATTACKS:
         assert at_chance(values[f"{attack}_auroc"].value, 359)
         assert abs(values[f"{attack}_advantage"].value) < 0.13
@@ -103,11 +103,11 @@ def test_fifty_images_give_finite_values_a_warning_and_the_cap(ppds, shared):
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("blank_pool", [False, True])
 def test_blank_images_give_numbers(shared, tmp_path, blank_pool):
-    cell = cell_of(shared, "method=noise")
-    pool = cell.splits.train[:12]
+    run = run_of(shared, "method=noise")
+    pool = run.splits.train[:12]
     blank = Records(np.zeros_like(pool.x), pool.y)
     game = Game.deal(blank if blank_pool else pool, 3, 0)
-    leakage = Leakage(game, blank, 10, None, features.extractor(cell), False)
+    leakage = Leakage(game, blank, 10, None, features.extractor(run), False)
     values = values_of(leakage, EMPIRICAL)
     assert all(v.reason or math.isfinite(v.value + v.real) for v in values.values())
     assert values["dispersion"].value == pytest.approx(0, abs=1e-5)
@@ -115,8 +115,8 @@ def test_blank_images_give_numbers(shared, tmp_path, blank_pool):
 
 
 def test_dispersion_and_class_shares_follow_dropped_classes(shared):
-    cell = cell_of(shared, "method=noise")
-    game, space, trend = Game.deal(cell.splits.train, 300, 0), features.extractor(cell), []
+    run = run_of(shared, "method=noise")
+    game, space, trend = Game.deal(run.splits.train, 300, 0), features.extractor(run), []
     for classes in (10, 5, 1):
         leakage = Leakage(game, game.unrelated[game.unrelated.y < classes], 10, None, space, False)
         found = values_of(leakage, ["dispersion", "property_inference"])
@@ -125,8 +125,8 @@ def test_dispersion_and_class_shares_follow_dropped_classes(shared):
 
 
 def test_the_pairs_are_the_closest_of_each_class(shared):
-    cell = cell_of(shared, "method=noise")
-    game, synthetic = Game.deal(cell.splits.train, 300, 0), cell.splits.test
+    run = run_of(shared, "method=noise")
+    game, synthetic = Game.deal(run.splits.train, 300, 0), run.splits.test
     pairs = dict(Leakage(game, synthetic, 10, None, None, False)._pairs())
     for name, real in (("Members", game.members), ("Non-members", game.non_members[:300])):
         distances = cdist(flat(real), flat(synthetic)).min(axis=1)
@@ -136,17 +136,17 @@ def test_the_pairs_are_the_closest_of_each_class(shared):
 
 
 def test_a_repeat_is_identical_and_imports_no_torch(shared):
-    cell = cell_of(shared, "method=real")
+    run = run_of(shared, "method=real")
     script = f"""
 import pathlib, sys
 from ppds_bench.core import progress
-from ppds_bench.pipeline import cell, paths
+from ppds_bench.pipeline import paths, run
 from ppds_bench.pipeline.measuring import membership
 from ppds_bench.store import folder
 config = paths.Paths().configure({[*SMOKE.split(), "method=real"]!r} + [sys.argv[2]])
-held = cell.Cell(config, folder.Store(pathlib.Path(sys.argv[1])), 1, progress.Progress())
+held = run.Run(config, folder.Store(pathlib.Path(sys.argv[1])), 1, progress.Progress())
 print(membership.measure(held), "torch" in sys.modules)"""
-    expected = f"{measure(cell)} False\n"
+    expected = f"{measure(run)} False\n"
     command = [sys.executable, "-X", "utf8", "-c", script, shared.root]
     command.append(f"metrics=[{','.join(EMPIRICAL)}]")
     assert subprocess.check_output(command, encoding="utf-8") == expected
@@ -180,10 +180,10 @@ def test_no_picture_shows_a_record_of_the_users_own(ppds, tmp_path):
 
 
 def test_samples_made_elsewhere_get_a_reason(store):
-    cell = cell_of(Store(store), "method=noise", ["privacy"])
-    config = replace(cell.config, method=replace(cell.config.method, target=""))
-    membership.check(replace(cell, config=config))
-    values = measure(replace(cell, config=config)).values
+    run = run_of(Store(store), "method=noise", ["privacy"])
+    config = replace(run.config, method=replace(run.config.method, target=""))
+    membership.check(replace(run, config=config))
+    values = measure(replace(run, config=config)).values
     assert list(values) == registry.groups("metric")["privacy"]
     assert all(v.value is None and "made elsewhere" in v.reason for v in values.values())
     assert not store.exists()
@@ -194,15 +194,15 @@ def test_a_failed_second_fit_becomes_a_reason(shared, monkeypatch):
         raise JobError("The generator diverged.\nLog: here")
 
     monkeypatch.setattr(Run, "fit", diverge)
-    measured = measure(cell_of(shared, "method=noise", ["logan"]))
+    measured = measure(run_of(shared, "method=noise", ["logan"]))
     assert measured.values["logan"].reason == "The generator diverged." and measured.warnings
 
 
 def test_a_violation_found_by_the_audit_is_a_warning(shared, monkeypatch):
     found = {"epsilon_claimed": 1.0, "epsilon_lower": 2.509, "epsilon_ceiling": 5.6, "seconds": 3.0}
     found |= {"verdict": "violated", "warnings": []}
-    monkeypatch.setattr("ppds_bench.audit.metric.audit", lambda cell: found)
-    measured = measure(cell_of(shared, "method=noise", ["epsilon_audited"]))
+    monkeypatch.setattr("ppds_bench.audit.metric.audit", lambda run: found)
+    measured = measure(run_of(shared, "method=noise", ["epsilon_audited"]))
     audited = measured.values["epsilon_audited"]
     assert (audited.value, audited.parts["verdict"]) == (2.509, "violated")
     assert measured.warnings == ["The claimed ε = 1 is violated: the audit shows at least 2.50."]
