@@ -4,7 +4,9 @@ import random
 import secrets
 from pathlib import Path
 
+import pooch
 import pytest
+import requests
 import torch
 from command_line import RUNNER
 
@@ -28,20 +30,22 @@ def _no_download(*arguments, **options):
     raise OSError("the tests download nothing")
 
 
+def _from_loopback_only(url, *arguments, retrieve=pooch.retrieve, **options):
+    if not url.startswith("http://127.0.0.1:"):
+        raise requests.ConnectionError("the tests download nothing")
+    return retrieve(url, *arguments, **options)
+
+
 @pytest.fixture(autouse=True)
 def isolated(monkeypatch, tmp_path, tmp_path_factory):
     """No test meets the user's store, history or cache, or a real download mirror."""
-    from torchvision import datasets
-
     monkeypatch.setenv("PPDS_STORE", str(tmp_path / "store"))
     monkeypatch.setenv("PPDS_HISTORY_DIR", str(tmp_path_factory.mktemp("history")))
     monkeypatch.setenv("PPDS_CONFIG_DIR", str(tmp_path / "config"))
     monkeypatch.delenv("PPDS_INCEPTION_WEIGHTS", raising=False)
     monkeypatch.delenv("PPDS_DATA_DIR", raising=False)
     monkeypatch.setattr("platformdirs.user_cache_path", lambda name: tmp_path / "cache")
-    monkeypatch.setattr(datasets.MNIST, "mirrors", [])
-    monkeypatch.setattr(datasets.FashionMNIST, "mirrors", [])
-    monkeypatch.setattr(datasets.CIFAR10, "download", _no_download)
+    monkeypatch.setattr(pooch, "retrieve", _from_loopback_only)
     monkeypatch.setattr("torch.hub.download_url_to_file", _no_download)
     torch.set_num_threads(1)
 

@@ -155,7 +155,9 @@ def test_dinov2_has_its_own_name_and_its_features_are_kept(store, tmp_path, monk
         torch.manual_seed(0)
         model = transformers.Dinov2Model(transformers.Dinov2Config(**sizes)).eval()
     model.save_pretrained(tmp_path / "model")
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda _, f: tmp_path / "model" / f)
+    monkeypatch.setattr(
+        huggingface_hub, "hf_hub_download", lambda _, f, revision: tmp_path / "model" / f
+    )
     monkeypatch.setitem(features.LIMITS, "dinov2", 20)
     cell = cell_of(store, "metrics=[frechet]", "evaluation.features=dinov2")
     value = measure(cell, TRAIN).values["frechet"]

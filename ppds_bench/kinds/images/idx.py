@@ -3,17 +3,15 @@
 import gzip
 import hashlib
 import re
-import socket
-import tempfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
-import platformdirs
 
 from ppds_bench.core import Records, UsageError
+from ppds_bench.data import downloads
 
 FILES = (
     "train-images-idx3-ubyte",
@@ -21,8 +19,8 @@ FILES = (
     "t10k-images-idx3-ubyte",
     "t10k-labels-idx1-ubyte",
 )
+REMEDY = "Check the network, point --data-dir at its files, or use dataset=digits."
 _LARGEST_FILE = 16 + 60_000 * 28 * 28
-_TIMEOUT_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -31,6 +29,9 @@ class Archive:
     """torchvision's name for the dataset, and for its folder."""
     checksums: tuple[str, ...]
     """MD5 of each of `FILES`, uncompressed."""
+    mirrors: tuple[str, ...] = ()
+    packed_checksums: tuple[str, ...] = ()
+    """MD5 of each as the mirrors serve it, gzipped. Both are as torchvision has them."""
 
 
 ARCHIVES = {
@@ -42,6 +43,13 @@ ARCHIVES = {
             "2646ac647ad5339dbf082846283269ea",
             "27ae3e4e09519cfbb04c329615203637",
         ),
+        ("https://ossci-datasets.s3.amazonaws.com/mnist/", "http://yann.lecun.com/exdb/mnist/"),
+        (
+            "f68b3c2dcbeaaa9fbdd348bbdeb94873",
+            "d53e105ee54ea40749a09fcbcd1e9432",
+            "9fb629c4189551a2d022fa330f9573f3",
+            "ec29112dd5afa0611ce80d1b7f02629c",
+        ),
     ),
     "fashion_mnist": Archive(
         "FashionMNIST",
@@ -51,17 +59,30 @@ ARCHIVES = {
             "8181f5470baa50b63fa0f6fddb340f0a",
             "15d484375f8d13e6eb1aabb0c3f46965",
         ),
+        ("http://fashion-mnist.s3-website.eu-central-1.amazonaws.com/",),
+        (
+            "8d4fb7e6c68d591d4c3dfef9ec88bf0d",
+            "25c81989df183df01b3e8a0aad5dffbe",
+            "bef4ecab320f06d8554ea6380940ec79",
+            "bb300cfdad3c16e7a12a480ee83cd310",
+        ),
     ),
 }
 
 
 def load(archive: Archive, data_dir: Path | None, part: Literal["train", "test"]) -> Records:
     """The training or the test records. Nothing is written to `data_dir`."""
-    root = data_dir or downloaded(archive.folder, archive.folder)
+    root = data_dir or downloads.cache()
     try:
-        paths = _find(archive, root)
+        found = _find(archive, root) if data_dir or (root / archive.folder).is_dir() else {}
     except OSError as error:
         raise UsageError(f"Cannot read {root}: {error.strerror}. Check --data-dir.") from None
+    if data_dir and (name := next((name for name in FILES if name not in found), None)):
+        raise UsageError(
+            f"{name} (or {name}.gz) is missing from {root / archive.folder / 'raw'}. "
+            "Put it there, or leave out --data-dir and PPDS_DATA_DIR to download the dataset."
+        )
+    paths = [found.get(name) or _downloaded(archive, name) for name in FILES]
     files = (0, 1) if part == "train" else (2, 3)
     return _records(*(_read(archive, paths[i], archive.checksums[i]) for i in files))
 
@@ -85,7 +106,7 @@ def letters(name: str) -> str:
     return re.sub(r"[-_.\s]", "", name.lower().removesuffix(".gz"))
 
 
-def _find(archive: Archive, root: Path) -> list[Path]:
+def _find(archive: Archive, root: Path) -> dict[str, Path]:
     """Look in ROOT/NAME/raw, ROOT/NAME, ROOT/raw and ROOT, ignoring case and separators."""
 
     def named(folder: Path, name: str) -> list[Path]:
@@ -94,16 +115,11 @@ def _find(archive: Archive, root: Path) -> list[Path]:
 
     homes = [path for path in named(root, archive.folder) if path.is_dir()] or [root]
     folders = [path for home in homes for path in (*named(home, "raw"), home) if path.is_dir()]
-    paths = []
-    for name in FILES:
-        found = [path for folder in folders for path in named(folder, name) if path.is_file()]
-        if not found:
-            raise UsageError(
-                f"{name} (or {name}.gz) is missing from {root / archive.folder / 'raw'}. "
-                "Put it there, or leave out --data-dir and PPDS_DATA_DIR to download the dataset."
-            )
-        paths.append(found[0])
-    return paths
+    return {
+        name: found[0]
+        for name in FILES
+        if (found := [path for folder in folders for path in named(folder, name) if path.is_file()])
+    }
 
 
 def _read(archive: Archive, path: Path, checksum: str) -> bytes:
@@ -121,30 +137,8 @@ def _read(archive: Archive, path: Path, checksum: str) -> bytes:
     return content
 
 
-def downloaded(name: str, made: str) -> Path:
-    """The user's cache, holding the folder that torchvision's class `name` has `made`.
-
-    A download appears there whole or not at all.
-    """
-    cache = platformdirs.user_cache_path("ppds")
-    if (cache / made).is_dir():
-        return cache
-    from torchvision import datasets
-
-    timeout = socket.getdefaulttimeout()
-    socket.setdefaulttimeout(_TIMEOUT_SECONDS)
-    try:
-        cache.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=cache, prefix=".download") as scratch:
-            getattr(datasets, name)(scratch, download=True)
-            if not (cache / made).is_dir():
-                (Path(scratch) / made).rename(cache / made)
-    except (OSError, RuntimeError) as error:
-        reason = str(error).strip().splitlines()[-1]
-        raise UsageError(
-            f"Could not download {name} ({reason}). Check the network, "
-            "point --data-dir at its files, or use dataset=digits."
-        ) from None
-    finally:
-        socket.setdefaulttimeout(timeout)
-    return cache
+def _downloaded(archive: Archive, name: str) -> Path:
+    kept = f"{archive.folder}/raw/{name}.gz"
+    checksum = f"md5:{archive.packed_checksums[FILES.index(name)]}"
+    remotes = [downloads.Remote(f"{url}{name}.gz", kept, checksum) for url in archive.mirrors]
+    return downloads.fetch(archive.folder, remotes, REMEDY)

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-import platformdirs
 
 from ppds_bench.core import Json, Records, UsageError
 from ppds_bench.core.arrays import Floats, Pixels
+from ppds_bench.data import downloads
 from ppds_bench.pipeline.run import Run
 from ppds_bench.store.files import read_arrays
 from ppds_bench.store.formats import EXTRACTORS, FEATURES
@@ -23,6 +23,12 @@ if TYPE_CHECKING:
 RECIPE = 1
 """Raise it whenever a network's training, or the way that images reach it, changes."""
 DINOV2 = "facebook/dinov2-small"
+DINOV2_REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
+INCEPTION = (
+    "https://github.com/toshas/torch-fidelity/releases/download/v0.2.0/"
+    "weights-inception-2015-12-05-6726825d.pth"
+)
+"""torch-fidelity's weights. The name ends in the start of their SHA-256."""
 LIMITS = {"inception": 10_000, "dinov2": 2_000}
 """The most images of one set that go through a pretrained network."""
 _BATCH = {"cpu": 16, "cuda": 256}
@@ -138,13 +144,19 @@ class Pretrained:
 def _inception_file(run: Run) -> Path:
     if run.paths.inception_weights:
         return run.paths.inception_weights
-    path = platformdirs.user_cache_path("ppds") / "inception-2015-12-05.pth"
-    if not path.exists():
-        from ppds_bench.kinds.images.metrics import pretrained
 
+    def is_right(file: Path) -> bool:
+        start = Path(INCEPTION).stem.rpartition("-")[2]
+        return hashlib.sha256(file.read_bytes()).hexdigest().startswith(start)
+
+    remote = downloads.Remote(INCEPTION, "inception-2015-12-05.pth", is_right=is_right)
+    if not (path := downloads.cache() / remote.kept).exists():
         run.progress.note(f"Downloading the Inception weights to {path}.")
-        pretrained.download_inception(path)
-    return path
+    remedy = (
+        "Fetch them and pass them with --inception-weights, or use metrics=[frechet] with "
+        "evaluation.features=lenet."
+    )
+    return downloads.fetch("the Inception weights", [remote], remedy)
 
 
 def _dinov2_file() -> Path:
@@ -155,11 +167,13 @@ def _dinov2_file() -> Path:
         )
     import huggingface_hub as hub
 
-    try:
-        hub.hf_hub_download(DINOV2, "config.json")
-        return Path(hub.hf_hub_download(DINOV2, "model.safetensors"))
-    except Exception as error:
-        raise UsageError(
-            f"Could not download {DINOV2} ({type(error).__name__}). Copy it into the Hugging Face "
-            "cache (HF_HOME) from a machine that can, or use evaluation.features=lenet."
-        ) from None
+    for name in ("config.json", "model.safetensors"):
+        try:
+            path = hub.hf_hub_download(DINOV2, name, revision=DINOV2_REVISION)
+        except Exception as error:
+            raise UsageError(
+                f"Could not download {hub.hf_hub_url(DINOV2, name, revision=DINOV2_REVISION)} "
+                f"({type(error).__name__}). Copy it into the Hugging Face cache (HF_HOME) from a "
+                "machine that can, or use evaluation.features=lenet."
+            ) from None
+    return Path(path)

@@ -1,13 +1,9 @@
-import functools
 import gzip
 import hashlib
-import http.server
 import struct
-import threading
 
 import numpy as np
 import pytest
-from torchvision import datasets as vision
 
 from ppds_bench.config import compose_run
 from ppds_bench.core import UsageError
@@ -69,35 +65,11 @@ def test_a_damaged_file_is_named(tmp_path, damage, message):
         both(idx.load, SOURCE, tmp_path)
 
 
-@pytest.fixture
-def mirror(tmp_path, monkeypatch):
-    """A server on loopback that stands in for torchvision's mirrors."""
-    folder = lay(tmp_path / "served")
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=folder)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        files = [(p.name, hashlib.md5(p.read_bytes()).hexdigest()) for p in folder.iterdir()]
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr(vision.MNIST, "mirrors", [f"http://127.0.0.1:{server.server_port}/"])
-        monkeypatch.setattr(vision.MNIST, "resources", sorted(files))
-        yield folder
-        server.shutdown()
-
-
-def test_a_download_lands_in_the_cache_and_happens_once(mirror, tmp_path):
+@pytest.mark.parametrize("place", ["MNIST/raw", "MNIST"])
+@pytest.mark.parametrize("rename", [str, lambda n: n + ".gz"])
+def test_a_copy_in_the_cache_needs_no_download(tmp_path, place, rename):
+    lay(tmp_path / "cache" / place, rename)
     assert_loaded(both(idx.load, SOURCE, None))
-    for path in mirror.iterdir():
-        path.unlink()
-    assert_loaded(both(idx.load, SOURCE, None))
-    assert [path.name for path in (tmp_path / "cache").iterdir()] == ["MNIST"]
-
-
-@pytest.mark.parametrize("damage", [lambda p: p.unlink(), lambda p: p.write_bytes(b"<html>")])
-def test_a_failed_download_names_the_remedy_and_leaves_nothing(mirror, tmp_path, damage):
-    damage(mirror / "train-labels-idx1-ubyte.gz")
-    with pytest.raises(UsageError, match=r"Could not download MNIST.*--data-dir"):
-        both(idx.load, SOURCE, None)
-    assert not list((tmp_path / "cache").iterdir())
 
 
 @pytest.mark.parametrize(("name", "mean"), [("mnist", 0.1307), ("fashion_mnist", 0.2860)])

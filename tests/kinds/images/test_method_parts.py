@@ -154,7 +154,7 @@ def test_weights_that_cannot_be_had_are_refused_before_any_epsilon_is_spent(
 ):
     np.savez(data := tmp_path / "own.npz", x=RECORDS.x, y=RECORDS.y)
     (weights := tmp_path / "weights").write_bytes(b"other")
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *names: weights)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *names, revision: weights)
     result = ppds(
         "run method=dp_mepf profile=smoke eps=10 method.encoder=imagenet "
         "data.classes=[0,1,2] --train",

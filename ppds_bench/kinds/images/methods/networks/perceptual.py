@@ -12,6 +12,7 @@ from torch.nn import functional as F
 from ppds_bench.core import UsageError
 
 REPOSITORY = "timm/resnet18.a1_in1k"
+REVISION = "491b427b45c94c7fb0e78b5474cc919aff584bbf"
 _SHA256 = "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612"
 _IMAGENET = ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
 
@@ -20,12 +21,14 @@ def imagenet_weights() -> dict[str, Tensor]:
     import huggingface_hub as hub
     from safetensors.torch import load
 
+    name = "model.safetensors"
     try:
-        content = Path(hub.hf_hub_download(REPOSITORY, "model.safetensors")).read_bytes()
+        content = Path(hub.hf_hub_download(REPOSITORY, name, revision=REVISION)).read_bytes()
     except Exception as error:
         raise UsageError(
-            f"Could not download {REPOSITORY} ({type(error).__name__}). Copy it into the Hugging "
-            "Face cache (HF_HOME) from a machine that can, or use method.encoder=random."
+            f"Could not download {hub.hf_hub_url(REPOSITORY, name, revision=REVISION)} "
+            f"({type(error).__name__}). Copy it into the Hugging Face cache (HF_HOME) from a "
+            "machine that can, or use method.encoder=random."
         ) from None
     if hashlib.sha256(content).hexdigest() != _SHA256:
         raise UsageError(f"The weights of {REPOSITORY} fail their checksum. Download them again.")
