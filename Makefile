@@ -65,30 +65,30 @@ sweep-fast sweep-paper: sweep-%:
 	$(MAKE) sweep PROFILE=$*
 
 reproduce: $(READY)  ## Run the cells of results/store that are missing or stale; CELLS= picks some
-	$(BIN)/python -m scripts.reproduce $(foreach pattern,$(CELLS),'$(pattern)')
+	$(BIN)/python -m scripts.reproduction.reproduce $(foreach pattern,$(CELLS),'$(pattern)')
 	$(MAKE) report
 
 rerun: $(READY)  ## Run the committed CELLS= again from an empty store, and compare
 	set -e; store=$$(mktemp -d); trap 'rm -rf "$$store"' EXIT; \
-	PPDS_STORE="$$store" $(BIN)/python -m scripts.rerun $(foreach pattern,$(CELLS),'$(pattern)')
+	PPDS_STORE="$$store" $(BIN)/python -m scripts.reproduction.rerun $(foreach pattern,$(CELLS),'$(pattern)')
 
 report: $(READY)  ## Rebuild results/report and the docs' tables from the committed records
 	@# Git ignores the page, report.tex and the figures, so after a pull old ones would be refused as edited.
 	rm -rf results/report/index.html results/report/report.tex results/report/figures
-	$(BIN)/python -m scripts.winners
+	$(BIN)/python -m scripts.reproduction.ship_winners
 	$(BIN)/ppds report --store results/store --out results/report
-	$(BIN)/python -m scripts.pictures
+	$(BIN)/python -m scripts.docs.sample_sheets
 	$(MAKE) docs
 
 results: $(READY)  ## Rerun the documented cells, from an empty store so that they are timed
 	set -e; store=$$(mktemp -d); trap 'rm -rf "$$store"' EXIT; \
-	PPDS_STORE="$$store" $(BIN)/python -m scripts.measure
+	PPDS_STORE="$$store" $(BIN)/python -m scripts.benchmarks.whole_runs
 	$(MAKE) docs
 
 .PHONY: bench-tables
 bench: bench-tables
 bench-tables: $(READY) $(PEER)/.ready  ## Time MST and AIM against dpmm, which needs NumPy 1
-	$(BIN)/python -m scripts.bench_tables $(PEER)/bin/python
+	$(BIN)/python -m scripts.benchmarks.against_dpmm $(PEER)/bin/python
 	$(MAKE) docs
 
 $(PEER)/.ready:
@@ -96,22 +96,26 @@ $(PEER)/.ready:
 	$(PEER)/bin/pip install --quiet dpmm==0.1.9
 	touch $@
 
+bench: SCRIPT = fast_paths
+agreement: SCRIPT = classifier_agreement
+scaling: SCRIPT = scaling
+grounds: SCRIPT = image_backgrounds
 bench agreement scaling grounds: $(READY)
-	$(BIN)/python -m scripts.$@
+	$(BIN)/python -m scripts.benchmarks.$(SCRIPT)
 	$(MAKE) docs
 
 .PHONY: screening
 screening: $(READY)  ## Screen the sweeps of CELLS= on all their samples, to compare the order
-	$(BIN)/python -m scripts.screening $(foreach pattern,$(CELLS),'$(pattern)')
+	$(BIN)/python -m scripts.reproduction.screening_order $(foreach pattern,$(CELLS),'$(pattern)')
 	$(MAKE) docs
 
 .PHONY: own-data
 own-data: $(READY)  ## Measure what learnt facts, people and secure noise cost
-	$(BIN)/python -m scripts.own_data
+	$(BIN)/python -m scripts.benchmarks.own_data_costs
 	$(MAKE) docs
 
 docs: $(READY)  ## Rewrite the tables in the docs from results/
-	$(BIN)/python -m scripts.docs
+	$(BIN)/python -m scripts.docs.fill_tables
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv $(VENV)

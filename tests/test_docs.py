@@ -4,15 +4,18 @@ import pytest
 
 from ppds_bench.config import compose_run
 from ppds_bench.store.files import jsonable
-from scripts import common, docs, measure, reproduce
+from scripts import common
+from scripts.benchmarks import whole_runs
+from scripts.docs import fill_tables
+from scripts.reproduction import reproduce
 
-PAGES = pytest.mark.parametrize("page", docs.pages(), ids=lambda page: page.name)
+PAGES = pytest.mark.parametrize("page", fill_tables.pages(), ids=lambda page: page.name)
 
 
 @PAGES
 def test_the_tables_match_the_records(page):
     text = page.read_text(encoding="utf-8")
-    assert docs.filled(text) == text, "run `make docs`"
+    assert fill_tables.filled(text) == text, "run `make docs`"
 
 
 @PAGES
@@ -24,9 +27,9 @@ def test_links_lead_somewhere_and_example_settings_are_valid(page):
         assert compose_run(settings.split()).method.build()
 
 
-@pytest.mark.parametrize("name", measure.CELLS)
+@pytest.mark.parametrize("name", whole_runs.CELLS)
 def test_a_record_was_made_with_todays_defaults(name):
-    method = compose_run([word for word in measure.CELLS[name].split() if "=" in word]).method
+    method = compose_run([word for word in whole_runs.CELLS[name].split() if "=" in word]).method
     stored = common.load(f"runs/{name}")["run"]["settings"]["method"]
     assert stored.items() >= jsonable(method.named()).items()
 

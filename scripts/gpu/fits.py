@@ -30,8 +30,9 @@ _RUN = "run method=dp_cgan dataset=digits profile=smoke method.steps=300 classif
 
 
 def method_of(name: str, profile: str) -> Method:
-    alone = ["method.pretraining=none"] * (name == "dpdm")  # DP-GMM would keep it on the CPU.
-    words = [f"method={name}", f"profile={profile}", "tuned=false", *alone]
+    words = [f"method={name}", f"profile={profile}", "tuned=false"]
+    if name == "dpdm":
+        words.append("method.pretraining=none")  # DP-GMM would keep it on the CPU.
     method: Method = compose_run(words).method.build()
     return method
 

@@ -15,7 +15,7 @@ from ppds_bench.core import Records
 from ppds_bench.evaluation.scorers.class_scores import class_scores
 from ppds_bench.kinds.images.scorers import cnn
 from ppds_bench.pipeline.scoring import workers
-from scripts.agreement import rewritten
+from scripts.benchmarks.classifier_agreement import rewritten
 from scripts.common import FLAT as CLASSIFIERS
 
 X, Y = load_digits(return_X_y=True)

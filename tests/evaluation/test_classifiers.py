@@ -22,7 +22,7 @@ from ppds_bench.core.published import published_accuracy
 from ppds_bench.evaluation.scorers import mlp
 from ppds_bench.evaluation.scorers.kernels import gini, gradient_trees, ranks, stumps, svm
 from ppds_bench.evaluation.scorers.trees import gbm
-from scripts.agreement import rewritten
+from scripts.benchmarks.classifier_agreement import rewritten
 from scripts.common import FLAT as CLASSIFIERS
 
 BACKENDS = ("fast", "stock")

@@ -6,12 +6,14 @@ from ppds_bench.config import compose_run
 from ppds_bench.core.registry import CONFIGS
 from ppds_bench.store.files import jsonable
 from ppds_bench.store.folder import Store
-from scripts import cells, common, findings, reproduce, rerun, winners
+from scripts import common
+from scripts.docs import means_and_ties, sok_conclusion_tables
+from scripts.reproduction import reproduce, rerun, ship_winners
 
 
 def finding(method, scenario, *fits):
     runs = [{"accuracy": {"cnn": v / 100}, "stages": {"fit": i}} for i, v in enumerate(fits)]
-    return cells.Finding(method, "mnist", scenario, runs)
+    return means_and_ties.Finding(method, "mnist", scenario, runs)
 
 
 def row(method="dp_gmm", **cnn):
@@ -19,7 +21,9 @@ def row(method="dp_gmm", **cnn):
 
 
 def odd(own):
-    return {c.scenario: found for c in own if (found := list(findings.shortfalls(c, own)))}
+    return {
+        c.scenario: found for c in own if (found := list(sok_conclusion_tables.shortfalls(c, own)))
+    }
 
 
 def test_a_cell_is_odd_if_a_harder_scenario_is_ahead_by_more_than_a_tie():
@@ -36,9 +40,9 @@ def test_ties_follow_the_scatter_of_fits_and_not_the_size_of_the_gap():
     fits = {"close": (89.4, 89.5, 89.6), "best": (89.9, 90, 90.1), "loose": (82, 86, 90)}
     fits["near"] = (89.7, 89.9, 90)
     means = {name: finding("dp_gmm", "eps1", *own).mean("cnn") for name, own in fits.items()}
-    assert cells.leaders(means) == ["best", "near", "loose"]
-    assert cells.leaders(means, higher=False)[0] == "loose"
-    assert cells.with_interval(means["loose"]) == "86.0 ± 9.9"  # t(2) = 4.303, and 4 / √3
+    assert means_and_ties.leaders(means) == ["best", "near", "loose"]
+    assert means_and_ties.leaders(means, higher=False)[0] == "loose"
+    assert means_and_ties.with_interval(means["loose"]) == "86.0 ± 9.9"  # t(2) = 4.303, and 4 / √3
 
 
 def test_a_cell_is_odd_if_the_published_figure_is_over_ten_points_ahead():
@@ -79,7 +83,7 @@ def test_a_rerun_fails_on_each_figure_that_moved_too_far_or_is_missing(
     assert [line.split()[1] for line in lines if line.endswith("OUTSIDE")] == outside
 
 
-@pytest.mark.parametrize("method", findings.STEPPED)
+@pytest.mark.parametrize("method", sok_conclusion_tables.STEPPED)
 def test_the_last_step_from_the_authors_settings_changes_only_the_generator(method):
     tuned, fast = (
         compose_run(reproduce.CELLS[f"{method}-mnist-eps10-step-{step}"][1:]).method.settings
@@ -95,7 +99,7 @@ def test_the_last_step_from_the_authors_settings_changes_only_the_generator(meth
 
 def test_the_shipped_winners_are_those_of_the_committed_sweeps():
     shipped = {path: path.read_text("utf-8") for path in CONFIGS.glob("tuned/*")}
-    assert shipped == dict(winners.files()), "run `make report`"
+    assert shipped == dict(ship_winners.files()), "run `make report`"
 
 
 def test_a_plain_run_has_the_settings_of_its_committed_fits():

@@ -7,10 +7,11 @@ from ppds_bench.report.lists import printed
 from ppds_bench.report.stats import kendall_tau
 from ppds_bench.store.formats import StoredSweep
 from ppds_bench.sweep import choice
-from scripts import common, reproduce
-from scripts.blocks import Lines, fit_and_sample, table
-from scripts.cells import Finding, beside, cells, leaders, with_interval
+from scripts import common
 from scripts.common import DATASETS, METHODS
+from scripts.docs.markdown_tables import Lines, fit_and_sample, table
+from scripts.docs.means_and_ties import Finding, beside, cells, leaders, with_interval
+from scripts.reproduction import reproduce
 
 SWEPT = ("eps10", "eps1")
 
@@ -34,7 +35,7 @@ def headline() -> Lines:
         theirs = ", ".join(f"{figure:.1f}" for cell in row if (figure := cell.theirs(CNN)))
         unsound = row[0].runs[0]["privacy"]["guarantee"] != "dp"
         yield (
-            f"`{method}`" + ", no guarantee" * unsound,
+            f"`{method}`, no guarantee" if unsound else f"`{method}`",
             *ours,
             theirs,
             fit_and_sample(*row[0].runs),

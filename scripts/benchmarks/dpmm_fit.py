@@ -1,6 +1,6 @@
 """One fit of dpmm, in dpmm's own environment, which has neither ppds nor NumPy 2.
 
-Usage: python dpmm_peer.py METHOD CODES.npz OUT.npz
+Usage: python dpmm_fit.py METHOD CODES.npz OUT.npz
 """
 
 import sys

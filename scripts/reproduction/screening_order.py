@@ -1,7 +1,7 @@
 """`make screening`: do a sweep's settings keep their order when all the samples screen them?
 
 It adds the named cells to results/screening.json. The committed sweeps have the other side.
-Usage: python -m scripts.screening PATTERN ...
+Usage: python -m scripts.reproduction.screening_order PATTERN ...
 """
 
 import contextlib
@@ -14,7 +14,8 @@ from ppds_bench.core import JobError
 from ppds_bench.core.protocol import SCREENING
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.sweep.plan import SweepPlan
-from scripts import common, reproduce
+from scripts import common
+from scripts.reproduction import reproduce
 
 
 def means(name: str) -> list[float | None]:

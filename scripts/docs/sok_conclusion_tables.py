@@ -9,10 +9,18 @@ from ppds_bench.core.published import published_accuracy
 from ppds_bench.report.lists import ATTACKS, CLASSIFIERS, SOK_METHODS, printed
 from ppds_bench.store.formats import StoredRun
 from ppds_bench.store.run_table import epsilon_text
-from scripts import reproduce
-from scripts.blocks import Lines, table
-from scripts.cells import Finding, beside, cells, leaders, metric_of, tie, with_interval
 from scripts.common import DATASETS, METHODS
+from scripts.docs.markdown_tables import Lines, table
+from scripts.docs.means_and_ties import (
+    Finding,
+    beside,
+    cells,
+    leaders,
+    metric_of,
+    tie,
+    with_interval,
+)
+from scripts.reproduction import reproduce
 
 SOUND = tuple(method for method in SOK_METHODS if method != "dpgen")
 """The SoK's five methods that have a guarantee."""
@@ -138,7 +146,8 @@ def _odd() -> Lines:
 def shortfalls(cell: Finding, row: list[Finding]) -> Iterator[tuple[str, float]]:
     """The best harder scenario that is ahead by more than a tie, and the SoK if by over ten."""
     harder = _RISING[: _RISING.index(cell.scenario)] if cell.scenario in _RISING else ()
-    harder += ("half",) * (cell.scenario in ("eps10", "non_private"))
+    if cell.scenario in ("eps10", "non_private"):
+        harder += ("half",)
     rivals = [
         (other.ours(CNN), other.scenario)
         for other in row

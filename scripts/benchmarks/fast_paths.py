@@ -1,7 +1,7 @@
 """`make bench`: time each fast path against its plain baseline, and write results/bench.json.
 
 Every timing has a fresh process and one thread, and counts CPU seconds.
-Usage: python -m scripts.bench [WORK ...] reruns only the works named.
+Usage: python -m scripts.benchmarks.fast_paths [WORK ...] reruns only the works named.
 """
 
 import contextlib
@@ -17,7 +17,7 @@ from scripts import common
 
 
 def _measure(workload: str, side: str, *arguments: Any) -> dict[str, Any]:
-    from scripts import workloads
+    from scripts.benchmarks import workloads
 
     timed = getattr(workloads, workload)(side, *arguments)
     started = time.process_time()
@@ -59,7 +59,9 @@ def main(chosen: list[str]) -> None:
     for name in chosen:
         workload, *arguments = works[name]
         rivals = ["hooks", "functorch", "ghost"] if workload == "unet" else ["baseline"]
-        sides = [*rivals, "fast", *["non_private"] * (workload in ("dp_sgd", "unet"))]
+        sides = [*rivals, "fast"]
+        if workload in ("dp_sgd", "unet"):
+            sides.append("non_private")
         spawn = multiprocessing.get_context("spawn")
         with ProcessPoolExecutor(1, spawn, max_tasks_per_child=1) as pool:
             timings = {s: pool.submit(_measure, workload, s, *arguments).result() for s in sides}

@@ -1,7 +1,7 @@
 """`make rerun`: run committed cells again, and compare them with their records.
 
-Usage: python -m scripts.rerun PATTERN ..., with PPDS_STORE naming an empty store. It exits with 1
-if a figure is outside its tolerance.
+Usage: python -m scripts.reproduction.rerun PATTERN ..., with PPDS_STORE naming an empty store.
+It exits with 1 if a figure is outside its tolerance.
 """
 
 import math
@@ -9,7 +9,8 @@ import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from scripts import common, reproduce
+from scripts import common
+from scripts.reproduction import reproduce
 
 _STEADY = ("cnn", "mlp", "logistic_reg", "linear_svc", "lda", "bernoulli_nb")
 STEADY_POINTS, OTHER_POINTS, METRIC_SHARE, AUROC = 2.0, 10.0, 0.15, 0.02

@@ -1,19 +1,13 @@
-"""`make docs`: write the docs' tables from the records in results/.
+"""The tables of what scripts/benchmarks measured on images."""
 
-A table's name is that of its function, here or in one of the scripts that are imported for theirs.
-"""
-
-import itertools
 import statistics
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
-from ppds_bench.core import registry
 from ppds_bench.store import run_table
-from ppds_bench.store.formats import AUDITS
-from scripts import advice, common, findings, later, measure, protocol, reproduce  # noqa: F401
-from scripts.blocks import TABLES, Lines, filled, fit_and_sample, table
+from scripts import common
+from scripts.benchmarks import whole_runs
+from scripts.docs.markdown_tables import TABLES, Lines, fit_and_sample, table
 
 
 def _cell(name: str) -> dict[str, Any]:
@@ -30,7 +24,7 @@ def cells() -> Lines:
         *("Method", "Dataset", "ε", "Classifiers", "CNN", "Machine"),
         *("Cores", "Fit and sample", "Whole command", "Peak GB"),
     )
-    for cell in (_cell(name) for name in measure.CELLS):
+    for cell in (_cell(name) for name in whole_runs.CELLS):
         run, machine = (
             cell["run"],
             "Xeon" if "Xeon" in cell["hardware"] else cell["hardware"].split(",")[0],
@@ -125,84 +119,12 @@ def secure_noise() -> Lines:
         yield f"`{name}`", f"{plain:.1f}", f"{secure:.1f}", f"{secure / plain:.2f}×"
 
 
-def _mean(runs: Sequence[Mapping[str, Any]], name: str, digits: int = 3) -> str:
-    return f"{statistics.mean(run[name] for run in runs):.{digits}f}"
-
-
-def _of_tables(names: dict[str, str]) -> Lines:
-    """`names` has each dataset's metric."""
-    budgets = ("10", "1", "0.2")
-    yield "Method", *(f"`{dataset}`, ε = {eps}" for dataset in names for eps in budgets)
-    for method in (*registry.groups("method")["tables"], "independent", "real"):
-        figures = []
-        for (dataset, metric), eps in itertools.product(names.items(), budgets):
-            cell = f"{method}-{dataset}-{'non_private' if method == 'real' else 'eps' + eps}"
-            figures.append(_mean([run["metrics"] for run in reproduce.fits_of(cell)], metric))
-        yield f"`{method}`", *figures
-
-
 @table
-def table_utility() -> Lines:
-    return _of_tables(advice.UTILITY)
-
-
-@table
-def table_fidelity() -> Lines:
-    return _of_tables(dict.fromkeys(("adult", "acs", "diabetes"), "tvd_2"))
-
-
-@table
-def adult() -> Lines:
-    metrics = "auroc", "tvd_1", "tvd_2", "tvd_3"
-    yield "Method", "Accuracy", "AUROC", "1-way TVD", "2-way", "3-way", "Fit and sample s"
-    for method in (*registry.groups("method")["tables"], "independent"):
-        runs = reproduce.fits_of(f"{method}-adult-eps1")
-        seconds = statistics.mean(r["seconds"]["fit"] + r["seconds"]["sample"] for r in runs)
-        figures = (_mean([run["metrics"] for run in runs], name, 4) for name in metrics)
-        accuracy = _mean([run["accuracy"] for run in runs], "boosted_trees", 4)
-        yield f"`{method}`", accuracy, *figures, f"{seconds:.1f}"
-
-
-@table
-def bench_tables() -> Lines:
-    yield "Fit", "CPU s", "Speed-up", "Accuracy", "AUROC", "2-way TVD", "Time for 10× the rows"
-    for name, sides in common.load("bench_tables")["works"].items():
-        seconds = {side: statistics.mean(r["seconds"] for r in own) for side, own in sides.items()}
-        for side in ("dpmm", "ppds"):
-            speed = f"{seconds['dpmm'] / seconds['ppds']:,.0f}×" * (side == "ppds")
-            growth = f"{seconds['ten_times_the_rows'] / seconds['ppds']:.1f}×" * (side == "ppds")
-            figures = (_mean(sides[side], key) for key in ("accuracy", "auroc", "tvd_2"))
-            yield f"{side}'s {name.upper()}", f"{seconds[side]:.2f}", speed, *figures, growth
-
-
-@table
-def audits() -> Lines:
-    yield (
-        *("Method", "Claimed ε", "Lower bound", "For any curve", "Ceiling"),
-        *("Best game", "Verdict", "Seconds"),
-    )
-    records = reproduce.COMMITTED.records(AUDITS)
-    audits: list[dict[str, Any]] = [dict(record) for record in records]
-    for audit in sorted(audits, key=lambda audit: (audit["epsilon_claimed"], audit["method"])):
-        names = "epsilon_lower", "epsilon_lower_any_curve", "epsilon_ceiling"
-        game = max(audit["games"], key=lambda game: game["epsilon_lower"])["name"]
-        yield (
-            f"`{audit['method']}`" + ", on a table" * (len(audit["shrunk"]["shape"]) == 1),
-            f"{audit['epsilon_claimed']:g}",
-            *(run_table.bound_text(audit[name]) for name in names),
-            *(f"`{game}`", audit["verdict"], f"{audit['seconds']:.0f}"),
-        )
+def grounds() -> Lines:
+    yield "Images", "As they are", "With their levels"
+    for name, scores in common.load("grounds")["accuracy"].items():
+        yield name, *(f"{100 * score:.1f}" for score in scores.values())
 
 
 TABLES["hardware"] = lambda: f"Hardware: {common.load('bench')['hardware']}.\n"
-TABLES["tables_hardware"] = lambda: f"Hardware: {common.load('bench_tables')['hardware']}.\n"
 TABLES["scaling_hardware"] = lambda: f"Hardware: {common.load('scaling')['hardware']}.\n"
-
-
-def pages() -> list[Path]:
-    return [common.ROOT / "README.md", *sorted((common.ROOT / "docs").rglob("*.md"))]
-
-
-if __name__ == "__main__":
-    for page in pages():
-        page.write_text(filled(page.read_text(encoding="utf-8")), encoding="utf-8")

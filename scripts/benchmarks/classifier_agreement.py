@@ -1,7 +1,8 @@
 """`make agreement`: score the fast and the stock classifiers on the same data, over seeds.
 
 It writes results/agreement.json.
-Usage: python -m scripts.agreement [SOURCE:CLASSIFIER ...] reruns only the entries named.
+Usage: python -m scripts.benchmarks.classifier_agreement [SOURCE:CLASSIFIER ...]
+With arguments, it reruns only the entries named.
 """
 
 import importlib

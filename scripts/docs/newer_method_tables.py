@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from ppds_bench.core.published import best_record, of_authors
-from scripts import common, reproduce
-from scripts.blocks import Lines, fit_and_sample, table
+from scripts import common
+from scripts.docs.markdown_tables import Lines, fit_and_sample, table
+from scripts.reproduction import reproduce
 
 _RECORDS = (
     ("dp_gmm", "mnist", "record", (0.2, 1, 10)),
@@ -36,7 +37,8 @@ def records() -> Lines:
                 best_record(dataset, eps),
             )
             if runs and best:
-                name = f"`{method}`" + ", `augment=warp`" * (runs[0]["augment"] == "warp")
+                warped = runs[0]["augment"] == "warp"
+                name = f"`{method}`, `augment=warp`" if warped else f"`{method}`"
                 ours = len(runs), _accuracy(runs, "cnn"), _accuracy(runs, "resnet")
                 theirs = f"{best.accuracy} ({best.method}, {best.classifier})"
                 yield dataset, eps, name, *ours, theirs, _frechet(runs), fit_and_sample(*runs)
@@ -84,38 +86,5 @@ def field() -> Lines:
             )
             cells.append(_accuracy(runs, scorer) + "".join(theirs))
             seconds += [run["seconds"]["fit"] or 0 for run in runs]
-        yield f"`{method}`" + ", by an MLP" * (scorer == "mlp"), *cells, f"{max(seconds):.0f} s"
-
-
-@table
-def white_box() -> Lines:
-    runs = [
-        reproduce.runs_of(f"dp_gmm-mnist-{budget}-white_box") for budget in ("non_private", "eps1")
-    ]
-    yield (
-        "Attack",
-        "AUROC, no privacy",
-        "TPR %, no privacy",
-        "AUROC, ε = 1",
-        "TPR %, ε = 1",
-        "ε = 1 allows, %",
-    )
-    for name in ("latent_search", "likelihood", "co_membership", "worst_case", "identity") * all(
-        runs
-    ):
-        cells = []
-        for (run,) in runs:
-            auroc, tpr = (run["metric_details"][f"{name}_{key}"] for key in ("auroc", "tpr_1"))
-            low, high = (100 * end for end in tpr["interval"] or ())
-            cells += [
-                f"{auroc['value']:.3f}",
-                f"{100 * (tpr['value'] or 0):.1f} ({low:.1f} to {high:.1f})",
-            ]
-        yield f"`{name}`", *cells, f"{100 * (tpr['cap'] or 1):.1f}"
-
-
-@table
-def grounds() -> Lines:
-    yield "Images", "As they are", "With their levels"
-    for name, scores in common.load("grounds")["accuracy"].items():
-        yield name, *(f"{100 * score:.1f}" for score in scores.values())
+        label = f"`{method}`, by an MLP" if scorer == "mlp" else f"`{method}`"
+        yield label, *cells, f"{max(seconds):.0f} s"

@@ -1,6 +1,6 @@
 """Time `ppds report` over 10,000 records, made by varying one real run that has every metric.
 
-python -m scripts.report_speed STORE/runs/ID
+python -m scripts.benchmarks.report_speed STORE/runs/ID
 """
 
 import json

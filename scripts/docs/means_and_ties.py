@@ -10,8 +10,8 @@ from ppds_bench.core.published import published_accuracy
 from ppds_bench.report.lists import printed
 from ppds_bench.report.stats import Mean, mean_of, told_apart
 from ppds_bench.store.formats import StoredRun
-from scripts import reproduce
 from scripts.common import DATASETS
+from scripts.reproduction import reproduce
 
 ONE_FIT_TIE = 2.0
 """Points of accuracy. A single fit has no interval to test a gap by."""

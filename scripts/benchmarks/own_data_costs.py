@@ -1,7 +1,8 @@
 """`make own-data`: what the protections of private data cost. It writes results/own_data.json.
 
-Usage: python -m scripts.own_data [facts|people|noise ...] reruns only the parts named. `people`
-needs QMNIST's labels, which say who wrote each MNIST digit, under PPDS_DATA_DIR/QMNIST/raw.
+Usage: python -m scripts.benchmarks.own_data_costs [facts|people|noise ...]
+With arguments, it reruns only the parts named. `people` needs QMNIST's labels, which say who wrote
+each MNIST digit, under PPDS_DATA_DIR/QMNIST/raw.
 """
 
 import contextlib

@@ -1,7 +1,7 @@
 """`make results`: run the documented cells with the `ppds` command, and keep their records.
 
 Each record gains the command's wall time and the peak memory of all its processes together.
-Usage: python -m scripts.measure [PATTERN ...] runs the cells whose names match.
+Usage: python -m scripts.benchmarks.whole_runs [PATTERN ...] runs the cells whose names match.
 """
 
 import contextlib

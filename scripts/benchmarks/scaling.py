@@ -17,7 +17,8 @@ from ppds_bench.pipeline import fit
 from ppds_bench.pipeline.scoring import workers
 from ppds_bench.pipeline.scoring.score import job_of
 from ppds_bench.privacy.accounting import calibrate
-from scripts import common, measure
+from scripts import common
+from scripts.benchmarks import whole_runs
 
 SIZES = (60_000, 600_000)
 SCREENING = ("lda", "logistic_reg", "mlp")
@@ -50,7 +51,7 @@ def screen(size: int, name: str) -> dict[str, Any]:
 
 def sample(size: int) -> dict[str, Any]:
     """One image more than `size`, so that the samples of another run are not reused."""
-    run = measure.measured(f"{SAMPLER} samples={size + 1} classifiers=[] --jobs 1")
+    run = whole_runs.measured(f"{SAMPLER} samples={size + 1} classifiers=[] --jobs 1")
     return {"seconds": run["run"]["seconds"]["sample"], "peak_gb": run["peak_gb"]}
 
 

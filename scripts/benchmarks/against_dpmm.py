@@ -1,6 +1,7 @@
 """The table part of `make bench`: ppds against dpmm on Adult at ε = 1, and how a fit scales.
 
-Usage: python -m scripts.bench_tables PYTHON, where PYTHON is that of an environment with dpmm.
+Usage: python -m scripts.benchmarks.against_dpmm PYTHON
+PYTHON is that of an environment with dpmm.
 Each timing is the CPU seconds of a fit and its samples, on one thread.
 """
 
@@ -58,7 +59,7 @@ def _theirs(name: str, train: Records, python: str) -> tuple[Records, float]:
     with tempfile.TemporaryDirectory() as folder:
         files = Path(folder, "codes.npz"), Path(folder, "out.npz")
         np.savez(files[0], codes=codes.T, sizes=sizes)
-        command = [python, "-I", Path(__file__).with_name("dpmm_peer.py"), name, *files]
+        command = [python, "-I", Path(__file__).with_name("dpmm_fit.py"), name, *files]
         subprocess.run(
             list(map(str, command)), check=True, env=os.environ | alone, stdout=sys.stderr
         )

@@ -2,8 +2,9 @@
 
 from PIL import Image
 
-from scripts import common, reproduce
+from scripts import common
 from scripts.common import DATASETS
+from scripts.reproduction import reproduce
 
 WIDTH, HEIGHT, GAP = 280, 140, 8
 SHEETS = {

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from ppds_bench.core import registry
 from ppds_bench.report.lists import printed
 from ppds_bench.store.formats import StoredRun
-from scripts import reproduce
-from scripts.blocks import Lines, fit_and_sample, table
-from scripts.cells import leaders, metric_of, over_fits, with_interval
+from scripts.docs.markdown_tables import Lines, fit_and_sample, table
+from scripts.docs.means_and_ties import leaders, metric_of, over_fits, with_interval
+from scripts.reproduction import reproduce
 
 _BUDGETS = ("10", "1", "0.2")
 UTILITY = {"adult": "auroc", "acs": "r2", "diabetes": "auroc"}
@@ -30,11 +30,11 @@ def advice() -> Lines:
         [real, *_] = reproduce.fits_of(f"real-{dataset}-non_private*")
         budgets = [reproduce.fits_of(f"{method}-{dataset}-eps{eps}{row}") for eps in _BUDGETS]
         lost = (over_fits(runs, _shortfall(real, scorer)) for runs in budgets)
-        use = f"`method={method}" + " augment=warp" * (budgets[0][0]["augment"] == "warp") + "`"
+        warp = " augment=warp" if budgets[0][0]["augment"] == "warp" else ""
         figures = (with_interval(mean) if mean.n else "–" for mean in lost)
         yield (
             kind,
-            use,
+            f"`method={method}{warp}`",
             f"{printed('dataset', dataset)}, `{scorer}`",
             *figures,
             fit_and_sample(*budgets[0]),

@@ -1,7 +1,7 @@
 """`make reproduce`: run the cells of configs/experiment, and keep their records.
 
 A cell whose record in results/store is current is skipped, so the work goes on from a bare clone.
-Usage: python -m scripts.reproduce [PATTERN ...] runs the cells whose names match.
+Usage: python -m scripts.reproduction.reproduce [PATTERN ...] runs the cells whose names match.
 Every cell uses one core, so that the recorded times compare; start it twice to use two.
 """
 
@@ -26,7 +26,8 @@ from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import RUNS, SWEEPS, Stage, StoredRun, StoredSweep
 from ppds_bench.store.keys import key_of
 from ppds_bench.sweep.plan import key_of_search
-from scripts import common, winners
+from scripts import common
+from scripts.reproduction import ship_winners
 
 COMMITTED = Store(common.RESULTS / "store")
 
@@ -38,7 +39,7 @@ def _cell_name(work: Work) -> str:
     """
     method, (key, _, value) = work.source.spec.method or "", work.budget.partition("=")
     scenario = value if key == "scenario" else "non_private" if value == "inf" else f"eps{value}"
-    seed = f"-seed{work.seed}" * bool(work.seed)
+    seed = f"-seed{work.seed}" if work.seed else ""
     return f"{method}-{work.dataset}-{scenario}{work.source.key.removeprefix(method)}{seed}"
 
 
@@ -101,7 +102,7 @@ def stale() -> list[tuple[str, str]]:
 def _awaits_winner(name: str) -> bool:
     """Whether the cell is to run the winner of a sweep that is not committed yet."""
     place_name, _, scenario = name.rpartition("-")
-    swept = f"{place_name}-{winners.NEAREST.get(scenario)}"
+    swept = f"{place_name}-{ship_winners.NEAREST.get(scenario)}"
     is_sweep = swept != name and CELLS.get(swept, [""])[0] == "sweep"
     return is_sweep and not sweep_of(swept)
 
@@ -125,7 +126,7 @@ def main(patterns: list[str]) -> None:
                 # A sweep has a record before its repeats end, so only running it shows it whole.
                 if succeeded := execute(name):
                     keep(*place(name))
-                    winners.main()
+                    ship_winners.main()
                 print(name, "done" if succeeded else "failed", flush=True)
         except filelock.Timeout:
             continue

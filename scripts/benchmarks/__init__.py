@@ -1,0 +1,1 @@
+"""Measurements of speed, memory and accuracy. Most write a record in results/."""

@@ -1,0 +1,1 @@
+"""The docs' tables and pictures, made from the records in results/."""

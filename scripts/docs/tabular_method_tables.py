@@ -1,0 +1,67 @@
+"""The tables of the methods for tabular data: utility, fidelity and speed."""
+
+import itertools
+import statistics
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ppds_bench.core import registry
+from scripts import common
+from scripts.docs import advice_tables
+from scripts.docs.markdown_tables import TABLES, Lines, table
+from scripts.reproduction import reproduce
+
+
+def _mean(runs: Sequence[Mapping[str, Any]], name: str, digits: int = 3) -> str:
+    return f"{statistics.mean(run[name] for run in runs):.{digits}f}"
+
+
+def _of_tables(names: dict[str, str]) -> Lines:
+    """`names` has each dataset's metric."""
+    budgets = ("10", "1", "0.2")
+    yield "Method", *(f"`{dataset}`, ε = {eps}" for dataset in names for eps in budgets)
+    for method in (*registry.groups("method")["tables"], "independent", "real"):
+        figures = []
+        for (dataset, metric), eps in itertools.product(names.items(), budgets):
+            cell = f"{method}-{dataset}-{'non_private' if method == 'real' else 'eps' + eps}"
+            figures.append(_mean([run["metrics"] for run in reproduce.fits_of(cell)], metric))
+        yield f"`{method}`", *figures
+
+
+@table
+def table_utility() -> Lines:
+    return _of_tables(advice_tables.UTILITY)
+
+
+@table
+def table_fidelity() -> Lines:
+    return _of_tables(dict.fromkeys(("adult", "acs", "diabetes"), "tvd_2"))
+
+
+@table
+def adult() -> Lines:
+    metrics = "auroc", "tvd_1", "tvd_2", "tvd_3"
+    yield "Method", "Accuracy", "AUROC", "1-way TVD", "2-way", "3-way", "Fit and sample s"
+    for method in (*registry.groups("method")["tables"], "independent"):
+        runs = reproduce.fits_of(f"{method}-adult-eps1")
+        seconds = statistics.mean(r["seconds"]["fit"] + r["seconds"]["sample"] for r in runs)
+        figures = (_mean([run["metrics"] for run in runs], name, 4) for name in metrics)
+        accuracy = _mean([run["accuracy"] for run in runs], "boosted_trees", 4)
+        yield f"`{method}`", accuracy, *figures, f"{seconds:.1f}"
+
+
+@table
+def bench_tables() -> Lines:
+    yield "Fit", "CPU s", "Speed-up", "Accuracy", "AUROC", "2-way TVD", "Time for 10× the rows"
+    for name, sides in common.load("bench_tables")["works"].items():
+        seconds = {side: statistics.mean(r["seconds"] for r in own) for side, own in sides.items()}
+        for side in ("dpmm", "ppds"):
+            speed = f"{seconds['dpmm'] / seconds['ppds']:,.0f}×" if side == "ppds" else ""
+            growth = (
+                f"{seconds['ten_times_the_rows'] / seconds['ppds']:.1f}×" if side == "ppds" else ""
+            )
+            figures = (_mean(sides[side], key) for key in ("accuracy", "auroc", "tvd_2"))
+            yield f"{side}'s {name.upper()}", f"{seconds[side]:.2f}", speed, *figures, growth
+
+
+TABLES["tables_hardware"] = lambda: f"Hardware: {common.load('bench_tables')['hardware']}.\n"

@@ -1,0 +1,1 @@
+"""The committed runs in results/store: making them, checking them, and shipping their winners."""
