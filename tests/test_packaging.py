@@ -11,6 +11,7 @@ from pathlib import Path
 from hatchling.builders.wheel import WheelBuilder
 
 from ppds_bench.config import fingerprint
+from scripts import wheel_pictures
 
 ROOT = Path(__file__).parents[1]
 
@@ -26,11 +27,26 @@ def test_the_wheel_runs_on_its_own_from_any_folder(tmp_path):
     line = "-m ppds_bench run method=dp_merf dataset=digits profile=smoke classifiers=[lda] --json"
     record = json.loads(subprocess.check_output([sys.executable, *line.split()], **options))
     assert record["privacy"]["guarantee"] == "dp"
-    committed = [path.relative_to(ROOT) for path in ROOT.glob("results/store/*/*/*")]
-    assert committed
-    assert all((tmp_path / "site" / "ppds_bench" / path).is_file() for path in committed)
+    committed = {path.relative_to(ROOT) for path in ROOT.glob("results/store/*/*/*")}
+    left_out = {path for path in committed if not (tmp_path / "site/ppds_bench" / path).is_file()}
+    assert {path.name for path in left_out} == {"samples.png"}
     subprocess.run([sys.executable, "-m", "ppds_bench", "report"], check=True, **options)
     assert (tmp_path / "ppds-report" / "index.html").is_file()
+
+
+def test_the_wheel_has_every_sheet_that_a_report_shows(ppds, tmp_path, monkeypatch):
+    shown = set()
+
+    def read(run, name):
+        path = ROOT / "results" / "store" / run.files[name]
+        if name != "picture" or not path.is_file():
+            return None
+        shown.add(path)
+        return path.read_bytes()
+
+    monkeypatch.setattr("ppds_bench.report.pictures.reader", lambda *stores: read)
+    assert ppds("report --out", tmp_path / "report").exit_code == 0
+    assert set() < shown <= set(wheel_pictures.first_sheets(ROOT))
 
 
 def test_every_imported_library_is_declared():
