@@ -26,10 +26,6 @@ def pytest_runtest_setup(item):
         pytest.skip("no CUDA device")
 
 
-def _no_download(*arguments, **options):
-    raise OSError("the tests download nothing")
-
-
 def _from_loopback_only(url, *arguments, retrieve=pooch.retrieve, **options):
     if not url.startswith("http://127.0.0.1:"):
         raise requests.ConnectionError("the tests download nothing")
@@ -46,7 +42,6 @@ def isolated(monkeypatch, tmp_path, tmp_path_factory):
     monkeypatch.delenv("PPDS_DATA_DIR", raising=False)
     monkeypatch.setattr("platformdirs.user_cache_path", lambda name: tmp_path / "cache")
     monkeypatch.setattr(pooch, "retrieve", _from_loopback_only)
-    monkeypatch.setattr("torch.hub.download_url_to_file", _no_download)
     torch.set_num_threads(1)
 
 

@@ -1,12 +1,9 @@
 """The feature spaces. The pretrained networks get random weights, and nothing is downloaded."""
 
-import functools
 import hashlib
-import http.server
 import io
 import os
 import shutil
-import threading
 from pathlib import Path
 
 import huggingface_hub
@@ -17,7 +14,6 @@ from measuring import TEST, TRAIN, cell_of, measure
 from support import blobs, schema_of
 from torch_fidelity import feature_extractor_inceptionv3 as library
 
-from ppds_bench.core import UsageError
 from ppds_bench.core.progress import Progress
 from ppds_bench.evaluation import spaces, subsets
 from ppds_bench.kinds.images.metrics import lenet_features, pretrained
@@ -29,7 +25,6 @@ from ppds_bench.store.folder import Store
 
 RUN = "run method=noise dataset=digits profile=smoke classifiers=[] --jobs 1"
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "metrics-v1"
-DOWNLOAD = torch.hub.download_url_to_file
 
 
 @pytest.fixture(autouse=True)
@@ -125,27 +120,6 @@ def test_no_group_and_no_pixel_metric_needs_a_download(store):
     cell = cell_of(store, "metrics=[kl]", "evaluation.features=inception")
     quality.check(cell)
     assert measure(cell, TEST).values["kl"].extractor is None
-
-
-def test_a_download_is_kept_only_if_its_hash_is_right(tmp_path, monkeypatch):
-    right = f"weights-{hashlib.sha256(b'weights').hexdigest()[:8]}.pth"
-    for name in (right, "weights-00000000.pth"):
-        (tmp_path / name).write_bytes(b"weights")
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    target = tmp_path / "cache" / "inception.pth"
-    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        address = f"http://127.0.0.1:{server.server_port}"
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr(library, "URL_INCEPTION_V3", f"{address}/weights-00000000.pth")
-        monkeypatch.setattr(torch.hub, "download_url_to_file", DOWNLOAD)
-        with pytest.raises(UsageError, match="invalid hash"):
-            pretrained.download_inception(target)
-        assert not list(target.parent.iterdir())
-        monkeypatch.setattr(library, "URL_INCEPTION_V3", f"{address}/{right}")
-        pretrained.download_inception(target)
-        server.shutdown()
-    assert target.read_bytes() == b"weights"
 
 
 def test_dinov2_has_its_own_name_and_its_features_are_kept(store, tmp_path, monkeypatch):

@@ -17,21 +17,6 @@ _IMAGENET = ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
 """Each channel's mean and deviation, as DINOv2 was trained."""
 
 
-def download_inception(target: Path) -> None:
-    from torch_fidelity.feature_extractor_inceptionv3 import URL_INCEPTION_V3 as url
-
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        # The file's name ends in the start of its SHA-256.
-        digest = Path(url).stem.rpartition("-")[2]
-        torch.hub.download_url_to_file(url, str(target), hash_prefix=digest, progress=False)
-    except Exception as error:
-        raise UsageError(
-            f"Could not download the Inception weights ({error}). Fetch {url} and pass it with "
-            "--inception-weights, or use metrics=[frechet] with evaluation.features=lenet."
-        ) from None
-
-
 def inception(weights: Path, device: torch.device) -> Network:
     from torch_fidelity.feature_extractor_inceptionv3 import (
         URL_INCEPTION_V3,
