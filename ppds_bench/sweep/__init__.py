@@ -1,1 +1,1 @@
-"""The SoK's tuning and selection protocol, run over many cells."""
+"""The SoK's tuning and selection protocol, over many methods, datasets and budgets."""

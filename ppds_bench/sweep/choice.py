@@ -24,7 +24,7 @@ class Scores:
 
     @property
     def screening_mean(self) -> float | None:
-        """Only a mean of all the screening classifiers can be compared with another."""
+        """The mean of the screening classifiers, or None unless they all gave an accuracy."""
         found = [value for value in self.screening.values() if value is not None]
         return round(fmean(found), _DIGITS) if found and len(found) == len(self.screening) else None
 
@@ -51,9 +51,11 @@ def shortlist(settings: Sequence[Scores], size: int) -> list[int]:
 
 
 def winner(settings: Sequence[Scores], rule: Rule) -> int | None:
+    """Return the index of the setting with the best score, if any has one."""
     return next(iter(ranked([scores.score(rule) for scores in settings])), None)
 
 
 def ranked(values: Sequence[float | None]) -> list[int]:
+    """Return the indices of the values that are not None, the highest first."""
     found = {index: value for index, value in enumerate(values) if value is not None}
     return sorted(found, key=lambda index: -found[index])

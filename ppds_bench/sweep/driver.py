@@ -1,4 +1,4 @@
-"""Running a sweep: ask each cell's agenda for its ready jobs, hand them out, and ask again."""
+"""Run a sweep: submit the ready jobs of each `SweepPlan`, and plan again as they end."""
 
 import contextlib
 from collections import Counter
@@ -28,6 +28,8 @@ _LOST = "The job ended, but its result is not in the store. Do all nodes see the
 
 
 class Executor(Protocol):
+    """Runs a sweep's jobs, on this machine or on a cluster."""
+
     def has_room(self, *, gpu: bool) -> bool: ...
 
     def submit(self, key: str, task: Task, *, gpu: bool) -> None: ...
@@ -40,15 +42,21 @@ class Executor(Protocol):
 
 
 def cell_name(search: Search) -> str:
+    """Return a search's method, dataset and budget: the name that the JSON gives as `cell`."""
     config = search.base
-    budget = config.scenario or f"eps={config.eps:g}"
-    warp = "" if config.augment == "none" else f" {config.augment}"
-    warp += " noise=authors" * (config.noise == "authors")
-    return " ".join([f"{config.method.name}{warp}", config.dataset.name, budget, *search.varied])
+    words = [config.method.name]
+    if config.augment != "none":
+        words.append(config.augment)
+    if config.noise == "authors":
+        words.append("noise=authors")
+    words += [config.dataset.name, config.scenario or f"eps={config.eps:g}", *search.varied]
+    return " ".join(words)
 
 
 @dataclass
 class Driver:
+    """Checks a sweep, submits its jobs and saves its records."""
+
     sweep: Sweep
     store: Store
     paths: Paths
@@ -59,29 +67,34 @@ class Driver:
     _running: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        """Mistakes surface here, before anything but a first total is written."""
+        """Check every setting before any training. Only a store's first total is written."""
         if self.keeps_total:
             base = self.sweep.searches[0].base
             admission.keep_total(SweepRun(base, self.store, 1, Progress(), self.paths))
         self._plans = [self._plan(self._with_split(s)) for s in self.sweep.searches]
         self._uses_gpu: dict[str, bool] = {}
         self.charges = Charges(self._plans, self.store)
-        for search in (plan.search for plan in self._plans if not plan.finished):
-            # On a cluster, the machine that submits need not have a GPU.
-            device = "cpu" if self.sweep.slurm else search.base.device
-            for index in range(len(search.trials)):
-                config = replace(search.trial(index), device=device)
-                run = SweepRun(config, self.store, 1, Progress(), self.paths)
-                if config.dataset.private:
-                    run.check()
-                else:
-                    _ = run.pricing.caveat  # Planning checks the settings.
-                membership.check(run, calibrated=False)
-                if index == 0:
-                    commands.check(run)
-                    wanted = search.base.device != "cpu"
-                    self._uses_gpu[config.method.name] = wanted and not run.method.cpu_only
+        for plan in self._plans:
+            if not plan.finished:
+                self._check(plan.search)
         self.charges.summary()
+
+    def _check(self, search: Search) -> None:
+        """Check each setting of a search, and note whether its method will use a GPU."""
+        # On a cluster, the machine that submits need not have a GPU.
+        device = "cpu" if self.sweep.slurm else search.base.device
+        for index in range(len(search.trials)):
+            config = replace(search.trial(index), device=device)
+            run = SweepRun(config, self.store, 1, Progress(), self.paths)
+            if config.dataset.private:
+                run.check()
+            else:
+                _ = run.pricing.caveat  # Planning checks the settings.
+            membership.check(run, calibrated=False)
+            if index == 0:
+                commands.check(run)
+                wanted = search.base.device != "cpu"
+                self._uses_gpu[config.method.name] = wanted and not run.method.cpu_only
 
     @property
     def workers(self) -> int:
@@ -128,7 +141,7 @@ class Driver:
         records = {plan.key: self._save(plan) for plan in self._plans if plan.finished}
         with contextlib.closing(executor):
             while not all(plan.finished for plan in self._plans):
-                ended = self._hand_out(executor, attempts)
+                ended = self._submit_ready(executor, attempts)
                 watch(self.status())
                 for key, failure in (ended or executor.wait()).items():
                     self._running.pop(key, None)
@@ -160,17 +173,18 @@ class Driver:
         return self._plans
 
     def _with_split(self, search: Search) -> Search:
-        """A private search's fits share one split, so that none saw the units that choose."""
+        """Give a private search's fits one split, so that none trains on the selection units."""
         if not search.base.dataset.private:
             return search
         trials = map(search.trial, range(len(search.trials)))
-        cells = [SweepRun(config, self.store, 1, Progress(), self.paths) for config in trials]
-        return replace(search, base=replace(search.base, split=reuse.split_of(cells)))
+        runs = [SweepRun(config, self.store, 1, Progress(), self.paths) for config in trials]
+        return replace(search, base=replace(search.base, split=reuse.split_of(runs)))
 
     def _plan(self, search: Search) -> SweepPlan:
         return SweepPlan(search, self.store, self.paths, self._failed)
 
     def _refresh(self, key: str) -> Iterable[SweepPlan]:
+        """Plan again each search that has the job `key`, and yield the new plans."""
         for index, plan in enumerate(self._plans):
             if any(step.key == key for step in plan.steps):
                 self._plans[index] = self._plan(plan.search)
@@ -186,8 +200,10 @@ class Driver:
         gpus = local.visible_gpus() if any(self._uses_gpu.values()) else []
         return local.LocalExecutor(self.workers, gpus)
 
-    def _hand_out(self, executor: Executor, attempts: Counter[str]) -> dict[str, Failure | None]:
-        """Fill the executor, from the earliest cell and with its longest jobs first.
+    def _submit_ready(
+        self, executor: Executor, attempts: Counter[str]
+    ) -> dict[str, Failure | None]:
+        """Fill the executor, from the earliest plan and with its longest jobs first.
 
         Returns the jobs that are given up, because they keep ending without a result.
         """
@@ -211,7 +227,7 @@ class Driver:
         return step.kind in ("fit", "sample") and self._uses_gpu[plan.search.base.method.name]
 
     def _save(self, plan: SweepPlan) -> Json:
-        """Commit the cell's record, with a log for each failure."""
+        """Store the plan's record, with a log for each failure."""
         record: Json = plan.record() | {"failures": []}
         logs: dict[str, str] = {}
         for step in plan.steps:

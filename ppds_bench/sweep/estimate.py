@@ -17,7 +17,7 @@ _OTHER_SECONDS = {"sample": 3, "metrics": 5, "choice": 1}
 
 
 def seconds(plan: SweepPlan, step: Step) -> float | None:
-    """The mean of the cell's stored jobs of this kind, or else a reference cost."""
+    """Estimate a job's seconds from the plan's stored jobs of its kind, or from a reference."""
     known = [s.seconds for s in plan.steps if s.kind == step.kind and s.seconds is not None]
     cost = fmean(known) if known else _reference(plan.search.base, step.kind)
     return None if cost is None else cost + _OVERHEAD_SECONDS
@@ -27,16 +27,17 @@ def _reference(config: RunConfig, kind: str) -> float | None:
     if config.dataset.table:
         size = config.schema.features * config.samples / _ADULT_CELLS
         cost = _stated("method", config.method.name) if kind == "fit" else _TABLE_SECONDS
-        return cost and cost * max(size, 0.2)
+        return None if cost is None else cost * max(size, 0.2)
     pixels = config.schema.features / _MNIST_PIXELS
     size = pixels * config.samples / _MNIST_IMAGES
     if kind == "fit":
         fast = _stated("method", config.method.name)
-        by_profile = {"smoke": 3.0, "fast": fast and fast * max(pixels, 0.3)}
-        return by_profile.get(config.profile)
+        if config.profile == "fast" and fast is not None:
+            return fast * max(pixels, 0.3)
+        return 3.0 if config.profile == "smoke" else None
     epochs = config.evaluation.cnn_epochs / 10 if kind == CNN else 1
     cost = _stated("scorer", kind) or _OTHER_SECONDS.get(kind)
-    return cost and cost * size * epochs
+    return None if cost is None else cost * size * epochs
 
 
 def _stated(kind: registry.PartType, name: str) -> float | None:
@@ -45,7 +46,7 @@ def _stated(kind: registry.PartType, name: str) -> float | None:
 
 
 def remaining(plans: Iterable[SweepPlan], workers: int) -> dict[str, Any]:
-    """`seconds_left` leaves out the `unestimated` jobs."""
+    """Estimate the time and disk space still needed. The time omits the `unestimated` jobs."""
     left = [(p, s) for p in plans for s in p.steps if s.state in ("ready", "waiting")]
     costs = [seconds(plan, step) for plan, step in left]
     known = [cost for cost in costs if cost is not None]

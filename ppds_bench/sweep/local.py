@@ -48,7 +48,7 @@ class _Worker:
 
 
 class LocalExecutor:
-    """The first workers have one GPU each, and only they take the jobs that want one."""
+    """Runs jobs in worker processes. The first have one GPU each, and take the GPU jobs."""
 
     def __init__(self, capacity: int, gpus: list[str]) -> None:
         self._capacity, self._gpus = capacity, gpus[:capacity]

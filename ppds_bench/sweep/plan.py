@@ -1,6 +1,7 @@
-"""Where one cell of a sweep stands: its five steps, replayed over what the store holds.
+"""The jobs that tune one method on one dataset at one budget, and the state of each.
 
-The agenda keeps no state, so resuming, a dry run and the next jobs are all one question.
+A plan is worked out afresh from what the store holds. It keeps no state of its own, so the same
+code resumes a sweep, lists a dry run and finds the next jobs.
 """
 
 from collections.abc import Mapping
@@ -46,7 +47,7 @@ class Step:
     """`fit` (which also samples), `sample`, `metrics`, or a classifier."""
     state: StepState
     key: str | None = None
-    """The same for the same work in any cell; None while its input is not there."""
+    """The same for the same work in any plan; None while its input is not there."""
     task: Task | None = None
     seconds: float | None = None
     failure: Failure | None = None
@@ -65,12 +66,12 @@ class _Drawn:
 
 
 def _is_current(stored_run: StoredRun, drawn: _Drawn, failing: set[str]) -> bool:
-    """Not if it predates a mended crash, or has other samples or other pretrained weights."""
+    """Whether a stored run has today's failures, samples and pretrained weights."""
     spaces = (value["extractor"] or {} for value in stored_run["metric_details"].values())
     pretrained = {s["name"]: s["weights"] for s in spaces if s.get("name") in features.LIMITS}
     return (
         stored_run["failures"].keys() == failing
-        and stored_run["stages"]["samples"] == (drawn.sampled and drawn.sampled["id"])
+        and stored_run["stages"]["samples"] == (drawn.sampled["id"] if drawn.sampled else None)
         and all(
             features.Pretrained(drawn.run, name).description["weights"] == weights
             for name, weights in pretrained.items()
@@ -79,35 +80,42 @@ def _is_current(stored_run: StoredRun, drawn: _Drawn, failing: set[str]) -> bool
 
 
 def key_of_search(search: Search, config_dir: Path | None) -> str:
+    """Return the key under which the store keeps this search's record."""
     rules = search.protocol
-    keyed = search.base.dataset.private and search.base.split == "keyed"
-    return key_of(
-        {
-            "base": commands.identity(search.base, config_dir),
-            "trials": search.trials,
-            "choose_on": rules.choose_on,
-            "rule": rules.rule,
-            "redo": rules.redo,
-            "shortlist": rules.shortlist,
-            "repeats": rules.repeats,
-            **({"screening_samples": fewer} if (fewer := search.screening_samples) else {}),
-            **({"split": "keyed"} if keyed else {}),
-        }
-    )
+    identity: Json = {
+        "base": commands.identity(search.base, config_dir),
+        "trials": search.trials,
+        "choose_on": rules.choose_on,
+        "rule": rules.rule,
+        "redo": rules.redo,
+        "shortlist": rules.shortlist,
+        "repeats": rules.repeats,
+    }
+    if search.screening_samples:
+        identity["screening_samples"] = search.screening_samples
+    if search.base.dataset.private and search.base.split == "keyed":
+        identity["split"] = "keyed"
+    return key_of(identity)
 
 
 class SweepPlan:
+    """The steps of one search: fit and screen each setting, choose a winner, and repeat it."""
+
     def __init__(
         self, search: Search, store: Store, paths: Paths, failed: Mapping[str, Failure]
     ) -> None:
         """`failed` has the failures of this process's jobs, by their key."""
-        self.search, self._store, self._paths, self._failed = search, store, paths, failed
+        self.search = search
+        self._store = store
+        self._paths = paths
+        self._failed = failed
         self.key = key_of_search(search, paths.config_dir)
         self.steps: list[Step] = []
         self.shortlist: list[int] = []
         self.winner: int | None = None
         self.runs: list[StoredRun] = []
-        rules, indices = search.protocol, range(len(search.trials))
+        rules = search.protocol
+        indices = range(len(search.trials))
 
         self._drawn = [self._draw(f"setting {i + 1}", search.trial(i), "fit") for i in indices]
         self.noised: list[float | None] | None = None
@@ -118,13 +126,13 @@ class SweepPlan:
         else:
             self.scores = [choice.Scores(self._screen(i), has_cnn=self._has_rates) for i in indices]
             self._choose()
-        chosen = self.finished
-        for repeat in range(rules.repeats if not chosen or self.winner is not None else 0):
-            self._repeat(repeat)
+        if self.winner is not None or not self.finished:  # Otherwise no setting can win.
+            for repeat in range(rules.repeats):
+                self._repeat(repeat)
 
     @property
     def candidates(self) -> list[Run]:
-        """One for each setting, before its fit has settled any fact."""
+        """A run for each setting, without the facts that its fit will learn."""
         return [self._run(self.search.trial(i)) for i in range(len(self.search.trials))]
 
     @cached_property
@@ -133,19 +141,22 @@ class SweepPlan:
         return self.search.base.dataset.private and self._run(self.search.base).pricing.protected
 
     def chosen(self) -> Run:
+        """Return the run of the winning setting."""
         assert self.winner is not None
         return self._drawn[self.winner].run
 
     def _choose(self) -> None:
+        """Shortlist the settings, add the steps that try the CNN on them, and set the winner."""
         rules = self.search.protocol
         if self._is_unfair:
             return
         if self.finished:
             self.shortlist = choice.shortlist(self.scores, rules.shortlist)
-            for i in self.shortlist * self._has_rates:
-                self.scores[i].cnn = self._try_rates(f"setting {i + 1}", self._drawn[i])
-        else:
-            for place in range(min(rules.shortlist, len(self.scores)) * self._has_rates):
+            if self._has_rates:
+                for i in self.shortlist:
+                    self.scores[i].cnn = self._try_rates(f"setting {i + 1}", self._drawn[i])
+        elif self._has_rates:
+            for place in range(min(rules.shortlist, len(self.scores))):
                 self._try_rates(f"shortlisted {place + 1}", _Drawn(self._run(self.search.base)))
         self.winner = choice.winner(self.scores, rules.rule) if self.finished else None
         if self.finished and not self.scores[0].screening and self._drawn[0].sampled:
@@ -155,16 +166,19 @@ class SweepPlan:
 
     @property
     def _has_rates(self) -> bool:
-        """Tables have no CNN."""
+        """Whether there are CNN learning rates to try. Tables have no CNN."""
         return not self.search.base.dataset.table
 
     @property
     def _is_unfair(self) -> bool:
-        """A setting that only lacked resources might have won, so no other may in its place."""
+        """Whether a job failed for lack of resources, so that its setting might have won."""
         return any(step.failure and step.failure.blameless for step in self.steps)
 
     def _choose_privately(self) -> None:
-        base, name, best = self.search.base, "choice of the winner", None
+        """Set the winner by its noised score, or add the steps that will give those scores."""
+        base = self.search.base
+        name = "choice of the winner"
+        best = None
         if len(self._drawn) == 1:
             best = 0 if self._drawn[0].sampled else None
         elif stored := self._store.read(
@@ -219,8 +233,9 @@ class SweepPlan:
         return {"seed": step.config.seed, "repeat": step.config.repeat, "changes": changes}
 
     def _trial(self, index: int) -> Json:
-        scores, fitted = self.scores[index], self._drawn[index].fitted
-        own = (step for step in self.steps if step.name.startswith(f"setting {index + 1}:"))
+        scores = self.scores[index]
+        fitted = self._drawn[index].fitted
+        steps = (step for step in self.steps if step.name.startswith(f"setting {index + 1}:"))
         return {
             "changes": self.search.trials[index],
             "screening": scores.screening,
@@ -230,20 +245,23 @@ class SweepPlan:
             "cnn_best": scores.cnn_best,
             "cnn_rate": scores.cnn_rate,
             "score": self.noised[index] if self.noised else scores.score(self.search.protocol.rule),
-            "failure": next((step.failure.error for step in own if step.failure), None),
-            "privacy": fitted and fitted["privacy"],
-            "fit_seconds": fitted and fitted["seconds"],
+            "failure": next((step.failure.error for step in steps if step.failure), None),
+            "privacy": fitted["privacy"] if fitted else None,
+            "fit_seconds": fitted["seconds"] if fitted else None,
         }
 
     def _screen(self, index: int) -> dict[str, float | None]:
+        """Add a setting's screening steps, and return each classifier's accuracy so far."""
         config = score.screening(self.search.base)
         if not config.classifiers:
             return {}
-        name, fewer = f"setting {index + 1}", self.search.screening_samples
+        name = f"setting {index + 1}"
+        fewer = self.search.screening_samples
         jobs = self._choosing(name, self._drawn[index], config, fewer)
         return {job.classifier: accuracy for job, accuracy in jobs.items()}
 
     def _try_rates(self, name: str, drawn: _Drawn) -> dict[float, float | None]:
+        """Add a CNN step for each learning rate, and return each rate's accuracy so far."""
         first = len(self.steps)
         jobs = self._choosing(name, drawn, replace(self.search.base, classifiers=(CNN,)))
         if any(accuracy is not None for accuracy in jobs.values()):
@@ -257,7 +275,7 @@ class SweepPlan:
     def _choosing(
         self, name: str, drawn: _Drawn, config: RunConfig, samples: int | None = None
     ) -> dict[Job, float | None]:
-        """Jobs that read the split that chooses, and no other."""
+        """Add the steps that score on the split that chooses, and return their accuracies."""
         split = self.search.protocol.choose_on
         jobs = score.jobs(config, self._paths.config_dir)
         jobs = [replace(job, splits=(split,), samples=samples) for job in jobs]
@@ -267,36 +285,43 @@ class SweepPlan:
         }
 
     def _repeat(self, repeat: int) -> None:
-        search, name = self.search, f"repeat {repeat + 1}"
+        """Add the steps of one repeat of the winner: its samples, its scores and its metrics."""
+        name = f"repeat {repeat + 1}"
+        drawn = self._draw_repeat(name, repeat)
+        if drawn.failure:
+            return
+        if self.winner is None:
+            name = f"{name} of the winner"
+        first = len(self.steps)
+        jobs = score.jobs(drawn.run.config, self._paths.config_dir)
+        outcomes = {job: self._score(name, drawn, job) for job in jobs}
+        if not drawn.sampled or any(s.state in ("ready", "waiting") for s in self.steps[first:]):
+            self.steps.append(Step(f"{name}: metrics", "metrics", "waiting"))
+        else:
+            self._conclude(name, drawn, outcomes)
+
+    def _draw_repeat(self, name: str, repeat: int) -> _Drawn:
+        """Return a repeat's samples, adding a step for them unless they are the winning fit's."""
+        search = self.search
         kind = "fit" if search.protocol.redo == "fit" else "sample"
         rate = None if self.winner is None else self.scores[self.winner].cnn_rate
         config = search.repeat(
             self.winner or 0, repeat, rate or search.base.evaluation.cnn_rates[0]
         )
         if repeat == 0 and search.repeats_the_winning_fit:
-            drawn = _Drawn(self._run(config))
-            if self.winner is not None:
-                won = self._drawn[self.winner]
-                drawn = replace(
-                    won, run=drawn.run.with_learnt_facts(won.fitted) if won.fitted else drawn.run
-                )
-        elif self.winner is None:
-            self.steps.append(Step(f"{name}: {kind}", kind, "waiting"))
-            drawn = _Drawn(self._run(config))
-        else:
-            drawn = self._draw(name, config, kind)
-        if drawn.failure:
-            return
-
-        first, config = len(self.steps), drawn.run.config
+            run = self._run(config)
+            if self.winner is None:
+                return _Drawn(run)
+            won = self._drawn[self.winner]
+            return replace(won, run=run.with_learnt_facts(won.fitted) if won.fitted else run)
         if self.winner is None:
-            name = f"{name} of the winner"
-        outcomes = {
-            job: self._score(name, drawn, job) for job in score.jobs(config, self._paths.config_dir)
-        }
-        if not drawn.sampled or any(s.state in ("ready", "waiting") for s in self.steps[first:]):
-            self.steps.append(Step(f"{name}: metrics", "metrics", "waiting"))
-            return
+            self.steps.append(Step(f"{name}: {kind}", kind, "waiting"))
+            return _Drawn(self._run(config))
+        return self._draw(name, config, kind)
+
+    def _conclude(self, name: str, drawn: _Drawn, outcomes: Mapping[Job, Json]) -> None:
+        """Add the step that computes a scored repeat's metrics, and keep its record if stored."""
+        config = drawn.run.config
         key = key_of(commands.identity(config, self._paths.config_dir))
         crashed = {job: outcome for job, outcome in outcomes.items() if "crash" in outcome}
         failing = {
@@ -313,9 +338,11 @@ class SweepPlan:
             if not self._missing(f"{name}: metrics", "metrics", key, task):
                 return
         # Where only a metric failed, the accuracies stand.
-        self.runs += [record] if record else []
+        if record:
+            self.runs.append(record)
 
     def _draw(self, name: str, config: RunConfig, kind: str) -> _Drawn:
+        """Add the step that fits and samples `config`, and return what the store has of it."""
         run, name = self._run(config), f"{name}: {kind}"
         key = key_of({"fit": run.key, "samples": inputs.of_samples(config, None)})
         fitted, sampled = run.stored_fit(), None
@@ -332,11 +359,12 @@ class SweepPlan:
         return _Drawn(run, fitted, None, failure)
 
     def _score(self, name: str, drawn: _Drawn, job: Job) -> Json:
-        """The job's outcome, which is empty if it has none yet."""
+        """Add a scoring job's step, and return its outcome, which is empty if it has none yet."""
         kind = job.classifier
         name = f"{name}: {kind}" + (f" at rate {job.rate:g}" if job.rate and drawn.sampled else "")
         if not drawn.sampled:
-            self.steps += [] if drawn.failure else [Step(name, kind, "waiting")]
+            if not drawn.failure:
+                self.steps.append(Step(name, kind, "waiting"))
             return {}
         key = key_of(score.inputs(drawn.run, drawn.sampled, [job])[job])
         if outcome := self._store.read(SCORES, key):
@@ -351,6 +379,7 @@ class SweepPlan:
         return {"crash": failure.error, "log": failure.log, "seconds": 0.0} if failure else {}
 
     def _missing(self, name: str, kind: str, key: str, task: Task) -> Failure | None:
+        """Add a step whose result is not stored, and return its failure if it has failed."""
         failure = self._failed.get(key)
         state: StepState = "failed" if failure else "ready"
         self.steps.append(Step(name, kind, state, key, task, None, failure, task.config))

@@ -1,4 +1,4 @@
-"""A sweep's winner on private data: by noised scores, on units that none of its fits trained on."""
+"""Choose a sweep's winner on private data, by noised scores on units that no fit trained on."""
 
 import math
 from collections.abc import Sequence
@@ -23,13 +23,18 @@ _LEAST_UNITS = 10
 
 
 def jobs(config: RunConfig, config_dir: Path | None) -> list[Job]:
+    """Return the screening jobs, set to score on the held-out units that choose."""
     screening = score.jobs(score.screening(config), config_dir)
     return [replace(job, splits=("choosing",)) for job in screening]
 
 
 def key_of_choice(runs: Sequence[Run]) -> str:
-    """Of the candidates alone, so that other scorers for the winner spend nothing."""
-    config, own = runs[0].config, runs[0].paths.user_data(runs[0].config)
+    """Return the key of the choice among these candidates.
+
+    It covers the candidates alone, so that other scorers for the winner spend nothing.
+    """
+    config = runs[0].config
+    user_data = runs[0].paths.user_data(config)
     sampling = [
         [
             run.key,
@@ -40,15 +45,16 @@ def key_of_choice(runs: Sequence[Run]) -> str:
     ]
     units = None  # Under a keyed split, each candidate's key covers all the records.
     if config.split == "public":
-        units = own.train.digest(own.divide(config.data, config.fraction).selection)
+        units = user_data.train.digest(user_data.divide(config.data, config.fraction).selection)
     return key_of({"version": VERSION, "candidates": sampling, "units": units})
 
 
 def charge(runs: Sequence[Run]) -> Charge:
-    """The choice costs as much as one of the fits."""
+    """Return the charge for choosing among the runs, which costs as much as one fit."""
     run, key = runs[0], key_of_choice(runs)
     config, store = run.config, run.store
-    share, declared = config.data.selection_share, config.data.count
+    share = config.data.selection_share
+    declared = config.data.count
     if not share or (declared and declared * share < _LEAST_UNITS):
         raise UsageError(
             "Too few units are left to choose a winner on. Raise data.selection_share."
@@ -81,7 +87,9 @@ def choose(base: Run, key: str, runs: Sequence[Run | None]) -> None:
         from ppds_bench.privacy.plan import Budget, Plan, Release
         from ppds_bench.privacy.stream import SecretStream
 
-        config, entry, secret = base.config, reservations.entry(work), reservations.key(work)
+        config = base.config
+        entry = reservations.entry(work)
+        secret = reservations.key(work)
         if not entry or secret is None:
             raise JobError("The choice has lost its key. refit=true spends ε on a new one.")
         first = next(run for run in runs if run).config
@@ -106,7 +114,7 @@ def choose(base: Run, key: str, runs: Sequence[Run | None]) -> None:
 
 
 def _class_weights(config: RunConfig) -> tuple[dict[str, float] | None, float]:
-    """For balanced accuracy, from one fit's noised shares; and a unit's mean weight."""
+    """Return class weights for balanced accuracy, from noised shares, and a unit's mean weight."""
     facts = config.dataset.facts
     if not (facts and facts.shares) or max(facts.shares) < UNBALANCED * min(facts.shares):
         return None, 1.0
@@ -116,11 +124,17 @@ def _class_weights(config: RunConfig) -> tuple[dict[str, float] | None, float]:
 
 
 def _total(run: Run, weights: dict[str, float] | None) -> float:
-    """Σ over units of their share of right answers, less a half. A label that it lacks is wrong."""
-    config, (_, _, sampled) = run.config, run.drawn()
-    own = run.paths.with_split(config, run.store)
-    part, rows = own.train, own.divide(config.data, config.fraction).selection
-    known, right = np.ones(len(rows), bool), np.zeros(len(rows))
+    """Return the sum over held-out units of their share of right answers, less a half.
+
+    A record whose label the fit lacks counts as wrong.
+    """
+    config = run.config
+    _, _, sampled = run.drawn()
+    user_data = run.paths.with_split(config, run.store)
+    part = user_data.train
+    rows = user_data.divide(config.data, config.fraction).selection
+    known = np.ones(len(rows), bool)
+    right = np.zeros(len(rows))
     if not config.dataset.table:
         known = part.indices(rows, config.schema.classes) >= 0
     wanted = jobs(config, run.paths.config_dir)

@@ -23,8 +23,14 @@ FILE_DELAY_SECONDS = 60
 PATIENCE_SECONDS = 1800
 """How long Slurm may refuse every job, while none of the sweep's is in its queue."""
 _KEPT = (
-    *("SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_CLUSTERS", "SLURM_JWT"),
-    *("SBATCH_ACCOUNT", "SBATCH_PARTITION", "SBATCH_QOS", "SBATCH_RESERVATION"),
+    "SLURM_CONF",
+    "SLURM_CONF_SERVER",
+    "SLURM_CLUSTERS",
+    "SLURM_JWT",
+    "SBATCH_ACCOUNT",
+    "SBATCH_PARTITION",
+    "SBATCH_QOS",
+    "SBATCH_RESERVATION",
 )
 """These say which cluster to use, and as whom. Slurm's other variables describe some other job."""
 
@@ -57,15 +63,18 @@ class _Job:
 
 
 class SlurmExecutor:
-    """Each job's id is kept in `folder`, so that a sweep which was ended adopts its jobs later."""
+    """Runs jobs through Slurm, keeping their ids in `folder` so that a restart can find them."""
 
     def __init__(self, settings: Slurm, folder: Path, note: Callable[[str], None]) -> None:
-        self._settings, self._folder, self._note = settings, folder, note
+        self._settings = settings
+        self._folder = folder
+        self._note = note
         self._jobs: dict[str, _Job] = {}
         self._unsent: dict[str, tuple[Task, bool]] = {}
-        self._starved = Counter[str]()
+        self._out_of_memory = Counter[str]()
         self._said: set[str] = set()
-        self._accepted_any, self._accepted_at = False, time.monotonic()
+        self._accepted_any = False
+        self._accepted_at = time.monotonic()
 
     def has_room(self, *, gpu: bool) -> bool:
         return len(self._jobs) + len(self._unsent) < self._settings.max_jobs
@@ -117,7 +126,8 @@ class SlurmExecutor:
         refused: dict[str, Failure | None] = {}
         for key in [key for key in self._unsent if not self._id_file(key).exists()]:
             try:
-                job = self._sbatch(key, *self._unsent[key])
+                task, gpu = self._unsent[key]
+                job = self._sbatch(key, task, gpu)
             except FailedJobError as error:
                 reason = " ".join(str(error).split())
                 patient = time.monotonic() - self._accepted_at < PATIENCE_SECONDS
@@ -130,12 +140,14 @@ class SlurmExecutor:
                 refused[key] = Failure(why, f"{why}\n", blameless=True)
             else:
                 self._jobs[key] = _Job(job, time.monotonic())
-                self._accepted_any, self._accepted_at = True, time.monotonic()
+                self._accepted_any = True
+                self._accepted_at = time.monotonic()
                 self._id_file(key).write_text(job.job_id, encoding="utf-8")
             del self._unsent[key]
         return refused
 
     def _adopt(self) -> None:
+        """Take over the jobs that an earlier start of this sweep left in Slurm's queue."""
         earlier = [key for key in self._unsent if self._id_file(key).exists()]
         if not earlier:
             return
@@ -154,7 +166,9 @@ class SlurmExecutor:
 
     def _sbatch(self, key: str, task: Task, gpu: bool) -> "submitit.Job[Failure | None]":
         settings = self._settings
-        request = slurm_job.request(settings, task, gpu=gpu, more_memory=2 ** self._starved[key])
+        request = slurm_job.request(
+            settings, task, gpu=gpu, more_memory=2 ** self._out_of_memory[key]
+        )
         executor = submitit.SlurmExecutor(self._folder, max_num_timeout=settings.requeues)
         executor.update_parameters(**request)
         work = slurm_job.OnNode(
@@ -164,11 +178,15 @@ class SlurmExecutor:
             return executor.submit(work)
 
     def _without_result(self, key: str, job: _Job) -> Failure:
-        state, log = job.entry.state if job.entry else "gone", job.slurm.stdout() or ""
-        starved = state == "OUT_OF_MEMORY" or "oom-kill" in log or "oom_kill" in log
-        self._starved[key] += starved
-        advice = " Raise executor.memory_gb." * starved
-        advice += " Raise its limit in minutes." * (state == "TIMEOUT")
+        state = job.entry.state if job.entry else "gone"
+        log = job.slurm.stdout() or ""
+        out_of_memory = state == "OUT_OF_MEMORY" or "oom-kill" in log or "oom_kill" in log
+        advice = ""
+        if out_of_memory:
+            self._out_of_memory[key] += 1
+            advice += " Raise executor.memory_gb."
+        if state == "TIMEOUT":
+            advice += " Raise its limit in minutes."
         why = f"Slurm job {job.slurm.job_id} ended without a result ({state}).{advice}"
         return Failure(why, f"{why}\n{log}", blameless=True, retry=state != "TIMEOUT")
 

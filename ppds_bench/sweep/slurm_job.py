@@ -26,7 +26,7 @@ def memory_gb(task: Task) -> float:
     images = 4e-9 * config.schema.features * max(config.samples, config.schema.size)
     entry = registry.built_in("method").get(config.method.name)
     stated = entry.fields.get("memory_gb", {}).get(config.profile, 0) if entry else 0
-    return float(max(_LEAST_GB, _PROGRAM_GB + _COPIES * images, stated * task.is_fit))
+    return float(max(_LEAST_GB, _PROGRAM_GB + _COPIES * images, stated if task.is_fit else 0))
 
 
 def minutes(settings: Slurm, task: Task) -> int:
@@ -34,7 +34,7 @@ def minutes(settings: Slurm, task: Task) -> int:
 
 
 def request(settings: Slurm, task: Task, *, gpu: bool, more_memory: int) -> Json:
-    """submitit's parameters."""
+    """Return the parameters that submitit needs for a task."""
     memory = more_memory * memory_gb(task) if settings.memory_gb is None else settings.memory_gb
     kind = ":".join(filter(None, ("gpu", settings.gpu_type, str(settings.gpus))))
     return {
@@ -59,10 +59,15 @@ def request(settings: Slurm, task: Task, *, gpu: bool, more_memory: int) -> Json
 
 
 class OnNode:
-    """It is requeued after a pre-emption, and after a time-out only if its fit got further."""
+    """A task as it runs on a cluster's node.
+
+    It is requeued after a pre-emption, and after a time-out only if its fit got further.
+    """
 
     def __init__(self, task: Task, limit_minutes: int, *, needs_cuda: bool) -> None:
-        self.task, self.limit_minutes, self.needs_cuda = task, limit_minutes, needs_cuda
+        self.task = task
+        self.limit_minutes = limit_minutes
+        self.needs_cuda = needs_cuda
         self._started, self._stalled = 0.0, False
         self._files: list[Path] = []
         self._written: list[int] = []
@@ -92,7 +97,7 @@ class OnNode:
         return f"It ran out of time, and has no new checkpoint to go on from. Raise executor.{key}."
 
     def checkpoint(self) -> Any:
-        """submitit calls this when Slurm warns that the job will be stopped."""
+        """Requeue the job, unless it has stalled. submitit calls this on Slurm's warning."""
         # The warning may come a minute early, and starting up takes time too.
         late = time.monotonic() - self._started > 0.9 * 60 * self.limit_minutes - 120
         if late and self._times() == self._written:

@@ -1,4 +1,4 @@
-"""What Slurm says of its jobs, and which of its refusals can pass."""
+"""Read Slurm's queue, and tell its temporary refusals from its lasting ones."""
 
 import getpass
 import re
@@ -32,7 +32,7 @@ class Entry(NamedTuple):
 
     @property
     def held_up(self) -> bool:
-        """It may yet start, but waits for more than its turn."""
+        """Whether the job waits for more than its turn, though it may yet start."""
         return self.state == "PENDING" and not _USUAL_WAIT.match(self.reason)
 
 

@@ -27,7 +27,7 @@ _DATASETS_KEPT = 4
 
 
 class SweepRun(Run):
-    """Shares its records with the process's other cells, so that they are read and hashed once."""
+    """A run that shares its records with the process's other runs, to read and hash them once."""
 
     @functools.cached_property
     def splits(self) -> Splits:
@@ -68,8 +68,10 @@ class Task:
             reason = (
                 str(error).partition("\n")[0] if expected else f"{type(error).__name__}: {error}"
             )
-            starved = any(map(_lacks_memory, (error, error.__cause__)))
-            return Failure(reason, traceback.format_exc(), blameless=starved, retry=starved)
+            out_of_memory = any(map(_lacks_memory, (error, error.__cause__)))
+            return Failure(
+                reason, traceback.format_exc(), blameless=out_of_memory, retry=out_of_memory
+            )
         return None
 
     def run(self) -> Run:
@@ -88,12 +90,17 @@ class Task:
 
 
 def _lacks_memory(error: BaseException | None) -> bool:
-    """By its words, since a scorer's crash arrives as text, and PyTorch has several types."""
+    """Whether an error's text says that memory ran out.
+
+    Its type would not do: a scorer's crash arrives as text, and PyTorch has several types.
+    """
     return bool(re.search(r"MemoryError|out of memory|can't allocate memory", repr(error)))
 
 
 @dataclass(frozen=True)
 class Score(Task):
+    """Train and score one classifier on stored samples."""
+
     job: Job
 
     def work(self, run: Run) -> None:
@@ -110,16 +117,21 @@ class Score(Task):
 
 @dataclass(frozen=True)
 class Conclude(Task):
+    """Compute a run's metrics, and store its record."""
+
     crashed: Mapping[Job, Json] = field(default_factory=dict)
 
     def work(self, run: Run) -> None:
-        failures = commands.conclude(*run.drawn(), self.crashed)["metric_failures"]
+        run, fitted, sampled = run.drawn()
+        failures = commands.conclude(run, fitted, sampled, self.crashed)["metric_failures"]
         if failures:
             raise JobError(" ".join(f"{name}: {reason}" for name, reason in failures.items()))
 
 
 @dataclass(frozen=True)
 class Choose(Task):
+    """Store the noised scores that choose a winner on private data."""
+
     key: str
     candidates: tuple[RunConfig | None, ...]
     """None for one whose fit failed."""

@@ -1,4 +1,4 @@
-"""`--save-winners`: each cell's best setting, as a file that later runs use."""
+"""`--save-winners`: write each search's best setting to a file that later runs use."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -18,7 +18,8 @@ def _token(plan: SweepPlan, store: Store) -> str:
 
 
 def check(plans: Sequence[SweepPlan], store: Store, config_dir: Path) -> None:
-    places = [tuned.path_of(a.search.base, config_dir, _token(a, store)) for a in plans]
+    """Refuse winners that would share a file, or replace one that the user has edited."""
+    places = [tuned.path_of(plan.search.base, config_dir, _token(plan, store)) for plan in plans]
     if len(set(places)) < len(places):
         raise UsageError(
             "--save-winners keeps one winner for each method, dataset, budget, profile and "
@@ -34,6 +35,7 @@ def check(plans: Sequence[SweepPlan], store: Store, config_dir: Path) -> None:
 def save(
     plans: Sequence[SweepPlan], store: Store, config_dir: Path, note: Callable[[str], None]
 ) -> list[str]:
+    """Write each plan's winner, and return the files' paths."""
     check(plans, store, config_dir)
     saved = []
     for plan in plans:

@@ -135,10 +135,10 @@ def test_the_script_has_the_users_settings_and_one_task(cluster):
     fit, score = (job["script"].splitlines() for job in cluster.jobs)
     shared = {"#SBATCH --qos=long", "#SBATCH --account=0042", "#SBATCH --ntasks-per-node=1"}
     shared |= {"module load cuda", "export A=b"}
-    own = {"#SBATCH --gres=gpu:a100:1", "#SBATCH --constraint='a100|h100'"}
-    assert shared | own <= set(fit)
+    gpu_only = {"#SBATCH --gres=gpu:a100:1", "#SBATCH --constraint='a100|h100'"}
+    assert shared | gpu_only <= set(fit)
     assert shared <= set(score)
-    assert not own & set(score)
+    assert not gpu_only & set(score)
     with pytest.raises(UsageError, match=r"executor\.qos"):
         cluster.executor("executor.qos=long\nrm x")
 
@@ -228,11 +228,11 @@ def test_only_a_preemption_or_a_new_checkpoint_earns_a_requeue(
 ):
     task, answers = cluster.task(kind=kind), []
     job = slurm_job.OnNode(task, 60, needs_cuda=False)
-    path = task.store.work("fits", task.cell().key) / "checkpoint.pt"
+    path = task.store.work("fits", task.run().key) / "checkpoint.pt"
     path.parent.mkdir(parents=True)
     path.write_text("of the last attempt")
 
-    def work(self, cell):
+    def work(self, run):
         cluster.now += 60 * minutes
         if saves:
             os.utime(path, (1, 1))

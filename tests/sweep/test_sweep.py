@@ -16,10 +16,10 @@ from ppds_bench.kinds.images.methods.dp_gmm import DPGMM
 from ppds_bench.sweep import choice, local
 from ppds_bench.sweep.tasks import Failure, Score
 
-CELL = (
+RUN = (
     "method=dp_gmm dataset=digits profile=smoke samples=60 classifiers=[lda,gaussian_nb] metrics=[]"
 )
-SWEEP = f"sweep {CELL} method.spread=1.0,1.3 --json"
+SWEEP = f"sweep {RUN} method.spread=1.0,1.3 --json"
 
 
 class Inline:
@@ -83,7 +83,7 @@ def test_each_step_chooses_by_the_planted_scores(ppds, inline, rule, winner, rat
     settings = (
         f"protocol.shortlist=3 protocol.rule={rule} evaluation.cnn_rates=[0.01,0.1] repeats=3"
     )
-    cell = cell_of(ppds(f"sweep {CELL} method.spread=1.0,1.1,1.2,1.3,1.4 {settings} --json"))
+    cell = cell_of(ppds(f"sweep {RUN} method.spread=1.0,1.1,1.2,1.3,1.4 {settings} --json"))
     means = [trial["screening_mean"] for trial in cell["trials"]]
     assert means == pytest.approx([0.6, 0.8, 0.75, 0.65, 0.65])
     assert [trial["cnn_best"] for trial in cell["trials"]] == [None, 0.6, 0.8, 0.85, None]
@@ -227,7 +227,7 @@ def test_the_runs_of_a_stand_in_winner_leave_the_report(ppds, inline, tmp_path):
 
 
 def test_a_failed_metric_keeps_the_accuracies_and_a_new_version_is_measured(ppds, monkeypatch):
-    line = f"sweep {CELL} grid=none repeats=1 --json".replace("metrics=[]", "metrics=[kl]")
+    line = f"sweep {RUN} grid=none repeats=1 --json".replace("metrics=[]", "metrics=[kl]")
     with monkeypatch.context() as patch:
         patch.setattr("ppds_bench.kinds.images.metrics.sets.Sets.derived", lambda *_: 1 / 0)
         cell = cell_of(ppds(line), exit_code=1)
@@ -266,12 +266,12 @@ def test_a_job_that_leaves_no_result_is_given_up(ppds, monkeypatch):
 def test_a_run_uses_a_saved_winner_and_says_so(ppds, tmp_path):
     result = ppds(f"{SWEEP} protocol.choose_on=test --save-winners")
     (path,) = result.record["saved_winners"]
-    run = ppds(f"run {CELL} seed=1 --json")
+    run = ppds(f"run {RUN} seed=1 --json")
     assert path in run.stderr
     assert "optimistic" in run.stderr
     assert run.record["tuned"] == path
     assert run.record["accuracy"] == cell_of(result)["results"][0]["accuracy"]
-    assert ppds(f"run {CELL} tuned=false --json").record["tuned"] is None
+    assert ppds(f"run {RUN} tuned=false --json").record["tuned"] is None
     [section] = ppds("report --no-committed --json --out", tmp_path / "report").record["sections"]
     [row] = [row for row in section["rows"] if run.record["id"] in row["runs"]]
     assert row["setting"].startswith("tuned on test (optimistic)")
@@ -287,7 +287,7 @@ EDITS = {
 
 
 def test_saving_winners_replaces_only_a_file_that_is_as_ppds_wrote_it(ppds, inline):
-    line = f"sweep {CELL} grid=none repeats=1 --save-winners --json"
+    line = f"sweep {RUN} grid=none repeats=1 --save-winners --json"
     path = Path(*ppds(line).record["saved_winners"])
     written, jobs = path.read_text("utf-8"), len(inline.tasks)
     for name, edit in EDITS.items():

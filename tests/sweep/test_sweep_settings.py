@@ -75,7 +75,7 @@ def test_repeats_are_new_fits_on_public_data_and_redraws_on_private_data():
 
 
 @pytest.mark.parametrize(
-    ("cell", "count", "first"),
+    ("line", "count", "first"),
     [
         ("dpgan scenario=eps10", 6, {"epochs": 45, "batch_size": 64, "clip": 0.01 * 64}),
         ("dpgan scenario=eps1", 16, {"epochs": 40, "batch_size": 32, "clip": 0.005 * 32}),
@@ -84,15 +84,15 @@ def test_repeats_are_new_fits_on_public_data_and_redraws_on_private_data():
         ("gs_wgan eps=1.5", 8, {"iterations": 4000, "batch_size": 16}),
     ],
 )
-def test_the_paper_profile_has_the_soks_grid_with_its_winner_first(cell, count, first):
-    found = trials(f"method={cell} profile=paper protocol=sok")
+def test_the_paper_profile_has_the_soks_grid_with_its_winner_first(line, count, first):
+    found = trials(f"method={line} profile=paper protocol=sok")
     assert (len(found), found[0]) == (count, first)
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_every_built_in_setting_has_a_valid_plan(method):
-    cells = "scenario=all", "dataset=digits profile=smoke scenario=half", "profile=paper"
-    for search in (s for cell in cells for s in searches(f"method={method} {cell}")):
+    lines = "scenario=all", "dataset=digits profile=smoke scenario=half", "profile=paper"
+    for search in (s for line in lines for s in searches(f"method={method} {line}")):
         assert 1 <= len(search.trials) <= 12
         for config in map(search.trial, range(len(search.trials))):
             config.method.build().plan(config.schema, config.eps)
