@@ -70,7 +70,10 @@ def audit(
             export = functools.partial(folder.export, allow_no_guarantee=True)
             holder = Commands(draft.write, export)
         record: Json = dict(auditor.audit(run, runs, confidence, black_box, holder))
-    (terminal.show_json if as_json else _show)(record)
+    if as_json:
+        terminal.show_json(record)
+    else:
+        _show(record)
     for warning in record["warnings"]:
         terminal.make_console(stderr=as_json).print(f"Warning. {warning}")
     if record["verdict"] == "violated" and record["guarantee"] == "dp":
@@ -103,6 +106,15 @@ def _show(record: "Json") -> None:
     shrunk = record["shrunk"]
     steps = f", at most {shrunk['most_steps']} steps" if shrunk["most_steps"] else ""
     settings = "".join(f", {key}={value}" for key, value in shrunk["settings"].items())
+    verdict = record["verdict"]
+    if verdict == "inconclusive":
+        verdict += ": these trials could not have refuted the claim"
+    scope = ""
+    if any(game["name"] == "canaries" for game in record["games"]):
+        scope = (
+            "Only `releases` and `generator` attack the method's own fit. The other games bound "
+            "what its plan allows, and a fit may leak less."
+        )
     terminal.show_lines(
         f"Claimed ε    {float(record['epsilon_claimed']):g}, at δ = {record['delta']:g}",
         f"Lower bound  {bound_text(record['epsilon_lower'])}, "
@@ -110,16 +122,13 @@ def _show(record: "Json") -> None:
         *_assumption(record),
         f"Ceiling      {bound_text(record['epsilon_ceiling'])}, "
         "which a faultless attack would reach",
-        f"Verdict      {record['verdict']}"
-        + ": these trials could not have refuted the claim" * (record["verdict"] == "inconclusive"),
+        f"Verdict      {verdict}",
         f"False alarm  a chance of at most {100 * (1 - record['confidence']):g}% that a sound "
         "method is called violated",
         "",
         f"The fits were shrunk: made-up {' × '.join(map(str, shrunk['shape']))} images, "
         f"{shrunk['classes']} classes{steps}{settings}.",
-        "Only `releases` and `generator` attack the method's own fit. The other games bound what "
-        "its plan allows, and a fit may leak less."
-        * any(game["name"] == "canaries" for game in record["games"]),
+        scope,
         "An audit can refute a claim. It cannot prove one.",
     )
 

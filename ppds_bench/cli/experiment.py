@@ -1,7 +1,7 @@
 """`ppds experiment`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -22,6 +22,11 @@ from ppds_bench.cli.shared import (
     paths_of,
     working,
 )
+
+if TYPE_CHECKING:
+    from ppds_bench.core import Json
+    from ppds_bench.experiment.outputs import Outputs
+    from ppds_bench.experiment.running import Runner
 
 
 @app.command()
@@ -62,13 +67,11 @@ def experiment(
     Run the same command again to resume it, or after you have edited the file.
     """
     from ppds_bench.cli import sweep_display, terminal
-    from ppds_bench.core import OUTPUT_FORMAT
     from ppds_bench.experiment import outputs
     from ppds_bench.experiment.design import Design
     from ppds_bench.experiment.file import find
     from ppds_bench.experiment.running import Runner
     from ppds_bench.report import folder, pictures, reading
-    from ppds_bench.report.formats.markup import plain_grid
     from ppds_bench.report.sections import slug
     from ppds_bench.store.folder import Store
 
@@ -82,40 +85,60 @@ def experiment(
             inception_weights=inception_weights,
         )
         design = Design(find(file), overrides or [], paths)
-        out, bars = (out or Path(file.stem)).expanduser().absolute(), terminal.Bars()
-        own, shipped, manifest = (
-            Store(store),
-            Store(reading.COMMITTED),
-            f".ppds-experiment-{slug(file.stem)}.json",
-        )
+        out = (out or Path(file.stem)).expanduser().absolute()
+        bars = terminal.Bars()
+        user_store = Store(store)
+        shipped = Store(reading.COMMITTED)
+        manifest = f".ppds-experiment-{slug(file.stem)}.json"
         made, names = outputs.Outputs(), outputs.names(design)
-        folder.check(out, own, shipped)
+        folder.check(out, user_store, shipped)
         folder.require_free(out, names, manifest)
-        runner = Runner(design, own, shipped if committed else None, paths, jobs, bars, dry_run)
+        runner = Runner(
+            design, user_store, shipped if committed else None, paths, jobs, bars, dry_run
+        )
         if runner.account:
             bars.note(f"With these fits, the ε spent would be {runner.account['spent_after']:.4g}.")
         if not dry_run:
             runner.run(sweep_display.live)
-            made = outputs.outputs(design, runner.outcomes, pictures.reader(own, shipped))
+            made = outputs.outputs(design, runner.outcomes, pictures.reader(user_store, shipped))
             made.warnings += folder.write(out, made.files, manifest)
     files = [str(out / name) for name in (names if dry_run else made.files)]
-    cells = [
-        {"cell": o.work.label, "state": o.state, "runs": [r.id for r in o.runs], "errors": o.errors}
-        for o in runner.outcomes
-    ]
     errors = [f"{o.work.label}: {error}" for o in runner.outcomes for error in o.errors]
     for line in [*(f"Warning. {warning}" for warning in made.warnings), *errors]:
         bars.note(line)
     if as_json:
-        record = {"format": OUTPUT_FORMAT, "out": str(out), "files": files, "cells": cells}
-        terminal.show_json(record | {"warnings": made.warnings, **runner.account})
+        terminal.show_json(_record(runner, out, files, made.warnings))
     else:
-        if dry_run:
-            terminal.show_table(
-                [["Run", "State"], *([o.work.label, o.state] for o in runner.outcomes)]
-            )
-        for table in made.tables:
-            terminal.show_lines(table.title)
-            terminal.show_table(plain_grid(table), right=range(1, len(table.header)))
-        terminal.show_lines(*files)
+        _show(runner, made, files)
     raise typer.Exit(1 if errors else 0)
+
+
+def _record(runner: "Runner", out: Path, files: list[str], warnings: list[str]) -> "Json":
+    """Return what --json prints."""
+    from ppds_bench.core import OUTPUT_FORMAT
+
+    cells = [
+        {"cell": o.work.label, "state": o.state, "runs": [r.id for r in o.runs], "errors": o.errors}
+        for o in runner.outcomes
+    ]
+    return {
+        "format": OUTPUT_FORMAT,
+        "out": str(out),
+        "files": files,
+        "cells": cells,
+        "warnings": warnings,
+        **runner.account,
+    }
+
+
+def _show(runner: "Runner", made: "Outputs", files: list[str]) -> None:
+    """Print the tables, or a dry run's list of runs, and then the files."""
+    from ppds_bench.cli import terminal
+    from ppds_bench.report.formats.markup import plain_grid
+
+    if runner.dry_run:
+        terminal.show_table([["Run", "State"], *([o.work.label, o.state] for o in runner.outcomes)])
+    for table in made.tables:
+        terminal.show_lines(table.title)
+        terminal.show_table(plain_grid(table), right=range(1, len(table.header)))
+    terminal.show_lines(*files)

@@ -106,7 +106,7 @@ def sample(
             kind=kind.value if kind else None,
             seed=seed,
             balanced=balanced,
-            config_dir=config_dir and config_dir.expanduser(),
+            config_dir=config_dir.expanduser() if config_dir else None,
             progress=terminal.Bars(),
         )
     if as_json:

@@ -1,4 +1,4 @@
-"""The commands for one cell, and those that list things."""
+"""`ppds run`, `ppds budget`, `ppds list` and `ppds status`."""
 
 from typing import Annotated
 
@@ -83,7 +83,10 @@ def budget(
         paths = paths_of(train=train, test=test, schema=schema, config_dir=config_dir)
         config = paths.configure(overrides or [])
         record = runner.budget(config, Store(store), paths, terminal.Bars())
-    (terminal.show_json if as_json else terminal.show_budget)(record)
+    if as_json:
+        terminal.show_json(record)
+    else:
+        terminal.show_budget(record)
 
 
 @app.command("list")
@@ -101,8 +104,12 @@ def list_choices(
         record = (
             catalogue.method_settings(method, folder) if method else catalogue.everything(folder)
         )
-    show = terminal.show_settings if method else terminal.show_choices
-    (terminal.show_json if as_json else show)(record)
+    if as_json:
+        terminal.show_json(record)
+    elif method:
+        terminal.show_settings(record)
+    else:
+        terminal.show_choices(record)
 
 
 @app.command()
@@ -114,4 +121,7 @@ def status(store: StoreOption = DEFAULT_STORE, as_json: JsonOption = False) -> N
 
     with working():
         record = runner.status(Store(store))
-    (terminal.show_json if as_json else terminal.show_status)(record)
+    if as_json:
+        terminal.show_json(record)
+    else:
+        terminal.show_status(record)

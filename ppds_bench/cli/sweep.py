@@ -69,9 +69,8 @@ def sweep(
         settings = compose_sweep(overrides or [], paths.configure, paths.config_dir)
         driver = Driver(settings, Store(store), paths, jobs, keeps_total=not dry_run)
         note = terminal.Bars().note
-        places = driver.plans, driver.store, config_dir.expanduser()
         if save_winners:
-            winners.check(*places)
+            winners.check(driver.plans, driver.store, config_dir.expanduser())
         for line in driver.charges.notes():
             note(line)
         if dry_run:
@@ -79,12 +78,17 @@ def sweep(
         else:
             with sweep_display.live() as watch:
                 record = driver.run(watch, note)
-            record["saved_winners"] = winners.save(*places, note) if save_winners else []
-    show = sweep_display.show_jobs if dry_run else sweep_display.show_sweep
-    if as_json and not dry_run:
-        for cell in record["cells"]:
-            for run in cell["results"][:1]:
-                terminal.show_caveats(run | {"failures": {}})
-    (terminal.show_json if as_json else show)(record)
+            saved = []
+            if save_winners:
+                saved = winners.save(driver.plans, driver.store, config_dir.expanduser(), note)
+            record["saved_winners"] = saved
+    if as_json:
+        if not dry_run:
+            sweep_display.show_caveats_of_winners(record)
+        terminal.show_json(record)
+    elif dry_run:
+        sweep_display.show_jobs(record)
+    else:
+        sweep_display.show_sweep(record)
     if not dry_run and sweep_display.show_problems(record):
         raise typer.Exit(1)

@@ -10,7 +10,7 @@ from pathlib import Path
 from rich.live import Live
 from rich.text import Text
 
-from ppds_bench.cli.terminal import make_console, show_lines, show_table
+from ppds_bench.cli.terminal import make_console, show_caveats, show_lines, show_table
 from ppds_bench.core import Json
 from ppds_bench.report.stats import mean_of
 from ppds_bench.store import run_table
@@ -40,7 +40,8 @@ def status_line(status: Json) -> str:
 @contextlib.contextmanager
 def live() -> Iterator[Callable[[Json], None]]:
     """A display that redraws itself on a terminal, and a line now and then in a log."""
-    console, shown = make_console(stderr=True), ("", float("-inf"))
+    console = make_console(stderr=True)
+    shown = ("", float("-inf"))
 
     def log(status: Json) -> None:
         nonlocal shown
@@ -96,7 +97,11 @@ def show_sweep(record: Json) -> None:
         lines = [["Setting", "Changes", "Screening %", "CNN %", "Score", ""]]
         for index, trial in enumerate(cell["trials"]):
             figures = [_percent(trial[key]) for key in ("screening_mean", "cnn_best", "score")]
-            note = "winner" if index == cell["winner"] else "failed" if trial["failure"] else ""
+            note = ""
+            if index == cell["winner"]:
+                note = "winner"
+            elif trial["failure"]:
+                note = "failed"
             lines.append([str(index + 1), _changes(trial["changes"]), *figures, note])
         show_table(lines, right=(0, 2, 3, 4))
         if runs := cell["results"]:
@@ -110,9 +115,17 @@ def show_sweep(record: Json) -> None:
     )
 
 
+def show_caveats_of_winners(record: Json) -> None:
+    """Print the warnings of each winner's first run, for a person who asked for JSON."""
+    for cell in record["cells"]:
+        if cell["results"]:
+            show_caveats(cell["results"][0] | {"failures": {}})
+
+
 def _means(runs: list[Json]) -> list[list[str]]:
-    """One fit has no interval, however often it was redrawn."""
-    first, lines = runs[0], [["The winner on the test set", "Mean", "95% interval", "Fits"]]
+    """Return the table of the winner's mean scores. One fit has no interval, even if redrawn."""
+    first = runs[0]
+    lines = [["The winner on the test set", "Mean", "95% interval", "Fits"]]
 
     def draws(field: str, name: str, scale: float) -> list[tuple[str, float]]:
         return [(r["stages"]["fit"], scale * r[field][name]) for r in runs if name in r[field]]
@@ -133,9 +146,11 @@ def show_problems(record: Json) -> bool:
     console, failed = make_console(stderr=True), False
     for cell in record["cells"]:
         for failure in cell["failures"]:
-            log, failed = Path(record["store"], failure["log"]), True
+            failed = True
+            log = Path(record["store"], failure["log"])
             tried = [_changes(failure["changes"]), f"seed={failure['seed']}"]
-            tried += [f"repeat={failure['repeat']}"] * bool(failure["repeat"])
+            if failure["repeat"]:
+                tried.append(f"repeat={failure['repeat']}")
             job = f"{cell['name']}, {failure['job']} ({', '.join(tried)})"
             console.print(f"Failed: {job}: {failure['error']}\nLog: {log}")
     return failed

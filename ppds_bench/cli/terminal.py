@@ -39,7 +39,7 @@ def make_console(*, stderr: bool = False) -> Console:
 
 
 class Bars(Progress):
-    """A bar on a terminal. A long task also gets one line with an estimate, which logs keep."""
+    """Shows progress as a bar on a terminal, and a long task's estimate as a line for logs."""
 
     def __init__(self) -> None:
         self._console = make_console(stderr=True)
@@ -60,11 +60,9 @@ class Bars(Progress):
             refresh_per_second=2,
             disable=not self._console.is_terminal,
         )
-        task, started, estimated = (
-            bar.add_task(name, total=total, completed=done),
-            time.time(),
-            False,
-        )
+        task = bar.add_task(name, total=total, completed=done)
+        started = time.time()
+        estimated = False
 
         def advance(completed: int) -> None:
             nonlocal estimated
@@ -104,15 +102,17 @@ def show_json(record: Json) -> None:
 
 
 def show_result(record: Json, store: Path, *, as_json: bool) -> None:
-    """A run's record, with its files as whole paths."""
+    """Print a run's record, with its files as whole paths."""
     record = {**record, "files": {name: str(store / p) for name, p in record["files"].items()}}
     if as_json:
         show_caveats(record)
-    (show_json if as_json else show_run)(record)
+        show_json(record)
+    else:
+        show_run(record)
 
 
 def show_caveats(record: Json) -> None:
-    """What a person who asked for JSON must still see."""
+    """Print a run's warnings and failures to stderr, for a person who asked for JSON."""
     unsound = record["privacy"]["guarantee"] == "none"
     lines = [run_table.privacy_line(record["privacy"])] if unsound else []
     lines += [f"Warning. {warning}" for warning in record["warnings"]]
@@ -153,8 +153,9 @@ def show_budget(record: Json) -> None:
             noise = f"{r['noise_multiplier']:.5g}"
             lines.append([r["name"], r["mechanism"], uses, f"{r['rate']:.4g}", noise])
         show_table(lines, right=(2, 3, 4))
-    stated = record["noise"] == "authors" and privacy["guarantee"] == "dp"
-    said = [run_table.privacy_line(privacy), *([run_table.stated_line(privacy)] if stated else [])]
+    said = [run_table.privacy_line(privacy)]
+    if record["noise"] == "authors" and privacy["guarantee"] == "dp":
+        said.append(run_table.stated_line(privacy))
     show_lines(*said, *run_table.public_lines(privacy), *_account(record))
     if "spent_after" in record:
         show_lines(f"With this fit, the ε spent would be {record['spent_after']:.4g}.")
@@ -196,9 +197,14 @@ def show_status(record: Json) -> None:
         privacy, cnn = run["privacy"], run["accuracy"].get(CNN)
         lines.append(
             [
-                *(run["id"], run["method"], run["dataset"]),
-                *(privacy["guarantee"], run_table.epsilon_text(privacy)),
-                *(run["profile"], run["augment"], "" if cnn is None else f"{100 * cnn:.1f}"),
+                run["id"],
+                run["method"],
+                run["dataset"],
+                privacy["guarantee"],
+                run_table.epsilon_text(privacy),
+                run["profile"],
+                run["augment"],
+                "" if cnn is None else f"{100 * cnn:.1f}",
                 f"failed: {', '.join(run['failures'])}" if run["failures"] else "done",
             ]
         )

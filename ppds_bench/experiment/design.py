@@ -1,4 +1,4 @@
-"""An experiment file → its cells, and the cells that each table and figure shows."""
+"""Expand an experiment file into its runs, and the runs that each table and figure shows."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -22,15 +22,21 @@ from ppds_bench.report import lists
 from ppds_bench.report.board import SECONDS
 from ppds_bench.report.runs import spelled
 
-MAX_CELLS = 5000
-OWN = ""
+MAX_RUNS = 5000
+USER_DATA = ""
 """In place of a dataset's name: the data of --train."""
 _ELSEWHERE = {
-    **{"method": "methods", "dataset": "datasets", "seed": "seeds"},
-    **{"eps": "budgets", "scenario": "budgets"},
+    "method": "methods",
+    "dataset": "datasets",
+    "seed": "seeds",
+    "eps": "budgets",
+    "scenario": "budgets",
 }
 _PARTS = ("auroc", "auprc", "accuracy", "advantage", "tpr_0.1", "tpr_1", "gap", "share", "labels")
 """After a metric's name, these name its further values."""
+_KINDS_WITHOUT_SCORE = ("roc", "samples")
+_Needs = dict[str, list[str]]
+"""The `classifiers` and `metrics` that a run must have."""
 
 
 @dataclass(eq=False)
@@ -45,8 +51,13 @@ class Source:
     """Each as it is typed: `eps=1` or `scenario=half`."""
     seeds: list[int]
     settings: Json
-    needs: dict[str, list[str]] = field(default_factory=dict)
+    needs: _Needs = field(default_factory=dict)
     """The `classifiers` and `metrics` that its tables and figures show."""
+
+    def add_needs(self, needs: Sequence[_Needs]) -> None:
+        for key in ("classifiers", "metrics"):
+            names = [name for need in needs for name in need.get(key, ())]
+            self.needs.setdefault(key, []).extend(names)
 
 
 @dataclass(frozen=True)
@@ -79,9 +90,13 @@ class Work:
 
 
 class Design:
+    """An experiment file's rows (`sources`), outputs (`wanted`) and commands (`work`)."""
+
     def __init__(self, path: Path, overrides: Sequence[str], paths: Paths) -> None:
-        """`overrides` beat the file's settings."""
-        self.path, self._paths, self._typed = path, paths, compose.split(overrides)
+        """Read and check the file at `path`. `overrides` replace the file's settings."""
+        self.path = path
+        self._paths = paths
+        self._typed = compose.split(overrides)
         self._file: Experiment = file.read(path)
         try:
             self.sources = {source.key: source for source in self._sources()}
@@ -89,21 +104,24 @@ class Design:
             varied = [s for w in self.wanted if isinstance(w.spec, Ablation) for _, s in w.rows]
             everyone = [*self.sources.values(), *varied]
             count = sum(len(s.datasets) * len(s.budgets) * len(s.seeds) for s in everyone)
-            if count > MAX_CELLS:
-                raise UsageError(f"It has {count:,} runs, and the limit is {MAX_CELLS:,}.")
+            if count > MAX_RUNS:
+                raise UsageError(f"It has {count:,} runs, and the limit is {MAX_RUNS:,}.")
             self.work = [work for source in everyone for work in self._work(source)]
         except UsageError as error:
             raise UsageError(f"{path}: {error}") from None
 
     def _sources(self) -> Iterator[Source]:
+        """Yield a source for each of the file's methods, expanding groups such as `all`."""
         groups = registry.groups("method")
         for key, spec in self._file.methods.items():
             grouped = not (spec.method or spec.samples) and key.lower() in groups
-            for each in groups[key.lower()] if grouped else [key]:
+            members = groups[key.lower()] if grouped else [key]
+            for each in members:
                 if each == key or each not in self._file.methods:
                     yield self._source(each, spec, spec, {})
 
     def _source(self, key: str, spec: Method, runs: Runs, varied: Json) -> Source:
+        """Return one row's source, filling in from the top of the file what `runs` omits."""
         top, name = self._file, key
         if not spec.samples:
             known = registry.names("method", self._paths.config_dir)
@@ -111,13 +129,31 @@ class Design:
             name = key if spec.method else lists.printed("method", method)
             spec = spec.model_copy(update={"method": method})
         datasets = runs.datasets or top.datasets
+        budgets = runs.budgets or top.budgets
+        self._require_data(datasets)
+        if not budgets:
+            raise UsageError("State the budgets, as in budgets: [1, 10].")
+        settings = self._settings(spec, runs, varied)
+        return Source(
+            key=key,
+            name=spec.name or name,
+            spec=spec,
+            datasets=self._datasets(datasets) or [USER_DATA],
+            budgets=_budgets(budgets),
+            seeds=list(dict.fromkeys(runs.seeds or top.seeds or [0])),
+            settings=settings,
+        )
+
+    def _require_data(self, datasets: Sequence[str] | None) -> None:
+        """Require exactly one of `datasets` and --train."""
         if self._paths.train and datasets:
             raise UsageError("Both datasets and --train name the data. Keep one.")
         if not (datasets or self._paths.train):
             raise UsageError("Name the data, as in datasets: [mnist], or with --train.")
-        if not (budgets := runs.budgets or top.budgets):
-            raise UsageError("State the budgets, as in budgets: [1, 10].")
-        shared = top.settings | self._typed
+
+    def _settings(self, spec: Method, runs: Runs, varied: Json) -> Json:
+        """Merge the settings of the file, the row, the command line and the ablation, in turn."""
+        shared = self._file.settings | self._typed
         if spec.samples:
             shared = {
                 k: v for k, v in shared.items() if plain(k.split(".")[0]) not in FOR_MAKING_SAMPLES
@@ -129,15 +165,11 @@ class Design:
                 raise UsageError(
                     f"{setting} is no setting here. List it under {_ELSEWHERE[setting.lower()]}."
                 )
-        seeds = list(dict.fromkeys(runs.seeds or top.seeds or [0]))
-        places = self._datasets(datasets) or [OWN], _budgets(budgets)
-        return Source(key, spec.name or name, spec, *places, seeds, settings)
+        return settings
 
     def _datasets(self, names: Sequence[str] | None) -> list[str]:
-        groups, known = (
-            registry.groups("dataset"),
-            registry.names("dataset", self._paths.config_dir),
-        )
+        groups = registry.groups("dataset")
+        known = registry.names("dataset", self._paths.config_dir)
         chosen = (match(name, [*groups, *known], "dataset") for name in names or ())
         return list(dict.fromkeys(each for name in chosen for each in groups.get(name, [name])))
 
@@ -172,7 +204,8 @@ class Design:
             raise UsageError(f"{name} has no rows. List some under methods.")
         rows, groups = [], registry.groups("method")
         for key, printed in (spec.methods or dict.fromkeys(self.sources)).items():
-            for each in [key] if key in self.sources else groups.get(key.lower(), [key]):
+            members = [key] if key in self.sources else groups.get(key.lower(), [key])
+            for each in members:
                 source = self.sources.get(each) or self.sources[match(each, self.sources, "row")]
                 rows.append((printed or source.name, source))
         return rows
@@ -180,87 +213,104 @@ class Design:
     def _output(
         self, name: str, spec: Table | Figure | Ablation, rows: list[tuple[str, Source]]
     ) -> Wanted:
+        """Return a table, figure or ablation, and add what it must measure to its sources."""
         sources = [source for _, source in rows]
-        datasets = list(dict.fromkeys(each for source in sources for each in source.datasets))
-        budgets = list(dict.fromkeys(each for source in sources for each in source.budgets))
-        chosen = self._datasets(spec.datasets) or datasets, _budgets(spec.budgets or ()) or budgets
-        if unknown := [each for each in (*chosen[0], *chosen[1]) if each not in datasets + budgets]:
-            raise UsageError(f"{name} shows {unknown[0]}, on which none of its methods is run.")
+        datasets, budgets = self._shown(name, spec, sources)
         places = [
-            p
-            for p in product(*chosen)
-            if any(p[0] in s.datasets and p[1] in s.budgets for s in sources)
+            (dataset, budget)
+            for dataset, budget in product(datasets, budgets)
+            if any(dataset in s.datasets and budget in s.budgets for s in sources)
         ]
-        kind = spec.kind if isinstance(spec, Figure) else ""
-        if (tabular := self._tabular(chosen[0][0], sources[0])) and kind in ("roc", "samples"):
-            raise UsageError(f"{name} is a figure of the kind {kind}, which tables do not have.")
-        usual = ["tvd_2" if tabular else CNN]
-        typed = [spec.score] if isinstance(spec.score, str) else spec.score or usual
-        scores = (
-            []
-            if kind in ("roc", "samples")
-            else [s for t in typed for s in self._scores(t, tabular)]
-        )
-        if len(scores) > 1 and not isinstance(spec, Table):
-            raise UsageError(f"{name} is a plot, which takes one score.")
-        needs = [need for _, need in scores] + [{"metrics": ["membership"]}] * (kind == "roc")
-        for source, key in product(sources, ("classifiers", "metrics")):
-            source.needs.setdefault(key, []).extend(n for need in needs for n in need.get(key, ()))
+        scores = self._output_scores(name, spec, self._tabular(datasets[0], sources[0]))
+        needs = [need for _, need in scores]
+        if isinstance(spec, Figure) and spec.kind == "roc":
+            needs.append({"metrics": ["membership"]})
+        for source in sources:
+            source.add_needs(needs)
         return Wanted(name, spec, rows, places, list(dict.fromkeys(score for score, _ in scores)))
 
+    def _shown(
+        self, name: str, spec: Table | Figure | Ablation, sources: Sequence[Source]
+    ) -> tuple[list[str], list[str]]:
+        """Return the datasets and budgets that an output shows: by default, all of its rows'."""
+        all_datasets = list(dict.fromkeys(each for source in sources for each in source.datasets))
+        all_budgets = list(dict.fromkeys(each for source in sources for each in source.budgets))
+        datasets = self._datasets(spec.datasets) or all_datasets
+        budgets = _budgets(spec.budgets or ()) or all_budgets
+        for each in datasets + budgets:
+            if each not in all_datasets + all_budgets:
+                raise UsageError(f"{name} shows {each}, on which none of its methods is run.")
+        return datasets, budgets
+
+    def _output_scores(
+        self, name: str, spec: Table | Figure | Ablation, tabular: bool
+    ) -> list[tuple[str, _Needs]]:
+        """Return the scores that an output shows, each with what a run must measure for it."""
+        if isinstance(spec, Figure) and spec.kind in _KINDS_WITHOUT_SCORE:
+            if tabular:
+                raise UsageError(
+                    f"{name} is a figure of the kind {spec.kind}, which tables do not have."
+                )
+            return []
+        if isinstance(spec.score, str):
+            typed = [spec.score]
+        else:
+            typed = spec.score or ["tvd_2" if tabular else CNN]
+        scores = [score for each in typed for score in self._scores(each, tabular)]
+        if len(scores) > 1 and not isinstance(spec, Table):
+            raise UsageError(f"{name} is a plot, which takes one score.")
+        return scores
+
     def _tabular(self, dataset: str, source: Source) -> bool:
+        """Whether the dataset is a table rather than images."""
         if entry := registry.built_in("dataset").get(dataset):
             return "tables" in entry.takes
         settings = _words({k: v for k, v in source.settings.items() if k.startswith("data.")})
         words = [f"method={source.spec.method or 'noise'}", "eps=1", *settings]
-        return bool(
-            self._paths.configure(words + [f"dataset={dataset}"] * bool(dataset)).dataset.table
-        )
+        if dataset:
+            words.append(f"dataset={dataset}")
+        return bool(self._paths.configure(words).dataset.table)
 
-    def _scores(self, typed: str, tabular: bool) -> list[tuple[str, dict[str, list[str]]]]:
+    def _scores(self, typed: str, tabular: bool) -> list[tuple[str, _Needs]]:
         """Each score's name in a record, and what a run must measure for it."""
         folder = self._paths.config_dir
-        scorers, metrics = registry.names("scorer", folder), registry.names("metric", folder)
+        scorers = registry.names("scorer", folder)
+        metrics = registry.names("metric", folder)
         if typed.lower() == "all":
             every = lists.TABLE_SCORERS if tabular else lists.CLASSIFIERS
             return [(name, {"classifiers": [name]}) for name in every]
         owners = {name: name for name in metrics}
         owners |= {key: m for m in metrics for part in _PARTS if (key := f"{m}_{part}") == typed}
         name = match(typed, [SECONDS, *scorers, *owners], "score")
-        if name == SECONDS or name in scorers:
-            return [(name, {"classifiers": [name] * (name != SECONDS)})]
-        answers = (
-            plugins.metric(owners[name], folder, "tables" if tabular else "images").needs
-            == "answers"
-        )
-        return [
-            (
-                name,
-                {
-                    "metrics": [owners[name]],
-                    "classifiers": [BOOSTED_TREES if tabular else CNN] * answers,
-                },
-            )
-        ]
+        if name == SECONDS:
+            return [(name, {"classifiers": []})]
+        if name in scorers:
+            return [(name, {"classifiers": [name]})]
+        metric = plugins.metric(owners[name], folder, "tables" if tabular else "images")
+        classifiers = []
+        if metric.needs == "answers":
+            classifiers.append(BOOSTED_TREES if tabular else CNN)
+        return [(name, {"metrics": [owners[name]], "classifiers": classifiers})]
 
     def _work(self, source: Source) -> Iterator[Work]:
-        spec, settings = source.spec, dict(source.settings)
-        files: dict[Path, tuple[str, str]] = {}
-        for key, needed in source.needs.items():
-            given = settings.get(key) or []
-            given = compose.value(key, given) if isinstance(given, str) else given
-            settings[key] = list(
-                dict.fromkeys([*(given if isinstance(given, list) else [given]), *needed])
-            )
+        """Yield a row's commands: one for each dataset, budget and seed, or else for each sweep."""
+        spec = source.spec
+        settings = _with_needs(source)
         swept = self._swept(source)
+        files: dict[Path, tuple[str, str]] = {}
         for dataset, budget, seed in product(source.datasets, source.budgets, source.seeds):
-            samples, own, tuned = None, settings, (dataset, budget) in swept
+            tuned = (dataset, budget) in swept
             if spec.tune and tuned:
                 if seed != source.seeds[0]:
                     continue
-                own = {"repeats": len(source.seeds)} | settings | spec.tune.settings
-                own |= {key: text for key, text in self._typed.items() if key in spec.tune.settings}
-            words = _words(own) + [f"method={spec.method}"] * (not spec.samples)
+                typed = {
+                    key: text for key, text in self._typed.items() if key in spec.tune.settings
+                }
+                repeats = {"repeats": len(source.seeds)}
+                words = _words(repeats | settings | spec.tune.settings | typed)
+            else:
+                words = _words(settings)
+            samples = None
             if spec.samples:
                 path = self._file_of(spec.samples, dataset, budget, seed)
                 if files.setdefault(path, (dataset, budget)) != (dataset, budget):
@@ -270,14 +320,19 @@ class Design:
                         "budgets of its own."
                     )
                 samples = Samples(path, spec.layout, spec.range, spec.labels)
-            place = [f"dataset={dataset}"] * bool(dataset) + [budget, f"seed={seed}"]
-            yield Work(source, dataset, budget, seed, (*words, *place), samples, tuned)
+            else:
+                words.append(f"method={spec.method}")
+            if dataset:
+                words.append(f"dataset={dataset}")
+            words += [budget, f"seed={seed}"]
+            yield Work(source, dataset, budget, seed, tuple(words), samples, tuned)
 
     def _swept(self, source: Source) -> list[tuple[str, str]]:
         """The datasets and budgets at which the row is a sweep's winner."""
         if not (tune := source.spec.tune):
             return []
-        datasets, budgets = self._datasets(tune.datasets), _budgets(tune.budgets or ())
+        datasets = self._datasets(tune.datasets)
+        budgets = _budgets(tune.budgets or ())
         if unknown := {*datasets, *budgets} - {*source.datasets, *source.budgets}:
             raise UsageError(f"{source.key} is tuned at {min(unknown)}, where it is not run.")
         return list(product(datasets or source.datasets, budgets or source.budgets))
@@ -293,12 +348,29 @@ class Design:
         return self.path.parent / Path(pattern).expanduser()
 
 
+def _with_needs(source: Source) -> Json:
+    """Return a row's settings, plus the classifiers and metrics that its outputs show."""
+    settings = dict(source.settings)
+    for key, needed in source.needs.items():
+        given = settings.get(key) or []
+        if isinstance(given, str):
+            given = compose.value(key, given)
+        if not isinstance(given, list):
+            given = [given]
+        settings[key] = list(dict.fromkeys([*given, *needed]))
+    return settings
+
+
 def _words(settings: Json) -> list[str]:
+    """Return settings as the `key=value` words of a command line."""
     return [f"{k}={v if isinstance(v, str) else typed_as(v)}" for k, v in settings.items()]
 
 
 def _budgets(given: Sequence[file.Budget]) -> list[str]:
-    """A scenario on all the data is its ε, so that both spellings are one column."""
+    """Return each budget as it is typed, such as `eps=1` or `scenario=half`.
+
+    A scenario on all the data becomes its ε, so that both spellings are one column.
+    """
     found = []
     for budget in given:
         try:

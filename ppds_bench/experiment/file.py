@@ -15,6 +15,7 @@ MAX_BYTES = 2**20
 
 
 def _listed(value: Any) -> Any:
+    """Accept a single value in place of a list."""
     return value if isinstance(value, list) or value is None else [value]
 
 
@@ -24,15 +25,19 @@ def _named(value: Any) -> Any:
 
 
 def _switched(value: Any) -> Any:
-    return ({} if value else None) if isinstance(value, bool) else value
+    """Accept `true` for a mapping with only defaults, and `false` for none."""
+    if isinstance(value, bool):
+        return {} if value else None
+    return value
 
 
 def _counted(value: Any) -> Any:
+    """Accept a number of seeds in place of their list."""
     return list(range(min(value, 1001))) if type(value) is int else value
 
 
 def _flat(settings: Any) -> Any:
-    """`method: {clip: 2}` is `method.clip: 2`."""
+    """Flatten nested settings, so that `method: {clip: 2}` becomes `method.clip: 2`."""
     if not isinstance(settings, dict):
         return settings
     flat: Json = {}
@@ -63,7 +68,7 @@ class _Part(pydantic.BaseModel, extra="forbid", coerce_numbers_to_str=True):
 
 
 class Runs(_Part):
-    """Each beats the same key at the top of the file. Settings are added to those."""
+    """The runs to make. Each key overrides the top of the file, but settings are added to those."""
 
     seeds: Seeds | None = None
     settings: Settings = {}
@@ -141,8 +146,9 @@ class Experiment(Runs):
 
 
 def find(given: Path) -> Path:
-    """A file, or else the name of one that ships with ppds."""
-    path, shipped = given.expanduser().absolute(), choices("experiment")
+    """Return the path of an experiment file, given its path or the name of one that ppds ships."""
+    path = given.expanduser().absolute()
+    shipped = choices("experiment")
     if path.is_file():
         return path
     if str(given) in shipped:
@@ -153,6 +159,7 @@ def find(given: Path) -> Path:
 
 
 def read(path: Path) -> Experiment:
+    """Read and validate an experiment file."""
     if path.stat().st_size > MAX_BYTES:
         raise UsageError(f"{path} is over 1 MiB, so it is no experiment file.")
     try:

@@ -1,4 +1,4 @@
-"""An experiment's results → the tables and figures that its file asks for."""
+"""Make the tables and figures that an experiment file asks for from its results."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from ppds_bench.experiment.design import Design, Source, Wanted
 from ppds_bench.experiment.file import Ablation, Figure
 from ppds_bench.experiment.running import Outcome
 from ppds_bench.report import citations, lists
-from ppds_bench.report.board import Board, Entry, Place, score_named
+from ppds_bench.report.board import Board, Entry, Place, Score, score_named
 from ppds_bench.report.figures import curves, roc, samples
 from ppds_bench.report.figures.drawn import Drawn
 from ppds_bench.report.formats import latex
@@ -19,7 +19,7 @@ from ppds_bench.report.formats.texts import table_files
 from ppds_bench.report.pictures import ReadPicture
 from ppds_bench.report.rows import Row
 from ppds_bench.report.runs import Condition, DataName, Variant
-from ppds_bench.report.sections import OWN_DATA_WARNING
+from ppds_bench.report.sections import PRIVATE_DATA_WARNING
 from ppds_bench.report.tables.grid import Table
 from ppds_bench.report.tables.paper import paper_table
 
@@ -35,6 +35,11 @@ class Outputs:
         texts = table_files(table, latex.layout_of(table))
         self.files |= {name: text.encode() for name, text in texts.items()}
 
+    def add_figure(self, figure: Drawn) -> None:
+        self.files |= figure.files
+        if figure.omitted:
+            self.warnings.append(f"In the figure {figure.name}: {figure.omitted}")
+
 
 def names(design: Design) -> list[str]:
     """The files that the experiment will write."""
@@ -48,76 +53,91 @@ def names(design: Design) -> list[str]:
 
 
 def outputs(design: Design, outcomes: Sequence[Outcome], read: ReadPicture) -> Outputs:
+    """Return every table and figure of the experiment, and its BibTeX file."""
     cells = defaultdict(list)
     for outcome in outcomes:
         cells[outcome.work.source, outcome.work.dataset, outcome.work.budget].append(outcome)
-    made, used = Outputs(), []
     styles = {source: number for number, source in enumerate(design.sources.values())}
+    made = Outputs()
+    used = []
     for wanted in design.wanted:
-        board, spec = _board(wanted, cells, styles), wanted.spec
-        scores = [score_named(key, board.rows) for key in wanted.scores]
+        board = _board(wanted, cells, styles)
         used += board.rows
-        made.warnings += [
-            f"{wanted.name} is empty under {score.key}: no run has a value of that name."
-            for score in scores
-            if not any(score.of(row).n for row in board.rows)
-        ]
-        figure: Drawn | None = None
-        if isinstance(spec, Ablation):
-            method = lists.printed("method", wanted.rows[0][1].spec.method or "")
-            head = spec.setting.removeprefix("method.")
-            title = spec.caption or f"{scores[0].title} of {method}, by {head}"
-            made.add_table(
-                paper_table(wanted.name, board, scores, title=title, head=head, ranked=False)
-            )
-            figure = curves.against_setting(wanted.name, board, scores[0], head, spec.values)
-        elif isinstance(spec, Figure):
-            if spec.kind == "roc":
-                figure = roc.roc_curves(wanted.name, board)
-            elif spec.kind == "samples":
-                figure = samples.sample_grid(wanted.name, board, read)
-            else:
-                draw = curves.against_epsilon if spec.kind == "epsilon" else curves.against_time
-                figure = draw(wanted.name, board, scores[0])
-            if not figure:
-                made.warnings.append(
-                    f"The figure {wanted.name} has nothing to show, and is left out."
-                )
-        else:
-            table = paper_table(wanted.name, board, scores, title=spec.caption)
-            made.add_table(replace(table, width=spec.width))
-        made.files |= figure.files if figure else {}
-        made.warnings += (
-            [f"In the figure {wanted.name}: {figure.omitted}"] if figure and figure.omitted else []
-        )
+        _add_output(made, wanted, board, read)
     made.files[citations.FILE] = citations.as_bibtex(used).encode()
-    made.warnings += [OWN_DATA_WARNING] * any(row.variant.dataset.private for row in used)
+    if any(row.variant.dataset.private for row in used):
+        made.warnings.append(PRIVATE_DATA_WARNING)
     return made
+
+
+def _add_output(made: Outputs, wanted: Wanted, board: Board, read: ReadPicture) -> None:
+    """Add one table, figure or ablation to `made`, with any warnings about it."""
+    name, spec = wanted.name, wanted.spec
+    scores = [score_named(key, board.rows) for key in wanted.scores]
+    for score in scores:
+        if not any(score.of(row).n for row in board.rows):
+            made.warnings.append(
+                f"{name} is empty under {score.key}: no run has a value of that name."
+            )
+    if isinstance(spec, Ablation):
+        method = lists.printed("method", wanted.rows[0][1].spec.method or "")
+        head = spec.setting.removeprefix("method.")
+        title = spec.caption or f"{scores[0].title} of {method}, by {head}"
+        made.add_table(paper_table(name, board, scores, title=title, head=head, ranked=False))
+        made.add_figure(curves.against_setting(name, board, scores[0], head, spec.values))
+    elif isinstance(spec, Figure):
+        if figure := _figure(name, spec, board, scores, read):
+            made.add_figure(figure)
+        else:
+            made.warnings.append(f"The figure {name} has nothing to show, and is left out.")
+    else:
+        table = paper_table(name, board, scores, title=spec.caption)
+        made.add_table(replace(table, width=spec.width))
+
+
+def _figure(
+    name: str, spec: Figure, board: Board, scores: Sequence[Score], read: ReadPicture
+) -> Drawn | None:
+    if spec.kind == "roc":
+        return roc.roc_curves(name, board)
+    if spec.kind == "samples":
+        return samples.sample_grid(name, board, read)
+    if spec.kind == "epsilon":
+        return curves.against_epsilon(name, board, scores[0])
+    return curves.against_time(name, board, scores[0])
 
 
 def _board(
     wanted: Wanted, cells: dict[tuple[Source, str, str], list[Outcome]], styles: dict[Source, int]
 ) -> Board:
-    places, entries = [], [Entry(name, {}, styles.get(source, 0)) for name, source in wanted.rows]
+    """Return the leaderboard of one output, given the outcomes for each table cell."""
+    places = []
+    entries = [Entry(name, {}, styles.get(source, 0)) for name, source in wanted.rows]
     for dataset, budget in wanted.places:
         found = [cells.get((source, dataset, budget)) for _, source in wanted.rows]
         places.append(_place(budget, next(filter(None, found))[0]))
-        for entry, own in zip(entries, found, strict=True):
-            if own:
-                entry.rows[places[-1]] = _row(own, places[-1])
+        for entry, outcomes in zip(entries, found, strict=True):
+            if outcomes:
+                entry.rows[places[-1]] = _row(outcomes, places[-1])
     return Board(entries, places)
 
 
 def _place(budget: str, outcome: Outcome) -> Place:
-    """From the file's word, since a baseline has its own ε under any budget."""
-    config, (key, _, value) = outcome.config, budget.partition("=")
+    """Return a column's dataset and budget, with the budget that the file states.
+
+    The run's would not do, since a baseline keeps its ε under any budget.
+    """
+    config = outcome.config
+    key, _, value = budget.partition("=")
     stated: Json = (
         read_choice("scenario", value) if key == "scenario" else {"eps": value, "fraction": 1}
     )
-    terms = float(stated["eps"]), config.delta, stated["fraction"]
+    eps = float(stated["eps"])
+    delta = config.delta
+    fraction = stated["fraction"]
     name = config.dataset.name
     printed = name if config.dataset.from_user else lists.printed("dataset", name)
-    return Place(printed, Condition(scenario_of(*terms), *terms))
+    return Place(printed, Condition(scenario_of(eps, delta, fraction), eps, delta, fraction))
 
 
 def _row(outcomes: Sequence[Outcome], place: Place) -> Row:

@@ -31,6 +31,8 @@ Live = Callable[[], AbstractContextManager[Callable[[Json], None]]]
 
 @dataclass
 class Outcome:
+    """The state and results of one of an experiment's commands."""
+
     work: Work
     config: RunConfig
     state: str = "missing"
@@ -50,6 +52,8 @@ class Outcome:
 
 @dataclass
 class Runner:
+    """Runs the commands of an experiment whose results are neither stored nor committed."""
+
     design: Design
     store: Store
     committed: Store | None
@@ -59,7 +63,7 @@ class Runner:
     dry_run: bool = False
 
     def __post_init__(self) -> None:
-        """Mistakes surface here, before anything is trained, or any but a first total written."""
+        """Check every command before any training. Only a store's first total is written."""
         self._charges: list[Charge] = []
         self._private: list[Run] = []
         self.outcomes = []
@@ -121,11 +125,9 @@ class Runner:
             theirs: Json = dict(record["settings"])
             scored: Json = {key: tuple(theirs[key]) for key in ("classifiers", "metrics")}
             enough = all(set(getattr(config, key)) <= set(scored[key]) for key in scored)
-            fuller = (
-                commands.identity(replace(config, **scored), self.paths.config_dir)
-                if enough
-                else {}
-            )
+            if not enough:
+                continue
+            fuller = commands.identity(replace(config, **scored), self.paths.config_dir)
             if key_of(fuller) == record["id"]:
                 yield record
 
@@ -134,7 +136,8 @@ class Runner:
         if len(sweep.searches) > 1:
             raise UsageError("Only a method's own settings can have several values here.")
         driver = Driver(sweep, self.store, self.paths, self.jobs, keeps_total=not self.dry_run)
-        [plan], outcome = driver.plans, Outcome(work, sweep.searches[0].base, driver=driver)
+        [plan] = driver.plans
+        outcome = Outcome(work, sweep.searches[0].base, driver=driver)
         self._charges += driver.charges.due
         if plan.finished:
             outcome.state = "stored"
@@ -145,7 +148,7 @@ class Runner:
         return outcome
 
     def run(self, live: Live) -> None:
-        """A failed job does not stop the others."""
+        """Run every command that has no result yet. A failed job does not stop the others."""
         todo = [outcome for outcome in self.outcomes if not outcome.runs]
         for number, outcome in enumerate(todo, 1):
             self.progress.note(f"[{number} of {len(todo)}] {outcome.work.label}")
@@ -156,7 +159,7 @@ class Runner:
                 outcome.state = "failed"
 
     def _records(self, outcome: Outcome, live: Live) -> list[Json]:
-        work, place = outcome.work, (self.store, self.paths)
+        work = outcome.work
         if outcome.driver:
             with live() as watch:
                 [record] = outcome.driver.run(watch, self.progress.note)["cells"]
@@ -164,6 +167,17 @@ class Runner:
             outcome.errors += [f"{f['job']}: {f['error']}" for f in record["failures"]]
             return [dict(result) for result in record["results"]]
         if work.samples:
-            given = work.samples, work.source.key, work.overrides
-            return [receiving.evaluate(*given, *place, cores=self.jobs, progress=self.progress)]
-        return [commands.run(outcome.config, *place, cores=self.jobs, progress=self.progress)]
+            result = receiving.evaluate(
+                work.samples,
+                work.source.key,
+                work.overrides,
+                self.store,
+                self.paths,
+                cores=self.jobs,
+                progress=self.progress,
+            )
+        else:
+            result = commands.run(
+                outcome.config, self.store, self.paths, cores=self.jobs, progress=self.progress
+            )
+        return [result]

@@ -1,4 +1,4 @@
-"""Methods by datasets and budgets, for one score: what paper tables and figures show."""
+"""A leaderboard of methods by datasets and budgets, which paper tables and figures show."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -29,6 +29,7 @@ class Score:
     """Set for a metric."""
 
     def of(self, row: Row | None) -> Mean:
+        """Return the row's mean of this score over its fits."""
         if row is None:
             return Mean()
         if not row.runs:
@@ -42,30 +43,46 @@ class Score:
 
 
 def is_rate(key: str) -> bool:
-    """An attack's true-positive rate, which is always shown in percent."""
+    """Whether the metric is an attack's true-positive rate, which is always shown in percent."""
     return "_tpr_" in key
 
 
 def score_named(key: str, rows: Sequence[Row]) -> Score:
-    """A metric is taken in the one feature space that most rows used."""
+    """Return the score called `key`, with the label and format that suit these rows."""
     if key == SECONDS:
         return Score(key, "Seconds", "Seconds to fit and sample", False, ",.1f")
     if any(key in run.accuracy or key in run.failures for row in rows for run in row.runs):
         return Score(key, lists.head(key), f"{lists.head(key)} accuracy (%)")
+    return _metric_score(key, rows)
+
+
+def _metric_score(key: str, rows: Sequence[Row]) -> Score:
+    """Return a metric as a score, in the one feature space that most rows used."""
     spaces = Counter(space for row in rows for name, space in row.readings if name == key)
     if not spaces:
         return Score(key, lists.head(key), lists.head(key))
     space = max(sorted(spaces), key=spaces.__getitem__)
     readings = [reading for row in rows for reading in row.readings.get((key, space), ())]
-    label, higher = readings[0].label, readings[0].better == "higher"
+    label = readings[0].label
+    higher = readings[0].better == "higher"
     if is_rate(key):
         return Score(key, label, f"{label} (%)", higher, ".2f", 100, space)
     largest = max(abs(reading.value or 0) for reading in readings)
-    digits = 1 if largest >= 10 else 2 if largest > 1 else 3 if largest >= 0.02 else 4
-    return Score(key, label, label, higher, f",.{digits}f", 1, space)
+    return Score(key, label, label, higher, f",.{_decimals(largest)}f", 1, space)
+
+
+def _decimals(largest: float) -> int:
+    """Return how many decimals to print in a column whose largest magnitude is `largest`."""
+    if largest >= 10:
+        return 1
+    if largest > 1:
+        return 2
+    return 3 if largest >= 0.02 else 4
 
 
 class Place(NamedTuple):
+    """A dataset at a budget: one column of a leaderboard."""
+
     dataset: str
     """As it is printed."""
     budget: Condition
@@ -73,6 +90,8 @@ class Place(NamedTuple):
 
 @dataclass
 class Entry:
+    """One method's line of a leaderboard, with its row at each dataset and budget."""
+
     name: str
     rows: dict[Place, Row]
     style: int = 0
@@ -85,13 +104,20 @@ class Entry:
 
     @cached_property
     def printed(self) -> str:
-        """A row without an accounted ε says so wherever it is named."""
+        """The method's name, with a warning if its ε is not accounted."""
         kinds = {row.variant.guarantee for row in self.rows.values()}
-        return self.name + " (ε claimed)" * ("claimed" in kinds) + " (not DP)" * ("none" in kinds)
+        name = self.name
+        if "claimed" in kinds:
+            name += " (ε claimed)"
+        if "none" in kinds:
+            name += " (not DP)"
+        return name
 
 
 @dataclass
 class Board:
+    """A leaderboard: methods (`entries`) by datasets and budgets (`places`)."""
+
     entries: list[Entry]
     places: list[Place]
 
@@ -107,12 +133,18 @@ class Board:
     def private(self) -> bool:
         return any(row.variant.dataset.private for row in self.rows)
 
+    def places_among(self, wanted: Iterable[Place]) -> list[Place]:
+        """Return the distinct places of `wanted`, in the leaderboard's order."""
+        kept = set(wanted)
+        return [place for place in self.places if place in kept]
+
     def rows_of(self, entry: Entry, dataset: str | None = None) -> list[tuple[Place, Row]]:
         places = (place for place in self.places if dataset in (None, place.dataset))
         return [(place, entry.rows[place]) for place in places if place in entry.rows]
 
 
 def joined(boards: Iterable[Board]) -> Board:
+    """Merge the leaderboards of several datasets into one."""
     entries: dict[str, Entry] = {}
     places = []
     for board in boards:

@@ -16,7 +16,10 @@ _SOK = """@inproceedings{hu2024sok,
 
 
 def as_bibtex(rows: Iterable[Row]) -> str:
-    """Each entry is the `cite` of a built-in's config. Users' own names are never looked up."""
+    """Return BibTeX entries for the SoK and the built-in methods and datasets in `rows`.
+
+    Each entry is the `cite` of a built-in's config. Names that users gave are never looked up.
+    """
     variants = [row.variant for row in rows if row.runs]
     used: dict[registry.PartType, set[str]] = {
         "method": {v.method for v in variants if not v.outside},

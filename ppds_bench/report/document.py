@@ -1,4 +1,4 @@
-"""The whole report, apart from the formats that it is written in."""
+"""Assemble a report's tables and figures, independently of the output format."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -13,15 +13,15 @@ from ppds_bench.report.figures.drawn import Drawn
 from ppds_bench.report.pictures import ReadPicture
 from ppds_bench.report.rows import OTHER_ELEVEN
 from ppds_bench.report.sections import (
-    OWN_DATA_CONTEXT,
-    OWN_DATA_WARNING,
+    PRIVATE_DATA_CONTEXT,
+    PRIVATE_DATA_WARNING,
     Results,
     Section,
-    once,
     sections_of,
     slug,
     styles_of,
     unique,
+    without_duplicates,
 )
 from ppds_bench.report.tables import accuracy, comparison, evidence, records, trials
 from ppds_bench.report.tables.answers import answers
@@ -90,6 +90,8 @@ PRIVACY_KEY = {
 
 @dataclass
 class Chapter:
+    """The tables and figures of one section."""
+
     section: Section
     parts: dict[str, list[Table]]
     """The tables under each heading."""
@@ -102,7 +104,7 @@ class Chapter:
 
     @property
     def warning(self) -> str:
-        return OWN_DATA_WARNING if self.section.dataset.private else ""
+        return PRIVATE_DATA_WARNING if self.section.dataset.private else ""
 
     @property
     def usual(self) -> str:
@@ -117,6 +119,8 @@ class Chapter:
 
 @dataclass
 class Document:
+    """A whole report: the opening tables, then a chapter for each section."""
+
     answers: Table
     assurance: Table
     overviews: list[Table]
@@ -130,22 +134,28 @@ class Document:
     @property
     def tables(self) -> list[Table]:
         inner = [table for chapter in self.chapters for table in chapter.tables]
-        return [*self.opening, *inner, *[self.unfinished] * bool(self.unfinished.lines)]
+        closing = [self.unfinished] if self.unfinished.lines else []
+        return self.opening + inner + closing
 
 
 def compose(
-    own: Results, committed: Results, read: ReadPicture, painter: Executor | None
+    user: Results, committed: Results, read: ReadPicture, executor: Executor | None
 ) -> Document:
-    sections, taken = sections_of(own, committed), Counter[str]()
+    """Build the whole report. `executor`, if given, draws the figures in the background."""
+    sections = sections_of(user, committed)
+    taken = Counter[str]()
     styles = styles_of(sections)
     boards = [section.board(styles) for section in sections]
-    figures = [figures_of(*pair, read, painter) for pair in zip(sections, boards, strict=True)]
+    figures = [
+        figures_of(section, board, read, executor)
+        for section, board in zip(sections, boards, strict=True)
+    ]
     return Document(
         answers(sections),
-        assurance(sections, once(committed.audits + own.audits)),
+        assurance(sections, without_duplicates(committed.audits + user.audits)),
         list(_overviews(sections, boards, taken)),
-        [_chapter(*pair, taken) for pair in zip(sections, figures, strict=True)],
-        trials.unfinished(own.jobs),
+        [_chapter(section, draw, taken) for section, draw in zip(sections, figures, strict=True)],
+        trials.unfinished(user.jobs),
     )
 
 
@@ -159,7 +169,8 @@ def _overviews(
             alike[section.profile, section.headline.key, section.dataset.private].append(board)
     for (profile, key, private), group in alike.items():
         board = joined(group)
-        name = unique(f"paper-{'own-data-' * private}{slug(profile)}-{slug(key)}", taken)
+        prefix = "paper-own-data" if private else "paper"
+        name = unique(f"{prefix}-{slug(profile)}-{slug(key)}", taken)
         table = paper_table(name, board, [score_named(key, board.rows)])
         table.title += f", profile {profile}"
         yield table
@@ -180,7 +191,9 @@ def _chapter(section: Section, figures: Figures, taken: Counter[str]) -> Chapter
     filled = {name: tables for name, tables in parts.items() if any(t.lines for t in tables)}
     chapter = Chapter(section, filled, evidence.receipts(section), figures)
     for table in (*chapter.tables, chapter.receipts):
-        table.name, table.title = unique(table.name, taken), f"{table.title}: {section.title}"
+        table.name = unique(table.name, taken)
+        table.title = f"{table.title}: {section.title}"
         table.context = {"dataset": section.name, "profile": section.profile}
-        table.context |= OWN_DATA_CONTEXT if chapter.warning else {}
+        if chapter.warning:
+            table.context |= PRIVATE_DATA_CONTEXT
     return chapter

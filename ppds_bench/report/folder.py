@@ -1,10 +1,10 @@
-"""The folder that a report or an experiment writes, in which no file of the user's is touched."""
+"""Write the folder of a report or an experiment, without touching any file of the user's."""
 
 import hashlib
 import json
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from ppds_bench.core import UsageError
@@ -21,21 +21,19 @@ _OUR_NAME = re.compile(
 
 
 def check(out: Path, *stores: Store) -> None:
+    """Refuse an output folder that lies in a store or in an export."""
     inside = (out, out / "tables", out / "figures")
     for place in stores:
         if any(p.resolve().is_relative_to(place.root.resolve()) for p in inside):
             raise UsageError(
                 f"{out} would write into the store {place.root}. Choose another --out."
             )
-    if exports := [
-        place
-        for place in (out.resolve(), *out.resolve().parents)
-        if (place / "export.json").exists()
-    ]:
-        raise UsageError(
-            f"{exports[0]} is an export, and a report holds scores on real data. "
-            "Choose another --out."
-        )
+    for parent in (out.resolve(), *out.resolve().parents):
+        if (parent / "export.json").exists():
+            raise UsageError(
+                f"{parent} is an export, and a report holds scores on real data. "
+                "Choose another --out."
+            )
 
 
 def _digest(content: bytes) -> str:
@@ -43,6 +41,7 @@ def _digest(content: bytes) -> str:
 
 
 def _manifest(out: Path, path: Path) -> dict[str, list[str]]:
+    """Return the hashes of the files that ppds wrote earlier, by their names."""
     try:
         record = json.loads(path.read_bytes())
         if record["format"] != FORMAT:
@@ -56,7 +55,7 @@ def _manifest(out: Path, path: Path) -> dict[str, list[str]]:
 
 def _refuse_clashes(out: Path, clashes: Sequence[str]) -> None:
     if clashes:
-        more = f" (and {len(clashes) - 1} more)" * (len(clashes) > 1)
+        more = f" (and {len(clashes) - 1} more)" if len(clashes) > 1 else ""
         raise UsageError(
             f"{out / clashes[0]}{more} is not as ppds wrote it, and would be overwritten. "
             "Move or delete it, or choose another --out."
@@ -68,10 +67,13 @@ def require_free(out: Path, names: Sequence[str], manifest: str) -> None:
     nearest = next(place for place in (out, *out.parents) if place.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         raise UsageError(f"Cannot write to {nearest}. Choose another --out.")
-    ours, there = _manifest(out, out / manifest), (n for n in names if (out / n).exists())
-    _refuse_clashes(
-        out, [n for n in there if _digest((out / n).read_bytes()) not in ours.get(n, ())]
-    )
+    ours = _manifest(out, out / manifest)
+    found = _digests_on_disk(out, names)
+    _refuse_clashes(out, [name for name in found if found[name] not in ours.get(name, ())])
+
+
+def _digests_on_disk(out: Path, names: Iterable[str]) -> dict[str, str]:
+    return {name: _digest((out / name).read_bytes()) for name in names if (out / name).exists()}
 
 
 def write(out: Path, files: Mapping[str, bytes], manifest: str = MANIFEST) -> list[str]:
@@ -89,12 +91,10 @@ def write(out: Path, files: Mapping[str, bytes], manifest: str = MANIFEST) -> li
         put(manifest, to_json({"format": FORMAT, "files": dict(sorted(hashes.items()))}).encode())
 
     try:
-        old, new = (
-            _manifest(out, out / manifest),
-            {name: [_digest(content)] for name, content in files.items()},
-        )
+        old = _manifest(out, out / manifest)
+        new = {name: [_digest(content)] for name, content in files.items()}
         known = {name: old.get(name, []) + new.get(name, []) for name in old | new}
-        found = {n: _digest((out / n).read_bytes()) for n in known if (out / n).exists()}
+        found = _digests_on_disk(out, known)
         foreign = [name for name, digest in found.items() if digest not in known[name]]
         _refuse_clashes(out, [name for name in foreign if name in files])
         for folder in {(out / name).parent for name in files}:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from ppds_bench.core import Json
 from ppds_bench.report.rows import Row
 from ppds_bench.store import run_table
 
@@ -12,7 +13,7 @@ _PLAIN = {"augment": "none", "balanced": "false", "evaluation.round_pixels": "fa
 
 
 def usual_settings(rows: Sequence[Row]) -> dict[str, str]:
-    """The commonest value of each setting that is not a method's own."""
+    """Return the commonest value of each setting, except those of methods and attacks."""
     counts = Counter(pair for row in rows for pair in row.variant.settings.items())
     usual: dict[str, str] = {}
     for (key, value), _ in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
@@ -46,48 +47,69 @@ def label(rows: Sequence[Row], usual: dict[str, str]) -> None:
 
 
 def _origin(row: Row) -> list[str]:
-    plain = "tuned" if row.sweep else "outside samples" if row.variant.outside else "one setting"
-    parts = [OPTIMISTIC if row.optimistic else plain]
+    """Return phrases that say how a row was tuned, repeated and made."""
+    if row.optimistic:
+        parts = [OPTIMISTIC]
+    elif row.sweep:
+        parts = ["tuned"]
+    elif row.variant.outside:
+        parts = ["outside samples"]
+    else:
+        parts = ["one setting"]
     if row.sweep:
-        protocol, done = row.sweep["protocol"], len(row.repeats)
-        if protocol["rule"] != "mean":
-            parts.append(f"rule={protocol['rule']}")
-        if row.sweep["winner"] is None:
-            parts.append("failed: no winner")
-        elif done < protocol["repeats"]:
-            parts.append(f"{done} of {protocol['repeats']} repeats")
+        parts += _sweep_notes(row.sweep, len(row.repeats))
     if row.fits < len(row.repeats) and not row.variant.outside:
-        parts.append(f"{len(row.repeats)} draws from {row.fits} fit" + "s" * (row.fits > 1))
+        fits = "fits" if row.fits > 1 else "fit"
+        parts.append(f"{len(row.repeats)} draws from {row.fits} {fits}")
     committed = sum(run.committed for run in row.repeats)
     if 0 < committed < len(row.repeats):
         parts.append(f"{committed} of {len(row.repeats)} committed")
     elif committed or (row.sweep and row.sweep["committed"] and not row.runs):
         parts.append("committed")
-    return parts + _make(row)
+    return parts + _fit_notes(row)
+
+
+def _sweep_notes(sweep: Json, repeats_done: int) -> list[str]:
+    """Return phrases for an unusual rule, a missing winner or missing repeats."""
+    protocol = sweep["protocol"]
+    parts = []
+    if protocol["rule"] != "mean":
+        parts.append(f"rule={protocol['rule']}")
+    if sweep["winner"] is None:
+        parts.append("failed: no winner")
+    elif repeats_done < protocol["repeats"]:
+        parts.append(f"{repeats_done} of {protocol['repeats']} repeats")
+    return parts
 
 
 def series(texts: Sequence[str], word: str) -> str:
-    """Such as "A, B and C", where `word` is "and"."""
+    """Join texts as in "A, B and C", where `word` is "and"."""
     *first, last = texts
     return f"{', '.join(first)} {word} {last}" if first else last
 
 
 def caveats(row: Row) -> list[str]:
-    """What a reader of one of its figures must know, where there is no room for its setting."""
+    """Return what a reader of a row's score must know, where its setting has no room."""
     settings = row.variant.settings
-    lifts = [
-        f"{key}={settings[key]}" for key in _PLAIN if settings.get(key, _PLAIN[key]) != _PLAIN[key]
-    ]
-    profile = (
-        [f"profile {settings['profile']}"] if settings.get("profile", "fast") != "fast" else []
-    )
-    return [OPTIMISTIC] * row.optimistic + profile + lifts + _make(row, trees=False)
+    parts = [OPTIMISTIC] if row.optimistic else []
+    if settings.get("profile", "fast") != "fast":
+        parts.append(f"profile {settings['profile']}")
+    for key, plain in _PLAIN.items():
+        if settings.get(key, plain) != plain:
+            parts.append(f"{key}={settings[key]}")
+    return parts + _fit_notes(row, trees=False)
 
 
-def _make(row: Row, *, trees: bool = True) -> list[str]:
+def _fit_notes(row: Row, *, trees: bool = True) -> list[str]:
+    """Return phrases for the noise, public data, code and networks behind a row."""
     parts = []
     if row.variant.authors_noise and row.variant.guarantee == "dp" and row.runs:
         parts.append(f"really ε = {run_table.epsilon_text(row.runs[0].privacy)}")
-    parts += [f"public data: {row.public_data}"] * bool(row.public_data)
-    parts += ["older code"] * row.variant.older_code + row.variant.networks
-    return parts + [run_table.OWN_TREES] * (trees and any(run.own_trees for run in row.repeats))
+    if row.public_data:
+        parts.append(f"public data: {row.public_data}")
+    if row.variant.older_code:
+        parts.append("older code")
+    parts += row.variant.networks
+    if trees and any(run.own_trees for run in row.repeats):
+        parts.append(run_table.OWN_TREES)
+    return parts

@@ -14,17 +14,18 @@ ATTACKS = registry.groups("metric")["membership"]
 
 
 def printed(kind: registry.PartType, key: str) -> str:
-    """A built-in's real name, such as DP-MERF."""
+    """Return the name to print for a built-in, such as DP-MERF for dp_merf."""
     entry = registry.built_in(kind).get(key)
     return str(entry.fields.get("label", key)) if entry else key
 
 
 def head(scorer: str) -> str:
+    """Return the column heading for a scorer."""
     return printed("scorer", scorer)
 
 
 def place(method: str) -> int:
-    """The benchmark's methods come first, and the baselines last."""
+    """Return a method's position in tables: the benchmark's methods first, the baselines last."""
     if method in BASELINES:
         return len(BUILT_IN) + 1 + BASELINES.index(method)
     return BUILT_IN.index(method) if method in BUILT_IN else len(BUILT_IN)

@@ -18,12 +18,8 @@ _MAX_METHODS = 15
 def terminal_grid(section: Section) -> list[list[str]]:
     """The headline score, by method and budget."""
     budgets, score = section.grid_budgets, section.headline
-    lines = [
-        [
-            f"{score.label}{' %' * (score.space is None)} (fits)",
-            *(budget.label for budget in budgets),
-        ]
-    ]
+    unit = " %" if score.space is None else ""
+    lines = [[f"{score.label}{unit} (fits)", *(budget.label for budget in budgets)]]
     for (method, _), rows in section.grid.items():
         if any(row.absence != "not run" for row in rows.values()):
             unsound = {row.variant.guarantee for row in rows.values()} & {"claimed", "none"}
@@ -42,19 +38,25 @@ def _cell(row: Row, score: Score) -> str:
     mean = score.of(row)
     if mean.value is None:
         return "failed" if mean.failed else "–"
-    spread = "" if mean.half is None else f" ± {mean.half:{score.style}}"
-    committed = "*" * any(run.committed for run in row.runs)
-    warp = "warp " * (row.variant.settings.get("augment") == "warp")
-    cost = f" at ε = {epsilon_text(row.runs[0].privacy)}" * row.variant.authors_noise
-    return (
-        f"{warp}{mean.value:{score.style}}{spread} ({mean.n}){committed}"
-        + "†" * row.optimistic
-        + cost
-    )
+    text = f"{mean.value:{score.style}}"
+    if row.variant.settings.get("augment") == "warp":
+        text = f"warp {text}"
+    if mean.half is not None:
+        text += f" ± {mean.half:{score.style}}"
+    text += f" ({mean.n})"
+    if any(run.committed for run in row.runs):
+        text += "*"
+    if row.optimistic:
+        text += "†"
+    if row.variant.authors_noise:
+        text += f" at ε = {epsilon_text(row.runs[0].privacy)}"
+    return text
 
 
 def terminal_notes(sections: Sequence[Section], jobs: Sequence[Json]) -> list[str]:
-    rows, notes = [row for section in sections for row in section.rows], []
+    """Return the footnotes to the grids that `terminal_grid` gives."""
+    rows = [row for section in sections for row in section.rows]
+    notes = []
     if any(run.committed for row in rows for run in row.runs):
         notes.append("* Includes committed results, which --no-committed leaves out.")
     shown = [
@@ -68,15 +70,20 @@ def terminal_notes(sections: Sequence[Section], jobs: Sequence[Json]) -> list[st
         notes.append(f"† {labels.OPTIMISTIC}.")
     if len(shown) < len(rows):
         notes.append(f"Rows with other settings, in the report only: {len(rows) - len(shown):,}.")
-    failures = sum(len(run.failures) for row in rows for run in row.repeats)
-    failures += sum(len(row.sweep["failures"]) for row in rows if row.sweep)
-    failures += sum(bool(job["error"]) for job in jobs)
-    return notes + [f"Failures listed in the report: {failures:,}."] * bool(failures)
+    if failures := _count_failures(rows, jobs):
+        notes.append(f"Failures listed in the report: {failures:,}.")
+    return notes
+
+
+def _count_failures(rows: Sequence[Row], jobs: Sequence[Json]) -> int:
+    in_runs = sum(len(run.failures) for row in rows for run in row.repeats)
+    in_sweeps = sum(len(row.sweep["failures"]) for row in rows if row.sweep)
+    return in_runs + in_sweeps + sum(1 for job in jobs if job["error"])
 
 
 def json_rows(section: Section) -> list[Json]:
     """The summary table, with accuracies as fractions like a run's."""
-    added = section.scorers[0 if section.dataset.table else len(CLASSIFIERS) :]
+    added = section.scorers if section.dataset.table else section.scorers[len(CLASSIFIERS) :]
     metrics = fidelity(section)
     return [
         {
@@ -91,7 +98,11 @@ def json_rows(section: Section) -> list[Json]:
             "draws": len(row.repeats),
             "runs": [run.id for run in row.runs],
             "accuracy": {
-                name: {"mean": m.value / 100, "ci95": m.half and m.half / 100, "n": m.n}
+                name: {
+                    "mean": m.value / 100,
+                    "ci95": None if m.half is None else m.half / 100,
+                    "n": m.n,
+                }
                 for name in dict.fromkeys(("mlp", CNN, "others", section.headline.key, *added))
                 if (m := row.accuracy[name]).value is not None
             },

@@ -15,14 +15,16 @@ MAX_PICTURE_SIDE = 1200
 _TRIED = 10
 """The runs of a row in which a picture is looked for."""
 ReadPicture = Callable[[RunResult, str], bytes | None]
-"""A run, and a name in its `files` → a PNG file's content, if it is there."""
+"""Returns the PNG file that a run's `files` has under a name, or None if it is missing."""
 
 
-def reader(own: Store, committed: Store) -> ReadPicture:
-    return lambda run, name: _picture(committed if run.committed else own, run, name)
+def reader(user: Store, committed: Store) -> ReadPicture:
+    """Return a function that reads each run's pictures from the store that the run is in."""
+    return lambda run, name: _picture(committed if run.committed else user, run, name)
 
 
 def stored(row: Row, name: str, read: ReadPicture) -> bytes | None:
+    """Return the picture called `name` from the first of the row's runs that has it."""
     runs = sorted((r for r in row.runs if name in r.files), key=lambda r: (r.seed, r.repeat))
     return next(filter(None, (read(run, name) for run in runs[:_TRIED])), None)
 
@@ -38,7 +40,7 @@ def withheld(row: Row) -> str:
 
 
 def _picture(store: Store, run: RunResult, name: str) -> bytes | None:
-    """A picture is always beside its record. One that is missing or damaged is left out."""
+    """Return a run's picture, shrunk if it is large, or None if it is missing or damaged."""
     path = store.folder(RUNS, run.id) / Path(run.files[name]).name
     if not path.is_file() or store.read(RUNS, run.id, path.name) is None:
         return None

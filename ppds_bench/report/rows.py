@@ -1,4 +1,4 @@
-"""From runs to rows: which runs are one result, and which are repeats of one row."""
+"""Group runs into the rows of a report, merging the records of one result."""
 
 import math
 from collections import defaultdict
@@ -26,6 +26,8 @@ OTHER_ELEVEN = tuple(name for name in CLASSIFIERS if name not in (CNN, "mlp"))
 
 @dataclass(eq=False)
 class Row:
+    """One method with one set of settings at one budget, and its repeats."""
+
     variant: Variant
     runs: list[RunResult] = field(default_factory=list)
     """Every record behind the row."""
@@ -43,7 +45,8 @@ class Row:
 
     @property
     def name(self) -> str:
-        return self.variant.printed + f" #{self.number}" * (self.number > 1)
+        name = self.variant.printed
+        return f"{name} #{self.number}" if self.number > 1 else name
 
     @cached_property
     def lead(self) -> tuple[Any, ...]:
@@ -53,17 +56,20 @@ class Row:
 
     @cached_property
     def league(self) -> tuple[Condition, str, bool] | None:
-        """Rows are ranked only within one accounted budget and unit, and with or without public
-        data."""
+        """The group that the row is ranked in, or None if its ε is not accounted.
+
+        Rows compete only at one budget and privacy unit, and all with or all without public data.
+        """
         if self.variant.guarantee != "dp" or self.variant.authors_noise or not self.runs:
             return None
         return self.variant.budget, self.runs[0].privacy["unit"], bool(self.public_data)
 
     @property
     def public_data(self) -> str:
-        return (
-            str(self.runs[0].privacy.get("pretrained", {}).get("source", "")) if self.runs else ""
-        )
+        """The source of the public data that the method was pretrained on, if any."""
+        if not self.runs:
+            return ""
+        return str(self.runs[0].privacy.get("pretrained", {}).get("source", ""))
 
     @cached_property
     def repeats(self) -> list[RunResult]:
@@ -75,14 +81,15 @@ class Row:
 
     @cached_property
     def fits(self) -> int:
-        """The row's n."""
+        """The number of independent fits, which tables call n."""
         return len({run.fit for run in self.runs})
 
     @property
     def epsilon(self) -> float:
-        """That of its budget, or what the authors' noise really costs."""
-        priced = self.variant.authors_noise and self.runs and self.runs[0].privacy["epsilon"]
-        return priced or self.variant.budget.eps
+        """The ε of the row's budget, or what the authors' noise really costs."""
+        if self.variant.authors_noise and self.runs:
+            return self.runs[0].privacy["epsilon"] or self.variant.budget.eps
+        return self.variant.budget.eps
 
     @property
     def optimistic(self) -> bool:
@@ -92,7 +99,7 @@ class Row:
 
     @cached_property
     def accuracy(self) -> dict[str, Mean]:
-        """In percent: each classifier, and `others`, the mean of the eleven in each repeat."""
+        """Each classifier's mean accuracy in percent, and that of the other eleven as `others`."""
         lost = self.sweep["protocol"]["repeats"] - len(self.repeats) if self.sweep else 0
         lost = max(lost, self.absence == "failed")
         asked = self.sweep["settings"]["classifiers"] if self.sweep else CLASSIFIERS
@@ -105,18 +112,13 @@ class Row:
             )
             for name in {*CLASSIFIERS, *asked, *failures}.union(*(score for _, score in scores))
         }
-        whole = [(fit, score) for fit, score in scores if all(n in score for n in OTHER_ELEVEN)]
-        means["others"] = mean_of(
-            [
-                (fit, 100 * math.fsum(score[name] for name in OTHER_ELEVEN) / 11)
-                for fit, score in whole
-            ],
-            max(means[name].failed for name in OTHER_ELEVEN),
-        )
+        failed = max(means[name].failed for name in OTHER_ELEVEN)
+        means["others"] = _mean_of_other_eleven(scores, failed)
         return defaultdict(Mean, means)
 
     @cached_property
     def readings(self) -> dict[tuple[str, Extractor], list[MetricValue]]:
+        """Each metric's values in the repeats, by its name and feature extractor."""
         found = defaultdict(list)
         for run in self.repeats:
             for key, reading in run.metrics.items():
@@ -124,19 +126,20 @@ class Row:
         return dict(found)
 
     def metric(self, key: tuple[str, Extractor], scale: float = 1) -> Mean:
+        """Return a metric's mean over the fits, times `scale`."""
         readings = [(run.fit, run.metrics[key].value) for run in self.repeats if key in run.metrics]
         values = [(fit, scale * value) for fit, value in readings if value is not None]
         return mean_of(values, len(readings) - len(values), "n/a")
 
     def seconds(self, stage: str) -> Mean:
-        """Outside samples were not timed here."""
+        """Return the mean time of a stage. Outside samples have none for fitting or sampling."""
         if self.variant.outside and stage in ("fit", "sample"):
             return Mean()
         return mean_of((r.fit, s) for r in self.repeats if (s := r.seconds[stage]) is not None)
 
     @property
     def standing(self) -> tuple[Any, ...]:
-        """Sorts first the row that best stands for its method. It never looks at a score."""
+        """A sort key that puts first the row that best represents its method, ignoring scores."""
         settings = self.variant.settings
         return (
             not self.runs,
@@ -152,8 +155,21 @@ class Row:
         )
 
 
+def _mean_of_other_eleven(scores: Sequence[tuple[str, dict[str, float]]], failed: int) -> Mean:
+    """Average the eleven classifiers in each (fit, accuracies) pair that has them all."""
+    averages = [
+        (fit, 100 * math.fsum(accuracy[name] for name in OTHER_ELEVEN) / 11)
+        for fit, accuracy in scores
+        if all(name in accuracy for name in OTHER_ELEVEN)
+    ]
+    return mean_of(averages, failed)
+
+
 def _merged(parts: list[RunResult]) -> RunResult:
-    """The fullest record gives the times. A value beats a failure to get it."""
+    """Merge the records that scored one draw of samples into one result.
+
+    The fullest record gives the times. A value beats a failure to get it.
+    """
     whole, *rest = sorted(
         parts, key=lambda run: (run.own_trees, -len(run.accuracy), -len(run.metrics), run.id)
     )
@@ -174,8 +190,8 @@ def _merged(parts: list[RunResult]) -> RunResult:
     return whole
 
 
-def _whatever_size_was_learnt(runs: list[RunResult]) -> list[RunResult]:
-    """Fits of one command on private data share a row, even if their default `samples` differ."""
+def _join_default_sample_counts(runs: list[RunResult]) -> list[RunResult]:
+    """Give private fits of one command one variant, even if their default `samples` differ."""
 
     def with_samples(variant: Variant, samples: str) -> Variant:
         return replace(variant, settings=variant.settings | {"samples": samples})
@@ -195,8 +211,8 @@ def _whatever_size_was_learnt(runs: list[RunResult]) -> list[RunResult]:
     return [joined(run) for run in runs] if defaults else runs
 
 
-def _whatever_file(runs: list[RunResult]) -> list[RunResult]:
-    """Outside samples under one name are repeats of one row, if each file has a seed of its own.
+def _join_outside_files(runs: list[RunResult]) -> list[RunResult]:
+    """Give files of outside samples under one name one variant, if their seeds all differ.
 
     Two files with one seed may be two versions of the tool, whose mean would be neither's.
     """
@@ -205,8 +221,9 @@ def _whatever_file(runs: list[RunResult]) -> list[RunResult]:
         return replace(run.variant, settings=run.variant.settings | {"method.file": "several"})
 
     files: dict[Any, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
-    for run in (run for run in runs if run.variant.outside):
-        files[nameless(run).key][run.seed].add(run.fit)
+    for run in runs:
+        if run.variant.outside:
+            files[nameless(run).key][run.seed].add(run.fit)
     joined = {
         key
         for key, seeds in files.items()
@@ -221,7 +238,7 @@ def _whatever_file(runs: list[RunResult]) -> list[RunResult]:
 
 
 def _tried(sweep: Json) -> dict[str, str]:
-    """The values of the winner, or else of every setting. The record's own are the defaults."""
+    """Return the settings that a sweep changed: the winner's values, or else all that it tried."""
     trials = sweep["trials"] if sweep["winner"] is None else [sweep["trials"][sweep["winner"]]]
     changes = [{k.removeprefix("method."): v for k, v in t["changes"].items()} for t in trials]
     defaults = sweep["settings"]["method"]["settings"]
@@ -233,28 +250,34 @@ def _tried(sweep: Json) -> dict[str, str]:
     }
 
 
+def _sweep_row(sweep: Json, runs: list[RunResult]) -> Row:
+    """Return a sweep's row, given the runs of its winner. It has none if the sweep failed."""
+    receipts = [trial["privacy"] for trial in sweep["trials"] if trial["privacy"]]
+    base = variant_of(sweep, receipts[0]["guarantee"] if receipts else "")
+    if not runs:
+        tried = _tried(sweep)
+        return Row(replace(base, settings=base.settings | tried), runs, sweep, tried=tuple(tried))
+    # The winner's runs keep one CNN rate, but the row chose among all of them.
+    rates = {key: value for key, value in base.settings.items() if key == "evaluation.cnn_rates"}
+    winner = runs[0].variant
+    return Row(replace(winner, settings=winner.settings | rates), runs, sweep)
+
+
 def rows_of(runs: Iterable[RunResult], sweeps: Sequence[Json]) -> list[Row]:
     """A row for each sweep, and one for each variant among the runs that no sweep lists."""
     variants: dict[Any, dict[Any, list[RunResult]]] = defaultdict(lambda: defaultdict(list))
     draws = {}
-    for run in _whatever_file(_whatever_size_was_learnt(sorted(runs, key=lambda run: run.id))):
+    by_id = sorted(runs, key=lambda run: run.id)
+    for run in _join_outside_files(_join_default_sample_counts(by_id)):
         draws[run.id] = variants[run.variant.key][run.seed, run.repeat, run.samples]
         draws[run.id].append(run)
 
     rows: list[Row] = []
     swept: set[str] = set()
     for sweep in sorted(sweeps, key=lambda sweep: sweep["id"]):
-        own = {run.id: run for key in sweep["runs"] for run in draws.get(key, ())}
-        swept |= own.keys()
-        receipts = [trial["privacy"] for trial in sweep["trials"] if trial["privacy"]]
-        base = variant_of(sweep, receipts[0]["guarantee"] if receipts else "")
-        found = list(own.values())
-        if found:  # The winner's runs keep one CNN rate, but the row chose among all of them.
-            rates = {k: v for k, v in base.settings.items() if k == "evaluation.cnn_rates"}
-            base = replace(found[0].variant, settings=found[0].variant.settings | rates)
-        tried = {} if found else _tried(sweep)
-        base = replace(base, settings=base.settings | tried)
-        rows.append(Row(base, found, sweep, tried=tuple(tried)))
+        listed = {run.id: run for key in sweep["runs"] for run in draws.get(key, ())}
+        swept |= listed.keys()
+        rows.append(_sweep_row(sweep, list(listed.values())))
     for variant in variants.values():
         if plain := [run for draw in variant.values() for run in draw if run.id not in swept]:
             rows.append(Row(plain[0].variant, plain))

@@ -14,25 +14,29 @@ from ppds_bench.store.keys import key_of
 
 _NOT_SETTINGS = {
     *("method", "dataset", "scenario", "eps", "delta", "fraction", "optimistic"),  # Kept apart.
-    "multiplier",  # It follows from the cell and `noise`.
+    "multiplier",  # It follows from the other settings and `noise`.
     *("seed", "repeat", "fit", "classifiers", "metrics"),  # Repeats, and parts of one result.
     *("device", "checkpoint_seconds", "tuned", "allow_no_guarantee"),  # No effect on a result.
 }
 """Every other key of a record's settings separates rows, including any that is added later."""
 _OF_IMAGES = ("evaluation.", "attack.", "augment", "balanced", "data.kind")
-_FEWEST_OWN_SAMPLES = 2000
+_FEWEST_PRIVATE_SAMPLES = 2000
 _USUAL_DELTA = 1e-5
 
 
 class DataName(NamedTuple):
+    """What identifies a dataset in a report."""
+
     name: str
     digest: str = ""
-    """Set for a user's own data. It tells namesakes apart, and is never shown."""
+    """Set for a user's data. It tells namesakes apart, and is never shown."""
     private: bool = False
     table: bool = False
 
 
 class Condition(NamedTuple):
+    """A privacy budget, with the fraction of the data that was trained on."""
+
     scenario: str | None
     eps: float
     delta: float
@@ -59,6 +63,8 @@ def _label(budget: Condition) -> str:
 
 
 class Extractor(NamedTuple):
+    """The feature extractor behind a metric. It is empty for a metric without one."""
+
     name: str = ""
     version: str = ""
 
@@ -86,7 +92,7 @@ def _extractor(name: str, version: object) -> Extractor:
 
 @dataclass(slots=True)
 class Variant:
-    """Runs are averaged only if they agree in all of this."""
+    """What runs must have in common to be averaged into one row."""
 
     dataset: DataName
     budget: Condition
@@ -109,7 +115,7 @@ class Variant:
 
     @property
     def authors_noise(self) -> bool:
-        """Its budget is then only the SoK's word, and each run's receipt has the cost."""
+        """Whether it used the authors' noise, whose real ε is in each receipt, not the budget."""
         return self.settings.get("noise") == "authors"
 
     @property
@@ -126,6 +132,8 @@ class Variant:
 
 @dataclass(slots=True)
 class RunResult:
+    """The parts of one run's record that a report shows."""
+
     id: str
     committed: bool
     variant: Variant
@@ -148,19 +156,22 @@ class RunResult:
 
 
 def spelled(value: Any) -> str:
-    """A setting as it would be typed. 10.0 is 10."""
+    """Return a setting as it would be typed, such as 10 for 10.0."""
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
     if isinstance(value, list):
         return f"[{','.join(map(spelled, value))}]"
-    if value is None or isinstance(value, bool):
-        return "null" if value is None else str(value).lower()
+    if value is None:
+        return "null"
+    if isinstance(value, bool):
+        return str(value).lower()
     return str(value)
 
 
 def variant_of(record: Json, guarantee: str) -> Variant:
     """The variant of a run's record, or of a sweep's."""
-    given, method = record["settings"], record["settings"]["method"]
+    given = record["settings"]
+    method = record["settings"]["method"]
     settings = {f"method.{key}": spelled(value) for key, value in method["settings"].items()}
     if method["outside"]:  # Outside samples have one setting: their digest.
         settings = {"method.file": "".join(settings.values())[:12]}
@@ -196,21 +207,24 @@ def variant_of(record: Json, guarantee: str) -> Variant:
 
 
 def _samples_follow_size(settings: Json) -> bool:
+    """Whether a run drew the default number of samples for the size that its fit learnt."""
     if not settings["dataset"]["private"] or settings["method"]["outside"]:
         return False
     if table := settings["dataset"].get("table"):
         return bool(settings["samples"] == table["rows"])
     coarse = float(f"{settings['dataset']['size']:.1g}")
-    return bool(settings["samples"] == max(coarse, _FEWEST_OWN_SAMPLES))
+    return bool(settings["samples"] == max(coarse, _FEWEST_PRIVATE_SAMPLES))
 
 
 def run_of(record: Json, *, committed: bool) -> RunResult:
+    """Return the parts of a run's record that a report shows."""
     metrics, plain, files = {}, Extractor(), record["files"]
     for name, v in record["metric_details"].items():
         e = v["extractor"]
         space = _extractor(e["name"], e.get("recipe") or e.get("weights")) if e else plain
         metrics[name, space] = MetricValue._make(_READING(v))
-    device, threads = record["device"] or "", record["threads"]
+    device = record["device"] or ""
+    threads = record["threads"]
     return RunResult(
         record["id"],
         committed,

@@ -1,10 +1,9 @@
-"""A report has one section for each dataset, profile and kind of noise, so that no table mixes
-them."""
+"""Split results into sections, so that no table mixes datasets, profiles or kinds of noise."""
 
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
@@ -21,12 +20,14 @@ MAX_SHOWN_ROWS = 60
 """Of each scenario, in the formats that people read. The CSV files have every row."""
 MAX_GRID_BUDGETS = 8
 _AUTHORS = ", noise=authors"
-OWN_DATA_WARNING = (
+_SectionKey = tuple[DataName, str]
+"""A dataset and a profile. The profile ends in `_AUTHORS` for runs with the authors' noise."""
+PRIVATE_DATA_WARNING = (
     "This report is not covered by ε. Its scores, metrics, plots and choices of setting were "
     "computed from your own records without noise. Keep it as private as the data, and share "
     "the output of ppds export instead."
 )
-OWN_DATA_CONTEXT = {"data": "own data, and not covered by ε"}
+PRIVATE_DATA_CONTEXT = {"data": "own data, and not covered by ε"}
 
 
 @dataclass
@@ -42,6 +43,8 @@ class Results:
 
 @dataclass
 class Section:
+    """The rows and audits of one dataset and profile."""
+
     dataset: DataName
     profile: str
     name: str
@@ -60,12 +63,12 @@ class Section:
 
     @cached_property
     def ranked(self) -> list[Row]:
-        """By method, and then with the row that best stands for it first."""
+        """The rows in order of method, with the row that best represents each method first."""
         return sorted(self.rows, key=lambda row: (_method_order(row), row.standing))
 
     @cached_property
     def standing(self) -> list[Row]:
-        """One row for each method, budget and league."""
+        """The row that represents each method, for each budget and comparison group."""
         first = {
             (_method_order(row), row.variant.budget, row.league): row for row in self.ranked[::-1]
         }
@@ -73,13 +76,13 @@ class Section:
 
     @cached_property
     def scenarios(self) -> dict[str | None, list[Row]]:
-        """Budgets that the SoK does not name are together under None."""
+        """The rows of each scenario. Budgets that the SoK does not name are under None."""
         groups = groupby(self.rows, lambda row: row.variant.budget.scenario)
         return {scenario: list(rows) for scenario, rows in groups}
 
     @cached_property
     def grid(self) -> dict[tuple[str, bool], dict[Condition, Row]]:
-        """(Method, outside) → budget → the row that stands for them."""
+        """The row that represents each method at each budget, by (method, outside) and budget."""
         grid: dict[tuple[str, bool], dict[Condition, Row]] = defaultdict(dict)
         for row in self.ranked:
             grid[row.variant.method, row.variant.outside].setdefault(row.variant.budget, row)
@@ -91,15 +94,18 @@ class Section:
 
     @cached_property
     def scorers(self) -> list[str]:
-        """The SoK's, and then any other that a run has."""
+        """The SoK's classifiers, and then any other scorer that a run has."""
         used = {name for row in self.rows for r in row.runs for name in (*r.accuracy, *r.failures)}
         usual = [n for n in lists.TABLE_SCORERS if n in used] if self.dataset.table else CLASSIFIERS
         return [*usual, *sorted(used - set(usual))]
 
     @cached_property
     def headline(self) -> Score:
-        """The score for answers and plots: the CNN's, unless another one has scored more rows.
-        For a table it is how well the target is predicted, or else how well pairs are kept."""
+        """The main score, which the overview and the plots show.
+
+        For images it is the CNN's accuracy, unless another classifier has scored more rows. For a
+        table it is how well the target is predicted, or else how well pairs of columns are kept.
+        """
         if self.dataset.table:
             held = {name for row in self.rows for name, _ in row.readings}
             found = (name for name in ("auroc", "r2", "tvd_2", "tvd_1") if name in held)
@@ -110,90 +116,133 @@ class Section:
         return score_named(max(self.scorers, key=scored.__getitem__), self.rows)
 
     def board(self, styles: Mapping[str, int]) -> Board:
-        """`styles` numbers the methods, by their printed names."""
+        """Return the section's leaderboard. `styles` numbers the methods by printed name."""
         entries = []
         for rows in self.grid.values():
-            own = {Place(self.label, b): row for b, row in rows.items() if row.absence != "not run"}
-            if any(row.shown for row in own.values()):
-                name = next(iter(own.values())).variant.printed
-                entries.append(Entry(name, own, styles[name]))
+            tried = {
+                Place(self.label, b): row for b, row in rows.items() if row.absence != "not run"
+            }
+            if any(row.shown for row in tried.values()):
+                name = next(iter(tried.values())).variant.printed
+                entries.append(Entry(name, tried, styles[name]))
         return Board(entries, [Place(self.label, budget) for budget in self.grid_budgets])
 
 
 def slug(text: str) -> str:
-    """A short part of a file's name, with nothing in it that a path or LaTeX would read."""
+    """Return a short form of `text` that is safe in a file's name and in LaTeX."""
     plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
     return "-".join(re.findall(r"[a-z0-9_]+(?:\.[0-9]+)?", plain))[:40] or "x"
 
 
 def unique(name: str, taken: Counter[str]) -> str:
+    """Return `name`, with a number after it if it is taken, and count it in `taken`."""
     taken[name] += 1
     return name if taken[name] == 1 else unique(f"{name}-{taken[name]}", taken)
 
 
-def sections_of(own: Results, committed: Results) -> list[Section]:
-    """The store's results, beside the committed ones for the same dataset and profile."""
-    places: dict[tuple[DataName, str], list[Row]] = defaultdict(list)
-    runs = {run.id: run for run in committed.runs + own.runs}
-    for row in rows_of(runs.values(), once(committed.sweeps + own.sweeps)):
-        places[_place(row.variant)].append(row)
-    audits = defaultdict(list)
-    for audit in once(committed.audits + own.audits):
-        namesakes = {dataset for dataset, _ in places if dataset.name == audit["dataset"]}
-        for dataset in namesakes or [DataName(audit["dataset"])]:
-            audits[dataset, audit["profile"]].append(audit)
+def sections_of(user: Results, committed: Results) -> list[Section]:
+    """Return the user's results as sections, with the committed ones that they compare with."""
+    rows: dict[_SectionKey, list[Row]] = defaultdict(list)
+    runs = {run.id: run for run in committed.runs + user.runs}
+    for row in rows_of(runs.values(), without_duplicates(committed.sweeps + user.sweeps)):
+        rows[_section_key(row.variant)].append(row)
+    audits = _audits_by_section(without_duplicates(committed.audits + user.audits), rows.keys())
 
-    def has(place: tuple[DataName, str], wanted: bool) -> bool:
-        rows = places.get(place, [])
-        records = [row.sweep for row in rows if row.sweep] + audits.get(place, [])
-        flags = [run.committed for row in rows for run in row.runs]
-        return wanted in flags + [record["committed"] for record in records]
+    every_key = rows.keys() | audits.keys()
+    chosen = {key for key in every_key if _has_user_results(rows.get(key, []), audits.get(key, []))}
+    chosen = chosen or every_key
+    chosen |= _copy_outside_rows(rows, chosen, committed.runs)
 
-    everywhere = sorted(places.keys() | audits.keys())
-    chosen = {place for place in everywhere if has(place, False)} or set(everywhere)
-    # Outside samples are there to be compared, and no profile made them.
-    baselines = {_place(run.variant) for run in committed.runs if not run.variant.authors_noise}
-    for place in sorted(chosen - baselines):
-        claimed = [row for row in places[place] if row.variant.outside]
-        for beside in (other for other in baselines if other[0] == place[0] and claimed):
-            places[beside] += [replace(row) for row in claimed]
-            chosen.add(beside)
-
-    names, taken = _names(dataset for dataset, _ in chosen), Counter[str]()
+    names = _dataset_names(dataset for dataset, _ in chosen)
+    taken = Counter[str]()
     sections = []
-    for dataset, profile in sorted(chosen, key=_section_order):
-        rows = places[dataset, profile]
-        usual = labels.usual_settings(rows) | {"profile": profile.removesuffix(_AUTHORS)}
-        labels.label(rows, usual)
-        rows += _absent(dataset, rows, own.jobs)
-        rows.sort(key=lambda r: (r.variant.budget.order, _method_order(r), not r.sweep, r.setting))
+    for key in sorted(chosen, key=_section_order):
+        dataset, profile = key
+        usual = labels.usual_settings(rows[key]) | {"profile": profile.removesuffix(_AUTHORS)}
+        labels.label(rows[key], usual)
+        rows[key] += _absent_rows(dataset, rows[key], user.jobs)
+        rows[key].sort(key=_row_order)
         stem = unique(f"{slug(names[dataset])}-{slug(profile)}", taken)
-        found = audits[dataset, profile]
-        sections.append(Section(dataset, profile, names[dataset], stem, rows, found, usual))
-        _choose_shown(sections[-1])
-        numbers = Counter[Any]()
-        for row in sorted(sections[-1].ranked, key=lambda row: not row.shown):
-            numbers[siblings := (_method_order(row), row.variant.budget)] += 1
-            row.number = numbers[siblings]
+        section = Section(dataset, profile, names[dataset], stem, rows[key], audits[key], usual)
+        _hide_excess_rows(section)
+        _number_rows(section)
+        sections.append(section)
     return sections
 
 
-def _section_order(place: tuple[DataName, str]) -> tuple[Any, ...]:
-    """The user's own data comes first."""
-    known = [] if place[0].digest else list(registry.built_in("dataset"))
-    return known.index(place[0].name) if place[0].name in known else -1, place
+def _audits_by_section(
+    audits: Sequence[Json], keys: Collection[_SectionKey]
+) -> dict[_SectionKey, list[Json]]:
+    """File each audit under every dataset that has the name which it was planned for."""
+    by_section = defaultdict(list)
+    for audit in audits:
+        namesakes = {dataset for dataset, _ in keys if dataset.name == audit["dataset"]}
+        for dataset in namesakes or [DataName(audit["dataset"])]:
+            by_section[dataset, audit["profile"]].append(audit)
+    return by_section
 
 
-def _place(variant: Variant) -> tuple[DataName, str]:
-    return variant.dataset, variant.settings["profile"] + _AUTHORS * variant.authors_noise
+def _has_user_results(rows: Sequence[Row], audits: Sequence[Json]) -> bool:
+    """Whether any run, sweep or audit comes from the user's store."""
+    records = [row.sweep for row in rows if row.sweep] + list(audits)
+    if any(not record["committed"] for record in records):
+        return True
+    return any(not run.committed for row in rows for run in row.runs)
 
 
-def once(records: Sequence[Json]) -> list[Json]:
-    return [record for _, record in sorted({r["id"]: r for r in records}.items())]
+def _copy_outside_rows(
+    rows: dict[_SectionKey, list[Row]], chosen: set[_SectionKey], committed: Sequence[RunResult]
+) -> set[_SectionKey]:
+    """Copy rows of outside samples into their dataset's committed sections, and return those.
+
+    Outside samples are there to be compared, and no profile made them.
+    """
+    committed_keys = {_section_key(r.variant) for r in committed if not r.variant.authors_noise}
+    extended = set()
+    for dataset, profile in sorted(chosen - committed_keys):
+        outside = [row for row in rows[dataset, profile] if row.variant.outside]
+        for key in committed_keys:
+            if outside and key[0] == dataset:
+                rows[key] += [replace(row) for row in outside]
+                extended.add(key)
+    return extended
+
+
+def _number_rows(section: Section) -> None:
+    """Number the rows of each method and budget, starting with those that are shown."""
+    counts = Counter[Any]()
+    for row in sorted(section.ranked, key=lambda row: not row.shown):
+        method_and_budget = _method_order(row), row.variant.budget
+        counts[method_and_budget] += 1
+        row.number = counts[method_and_budget]
+
+
+def _row_order(row: Row) -> tuple[Any, ...]:
+    return row.variant.budget.order, _method_order(row), not row.sweep, row.setting
+
+
+def _section_order(key: _SectionKey) -> tuple[int, _SectionKey]:
+    """Sort the user's data first, and then the built-in datasets in their usual order."""
+    dataset, _ = key
+    built_in = list(registry.built_in("dataset"))
+    if dataset.digest or dataset.name not in built_in:
+        return -1, key
+    return built_in.index(dataset.name), key
+
+
+def _section_key(variant: Variant) -> _SectionKey:
+    profile = variant.settings["profile"]
+    return variant.dataset, (profile + _AUTHORS if variant.authors_noise else profile)
+
+
+def without_duplicates(records: Sequence[Json]) -> list[Json]:
+    """Return the last record with each id, in order of id."""
+    by_id = {record["id"]: record for record in records}
+    return [by_id[key] for key in sorted(by_id)]
 
 
 def styles_of(sections: Sequence[Section]) -> dict[str, int]:
-    """Printed name → the number of its style. The benchmark's methods have the same everywhere."""
+    """Number each method's plot style, by printed name. Built-in methods always keep theirs."""
     rows = (row for section in sections for rows in section.grid.values() for row in rows.values())
     names = [lists.printed("method", method) for method in lists.BUILT_IN]
     names += [row.variant.printed for row in sorted(rows, key=_method_order)]
@@ -205,17 +254,20 @@ def _method_order(row: Row) -> tuple[Any, ...]:
     return variant.outside, 0 if variant.outside else lists.place(variant.method), variant.method
 
 
-def _names(datasets: Iterable[DataName]) -> dict[DataName, str]:
+def _dataset_names(datasets: Iterable[DataName]) -> dict[DataName, str]:
+    """Return each dataset's printed name. The user's datasets of one name are numbered."""
     names = {dataset: dataset.name for dataset in sorted(datasets)}
     for name, group in groupby([d for d in names if d.digest], lambda dataset: dataset.name):
         namesakes = list(group)
         for number, dataset in enumerate(namesakes, 1):
             kind = "own data" if dataset.private else "public"
-            names[dataset] = f"{name} ({kind}{f' {number}' * (len(namesakes) > 1)})"
+            if len(namesakes) > 1:
+                kind += f" {number}"
+            names[dataset] = f"{name} ({kind})"
     return names
 
 
-def _absent(dataset: DataName, rows: Sequence[Row], jobs: Sequence[Json]) -> list[Row]:
+def _absent_rows(dataset: DataName, rows: Sequence[Row], jobs: Sequence[Json]) -> list[Row]:
     """Rows for the SoK's methods that a public scenario lacks, and for those whose job failed."""
     failed = defaultdict(set)
     pattern = re.compile(
@@ -225,7 +277,8 @@ def _absent(dataset: DataName, rows: Sequence[Row], jobs: Sequence[Json]) -> lis
         if job["error"] and (match := pattern.fullmatch(job["label"])):
             failed[match[2]].add(match[1])
     present = {(r.variant.budget, r.variant.method) for r in rows if not r.variant.outside}
-    absent, in_sok = [], not (dataset.digest or dataset.table)
+    absent = []
+    in_sok = not (dataset.digest or dataset.table)
     for budget in dict.fromkeys(row.variant.budget for row in rows):
         # A job's label does not give its fraction, so it is taken to be the usual one.
         tried = failed[f"{budget.eps:g}"] if budget.fraction == 1 else set()
@@ -237,21 +290,24 @@ def _absent(dataset: DataName, rows: Sequence[Row], jobs: Sequence[Json]) -> lis
     return absent
 
 
-def _choose_shown(section: Section) -> None:
-    """Methods take turns, each giving its sweeps and then its most accurate rows."""
+def _hide_excess_rows(section: Section) -> None:
+    """Hide each scenario's rows beyond `MAX_SHOWN_ROWS`.
+
+    Methods take turns, each keeping its sweeps and then its most accurate rows.
+    """
+
+    def priority(row: Row) -> tuple[bool, bool, float]:
+        representative = section.grid[row.variant.method, row.variant.outside][row.variant.budget]
+        score = section.headline.of(row).value or 0
+        return row != representative, not row.sweep, (-score if section.headline.higher else score)
+
     for rows in section.scenarios.values():
         if len(rows) <= MAX_SHOWN_ROWS:
             continue
-        turns, places = Counter[Any](), []
-        for row in sorted(
-            rows,
-            key=lambda row: (
-                section.grid[row.variant.method, row.variant.outside][row.variant.budget] != row,
-                not row.sweep,
-                (section.headline.of(row).value or 0) * (-1 if section.headline.higher else 1),
-            ),
-        ):
-            turns[row.variant.method] += 1
-            places.append((turns[row.variant.method], row))
-        for _, row in sorted(places, key=lambda place: place[0])[MAX_SHOWN_ROWS:]:
+        counts = Counter[str]()
+        turns = {}
+        for row in sorted(rows, key=priority):
+            counts[row.variant.method] += 1
+            turns[row] = counts[row.variant.method]
+        for row in sorted(turns, key=lambda row: turns[row])[MAX_SHOWN_ROWS:]:
             row.shown = False

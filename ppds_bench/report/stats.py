@@ -1,4 +1,4 @@
-"""Means over independent fits, which of them cannot be told from the best, and rank agreement."""
+"""Means and intervals over independent fits, Welch's test and Kendall's τ."""
 
 import math
 from collections import defaultdict
@@ -17,6 +17,8 @@ def _t(freedom: float) -> float:
 
 @dataclass(slots=True, eq=False)
 class Mean:
+    """A score's mean over independent fits."""
+
     value: float | None = None
     n: int = 0
     """The independent fits behind it."""
@@ -36,13 +38,17 @@ class Mean:
 
 
 def mean_of(draws: Iterable[tuple[str, float]], failed: int = 0, lack: str = "failed") -> Mean:
-    """Of (fit, value) pairs. Redraws say nothing of how fits differ, so each fit counts once."""
+    """Return the mean of (fit, value) pairs, averaging each fit's values first.
+
+    Redraws say nothing of how fits differ, so each fit counts once.
+    """
     if isinstance(draws, list) and len(draws) == 1:
         return Mean(draws[0][1], 1, 0.0, failed, False, lack)
     fits = defaultdict(list)
     for fit, value in draws:
         fits[fit].append(value)
-    values, n = [math.fsum(own) / len(own) for own in fits.values()], len(fits)
+    values = [math.fsum(redraws) / len(redraws) for redraws in fits.values()]
+    n = len(values)
     if n < 2:
         return Mean(values[0] if n else None, n, 0.0, failed, False, lack)
     mean = math.fsum(values) / n
@@ -52,7 +58,8 @@ def mean_of(draws: Iterable[tuple[str, float]], failed: int = 0, lack: str = "fa
 
 def told_apart(gap: float, a: Mean, b: Mean) -> bool:
     """Whether two means of several fits, `gap` apart, differ by Welch's test, two-sided at 5%."""
-    first, second = a.deviation**2 / a.n, b.deviation**2 / b.n
+    first = a.deviation**2 / a.n
+    second = b.deviation**2 / b.n
     if first + second < 1e-18:
         return gap > 1e-9
     freedom = (first + second) ** 2 / (first**2 / (a.n - 1) + second**2 / (b.n - 1))
@@ -69,12 +76,14 @@ def mark_best(means: Iterable[Mean], *, higher: bool = True) -> None:
     if len(tested) < 2:
         return
     top, best = max(scored, key=lambda pair: (pair[0], pair[1].n))
-    for score, mean in tested if best.n > 1 else ():
+    if best.n < 2:
+        return
+    for score, mean in tested:
         mean.best = not told_apart(top - score, best, mean)
 
 
 def mark_best_of_rivals(means: Iterable[tuple[Hashable, Mean]], *, higher: bool = True) -> None:
-    """Each mean comes with its row's league. One without a league is not ranked."""
+    """Mark the best means within each `Row.league`. A mean without one is not ranked."""
     leagues = defaultdict(list)
     for league, mean in means:
         if league:
@@ -84,7 +93,7 @@ def mark_best_of_rivals(means: Iterable[tuple[Hashable, Mean]], *, higher: bool 
 
 
 def kendall_tau(pairs: Sequence[tuple[float, float]]) -> float | None:
-    """τ-b. Importing scipy.stats for it would double the time of a small report."""
+    """Return Kendall's τ-b. Importing scipy.stats would double the time of a small report."""
     signs = [((a > c) - (a < c), (b > d) - (b < d)) for (a, b), (c, d) in combinations(pairs, 2)]
     untied = sum(x * x for x, _ in signs) * sum(y * y for _, y in signs)
     return sum(x * y for x, y in signs) / math.sqrt(untied) if untied else None

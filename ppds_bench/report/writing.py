@@ -1,4 +1,4 @@
-"""A store's records → a report's files."""
+"""Write a report's files from a store's records."""
 
 import contextlib
 import gc
@@ -19,6 +19,8 @@ from ppds_bench.store.formats import RUNS
 
 @dataclass(frozen=True)
 class Report:
+    """What `ppds report` wrote, and the results that it shows."""
+
     out: Path
     files: list[str]
     sections: list[Section]
@@ -46,35 +48,50 @@ class Report:
 
 
 def report(store: Store, out: Path, *, with_committed: bool = True) -> Report:
-    shipped, out = Store(reading.COMMITTED), out.expanduser().absolute()
+    """Write the tables, figures and HTML page of the results in `store` into the folder `out`."""
+    shipped = Store(reading.COMMITTED)
+    out = out.expanduser().absolute()
     folder.check(out, store, shipped)
-    with _no_cycle_search(), chosen.painter(len(store.keys(RUNS))) as painter:
-        own, read = reading.results_of(store, committed=False), pictures.reader(store, shipped)
-        beside = with_committed and store.root.resolve() != shipped.root.resolve()
-        theirs = reading.results_of(shipped, committed=True) if beside else Results()
-        whole = document.compose(own, theirs, read, painter)
-        if not whole.chapters and not own.jobs:
+    with _garbage_collector_off(), chosen.drawing_process(len(store.keys(RUNS))) as executor:
+        user = reading.results_of(store, committed=False)
+        committed = Results()
+        if with_committed and store.root.resolve() != shipped.root.resolve():
+            committed = reading.results_of(shipped, committed=True)
+        read = pictures.reader(store, shipped)
+        whole = document.compose(user, committed, read, executor)
+        if not whole.chapters and not user.jobs:
             raise UsageError(
                 next(iter(store.damage.values()), "")
                 or f"There are no results in {store.root}. "
                 "Make some with ppds run or ppds sweep, or name another folder with --store."
             )
-        sections = [chapter.section for chapter in whole.chapters]
-        layouts = {table.name: latex.layout_of(table) for table in whole.tables}
-        texts = text_files(whole, layouts)
-        texts = {"index.html": page.as_html(whole, layouts, read), **texts}
-        texts[citations.FILE] = citations.as_bibtex(row for s in sections for row in s.rows)
-    files = {name: text.encode() for name, text in texts.items()}
-    for figure in (figure for chapter in whole.chapters for figure in chapter.figures):
-        files |= figure.files
+        files = _text_files(whole, read)
+    for chapter in whole.chapters:
+        for figure in chapter.figures:
+            files |= figure.files
+
+    sections = [chapter.section for chapter in whole.chapters]
     warnings = list({chapter.warning for chapter in whole.chapters} - {""})
-    if not (own.runs or own.sweeps or own.audits) and whole.chapters:
+    if not (user.runs or user.sweeps or user.audits) and whole.chapters:
         warnings.append(f"There are no results in {store.root}, so these are the committed ones.")
-    warnings += [*_unjoined(sections), *store.damage.values(), *folder.write(out, files)]
-    return Report(out, list(files), sections, own.jobs, warnings)
+    warnings += _same_seed_warnings(sections)
+    warnings += store.damage.values()
+    warnings += folder.write(out, files)
+    return Report(out, list(files), sections, user.jobs, warnings)
 
 
-def _unjoined(sections: Sequence[Section]) -> list[str]:
+def _text_files(whole: document.Document, read: pictures.ReadPicture) -> dict[str, bytes]:
+    """Return the content of every file but the figures, by its path."""
+    layouts = {table.name: latex.layout_of(table) for table in whole.tables}
+    texts = text_files(whole, layouts)
+    texts = {"index.html": page.as_html(whole, layouts, read), **texts}
+    rows = (row for chapter in whole.chapters for row in chapter.section.rows)
+    texts[citations.FILE] = citations.as_bibtex(rows)
+    return {name: text.encode() for name, text in texts.items()}
+
+
+def _same_seed_warnings(sections: Sequence[Section]) -> list[str]:
+    """Warn of files of outside samples that were not averaged, because they share a seed."""
     files = {
         (row.variant.method, section.slug, row.variant.budget, run.seed, run.fit)
         for section in sections
@@ -91,8 +108,11 @@ def _unjoined(sections: Sequence[Section]) -> list[str]:
 
 
 @contextlib.contextmanager
-def _no_cycle_search() -> Iterator[None]:
-    """Records are millions of small objects without cycles; searching them doubles the time."""
+def _garbage_collector_off() -> Iterator[None]:
+    """Pause the search for reference cycles, which would double a report's time.
+
+    Records are millions of small objects without cycles.
+    """
     gc.disable()
     try:
         yield

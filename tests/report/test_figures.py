@@ -102,9 +102,11 @@ def test_series_differ_without_their_colours():
 
 
 def test_samples_that_may_copy_private_records_are_left_out(drawn):
-    own = {"dataset": "scans", "digest": "d"}
+    scans = {"dataset": "scans", "digest": "d"}
     figure = drawn(
-        run(**own), run("dpgen", guarantee="none", **own), run("mine", guarantee="claimed", **own)
+        run(**scans),
+        run("dpgen", guarantee="none", **scans),
+        run("mine", guarantee="claimed", **scans),
     )["samples"]
     assert len(figure.axes[0].images) == 1
     assert "not covered by ε" in figure.texts[0].get_text()

@@ -193,11 +193,15 @@ def test_pictures_of_real_or_unprotected_own_data_are_left_out(ppds, store, out)
     def shown(content):
         return base64.b64encode(content).decode() in (out / "index.html").read_text("utf-8")
 
-    own = {"dataset": "scans", "digest": "d"}
+    scans = {"dataset": "scans", "digest": "d"}
     free = {"scenario": "non_private", "guarantee": "non_private"}
-    hidden = [run("real", **own, **free), run(**own, **free), run("dpgen", guarantee="none", **own)]
-    save(store, *hidden, run("mine", guarantee="claimed", **own), picture=png(1))
-    private, public = run(**own), run("real", **free)
+    hidden = [
+        run("real", **scans, **free),
+        run(**scans, **free),
+        run("dpgen", guarantee="none", **scans),
+    ]
+    save(store, *hidden, run("mine", guarantee="claimed", **scans), picture=png(1))
+    private, public = run(**scans), run("real", **free)
     for record, shade in ((private, 2), (public, 3)):
         record["files"] |= {"pairs": "pairs.png", "roc": "missing.png"}
         save(store, record, picture=png(shade))

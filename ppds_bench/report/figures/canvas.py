@@ -29,23 +29,36 @@ _LETTER = 0.062
 _FONT = "DejaVu Sans"
 _WARNING = "Computed from own data, and not covered by ε"
 _SETTINGS: Any = {
-    **{"pdf.fonttype": 42, "font.family": _FONT, "font.size": 7, "text.parse_math": False},
-    **{"axes.titlesize": 7.5, "axes.titlepad": 4, "axes.titley": 1.0, "axes.linewidth": 0.6},
-    **{"axes.spines.top": False, "axes.spines.right": False, "axes.axisbelow": True},
-    **{"grid.color": "0.9", "grid.linewidth": 0.5, "lines.linewidth": 1.1},
-    **{"lines.markersize": 4.2, "lines.markeredgewidth": 0.9, "legend.frameon": False},
+    "pdf.fonttype": 42,
+    "font.family": _FONT,
+    "font.size": 7,
+    "text.parse_math": False,
+    "axes.titlesize": 7.5,
+    "axes.titlepad": 4,
+    "axes.titley": 1.0,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": "0.9",
+    "grid.linewidth": 0.5,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 4.2,
+    "lines.markeredgewidth": 0.9,
+    "legend.frameon": False,
 }
 
 
 @contextlib.contextmanager
 def house_style() -> Iterator[None]:
-    """The user's own matplotlibrc must not change a report."""
+    """Draw with the report's matplotlib settings, whatever the user's matplotlibrc says."""
     defaults = {key: value for key, value in mpl.rcParamsDefault.items() if key != "backend"}
     with mpl.rc_context(defaults | _SETTINGS):
         yield
 
 
 def style(number: int, *, hollow: bool = False) -> dict[str, Any]:
+    """Return the colour, marker and dashes of the series with this number."""
     colour = _COLOURS[number % len(_COLOURS)]
     return {
         "color": colour,
@@ -61,38 +74,42 @@ def _glyphs() -> set[int]:
 
 
 def legible(text: str, width: int = 44, lines: int = 2) -> str:
-    """Wrapped, and with each character that the font lacks spelled out."""
+    """Wrap `text`, and spell out each character that the font lacks."""
     known = _glyphs()
     text = "".join(c if ord(c) in known else f"[U+{ord(c):04X}]" for c in " ".join(text.split()))
     return textwrap.fill(text, width, max_lines=lines, placeholder="…")
 
 
 def log_axis(axis: Any, ticks: Sequence[float] | None = None) -> None:
-    """Plain numbers on a logarithmic axis: at `ticks`, or else at round values in view."""
+    """Label a logarithmic axis with plain numbers, at `ticks` or else at round values in view."""
     if ticks is None:
         low, high = axis.get_view_interval()
         steps = (1, 2, 5) if high / low < 150 else (1,)
         powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
         ticks = [t for p in powers for s in steps if low <= (t := s * 10.0**p) <= high]
-        ticks = ticks[:: len(ticks) // 8 + 1] if ticks[1:] else [low * 1.01, high / 1.01]
+        ticks = ticks[:: len(ticks) // 8 + 1] if len(ticks) > 1 else [low * 1.01, high / 1.01]
     axis.set_major_locator(ticker.FixedLocator(ticks))
     axis.set_major_formatter(lambda value, _: f"{value:,.0f}" if value >= 100 else f"{value:.3g}")
     axis.set_minor_locator(ticker.NullLocator())
 
 
 class Canvas:
-    """A panel for each title, two abreast, above one legend."""
+    """A figure with a panel for each title, two side by side, above one legend."""
 
     def __init__(
         self, titles: Sequence[str], legend: Sequence[tuple[str, dict[str, Any]]], *, private: bool
     ) -> None:
         across = min(len(titles), 2)
-        width, down = (COLUMN, PAGE)[across - 1], math.ceil(len(titles) / across)
+        down = math.ceil(len(titles) / across)
+        width = PAGE if across > 1 else COLUMN
         names = [legible(name, 36) for name, _ in legend]
         longest = max((len(line) for name in names for line in name.splitlines()), default=1)
         columns = max(int(width // (0.5 + _LETTER * longest)), 1)
         lines = math.ceil(len(names) / columns) + sum(name.count("\n") for name in names)
-        below, panel = _LINE * (lines + private) + 0.08, _TOP + _PLOT + _BOTTOM
+        if private:
+            lines += 1  # For the warning.
+        below = _LINE * lines + 0.08
+        panel = _TOP + _PLOT + _BOTTOM
         height = down * panel + below
         self.figure = Figure(figsize=(width, height))
         self.panels: list[Axes] = []
@@ -125,6 +142,7 @@ class Canvas:
 
 
 def warn(figure: Figure) -> None:
+    """Write under a figure that it was computed from private data without noise."""
     figure.text(0.5, 0.04 / figure.get_figheight(), _WARNING, ha="center", size=6, color="0.3")
 
 
@@ -136,9 +154,11 @@ def saved(
     left_out: Sequence[str] = (),
     dpi: int = 300,
 ) -> Drawn:
-    """Without dates or versions, so that the same records give the same bytes."""
-    png, pdf, wide = io.BytesIO(), io.BytesIO(), figure.get_figwidth() > COLUMN
-    omitted = f"Left out: {', '.join(left_out)}." * bool(left_out)
+    """Render a figure as PNG and PDF, without dates or versions, so that its bytes repeat."""
+    png = io.BytesIO()
+    pdf = io.BytesIO()
+    wide = figure.get_figwidth() > COLUMN
+    omitted = f"Left out: {', '.join(left_out)}." if left_out else ""
     figure.savefig(png, format="png", dpi=dpi, metadata={"Software": None})
     unsigned = dict.fromkeys(("Creator", "Producer", "CreationDate"))
     figure.savefig(pdf, format="pdf", metadata=unsigned)

@@ -20,7 +20,8 @@ Figures = Callable[[], list[Drawn]]
 
 
 @contextlib.contextmanager
-def painter(runs: int) -> Iterator[Executor | None]:
+def drawing_process(runs: int) -> Iterator[Executor | None]:
+    """Yield a second process to draw the figures in, or None if there are few runs."""
     if runs < MANY_RUNS:
         yield None
         return
@@ -38,8 +39,11 @@ def _warm_up() -> None:
 def figures_of(
     section: Section, board: Board, read: ReadPicture, executor: Executor | None
 ) -> Figures:
-    boards = _light(board), _light(_attacked(section, board))
-    draw = partial(_draw, section.slug, section.title, *boards, section.headline, read)
+    """Return a function that gives the section's figures. An executor starts on them at once."""
+    attacked = _copy(_attacked(section, board))
+    draw = partial(
+        _draw, section.slug, section.title, _copy(board), attacked, section.headline, read
+    )
     return executor.submit(draw).result if executor else draw
 
 
@@ -57,8 +61,8 @@ def _draw(
     return [replace(figure, title=f"{figure.title}: {title}") for figure in found if figure]
 
 
-def _light(board: Board) -> Board:
-    """A copy, which the tables do not change while it is on its way to the other process."""
+def _copy(board: Board) -> Board:
+    """Copy a leaderboard, so that the tables cannot change it on its way to the other process."""
 
     def copy(row: Row) -> Row:
         return Row(row.variant, row.runs, row.sweep, row.absence)
@@ -68,10 +72,11 @@ def _light(board: Board) -> Board:
 
 
 def _attacked(section: Section, board: Board) -> Board:
-    """The row that stands for a method may not be one that was attacked."""
+    """Return the leaderboard with each method's best row among those that were attacked."""
     entries = {entry.name: replace(entry, rows={}) for entry in board.entries}
-    for row in (row for row in section.ranked if row.shown):
-        entry, place = entries.get(row.variant.printed), Place(section.label, row.variant.budget)
-        if entry and place not in entry.rows and evidence.strongest(row):
+    for row in section.ranked:
+        entry = entries.get(row.variant.printed)
+        place = Place(section.label, row.variant.budget)
+        if row.shown and entry and place not in entry.rows and evidence.strongest(row):
             entry.rows[place] = row
     return Board(list(entries.values()), board.places)

@@ -1,4 +1,4 @@
-"""A score against ε, against time, and against the values of one setting."""
+"""Plots of a score against ε, against time, and against the values of one setting."""
 
 import math
 from collections import Counter
@@ -12,15 +12,18 @@ from ppds_bench.report.board import SECONDS, Board, Entry, Score, score_named
 from ppds_bench.report.figures import canvas
 from ppds_bench.report.figures.canvas import Canvas, legible, log_axis, style
 from ppds_bench.report.figures.drawn import Drawn
+from ppds_bench.report.rows import Row
 from ppds_bench.report.runs import spelled
 from ppds_bench.report.stats import Mean
 
 _BARS = "Bars are 95% intervals over independent fits, so one fit has none."
 _HOLLOW = "A hollow mark has no accounted ε."
 _REAL: dict[str, Any] = {"color": "0.45", "linewidth": 0.8, "linestyle": (0, (6, 3))}
+_Points = Sequence[tuple[float, Mean]]
 
 
-def _series(axes: Axes, points: Sequence[tuple[float, Mean]], look: dict[str, Any]) -> None:
+def _series(axes: Axes, points: _Points, look: dict[str, Any]) -> None:
+    """Plot one method's means, with error bars where they have an interval."""
     points = sorted(points, key=lambda point: point[0])
     axes.plot([x for x, _ in points], [mean.value or 0 for _, mean in points], **look)
     if bars := [(x, m.value or 0, m.half) for x, m in points if m.half]:
@@ -35,8 +38,11 @@ def _look(entry: Entry) -> dict[str, Any]:
     return style(entry.style, hollow=hollow)
 
 
-def _contenders(board: Board, score: Score) -> tuple[list[Entry], str, list[str]]:
-    """The noise baseline would squeeze the rest. Also returns a caption, and who is left out."""
+def _entries_to_plot(board: Board, score: Score) -> tuple[list[Entry], str, list[str]]:
+    """Return the methods to plot, a caption, and the names of those left out.
+
+    The noise baseline is left out, since it would squeeze the rest together.
+    """
     scored = [e for e in board.entries if any(score.of(row).n for _, row in board.rows_of(e))]
     entries = [entry for entry in scored if not entry.baseline]
     left_out = [e.name for e in scored if e.baseline == "noise"]
@@ -53,7 +59,7 @@ def _contenders(board: Board, score: Score) -> tuple[list[Entry], str, list[str]
     return entries, " ".join(said), left_out
 
 
-def _finish(axes: Axes, score: Score, across: str) -> None:
+def _label_axes(axes: Axes, score: Score, across: str) -> None:
     axes.set(xlabel=legible(across, 44, 1), ylabel=legible(score.title, 34, 1))
     axes.locator_params(axis="y", nbins=6)
     if score.space is None and score.key != SECONDS:  # A wide interval passes what can be.
@@ -63,38 +69,56 @@ def _finish(axes: Axes, score: Score, across: str) -> None:
 
 @canvas.house_style()
 def against_epsilon(name: str, board: Board, score: Score) -> Drawn | None:
-    """Only budgets that differ in ε alone are drawn. The non-private one stands apart."""
-    kinds = Counter(place.budget[2:] for place in board.places)
-    kind = max(kinds, key=lambda k: (k[1], kinds[k]), default=None)
-    board = Board(board.entries, [place for place in board.places if place.budget[2:] == kind])
-    entries, caption, left_out = _contenders(board, score)
+    """Plot a score against ε, for the budgets that differ in ε alone."""
+    board = _with_one_delta_and_fraction(board)
+    entries, caption, left_out = _entries_to_plot(board, score)
     if not entries:
         return None
     real = [e for e in board.entries if e.baseline == "real" and board.rows_of(e)]
     legend = [(e.printed, _look(e)) for e in entries] + [(e.name, _REAL) for e in real]
     sheet = Canvas(board.datasets, legend, private=board.private)
     for axes, dataset in zip(sheet.panels, board.datasets, strict=True):
-        found = [
-            [(row.epsilon, m) for _, row in board.rows_of(e, dataset) if (m := score.of(row)).n]
-            for e in entries
-        ]
-        finite = sorted({x for points in found for x, _ in points if math.isfinite(x)})
-        span = finite[-1] / finite[0] if finite else 1
-        beyond = (finite or [1])[-1] * max(span**0.3, 1.5)
-        axes.set_xscale("log")
-        for entry, points in zip(entries, found, strict=True):
-            _series(axes, [point for point in points if point[0] < math.inf], _look(entry))
-            if free := [(beyond, mean) for x, mean in points if x == math.inf]:
-                _series(axes, free, style(entry.style, hollow=True))
-        for _, row in (pair for entry in real for pair in board.rows_of(entry, dataset)[:1]):
-            if (level := score.of(row).value) is not None:
-                axes.axhline(level, **_REAL)
-        ticks = _spaced(finite, span)
-        log_axis(axes.xaxis, ticks)
-        if any(x == math.inf for points in found for x, _ in points):
-            axes.set_xticks([*ticks, beyond], [*(f"{x:.3g}" for x in ticks), "∞"])
-        _finish(axes, score, "ε")
+        curves = [(entry, _epsilon_points(board, entry, dataset, score)) for entry in entries]
+        real_rows = [row for entry in real for _, row in board.rows_of(entry, dataset)[:1]]
+        _epsilon_panel(axes, curves, [score.of(row).value for row in real_rows])
+        _label_axes(axes, score, "ε")
     return canvas.saved(sheet.figure, name, f"{_plain(score)} against ε", caption, left_out)
+
+
+def _with_one_delta_and_fraction(board: Board) -> Board:
+    """Keep the budgets with the largest fraction of the data, and with its commonest δ."""
+    counts = Counter((place.budget.fraction, place.budget.delta) for place in board.places)
+    kept = max(counts, key=lambda pair: (pair[0], counts[pair]), default=None)
+    places = [p for p in board.places if (p.budget.fraction, p.budget.delta) == kept]
+    return Board(board.entries, places)
+
+
+def _epsilon_points(board: Board, entry: Entry, dataset: str, score: Score) -> _Points:
+    points = [(row.epsilon, score.of(row)) for _, row in board.rows_of(entry, dataset)]
+    return [(eps, mean) for eps, mean in points if mean.n]
+
+
+def _epsilon_panel(
+    axes: Axes, curves: Sequence[tuple[Entry, _Points]], real_scores: Sequence[float | None]
+) -> None:
+    """Draw one dataset's curves, with ε = ∞ apart on the right and real data as a level line."""
+    epsilons = {eps for _, points in curves for eps, _ in points}
+    finite = sorted(filter(math.isfinite, epsilons))
+    span = finite[-1] / finite[0] if finite else 1
+    largest = finite[-1] if finite else 1
+    infinity_at = largest * max(span**0.3, 1.5)
+    axes.set_xscale("log")
+    for entry, points in curves:
+        _series(axes, [(eps, mean) for eps, mean in points if eps < math.inf], _look(entry))
+        if non_private := [(infinity_at, mean) for eps, mean in points if eps == math.inf]:
+            _series(axes, non_private, style(entry.style, hollow=True))
+    for level in real_scores:
+        if level is not None:
+            axes.axhline(level, **_REAL)
+    ticks = _spaced(finite, span)
+    log_axis(axes.xaxis, ticks)
+    if math.inf in epsilons:
+        axes.set_xticks([*ticks, infinity_at], [*map("{:.3g}".format, ticks), "∞"])
 
 
 def _plain(score: Score) -> str:
@@ -112,9 +136,10 @@ def _spaced(values: Sequence[float], span: float) -> list[float]:
 
 @canvas.house_style()
 def against_time(name: str, board: Board, score: Score) -> Drawn | None:
+    """Plot a score against the seconds to fit and sample, with a mark for each budget."""
     clock = score_named(SECONDS, board.rows)
     timed = [e for e in board.entries if any(clock.of(row).value for _, row in board.rows_of(e))]
-    entries, caption, left_out = _contenders(Board(timed, board.places), score)
+    entries, caption, left_out = _entries_to_plot(Board(timed, board.places), score)
     if not entries:
         return None
     marks = {"linestyle": "none"}
@@ -125,27 +150,33 @@ def against_time(name: str, board: Board, score: Score) -> Drawn | None:
         axes.set_xscale("log")
         for entry in entries:
             rows = [row for _, row in board.rows_of(entry, dataset) if score.of(row).n]
-            for hollow in {row.variant.guarantee != "dp" for row in rows}:
-                points = [
-                    (seconds, score.of(row))
-                    for row in rows
-                    if (row.variant.guarantee != "dp") == hollow
-                    and (seconds := clock.of(row).value)
-                ]
-                _series(
-                    axes, points, style(entry.style, hollow=hollow) | marks | {"zorder": 3 - hollow}
-                )
+            _time_marks(axes, entry, rows, score, clock)
         log_axis(axes.xaxis)
-        _finish(axes, score, clock.title)
+        _label_axes(axes, score, clock.title)
     caption = f"Each mark is one budget. {caption}"
     return canvas.saved(sheet.figure, name, f"{_plain(score)} against time", caption, left_out)
+
+
+def _time_marks(axes: Axes, entry: Entry, rows: Sequence[Row], score: Score, clock: Score) -> None:
+    """Draw one method's marks. Those without an accounted ε are hollow, and lie behind."""
+    for hollow in {row.variant.guarantee != "dp" for row in rows}:
+        points = [
+            (seconds, score.of(row))
+            for row in rows
+            if (row.variant.guarantee != "dp") == hollow and (seconds := clock.of(row).value)
+        ]
+        look = style(entry.style, hollow=hollow)
+        _series(axes, points, look | {"linestyle": "none", "zorder": 2 if hollow else 3})
 
 
 @canvas.house_style()
 def against_setting(
     name: str, board: Board, score: Score, setting: str, values: Sequence[Any]
 ) -> Drawn:
-    """The board has an entry for each value. Each budget has a line."""
+    """Plot a score against a setting, with a line for each budget.
+
+    The leaderboard has an entry for each of `values`.
+    """
     budgets = list(dict.fromkeys(place.budget for place in board.places))
     numbers = all(type(value) in (int, float) and math.isfinite(value) for value in values)
     across = list(values) if numbers else list(range(len(values)))
@@ -157,14 +188,19 @@ def against_setting(
             means = (score.of(entry.rows.get(place)) for entry in board.entries)
             points = [(x, mean) for x, mean in zip(across, means, strict=True) if mean.n]
             _series(axes, points, looks[budgets.index(place.budget)])
-        if not numbers:
-            room = max(40 // len(values), 4)
-            axes.set_xticks(across, [legible(spelled(value), room, 1) for value in values])
-            axes.set_xlim(-0.5, len(values) - 0.5)
-        elif min(across) > 0 and (span := max(across) / min(across)) >= 8:
-            axes.set_xscale("log")
-            log_axis(axes.xaxis, _spaced(sorted(across), span))
-        elif len(across) <= 5:
-            axes.set_xticks(across, [f"{x:g}" for x in across])
-        _finish(axes, score, setting)
+        _setting_ticks(axes, values, numbers=numbers)
+        _label_axes(axes, score, setting)
     return canvas.saved(sheet.figure, name, f"{_plain(score)} against {setting}", _BARS)
+
+
+def _setting_ticks(axes: Axes, values: Sequence[Any], *, numbers: bool) -> None:
+    """Mark a setting's values on the x-axis, which is logarithmic for a wide range of numbers."""
+    if not numbers:
+        room = max(40 // len(values), 4)
+        axes.set_xticks(range(len(values)), [legible(spelled(value), room, 1) for value in values])
+        axes.set_xlim(-0.5, len(values) - 0.5)
+    elif min(values) > 0 and (span := max(values) / min(values)) >= 8:
+        axes.set_xscale("log")
+        log_axis(axes.xaxis, _spaced(sorted(values), span))
+    elif len(values) <= 5:
+        axes.set_xticks(values, [f"{value:g}" for value in values])

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from ppds_bench.report import pictures
-from ppds_bench.report.board import Board
+from ppds_bench.report.board import Board, Place
 from ppds_bench.report.figures import canvas
 from ppds_bench.report.figures.canvas import legible
 from ppds_bench.report.figures.drawn import Drawn
@@ -18,6 +18,8 @@ from ppds_bench.report.rows import Row
 _SHEET_ROWS, _MOST_CLASSES, _MOST_ACROSS = 8, 12, 3
 _NAMES, _TITLE, _GAP, _TALLEST = 1.05, 0.2, 0.05, 0.3
 """In inches."""
+_Strips = dict[tuple[int, Place], np.ndarray]
+"""A row of samples, by the index of its method and its place."""
 
 
 def _strip(row: Row, read: ReadPicture) -> np.ndarray | None:
@@ -34,6 +36,7 @@ def _strip(row: Row, read: ReadPicture) -> np.ndarray | None:
 
 @canvas.house_style()
 def sample_grid(name: str, board: Board, read: ReadPicture) -> Drawn | None:
+    """Draw one sample of each class, for each method, dataset and budget."""
     entries = board.entries[: canvas.MAX_SERIES]
     strips = {
         (index, place): strip
@@ -43,26 +46,47 @@ def sample_grid(name: str, board: Board, read: ReadPicture) -> Drawn | None:
     }
     if not strips:
         return None
-    places = [place for place in board.places if any(place == key[1] for key in strips)]
+    places = board.places_among(place for _, place in strips)
+    figure = _draw([entry.printed for entry in entries], places, strips, private=board.private)
+    caption = "The first sample of each class, not picked by eye."
+    left_out = [entry.name for entry in board.entries[len(entries) :]]
+    return canvas.saved(figure, name, "Samples", caption, left_out, dpi=250)
+
+
+def _bands(
+    places: list[Place], across: int, strips: _Strips
+) -> list[tuple[list[Place], list[int]]]:
+    """Split the places into bands of `across`, each with the methods that have samples there."""
+    bands = []
+    for start in range(0, len(places), across):
+        band = places[start : start + across]
+        bands.append((band, sorted({index for index, place in strips if place in band})))
+    return bands
+
+
+def _draw(names: list[str], places: list[Place], strips: _Strips, *, private: bool) -> Figure:
+    """Lay the strips out in bands, with a block for each place and a line for each method."""
     across = math.ceil(len(places) / math.ceil(len(places) / _MOST_ACROSS))
     width = canvas.PAGE if across > 1 else canvas.COLUMN
     block = (width - _NAMES) / across - _GAP
     tall = min(max(block * s.shape[0] / s.shape[1] for s in strips.values()), _TALLEST)
     step = max(tall + 0.03, 0.22)
-    bands = [places[start : start + across] for start in range(0, len(places), across)]
-    shown = [[i for i in range(len(entries)) if any((i, p) in strips for p in b)] for b in bands]
-    height = sum(_TITLE + step * len(indices) for indices in shown) + 0.16 * board.private + 0.02
+    bands = _bands(places, across, strips)
+    warning_height = 0.16 if private else 0.0
+    height = sum(_TITLE + step * len(indices) for _, indices in bands) + warning_height + 0.02
+
     figure = Figure(figsize=(width, height))
-    axes, top = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(height, 0)), 0.0
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(height, 0))
     axes.set_axis_off()
-    for band, indices in zip(bands, shown, strict=True):
+    top = 0.0
+    for band, indices in bands:
         lefts = [_NAMES + column * (block + _GAP) for column in range(len(band))]
         for left, place in zip(lefts, band, strict=True):
             title = legible(f"{place.dataset}, {place.budget.label}", int(block * 19), 1)
             axes.text(left, top + _TITLE - 0.05, title, size=6.5)
         top += _TITLE
         for index in indices:
-            text = legible(entries[index].printed, 15)
+            text = legible(names[index], 15)
             axes.text(_NAMES - _GAP, top + tall / 2, text, ha="right", va="center", size=6.5)
             for left, place in zip(lefts, band, strict=True):
                 if (strip := strips.get((index, place))) is not None:
@@ -70,9 +94,6 @@ def sample_grid(name: str, board: Board, read: ReadPicture) -> Drawn | None:
                     box = left, left + scale * strip.shape[1], top + scale * strip.shape[0], top
                     axes.imshow(strip, extent=box, interpolation="none", aspect="auto")
             top += step
-    if board.private:
+    if private:
         canvas.warn(figure)
-    caption = "The first sample of each class, not picked by eye."
-    return canvas.saved(
-        figure, name, "Samples", caption, [e.name for e in board.entries[len(entries) :]], dpi=250
-    )
+    return figure

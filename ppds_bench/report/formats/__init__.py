@@ -1,1 +1,1 @@
-"""Tables and plots → CSV, Markdown, LaTeX and HTML."""
+"""Write tables and plots as CSV, Markdown, LaTeX and HTML."""

@@ -1,4 +1,4 @@
-"""Any text as LaTeX that pdflatex sets with its standard fonts, and the room that it takes."""
+"""Escape text for pdflatex's standard fonts, and estimate its width."""
 
 import re
 import unicodedata
@@ -53,6 +53,7 @@ def latex_text(text: str) -> str:
 
 @lru_cache(8192)
 def width_of(text: str) -> float:
+    """Return an upper bound on the width of `text`, in points."""
     return sum(
         _WIDTHS.get(sign) or (_WIDEST if sign in _OURS or _STANDARD.match(sign) else _SPELLED_OUT)
         for sign in text
@@ -61,12 +62,13 @@ def width_of(text: str) -> float:
 
 @lru_cache(4096)
 def wrapped(text: str, width: float, most_lines: int) -> tuple[str, int]:
-    """As LaTeX that can break within `width`, and the lines that it takes. The rest is cut."""
+    """Return `text` as LaTeX that can break within `width`, cut at `most_lines`, and its lines."""
     out: list[str] = []
     lines, used = 1, 0.0
     for word in tidy(text).split(" "):
         for index, piece in enumerate(_pieces(word, width)):
-            used += width_of(piece) + width_of(" ") * (not index)
+            space = width_of(" ") if index == 0 else 0
+            used += width_of(piece) + space
             if used > width + width_of(" "):
                 lines, used = lines + 1, width_of(piece) + width_of(" ")
             if lines > most_lines:
@@ -76,6 +78,7 @@ def wrapped(text: str, width: float, most_lines: int) -> tuple[str, int]:
 
 
 def _pieces(word: str, width: float) -> list[str]:
+    """Split a word that is wider than `width` into pieces between which a line may break."""
     if width_of(word) <= width:
         return [word]
     pieces = [""]

@@ -22,6 +22,7 @@ def _field(cell: Content) -> Any:
 
 
 def _mean_fields(cell: Content) -> tuple[Any, ...]:
+    """Return a mean's four CSV fields: its value, interval, number of fits and mark."""
     if not isinstance(cell, Mean):
         return _field(cell), None, None, None
     mark = "best" if cell.best else ""
@@ -35,6 +36,8 @@ def _mean_fields(cell: Content) -> tuple[Any, ...]:
 
 
 class _Lines(list[str]):
+    """A list that `csv.writer` can write to, one item for each line."""
+
     write = list.append
 
 
@@ -60,12 +63,17 @@ def csv_lines(table: Table, lines: Sequence[Line]) -> list[str]:
 
 
 def plain(cell: Shown) -> str:
-    spread = f" ± {cell.spread}" * bool(cell.spread)
-    return cell.text + spread + f" ({cell.mark})" * bool(cell.mark)
+    """Return a cell as plain text, with its interval and its mark."""
+    text = cell.text
+    if cell.spread:
+        text += f" ± {cell.spread}"
+    if cell.mark:
+        text += f" ({cell.mark})"
+    return text
 
 
 def _heading(column: Column) -> str:
-    return f"{column.group}, " * bool(column.group) + column.label
+    return f"{column.group}, {column.label}" if column.group else column.label
 
 
 def plain_grid(table: Table) -> list[list[str]]:

@@ -68,28 +68,41 @@ def _whose(row: Row) -> str:
 
 
 def _sheets(section: Section, read: ReadPicture) -> list[Picture]:
-    found, name = [], "histograms" if section.dataset.table else "picture"
+    """Return a picture of the samples of each method and budget."""
+    found = []
     for rows in section.grid.values():
-        for row in (rows[b] for b in section.grid_budgets if b in rows):
-            if row.runs and row.shown:
-                why = pictures.withheld(row)
-                content = None if why else pictures.stored(row, name, read)
-                what = f"{row.variant.guarantee}; {row.setting}" if content else "no picture stored"
-                if section.dataset.table and not (content or why):
-                    continue
-                if content and row.variant.baseline == "real":
-                    what = "real records, not synthetic"
-                found.append(Picture(content, f"{_whose(row)}: {why or what}", about(row)))
+        for budget in section.grid_budgets:
+            row = rows.get(budget)
+            if row and row.runs and row.shown and (sheet := _sheet(section, row, read)):
+                found.append(sheet)
     return found
 
 
+def _sheet(section: Section, row: Row, read: ReadPicture) -> Picture | None:
+    """Return a row's sample images or histograms, or a caption that says why there are none."""
+    if why := pictures.withheld(row):
+        return Picture(None, f"{_whose(row)}: {why}", about(row))
+    content = pictures.stored(row, "histograms" if section.dataset.table else "picture", read)
+    if not content:
+        if section.dataset.table:
+            return None
+        what = "no picture stored"
+    elif row.variant.baseline == "real":
+        what = "real records, not synthetic"
+    else:
+        what = f"{row.variant.guarantee}; {row.setting}"
+    return Picture(content, f"{_whose(row)}: {what}", about(row))
+
+
 def _plots(section: Section, read: ReadPicture) -> list[Picture]:
-    """The rows that leak most come first. The closest pairs are real records, so own data never
-    has them."""
+    """Return the metrics' stored plots, starting with the rows that leak most.
+
+    The closest pairs show real records, so they are left out for private data.
+    """
 
     def leak(row: Row) -> float:
         attack = evidence.strongest(row)
-        return attack.found.value or 0 if attack else 0
+        return (attack.found.value or 0) if attack else 0
 
     names = [name for name in _PLOTS if not (section.dataset.private and name == "pairs")]
     plots: list[Picture] = []
@@ -102,7 +115,7 @@ def _plots(section: Section, read: ReadPicture) -> list[Picture]:
 
 
 def _receipts(row: Row) -> list[tuple[Json, list[RunResult]]]:
-    """Repeats mostly have the same receipt, which is then shown once."""
+    """Return the row's distinct privacy receipts, each with the runs that have it."""
     alike = defaultdict(list)
     for run in sorted(row.runs, key=lambda run: (run.seed, run.repeat))[:MAX_RECEIPTS]:
         alike[json.dumps(run.privacy)].append(run)
@@ -110,27 +123,30 @@ def _receipts(row: Row) -> list[tuple[Json, list[RunResult]]]:
 
 
 def _downloads(table: Table, layout: Layout) -> Markup:
-    """Each shown line as CSV and as LaTeX, from which the script makes a file of those in view."""
+    """Return the shown lines as compressed CSV and LaTeX, for the page's download buttons."""
     pieces = json.dumps({"csv": markup.csv_lines(table, table.shown), "tex": vars(layout)})
     return Markup(base64.b64encode(zlib.compress(pieces.encode(), 3)).decode())
 
 
 def _cell(cell: Shown, column: Column, padded: bool) -> str:
-    """A table has up to 15,000 of them, which is too many for the template."""
+    """Return a cell as HTML. A table has up to 15,000, which is too many for the template."""
     text = f"<b>{_escaped(cell.text)}</b>" if cell.bold else _escaped(cell.text)
     if cell.spread or padded:
-        text += f"<small>{f' ± {cell.spread}' * bool(cell.spread)}</small>"
-    if cell.mark:
-        text += (
-            f"<sup> {cell.mark}</sup>"
-            if cell.mark[1:]
-            else f'<sup class="letter"> {cell.mark}</sup>'
-        )
+        spread = f" ± {cell.spread}" if cell.spread else ""
+        text += f"<small>{spread}</small>"
+    if len(cell.mark) > 1:
+        text += f"<sup> {cell.mark}</sup>"
+    elif cell.mark:
+        text += f'<sup class="letter"> {cell.mark}</sup>'
     if cell.value is not None:
         return f'<td data-v="{cell.value:.6g}">{text}</td>'
-    words = column.kind == "text"
-    classes = ["t"] * words + ["long"] * (len(cell.text) > _LONG)
-    classes += ["bad"] * cell.text.startswith(("failed", "violated"))
+    classes = []
+    if column.kind == "text":
+        classes.append("t")
+    if len(cell.text) > _LONG:
+        classes.append("long")
+    if cell.text.startswith(("failed", "violated")):
+        classes.append("bad")
     return f'<td class="{" ".join(classes)}">{text}</td>' if classes else f"<td>{text}</td>"
 
 
@@ -149,10 +165,11 @@ def as_html(document: Document, layouts: Mapping[str, Layout], read: ReadPicture
         keep_trailing_newline=True,
     )
     filters = _Filters()
-    for section in (chapter.section for chapter in document.chapters):
-        filters.tokens(About(dataset=[section.label]))
-        for row in (row for row in section.rows if row.shown):
-            filters.tokens(about(row))
+    for chapter in document.chapters:
+        filters.tokens(About(dataset=[chapter.section.label]))
+        for row in chapter.section.rows:
+            if row.shown:
+                filters.tokens(about(row))
     environment.globals.update(
         About=About,
         about=about,

@@ -6,7 +6,7 @@ from ppds_bench.core.escape import markdown_text
 from ppds_bench.report.document import KEY, PRIVACY_KEY, TITLE, Document
 from ppds_bench.report.formats import latex, markup
 from ppds_bench.report.formats.latex_text import latex_text
-from ppds_bench.report.sections import OWN_DATA_WARNING
+from ppds_bench.report.sections import PRIVATE_DATA_WARNING
 from ppds_bench.report.tables.grid import Table
 
 
@@ -16,13 +16,15 @@ def table_files(table: Table, layout: latex.Layout) -> dict[str, str]:
 
 
 def text_files(document: Document, layouts: Mapping[str, latex.Layout]) -> dict[str, str]:
-    """Path → content. The same records give the same bytes, wherever and whenever."""
+    """Return each file's content by its path. The same records always give the same bytes."""
     files: dict[str, str] = {}
     markdown, tex = [f"# {TITLE}\n"], [rf"\section*{{{TITLE}}}"]
 
     def paragraph(text: str, head: str = "") -> None:
-        markdown.append(f"**{head}.** " * bool(head) + markdown_text(text) + "\n")
-        tex.append(rf"\textbf{{{latex_text(head)}.}} " * bool(head) + latex_text(text) + "\n")
+        markdown_head = f"**{head}.** " if head else ""
+        tex_head = rf"\textbf{{{latex_text(head)}.}} " if head else ""
+        markdown.append(f"{markdown_head}{markdown_text(text)}\n")
+        tex.append(f"{tex_head}{latex_text(text)}\n")
 
     def add(*tables: Table) -> None:
         for table in tables:
@@ -31,7 +33,7 @@ def text_files(document: Document, layouts: Mapping[str, latex.Layout]) -> dict[
             tex.append(files[f"tables/{table.name}.tex"])
 
     if any(chapter.warning for chapter in document.chapters):
-        paragraph(OWN_DATA_WARNING, "Warning")
+        paragraph(PRIVATE_DATA_WARNING, "Warning")
     markdown.append("## Overview\n")
     add(*document.opening)
     for head, text in (PRIVACY_KEY | KEY).items():

@@ -1,1 +1,1 @@
-"""A report's tables, apart from the format that they are written in."""
+"""A report's tables, independent of the output format."""

@@ -15,6 +15,7 @@ from ppds_bench.report.sections import Section, slug, unique
 from ppds_bench.report.stats import Mean, mark_best_of_rivals
 from ppds_bench.report.tables.grid import (
     NAMING,
+    About,
     Column,
     Content,
     Line,
@@ -37,18 +38,22 @@ _REAL = "Real against real: the same metric, with other real data as the samples
 
 
 def scenario_name(section: Section, scenario: str | None) -> tuple[str, str]:
-    """For a file, and for a title."""
+    """Return a scenario's name for use in a file's name, and for use in a title."""
     if scenario is None:
         return "other-budgets", "other budgets"
     return slug(scenario), section.scenarios[scenario][0].variant.budget.label
 
 
 def fidelity(section: Section) -> dict[tuple[str, Extractor], MetricValue]:
-    """IS and the Fréchet distances, each in the one feature space that most rows used.
-    For a table, its utility and its marginals' errors."""
+    """Return the metrics that the main tables show, each with one of its values.
+
+    For images they are IS and the Fréchet distances, each in the one feature space that most rows
+    used. For a table they are its utility and its marginals' errors.
+    """
     counts = Counter(key for row in section.rows for key in row.readings)
     chosen = {}
-    for name in lists.TABLE_METRICS if section.dataset.table else ("is", "frechet", "fid"):
+    names = lists.TABLE_METRICS if section.dataset.table else ("is", "frechet", "fid")
+    for name in names:
         if keys := sorted(key for key in counts if key[0] == name):
             key = max(keys, key=counts.__getitem__)
             chosen[key] = next(row.readings[key][0] for row in section.rows if key in row.readings)
@@ -56,25 +61,38 @@ def fidelity(section: Section) -> dict[tuple[str, Extractor], MetricValue]:
 
 
 def _rank(rows: Sequence[Row], means: Sequence[Sequence[Mean]], columns: Sequence[Column]) -> None:
+    """Mark the best means of each column, among the rows that are comparable."""
     tested = {row.league for row in rows if row.fits > 1}
-    ranked = [(r.league, own) for r, own in zip(rows, means, strict=True) if r.league in tested]
+    ranked = [
+        (r.league, row_means)
+        for r, row_means in zip(rows, means, strict=True)
+        if r.league in tested
+    ]
     for index, column in enumerate(columns):
-        rivals = ((league, own[index]) for league, own in ranked)
+        rivals = ((league, row_means[index]) for league, row_means in ranked)
         mark_best_of_rivals(rivals, higher=not column.lower)
 
 
 def _lines(rows: Sequence[Row], values: Sequence[Sequence[Content]]) -> list[Line]:
-    return [line_of(row, [row.fits, *own], row.fits) for row, own in zip(rows, values, strict=True)]
+    return [
+        line_of(row, [row.fits, *cells], row.fits) for row, cells in zip(rows, values, strict=True)
+    ]
 
 
 def _metric_columns(metrics: dict[tuple[str, Extractor], MetricValue]) -> Iterator[Column]:
     for (name, space), reading in metrics.items():
         key = f"frechet_{slug(space.name)}" if name == "frechet" else name
-        style = ".3f" if name in lists.TABLE_METRICS else ".2f" if name == "is" else ".1f"
+        if name in lists.TABLE_METRICS:
+            style = ".3f"
+        elif name == "is":
+            style = ".2f"
+        else:
+            style = ".1f"
         yield Column(key, reading.label, "mean", style, lower=reading.better == "lower")
 
 
 def scenario_tables(section: Section) -> Iterator[Table]:
+    """Yield a table of every classifier's accuracy for each scenario."""
     metrics = fidelity(section)
     columns = [Column(name, lists.head(name), "mean") for name in section.scorers]
     columns += _metric_columns(metrics)
@@ -99,11 +117,12 @@ def scenario_tables(section: Section) -> Iterator[Table]:
 
 
 def summary(section: Section) -> Table:
+    """Return the table of each row's main scores, over all budgets."""
     heads = {name: lists.head(name) for name in ("mlp", CNN)} | {"others": "Other eleven"}
     if section.dataset.table:
         return _summary_of_table(section)
     means = [[row.accuracy[name] for name in heads] for row in section.rows]
-    scores = [Column(*head, "mean") for head in heads.items()]
+    scores = [Column(key, label, "mean") for key, label in heads.items()]
     _rank(section.rows, means, scores)
     notes = [ACCURACY, MEANS, BOLD, "The other eleven are averaged in repeats that have them all."]
     if missing := [name for name in SCENARIOS if name not in section.scenarios]:
@@ -118,20 +137,26 @@ def summary(section: Section) -> Table:
 
 def _summary_of_table(section: Section) -> Table:
     metrics = fidelity(section)
-    means = [[*map(row.metric, metrics)] for row in section.rows]
-    _rank(section.rows, means, scores := list(_metric_columns(metrics)))
-    columns, lines = [*lead_columns(budget=True), N, *scores], _lines(section.rows, means)
+    means = [[row.metric(key) for key in metrics] for row in section.rows]
+    scores = list(_metric_columns(metrics))
+    _rank(section.rows, means, scores)
+    columns = [*lead_columns(budget=True), N, *scores]
+    lines = _lines(section.rows, means)
     return Table(f"{section.slug}-summary", "Summary", columns, lines, [_OF_TABLE, MEANS, BOLD])
 
 
 def published_for(section: Section, row: Row) -> dict[str, float]:
-    """Nothing for own data and outside samples, whose names are only the user's word."""
+    """Return the SoK's published figures for a row.
+
+    There are none for the user's data or for outside samples, whose names the user chose.
+    """
     if section.dataset.digest or row.variant.outside:
         return {}
     return published(row.variant.method, section.dataset.name, row.variant.budget.scenario)
 
 
 def run_time(section: Section) -> Table:
+    """Return the table of the seconds that each stage took."""
     stages = ("fit", "sample", "score", "metrics")
     rows = [row for row in section.rows if not row.absence]
     theirs = [published_for(section, row).get("train_seconds") for row in rows]
@@ -154,7 +179,11 @@ def run_time(section: Section) -> Table:
             for stage in stages
         ),
         Column(
-            "sok_published_seconds", "SoK, published" * any(theirs), "number", ",.0f", lower=True
+            "sok_published_seconds",
+            "SoK, published" if any(theirs) else "",
+            "number",
+            ",.0f",
+            lower=True,
         ),
     ]
     lines = _lines(rows, values)
@@ -169,25 +198,15 @@ def metric_tables(section: Section) -> Iterator[Table]:
     for scenario, rows in section.scenarios.items():
         lines: dict[Extractor, dict[str, list[Line]]] = defaultdict(lambda: defaultdict(list))
         for row in rows:
-            start, whose = row.lead, about(row)
-            for key, readings in row.readings.items():
-                first, rate = readings[0], is_rate(key[0])
-                if len(readings) == 1 and first.value is not None:  # Most of a large store's lines.
-                    mean, real = Mean(first.value, 1), first.real
-                else:
-                    reals = [r.real for r in readings if r.real is not None]
-                    mean, real = row.metric(key), math.fsum(reals) / len(reals) if reals else None
-                note = _note(readings, rate)
-                cells = key[0], *start, first.label, mean.n, mean, real, first.better, note
-                lower = first.better == "lower"
-                lines[key[1]][key[0]].append(
-                    Line(cells, mean.n, row.shown, whose, key[0], percent=rate, lower=lower)
-                )
+            filters = about(row)
+            for metric, space in row.readings:
+                lines[space][metric].append(_metric_line(row, metric, space, filters))
         name, title = scenario_name(section, scenario)
         for space in sorted(lines):
+            features = f", {names[space]} features" if space.name else ""
             yield Table(
                 f"{section.slug}-{name}-metrics-{slug(names[space])}",
-                f"Metrics, {title}" + f", {names[space]} features" * bool(space.name),
+                f"Metrics, {title}{features}",
                 [
                     Column("metric", ""),
                     *lead_columns(budget=not scenario),
@@ -202,6 +221,22 @@ def metric_tables(section: Section) -> Iterator[Table]:
                 [MEANS, _REAL],
                 "within groups",
             )
+
+
+def _metric_line(row: Row, metric: str, space: Extractor, filters: About) -> Line:
+    """Return the line for one metric of one row, beside its value on real data."""
+    readings = row.readings[metric, space]
+    first = readings[0]
+    if len(readings) == 1 and first.value is not None:  # Most of a large store's lines.
+        mean, real = Mean(first.value, 1), first.real
+    else:
+        reals = [reading.real for reading in readings if reading.real is not None]
+        mean = row.metric((metric, space))
+        real = math.fsum(reals) / len(reals) if reals else None
+    rate = is_rate(metric)
+    cells = metric, *row.lead, first.label, mean.n, mean, real, first.better, _note(readings, rate)
+    lower = first.better == "lower"
+    return Line(cells, mean.n, row.shown, filters, metric, percent=rate, lower=lower)
 
 
 def _note(readings: Sequence[MetricValue], rate: bool) -> str:

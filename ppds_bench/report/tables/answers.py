@@ -7,7 +7,8 @@ from ppds_bench.core.facts import RECORD
 from ppds_bench.report import labels
 from ppds_bench.report.board import Score
 from ppds_bench.report.rows import Row
-from ppds_bench.report.sections import OWN_DATA_CONTEXT, Section
+from ppds_bench.report.runs import Condition
+from ppds_bench.report.sections import PRIVATE_DATA_CONTEXT, Section
 from ppds_bench.report.stats import Mean, told_apart
 from ppds_bench.report.tables.grid import NAMING, About, Column, Line, Table, figure_text
 
@@ -15,6 +16,7 @@ _Ranked = Sequence[tuple[Row, Mean]]
 
 
 def answers(sections: Sequence[Section]) -> Table:
+    """Return the table of the best method for each dataset and budget."""
     return Table(
         "answers",
         "Which method is best?",
@@ -37,7 +39,7 @@ def answers(sections: Sequence[Section]) -> Table:
             "the two methods' independent fits apart at 5%.",
         ],
         "none",
-        dict(OWN_DATA_CONTEXT) if any(section.dataset.private for section in sections) else {},
+        dict(PRIVATE_DATA_CONTEXT) if any(section.dataset.private for section in sections) else {},
     )
 
 
@@ -46,36 +48,55 @@ def _lines(section: Section) -> Iterator[Line]:
     for row in section.standing:
         if row.league and not row.variant.baseline and (mean := score.of(row)).n:
             leagues[row.league].append((row, mean))
-    for (budget, unit, aided), rivals in sorted(
-        leagues.items(), key=lambda p: (p[0][0].order, p[0][2])
-    ):
-        sign = -1 if score.higher else 1
-        ranked = sorted(rivals, key=lambda pair: (sign * (pair[1].value or 0), -pair[1].n))
-        (row, mean), second, lead, ahead = ranked[0], None, None, "No other method was run"
-        for rival, behind in ranked[1:2]:
-            second, lead = rival.variant.method, abs((mean.value or 0) - (behind.value or 0))
-            size = figure_text(lead, score.style) + " points" * (score.space is None)
-            ahead = f"{size} over {rival.variant.printed}"
-        where = section.label + f" ({section.profile})" * (section.profile != "fast")
-        yield Line(
-            [
-                f"{where}, {budget.label}"
-                + f", for each {unit}" * (unit != RECORD)
-                + ", with public data" * aided,
-                *(
-                    section.name,
-                    section.profile,
-                    *budget,
-                    unit,
-                    row.public_data,
-                    score.key,
-                    row.variant.method,
-                ),
-                *(mean, second, lead, _best(row, mean, score), ahead, _verdict(ranked)),
-            ],
-            about=About([r.variant.printed for r, _ in ranked], [budget.label], [section.label]),
-            group=section.slug,
-        )
+    sign = -1 if score.higher else 1
+    for league in sorted(leagues, key=lambda league: (league[0].order, league[2])):
+        ranked = sorted(leagues[league], key=lambda pair: (sign * (pair[1].value or 0), -pair[1].n))
+        yield _line(section, league, ranked)
+
+
+def _line(section: Section, league: tuple[Condition, str, bool], ranked: _Ranked) -> Line:
+    """Return the line for one group of comparable rows, given with the best first."""
+    budget, unit, has_public_data = league
+    score = section.headline
+    row, mean = ranked[0]
+    runner_up = None
+    lead = None
+    ahead = "No other method was run"
+    if len(ranked) > 1:
+        rival, rival_mean = ranked[1]
+        runner_up = rival.variant.method
+        lead = abs((mean.value or 0) - (rival_mean.value or 0))
+        points = " points" if score.space is None else ""
+        ahead = f"{figure_text(lead, score.style)}{points} over {rival.variant.printed}"
+
+    where = section.label
+    if section.profile != "fast":
+        where += f" ({section.profile})"
+    where += f", {budget.label}"
+    if unit != RECORD:
+        where += f", for each {unit}"
+    if has_public_data:
+        where += ", with public data"
+    return Line(
+        [
+            where,
+            section.name,
+            section.profile,
+            *budget,
+            unit,
+            row.public_data,
+            score.key,
+            row.variant.method,
+            mean,
+            runner_up,
+            lead,
+            _best(row, mean, score),
+            ahead,
+            _verdict(ranked),
+        ],
+        about=About([r.variant.printed for r, _ in ranked], [budget.label], [section.label]),
+        group=section.slug,
+    )
 
 
 def _best(row: Row, mean: Mean, score: Score) -> str:
@@ -84,15 +105,18 @@ def _best(row: Row, mean: Mean, score: Score) -> str:
     )
     what = f"% {score.label} accuracy" if score.space is None else f" {score.label}"
     caveats = ", ".join(labels.caveats(row))
-    return f"{row.variant.printed}: {figure}{what}" + f" ({caveats})" * bool(caveats)
+    text = f"{row.variant.printed}: {figure}{what}"
+    return f"{text} ({caveats})" if caveats else text
 
 
 def _verdict(ranked: _Ranked) -> str:
+    """Say whether Welch's test tells the best method from the others."""
     (_, best), others = ranked[0], ranked[1:]
     if not others:
         return "Unknown: there is nothing to compare it with."
     if single := [row.variant.printed for row, mean in ranked[:2] if mean.n < 2]:
-        return f"Unknown: {' and '.join(single)} {'have' if single[1:] else 'has'} only one fit."
+        verb = "have" if len(single) > 1 else "has"
+        return f"Unknown: {' and '.join(single)} {verb} only one fit."
     tied = [
         row.variant.printed
         for row, mean in others

@@ -9,7 +9,7 @@ from ppds_bench.core.facts import RECORD
 from ppds_bench.report import labels, lists
 from ppds_bench.report.rows import Row
 from ppds_bench.report.runs import Extractor, spelled
-from ppds_bench.report.sections import OWN_DATA_CONTEXT, Section
+from ppds_bench.report.sections import PRIVATE_DATA_CONTEXT, Section
 from ppds_bench.report.tables import evidence
 from ppds_bench.report.tables.grid import NAMING, About, Column, Line, Table
 from ppds_bench.store.run_table import bound_text, epsilon_text
@@ -27,33 +27,18 @@ _Placed = tuple[Section, Row]
 
 
 def assurance(sections: Sequence[Section], audits: Sequence[Json]) -> Table:
-    """An audit reads no real data, so it speaks for a method on every dataset."""
+    """Return the table that says in words how private each method is."""
     methods: dict[tuple[str, bool], list[_Placed]] = defaultdict(list)
     for section in sections:
-        for row in (row for row in section.rows if row.runs):
-            methods[row.variant.method, row.variant.outside].append((section, row))
-        methods |= {(a["method"], False): methods[a["method"], False] for a in section.audits}
-    lines = []
-    for (method, outside), placed in methods.items():
-        rows = [row for _, row in placed]
-        versions = {row.variant.settings["method version"] for row in rows}
-        own = [
-            audit
-            for audit in audits
-            if audit["method"] == method and not outside
-            if not rows or spelled(audit["inputs"]["method"]["version"]) in versions
-        ]
-        name = method if outside else lists.printed("method", method)
-        kinds = {row.variant.guarantee for row in rows} or {audit["guarantee"] for audit in own}
-        refuted = any(evidence.verdict(audit) == "violated" for audit in own)
-        datasets = dict.fromkeys(section.label for section, _ in placed)
-        lines.append(
-            Line(
-                [name, method, _promise(rows), _audits(own, outside), _attacks(placed, outside)],
-                about=About([name], (), list(datasets)),
-                alarming=refuted or "none" in kinds,
-            )
-        )
+        for row in section.rows:
+            if row.runs:
+                methods[row.variant.method, row.variant.outside].append((section, row))
+        for audit in section.audits:
+            methods.setdefault((audit["method"], False), [])
+    lines = [
+        _method_line(method, outside, placed, audits)
+        for (method, outside), placed in methods.items()
+    ]
     return Table(
         "assurance",
         "How private is each method?",
@@ -71,37 +56,68 @@ def assurance(sections: Sequence[Section], audits: Sequence[Json]) -> Table:
             "flatters it a little. A weak attack is no proof of privacy: only the promise is.",
         ],
         "none",
-        dict(OWN_DATA_CONTEXT) if any(section.dataset.private for section in sections) else {},
+        dict(PRIVATE_DATA_CONTEXT) if any(section.dataset.private for section in sections) else {},
     )
 
 
+def _method_line(
+    method: str, outside: bool, placed: Sequence[_Placed], all_audits: Sequence[Json]
+) -> Line:
+    rows = [row for _, row in placed]
+    audits = [] if outside else _audits_of(method, rows, all_audits)
+    name = method if outside else lists.printed("method", method)
+    kinds = {row.variant.guarantee for row in rows} or {audit["guarantee"] for audit in audits}
+    datasets = dict.fromkeys(section.label for section, _ in placed)
+    return Line(
+        [name, method, _promise(rows), _audits(audits, outside), _attacks(placed, outside)],
+        about=About([name], (), list(datasets)),
+        alarming=evidence.any_violated(audits) or "none" in kinds,
+    )
+
+
+def _audits_of(method: str, rows: Sequence[Row], audits: Sequence[Json]) -> list[Json]:
+    """Return the audits of the method's versions in `rows`, or of any version if there are none.
+
+    An audit reads no real data, so it holds for a method on every dataset.
+    """
+    versions = {row.variant.settings["method version"] for row in rows}
+    return [
+        audit
+        for audit in audits
+        if audit["method"] == method
+        and (not rows or spelled(audit["inputs"]["method"]["version"]) in versions)
+    ]
+
+
 def _listed(texts: Iterable[str]) -> str:
+    """Join the distinct texts with "or", or give their range if there are many."""
     *first, last = dict.fromkeys(texts)
     if len(first) > _MOST:
         return f"{first[0]} to {last}"
     return labels.series([*first, last], "or")
 
 
+def _kind_of_promise(row: Row) -> str:
+    """Return the row's guarantee, or "authors" for DP with the authors' noise."""
+    if row.variant.authors_noise and row.variant.guarantee == "dp":
+        return "authors"
+    return row.variant.guarantee
+
+
 def _promise(rows: Sequence[Row]) -> str:
+    """Say what privacy a method's rows promise."""
     receipts = defaultdict(list)
     for row in rows:
-        kind = "authors" if row.variant.authors_noise and row.variant.guarantee == "dp" else ""
-        receipts[kind or row.variant.guarantee].append((row, row.runs[0].privacy))
-    said = [f"No guarantee: {p['caveat']}." for _, p in receipts["none"][:1]]
+        receipts[_kind_of_promise(row)].append((row, row.runs[0].privacy))
+    said = []
+    if receipts["none"]:
+        _, privacy = receipts["none"][0]
+        said.append(f"No guarantee: {privacy['caveat']}.")
     if receipts["claimed"]:
         claimed = _listed(spelled(e) for e in sorted(row.epsilon for row, _ in receipts["claimed"]))
         said.append(f"Only its author's word: ε = {claimed}, which ppds has not checked.")
-    units = defaultdict(list)
-    for row, privacy in receipts["dp"]:
-        if privacy["epsilon"]:
-            units[privacy["unit"]].append(row.variant.budget)
-    for unit, budgets in units.items():
-        whom = "record" if unit == RECORD else f"person ({unit})"
-        epsilons = _listed(map(spelled, sorted(budget.eps for budget in budgets)))
-        deltas = _listed(map(spelled, sorted(budget.delta for budget in budgets)))
-        said.append(f"Differential privacy for each {whom}, at ε = {epsilons} and δ = {deltas}.")
-    if receipts["dp"] and not units:
-        said.append("It reads no record, so ε = 0.")
+    if receipts["dp"]:
+        said += _dp_promises(receipts["dp"])
     if receipts["authors"]:
         worst = max((p for _, p in receipts["authors"]), key=lambda p: p["epsilon"])
         said.append(f"With its authors' noise, ε is up to {epsilon_text(worst)}.")
@@ -109,18 +125,37 @@ def _promise(rows: Sequence[Row]) -> str:
         said.append(
             "Its non-private runs promise nothing." if said else "Nothing: it is not private."
         )
-    noise = {p["noise"] for _, p in receipts["dp"] + receipts["authors"] if p["epsilon"]}
-    if "seeded" in noise:
+    accounted = receipts["dp"] + receipts["authors"]
+    if any(p["epsilon"] and p["noise"] == "seeded" for _, p in accounted):
         said.append("On public data the noise was seeded.")
     return " ".join(said) or "It was audited, but not run."
 
 
+def _dp_promises(receipts: Sequence[tuple[Row, Json]]) -> list[str]:
+    """Return a sentence with the accounted budgets for each privacy unit."""
+    units = defaultdict(list)
+    for row, privacy in receipts:
+        if privacy["epsilon"]:
+            units[privacy["unit"]].append(row.variant.budget)
+    said = []
+    for unit, budgets in units.items():
+        whom = "record" if unit == RECORD else f"person ({unit})"
+        epsilons = _listed(map(spelled, sorted(budget.eps for budget in budgets)))
+        deltas = _listed(map(spelled, sorted(budget.delta for budget in budgets)))
+        said.append(f"Differential privacy for each {whom}, at ε = {epsilons} and δ = {deltas}.")
+    return said or ["It reads no record, so ε = 0."]
+
+
 def _cut(sentences: Sequence[str]) -> str:
-    more = f"\n{len(sentences) - _MOST} more are in the tables." * (len(sentences) > _MOST)
-    return "\n".join(sentences[:_MOST]) + more
+    """Join the first few sentences, and say how many were left out."""
+    text = "\n".join(sentences[:_MOST])
+    if len(sentences) > _MOST:
+        text += f"\n{len(sentences) - _MOST} more are in the tables."
+    return text
 
 
 def _audits(audits: Sequence[Json], outside: bool) -> str:
+    """Say what the audits found at each claimed ε, the worst verdict first."""
     if not audits:
         return "Samples from other code cannot be audited." if outside else "Not audited."
     by_claim = defaultdict(list)
@@ -130,7 +165,8 @@ def _audits(audits: Sequence[Json], outside: bool) -> str:
     for claim, alike in sorted(by_claim.items()):
         violated = [audit for audit in alike if evidence.verdict(audit) == "violated"]
         audit = evidence.firmest(violated or alike)
-        proved, verdict = bound_text(audit["epsilon_lower"]), evidence.verdict(audit)
+        proved = bound_text(audit["epsilon_lower"])
+        verdict = evidence.verdict(audit)
         sentence = {
             "violated": f"Violated: ε = {claim:g} is false, since ε is at least {proved}",
             "not refuted": f"ε = {claim:g} was not refuted: the audit proved only ε ≥ {proved}",
@@ -139,43 +175,45 @@ def _audits(audits: Sequence[Json], outside: bool) -> str:
         }[verdict]
         if math.isinf(claim):
             sentence = f"Without privacy, the audit proved ε ≥ {proved}"
-        several = f" (in {len(violated)} of {len(alike)} audits)" * bool(violated and alike[1:])
-        found.append((_VERDICTS.index(verdict), f"{sentence}{several}."))
+        if violated and len(alike) > 1:
+            sentence += f" (in {len(violated)} of {len(alike)} audits)"
+        found.append((_VERDICTS.index(verdict), f"{sentence}."))
     return _cut([sentence for _, sentence in sorted(found, key=lambda pair: pair[0])])
 
 
 def _attacks(placed: Sequence[_Placed], outside: bool) -> str:
+    """Say what the attacks achieved on each dataset and budget."""
     worst: dict[str, evidence.Attack] = {}
     for section, row in placed:
         where = f"{section.label}, {row.variant.budget.label}"
         if (attack := evidence.strongest(row)) and attack.found.n:
             worst[where] = max(worst.get(where, attack), attack, key=lambda a: a.found.value or 0)
     if on_tables := _table_attacks(placed):
-        return _cut(on_tables + _found(worst))
+        return _cut(on_tables + _membership_attacks(worst))
     if not worst:
         return "Samples from other code cannot be attacked." if outside else "No attack was run."
-    return _cut(_found(worst))
+    return _cut(_membership_attacks(worst))
 
 
 def _table_attacks(placed: Sequence[_Placed]) -> list[str]:
-    """For each attack, the row that it does best on."""
+    """Return a sentence for each attack on tables, about the row that it does best on."""
     said = []
     for name, chance in _ON_TABLES.items():
         key = name, Extractor()
         tried = [(row.metric(key).value, s, row) for s, row in placed if row.metric(key).n]
         for value, section, row in sorted(tried, key=lambda found: found[0] or 0)[-1:]:
-            where, label = (
-                f"{section.label}, {row.variant.budget.label}",
-                row.readings[key][0].label,
-            )
+            where = f"{section.label}, {row.variant.budget.label}"
+            label = row.readings[key][0].label
             said.append(f"{where}: {label} {value:.2f}; chance is {chance}.")
     return said
 
 
-def _found(worst: dict[str, evidence.Attack]) -> list[str]:
-    return [
-        f"{where}: found {attack.found.value:.2f}% of the training records"
-        + f" (95% interval: {attack.interval})" * bool(attack.interval)
-        + "; chance is 1%."
-        for where, attack in sorted(worst.items(), key=lambda pair: -(pair[1].found.value or 0))
-    ]
+def _membership_attacks(worst: dict[str, evidence.Attack]) -> list[str]:
+    """Return a sentence for each membership attack, the most successful first."""
+    said = []
+    for where, attack in sorted(worst.items(), key=lambda pair: -(pair[1].found.value or 0)):
+        sentence = f"{where}: found {attack.found.value:.2f}% of the training records"
+        if attack.interval:
+            sentence += f" (95% interval: {attack.interval})"
+        said.append(f"{sentence}; chance is 1%.")
+    return said

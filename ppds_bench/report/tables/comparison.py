@@ -9,6 +9,7 @@ from ppds_bench.core.protocol import CNN
 from ppds_bench.report import lists
 from ppds_bench.report.lists import CLASSIFIERS, SOK_METHODS
 from ppds_bench.report.rows import Row
+from ppds_bench.report.runs import Extractor
 from ppds_bench.report.sections import Section
 from ppds_bench.report.stats import Mean, kendall_tau
 from ppds_bench.report.tables import accuracy
@@ -31,11 +32,11 @@ _CHOICE = (
     "then with the most fits."
 )
 _Compared = dict[str, tuple[float, float]]
-"""Classifier → our accuracy, and the published one."""
+"""Our accuracy and the published one, by classifier."""
 
 
 def tables(section: Section) -> Iterator[Table]:
-    """The rank agreement, then each scenario cell by cell. Nothing if no cell can be compared."""
+    """Yield the tables that compare with the SoK: rank agreement, then one for each scenario."""
     agreement, detailed = [], []
     for scenario, rows in section.scenarios.items():
         budget = rows[0].variant.budget
@@ -75,24 +76,35 @@ def tables(section: Section) -> Iterator[Table]:
     yield from detailed
 
 
+def _method_lines(
+    section: Section, row: Row, inception_score: tuple[str, Extractor] | None
+) -> list[Line]:
+    """Return a method's lines: our figures, the published ones and their difference."""
+    published = accuracy.published_for(section, row)
+    fids = [k for k in row.readings if k[0] in ("fid", "frechet") and k[1].name == "inception"]
+    means = [row.accuracy[classifier] for classifier in CLASSIFIERS]
+    for key in (inception_score, min(fids, default=None)):
+        means.append(row.metric(key) if key else Mean())
+    ours = [replace(mean, best=False) for mean in means]
+    figures = [published[key] for key in _HEADS]
+    method = row.variant.method
+    guarantee = row.variant.guarantee
+    n = row.fits
+    line = partial(Line, about=about(row), group=method)
+    lines = [
+        line([row.name, method, "ours", row.setting, guarantee, n, *ours], n),
+        line([row.name, method, "published", "", "", "", *figures]),
+    ]
+    if row.runs:
+        pairs = zip(ours, figures, strict=True)
+        gaps = [None if mean.value is None else mean.value - figure for mean, figure in pairs]
+        lines.append(line([row.name, method, "difference", "", "", "", *gaps], signed=True))
+    return lines
+
+
 def _cell_by_cell(section: Section, rows: Sequence[Row], name: str, title: str) -> Table:
-    lines = []
-    score = next((key for key in accuracy.fidelity(section) if key[0] == "is"), None)
-    for row in rows:
-        theirs, n = accuracy.published_for(section, row), row.fits
-        fids = [k for k in row.readings if k[0] in ("fid", "frechet") and k[1].name == "inception"]
-        means = [row.accuracy[classifier] for classifier in CLASSIFIERS]
-        means += [row.metric(key) if key else Mean() for key in (score, min(fids, default=None))]
-        ours = [replace(mean, best=False) for mean in means]
-        figures = [theirs[key] for key in _HEADS]
-        method, guarantee = row.variant.method, row.variant.guarantee
-        line = partial(Line, about=about(row), group=method)
-        lines.append(line([row.name, method, "ours", row.setting, guarantee, n, *ours], n))
-        lines.append(line([row.name, method, "published", "", "", "", *figures]))
-        if row.runs:
-            pairs = zip(ours, figures, strict=True)
-            gaps = [None if m.value is None else m.value - figure for m, figure in pairs]
-            lines.append(line([row.name, method, "difference", "", "", "", *gaps], signed=True))
+    inception_score = next((key for key in accuracy.fidelity(section) if key[0] == "is"), None)
+    lines = [line for row in rows for line in _method_lines(section, row, inception_score)]
     return Table(
         f"{section.slug}-{name}-published",
         f"Published against ours, {title}",
@@ -120,6 +132,7 @@ def _cell_by_cell(section: Section, rows: Sequence[Row], name: str, title: str) 
 
 
 def _agreement(section: Section, rows: Sequence[Row]) -> list[Content]:
+    """Return one scenario's cells: the counts, the mean differences and the rank correlations."""
     methods: list[_Compared] = []
     for row in rows:
         theirs = accuracy.published_for(section, row)
@@ -138,6 +151,7 @@ def _agreement(section: Section, rows: Sequence[Row]) -> list[Content]:
 
 
 def _tau(methods: Sequence[_Compared], names: Sequence[str]) -> float | None:
+    """Return Kendall's τ between our ranking and the SoK's, by the mean of these classifiers."""
     scored = [pairs for pairs in methods if names and all(name in pairs for name in names)]
     sides = [list(zip(*(pairs[name] for name in names), strict=True)) for pairs in scored]
     return kendall_tau([(round(fmean(ours), 9), round(fmean(sok), 9)) for ours, sok in sides])

@@ -1,4 +1,4 @@
-"""Privacy: what a row claims, what an attack achieves and what an audit proves."""
+"""Tables of privacy evidence: claimed ε, attacks, audits and receipts."""
 
 import math
 from collections import defaultdict
@@ -47,30 +47,49 @@ _STRONGEST: WeakKeyDictionary[Row, Attack | None] = WeakKeyDictionary()
 _NO_ATTACK = Attack("", "", Mean(), Mean(), None, None, Mean())
 
 
-def privacy(section: Section) -> Table:
-    lines, matched, by_method = [], set(), defaultdict(list)
+def _privacy_lines(section: Section) -> list[Line]:
+    """Return a line for each row with runs, and one for each audit that matches no row."""
+    by_method = defaultdict(list)
     for audit in section.audits:
         by_method[audit["method"]].append(audit)
-    for row in (row for row in section.rows if row.runs):
+    rows = [row for row in section.rows if row.runs]
+    lines = []
+    matched: set[str] = set()
+    for row in rows:
         audits = [audit for audit in by_method[row.variant.method] if _concerns(audit, row)]
-        matched |= {audit["id"] for audit in audits}
-        spent = max((run.privacy for run in row.runs), key=lambda p: p["epsilon"] or 0)
-        attack = strongest(row) or _NO_ATTACK
-        n = max(attack.found.n, attack.auroc.n)
-        cells = [epsilon_text(spent), spent["delta"], n or None, *attack, *_audited(audits)]
-        line = line_of(row, cells, n)
-        lines.append(line._replace(shown=row.shown and bool(n or audits), alarming=_refute(audits)))
-    for audit in (audit for audit in section.audits if audit["id"] not in matched):
-        eps, name = claim(audit), lists.printed("method", audit["method"])
-        budget = Condition(None, eps, audit["delta"] or 0.0, 1)
-        claimed = {"guarantee": audit["guarantee"], "epsilon": eps}
-        text = epsilon_text(claimed | {"nominal_epsilon": None if math.isinf(eps) else eps})
-        cells = [*budget, name, "audit only", audit["method"], "", audit["guarantee"], text]
-        cells += [audit["delta"], None, *_NO_ATTACK, *_audited([audit])]
-        lines.append(Line(cells, about=About([name]), alarming=_refute([audit])))
-    if not any(line.shown for line in lines):
-        rows = (row for row in section.rows if row.runs)
-        lines = [line._replace(shown=row.shown) for line, row in zip(lines, rows, strict=True)]
+        matched.update(audit["id"] for audit in audits)
+        lines.append(_row_line(row, audits))
+    lines += [_audit_line(audit) for audit in section.audits if audit["id"] not in matched]
+    if any(line.shown for line in lines):
+        return lines
+    return [line._replace(shown=row.shown) for line, row in zip(lines, rows, strict=True)]
+
+
+def _row_line(row: Row, audits: Sequence[Json]) -> Line:
+    """Return a row's line, which is hidden if it has neither an attack nor an audit."""
+    spent = max((run.privacy for run in row.runs), key=lambda p: p["epsilon"] or 0)
+    attack = strongest(row) or _NO_ATTACK
+    n = max(attack.found.n, attack.auroc.n)
+    cells = [epsilon_text(spent), spent["delta"], n or None, *attack, *_audited(audits)]
+    line = line_of(row, cells, n)
+    return line._replace(shown=row.shown and bool(n or audits), alarming=any_violated(audits))
+
+
+def _audit_line(audit: Json) -> Line:
+    """Return the line of an audit that matches no row."""
+    eps = claim(audit)
+    name = lists.printed("method", audit["method"])
+    budget = Condition(None, eps, audit["delta"] or 0.0, 1)
+    claimed = {"guarantee": audit["guarantee"], "epsilon": eps}
+    text = epsilon_text(claimed | {"nominal_epsilon": None if math.isinf(eps) else eps})
+    cells = [*budget, name, "audit only", audit["method"], "", audit["guarantee"], text]
+    cells += [audit["delta"], None, *_NO_ATTACK, *_audited([audit])]
+    return Line(cells, about=About([name]), alarming=any_violated([audit]))
+
+
+def privacy(section: Section) -> Table:
+    """Return the table of each row's claimed ε, strongest attack and audit."""
+    lines = _privacy_lines(section)
     rate = partial(Column, style=".2f", lower=True, unit="%")
     return Table(
         f"{section.slug}-privacy",
@@ -108,20 +127,27 @@ def privacy(section: Section) -> Table:
 
 
 def claim(audit: Json) -> float:
+    """Return the ε that an audit tested, which is infinite for a non-private run."""
     return math.inf if audit["epsilon_claimed"] is None else float(audit["epsilon_claimed"])
 
 
 def firmest(audits: Sequence[Json]) -> Json:
-    """Not by its outcome: the highest of several bounds would lose its confidence."""
+    """Return the audit with the highest confidence, and then the highest ceiling.
+
+    The outcome plays no part: the highest of several bounds would lose its confidence.
+    """
     return max(audits, key=lambda a: (a["confidence"], a["epsilon_ceiling"], -a["inputs"]["seed"]))
 
 
-def _refute(audits: Sequence[Json]) -> bool:
+def any_violated(audits: Sequence[Json]) -> bool:
     return any(verdict(audit) == "violated" for audit in audits)
 
 
 def _concerns(audit: Json, row: Row) -> bool:
-    """An audit may state the ε that was asked for, or the slightly smaller one that was spent."""
+    """Whether an audit tested the row's method, version, guarantee and budget.
+
+    An audit may state the ε that was asked for, or the slightly smaller one that was spent.
+    """
     variant, claimed = row.variant, claim(audit)
     return (
         not variant.outside
@@ -136,10 +162,11 @@ def _concerns(audit: Json, row: Row) -> bool:
 
 
 def _audited(audits: Sequence[Json]) -> list[Content]:
+    """Return the cells for a row's audits: the lower bound on ε, the ceiling and the verdict."""
     if not audits:
         return [None, None, "not audited"]
     shown = firmest(audits)
-    notes = ["committed"] * shown["committed"]
+    notes = ["committed"] if shown["committed"] else []
     if len(audits) > 1:
         violated = sum(audit["verdict"] == "violated" for audit in audits)
         notes.append(f"{violated} of {len(audits)} audits say violated")
@@ -147,11 +174,15 @@ def _audited(audits: Sequence[Json]) -> list[Content]:
 
 
 def verdict(audit: Json) -> str:
-    """An audit of version 1 says "not refuted" even where its ceiling lies below the claim."""
+    """Return an audit's verdict, which is "inconclusive" unless its ceiling passes the claim.
+
+    The record of an audit of version 1 says "not refuted" even then.
+    """
     return "inconclusive" if audit["epsilon_ceiling"] <= claim(audit) else str(audit["verdict"])
 
 
 def strongest(row: Row) -> Attack | None:
+    """Return the row's membership attack with the highest TPR at 1% false positives."""
     if row not in _STRONGEST:
         _STRONGEST[row] = _strongest(row)
     return _STRONGEST[row]
@@ -166,7 +197,9 @@ def _strongest(row: Row) -> Attack | None:
             for end, scale in (("tpr_0.1", 100), ("tpr_1", 100), ("auroc", 1))
         )
         readings = row.readings[keys.get(f"{name}_tpr_1") or keys[f"{name}_auroc"]]
-        label, readings = readings[0].label.partition(":")[0], readings * bool(found.n)
+        label = readings[0].label.partition(":")[0]
+        if not found.n:
+            readings = []
         cap = max((100 * r.cap for r in readings if r.cap is not None), default=None)
         bounds = next((r.interval for r in readings if r.interval), None)
         interval = f"{100 * bounds[0]:.2f} to {100 * bounds[1]:.2f}" if bounds else None
@@ -182,7 +215,7 @@ def releases(receipt: Json) -> list[list[str]]:
         [
             r["name"],
             r["mechanism"],
-            f"{r['uses']}" + " per class" * r["per_class"],
+            f"{r['uses']} per class" if r["per_class"] else f"{r['uses']}",
             f"{r['rate']:.4g}",
             f"{r['noise_multiplier']:.5g}",
         ]
@@ -197,9 +230,15 @@ def receipts(section: Section) -> Table:
         Line(
             [
                 *row.lead,
-                *(run.id, run.seed, run.repeat, spelled(run.committed)),
+                run.id,
+                run.seed,
+                run.repeat,
+                spelled(run.committed),
                 *(run.privacy.get(key) for key in keys),
-                "; ".join("{}: {} × {}, rate {}, σ {}".format(*r) for r in releases(run.privacy)),
+                "; ".join(
+                    f"{name}: {mechanism} × {uses}, rate {rate}, σ {noise}"
+                    for name, mechanism, uses, rate, noise in releases(run.privacy)
+                ),
             ]
         )
         for row in section.rows

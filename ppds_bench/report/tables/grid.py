@@ -1,4 +1,4 @@
-"""A table, apart from the format that it is written in."""
+"""The columns, lines and cells of a table, independent of the output format."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -117,12 +117,12 @@ class Table:
 
     @cached_property
     def padded(self) -> list[bool]:
-        """Columns in which a cell without an interval leaves room for one, so that digits align."""
+        """For each column, whether its cells leave room for an interval, so that digits align."""
         return [any(cells[i].spread for cells in self.body) for i in range(len(self.header))]
 
     @property
     def footnotes(self) -> list[str]:
-        """A table may be used on its own, so it carries its warning with it."""
+        """The notes under the table, with its privacy warning, since it may be used alone."""
         notes = [f"Computed from {self.context['data']}."] if "data" in self.context else []
         if (shown := len(self.shown)) < len(self.lines):
             notes.append(
@@ -132,6 +132,7 @@ class Table:
 
 
 def figure_text(value: float, style: str) -> str:
+    """Format a number, with a true minus sign, and without a sign on zero."""
     text = f"{value:,.0f}" if style.endswith("g") and abs(value) >= 1000 else f"{value:{style}}"
     if not text.strip("+-0."):
         return text.lstrip("+-")
@@ -139,6 +140,7 @@ def figure_text(value: float, style: str) -> str:
 
 
 def _shown(cell: Content, column: Column, line: Line, letters: dict[str, str]) -> Shown:
+    """Format a cell for people to read."""
     if isinstance(cell, str):
         return Shown(cell, bold=line.marked)
     if cell is None:
@@ -149,7 +151,7 @@ def _shown(cell: Content, column: Column, line: Line, letters: dict[str, str]) -
     if not isinstance(cell, Mean):
         if column.kind == "bound":
             return Shown(bound_text(cell), cell)
-        text = figure_text(scale * cell, "+" * line.signed + style)
+        text = figure_text(scale * cell, f"+{style}" if line.signed else style)
         return Shown(text + unit, cell, bold=line.marked)
     if cell.value is None:
         return Shown(cell.lack if cell.failed else MISSING)
@@ -157,7 +159,9 @@ def _shown(cell: Content, column: Column, line: Line, letters: dict[str, str]) -
     if (half := cell.half) is not None:
         rough = ".0f" if half >= 10 else ".2g"
         spread = figure_text(scale * half, rough if style.endswith("g") else style)
-    mark = letters.get(cell.note) or f"n={cell.n}" * (cell.n != line.n)
+    mark = letters.get(cell.note, "")
+    if not mark and cell.n != line.n:
+        mark = f"n={cell.n}"
     return Shown(figure_text(scale * cell.value, style) + unit, cell.value, spread, mark, cell.best)
 
 
@@ -179,7 +183,7 @@ def about(row: Row) -> About:
 
 
 def line_of(row: Row, cells: Sequence[Content], n: int = 0) -> Line:
-    """Under `lead_columns`, in a table that is grouped by budget."""
+    """Return a row's line: its cells under `lead_columns`, and then `cells`."""
     return Line([*row.lead, *cells], n, row.shown, about(row), row.variant.budget.label)
 
 

@@ -6,7 +6,7 @@ from itertools import product
 
 from ppds_bench.report import labels
 from ppds_bench.report.board import Board, Entry, Place, Score
-from ppds_bench.report.sections import OWN_DATA_CONTEXT, slug, unique
+from ppds_bench.report.sections import PRIVATE_DATA_CONTEXT, slug, unique
 from ppds_bench.report.stats import Mean, mark_best_of_rivals
 from ppds_bench.report.tables.grid import NAMING, About, Column, Line, Table
 
@@ -25,27 +25,21 @@ def paper_table(
     head: str = "Method",
     ranked: bool = True,
 ) -> Table:
-    """`head` says what the rows are."""
+    """Return a leaderboard as a table, whose first column is headed `head`."""
     columns = list(product(board.places, scores))
     means = [[score.of(e.rows.get(place)) for place, score in columns] for e in board.entries]
-    for index, (place, score) in enumerate(columns if ranked else ()):
-        rows = (entry.rows.get(place) for entry in board.entries)
-        rivals = ((row and row.league, own[index]) for row, own in zip(rows, means, strict=True))
-        mark_best_of_rivals(rivals, higher=score.higher)
-    [(n, _)] = Counter(mean.n for own in means for mean in own if mean.n).most_common(1) or [(0, 0)]
-    notes = [
-        f"Mean ± half the 95% t-interval over {n} fits."
-        if n > 1
-        else "One fit each, so there is no interval."
+    if ranked:
+        _mark_best(board, columns, means)
+    fits = Counter(mean.n for line in means for mean in line if mean.n)
+    n = fits.most_common(1)[0][0] if fits else 0
+    notes = [_interval_note(n)]
+    if ranked and max(fits, default=0) > 1:
+        notes.append(_BOLD)
+    notes += _caveat_notes(board, [place for place, _ in columns], means, n)
+    lines = [
+        Line([entry.printed, *line], n, about=About([entry.name], (), board.datasets))
+        for entry, line in zip(board.entries, means, strict=True)
     ]
-    notes += [_BOLD] * (ranked and any(mean.n > 1 for own in means for mean in own))
-    lines, alike = [], defaultdict(list)
-    for entry, own in zip(board.entries, means, strict=True):
-        if shared := _annotate(entry, [place for place, _ in columns], own, n):
-            alike[shared].append(entry.name)
-        lines.append(Line([entry.printed, *own], n, about=About([entry.name], (), board.datasets)))
-    for caveat, names in alike.items():
-        notes.append(f"{'All rows' if len(names) == len(lines) else ', '.join(names)}: {caveat}.")
     taken = Counter[str]()
     heads = [_column(place, score, len(scores) > 1, taken) for place, score in columns]
     return Table(
@@ -54,8 +48,42 @@ def paper_table(
         [Column(slug(head), head, place=NAMING), *heads],
         lines,
         notes,
-        context=dict(OWN_DATA_CONTEXT) if board.private else {},
+        context=dict(PRIVATE_DATA_CONTEXT) if board.private else {},
     )
+
+
+def _interval_note(fits: int) -> str:
+    if fits > 1:
+        return f"Mean ± half the 95% t-interval over {fits} fits."
+    return "One fit each, so there is no interval."
+
+
+def _mark_best(
+    board: Board, columns: Sequence[tuple[Place, Score]], means: Sequence[Sequence[Mean]]
+) -> None:
+    """Mark the best means of each column, among the rows that are comparable."""
+    for index, (place, score) in enumerate(columns):
+        rivals = [
+            (entry.rows[place].league, line[index])
+            for entry, line in zip(board.entries, means, strict=True)
+            if place in entry.rows
+        ]
+        mark_best_of_rivals(rivals, higher=score.higher)
+
+
+def _caveat_notes(
+    board: Board, places: Sequence[Place], means: Sequence[Sequence[Mean]], n: int
+) -> list[str]:
+    """Annotate every figure, and return footnotes for the caveats that hold for whole rows."""
+    names_by_caveat = defaultdict(list)
+    for entry, line in zip(board.entries, means, strict=True):
+        if shared := _annotate(entry, places, line, n):
+            names_by_caveat[shared].append(entry.name)
+    notes = []
+    for caveat, names in names_by_caveat.items():
+        whom = "All rows" if len(names) == len(board.entries) else ", ".join(names)
+        notes.append(f"{whom}: {caveat}.")
+    return notes
 
 
 def _annotate(entry: Entry, places: Sequence[Place], means: Sequence[Mean], n: int) -> str:
@@ -63,8 +91,10 @@ def _annotate(entry: Entry, places: Sequence[Place], means: Sequence[Mean], n: i
     found = [(m, labels.caveats(entry.rows[p])) for p, m in zip(places, means, strict=True) if m.n]
     shared = [word for _, words in found[:1] for word in words if all(word in w for _, w in found)]
     for mean, words in found:
-        fits = [f"{mean.n} fit" + "s" * (mean.n > 1)] * (mean.n != n)
-        mean.note = ", ".join(fits + [word for word in words if word not in shared])
+        notes = [word for word in words if word not in shared]
+        if mean.n != n:
+            notes.insert(0, f"{mean.n} fits" if mean.n > 1 else "1 fit")
+        mean.note = ", ".join(notes)
     return ", ".join(shared)
 
 
@@ -81,6 +111,6 @@ def _column(place: Place, score: Score, several: bool, taken: Counter[str]) -> C
 
 def _title(board: Board, scores: Sequence[Score]) -> str:
     accuracies = [s for s in scores if s.title.endswith("accuracy (%)")]
-    titles = [s.title for s in scores if s not in accuracies]
-    titles[:0] = ["Accuracy (%)"] if len(accuracies) > 1 else [s.title for s in accuracies]
+    titles = ["Accuracy (%)"] if len(accuracies) > 1 else [s.title for s in accuracies]
+    titles += [s.title for s in scores if s not in accuracies]
     return f"{', '.join(titles)} on {' and '.join(board.datasets)}"

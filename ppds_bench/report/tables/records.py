@@ -5,14 +5,21 @@ from dataclasses import replace
 from ppds_bench.core.protocol import CNN, RESNET
 from ppds_bench.core.published import best_record, of_authors
 from ppds_bench.report import lists
+from ppds_bench.report.rows import Row
 from ppds_bench.report.sections import Section
 from ppds_bench.report.tables import accuracy
-from ppds_bench.report.tables.grid import LAST, Column, N, Table, lead_columns, line_of
+from ppds_bench.report.tables.grid import LAST, Column, Content, N, Table, lead_columns, line_of
+
+
+def _rows_on_built_in_data(section: Section) -> list[Row]:
+    """Return the section's rows, or none for the user's data, which has no published figures."""
+    return [] if section.dataset.digest else section.rows
 
 
 def against_records(section: Section) -> Table:
+    """Return the table of our accuracy beside the best published one."""
     lines = []
-    for row in () if section.dataset.digest else section.rows:
+    for row in _rows_on_built_in_data(section):
         budget = row.variant.budget
         record = best_record(section.dataset.name, budget.eps)
         if (
@@ -21,15 +28,19 @@ def against_records(section: Section) -> Table:
             or row.public_data
         ):
             continue
-        for name in (name for name in (CNN, RESNET) if row.accuracy[name].n):
-            ours, fair = replace(row.accuracy[name], best=False), budget.delta <= record.delta
-            theirs = record.accuracy, record.method, record.classifier, record.delta
-            cells = [
+        for name in (CNN, RESNET):
+            if not row.accuracy[name].n:
+                continue
+            ours = replace(row.accuracy[name], best=False)
+            cells: list[Content] = [
                 ours.n,
                 ours,
                 lists.head(name),
-                *theirs,
-                "yes" if fair else "no",
+                record.accuracy,
+                record.method,
+                record.classifier,
+                record.delta,
+                "yes" if budget.delta <= record.delta else "no",
                 record.source,
             ]
             lines.append(line_of(row, cells, ours.n))
@@ -58,9 +69,9 @@ def against_records(section: Section) -> Table:
 
 
 def against_authors(section: Section) -> Table:
-    """For the methods that the SoK's tables lack."""
+    """Return the table of our accuracy beside the authors', for methods that the SoK lacks."""
     lines = []
-    for row in () if section.dataset.digest else section.rows:
+    for row in _rows_on_built_in_data(section):
         variant = row.variant
         if not row.league or variant.budget.fraction != 1:
             continue

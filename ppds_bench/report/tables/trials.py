@@ -1,4 +1,4 @@
-"""What was tried, and what went wrong."""
+"""Tables of the settings that sweeps tried, of failures, and of unfinished jobs."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -23,6 +23,7 @@ from ppds_bench.store.run_table import epsilon_text
 
 
 def settings_tried(section: Section) -> Iterator[Table]:
+    """Yield a table of the sweeps' trials for each scenario that has a sweep."""
     screening = TABLE_SCREENING if section.dataset.table else SCREENING
     for scenario, rows in section.scenarios.items():
         sweeps = [(row, row.sweep) for row in rows if row.sweep]
@@ -77,10 +78,16 @@ def _trial(trial: Json, screening: Sequence[str], rates: Sequence[str], won: boo
             return None
         return Mean(failed=1) if found[key] is None else 100 * found[key]
 
-    receipt, known = trial["privacy"], {k: v for k, v in trial.items() if v is not None}
+    receipt = trial["privacy"]
+    known = {k: v for k, v in trial.items() if v is not None}
     noise = [release["noise_multiplier"] for release in receipt["releases"]] if receipt else []
-    outcome = ["winner"] if won else ["shortlisted"] * trial["shortlisted"]
-    outcome += [f"failed: {trial['failure']}"] if trial["failure"] else []
+    outcome = []
+    if won:
+        outcome.append("winner")
+    elif trial["shortlisted"]:
+        outcome.append("shortlisted")
+    if trial["failure"]:
+        outcome.append(f"failed: {trial['failure']}")
     return [
         _changes(trial["changes"]),
         epsilon_text(receipt) if receipt else None,
@@ -95,11 +102,12 @@ def _trial(trial: Json, screening: Sequence[str], rates: Sequence[str], won: boo
 
 
 def _seeds(seeds: Sequence[int | None]) -> str:
-    """An older sweep's failures have none."""
+    """List the distinct seeds. The failures of an older sweep have none."""
     return ", ".join(map(str, sorted({seed for seed in seeds if seed is not None})))
 
 
 def problems(section: Section) -> Table:
+    """Return the table of each row's failures and warnings."""
     lines = []
     for row in section.rows:
         found: dict[tuple[str, str, str], list[int | None]] = defaultdict(list)
@@ -122,7 +130,7 @@ def problems(section: Section) -> Table:
         Column("times", "Times", "number", "d", lower=True),
         Column("seeds", "Seeds"),
         Column("message", "Message"),
-        Column("log", "Log, in the store" * any(line.cells[-1] for line in lines)),
+        Column("log", "Log, in the store" if any(line.cells[-1] for line in lines) else ""),
     ]
     return Table(f"{section.slug}-problems", "Failures and warnings", columns, lines)
 
@@ -135,4 +143,5 @@ def unfinished(jobs: Sequence[Json]) -> Table:
         else Line([job["label"], "running or interrupted", "", ""])
         for job in jobs
     ]
-    return Table("unfinished", "Unfinished jobs", [Column(*h) for h in heads.items()], lines)
+    columns = [Column(key, label) for key, label in heads.items()]
+    return Table("unfinished", "Unfinished jobs", columns, lines)
