@@ -134,7 +134,7 @@ def _record(runner: "Runner", out: Path, files: list[str], warnings: list[str]) 
 def _show(runner: "Runner", made: "Outputs", files: list[str]) -> None:
     """Print the tables, or a dry run's list of runs, and then the files."""
     from ppds_bench.cli import terminal
-    from ppds_bench.report.formats.markup import plain_grid
+    from ppds_bench.report.formats.csv_markdown import plain_grid
 
     if runner.dry_run:
         terminal.show_table([["Run", "State"], *([o.work.label, o.state] for o in runner.outcomes)])

@@ -19,7 +19,7 @@ from ppds_bench.kinds.images.outside import Samples
 from ppds_bench.pipeline.evaluate import FOR_MAKING_SAMPLES
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.report import lists
-from ppds_bench.report.board import SECONDS
+from ppds_bench.report.leaderboard import SECONDS
 from ppds_bench.report.runs import spelled
 
 MAX_RUNS = 5000

@@ -11,17 +11,17 @@ from ppds_bench.experiment.design import Design, Source, Wanted
 from ppds_bench.experiment.file import Ablation, Figure
 from ppds_bench.experiment.running import Outcome
 from ppds_bench.report import citations, lists
-from ppds_bench.report.board import Board, Entry, Place, Score, score_named
 from ppds_bench.report.figures import curves, roc, samples
 from ppds_bench.report.figures.drawn import Drawn
 from ppds_bench.report.formats import latex
 from ppds_bench.report.formats.texts import table_files
+from ppds_bench.report.leaderboard import Board, Entry, Place, Score, score_named
 from ppds_bench.report.pictures import ReadPicture
 from ppds_bench.report.rows import Row
 from ppds_bench.report.runs import Condition, DataName, Variant
 from ppds_bench.report.sections import PRIVATE_DATA_WARNING
-from ppds_bench.report.tables.grid import Table
 from ppds_bench.report.tables.paper import paper_table
+from ppds_bench.report.tables.table import Table
 
 
 @dataclass

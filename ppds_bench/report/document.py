@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ppds_bench.report import lists
-from ppds_bench.report.board import Board, joined, score_named
-from ppds_bench.report.figures.chosen import Figures, figures_of
 from ppds_bench.report.figures.drawn import Drawn
+from ppds_bench.report.figures.for_sections import Figures, figures_of
+from ppds_bench.report.leaderboard import Board, joined, score_named
 from ppds_bench.report.pictures import ReadPicture
 from ppds_bench.report.rows import OTHER_ELEVEN
 from ppds_bench.report.sections import (
@@ -23,11 +23,11 @@ from ppds_bench.report.sections import (
     unique,
     without_duplicates,
 )
-from ppds_bench.report.tables import accuracy, comparison, evidence, records, trials
-from ppds_bench.report.tables.answers import answers
-from ppds_bench.report.tables.assurance import assurance
-from ppds_bench.report.tables.grid import Table
+from ppds_bench.report.tables import accuracy, best_published, comparison, evidence, trials
+from ppds_bench.report.tables.best_method import answers
 from ppds_bench.report.tables.paper import paper_table
+from ppds_bench.report.tables.privacy_summary import assurance
+from ppds_bench.report.tables.table import Table
 
 TITLE = "ppds benchmark report"
 KEY = {
@@ -177,7 +177,7 @@ def _overviews(
 
 
 def _chapter(section: Section, figures: Figures, taken: Counter[str]) -> Chapter:
-    beside = records.against_authors(section), records.against_records(section)
+    beside = best_published.against_authors(section), best_published.against_records(section)
     parts = {
         "Summary": [accuracy.summary(section)],
         "Audits and attacks": [evidence.privacy(section)],

@@ -11,7 +11,7 @@ from typing import Any
 
 from ppds_bench.core import Json, registry
 from ppds_bench.report import labels, lists
-from ppds_bench.report.board import Board, Entry, Place, Score, score_named
+from ppds_bench.report.leaderboard import Board, Entry, Place, Score, score_named
 from ppds_bench.report.lists import CLASSIFIERS, SOK_METHODS
 from ppds_bench.report.rows import Row, rows_of
 from ppds_bench.report.runs import Condition, DataName, RunResult, Variant

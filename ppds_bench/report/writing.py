@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ppds_bench.core import Json, UsageError
 from ppds_bench.report import citations, document, folder, overview, pictures, reading
-from ppds_bench.report.figures import chosen
+from ppds_bench.report.figures import for_sections
 from ppds_bench.report.formats import latex, page
 from ppds_bench.report.formats.texts import text_files
 from ppds_bench.report.sections import Results, Section
@@ -52,7 +52,7 @@ def report(store: Store, out: Path, *, with_committed: bool = True) -> Report:
     shipped = Store(reading.COMMITTED)
     out = out.expanduser().absolute()
     folder.check(out, store, shipped)
-    with _garbage_collector_off(), chosen.drawing_process(len(store.keys(RUNS))) as executor:
+    with _garbage_collector_off(), for_sections.drawing_process(len(store.keys(RUNS))) as executor:
         user = reading.results_of(store, committed=False)
         committed = Results()
         if with_committed and store.root.resolve() != shipped.root.resolve():

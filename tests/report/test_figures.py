@@ -11,7 +11,7 @@ from report_records import NAMES, run, save, value
 from scipy import stats
 
 from ppds_bench.report import reading
-from ppds_bench.report.figures import canvas, chosen
+from ppds_bench.report.figures import canvas, for_sections
 
 CURVE = {"fpr": [0.001, 0.01, 0.03, 0.1, 1], "tpr": [0.004, 0.02, 0.05, 0.2, 1]}
 ATTACKS = {
@@ -122,5 +122,5 @@ def test_neither_the_users_style_nor_a_second_process_changes_a_figure(
     save(store, run(metrics=ATTACKS))
     with mpl.rc_context({"font.size": 30, "savefig.bbox": "tight", "text.usetex": True}):
         here = figures("here")
-    monkeypatch.setattr(chosen, "MANY_RUNS", 1)
+    monkeypatch.setattr(for_sections, "MANY_RUNS", 1)
     assert len(here) == 8 and figures("there") == here

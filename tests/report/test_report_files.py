@@ -16,7 +16,7 @@ from report_records import FIXTURE, NAMES, awkward, compiled, read_csv, run, sav
 from ppds_bench.report import document, folder, reading
 from ppds_bench.report.formats.latex import layout_of
 from ppds_bench.report.stats import Mean
-from ppds_bench.report.tables.grid import NAMING, Column, Line, Table
+from ppds_bench.report.tables.table import NAMING, Column, Line, Table
 
 
 @pytest.fixture(autouse=True)

@@ -8,10 +8,10 @@ from typing import Any
 from matplotlib.axes import Axes
 
 from ppds_bench.report import labels
-from ppds_bench.report.board import SECONDS, Board, Entry, Score, score_named
 from ppds_bench.report.figures import canvas
 from ppds_bench.report.figures.canvas import Canvas, legible, log_axis, style
 from ppds_bench.report.figures.drawn import Drawn
+from ppds_bench.report.leaderboard import SECONDS, Board, Entry, Score, score_named
 from ppds_bench.report.rows import Row
 from ppds_bench.report.runs import spelled
 from ppds_bench.report.stats import Mean

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from ppds_bench.report.board import Board, Place
 from ppds_bench.report.figures import canvas
 from ppds_bench.report.figures.canvas import Canvas, style
 from ppds_bench.report.figures.drawn import Drawn
+from ppds_bench.report.leaderboard import Board, Place
 from ppds_bench.report.rows import Row
 from ppds_bench.report.runs import Condition
 from ppds_bench.report.tables import evidence

@@ -8,10 +8,10 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from ppds_bench.report import pictures
-from ppds_bench.report.board import Board, Place
 from ppds_bench.report.figures import canvas
 from ppds_bench.report.figures.canvas import legible
 from ppds_bench.report.figures.drawn import Drawn
+from ppds_bench.report.leaderboard import Board, Place
 from ppds_bench.report.pictures import ReadPicture
 from ppds_bench.report.rows import Row
 

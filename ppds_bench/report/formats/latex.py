@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from ppds_bench.report.formats.latex_text import CHARACTER, latex_text, tidy, width_of, wrapped
-from ppds_bench.report.tables.grid import Column, Shown, Table
+from ppds_bench.report.tables.table import Column, Shown, Table
 
 COLUMN_WIDTH, TEXT_WIDTH = 215.0, 340.0
 """In points: within the narrowest usual column of two, and the narrowest usual single column."""

@@ -15,14 +15,14 @@ from markupsafe import Markup
 from ppds_bench.core import Json
 from ppds_bench.report import pictures
 from ppds_bench.report.document import KEY, PRIVACY_KEY, TITLE, Document
-from ppds_bench.report.formats import markup
+from ppds_bench.report.formats import csv_markdown
 from ppds_bench.report.formats.latex import Layout
 from ppds_bench.report.pictures import ReadPicture
 from ppds_bench.report.rows import Row
 from ppds_bench.report.runs import RunResult
 from ppds_bench.report.sections import Section, slug
 from ppds_bench.report.tables import evidence
-from ppds_bench.report.tables.grid import About, Column, Shown, Table, about
+from ppds_bench.report.tables.table import About, Column, Shown, Table, about
 from ppds_bench.store.run_table import privacy_line
 
 MAX_RECEIPTS = 20
@@ -124,7 +124,7 @@ def _receipts(row: Row) -> list[tuple[Json, list[RunResult]]]:
 
 def _downloads(table: Table, layout: Layout) -> Markup:
     """Return the shown lines as compressed CSV and LaTeX, for the page's download buttons."""
-    pieces = json.dumps({"csv": markup.csv_lines(table, table.shown), "tex": vars(layout)})
+    pieces = json.dumps({"csv": csv_markdown.csv_lines(table, table.shown), "tex": vars(layout)})
     return Markup(base64.b64encode(zlib.compress(pieces.encode(), 3)).decode())
 
 

@@ -4,14 +4,18 @@ from collections.abc import Mapping
 
 from ppds_bench.core.escape import markdown_text
 from ppds_bench.report.document import KEY, PRIVACY_KEY, TITLE, Document
-from ppds_bench.report.formats import latex, markup
+from ppds_bench.report.formats import csv_markdown, latex
 from ppds_bench.report.formats.latex_text import latex_text
 from ppds_bench.report.sections import PRIVATE_DATA_WARNING
-from ppds_bench.report.tables.grid import Table
+from ppds_bench.report.tables.table import Table
 
 
 def table_files(table: Table, layout: latex.Layout) -> dict[str, str]:
-    texts = {"csv": markup.as_csv(table), "md": markup.as_markdown(table), "tex": layout.text()}
+    texts = {
+        "csv": csv_markdown.as_csv(table),
+        "md": csv_markdown.as_markdown(table),
+        "tex": layout.text(),
+    }
     return {f"tables/{table.name}.{suffix}": text for suffix, text in texts.items()}
 
 
@@ -45,7 +49,7 @@ def text_files(document: Document, layouts: Mapping[str, latex.Layout]) -> dict[
             paragraph(chapter.usual)
         add(*chapter.tables)
         if chapter.receipts.lines:
-            files[f"tables/{chapter.receipts.name}.csv"] = markup.as_csv(chapter.receipts)
+            files[f"tables/{chapter.receipts.name}.csv"] = csv_markdown.as_csv(chapter.receipts)
     if document.unfinished.lines:
         add(document.unfinished)
     return {"report.md": "\n".join(markdown), "report.tex": latex.document(tex), **files}

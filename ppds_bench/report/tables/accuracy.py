@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from ppds_bench.core.protocol import CNN, SCENARIOS
 from ppds_bench.core.published import published
 from ppds_bench.report import lists
-from ppds_bench.report.board import is_rate
+from ppds_bench.report.leaderboard import is_rate
 from ppds_bench.report.lists import SOK_METHODS
 from ppds_bench.report.rows import Row
 from ppds_bench.report.runs import Extractor, MetricValue
 from ppds_bench.report.sections import Section, slug, unique
 from ppds_bench.report.stats import Mean, mark_best_of_rivals
-from ppds_bench.report.tables.grid import (
+from ppds_bench.report.tables.table import (
     NAMING,
     About,
     Column,

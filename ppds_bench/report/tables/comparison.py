@@ -13,7 +13,7 @@ from ppds_bench.report.runs import Extractor
 from ppds_bench.report.sections import Section
 from ppds_bench.report.stats import Mean, kendall_tau
 from ppds_bench.report.tables import accuracy
-from ppds_bench.report.tables.grid import (
+from ppds_bench.report.tables.table import (
     LAST,
     NAMING,
     About,

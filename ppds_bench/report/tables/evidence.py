@@ -15,7 +15,7 @@ from ppds_bench.report.runs import Condition, spelled
 from ppds_bench.report.sections import Section
 from ppds_bench.report.stats import Mean
 from ppds_bench.report.tables import accuracy
-from ppds_bench.report.tables.grid import (
+from ppds_bench.report.tables.table import (
     FOREMOST,
     LAST,
     LEADING,

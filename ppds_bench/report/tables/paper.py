@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from itertools import product
 
 from ppds_bench.report import labels
-from ppds_bench.report.board import Board, Entry, Place, Score
+from ppds_bench.report.leaderboard import Board, Entry, Place, Score
 from ppds_bench.report.sections import PRIVATE_DATA_CONTEXT, slug, unique
 from ppds_bench.report.stats import Mean, mark_best_of_rivals
-from ppds_bench.report.tables.grid import NAMING, About, Column, Line, Table
+from ppds_bench.report.tables.table import NAMING, About, Column, Line, Table
 
 _BOLD = (
     "Bold: the best method with an accounted ε, and those that Welch's t-test cannot tell from it "

@@ -7,8 +7,8 @@ from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
 
-from ppds_bench.report.board import Board, Place, Score
 from ppds_bench.report.figures.drawn import Drawn
+from ppds_bench.report.leaderboard import Board, Place, Score
 from ppds_bench.report.pictures import ReadPicture
 from ppds_bench.report.rows import Row
 from ppds_bench.report.sections import Section

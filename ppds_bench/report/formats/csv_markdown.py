@@ -8,7 +8,7 @@ from typing import Any
 
 from ppds_bench.core.escape import csv_text, markdown_text
 from ppds_bench.report.stats import Mean
-from ppds_bench.report.tables.grid import Column, Content, Line, Shown, Table
+from ppds_bench.report.tables.table import Column, Content, Line, Shown, Table
 
 _escaped = lru_cache(4096)(markdown_text)
 

@@ -11,7 +11,7 @@ from ppds_bench.report.rows import Row
 from ppds_bench.report.runs import Extractor, spelled
 from ppds_bench.report.sections import PRIVATE_DATA_CONTEXT, Section
 from ppds_bench.report.tables import evidence
-from ppds_bench.report.tables.grid import NAMING, About, Column, Line, Table
+from ppds_bench.report.tables.table import NAMING, About, Column, Line, Table
 from ppds_bench.store.run_table import bound_text, epsilon_text
 
 _MOST = 4

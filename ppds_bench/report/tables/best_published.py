@@ -8,7 +8,7 @@ from ppds_bench.report import lists
 from ppds_bench.report.rows import Row
 from ppds_bench.report.sections import Section
 from ppds_bench.report.tables import accuracy
-from ppds_bench.report.tables.grid import LAST, Column, Content, N, Table, lead_columns, line_of
+from ppds_bench.report.tables.table import LAST, Column, Content, N, Table, lead_columns, line_of
 
 
 def _rows_on_built_in_data(section: Section) -> list[Row]:

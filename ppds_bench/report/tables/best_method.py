@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from ppds_bench.core.facts import RECORD
 from ppds_bench.report import labels
-from ppds_bench.report.board import Score
+from ppds_bench.report.leaderboard import Score
 from ppds_bench.report.rows import Row
 from ppds_bench.report.runs import Condition
 from ppds_bench.report.sections import PRIVATE_DATA_CONTEXT, Section
 from ppds_bench.report.stats import Mean, told_apart
-from ppds_bench.report.tables.grid import NAMING, About, Column, Line, Table, figure_text
+from ppds_bench.report.tables.table import NAMING, About, Column, Line, Table, figure_text
 
 _Ranked = Sequence[tuple[Row, Mean]]
 
