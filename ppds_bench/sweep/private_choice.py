@@ -79,13 +79,9 @@ def choose(base: Run, key: str, runs: Sequence[Run | None]) -> None:
     """Store each candidate's noised score. The exact ones decide nothing."""
 
     def make(work: Path, out: Path) -> Json:
-        import torch
-
-        from ppds_bench.privacy import counts
         from ppds_bench.privacy.accounting import SECURE_MULTIPLIER
-        from ppds_bench.privacy.ledger import Ledger
+        from ppds_bench.privacy.counts import NoisedCounts
         from ppds_bench.privacy.plan import Budget, Plan, Release
-        from ppds_bench.privacy.stream import SecretStream
 
         config = base.config
         entry = reservations.entry(work)
@@ -99,9 +95,8 @@ def choose(base: Run, key: str, runs: Sequence[Run | None]) -> None:
         budget = Budget(
             Plan((Release("choice", "sum"),)), config.eps, config.delta, {"choice": noise}
         )
-        ledger = Ledger(budget, SecretStream(torch.device("cpu"), key=secret))
         reach = math.sqrt(len(runs)) / 2  # A unit moves each total by at most a half.
-        noised = reach * counts.of_cells(ledger, "choice", exact / reach)
+        noised = reach * NoisedCounts(budget, secret).of_cells("choice", exact / reach)
         share = config.data.selection_share
         units = mean_weight * first.dataset.size * share / (1 - share)
         scores = [

@@ -11,7 +11,7 @@ from own_data import as_folder, as_npz, scans, uncommented
 from ppds_bench.core.facts import ReadOptions
 from ppds_bench.data.user_data import keyed
 from ppds_bench.kinds.images import user_images
-from ppds_bench.privacy import counts
+from ppds_bench.privacy.counts import NoisedCounts
 from ppds_bench.privacy.ledger import Ledger
 
 RUN = "run method=dp_gmm eps=20 classifiers=[] --jobs 1 --json"
@@ -31,7 +31,7 @@ def hostile_file(random):
 @pytest.fixture
 def exported(ppds, tmp_path, monkeypatch):
     """The first call records the mechanisms' answers, and later calls get them again."""
-    tape, release, of_names, calls = [], Ledger.release, counts.of_names, []
+    tape, release, of_names, calls = [], Ledger.release, NoisedCounts.of_names, []
 
     def export(train, *more):
         answers, store, out = list(tape), tmp_path / f"s{len(calls)}", tmp_path / f"e{len(calls)}"
@@ -49,7 +49,7 @@ def exported(ppds, tmp_path, monkeypatch):
             return mechanism
 
         monkeypatch.setattr(Ledger, "release", taped(release))
-        monkeypatch.setattr(counts, "of_names", taped(of_names))
+        monkeypatch.setattr(NoisedCounts, "of_names", taped(of_names))
         result = ppds(RUN, "--train", train, "--store", store, *more)
         assert result.exit_code == 0, result.stderr
         assert ppds("export", result.record["id"], "--store", store, "--out", out).exit_code == 0

@@ -15,6 +15,7 @@ from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.pricing import Pricing
 from ppds_bench.pipeline.session import Session
 from ppds_bench.privacy import counts
+from ppds_bench.privacy.counts import NoisedCounts
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.store.folder import Store
 
@@ -234,8 +235,10 @@ def test_labels_follow_the_shares_from_the_start_and_leave_no_class_out():
 
 def test_a_fit_is_charged_again_only_if_it_has_lost_its_checkpoint(ppds, data, store, monkeypatch):
     line = f"run method=dp_cgan eps=10 checkpoint_seconds=0 {QUICK} --train"
-    save, of_names, answers = Session._save, counts.of_names, []
-    monkeypatch.setattr(counts, "of_names", lambda *a: answers.append(of_names(*a)) or answers[-1])
+    save, of_names, answers = Session._save, NoisedCounts.of_names, []
+    monkeypatch.setattr(
+        NoisedCounts, "of_names", lambda *a: answers.append(of_names(*a)) or answers[-1]
+    )
 
     def after(error, *more, saves=True):
         def stop(self, path, step):

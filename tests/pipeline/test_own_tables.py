@@ -11,7 +11,7 @@ from own_data import entries, uncommented
 from own_tables import HEADER, QUICK, as_csv, columns_in, stays
 from pyarrow import parquet
 
-from ppds_bench.privacy import counts
+from ppds_bench.privacy.counts import NoisedCounts
 from ppds_bench.privacy.ledger import Ledger
 
 ROWS = stays()
@@ -65,7 +65,7 @@ def test_without_a_schema_samples_keep_the_columns_their_spelling_and_their_spik
 def test_a_hostile_unit_changes_the_export_only_through_noised_answers(
     ppds, tmp_path, monkeypatch, unit
 ):
-    tape, release, of_names, exports = [], Ledger.release, counts.of_names, []
+    tape, release, of_names, exports = [], Ledger.release, NoisedCounts.of_names, []
     odd = ["P", "Jane Roe", "1.25", "-8e9", "1e-9", "31.12.1903", "n/a", "maybe"]
 
     def taped(real, answers):
@@ -83,7 +83,7 @@ def test_a_hostile_unit_changes_the_export_only_through_noised_answers(
     for k, rows in enumerate((ROWS, [odd] * (40 if unit else 1) + ROWS)):
         answers, store = list(tape), ("--store", tmp_path / f"store{k}")
         monkeypatch.setattr(Ledger, "release", taped(release, answers))
-        monkeypatch.setattr(counts, "of_names", taped(of_names, answers))
+        monkeypatch.setattr(NoisedCounts, "of_names", taped(of_names, answers))
         file = as_csv(tmp_path / f"{k}.csv", rows)
         record = ppds(RUN, file, "data.test_share=0", "data.target=ill", *unit, *store).record
         out = exported(ppds, record, tmp_path / f"out{k}", *store)

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 import pytest
-import torch
 from dp_accounting.pld import privacy_loss_distribution as pld
 from opacus.accountants import PRVAccountant
 from own_tables import as_csv
@@ -14,9 +13,8 @@ from ppds_bench.core import gaussian_dp
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.pricing import Pricing
 from ppds_bench.privacy import accounting, counts
-from ppds_bench.privacy.ledger import Ledger, selection_epsilon
+from ppds_bench.privacy.ledger import selection_epsilon
 from ppds_bench.privacy.plan import Budget, Plan, Release
-from ppds_bench.privacy.stream import SecretStream
 
 DELTA, SLACK = 1e-5, 1e-8
 
@@ -58,8 +56,8 @@ def test_fits_that_fill_a_total_stay_within_it_with_their_slacks():
 def test_a_lone_name_passes_its_threshold_no_more_often_than_is_charged():
     chance, names = 1e-3, dict.fromkeys(map(str, range(200_000)), 1.0)
     budget = Budget(Plan((Release("names", "sum"),)), 1.0, DELTA, {"names": 5.0})
-    ledger = Ledger(budget, SecretStream(torch.device("cpu"), 0))
-    passed = len(counts.of_names(ledger, "names", names, counts.threshold(5.0, chance, 1)))
+    mechanism = counts.NoisedCounts(budget, key=0)
+    passed = len(mechanism.of_names("names", names, counts.threshold(5.0, chance, 1)))
     assert stats.binomtest(passed, len(names), chance, "greater").pvalue > 0.01
     assert passed > 0.6 * chance * len(names)
 

@@ -9,7 +9,7 @@ from own_data import as_npz, entries, scans
 
 from ppds_bench.config.sweep import compose_sweep
 from ppds_bench.pipeline.paths import Paths
-from ppds_bench.privacy import counts
+from ppds_bench.privacy.counts import NoisedCounts
 from ppds_bench.sweep import driver
 
 RUN = "method=dp_gmm eps=1 profile=smoke classifiers=[lda] metrics=[] samples=60"
@@ -58,15 +58,15 @@ def test_it_needs_a_total_and_counts_every_fit(on_scans, store):
 def test_only_the_noised_scores_choose_and_the_export_claims_it_all(
     on_scans, ppds, store, tmp_path, monkeypatch
 ):
-    of_cells, asked = counts.of_cells, []
+    of_cells, asked = NoisedCounts.of_cells, []
 
-    def reversed_choice(ledger, name, exact, *share):
+    def reversed_choice(mechanism, name, exact, *share):
         if name != "choice":
-            return of_cells(ledger, name, exact, *share)
-        asked.append((exact * math.sqrt(2) / 2, ledger.budget.multipliers[name]))
+            return of_cells(mechanism, name, exact, *share)
+        asked.append((exact * math.sqrt(2) / 2, mechanism.budget.multipliers[name]))
         return np.array([0.0, 1.0])
 
-    monkeypatch.setattr(counts, "of_cells", reversed_choice)
+    monkeypatch.setattr(NoisedCounts, "of_cells", reversed_choice)
     (cell,) = on_scans(f"{SWEEP} total_eps=3").record["cells"]
     ((exact, multiplier),) = asked
     paths = Paths(train=tmp_path / "train.npz")

@@ -17,9 +17,9 @@ from ppds_bench.kinds.images.tallies import LABELS_PER_PERSON, Tallies, sides_of
 from ppds_bench.kinds.images.user_images import MAX_CLASSES, MAX_LABELS, UserImages
 from ppds_bench.privacy import counts
 from ppds_bench.privacy.accounting import SECURE_MULTIPLIER
-from ppds_bench.privacy.ledger import Ledger, receipt
+from ppds_bench.privacy.counts import NoisedCounts
+from ppds_bench.privacy.ledger import receipt
 from ppds_bench.privacy.plan import Budget, Plan, Release
-from ppds_bench.privacy.stream import SecretStream
 
 _SHARES = {"classes": 0.1, "colour": 0.02, "sides": 0.02, "range": 0.02}
 """Of the fit's μ². The count of the classes gives the size too."""
@@ -74,18 +74,18 @@ class Learner:
 
     def learn(self, data: UserImages, key: int) -> tuple[Facts, str | None]:
         """The facts of `data` under the fit's split, and why no generator can be fitted, if so."""
-        ledger = Ledger(self.budget, SecretStream(None, key=key))
+        mechanism = NoisedCounts(self.budget, key)
         tallies, problem = self._tallies(data), None
         known = declared_ranges(data.train.survey, self.config.data.range)
         facts = replace(self.seen.public_part(), ranges=tuple(known.items()))
         channels, *sides = facts.shape
 
         def passed(fact: str, votes: np.ndarray) -> np.ndarray:
-            noised = counts.of_cells(ledger, f"facts/{fact}", votes)
+            noised = mechanism.of_cells(f"facts/{fact}", votes)
             return np.where(noised > _PASSES * self.deviation(fact), noised, 0)
 
         if self.deviation("classes"):
-            facts = self._counted(ledger, tallies, facts)
+            facts = self._counted(mechanism, tallies, facts)
         if self.deviation("colour"):
             channels = 3 if passed("colour", tallies.colour())[0] else 1
         if self.deviation("sides"):
@@ -109,14 +109,14 @@ class Learner:
         origins = tuple((f, "learnt" if o == "read" else o) for f, o in facts.origins)
         return replace(facts, shape=(channels, *sides), origins=origins), problem
 
-    def _counted(self, ledger: Ledger, tallies: Tallies, facts: Facts) -> Facts:
+    def _counted(self, mechanism: NoisedCounts, tallies: Tallies, facts: Facts) -> Facts:
         name, declared = "facts/classes", self.config.data.classes
         if declared:
             exact = tallies.classes()
-            noised = counts.of_cells(ledger, name, np.array([exact.get(c, 0) for c in declared]))
+            noised = mechanism.of_cells(name, np.array([exact.get(c, 0) for c in declared]))
             kept = dict(zip(declared, noised.tolist(), strict=True))
         else:
-            kept = counts.of_names(ledger, name, tallies.classes(capped=True), self._threshold)
+            kept = mechanism.of_names(name, tallies.classes(capped=True), self._threshold)
         classes = in_order(kept)
         sizes = np.maximum([kept[c] for c in classes], 1)
         size = round(sum(kept.values()) / self.config.fraction)

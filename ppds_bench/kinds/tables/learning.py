@@ -14,9 +14,9 @@ from ppds_bench.kinds.tables.queries import Exact, Queries
 from ppds_bench.kinds.tables.user_table import UserTable
 from ppds_bench.privacy import counts
 from ppds_bench.privacy.accounting import SECURE_MULTIPLIER
-from ppds_bench.privacy.ledger import Ledger, receipt
+from ppds_bench.privacy.counts import NoisedCounts
+from ppds_bench.privacy.ledger import receipt
 from ppds_bench.privacy.plan import Budget, Plan, Release
-from ppds_bench.privacy.stream import SecretStream
 
 _NAME = "facts"
 _PLAN = Plan((Release(_NAME, "adaptive"),))
@@ -26,20 +26,20 @@ _SPARE = 1.35
 
 @dataclass(frozen=True)
 class _Noised:
-    ledger: Ledger
+    mechanism: NoisedCounts
     columns: int
     """How many share the chance that a value which one unit alone holds is named."""
 
     def deviation(self, share: float) -> float:
-        return self.ledger.budget.multipliers[_NAME] / math.sqrt(share)
+        return self.mechanism.budget.multipliers[_NAME] / math.sqrt(share)
 
     def cells(self, exact: Floats, share: float) -> Floats:
-        return counts.of_cells(self.ledger, _NAME, exact, share)
+        return self.mechanism.of_cells(_NAME, exact, share)
 
     def names(self, exact: Mapping[str, float], share: float, size: float) -> dict[str, float]:
-        chance = gaussian_dp.threshold_chance(self.ledger.budget.delta, size)
+        chance = gaussian_dp.threshold_chance(self.mechanism.budget.delta, size)
         above = counts.threshold(self.deviation(share), chance, self.columns)
-        return counts.of_names(self.ledger, _NAME, exact, above, share)
+        return self.mechanism.of_names(_NAME, exact, above, share)
 
 
 @dataclass(frozen=True)
@@ -75,8 +75,8 @@ class Learner:
 
     def learn(self, data: UserTable, key: int) -> tuple[Facts, str | None]:
         """The facts of `data` under the fit's split, and why no generator can be fitted, if so."""
-        ledger = Ledger(self._budget(1), SecretStream(None, key=key))
-        learnt = self._from(data, _Noised(ledger, len(data.train.text.columns)))
+        mechanism = NoisedCounts(self._budget(1), key)
+        learnt = self._from(data, _Noised(mechanism, len(data.train.text.columns)))
         return learnt, self._problem(learnt)
 
     def _problem(self, learnt: Facts) -> str | None:
