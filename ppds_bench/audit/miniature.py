@@ -3,15 +3,16 @@
 import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ppds_bench.config import RunConfig
+from ppds_bench.config import RunConfig, made_up_images
 from ppds_bench.core import PrivacyError, Records, Schema, devices
-from ppds_bench.core.parts.method import Method, State
+from ppds_bench.core.parts.method import Method, PublicImages, State
 from ppds_bench.core.progress import Progress
 from ppds_bench.core.tables.columns import Column, Table
 from ppds_bench.pipeline import sample
@@ -40,6 +41,8 @@ class Miniature:
     seed: int
     calls: int = 0
     """The noised answers that one fit asks for."""
+    public: PublicImages = made_up_images.public_images
+    """Gives the same public images in both worlds."""
 
 
 class Recording(Ledger):
@@ -58,8 +61,8 @@ class Recording(Ledger):
 class Hurried(Session):
     """Takes at most `limit` steps, spread from the first to the last so as to meet each phase."""
 
-    def __init__(self, data: PrivateData, limit: int) -> None:
-        super().__init__(data, CPU, Progress())
+    def __init__(self, data: PrivateData, limit: int, public: PublicImages) -> None:
+        super().__init__(data, CPU, Progress(), public=public)
         self.limit, self.cut = limit, False
 
     def steps(self, total: int, **parts: Any) -> Iterator[int]:
@@ -89,7 +92,7 @@ class Fits:
 
     def fit(self, data: PrivateData, public: int | None = None) -> tuple[State, Hurried]:
         torch.default_generator.manual_seed(self._public if public is None else public)
-        run = Hurried(data, self.miniature.steps)
+        run = Hurried(data, self.miniature.steps, self.miniature.public)
         state = self.method.fit(data, run)
         return {name: tensor.detach() for name, tensor in state.items()}, run
 
@@ -123,8 +126,10 @@ def _rehearse(config: RunConfig, method: Method, schema: Schema, white_box: bool
     plan = method.plan(schema, config.eps)
     if white_box:
         plan = replace(plan, releases=tuple(replace(r, rate=1.0) for r in plan.releases))
-    budget, steps = calibrate(plan, config.eps, config.delta), (BLACK_BOX_STEPS, WHITE_BOX_STEPS)
-    fits = Fits(Miniature(method, schema, budget, steps[white_box], config.seed))
+    budget = calibrate(plan, config.eps, config.delta)
+    steps = WHITE_BOX_STEPS if white_box else BLACK_BOX_STEPS
+    public = partial(made_up_images.public_images, fitted=config.dataset.name)
+    fits = Fits(Miniature(method, schema, budget, steps, config.seed, public=public))
     ledger = Recording(budget, 0)
     state, run = fits.fit(fits.handle(1, ledger))
     fits.draw(state, schema.n_classes or 1, config.seed)

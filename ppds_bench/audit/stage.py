@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ppds_bench.audit.verdict import conclude
-from ppds_bench.config import catalogue
-from ppds_bench.core import Json, UsageError
+from ppds_bench.config import RunConfig, catalogue, made_up_images
+from ppds_bench.core import Json, UsageError, registry
 from ppds_bench.pipeline.run import FIT_LIBRARIES, Run
 from ppds_bench.store.formats import AUDITS, StoredAudit
 from ppds_bench.store.keys import key_of
@@ -63,7 +63,10 @@ def audit(
         "confidence": confidence,
         "black_box": black_box,
     }
-    inputs |= {"files": FILES_VERSION} if holder else {}
+    if holder:
+        inputs["files"] = FILES_VERSION
+    elif _may_use_public_images(config, smaller):
+        inputs["public_images"] = made_up_images.VERSION
     key = key_of({**inputs, "names": names})
     if record := run.store.read(AUDITS, key):
         return record
@@ -114,6 +117,16 @@ def audit(
         }
 
     return run.store.produce(AUDITS, key, run.label("audit"), (), make, run.progress.note)
+
+
+def _may_use_public_images(config: RunConfig, smaller: Json) -> bool:
+    """Whether the audit may depend on the made-up public images.
+
+    Any plug-in may ask for them. A built-in method names their datasets in its setting `public`.
+    """
+    if config.method.name not in registry.built_in("method"):
+        return True
+    return bool((config.method.settings | smaller).get("public"))
 
 
 def _smaller_settings(run: Run) -> Json:

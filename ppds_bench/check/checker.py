@@ -4,11 +4,12 @@ import math
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ppds_bench.check import table_contract
 from ppds_bench.check.contract import CHECKS, SCHEMA, Contract
-from ppds_bench.config import RunConfig, compose, plugins
+from ppds_bench.config import RunConfig, compose, made_up_images, plugins
 from ppds_bench.core import Json, PpdsError, UsageError, devices, registry
 from ppds_bench.core.errors import NotApplicableError
 from ppds_bench.core.names import match, plain
@@ -35,11 +36,17 @@ def check(config: RunConfig, progress: Progress, cores: int | None) -> Json:
         raise UsageError(
             "The contract is about private fits. Use a private method and a finite eps."
         )
-    contract: Contract = table_contract.TableContract(config.method.build(), config.eps)
-    checks, results = list(table_contract.CHECKS), {}
-    if not config.dataset.table:
-        schema, checks = replace(SCHEMA, shape=config.schema.shape), list(CHECKS)
-        contract = Contract(contract.method, config.eps, schema)
+    method = config.method.build()
+    public = partial(made_up_images.public_images, fitted=config.dataset.name)
+    contract: Contract
+    if config.dataset.table:
+        contract = table_contract.TableContract(method, config.eps, public=public)
+        checks = list(table_contract.CHECKS)
+    else:
+        schema = replace(SCHEMA, shape=config.schema.shape)
+        contract = Contract(method, config.eps, schema, public=public)
+        checks = list(CHECKS)
+    results = {}
     with devices.threads(usable_cores(cores)), progress.task("check", len(checks)) as advance:
         for done, name in enumerate(checks, 1):
             result, detail = _attempt(getattr(contract, name))

@@ -15,9 +15,10 @@ import torch
 from torch import Tensor
 
 from ppds_bench.check import trial
+from ppds_bench.config import made_up_images
 from ppds_bench.core import JobError, Json, Records, Schema, UsageError
 from ppds_bench.core.errors import NotApplicableError
-from ppds_bench.core.parts.method import Method, State
+from ppds_bench.core.parts.method import Method, PublicImages, State
 from ppds_bench.core.progress import Progress
 from ppds_bench.pipeline import fit
 from ppds_bench.pipeline.session import Session
@@ -77,6 +78,7 @@ class Contract:
     eps: float = 10.0
     schema: Schema = SCHEMA
     device: torch.device = trial.CPU
+    public: PublicImages = made_up_images.public_images
 
     def samples(self, count: int = 501) -> str:
         """From the generator as the store keeps it, by an object that never met the data."""
@@ -203,7 +205,7 @@ class Contract:
             answers.append(answer)
             return copy.deepcopy(answer)
 
-        options["device"] = self.device
+        options |= {"device": self.device, "public": self.public}
         with mock.patch.object(Ledger, "release", release):
             made = trial.fitted(method, records, self.schema, self.eps, progress=loop, **options)
         # The same object samples, as in a run, so that what it kept of the records shows.
