@@ -3,7 +3,9 @@
 from ppds_bench.core import Json, UsageError
 
 
-def cell(name: str, method: Json, dataset: str, scenario: str | None) -> tuple[float, Json]:
+def noise_and_settings(
+    name: str, method: Json, dataset: str, scenario: str | None
+) -> tuple[float, Json]:
     """The noise multiplier and the settings, from the `authors` table of the method's file."""
     table = method.get("authors")
     if not table:

@@ -18,7 +18,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 
-from ppds_bench.config import authors, plugins, table_datasets, tuned
+from ppds_bench.config import authors, defaults, plugins, table_datasets, tuned
 from ppds_bench.config.files import choices, read_choice
 from ppds_bench.config.settings import RunConfig, validated
 from ppds_bench.core import Json, UsageError, gaussian_dp, registry
@@ -32,19 +32,29 @@ SECTIONS = ("evaluation", "attack", "data")
 _TEXT_LISTS = ("data.classes", "executor.setup")
 AS_TEXT = (
     *_TEXT_LISTS,
-    *("data.unit", "data.path_column", "data.label_column", "data.target"),
-    *("executor.gpu_partition", "executor.cpu_partition", "executor.account", "executor.qos"),
-    *("executor.gpu_constraint", "executor.cpu_constraint", "executor.gpu_type"),
+    "data.unit",
+    "data.path_column",
+    "data.label_column",
+    "data.target",
+    "executor.gpu_partition",
+    "executor.cpu_partition",
+    "executor.account",
+    "executor.qos",
+    "executor.gpu_constraint",
+    "executor.cpu_constraint",
+    "executor.gpu_type",
 )
-"""These hold users' own names, which may look like numbers or have spaces."""
-_KINDS: dict[str, registry.PartType] = {"method": "method", "dataset": "dataset"}
+"""These hold names that users chose, which may look like numbers or have spaces."""
+_PART_TYPES: dict[str, registry.PartType] = {"method": "method", "dataset": "dataset"}
+_PLACEHOLDERS = {"method": "noise", "dataset": "mnist"}
+"""The built-in files that Hydra composes in place of a plug-in's."""
 _CHOICES = {
     "device": ["auto", "cpu", "cuda"],
     "augment": ["none", "warp"],
     "noise": ["calibrated", "authors"],
 }
 _FIT_SETTINGS = ("scenario", "profile", "eps", "delta", "noise", "seed", "tuned")
-"""Beside the method's own settings and the data, these decide what is fitted."""
+"""Beside the `method.*` settings and the data, these decide what is fitted."""
 
 
 def compose_run(
@@ -57,146 +67,222 @@ def compose_run(
     stored: Json | None = None,
     kind_of: Callable[[str, ReadOptions, list[DataKind]], DataKind] | None = None,
 ) -> RunConfig:
-    """The two functions describe a user's data as a file of configs/dataset does, with a `name`:
-    those of --train, and those of a dataset that is not built in. `declared` has `data.*` settings,
-    which typed ones beat, and `stored` has a stored run's, which both beat. `kind_of` says what
-    such data holds, given what the method takes."""
+    """The validated settings of one run, from the config files and command-line overrides.
+
+    `own_data` describes the data of --train, and `named_data` a dataset that is not built in. Both
+    give the fields of a file of configs/dataset, with a `name`. `kind_of` says whether such data
+    holds images or a table, given what the method takes. Typed `data.*` settings beat those in
+    `declared`, which beat those of a `stored` run.
+
+    The order of the steps decides which of several mistakes is reported.
+    """
     typed = split(overrides)
     if own_data and "dataset" in map(str.lower, typed):
         raise UsageError("Both dataset= and --train name the data. Keep one.")
-    chosen = {}
-    for key in [key for key in typed if key.lower() in GROUPS]:
-        group = key.lower()
-        kind = _KINDS.get(group)
-        names = registry.names(kind, config_dir) if kind else choices(group)
-        chosen[group] = match(typed.pop(key), names, group)
+    chosen = _pop_groups(typed, config_dir)
     # Without a method, any one will do to find a mistyped key, which is the likelier mistake.
-    takes = plugins.declared("method", chosen.get("method", "noise"), config_dir)["takes"]
-    chosen.setdefault("dataset", "mnist" if "images" in takes else "adult")
-    wanted = {"method": "noise", **chosen}
-    outside = [
-        k for k, kind in _KINDS.items() if registry.entry(kind, wanted[k], config_dir).origin
-    ]
-    tree = _compose(wanted | {k: {"method": "noise", "dataset": "mnist"}[k] for k in outside})
-
+    method_name = chosen.get("method", "noise")
+    takes = plugins.declared("method", method_name, config_dir)["takes"]
+    dataset_name = chosen.setdefault("dataset", "mnist" if "images" in takes else "adult")
+    tree, plug_ins = _read_files({"method": method_name, **chosen}, config_dir)
     method, dataset = tree.pop("method"), tree.pop("dataset")
-    stated = dict(declared or {})
-    for key in [key for key in typed if key.lower().startswith("data.")]:
-        name = match(key, [f"data.{k}" for k in tree["data"] if k != "columns"], "setting")
-        stated[name.removeprefix("data.")] = value(name, typed.pop(key))
-    tree["data"] |= (stored or {}) | stated
-    unit_stated = tree["data"]["unit"] is not None
-    if (own_data or "dataset" in outside) and str(stated.get("unit")).lower() == RECORD:
-        tree["data"]["unit"] = None
-    reading = _reading(tree["data"])
-    sort: DataKind = dataset.get("takes", ["images"])[0]
-    if kind_of and (own_data or "dataset" in outside):
-        sort = kind_of("" if own_data else chosen["dataset"], reading, takes)
-    if sort not in takes:
-        raise _unsuited("method", wanted["method"], sort)
-    if "method" in outside:
-        method = plugins.declared("method", chosen["method"], config_dir)
-    elif sort == "tables":
+    from_user = bool(own_data) or "dataset" in plug_ins
+
+    stated = (declared or {}) | _pop_data_settings(typed, tree["data"])
+    unit_stated = _apply_data_settings(tree["data"], stored, stated, from_user)
+    options = _read_options(tree["data"])
+    kind: DataKind = dataset.get("takes", ["images"])[0]
+    if kind_of and from_user:
+        kind = kind_of("" if own_data else dataset_name, options, takes)
+    if kind not in takes:
+        raise defaults.wrong_kind_error("method", method_name, kind)
+
+    if "method" in plug_ins:
+        method = plugins.declared("method", method_name, config_dir)
+    elif kind == "tables":
         method |= method.get("tables", {})
-    untyped = dict(method["settings"])
+    method |= {"name": method_name, "defaults": _hash_of_defaults(method)}
     method["settings"] |= method.get("profiles", {}).get(tree["profile"], {})
+    given = _apply_overrides(tree, method, typed, chosen)
+    _require_method(chosen, config_dir)
+    _note_typed(tree, method, given)
+
+    if from_user:
+        dataset = _user_dataset(dataset_name, _for_kind(options, kind), own_data, named_data)
+    else:
+        dataset = _built_in_dataset(tree, dataset_name, dataset, options, kind)
+    private = _is_private(dataset)
+    if private:
+        _require_epsilon(method, given)
+
+    defaults.fill_samples(tree, method, dataset)
+    defaults.drop_unusable_classifiers(tree, given, dataset, kind)
+    _check_choices(tree, given, kind)
+    defaults.fill_scoring(tree, given, kind, config_dir)
+    tree["method"] = method
+    tree["dataset"] = {"name": dataset_name, **dataset}
+    tree["unit_stated"] = unit_stated
+
+    config = _with_authors_noise(_validate(tree, given), method, given).sized()
+    return config if private else tuned.applied(config, tuned.in_use(config, config_dir))
+
+
+def _pop_groups(typed: dict[str, str], config_dir: Path | None) -> dict[str, str]:
+    """Take the choices of method, dataset, scenario and profile out of `typed`."""
+    chosen = {}
+    for key in list(typed):
+        group = key.lower()
+        if group in GROUPS:
+            part_type = _PART_TYPES.get(group)
+            names = registry.names(part_type, config_dir) if part_type else choices(group)
+            chosen[group] = match(typed.pop(key), names, group)
+    return chosen
+
+
+def _read_files(chosen: dict[str, str], config_dir: Path | None) -> tuple[Json, list[str]]:
+    """The settings in the chosen groups' files, and the groups whose choice is a plug-in."""
+    plug_ins = [
+        group
+        for group, part_type in _PART_TYPES.items()
+        if registry.entry(part_type, chosen[group], config_dir).origin
+    ]
+    return _compose(chosen | {group: _PLACEHOLDERS[group] for group in plug_ins}), plug_ins
+
+
+def _pop_data_settings(typed: dict[str, str], data: Json) -> Json:
+    """Take the `data.*` settings out of `typed`, and parse them."""
+    known = [f"data.{key}" for key in data if key != "columns"]
+    settings = {}
+    for key in list(typed):
+        if key.lower().startswith("data."):
+            name = match(key, known, "setting")
+            settings[name.removeprefix("data.")] = value(name, typed.pop(key))
+    return settings
+
+
+def _apply_data_settings(data: Json, stored: Json | None, stated: Json, from_user: bool) -> bool:
+    """Update `data` in place, and return whether the unit of privacy was stated."""
+    data |= (stored or {}) | stated
+    unit_stated = data["unit"] is not None
+    if from_user and str(stated.get("unit")).lower() == RECORD:
+        data["unit"] = None
+    return unit_stated
+
+
+def _hash_of_defaults(method: Json) -> str:
+    """A hash of the method's config file, before any profile or override is applied."""
+    parts = [method.get(key) for key in ("version", "profiles", "budgets", "settings")]
+    return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()[:16]
+
+
+def _apply_overrides(
+    tree: Json, method: Json, typed: dict[str, str], chosen: dict[str, str]
+) -> Json:
+    """Write the typed settings into `tree` and `method`, and return them by their full names."""
     places = {key: tree for key in tree if key not in (*SECTIONS, "profile")}
     places |= {f"{name}.{key}": tree[name] for name in SECTIONS for key in tree[name]}
     places |= {f"method.{key}": method["settings"] for key in method["settings"]}
     given: Json = {group: chosen[group] for group in ("scenario", "profile") if group in chosen}
     for key, text in typed.items():
-        if "method" in chosen or not key.startswith("method."):
-            name = match(key, [*GROUPS, *places], "setting")
-            if name in GROUPS:
-                raise UsageError(f"Unknown setting {key!r}: did you mean {name!r}?")
-            given[name] = text if name == "fit" else value(name, text)  # An id may look like 12e4.
-            places[name][name.rpartition(".")[2]] = given[name]
+        if "method" not in chosen and key.startswith("method."):
+            continue
+        name = match(key, [*GROUPS, *places], "setting")
+        if name in GROUPS:
+            raise UsageError(f"Unknown setting {key!r}: did you mean {name!r}?")
+        given[name] = text if name == "fit" else value(name, text)  # An id may look like 12e4.
+        places[name][name.rpartition(".")[2]] = given[name]
+    if tree["fit"] == "null":
+        tree["fit"] = None
+    return given
+
+
+def _require_method(chosen: dict[str, str], config_dir: Path | None) -> None:
     if "method" not in chosen:
         listed = ", ".join(registry.names("method", config_dir))
         raise UsageError(f"Name a method, as in method=dp_gmm: {listed}.")
-    tree["fit"] = None if tree["fit"] == "null" else tree["fit"]
+
+
+def _note_typed(tree: Json, method: Json, given: Json) -> None:
+    """Note which typed settings decide the fit, and which only the sampling."""
+    sampling_only = method.get("sampling_only", ())
     tree["typed"] = {
         name: setting
         for name, setting in given.items()
         if name in _FIT_SETTINGS
-        or (name.startswith("method.") and name[7:] not in method.get("sampling_only", ()))
+        or (name.startswith("method.") and name.removeprefix("method.") not in sampling_only)
     }
-    tree["typed_sampling"] = [n for n in method.get("sampling_only", ()) if f"method.{n}" in given]
+    tree["typed_sampling"] = [name for name in sampling_only if f"method.{name}" in given]
 
-    if own_data or "dataset" in outside:
-        reading = _for_kind(reading, sort)
+
+def _user_dataset(
+    name: str,
+    options: ReadOptions,
+    own_data: Callable[[ReadOptions], Json] | None,
+    named_data: Callable[[str, ReadOptions], Json] | None,
+) -> Json:
+    """The fields of the data of --train, or else of the plug-in dataset of this name."""
     if own_data:
-        dataset = own_data(reading)
-    elif "dataset" in outside and named_data:
-        dataset = named_data(chosen["dataset"], reading)
-    elif "dataset" in outside:
-        raise UsageError(f"dataset={chosen['dataset']} is not built in, and cannot be used here.")
-    elif sort == "tables":
-        fields, settings = table_datasets.described(chosen["dataset"], reading)
-        dataset, tree["data"] = dataset | fields, tree["data"] | settings
-    elif reading != ReadOptions():
+        return own_data(options)
+    if named_data:
+        return named_data(name, options)
+    raise UsageError(f"dataset={name} is not built in, and cannot be used here.")
+
+
+def _built_in_dataset(
+    tree: Json, name: str, dataset: Json, options: ReadOptions, kind: DataKind
+) -> Json:
+    """The fields of a built-in dataset. A table's schema also sets `data.*` settings in `tree`."""
+    if kind == "tables":
+        fields, settings = table_datasets.described(name, options)
+        tree["data"] |= settings
+        return dataset | fields
+    if options != ReadOptions():
         raise UsageError("data.* and --schema are for your own data. Name them with --train.")
-    private = "digest" in dataset and not dataset.get("public")
-    if private and not (given.keys() & {"eps", "scenario", "fit"} or method.get("real_data")):
+    return dataset
+
+
+def _is_private(dataset: Json) -> bool:
+    return "digest" in dataset and not dataset.get("public")
+
+
+def _require_epsilon(method: Json, given: Json) -> None:
+    if not (given.keys() & {"eps", "scenario", "fit"} or method.get("real_data")):
         raise UsageError("On private data ε has no default. State what to spend, such as eps=1.")
-    tree["most_samples"], tree["unit_stated"] = None, unit_stated
-    if tree["samples"] is None:
-        limit = method.get("samples", {}).get(tree["profile"], math.inf)
-        tree["most_samples"] = min(dataset.get("samples", 60_000), limit)
-        tree["samples"] = len(dataset["classes"]) or 1  # `sized` sets it.
-    if dataset.get("untested"):
-        if given.get("classifiers") or (given.get("metrics") and sort == "images"):
-            raise UsageError(
-                "data.test_share=0 leaves nothing to score on. Add --test, or score nothing."
-            )
-        tree["classifiers"] = []
-    if sort == "tables" and not tree["data"]["target"]:
-        if given.get("classifiers"):
-            raise UsageError("Classifiers need a column to predict. Name it with data.target.")
-        tree["classifiers"] = []
-    if tree["warp_strength"] is None:
-        tree["warp_strength"] = dataset.get("warp_strength", 0.0)
+
+
+def _check_choices(tree: Json, given: Json, kind: DataKind) -> None:
+    """Resolve the settings that take one of a few words, and refuse those of the wrong kind."""
     for key, known in _CHOICES.items():
         tree[key] = match(str(tree[key]), known, key)
-    if sort == "tables":
+    if kind == "tables":
         _refuse_image_settings(given)
-    tree["classifiers"] = _chosen("scorer", tree["classifiers"], config_dir, sort)
-    if tree["metrics"] is None:
-        # A table without a target has no classifier, and still has its fidelity.
-        scored = tree["classifiers"] or (sort == "tables" and given.get("classifiers") != [])
-        tree["metrics"] = ["default"] if scored else []
-    tree["metrics"] = _chosen("metric", tree["metrics"], config_dir, sort)
-    tree["evaluation"]["features"] = match(
-        str(tree["evaluation"]["features"]), ["lenet", "dinov2", "inception"], "feature space"
-    )
-    files = json.dumps(
-        [method.get(key) for key in ("version", "profiles", "budgets")] + [untyped], default=str
-    )
-    tree["method"] = {
-        **method,
-        "name": chosen["method"],
-        "defaults": hashlib.sha256(files.encode()).hexdigest()[:16],
-    }
-    tree["dataset"] = {"name": chosen["dataset"], **dataset}
 
+
+def _validate(tree: Json, given: Json) -> RunConfig:
+    """Validate the settings as they were typed, and again with those that follow from them."""
     checked = validated(RunConfig, {**tree, "scenario": None})
     _require_deliverable(checked)
+    method = tree["method"]
     if method.get("real_data"):
         tree["eps"] = math.inf
     if tree["profile"] == "fast":
-        tree["method"]["schedule"] = _schedule(method, checked.eps, given)
+        method["schedule"] = _schedule(method, checked.eps, given)
     if tree["augment"] == "none":
         tree["warp_strength"] = 0.0
-    config = validated(
-        RunConfig, {**tree, "scenario": scenario_of(tree["eps"], tree["delta"], tree["fraction"])}
+    scenario = scenario_of(tree["eps"], tree["delta"], tree["fraction"])
+    return validated(RunConfig, {**tree, "scenario": scenario})
+
+
+def _with_authors_noise(config: RunConfig, method: Json, given: Json) -> RunConfig:
+    """The config with the authors' noise and settings, if it has `noise=authors`."""
+    if config.noise != "authors":
+        return config
+    dataset = "" if config.dataset.from_user else config.dataset.name
+    multiplier, settings = authors.noise_and_settings(
+        config.method.name, method, dataset, config.scenario
     )
-    if config.noise == "authors":
-        name = "" if config.dataset.from_user else config.dataset.name
-        multiplier, settings = authors.cell(config.method.name, method, name, config.scenario)
-        untouched = {k: v for k, v in settings.items() if f"method.{k}" not in given}
-        config = replace(config.with_settings(untouched), multiplier=multiplier)
-    config = config.sized()
-    return config if private else tuned.applied(config, tuned.in_use(config, config_dir))
+    untyped = {key: setting for key, setting in settings.items() if f"method.{key}" not in given}
+    return replace(config.with_settings(untyped), multiplier=multiplier)
 
 
 def _require_deliverable(config: RunConfig) -> None:
@@ -240,33 +326,24 @@ def split(overrides: Sequence[str]) -> dict[str, str]:
     return typed
 
 
-def _unsuited(kind: registry.PartType, name: str, sort: DataKind) -> UsageError:
-    suited = [key for key, entry in registry.built_in(kind).items() if sort in entry.takes]
-    return UsageError(
-        f"The data holds {'a table' if sort == 'tables' else sort}, which {name} does not take. "
-        f"Choose from: {', '.join(suited)}."
-    )
-
-
-def _for_kind(reading: ReadOptions, sort: DataKind) -> ReadOptions:
-    others = IMAGE_SETTINGS if sort == "tables" else TABLE_SETTINGS
-    if unfit := reading.given(others):
-        raise UsageError(f"data.{unfit[0]} does not apply to {sort}. Drop it, or set data.kind.")
-    if reading.rows_per_person and not reading.unit:
+def _for_kind(options: ReadOptions, kind: DataKind) -> ReadOptions:
+    others = IMAGE_SETTINGS if kind == "tables" else TABLE_SETTINGS
+    if unfit := options.given(others):
+        raise UsageError(f"data.{unfit[0]} does not apply to {kind}. Drop it, or set data.kind.")
+    if options.rows_per_person and not options.unit:
         raise UsageError("data.rows_per_person needs data.unit, the column that names the people.")
-    return replace(reading, kind="table" if sort == "tables" else "images")
+    return replace(options, kind="table" if kind == "tables" else "images")
 
 
 def _refuse_image_settings(given: Json) -> None:
     plain = {"augment": "none", "balanced": False, "noise": "calibrated"}
     for name, setting in given.items():
-        if plain.get(name, setting) != setting or name.startswith(
-            ("evaluation.", "attack.", "warp")
-        ):
+        is_changed = plain.get(name, setting) != setting
+        if is_changed or name.startswith(("evaluation.", "attack.", "warp")):
             raise UsageError(f"{name}={setting} is for images, and the data is a table. Drop it.")
 
 
-def _reading(data: Json) -> ReadOptions:
+def _read_options(data: Json) -> ReadOptions:
     mode = str(data["mode"]).lower().replace("gray", "grey")
     data["mode"] = match(mode, ["auto", "grey", "rgb"], "colour mode")
     data["kind"] = match(str(data["kind"]), ["auto", "images", "table"], "kind of data")
@@ -275,10 +352,10 @@ def _reading(data: Json) -> ReadOptions:
         data["classes"] = in_order(
             unicodedata.normalize("NFC", str(name)) for name in data["classes"]
         )
-    reading = validated(ReadOptions, data, prefix="data.")
-    if reading.range and reading.range[0] >= reading.range[1]:
+    options = validated(ReadOptions, data, prefix="data.")
+    if options.range and options.range[0] >= options.range[1]:
         raise UsageError("data.range gives black and then white, such as [0,4095].")
-    return reading
+    return options
 
 
 def value(key: str, text: str) -> Any:
@@ -307,20 +384,9 @@ def typed_as(value: object) -> str:
     return "null" if value is None else str(value)
 
 
-def _chosen(
-    kind: registry.PartType, value: Any, config_dir: Path | None, sort: DataKind
-) -> list[str]:
-    typed = value if isinstance(value, list) else [value]
-    noun = "classifier" if kind == "scorer" else kind
-    names = registry.expand(kind, map(str, typed), config_dir, noun, sort)
-    for name in names:  # A broken plug-in is a mistake to report now.
-        if sort not in plugins.declared(kind, name, config_dir)["takes"]:
-            raise _unsuited(kind, name, sort)
-    return names
-
-
 def _schedule(method: Json, eps: float, given: Json) -> Json:
-    suited, settings = method.get("budgets", {}).get(nearest_scenario(eps), {}), method["settings"]
+    suited = method.get("budgets", {}).get(nearest_scenario(eps), {})
+    settings = method["settings"]
     batch = suited.get("batch_size", 0)
     usual = {key: settings[key] for key in suited if f"method.{key}" not in given}
     room = batch if batch > (settings.get("batch_size") or 0) else 0
@@ -331,14 +397,16 @@ def nearest_scenario(eps: float) -> str:
     """The scenario on all the data whose ε is nearest by ratio."""
     if math.isinf(eps):
         return "non_private"
-    whole = {name: own["eps"] for name, own in _scenarios().items() if own["fraction"] == 1}
+    whole = {
+        name: budget["eps"] for name, budget in _scenarios().items() if budget["fraction"] == 1
+    }
     return min(whole, key=lambda name: abs(math.log(whole[name]) - math.log(eps)))
 
 
 def scenario_of(eps: float, delta: float, fraction: float) -> str | None:
     """The SoK's name for this budget, however it was given."""
     budget = {"eps": eps, "delta": delta, "fraction": fraction}
-    return next((name for name, own in _scenarios().items() if own == budget), None)
+    return next((name for name, known in _scenarios().items() if known == budget), None)
 
 
 @functools.cache

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import Field
 
@@ -18,10 +18,12 @@ from ppds_bench.core.names import match
 from ppds_bench.core.protocol import SCENARIOS
 from ppds_bench.core.settings import Count, Positive
 
-MAX_CELLS = 1000
+T = TypeVar("T")
+
+MAX_SEARCHES = 1000
 SELECTION_SHARE = 0.125
 """Of private training units, which no fit of a sweep sees, so that they can choose among them."""
-_IN_CELL_NAME = ("method", "dataset", "scenario", "eps", "augment", "noise")
+_IN_SEARCH_NAME = ("method", "dataset", "scenario", "eps", "augment", "noise")
 _Word = Annotated[str, Field(pattern=r"^\S+$")] | None
 """It goes into a line of the job's script, which it must not end."""
 
@@ -92,7 +94,8 @@ class Search:
         config = self.trial(index)
         config = replace(config, evaluation=replace(config.evaluation, cnn_rates=(rate,)))
         if self.protocol.redo == "fit":
-            seed = (config.seed + repeat + (not self.repeats_the_winning_fit)) % 2**32
+            skipped = 0 if self.repeats_the_winning_fit else 1
+            seed = (config.seed + repeat + skipped) % 2**32
             return replace(config, seed=seed, typed=config.typed | {"seed": seed})
         return replace(config, repeat=(config.repeat + repeat) % 2**16)
 
@@ -119,52 +122,92 @@ def compose_sweep(
     executor, executor_keys = _group("executor", "local", typed)
     which = match(typed.pop("grid", "default"), ["default", "short", "none"], "grid")
     lists = {key: _alternatives(key, text, config_dir) for key, text in typed.items()}
-    own = {key: lists.pop(key) for key in typed if key.startswith("method.")}
-    if (count := math.prod(map(len, lists.values()))) > MAX_CELLS:
-        raise UsageError(f"The sweep has {count:,} cells, and the limit is {MAX_CELLS:,}.")
+    method_lists = {key: lists.pop(key) for key in typed if key.startswith("method.")}
+    if (count := math.prod(map(len, lists.values()))) > MAX_SEARCHES:
+        raise UsageError(f"The sweep has {count:,} cells, and the limit is {MAX_SEARCHES:,}.")
 
     searches: list[Search] = []
     for texts in itertools.product(*lists.values()):
         chosen = dict(zip(lists, texts, strict=True)) | {"tuned": "false"}
-        base = configure([f"{key}={text}" for key, text in chosen.items()])
-        # A grid must not follow a size that was read without noise.
-        blind = (
-            base.with_settings(base.method.schedule.usual) if grid.size_is_secret(base) else base
-        )
-        rules = read_choice("protocol", protocol)
-        rules |= rules.pop("profiles", {}).get(base.profile, {})
-        # Each new fit on private data would spend ε again.
-        auto = {"redo": "sampling" if base.dataset.private else "fit"}
-        checked = _checked(SweepProtocol, "protocol", rules, protocol_keys, auto)
-        axes = {grid.setting_name(k, base): [value(k, t) for t in own[k]] for k in own}
-        # The authors' noise belongs to their winning setting, and another would cost another ε.
-        if base.noise == "authors" and any(len(values) > 1 for values in axes.values()):
-            raise UsageError("noise=authors has one setting for each cell. Drop it, or the grid.")
-        listed: list[grid.Changes]
-        if which == "none" or base.noise == "authors" or any(len(v) > 1 for v in axes.values()):
-            listed = [{}]
-        elif which == "short":
-            listed = grid.short(blind)[: checked.max_settings]
-        else:
-            listed = grid.changes(blind, config_dir, checked.max_settings)
-        rows = [row | given for row in listed for given in grid.product(axes) or [{}]]
-        trials = _distinct(rows, blind)
-        if base.dataset.table and not base.data.target and len(trials) > 1:
-            raise UsageError(
-                "A sweep chooses by how well the samples predict a column. Name it with "
-                "data.target, or try one setting with grid=none."
-            )
-        if base.dataset.private and len(trials) > 1 and "data.selection_share" not in chosen:
+        base = configure(_as_overrides(chosen))
+        rules = _protocol_of(base, protocol, protocol_keys)
+        trials = _trials(base, method_lists, which, rules.max_settings, config_dir)
+        _require_target(base, trials)
+        if _needs_selection_split(base, trials) and "data.selection_share" not in chosen:
             chosen["data.selection_share"] = str(SELECTION_SHARE)
-            base = configure([f"{key}={text}" for key, text in chosen.items()])
-        varied = [key for key in lists if len(lists[key]) > 1 and key not in _IN_CELL_NAME]
-        search = Search(base, checked, trials, tuple(f"{key}={chosen[key]}" for key in varied))
+            base = configure(_as_overrides(chosen))
+        search = Search(base, rules, trials, _varied(lists, chosen))
         if search not in searches:
             searches.append(search)
-    cluster = _checked(Slurm, "executor", read_choice("executor", "slurm"), executor_keys, {})
-    if executor_keys and executor != "slurm":
-        raise UsageError(f"{next(iter(executor_keys))} is a setting of executor=slurm. Add that.")
-    return Sweep(tuple(searches), cluster if executor == "slurm" else None)
+    return Sweep(tuple(searches), _slurm(executor, executor_keys))
+
+
+def _as_overrides(chosen: dict[str, str]) -> list[str]:
+    return [f"{key}={text}" for key, text in chosen.items()]
+
+
+def _protocol_of(base: RunConfig, name: str, typed: dict[str, str]) -> SweepProtocol:
+    """The named protocol under the run's profile, with the typed `protocol.*` settings."""
+    rules = read_choice("protocol", name)
+    rules |= rules.pop("profiles", {}).get(base.profile, {})
+    # Each new fit on private data would spend ε again.
+    auto = {"redo": "sampling" if base.dataset.private else "fit"}
+    return _checked(SweepProtocol, "protocol", rules, typed, auto)
+
+
+def _trials(
+    base: RunConfig,
+    method_lists: dict[str, list[str]],
+    which: str,
+    max_settings: int | None,
+    config_dir: Path | None,
+) -> tuple[grid.Changes, ...]:
+    """The settings to try: the typed values if there are several, or else those of a grid."""
+    # A grid must not follow a size that was read without noise.
+    blind = base.with_settings(base.method.schedule.usual) if grid.size_is_secret(base) else base
+    axes = {
+        grid.setting_name(key, base): [value(key, text) for text in texts]
+        for key, texts in method_lists.items()
+    }
+    has_typed_grid = any(len(values) > 1 for values in axes.values())
+    # The authors' noise belongs to their winning setting, and another would cost another ε.
+    if base.noise == "authors" and has_typed_grid:
+        raise UsageError("noise=authors has one setting for each cell. Drop it, or the grid.")
+    listed: list[grid.Changes]
+    if which == "none" or base.noise == "authors" or has_typed_grid:
+        listed = [{}]
+    elif which == "short":
+        listed = grid.short(blind)[:max_settings]
+    else:
+        listed = grid.changes(blind, config_dir, max_settings)
+    rows = [row | given for row in listed for given in grid.product(axes) or [{}]]
+    return _distinct(rows, blind)
+
+
+def _require_target(base: RunConfig, trials: Sequence[grid.Changes]) -> None:
+    if base.dataset.table and not base.data.target and len(trials) > 1:
+        raise UsageError(
+            "A sweep chooses by how well the samples predict a column. Name it with "
+            "data.target, or try one setting with grid=none."
+        )
+
+
+def _needs_selection_split(base: RunConfig, trials: Sequence[grid.Changes]) -> bool:
+    return base.dataset.private and len(trials) > 1
+
+
+def _varied(lists: dict[str, list[str]], chosen: dict[str, str]) -> tuple[str, ...]:
+    """As `key=value`, the settings that differ between searches and are not in their names."""
+    keys = [key for key in lists if len(lists[key]) > 1 and key not in _IN_SEARCH_NAME]
+    return tuple(f"{key}={chosen[key]}" for key in keys)
+
+
+def _slurm(executor: str, typed: dict[str, str]) -> Slurm | None:
+    """The cluster's settings, or None if the jobs run locally."""
+    cluster = _checked(Slurm, "executor", read_choice("executor", "slurm"), typed, {})
+    if typed and executor != "slurm":
+        raise UsageError(f"{next(iter(typed))} is a setting of executor=slurm. Add that.")
+    return cluster if executor == "slurm" else None
 
 
 def _group(group: str, default: str, typed: dict[str, str]) -> tuple[str, dict[str, str]]:
@@ -173,7 +216,7 @@ def _group(group: str, default: str, typed: dict[str, str]) -> tuple[str, dict[s
     return name, {key: typed.pop(key) for key in list(typed) if key.startswith(f"{group}.")}
 
 
-def _checked(kind: type[Any], group: str, defaults: Json, typed: dict[str, str], auto: Json) -> Any:
+def _checked(kind: type[T], group: str, defaults: Json, typed: dict[str, str], auto: Json) -> T:
     """`auto` has what that word stands for, in the keys that take it."""
     known = [f"{group}.{key}" for key in defaults]
     given = {match(k, known, "setting").partition(".")[2]: value(k, t) for k, t in typed.items()}
