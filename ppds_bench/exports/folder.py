@@ -28,7 +28,7 @@ from ppds_bench.store.formats import (
     FITS,
     RUNS,
     SAMPLES,
-    OfCell,
+    RunHeader,
     StoredFit,
     StoredRun,
 )
@@ -60,14 +60,7 @@ def export(
             f"That run has no privacy guarantee ({privacy['caveat'] or 'it has no noise'}), so it "
             "may reveal your data. Export another, or add --allow-no-guarantee."
         )
-    files = {
-        "samples": of_tables.CSV if table else "samples" if kind == "png" else "samples.npz",
-        **({} if table else {"picture": "samples.png"}),
-        "generator": GENERATOR,
-        "readme": README,
-        "privacy_sheet": SHEET,
-        "manifest": MANIFEST,
-    }
+    files = _file_names(table, kind)
     schema = Schema(tuple(manifest["shape"]), tuple(manifest["classes"]), manifest["size"], table)
     records = _samples(store, run, manifest, schema)
     with atomic_write.placed(out, folder=True) as draft:
@@ -92,6 +85,20 @@ def export(
     return {**manifest, "files": paths, "warnings": warnings}
 
 
+def _file_names(table: Table | None, kind: ImageFormat | None) -> dict[str, str]:
+    """The name of each file of an export, by what it holds."""
+    if table:
+        files = {"samples": of_tables.CSV}
+    else:
+        files = {"samples": "samples" if kind == "png" else "samples.npz", "picture": "samples.png"}
+    return files | {
+        "generator": GENERATOR,
+        "readme": README,
+        "privacy_sheet": SHEET,
+        "manifest": MANIFEST,
+    }
+
+
 def refuse_format(table: Table | None, kind: ImageFormat | None) -> None:
     if table and kind:
         raise UsageError(f"--format {kind} is for images, and this is a table. Drop it.")
@@ -100,9 +107,8 @@ def refuse_format(table: Table | None, kind: ImageFormat | None) -> None:
 def checksum(path: Path) -> str:
     """SHA-256. That of a folder is of its files' checksums, in the order of their paths."""
     if path.is_dir():
-        return hashlib.sha256(
-            "".join(map(checksum, sorted(path.rglob("*.png")))).encode()
-        ).hexdigest()
+        of_files = [checksum(file) for file in sorted(path.rglob("*.png"))]
+        return hashlib.sha256("".join(of_files).encode()).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -119,7 +125,7 @@ def _find(store: Store, prefix: str) -> StoredRun:
     return run
 
 
-def _is_private(run: OfCell) -> bool:
+def _is_private(run: RunHeader) -> bool:
     return run["settings"]["dataset"]["private"]
 
 
@@ -158,12 +164,17 @@ def _samples(store: Store, run: StoredRun, manifest: Json, schema: Schema) -> Re
         raise UsageError(
             f"That run's samples are damaged. `ppds run fit={run['id']}` draws them again."
         ) from None
-    fit_folder, seed = (
+    batches = drawing.batches(
         store.folder(FITS, run["stages"]["fit"] or ""),
-        draw_seed(settings["seed"], settings["repeat"]),
+        method,
+        schema,
+        count=run["samples"],
+        seed=draw_seed(settings["seed"], settings["repeat"]),
+        warp_strength=settings["warp_strength"],
+        balanced=settings["balanced"],
+        progress=Progress(),
     )
-    options = seed, settings["warp_strength"], settings["balanced"], Progress()
-    drawn = list(drawing.batches(fit_folder, method, schema, run["samples"], *options))
+    drawn = list(batches)
     return Records(np.concatenate([b.x for b in drawn]), np.concatenate([b.y for b in drawn]))
 
 
@@ -206,7 +217,8 @@ def _manifest(store: Store, run: StoredRun, fitted: StoredFit) -> Json:
 
 def _of_columns(fitted: StoredFit) -> Json:
     """A column that was left out is only counted: its name may be a cell of the first record."""
-    facts, names = fitted["facts"] or {}, [c["name"] for c in fitted["schema"]["table"]["columns"]]
+    facts = fitted["facts"] or {}
+    names = [column["name"] for column in fitted["schema"]["table"]["columns"]]
     declared = {}
     for column in (fitted["inputs"]["declared"] or {}).get("columns") or ():
         with contextlib.suppress(UsageError):  # It was left out.

@@ -44,8 +44,8 @@ class _OnlyTest(_Declaring):
         return replace(config, data=replace(config.data, test_share=1))
 
     def splits(self, config: RunConfig, store: Store) -> Splits:
-        own = self.user_data(config)
-        part = own.test or own.train  # The path may hold splits.
+        user_data = self.user_data(config)
+        part = user_data.test or user_data.train  # The path may hold splits.
         assert config.dataset.facts
         records = part.records(part.rows, config.dataset.facts)
         return Splits(records, records, lambda: records)
@@ -70,21 +70,27 @@ def evaluate(
             samples = Samples(exported.verified(export, manifest, CSV))
         else:
             samples = Samples(_arrays(export, manifest), "channels-first", (0, 1))
-        typed, privacy = set(map(plain, compose.split(overrides))), manifest.privacy
-        known = (
-            {}
-            if typed & {"eps", "scenario"}
-            else {"eps": str(privacy.epsilon or "inf"), "delta": str(privacy.delta or 1e-5)}
-        )
+        typed = set(map(plain, compose.split(overrides)))
+        known = _claimed_budget(manifest, typed)
         given = {each.name: getattr(paths, each.name) for each in fields(Paths)}
         if paths.test and not paths.train:
-            known |= {} if table else _FOR_A_RECIPIENT
+            if not table:
+                known |= _FOR_A_RECIPIENT
             given |= {"train": paths.test, "test": None}
             paths = _OnlyTest(**given, declared=_declared(manifest))
         elif table and paths.train:
             paths = _Declaring(**given, declared=_declared(manifest))
-        overrides = [*overrides, *(f"{k}={v}" for k, v in known.items() if plain(k) not in typed)]
+        untyped = [f"{key}={text}" for key, text in known.items() if plain(key) not in typed]
+        overrides = [*overrides, *untyped]
     return outside.evaluate(samples, name, overrides, store, paths, cores=cores, progress=progress)
+
+
+def _claimed_budget(manifest: exported.Manifest, typed: set[str]) -> dict[str, str]:
+    """The export's ε and δ as settings, unless the user typed a budget."""
+    if typed & {"eps", "scenario"}:
+        return {}
+    privacy = manifest.privacy
+    return {"eps": str(privacy.epsilon or "inf"), "delta": str(privacy.delta or 1e-5)}
 
 
 def _declared(manifest: exported.Manifest) -> Json:

@@ -40,8 +40,8 @@ def configure(overrides: Sequence[str], store: Store, paths: Paths) -> RunConfig
     if stored_run and "scenario" not in typed:
         known["fraction"] = settings["fraction"]
     more = [f"{key}={value}" for key, value in known.items() if key not in typed]
-    own = stored_run and stored_run["settings"]["dataset"]["digest"]
-    return paths.configure([*overrides, *more], settings.get("data") if own else None)
+    from_user = stored_run and stored_run["settings"]["dataset"]["digest"]
+    return paths.configure([*overrides, *more], settings.get("data") if from_user else None)
 
 
 def chosen(run: Run, winner: tuned.Winner | None = None) -> Run:
@@ -163,10 +163,10 @@ def _of_winner(run: Run, winner: tuned.Winner) -> Run | None:
     if not (fit and fit.made and (stored_run := fits.runs_by_fit(run.store).get(key))):
         return None
     settings: Json = dict(stored_run["settings"])
-    reading = replace(run.config.data, selection_share=settings["data"]["selection_share"])
-    config = replace(run.config, data=reading)
-    if (facts := config.dataset.facts) and reading.count:
-        size = round(reading.count * run.paths.user_data(config).training_share(reading))
+    options = replace(run.config.data, selection_share=settings["data"]["selection_share"])
+    config = replace(run.config, data=options)
+    if (facts := config.dataset.facts) and options.count:
+        size = round(options.count * run.paths.user_data(config).training_share(options))
         config = replace(
             config, dataset=replace(config.dataset, size=size, facts=replace(facts, size=size))
         )
@@ -174,9 +174,9 @@ def _of_winner(run: Run, winner: tuned.Winner) -> Run | None:
     off = run.config.method.off
     had = off | fit.made["settings"]
     same = all(had.get(name, value) == value for name, value in (off | wanted).items())
-    return (
-        _reused(swept, fit, stored_run) if same and not _mismatch(swept, fit, stored_run) else None
-    )
+    if not same or _mismatch(swept, fit, stored_run):
+        return None
+    return _reused(swept, fit, stored_run)
 
 
 def _same_command(run: Run) -> HeldFit | None:
@@ -211,24 +211,39 @@ def _mismatch(run: Run, fit: HeldFit, stored_run: StoredRun | None) -> str:
     if fit.entry and fit.entry["unit"] != config.unit:
         return f"its unit is {fit.entry['unit']}"
     if not fit.made:  # It recorded no inputs. Its checkpoint is checked as well, later.
-        same = fit.label == config.label("fit") and (
-            not fit.entry or fit.entry["delta"] == config.delta
-        )
-        return (
-            "" if same else f"it is an unfinished {fit.label}. Repeat the command that started it"
-        )
-    theirs: Json = dict(fit.made["inputs"])
+        same_delta = not fit.entry or fit.entry["delta"] == config.delta
+        if fit.label == config.label("fit") and same_delta:
+            return ""
+        return f"it is an unfinished {fit.label}. Repeat the command that started it"
+    return (
+        _inputs_mismatch(run, fit.made, fit.finished)
+        or _settings_mismatch(run, fit.made)
+        or _profile_mismatch(config, fit, stored_run)
+    )
+
+
+def _inputs_mismatch(run: Run, made: StartedFit, finished: bool) -> str:
+    """How the fit's method, data or version differs from the run's, or an empty string."""
+    theirs: Json = dict(made["inputs"])
     ours: Json = dict(run.inputs)
-    if (method := theirs["method"])["name"] != config.method.name:
+    if (method := theirs["method"])["name"] != run.config.method.name:
         return f"it is a fit of {method['name']}"
-    if not _has_same_data(run, fit.made):
+    if not _has_same_data(run, made):
         return _OTHER_DATA
     versions = [(side["version"], side["method"]["version"]) for side in (theirs, ours)]
-    if not fit.finished and versions[0] != versions[1]:
+    if not finished and versions[0] != versions[1]:
         return "it is unfinished, and only the version that started it can go on with it"
+    return ""
+
+
+def _settings_mismatch(run: Run, made: StartedFit) -> str:
+    """The first typed setting that the fit contradicts or lacks, or an empty string."""
+    config = run.config
+    theirs: Json = dict(made["inputs"])
+    ours: Json = dict(run.inputs)
     had: Json = {name: float(theirs[name]) for name in ("eps", "delta", "seed")}
-    had["noise"] = _noise(fit.made)
-    had |= {f"method.{k}": v for k, v in (config.method.off | fit.made["settings"]).items()}
+    had["noise"] = _noise(made)
+    had |= {f"method.{k}": v for k, v in (config.method.off | made["settings"]).items()}
     ours["noise"] = config.noise
     typed = config.typed | {name: ours[name] for name in had.keys() & ours & config.typed.keys()}
     if "scenario" in typed:
@@ -238,8 +253,15 @@ def _mismatch(run: Run, fit: HeldFit, stored_run: StoredRun | None) -> str:
             return f"it has {name}={had[name]}"
     if unknown := [name for name in typed if name.startswith("method.") and name not in had]:
         return f"it is older than the setting {unknown[0]}"
+    return ""
+
+
+def _profile_mismatch(config: RunConfig, fit: HeldFit, stored_run: StoredRun | None) -> str:
+    """The fit's profile if the user typed another, or an empty string."""
     profile = _profile(fit, stored_run)
-    return "" if profile in (None, typed.get("profile", profile)) else f"it has profile={profile}"
+    if profile is None or profile == config.typed.get("profile", profile):
+        return ""
+    return f"it has profile={profile}"
 
 
 def _noise(made: StartedFit) -> Literal["calibrated", "authors"]:
@@ -252,16 +274,20 @@ def _has_same_data(run: Run, made: StartedFit) -> bool:
     if run.config.dataset.private and made["split"] == "pixels":
         # Its digest is of converted pixels, which today's readers need not repeat.
         return set(made["schema"]["classes"]) <= set(run.paths.user_data(run.config).train.names)
-    names = ("data", "declared", "noise", "class_shares", *(() if made["facts"] else ["schema"]))
+    names = ["data", "declared", "noise", "class_shares", "held_out"]
+    if not made["facts"]:
+        names.append("schema")
     ours = replace(run, config=replace(run.config, split=made["split"])).inputs
     sides: list[Json] = [dict(made["inputs"]), dict(ours)]
-    keys = {key_of({name: side.get(name) for name in (*names, "held_out")}) for side in sides}
+    keys = {key_of({name: side.get(name) for name in names}) for side in sides}
     return len(keys) == 1
 
 
 def _profile(fit: HeldFit, stored_run: StoredRun | None) -> str | None:
     request = fit.made and fit.made["request"]
-    return request["profile"] if request else stored_run["profile"] if stored_run else None
+    if request:
+        return request["profile"]
+    return stored_run["profile"] if stored_run else None
 
 
 def _reused(run: Run, fit: HeldFit, stored_run: StoredRun | None) -> Run:
@@ -275,10 +301,8 @@ def _reused(run: Run, fit: HeldFit, stored_run: StoredRun | None) -> Run:
     if config.dataset.private:
         split = fit.made["split"] if fit.made else "pixels"
         config = replace(config.with_facts(_facts(run, fit)), split=split)
-    today, typed = (
-        config.method,
-        {name: config.method.settings[name] for name in config.typed_sampling},
-    )
+    today = config.method
+    typed = {name: today.settings[name] for name in config.typed_sampling}
     if not fit.made:
         earlier = migrations.earlier_defaults(
             today.name, config.profile, compose.nearest_scenario(config.eps)
@@ -288,10 +312,8 @@ def _reused(run: Run, fit: HeldFit, stored_run: StoredRun | None) -> Run:
     theirs, eps = fit.made["inputs"], float(fit.made["inputs"]["eps"])
     earlier = stored_run["settings"]["method"]["settings"] if stored_run else {}
     sampling = {name: earlier[name] for name in earlier.keys() & today.sampling_only}
-    config, version = (
-        config.with_settings(today.off | fit.made["settings"] | sampling | typed),
-        theirs["method"]["version"],
-    )
+    config = config.with_settings(today.off | fit.made["settings"] | sampling | typed)
+    version = theirs["method"]["version"]
     sampled_by = None if today.version == version else today.version
     config = replace(
         config,
@@ -315,8 +337,10 @@ def _facts(run: Run, fit: HeldFit) -> Facts:
     # Format 1 read every fact without noise, and counted copies.
     seen = replace(seen, origins=tuple((fact, "read") for fact, _ in seen.origins))
     if not fit.made:
-        own = run.paths.user_data(config)
-        return replace(seen, size=round(len(own.train.labels) * own.training_share(config.data)))
+        user_data = run.paths.user_data(config)
+        return replace(
+            seen, size=round(len(user_data.train.labels) * user_data.training_share(config.data))
+        )
     schema = fit.made["schema"]
     size = round(schema["size"] / config.fraction)
     return replace(seen, classes=tuple(schema["classes"]), shape=tuple(schema["shape"]), size=size)

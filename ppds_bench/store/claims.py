@@ -31,6 +31,34 @@ def of_run(store: Store, run: StoredRun) -> Json | None:
 
 def claim(store: Store, run: StoredRun, fitted: StoredFit) -> Json:
     """`covers` says whose cost it is: the `fit`'s, its `sweep`'s, or the store's `total`."""
+    privacy = _claim_of_fit(fitted)
+    if not run["settings"]["dataset"]["private"] or privacy["guarantee"] != "dp":
+        return privacy
+    journal = spending.entries(store)
+    entry = journal.get(fitted.get("spending", ""))
+    if not entry or not _agrees(privacy, dict(entry)):
+        raise damaged(FITS, store.folder(FITS, fitted["id"]))
+    choices = [other for other in journal.values() if other["chooses"]]
+    among, sweep = _sweeps_of(entry, choices, journal)
+    account = spending.account(store)
+    after_sweep = bool(choices) and (entry["after_sweep"] or run["settings"]["after_sweep"])
+    mu, slack = _together([entry])
+    if len(among) == 1 and _is_one_batch(entry, sweep, choices) and not after_sweep:
+        delta = account.totals[entry["total"] or 0]["delta"]
+        privacy |= {"epsilon": totals.combined(sweep, delta), "delta": delta, "covers": "sweep"}
+        privacy["candidates"] = len(among[0]["chooses"])
+        mu, slack = _together(sweep)
+    elif among or after_sweep:
+        privacy |= {"epsilon": account.totals[-1]["epsilon"], "delta": account.delta}
+        privacy["covers"] = "total"
+        mu = None  # A total may use a tenth of its δ as slack, which leaves no room for a smaller.
+        if any(other["unit"] != entry["unit"] for other in account.charged):
+            return _none(privacy, "fits that protect another unit may have helped to choose it")
+    return _final_claim(store, fitted, privacy, mu, slack)
+
+
+def _claim_of_fit(fitted: StoredFit) -> Json:
+    """The claim that the fit's receipt supports, whatever chose the fit."""
     receipt: Json = dict(fitted["privacy"])
     privacy: Json = {key: receipt[key] for key in _RECEIPT} | {
         "public": receipt.get("public", []),
@@ -39,32 +67,37 @@ def claim(store: Store, run: StoredRun, fitted: StoredFit) -> Json:
     }
     if "pretrained" in receipt:
         privacy["pretrained"] = receipt["pretrained"]
-    if not run["settings"]["dataset"]["private"] or privacy["guarantee"] != "dp":
-        return privacy
-    journal, key = spending.entries(store), fitted.get("spending", "")
-    if not (entry := journal.get(key)) or not _agrees(privacy, dict(entry)):
-        raise damaged(FITS, store.folder(FITS, fitted["id"]))
-    choices = [other for other in journal.values() if other["chooses"]]
+    return privacy
+
+
+def _sweeps_of(
+    entry: StoredSpending, choices: list[StoredSpending], journal: dict[str, StoredSpending]
+) -> tuple[list[StoredSpending], list[StoredSpending]]:
+    """The choices that had this fit as a candidate, and all the entries of their sweeps."""
     # By job, because a candidate that was lost and fitted again has a second entry.
     jobs = {choice["id"]: {journal[fit]["job"] for fit in choice["chooses"]} for choice in choices}
-    own = [choice for choice in choices if entry["job"] in jobs[choice["id"]]]
-    account = spending.account(store)
-    after_sweep = bool(choices) and (entry["after_sweep"] or run["settings"]["after_sweep"])
-    sweep = [e for e in journal.values() if any(e["job"] in jobs[c["id"]] for c in own)] + own
+    among = [choice for choice in choices if entry["job"] in jobs[choice["id"]]]
+    candidates = [
+        other
+        for other in journal.values()
+        if any(other["job"] in jobs[choice["id"]] for choice in among)
+    ]
+    return among, candidates + among
+
+
+def _is_one_batch(
+    entry: StoredSpending, sweep: list[StoredSpending], choices: list[StoredSpending]
+) -> bool:
+    """Whether the sweep was admitted all at once, with no other sweep's choice before it."""
     # An earlier sweep's results may have shaped this one's list.
-    earlier = [c for c in choices if (c["number"] or 0) < (entry["number"] or 0)]
-    mu, slack = _together([entry])
-    if len(own) == len({other["batch"] for other in sweep + earlier}) == 1 and not after_sweep:
-        delta = account.totals[entry["total"] or 0]["delta"]
-        privacy |= {"epsilon": totals.combined(sweep, delta), "delta": delta, "covers": "sweep"}
-        privacy["candidates"] = len(own[0]["chooses"])
-        mu, slack = _together(sweep)
-    elif own or after_sweep:
-        privacy |= {"epsilon": account.totals[-1]["epsilon"], "delta": account.delta}
-        privacy["covers"] = "total"
-        mu = None  # A total may use a tenth of its δ as slack, which leaves no room for a smaller.
-        if any(other["unit"] != entry["unit"] for other in account.charged):
-            return _none(privacy, "fits that protect another unit may have helped to choose it")
+    earlier = [choice for choice in choices if (choice["number"] or 0) < (entry["number"] or 0)]
+    return len({other["batch"] for other in sweep + earlier}) == 1
+
+
+def _final_claim(
+    store: Store, fitted: StoredFit, privacy: Json, mu: float | None, slack: float
+) -> Json:
+    """The claim with its ε at a smaller δ, or no guarantee if something voids it."""
     if reason := _void(store, fitted, privacy):
         return _none(privacy, reason)
     privacy["delta"] = max(privacy["delta"], gaussian_dp.MIN_DELTA)  # A stored fit may name less.
@@ -106,10 +139,10 @@ def _agrees(privacy: Json, entry: Json) -> bool:
     """A fit of format 1 states what it spent, which is a little under what it was charged."""
     charged, stated = float(entry["epsilon"]), privacy["epsilon"]
     close = stated == charged if entry["mu"] else stated is not None and stated <= charged
-    same = (entry["guarantee"], entry["delta"], entry["unit"]) == (
-        "dp",
-        privacy["delta"],
-        privacy["unit"],
+    same = (
+        entry["guarantee"] == "dp"
+        and entry["delta"] == privacy["delta"]
+        and entry["unit"] == privacy["unit"]
     )
     return close and same
 
@@ -134,14 +167,7 @@ def _void(store: Store, fitted: StoredFit, privacy: Json) -> str | None:
 def others(store: Store, fitted: StoredFit) -> Json:
     """The fits beside this one: all those on private data, or those on its public dataset."""
     if "spending" not in fitted:
-        beside = (
-            fit
-            for fit in store.records(FITS)
-            if "spending" not in fit and fit["id"] != fitted["id"]
-        )
-        alike = [f["privacy"] for f in beside if _names(f) == _names(fitted)]
-        sound = [receipt for receipt in alike if receipt["guarantee"] == "dp"]
-        return {"private": len(sound), "unprotected": len(alike) - len(sound)}
+        return _others_on_public_data(store, fitted)
     journal, account = spending.entries(store), spending.account(store)
     unit = journal.pop(fitted["spending"])["unit"]
     fits = [entry for entry in journal.values() if not entry["chooses"]]
@@ -160,6 +186,15 @@ def others(store: Store, fitted: StoredFit) -> Json:
         "totals": [total["epsilon"] for total in account.totals],
         **account.summary(),
     }
+
+
+def _others_on_public_data(store: Store, fitted: StoredFit) -> Json:
+    beside = (
+        fit for fit in store.records(FITS) if "spending" not in fit and fit["id"] != fitted["id"]
+    )
+    alike = [fit["privacy"] for fit in beside if _names(fit) == _names(fitted)]
+    sound = [receipt for receipt in alike if receipt["guarantee"] == "dp"]
+    return {"private": len(sound), "unprotected": len(alike) - len(sound)}
 
 
 def _names(fit: StoredFit) -> tuple[object, ...]:

@@ -193,7 +193,7 @@ class Settings(TypedDict):
     evaluation: Json
 
 
-class OfCell(_Stored):
+class RunHeader(_Stored):
     method: str
     dataset: str
     scenario: str | None
@@ -202,7 +202,7 @@ class OfCell(_Stored):
     settings: Settings
 
 
-class StoredRun(OfCell):
+class StoredRun(RunHeader):
     privacy: Receipt
     accuracy: dict[str, float]
     failures: dict[str, str]
@@ -241,7 +241,7 @@ class _Failure(TypedDict):
     log: str | None
 
 
-class StoredSweep(OfCell):
+class StoredSweep(RunHeader):
     protocol: Json
     trials: list[_Trial]
     winner: int | None

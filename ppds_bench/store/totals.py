@@ -104,13 +104,7 @@ class Account:
                 f"This store has a total of ε = {total['epsilon']:g}, which a fit without a "
                 "guarantee would void. Use another --store, and export nothing from it."
             )
-        capped = [entry for entry in self.charged if entry["total"] is not None]
-        if len(units := sorted({entry["unit"] for entry in (*capped, *costs)})) > 1:
-            raise UsageError(
-                f"This store's total is for one unit, and these fits protect "
-                f"{' and '.join(units)}. "
-                "Use the same data.unit each time."
-            )
+        self._require_one_unit(costs)
         if _square(together) > self._allowed() + _TOLERANCE:
             needed = self.before + combined(together, total["delta"])
             raise UsageError(
@@ -118,13 +112,20 @@ class Account:
                 f"{total['epsilon']:g}. Nothing was spent.\n"
                 f"One more fit may have up to eps={_down(self.left or 0):g}."
             )
-        if (
-            sum(entry["slack"] or 0 for entry in together)
-            > (1 - gaussian_dp.GAUSSIAN_SHARE + _TOLERANCE) * total["delta"]
-        ):
+        slack = sum(entry["slack"] or 0 for entry in together)
+        if slack > (1 - gaussian_dp.GAUSSIAN_SHARE + _TOLERANCE) * total["delta"]:
             raise UsageError(
                 f"The total's δ = {total['delta']:g} has no room for so many fits. Nothing was "
                 "spent. Give them a smaller delta."
+            )
+
+    def _require_one_unit(self, costs: Sequence[StoredSpending]) -> None:
+        capped = [entry for entry in self.charged if entry["total"] is not None]
+        if len(units := sorted({entry["unit"] for entry in (*capped, *costs)})) > 1:
+            raise UsageError(
+                f"This store's total is for one unit, and these fits protect "
+                f"{' and '.join(units)}. "
+                "Use the same data.unit each time."
             )
 
     def needed(self, costs: Sequence[Json], delta: float) -> float:
