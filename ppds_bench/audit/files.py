@@ -43,7 +43,9 @@ def play(run: Run, holder: Commands, runs: int | None, beta: float) -> list[Json
                 advance(len(seen))
     if not any(statistics.any() for statistics in seen.values()):
         raise UsageError("No trial gave an export. Check that `ppds run` takes these settings.")
-    budget, played, each = Budget(Plan(), config.eps, config.delta, {}), [], beta / len(pairs)
+    budget = Budget(Plan(), config.eps, config.delta, {})
+    each = beta / len(pairs)
+    played = []
     for game, pair in pairs.items():
         best = shadow.distinguish(np.stack([seen[world] for world in pair]), held, each, False)
         errors = best.false_positives, best.false_negatives
@@ -67,9 +69,8 @@ def _observed(games: Games, world: World, holder: Commands, count: int) -> Float
     for row in seen:
         store = Store(trial / "store", history=trial / "history")
         try:
-            manifest = holder.export(
-                store, commands.run(config, store, world.paths, cores=1)["id"], out
-            )
+            run = commands.run(config, store, world.paths, cores=1)
+            manifest = holder.export(store, run["id"], out)
             row[:] = 1, *games.worlds.summary(manifest, out)
         except (UsageError, StoppedError):
             pass

@@ -17,8 +17,8 @@ from ppds_bench.pipeline.scoring.workers import expect_restarts
 from ppds_bench.privacy.accounting import gaussian_mu
 from ppds_bench.privacy.plan import Budget
 
-Run = Callable[[int, int], list[float]]
-"""From a world and a secret seed to one run's statistics."""
+Trial = Callable[[int, int], list[float]]
+"""Takes a world and a secret seed, and returns the statistics of one fit."""
 
 SHARP_RUNS = 24_000
 """By default. At ε = 1 the bound on a Gaussian release then passes 0.8, by two deviations."""
@@ -41,7 +41,7 @@ _COVERS = {
 class Referee:
     miniature: Miniature
     runs: int | None
-    """Counted runs in each world, or None for each game's own number."""
+    """Counted runs in each world, or None for each game's default."""
     beta: float
     seed: int
     cores: int
@@ -50,13 +50,10 @@ class Referee:
     def white_box(self, full: Budget) -> list[Json]:
         sampled = plans.is_sampled(full)
         share = 1 / 8 if sampled else 1 / 6
-        return [
-            self.releases(share),
-            self.mechanisms(full, 1 / 2),
-            *([self.sampling(full, share)] if sampled else []),
-            self.canaries(full, share),
-            self.generator(share),
-        ]
+        played = [self.releases(share), self.mechanisms(full, 1 / 2)]
+        if sampled:
+            played.append(self.sampling(full, share))
+        return [*played, self.canaries(full, share), self.generator(share)]
 
     def black_box(self) -> list[Json]:
         runs = self.runs or 70
@@ -120,7 +117,7 @@ class Referee:
     def _random(self, name: str) -> np.random.Generator:
         return np.random.default_rng([self.seed, *name.encode()])
 
-    def _play(self, name: str, trial: Callable[[], Run], total: int) -> Floats:
+    def _play(self, name: str, trial: Callable[[], Trial], total: int) -> Floats:
         """Statistics by world and run. Each run has its own seed, whichever process takes it."""
         secrets = self._random(name).integers(2**63, size=(total, 2))
         parts = np.array_split(secrets, min(math.ceil(total / 10), 50))
@@ -147,7 +144,8 @@ class Referee:
         beta, gaussian = self.beta * share, plans.is_gaussian(budget) or plans.is_sampled(budget)
         best = shadow.distinguish(statistics, shadow.held_out(runs), beta, gaussian, even)
         errors = best.false_positives, best.false_negatives
-        game = _game(name, "LiRA on " * best.calibrated + names[best.statistic], budget)
+        attack = f"LiRA on {names[best.statistic]}" if best.calibrated else names[best.statistic]
+        game = _game(name, attack, budget)
         return game | claims.many_runs(budget, errors, runs, beta, best.pooled)
 
 
@@ -167,7 +165,7 @@ def _game(name: str, attack: str, budget: Budget) -> Json:
     }
 
 
-def _repeat(trial: Callable[[], Run], secrets: np.ndarray) -> Floats:
+def _repeat(trial: Callable[[], Trial], secrets: np.ndarray) -> Floats:
     with undisturbed():
         run = trial()
-        return np.array([[run(*pair) for pair in enumerate(row)] for row in secrets.tolist()])
+        return np.array([[run(0, without), run(1, within)] for without, within in secrets.tolist()])

@@ -58,7 +58,7 @@ class Recording(Ledger):
         return answer
 
 
-class Hurried(Session):
+class ShortSession(Session):
     """Takes at most `limit` steps, spread from the first to the last so as to meet each phase."""
 
     def __init__(self, data: PrivateData, limit: int, public: PublicImages) -> None:
@@ -90,31 +90,43 @@ class Fits:
             Records(records.x.copy(), records.y.copy()), self.miniature.schema, ledger
         )
 
-    def fit(self, data: PrivateData, public: int | None = None) -> tuple[State, Hurried]:
+    def fit(self, data: PrivateData, public: int | None = None) -> tuple[State, ShortSession]:
         torch.default_generator.manual_seed(self._public if public is None else public)
-        run = Hurried(data, self.miniature.steps, self.miniature.public)
+        run = ShortSession(data, self.miniature.steps, self.miniature.public)
         state = self.method.fit(data, run)
         return {name: tensor.detach() for name, tensor in state.items()}, run
 
     def draw(self, state: State, count: int, seed: int) -> Records:
         schema = self.miniature.schema
-        options: dict[str, Any] = {"warp_strength": 0, "device": CPU, "progress": Progress()}
-        batches = list(sample.draw(self.method, state, schema, count, seed=seed, **options))
-        return Records(*(np.concatenate([getattr(b, part) for b in batches]) for part in "xy"))
+        batches = list(
+            sample.draw(
+                self.method,
+                state,
+                schema,
+                count,
+                seed=seed,
+                warp_strength=0,
+                device=CPU,
+                progress=Progress(),
+            )
+        )
+        x = np.concatenate([batch.x for batch in batches])
+        y = np.concatenate([batch.y for batch in batches])
+        return Records(x, y)
 
 
 def shrink(config: RunConfig, method: Method, white_box: bool) -> Miniature:
     """On a tiny table, or tiny images of two classes: the dataset's own if the method needs it."""
-    own = config.schema
-    if own.table:
-        return _rehearse(config, method, Schema.of_table(TABLE, own.size), white_box)
-    tiny = Schema((own.shape[0], *(min(n, SIDE) for n in own.shape[1:])), ("0", "1"), own.size)
+    full = config.schema
+    if full.table:
+        return _rehearse(config, method, Schema.of_table(TABLE, full.size), white_box)
+    tiny = Schema((full.shape[0], *(min(n, SIDE) for n in full.shape[1:])), ("0", "1"), full.size)
     try:
         return _rehearse(config, method, tiny, white_box)
     except PrivacyError:
         raise
     except Exception:
-        return _rehearse(config, method, own, white_box)
+        return _rehearse(config, method, full, white_box)
 
 
 def _rehearse(config: RunConfig, method: Method, schema: Schema, white_box: bool) -> Miniature:

@@ -98,7 +98,8 @@ def _gradients(
     def encode(x: Tensor, y: Tensor) -> Tensor:
         return _PUSH * (x == canaries)
 
-    network, label = nn.Sequential(nn.Linear(len(canaries), 1)), 0 if release.per_class else None
+    network = nn.Sequential(nn.Linear(len(canaries), 1))
+    label = 0 if release.per_class else None
     network.to(canaries.device)
     for _ in range(release.uses):
         total = data.noised_gradient(
@@ -151,7 +152,9 @@ def _votes(
     bank = data.critics(release.name, voter, group_size=release.shards, adam={"lr": 1.0})
     bank.train_next(20, torch.zeros(1))
     for records in canaries.new_zeros(release.uses, 1).split(VOTES_AT_ONCE):
-        sums = bank.noised_vote(records, lambda own, x: voter.feedback(own, x, x) + x, clip=CLIP)
+        sums = bank.noised_vote(
+            records, lambda weights, x: voter.feedback(weights, x, x) + x, clip=CLIP
+        )
         yield (sums / CLIP + release.shards - 1) / 2
 
 

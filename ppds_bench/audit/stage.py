@@ -81,12 +81,9 @@ def audit(
         beta, plan = 1 - confidence, replace(budget.plan, releases=())
         shape: tuple[int, ...]
         if holder:
-            played, steps, shape, classes = (
-                files.play(run, holder, runs, beta),
-                0,
-                file_worlds.of(schema).shape,
-                file_worlds.of(schema).classes,
-            )
+            played = files.play(run, holder, runs, beta)
+            worlds = file_worlds.of(schema)
+            steps, shape, classes = 0, worlds.shape, worlds.classes
         else:
             with miniature.undisturbed():
                 white_box = not (black_box or budget.plan.raw_access)

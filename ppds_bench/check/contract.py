@@ -27,8 +27,14 @@ from ppds_bench.privacy.plan import Release
 
 SCHEMA = Schema((1, 8, 8), ("0", "1", "2"), 120)
 CHECKS = (
-    *("samples", "plan", "determinism", "replay", "resume"),
-    *("colour", "oblong", "unequal_classes"),
+    "samples",
+    "plan",
+    "determinism",
+    "replay",
+    "resume",
+    "colour",
+    "oblong",
+    "unequal_classes",
 )
 _SAMPLES = 30
 
@@ -142,11 +148,11 @@ class Contract:
             tempfile.TemporaryDirectory() as folder,
             mock.patch.object(Session, "_save", save_once),
         ):
-            options: dict[str, Any] = {"checkpoint": Path(folder, "checkpoint.pt"), "interval": 0}
+            checkpoint = Path(folder, "checkpoint.pt")
             with contextlib.suppress(_KilledError):  # One step is lost, as after a real kill.
-                self._fit(self._records, last=step + 1, **options)
+                self._fit(self._records, last=step + 1, checkpoint=checkpoint, interval=0)
             # Fresh entropy shows that the secret stream comes from the checkpoint.
-            resumed = self._fit(self._records, secret_seed=None, **options)
+            resumed = self._fit(self._records, secret_seed=None, checkpoint=checkpoint, interval=0)
         if not whole.same_generator(resumed) or whole.receipt != resumed.receipt:
             raise BreachError(
                 "A resumed fit differs from an unbroken one. Pass all that the loop changes "
@@ -205,9 +211,17 @@ class Contract:
             answers.append(answer)
             return copy.deepcopy(answer)
 
-        options |= {"device": self.device, "public": self.public}
         with mock.patch.object(Ledger, "release", release):
-            made = trial.fitted(method, records, self.schema, self.eps, progress=loop, **options)
+            made = trial.fitted(
+                method,
+                records,
+                self.schema,
+                self.eps,
+                progress=loop,
+                device=self.device,
+                public=self.public,
+                **options,
+            )
         # The same object samples, as in a run, so that what it kept of the records shows.
         samples = trial.sampled(method, made.state, self.schema, _SAMPLES, self.device)
         return _Attempt(made.state, made.receipt, samples, loop, asked, answers)

@@ -22,8 +22,15 @@ TABLE = Table(
 )
 SCHEMA = Schema.of_table(TABLE, 600)
 CHECKS = (
-    *("samples", "plan", "determinism", "replay", "resume"),
-    *("no_target", "numeric_target", "one_column", "few_rows"),
+    "samples",
+    "plan",
+    "determinism",
+    "replay",
+    "resume",
+    "no_target",
+    "numeric_target",
+    "one_column",
+    "few_rows",
 )
 _SAMPLES = 30
 
@@ -68,6 +75,8 @@ class TableContract(Contract):
         for column, values in zip(self.schema.table.columns, samples.x.T, strict=True):
             low, high = column.bounds if column.ordered else (0, len(column.categories) - 1)
             allowed = (low <= values) & (values <= high) & (values == values.round(column.decimals))
-            allowed |= np.isin(values, column.special) | np.isnan(values) & bool(column.missing)
+            allowed |= np.isin(values, column.special)
+            if column.missing:
+                allowed |= np.isnan(values)
             if not allowed.all():
                 raise BreachError(f"The column {column.name!r} cannot hold {values[~allowed][0]}.")

@@ -52,8 +52,18 @@ def fitted(
 def sampled(
     method: Method, state: State, schema: Schema, count: int, device: torch.device = CPU
 ) -> Records:
-    options: dict[str, Any] = {"seed": 0, "warp_strength": 0, "progress": Progress()}
-    batches = list(sample.draw(method, state, schema, count, device=device, **options))
+    batches = list(
+        sample.draw(
+            method,
+            state,
+            schema,
+            count,
+            seed=0,
+            warp_strength=0,
+            device=device,
+            progress=Progress(),
+        )
+    )
     return Records(np.concatenate([b.x for b in batches]), np.concatenate([b.y for b in batches]))
 
 

@@ -36,15 +36,18 @@ def _summary(kind: PartType, name: str, config_dir: Path | None) -> str:
         takes = {"images": "", "tables": " (tables)"}.get(
             " ".join(fields["takes"]), " (images or tables)"
         )
-        return str(fields.get("summary", "")) + takes * (kind != "metric")
-    sort = ("Public" if fields["public"] else "Private") if kind == "dataset" else "Plug-in"
-    return f"{sort}: {fields['summary']}"
+        summary = str(fields.get("summary", ""))
+        return summary if kind == "metric" else summary + takes
+    label = "Plug-in"
+    if kind == "dataset":
+        label = "Public" if fields["public"] else "Private"
+    return f"{label}: {fields['summary']}"
 
 
 def _metric(name: str, config_dir: Path | None) -> Json:
     entry, summary = registry.built_in("metric").get(name), _summary("metric", name, config_dir)
     groups = entry.groups if entry else []
-    found = {"name": name, "group": [*groups, "fidelity"][0], "in_groups": bool(groups)}
+    found = {"name": name, "group": groups[0] if groups else "fidelity", "in_groups": bool(groups)}
     found["takes"] = entry.takes if entry else ["images"]
     if summary.startswith("Broken."):
         return found | {"better": "", "reads": [], "summary": summary}
@@ -58,18 +61,11 @@ def method_settings(
     name: str, config_dir: Path | None = None, eps: float = 10, *, tables: bool = False
 ) -> Json:
     """A method's settings under each profile: for images, if it takes them and not `tables`."""
-    specs = {
-        p: compose_run(
-            [
-                f"method={name}",
-                f"profile={p}",
-                f"eps={eps}",
-                "tuned=false",
-                *["dataset=adult"] * tables,
-            ],
-            config_dir=config_dir,
-        ).method
-        for p in choices("profile")
-    }
+    specs = {}
+    for profile in choices("profile"):
+        overrides = [f"method={name}", f"profile={profile}", f"eps={eps}", "tuned=false"]
+        if tables:
+            overrides.append("dataset=adult")
+        specs[profile] = compose_run(overrides, config_dir=config_dir).method
     settings = {profile: spec.settings for profile, spec in specs.items()}
     return {"format": OUTPUT_FORMAT, "method": specs["fast"].name, "settings": settings}

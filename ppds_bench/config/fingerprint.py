@@ -24,8 +24,10 @@ def version(kind: Any, stated: int) -> int:
 
 def _sources(kind: Any) -> list[Path]:
     """Its package and, unless it is installed, the modules beside it that it imports."""
-    file, (package, *inner) = Path(inspect.getfile(kind)), kind.__module__.split(".")
-    root = file.parents[len(inner) + (file.stem == "__init__")]
+    file = Path(inspect.getfile(kind))
+    package, *inner = kind.__module__.split(".")
+    depth = len(inner) + 1 if file.stem == "__init__" else len(inner)
+    root = file.parents[depth]
     installed = any(root.glob("*.dist-info"))
     names, found = [package], []
     for name in names:  # It grows on the way.

@@ -42,9 +42,8 @@ class Grid:
         scale = named(self.scale.get(config.profile, {}))
         for key, records in named(self.for_records).items():
             scale[key] = scale.get(key, 1) * config.dataset.size / records
-        if size_is_secret(
-            config
-        ):  # Such a setting keeps its default, which follows the noised size.
+        if size_is_secret(config):
+            # Such a setting keeps its default, which follows the noised size.
             rows = [
                 {k: v for k, v in named(r).items() if k not in named(self.for_records)}
                 for r in rows
@@ -84,9 +83,13 @@ def short(config: RunConfig) -> list[Changes]:
 def changes(config: RunConfig, config_dir: Path | None, most: int | None) -> list[Changes]:
     """The user's whole grid, or the first `most` of the built-in one, or the defaults alone."""
     name = f"{config.method.name}.yaml"
-    own = config_dir and config_dir / "grid" / name
-    built_in = CONFIGS / "grid" / ("tables" if config.dataset.table else "") / name
-    path, most = (own, None) if own and own.exists() else (built_in, most)
+    user_grid = config_dir / "grid" / name if config_dir else None
+    if user_grid and user_grid.exists():
+        path, most = user_grid, None
+    elif config.dataset.table:
+        path = CONFIGS / "grid" / "tables" / name
+    else:
+        path = CONFIGS / "grid" / name
     if not path.exists():
         return [{}]
     grid = read_yaml(path, Grid)
@@ -101,6 +104,6 @@ def _times(value: Any, factor: float) -> Any:
         return value
     if not isinstance(value, int | float):
         raise UsageError(f"A factor needs a number to multiply, and the setting is {value}.")
-    return (
-        max(round(value * factor), 1) if isinstance(value, int) else float(f"{value * factor:.4g}")
-    )
+    if isinstance(value, int):
+        return max(round(value * factor), 1)
+    return float(f"{value * factor:.4g}")

@@ -152,8 +152,8 @@ def _method(entry: Entry) -> Json:
         "version": fingerprint.version(kind, file.version),
         "summary": _summary(file, kind),
         "takes": [
-            match(sort, get_args(DataKind), "kind of data")
-            for sort in getattr(kind, "takes", ["images"])
+            match(data_kind, get_args(DataKind), "kind of data")
+            for data_kind in getattr(kind, "takes", ["images"])
         ],
         "settings": settings,
         "sampling_only": [match(name, fields, "setting") for name in file.sampling_only],

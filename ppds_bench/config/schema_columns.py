@@ -47,7 +47,8 @@ def read(source: object, name: str, fields: object) -> Json:
     """`fields` is a mapping of texts, or only the kind."""
     given = dict(fields) if isinstance(fields, dict) else {"kind": fields}
     given = {key.lower(): value for key, value in given.items()}
-    given["kind"] = str(given.get("kind", "category" * ("categories" in given))).lower()
+    default_kind = "category" if "categories" in given else ""
+    given["kind"] = str(given.get("kind", default_kind)).lower()
     try:
         return asdict(_declared(name, _Column.model_validate(given)))
     except pydantic.ValidationError as errors:
@@ -60,47 +61,53 @@ def read(source: object, name: str, fields: object) -> Json:
     raise UsageError(f"Cannot read {source}, column {name!r}: {problem}.")
 
 
-def _declared(name: str, own: _Column) -> Declared:
-    if unfit := own.model_fields_set - _FIELDS[own.kind] - {"kind", "predicts"}:
-        raise ValueError(f"the kind {own.kind} takes no {min(unfit)}")
-    if own.format and own.format not in DATE_FORMATS:
+def _declared(name: str, column: _Column) -> Declared:
+    kind = column.kind
+    if unfit := column.model_fields_set - _FIELDS[kind] - {"kind", "predicts"}:
+        raise ValueError(f"the kind {kind} takes no {min(unfit)}")
+    if column.format and column.format not in DATE_FORMATS:
         raise ValueError(f"its format must be such as {DATE_FORMATS[0]} or %m/%d/%Y %H:%M:%S")
-    categories, missing = (
-        None if texts is None else tuple(unicodedata.normalize("NFC", t).strip() for t in texts)
-        for texts in (own.categories, own.missing)
-    )
-    if categories and len({*categories, *[OTHER] * own.other}) < len(categories) + own.other:
-        raise ValueError("a category is listed twice")
-    bounds = own.bounds and (_number(own.bounds[0], own.kind), _number(own.bounds[1], own.kind))
+    categories = _normalised(column.categories)
+    if categories:
+        listed = [*categories, OTHER] if column.other else list(categories)
+        if len(set(listed)) < len(listed):
+            raise ValueError("a category is listed twice")
+    bounds = column.bounds and (_number(column.bounds[0], kind), _number(column.bounds[1], kind))
     if bounds and bounds[0] > bounds[1]:
         raise ValueError("its bounds must give the least value first")
-    special = None if own.special is None else tuple(_number(t, own.kind) for t in own.special)
+    special = None if column.special is None else tuple(_number(t, kind) for t in column.special)
     return Declared(
         name,
-        own.kind,
+        kind,
         categories,
-        own.other,
+        column.other,
         bounds,
         special,
-        missing,
-        own.decimals,
-        own.format,
-        own.predicts,
+        _normalised(column.missing),
+        column.decimals,
+        column.format,
+        column.predicts,
     )
+
+
+def _normalised(texts: list[str] | None) -> tuple[str, ...] | None:
+    if texts is None:
+        return None
+    return tuple(unicodedata.normalize("NFC", text).strip() for text in texts)
 
 
 def _number(text: str, kind: str) -> float:
     try:
         if kind == "date":
-            return (
-                datetime.datetime.fromisoformat(text).replace(tzinfo=None) - EPOCH
-            ).total_seconds()
+            moment = datetime.datetime.fromisoformat(text).replace(tzinfo=None)
+            return (moment - EPOCH).total_seconds()
         if abs(number := float(text)) < LARGEST and (kind == "real" or number.is_integer()):
             return number
     except ValueError:
         pass
     wanted = {"date": "a date such as 2020-12-31", "real": "a number", "integer": "an integer"}
-    raise ValueError(f"{text!r} is not {wanted[kind]}" + " of up to 15 digits" * (kind != "date"))
+    limit = "" if kind == "date" else " of up to 15 digits"
+    raise ValueError(f"{text!r} is not {wanted[kind]}{limit}")
 
 
 def as_fields(column: Declared) -> Json:
@@ -114,7 +121,9 @@ def as_fields(column: Declared) -> Json:
     fields = {key: value for key, value in fields.items() if value is not None}
     for key in fields.keys() & {"bounds", "special"}:
         fields[key] = list(map(spelt, fields[key]))
-    return fields | ({} if column.predicts else {"predicts": False})
+    if not column.predicts:
+        fields["predicts"] = False
+    return fields
 
 
 def as_yaml(value: object) -> str:

@@ -213,7 +213,7 @@ class RunConfig:
         settings = method.settings | {key: source[key] for key in schedule.usual}
         samples = self.samples
         if self.most_samples and schema.table and self.dataset.from_user:
-            samples = min(self._own_rows, self.most_samples)
+            samples = min(self._default_rows, self.most_samples)
         elif self.most_samples:
             wanted = (
                 own_samples(self.dataset.size, schema.features, bool(self.data.unit))
@@ -224,7 +224,7 @@ class RunConfig:
         return replace(self, method=replace(method, settings=settings), samples=samples)
 
     @property
-    def _own_rows(self) -> int:
+    def _default_rows(self) -> int:
         """About as many as the training rows."""
         rows = (self.dataset.facts and self.dataset.facts.rows) or self.dataset.size
         return min(max(int(float(f"{rows:.2g}")), 100), most_samples(self.schema))
@@ -276,10 +276,11 @@ class RunConfig:
             "attack": _named(self.attack, "members"),
             "data": _named(data, "size mode test_share selection_share range classes count unit")
             | _named(data, "path_column label_column"),
-            **({} if self.multiplier is None else {"multiplier": self.multiplier}),
         }
+        if self.multiplier is not None:
+            named["multiplier"] = self.multiplier
         if table := dataset.table:
-            rows = self._own_rows if dataset.from_user else None
+            rows = self._default_rows if dataset.from_user else None
             named["dataset"]["table"] = _named(table, "digest target task") | {"rows": rows}
             named["data"] = _named(data, "test_share selection_share count unit") | self.of_table()
             named["data"]["kind"] = "table"

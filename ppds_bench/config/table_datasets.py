@@ -19,20 +19,20 @@ def _declared(name: str) -> ReadOptions:
 
 def described(name: str, typed: ReadOptions) -> tuple[Json, Json]:
     """What it adds to the dataset's fields, and to the `data.*` settings."""
-    own = _declared(name)
-    unit = None if typed.unit == own.unit else typed.unit
-    rows = None if own.unit else typed.rows_per_person
+    declared = _declared(name)
+    unit = None if typed.unit == declared.unit else typed.unit
+    rows = None if declared.unit else typed.rows_per_person
     if replace(typed, target=None, unit=unit, rows_per_person=rows, kind="auto") != ReadOptions():
         raise UsageError(
             f"dataset={name} has its own schema, and takes only data.target. "
             "Name your own table with --train."
         )
-    columns = tuple(column.column() for column in own.columns or () if column.kind != "id")
-    target = match(typed.target or own.target or "", [c.name for c in columns], "target")
-    table = Table(columns, target, typed.rows_per_person or own.rows_per_person or 1)
+    columns = tuple(column.column() for column in declared.columns or () if column.kind != "id")
+    target = match(typed.target or declared.target or "", [c.name for c in columns], "target")
+    table = Table(columns, target, typed.rows_per_person or declared.rows_per_person or 1)
     settings = {
         "target": target,
-        "unit": own.unit,
-        "rows_per_person": own.unit and table.rows_per_person,
+        "unit": declared.unit,
+        "rows_per_person": declared.unit and table.rows_per_person,
     }
     return {"table": asdict(table), "shape": [len(columns)], "classes": []}, settings

@@ -37,9 +37,8 @@ class Winner:
     """A hash of the rest, as ppds wrote it. It comes last, so a file that was cut has none."""
 
     def hashed(self) -> str:
-        return hashlib.sha256(json.dumps(asdict(replace(self, check=None))).encode()).hexdigest()[
-            :16
-        ]
+        content = json.dumps(asdict(replace(self, check=None)))
+        return hashlib.sha256(content.encode()).hexdigest()[:16]
 
 
 def path_of(config: RunConfig, config_dir: Path, token: str = "") -> Path:
@@ -47,11 +46,15 @@ def path_of(config: RunConfig, config_dir: Path, token: str = "") -> Path:
 
     People commit these files, so private data goes by its `token`, and never by its hash.
     """
-    parts = [config.method.name, config.dataset.name, *filter(None, [token])]
+    parts = [config.method.name, config.dataset.name]
+    if token:
+        parts.append(token)
     budget = f"eps{config.eps:g}-delta{config.delta:g}-fraction{config.fraction:g}"
     parts += [config.scenario or budget, config.profile]
-    parts += [] if config.augment == "none" else [config.augment]
-    parts += ["authors"] * (config.noise == "authors")
+    if config.augment != "none":
+        parts.append(config.augment)
+    if config.noise == "authors":
+        parts.append("authors")
     return config_dir / "tuned" / (re.sub(r"[^\w.+-]", "_", "-".join(parts)) + ".yaml")
 
 
@@ -69,8 +72,10 @@ def _written(winner: Winner) -> str:
 
 
 def in_use(config: RunConfig, config_dir: Path | None, token: str = "") -> Path | None:
+    if not config.tuned:
+        return None
     built_in = not (config.dataset.from_user or config.dataset.table)
-    folders = [config_dir, CONFIGS if built_in else None] * config.tuned
+    folders = [config_dir, CONFIGS if built_in else None]
     paths = (path_of(config, folder, token) for folder in folders if folder)
     return next((path for path in paths if path.exists()), None)
 

@@ -26,9 +26,10 @@ def write(overrides: Sequence[str], paths: Paths, out: Path) -> Json:
     if others := [key for key in compose.split(overrides) if not key.lower().startswith("data.")]:
         raise UsageError(f"ppds describe takes only data.* settings. Drop {others[0]}.")
     config = paths.configure(["method=real", "classifiers=[]", *overrides])
-    own, facts = paths.user_data(config), config.dataset.facts
+    user_data, facts = paths.user_data(config), config.dataset.facts
     assert facts
-    drafted, notes = (_of_table if facts.table else _of_images)(own, facts, config.data)
+    draft = _of_table if facts.table else _of_images
+    drafted, notes = draft(user_data, facts, config.data)
     if config.unit_stated:
         drafted["unit"] = drafted["unit"] or RECORD
     typed = {key for key, value in _typed(config.data).items() if value} | {"unit", "target"}
@@ -37,20 +38,20 @@ def write(overrides: Sequence[str], paths: Paths, out: Path) -> Json:
     return {"format": OUTPUT_FORMAT, "schema": drafted, "file": str(out), "notes": notes}
 
 
-def _typed(reading: ReadOptions) -> Json:
+def _typed(options: ReadOptions) -> Json:
     """The settings behind a draft's lines. Where the user typed one, its line is not read."""
     return {
-        "size": reading.count,
-        "classes": reading.classes,
-        "range": reading.range,
-        "shape": reading.size and reading.mode != "auto",
-        "rows_per_person": reading.rows_per_person,
+        "size": options.count,
+        "classes": options.classes,
+        "range": options.range,
+        "shape": options.size and options.mode != "auto",
+        "rows_per_person": options.rows_per_person,
     }
 
 
-def _of_table(own: UserTable, facts: Facts, reading: ReadOptions) -> tuple[Json, list[str]]:
+def _of_table(user_data: UserTable, facts: Facts, options: ReadOptions) -> tuple[Json, list[str]]:
     assert facts.table
-    part, kept, hidden = own.train, {}, []
+    part, kept, hidden = user_data.train, {}, []
     for column in facts.table.columns:
         if not drafting.names_people(column, part.text.columns[column.name]):
             kept[column.name] = drafting.drafted(column)
@@ -61,23 +62,23 @@ def _of_table(own: UserTable, facts: Facts, reading: ReadOptions) -> tuple[Json,
     drafted = {
         "unit": part.unit,
         "rows_per_person": facts.table.rows_per_person if part.unit else None,
-        "size": reading.count or rounded(len(part.firsts(part.rows))),
+        "size": options.count or rounded(len(part.firsts(part.rows))),
         "target": facts.table.target,
         "columns": {
             name: schema_columns.as_fields(kept.get(name) or Declared(name, "id"))
             for name in part.text.columns
         },
     }
-    notes = of_tables.notes(own, replace(facts, undeclared=tuple(part.text.columns)))
+    notes = of_tables.notes(user_data, replace(facts, undeclared=tuple(part.text.columns)))
     if hidden:
         notes.append(f"Drafted as ids, since they look like names or ids: {listed(hidden)}.")
     return drafted, notes
 
 
-def _of_images(own: UserImages, facts: Facts, reading: ReadOptions) -> tuple[Json, list[str]]:
-    part = own.train
+def _of_images(user_data: UserImages, facts: Facts, options: ReadOptions) -> tuple[Json, list[str]]:
+    part = user_data.train
     held = Tallies(part, part.rows).holders()
-    classes = reading.classes or tuple(name for name in facts.classes if held[name] >= RARE)
+    classes = options.classes or tuple(name for name in facts.classes if held[name] >= RARE)
     rows = part.among(part.rows, classes)
     kinds = Tallies(part, rows).kinds()
     deep = {
@@ -86,11 +87,11 @@ def _of_images(own: UserImages, facts: Facts, reading: ReadOptions) -> tuple[Jso
         if kinds[kind] > exact_summary.STRAY_SHARE * sum(kinds.values())
     }
     drafted = {
-        "unit": reading.unit,
-        "size": reading.count or rounded(Tallies(part, rows).units),
-        "classes": None if not reading.classes and drafting.looks_personal(classes) else classes,
+        "unit": options.unit,
+        "size": options.count or rounded(Tallies(part, rows).units),
+        "classes": None if not options.classes and drafting.looks_personal(classes) else classes,
         "shape": facts.shape,
         # Files of several depths keep their own scales, which one range cannot say.
-        "range": reading.range or (None if len(deep) > 1 else min(deep, default=(0, 255))),
+        "range": options.range or (None if len(deep) > 1 else min(deep, default=(0, 255))),
     }
-    return drafted, exact_summary.notes(own, replace(facts, classes=classes))
+    return drafted, exact_summary.notes(user_data, replace(facts, classes=classes))

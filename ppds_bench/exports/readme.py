@@ -42,14 +42,16 @@ def of_table(manifest: Json, table: Table) -> str:
 def values_of(column: Column) -> str:
     """All that the export shows of a column, in words."""
     if not column.ordered:
-        rest = f", and {code_span(OTHER)} for all the rest" * bool(column.missing)
+        rest = f", and {code_span(OTHER)} for all the rest" if column.missing else ""
         return ", ".join(code_span(name) if name else "empty" for name in column.categories) + rest
     low, high, *special = (spelt(column, value) for value in (*column.bounds, *column.special))
     kinds = {"integer": "whole numbers", "real": "numbers", "date": "dates"}
     parts = [f"{kinds[column.kind]} from {low} to {high}"]
-    parts += [f"with the frequent values {', '.join(special)}"] * bool(special)
-    marks = " or ".join(code_span(mark) if mark else "empty" for mark in column.missing)
-    parts += [f"{marks} where missing"] * bool(marks)
+    if special:
+        parts.append(f"with the frequent values {', '.join(special)}")
+    if column.missing:
+        marks = " or ".join(code_span(mark) if mark else "empty" for mark in column.missing)
+        parts.append(f"{marks} where missing")
     return "; ".join(parts)
 
 

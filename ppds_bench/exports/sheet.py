@@ -90,8 +90,7 @@ def as_markdown(manifest: Json, files: dict[str, str]) -> str:
         "## Withdrawing a person",
         "Nobody can be taken out of a generator. To withdraw someone, recall this folder and all "
         f"that was made from it, remove their {records}, delete the store's fits and fit again. "
-        f"The "
-        "new fit spends more ε of everyone who remains, so keep the store's journal.",
+        "The new fit spends more ε of everyone who remains, so keep the store's journal.",
         "## Files",
         "\n".join(
             f"- `{files[name]}`: {text.format(records=records)}. "
@@ -140,19 +139,15 @@ def _guarantee(manifest: Json) -> list[str]:
             f"{records}. "
             "Guard them as you guard those."
         ]
-    epsilon, delta, single = (
-        epsilon_text(privacy),
-        f"{privacy['delta']:g}",
-        privacy["unit"] == RECORD,
-    )
-    unit = (
-        ("one row" if "table" in manifest else "one labelled image")
-        if single
-        else f"one person, with all their {records} (by {code_span(privacy['unit'])})"
-    )
-    fixed = ", while the facts below that were read without noise stay the same" * bool(
-        privacy["public"]
-    )
+    epsilon, delta = epsilon_text(privacy), f"{privacy['delta']:g}"
+    single = privacy["unit"] == RECORD
+    if single:
+        unit = "one row" if "table" in manifest else "one labelled image"
+    else:
+        unit = f"one person, with all their {records} (by {code_span(privacy['unit'])})"
+    fixed = ""
+    if privacy["public"]:
+        fixed = ", while the facts below that were read without noise stay the same"
     lines = [
         f"The generator is **differentially private with ε = {epsilon} and δ = {delta}**. The unit "
         f"that is protected is **{unit}**, being added or removed{fixed}. The same holds for "
@@ -198,11 +193,10 @@ def _guarantee(manifest: Json) -> list[str]:
 def _groups(manifest: Json) -> list[str]:
     privacy, records = manifest["privacy"], _records(manifest)
     single = privacy["unit"] == RECORD
-    who, counted = (
-        (f"A person with several {records}", records.title())
-        if single
-        else ("A group of people", "People")
-    )
+    if single:
+        who, counted = f"A person with several {records}", records.title()
+    else:
+        who, counted = "A group of people", "People"
     head = f"## {who}"
     if privacy["public"] or (
         privacy["covers"] == "total"
@@ -226,7 +220,9 @@ def _groups(manifest: Json) -> list[str]:
         )
     if any(release["rate"] < 1 for release in privacy["releases"]):
         lines.append("This method trains on random batches, so for a group δ may be larger too.")
-    return lines + ["To protect whole people, the holder can fit with `data.unit`."] * single
+    if single:
+        lines.append("To protect whole people, the holder can fit with `data.unit`.")
+    return lines
 
 
 def _facts(manifest: Json) -> str:
@@ -312,7 +308,8 @@ def _others(manifest: Json) -> list[str]:
         "without_result": "failed, did not finish or were deleted, and count in full",
         "older": "read the classes, shape and size without noise, under an earlier version",
     }.items():
-        lines += [f"{others[name]} {text}."] if others[name] else []
+        if others[name]:
+            lines.append(f"{others[name]} {text}.")
     return [
         *lines,
         "Fits in other stores, or by other programs, are not counted. Nor are baselines and "

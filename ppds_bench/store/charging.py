@@ -62,8 +62,9 @@ def admit(store: Store, charges: Sequence[Charge], terms: Terms) -> None:
         batch = secrets.token_hex(8)
         for charge in charges:  # A choice comes after its candidates.
             _charge(store, charge, batch)
-        for spent in _histories(store, terms) if charges else ():
-            history.write(store, spent)
+        if charges:
+            for spent in _histories(store, terms):
+                history.write(store, spent)
 
 
 def _charge(store: Store, charge: Charge, batch: str) -> None:
@@ -101,7 +102,7 @@ def _planned(
             spent.require_consent(store, terms.refit)
         if terms.total_eps and new:
             spent = spent.with_total(terms.total_eps, terms.total_delta)
-        elif before.totals and (new or spent.own_entries):
+        elif before.totals and (new or spent.store_entries):
             spent = spent.with_stores_total(before.totals[-1])
         histories.append(spent.with_costs(new))
     return Account([*before.entries, *costs], before.totals), histories
@@ -109,11 +110,13 @@ def _planned(
 
 def _histories(store: Store, terms: Terms) -> list[history.Spent]:
     """Each content's, with this store's entries for it."""
-    held, store_id, found = spending.account(store), spending.token(store, "store"), []
+    held = spending.account(store)
+    store_id = spending.token(store, "store")
+    found = []
     for content, digest in terms.contents.items():
         older = _older_entries(store, held, digest)
-        own = [e for e in held.charged if e["content"] == content or e["id"] in older]
-        found.append(history.read(store, store_id, replace(held, entries=own), content))
+        entries = [e for e in held.charged if e["content"] == content or e["id"] in older]
+        found.append(history.read(store, store_id, replace(held, entries=entries), content))
     return found
 
 

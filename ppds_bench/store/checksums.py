@@ -8,7 +8,7 @@ from pathlib import Path
 from ppds_bench.core import Json
 from ppds_bench.store.files import to_json
 
-_SEAL = re.compile(rb'"seal":\s*"(\w*)"\s*}\s*$')
+_CHECKSUM_FIELD = re.compile(rb'"seal":\s*"(\w*)"\s*}\s*$')
 _QUICK_BYTES = 2**22
 """A larger file is hashed only when it is used, so that a repeated run stays quick."""
 
@@ -21,8 +21,8 @@ def sealed(text: str) -> str:
 
 def is_intact(content: bytes) -> bool:
     """A record of format 1 has no seal."""
-    seal = _SEAL.search(content, max(len(content) - 64, 0))
-    return not seal or seal[1].decode() == _hash(content[: seal.start()].replace(b"\r", b""))
+    found = _CHECKSUM_FIELD.search(content, max(len(content) - 64, 0))
+    return not found or found[1].decode() == _hash(content[: found.start()].replace(b"\r", b""))
 
 
 def of_fields(fields: Json) -> str:

@@ -41,7 +41,7 @@ def claim(store: Store, run: StoredRun, fitted: StoredFit) -> Json:
     choices = [other for other in journal.values() if other["chooses"]]
     among, sweep = _sweeps_of(entry, choices, journal)
     account = spending.account(store)
-    after_sweep = bool(choices) and (entry["after_sweep"] or run["settings"]["after_sweep"])
+    after_sweep = bool(choices) and _follows_sweep(entry, run)
     mu, slack = _together([entry])
     if len(among) == 1 and _is_one_batch(entry, sweep, choices) and not after_sweep:
         delta = account.totals[entry["total"] or 0]["delta"]
@@ -52,7 +52,7 @@ def claim(store: Store, run: StoredRun, fitted: StoredFit) -> Json:
         privacy |= {"epsilon": account.totals[-1]["epsilon"], "delta": account.delta}
         privacy["covers"] = "total"
         mu = None  # A total may use a tenth of its δ as slack, which leaves no room for a smaller.
-        if any(other["unit"] != entry["unit"] for other in account.charged):
+        if _has_other_unit(account, entry):
             return _none(privacy, "fits that protect another unit may have helped to choose it")
     return _final_claim(store, fitted, privacy, mu, slack)
 
@@ -83,6 +83,14 @@ def _sweeps_of(
         if any(other["job"] in jobs[choice["id"]] for choice in among)
     ]
     return among, candidates + among
+
+
+def _follows_sweep(entry: StoredSpending, run: StoredRun) -> bool:
+    return entry["after_sweep"] or run["settings"]["after_sweep"]
+
+
+def _has_other_unit(account: totals.Account, entry: StoredSpending) -> bool:
+    return any(other["unit"] != entry["unit"] for other in account.charged)
 
 
 def _is_one_batch(

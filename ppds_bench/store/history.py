@@ -51,12 +51,12 @@ class Spent:
     """Each entry's id → the path of its store, oldest first."""
     total_set_by: str
     store_id: str
-    own_entries: frozenset[str]
+    store_entries: frozenset[str]
     """The ids of those that are in this store."""
 
     @property
     def other_stores(self) -> list[str]:
-        paths = (path for key, path in self.stores.items() if key not in self.own_entries)
+        paths = (path for key, path in self.stores.items() if key not in self.store_entries)
         return list(dict.fromkeys(paths))
 
     def with_first_total(self, epsilon: float | None, delta: float) -> "Spent":
@@ -86,7 +86,7 @@ class Spent:
     def require_consent(self, store: Store, refit: bool) -> None:
         """Without a total, a store's first fit of data that another has fitted needs `refit`."""
         has_total = self.account.totals and self.total_set_by != self.store_id
-        if not self.other_stores or has_total or self.own_entries or refit:
+        if not self.other_stores or has_total or self.store_entries or refit:
             return
         first = self.other_stores[0]
         remedy = "To use its fits, name that store with --store."
@@ -107,10 +107,10 @@ class Spent:
                 f"This data's total is for people, which data.unit=record would void. {where}\n"
                 f"Use data.unit={people[0]}."
             )
-        try:  # Two stores may name the same people's column differently.
-            replace(account, entries=_without_units(account.entries)).require_room(
-                _without_units(new)
-            )
+        # Two stores may name the same people's column differently.
+        unitless = replace(account, entries=_without_units(account.entries))
+        try:
+            unitless.require_room(_without_units(new))
         except UsageError as error:
             raise UsageError(f"{error} {where}") from None
         return replace(self, account=replace(account, entries=[*account.entries, *new]))
@@ -130,20 +130,20 @@ def _under_latest_total(
     return [{**entry, "total": latest} for entry in entries]
 
 
-def read(store: Store, store_id: str, own: Account, content: str) -> Spent:
+def read(store: Store, store_id: str, local: Account, content: str) -> Spent:
     """The history, with the entries of `own`: this store's account of the content."""
     folder = _folder(store)
     saved = folder.note(HISTORY, folder.root / content)
     stores = dict(saved["stores"]) if saved else {}
-    lacking = [entry for entry in own.entries if entry["id"] not in stores]
+    lacking = [entry for entry in local.entries if entry["id"] not in stores]
     if saved:
         account = Account(saved["entries"], saved["totals"], _OWNER, saved["uncovered"])
         account, set_by = _joined(account, lacking), saved["total_set_by"]
     else:
-        account, set_by = Account(lacking, own.totals if lacking else [], _OWNER), store_id
-    stores |= {entry["id"]: str(store.root) for entry in own.entries}
-    own_entries = frozenset(entry["id"] for entry in own.entries)
-    return Spent(content, account, stores, set_by, store_id, own_entries)
+        account, set_by = Account(lacking, local.totals if lacking else [], _OWNER), store_id
+    stores |= {entry["id"]: str(store.root) for entry in local.entries}
+    store_entries = frozenset(entry["id"] for entry in local.entries)
+    return Spent(content, account, stores, set_by, store_id, store_entries)
 
 
 def _joined(account: Account, entries: Sequence[StoredSpending]) -> Account:

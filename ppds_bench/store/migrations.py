@@ -102,9 +102,8 @@ def checkpoint(old: Json) -> None:
 
 def earlier_defaults(name: str, profile: str, scenario: str) -> Json:
     """Those that an interrupted fit of format 1, which recorded no settings, was started with."""
-    parts = yaml.safe_load(Path(__file__).with_name("first_defaults.yaml").read_bytes()).get(
-        name, {}
-    )
+    defaults = yaml.safe_load(Path(__file__).with_name("first_defaults.yaml").read_bytes())
+    parts = defaults.get(name, {})
     layers = {"fast": ("both", "fast", scenario), "smoke": ("both",)}.get(profile, ())
     return {key: value for layer in layers for key, value in parts.get(layer, {}).items()}
 

@@ -29,7 +29,6 @@ def rows(record: Json) -> list[_Line]:
     """A row for each classifier, then their mean, which a single failure leaves empty."""
     published = published_accuracy(record["method"], record["dataset"], record["scenario"])
     names, table = record["settings"]["classifiers"], []
-    balanced = record["metric_details"].get("balanced_accuracy", {}).get("parts", {})
     if record["settings"]["dataset"].get("table", {}).get("task") == "regression":
         names = [name for name in names if name in record["failures"]]  # R² is among the metrics.
     for name in names:
@@ -38,10 +37,7 @@ def rows(record: Json) -> list[_Line]:
                 _Line(name, None, published.get(name), f"failed: {record['failures'][name]}")
             )
         else:
-            notes = [f"rate {record['cnn']['rate']:g}"] if name == CNN else []
-            notes += [f"balanced {100 * balanced[name]:.1f}"] if name in balanced else []
-            notes += [OWN_TREES] if name == "xgboost" and record.get("own_trees") else []
-            note = "; ".join(notes)
+            note = _note(record, name)
             table.append(_Line(name, 100 * record["accuracy"][name], published.get(name), note))
     if len(names) > 1:
         mean, failed = record["mean_accuracy"], len(record["failures"])
@@ -50,6 +46,18 @@ def rows(record: Json) -> list[_Line]:
         note = f"none: {failed} of {len(names)} failed" if failed else f"of {len(names)}"
         table.append(_Line("mean", None if mean is None else 100 * mean, theirs, note))
     return table
+
+
+def _note(record: Json, classifier: str) -> str:
+    balanced = record["metric_details"].get("balanced_accuracy", {}).get("parts", {})
+    notes = []
+    if classifier == CNN:
+        notes.append(f"rate {record['cnn']['rate']:g}")
+    if classifier in balanced:
+        notes.append(f"balanced {100 * balanced[classifier]:.1f}")
+    if classifier == "xgboost" and record.get("own_trees"):
+        notes.append(OWN_TREES)
+    return "; ".join(notes)
 
 
 def grid(record: Json) -> list[list[str]]:
@@ -65,24 +73,25 @@ def grid(record: Json) -> list[list[str]]:
 def metric_grid(record: Json) -> list[list[str]]:
     """The header, and a row for each of the run's other numbers."""
     lines = [["Metric", "Value", "Real against real", "Better", "Note"]]
-    for v in record.get("metric_details", {}).values():
-        audit = v["parts"] if v["metric"] == "epsilon_audited" else None
-        scorers = (
-            v["parts"]
-            if v["metric"] in ("auroc", "r2") and "table" in record["settings"]["dataset"]
-            else None
-        )
-        notes = [
-            scorers
-            and ", ".join(f"{name} {x:.4g}" for name, x in scorers.items() if x is not None),
-            v["reason"],
-            audit and "{verdict}; the audit's ceiling is {epsilon_ceiling:.3g}".format(**audit),
-            v["interval"] and "95%: {:.4g} to {:.4g}".format(*v["interval"]),
-            v["cap"] is not None and f"ε allows {v['cap']:.3g}",
-        ]
-        figures = ["" if v[side] is None else f"{v[side]:.4g}" for side in ("value", "real")]
-        lines.append([v["label"], *figures, v["better"], "; ".join(n for n in notes if n)])
+    for value in record.get("metric_details", {}).values():
+        figures = ["" if value[key] is None else f"{value[key]:.4g}" for key in ("value", "real")]
+        lines.append([value["label"], *figures, value["better"], _metric_note(record, value)])
     return lines
+
+
+def _metric_note(record: Json, value: Json) -> str:
+    metric, notes = value["metric"], []
+    if metric in ("auroc", "r2") and "table" in record["settings"]["dataset"] and value["parts"]:
+        scores = value["parts"].items()
+        notes.append(", ".join(f"{name} {x:.4g}" for name, x in scores if x is not None))
+    notes.append(value["reason"])
+    if metric == "epsilon_audited" and (audit := value["parts"]):
+        notes.append(f"{audit['verdict']}; the audit's ceiling is {audit['epsilon_ceiling']:.3g}")
+    if value["interval"]:
+        notes.append("95%: {:.4g} to {:.4g}".format(*value["interval"]))
+    if value["cap"] is not None:
+        notes.append(f"ε allows {value['cap']:.3g}")
+    return "; ".join(note for note in notes if note)
 
 
 def networks(settings: Mapping[str, Any]) -> list[str]:
@@ -92,7 +101,9 @@ def networks(settings: Mapping[str, Any]) -> list[str]:
         for key in ("generator", "network")
         if settings.get(key) in ("conv", "linear", "perceptron")
     ]
-    return named + ["closed-form critic"] * (settings.get("critic") == "nearest")
+    if settings.get("critic") == "nearest":
+        named.append("closed-form critic")
+    return named
 
 
 def title(record: Json) -> str:
@@ -198,19 +209,19 @@ def as_markdown(record: Json) -> str:
 
 def as_csv(record: Json) -> str:
     """Every row names its cell, so that the files of several runs can be joined."""
-    cell = {name: record[name] for name in ("method", "dataset", "scenario", "profile", "augment")}
-    cell |= {name: csv_text(cell[name]) for name in ("method", "dataset")}
-    cell["fraction"] = record["settings"]["fraction"]
-    cell |= {k: record["privacy"][k] for k in ("guarantee", "epsilon", "nominal_epsilon", "delta")}
+    run = {name: record[name] for name in ("method", "dataset", "scenario", "profile", "augment")}
+    run |= {name: csv_text(run[name]) for name in ("method", "dataset")}
+    run["fraction"] = record["settings"]["fraction"]
+    run |= {k: record["privacy"][k] for k in ("guarantee", "epsilon", "nominal_epsilon", "delta")}
     more = {"noise": record["settings"]["noise"]}
     more["networks"] = "; ".join(networks(record["settings"]["method"]["settings"]))
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     heads = "classifier", "accuracy_percent", "sok_published_percent", "note"
-    writer.writerow([*cell, *heads, *more])
+    writer.writerow([*run, *heads, *more])
     for row in rows(record):
         figures = _figure(row.accuracy, 2), _figure(row.published)
-        writer.writerow([*cell.values(), row.classifier, *figures, row.note, *more.values()])
+        writer.writerow([*run.values(), row.classifier, *figures, row.note, *more.values()])
     return text.getvalue()
 
 

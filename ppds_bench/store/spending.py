@@ -35,7 +35,7 @@ class Charge:
     """For a sweep's choice, the keys of its fits."""
 
     def entry(self, store: Store) -> str | None:
-        # In this order, because a ticket goes only once the result is stored.
+        # In this order, because a reservation goes only once the result is stored.
         reservation = reservations.entry(store.work(self.stage, self.key))
         if (
             reservation
@@ -100,11 +100,9 @@ def is_closed(store: Store, entry: str) -> bool:
 def token(store: Store, digest: str) -> str:
     """Names a dataset within this store alone, so it may stand in a file that people share."""
     journal = store.note(JOURNAL, store.root)
-    return (
-        hmac.digest(journal["secret"].encode(), digest.encode(), "sha256").hex()[:8]
-        if journal
-        else ""
-    )
+    if not journal:
+        return ""
+    return hmac.digest(journal["secret"].encode(), digest.encode(), "sha256").hex()[:8]
 
 
 def start_journal(store: Store) -> Journal:
@@ -126,4 +124,5 @@ def split_key(store: Store) -> bytes:
 
 
 def due(store: Store, charges: Sequence[Charge]) -> list[Charge]:
-    return list({(b.stage, b.key): b for b in charges if not b.entry(store)}.values())
+    unpaid = {(charge.stage, charge.key): charge for charge in charges if not charge.entry(store)}
+    return list(unpaid.values())

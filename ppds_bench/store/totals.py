@@ -61,11 +61,9 @@ class Account:
         if not self.totals:
             return None
         square = self._allowed() - _square(self.within)
-        return (
-            gaussian_dp.epsilon_of(math.sqrt(square), self.totals[-1]["delta"])
-            if square > _TOLERANCE
-            else 0.0
-        )
+        if square > _TOLERANCE:
+            return gaussian_dp.epsilon_of(math.sqrt(square), self.totals[-1]["delta"])
+        return 0.0
 
     def summary(self) -> Json:
         total = self.totals[-1]["epsilon"] if self.totals else None
