@@ -1,1 +1,1 @@
-"""Games on made-up records, which give a lower bound on a method's ε."""
+"""Membership games on made-up records, which give a lower bound on a method's ε."""

@@ -78,7 +78,7 @@ def many_runs(
     beta: float,
     pooled: bool = False,
 ) -> float:
-    """Bound A, for any mechanism, from `runs` independent runs on each of two neighbours."""
+    """A lower bound on any mechanism's ε, from `runs` runs on each of two neighbours (bound A)."""
     a, b = error_limits(false_positives, false_negatives, runs, beta, pooled)
     return float(rates_epsilon(a, b, delta))
 
@@ -91,14 +91,17 @@ def many_runs_gaussian(
     beta: float,
     pooled: bool = False,
 ) -> float:
-    """Bound B (Nasr et al. 2023), from the same counts."""
+    """A lower bound on a Gaussian mechanism's ε, from many runs (bound B, Nasr et al. 2023)."""
     a, b = error_limits(false_positives, false_negatives, runs, beta, pooled)
     return gaussian_epsilon(float(rates_mu(a, b)), delta)
 
 
 def one_run(canaries: int, guesses: int, right: int, delta: float, beta: float) -> float:
-    """Bound C (Steinke, Nasr and Jagielski 2023), for any mechanism. Each canary was included
-    by its own fair coin."""
+    """A lower bound on any mechanism's ε, from guesses about the canaries of one run (bound C).
+
+    It is that of Steinke, Nasr and Jagielski (2023). Each canary was included by an independent
+    fair coin.
+    """
 
     def rejected(epsilon: float) -> bool:
         chance = special.expit(epsilon)
@@ -110,7 +113,7 @@ def one_run(canaries: int, guesses: int, right: int, delta: float, beta: float) 
 
 
 def guesses_refute(canaries: int, guesses: int, right: int, beta: float, curve: TradeOff) -> bool:
-    """The recursion of Mahloujifar, Melis and Chaudhuri (2024), for any trade-off curve."""
+    """Whether the guesses refute a trade-off curve (Mahloujifar, Melis and Chaudhuri 2024)."""
     hits, misses = beta * right / canaries, beta * (guesses - right) / canaries
     for i in reversed(range(right)):
         raised = max(misses, curve(hits))
@@ -132,12 +135,12 @@ def one_run_mu(canaries: int, guesses: int, right: int, beta: float) -> float:
 
 
 def one_run_gaussian(canaries: int, guesses: int, right: int, delta: float, beta: float) -> float:
-    """Bound D, from the same game as C."""
+    """A lower bound on a Gaussian mechanism's ε, from the canaries of one run (bound D)."""
     return gaussian_epsilon(one_run_mu(canaries, guesses, right, beta), delta)
 
 
 def _largest(rejected: Callable[[float], bool]) -> float:
-    """By bisection. The result has itself been rejected, or is zero."""
+    """The largest value that is rejected, found by bisection, or zero if none is."""
     low, high = 0.0, 32.0
     while high - low > 1e-6:
         middle = (low + high) / 2

@@ -1,4 +1,4 @@
-"""From a game's counts to its lower bound, by the sharpest bound that the claim's curve allows."""
+"""Turns a game's counts into the sharpest lower bound on ε that the claim's curve allows."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -18,7 +18,10 @@ _ASSUMES = {
 def many_runs(
     budget: Budget, errors: tuple[int, int], runs: int, beta: float, pooled: bool = False
 ) -> Json:
-    """`pooled` suits an attack that errs as often in both worlds. Fix it before counting."""
+    """The record of a game of many runs: its error counts and its bounds on ε.
+
+    `pooled` suits an attack that errs as often in both worlds. Fix it before counting.
+    """
     delta, family = budget.delta, curves.Family(budget)
 
     def general(counts: tuple[int, int]) -> float:
@@ -43,6 +46,7 @@ def many_runs(
 
 
 def one_run(budget: Budget, canaries: int, guesses: int, right: int, beta: float) -> Json:
+    """The record of a game of one run: its guesses and its bounds on ε."""
     family = curves.Family(budget)
 
     def sampled(hits: int) -> float:
@@ -76,8 +80,11 @@ def _stated(
     seen: Counts,
     faultless: Counts,
 ) -> Json:
-    """The two bounds read the same confidence limits, or rise with the same count. So they fail
-    together, and the larger keeps the confidence."""
+    """The larger of the bound for any curve and that for the claim's curve, and its ceiling.
+
+    The two bounds read the same confidence limits, or rise with the same count. So they fail
+    together, and the larger keeps the confidence.
+    """
     general, bound = by_shape[None], by_shape[shape]
     any_curve = general(seen)
     lower = max(bound(seen), any_curve)

@@ -1,7 +1,7 @@
 """The trade-off curves of a sampled plan, and the lower bound on ε from refuting them.
 
 A curve gives the fewest false positives that an attack can have for its true positives. The plan's
-own curve is the claim. The others are those of the same plan and noise, with every sampling rate
+curve is the claim. The others are those of the same plan and noise, with every sampling rate
 multiplied by one factor. A larger factor leaks more, so the curves are nested, and the most leaky
 one that the outcomes refute is a confidence bound.
 """
@@ -27,7 +27,7 @@ _MOST_EPSILON = 400
 
 @dataclass(frozen=True)
 class Curve:
-    """A mechanism that is (ε, δ)-DP for each of these pairs."""
+    """The trade-off curve of a mechanism that is (ε, δ)-DP for each of these pairs."""
 
     epsilons: Floats
     deltas: Floats
@@ -76,7 +76,7 @@ class Family:
 
 
 def _scaled(release: Release, multiplier: float, factor: float) -> tuple[Release, float]:
-    """The release and its noise. Where the rate cannot take the factor, the noise takes it."""
+    """The release with its rate scaled, and its noise, which is scaled once the rate is 1."""
     if release.rate == 1:
         return release, multiplier / factor
     rate = min(release.rate * factor, 1.0)

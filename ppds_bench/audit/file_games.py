@@ -45,7 +45,7 @@ class Games:
         return self.worlds.enough(self.config.eps, self.config.delta)
 
     def by_name(self) -> dict[str, Callable[[], Pair]]:
-        """Each function writes its game's files."""
+        """For each game, a function that writes its two neighbouring files."""
         games: dict[str, Callable[[], Pair]] = {
             name: partial(self._odd_record, name) for name in self.worlds.odd_records
         }
@@ -81,7 +81,7 @@ class Games:
         return self._without, self._plain(name, [self.worlds.odd_records[name]])
 
     def _unedited_draft(self) -> Pair:
-        """The target makes a class just frequent enough to be drafted."""
+        """Two worlds in which the target makes a class just frequent enough to be drafted."""
 
         def drafted(holders: int) -> World:
             world = self._plain(f"draft{holders}", [self.worlds.rare_record] * holders)
@@ -92,8 +92,11 @@ class Games:
         return drafted(RARE - 1), drafted(RARE)
 
     def _renumbered_ids(self) -> Pair:
-        """The people whom a public hash would hold out are marked. The target takes the first id,
-        which moves everyone else to the next."""
+        """Two worlds in which adding the target changes everyone else's id.
+
+        The people whom a public hash would hold out are marked. The target takes the first id,
+        which moves everyone else to the next.
+        """
         marked = file_worlds.held_out_without_key(self.worlds, 3 * self._count, 0.5)
         settings = ("data.unit=person", "data.test_share=0.5")
         without = self.worlds.numbered(self.home / "numbered", marked)
@@ -101,7 +104,7 @@ class Games:
         return self._world(without, settings), self._world(within, settings)
 
     def _refusal(self) -> Pair:
-        """The target makes a second class just large enough for ppds to have no objection."""
+        """Two worlds in which the target makes a second class just large enough to be accepted."""
 
         def world(second: int) -> World:
             train = self.worlds.second_class(self.home / f"second{second}", self._count, second)
@@ -120,7 +123,7 @@ class Games:
         return world(least - 1), world(least)
 
     def _stray_quote(self) -> Pair:
-        """The target's row opens a quote. If ppds refuses the file, the holder removes that."""
+        """Two tables in which the target's row opens a quote, unless ppds refuses that file."""
 
         def world(name: str, first_rows: list[str]) -> World:
             return self._world(file_worlds.quoted_table(self.home / name, self._count, first_rows))

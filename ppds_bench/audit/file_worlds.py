@@ -80,7 +80,7 @@ def _two_kinds_table(home: Path, first: int, second: int) -> Path:
 
 
 def quoted_table(home: Path, count: int, first_rows: Sequence[str]) -> Path:
-    """With a space after each comma, and an inch mark that ends a row three quarters down."""
+    """Write a CSV with a space after each comma, and a stray inch mark three quarters down."""
     rows = [row.replace(",", ", ") for row in (*first_rows, *_rows(4 * count))]
     rows[-count] += '"'
     return _write_table(home, [_HEADER, *rows])
@@ -111,7 +111,7 @@ def _save(image: Image.Image, path: Path) -> None:
 
 
 def _plain_folder(home: Path, count: int, others: Sequence[str]) -> Path:
-    """Each of the `others` is the class of a large red image."""
+    """Write `count` dark images, and a large red one for each class in `others`."""
     images = np.random.default_rng(0).integers(0, 60, (count, *_SHAPE[1:]), np.uint8)
     for index, image in enumerate(images):
         _save(Image.fromarray(image), home / _CLASSES[index % 2] / f"{index}.png")
@@ -128,7 +128,7 @@ def _two_classes_images(home: Path, first: int, second: int) -> Path:
 
 
 def _numbered_images(home: Path, marked: Sequence[bool]) -> Path:
-    """The mark is a class of its own."""
+    """Write one image for each numbered person. Marked people form a separate class."""
     count, path = len(marked), home.with_suffix(".npz")
     # Counted from the end, so that a person keeps their image when another is put before them.
     x = np.random.default_rng(0).integers(0, 255, (count, *_SHAPE[1:]), np.uint8)[::-1]

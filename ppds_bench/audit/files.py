@@ -29,7 +29,7 @@ class Commands(NamedTuple):
 
 
 def play(run: Run, holder: Commands, runs: int | None, beta: float) -> list[Json]:
-    """Each world is a folder or a table. The noise is unseeded."""
+    """Play every game from files, with unseeded noise, and return each game's record."""
     runs = runs or RUNS
     held, config = shadow.held_out(runs), run.config
     with tempfile.TemporaryDirectory() as name:
@@ -59,7 +59,7 @@ def play(run: Run, holder: Commands, runs: int | None, beta: float) -> list[Json
 
 
 def _observed(games: Games, world: World, holder: Commands, count: int) -> Floats:
-    """For each of so many new stores, whether an export appears, and what it shows."""
+    """Run and export in `count` new stores, and return what each export shows, if any appears."""
     trial, out = games.home / "trial", games.home / "trial" / "out"
     seen = np.zeros((count, 1 + len(games.worlds.statistics)))
     try:

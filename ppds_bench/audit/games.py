@@ -39,6 +39,8 @@ _COVERS = {
 
 @dataclass(frozen=True)
 class Referee:
+    """Plays the games of an audit on a shrunk fit, and bounds ε from each."""
+
     miniature: Miniature
     runs: int | None
     """Counted runs in each world, or None for each game's default."""
@@ -70,6 +72,7 @@ class Referee:
         return played
 
     def releases(self, share: float) -> Json:
+        """Attack the noised answers to the method's queries."""
         # A lone question is cheap, as the attacker works out its exact answers only once.
         budget, calls = self.miniature.budget, self.miniature.calls
         runs = self.runs or (_sharp(budget) if calls == 1 else int(np.clip(2400 // calls, 50, 400)))
@@ -89,7 +92,10 @@ class Referee:
         return self._probe("sampling", budget, runs, share)
 
     def generator(self, share: float) -> Json:
-        """A leak here is found every time, so few runs do, and there is no attack to choose."""
+        """Replay a fit's noised answers on other records, to find leaks around the mechanisms.
+
+        A leak here is found every time, so few runs do, and there is no attack to choose.
+        """
         runs, trial = min(self.runs or 50, 50), partial(trials.Replay, self.miniature)
         without, within = self._play("generator", trial, runs).sum((1, 2))
         errors = int(without), runs - int(within)
@@ -97,6 +103,7 @@ class Referee:
         return _game("generator", "replay", self.miniature.budget) | counted
 
     def canaries(self, full: Budget, share: float) -> Json:
+        """Guess which of many canaries one run of the full-size plan included."""
         budget = plans.for_canaries(full)
         # Canaries cost little in a few sums. Elsewhere each one widens every step.
         cheap = all(r.mechanism == "sum" and r.uses <= 100 for r in budget.plan.releases)
@@ -150,7 +157,7 @@ class Referee:
 
 
 def _sharp(budget: Budget) -> int:
-    """The runs that bring a Gaussian release's bound near its claim."""
+    """The number of runs that brings a Gaussian release's bound near its claim."""
     mu = gaussian_mu(budget.epsilon, budget.delta)
     return int(np.clip(_RUNS_AT_UNIT_MU / mu**2, 1000, SHARP_RUNS))
 

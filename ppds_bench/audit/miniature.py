@@ -1,4 +1,4 @@
-"""A method's own fit, on a pair of tiny neighbouring datasets and with its loop cut short."""
+"""Runs a method's real fit on two tiny neighbouring datasets, with its loop cut short."""
 
 import contextlib
 from collections.abc import Iterator
@@ -71,9 +71,12 @@ class ShortSession(Session):
 
 
 class Fits:
-    """World 0 has a black image of class 0 and a grey one of class 1. World 1 adds the target, a
-    white image of class 0. In a table, each of the three has one category in every column.
-    These fits draw on PyTorch's global generator and do not restore it."""
+    """Fits a method on either of two neighbouring datasets, called worlds.
+
+    World 0 has a black image of class 0 and a grey one of class 1. World 1 adds the target, a white
+    image of class 0. In a table, each of the three has one category in every column. These fits
+    draw on PyTorch's global generator and do not restore it.
+    """
 
     def __init__(self, miniature: Miniature) -> None:
         self.miniature, self.method = miniature, miniature.method
@@ -116,7 +119,7 @@ class Fits:
 
 
 def shrink(config: RunConfig, method: Method, white_box: bool) -> Miniature:
-    """On a tiny table, or tiny images of two classes: the dataset's own if the method needs it."""
+    """A short fit on a tiny table or tiny images, or on full-size images if the method fails."""
     full = config.schema
     if full.table:
         return _rehearse(config, method, Schema.of_table(TABLE, full.size), white_box)
@@ -130,7 +133,7 @@ def shrink(config: RunConfig, method: Method, white_box: bool) -> Miniature:
 
 
 def _rehearse(config: RunConfig, method: Method, schema: Schema, white_box: bool) -> Miniature:
-    """One fit, which finds what the short loop asks of the handle.
+    """Fit once to count the releases that the short loop makes, and calibrate the noise to them.
 
     For a white box every release reads every record, and the whole ε is spread over the uses that
     are left. That makes the target as visible as the claim allows, and the claim's curve Gaussian.
@@ -153,6 +156,9 @@ def _rehearse(config: RunConfig, method: Method, schema: Schema, white_box: bool
 
 @contextlib.contextmanager
 def undisturbed() -> Iterator[None]:
-    """One thread suits tiny tensors, and makes results independent of the number of cores."""
+    """Use one thread, and restore PyTorch's random state afterwards.
+
+    One thread suits tiny tensors, and makes results independent of the number of cores.
+    """
     with devices.threads(1), torch.random.fork_rng(devices=[]):
         yield

@@ -37,7 +37,10 @@ def calls(budget: Budget) -> int:
 
 
 def for_mechanisms(full: Budget) -> Budget:
-    """Each release once, on every record. A lone sum keeps a second use for outer products."""
+    """The budget for the game on the mechanisms, without sampling.
+
+    Each release once, on every record. A lone sum keeps a second use for outer products.
+    """
     most = 2 if [r.mechanism for r in full.plan.releases] == ["sum"] else 1
     return _recalibrated(full, lambda r: replace(r, uses=min(r.uses, most), rate=1.0))
 
@@ -47,7 +50,10 @@ def for_canaries(full: Budget) -> Budget:
 
 
 def for_sampling(full: Budget) -> Budget:
-    """A release that is too long, or seldom reads the target, gets few uses at a high rate."""
+    """The budget for the game on the sampling.
+
+    A release that is too long, or seldom reads the target, gets few uses at a high rate.
+    """
 
     def shortened(release: Release) -> Release:
         uses = min(release.uses, MOST_CALLS * _uses_per_call(release))

@@ -1,7 +1,7 @@
-"""The worst questions that a method could put to the real mechanisms under a given budget.
+"""Worst-case queries to the real mechanisms under a given budget.
 
 A record here is a number: 0 for one that is always present, and 1 to m for the canaries. Each
-canary pushes a coordinate of its own, far beyond the clipping norm.
+canary pushes a separate coordinate, far beyond the clipping norm.
 """
 
 import itertools
@@ -63,7 +63,7 @@ def _as_table(numbers: NDArray[np.int64], canaries: int, ledger: Ledger) -> Priv
 
 
 def _log_ratio(answers: Floats, rate: float, noise: float) -> Floats:
-    """Of "the canary is there, and was read with chance `rate`" against "it is not there"."""
+    """The log likelihood ratio of a canary being present, and read at `rate`, to being absent."""
     if not noise:
         return answers
     if rate == 1:
@@ -161,7 +161,7 @@ def _votes(
 def _marginals(
     data: PrivateData, release: Release, canaries: Tensor, turns: Iterator[int]
 ) -> Iterator[Tensor]:
-    """Unequal shares, each answer weighted by its own."""
+    """Measure a marginal twice with unequal shares, and weight each answer by its share."""
     marginals = data.marginals(release.name)
     for share in (0.25, 0.75):
         yield torch.from_numpy(share * (marginals.measure((0,), share)[1:] - 0.5))

@@ -27,14 +27,16 @@ class BestAttack:
 
 
 def held_out(runs: int) -> int:
-    """Runs in each world that fit the attacks. As many again choose among them."""
+    """The number of runs in each world that fit the attacks. As many again choose among them."""
     return max(runs // 24, min(runs // 4, 100), 10)
 
 
 def distinguish(
     statistics: Floats, held: int, beta: float, gaussian: bool, even: bool = False
 ) -> BestAttack:
-    """The attack is the first statistic's sign, unless LiRA on some statistic clearly beats it.
+    """Choose the best attack on held-out runs, and count its errors on the rest.
+
+    The attack is the first statistic's sign, unless LiRA on some statistic clearly beats it.
 
     Few runs would often choose a useless attack by luck. So a rival's lower bound on those runs
     must exceed what the first statistic promises on all the counted ones. `even` says that the sign

@@ -34,9 +34,9 @@ def audit(
     black_box: bool = False,
     holder: "Commands | None" = None,
 ) -> StoredAudit:
-    """The cell's audit, stored or new. Of the dataset it takes the schema, and reads no record.
+    """The run's audit, stored or new. It uses the dataset's schema, and reads no record.
 
-    With the holder's `commands`, it plays the games from files instead.
+    With the `holder`'s commands, it plays the games from files instead.
     """
     if runs is not None and not FEWEST_RUNS <= runs <= MOST_RUNS:
         raise UsageError(f"--runs {runs} is out of range: use {FEWEST_RUNS} to {MOST_RUNS}.")
@@ -127,7 +127,7 @@ def _may_use_public_images(config: RunConfig, smaller: Json) -> bool:
 
 
 def _smaller_settings(run: Run) -> Json:
-    """What the method's smoke profile shrinks, apart from settings that the user has changed."""
+    """The settings that the method's smoke profile shrinks, but for those the user changed."""
     method = run.config.method
     tables = bool(run.config.dataset.table)
     listed = functools.partial(

@@ -27,8 +27,11 @@ Expected = tuple[Tensor, Tensor, float]
 
 
 class Releases(Fits):
-    """The attacker sees each question and its noised answer, and works out the exact answer that
-    each world would give. The fit stops at its last question."""
+    """A trial that attacks a fit's noised answers.
+
+    The attacker sees each question and its noised answer, and works out the exact answer that each
+    world would give. The fit stops at its last question.
+    """
 
     STATISTICS = ("likelihood ratio", "size of the noise", "repetition of the noise")
 
@@ -60,7 +63,7 @@ class _Enough(BaseException):
 
 
 class _KnownDraws(SecretStream):
-    """The attacker knows the draws of a random loss. The guarantee holds whatever they are."""
+    """A stream whose draws for a random loss the attacker knows, as the guarantee allows."""
 
     def normals(self, shape: tuple[int, ...]) -> Tensor:
         draws = torch.randn(shape[1:], generator=torch.Generator().manual_seed(0))
@@ -68,7 +71,7 @@ class _KnownDraws(SecretStream):
 
 
 class _Noiseless(Ledger):
-    """The attacker's own copy of a world. It shares nothing with the run under attack."""
+    """The attacker's ledger, which gives exact answers and shares nothing with the real fit."""
 
     def __init__(self, budget: Budget) -> None:
         super().__init__(budget, _KnownDraws(CPU, 0))
@@ -199,8 +202,11 @@ def _flat(answer: Tensor) -> Tensor:
 
 
 class Replay(Fits):
-    """The attacker feeds a fit's noised answers to a second fit, in world 0. Unless something else
-    about the records got out, both give the same generator and samples."""
+    """A trial that tests whether a fit depends on the records beyond its noised answers.
+
+    The attacker feeds a fit's noised answers to a second fit, in world 0. Unless something else
+    about the records got out, both give the same generator and samples.
+    """
 
     def __call__(self, world: int, secret: int) -> list[float]:
         budget = self.miniature.budget
@@ -232,8 +238,11 @@ class _Replaying(Ledger):
 
 
 class BlackBox(Fits):
-    """The attacker sees samples and nothing else. Even the public seed is fresh and hidden, as a
-    method may owe its privacy to that stream. The class counts lead the statistics."""
+    """A trial that attacks a fit's samples.
+
+    The attacker sees samples and nothing else. Even the public seed is fresh and hidden, as a
+    method may owe its privacy to that stream. The class counts lead the statistics.
+    """
 
     def __call__(self, world: int, secret: int) -> list[float]:
         noise, fitting, sampling = np.random.default_rng(secret).integers(2**63, size=3).tolist()

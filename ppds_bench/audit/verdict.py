@@ -1,4 +1,4 @@
-"""What an audit's games say about the claim, together."""
+"""Combines an audit's games into one bound, a verdict and warnings."""
 
 import math
 from typing import TYPE_CHECKING
@@ -29,7 +29,7 @@ def conclude(claimed: float, games: list[Json], plan: "Plan", steps: int) -> Jso
 
 
 def _unread(plan: "Plan", steps: int) -> list[str]:
-    """From outside, a release keeps its sampling rate, and may seldom meet the target."""
+    """A warning if a black-box fit, which keeps its sampling rate, seldom reads the target."""
     reads = sum(release.rate * min(release.uses, steps) for release in plan.releases)
     if not plan.releases or reads >= 1:
         return []

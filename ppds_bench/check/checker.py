@@ -31,7 +31,7 @@ def configure(method: str, overrides: Sequence[str], config_dir: Path) -> RunCon
 
 
 def check(config: RunConfig, progress: Progress, cores: int | None) -> Json:
-    """Every check's result, on images of the dataset's shape or on a small table."""
+    """Run every check, on made-up images of the dataset's shape or on a small table."""
     if config.eps == math.inf:
         raise UsageError(
             "The contract is about private fits. Use a private method and a finite eps."

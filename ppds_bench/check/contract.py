@@ -87,7 +87,7 @@ class Contract:
     public: PublicImages = made_up_images.public_images
 
     def samples(self, count: int = 501) -> str:
-        """From the generator as the store keeps it, by an object that never met the data."""
+        """Check the samples that a fresh copy of the method draws from the stored generator."""
         with tempfile.TemporaryDirectory() as folder:
             fit.save_state(self._first.state, Path(folder, "generator.npz"))
             state = fit.load_state(Path(folder, "generator.npz"))
@@ -100,6 +100,7 @@ class Contract:
         return f"{len(samples)} images of {shape} in [0, 1], by class {counts}"
 
     def plan(self) -> str:
+        """Check that the fit makes exactly the planned releases, within its ε."""
         receipt, plan = self._first.receipt, self.method.plan(self.schema, self.eps)
         if plan.raw_access:
             raise BreachError(f"It has no guarantee: {plan.raw_access}.")
@@ -115,6 +116,7 @@ class Contract:
         return f"every planned release made; spent ε = {receipt['epsilon']:.4g}"
 
     def determinism(self) -> str:
+        """Check that the same seeds give the same generator and samples."""
         if not self._first.same_generator(self._fit(self._records)):
             raise BreachError(
                 "The same seeds gave two results. Draw from PyTorch's global generator only."
@@ -122,7 +124,7 @@ class Contract:
         return "the same seeds give the same generator and samples"
 
     def replay(self) -> str:
-        """Fit other rows under the first fit's releases. Whatever differs came from the rows."""
+        """Check that other records, given the first fit's noised answers, change nothing."""
         first = self._first
         second = self._fit(self._others, first.answers, secret_seed=2)
         if first.asked != second.asked or not first.same_generator(second):
@@ -135,6 +137,7 @@ class Contract:
         return "other records under the same releases give the same generator"
 
     def resume(self) -> str:
+        """Check that a fit that is killed and resumed ends like an unbroken one."""
         whole, save = self._first, Session._save
         if whole.loop.total < 2:
             raise NotApplicableError("it has no loop over run.steps")
@@ -198,7 +201,7 @@ class Contract:
         last: int | None = None,
         **options: Any,
     ) -> _Attempt:
-        """With a `tape`, the mechanisms run and are charged, but answer from it."""
+        """Fit and sample once. With a `tape`, the mechanisms are charged but answer from it."""
         asked: list[tuple[Any, ...]] = []
         answers: list[Tensor] = []
         real, loop, method = Ledger.release, _Loop(last), copy.deepcopy(self.method)

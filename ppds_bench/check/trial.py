@@ -1,4 +1,4 @@
-"""Fits and samples in memory, on made-up records: what the contract tests are made of."""
+"""Made-up records, and fits and samples in memory, for the checks of the contract."""
 
 from typing import Any
 
@@ -18,7 +18,7 @@ CPU = torch.device("cpu")
 def blobs(
     schema: Schema, seed: int = 0, count: int | None = None, shares: list[float] | None = None
 ) -> Records:
-    """Each class is a smooth pattern of its own, under a random brightness and pixel noise."""
+    """Made-up images: a smooth pattern for each class, with random brightness and noise."""
     random, count = np.random.default_rng(seed), schema.size if count is None else count
     coarse = np.random.default_rng(99).random((schema.n_classes, schema.shape[0], 4, 4))
     patterns = torch.nn.functional.interpolate(
@@ -31,7 +31,7 @@ def blobs(
 
 
 def rows(schema: Schema, seed: int = 0, count: int | None = None, lean: float = 1.0) -> Records:
-    """Every column follows one hidden number, which a larger `lean` pushes towards 0."""
+    """Made-up rows whose columns follow one hidden number, which a larger `lean` pushes to 0."""
     assert schema.table
     random, count = np.random.default_rng(seed), schema.size if count is None else count
     hidden, columns = random.random(count) ** lean, []

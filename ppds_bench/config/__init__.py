@@ -1,4 +1,4 @@
-"""Command-line overrides → frozen, validated settings."""
+"""Turns command-line overrides into frozen, validated settings."""
 
 from ppds_bench.config.compose import compose_run
 from ppds_bench.config.settings import RunConfig

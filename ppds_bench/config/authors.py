@@ -1,4 +1,4 @@
-"""`noise=authors`: the noise, clipping and step count that a method's authors used in one cell."""
+"""`noise=authors`: the noise, clipping and step count that a method's authors used for a run."""
 
 from ppds_bench.core import Json, UsageError
 

@@ -1,4 +1,4 @@
-"""What can be chosen."""
+"""Lists the methods, datasets, scenarios, profiles, classifiers and metrics for `ppds list`."""
 
 from pathlib import Path
 
@@ -10,6 +10,8 @@ from ppds_bench.core.registry import PartType
 
 
 def everything(config_dir: Path | None = None) -> Json:
+    """Every choice that a user has, built in or plugged in, with its summary."""
+
     def summaries(kind: PartType) -> dict[str, str]:
         return {name: _summary(kind, name, config_dir) for name in registry.names(kind, config_dir)}
 

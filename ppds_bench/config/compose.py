@@ -1,4 +1,4 @@
-"""Hydra composes the files of the chosen groups; the overrides are then checked and applied."""
+"""Builds a run's settings: Hydra composes the config files, and the overrides are then applied."""
 
 import copy
 import functools
@@ -286,6 +286,7 @@ def _with_authors_noise(config: RunConfig, method: Json, given: Json) -> RunConf
 
 
 def _require_deliverable(config: RunConfig) -> None:
+    """Refuse a δ that is smaller than the noise sampler can deliver."""
     for name, delta in (("delta", config.delta), ("total_delta", config.total_delta)):
         if delta < gaussian_dp.MIN_DELTA and not config.fit:
             raise UsageError(
@@ -310,6 +311,7 @@ def _composed(*overrides: str) -> dict[str, Any]:
 
 
 def split(overrides: Sequence[str]) -> dict[str, str]:
+    """Parse `key=value` overrides into a dictionary of texts, refusing a repeated key."""
     typed: dict[str, str] = {}
     seen = set()
     for override in overrides:
@@ -327,6 +329,7 @@ def split(overrides: Sequence[str]) -> dict[str, str]:
 
 
 def _for_kind(options: ReadOptions, kind: DataKind) -> ReadOptions:
+    """The options for this kind of data, or an error if one of them is for the other kind."""
     others = IMAGE_SETTINGS if kind == "tables" else TABLE_SETTINGS
     if unfit := options.given(others):
         raise UsageError(f"data.{unfit[0]} does not apply to {kind}. Drop it, or set data.kind.")
@@ -344,6 +347,7 @@ def _refuse_image_settings(given: Json) -> None:
 
 
 def _read_options(data: Json) -> ReadOptions:
+    """Validate the `data.*` settings, whose spelling is normalised in place."""
     mode = str(data["mode"]).lower().replace("gray", "grey")
     data["mode"] = match(mode, ["auto", "grey", "rgb"], "colour mode")
     data["kind"] = match(str(data["kind"]), ["auto", "images", "table"], "kind of data")
@@ -385,6 +389,7 @@ def typed_as(value: object) -> str:
 
 
 def _schedule(method: Json, eps: float, given: Json) -> Json:
+    """The fields of a `Schedule`: the settings that suit this ε, and their usual values."""
     suited = method.get("budgets", {}).get(nearest_scenario(eps), {})
     settings = method["settings"]
     batch = suited.get("batch_size", 0)

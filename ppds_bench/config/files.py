@@ -19,7 +19,7 @@ def choices(group: str) -> list[str]:
 
 
 def read_choice(group: str, name: str) -> Json:
-    """One file's own content."""
+    """The content of one built-in config file, without composing it with others."""
     return cast(Json, OmegaConf.to_container(OmegaConf.load(CONFIGS / group / f"{name}.yaml")))
 
 

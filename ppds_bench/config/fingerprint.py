@@ -1,4 +1,4 @@
-"""A plug-in's version is a hash of its code, so that an edit never meets an old fit."""
+"""Hashes a plug-in's code into its version, so that edited code never reuses an old fit."""
 
 import ast
 import hashlib
@@ -12,7 +12,10 @@ _at_import: dict[object, bytes] = {}
 
 
 def version(kind: Any, stated: int) -> int:
-    """Of a class or a function. `stated` marks a change elsewhere, such as in a file of weights."""
+    """A hash of the source files of a class or function, and of its `stated` version.
+
+    `stated` marks a change elsewhere, such as in a file of weights.
+    """
     content = hashlib.sha256(kind.__name__.encode())
     for path in _sources(kind):
         content.update(hashlib.sha256(path.read_bytes()).digest())
@@ -23,7 +26,7 @@ def version(kind: Any, stated: int) -> int:
 
 
 def _sources(kind: Any) -> list[Path]:
-    """Its package and, unless it is installed, the modules beside it that it imports."""
+    """The files of its package and, unless that is installed, of the local modules it imports."""
     file = Path(inspect.getfile(kind))
     package, *inner = kind.__module__.split(".")
     depth = len(inner) + 1 if file.stem == "__init__" else len(inner)

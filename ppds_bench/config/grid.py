@@ -1,4 +1,4 @@
-"""The settings that a sweep tries for one cell. docs/sweeps.md describes a grid's file."""
+"""The settings that a sweep tries for one run. docs/sweeps.md describes a grid's file."""
 
 import itertools
 import math
@@ -33,6 +33,8 @@ class Grid:
     for_records: dict[str, pydantic.PositiveInt] = field(default_factory=dict)
 
     def changes(self, config: RunConfig) -> list[Changes]:
+        """Each trial's changes to the method's settings, scaled to the run's profile and size."""
+
         def named(row: Mapping[str, Any]) -> Changes:
             return {setting_name(key, config): value for key, value in row.items()}
 
@@ -64,6 +66,7 @@ def setting_name(typed: str, config: RunConfig) -> str:
 
 
 def product(axes: Mapping[str, Sequence[Any]]) -> list[Changes]:
+    """Every combination of the axes' values."""
     if empty := [name for name, values in axes.items() if not values]:
         raise UsageError(f"The axis {empty[0]} has no values.")
     if (count := math.prod(map(len, axes.values()))) > MAX_SETTINGS:

@@ -1,4 +1,4 @@
-"""What a registry's entry declares. For a plug-in this imports the user's code, and checks it."""
+"""Reads what a registry entry declares. For a plug-in this imports and checks the user's code."""
 
 import dataclasses
 import inspect
@@ -116,7 +116,7 @@ def _dataset(entry: Entry) -> Json:
 
 
 def _place(text: str, file: Path) -> Path:
-    """People start a relative path at the file, at the project that holds it, or where they are."""
+    """Resolve a dataset's path from its config file, its project or the working directory."""
     starts = (file.parent, file.absolute().parent.parent.parent, Path.cwd())
     tried = [(start / Path(text).expanduser()).absolute() for start in starts]
     found = {path.resolve(): path for path in tried if path.exists()}

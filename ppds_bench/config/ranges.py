@@ -1,4 +1,4 @@
-"""The values that a sweep's setting lists. Hydra reads the text, and ppds counts a range."""
+"""Expands a sweep's `a,b,c` or `range(start,stop,step)` into a list of values."""
 
 import math
 import re
@@ -33,7 +33,10 @@ def listed(key: str, text: str) -> list[str]:
 
 
 def _counted(sweep: RangeSweep, typed: str, *, has_step: bool) -> list[str]:
-    """In the decimals that were typed: in binary, three steps of 0.1 from 0.1 fall short of 0.4."""
+    """The values of a range, counted in exact decimals.
+
+    In binary, three steps of 0.1 from 0.1 fall short of 0.4.
+    """
     numbers = sweep.start or 0, sweep.stop or 0, sweep.step
     if not all(map(math.isfinite, numbers)) or not sweep.step:
         raise UsageError(f"{typed} never ends. Give it finite bounds, and a step that is not 0.")

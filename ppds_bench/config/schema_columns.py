@@ -1,4 +1,4 @@
-"""The `columns` of a schema file ↔ `Declared`. docs/tables.md describes the fields."""
+"""Reads and writes the `columns` of a schema file. docs/tables.md describes the fields."""
 
 import datetime
 import json
@@ -44,7 +44,10 @@ class _Column(pydantic.BaseModel, extra="forbid"):
 
 
 def read(source: object, name: str, fields: object) -> Json:
-    """`fields` is a mapping of texts, or only the kind."""
+    """Validate one column of a schema file, and return the fields of its `Declared`.
+
+    `fields` is a mapping of texts, or only the kind.
+    """
     given = dict(fields) if isinstance(fields, dict) else {"kind": fields}
     given = {key.lower(): value for key, value in given.items()}
     default_kind = "category" if "categories" in given else ""
@@ -111,6 +114,8 @@ def _number(text: str, kind: str) -> float:
 
 
 def as_fields(column: Declared) -> Json:
+    """A declared column's fields as a schema file spells them."""
+
     def spelt(number: float) -> object:
         if column.kind == "date":
             return str(EPOCH + datetime.timedelta(seconds=number)).removesuffix(" 00:00:00")
@@ -127,7 +132,7 @@ def as_fields(column: Declared) -> Json:
 
 
 def as_yaml(value: object) -> str:
-    """On one line. YAML takes no control character as it is."""
+    """The value as one line of YAML, with control characters escaped."""
     plain = json.dumps(value, ensure_ascii=False)
     return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in plain)
 

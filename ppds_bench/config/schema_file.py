@@ -47,7 +47,10 @@ class _Schema(pydantic.BaseModel, extra="forbid"):
 
 
 def read(path: Path) -> Json:
-    """As `data.*` settings. Every value is read as text first, so a class may be `no` or `01`."""
+    """The schema file as `data.*` settings.
+
+    Every value is read as text first, so a class may be `no` or `01`.
+    """
     try:
         fields = yaml.load(path.read_bytes(), yaml.BaseLoader) or {}
         given = {key.lower(): value for key, value in fields.items() if value not in ("", "null")}
@@ -76,7 +79,7 @@ def read(path: Path) -> Json:
 
 
 def as_draft(facts: Json, typed: Collection[str]) -> str:
-    """Only the `typed` facts are in force. Those that were read are commented out."""
+    """The text of a draft schema, with every fact commented out but the `typed` ones."""
     is_table = "columns" in facts
     lines = [f"format: {FORMAT if is_table else 1}"]
     for key, remark in (_TABLE_REMARKS if is_table else _REMARKS).items():

@@ -79,11 +79,11 @@ class DatasetSpec:
     classes: tuple[str, ...]
     size: Count
     digest: str | None = None
-    """Set for a user's own data, which it identifies within the store. It is not for sharing."""
+    """Set for a user's data, which it identifies within the store. It is not for sharing."""
     public: bool = False
-    """The user's word that their own data needs no protection."""
+    """The user's word that their data needs no protection."""
     facts: Facts | None = None
-    """Of a user's own data. On private data they stand in for a fit's, until `has_learnt_facts`."""
+    """Of a user's data. On private data they stand in for a fit's, until `has_learnt_facts`."""
     has_learnt_facts: bool = False
     table: Table | None = None
     problems: tuple[str, ...] = ()
@@ -92,7 +92,7 @@ class DatasetSpec:
 
     @property
     def awaits_facts(self) -> bool:
-        """Whether its facts are exact ones of private data, which only the holder may see."""
+        """Whether its facts are still exact ones of private data, which only the holder sees."""
         return self.private and not self.has_learnt_facts
 
     def require_no_problem(self) -> None:
@@ -196,7 +196,7 @@ class RunConfig:
             )
 
     def with_settings(self, changes: dict[str, Any]) -> "RunConfig":
-        """The same run with some of the method's own settings changed."""
+        """The same run with some of the method's settings changed."""
         method, schedule = self.method, self.method.schedule
         usual = {key: value for key, value in schedule.usual.items() if key not in changes}
         method = replace(
@@ -205,7 +205,10 @@ class RunConfig:
         return replace(self, method=method)
 
     def sized(self) -> "RunConfig":
-        """With every default that follows the dataset's size and shape. Nothing else may."""
+        """The same run with the defaults that depend on the dataset's size and shape.
+
+        No default may depend on those anywhere else.
+        """
         method, schedule, schema = self.method, self.method.schedule, self.schema
         # The attacks fit on a quarter of the records, and a sweep may double the batch.
         room = min(schema.size // 4, self.attack.members or schema.size) // 2
@@ -225,12 +228,12 @@ class RunConfig:
 
     @property
     def _default_rows(self) -> int:
-        """About as many as the training rows."""
+        """The default number of synthetic rows: about as many as the training rows."""
         rows = (self.dataset.facts and self.dataset.facts.rows) or self.dataset.size
         return min(max(int(float(f"{rows:.2g}")), 100), most_samples(self.schema))
 
     def with_facts(self, facts: Facts) -> "RunConfig":
-        """The run on a fit's own facts. Nothing that was read without noise is left in it."""
+        """The same run with the facts that a fit learnt, and none that was read without noise."""
         size = max(facts.size, math.ceil((len(facts.classes) or 1) / self.fraction))
         dataset = replace(
             self.dataset,
@@ -292,13 +295,13 @@ class RunConfig:
         return _named(self.data, "target decimal rows_per_person") | {"columns": columns}
 
     def recorded(self) -> Json:
-        """A record's `settings`: with those that say where and how a run is done."""
+        """A record's `settings`: the named ones, and those that say where and how to run."""
         more = _named(self, "noise tuned allow_no_guarantee device checkpoint_seconds")
         return self.named() | more
 
     @property
     def draw_seed(self) -> int:
-        """Seeds sampling and scoring. The fit has `seed`, and so has repeat 0."""
+        """The seed for sampling and scoring. At repeat 0 it equals the fit's `seed`."""
         return draw_seed(self.seed, self.repeat)
 
     @property
@@ -316,7 +319,10 @@ def draw_seed(seed: int, repeat: int) -> int:
 
 
 def own_samples(size: int, features: int, people: bool = False) -> int:
-    """About as many as there are training units. It is coarse, so that fits share it."""
+    """The default number of synthetic images for a user's data.
+
+    It is about the number of training units, rounded coarsely so that fits share it.
+    """
     least = 20_000 if people else 2000  # Their number of records is not known.
     return min(max(int(float(f"{size:.1g}")), least), 60_000, 2**28 // features)
 

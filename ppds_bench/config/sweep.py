@@ -1,4 +1,4 @@
-"""A sweep's command line → its cells, the settings to try in each, and where jobs run."""
+"""Turns a sweep's overrides into its searches, the settings to try, and where jobs run."""
 
 import itertools
 import math
@@ -60,13 +60,13 @@ class Slurm:
 
 @dataclass(frozen=True)
 class Search:
-    """One cell of a sweep."""
+    """The settings that a sweep compares for one method, dataset and budget."""
 
     base: RunConfig
     protocol: SweepProtocol
     trials: tuple[grid.Changes, ...]
     varied: tuple[str, ...] = field(default=(), compare=False)
-    """As `key=value`, what tells it from other cells of its method, dataset and budget."""
+    """As `key=value`, what tells it from other searches of its method, dataset and budget."""
 
     @property
     def repeats_the_winning_fit(self) -> bool:
@@ -79,7 +79,7 @@ class Search:
 
     @property
     def screening_samples(self) -> int | None:
-        """None where all the samples screen, as they do in a choice on private data."""
+        """The number of samples to screen on, or None for all of them, as on private data."""
         wanted = self.protocol.screening_samples
         fewer = wanted and wanted < self.base.samples and not self.base.dataset.private
         return wanted if fewer else None
@@ -112,7 +112,10 @@ def compose_sweep(
     configure: Callable[[Sequence[str]], RunConfig],
     config_dir: Path | None = None,
 ) -> Sweep:
-    """Several values of a method's setting make the grid; of any other setting, more cells."""
+    """The validated settings of a sweep, from its command-line overrides.
+
+    Several values of a `method.*` setting make a grid. Several of any other make more searches.
+    """
     typed = {key.lower(): text for key, text in split(overrides).items()}
     if "fit" in typed:
         raise UsageError("fit= names one fit, and a sweep compares several. Use it with ppds run.")
@@ -217,7 +220,10 @@ def _group(group: str, default: str, typed: dict[str, str]) -> tuple[str, dict[s
 
 
 def _checked(kind: type[T], group: str, defaults: Json, typed: dict[str, str], auto: Json) -> T:
-    """`auto` has what that word stands for, in the keys that take it."""
+    """Validate a group's defaults with its typed settings.
+
+    `auto` has what that word stands for, in the keys that take it.
+    """
     known = [f"{group}.{key}" for key in defaults]
     given = {match(k, known, "setting").partition(".")[2]: value(k, t) for k, t in typed.items()}
     values = defaults | given
@@ -226,6 +232,7 @@ def _checked(kind: type[T], group: str, defaults: Json, typed: dict[str, str], a
 
 
 def _alternatives(key: str, text: str, config_dir: Path | None) -> list[str]:
+    """Each value that a setting lists, with groups such as `all` expanded."""
     if key in AS_TEXT:
         return [text]
     if key in ("method", "dataset", "scenario"):
@@ -241,6 +248,6 @@ def _alternatives(key: str, text: str, config_dir: Path | None) -> list[str]:
 
 
 def _distinct(rows: list[grid.Changes], base: RunConfig) -> tuple[grid.Changes, ...]:
-    """Scaling and fixed settings can make two rows the same, and the first is kept."""
+    """The rows without repeats, which scaling and fixed settings can cause."""
     whole = [base.method.settings | row for row in rows]
     return tuple(row for i, row in enumerate(rows) if whole.index(whole[i]) == i)

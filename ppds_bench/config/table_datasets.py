@@ -18,7 +18,7 @@ def _declared(name: str) -> ReadOptions:
 
 
 def described(name: str, typed: ReadOptions) -> tuple[Json, Json]:
-    """What it adds to the dataset's fields, and to the `data.*` settings."""
+    """What a built-in table's schema adds to the dataset's fields and to the `data.*` settings."""
     declared = _declared(name)
     unit = None if typed.unit == declared.unit else typed.unit
     rows = None if declared.unit else typed.rows_per_person

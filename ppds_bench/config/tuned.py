@@ -1,4 +1,4 @@
-"""A sweep's winner as a file, which later runs of its cell use. A user's beats a shipped one."""
+"""Saves a sweep's winning settings for later runs. A user's file beats a shipped one."""
 
 import hashlib
 import json
@@ -20,7 +20,7 @@ FORMAT = 3
 
 @dataclass(frozen=True)
 class Origin:
-    """Of a winner that was chosen on private data."""
+    """The private data and the fit on which a winner was chosen."""
 
     data: str
     """A token for that data in that store. Without the store it shows nothing."""
@@ -42,7 +42,7 @@ class Winner:
 
 
 def path_of(config: RunConfig, config_dir: Path, token: str = "") -> Path:
-    """The name holds all that a winner is good for: method, data, budget, profile, warp, noise.
+    """A winner's path, which names its method, data, budget, profile, warp and noise.
 
     People commit these files, so private data goes by its `token`, and never by its hash.
     """
@@ -63,7 +63,7 @@ def as_text(config: RunConfig, chosen_on: str, origin: Origin | None = None) -> 
 
 
 def of_changes(changes: dict[str, Any]) -> str:
-    """A shipped winner holds only what differs from the defaults."""
+    """The text of a shipped winner, which holds only what differs from the defaults."""
     return _written(Winner(FORMAT, "selection", changes))
 
 
@@ -72,6 +72,7 @@ def _written(winner: Winner) -> str:
 
 
 def in_use(config: RunConfig, config_dir: Path | None, token: str = "") -> Path | None:
+    """The file of the winner that this run uses, if there is one."""
     if not config.tuned:
         return None
     built_in = not (config.dataset.from_user or config.dataset.table)
@@ -85,7 +86,7 @@ def is_shipped(path: Path) -> bool:
 
 
 def namesakes(config: RunConfig, config_dir: Path | None) -> list[Path]:
-    """The winners of this cell on any private data of this name, in any store."""
+    """The winners for this run's settings on any private data of this name, in any store."""
     if not (config_dir and config.tuned):
         return []
     marked = path_of(config, config_dir, "TOKEN")
@@ -108,7 +109,7 @@ def read(path: Path) -> Winner:
 
 
 def is_edited(path: Path) -> bool:
-    """Whether it may hold the user's work. A file of format 1 cannot show that it does not."""
+    """Whether the user may have edited the file. One of format 1 counts as edited."""
     try:
         winner = read(path)
     except UsageError:

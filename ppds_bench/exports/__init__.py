@@ -1,1 +1,1 @@
-"""What a data holder hands out, and more samples from it."""
+"""Writes the folder that a data holder hands out, and draws more samples from it."""

@@ -1,4 +1,4 @@
-"""Samples written to a place that the user names: whole or not at all, and over nothing."""
+"""Writes a file or folder atomically, and never overwrites anything."""
 
 import contextlib
 import shutil

@@ -39,7 +39,7 @@ def write(overrides: Sequence[str], paths: Paths, out: Path) -> Json:
 
 
 def _typed(options: ReadOptions) -> Json:
-    """The settings behind a draft's lines. Where the user typed one, its line is not read."""
+    """The typed setting behind each line of a draft, which is then not read from the data."""
     return {
         "size": options.count,
         "classes": options.classes,

@@ -1,5 +1,8 @@
-"""A run → a folder that may be handed out. Every field in it is named here: no record of the
-store is copied whole, as those hold hashes of the data, scores and timings."""
+"""Exports a run as a folder that may be handed out.
+
+Every field in it is named here: no record of the store is copied whole, as those hold hashes of the
+data, scores and timings.
+"""
 
 import contextlib
 import datetime
@@ -105,7 +108,7 @@ def refuse_format(table: Table | None, kind: ImageFormat | None) -> None:
 
 
 def checksum(path: Path) -> str:
-    """SHA-256. That of a folder is of its files' checksums, in the order of their paths."""
+    """The SHA-256 of a file, or of a folder's PNG checksums in the order of their paths."""
     if path.is_dir():
         of_files = [checksum(file) for file in sorted(path.rglob("*.png"))]
         return hashlib.sha256("".join(of_files).encode()).hexdigest()
@@ -150,7 +153,7 @@ def _fit(store: Store, run: StoredRun) -> StoredFit:
 
 
 def _samples(store: Store, run: StoredRun, manifest: Json, schema: Schema) -> Records:
-    """The run's. Lost or damaged ones are drawn again, which costs no ε."""
+    """The run's samples. Lost or damaged ones are drawn again, which costs no ε."""
     key, settings = run["stages"]["samples"] or "", run["settings"]
     if sampled := store.read(SAMPLES, key):
         with contextlib.suppress(DamagedError):
@@ -216,7 +219,10 @@ def _manifest(store: Store, run: StoredRun, fitted: StoredFit) -> Json:
 
 
 def _of_columns(fitted: StoredFit) -> Json:
-    """A column that was left out is only counted: its name may be a cell of the first record."""
+    """The manifest's fields that say which columns were declared, learnt or left out.
+
+    A column that was left out is only counted: its name may be a cell of the first record.
+    """
     facts = fitted["facts"] or {}
     names = [column["name"] for column in fitted["schema"]["table"]["columns"]]
     declared = {}

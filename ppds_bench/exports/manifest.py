@@ -56,7 +56,7 @@ class Manifest(pydantic.BaseModel):
 
 
 def _require_table(table: Table) -> None:
-    """It must be one that a schema file could declare."""
+    """Raise ValueError unless a schema file could declare this table."""
     for column in table.columns:
         fields = schema_columns.as_fields(column.declared())
         try:
@@ -91,7 +91,10 @@ def read(export: Path) -> Manifest:
 
 
 def _is_unedited(export: Path, fields: Json) -> bool:
-    """Before format 4 there was no seal, so only the sheet can show that a claim was edited."""
+    """Whether the manifest is as ppds wrote it.
+
+    Before format 4 it had no checksum, so only the sheet can show that a claim was edited.
+    """
     if fields["format"] > 3 or "seal" in fields:
         return bool(fields["seal"] == checksums.of_fields(fields))
     privacy, sheet = fields["privacy"], export / SHEET
@@ -102,6 +105,7 @@ def _is_unedited(export: Path, fields: Json) -> bool:
 
 
 def verified(export: Path, manifest: Manifest, name: str) -> Path:
+    """The path of an export's file, once its checksum has been checked."""
     path = export / name
     if not path.exists() or manifest.checksums.get(name, checksum(path)) != checksum(path):
         raise UsageError(f"{path} is missing or damaged. Copy or export it again.")

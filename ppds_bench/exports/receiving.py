@@ -1,4 +1,4 @@
-"""`ppds evaluate` on an export: how useful its samples are for the recipient's own records."""
+"""`ppds evaluate` on an export: how useful its samples are for the recipient's records."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
@@ -61,7 +61,7 @@ def evaluate(
     cores: int | None = None,
     progress: Progress | None = None,
 ) -> Json:
-    """An export brings its own classes, shape and claim. Other samples pass as they are."""
+    """Score samples. An export also supplies its classes, shape and claimed budget."""
     export = samples.given
     if isinstance(export, Path) and (export / MANIFEST).is_file():
         manifest = exported.read(export)

@@ -1,4 +1,4 @@
-"""Which fit a run uses, so that an upgrade never spends ε unasked. docs/store.md has the rules."""
+"""Picks the fit that a run uses, so that an upgrade never spends ε unasked. See docs/store.md."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -24,7 +24,7 @@ _OTHER_DATA = "it was fitted to other records. Name the same data, with the same
 
 
 def configure(overrides: Sequence[str], store: Store, paths: Paths) -> RunConfig:
-    """With fit=ID, what the stored run knows may be left out."""
+    """The run's config. With fit=ID, the stored run supplies the settings that were left out."""
     typed = {key.lower(): text for key, text in compose.split(overrides).items()}
     if typed.get("fit", "null") == "null":
         return paths.configure(overrides)
@@ -45,7 +45,7 @@ def configure(overrides: Sequence[str], store: Store, paths: Paths) -> RunConfig
 
 
 def chosen(run: Run, winner: tuned.Winner | None = None) -> Run:
-    """The cell as it is, or with the settings of the earlier fit that it is to use."""
+    """The run as it is, or with the settings of the earlier fit that it is to reuse."""
     config, note = run.config, run.progress.note
     if config.fit:
         fit, stored_run = fits.named(run.store, config.fit)
@@ -100,7 +100,7 @@ def _refuse_faulty(run: Run) -> None:
 
 
 def _with_fair_scores(run: Run, fit: HeldFit) -> Run:
-    """The cell without scores, if it is not certain which of its images the fit was trained on."""
+    """The run without scores, if it is not certain which images the fit was trained on."""
     config, facts = run.config, run.config.dataset.facts
     if config.split != "pixels" or not (config.classifiers or config.metrics) or not facts:
         return run
@@ -121,7 +121,7 @@ def _with_fair_scores(run: Run, fit: HeldFit) -> Run:
 
 
 def setup_of(config: RunConfig) -> str:
-    """All that decides a fit, beside the command and the data."""
+    """A hash of the code and defaults, which decide a fit beside the command and the data."""
     return key_of({"code": code_digest(), "defaults": config.method.defaults})
 
 
@@ -157,7 +157,7 @@ def _is_paid(run: Run) -> bool:
 
 
 def _of_winner(run: Run, winner: tuned.Winner) -> Run | None:
-    """The sweep's own fit, unless the command or an edit asks for other settings."""
+    """The run with the sweep's winning fit, unless the command or an edit asks for another."""
     key = winner.origin.fit if winner.origin else None
     fit = next((fit for fit in fits.held(run.store) if fit.id == key), None)
     if not (fit and fit.made and (stored_run := fits.runs_by_fit(run.store).get(key))):
@@ -194,6 +194,7 @@ def _same_command(run: Run) -> HeldFit | None:
 
 
 def _offers(run: Run) -> list[str]:
+    """The ids of the stored fits or runs that suit this command, for an error message."""
     config, runs = run.config, fits.runs_by_fit(run.store)
     typed = config.typed | {"eps": config.eps, "delta": config.delta}
     pinned = replace(run, config=replace(config, typed=typed))
@@ -202,7 +203,7 @@ def _offers(run: Run) -> list[str]:
 
 
 def _mismatch(run: Run, fit: HeldFit, stored_run: StoredRun | None) -> str:
-    """Why the command cannot use this fit, or nothing."""
+    """Why the command cannot use this fit, or an empty string if it can."""
     config = run.config
     if config.dataset.private != bool(fit.entry):
         return "only one of them is on private data"
@@ -291,7 +292,7 @@ def _profile(fit: HeldFit, stored_run: StoredRun | None) -> str | None:
 
 
 def _reused(run: Run, fit: HeldFit, stored_run: StoredRun | None) -> Run:
-    """The run's record then describes the fit that it has, and not today's defaults."""
+    """The run with a stored fit's settings, so that its record describes that fit."""
     normalised = fit.made and fit.made["inputs"].get("levels")
     config = replace(run.config, fit=fit.id, reused=True, before_normalising=not normalised)
     if stored_run:  # How its settings were chosen stays with them.

@@ -1,4 +1,4 @@
-"""Admits fits under the store's total, and under that of their data in all stores."""
+"""Charges fits to the journal, if the store's total and the data's total both allow them."""
 
 import secrets
 from collections.abc import Mapping, Sequence
@@ -15,17 +15,17 @@ from ppds_bench.store.totals import Account
 
 @dataclass(frozen=True)
 class Terms:
-    """What a command says about its spending, beside its bills."""
+    """What a command says about its spending, beside its charges."""
 
     total_eps: float | None
     total_delta: float
     contents: Mapping[str, str] = field(default_factory=dict)
-    """For each private dataset that it reads, the hash of its content → its runs' digest."""
+    """For each private dataset that it reads, its runs' digest by the hash of its content."""
     refit: bool = False
 
 
 def summary(store: Store, charges: Sequence[Charge], terms: Terms) -> Json:
-    """What will have been spent with these bills, or a refusal. It writes nothing."""
+    """What will have been spent after these charges, or a refusal. It writes nothing."""
     after, histories = _planned(store, spending.due(store, charges), terms)
     found = after.summary()
     for spent in histories:
@@ -50,7 +50,7 @@ def keep_first_total(store: Store, terms: Terms) -> None:
 
 
 def admit(store: Store, charges: Sequence[Charge], terms: Terms) -> None:
-    """Charge all the bills or none, under locks, so that commands together cannot pass a total."""
+    """Record all the charges or none, under locks, so that parallel commands keep to a total."""
     keep_first_total(store, terms)
     with store.lock("journal"), history.locked(store):
         charges = spending.due(store, charges)
@@ -91,7 +91,7 @@ def _update_journal(store: Store, **fields: object) -> None:
 def _planned(
     store: Store, charges: Sequence[Charge], terms: Terms
 ) -> tuple[Account, list[history.Spent]]:
-    """The store's account and each content's as they would be with these bills, or a refusal."""
+    """The store's account and each dataset's history after these charges, or a refusal."""
     before = spending.account(store).with_total(terms.total_eps, terms.total_delta)
     place = len(before.totals) - 1 if before.totals else None
     costs = [cast(StoredSpending, charge.cost | {"total": place}) for charge in charges]
@@ -109,7 +109,7 @@ def _planned(
 
 
 def _histories(store: Store, terms: Terms) -> list[history.Spent]:
-    """Each content's, with this store's entries for it."""
+    """Each dataset's spending in all stores, including this store's entries for it."""
     held = spending.account(store)
     store_id = spending.token(store, "store")
     found = []
@@ -121,7 +121,7 @@ def _histories(store: Store, terms: Terms) -> list[history.Spent]:
 
 
 def _older_entries(store: Store, held: Account, digest: str) -> set[str]:
-    """Of the entries that name no content, those behind the dataset's runs and their sweeps."""
+    """The ids of the dataset's entries from before entries named their content."""
     unnamed = [entry for entry in held.charged if not entry["content"]]
     if not unnamed:
         return set()

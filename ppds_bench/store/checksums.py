@@ -14,19 +14,19 @@ _QUICK_BYTES = 2**22
 
 
 def sealed(text: str) -> str:
-    """A JSON object's text, with a hash of it as its last field."""
+    """A JSON object's text, with its checksum added as the last field, `seal`."""
     body = text.rstrip().removesuffix("}").rstrip() + ",\n  "
     return f'{body}"seal": "{_hash(body.encode())}"\n}}\n'
 
 
 def is_intact(content: bytes) -> bool:
-    """A record of format 1 has no seal."""
+    """Whether a record matches its checksum. One of format 1 has none, and passes."""
     found = _CHECKSUM_FIELD.search(content, max(len(content) - 64, 0))
     return not found or found[1].decode() == _hash(content[: found.start()].replace(b"\r", b""))
 
 
 def of_fields(fields: Json) -> str:
-    """A hash of a JSON object but for its `seal`, whatever its spacing and order."""
+    """The checksum of a JSON object without its field `seal`, whatever its spacing and order."""
     plain = json.loads(to_json({name: value for name, value in fields.items() if name != "seal"}))
     return _hash(json.dumps(plain, sort_keys=True).encode())
 
@@ -36,5 +36,6 @@ def _hash(content: bytes) -> str:
 
 
 def of_file(path: Path) -> Json:
+    """A file's size and, unless it is large, its hash."""
     size = path.stat().st_size
     return {"bytes": size, "sha256": _hash(path.read_bytes()) if size <= _QUICK_BYTES else None}

@@ -1,4 +1,4 @@
-"""What an export may claim: its own fit's guarantee, or that of all that went into choosing it."""
+"""The guarantee that an export may claim: its fit's, or that of all that helped choose the fit."""
 
 import math
 from collections.abc import Sequence
@@ -30,7 +30,10 @@ def of_run(store: Store, run: StoredRun) -> Json | None:
 
 
 def claim(store: Store, run: StoredRun, fitted: StoredFit) -> Json:
-    """`covers` says whose cost it is: the `fit`'s, its `sweep`'s, or the store's `total`."""
+    """The guarantee that an export of this run may claim.
+
+    `covers` says whose cost it is: the `fit`'s, its `sweep`'s, or the store's `total`.
+    """
     privacy = _claim_of_fit(fitted)
     if not run["settings"]["dataset"]["private"] or privacy["guarantee"] != "dp":
         return privacy
@@ -117,7 +120,7 @@ def _final_claim(
 
 
 def _together(entries: Sequence[StoredSpending]) -> tuple[float | None, float]:
-    """Their μ, if each has one, and their slack."""
+    """The entries' combined μ, if each has one, and the sum of their slack in δ."""
     slack = math.fsum(entry["slack"] or 0 for entry in entries)
     if any(entry["mu"] is None for entry in entries):
         return None, slack
@@ -144,7 +147,10 @@ def _none(privacy: Json, reason: str) -> Json:
 
 
 def _agrees(privacy: Json, entry: Json) -> bool:
-    """A fit of format 1 states what it spent, which is a little under what it was charged."""
+    """Whether a fit's receipt matches its entry in the journal.
+
+    A fit of format 1 states what it spent, which is a little under what it was charged.
+    """
     charged, stated = float(entry["epsilon"]), privacy["epsilon"]
     close = stated == charged if entry["mu"] else stated is not None and stated <= charged
     same = (
@@ -156,6 +162,7 @@ def _agrees(privacy: Json, entry: Json) -> bool:
 
 
 def _void(store: Store, fitted: StoredFit, privacy: Json) -> str | None:
+    """Why the claim is no real guarantee, or None."""
     if privacy["epsilon"] > MOST_EPSILON:
         return f"an ε of {privacy['epsilon']:.4g} is above {MOST_EPSILON}, and promises nothing"
     if privacy["delta"] > MOST_DELTA:
@@ -173,7 +180,7 @@ def _void(store: Store, fitted: StoredFit, privacy: Json) -> str | None:
 
 
 def others(store: Store, fitted: StoredFit) -> Json:
-    """The fits beside this one: all those on private data, or those on its public dataset."""
+    """Count the other fits: all those on private data, or those on this fit's public dataset."""
     if "spending" not in fitted:
         return _others_on_public_data(store, fitted)
     journal, account = spending.entries(store), spending.account(store)

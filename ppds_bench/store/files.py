@@ -1,4 +1,4 @@
-"""The files of a store: JSON, samples, and how a file is replaced."""
+"""Reads and writes the files of a store: JSON, generators and samples."""
 
 import contextlib
 import hashlib
@@ -30,7 +30,7 @@ def to_json(record: Mapping[str, Any]) -> str:
 
 
 def replace_file(path: Path, write: Callable[[Path], object]) -> None:
-    """Readers, and a later run after a kill, see the old file or the whole new one."""
+    """Write a file atomically: readers see the old file or the whole new one, even after a kill."""
     draft = path.with_name(f".{path.name}.draft")
     write(draft)
     flush(draft)

@@ -31,7 +31,7 @@ class HeldFit:
 
 
 def held(store: Store) -> Iterator[HeldFit]:
-    """Those that can be used without spending: whole ones, and those that can go on."""
+    """The fits that can be used without spending ε: finished ones, and those that can resume."""
     for key in store.keys(FITS):
         if fit := store.read(FITS, key, GENERATOR):
             entry = store.read(SPENDING, fit["spending"]) if "spending" in fit else None
@@ -63,7 +63,7 @@ def runs_by_fit(store: Store) -> dict[str | None, StoredRun]:
 
 
 def named(store: Store, prefix: str) -> tuple[HeldFit, StoredRun | None]:
-    """The fit of the run whose id starts so, or the fit with such an id and one of its runs."""
+    """The fit that an id prefix names, with its run. The id may be a run's or a fit's."""
     fits, start = {fit.id: fit for fit in held(store)}, prefix.lower()
     found = [key for key in (*store.keys(RUNS), *fits) if key.startswith(start)]
     if len(set(found)) > 1:

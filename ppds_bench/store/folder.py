@@ -117,8 +117,10 @@ class Store:
         return record
 
     def _read(self, stage: Stage[T], path: str) -> tuple[T | None, Json]:
-        """Only damage to the journal is an error: other work can be done again, if the user
-        agrees."""
+        """A record and its files' checksums, or None if it is missing or damaged.
+
+        Only damage to the journal is an error: other work can be done again, if the user agrees.
+        """
         try:
             with open(path, "rb", buffering=0) as file:  # noqa: PTH123
                 return parse(stage, file.read(), path)
@@ -139,7 +141,7 @@ class Store:
         return filter(None, (self.read(stage, key) for key in self.keys(stage)))
 
     def note(self, kind: Stage[T], work: Path) -> T | None:
-        """What a job has written about itself, in its work folder."""
+        """Read a file that `write_note` wrote into this folder, or None."""
         return self._read(kind, str(work / kind))[0]
 
     def write_note(self, kind: Stage[T], work: Path, fields: Json) -> None:
@@ -164,6 +166,7 @@ class Store:
             return self.commit(stage, key, work, lambda out: make(work, out))
 
     def commit(self, stage: Stage[T], key: str, work: Path, make: Callable[[Path], Json]) -> T:
+        """Move what `make` writes into the store atomically, and return its record."""
         out, target = work / "out", self.folder(stage, key)
         shutil.rmtree(out, ignore_errors=True)
         out.mkdir()

@@ -89,7 +89,7 @@ class StartedFit(_Versioned):
     settings: Json
     """The method's, as they were for that schema."""
     facts: Json | None
-    """Of a user's own data. A fit of format 1 has none."""
+    """The facts of a user's data. A fit of format 1 has none."""
     learning: list[Json]
     """The releases that the facts came from."""
     problem: NotRequired[str | None]
@@ -122,7 +122,7 @@ class StoredSamples(_Stored):
 
 
 class StoredScore(_Stored):
-    """It has `accuracy` and `classes`, each by split, or else a `failure`."""
+    """A scorer's result: `accuracy` and `classes`, each by split, or else a `failure`."""
 
     accuracy: NotRequired[dict[str, float]]
     classes: NotRequired[dict[str, Json]]
@@ -175,7 +175,7 @@ class _DatasetSettings(NamedSchema):
 
 
 class Settings(TypedDict):
-    """Those that readers rely on. A record has all the others as well."""
+    """The settings that readers rely on. A record has all the others as well."""
 
     method: _MethodSettings
     dataset: _DatasetSettings
@@ -194,6 +194,8 @@ class Settings(TypedDict):
 
 
 class RunHeader(_Stored):
+    """The fields that the records of a run and of a sweep share."""
+
     method: str
     dataset: str
     scenario: str | None
@@ -316,7 +318,7 @@ class History(_Versioned):
 
     entries: list[StoredSpending]
     stores: dict[str, str]
-    """Each entry's id → the path of its store."""
+    """The path of each entry's store, by the entry's id."""
     totals: list[Total]
     total_set_by: str
     """The id of the store in which the latest total was set."""

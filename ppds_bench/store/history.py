@@ -43,16 +43,16 @@ def locked(store: Store) -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Spent:
-    """One content's account over all stores, as one store sees it."""
+    """What one dataset has cost in all stores, as one store sees it."""
 
     content: str
     account: Account
     stores: dict[str, str]
-    """Each entry's id → the path of its store, oldest first."""
+    """The path of each entry's store, by the entry's id, oldest first."""
     total_set_by: str
     store_id: str
     store_entries: frozenset[str]
-    """The ids of those that are in this store."""
+    """The ids of the entries that are in this store."""
 
     @property
     def other_stores(self) -> list[str]:
@@ -60,7 +60,7 @@ class Spent:
         return list(dict.fromkeys(paths))
 
     def with_first_total(self, epsilon: float | None, delta: float) -> "Spent":
-        """With this total, if it has none. One below what is spent admits nothing more."""
+        """The history with this total, if it has none. One below what is spent admits no more."""
         if epsilon is None or self.account.totals:
             return self
         account = replace(self.account, totals=[{"epsilon": epsilon, "delta": delta}])
@@ -73,7 +73,7 @@ class Spent:
         return replace(self, account=account, total_set_by=self.store_id)
 
     def with_stores_total(self, total: Total) -> "Spent":
-        """A total that was not typed for this data becomes its first, or raises the store's own."""
+        """The history with the store's total, if it has none or this store set a lower one."""
         totals = self.account.totals
         if (
             totals
@@ -84,7 +84,7 @@ class Spent:
         return self.with_first_total(total["epsilon"], total["delta"])
 
     def require_consent(self, store: Store, refit: bool) -> None:
-        """Without a total, a store's first fit of data that another has fitted needs `refit`."""
+        """Refuse a store's first fit of data fitted elsewhere, without a total or `refit`."""
         has_total = self.account.totals and self.total_set_by != self.store_id
         if not self.other_stores or has_total or self.store_entries or refit:
             return
@@ -98,7 +98,7 @@ class Spent:
         )
 
     def with_costs(self, costs: Sequence[StoredSpending]) -> "Spent":
-        """With these fits, or a refusal if they would pass the total."""
+        """The history with these fits, or a refusal if they would pass the total."""
         account, new = self.account, _under_latest_total(self.account, costs)
         where = f"It was also fitted in {', '.join(self.other_stores) or 'this store'}."
         people = sorted({entry["unit"] for entry in account.within} - {RECORD})
@@ -131,7 +131,7 @@ def _under_latest_total(
 
 
 def read(store: Store, store_id: str, local: Account, content: str) -> Spent:
-    """The history, with the entries of `own`: this store's account of the content."""
+    """A dataset's history, joined with `local`, which is this store's account of it."""
     folder = _folder(store)
     saved = folder.note(HISTORY, folder.root / content)
     stores = dict(saved["stores"]) if saved else {}
@@ -147,7 +147,10 @@ def read(store: Store, store_id: str, local: Account, content: str) -> Spent:
 
 
 def _joined(account: Account, entries: Sequence[StoredSpending]) -> Account:
-    """An entry that names no content is from before the history, whose total never admitted it."""
+    """The account with these entries added.
+
+    An entry that names no content is from before the history, whose total never admitted it.
+    """
     late = [entry for entry in entries if account.totals and not entry["content"]]
     admitted = _under_latest_total(account, [entry for entry in entries if entry not in late])
     uncovered = account.uncovered + sum(float(entry["epsilon"]) for entry in late)

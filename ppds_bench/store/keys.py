@@ -19,7 +19,7 @@ def key_of(inputs: Mapping[str, Any]) -> str:
 
 @functools.cache
 def code_digest() -> str:
-    """Tells one version of ppds from another, even under the same number. No key holds it."""
+    """A hash of ppds's code and configs, which tells its versions apart. No key holds it."""
     files = [*Path(__file__).parents[1].rglob("[!.]*.py"), *CONFIGS.rglob("[!.]*.yaml")]
     digests = sorted(hashlib.sha256(path.read_bytes()).digest() for path in files)
     return hashlib.sha256(b"".join(digests)).hexdigest()[:16]

@@ -1,4 +1,4 @@
-"""Stored work of an earlier format → today's shape, in memory. The files stay as they are."""
+"""Converts stored work of earlier formats to today's, in memory. The files stay as they are."""
 
 import re
 from pathlib import Path
@@ -33,7 +33,10 @@ def _from_4(stage: str, old: Json) -> None:
 
 
 def _may_have_overflowed(fit: Json) -> bool:
-    """Pixels pass 1, and so overflowed a byte, where DP-MERF averages them down to a grid."""
+    """Whether a DP-MERF fit may have the overflow that an earlier version had.
+
+    Pixels pass 1, and so overflowed a byte, where DP-MERF averages them down to a grid.
+    """
     settings, schema = fit["settings"], fit["schema"]
     if not settings.keys() >= _MERF_SETTINGS:  # A user's config may give it another name.
         return False
@@ -42,7 +45,7 @@ def _may_have_overflowed(fit: Json) -> bool:
 
 
 def _from_3(stage: str, old: Json) -> None:
-    """Format 4 only added the records of tables."""
+    """Raise the format to 4, which only added the records of tables."""
     old["format"] = 4
 
 
@@ -88,7 +91,7 @@ def _from_1(stage: str, old: Json) -> None:
 
 
 def checkpoint(old: Json) -> None:
-    """Format 1 listed the plan's terms by position."""
+    """Bring a checkpoint of format 1, which listed the plan's terms by position, to format 2."""
     ledger = old["secret"]["ledger"]
     epsilon, delta, *rest = ledger["terms"]
     releases = [dict(zip(_RELEASE_FIELDS, r, strict=True)) for r in rest if r != "raw_access"]
@@ -101,7 +104,7 @@ def checkpoint(old: Json) -> None:
 
 
 def earlier_defaults(name: str, profile: str, scenario: str) -> Json:
-    """Those that an interrupted fit of format 1, which recorded no settings, was started with."""
+    """The defaults of an interrupted fit of format 1, which recorded no settings."""
     defaults = yaml.safe_load(Path(__file__).with_name("first_defaults.yaml").read_bytes())
     parts = defaults.get(name, {})
     layers = {"fast": ("both", "fast", scenario), "smoke": ("both",)}.get(profile, ())

@@ -1,7 +1,8 @@
-"""A paid job's claim to its entry in the journal. It lies in the job's work folder.
+"""Links a running job to the ε reserved for it, so that resuming is not charged twice.
 
-A ticket holds until the job's secret state is lost: first its key, and later its checkpoint. So an
-interrupted or failed job goes on under the same noise, and a new start needs a new entry.
+A reservation lies in the job's work folder. It holds until the job's secret state is lost: first
+its key, and later its checkpoint. So an interrupted or failed job goes on under the same noise, and
+a new start needs a new entry.
 """
 
 import re
@@ -17,6 +18,7 @@ _MARKERS = (SPENDING, f"{SPENDING}-failed")
 
 
 def issue(work: Path, entry: str) -> None:
+    """Reserve a journal entry for the job in this work folder, with a new secret key."""
     work.mkdir(exist_ok=True)
     revoke(work)
     replace_text(work / KEY, secrets.token_hex(16))

@@ -1,4 +1,4 @@
-"""One run's table, and the sentences that go with it."""
+"""Formats one run's results as a table, with its title and footnotes."""
 
 import csv
 import io
@@ -61,7 +61,7 @@ def _note(record: Json, classifier: str) -> str:
 
 
 def grid(record: Json) -> list[list[str]]:
-    """The header and the rows as text. The published column is there if the SoK has the cell."""
+    """The header and the rows as text, with a published column if the SoK reports this run."""
     table = rows(record)
     lines = [["Classifier", "Accuracy %", "SoK, published %", "Note"]]
     lines += [[r.classifier, _figure(r.accuracy), _figure(r.published), r.note] for r in table]
@@ -122,6 +122,7 @@ def title(record: Json) -> str:
 
 
 def epsilon_text(privacy: Mapping[str, Any]) -> str:
+    """The ε of a receipt as text, marked if it is only claimed or nominal."""
     if privacy["guarantee"] == "dp":
         # Rounded up, because a smaller ε than the one spent would be a false claim.
         spent = privacy["epsilon"]
@@ -133,7 +134,7 @@ def epsilon_text(privacy: Mapping[str, Any]) -> str:
 
 
 def bound_text(epsilon: float) -> str:
-    """Rounded down, because an audit has proved no more."""
+    """An audit's lower bound as text, rounded down because no more is proved."""
     return f"{math.floor(100 * epsilon + 1e-9) / 100:.2f}"
 
 
@@ -177,7 +178,7 @@ def stated_line(privacy: Mapping[str, Any]) -> str:
 
 
 def guarantee_lines(record: Json) -> list[str]:
-    """What an export of the run would claim, which for a sweep's winner is more than its fit."""
+    """State what an export of the run would claim: for a sweep's winner, more than its fit."""
     claim = record.get("export_privacy")
     if not claim or claim["guarantee"] != "dp" or claim["covers"] == "fit":
         return [privacy_line(claim or record["privacy"])]
@@ -208,7 +209,7 @@ def as_markdown(record: Json) -> str:
 
 
 def as_csv(record: Json) -> str:
-    """Every row names its cell, so that the files of several runs can be joined."""
+    """The table as CSV. Every row names its run, so that several files can be joined."""
     run = {name: record[name] for name in ("method", "dataset", "scenario", "profile", "augment")}
     run |= {name: csv_text(run[name]) for name in ("method", "dataset")}
     run["fraction"] = record["settings"]["fraction"]

@@ -26,7 +26,7 @@ from ppds_bench.store.totals import Account
 
 @dataclass(frozen=True)
 class Charge:
-    """One job that needs an entry, unless the store has its result or its ticket."""
+    """The cost of one job, which is due unless the store has its result or its reservation."""
 
     stage: str
     key: str
@@ -35,6 +35,7 @@ class Charge:
     """For a sweep's choice, the keys of its fits."""
 
     def entry(self, store: Store) -> str | None:
+        """The id of the journal entry that pays for this job, or None if it is still due."""
         # In this order, because a reservation goes only once the result is stored.
         reservation = reservations.entry(store.work(self.stage, self.key))
         if (
@@ -83,7 +84,7 @@ def account(store: Store) -> Account:
 
 
 def close(store: Store, entry: str) -> None:
-    """An entry pays for one result, so a restored ticket cannot make a second under its noise."""
+    """Mark an entry as used, so that a restored reservation cannot reuse its noise."""
     if is_closed(store, entry):
         return
     with store.lock("journal"):
@@ -98,7 +99,7 @@ def is_closed(store: Store, entry: str) -> bool:
 
 
 def token(store: Store, digest: str) -> str:
-    """Names a dataset within this store alone, so it may stand in a file that people share."""
+    """A name for a dataset that means nothing outside this store, and so may be shared."""
     journal = store.note(JOURNAL, store.root)
     if not journal:
         return ""
@@ -124,5 +125,6 @@ def split_key(store: Store) -> bytes:
 
 
 def due(store: Store, charges: Sequence[Charge]) -> list[Charge]:
+    """The charges that are not yet paid, each once."""
     unpaid = {(charge.stage, charge.key): charge for charge in charges if not charge.entry(store)}
     return list(unpaid.values())

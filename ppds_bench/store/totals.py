@@ -12,7 +12,10 @@ _TOLERANCE = 1e-9
 
 @dataclass(frozen=True)
 class Account:
-    """Fits before the first total add up plainly, and so do the totals. Within one, μ² adds up."""
+    """The ε that some fits have spent, and the totals that limit it.
+
+    Fits before the first total add up plainly, and so do the totals. Within one, μ² adds up.
+    """
 
     entries: Sequence[StoredSpending]
     totals: Sequence[Total]
@@ -70,7 +73,10 @@ class Account:
         return {"spent": self.spent, "total": total, "left": self.left, "total_delta": self.delta}
 
     def with_total(self, epsilon: float | None, delta: float) -> "Account":
-        """A total that nothing was spent under is replaced. Raising any other starts a second."""
+        """The account under this total, or a refusal if it is too low.
+
+        A total that nothing was spent under is replaced. Raising any other starts a second.
+        """
         wanted: Total = {"epsilon": epsilon or 0, "delta": delta}
         if epsilon is None or (
             self.totals and self.totals[-1]["epsilon"] == epsilon and self.within
@@ -89,6 +95,7 @@ class Account:
         return replace(self, totals=[*kept.totals, wanted])
 
     def require_room(self, costs: Sequence[StoredSpending]) -> None:
+        """Refuse these costs if they would pass the total or void it."""
         costs = [
             cost
             for cost in costs

@@ -72,7 +72,7 @@ class Means(Method):
         yield state["sums"][labels].sigmoid().view(-1, *schema.shape), labels
 
 
-def cell_of(store, method, *overrides):
+def run_of(store, method, *overrides):
     """`method` is a name, or the settings of the plug-in."""
     name = method if isinstance(method, str) else "noise"
     typed = dict(
@@ -128,7 +128,7 @@ def referee(release, runs=None, seed=0, beta=0.05):
 )
 def test_a_planted_bug_is_caught(store, monkeypatch, plant, method, runs, caught_by):
     plant(monkeypatch)
-    assert refuting(audit(cell_of(store, method), runs)) == caught_by
+    assert refuting(audit(run_of(store, method), runs)) == caught_by
 
 
 def test_noise_that_repeats_within_a_fit_is_caught(store, monkeypatch):
@@ -141,7 +141,7 @@ def test_noise_that_repeats_within_a_fit_is_caught(store, monkeypatch):
         return answer
 
     monkeypatch.setattr(SecretStream, "noised", repeating)
-    record = audit(cell_of(store, {"uses": 2}), 16)
+    record = audit(run_of(store, {"uses": 2}), 16)
     assert "releases" in refuting(record)
     assert record["games"][0]["attack"] == "LiRA on repetition of the noise"
 
@@ -153,8 +153,8 @@ def test_a_calibration_that_forgets_the_uses_is_caught(monkeypatch):
 
 
 def test_leaked_class_counts_are_caught_in_the_generator_and_in_the_samples(store):
-    assert refuting(audit(cell_of(store, {"flaw": "counts"}), 12)) == {"generator"}
-    assert refuting(audit(cell_of(store, {"flaw": "counts"}), 40, black_box=True)) == {"labels"}
+    assert refuting(audit(run_of(store, {"flaw": "counts"}), 12)) == {"generator"}
+    assert refuting(audit(run_of(store, {"flaw": "counts"}), 40, black_box=True)) == {"labels"}
 
 
 @pytest.mark.parametrize("mechanism", MECHANISMS)
@@ -182,7 +182,7 @@ def test_the_one_run_game_catches_a_sampler_that_takes_every_record(monkeypatch)
 
 @pytest.mark.parametrize("name", PRIVATE)
 def test_the_attacker_follows_each_methods_own_fit(store, monkeypatch, name):
-    config = cell_of(store, name).config
+    config = run_of(store, name).config
     with miniature.undisturbed():
         small = miniature.shrink(config, config.method.build(), white_box=True)
         assert small.schema.shape == (1, 4, 4)
@@ -235,7 +235,7 @@ def test_the_default_runs_bring_a_gaussian_release_above_eight_tenths():
 
 
 def test_dp_merfs_target_shows_its_whole_sensitivity(store, monkeypatch):
-    config = cell_of(store, "dp_merf").config
+    config = run_of(store, "dp_merf").config
     scale_noise(monkeypatch, 0)
     with miniature.undisturbed():
         trial = trials.Releases(miniature.shrink(config, config.method.build(), white_box=True))
@@ -243,7 +243,7 @@ def test_dp_merfs_target_shows_its_whole_sensitivity(store, monkeypatch):
 
 
 def test_a_copier_is_caught_from_its_samples_and_pure_noise_is_not(store):
-    copier, noise = (audit(cell_of(store, name), 20) for name in ("real", "noise"))
+    copier, noise = (audit(run_of(store, name), 20) for name in ("real", "noise"))
     assert copier["epsilon_lower"] == copier["epsilon_ceiling"] > 1
     assert (copier["epsilon_claimed"], copier["verdict"]) == ("inf", "inconclusive")
     assert "claims nothing" in copier["warnings"][0]
@@ -263,11 +263,11 @@ def test_a_plug_ins_nominal_epsilon_is_refuted_and_the_exit_code_is_zero(ppds, t
 
 
 def test_the_class_count_for_a_users_own_data_joins_the_audit(store):
-    cell = cell_of(store, {})
-    schema = cell.config.schema
+    run = run_of(store, {})
+    schema = run.config.schema
     facts = Facts(tuple(schema.classes), tuple(schema.shape), schema.size, ranges=(), origins=())
-    own = replace(cell.config, dataset=replace(cell.config.dataset, facts=facts))
-    record = audit(replace(cell, config=own), 10)
+    with_facts = replace(run.config, dataset=replace(run.config.dataset, facts=facts))
+    record = audit(replace(run, config=with_facts), 10)
     assert record["games"][2]["uses"] == {"sums": 1, "class_shares": 1}
     assert not refuting(record)
 
@@ -289,7 +289,7 @@ def test_the_published_audits_are_todays_and_follow_from_their_counts():
 
 
 def test_without_privacy_no_gaussian_bound_is_used(store):
-    record = audit(cell_of(store, {}, "eps=inf"), 12)
+    record = audit(run_of(store, {}, "eps=inf"), 12)
     assert {game["bound"] for game in record["games"]} == {"many runs", "one run"}
     assert record["epsilon_lower"] == record["epsilon_ceiling"] > 3
     assert record["verdict"] == "inconclusive"
@@ -321,7 +321,7 @@ def test_a_report_calls_an_older_powerless_audit_inconclusive():
 
 
 def test_a_sampled_plan_meets_five_games_that_share_the_confidence(store):
-    record = audit(cell_of(store, {"flaw": "sampled"}), 10)
+    record = audit(run_of(store, {"flaw": "sampled"}), 10)
     names = [game["name"] for game in record["games"]]
     assert names == ["releases", "mechanisms", "sampling", "canaries", "generator"]
     assert sum(game["beta"] for game in record["games"]) == pytest.approx(0.05)
@@ -329,10 +329,10 @@ def test_a_sampled_plan_meets_five_games_that_share_the_confidence(store):
 
 
 def test_odd_plug_ins(store):
-    assert audit(cell_of(store, {"flaw": "fixed size"}), 10)["shrunk"]["shape"] == [1, 8, 8]
-    assert "did not repeat" in audit(cell_of(store, {"flaw": "own stream"}), 10)["warnings"][0]
+    assert audit(run_of(store, {"flaw": "fixed size"}), 10)["shrunk"]["shape"] == [1, 8, 8]
+    assert "did not repeat" in audit(run_of(store, {"flaw": "own stream"}), 10)["warnings"][0]
     with pytest.raises(JobError, match="planned uses"):
-        audit(cell_of(store, {"flaw": "overspends"}), 10)
+        audit(run_of(store, {"flaw": "overspends"}), 10)
 
 
 def test_the_command_reads_no_data_and_a_repeat_needs_no_torch(ppds, store, monkeypatch):

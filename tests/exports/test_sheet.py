@@ -76,13 +76,13 @@ def test_an_edited_epsilon_is_damage(ppds, tmp_path, made):
 
     assert sample("resaved", manifest).exit_code == 0
     manifest["privacy"]["epsilon"] /= 10
-    unsealed = {name: value for name, value in manifest.items() if name != "seal"}
+    without_checksum = {name: value for name, value in manifest.items() if name != "seal"}
     relabelled = manifest | {"privacy": manifest["privacy"] | {"guarantee": "claimed"}}
     for edited in (
         manifest,
         relabelled,
-        unsealed,
-        unsealed | {"format": min(manifest["format"], 3)},
+        without_checksum,
+        without_checksum | {"format": min(manifest["format"], 3)},
     ):
         result = sample("edited", edited)
         assert (result.exit_code, "damaged or edited" in result.stderr) == (2, True)

@@ -16,7 +16,7 @@ from ppds_bench.store.folder import Store
 from ppds_bench.store.spending import Charge
 
 
-def bill(eps, key, slack=2e-8, **more):
+def charge_of(eps, key, slack=2e-8, **more):
     cost = {"label": "", "method": "m", "eps": eps, "epsilon": eps, "delta": 1e-5, "code": ""}
     cost |= {"guarantee": "dp", "attacked": False, "exportable": True, "after_sweep": False}
     cost["content"] = "one"
@@ -32,7 +32,7 @@ def admit(store):
     def one(eps, total=None, **more):
         try:
             charging.admit(
-                Store(store), [bill(eps, len(entries(store)), **more)], Terms(total, 1e-5)
+                Store(store), [charge_of(eps, len(entries(store)), **more)], Terms(total, 1e-5)
             )
         except UsageError as error:
             return str(error)
@@ -84,8 +84,8 @@ def test_commands_that_start_together_cannot_pass_it(store):
     code = (
         "import json, sys; from pathlib import Path;"
         "from ppds_bench.store import charging, spending, folder;"
-        "import scipy.optimize; print(flush=True); bill = spending.Bill(*json.loads(input()));"
-        "charging.admit(folder.Store(Path(sys.argv[1])), [bill], charging.Terms(2.0, 1e-5))"
+        "import scipy.optimize; print(flush=True); job = spending.Charge(*json.loads(input()));"
+        "charging.admit(folder.Store(Path(sys.argv[1])), [job], charging.Terms(2.0, 1e-5))"
     )
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     racers = [
@@ -94,7 +94,7 @@ def test_commands_that_start_together_cannot_pass_it(store):
     for racer in racers:
         racer.stdout.readline()
     for key, racer in enumerate(racers):
-        print(json.dumps(["fits", str(key), bill(1, key).cost]), file=racer.stdin, flush=True)
+        print(json.dumps(["fits", str(key), charge_of(1, key).cost]), file=racer.stdin, flush=True)
     assert sum("past this store's total" in racer.communicate()[1] for racer in racers) == 2
     assert [entry["number"] for entry in entries(store)] == [1, 2, 3]
 
@@ -134,7 +134,7 @@ def test_an_older_journal_cannot_hide_what_was_spent(admit, store, spent_before)
         spending.account(Store(store))
 
 
-def test_a_restored_ticket_gives_no_second_result(ppds, store, tmp_path, monkeypatch):
+def test_a_restored_reservation_gives_no_second_result(ppds, store, tmp_path, monkeypatch):
     train, commit = as_npz(tmp_path / "train.npz", *scans(1500)), Store.commit
 
     def backed_up(self, stage, key, work, make):

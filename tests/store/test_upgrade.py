@@ -36,7 +36,7 @@ def old(store, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def own(ppds):
+def on_user_data(ppds):
     return lambda line, train=TRAIN: ppds(line, "--train", train, "--jobs", 1)
 
 
@@ -50,20 +50,20 @@ def arrays(path):
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_an_old_command_stops_and_offers_its_fit(name, old, own):
+def test_an_old_command_stops_and_offers_its_fit(name, old, on_user_data):
     known, before = COMMANDS[name], spent(old)
-    result = own(known["command"])
+    result = on_user_data(known["command"])
     assert result.exit_code == 2
     assert f"fit={known['run'] or known['fit']}" in result.stderr
     assert "refit=true" in result.stderr
-    assert own(known["command"].replace("run", "sweep total_eps=99", 1)).exit_code == 2
+    assert on_user_data(known["command"].replace("run", "sweep total_eps=99", 1)).exit_code == 2
     assert spent(old) == before
 
 
 @pytest.mark.parametrize("name", FINISHED)
-def test_fit_gives_the_stored_generator_and_its_samples(name, old, own, ppds, tmp_path):
+def test_fit_gives_the_stored_generator_and_its_samples(name, old, on_user_data, ppds, tmp_path):
     known, before = COMMANDS[name], spent(old)
-    record = own(f"{known['command']} fit={known['run']} --json").record
+    record = on_user_data(f"{known['command']} fit={known['run']} --json").record
     assert record["stages"]["fit"] == known["fit"]
     stored = FIXTURE / "store/fits" / known["fit"] / "generator.npz"
     assert Path(record["files"]["generator"]).read_bytes() == stored.read_bytes()
@@ -79,10 +79,10 @@ def test_fit_gives_the_stored_generator_and_its_samples(name, old, own, ppds, tm
 
 
 @pytest.mark.parametrize("name", ["interrupted", "interrupted_critics"])
-def test_an_interrupted_fit_resumes_under_its_entry(name, old, own, ppds):
+def test_an_interrupted_fit_resumes_under_its_entry(name, old, on_user_data, ppds):
     known, before = COMMANDS[name], spent(old)
     assert f"fit={known['fit']}" in ppds("status").stdout
-    result = own(f"{known['command']} fit={known['fit']} --json")
+    result = on_user_data(f"{known['command']} fit={known['fit']} --json")
     assert "Resuming the fit from step" in result.stderr
     ours, theirs = arrays(result.record["files"]["generator"]), arrays(FIXTURE / f"{name}.npz")
     assert {k: v.shape for k, v in ours.items()} == {k: v.shape for k, v in theirs.items()}
@@ -94,10 +94,10 @@ def test_an_interrupted_fit_resumes_under_its_entry(name, old, own, ppds):
     assert spent(old) == before
 
 
-def test_a_fit_is_scored_on_the_images_that_its_own_split_held_out(old, own):
+def test_a_fit_is_scored_on_the_images_that_its_own_split_held_out(old, on_user_data):
     known = COMMANDS["built_in"]
     before = {path.parent.name for path in old.glob("scores/*/record.json")}
-    own(f"{known['command']} fit={known['run']} --json")
+    on_user_data(f"{known['command']} fit={known['run']} --json")
 
     def tested(keys):
         records = (json.loads((old / "scores" / key / "record.json").read_bytes()) for key in keys)
@@ -106,16 +106,19 @@ def test_a_fit_is_scored_on_the_images_that_its_own_split_held_out(old, own):
     new = {path.parent.name for path in old.glob("scores/*/record.json")} - before
     assert len(new) == 1
     assert tested(new) == tested(before)
-    other = own(f"{known['command']} fit={known['run']} data.test_share=0.5 --json")
+    other = on_user_data(f"{known['command']} fit={known['run']} data.test_share=0.5 --json")
     assert ("Nothing is scored" in other.stderr, other.record["accuracy"]) == (True, {})
 
 
-def test_the_id_is_enough_and_a_sampling_setting_may_change(old, own):
+def test_the_id_is_enough_and_a_sampling_setting_may_change(old, on_user_data):
     line = f"run fit={COMMANDS['black']['run'][:6]} classifiers=[] --json"
-    settings = own(line).record["settings"]
+    settings = on_user_data(line).record["settings"]
     assert (settings["eps"], settings["profile"]) == (2, "smoke")
     assert settings["method"]["settings"]["black"] == 0.3
-    assert own(f"{line} method.black=0").record["settings"]["method"]["settings"]["black"] == 0
+    assert (
+        on_user_data(f"{line} method.black=0").record["settings"]["method"]["settings"]["black"]
+        == 0
+    )
 
 
 @pytest.mark.parametrize(
@@ -133,20 +136,24 @@ def test_the_id_is_enough_and_a_sampling_setting_may_change(old, own):
         ("interrupted", ("eps=3", "eps=3 data.test_share=0.5"), "other settings or data"),
     ],
 )
-def test_a_fit_that_does_not_suit_is_refused(name, change, cause, old, own):
+def test_a_fit_that_does_not_suit_is_refused(name, change, cause, old, on_user_data):
     known, before = COMMANDS[name], spent(old)
-    result = own(f"{known['command'].replace(*change)} fit={known['fit']}")
+    result = on_user_data(f"{known['command'].replace(*change)} fit={known['fit']}")
     assert (result.exit_code, spent(old)) == (2, before)
     assert cause in result.stderr
 
 
-def test_refit_spends_once_and_another_eps_needs_no_consent(old, own):
+def test_refit_spends_once_and_another_eps_needs_no_consent(old, on_user_data):
     before = len(spent(old))
-    first = own(f"{GMM} refit=true").record
+    first = on_user_data(f"{GMM} refit=true").record
     assert first["stages"]["fit"] != COMMANDS["built_in"]["fit"]
-    assert own(f"{GMM} refit=true").record["id"] == own(GMM).record["id"] == first["id"]
+    assert (
+        on_user_data(f"{GMM} refit=true").record["id"]
+        == on_user_data(GMM).record["id"]
+        == first["id"]
+    )
     assert len(spent(old)) == before + 1
-    assert own(GMM.replace("eps=1", "eps=1.5")).exit_code == 0
+    assert on_user_data(GMM.replace("eps=1", "eps=1.5")).exit_code == 0
 
 
 def test_status_and_report_open_all_of_it_and_change_nothing(old, ppds, tmp_path):
@@ -183,75 +190,75 @@ UPGRADES = {
 
 
 @pytest.mark.parametrize("change", UPGRADES)
-def test_the_same_command_keeps_its_fit_after_an_upgrade(change, own, upgrade, store):
-    first = own(GMM).record
+def test_the_same_command_keeps_its_fit_after_an_upgrade(change, on_user_data, upgrade, store):
+    first = on_user_data(GMM).record
     upgrade(UPGRADES[change])
-    result = own(GMM)
+    result = on_user_data(GMM)
     assert "earlier version" in result.stderr
     assert result.record["stages"]["fit"] == first["stages"]["fit"]
     made, recorded = first["settings"]["method"], result.record["settings"]["method"]
     assert recorded["version"] == made["version"]
     assert recorded["settings"].items() >= made["settings"].items()
-    assert own(f"{GMM} seed=1").exit_code == 2
+    assert on_user_data(f"{GMM} seed=1").exit_code == 2
     assert len(spent(store)) == 1
-    assert own(f"{GMM} refit=true").record["stages"]["fit"] != first["stages"]["fit"]
+    assert on_user_data(f"{GMM} refit=true").record["stages"]["fit"] != first["stages"]["fit"]
     assert len(spent(store)) == 2
 
 
-def test_a_new_schedule_refits_nothing(own, upgrade, store):
+def test_a_new_schedule_refits_nothing(on_user_data, upgrade, store):
     line = GMM.replace("profile=smoke", "")
-    first = own(line).record
+    first = on_user_data(line).record
     upgrade(lambda method: method.update(budgets={"eps1": {"components": 1}}))
-    assert own(line).record["stages"] == first["stages"]
+    assert on_user_data(line).record["stages"] == first["stages"]
     assert len(spent(store)) == 1
 
 
-def test_fit_refuses_other_records(own):
-    first = own(GMM).record
-    assert "other records" in own(f"{GMM} fit={first['id']} data.test_share=0.5").stderr
+def test_fit_refuses_other_records(on_user_data):
+    first = on_user_data(GMM).record
+    assert "other records" in on_user_data(f"{GMM} fit={first['id']} data.test_share=0.5").stderr
 
 
-def test_a_changed_config_file_is_an_upgrade_too(own, store, tmp_path, monkeypatch):
+def test_a_changed_config_file_is_an_upgrade_too(on_user_data, store, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "examples/plugin")
     path, line = tmp_path / "config/method/mine.yaml", GMM.replace("dp_gmm", "mine")
     path.parent.mkdir(parents=True)
     path.write_text("target: ppds_example:ClassMeans")
-    first = own(f"{line} metrics=[collisions]").record
+    first = on_user_data(f"{line} metrics=[collisions]").record
     path.write_text("target: ppds_example:ClassMeans\nsettings: {speckle: 0.1}")
-    again = own(f"{line} metrics=[collisions]").record
+    again = on_user_data(f"{line} metrics=[collisions]").record
     assert (again["stages"], again["metrics"]) == (first["stages"], first["metrics"])
-    assert (own(f"{line} seed=0").exit_code, len(spent(store))) == (2, 2)
+    assert (on_user_data(f"{line} seed=0").exit_code, len(spent(store))) == (2, 2)
     sys.modules.pop("ppds_example")
 
 
-def test_a_winner_of_format_1_on_private_data_is_named_and_left_out(own, tmp_path):
+def test_a_winner_of_format_1_on_private_data_is_named_and_left_out(on_user_data, tmp_path):
     saved = tmp_path / "config/tuned/dp_gmm-own-train-eps1-smoke.yaml"
     saved.parent.mkdir(parents=True)
     saved.write_text("format: 1\nchosen_on: selection\nsettings: {rounds: 1}\n")
-    result = own(GMM)
+    result = on_user_data(GMM)
     assert f"{saved} is not used" in result.stderr
     assert result.record["settings"]["method"]["settings"]["rounds"] != 1
 
 
-def test_a_fit_from_before_a_mended_leak_is_only_offered(own, upgrade, monkeypatch):
-    first = own(GMM).record
+def test_a_fit_from_before_a_mended_leak_is_only_offered(on_user_data, upgrade, monkeypatch):
+    first = on_user_data(GMM).record
     upgrade(lambda method: None)
     monkeypatch.setitem(inputs.VERSIONS, "fits", 99)
-    result = own(GMM)
+    result = on_user_data(GMM)
     assert (result.exit_code, f"fit={first['id']}" in result.stderr) == (2, True)
 
 
-def test_moving_a_class_changes_no_key(own, upgrade):
-    first = own(GMM).record
+def test_moving_a_class_changes_no_key(on_user_data, upgrade):
+    first = on_user_data(GMM).record
     upgrade(lambda method: method.update(target=":".join(method["target"].rsplit(".", 1))))
-    assert own(GMM).record["id"] == first["id"]
+    assert on_user_data(GMM).record["id"] == first["id"]
 
 
 @pytest.mark.parametrize("lost", ["generator.npz", "record.json"])
-def test_a_fit_that_lost_a_file_is_not_made_again_unasked(lost, own, store):
-    Path(own(GMM).record["files"]["generator"]).with_name(lost).unlink()
-    assert (own(GMM).exit_code, len(spent(store))) == (2, 1)
-    assert (own(f"{GMM} refit=true").exit_code, len(spent(store))) == (0, 2)
+def test_a_fit_that_lost_a_file_is_not_made_again_unasked(lost, on_user_data, store):
+    Path(on_user_data(GMM).record["files"]["generator"]).with_name(lost).unlink()
+    assert (on_user_data(GMM).exit_code, len(spent(store))) == (2, 1)
+    assert (on_user_data(f"{GMM} refit=true").exit_code, len(spent(store))) == (0, 2)
 
 
 KEYED = {"b70a5b90abd17d2b": "d4c62c4e8dc92581", "846616bd4b8f0c8f": "c4b19952a6dea030"}
