@@ -65,7 +65,9 @@ def audit(
     }
     if holder:
         inputs["files"] = FILES_VERSION
-    elif _may_use_public_images(config, smaller):
+    # The seed leaves out the public images, so that they change only the audits that use them.
+    seed = int(key_of({**inputs, "names": names}), 16)
+    if not holder and _may_use_public_images(config, smaller):
         inputs["public_images"] = made_up_images.VERSION
     key = key_of({**inputs, "names": names})
     if record := run.store.read(AUDITS, key):
@@ -90,7 +92,7 @@ def audit(
                 small = miniature.shrink(config, method, white_box)
                 if white_box and not small.calls:
                     white_box, small = False, miniature.shrink(config, method, False)
-                referee = games.Referee(small, runs, beta, int(key, 16), run.cores, run.progress)
+                referee = games.Referee(small, runs, beta, seed, run.cores, run.progress)
                 played = referee.white_box(budget) if white_box else referee.black_box()
             plan, steps = small.budget.plan, small.steps
             shape, classes = small.schema.shape, small.schema.n_classes
