@@ -126,11 +126,17 @@ def _show(record: "Json") -> None:
         f"False alarm  a chance of at most {100 * (1 - record['confidence']):g}% that a sound "
         "method is called violated",
         "",
-        f"The fits were shrunk: made-up {' × '.join(map(str, shrunk['shape']))} images, "
-        f"{shrunk['classes']} classes{steps}{settings}.",
+        f"The fits were shrunk: {_made_up_data(shrunk)}{steps}{settings}.",
         scope,
         "An audit can refute a claim. It cannot prove one.",
     )
+
+
+def _made_up_data(shrunk: "Json") -> str:
+    shape = shrunk["shape"]
+    if len(shape) == 1:
+        return f"a made-up table of {shape[0]} columns"
+    return f"made-up {' × '.join(map(str, shape))} images, {shrunk['classes']} classes"
 
 
 def _assumption(record: "Json") -> list[str]:

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ppds_bench.config import made_up_images
 from ppds_bench.core import Records, Schema, devices
 from ppds_bench.core.parts.method import Method
 from ppds_bench.privacy.handle import PrivateData
@@ -27,7 +28,7 @@ class Pace(NamedTuple):
 
 
 class _LastSteps:
-    """Implements `methods.base.Fit`, with the last steps of the loop: they are past any warm-up."""
+    """Implements `Fit`, with the last steps of the loop: they are past any warm-up."""
 
     shares: Tensor | None = None
 
@@ -38,8 +39,8 @@ class _LastSteps:
     def once(self, name: str, release: Callable[[], Tensor]) -> Tensor:
         return release()
 
-    def public_images(self, names: Sequence[str]) -> None:
-        """A step takes as long without them."""
+    def public_images(self, names: Sequence[str]) -> tuple[str, Tensor] | None:
+        return made_up_images.public_images(names)
 
     def pretrained(self, source: str, weights: Iterable[Tensor]) -> None:
         """There is no receipt."""

@@ -27,7 +27,7 @@ def no_images(names: Sequence[str]) -> None:
 
 
 class Session:
-    """Implements `methods.base.Fit`. Creating it restores the ledger, so that a resumed method
+    """Implements `Fit`. Creating it restores the ledger, so that a resumed method
     cannot make a release again."""
 
     def __init__(

@@ -21,6 +21,8 @@ from ppds_bench.core.parts.scorer import Job
 
 VERSION = 2
 """Raise it whenever an outcome changes, so that stored ones are not reused."""
+_SMALL_TABLE_CELLS = 1_000_000
+"""Up to here, scoring in this process takes less time than workers need to import scikit-learn."""
 
 
 def longest_first(jobs: Sequence[Job]) -> list[Job]:
@@ -52,7 +54,7 @@ def score(
 
     An outcome has `seconds`, and one of `accuracy` (split → fraction), `failure` (a stated reason)
     or `crash`. With `accuracy` comes `classes`: split → the figures of `class_scores`.
-    For a table, `scorers.tables.outcome` says what stands in their place.
+    For a table, `kinds.tables.scorers.outcome` says what stands in their place.
     """
     threaded = [
         replace(job, threads=cores)
@@ -60,6 +62,8 @@ def score(
         if _field(job, "threaded", False) and not job.table
     ]
     others = longest_first([job for job in jobs if job not in threaded])
+    if jobs[0].table and train.x.size <= _SMALL_TABLE_CELLS:
+        cores = 1
     expect_restarts()
     # The pool stays open between turns: once closed, joblib miscounts who uses its shared arrays.
     with (
