@@ -16,8 +16,8 @@ from ppds_bench.core.escape import visible
 from ppds_bench.core.names import match
 from ppds_bench.core.progress import Progress
 from ppds_bench.core.records import Labelled
-from ppds_bench.exports import folder, receiving
-from ppds_bench.kinds.images.outside import Samples
+from ppds_bench.exports import evaluate_export, folder
+from ppds_bench.kinds.images.external_samples import Samples
 from ppds_bench.kinds.tables.writing import as_arrow
 from ppds_bench.pipeline import commands as runner
 from ppds_bench.pipeline import reuse
@@ -93,7 +93,7 @@ def evaluate(
         _paths(data_dir, train, test, config_dir, inception_weights, schema),
     )
     overrides = _overrides(settings, keywords)
-    record = receiving.evaluate(
+    record = evaluate_export.evaluate(
         given, name, overrides, place, paths, cores=_cores(jobs), progress=_Notes()
     )
     return _result(record, place)

@@ -1,4 +1,4 @@
-"""The games from files: for each, two files that differ by one unit, and the holder's command."""
+"""End-to-end audit cases: two neighbouring input files, and the command to run on them."""
 
 import bisect
 from collections.abc import Callable

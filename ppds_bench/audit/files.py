@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ppds_bench.audit import claims, shadow
+from ppds_bench.audit import game_results, shadow
 from ppds_bench.audit.file_games import Describe, Games, World
 from ppds_bench.core import Json, UsageError
 from ppds_bench.core.arrays import Floats
@@ -54,7 +54,7 @@ def play(run: Run, holder: Commands, runs: int | None, beta: float) -> list[Json
             "covers": f"all from a {games.worlds.source} to its export",
             "attack": ("released", *games.worlds.statistics)[best.statistic],
         }
-        played.append(names | claims.many_runs(budget, errors, runs, each, best.pooled))
+        played.append(names | game_results.many_runs(budget, errors, runs, each, best.pooled))
     return played
 
 

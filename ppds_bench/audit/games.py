@@ -8,7 +8,7 @@ from functools import partial
 import joblib
 import numpy as np
 
-from ppds_bench.audit import claims, plans, probes, shadow, trials
+from ppds_bench.audit import game_results, plans, probes, shadow, trials
 from ppds_bench.audit.miniature import Miniature, undisturbed
 from ppds_bench.core import Json
 from ppds_bench.core.arrays import Floats
@@ -76,9 +76,9 @@ class Referee:
         # A lone question is cheap, as the attacker works out its exact answers only once.
         budget, calls = self.miniature.budget, self.miniature.calls
         runs = self.runs or (_sharp(budget) if calls == 1 else int(np.clip(2400 // calls, 50, 400)))
-        trial = partial(trials.Releases, self.miniature)
+        trial = partial(trials.ReleaseAttack, self.miniature)
         statistics = self._play("releases", trial, runs + 2 * shadow.held_out(runs))
-        names = trials.Releases.STATISTICS
+        names = trials.ReleaseAttack.STATISTICS
         return self._attack("releases", budget, statistics, runs, share, names, even=True)
 
     def mechanisms(self, full: Budget, share: float) -> Json:
@@ -99,7 +99,7 @@ class Referee:
         runs, trial = min(self.runs or 50, 50), partial(trials.Replay, self.miniature)
         without, within = self._play("generator", trial, runs).sum((1, 2))
         errors = int(without), runs - int(within)
-        counted = claims.many_runs(self.miniature.budget, errors, runs, self.beta * share)
+        counted = game_results.many_runs(self.miniature.budget, errors, runs, self.beta * share)
         return _game("generator", "replay", self.miniature.budget) | counted
 
     def canaries(self, full: Budget, share: float) -> Json:
@@ -113,7 +113,7 @@ class Referee:
         scores = probes.scores(budget, included, int(random.integers(2**63)))
         ranked = included[np.argsort(scores, kind="stable")]
         right = int((~ranked[:each_way]).sum() + ranked[-each_way:].sum())
-        counted = claims.one_run(budget, count, 2 * each_way, right, self.beta * share)
+        counted = game_results.one_run(budget, count, 2 * each_way, right, self.beta * share)
         return _game("canaries", "likelihood ratio", budget) | counted
 
     def _probe(self, name: str, budget: Budget, runs: int, share: float) -> Json:
@@ -153,7 +153,7 @@ class Referee:
         errors = best.false_positives, best.false_negatives
         attack = f"LiRA on {names[best.statistic]}" if best.calibrated else names[best.statistic]
         game = _game(name, attack, budget)
-        return game | claims.many_runs(budget, errors, runs, beta, best.pooled)
+        return game | game_results.many_runs(budget, errors, runs, beta, best.pooled)
 
 
 def _sharp(budget: Budget) -> int:

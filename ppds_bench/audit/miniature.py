@@ -45,7 +45,7 @@ class Miniature:
     """Gives the same public images in both worlds."""
 
 
-class Recording(Ledger):
+class RecordingLedger(Ledger):
     """The real ledger, with a copy of each answer that it gives."""
 
     def __init__(self, budget: Budget, secret: int) -> None:
@@ -70,7 +70,7 @@ class ShortSession(Session):
         return iter(np.linspace(0, total - 1, min(total, self.limit)).round().astype(int).tolist())
 
 
-class Fits:
+class NeighbourFitter:
     """Fits a method on either of two neighbouring datasets, called worlds.
 
     World 0 has a black image of class 0 and a grey one of class 1. World 1 adds the target, a white
@@ -144,8 +144,8 @@ def _rehearse(config: RunConfig, method: Method, schema: Schema, white_box: bool
     budget = calibrate(plan, config.eps, config.delta)
     steps = WHITE_BOX_STEPS if white_box else BLACK_BOX_STEPS
     public = partial(made_up_images.public_images, fitted=config.dataset.name)
-    fits = Fits(Miniature(method, schema, budget, steps, config.seed, public=public))
-    ledger = Recording(budget, 0)
+    fits = NeighbourFitter(Miniature(method, schema, budget, steps, config.seed, public=public))
+    ledger = RecordingLedger(budget, 0)
     state, run = fits.fit(fits.handle(1, ledger))
     fits.draw(state, schema.n_classes or 1, config.seed)
     if white_box and run.cut:

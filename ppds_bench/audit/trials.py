@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 
 from ppds_bench.audit import shadow
-from ppds_bench.audit.miniature import CPU, Fits, Miniature, Recording
+from ppds_bench.audit.miniature import CPU, Miniature, NeighbourFitter, RecordingLedger
 from ppds_bench.kinds.tables.attacks import shadow as of_tables
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.ledger import Ledger, selection_epsilon
@@ -26,7 +26,7 @@ Expected = tuple[Tensor, Tensor, float]
 """A question's exact answer in each world, and the deviation that its noise should have."""
 
 
-class Releases(Fits):
+class ReleaseAttack(NeighbourFitter):
     """A trial that attacks a fit's noised answers.
 
     The attacker sees each question and its noised answer, and works out the exact answer that each
@@ -90,7 +90,7 @@ class _Noiseless(Ledger):
 class _Watched(PrivateData):
     """The real handle. Each question also goes to the attacker's copies of both worlds."""
 
-    def __init__(self, trial: Releases, world: int, secret: int) -> None:
+    def __init__(self, trial: ReleaseAttack, world: int, secret: int) -> None:
         miniature = trial.miniature
         ledger = Ledger(miniature.budget, _KnownDraws(CPU, secret))
         super().__init__(trial.worlds[world], miniature.schema, ledger)
@@ -201,7 +201,7 @@ def _flat(answer: Tensor) -> Tensor:
     return answer.detach().flatten().to(torch.float64, copy=True)
 
 
-class Replay(Fits):
+class Replay(NeighbourFitter):
     """A trial that tests whether a fit depends on the records beyond its noised answers.
 
     The attacker feeds a fit's noised answers to a second fit, in world 0. Unless something else
@@ -210,7 +210,7 @@ class Replay(Fits):
 
     def __call__(self, world: int, secret: int) -> list[float]:
         budget = self.miniature.budget
-        ledger = Recording(budget, secret)
+        ledger = RecordingLedger(budget, secret)
         published = self._outputs(self.handle(world, ledger))
         try:
             same = published == self._outputs(self.handle(0, _Replaying(budget, ledger.answers)))
@@ -237,7 +237,7 @@ class _Replaying(Ledger):
         return exact
 
 
-class BlackBox(Fits):
+class BlackBox(NeighbourFitter):
     """A trial that attacks a fit's samples.
 
     The attacker sees samples and nothing else. Even the public seed is fresh and hidden, as a

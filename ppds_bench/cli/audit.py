@@ -14,8 +14,8 @@ from ppds_bench.cli.shared import (
     Overrides,
     StoreOption,
     app,
+    handle_errors,
     paths_of,
-    working,
 )
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ def audit(
     from ppds_bench.pipeline.run import Run
     from ppds_bench.store.folder import Store
 
-    with working():
+    with handle_errors():
         paths = paths_of(config_dir=config_dir)
         config = paths.configure(overrides or [])
         refuse_fit(config, "audit")

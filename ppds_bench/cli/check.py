@@ -4,7 +4,14 @@ from typing import Annotated
 
 import typer
 
-from ppds_bench.cli.shared import DEFAULT_CONFIG_DIR, ConfigDir, Jobs, JsonOption, app, working
+from ppds_bench.cli.shared import (
+    DEFAULT_CONFIG_DIR,
+    ConfigDir,
+    Jobs,
+    JsonOption,
+    app,
+    handle_errors,
+)
 
 
 @app.command()
@@ -27,7 +34,7 @@ def check(
     from ppds_bench.check import checker as runner
     from ppds_bench.cli import terminal
 
-    with working():
+    with handle_errors():
         config = runner.configure(method, overrides or [], config_dir.expanduser())
         record = runner.check(config, terminal.Bars(), jobs)
     if as_json:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ppds_bench.cli.shared import JsonOption, app, path, paths_of, working
+from ppds_bench.cli.shared import JsonOption, app, handle_errors, path, paths_of
 
 
 @app.command()
@@ -28,7 +28,7 @@ def describe(
     from ppds_bench.cli import terminal
     from ppds_bench.exports import draft
 
-    with working():
+    with handle_errors():
         record = draft.write(overrides or [], paths_of(train=train), out.expanduser().absolute())
     if as_json:
         terminal.show_json(record)

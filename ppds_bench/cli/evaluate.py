@@ -19,9 +19,9 @@ from ppds_bench.cli.shared import (
     Test,
     Train,
     app,
+    handle_errors,
     path,
     paths_of,
-    working,
 )
 
 
@@ -81,11 +81,11 @@ def evaluate(
     scenario=. Reports show it as claimed.
     """
     from ppds_bench.cli import terminal
-    from ppds_bench.exports import receiving as runner
-    from ppds_bench.kinds.images.outside import Samples, parse_range
+    from ppds_bench.exports import evaluate_export as runner
+    from ppds_bench.kinds.images.external_samples import Samples, parse_range
     from ppds_bench.store.folder import Store
 
-    with working():
+    with handle_errors():
         place = Store(store)
         paths = paths_of(
             data_dir=data_dir,

@@ -18,9 +18,9 @@ from ppds_bench.cli.shared import (
     Test,
     Train,
     app,
+    handle_errors,
     path,
     paths_of,
-    working,
 )
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ def experiment(
     from ppds_bench.report.sections import slug
     from ppds_bench.store.folder import Store
 
-    with working():
+    with handle_errors():
         paths = paths_of(
             data_dir=data_dir,
             train=train,

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ppds_bench.cli.shared import DEFAULT_STORE, JsonOption, StoreOption, app, path, working
+from ppds_bench.cli.shared import DEFAULT_STORE, JsonOption, StoreOption, app, handle_errors, path
 
 
 class FormatOption(enum.StrEnum):
@@ -43,7 +43,7 @@ def export(
     from ppds_bench.store.folder import Store
     from ppds_bench.store.totals import account_line
 
-    with working():
+    with handle_errors():
         place = out.expanduser().absolute()
         record = runner.export(
             Store(store),
@@ -98,7 +98,7 @@ def sample(
     from ppds_bench.cli import terminal
     from ppds_bench.exports import sampling
 
-    with working():
+    with handle_errors():
         record = sampling.draw(
             export.expanduser(),
             count,

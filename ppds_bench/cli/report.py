@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ppds_bench.cli.shared import DEFAULT_STORE, JsonOption, StoreOption, app, path, working
+from ppds_bench.cli.shared import DEFAULT_STORE, JsonOption, StoreOption, app, handle_errors, path
 
 
 @app.command()
@@ -29,7 +29,7 @@ def report(
     from ppds_bench.report import overview, writing
     from ppds_bench.store.folder import Store
 
-    with working():
+    with handle_errors():
         made = writing.report(Store(store), out, with_committed=committed)
     for warning in made.warnings:
         terminal.Bars().note(f"Warning. {warning}")

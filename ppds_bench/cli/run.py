@@ -18,8 +18,8 @@ from ppds_bench.cli.shared import (
     Test,
     Train,
     app,
+    handle_errors,
     paths_of,
-    working,
 )
 
 
@@ -48,7 +48,7 @@ def run(
     from ppds_bench.pipeline import reuse
     from ppds_bench.store.folder import Store
 
-    with working():
+    with handle_errors():
         place = Store(store)
         paths = paths_of(
             data_dir=data_dir,
@@ -79,7 +79,7 @@ def budget(
     from ppds_bench.pipeline import commands as runner
     from ppds_bench.store.folder import Store
 
-    with working():
+    with handle_errors():
         paths = paths_of(train=train, test=test, schema=schema, config_dir=config_dir)
         config = paths.configure(overrides or [])
         record = runner.budget(config, Store(store), paths, terminal.Bars())
@@ -99,7 +99,7 @@ def list_choices(
     from ppds_bench.cli import terminal
     from ppds_bench.config import catalogue
 
-    with working():
+    with handle_errors():
         folder = config_dir.expanduser()
         record = (
             catalogue.method_settings(method, folder) if method else catalogue.everything(folder)
@@ -119,7 +119,7 @@ def status(store: StoreOption = DEFAULT_STORE, as_json: JsonOption = False) -> N
     from ppds_bench.pipeline import commands as runner
     from ppds_bench.store.folder import Store
 
-    with working():
+    with handle_errors():
         record = runner.status(Store(store))
     if as_json:
         terminal.show_json(record)

@@ -124,7 +124,7 @@ def paths_of(**paths: Path | None) -> "Paths":
 
 
 @contextlib.contextmanager
-def working() -> Iterator[None]:
+def handle_errors() -> Iterator[None]:
     """Keep stdout for the result, and turn expected failures into a message and an exit code."""
     from ppds_bench.core import PpdsError
     from ppds_bench.core.escape import visible

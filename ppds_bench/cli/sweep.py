@@ -17,8 +17,8 @@ from ppds_bench.cli.shared import (
     Test,
     Train,
     app,
+    handle_errors,
     paths_of,
-    working,
 )
 
 
@@ -57,7 +57,7 @@ def sweep(
     from ppds_bench.sweep import winners
     from ppds_bench.sweep.driver import Driver
 
-    with working():
+    with handle_errors():
         paths = paths_of(
             data_dir=data_dir,
             train=train,

@@ -1,4 +1,4 @@
-"""The public facts about a user's data, and what the user declares of them."""
+"""Facts: the public metadata of a user's data, such as its classes, shape, columns and size."""
 
 import re
 from collections.abc import Iterable

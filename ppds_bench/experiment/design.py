@@ -15,7 +15,7 @@ from ppds_bench.core.names import match, plain
 from ppds_bench.core.protocol import BOOSTED_TREES, CNN
 from ppds_bench.experiment import file
 from ppds_bench.experiment.file import Ablation, Experiment, Figure, Method, Output, Runs, Table
-from ppds_bench.kinds.images.outside import Samples
+from ppds_bench.kinds.images.external_samples import Samples
 from ppds_bench.pipeline.evaluate import FOR_MAKING_SAMPLES
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.report import lists
@@ -61,7 +61,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Wanted:
+class OutputSpec:
     """One table, figure or ablation."""
 
     name: str
@@ -173,7 +173,7 @@ class Design:
         chosen = (match(name, [*groups, *known], "dataset") for name in names or ())
         return list(dict.fromkeys(each for name in chosen for each in groups.get(name, [name])))
 
-    def _wanted(self) -> Iterator[Wanted]:
+    def _wanted(self) -> Iterator[OutputSpec]:
         outputs: list[tuple[str, Table | Figure]] = [*self._file.tables.items()]
         outputs += self._file.figures.items()
         for name, spec in outputs:
@@ -212,7 +212,7 @@ class Design:
 
     def _output(
         self, name: str, spec: Table | Figure | Ablation, rows: list[tuple[str, Source]]
-    ) -> Wanted:
+    ) -> OutputSpec:
         """Return a table, figure or ablation, and add what it must measure to its sources."""
         sources = [source for _, source in rows]
         datasets, budgets = self._shown(name, spec, sources)
@@ -227,7 +227,9 @@ class Design:
             needs.append({"metrics": ["membership"]})
         for source in sources:
             source.add_needs(needs)
-        return Wanted(name, spec, rows, places, list(dict.fromkeys(score for score, _ in scores)))
+        return OutputSpec(
+            name, spec, rows, places, list(dict.fromkeys(score for score, _ in scores))
+        )
 
     def _shown(
         self, name: str, spec: Table | Figure | Ablation, sources: Sequence[Source]

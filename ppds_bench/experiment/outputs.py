@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from ppds_bench.config.compose import scenario_of
 from ppds_bench.config.files import read_choice
 from ppds_bench.core import Json
-from ppds_bench.experiment.design import Design, Source, Wanted
+from ppds_bench.experiment.design import Design, OutputSpec, Source
 from ppds_bench.experiment.file import Ablation, Figure
 from ppds_bench.experiment.running import Outcome
 from ppds_bench.report import citations, lists
@@ -70,7 +70,7 @@ def outputs(design: Design, outcomes: Sequence[Outcome], read: ReadPicture) -> O
     return made
 
 
-def _add_output(made: Outputs, wanted: Wanted, board: Board, read: ReadPicture) -> None:
+def _add_output(made: Outputs, wanted: OutputSpec, board: Board, read: ReadPicture) -> None:
     """Add one table, figure or ablation to `made`, with any warnings about it."""
     name, spec = wanted.name, wanted.spec
     scores = [score_named(key, board.rows) for key in wanted.scores]
@@ -108,7 +108,9 @@ def _figure(
 
 
 def _board(
-    wanted: Wanted, cells: dict[tuple[Source, str, str], list[Outcome]], styles: dict[Source, int]
+    wanted: OutputSpec,
+    cells: dict[tuple[Source, str, str], list[Outcome]],
+    styles: dict[Source, int],
 ) -> Board:
     """Return the leaderboard of one output, given the outcomes for each table cell."""
     places = []

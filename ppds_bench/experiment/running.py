@@ -12,7 +12,7 @@ from ppds_bench.config.sweep import compose_sweep
 from ppds_bench.core import JobError, Json, UsageError
 from ppds_bench.core.progress import Progress
 from ppds_bench.experiment.design import Design, Work
-from ppds_bench.exports import receiving
+from ppds_bench.exports import evaluate_export
 from ppds_bench.exports.folder import MANIFEST
 from ppds_bench.pipeline import admission, commands, evaluate
 from ppds_bench.pipeline.paths import Paths
@@ -167,7 +167,7 @@ class Runner:
             outcome.errors += [f"{f['job']}: {f['error']}" for f in record["failures"]]
             return [dict(result) for result in record["results"]]
         if work.samples:
-            result = receiving.evaluate(
+            result = evaluate_export.evaluate(
                 work.samples,
                 work.source.key,
                 work.overrides,

@@ -12,7 +12,7 @@ _DRAFT = ".ppds-"
 
 
 @contextlib.contextmanager
-def placed(out: Path, *, folder: bool) -> Iterator[Path]:
+def atomic_output(out: Path, *, folder: bool) -> Iterator[Path]:
     """Yields a draft, which becomes `out`. That must be new, or an empty folder.
 
     The hidden draft that a killed command left in that folder does not count, and is removed.

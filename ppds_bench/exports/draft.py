@@ -33,7 +33,7 @@ def write(overrides: Sequence[str], paths: Paths, out: Path) -> Json:
     if config.unit_stated:
         drafted["unit"] = drafted["unit"] or RECORD
     typed = {key for key, value in _typed(config.data).items() if value} | {"unit", "target"}
-    with atomic_write.placed(out, folder=False) as file:
+    with atomic_write.atomic_output(out, folder=False) as file:
         file.write_text(schema_file.as_draft(drafted, typed), encoding="utf-8")
     return {"format": OUTPUT_FORMAT, "schema": drafted, "file": str(out), "notes": notes}
 

@@ -66,7 +66,7 @@ def export(
     files = _file_names(table, kind)
     schema = Schema(tuple(manifest["shape"]), tuple(manifest["classes"]), manifest["size"], table)
     records = _samples(store, run, manifest, schema)
-    with atomic_write.placed(out, folder=True) as draft:
+    with atomic_write.atomic_output(out, folder=True) as draft:
         if table:
             of_tables.write_csv(records.x, table, draft / of_tables.CSV)
         else:
@@ -159,15 +159,15 @@ def _samples(store: Store, run: StoredRun, manifest: Json, schema: Schema) -> Re
         with contextlib.suppress(DamagedError):
             path = store.folder(SAMPLES, key) / "samples.npz"
             return read_samples(path, round_pixels=False, digest=sampled["digest"])
-    from ppds_bench.exports import drawing
+    from ppds_bench.exports import generator_sampling
 
     try:
-        method = drawing.method_of(manifest["method"], schema, None, Progress())
+        method = generator_sampling.method_of(manifest["method"], schema, None, Progress())
     except UsageError:
         raise UsageError(
             f"That run's samples are damaged. `ppds run fit={run['id']}` draws them again."
         ) from None
-    batches = drawing.batches(
+    batches = generator_sampling.batches(
         store.folder(FITS, run["stages"]["fit"] or ""),
         method,
         schema,

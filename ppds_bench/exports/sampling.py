@@ -11,7 +11,7 @@ import numpy as np
 from ppds_bench.config.settings import most_samples
 from ppds_bench.core import OUTPUT_FORMAT, Json, UsageError
 from ppds_bench.core.progress import Progress
-from ppds_bench.exports import atomic_write, drawing
+from ppds_bench.exports import atomic_write, generator_sampling
 from ppds_bench.exports import manifest as exported
 from ppds_bench.exports.folder import ImageFormat, refuse_format
 from ppds_bench.kinds.images import writing
@@ -42,10 +42,10 @@ def draw(
         raise UsageError(f"A table is written as .csv or .parquet. End --out {out.name} in one.")
     if not 1 <= count <= (most := most_samples(schema)):
         raise UsageError(f"--n {count} is out of range: use 1 to {most:,} for this export.")
-    spec = drawing.method_of(manifest.method.model_dump(), schema, config_dir, progress)
+    spec = generator_sampling.method_of(manifest.method.model_dump(), schema, config_dir, progress)
     exported.verified(export, manifest, GENERATOR)
     seed = secrets.randbits(32) if seed is None else seed
-    batches = drawing.batches(
+    batches = generator_sampling.batches(
         export,
         spec,
         schema,
@@ -55,7 +55,7 @@ def draw(
         balanced or manifest.balanced,
         progress,
     )
-    with atomic_write.placed(out, folder=kind == "png") as draft:
+    with atomic_write.atomic_output(out, folder=kind == "png") as draft:
         if schema.table:
             rows = np.concatenate([batch.x for batch in batches])
             _TABLE_WRITERS[suffix](rows, schema.table, draft)

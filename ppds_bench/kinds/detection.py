@@ -12,6 +12,7 @@ from ppds_bench.kinds.images import writing as of_images
 from ppds_bench.kinds.images.readers import columns, parquet
 from ppds_bench.kinds.images.readers.locating import Locator
 from ppds_bench.kinds.tables import writing as of_tables
+from ppds_bench.kinds.tables.reading import SUFFIXES as TABLE_SUFFIXES
 
 
 def kind_of(path: Path, reading: ReadOptions, takes: list[DataKind]) -> DataKind:
@@ -33,10 +34,8 @@ def kind_of(path: Path, reading: ReadOptions, takes: list[DataKind]) -> DataKind
 def _is_table(path: Path, reading: ReadOptions) -> bool:
     """A CSV file may be a table, or a list of image files."""
     suffix = path.suffix.lower()
-    if suffix in (*sheets.PARQUET, ".gz", ".data"):
-        return True
     if suffix not in sheets.SUFFIXES:
-        return False
+        return suffix in TABLE_SUFFIXES
     return not columns.lists_images(sheets.read(path), Locator(path), reading)
 
 

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from ppds_bench.core import UsageError
 from ppds_bench.kinds.images import exact_summary
 from ppds_bench.kinds.tables import exact_summary as of_tables
-from ppds_bench.pipeline import reuse
-from ppds_bench.pipeline.private import cautions
+from ppds_bench.pipeline import reuse, run_warnings
 from ppds_bench.pipeline.run import Run
 from ppds_bench.store import charging
-from ppds_bench.store.charging import Terms
+from ppds_bench.store.charging import SpendingOptions
 from ppds_bench.store.formats import FITS
 from ppds_bench.store.spending import Charge
 
@@ -39,14 +38,14 @@ def _require_unit(run: Run) -> None:
     )
 
 
-def terms_of(runs: Sequence[Run]) -> Terms:
+def terms_of(runs: Sequence[Run]) -> SpendingOptions:
     """What these runs on private data say about their spending."""
     totals = {(run.config.total_eps, run.config.total_delta) for run in runs}
     if len(totals) > 1:
         raise UsageError("A store has one total. State total_eps once, with a single value.")
     datasets = (run.paths.user_data(run.config) for run in runs)
     contents = {data.train.content_digest: data.digest for data in datasets}
-    return Terms(*totals.pop(), contents, all(run.config.refit for run in runs))
+    return SpendingOptions(*totals.pop(), contents, all(run.config.refit for run in runs))
 
 
 def keep_total(run: Run) -> None:
@@ -63,7 +62,7 @@ def admit(run: Run) -> None:
 def warnings(run: Run) -> list[str]:
     """What a new fit on own data must say before it starts."""
     foretold = run.pricing.warnings() if run.config.dataset.awaits_facts else []
-    lines = [f"Warning. {line}" for line in cautions.before(run.config, run.paths) + foretold]
+    lines = [f"Warning. {line}" for line in run_warnings.before(run.config, run.paths) + foretold]
     return [*lines, _MAY_STOP] if foretold else lines
 
 

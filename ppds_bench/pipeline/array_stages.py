@@ -56,6 +56,8 @@ def draw(
     done, random = 0, seeds.public_generator(seed, "sample")
     with progress.task("sample", count) as advance:
         for rows in method.sample_arrays(state, schema, count, random):
-            yield Records.of_rows(rows)
+            if np.isinf(rows).any():
+                raise JobError("The generator diverged: some of its values are not finite.")
+            yield Records.of_rows(np.ascontiguousarray(rows, np.float64))
             done += len(rows)
             advance(done)

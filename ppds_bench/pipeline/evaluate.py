@@ -14,8 +14,8 @@ from ppds_bench.core import Json, Records, UsageError, registry
 from ppds_bench.core.names import plain
 from ppds_bench.core.progress import Progress
 from ppds_bench.kinds.detection import writer_of
-from ppds_bench.kinds.images.outside import Samples, copies
-from ppds_bench.kinds.tables import outside as rows
+from ppds_bench.kinds.images.external_samples import Samples, copies
+from ppds_bench.kinds.tables import external_samples as rows
 from ppds_bench.pipeline import commands
 from ppds_bench.pipeline.inputs import VERSIONS
 from ppds_bench.pipeline.paths import Paths

@@ -11,10 +11,11 @@ from ppds_bench.core.parts.method import Method
 from ppds_bench.kinds.images import learning
 from ppds_bench.kinds.tables import learning as table_learning
 from ppds_bench.pipeline.paths import Paths
-from ppds_bench.pipeline.private import ATTACKED
 from ppds_bench.privacy import accounting
-from ppds_bench.privacy.plan import Budget, Plan, with_reach
+from ppds_bench.privacy.plan import Budget, Plan, with_clip_estimates
 
+ATTACKED = "it was fitted to a shuffled part of the records, to test attacks on"
+"""Why the fit that the privacy metrics attack has no guarantee for the whole dataset."""
 _SPARE_DEVIATIONS = 3
 
 
@@ -64,9 +65,9 @@ class Pricing:
         return not (dataset.has_learnt_facts and dataset.facts.having("read")) and not self.caveat
 
     @cached_property
-    def learner(self) -> learning.Learner | table_learning.Learner:
+    def learner(self) -> learning.FactEstimator | table_learning.FactEstimator:
         assert self.config.dataset.facts
-        kind = table_learning.Learner if self.config.dataset.table else learning.Learner
+        kind = table_learning.FactEstimator if self.config.dataset.table else learning.FactEstimator
         config = self.config
         settings = LearningSettings(config.eps, config.delta, config.fraction, config.data)
         return kind(settings, self.paths.user_data(config), self.config.dataset.facts)
@@ -79,7 +80,7 @@ class Pricing:
         if not facts.table:
             return learning.shares(facts)
         if not self.config.dataset.has_learnt_facts and isinstance(
-            self.learner, table_learning.Learner
+            self.learner, table_learning.FactEstimator
         ):
             facts = self.learner.likely
         return {"facts": facts.cost} if facts.cost else {}
@@ -89,13 +90,17 @@ class Pricing:
         dataset = self.config.dataset
         if not dataset.facts or dataset.table:
             return self._bare
-        from ppds_bench.kinds.images.methods.levels import WithLevels
-        from ppds_bench.kinds.images.methods.shares import WithShares
+        from ppds_bench.kinds.images.methods.class_proportions import WithClassProportions
+        from ppds_bench.kinds.images.methods.contrast import WithNormalisedContrast
 
         shares = dataset.facts.shares
         counted = bool(shares) or (not dataset.has_learnt_facts and "classes" in self._learnt)
-        method = WithLevels(self._bare, self.config.delta) if self.config.normalised else self._bare
-        return WithShares(method, self.config.delta, counted, shares)
+        method = (
+            WithNormalisedContrast(self._bare, self.config.delta)
+            if self.config.normalised
+            else self._bare
+        )
+        return WithClassProportions(method, self.config.delta, counted, shares)
 
     @cached_property
     def budget(self) -> Budget:
@@ -103,7 +108,7 @@ class Pricing:
         if config.multiplier:
             return accounting.price(plan, config.multiplier, config.eps, config.delta)
         if config.data.unit and not self.attacked:
-            plan = with_reach(plan)
+            plan = with_clip_estimates(plan)
         if not self.protected or not (plan.releases or self._learnt):
             return accounting.calibrate(plan, config.eps, config.delta)
         share = 1 - sum(self._learnt.values())

@@ -10,8 +10,8 @@ from ppds_bench.config import RunConfig
 from ppds_bench.core import Json
 from ppds_bench.core.parts.metric import Measured, merged
 from ppds_bench.core.parts.scorer import Job
+from ppds_bench.pipeline import run_warnings
 from ppds_bench.pipeline.measuring import membership, quality
-from ppds_bench.pipeline.private import cautions
 from ppds_bench.pipeline.run import Run
 from ppds_bench.pipeline.scoring import selection
 from ppds_bench.store import run_table
@@ -73,8 +73,8 @@ def _record(
     values |= measured.values
     warnings = [
         *sampled["warnings"],
-        *cautions.after(config, run.paths, run.splits, results),
-        *cautions.of_origin(config, fitted),
+        *run_warnings.after(config, run.paths, run.splits, results),
+        *run_warnings.of_origin(config, fitted),
         *measured.warnings,
     ]
     record = {

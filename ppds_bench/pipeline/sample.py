@@ -7,7 +7,7 @@ import torch
 from ppds_bench.core import JobError, Records, Schema, devices
 from ppds_bench.core.parts.method import Method, State
 from ppds_bench.core.progress import Progress
-from ppds_bench.kinds.images.methods import shares
+from ppds_bench.kinds.images.methods import class_proportions
 from ppds_bench.kinds.images.warp import warp
 
 
@@ -25,7 +25,7 @@ def draw(
 ) -> Iterator[Records]:
     """Batches in the fit's class shares, or else equal ones. Warps have their own random stream."""
     if balanced:
-        state = {name: tensor for name, tensor in state.items() if name != shares.KEY}
+        state = {name: tensor for name, tensor in state.items() if name != class_proportions.KEY}
     warps = torch.Generator().manual_seed(devices.public_seed(seed, "warp"))
     labels = torch.arange(count, device=device) % (schema.n_classes or 1)
     done = 0

@@ -1,4 +1,4 @@
-"""A person as the unit: however many records they have, a mechanism meets them as one."""
+"""User-level DP: bounds the total contribution of each person's records."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -82,8 +82,11 @@ REACH = "/reach"
 _REACH_SHARE = 0.06
 
 
-def with_reach(plan: Plan) -> Plan:
-    """A person's mean vector is much shorter than a record's, so a sum first measures how long."""
+def with_clip_estimates(plan: Plan) -> Plan:
+    """Add a release for each sum that estimates its clipping norm.
+
+    Where people are the unit, their mean vectors are much shorter than a record's.
+    """
     sums = [release for release in plan.releases if release.mechanism == "sum"]
     more = (replace(r, name=r.name + REACH, share=_REACH_SHARE * r.share) for r in sums)
     return replace(plan, releases=(*plan.releases, *more))

@@ -177,7 +177,7 @@ def _overviews(
 
 
 def _chapter(section: Section, figures: Figures, taken: Counter[str]) -> Chapter:
-    beside = best_published.against_authors(section), best_published.against_records(section)
+    beside = best_published.against_authors(section), best_published.against_best_published(section)
     parts = {
         "Summary": [accuracy.summary(section)],
         "Audits and attacks": [evidence.privacy(section)],

@@ -14,7 +14,7 @@ from ppds_bench.store.totals import Account
 
 
 @dataclass(frozen=True)
-class Terms:
+class SpendingOptions:
     """What a command says about its spending, beside its charges."""
 
     total_eps: float | None
@@ -24,7 +24,7 @@ class Terms:
     refit: bool = False
 
 
-def summary(store: Store, charges: Sequence[Charge], terms: Terms) -> Json:
+def summary(store: Store, charges: Sequence[Charge], terms: SpendingOptions) -> Json:
     """What will have been spent after these charges, or a refusal. It writes nothing."""
     after, histories = _planned(store, spending.due(store, charges), terms)
     found = after.summary()
@@ -36,7 +36,7 @@ def summary(store: Store, charges: Sequence[Charge], terms: Terms) -> Json:
     return found
 
 
-def keep_first_total(store: Store, terms: Terms) -> None:
+def keep_first_total(store: Store, terms: SpendingOptions) -> None:
     """Store a total where there is none yet, so that it holds even if its command is refused."""
     spending.start_journal(store)
     with store.lock("journal"), history.locked(store):
@@ -49,7 +49,7 @@ def keep_first_total(store: Store, terms: Terms) -> None:
             history.write(store, spent.with_first_total(terms.total_eps, terms.total_delta))
 
 
-def admit(store: Store, charges: Sequence[Charge], terms: Terms) -> None:
+def admit(store: Store, charges: Sequence[Charge], terms: SpendingOptions) -> None:
     """Record all the charges or none, under locks, so that parallel commands keep to a total."""
     keep_first_total(store, terms)
     with store.lock("journal"), history.locked(store):
@@ -89,7 +89,7 @@ def _update_journal(store: Store, **fields: object) -> None:
 
 
 def _planned(
-    store: Store, charges: Sequence[Charge], terms: Terms
+    store: Store, charges: Sequence[Charge], terms: SpendingOptions
 ) -> tuple[Account, list[history.Spent]]:
     """The store's account and each dataset's history after these charges, or a refusal."""
     before = spending.account(store).with_total(terms.total_eps, terms.total_delta)
@@ -108,7 +108,7 @@ def _planned(
     return Account([*before.entries, *costs], before.totals), histories
 
 
-def _histories(store: Store, terms: Terms) -> list[history.Spent]:
+def _histories(store: Store, terms: SpendingOptions) -> list[history.Spent]:
     """Each dataset's spending in all stores, including this store's entries for it."""
     held = spending.account(store)
     store_id = spending.token(store, "store")

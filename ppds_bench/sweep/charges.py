@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ppds_bench.core import Json, UsageError
 from ppds_bench.pipeline import admission
 from ppds_bench.store import charging, spending
-from ppds_bench.store.charging import Terms
+from ppds_bench.store.charging import SpendingOptions
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import FITS
 from ppds_bench.store.totals import account_line
@@ -35,7 +35,9 @@ class Charges:
         private = [plan for plan in plans if plan.search.base.dataset.private]
         self._store = store
         self._first_runs = [plan.candidates[0] for plan in private]
-        self._terms = admission.terms_of(self._first_runs) if private else Terms(None, 0.0)
+        self._terms = (
+            admission.terms_of(self._first_runs) if private else SpendingOptions(None, 0.0)
+        )
         self.due = spending.due(store, [charge for plan in private for charge in _charges(plan)])
         self._require_total()
 

@@ -131,7 +131,7 @@ class SlurmExecutor:
             except FailedJobError as error:
                 reason = " ".join(str(error).split())
                 patient = time.monotonic() - self._accepted_at < PATIENCE_SECONDS
-                if patient and not slurm_queue.lasts(reason):
+                if patient and not slurm_queue.is_permanent_refusal(reason):
                     self._say(f"Slurm takes no job for now, so the sweep waits: {reason}")
                     break
                 why = f"Slurm refused a job: {reason} Check the executor.* settings."

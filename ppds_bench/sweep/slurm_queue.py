@@ -48,6 +48,6 @@ def read() -> dict[str, Entry] | None:
     return None if queue.returncode else {job: Entry(*rest) for job, *rest in rows}
 
 
-def lasts(refusal: str) -> bool:
+def is_permanent_refusal(refusal: str) -> bool:
     """Whether sbatch refused the request itself. A full queue or a busy controller passes."""
     return bool(_LASTING_REFUSAL.search(refusal))

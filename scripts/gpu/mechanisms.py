@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ppds_bench.audit import claims, probes
+from ppds_bench.audit import game_results, probes
 from ppds_bench.check import trial
 from ppds_bench.check.trial import CPU
 from ppds_bench.core import JobError, Json, Schema
@@ -118,7 +118,9 @@ def audit(device: torch.device) -> Json:
             scores = probes.scores(replace(claim, multipliers=multipliers), included, 1, device)
         ranked = included[np.argsort(scores, kind="stable")]
         right = int((~ranked[:each_way]).sum() + ranked[-each_way:].sum())
-        return float(claims.one_run(claim, count, 2 * each_way, right, 0.001)["epsilon_lower"])
+        return float(
+            game_results.one_run(claim, count, 2 * each_way, right, 0.001)["epsilon_lower"]
+        )
 
     for planned in _PLAN.releases:
         uses, rate = {"sum": (2, 1.0), "shard_feedback": (2000, 0.01)}.get(

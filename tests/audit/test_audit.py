@@ -189,7 +189,7 @@ def test_the_attacker_follows_each_methods_own_fit(store, monkeypatch, name):
         assert plans.is_gaussian(small.budget)
         assert trials.Replay(small)(1, 5) == [0]
         scale_noise(monkeypatch, 0)
-        without, within = (trials.Releases(small)(world, 5)[0] for world in (0, 1))
+        without, within = (trials.ReleaseAttack(small)(world, 5)[0] for world in (0, 1))
     most = 0.26805**2 / 2
     # Critics draw secret batches, which the attacker cannot repeat.
     if not small.budget.plan.releases[0].mechanism.startswith("shard"):
@@ -238,7 +238,9 @@ def test_dp_merfs_target_shows_its_whole_sensitivity(store, monkeypatch):
     config = run_of(store, "dp_merf").config
     scale_noise(monkeypatch, 0)
     with miniature.undisturbed():
-        trial = trials.Releases(miniature.shrink(config, config.method.build(), white_box=True))
+        trial = trials.ReleaseAttack(
+            miniature.shrink(config, config.method.build(), white_box=True)
+        )
         assert trial(1, 0)[0] == pytest.approx(0.26805**2 / 2, rel=1e-3)
 
 

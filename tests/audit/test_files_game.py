@@ -32,7 +32,7 @@ def test_the_real_way_is_not_refuted(ppds, method, games):
 
 
 def exact_size(monkeypatch):
-    for learner in (learning.Learner, table_learning.Learner):
+    for learner in (learning.FactEstimator, table_learning.FactEstimator):
 
         def leaking(self, data, key, learn=learner.learn):
             return replace(learn(self, data, key)[0], size=self.seen.size), None

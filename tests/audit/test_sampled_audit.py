@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import special
 
-from ppds_bench.audit import bounds, claims, curves, games, miniature, plans, probes
+from ppds_bench.audit import bounds, curves, game_results, games, miniature, plans, probes
 from ppds_bench.core.progress import Progress
 from ppds_bench.privacy import accounting, loss_distributions
 from ppds_bench.privacy.accounting import calibrate
@@ -121,7 +121,7 @@ def test_the_best_attack_on_one_sampled_use_comes_up_to_the_claim_and_no_further
         false = special.ndtr(-threshold)
         true = (1 - rate) * false + rate * special.ndtr(shift - threshold)
         errors = round(runs * false), round(runs * (1 - true))
-        return claims.many_runs(budget, errors, runs, 0.05)
+        return game_results.many_runs(budget, errors, runs, 0.05)
 
     for threshold in (1, 2.5):
         game = found(0.1, threshold)
@@ -132,7 +132,7 @@ def test_the_best_attack_on_one_sampled_use_comes_up_to_the_claim_and_no_further
 
 def test_the_one_run_bound_on_a_sampled_plan_beats_the_general_one():
     budget = calibrate(Plan((Release("r", "gradient", 64, 0.1),)), 1.0, DELTA)
-    game = claims.one_run(budget, 1000, 100, 90, 0.05)
+    game = game_results.one_run(budget, 1000, 100, 90, 0.05)
     assert game["epsilon_lower_any_curve"] == pytest.approx(1.6261, abs=1e-4)
     # So many uses are nearly Gaussian, and the Gaussian bound is 2.4564.
     assert game["epsilon_lower"] == pytest.approx(2.4564, rel=0.15)
@@ -140,6 +140,6 @@ def test_the_one_run_bound_on_a_sampled_plan_beats_the_general_one():
 
 def test_a_vast_epsilon_falls_back_on_the_general_bound():
     budget = Budget(Plan((Release("r", "gradient", 3, 0.5),)), 1000.0, DELTA, {"r": 0.05})
-    game = claims.many_runs(budget, (50, 400), 1000, 0.05)
+    game = game_results.many_runs(budget, (50, 400), 1000, 0.05)
     assert game["epsilon_lower"] == pytest.approx(2.1633, abs=1e-4)
     assert game["assumes"] is None

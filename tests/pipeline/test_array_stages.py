@@ -4,6 +4,7 @@ import importlib.metadata
 import json
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from support import CPU, fitted, sampled
 
 from ppds_bench.check.trial import rows
 from ppds_bench.config import compose_run
-from ppds_bench.core import devices, seeds
+from ppds_bench.core import JobError, devices, seeds
 from ppds_bench.core.progress import Progress
 from ppds_bench.kinds.tables.methods import quantile_sampling
 from ppds_bench.pipeline import array_stages
@@ -48,6 +49,21 @@ def test_a_fit_and_its_samples_are_those_that_checks_and_audits_see(name, monkey
         monkeypatch.setattr(quantile_sampling, "COMPILED_FROM", compiled_from)
         (drawn,) = array_stages.draw(method, fast.state, schema, 1500, seed=0, progress=Progress())
         np.testing.assert_equal(drawn.x, expected)
+
+
+def drawn_from(rows):
+    method = SimpleNamespace(sample_arrays=lambda *arguments: [rows])
+    (batch,) = array_stages.draw(method, {}, None, len(rows), seed=0, progress=Progress())
+    return batch.x
+
+
+def test_samples_are_contiguous_doubles_and_never_infinite():
+    by_column = np.array([[1, 2, 3], [4, np.nan, 6]], np.float32)
+    x = drawn_from(by_column.T)
+    assert x.flags.c_contiguous and x.dtype == np.float64
+    np.testing.assert_equal(x, [[1, 4], [2, np.nan], [3, 6]])
+    with pytest.raises(JobError, match="diverged"):
+        drawn_from(np.array([[1, np.inf]]))
 
 
 def test_no_command_on_a_table_imports_pytorch(tmp_path):

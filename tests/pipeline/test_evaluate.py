@@ -12,7 +12,7 @@ import ppds_bench
 from ppds_bench.config import compose_run
 from ppds_bench.core import Schema, UsageError
 from ppds_bench.data import datasets
-from ppds_bench.kinds.images.outside import Samples
+from ppds_bench.kinds.images.external_samples import Samples
 
 QUICK = "dataset=digits profile=smoke classifiers=[lda,gaussian_nb] metrics=[] --jobs 1"
 KEYWORDS = {"dataset": "digits", "profile": "smoke", "metrics": [], "jobs": 1}

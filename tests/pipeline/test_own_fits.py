@@ -10,7 +10,7 @@ import torch
 from own_data import QUICK, arrays, as_folder, as_npz, entries, scans, uncommented
 from support import PRIVATE, blobs, fitted, method_of, same_state, sampled, schema_of
 
-from ppds_bench.kinds.images.methods.shares import KEY, WithShares, apportioned
+from ppds_bench.kinds.images.methods.class_proportions import KEY, WithClassProportions, apportioned
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.pricing import Pricing
 from ppds_bench.pipeline.session import Session
@@ -195,7 +195,7 @@ def test_another_black_level_spends_no_second_budget(ppds, data, store):
 
 @pytest.mark.parametrize("name", PRIVATE)
 def test_unequal_classes_reach_a_method_only_through_releases(name, monkeypatch):
-    method, tape, release = WithShares(method_of(name)), [], Ledger.release
+    method, tape, release = WithClassProportions(method_of(name)), [], Ledger.release
 
     def record(*args, **options):
         tape.append(release(*args, **options))
@@ -217,7 +217,7 @@ def test_unequal_classes_reach_a_method_only_through_releases(name, monkeypatch)
 
 
 def test_dpgan_learns_a_small_class_beside_a_large_one():
-    method = WithShares(method_of("dpgan", "method.epochs=8"))
+    method = WithClassProportions(method_of("dpgan", "method.epochs=8"))
     samples = sampled(method, fitted(method, RECORDS, SCHEMA, math.inf).state, SCHEMA, 1000)
     real, ours = (
         torch.tensor(np.stack([r.x[r.y == k].mean(0).ravel() for k in range(3)]))

@@ -7,12 +7,12 @@ from support import CPU, PRIVATE, blobs, handle, method_of, same_state, schema_o
 
 from ppds_bench.core import Records
 from ppds_bench.core.progress import Progress
-from ppds_bench.kinds.images.methods.shares import WithShares
+from ppds_bench.kinds.images.methods.class_proportions import WithClassProportions
 from ppds_bench.pipeline import fit
 from ppds_bench.privacy import people
 from ppds_bench.privacy.accounting import calibrate
 from ppds_bench.privacy.ledger import Ledger
-from ppds_bench.privacy.plan import Release, with_reach
+from ppds_bench.privacy.plan import Release, with_clip_estimates
 from ppds_bench.privacy.stream import SecretStream
 
 SCHEMA = schema_of()
@@ -84,8 +84,8 @@ def test_a_persons_records_share_a_shard():
 
 
 def test_the_class_shares_of_people_use_their_own_release():
-    method = WithShares(method_of("dp_merf"))
-    budget = calibrate(with_reach(method.plan(SCHEMA, 10)), 10, 1e-5)
+    method = WithClassProportions(method_of("dp_merf"))
+    budget = calibrate(with_clip_estimates(method.plan(SCHEMA, 10)), 10, 1e-5)
     options = {"seed": 0, "secret_seed": 0, "device": CPU, "progress": Progress()}
     receipt = fit.fit(method, crowd(0, [3] * 120), SCHEMA, budget, **options).receipt
     assert [release["uses"] for release in receipt["releases"]] == [1] * 4
@@ -94,7 +94,7 @@ def test_the_class_shares_of_people_use_their_own_release():
 @pytest.mark.parametrize("name", PRIVATE)
 def test_people_reach_a_method_only_through_releases(name, monkeypatch):
     method, tape, release = method_of(name), [], Ledger.release
-    budget = calibrate(with_reach(method.plan(SCHEMA, 10)), 10, 1e-5)
+    budget = calibrate(with_clip_estimates(method.plan(SCHEMA, 10)), 10, 1e-5)
     options = {"seed": 0, "secret_seed": None, "device": CPU, "progress": Progress()}
 
     def record(*args, **more):

@@ -11,7 +11,7 @@ from own_data import QUICK, as_npz, entries, scans
 from ppds_bench.core import UsageError, gaussian_dp
 from ppds_bench.core.errors import DamagedError
 from ppds_bench.store import charging, spending
-from ppds_bench.store.charging import Terms
+from ppds_bench.store.charging import SpendingOptions
 from ppds_bench.store.folder import Store
 from ppds_bench.store.spending import Charge
 
@@ -32,7 +32,9 @@ def admit(store):
     def one(eps, total=None, **more):
         try:
             charging.admit(
-                Store(store), [charge_of(eps, len(entries(store)), **more)], Terms(total, 1e-5)
+                Store(store),
+                [charge_of(eps, len(entries(store)), **more)],
+                SpendingOptions(total, 1e-5),
             )
         except UsageError as error:
             return str(error)

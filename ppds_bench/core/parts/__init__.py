@@ -1,1 +1,1 @@
-"""What the registry's scorers, metrics and datasets are."""
+"""The base types of methods, scorers, metrics and datasets."""

@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 Better = Literal["higher", "lower"]
 Needs = Literal[
-    "pixels", "features", "lenet", "inception", "answers",  # It is given `metrics.sets.Sets`,
-    "attack", "attack_features",  # an `attacks.leakage.Leakage`,
-    "rows",  # a `metrics.tables.sets.Rows`,
+    "pixels", "features", "lenet", "inception", "answers",  # It is given `Sets` of images,
+    "attack", "attack_features",  # an `AttackContext`,
+    "rows",  # a table's `Rows`,
     "receipt",  # the fit's privacy receipt,
     "method",  # or the run itself, to fit the method on data of its own.
 ]  # fmt: skip

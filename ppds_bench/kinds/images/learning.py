@@ -1,4 +1,4 @@
-"""The facts of images that the holder has not declared, learnt within the fit's own ε."""
+"""Estimates undeclared classes, shape, pixel range and size under noise, within the fit's ε."""
 
 import json
 import math
@@ -37,7 +37,7 @@ def shares(facts: Facts) -> dict[str, float]:
 
 
 @dataclass(frozen=True)
-class Learner:
+class FactEstimator:
     config: LearningSettings
     data: UserImages
     seen: Facts

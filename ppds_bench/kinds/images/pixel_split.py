@@ -1,4 +1,4 @@
-"""The split of a stored fit that held out images by the hash of their converted pixels."""
+"""Rebuilds the split by a hash of the pixels, which the oldest stored fits were made with."""
 
 import functools
 import hashlib

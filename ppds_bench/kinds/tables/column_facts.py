@@ -36,7 +36,7 @@ _CAMEL_ID = re.compile(r".*[a-z](ID|Id)")
 
 
 @dataclass
-class Learning:
+class ColumnEstimator:
     """Learns one column's type, categories, bounds and marks for missing values.
 
     `votes` has the units that hold each of the cells' texts. Only `_tally`, `_names` and

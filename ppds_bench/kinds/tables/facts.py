@@ -12,7 +12,7 @@ from ppds_bench.core.facts import Facts, Origin, ReadOptions
 from ppds_bench.core.tables.columns import Column, Declared, Table
 from ppds_bench.data.sheets import named
 from ppds_bench.data.user_data import MAX_PER_PERSON, Rows
-from ppds_bench.kinds.tables.column_facts import Learning
+from ppds_bench.kinds.tables.column_facts import ColumnEstimator
 from ppds_bench.kinds.tables.queries import Queries
 from ppds_bench.kinds.tables.user_table import Part, UserTable
 
@@ -93,7 +93,7 @@ def learn(
         if not column.complete:
             cells = part.text.columns[column.name]
             votes = np.bincount(cells.index[voters], minlength=len(cells.texts)).astype(float)
-            columns[place] = Learning(
+            columns[place] = ColumnEstimator(
                 known=column,
                 cells=cells,
                 votes=votes,

@@ -1,4 +1,4 @@
-"""The facts of a table that the holder has not declared, learnt within the fit's own ε."""
+"""Estimates undeclared column types, values, bounds and size under noise, within the fit's ε."""
 
 import math
 from collections.abc import Mapping
@@ -43,7 +43,7 @@ class _Noised:
 
 
 @dataclass(frozen=True)
-class Learner:
+class FactEstimator:
     config: LearningSettings
     data: UserTable
     seen: Facts

@@ -65,7 +65,7 @@ def _layout(path: Path, ways: list[Sheet]) -> tuple[Sheet, Row]:
     if len(wide) > 1 and not wide[0][0].delimiter:
         raise UsageError(
             f"{wide[0][0].name} and {wide[1][0].name} both hold tables. "
-            "Save the sheet that you mean as a file of its column."
+            "Save the sheet that you mean as a file of its own."
         )
     # Under a wrong delimiter the rows may split, but the line above them does not.
     sheet, header, _ = max(wide or found, key=lambda o: (o[2], -o[1].line, len(o[1].cells)))
@@ -250,7 +250,7 @@ def _parquet(path: Path) -> Text:
                 raise UsageError(f"{path}, column {name!r} holds lists or records. Remove it.")
             if pa.types.is_dictionary(values.type):
                 values = values.cast(values.type.value_type)
-            if pa.types.is_floating(values.type):  # As short as its encoded precision allows.
+            if pa.types.is_floating(values.type):  # As short as its own precision allows.
                 values = compute.if_else(compute.is_nan(values), None, values).cast(pa.string())
             encoded = values.combine_chunks().dictionary_encode(null_encoding="encode")
             texts = [_spelt(value) for value in encoded.dictionary.to_pylist()]

@@ -5,11 +5,11 @@ from dataclasses import replace
 from ppds_bench.core import JobError, Json, Records, UsageError
 from ppds_bench.core.parts.metric import Measured, Metric, merged
 from ppds_bench.evaluation.membership.game import LEAST_PART, Game, default_members, most_members
-from ppds_bench.kinds.images import writers
+from ppds_bench.kinds.images import mnist_writer_ids
 from ppds_bench.pipeline import admission
 from ppds_bench.pipeline.measuring import features
 from ppds_bench.pipeline.measuring.cache import cached, restored_value
-from ppds_bench.pipeline.private import ATTACKED
+from ppds_bench.pipeline.pricing import ATTACKED
 from ppds_bench.pipeline.run import Run
 from ppds_bench.store.formats import RUNS, Receipt
 
@@ -29,7 +29,7 @@ def check(run: Run, *, calibrated: bool = True) -> None:
         and not run.config.dataset.from_user
         and run.config.dataset.name == "mnist"
     ):
-        writers.writers(run.paths.data_dir)
+        mnist_writer_ids.writers(run.paths.data_dir)
     if not (empirical(run) or _IN_THE_GAME & set(run.config.metrics)):
         return
     space = run.config.evaluation.features
@@ -160,12 +160,12 @@ def _attack(run: Run) -> Measured:
 
     def make() -> Measured:
         from ppds_bench.core import devices
-        from ppds_bench.kinds.images.attacks.leakage import Leakage
+        from ppds_bench.kinds.images.attacks.context import AttackContext
 
         run.progress.note(f"Attacking a second fit, on {len(game.members):,} of the records.")
         synthetic = attacked.samples(sampled)
         classes, private = config.schema.n_classes, config.dataset.private
-        leakage = Leakage(game, synthetic, classes, budget, space, private)
+        leakage = AttackContext(game, synthetic, classes, budget, space, private)
         with devices.threads(run.cores):
             return merged([*(m.measure(m, leakage) for m in metrics), leakage.overview()])
 

@@ -22,7 +22,7 @@ from ppds_bench.kinds.images.attacks import identity as people
 from ppds_bench.kinds.images.attacks import search
 from ppds_bench.kinds.images.attacks import worst_case as odd
 from ppds_bench.kinds.images.methods.dp_gmm import DPGMM
-from ppds_bench.kinds.images.writers import mnist_by_writer
+from ppds_bench.kinds.images.mnist_writer_ids import mnist_by_writer
 from ppds_bench.pipeline import admission, fit
 from ppds_bench.pipeline.measuring import features, membership
 from ppds_bench.pipeline.measuring.trial_fits import TrialFits

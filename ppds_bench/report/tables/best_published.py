@@ -16,7 +16,7 @@ def _rows_on_built_in_data(section: Section) -> list[Row]:
     return [] if section.dataset.digest else section.rows
 
 
-def against_records(section: Section) -> Table:
+def against_best_published(section: Section) -> Table:
     """Return the table of our accuracy beside the best published one."""
     lines = []
     for row in _rows_on_built_in_data(section):

@@ -131,7 +131,7 @@ def claim(audit: Json) -> float:
     return math.inf if audit["epsilon_claimed"] is None else float(audit["epsilon_claimed"])
 
 
-def firmest(audits: Sequence[Json]) -> Json:
+def most_confident_audit(audits: Sequence[Json]) -> Json:
     """Return the audit with the highest confidence, and then the highest ceiling.
 
     The outcome plays no part: the highest of several bounds would lose its confidence.
@@ -165,7 +165,7 @@ def _audited(audits: Sequence[Json]) -> list[Content]:
     """Return the cells for a row's audits: the lower bound on ε, the ceiling and the verdict."""
     if not audits:
         return [None, None, "not audited"]
-    shown = firmest(audits)
+    shown = most_confident_audit(audits)
     notes = ["committed"] if shown["committed"] else []
     if len(audits) > 1:
         violated = sum(audit["verdict"] == "violated" for audit in audits)

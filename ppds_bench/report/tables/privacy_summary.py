@@ -164,7 +164,7 @@ def _audits(audits: Sequence[Json], outside: bool) -> str:
     found = []
     for claim, alike in sorted(by_claim.items()):
         violated = [audit for audit in alike if evidence.verdict(audit) == "violated"]
-        audit = evidence.firmest(violated or alike)
+        audit = evidence.most_confident_audit(violated or alike)
         proved = bound_text(audit["epsilon_lower"])
         verdict = evidence.verdict(audit)
         sentence = {

@@ -8,7 +8,7 @@ from support import blobs, fitted, method_of, sampled, schema_of
 from ppds_bench.check.contract import Contract
 from ppds_bench.core import Records
 from ppds_bench.data import datasets
-from ppds_bench.kinds.images.methods import levels
+from ppds_bench.kinds.images.methods import contrast
 from ppds_bench.kinds.images.methods.numerics import edges
 from ppds_bench.kinds.images.methods.numerics.edge_space import EdgeSpace
 
@@ -72,13 +72,13 @@ def test_dpdm_learns_the_classes_by_private_steps_alone():
 )
 def test_the_levels_are_found_where_noise_allows_and_samples_have_them(ground, ink, eps, found):
     records = Records(ground + (ink - ground) * DIGITS.x**3, DIGITS.y)
-    method = levels.WithLevels(method_of("dp_gmm"))
+    method = contrast.WithNormalisedContrast(method_of("dp_gmm"))
     state = fitted(method, records, SCHEMA, eps).state
-    assert (state[levels.KEY].tolist() if levels.KEY in state else None) == found
+    assert (state[contrast.KEY].tolist() if contrast.KEY in state else None) == found
     assert sampled(method, state, SCHEMA, 500).x.mean() == pytest.approx(records.x.mean(), abs=0.03)
 
 
 def test_finding_levels_keeps_the_contract():
-    contract = Contract(levels.WithLevels(method_of("dp_merf")))
+    contract = Contract(contrast.WithNormalisedContrast(method_of("dp_merf")))
     assert contract.replay().startswith("other records")
     assert contract.resume().startswith("from step")

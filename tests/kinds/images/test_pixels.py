@@ -10,7 +10,7 @@ from PIL import ExifTags, Image
 from reading import Loaded
 
 from ppds_bench.core import Schema
-from ppds_bench.kinds.images.outside import Samples
+from ppds_bench.kinds.images.external_samples import Samples
 from ppds_bench.kinds.images.readers import pictures
 
 COLOUR = np.random.default_rng(0).integers(0, 256, (8, 5, 7, 3), np.uint8)

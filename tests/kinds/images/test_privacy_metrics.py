@@ -16,7 +16,7 @@ from ppds_bench.core import JobError, Records, registry
 from ppds_bench.core.parts.metric import merged
 from ppds_bench.core.progress import Progress
 from ppds_bench.evaluation.membership.game import Game, flat
-from ppds_bench.kinds.images.attacks.leakage import Leakage
+from ppds_bench.kinds.images.attacks.context import AttackContext
 from ppds_bench.pipeline.measuring import features, membership
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.run import Run
@@ -107,7 +107,7 @@ def test_blank_images_give_numbers(shared, tmp_path, blank_pool):
     pool = run.splits.train[:12]
     blank = Records(np.zeros_like(pool.x), pool.y)
     game = Game.deal(blank if blank_pool else pool, 3, 0)
-    leakage = Leakage(game, blank, 10, None, features.extractor(run), False)
+    leakage = AttackContext(game, blank, 10, None, features.extractor(run), False)
     values = values_of(leakage, EMPIRICAL)
     assert all(v.reason or math.isfinite(v.value + v.real) for v in values.values())
     assert values["dispersion"].value == pytest.approx(0, abs=1e-5)
@@ -118,7 +118,9 @@ def test_dispersion_and_class_shares_follow_dropped_classes(shared):
     run = run_of(shared, "method=noise")
     game, space, trend = Game.deal(run.splits.train, 300, 0), features.extractor(run), []
     for classes in (10, 5, 1):
-        leakage = Leakage(game, game.unrelated[game.unrelated.y < classes], 10, None, space, False)
+        leakage = AttackContext(
+            game, game.unrelated[game.unrelated.y < classes], 10, None, space, False
+        )
         found = values_of(leakage, ["dispersion", "property_inference"])
         trend.append([-found["dispersion"].value, found["property_inference"].value])
     assert (np.diff(trend, axis=0) > 0).all()
@@ -127,7 +129,7 @@ def test_dispersion_and_class_shares_follow_dropped_classes(shared):
 def test_the_pairs_are_the_closest_of_each_class(shared):
     run = run_of(shared, "method=noise")
     game, synthetic = Game.deal(run.splits.train, 300, 0), run.splits.test
-    pairs = dict(Leakage(game, synthetic, 10, None, None, False)._pairs())
+    pairs = dict(AttackContext(game, synthetic, 10, None, None, False)._pairs())
     for name, real in (("Members", game.members), ("Non-members", game.non_members[:300])):
         distances = cdist(flat(real), flat(synthetic)).min(axis=1)
         expected = sorted(distances[real.y == label].min() for label in range(10))

@@ -106,7 +106,7 @@ def test_a_group_has_a_weaker_guarantee():
 
 
 def test_mnist_has_539_writers(data_dir):
-    from ppds_bench.kinds.images.writers import writers
+    from ppds_bench.kinds.images.mnist_writer_ids import writers
 
     counts = np.unique(writers(data_dir), return_counts=True)[1]
     assert (len(counts), counts.min(), counts.max()) == (539, 19, 131)

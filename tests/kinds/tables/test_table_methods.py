@@ -11,7 +11,7 @@ from support import TABLE_METHODS, fitted, method_of, sampled
 
 from ppds_bench.check import table_contract
 from ppds_bench.core import Records, Schema
-from ppds_bench.kinds.tables.methods import bins, kernels, network
+from ppds_bench.kinds.tables.methods import bayes_net, bins, kernels
 from ppds_bench.kinds.tables.methods.estimator import Estimator
 
 SIZES = (3, 2, 4, 2, 3, 2)
@@ -58,7 +58,7 @@ def test_the_fit_is_the_least_squares_one_over_all_joint_tables(model):
 
 
 def test_drawn_rows_follow_the_model_in_pairs_that_it_never_measured(model):
-    codes = network.drawn(model.conditionals(), 200_000, np.random.default_rng(0))
+    codes = bayes_net.drawn(model.conditionals(), 200_000, np.random.default_rng(0))
     counts = kernels.count(codes, model.sizes, np.array([[4, 2, 5]]), np.array([0, 24]))
     wanted = summed(joint_of(model.theta), (4, 2, 5)).ravel()
     np.testing.assert_allclose(counts / 200_000, wanted, atol=0.002)

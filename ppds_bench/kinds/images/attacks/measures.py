@@ -10,69 +10,69 @@ from ppds_bench.kinds.images.attacks import exposure
 from ppds_bench.kinds.images.attacks.exposure import Sides
 
 if TYPE_CHECKING:  # It imports matplotlib and scikit-learn.
-    from ppds_bench.kinds.images.attacks.leakage import Leakage
+    from ppds_bench.kinds.images.attacks.context import AttackContext
 
 
 def _membership(label: str, summary: str, *, pairs: bool = False) -> Metric:
     """A membership metric, whose scores are the `Attacker`'s attribute of the metric's name."""
 
-    def measure(metric: Metric, leakage: "Leakage") -> Measured:
-        values = leakage.membership(metric, attrgetter(metric.name))
-        return Measured(values, figures=leakage.pairs if pairs else {})
+    def measure(metric: Metric, context: "AttackContext") -> Measured:
+        values = context.membership(metric, attrgetter(metric.name))
+        return Measured(values, figures=context.pairs if pairs else {})
 
     return Metric(label, "lower", summary, "attack", measure)
 
 
-def _set_membership(metric: Metric, leakage: "Leakage") -> Measured:
-    outcomes = leakage.guesses(lambda attacker: attacker.monte_carlo)
+def _set_membership(metric: Metric, context: "AttackContext") -> Measured:
+    outcomes = context.guesses(lambda attacker: attacker.monte_carlo)
     label = f"{metric.label}: accuracy on sets of {outcomes[0].set_size}"
     pair = [outcome.set_accuracy() for outcome in outcomes]
-    return Measured({metric.name: leakage.estimate(metric, label, pair)})
+    return Measured({metric.name: context.estimate(metric, label, pair)})
 
 
-def _property_inference(metric: Metric, leakage: "Leakage") -> Measured:
-    members, classes = leakage.game.members, leakage.n_classes
-    pair = [exposure.class_share_error(a.released, members, classes) for a in leakage.attackers]
-    return Measured({metric.name: leakage.value(metric, metric.label, pair)})
+def _property_inference(metric: Metric, context: "AttackContext") -> Measured:
+    members, classes = context.game.members, context.n_classes
+    pair = [exposure.class_share_error(a.released, members, classes) for a in context.attackers]
+    return Measured({metric.name: context.value(metric, metric.label, pair)})
 
 
-def _attribute_inference(metric: Metric, leakage: "Leakage") -> Measured:
-    return Measured(leakage.sides(metric, exposure.reconstruction_error))
+def _attribute_inference(metric: Metric, context: "AttackContext") -> Measured:
+    return Measured(context.sides(metric, exposure.reconstruction_error))
 
 
-def _dcr(metric: Metric, leakage: "Leakage") -> Measured:
-    found = {attacker: exposure.closest_record(attacker) for attacker in leakage.attackers}
-    values = leakage.sides(metric, lambda attacker: found[attacker][0])
+def _dcr(metric: Metric, context: "AttackContext") -> Measured:
+    found = {attacker: exposure.closest_record(attacker) for attacker in context.attackers}
+    values = context.sides(metric, lambda attacker: found[attacker][0])
     label, shares = "Share of images closer to a member", [share for _, share in found.values()]
-    values[f"{metric.name}_share"] = leakage.value(metric, label, shares, better="lower")
-    return Measured(values, figures=leakage.pairs)
+    values[f"{metric.name}_share"] = context.value(metric, label, shares, better="lower")
+    return Measured(values, figures=context.pairs)
 
 
-def _disclosure(metric: Metric, leakage: "Leakage") -> Measured:
-    radius = exposure.disclosure_radius(leakage.game)
+def _disclosure(metric: Metric, context: "AttackContext") -> Measured:
+    radius = exposure.disclosure_radius(context.game)
     measure, label = partial(exposure.disclosed, radius=radius), f"Disclosed within {radius:.3g}"
-    return Measured(leakage.sides(metric, measure, label), figures=leakage.pairs)
+    return Measured(context.sides(metric, measure, label), figures=context.pairs)
 
 
-def _collisions(metric: Metric, leakage: "Leakage") -> Measured:
-    return Measured(leakage.sides(metric, exposure.collisions))
+def _collisions(metric: Metric, context: "AttackContext") -> Measured:
+    return Measured(context.sides(metric, exposure.collisions))
 
 
-def _identifiability(metric: Metric, leakage: "Leakage") -> Measured:
-    measure = partial(exposure.identifiable, spacing=exposure.spacing_within_sides(leakage.game))
-    return Measured(leakage.sides(metric, measure), figures=leakage.pairs)
+def _identifiability(metric: Metric, context: "AttackContext") -> Measured:
+    measure = partial(exposure.identifiable, spacing=exposure.spacing_within_sides(context.game))
+    return Measured(context.sides(metric, measure), figures=context.pairs)
 
 
-def _generalisation_gap(metric: Metric, leakage: "Leakage") -> Measured:
-    game = leakage.game
-    real = [leakage.features(side, game.targets) for side in (game.members, game.non_members)]
-    sides = [Sides(*(frechet(ours, side) for side in real)) for ours in leakage.released_features]
+def _generalisation_gap(metric: Metric, context: "AttackContext") -> Measured:
+    game = context.game
+    real = [context.features(side, game.targets) for side in (game.members, game.non_members)]
+    sides = [Sides(*(frechet(ours, side) for side in real)) for ours in context.released_features]
     gaps = [others - members for members, others in sides]
-    return leakage.in_space(metric, gaps, parts=sides[0]._asdict())
+    return context.in_space(metric, gaps, parts=sides[0]._asdict())
 
 
-def _dispersion(metric: Metric, leakage: "Leakage") -> Measured:
-    return leakage.in_space(metric, list(map(exposure.dispersion, leakage.released_features)))
+def _dispersion(metric: Metric, context: "AttackContext") -> Measured:
+    return context.in_space(metric, list(map(exposure.dispersion, context.released_features)))
 
 
 GAN_LEAKS = _membership(

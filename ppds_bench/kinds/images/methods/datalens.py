@@ -8,11 +8,11 @@ from torch import Tensor
 
 from ppds_bench.core.settings import Count, NonNegative
 from ppds_bench.kinds.images.methods.numerics.estimators import cosine_basis
-from ppds_bench.kinds.images.methods.teachers import Ballot, Taught
+from ppds_bench.kinds.images.methods.teachers import Ballot, TeacherVoteMethod
 
 
 @dataclass(frozen=True)
-class DataLens(Taught):
+class DataLens(TeacherVoteMethod):
     waves: Count | None
     kept: Count
     threshold: NonNegative

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from ppds_bench.core.settings import Count, NonNegative
 from ppds_bench.kinds.images.methods.networks.shared import one_hot
-from ppds_bench.kinds.images.methods.teachers import Ballot, Taught
+from ppds_bench.kinds.images.methods.teachers import Ballot, TeacherVoteMethod
 
 _REACH = 2.0
 """A teacher's gradient has length 1, so its projections are standard normal. The bins span ±
@@ -18,7 +18,7 @@ this."""
 
 
 @dataclass(frozen=True)
-class GPATE(Taught):
+class GPATE(TeacherVoteMethod):
     projections: Count
     bins: Annotated[int, Field(ge=2)]
     threshold: NonNegative

@@ -30,7 +30,7 @@ class Ballot(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Taught(WithCritics):
+class TeacherVoteMethod(WithCritics):
     teachers: Critics | None
     rounds: Count
     batch_size: Count

@@ -34,7 +34,7 @@ def chosen(
     """The keys of each split's arrays. A setting `patient` names `train_patient` too."""
     groups: dict[str, _Group] = {}
     for key in held:
-        split, rest = splits.parted(key)
+        split, rest = splits.parse_split_name(key)
         groups.setdefault(split or splits.WHOLE, {})[key] = rest
     found = {}
     for split, group in groups.items():
@@ -55,7 +55,7 @@ def _matching(group: _Group, wanted: str | None, usual: tuple[str, ...]) -> list
     """The keys with the name that the user wants, or else those with a usual name."""
     if wanted in group:
         return [wanted]
-    names = (splits.parted(wanted)[1],) if wanted else usual
+    names = (splits.parse_split_name(wanted)[1],) if wanted else usual
     return [key for key in group if group[key] in names]
 
 

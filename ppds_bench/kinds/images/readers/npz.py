@@ -76,7 +76,7 @@ def found(path: Path, options: ReadOptions) -> splits.Parts:
                 numbering: Numbering | None = None if _is_ordered(stored.classes) else "positions"
                 labels = _named(path, labels, stored.classes, numbering, "Save the labels as text.")
             part = arrays.as_found(str(path), stored.images, stored.form, labels, stored.people)
-            names = (splits.parted(Path(member).stem)[1] for member in archive.namelist())
+            names = (splits.parse_split_name(Path(member).stem)[1] for member in archive.namelist())
             part = replace(part, column_names=tuple(names))
             if split == splits.WHOLE:
                 return splits.by_record(path, part, stored.splits)

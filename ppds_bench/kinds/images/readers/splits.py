@@ -22,7 +22,7 @@ _FILLER = "(?:set|dataset|data|split|images|imgs)"
 
 
 @functools.lru_cache(maxsize=1024)
-def parted(name: str) -> tuple[str | None, str]:
+def parse_split_name(name: str) -> tuple[str | None, str]:
     """The split that a name mentions, and the letters and digits of the rest of it."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
     spaced = re.sub(r"(hold|held)[\W_]out", r"\1out", spaced)
@@ -35,12 +35,12 @@ def parted(name: str) -> tuple[str | None, str]:
 
 def mentioned(name: str) -> str | None:
     """The split that a name mentions, as in `seg_train` or `val2017`, but also in `test tube`."""
-    return parted(name)[0]
+    return parse_split_name(name)[0]
 
 
 def named(name: str) -> str | None:
     """The split that a name consists of, as in `Train` or `test_set`."""
-    split, rest = parted(name)
+    split, rest = parse_split_name(name)
     return split if re.fullmatch(f"{_FILLER}?", rest) else None
 
 

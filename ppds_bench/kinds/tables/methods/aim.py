@@ -12,7 +12,7 @@ from ppds_bench.core import Schema
 from ppds_bench.core.parts.method import ArrayState
 from ppds_bench.core.settings import Count, NonNegative, Positive, Share
 from ppds_bench.core.tables.grid import grid_of
-from ppds_bench.kinds.tables.methods import bins, network
+from ppds_bench.kinds.tables.methods import bayes_net, bins
 from ppds_bench.privacy.counting import CountingHandle
 from ppds_bench.privacy.marginals import Columns
 from ppds_bench.privacy.plan import Plan, Release
@@ -23,7 +23,7 @@ _MOST_CELLS, _MOST_PAIRS, _MOST_TRIPLES = 10_000, 1500, 300
 
 
 @dataclass(frozen=True)
-class AIM(network.NetworkMethod):
+class AIM(bayes_net.BayesNetMethod):
     bins: Count
     columns_share: Share
     selection_share: Share
@@ -91,7 +91,7 @@ class AIM(network.NetworkMethod):
             if np.abs(model.marginal(columns) - before).sum() <= noise[place]:
                 share *= 4  # The round taught nothing at this noise.
         model.fit(self.final_steps)
-        return network.state_of(model.conditionals(), binned)
+        return bayes_net.state_of(model.conditionals(), binned)
 
     def _workload(
         self, sizes: list[int], schema: Schema, random: np.random.Generator

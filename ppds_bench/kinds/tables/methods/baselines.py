@@ -10,13 +10,13 @@ from ppds_bench.core.arrays import Floats
 from ppds_bench.core.parts.method import ArrayMethod, ArrayState
 from ppds_bench.core.settings import Count
 from ppds_bench.core.tables.grid import grid_of
-from ppds_bench.kinds.tables.methods import bins, network
+from ppds_bench.kinds.tables.methods import bayes_net, bins
 from ppds_bench.privacy.counting import CountingHandle
 from ppds_bench.privacy.plan import Plan, Release
 
 
 @dataclass(frozen=True)
-class Independent(network.NetworkMethod):
+class Independent(bayes_net.BayesNetMethod):
     """Each column by its own noised counts, with no tie to any other."""
 
     bins: Count
@@ -26,8 +26,8 @@ class Independent(network.NetworkMethod):
 
     def fit_arrays(self, data: CountingHandle, random: np.random.Generator) -> ArrayState:
         binned = bins.measured(data.marginals("marginals"), data.schema, 1.0, self.bins)
-        alone = [network.Conditional(c, (), bins.shares(b)[None]) for c, b in enumerate(binned)]
-        return network.state_of(alone, binned)
+        alone = [bayes_net.Conditional(c, (), bins.shares(b)[None]) for c, b in enumerate(binned)]
+        return bayes_net.state_of(alone, binned)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from torch import Tensor
 from ppds_bench.core import Schema
 from ppds_bench.core.parts.method import Batches, Fit, Method, State
 from ppds_bench.core.settings import Count, Positive, Share
-from ppds_bench.kinds.tables.methods import bins, generator
+from ppds_bench.kinds.tables.methods import bins, neural_generator
 from ppds_bench.kinds.tables.methods.bins import Bins
 from ppds_bench.models import training
 from ppds_bench.privacy.handle import PrivateData
@@ -36,9 +36,9 @@ class DPMERF(Method):
 
     def fit(self, data: PrivateData, run: Fit) -> State:
         table = bins.table_of(data.schema)
-        binned = generator.measured_bins(data, run, self.bins)
-        network = generator.started(binned, data.schema, self.hidden)
-        lookup = generator.Lookup(binned, table.target_index)
+        binned = neural_generator.measured_bins(data, run, self.bins)
+        network = neural_generator.started(binned, data.schema, self.hidden)
+        lookup = neural_generator.Lookup(binned, table.target_index)
         angles = self._angles(binned, [column.ordered for column in table.columns])
         classes = len(network.prior)
 
@@ -68,7 +68,7 @@ class DPMERF(Method):
             pairs = totals.square().sum(1).index_add(0, label, -errors.square().sum(1))
             weights = 1 / (network.prior.clamp(min=1e-3) * self.batch_size**2)
             training.descend(optimiser, pairs @ weights)
-        return generator.state_of(network, binned)
+        return neural_generator.state_of(network, binned)
 
     def _angles(self, binned: list[Bins], ordered: list[bool]) -> Tensor:
         """Random Fourier frequencies, times each bin's place in [0, 1]. Categories have none."""
@@ -81,4 +81,4 @@ class DPMERF(Method):
         return torch.cat(parts) / scale
 
     def sample(self, state: State, schema: Schema, labels: Tensor) -> Batches:
-        return generator.sample(state, schema, labels, self.hidden)
+        return neural_generator.sample(state, schema, labels, self.hidden)

@@ -10,8 +10,8 @@ import numpy as np
 
 from ppds_bench.core.arrays import Floats, Ints
 from ppds_bench.kinds.tables.methods import kernels
+from ppds_bench.kinds.tables.methods.bayes_net import Conditional, drawn
 from ppds_bench.kinds.tables.methods.bins import Bins
-from ppds_bench.kinds.tables.methods.network import Conditional, drawn
 from ppds_bench.privacy.marginals import Columns
 
 _DRAWN_ROWS = (500, 100_000)

@@ -8,14 +8,14 @@ import numpy as np
 from ppds_bench.core import Schema
 from ppds_bench.core.parts.method import ArrayState
 from ppds_bench.core.settings import Count, Share
-from ppds_bench.kinds.tables.methods import bins, network
+from ppds_bench.kinds.tables.methods import bayes_net, bins
 from ppds_bench.privacy.counting import CountingHandle
 from ppds_bench.privacy.marginals import Columns, Marginals
 from ppds_bench.privacy.plan import Plan, Release
 
 
 @dataclass(frozen=True)
-class MST(network.NetworkMethod):
+class MST(bayes_net.BayesNetMethod):
     bins: Count
     columns_share: Share
     selection_share: Share
@@ -36,7 +36,7 @@ class MST(network.NetworkMethod):
             deviation = max(marginals.deviation(share), bins.LEAST_DEVIATION)
             model.add(pair, marginals.measure(pair, share), deviation**2)
         model.fit(self.steps)
-        return network.state_of(model.conditionals(), binned)
+        return bayes_net.state_of(model.conditionals(), binned)
 
 
 def _tree(marginals: Marginals, binned: list[bins.Bins], share: float) -> list[Columns]:

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from ppds_bench.core import Schema
 from ppds_bench.core.parts.method import Batches, Fit, Method, State
 from ppds_bench.core.settings import Count, NonNegative, Positive, Share
-from ppds_bench.kinds.tables.methods import bins, generator
+from ppds_bench.kinds.tables.methods import bins, neural_generator
 from ppds_bench.models import training
 from ppds_bench.privacy.critics import Weights
 from ppds_bench.privacy.handle import PrivateData
@@ -27,7 +27,7 @@ _TEACHER_BATCH, _FAKES = 16, 64
 class _Teacher:
     """A logistic model with a weight for each bin and each bin of the target."""
 
-    lookup: generator.Lookup
+    lookup: neural_generator.Lookup
     classes: int
 
     def initial(self) -> Weights:
@@ -74,9 +74,9 @@ class PateGAN(Method):
         return Plan((Release("columns", "adaptive", share=share), votes))
 
     def fit(self, data: PrivateData, run: Fit) -> State:
-        binned = generator.measured_bins(data, run, self.bins)
-        network = generator.started(binned, data.schema, self.hidden)
-        lookup = generator.Lookup(binned, bins.table_of(data.schema).target_index)
+        binned = neural_generator.measured_bins(data, run, self.bins)
+        network = neural_generator.started(binned, data.schema, self.hidden)
+        lookup = neural_generator.Lookup(binned, bins.table_of(data.schema).target_index)
         teacher = _Teacher(lookup, len(network.prior))
         count = next(r.shards for r in data.budget.plan.releases if r.name == "votes")
         bank = data.critics("votes", teacher, group_size=count, adam={"lr": self.teacher_rate})
@@ -105,7 +105,7 @@ class PateGAN(Method):
             drift = ((marks.mean(0) - shares).square() / (shares + 0.01)).sum()
             training.descend(fooling, self.anchor * drift - opinion(marks, label).mean())
             average.update(step)
-        return generator.state_of(average.network, binned)
+        return neural_generator.state_of(average.network, binned)
 
     def sample(self, state: State, schema: Schema, labels: Tensor) -> Batches:
-        return generator.sample(state, schema, labels, self.hidden)
+        return neural_generator.sample(state, schema, labels, self.hidden)

@@ -9,7 +9,7 @@ import numpy as np
 from ppds_bench.core import Schema
 from ppds_bench.core.parts.method import ArrayState
 from ppds_bench.core.settings import Count, Positive, Share
-from ppds_bench.kinds.tables.methods import bins, network
+from ppds_bench.kinds.tables.methods import bayes_net, bins
 from ppds_bench.privacy.counting import CountingHandle
 from ppds_bench.privacy.marginals import Columns
 from ppds_bench.privacy.plan import Plan, Release
@@ -20,7 +20,7 @@ _MOST_CANDIDATES = 25_000
 
 
 @dataclass(frozen=True)
-class PrivBayes(network.NetworkMethod):
+class PrivBayes(bayes_net.BayesNetMethod):
     bins: Count
     columns_share: Share
     selection_share: Share
@@ -36,7 +36,7 @@ class PrivBayes(network.NetworkMethod):
         binned = bins.measured(marginals, data.schema, first, self.bins)
         sizes, total = [len(own.counts) for own in binned], bins.total_of(binned)
         root = int(random.integers(width))
-        placed = [network.Conditional(root, (), bins.shares(binned[root])[None])]
+        placed = [bayes_net.Conditional(root, (), bins.shares(binned[root])[None])]
         while len(placed) < width:
             each = (1 - first) / (width - 1)
             share = each * (1 - self.selection_share)
@@ -49,9 +49,9 @@ class PrivBayes(network.NetworkMethod):
             # Where the noise has left nothing, the column follows its own counts.
             joint = joint.reshape(-1, sizes[column]) + bins.shares(binned[column])
             placed.append(
-                network.Conditional(column, tuple(parents), joint / joint.sum(1)[:, None])
+                bayes_net.Conditional(column, tuple(parents), joint / joint.sum(1)[:, None])
             )
-        return network.state_of(placed, binned)
+        return bayes_net.state_of(placed, binned)
 
     def _parent_sets(self, placed: list[int], sizes: list[int]) -> list[tuple[Columns, int, float]]:
         """Each set of placed columns, its number of cells, and that with one more parent."""

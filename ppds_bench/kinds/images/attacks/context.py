@@ -25,7 +25,7 @@ _FIRM_FALSE_POSITIVES = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Leakage:
+class AttackContext:
     game: Game
     synthetic: Records
     n_classes: int

@@ -1,4 +1,4 @@
-"""Turns a game's counts into the sharpest lower bound on ε that the claim's curve allows."""
+"""Turns an attack's counts into a lower bound on ε, in the way that suits the mechanism."""
 
 from collections.abc import Callable, Mapping
 from functools import partial

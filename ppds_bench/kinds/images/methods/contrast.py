@@ -12,7 +12,7 @@ from torch import Tensor
 
 from ppds_bench.core import Schema
 from ppds_bench.core.parts.method import Batches, Decoder, Fit, Method, State
-from ppds_bench.kinds.images.methods.shares import with_small_sum, without
+from ppds_bench.kinds.images.methods.class_proportions import with_small_sum, without
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan
 
@@ -24,7 +24,7 @@ _NARROW, _LIGHT = 0.75, 0.4
 
 
 @dataclass(frozen=True)
-class WithLevels(Method):
+class WithNormalisedContrast(Method):
     """A method that plans no release, or reads records raw, is left as it is."""
 
     method: Method

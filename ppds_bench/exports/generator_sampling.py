@@ -48,10 +48,10 @@ def batches(
 ) -> Iterator[Records]:
     method = spec.build()
     if not schema.table:
-        from ppds_bench.kinds.images.methods.levels import WithLevels
-        from ppds_bench.kinds.images.methods.shares import WithShares
+        from ppds_bench.kinds.images.methods.class_proportions import WithClassProportions
+        from ppds_bench.kinds.images.methods.contrast import WithNormalisedContrast
 
-        method = WithShares(WithLevels(method))
+        method = WithClassProportions(WithNormalisedContrast(method))
     try:
         yield from stages.draw(
             method,

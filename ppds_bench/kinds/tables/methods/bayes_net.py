@@ -1,4 +1,4 @@
-"""A generator that draws each column's code given some earlier columns' codes."""
+"""A Bayesian network, which draws each column's code given some earlier columns' codes."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -42,7 +42,7 @@ def state_of(conditionals: Sequence[Conditional], binned: Sequence[bins.Bins]) -
     return state
 
 
-class NetworkMethod(ArrayMethod):
+class BayesNetMethod(ArrayMethod):
     """Its `fit_arrays` returns a `state_of`."""
 
     def sample_arrays(

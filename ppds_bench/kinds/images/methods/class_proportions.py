@@ -21,7 +21,7 @@ _COST = (0.002, 0.05)
 
 
 @dataclass(frozen=True)
-class WithShares(Method):
+class WithClassProportions(Method):
     """A method that plans no release, such as a baseline, is left as it is."""
 
     method: Method

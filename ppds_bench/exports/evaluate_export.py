@@ -13,7 +13,7 @@ from ppds_bench.core.progress import Progress
 from ppds_bench.data.datasets import Splits
 from ppds_bench.exports import manifest as exported
 from ppds_bench.exports.folder import MANIFEST
-from ppds_bench.kinds.images.outside import Samples
+from ppds_bench.kinds.images.external_samples import Samples
 from ppds_bench.kinds.images.writing import folder_names
 from ppds_bench.kinds.tables.writing import CSV
 from ppds_bench.pipeline import evaluate as outside
