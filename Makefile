@@ -9,13 +9,16 @@ DATASET ?= all
 PROFILE ?= fast
 SWEEP = $(BIN)/ppds sweep method=all scenario=all dataset=$(DATASET) profile=$(PROFILE) $(ARGS)
 
-.PHONY: demo test test-lowest install-lowest test-slurm smoke gpu-check gpu-check-cpu lint install sweep reproduce rerun report results bench agreement scaling grounds docs
+.PHONY: demo test test-quick test-lowest install-lowest test-slurm smoke gpu-check gpu-check-cpu lint install sweep reproduce rerun report results bench agreement scaling grounds docs
 
 demo: $(READY)  ## The whole pipeline on a dataset that needs no download
 	$(BIN)/ppds run method=dp_gmm dataset=digits eps=10
 
 test: $(READY)
 	$(BIN)/pytest -q --numprocesses 2 --dist worksteal
+
+test-quick: $(READY)  ## The unit tests: mechanisms, readers, methods, scorers and metrics
+	$(BIN)/pytest -q --numprocesses 2 --dist worksteal tests/privacy tests/evaluation tests/kinds
 
 test-lowest: install-lowest  ## The tests, with every dependency at the lowest version declared
 	$(LOWEST)/bin/pytest -q --numprocesses 2 --dist worksteal $(ARGS)
