@@ -219,7 +219,7 @@ class RunConfig:
             samples = min(self._default_rows, self.most_samples)
         elif self.most_samples:
             wanted = (
-                own_samples(self.dataset.size, schema.features, bool(self.data.unit))
+                user_samples(self.dataset.size, schema.features, bool(self.data.unit))
                 if self.dataset.from_user
                 else math.inf
             )
@@ -318,7 +318,7 @@ def draw_seed(seed: int, repeat: int) -> int:
     return (seed + repeat * 0x9E3779B1) % 2**32
 
 
-def own_samples(size: int, features: int, people: bool = False) -> int:
+def user_samples(size: int, features: int, people: bool = False) -> int:
     """The default number of synthetic images for a user's data.
 
     It is about the number of training units, rounded coarsely so that fits share it.

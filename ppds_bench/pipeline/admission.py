@@ -71,12 +71,14 @@ def reading_notes(run: Run) -> list[str]:
     config, facts = run.config, run.config.dataset.facts
     if not facts:
         return []
-    own = run.paths.user_data(config)
-    notes = (of_tables if facts.table else exact_summary).notes(own, facts)
-    train, _, test = own.divide(config.data, config.fraction, hold_out=config.method.real_data)
+    user_data = run.paths.user_data(config)
+    notes = (of_tables if facts.table else exact_summary).notes(user_data, facts)
+    train, _, test = user_data.divide(
+        config.data, config.fraction, hold_out=config.method.real_data
+    )
     if not facts.table:
-        train = own.train.among(train, facts.classes)
-        test = (own.test or own.train).among(test, facts.classes)
+        train = user_data.train.among(train, facts.classes)
+        test = (user_data.test or user_data.train).among(test, facts.classes)
     scored = config.classifiers or (config.metrics and not facts.table)
     if not len(train) or (not len(test) and scored):
         noun = "rows" if facts.table else "distinct images"

@@ -43,7 +43,7 @@ def of_fit(config: RunConfig, data: str) -> FitInputs:
     return named
 
 
-def of_own_fit(config: RunConfig, data: UserData[Any]) -> FitInputs:
+def of_user_fit(config: RunConfig, data: UserData[Any]) -> FitInputs:
     """Under a keyed split any record may be trained on, so the fit depends on them all."""
     if config.dataset.private and config.split == "keyed":
         return of_fit(config, data.train.digest()) | {"held_out": not data.test}

@@ -20,7 +20,7 @@ from ppds_bench.store.folder import Store
 if TYPE_CHECKING:
     from ppds_bench.data.user_data import UserData
 
-_OWN_WARP_STRENGTH = 0.3
+_USER_WARP_STRENGTH = 0.3
 
 
 @dataclass(frozen=True)
@@ -36,11 +36,11 @@ class Paths:
         """`earlier` has the `data.*` settings of a stored run, which all others beat."""
         if self.test and not self.train:
             raise UsageError("--test goes with --train. Name your training data too.")
-        own = functools.partial(self._describe, "") if self.train else None
+        describe = functools.partial(self._describe, "") if self.train else None
         config = compose_run(
             overrides,
             config_dir=self.config_dir,
-            own_data=own,
+            own_data=describe,
             named_data=self._describe,
             declared=schema_file.read(self.schema) if self.schema else {},
             stored=earlier,
@@ -115,7 +115,7 @@ class Paths:
             **(
                 {"samples": MAX_SYNTHETIC_CELLS}
                 if facts.table
-                else {"warp_strength": _OWN_WARP_STRENGTH}
+                else {"warp_strength": _USER_WARP_STRENGTH}
             ),
             "untested": not (data.test or reading.test_share),
         }

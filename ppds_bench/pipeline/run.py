@@ -105,7 +105,7 @@ class Run:
         if self.members is not None or not config.dataset.from_user:
             records = self.splits.train if self.members is None else self.members
             return inputs.of_fit(config, records.digest())
-        return inputs.of_own_fit(config, self.paths.user_data(config))
+        return inputs.of_user_fit(config, self.paths.user_data(config))
 
     @cached_property
     def key(self) -> str:

@@ -205,24 +205,26 @@ def clipped_draws(
     weights = trained(network)
     parts = (encoded,) if isinstance(encoded, Tensor) else tuple(encoded)
 
-    def record_loss(own: dict[str, Tensor], record: tuple[Tensor, ...]) -> Tensor:
+    def record_loss(parameters: dict[str, Tensor], record: tuple[Tensor, ...]) -> Tensor:
         inputs, target = (record[:-1], record[-1:]) if len(record) > 1 else (record, ())
         # Fresh ones each time, or a record's gradient would depend on its place in the batch.
         buffers = {name: buffer.clone() for name, buffer in network.named_buffers()}
-        outputs = torch.func.functional_call(network, (own, buffers), inputs)
+        outputs = torch.func.functional_call(network, (parameters, buffers), inputs)
         return torch.vmap(loss, randomness="different")(outputs, *target).sum() / len(outputs)
 
-    own, tensors = partial(record_loss, {}), list(weights.values())
+    loss_of_record, tensors = partial(record_loss, {}), list(weights.values())
     (count, draws), bound = parts[0].shape[:2], clip / math.sqrt(len(tensors) if by_tensor else 1)
     if (
         draws == 1
         and _is_dense(network)
-        and (outer := layers.record_gradients(own, tensors, parts, count, only_outer=True))
+        and (
+            outer := layers.record_gradients(loss_of_record, tensors, parts, count, only_outer=True)
+        )
     ):
         return _clipped_sum(outer, bound, by_tensor, tensors[0].dtype)
     total = tensors[0].new_zeros(sum(weight.numel() for weight in tensors))
     for some in zip(*(part.split(_held_at_once(network, draws)) for part in parts), strict=True):
-        gradients = layers.record_gradients(own, tensors, some, len(some[0]))
+        gradients = layers.record_gradients(loss_of_record, tensors, some, len(some[0]))
         if gradients is None:
             each = torch.vmap(torch.func.grad(record_loss), (None, 0), randomness="different")
             with torch.no_grad():

@@ -78,8 +78,10 @@ def _conv2d(
             slope.split(step),
             products.split(step),
         )
-        for own, slopes, out in zip(*parts, strict=True):
-            torch.bmm(slopes.mT, own.reshape(len(own), slope.shape[1], -1), out=out)
+        for record_inputs, slopes, out in zip(*parts, strict=True):
+            torch.bmm(
+                slopes.mT, record_inputs.reshape(len(record_inputs), slope.shape[1], -1), out=out
+            )
         return [
             products.view(count, len(weight), height, width, -1).permute(0, 1, 4, 2, 3),
             slope.sum(1),
@@ -229,7 +231,7 @@ def record_gradients(
     more records than memory could hold the gradients of, also if one would be written out.
     """
     found: dict[int, Tensor | Outer] = {}
-    own, refused = set(map(id, weights)), []
+    weight_ids, refused = set(map(id, weights)), []
 
     def collect(call: _Call, use: Use) -> None:
         gradients: Sequence[Tensor | Outer]
@@ -242,12 +244,12 @@ def record_gradients(
         else:
             gradients = call.gradients(use.inputs, use.slopes, count)
         for weight, gradient in zip(call.weights, gradients, strict=False):
-            if (key := id(weight)) in own:
+            if (key := id(weight)) in weight_ids:
                 found[key] = _whole(found[key]) + _whole(gradient) if key in found else gradient
 
     if not _backward(loss, weights, records, count, collect) or refused:
         return None
-    if only_outer and len(found) < len(own):
+    if only_outer and len(found) < len(weight_ids):
         return None
     return [found[id(w)] if id(w) in found else w.new_zeros(count, *w.shape) for w in weights]
 

@@ -38,8 +38,8 @@ class People:
 
     def of_class(self, label: int) -> Pool:
         """A person counts for the class of their first record alone, so classes share nobody."""
-        own = self._labels[self.everyone.starts][self.index]
-        return _pool(self.index, np.flatnonzero((own == label) & (self._labels == label)))
+        first_labels = self._labels[self.everyone.starts][self.index]
+        return _pool(self.index, np.flatnonzero((first_labels == label) & (self._labels == label)))
 
     def spans(self, length: int) -> Iterator[slice]:
         """Runs of about `length` records that part no person's."""

@@ -36,7 +36,7 @@ def looks_personal(values: Sequence[str]) -> bool:
     return 2 * len(personal) > len(texts)
 
 
-def names_people(column: Column, own: Cells) -> bool:
+def names_people(column: Column, column_cells: Cells) -> bool:
     """Whether the column looks like names or ids, by its header or by its values."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.name).lower()
     words = re.findall(r"[^\W\d_]+", spaced)
@@ -45,8 +45,8 @@ def names_people(column: Column, own: Cells) -> bool:
         return True
     if column.ordered:
         return False
-    filled = np.array([bool(text) for text in own.texts])[own.index]
-    rare = np.isnan(own.values(column))[own.index] & filled
+    filled = np.array([bool(text) for text in column_cells.texts])[column_cells.index]
+    rare = np.isnan(column_cells.values(column))[column_cells.index] & filled
     many = len(column.categories) > _MOST_SHARED
     return many or 2 * rare.sum() > filled.sum() or looks_personal(column.categories)
 

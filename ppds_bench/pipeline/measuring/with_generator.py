@@ -68,11 +68,11 @@ def _calibrated(metric: Metric, run: Run, statistic: Statistic, group: int = 1) 
     if count < 2 * group:
         raise NotApplicableError(f"it needs {2 * group} members and as many non-members")
     candidates, scores = _joined(game.members[:count], game.non_members[:count]), []
-    for own in attacked, _fitted_to(run, game.reference):
-        admission.admit(own)
-        fitted = own.fit()
+    for fitted_run in attacked, _fitted_to(run, game.reference):
+        admission.admit(fitted_run)
+        fitted = fitted_run.fit()
         state = fit.load_state(run.store.folder(FITS, fitted["id"]) / GENERATOR, fitted["digest"])
-        scores.append(statistic(own.method, state, own.config.schema, candidates))
+        scores.append(statistic(fitted_run.method, state, fitted_run.config.schema, candidates))
     budget = rates.of_groups(membership.budget_of(run, attacked.fit()["privacy"]), group)
     guesses = Guesses(scores[0] - scores[1], count // group, game.seed)
     return Measured(rates.values(metric, [guesses], budget), warnings=_warnings(run))
@@ -80,13 +80,13 @@ def _calibrated(metric: Metric, run: Run, statistic: Statistic, group: int = 1) 
 
 def _fitted_to(run: Run, records: Records) -> Run:
     try:
-        own = membership.fitted_to(run, records)
-        own.method.plan(own.config.schema, own.config.eps)
+        fitted_run = membership.fitted_to(run, records)
+        fitted_run.method.plan(fitted_run.config.schema, fitted_run.config.eps)
     except UsageError as refusal:
         raise NotApplicableError(
             f"it fits on {len(records):,} records. {refusal}".rstrip(".")
         ) from None
-    return own
+    return fitted_run
 
 
 def _joined(first: Records, second: Records) -> Records:

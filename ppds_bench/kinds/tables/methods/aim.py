@@ -53,17 +53,19 @@ class AIM(bayes_net.BayesNetMethod):
             by = None
         binned = bins.measured(marginals, data.schema, self.columns_share, self.bins, by)
         model = Estimator.of_columns(binned)
-        for column, own in enumerate(binned):
-            if by is not None and own.joint is not None:
-                model.add((column, by), own.joint, own.variances[:, None] / grids[by].size)
+        for column, column_bins in enumerate(binned):
+            if by is not None and column_bins.joint is not None:
+                model.add(
+                    (column, by), column_bins.joint, column_bins.variances[:, None] / grids[by].size
+                )
         model.fit(self.steps)
         workload = self._workload(model.sizes.tolist(), data.schema, random)
         candidates, weights = list(workload), np.array(list(workload.values()))
         sets = np.array([(*columns, -1, -1)[:3] for columns in candidates])
         cells = np.where(sets < 0, 1, model.sizes[sets]).prod(1)
         smooth = [
-            np.unique(own.groups[~grid.apart & grid.column.ordered])
-            for own, grid in zip(binned, grids, strict=True)
+            np.unique(column_bins.groups[~grid.apart & grid.column.ordered])
+            for column_bins, grid in zip(binned, grids, strict=True)
         ]
         left = 1 - self.columns_share
         share = left / (self.rounds_per_column * len(binned))

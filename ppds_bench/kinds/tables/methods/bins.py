@@ -75,11 +75,13 @@ def measured(
         deviation = max(marginals.deviation(shares[column]), LEAST_DEVIATION)
         deviation *= math.sqrt(joint.shape[1])
         whole = column == table.target_index
-        own = binned(grids[column], joint.sum(1), deviation, most, keep_rare=whole)
+        column_bins = binned(grids[column], joint.sum(1), deviation, most, keep_rare=whole)
         if len(sets[column]) > 1:
-            own = own._replace(joint=np.stack([np.bincount(own.groups, j) for j in joint.T], 1))
-        found.append(own)
-        marginals.merge(column, own.groups)
+            column_bins = column_bins._replace(
+                joint=np.stack([np.bincount(column_bins.groups, j) for j in joint.T], 1)
+            )
+        found.append(column_bins)
+        marginals.merge(column, column_bins.groups)
     return found
 
 
@@ -101,13 +103,16 @@ def binned(grid: Grid, noised: Floats, deviation: float, most: int, *, keep_rare
 
 def total_of(binned: Sequence[Bins]) -> float:
     """The number of rows, as the noised counts have it."""
-    precisions = [1 / own.variances.sum() for own in binned]
-    return max(float(np.average([own.counts.sum() for own in binned], weights=precisions)), 1.0)
+    precisions = [1 / column_bins.variances.sum() for column_bins in binned]
+    return max(
+        float(np.average([column_bins.counts.sum() for column_bins in binned], weights=precisions)),
+        1.0,
+    )
 
 
-def shares(own: Bins) -> Floats:
-    total = max(own.counts.sum(), 1.0)
-    return projected(own.counts, total) / total
+def shares(column_bins: Bins) -> Floats:
+    total = max(column_bins.counts.sum(), 1.0)
+    return projected(column_bins.counts, total) / total
 
 
 def projected(noised: Floats, total: float) -> Floats:

@@ -74,9 +74,11 @@ class DPMERF(Method):
         """Random Fourier frequencies, times each bin's place in [0, 1]. Categories have none."""
         scale = math.sqrt(self.bandwidth * max(sum(ordered), 1))
         parts = [
-            torch.outer(torch.linspace(0, 1, len(own.counts)), torch.randn(self.frequencies))
+            torch.outer(
+                torch.linspace(0, 1, len(column_bins.counts)), torch.randn(self.frequencies)
+            )
             * is_it
-            for own, is_it in zip(binned, ordered, strict=True)
+            for column_bins, is_it in zip(binned, ordered, strict=True)
         ]
         return torch.cat(parts) / scale
 

@@ -34,9 +34,9 @@ class Estimator:
 
     @classmethod
     def of_columns(cls, binned: Sequence[Bins]) -> "Estimator":
-        estimator = cls([len(own.counts) for own in binned])
-        for column, own in enumerate(binned):
-            estimator.add((column,), own.counts, own.variances)
+        estimator = cls([len(column_bins.counts) for column_bins in binned])
+        for column, column_bins in enumerate(binned):
+            estimator.add((column,), column_bins.counts, column_bins.variances)
         return estimator
 
     def add(self, columns: Columns, noised: Floats, variance: Floats | float) -> None:
@@ -157,8 +157,10 @@ class _Tree:
             starts[: len(measured) + 1],
             starts[len(measured) :],
             np.cumsum([0, *cells]),
-            np.cumsum([0, *(n * len(own) for n, own in zip(cells, links, strict=True))]),
-            np.concatenate([link for own in links for link in own]),
+            np.cumsum(
+                [0, *(n * len(clique_links) for n, clique_links in zip(cells, links, strict=True))]
+            ),
+            np.concatenate([link for clique_links in links for link in clique_links]),
         )
         self.tables, self._out = np.empty(sum(cells)), np.empty(starts[-1])
 

@@ -41,7 +41,7 @@ class MST(bayes_net.BayesNetMethod):
 
 def _tree(marginals: Marginals, binned: list[bins.Bins], share: float) -> list[Columns]:
     """Each choice is among the pairs that join two parts of the forest so far."""
-    total, shares = bins.total_of(binned), [bins.shares(own) for own in binned]
+    total, shares = bins.total_of(binned), [bins.shares(column_bins) for column_bins in binned]
     apart: dict[Columns, np.ndarray] = {
         (a, b): total * np.outer(shares[a], shares[b])
         for a, b in itertools.combinations(range(len(binned)), 2)

@@ -26,7 +26,7 @@ class Generator(nn.Module):
 
     def __init__(self, shares: Sequence[Tensor], target: int | None, hidden: int) -> None:
         super().__init__()
-        self.sizes, self.target = [len(own) for own in shares], target
+        self.sizes, self.target = [len(of_column) for of_column in shares], target
         self.register_buffer("prior", torch.ones(1) if target is None else shares[target].float())
         columns = torch.repeat_interleave(torch.tensor(self.sizes))
         self.register_buffer("columns", columns, persistent=False)
@@ -72,7 +72,7 @@ def measured_bins(data: PrivateData, run: Fit, most: int) -> list[bins.Bins]:
 
 
 def started(binned: Sequence[bins.Bins], schema: Schema, hidden: int) -> Generator:
-    shares = [torch.tensor(bins.shares(own)) for own in binned]
+    shares = [torch.tensor(bins.shares(column_bins)) for column_bins in binned]
     return Generator(shares, bins.table_of(schema).target_index, hidden)
 
 
@@ -81,8 +81,11 @@ class Lookup:
     after the last."""
 
     def __init__(self, binned: Sequence[bins.Bins], target: int | None) -> None:
-        starts = np.cumsum([0, *(len(own.counts) for own in binned)])
-        parts = [np.append(starts[-1], starts[c] + own.groups) for c, own in enumerate(binned)]
+        starts = np.cumsum([0, *(len(column_bins.counts) for column_bins in binned)])
+        parts = [
+            np.append(starts[-1], starts[c] + column_bins.groups)
+            for c, column_bins in enumerate(binned)
+        ]
         self.width, self._target = int(starts[-1]), target
         self._first = 0 if target is None else int(starts[target])
         self._places = torch.tensor(np.concatenate(parts))
@@ -107,8 +110,8 @@ def sample(state: State, schema: Schema, labels: Tensor, hidden: int) -> Batches
     arrays = {name: tensor.numpy() for name, tensor in state.items()}
     shares = [torch.ones(size) for size in bins.sizes_in(arrays, schema)]
     generator = Generator(shares, bins.table_of(schema).target_index, hidden)
-    own = {k.removeprefix(_PREFIX): v for k, v in state.items() if k.startswith(_PREFIX)}
-    generator.load_state_dict(own)
+    weights = {k.removeprefix(_PREFIX): v for k, v in state.items() if k.startswith(_PREFIX)}
+    generator.load_state_dict(weights)
     random = devices.numpy_generator()
     for batch in labels.split(_BATCH):
         drawn = generator(len(batch))[1].numpy().T.astype(np.int16)

@@ -85,7 +85,9 @@ class PateGAN(Method):
         learning = training.adam(student.parameters(), self.student_rate, weight_decay=1e-3)
         fooling = training.adam(network.parameters(), self.generator_rate, (0.5, 0.999))
         average = training.Average(network, 0.98)
-        shares = torch.cat([torch.tensor(bins.shares(own)) for own in binned]).float()
+        shares = torch.cat(
+            [torch.tensor(bins.shares(column_bins)) for column_bins in binned]
+        ).float()
         starts = torch.tensor([0, *network.sizes[:-1]]).cumsum(0)
 
         def opinion(marks: Tensor, label: Tensor) -> Tensor:

@@ -34,7 +34,7 @@ class PrivBayes(bayes_net.BayesNetMethod):
         marginals, width = data.marginals("marginals"), data.schema.features
         first = self.columns_share if width > 1 else 1.0
         binned = bins.measured(marginals, data.schema, first, self.bins)
-        sizes, total = [len(own.counts) for own in binned], bins.total_of(binned)
+        sizes, total = [len(column_bins.counts) for column_bins in binned], bins.total_of(binned)
         root = int(random.integers(width))
         placed = [bayes_net.Conditional(root, (), bins.shares(binned[root])[None])]
         while len(placed) < width:
@@ -42,7 +42,9 @@ class PrivBayes(bayes_net.BayesNetMethod):
             share = each * (1 - self.selection_share)
             deviation = max(marginals.deviation(share), bins.LEAST_DEVIATION)
             limit = min(total / (self.usefulness * deviation), _MOST_CELLS)
-            candidates = self._candidates([own.column for own in placed], sizes, limit)
+            candidates = self._candidates(
+                [conditional.column for conditional in placed], sizes, limit
+            )
             chosen = candidates[marginals.select_dependent(candidates, each * self.selection_share)]
             *parents, column = chosen
             joint = bins.projected(marginals.measure(chosen, share), total)

@@ -16,7 +16,7 @@ def figures(outcome: Json) -> Json:
 
 
 def answers(outcomes: Mapping[str, Json]) -> list[tuple[str, Json]]:
-    scored = [(name, own) for name, outcome in outcomes.items() if (own := figures(outcome))]
+    scored = [(name, scores) for name, outcome in outcomes.items() if (scores := figures(outcome))]
     return sorted(scored, key=lambda pair: pair[0] != BOOSTED_TREES)
 
 
@@ -26,7 +26,10 @@ def _metric(label: str, summary: str, better: Better = "higher") -> Metric:
     def measure(metric: Metric, rows: Rows) -> Measured:
         if not rows.answers or metric.name not in rows.answers[0][1]:
             return Measured()
-        parts, first = {name: own[metric.name] for name, own in rows.answers}, rows.answers[0][0]
+        parts, first = (
+            {name: scores[metric.name] for name, scores in rows.answers},
+            rows.answers[0][0],
+        )
         value = metric.value(
             parts[first],
             label if first == BOOSTED_TREES else f"{label} ({first})",

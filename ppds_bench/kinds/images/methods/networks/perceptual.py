@@ -57,9 +57,9 @@ class Perceptual(nn.Module):
             self.blocks[f"layer{stage + 1}-{place}"] = block
         if weights:
             names = {
-                own: own.removeprefix("blocks.").replace("-", ".") for own in self.state_dict()
+                ours: ours.removeprefix("blocks.").replace("-", ".") for ours in self.state_dict()
             }
-            self.load_state_dict({own: weights[theirs] for own, theirs in names.items()})
+            self.load_state_dict({ours: weights[theirs] for ours, theirs in names.items()})
         self.register_buffer("levels", torch.tensor(_IMAGENET)[..., None, None], persistent=False)
         self.eval().requires_grad_(False).to(memory_format=torch.channels_last)
 
