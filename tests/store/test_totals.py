@@ -87,7 +87,8 @@ def test_commands_that_start_together_cannot_pass_it(store):
         "import json, sys; from pathlib import Path;"
         "from ppds_bench.store import charging, spending, folder;"
         "import scipy.optimize; print(flush=True); job = spending.Charge(*json.loads(input()));"
-        "charging.admit(folder.Store(Path(sys.argv[1])), [job], charging.Terms(2.0, 1e-5))"
+        "options = charging.SpendingOptions(2.0, 1e-5);"
+        "charging.admit(folder.Store(Path(sys.argv[1])), [job], options)"
     )
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     racers = [
