@@ -24,6 +24,7 @@ from ppds_bench.pipeline import fit
 from ppds_bench.pipeline.session import Session
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.plan import Release
+from ppds_bench.store.files import write_generator
 
 SCHEMA = Schema((1, 8, 8), ("0", "1", "2"), 120)
 CHECKS = (
@@ -89,8 +90,9 @@ class Contract:
     def samples(self, count: int = 501) -> str:
         """Check the samples that a fresh copy of the method draws from the stored generator."""
         with tempfile.TemporaryDirectory() as folder:
-            fit.save_state(self._first.state, Path(folder, "generator.npz"))
-            state = fit.load_state(Path(folder, "generator.npz"))
+            path = Path(folder, "generator.npz")
+            write_generator(fit.arrays_of(self._first.state), path)
+            state = fit.load_state(path)
         samples = trial.sampled(copy.deepcopy(self.method), state, self.schema, count)
         self._check(samples, count)
         return self._described(samples)

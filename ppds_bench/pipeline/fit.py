@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 
 from ppds_bench.core import Records, Schema, UsageError, devices
-from ppds_bench.core.parts.method import Method, PublicImages, State
+from ppds_bench.core.parts.method import ArrayState, Method, PublicImages, State
 from ppds_bench.core.progress import Progress
 from ppds_bench.pipeline.session import Session, check_weights, no_images
 from ppds_bench.privacy.handle import PrivateData
@@ -70,11 +69,8 @@ def require_resumable(store: Store, key: str, budget: Budget) -> None:
         )
 
 
-def save_state(state: State, path: Path) -> str:
-    """Write the generator as plain arrays, and return a hash of its content."""
-    arrays: dict[str, Any] = {name: tensor.contiguous().numpy() for name, tensor in state.items()}
-    np.savez(path, **arrays)
-    return files.generator_digest(arrays)
+def arrays_of(state: State) -> ArrayState:
+    return {name: tensor.contiguous().numpy() for name, tensor in state.items()}
 
 
 def load_state(path: Path, digest: str | None = None) -> State:

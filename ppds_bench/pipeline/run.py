@@ -27,7 +27,7 @@ from ppds_bench.kinds.detection import writer_of
 from ppds_bench.pipeline import inputs
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.store import reservations, spending
-from ppds_bench.store.files import generator_digest, read_generator, read_samples
+from ppds_bench.store.files import read_generator, read_samples, write_generator
 from ppds_bench.store.fits import GENERATOR
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import (
@@ -233,12 +233,12 @@ class Run:
             checkpoint=work / CHECKPOINT,
             public=self.public_images,
         )
-        np.savez(out / GENERATOR, allow_pickle=False, **trained.state)
+        digest = write_generator(trained.state, out / GENERATOR)
         libraries = _ARRAY_LIBRARIES if is_array_method(run.method) else FIT_LIBRARIES
         return {
             **started,
             **({"spending": entry} if private else {}),
-            "digest": generator_digest(trained.state),
+            "digest": digest,
             "privacy": run.pricing.completed(trained.receipt, started["learning"]),
             "seconds": trained.seconds,
             "processor": hardware.processor(),

@@ -64,8 +64,7 @@ def train(
             "threads": torch.get_num_threads(),
             "code_paths": {"fit": devices.code_path(device)},
         }
-    state = {name: tensor.contiguous().numpy() for name, tensor in fitted.state.items()}
-    return Trained(state, fitted.receipt, fitted.seconds, hardware)
+    return Trained(fit.arrays_of(fitted.state), fitted.receipt, fitted.seconds, hardware)
 
 
 def draw(

@@ -61,6 +61,12 @@ def generator_digest(arrays: Mapping[str, NDArray[Any]]) -> str:
     return content.hexdigest()
 
 
+def write_generator(arrays: Mapping[str, NDArray[Any]], path: Path) -> str:
+    """Write the generator as plain arrays, and return a hash of its content."""
+    np.savez(path, allow_pickle=False, **arrays)
+    return generator_digest(arrays)
+
+
 def read_generator(path: Path, digest: str | None = None) -> dict[str, NDArray[Any]]:
     with contextlib.suppress(DamagedError):
         arrays = read_arrays(path)
