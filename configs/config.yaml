@@ -1,7 +1,5 @@
 defaults:
   - _self_
-  - method: ???
-  - dataset: mnist
   - scenario: eps10
   - profile: fast
 
@@ -33,19 +31,3 @@ evaluation:
 
 attack:
   members: null           # records that the attacked fit trains on; null follows the dataset
-
-data:                     # how --train and --test are read
-  size: null              # side in pixels, or [height,width]; null is learnt
-  mode: auto              # auto, grey or rgb
-  test_share: 0.2         # held out when there is no --test
-  selection_share: 0.0    # of the rest, kept from the fit so that a sweep can choose on it
-  range: null             # [black,white]; null is learnt
-  classes: null           # their names; null is learnt
-  count: null             # about how many records, or people, there are; null is learnt
-  unit: null              # whom eps protects: what names each record's person, or record
-  path_column: null       # of a list of images; null is found from its header and rows
-  label_column: null
-  kind: auto              # images or table, where a CSV file could be either
-  target: null            # a table's column to predict; null scores fidelity only
-  decimal: auto           # point or comma: the sign that marks decimals in 1,234
-  rows_per_person: null   # more rows than this give a person no more weight; null is learnt

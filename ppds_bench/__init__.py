@@ -8,17 +8,26 @@ import importlib
 from typing import TYPE_CHECKING
 
 __all__ = [
+    "ArrayUnits",
+    "Destination",
+    "Evaluator",
     "Fit",
+    "Kind",
     "Labelled",
+    "MadeUpData",
     "Method",
     "Plan",
     "PpdsError",
     "PrivateData",
+    "ReadOptions",
+    "Reader",
+    "Records",
     "Release",
     "Schema",
     "Term",
     "UsageError",
     "Weights",
+    "Writer",
     "dataset",
     "evaluate",
     "export",
@@ -32,12 +41,19 @@ __all__ = [
 
 if TYPE_CHECKING:
     from ppds_bench.api import evaluate, export, load, load_table, run, sample
-    from ppds_bench.core import PpdsError, Schema, UsageError
+    from ppds_bench.core import PpdsError, Records, Schema, UsageError
+    from ppds_bench.core.facts import ReadOptions
     from ppds_bench.core.parts.dataset import dataset
+    from ppds_bench.core.parts.kind import Kind
     from ppds_bench.core.parts.method import Fit, Method
     from ppds_bench.core.records import Labelled
+    from ppds_bench.data.made_up import MadeUpData
+    from ppds_bench.data.reader import Reader
+    from ppds_bench.data.user_data import ArrayUnits
+    from ppds_bench.data.writer import Destination, Writer
+    from ppds_bench.evaluation.evaluator import Evaluator
+    from ppds_bench.evaluation.plugin_metric import metric
     from ppds_bench.evaluation.scorers.base import scorer
-    from ppds_bench.kinds.images.metrics.base import metric
     from ppds_bench.privacy.clipping import Term
     from ppds_bench.privacy.critics import Weights
     from ppds_bench.privacy.handle import PrivateData
@@ -45,16 +61,23 @@ if TYPE_CHECKING:
 else:
     _HOMES = {
         "api": ("evaluate", "export", "load", "load_table", "run", "sample"),
-        "core": ("PpdsError", "Schema", "UsageError"),
+        "core": ("PpdsError", "Records", "Schema", "UsageError"),
+        "core.facts": ("ReadOptions",),
         "core.parts.dataset": ("dataset",),
-        "core.records": ("Labelled",),
+        "core.parts.kind": ("Kind",),
         "core.parts.method": ("Fit", "Method"),
-        "kinds.images.metrics.base": ("metric",),
+        "core.records": ("Labelled",),
+        "data.made_up": ("MadeUpData",),
+        "data.reader": ("Reader",),
+        "data.user_data": ("ArrayUnits",),
+        "data.writer": ("Destination", "Writer"),
+        "evaluation.evaluator": ("Evaluator",),
+        "evaluation.plugin_metric": ("metric",),
+        "evaluation.scorers.base": ("scorer",),
         "privacy.clipping": ("Term",),
         "privacy.critics": ("Weights",),
         "privacy.handle": ("PrivateData",),
         "privacy.plan": ("Plan", "Release"),
-        "evaluation.scorers.base": ("scorer",),
     }
 
     def __getattr__(name: str) -> object:

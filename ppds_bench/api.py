@@ -10,15 +10,14 @@ import numpy as np
 import pyarrow
 from numpy.typing import ArrayLike
 
-from ppds_bench.config.compose import typed_as
+from ppds_bench.config.overrides import typed_as
 from ppds_bench.core import UsageError
 from ppds_bench.core.escape import visible
 from ppds_bench.core.names import match
 from ppds_bench.core.progress import Progress
 from ppds_bench.core.records import Labelled
+from ppds_bench.data.reader import Samples
 from ppds_bench.exports import evaluate_export, folder
-from ppds_bench.kinds.images.external_samples import Samples
-from ppds_bench.kinds.tables.writing import as_arrow
 from ppds_bench.pipeline import commands as runner
 from ppds_bench.pipeline import reuse
 from ppds_bench.pipeline.paths import Paths
@@ -115,15 +114,11 @@ def load(
 
     >>> images, labels = load("mnist", "train", fraction=0.5)
     """
-    part = match(split, ["train", "selection", "test"], "split")
-    paths = _paths(data_dir, None, None, config_dir, None)
-    config = paths.configure(
-        ["method=noise", "eps=inf", f"dataset={name}", *_overrides(settings, keywords)]
-    )
-    if config.dataset.table:
+    overrides = _overrides(settings, keywords)
+    found = _load(name, split, overrides, _paths(data_dir, None, None, config_dir, None), store)
+    if not isinstance(found, Labelled):
         raise UsageError(f"{name} is a table, and ppds_bench.load gives images. Use load_table.")
-    records = getattr(paths.splits(config, _store(store)), part)
-    return Labelled(records.x, records.y)
+    return Labelled(found.x.copy(), found.y.copy())
 
 
 def load_table(
@@ -140,27 +135,40 @@ def load_table(
 
     >>> load_table("adult", "train").to_pandas()
     """
+    found = _load(name, split, [], _paths(data_dir, None, None, config_dir, None), store)
+    if not isinstance(found, pyarrow.Table):
+        raise UsageError(f"{name} is not a table. Use ppds_bench.load.")
+    return found
+
+
+def _load(name: str, split: str, overrides: list[str], paths: Paths, store: PathLike | None) -> Any:
+    """A split of a dataset, in the form that its kind gives to Python code."""
     part = match(split, ["train", "selection", "test"], "split")
-    paths = _paths(data_dir, None, None, config_dir, None)
-    config = paths.configure(["method=independent", "eps=inf", f"dataset={name}"])
-    assert config.dataset.table
-    return as_arrow(getattr(paths.splits(config, _store(store)), part).x, config.dataset.table)
+    config = paths.configure(["eps=inf", f"dataset={name}", *overrides], needs_method=False)
+    records = getattr(paths.splits(config, _store(store)), part)
+    return config.kind.evaluator.as_python(records, config.schema)
 
 
 def export(
     run: str,
     out: PathLike,
     *,
-    format: folder.ImageFormat | None = None,
+    format: str | None = None,
     allow_no_guarantee: bool = False,
     store: PathLike | None = None,
+    config_dir: PathLike | None = None,
 ) -> dict[str, Any]:
     """Write a run's samples, generator and privacy sheet. Returns what `--json` prints.
 
     >>> export(record["id"], "handout")["privacy"]["epsilon"]
     """
     record = folder.export(
-        _store(store), run, _given(out), kind=_kind(format), allow_no_guarantee=allow_no_guarantee
+        _store(store),
+        run,
+        _given(out),
+        file_format=format and format.lower(),
+        allow_no_guarantee=allow_no_guarantee,
+        config_dir=_paths(None, None, None, config_dir, None).config_dir,
     )
     for warning in record["warnings"]:
         _Notes().note(f"Warning. {warning}")
@@ -172,7 +180,7 @@ def sample(
     n: int,
     out: PathLike,
     *,
-    format: folder.ImageFormat | None = None,
+    format: str | None = None,
     seed: int | None = None,
     balanced: bool = False,
     config_dir: PathLike | None = None,
@@ -188,18 +196,12 @@ def sample(
         _given(export),
         n,
         _given(out),
-        kind=_kind(format),
+        file_format=format and format.lower(),
         seed=seed,
         balanced=balanced,
         config_dir=configs,
         progress=_Notes(),
     )
-
-
-def _kind(format: str | None) -> folder.ImageFormat | None:
-    if format is None:
-        return None
-    return "png" if match(format, ["npz", "png"], "format") == "png" else "npz"
 
 
 def _given(path: PathLike) -> Path:

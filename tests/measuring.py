@@ -6,7 +6,7 @@ from ppds_bench.config import compose_run
 from ppds_bench.core.progress import Progress
 from ppds_bench.data import datasets
 from ppds_bench.kinds.images import writing
-from ppds_bench.pipeline.measuring import quality
+from ppds_bench.pipeline.measuring import comparing
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.run import Run
 from ppds_bench.store.folder import Store
@@ -25,8 +25,9 @@ class Given(Paths):
 
 def cell_of(root, *overrides, real=(TRAIN, TEST), **paths):
     config = compose_run(["method=noise", "dataset=digits", *overrides])
-    classes = config.dataset.classes[: real[0].y.max() + 1]
-    dataset = replace(config.dataset, shape=real[0].x.shape[1:], classes=classes)
+    classes = config.schema.classes[: real[0].y.max() + 1]
+    schema = replace(config.schema, shape=real[0].x.shape[1:], classes=classes)
+    dataset = replace(config.dataset, schema=schema)
     store = Store(root)
     store.create()
     return Run(replace(config, dataset=dataset), store, 1, Progress(), Given(real=real, **paths))
@@ -37,4 +38,4 @@ def measure(cell, records, outcomes=None):
         return {"inputs": {}, "seconds": 0.0, **writing.write([records], cell.config.schema, out)}
 
     sampled = cell.store.produce("samples", records.digest()[:16], "", (), make, print)
-    return quality.measure(cell, sampled, outcomes or {})
+    return comparing.measure(cell, sampled, outcomes or {})

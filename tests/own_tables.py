@@ -4,7 +4,7 @@ import csv
 
 import numpy as np
 
-from ppds_bench.core.tables.columns import Column, Table
+from ppds_bench.kinds.tables.columns import Column, Table
 
 HEADER = ["id", "ward", "code", "age", "temp", "day", "cost", "ill"]
 QUICK = "profile=smoke classifiers=[] metrics=[] --jobs 1 --json"

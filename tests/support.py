@@ -7,9 +7,14 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from ppds_bench.check.trial import CPU, blobs, fitted, same_state, sampled  # noqa: F401
+from ppds_bench.check.contract import Contract
+from ppds_bench.check.trial import CPU, fitted, same_state  # noqa: F401
 from ppds_bench.config import compose_run, plugins
 from ppds_bench.core import Schema, published, registry
+from ppds_bench.evaluation.evaluator import Evaluator
+from ppds_bench.kinds.images.made_up import MadeUpImages, blobs  # noqa: F401
+from ppds_bench.pipeline.sample import all_at_once as sampled  # noqa: F401
+from ppds_bench.pipeline.scoring import workers
 from ppds_bench.pipeline.scoring.score import job_of
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.ledger import Ledger
@@ -23,7 +28,7 @@ def _plan(name):
 
 
 METHODS = registry.groups("method")["all"]
-_OF_IMAGES = [name for name, e in registry.built_in("method").items() if "images" in e.takes]
+_OF_IMAGES = [name for name, e in registry.built_in("method").items() if e.takes("images")]
 PRIVATE = [name for name in _OF_IMAGES if _plan(name).releases]
 """Every built-in method for images that makes a noised release."""
 TABLE_METHODS = [*registry.groups("method")["tables"], "independent"]
@@ -44,12 +49,23 @@ def metrics_needing(*needs):
     return [
         name
         for name, entry in registry.built_in("metric").items()
-        if "images" in entry.takes and plugins.metric(name, None).needs in needs
+        if entry.takes("images") and plugins.metric(name, None).needs in needs
     ]
 
 
 def schema_of(shape=(1, 8, 8), classes=3, size=120):
     return Schema(shape, tuple(map(str, range(classes))), size)
+
+
+def image_contract(method, schema=MadeUpImages.schema, **options):
+    return Contract(method, MadeUpImages(), schema, **options)
+
+
+def scored(jobs, train, splits, classes=10, cores=1):
+    schema = schema_of(classes=classes)
+    return workers.score(
+        jobs, train, splits, evaluator=Evaluator(), schema=schema, device="cpu", cores=cores
+    )
 
 
 def handle(records, schema, release, multiplier=0.0, seed=0):

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from ppds_bench.config import compose_run
-from ppds_bench.store.files import jsonable
+from ppds_bench.core.keys import jsonable
 from scripts import common
 from scripts.benchmarks import whole_runs
 from scripts.docs import fill_tables

@@ -21,7 +21,7 @@ def test_the_wheel_runs_on_its_own_from_any_folder(tmp_path):
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(tmp_path / "site")
     options = {"cwd": tmp_path, "env": {**os.environ, "PYTHONPATH": str(tmp_path / "site")}}
-    where = "from ppds_bench.config.compose import CONFIGS; print(CONFIGS)"
+    where = "from ppds_bench.core.registry import CONFIGS; print(CONFIGS)"
     found = subprocess.check_output([sys.executable, "-c", where], text=True, **options)
     assert Path(found.strip()) == tmp_path / "site" / "ppds_bench" / "configs"
     line = "-m ppds_bench run method=dp_merf dataset=digits profile=smoke classifiers=[lda] --json"

@@ -1,4 +1,4 @@
-target: ppds_bench.kinds.images.methods.baselines.Noise
+target: ppds_bench.kinds.images.methods.noise.Noise
 version: 1
 label: Noise
 summary: "Baseline: uniform noise, the floor"

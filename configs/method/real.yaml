@@ -1,4 +1,4 @@
-target: ppds_bench.kinds.images.methods.baselines.Real
+target: ppds_bench.models.real.Real
 version: 1
 label: Real data
 summary: "Baseline: the real records, the ceiling"
@@ -7,4 +7,5 @@ groups: [baselines]
 seconds: 3
 real_data: true   # never private, and trained without the selection split
 settings: {}
+takes: all
 tables: {groups: [table_baselines]}

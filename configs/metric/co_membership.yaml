@@ -1,3 +1,3 @@
-target: ppds_bench.pipeline.measuring.white_box:CO_MEMBERSHIP
+target: ppds_bench.kinds.images.measuring.white_box:CO_MEMBERSHIP
 order: 493
 groups: [white_box]

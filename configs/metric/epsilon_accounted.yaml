@@ -1,4 +1,4 @@
 target: ppds_bench.evaluation.accounted:EPSILON_ACCOUNTED
 order: 480
 groups: [privacy, all]
-takes: [images, tables]
+takes: all

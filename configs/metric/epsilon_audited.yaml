@@ -2,4 +2,4 @@ target: ppds_bench.audit.metric:EPSILON_AUDITED
 order: 490
 groups: [privacy, all]
 version: 2
-takes: [images, tables]
+takes: all

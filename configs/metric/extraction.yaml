@@ -1,3 +1,3 @@
-target: ppds_bench.pipeline.measuring.white_box:EXTRACTION
+target: ppds_bench.kinds.images.measuring.white_box:EXTRACTION
 order: 495
 groups: [white_box]

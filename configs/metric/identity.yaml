@@ -1,3 +1,3 @@
-target: ppds_bench.pipeline.measuring.white_box:IDENTITY
+target: ppds_bench.kinds.images.measuring.white_box:IDENTITY
 order: 496
 groups: [white_box]

@@ -1,3 +1,3 @@
-target: ppds_bench.pipeline.measuring.white_box:LATENT_SEARCH
+target: ppds_bench.kinds.images.measuring.white_box:LATENT_SEARCH
 order: 491
 groups: [white_box]

@@ -1,3 +1,3 @@
-target: ppds_bench.pipeline.measuring.white_box:LIKELIHOOD
+target: ppds_bench.kinds.images.measuring.white_box:LIKELIHOOD
 order: 492
 groups: [white_box]

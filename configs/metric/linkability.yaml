@@ -2,3 +2,4 @@ target: ppds_bench.kinds.tables.attacks.risks:LINKABILITY
 order: 760
 groups: [privacy, all]
 takes: [tables]
+chance: 0

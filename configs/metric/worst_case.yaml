@@ -1,3 +1,3 @@
-target: ppds_bench.pipeline.measuring.white_box:WORST_CASE
+target: ppds_bench.kinds.images.measuring.white_box:WORST_CASE
 order: 494
 groups: [white_box]

@@ -1,4 +1,4 @@
-target: ppds_bench.kinds.tables.scorers.models:boosted_trees
+target: ppds_bench.kinds.tables.scorers.models:BOOSTED_TREES
 version: 1
 summary: scikit-learn's histogram gradient boosting
 label: Boosted trees

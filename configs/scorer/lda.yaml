@@ -6,3 +6,5 @@ order: 90
 groups: [all]
 seconds: 3
 libraries: {fast: [scikit-learn], stock: [scikit-learn]}
+takes: all
+tables: {groups: []}

@@ -1,4 +1,4 @@
-target: ppds_bench.kinds.tables.scorers.models:linear
+target: ppds_bench.kinds.tables.scorers.models:LINEAR
 version: 1
 summary: Logistic or ridge regression
 label: Linear

@@ -6,3 +6,5 @@ order: 30
 groups: [all]
 seconds: 35
 libraries: {fast: [scikit-learn], stock: [scikit-learn]}
+takes: all
+tables: {groups: []}

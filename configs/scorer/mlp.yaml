@@ -6,3 +6,5 @@ order: 20
 groups: [all]
 seconds: 53
 libraries: {fast: [scipy], stock: [scikit-learn]}
+takes: all
+tables: {groups: []}

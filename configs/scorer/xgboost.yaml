@@ -7,4 +7,4 @@ groups: [all]
 seconds: 140
 threaded: true
 libraries: {fast: [xgboost], stock: [xgboost]}
-tables: {target: "ppds_bench.kinds.tables.scorers.models:xgboost", version: 1}
+tables: {target: "ppds_bench.kinds.tables.scorers.models:XGBOOST", version: 1}

@@ -1,17 +1,24 @@
 """End-to-end audit cases: two neighbouring input files, and the command to run on them."""
 
 import bisect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from ppds_bench.audit import file_worlds
+import numpy as np
+
 from ppds_bench.config import RunConfig
-from ppds_bench.core import Json, UsageError
-from ppds_bench.kinds.tables.queries import RARE
+from ppds_bench.core import Json, Records, UsageError
+from ppds_bench.core.arrays import Floats
+from ppds_bench.core.parts.kind import Kind
+from ppds_bench.data.made_up import AuditFiles
+from ppds_bench.data.reader import Samples
+from ppds_bench.data.user_data import hashed
+from ppds_bench.data.writer import Destination, labels_of
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.pricing import Pricing
+from ppds_bench.privacy.fact_queries import RARE
 
 Describe = Callable[[list[str], Paths, Path], Json]
 """Does what `ppds describe` does."""
@@ -37,23 +44,26 @@ class Games:
     describe: Describe
 
     @cached_property
-    def worlds(self) -> file_worlds.Worlds:
-        return file_worlds.of(self.config.schema)
+    def files(self) -> AuditFiles:
+        return files_of(self.config.kind)
 
     @cached_property
     def _count(self) -> int:
-        return self.worlds.enough(self.config.eps, self.config.delta)
+        return self.files.enough(self.config.eps, self.config.delta)
 
     def by_name(self) -> dict[str, Callable[[], Pair]]:
         """For each game, a function that writes its two neighbouring files."""
         games: dict[str, Callable[[], Pair]] = {
-            name: partial(self._odd_record, name) for name in self.worlds.odd_records
+            name: partial(self._odd_record, name) for name in self.files.odd_records
         }
-        games["unedited draft"] = self._unedited_draft
-        games["renumbered ids"] = self._renumbered_ids
-        games["refusal"] = self._refusal
-        if self.config.schema.table:
-            games["stray quote"] = self._stray_quote
+        if record := self.files.rare_record:
+            games["unedited draft"] = partial(self._unedited_draft, record)
+        if numbered := self.files.numbered:
+            games["renumbered ids"] = partial(self._renumbered_ids, numbered)
+        if second_class := self.files.second_class:
+            games["refusal"] = partial(self._refusal, second_class)
+        for name in self.files.malformed:
+            games[name] = partial(self._malformed, name)
         return games
 
     def configure(self, world: World) -> RunConfig:
@@ -71,44 +81,45 @@ class Games:
         return World(Paths(train=train, config_dir=self.config_dir), settings)
 
     def _plain(self, name: str, others: list[str]) -> World:
-        return self._world(self.worlds.plain(self.home / name, self._count, others))
+        return self._world(self.files.plain(self.home / name, self._count, others))
 
     @cached_property
     def _without(self) -> World:
         return self._plain("without", [])
 
     def _odd_record(self, name: str) -> Pair:
-        return self._without, self._plain(name, [self.worlds.odd_records[name]])
+        return self._without, self._plain(name, [self.files.odd_records[name]])
 
-    def _unedited_draft(self) -> Pair:
+    def _unedited_draft(self, record: str) -> Pair:
         """Two worlds in which the target makes a class just frequent enough to be drafted."""
 
         def drafted(holders: int) -> World:
-            world = self._plain(f"draft{holders}", [self.worlds.rare_record] * holders)
+            world = self._plain(f"draft{holders}", [record] * holders)
             schema = self.home / f"draft{holders}.yaml"
             self.describe(["data.unit=record"], world.paths, schema)
             return replace(world, paths=replace(world.paths, schema=schema))
 
         return drafted(RARE - 1), drafted(RARE)
 
-    def _renumbered_ids(self) -> Pair:
+    def _renumbered_ids(self, write: Callable[[Path, Sequence[bool]], Path]) -> Pair:
         """Two worlds in which adding the target changes everyone else's id.
 
         The people whom a public hash would hold out are marked. The target takes the first id,
         which moves everyone else to the next.
         """
-        marked = file_worlds.held_out_without_key(self.worlds, 3 * self._count, 0.5)
+        words = hashed(map(self.files.spelt_id.format, range(1, 3 * self._count + 1)))
+        marked = ((words[:, 0] >> 11) / 2**53 < 0.5).tolist()
         settings = ("data.unit=person", "data.test_share=0.5")
-        without = self.worlds.numbered(self.home / "numbered", marked)
-        within = self.worlds.numbered(self.home / "renumbered", [False, *marked])
+        without = write(self.home / "numbered", marked)
+        within = write(self.home / "renumbered", [False, *marked])
         return self._world(without, settings), self._world(within, settings)
 
-    def _refusal(self) -> Pair:
+    def _refusal(self, write: Callable[[Path, int, int], Path]) -> Pair:
         """Two worlds in which the target makes a second class just large enough to be accepted."""
 
         def world(second: int) -> World:
-            train = self.worlds.second_class(self.home / f"second{second}", self._count, second)
-            return self._world(train, (*_ALL_RECORDS, *self.worlds.target))
+            train = write(self.home / f"second{second}", self._count, second)
+            return self._world(train, (*_ALL_RECORDS, *self.files.class_settings))
 
         def is_accepted(second: int) -> bool:
             tried = world(second)
@@ -122,15 +133,36 @@ class Games:
         least = bisect.bisect_left(range(self._count), True, lo=1, key=is_accepted)
         return world(least - 1), world(least)
 
-    def _stray_quote(self) -> Pair:
-        """Two tables in which the target's row opens a quote, unless ppds refuses that file."""
-
-        def world(name: str, first_rows: list[str]) -> World:
-            return self._world(file_worlds.quoted_table(self.home / name, self._count, first_rows))
-
-        within = world("quoted", [file_worlds.QUOTED_ROW])
+    def _malformed(self, name: str) -> Pair:
+        """Two files in which the target's record is malformed, unless ppds refuses that file."""
+        without, within, mended = map(
+            self._world, self.files.malformed[name](self.home, self._count)
+        )
         try:
             self.configure(within)
         except UsageError:
-            within = world("mended", [file_worlds.QUOTED_ROW.replace('"', "")])
-        return world("unquoted", []), within
+            return without, mended
+        return without, within
+
+
+def files_of(kind: Kind) -> AuditFiles:
+    """The kind's own, or else one game on made-up records that the kind's writer writes."""
+    made_up, schema, name = kind.made_up, kind.made_up.schema, Path(kind.writer.samples_file)
+
+    def plain(home: Path, count: int, others: Sequence[str]) -> Path:
+        batches = [made_up.records(schema, count=count)]
+        if others:
+            batches.append(made_up.neighbours(schema)[-1:])
+        out = Destination(home.with_suffix(name.suffix), name.suffix[1:], labels_of(schema.classes))
+        kind.writer.write([Records.joined(batches)], schema, out)
+        return out.path
+
+    def summary(manifest: Json, out: Path) -> Floats:
+        options = kind.reader.options_type()
+        _, samples, _ = kind.reader.read_samples(Samples(out / name), schema, options, True)
+        return np.array([manifest["size"], len(samples), np.nanmean(samples.x)])
+
+    statistics, odd = ("size", "samples", "mean"), {f"odd {kind.record}": "target"}
+    return made_up.audit_files() or AuditFiles(
+        schema, "file", lambda eps, delta: schema.size, plain, odd, statistics, summary
+    )

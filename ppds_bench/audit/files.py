@@ -51,8 +51,8 @@ def play(run: Run, holder: Commands, runs: int | None, beta: float) -> list[Json
         errors = best.false_positives, best.false_negatives
         names = {
             "name": game,
-            "covers": f"all from a {games.worlds.source} to its export",
-            "attack": ("released", *games.worlds.statistics)[best.statistic],
+            "covers": f"all from a {games.files.source} to its export",
+            "attack": ("released", *games.files.statistics)[best.statistic],
         }
         played.append(names | game_results.many_runs(budget, errors, runs, each, best.pooled))
     return played
@@ -61,7 +61,7 @@ def play(run: Run, holder: Commands, runs: int | None, beta: float) -> list[Json
 def _observed(games: Games, world: World, holder: Commands, count: int) -> Floats:
     """Run and export in `count` new stores, and return what each export shows, if any appears."""
     trial, out = games.home / "trial", games.home / "trial" / "out"
-    seen = np.zeros((count, 1 + len(games.worlds.statistics)))
+    seen = np.zeros((count, 1 + len(games.files.statistics)))
     try:
         config = games.configure(world)
     except UsageError:
@@ -71,7 +71,7 @@ def _observed(games: Games, world: World, holder: Commands, count: int) -> Float
         try:
             run = commands.run(config, store, world.paths, cores=1)
             manifest = holder.export(store, run["id"], out)
-            row[:] = 1, *games.worlds.summary(manifest, out)
+            row[:] = 1, *games.files.summary(manifest, out)
         except (UsageError, StoppedError):
             pass
         shutil.rmtree(trial, ignore_errors=True)

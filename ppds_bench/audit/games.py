@@ -31,9 +31,6 @@ _COVERS = {
     "sampling": "the sampling and its accounting, in a short plan",
     "canaries": "the full-size plan's sampling and noise, in one run",
     "generator": "whatever reaches the generator without a mechanism",
-    "images": "sampled images, without their labels",
-    "labels": "sampled labels, without their images",
-    "rows": "sampled rows",
 }
 
 
@@ -57,18 +54,23 @@ class Referee:
             played.append(self.sampling(full, share))
         return [*played, self.canaries(full, share), self.generator(share)]
 
-    def black_box(self) -> list[Json]:
+    def black_box(self, records: str) -> list[Json]:
+        """`records` is what the kind of data calls them."""
         runs = self.runs or 70
         held = shadow.held_out(runs)
         trial = partial(trials.BlackBox, self.miniature)
         features = self._play("samples", trial, runs + 2 * held)
-        labels, images = np.split(features, [self.miniature.schema.n_classes], axis=2)
+        labels, values = np.split(features, [self.miniature.schema.n_classes], axis=2)
+        parts = {records: (values, f"sampled {records}")}
+        if labels.size:
+            parts[records] = values, f"sampled {records}, without their labels"
+            parts["labels"] = labels, f"sampled labels, without their {records}"
         played, budget = [], self.miniature.budget
-        parts = {"images": images, "labels": labels} if labels.size else {"rows": features}
-        for name, part in parts.items():
+        for name, (part, covers) in parts.items():
             names = ["random forest", *["one summary"] * part.shape[2]]
             statistics = shadow.with_forest(part, held)
-            played.append(self._attack(name, budget, statistics, runs, 1 / len(parts), names))
+            game = self._attack(name, budget, statistics, runs, 1 / len(parts), names)
+            played.append(game | {"covers": covers})
         return played
 
     def releases(self, share: float) -> Json:
@@ -165,7 +167,7 @@ def _sharp(budget: Budget) -> int:
 def _game(name: str, attack: str, budget: Budget) -> Json:
     return {
         "name": name,
-        "covers": _COVERS[name],
+        "covers": _COVERS.get(name),
         "attack": attack,
         "uses": {release.name: release.uses for release in budget.plan.releases},
         "rates": {release.name: release.rate for release in budget.plan.releases},

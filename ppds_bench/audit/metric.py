@@ -2,12 +2,12 @@
 
 from ppds_bench.audit.stage import audit
 from ppds_bench.core.parts.metric import Measured, Metric
-from ppds_bench.pipeline.run import Run
+from ppds_bench.pipeline.measuring.context import MetricContext
 from ppds_bench.store.run_table import bound_text
 
 
-def _measure(metric: Metric, run: Run) -> Measured:
-    record = audit(run)
+def _measure(metric: Metric, context: MetricContext) -> Measured:
+    record = audit(context.run)
     parts = {
         "epsilon_claimed": record["epsilon_claimed"],
         "epsilon_ceiling": record["epsilon_ceiling"],

@@ -1,6 +1,7 @@
 """Runs a method's real fit on two tiny neighbouring datasets, with its loop cut short."""
 
 import contextlib
+import copy
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,7 +15,7 @@ from ppds_bench.config import RunConfig, made_up_images
 from ppds_bench.core import PrivacyError, Records, Schema, devices
 from ppds_bench.core.parts.method import Method, PublicImages, State
 from ppds_bench.core.progress import Progress
-from ppds_bench.core.tables.columns import Column, Table
+from ppds_bench.data.made_up import MadeUpData
 from ppds_bench.pipeline import sample
 from ppds_bench.pipeline.session import Session
 from ppds_bench.privacy.accounting import calibrate
@@ -24,10 +25,8 @@ from ppds_bench.privacy.plan import Budget, Release
 from ppds_bench.privacy.stream import SecretStream, Values
 
 CPU = torch.device("cpu")
-SIDE = 4
 WHITE_BOX_STEPS = 3
 BLACK_BOX_STEPS = 60
-TABLE = Table(tuple(Column(name, "category", ("0", "1", "2")) for name in "abc"), "c")
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,7 @@ class Miniature:
     """All that a worker process needs to repeat a fit."""
 
     method: Method
+    made_up: MadeUpData
     schema: Schema
     budget: Budget
     steps: int
@@ -73,25 +73,18 @@ class ShortSession(Session):
 class NeighbourFitter:
     """Fits a method on either of two neighbouring datasets, called worlds.
 
-    World 0 has a black image of class 0 and a grey one of class 1. World 1 adds the target, a white
-    image of class 0. In a table, each of the three has one category in every column. These fits
-    draw on PyTorch's global generator and do not restore it.
+    World 0 has two made-up records, and world 1 adds the target. These fits draw on PyTorch's
+    global generator and do not restore it.
     """
 
     def __init__(self, miniature: Miniature) -> None:
         self.miniature, self.method = miniature, miniature.method
-        shades = [np.full(miniature.schema.shape, shade, np.float32) for shade in (0, 0.5, 1)]
-        records = Records(np.stack(shades), np.array([0, 1, 0]))
-        if miniature.schema.table:
-            records = Records.of_rows(2.0 * records.x.astype(np.float64))
+        records = miniature.made_up.neighbours(miniature.schema)
         self.worlds, self.target = (records[:2], records), records.x[2]
         self._public = devices.public_seed(miniature.seed, "fit")
 
     def handle(self, world: int, ledger: Ledger) -> PrivateData:
-        records = self.worlds[world]
-        return PrivateData(
-            Records(records.x.copy(), records.y.copy()), self.miniature.schema, ledger
-        )
+        return PrivateData(copy.deepcopy(self.worlds[world]), self.miniature.schema, ledger)
 
     def fit(self, data: PrivateData, public: int | None = None) -> tuple[State, ShortSession]:
         torch.default_generator.manual_seed(self._public if public is None else public)
@@ -100,36 +93,20 @@ class NeighbourFitter:
         return {name: tensor.detach() for name, tensor in state.items()}, run
 
     def draw(self, state: State, count: int, seed: int) -> Records:
-        schema = self.miniature.schema
-        batches = list(
-            sample.draw(
-                self.method,
-                state,
-                schema,
-                count,
-                seed=seed,
-                warp_strength=0,
-                device=CPU,
-                progress=Progress(),
-            )
-        )
-        x = np.concatenate([batch.x for batch in batches])
-        y = np.concatenate([batch.y for batch in batches])
-        return Records(x, y)
+        return sample.all_at_once(self.method, state, self.miniature.schema, count, seed)
 
 
 def shrink(config: RunConfig, method: Method, white_box: bool) -> Miniature:
-    """A short fit on a tiny table or tiny images, or on full-size images if the method fails."""
-    full = config.schema
-    if full.table:
-        return _rehearse(config, method, Schema.of_table(TABLE, full.size), white_box)
-    tiny = Schema((full.shape[0], *(min(n, SIDE) for n in full.shape[1:])), ("0", "1"), full.size)
-    try:
-        return _rehearse(config, method, tiny, white_box)
-    except PrivacyError:
-        raise
-    except Exception:
-        return _rehearse(config, method, full, white_box)
+    """A short fit, on the smallest of the kind's made-up schemas that the method works on."""
+    *smaller, largest = config.kind.made_up.audit_schemas(config.schema)
+    for schema in smaller:
+        try:
+            return _rehearse(config, method, schema, white_box)
+        except PrivacyError:
+            raise
+        except Exception:  # A method may fail in any way on records that are too small for it.
+            continue
+    return _rehearse(config, method, largest, white_box)
 
 
 def _rehearse(config: RunConfig, method: Method, schema: Schema, white_box: bool) -> Miniature:
@@ -144,7 +121,10 @@ def _rehearse(config: RunConfig, method: Method, schema: Schema, white_box: bool
     budget = calibrate(plan, config.eps, config.delta)
     steps = WHITE_BOX_STEPS if white_box else BLACK_BOX_STEPS
     public = partial(made_up_images.public_images, fitted=config.dataset.name)
-    fits = NeighbourFitter(Miniature(method, schema, budget, steps, config.seed, public=public))
+    made_up = config.kind.made_up
+    fits = NeighbourFitter(
+        Miniature(method, made_up, schema, budget, steps, config.seed, 0, public)
+    )
     ledger = RecordingLedger(budget, 0)
     state, run = fits.fit(fits.handle(1, ledger))
     fits.draw(state, schema.n_classes or 1, config.seed)

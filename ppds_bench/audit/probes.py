@@ -17,7 +17,7 @@ from ppds_bench.audit.miniature import CPU
 from ppds_bench.audit.plans import IMAGES_AT_ONCE, VOTES_AT_ONCE
 from ppds_bench.core import Records, Schema
 from ppds_bench.core.arrays import Floats
-from ppds_bench.core.tables.columns import Column, Table
+from ppds_bench.core.records import Coded
 from ppds_bench.privacy.critics import Weights
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.ledger import Ledger
@@ -47,19 +47,20 @@ def scores(
     turns = itertools.count()
     for release in releases:
         noise = budget.multipliers[release.name]
-        asked = (
-            _as_table(numbers, len(included), ledger) if release.mechanism == "adaptive" else data
-        )
+        asked = data
+        if release.mechanism == "adaptive":
+            asked = PrivateData(records, _NumberAsCode((1,), (), len(included)), ledger)
         for answers in _PROBES[release.mechanism](asked, release, canaries, turns):
             rows = answers.cpu().numpy().astype(np.float64).reshape(-1, len(included))
             total += _log_ratio(rows, release.rate, noise).sum(0)
     return total
 
 
-def _as_table(numbers: NDArray[np.int64], canaries: int, ledger: Ledger) -> PrivateData:
-    table = Table((Column("number", "category", tuple(map(str, range(canaries + 1)))),))
-    rows = Records.of_rows(numbers[:, None].astype(np.float64))
-    return PrivateData(rows, Schema.of_table(table, canaries), ledger)
+class _NumberAsCode(Schema):
+    """One column, with a code for each canary and one for the record that is always present."""
+
+    def coded(self, records: Records) -> Coded:
+        return Coded(records.x.T.astype(np.int16), [self.size + 1])
 
 
 def _log_ratio(answers: Floats, rate: float, noise: float) -> Floats:

@@ -10,7 +10,6 @@ import numpy as np
 
 from ppds_bench.audit import bounds
 from ppds_bench.audit.bounds import Floats
-from ppds_bench.core import Records
 
 _QUANTILES = np.linspace(0.025, 0.975, 39)
 
@@ -67,15 +66,6 @@ def distinguish(
 
 def _errors(guesses: np.ndarray) -> np.ndarray:
     return np.stack([guesses[0].sum(0), (~guesses[1]).sum(0)])
-
-
-def image_summary(synthetic: Records, target: np.ndarray) -> Floats:
-    """Groundhog's features (Stadler et al. 2022), and the distance to the target."""
-    pixels = synthetic.x.reshape(len(synthetic), -1).astype(np.float64)
-    distances = np.linalg.norm(pixels - target.ravel(), axis=1)
-    histogram = np.histogram(pixels, 8, (0, 1))[0] / pixels.size
-    overall = [distances.min(), distances.mean(), pixels.mean(), pixels.var()]
-    return np.concatenate([overall, histogram, pixels.mean(0), np.median(pixels, 0), pixels.var(0)])
 
 
 def with_forest(features: Floats, held: int) -> Floats:

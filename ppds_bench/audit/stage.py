@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 from ppds_bench.audit.verdict import conclude
 from ppds_bench.config import RunConfig, catalogue, made_up_images
 from ppds_bench.core import Json, UsageError, registry
+from ppds_bench.core.keys import key_of
 from ppds_bench.pipeline.run import FIT_LIBRARIES, Run
 from ppds_bench.store.formats import AUDITS, StoredAudit
-from ppds_bench.store.keys import key_of
 from ppds_bench.store.libraries import versions
 
 if TYPE_CHECKING:
@@ -77,15 +77,13 @@ def audit(
     run.store.create()
 
     def make(work: Path, out: Path) -> Json:
-        from ppds_bench.audit import file_worlds, files, games, miniature
+        from ppds_bench.audit import file_games, files, games, miniature
 
-        started = time.monotonic()
+        started, records = time.monotonic(), config.kind.records
         beta, plan = 1 - confidence, replace(budget.plan, releases=())
-        shape: tuple[int, ...]
         if holder:
             played = files.play(run, holder, runs, beta)
-            worlds = file_worlds.of(schema)
-            steps, shape, classes = 0, worlds.shape, worlds.classes
+            steps, shrunk = 0, file_games.files_of(config.kind).schema
         else:
             with miniature.undisturbed():
                 white_box = not (black_box or budget.plan.raw_access)
@@ -93,9 +91,8 @@ def audit(
                 if white_box and not small.calls:
                     white_box, small = False, miniature.shrink(config, method, False)
                 referee = games.Referee(small, runs, beta, seed, run.cores, run.progress)
-                played = referee.white_box(budget) if white_box else referee.black_box()
-            plan, steps = small.budget.plan, small.steps
-            shape, classes = small.schema.shape, small.schema.n_classes
+                played = referee.white_box(budget) if white_box else referee.black_box(records)
+            plan, steps, shrunk = small.budget.plan, small.steps, small.schema
         return {
             **names,
             "guarantee": budget.guarantee,
@@ -105,8 +102,9 @@ def audit(
             **conclude(config.eps, played, plan, steps),
             "games": played,
             "shrunk": {
-                "shape": shape,
-                "classes": classes,
+                "data": config.kind.made_up.schema_text(shrunk),
+                "shape": shrunk.shape,
+                "classes": shrunk.n_classes,
                 "most_steps": steps or None,
                 "settings": smaller,
             },
@@ -131,9 +129,8 @@ def _may_use_public_images(config: RunConfig, smaller: Json) -> bool:
 def _smaller_settings(run: Run) -> Json:
     """The settings that the method's smoke profile shrinks, but for those the user changed."""
     method = run.config.method
-    tables = bool(run.config.dataset.table)
     listed = functools.partial(
-        catalogue.method_settings, method.name, run.paths.config_dir, tables=tables
+        catalogue.method_settings, method.name, run.paths.config_dir, kind=run.config.kind.name
     )
     try:
         profiles, suited = listed()["settings"], listed(run.config.eps)["settings"]

@@ -13,9 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ppds_bench.audit import shadow
 from ppds_bench.audit.miniature import CPU, Miniature, NeighbourFitter, RecordingLedger
-from ppds_bench.kinds.tables.attacks import shadow as of_tables
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.ledger import Ledger, selection_epsilon
 from ppds_bench.privacy.plan import Budget, Release
@@ -249,7 +247,6 @@ class BlackBox(NeighbourFitter):
         ledger = Ledger(self.miniature.budget, SecretStream(CPU, noise))
         state, _ = self.fit(self.handle(world, ledger), fitting)
         drawn = self.draw(state, SAMPLES, sampling)
-        if table := self.miniature.schema.table:
-            return [*of_tables.features(table, drawn.x, self.target)]
-        counts = np.bincount(drawn.y, minlength=self.miniature.schema.n_classes)
-        return [*counts, *shadow.image_summary(drawn, self.target)]
+        schema = self.miniature.schema
+        counts = np.bincount(drawn.y, minlength=schema.n_classes)[: schema.n_classes]
+        return [*counts, *self.miniature.made_up.summary(drawn, self.target, schema)]

@@ -3,13 +3,12 @@
 import math
 import traceback
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from ppds_bench.check import table_contract
-from ppds_bench.check.contract import CHECKS, SCHEMA, Contract
-from ppds_bench.config import RunConfig, compose, made_up_images, plugins
+from ppds_bench.check.contract import Contract
+from ppds_bench.config import RunConfig, made_up_images, plugins
+from ppds_bench.config.overrides import split
 from ppds_bench.core import Json, PpdsError, UsageError, devices, registry
 from ppds_bench.core.errors import NotApplicableError
 from ppds_bench.core.names import match, plain
@@ -22,34 +21,32 @@ _LIBRARIES = {"ppds_bench", "torch", "numpy"}
 
 
 def configure(method: str, overrides: Sequence[str], config_dir: Path) -> RunConfig:
-    typed = set(map(plain, compose.split(overrides)))
+    typed = set(map(plain, split(overrides)))
     name = match(method.removeprefix("method="), registry.names("method", config_dir), "method")
     takes = plugins.declared("method", name, config_dir)["takes"]
-    defaults = {"profile": "smoke", "dataset": "digits" if "images" in takes else "clinic"}
-    unset = [f"{key}={value}" for key, value in defaults.items() if key not in typed]
+    kind = plugins.kind(
+        next(k for k in registry.names("kind", config_dir) if k in takes), config_dir
+    )
+    defaults = {"profile": "smoke", "dataset": kind.small_dataset}
+    unset = [f"{key}={value}" for key, value in defaults.items() if value and key not in typed]
     return Paths(config_dir=config_dir).configure([f"method={name}", *unset, *overrides])
 
 
 def check(config: RunConfig, progress: Progress, cores: int | None) -> Json:
-    """Run every check, on made-up images of the dataset's shape or on a small table."""
+    """Run every check, on made-up records of the dataset's kind."""
     if config.eps == math.inf:
         raise UsageError(
             "The contract is about private fits. Use a private method and a finite eps."
         )
     method = config.method.build()
     public = partial(made_up_images.public_images, fitted=config.dataset.name)
-    contract: Contract
-    if config.dataset.table:
-        contract = table_contract.TableContract(method, config.eps, public=public)
-        checks = list(table_contract.CHECKS)
-    else:
-        schema = replace(SCHEMA, shape=config.schema.shape)
-        contract = Contract(method, config.eps, schema, public=public)
-        checks = list(CHECKS)
+    made_up = config.kind.made_up
+    schema = made_up.contract_schema(config.schema)
+    checks = Contract(method, made_up, schema, config.eps, public=public).checks()
     results = {}
     with devices.threads(usable_cores(cores)), progress.task("check", len(checks)) as advance:
-        for done, name in enumerate(checks, 1):
-            result, detail = _attempt(getattr(contract, name))
+        for done, (name, test) in enumerate(checks.items(), 1):
+            result, detail = _attempt(test)
             results[name] = {"result": result, "detail": detail}
             advance(done)
     passed = all(found["result"] != "failed" for found in results.values())

@@ -5,7 +5,7 @@ import copy
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -20,23 +20,13 @@ from ppds_bench.core import JobError, Json, Records, Schema, UsageError
 from ppds_bench.core.errors import NotApplicableError
 from ppds_bench.core.parts.method import Method, PublicImages, State
 from ppds_bench.core.progress import Progress
-from ppds_bench.pipeline import fit
+from ppds_bench.data.made_up import MadeUpData
+from ppds_bench.pipeline import fit, sample
 from ppds_bench.pipeline.session import Session
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.plan import Release
 from ppds_bench.store.files import write_generator
 
-SCHEMA = Schema((1, 8, 8), ("0", "1", "2"), 120)
-CHECKS = (
-    "samples",
-    "plan",
-    "determinism",
-    "replay",
-    "resume",
-    "colour",
-    "oblong",
-    "unequal_classes",
-)
 _SAMPLES = 30
 
 
@@ -82,10 +72,24 @@ class _Attempt:
 @dataclass(frozen=True)
 class Contract:
     method: Method
+    made_up: MadeUpData
+    schema: Schema
     eps: float = 10.0
-    schema: Schema = SCHEMA
     device: torch.device = trial.CPU
     public: PublicImages = made_up_images.public_images
+
+    def checks(self) -> dict[str, Callable[[], str]]:
+        """Every check by its name. The kind of data adds the later ones."""
+        checks: dict[str, Callable[[], str]] = {
+            "samples": self.samples,
+            "plan": self.plan,
+            "determinism": self.determinism,
+            "replay": self.replay,
+            "resume": self.resume,
+        }
+        for name, schema in self.made_up.variants(self.schema).items():
+            checks[name] = partial(self.variant, schema)
+        return checks | {self.made_up.uneven_check: self.uneven}
 
     def samples(self, count: int = 501) -> str:
         """Check the samples that a fresh copy of the method draws from the stored generator."""
@@ -93,13 +97,9 @@ class Contract:
             path = Path(folder, "generator.npz")
             write_generator(fit.arrays_of(self._first.state), path)
             state = fit.load_state(path)
-        samples = trial.sampled(copy.deepcopy(self.method), state, self.schema, count)
+        samples = sample.all_at_once(copy.deepcopy(self.method), state, self.schema, count)
         self._check(samples, count)
-        return self._described(samples)
-
-    def _described(self, samples: Records) -> str:
-        shape, counts = " × ".join(map(str, self.schema.shape)), np.bincount(samples.y).tolist()
-        return f"{len(samples)} images of {shape} in [0, 1], by class {counts}"
+        return self.made_up.described(samples, self.schema)
 
     def plan(self) -> str:
         """Check that the fit makes exactly the planned releases, within its ε."""
@@ -166,31 +166,25 @@ class Contract:
         loop = resumed.loop
         return f"from step {loop.first} of {loop.total}, with {len(resumed.asked)} more releases"
 
-    def colour(self) -> str:
-        return self.reshaped((3, 32, 32))
-
-    def oblong(self) -> str:
-        return self.reshaped((self.schema.shape[0], 9, 14))
-
-    def unequal_classes(self) -> str:
-        self._check(self._fit(self._others).samples, _SAMPLES)
-        return "fits with one class rare, one empty, and fewer records than the nominal size"
-
-    def reshaped(self, shape: tuple[int, ...]) -> str:
-        other = replace(self, schema=replace(self.schema, shape=shape))
+    def variant(self, schema: Schema) -> str:
+        """Check that the method works on this other schema, or declines it."""
         try:
-            self.method.plan(other.schema, self.eps)
+            self.method.plan(schema, self.eps)
         except UsageError as refusal:
             raise NotApplicableError(f"it declines: {refusal}") from None
-        return other.samples(_SAMPLES)
+        return replace(self, schema=schema).samples(_SAMPLES)
+
+    def uneven(self) -> str:
+        self._check(self._fit(self._others).samples, _SAMPLES)
+        return self.made_up.uneven_result
 
     @cached_property
     def _records(self) -> Records:
-        return trial.blobs(self.schema)
+        return self.made_up.records(self.schema)
 
     @cached_property
     def _others(self) -> Records:
-        return trial.blobs(self.schema, seed=1, count=47, shares=[0.9, 0.1, 0])
+        return self.made_up.other_records(self.schema)
 
     @cached_property
     def _first(self) -> _Attempt:
@@ -228,17 +222,17 @@ class Contract:
                 **options,
             )
         # The same object samples, as in a run, so that what it kept of the records shows.
-        samples = trial.sampled(method, made.state, self.schema, _SAMPLES, self.device)
+        samples = sample.all_at_once(method, made.state, self.schema, _SAMPLES, device=self.device)
         return _Attempt(made.state, made.receipt, samples, loop, asked, answers)
 
     def _check(self, samples: Records, count: int) -> None:
-        x, y, shape = samples.x, samples.y, (count, *self.schema.shape)
-        if (x.shape, x.dtype) != (shape, np.float32):
-            raise BreachError(f"The images are {x.dtype} {x.shape}, and must be float32 {shape}.")
-        if not 0 <= x.min() < x.max() <= 1:
+        y, shape = samples.y, (count, *self.schema.shape)
+        if samples.x.shape != shape:
             raise BreachError(
-                f"The pixels run from {x.min():.3g} to {x.max():.3g}, and must vary within [0, 1]."
+                f"The samples have the shape {samples.x.shape}, and must have {shape}."
             )
-        classes = self.schema.n_classes
+        if fault := self.made_up.fault(samples, self.schema):
+            raise BreachError(fault)
+        classes = self.schema.n_classes or 1
         if (y.shape, y.dtype) != ((count,), np.int64) or not 0 <= y.min() <= y.max() < classes:
-            raise BreachError("Each image needs one int64 label, the index of a class.")
+            raise BreachError("Each sample needs one int64 label, the index of a class.")

@@ -67,7 +67,9 @@ def audit(
         if files:
             from ppds_bench.audit.files import Commands
 
-            export = functools.partial(folder.export, allow_no_guarantee=True)
+            export = functools.partial(
+                folder.export, allow_no_guarantee=True, config_dir=paths.config_dir
+            )
             holder = Commands(draft.write, export)
         record: Json = dict(auditor.audit(run, runs, confidence, black_box, holder))
     if as_json:
@@ -126,17 +128,10 @@ def _show(record: "Json") -> None:
         f"False alarm  a chance of at most {100 * (1 - record['confidence']):g}% that a sound "
         "method is called violated",
         "",
-        f"The fits were shrunk: {_made_up_data(shrunk)}{steps}{settings}.",
+        f"The fits were shrunk: {shrunk['data']}{steps}{settings}.",
         scope,
         "An audit can refute a claim. It cannot prove one.",
     )
-
-
-def _made_up_data(shrunk: "Json") -> str:
-    shape = shrunk["shape"]
-    if len(shape) == 1:
-        return f"a made-up table of {shape[0]} columns"
-    return f"made-up {' × '.join(map(str, shape))} images, {shrunk['classes']} classes"
 
 
 def _assumption(record: "Json") -> list[str]:

@@ -29,7 +29,7 @@ def check(
 
     Example: ppds check dp_merf
 
-    They fit it to 120 made-up images, with the settings of profile=smoke.
+    They fit it to a few made-up records, with the settings of profile=smoke.
     """
     from ppds_bench.check import checker as runner
     from ppds_bench.cli import terminal

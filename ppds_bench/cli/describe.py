@@ -5,7 +5,15 @@ from typing import Annotated
 
 import typer
 
-from ppds_bench.cli.shared import JsonOption, app, handle_errors, path, paths_of
+from ppds_bench.cli.shared import (
+    DEFAULT_CONFIG_DIR,
+    ConfigDir,
+    JsonOption,
+    app,
+    handle_errors,
+    path,
+    paths_of,
+)
 
 
 @app.command()
@@ -16,9 +24,10 @@ def describe(
         typer.Argument(metavar="[KEY=VALUE]...", help="Settings, such as data.unit=patient."),
     ] = None,
     out: Annotated[Path, typer.Option(parser=path, help="A new file.")] = Path("schema.yaml"),
+    config_dir: ConfigDir = DEFAULT_CONFIG_DIR,
     as_json: JsonOption = False,
 ) -> None:
-    """Draft the public facts of your images or table, for you to check and pass as --schema.
+    """Draft the public facts of your data, for you to check and pass as --schema.
 
     Example: ppds describe --train scans --out schema.yaml
 
@@ -29,7 +38,8 @@ def describe(
     from ppds_bench.exports import draft
 
     with handle_errors():
-        record = draft.write(overrides or [], paths_of(train=train), out.expanduser().absolute())
+        paths = paths_of(train=train, config_dir=config_dir)
+        record = draft.write(overrides or [], paths, out.expanduser().absolute())
     if as_json:
         terminal.show_json(record)
     else:

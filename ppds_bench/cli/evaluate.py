@@ -73,7 +73,7 @@ def evaluate(
     jobs: Jobs = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Score synthetic images or rows that other code made.
+    """Score synthetic data that other code made.
 
     Example: ppds evaluate samples.npz dataset=mnist eps=1 --name mine
 
@@ -81,8 +81,8 @@ def evaluate(
     scenario=. Reports show it as claimed.
     """
     from ppds_bench.cli import terminal
+    from ppds_bench.data.reader import Samples
     from ppds_bench.exports import evaluate_export as runner
-    from ppds_bench.kinds.images.external_samples import Samples, parse_range
     from ppds_bench.store.folder import Store
 
     with handle_errors():
@@ -98,7 +98,7 @@ def evaluate(
         given = Samples(
             samples.expanduser(),
             layout.value if layout else None,
-            None if pixel_range is None else parse_range(pixel_range),
+            None if pixel_range is None else _parse_range(pixel_range),
             labels.value if labels else None,
         )
         record = runner.evaluate(
@@ -106,3 +106,13 @@ def evaluate(
         )
     terminal.show_result(record, place.root, as_json=as_json)
     raise typer.Exit(1 if record["failures"] or record["metric_failures"] else 0)
+
+
+def _parse_range(text: str) -> tuple[float, float]:
+    from ppds_bench.core import UsageError
+
+    try:
+        black, white = map(float, text.split(":"))
+    except ValueError:
+        raise UsageError(f"Cannot read --range {text}. Write BLACK:WHITE, such as -1:1.") from None
+    return black, white

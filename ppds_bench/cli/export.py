@@ -1,26 +1,24 @@
 """`ppds export` and `ppds sample`."""
 
-import enum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ppds_bench.cli.shared import DEFAULT_STORE, JsonOption, StoreOption, app, handle_errors, path
-
-
-class FormatOption(enum.StrEnum):
-    npz = "npz"
-    png = "png"
-
+from ppds_bench.cli.shared import (
+    DEFAULT_CONFIG_DIR,
+    DEFAULT_STORE,
+    ConfigDir,
+    JsonOption,
+    StoreOption,
+    app,
+    handle_errors,
+    path,
+)
 
 Format = Annotated[
-    FormatOption | None,
-    typer.Option(
-        "--format",
-        case_sensitive=False,
-        help="For images: one .npz (the default), or folders of PNGs.",
-    ),
+    str | None,
+    typer.Option("--format", help="For images: npz (the default), or png for folders of PNGs."),
 ]
 
 
@@ -28,12 +26,13 @@ Format = Annotated[
 def export(
     run: Annotated[str, typer.Argument(help="A run's id, or its start. See `ppds status`.")],
     out: Annotated[Path, typer.Option(parser=path, help="A new or empty folder.")],
-    kind: Format = None,
+    file_format: Format = None,
     allow_no_guarantee: Annotated[
         bool,
         typer.Option("--allow-no-guarantee", help="Export a generator that may reveal your data."),
     ] = False,
     store: StoreOption = DEFAULT_STORE,
+    config_dir: ConfigDir = DEFAULT_CONFIG_DIR,
     as_json: JsonOption = False,
 ) -> None:
     """Write a run's samples, generator and privacy sheet, to hand out."""
@@ -49,8 +48,9 @@ def export(
             Store(store),
             run,
             place,
-            kind=kind.value if kind else None,
+            file_format=file_format and file_format.lower(),
             allow_no_guarantee=allow_no_guarantee,
+            config_dir=config_dir.expanduser(),
         )
     for warning in record["warnings"]:
         terminal.Bars().note(f"Warning. {warning}")
@@ -71,14 +71,14 @@ def export(
 @app.command()
 def sample(
     export: Annotated[Path, typer.Argument(parser=path, help="A folder that `ppds export` wrote.")],
-    count: Annotated[int, typer.Option("--n", "-n", help="How many images or rows to draw.")],
+    count: Annotated[int, typer.Option("--n", "-n", help="How many samples to draw.")],
     out: Annotated[
         Path,
         typer.Option(
             parser=path, help="A new .npz, .csv or .parquet file, or a folder with --format png."
         ),
     ],
-    kind: Format = None,
+    file_format: Format = None,
     seed: Annotated[
         int | None, typer.Option(min=0, help="Repeat a draw. Without it, every draw is new.")
     ] = None,
@@ -103,7 +103,7 @@ def sample(
             export.expanduser(),
             count,
             out.expanduser().absolute(),
-            kind=kind.value if kind else None,
+            file_format=file_format and file_format.lower(),
             seed=seed,
             balanced=balanced,
             config_dir=config_dir.expanduser() if config_dir else None,

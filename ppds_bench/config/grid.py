@@ -9,8 +9,8 @@ from typing import Any
 
 import pydantic
 
-from ppds_bench.config.compose import nearest_scenario
 from ppds_bench.config.files import read_yaml
+from ppds_bench.config.scenarios import nearest_scenario
 from ppds_bench.config.settings import RunConfig
 from ppds_bench.core import UsageError
 from ppds_bench.core.names import match
@@ -75,10 +75,15 @@ def product(axes: Mapping[str, Sequence[Any]]) -> list[Changes]:
     return [dict(zip(axes, row, strict=True)) for row in rows]
 
 
+def _built_in(config: RunConfig) -> Path:
+    """The folder of the built-in grids for the run's kind of data."""
+    return CONFIGS / "grid" / config.kind.name
+
+
 def short(config: RunConfig) -> list[Changes]:
     """The few settings that the committed results choose from. Other methods' grids are cut."""
-    path = CONFIGS / "grid" / "short" / f"{config.method.name}.yaml"
-    if config.dataset.table or not path.exists():
+    path = _built_in(config) / "short" / f"{config.method.name}.yaml"
+    if not path.exists():
         return changes(config, None, _SHORT)
     return read_yaml(path, Grid).changes(config)
 
@@ -89,10 +94,8 @@ def changes(config: RunConfig, config_dir: Path | None, most: int | None) -> lis
     user_grid = config_dir / "grid" / name if config_dir else None
     if user_grid and user_grid.exists():
         path, most = user_grid, None
-    elif config.dataset.table:
-        path = CONFIGS / "grid" / "tables" / name
     else:
-        path = CONFIGS / "grid" / name
+        path = _built_in(config) / name
     if not path.exists():
         return [{}]
     grid = read_yaml(path, Grid)

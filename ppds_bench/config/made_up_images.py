@@ -35,7 +35,7 @@ def public_images(names: Sequence[str], fitted: str | None = None) -> "tuple[str
 def _images(name: str) -> NDArray[np.float32]:
     """Random pixels in [0, 1]. They are always the same, and use no global random generator."""
     datasets = registry.built_in("dataset")
-    shapes = {key: d.fields["shape"] for key, d in datasets.items() if "images" in d.takes}
+    shapes = {key: d.fields["shape"] for key, d in datasets.items() if "shape" in d.fields}
     if name not in shapes:
         raise UsageError(
             f"{name!r} is not a built-in dataset of images. Choose from: {', '.join(shapes)}."

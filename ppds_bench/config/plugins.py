@@ -7,21 +7,21 @@ import pkgutil
 import re
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar
 
 import pydantic
 from omegaconf import OmegaConf
 
 from ppds_bench.config import fingerprint
 from ppds_bench.config.files import choices
-from ppds_bench.config.settings import validated
 from ppds_bench.core import Json, UsageError, registry
 from ppds_bench.core.names import match
 from ppds_bench.core.parts.dataset import Dataset
+from ppds_bench.core.parts.kind import Kind, built_in_kind
 from ppds_bench.core.parts.metric import Metric
 from ppds_bench.core.parts.scorer import Scorer
-from ppds_bench.core.records import DataKind
 from ppds_bench.core.registry import Entry, PartType
+from ppds_bench.core.settings import validated
 
 
 class _File(pydantic.BaseModel, extra="forbid", strict=True):
@@ -50,16 +50,21 @@ class _DatasetFile(_File):
 F = TypeVar("F", bound=_File)
 
 
-def declared(kind: PartType, name: str, config_dir: Path | None, data: DataKind = "images") -> Json:
+def declared(
+    part_type: PartType, name: str, config_dir: Path | None, kind: str | None = None
+) -> Json:
     """A built-in's config file for this kind of data, or the same fields for a plug-in."""
-    entry = registry.entry(kind, name, config_dir)
+    entry, kinds = registry.entry(part_type, name, config_dir), registry.names("kind", config_dir)
     if not entry.origin:
-        return {"version": 1, **entry.on(data), "takes": entry.takes}
+        fields = entry.on(kind or registry.default_kind())
+        return {"version": 1, **fields, "takes": list(filter(entry.takes, kinds))}
     try:
         if not re.fullmatch(r"\w[\w.-]*", name):
             raise UsageError("Name it with letters, digits, hyphens and underscores.")
-        read = {"method": _method, "dataset": _dataset}.get(kind, _function)
-        return {"takes": ["images"], **read(entry)}
+        read = {"method": _method, "dataset": _dataset, "kind": _kind}.get(part_type, _function)
+        fields = read(entry)
+        takes = fields.get("takes") or [registry.default_kind()]
+        return fields | {"takes": [match(each, kinds, "kind of data") for each in takes]}
     except UsageError as error:
         problem = str(error)
     except pydantic.ValidationError as errors:
@@ -69,11 +74,18 @@ def declared(kind: PartType, name: str, config_dir: Path | None, data: DataKind 
         problem = f"{error}. Install it, or add its folder to PYTHONPATH."
     except (Exception, SystemExit) as error:  # The user's code may raise anything.
         problem = " ".join(f"{type(error).__name__}: {error}".split())
-    raise UsageError(f"Cannot load the {kind} {name!r} from {entry.origin}. {problem}")
+    raise UsageError(f"Cannot load the {part_type} {name!r} from {entry.origin}. {problem}")
 
 
-def metric(name: str, config_dir: Path | None, data: DataKind = "images") -> Metric:
-    fields = declared("metric", name, config_dir, data)
+def kind(name: str, config_dir: Path | None) -> Kind:
+    if name in registry.built_in("kind"):
+        return built_in_kind(name)
+    found: Kind = pkgutil.resolve_name(declared("kind", name, config_dir)["target"])(name)
+    return found
+
+
+def metric(name: str, config_dir: Path | None, kind: str | None = None) -> Metric:
+    fields = declared("metric", name, config_dir, kind)
     found: Metric = pkgutil.resolve_name(fields["target"])
     return dataclasses.replace(found, name=name, version=fields["version"])
 
@@ -89,17 +101,32 @@ def _summary(file: _File, code: object) -> str:
 
 def _decorated(entry: Entry, target: str) -> Any:
     found = pkgutil.resolve_name(target)
-    kind = {"scorer": Scorer, "metric": Metric, "dataset": Dataset}[entry.kind]
-    if not (isinstance(found, kind) and getattr(found, "plugin", None)):
-        raise UsageError(f"{target} must be a function under @ppds_bench.{entry.kind}.")
+    wanted = {"scorer": Scorer, "metric": Metric, "dataset": Dataset}[entry.part_type]
+    if not (isinstance(found, wanted) and getattr(found, "plugin", None)):
+        raise UsageError(f"{target} must be a function under @ppds_bench.{entry.part_type}.")
     return found
 
 
 def _function(entry: Entry) -> Json:
     file = _read(entry, _CodeFile)
-    function = _decorated(entry, file.target).plugin
-    version = fingerprint.version(function, file.version)
-    return {"target": file.target, "version": version, "summary": _summary(file, function)}
+    part = _decorated(entry, file.target)
+    return {
+        "target": file.target,
+        "version": fingerprint.version(part.plugin, file.version),
+        "summary": _summary(file, part.plugin),
+        "takes": part.takes,
+    }
+
+
+def _kind(entry: Entry) -> Json:
+    file = _read(entry, _CodeFile)
+    found = pkgutil.resolve_name(file.target)
+    if not (isinstance(found, type) and issubclass(found, Kind)):
+        raise UsageError(f"{file.target} must derive from ppds_bench.Kind.")
+    for part in ("reader", "writer", "evaluator", "made_up"):
+        if getattr(found, part) is getattr(Kind, part):
+            raise UsageError(f"{file.target} must define {part}.")
+    return {"target": file.target, "summary": _summary(file, found)}
 
 
 def _dataset(entry: Entry) -> Json:
@@ -109,7 +136,7 @@ def _dataset(entry: Entry) -> Json:
         public = file.public if "public" in file.model_fields_set else found.public
         return {"read": found.plugin, "public": public, "summary": _summary(file, found.plugin)}
     if file.target or not (file.train and entry.file):
-        raise UsageError("Name its images with train: PATH, or else its code with target.")
+        raise UsageError("Name its files with train: PATH, or else its code with target.")
     train, test = (text and _place(text, entry.file) for text in (file.train, file.test))
     summary = file.summary or file.train
     return {"train": train, "test": test or None, "public": file.public, "summary": summary}
@@ -129,8 +156,8 @@ def _place(text: str, file: Path) -> Path:
 
 def _method(entry: Entry) -> Json:
     file, profiles = _read(entry, _MethodFile), choices("profile")
-    kind = _method_class(file.target)
-    fields = {field.name: field for field in dataclasses.fields(kind) if field.init}
+    method = _method_class(file.target)
+    fields = {field.name: field for field in dataclasses.fields(method) if field.init}
 
     def known(settings: Json) -> Json:
         named = {match(key, fields, "setting"): value for key, value in settings.items()}
@@ -141,20 +168,17 @@ def _method(entry: Entry) -> Json:
         raise UsageError(f"Give the setting {missing[0]!r} a default.")
     by_profile: dict[str, Json] = {}
     # A file's settings beat all that the class says, its profiles included.
-    for name, changes in getattr(kind, "profiles", {}).items():
+    for name, changes in getattr(method, "profiles", {}).items():
         by_profile[match(name, profiles, "profile")] = known(changes) | known(file.settings)
     for name, changes in file.profiles.items():
         by_profile.setdefault(match(name, profiles, "profile"), {}).update(known(changes))
     for changes in ({}, *by_profile.values()):
-        validated(kind, settings | changes, prefix="method.")
+        validated(method, settings | changes, prefix="method.")
     return {
         "target": file.target,
-        "version": fingerprint.version(kind, file.version),
-        "summary": _summary(file, kind),
-        "takes": [
-            match(data_kind, get_args(DataKind), "kind of data")
-            for data_kind in getattr(kind, "takes", ["images"])
-        ],
+        "version": fingerprint.version(method, file.version),
+        "summary": _summary(file, method),
+        "takes": method.takes,
         "settings": settings,
         "sampling_only": [match(name, fields, "setting") for name in file.sampling_only],
         "profiles": by_profile,
@@ -163,15 +187,15 @@ def _method(entry: Entry) -> Json:
 
 
 def _method_class(target: str) -> Any:
-    kind = pkgutil.resolve_name(target)
-    if not (isinstance(kind, type) and dataclasses.is_dataclass(kind)):
+    method = pkgutil.resolve_name(target)
+    if not (isinstance(method, type) and dataclasses.is_dataclass(method)):
         raise UsageError(f"{target} is not a dataclass. Add @dataclass(frozen=True).")
-    if not hasattr(kind, "cpu_only"):
+    if not hasattr(method, "cpu_only"):
         raise UsageError(f"{target} must derive from ppds_bench.Method.")
     for name in ("plan", "fit", "sample"):
-        if not hasattr(kind, name) or getattr(kind, name).__qualname__ == f"Method.{name}":
+        if not hasattr(method, name) or getattr(method, name).__qualname__ == f"Method.{name}":
             raise UsageError(f"{target} must define {name}().")
-    return kind
+    return method
 
 
 def _defaults(fields: Collection[dataclasses.Field[Any]]) -> dict[str, Any]:

@@ -1,33 +1,19 @@
 """The settings of one run, and their validation."""
 
-import functools
-import json
 import math
 import pkgutil
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, field, replace
-from typing import Annotated, Any, Literal, TypeVar
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any, Literal
 
-import pydantic
 from pydantic import Field
 
 from ppds_bench.core import Json, Schema, UsageError, registry
 from ppds_bench.core.facts import RECORD, Facts, ReadOptions, Split
-from ppds_bench.core.settings import Count, Fraction, NonNegative, Positive
-from ppds_bench.core.tables.columns import Table
-
-T = TypeVar("T")
+from ppds_bench.core.parts.kind import Kind
+from ppds_bench.core.settings import Count, Fraction, NonNegative, Positive, named, validated
 
 MAX_EPSILON = 10_000
-MAX_SYNTHETIC_VALUES = 2**31
-"""Images times pixels: 8.6 GB, which the classifiers hold in memory."""
-
-MAX_SYNTHETIC_CELLS = 2**27
-"""Rows times columns: 1.1 GB."""
-_ADVICE = {
-    "eps": "a number above 0, such as 1 or 0.2, or inf for no privacy",
-    "delta": "a number between 0 and 1, such as 1e-5",
-}
 
 
 @dataclass(frozen=True)
@@ -68,16 +54,16 @@ class MethodSpec:
         return {"name": self.name, "version": self.version, "settings": settings}
 
     def build(self) -> Any:
-        """The method object, with its settings validated. This imports PyTorch."""
+        """The method object, with its settings validated."""
         return validated(pkgutil.resolve_name(self.target), self.settings, prefix="method.")
 
 
 @dataclass(frozen=True)
 class DatasetSpec:
     name: str
-    shape: tuple[Count, ...]
-    classes: tuple[str, ...]
-    size: Count
+    kind: Kind
+    schema: Schema
+    """Of all its training records, before `fraction` takes its part."""
     digest: str | None = None
     """Set for a user's data, which it identifies within the store. It is not for sharing."""
     public: bool = False
@@ -85,10 +71,16 @@ class DatasetSpec:
     facts: Facts | None = None
     """Of a user's data. On private data they stand in for a fit's, until `has_learnt_facts`."""
     has_learnt_facts: bool = False
-    table: Table | None = None
     problems: tuple[str, ...] = ()
     """Of private data, what its exact records show to be wrong. One record could cause or cure
     each, so none of them may refuse a fit that has a guarantee."""
+
+    @property
+    def size(self) -> int:
+        return self.schema.size
+
+    def with_size(self, size: int) -> "DatasetSpec":
+        return replace(self, schema=replace(self.schema, size=size))
 
     @property
     def awaits_facts(self) -> bool:
@@ -123,9 +115,10 @@ class Evaluation:
 
 
 @dataclass(frozen=True)
-class RunConfig:
+class RunSettings:
+    """The settings that need no data to be validated."""
+
     method: MethodSpec
-    dataset: DatasetSpec
     scenario: str | None
     profile: str
     eps: Annotated[float, Field(gt=0)]
@@ -141,7 +134,6 @@ class RunConfig:
     metrics: tuple[str, ...]
     evaluation: Evaluation
     attack: Attack
-    data: ReadOptions
     tuned: bool
     allow_no_guarantee: bool
     device: Literal["auto", "cpu", "cuda"]
@@ -174,26 +166,37 @@ class RunConfig:
     """Of private data."""
 
     def __post_init__(self) -> None:
-        schema = self.schema
         if MAX_EPSILON < self.eps < math.inf:
             raise UsageError(
                 f"eps={self.eps:g} is above {MAX_EPSILON}. For no privacy use eps=inf."
             )
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunConfig(RunSettings):
+    dataset: DatasetSpec
+    data: ReadOptions
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
         if self.dataset.awaits_facts:
             return
-        if schema.table and schema.size < 1:
-            raise UsageError(f"fraction={self.fraction:g} leaves no rows. Use a larger fraction.")
-        if schema.size < schema.n_classes:
+        schema, least = self.schema, self.schema.n_classes or 1
+        if schema.size < least:
+            classes = f" for {least} classes" if schema.classes else ""
             raise UsageError(
-                f"fraction={self.fraction:g} leaves {schema.size} records for "
-                f"{schema.n_classes} classes. Use a larger fraction."
+                f"fraction={self.fraction:g} leaves {schema.size} records{classes}. "
+                "Use a larger fraction."
             )
-        most = most_samples(schema)
-        if not schema.n_classes <= self.samples <= most:
+        if not least <= self.samples <= schema.most_samples:
             raise UsageError(
                 f"samples={self.samples} is out of range: "
-                f"use {schema.n_classes or 1} to {most} for {self.dataset.name}."
+                f"use {least} to {schema.most_samples} for {self.dataset.name}."
             )
+
+    @property
+    def kind(self) -> Kind:
+        return self.dataset.kind
 
     def with_settings(self, changes: dict[str, Any]) -> "RunConfig":
         """The same run with some of the method's settings changed."""
@@ -214,50 +217,32 @@ class RunConfig:
         room = min(schema.size // 4, self.attack.members or schema.size) // 2
         source = schedule.suited if schedule.room <= room else schedule.usual
         settings = method.settings | {key: source[key] for key in schedule.usual}
-        samples = self.samples
-        if self.most_samples and schema.table and self.dataset.from_user:
-            samples = min(self._default_rows, self.most_samples)
-        elif self.most_samples:
-            wanted = (
-                user_samples(self.dataset.size, schema.features, bool(self.data.unit))
-                if self.dataset.from_user
-                else math.inf
-            )
-            samples = int(min(wanted, self.most_samples))
+        samples, facts = self.most_samples or self.samples, self.dataset.facts
+        if self.most_samples and facts:
+            samples = min(samples, facts.default_samples(of_people=bool(self.data.unit)))
         return replace(self, method=replace(method, settings=settings), samples=samples)
-
-    @property
-    def _default_rows(self) -> int:
-        """The default number of synthetic rows: about as many as the training rows."""
-        rows = (self.dataset.facts and self.dataset.facts.rows) or self.dataset.size
-        return min(max(int(float(f"{rows:.2g}")), 100), most_samples(self.schema))
 
     def with_facts(self, facts: Facts) -> "RunConfig":
         """The same run with the facts that a fit learnt, and none that was read without noise."""
-        size = max(facts.size, math.ceil((len(facts.classes) or 1) / self.fraction))
+        least = len(facts.classes) or 1
+        schema = replace(facts.schema, size=max(facts.size, math.ceil(least / self.fraction)))
         dataset = replace(
-            self.dataset,
-            shape=facts.shape,
-            classes=facts.classes,
-            size=size,
-            facts=facts,
-            has_learnt_facts=True,
-            table=facts.table,
-            problems=(),
+            self.dataset, schema=schema, facts=facts, has_learnt_facts=True, problems=()
         )
-        samples = (len(facts.classes) or 1) if self.most_samples else self.samples
+        samples = least if self.most_samples else self.samples
         return replace(self, dataset=dataset, samples=samples).sized()
+
+    def with_learnt_facts(self, fit: Mapping[str, Any]) -> "RunConfig":
+        """The same run with the facts and the split in a private fit's record."""
+        facts = validated(self.kind.reader.facts_type, fit["facts"] or {})
+        return replace(self.with_facts(facts), split=fit["split"])
 
     @property
     def normalised(self) -> bool:
-        """Whether the fit finds its images' levels. The built-in datasets' are known to suit."""
+        """Whether the fit normalises its records. The built-in datasets are known to suit."""
         built_in = self.method.name in registry.built_in("method")
-        return (
-            self.dataset.from_user
-            and not self.dataset.table
-            and built_in
-            and not self.before_normalising
-        )
+        is_wanted = self.dataset.from_user and built_in and not self.before_normalising
+        return is_wanted and self.kind.normalises
 
     @property
     def unit(self) -> str:
@@ -268,36 +253,27 @@ class RunConfig:
 
     def named(self) -> Json:
         """The settings that a result depends on. Keys hash these, so each is listed by hand."""
-        method, dataset, evaluation, data = self.method, self.dataset, self.evaluation, self.data
-        named = {
-            "method": method.named() | _named(method, "real_data outside sampled_by"),
-            "dataset": _named(dataset, "name shape classes size digest private"),
-            **_named(self, "scenario profile eps delta fraction seed repeat samples augment"),
-            **_named(self, "warp_strength balanced after_sweep classifiers metrics fit"),
-            "evaluation": _named(evaluation, "backend cnn_epochs cnn_rates round_pixels features"),
+        method, dataset, evaluation = self.method, self.dataset, self.evaluation
+        settings = {
+            "method": method.named() | named(method, "real_data outside sampled_by"),
+            "dataset": named(dataset, "name digest private")
+            | named(dataset.schema, "shape classes size")
+            | self.kind.named(dataset.schema, dataset.facts),
+            **named(self, "scenario profile eps delta fraction seed repeat samples augment"),
+            **named(self, "warp_strength balanced after_sweep classifiers metrics fit"),
+            "evaluation": named(evaluation, "backend cnn_epochs cnn_rates round_pixels features"),
             "optimistic": self.chosen_on == "test",
-            "attack": _named(self.attack, "members"),
-            "data": _named(data, "size mode test_share selection_share range classes count unit")
-            | _named(data, "path_column label_column"),
+            "attack": named(self.attack, "members"),
+            "data": self.data.named(),
         }
         if self.multiplier is not None:
-            named["multiplier"] = self.multiplier
-        if table := dataset.table:
-            rows = self._default_rows if dataset.from_user else None
-            named["dataset"]["table"] = _named(table, "digest target task") | {"rows": rows}
-            named["data"] = _named(data, "test_share selection_share count unit") | self.of_table()
-            named["data"]["kind"] = "table"
-        return named
-
-    def of_table(self) -> Json:
-        """The `data.*` settings that only tables have."""
-        columns = self.data.columns and [asdict(column) for column in self.data.columns]
-        return _named(self.data, "target decimal rows_per_person") | {"columns": columns}
+            settings["multiplier"] = self.multiplier
+        return settings
 
     def recorded(self) -> Json:
         """A record's `settings`: the named ones, and those that say where and how to run."""
-        more = _named(self, "noise tuned allow_no_guarantee device checkpoint_seconds")
-        return self.named() | more
+        more = named(self, "noise tuned allow_no_guarantee device checkpoint_seconds")
+        return self.named() | more | {"kind": self.kind.name}
 
     @property
     def draw_seed(self) -> int:
@@ -306,42 +282,8 @@ class RunConfig:
 
     @property
     def schema(self) -> Schema:
-        size = round(self.dataset.size * self.fraction)
-        return Schema(self.dataset.shape, self.dataset.classes, size, self.dataset.table)
-
-
-def most_samples(schema: Schema) -> int:
-    return (MAX_SYNTHETIC_CELLS if schema.table else MAX_SYNTHETIC_VALUES) // schema.features
+        return replace(self.dataset.schema, size=round(self.dataset.size * self.fraction))
 
 
 def draw_seed(seed: int, repeat: int) -> int:
     return (seed + repeat * 0x9E3779B1) % 2**32
-
-
-def user_samples(size: int, features: int, people: bool = False) -> int:
-    """The default number of synthetic images for a user's data.
-
-    It is about the number of training units, rounded coarsely so that fits share it.
-    """
-    least = 20_000 if people else 2000  # Their number of records is not known.
-    return min(max(int(float(f"{size:.1g}")), least), 60_000, 2**28 // features)
-
-
-def _named(settings: object, names: str) -> Json:
-    return {name: getattr(settings, name) for name in names.split()}
-
-
-_adapter: Callable[[Any], pydantic.TypeAdapter[Any]] = functools.lru_cache(pydantic.TypeAdapter)
-
-
-def validated(kind: type[T], values: dict[str, Any], prefix: str = "") -> T:
-    """Build a dataclass strictly: text is no number, and neither is a boolean."""
-    try:
-        return _adapter(kind).validate_json(json.dumps(values), strict=True)
-    except pydantic.ValidationError as errors:
-        error = errors.errors()[0]
-        key = prefix + ".".join(part for part in error["loc"] if isinstance(part, str))
-        problem = error["msg"].replace("Input", "it").replace("valid array", "list, such as [1,2]")
-        if key in _ADVICE:
-            problem = f"it should be {_ADVICE[key]}"
-        raise UsageError(f"{key}={error['input']} is not valid: {problem}.") from None

@@ -10,13 +10,13 @@ from typing import Annotated, Literal, TypeVar
 from pydantic import Field
 
 from ppds_bench.config import grid, ranges
-from ppds_bench.config.compose import AS_TEXT, split, value
 from ppds_bench.config.files import choices, read_choice
-from ppds_bench.config.settings import RunConfig, validated
+from ppds_bench.config.overrides import is_text, parsed_value, split
+from ppds_bench.config.settings import RunConfig
 from ppds_bench.core import Json, UsageError, registry
 from ppds_bench.core.names import match
 from ppds_bench.core.protocol import SCENARIOS
-from ppds_bench.core.settings import Count, Positive
+from ppds_bench.core.settings import Count, Positive, validated
 
 T = TypeVar("T")
 
@@ -169,7 +169,7 @@ def _trials(
     # A grid must not follow a size that was read without noise.
     blind = base.with_settings(base.method.schedule.usual) if grid.size_is_secret(base) else base
     axes = {
-        grid.setting_name(key, base): [value(key, text) for text in texts]
+        grid.setting_name(key, base): [parsed_value(key, text) for text in texts]
         for key, texts in method_lists.items()
     }
     has_typed_grid = any(len(values) > 1 for values in axes.values())
@@ -188,10 +188,11 @@ def _trials(
 
 
 def _require_target(base: RunConfig, trials: Sequence[grid.Changes]) -> None:
-    if base.dataset.table and not base.data.target and len(trials) > 1:
+    evaluator = base.kind.evaluator
+    if len(trials) > 1 and not evaluator.has_target(base.schema, base.data):
         raise UsageError(
-            "A sweep chooses by how well the samples predict a column. Name it with "
-            "data.target, or try one setting with grid=none."
+            f"A sweep chooses by how well the samples predict a target. {evaluator.target_advice} "
+            "With grid=none it tries one setting."
         )
 
 
@@ -225,7 +226,9 @@ def _checked(kind: type[T], group: str, defaults: Json, typed: dict[str, str], a
     `auto` has what that word stands for, in the keys that take it.
     """
     known = [f"{group}.{key}" for key in defaults]
-    given = {match(k, known, "setting").partition(".")[2]: value(k, t) for k, t in typed.items()}
+    given = {
+        match(k, known, "setting").partition(".")[2]: parsed_value(k, t) for k, t in typed.items()
+    }
     values = defaults | given
     values |= {key: meaning for key, meaning in auto.items() if values[key] == "auto"}
     return validated(kind, values, prefix=f"{group}.")
@@ -233,7 +236,7 @@ def _checked(kind: type[T], group: str, defaults: Json, typed: dict[str, str], a
 
 def _alternatives(key: str, text: str, config_dir: Path | None) -> list[str]:
     """Each value that a setting lists, with groups such as `all` expanded."""
-    if key in AS_TEXT:
+    if is_text(key):
         return [text]
     if key in ("method", "dataset", "scenario"):
         groups, known = {"all": list(SCENARIOS)}, list(SCENARIOS)

@@ -75,8 +75,7 @@ def in_use(config: RunConfig, config_dir: Path | None, token: str = "") -> Path 
     """The file of the winner that this run uses, if there is one."""
     if not config.tuned:
         return None
-    built_in = not (config.dataset.from_user or config.dataset.table)
-    folders = [config_dir, CONFIGS if built_in else None]
+    folders = [config_dir, None if config.dataset.from_user else CONFIGS]
     paths = (path_of(config, folder, token) for folder in folders if folder)
     return next((path for path in paths if path.exists()), None)
 

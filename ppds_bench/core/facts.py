@@ -1,123 +1,94 @@
-"""Facts: the public metadata of a user's data, such as its classes, shape, columns and size."""
+"""Facts: the public metadata of a user's data, such as its classes, shape and size."""
 
-import re
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import Annotated, Literal
+from dataclasses import asdict, dataclass, fields, replace
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field
 
-from ppds_bench.core.settings import Count
-from ppds_bench.core.tables.columns import Column, Declared, Table
+from ppds_bench.core.records import Json, Schema
+from ppds_bench.core.settings import Count, validated
 
-Finite = Annotated[float, Field(allow_inf_nan=False)]
-Range = tuple[Finite, Finite]
-"""The values of black and of white."""
 Origin = Literal["declared", "file", "learnt", "read"]
 """The user's word; the file's own type and shape; a noised count; or the records, without noise."""
-FACTS = ("classes", "size", "colour", "sides", "range")
-IMAGE_SETTINGS = ("size", "mode", "range", "classes", "path_column", "label_column")
-TABLE_SETTINGS = ("target", "columns", "decimal", "rows_per_person")
 RECORD = "record"
-"""The unit of privacy where each row or image is another person."""
+"""The unit of privacy where each record is another person."""
 Split = Literal["keyed", "public", "pixels"]
 """The hash that decides which private units are held out: one under the store's secret key; one
 without a key; or one of the converted pixels. A new fit takes the first, and a stored fit keeps
 the one that it had."""
-PLACEHOLDER_CLASSES, PLACEHOLDER_SIZE, PLACEHOLDER_SIDE = ("0", "1"), 60_000, 32
+_PLACEHOLDER_SIZE = 60_000
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The `data.*` settings. None and `auto` leave a fact to be learnt."""
+    """The `data.*` settings of every kind of data. A kind adds its own in a subclass."""
 
-    size: Count | tuple[Count, Count] | None = None
-    mode: Literal["auto", "grey", "rgb"] = "auto"
     test_share: Annotated[float, Field(ge=0, lt=1)] = 0.2
+    """Held out when there is no --test."""
     selection_share: Annotated[float, Field(ge=0, lt=1)] = 0.0
-    range: Range | None = None
-    classes: tuple[str, ...] | None = None
+    """Of the rest, kept from the fit so that a sweep can choose on it."""
     count: Count | None = None
+    """About how many records, or people, there are. None leaves that to be learnt."""
     unit: str | None = None
-    path_column: str | None = None
-    label_column: str | None = None
-    kind: Literal["auto", "images", "table"] = "auto"
-    target: str | None = None
-    decimal: Literal["auto", "point", "comma"] = "auto"
-    rows_per_person: Count | None = None
-    columns: tuple[Declared, ...] | None = None
-    """Only a schema file gives these."""
+    """What names each record's person. None if each record is another person."""
 
-    def given(self, names: Iterable[str]) -> list[str]:
-        return [name for name in names if getattr(self, name) not in (None, "auto")]
+    ONLY_IN_FILE: ClassVar[tuple[str, ...]] = ()
+    """The fields that a schema file can give, and the command line cannot."""
 
-    @property
-    def sides(self) -> tuple[int, int] | None:
-        return (self.size, self.size) if isinstance(self.size, int) else self.size
+    @classmethod
+    def parsed(cls, settings: Json) -> Self:
+        """The options for these typed or declared settings, or a `UsageError`."""
+        return validated(cls, settings, prefix="data.")
+
+    def named(self) -> Json:
+        """The options that a result depends on, as its key and its record name them."""
+        return asdict(self)
+
+    def declared(self) -> Json:
+        """The subclass's options that a fit depends on, as its key names them."""
+        shared = [field.name for field in fields(ReadOptions)]
+        return {name: value for name, value in asdict(self).items() if name not in shared}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Facts:
-    """All that a fit and its export know of the data, apart from the method's own releases."""
+    """All that a fit and its export know of the data, apart from the method's own releases.
 
-    classes: tuple[str, ...]
-    shape: tuple[int, ...]
+    A kind adds fields in a subclass, among them any that its `Schema` adds.
+    """
+
     size: int
     """The training units, before `fraction` takes its part."""
-    ranges: tuple[tuple[str, Range], ...]
-    """For each kind of pixel value."""
     origins: tuple[tuple[str, Origin], ...]
-    """Of each of `FACTS`; or for a table, of its `size`, `rows_per_person` and `columns`."""
+    """Where each fact came from."""
+    shape: tuple[int, ...] = ()
+    classes: tuple[str, ...] = ()
     shares: tuple[float, ...] | None = None
     """Each class's noised share, where the classes were counted."""
-    table: Table | None = None
-    left_out: tuple[str, ...] = ()
-    """The columns that `table` lacks."""
-    undeclared: tuple[str, ...] = ()
-    """The columns of which something was not declared."""
-    rows: int = 0
-    """About how many the training units have, where they are people."""
     cost: float = 0.0
-    """The share of the fit's μ² that learning a table's facts took."""
+    """The share of the fit's μ² that learning these facts took."""
 
-    def having(self, origin: Origin) -> list[str]:
-        return [fact for fact, source in self.origins if source == origin]
+    NAMES: ClassVar[tuple[str, ...]] = ("size",)
+    """The facts whose origin every export states."""
 
-    def public_part(self) -> "Facts":
+    @property
+    def schema(self) -> Schema:
+        return Schema(self.shape, self.classes, self.size)
+
+    def with_schema(self, schema: Schema) -> Self:
+        return replace(self, **vars(schema))
+
+    def having(self, *origins: Origin) -> list[str]:
+        return [fact for fact, origin in self.origins if origin in origins]
+
+    def public_part(self) -> Self:
         """These facts, with a fixed placeholder for each one that the records decide.
 
         A check that refuses a private fit uses these, so that its answer shows nothing.
         """
-        hidden = {*self.having("read"), *self.having("learnt")}
-        size = PLACEHOLDER_SIZE if "size" in hidden else self.size
-        if self.table:
-            declared = [c for c in self.table.columns if c.name not in self.undeclared]
-            columns = (*declared, *map(placeholder_column, self.undeclared))
-            most_rows = 1 if "rows_per_person" in hidden else self.table.rows_per_person
-            table = Table(columns, self.table.target, most_rows)
-            return replace(self, shape=(len(columns),), size=size, rows=size, table=table)
-        channels = 1 if "colour" in hidden else self.shape[0]
-        sides = (PLACEHOLDER_SIDE, PLACEHOLDER_SIDE) if "sides" in hidden else self.shape[1:]
-        classes = PLACEHOLDER_CLASSES if "classes" in hidden else self.classes
-        return replace(self, classes=classes, shape=(channels, *sides), size=size, shares=None)
+        is_hidden = "size" in self.having("read", "learnt")
+        return replace(self, size=_PLACEHOLDER_SIZE if is_hidden else self.size, shares=None)
 
-
-def placeholder_column(name: str) -> Column:
-    return Column(name, "integer", bounds=(0, 9))
-
-
-def in_order(names: Iterable[str]) -> tuple[str, ...]:
-    """Classes in alphabetical order, after whole numbers in theirs."""
-    distinct = set(names)
-    numbers = {name for name in distinct if re.fullmatch(r"-?[0-9]{1,18}", name)}
-    return (*sorted(sorted(numbers), key=int), *sorted(distinct - numbers))
-
-
-@dataclass(frozen=True)
-class LearningSettings:
-    """What a fit's learning of its facts takes from the run's settings."""
-
-    eps: float
-    delta: float
-    fraction: float
-    data: ReadOptions
+    def default_samples(self, of_people: bool) -> int:
+        """How many samples to draw: about as many as there are training units."""
+        return min(max(int(float(f"{self.size:.2g}")), 100), self.schema.most_samples)

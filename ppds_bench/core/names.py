@@ -1,8 +1,8 @@
-"""Matching what people type against known names."""
+"""Matches what people type against known names, and puts names in order."""
 
 import difflib
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from ppds_bench.core import UsageError
 
@@ -25,3 +25,10 @@ def match(typed: str, known: Collection[str], kind: str) -> str:
     near = [name for name in known if name.startswith(prefix) and "." not in name[len(prefix) :]]
     listed = near if kind == "setting" and near else known
     raise UsageError(f"Unknown {kind} {typed!r}. Choose from: {', '.join(listed)}.")
+
+
+def in_order(names: Iterable[str]) -> tuple[str, ...]:
+    """Distinct names in alphabetical order, after whole numbers in theirs."""
+    distinct = set(names)
+    numbers = {name for name in distinct if re.fullmatch(r"-?[0-9]{1,18}", name)}
+    return (*sorted(sorted(numbers), key=int), *sorted(distinct - numbers))

@@ -6,9 +6,5 @@ RESNET = "resnet"
 """The scorer whose size follows the profile, and whose epoch that split chooses."""
 SCREENING = ("mlp", "lda", "logistic_reg")
 """The scorers whose mean ranks a sweep's settings."""
-BOOSTED_TREES = "boosted_trees"
-"""The scorer that leads the results for tables."""
-
-TABLE_SCREENING = (BOOSTED_TREES, "linear")
 
 SCENARIOS = ("non_private", "eps10", "eps1", "eps0.2", "half")

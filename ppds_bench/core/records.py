@@ -1,80 +1,59 @@
-"""Labelled records, and the public facts about them."""
+"""Records of any kind of data, and the public facts about them."""
 
 import hashlib
 import math
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ppds_bench.core.tables.columns import Table
+from ppds_bench.core.arrays import Codes, Ints
+from ppds_bench.core.settings import Count
 
 Json = dict[str, Any]
 """A JSON object."""
-DataKind = Literal["images", "tables"]
-
-
-@dataclass(frozen=True)
-class Schema:
-    """What a method may know about a dataset without spending any budget."""
-
-    shape: tuple[int, ...]
-    """One record's shape: channels, height and width for images, or a table's columns."""
-    classes: tuple[str, ...]
-    """A table has none: its target is a column like any other."""
-    size: int
-    """The declared or noised number of records, or of people where they are the unit."""
-    table: Table | None = None
-
-    @classmethod
-    def of_table(cls, table: Table, size: int) -> "Schema":
-        return cls((len(table.columns),), (), size, table)
-
-    @property
-    def kind(self) -> DataKind:
-        return "tables" if self.table else "images"
-
-    @property
-    def features(self) -> int:
-        return math.prod(self.shape)
-
-    @property
-    def n_classes(self) -> int:
-        return len(self.classes)
 
 
 class Labelled(NamedTuple):
-    """Images in [0, 1], shaped (images, channels, height, width), and their class indices."""
+    """Records' values and their class indices.
 
-    x: NDArray[np.float32]
-    y: NDArray[np.int64]
+    Images are float32 in [0, 1], shaped (images, channels, height, width).
+    """
+
+    x: NDArray[Any]
+    y: Ints
 
 
 @dataclass(frozen=True, eq=False)
 class Records:
-    """Values shaped (records, *schema.shape), and each record's class index.
-
-    Images are float32 in [0, 1]. A table's rows are float64, as `Column` says, and all of class 0.
-    """
+    """An array with one entry for each record. The kind of data says what an entry holds."""
 
     x: NDArray[Any]
-    y: NDArray[np.int64]
-    person: NDArray[np.int64] | None = None
+    labels: Ints | None = None
+    """Each record's class index, if the data has classes."""
+    person: Ints | None = None
     """Where the unit of privacy is a person: whose each record is. One person's are adjacent."""
 
     @classmethod
-    def of_rows(cls, x: NDArray[np.float64], person: NDArray[np.int64] | None = None) -> "Records":
-        return cls(x, np.zeros(len(x), np.int64), person)
+    def joined(cls, batches: "list[Records]") -> Self:
+        has_labels = batches[0].labels is not None
+        labels = np.concatenate([batch.y for batch in batches]) if has_labels else None
+        return cls(np.concatenate([batch.x for batch in batches]), labels)
+
+    @cached_property
+    def y(self) -> Ints:
+        """The labels, or zeros for code that groups records by class when there are none."""
+        return np.zeros(len(self.x), np.int64) if self.labels is None else self.labels
 
     def __len__(self) -> int:
-        return len(self.y)
+        return len(self.x)
 
-    def __getitem__(self, rows: slice | NDArray[np.integer] | NDArray[np.bool_]) -> "Records":
-        return Records(
-            self.x[rows], self.y[rows], None if self.person is None else self.person[rows]
-        )
+    def __getitem__(self, rows: slice | NDArray[np.integer] | NDArray[np.bool_]) -> Self:
+        labels = None if self.labels is None else self.labels[rows]
+        person = None if self.person is None else self.person[rows]
+        return replace(self, x=self.x[rows], labels=labels, person=person)
 
     def read_only(self) -> Labelled:
         """For a plug-in, which must not change what other jobs go on to read."""
@@ -94,3 +73,61 @@ class Records:
         if self.person is not None:
             content.update(np.ascontiguousarray(self.person).data)
         return content.hexdigest()
+
+
+class Coded(NamedTuple):
+    """Records as columns of small whole numbers, whose marginals a method may measure."""
+
+    codes: Codes
+    """A row for each column. A record's codes depend on that record alone."""
+    sizes: list[int]
+    """The number of codes of each column."""
+    records_per_person: int = 1
+    """A person with more records than this weighs no more than one with this many."""
+
+
+@dataclass(frozen=True)
+class Schema:
+    """What a method may know about a dataset without spending any budget.
+
+    A kind of data that has more to say adds fields in a subclass.
+    """
+
+    shape: tuple[Count, ...] = ()
+    """Of one record's array, such as an image's channels, height and width."""
+    classes: tuple[str, ...] = ()
+    size: int = 0
+    """The declared or noised number of records, or of people where they are the unit."""
+
+    MOST_VALUES: ClassVar[int] = 2**31
+    """In all the samples of a run, which the scorers hold in memory: 8.6 GB of float32."""
+    ALLOWS_NAN: ClassVar[bool] = False
+    """Whether NaN stands for a missing value."""
+
+    @property
+    def features(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.classes)
+
+    @property
+    def most_samples(self) -> int:
+        return self.MOST_VALUES // self.features
+
+    def outline(self) -> object:
+        """What two fits on one dataset share, whatever their settings."""
+        return self.shape, self.classes
+
+    def in_keys(self) -> Json:
+        """The fields that a subclass adds, as the keys of stored work name them."""
+        return {k: v for k, v in asdict(self).items() if k not in ("shape", "classes", "size")}
+
+    def coded(self, records: Records) -> Coded | None:
+        """The records as codes, if this data has marginals. Mechanisms then see only those."""
+        return None
+
+    def records(self, x: NDArray[Any], y: Ints | None = None) -> Records:
+        """A batch that a generator drew, as records."""
+        return Records(np.ascontiguousarray(x), y if self.classes else None)

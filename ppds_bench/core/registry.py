@@ -1,4 +1,4 @@
-"""Every method, scorer, metric and dataset, by name. Finding one imports nothing.
+"""Every method, scorer, metric, dataset and kind of data, by name. Finding one imports nothing.
 
 A built-in one is a file under configs/. A plug-in is a file in the user's config folder, or an
 entry point of an installed package.
@@ -18,9 +18,8 @@ import yaml
 
 from ppds_bench.core import Json, UsageError
 from ppds_bench.core.names import match, plain
-from ppds_bench.core.records import DataKind
 
-PartType = Literal["method", "scorer", "metric", "dataset"]
+PartType = Literal["method", "scorer", "metric", "dataset", "kind"]
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the configs inside the package; a checkout has them beside it.
@@ -29,7 +28,7 @@ CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.
 
 @dataclass(frozen=True)
 class Entry:
-    kind: PartType
+    part_type: PartType
     name: str
     fields: Json = field(default_factory=dict)
     """A built-in's config file, or an entry point's `target`."""
@@ -43,88 +42,106 @@ class Entry:
         """Only built-ins are in groups, so that installing a package changes no command."""
         return list(self.fields.get("groups", ()))
 
-    @property
-    def takes(self) -> list[DataKind]:
-        """Images, unless a built-in's file says otherwise or has a section for `tables`."""
-        if "takes" in self.fields:
-            return list(self.fields["takes"])
-        return ["images", "tables"] if "tables" in self.fields else ["images"]
+    def takes(self, kind: str) -> bool:
+        """Whether a built-in works on this kind of data.
 
-    def on(self, data: DataKind) -> Json:
+        Its file lists its kinds under `takes`, or says `all`. Without that key it takes the
+        default kind, and each kind for which the file has a section.
+        """
+        if "takes" in self.fields:
+            return self.fields["takes"] == "all" or kind in self.fields["takes"]
+        return kind == default_kind() or kind in self.fields
+
+    def on(self, kind: str) -> Json:
         """A built-in's fields for this kind of data."""
-        return self.fields | (self.fields.get("tables", {}) if data == "tables" else {})
+        return self.fields | self.fields.get(kind, {})
+
+
+def default_kind() -> str:
+    """The kind of data of a part that names none."""
+    return next(iter(built_in("kind")))
 
 
 @functools.cache
-def built_in(kind: PartType) -> dict[str, Entry]:
+def built_in(part_type: PartType) -> dict[str, Entry]:
     """In the `order` that their files give, which is that of lists and tables."""
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    paths = sorted((CONFIGS / kind).glob("[!.]*.yaml"))
-    found = [Entry(kind, path.stem, yaml.load(path.read_bytes(), loader)) for path in paths]
+    paths = sorted((CONFIGS / part_type).glob("[!.]*.yaml"))
+    found = [Entry(part_type, path.stem, yaml.load(path.read_bytes(), loader)) for path in paths]
     return {e.name: e for e in sorted(found, key=lambda e: e.fields.get("order", math.inf))}
 
 
-def groups(kind: PartType, data: DataKind = "images") -> dict[str, list[str]]:
+def groups(part_type: PartType, kind: str | None = None) -> dict[str, list[str]]:
     """Each group's members, such as the SoK's 13 scorers under `all`.
 
-    A group of methods or datasets has one meaning. The other groups follow the data.
+    A group of methods or datasets has one meaning. The other groups follow the `kind` of data.
     """
     found: dict[str, list[str]] = {}
-    for name, member in built_in(kind).items():
-        sorts = [sort for sort in member.takes if sort == data or kind in ("method", "dataset")]
-        for group in dict.fromkeys(g for sort in sorts for g in member.on(sort).get("groups", ())):
+    kinds = [kind or default_kind()]
+    if part_type in ("method", "dataset"):
+        kinds = list(built_in("kind"))
+    elif part_type != "kind":
+        found["all"] = []
+    for name, member in built_in(part_type).items():
+        taken = filter(member.takes, kinds)
+        for group in dict.fromkeys(g for each in taken for g in member.on(each).get("groups", ())):
             found.setdefault(group, []).append(name)
     return found
 
 
-def names(kind: PartType, config_dir: Path | None = None) -> list[str]:
+def names(part_type: PartType, config_dir: Path | None = None) -> list[str]:
     """Those of the built-ins, then those of the plug-ins."""
-    found = dict.fromkeys(map(plain, groups(kind)), "")
-    for name in [*built_in(kind), *(plugin.name for plugin in _plugins(kind, config_dir))]:
+    found = dict.fromkeys(map(plain, groups(part_type)), "")
+    for name in [
+        *built_in(part_type),
+        *(plugin.name for plugin in _plugins(part_type, config_dir)),
+    ]:
         found.setdefault(plain(name), name)
     return [name for name in found.values() if name]
 
 
 def expand(
-    kind: PartType,
+    part_type: PartType,
     typed: Iterable[str],
     config_dir: Path | None,
     noun: str,
-    data: DataKind = "images",
+    kind: str | None = None,
 ) -> list[str]:
     """Names and groups as people type them → names, in the order of the tables."""
-    known, grouped = names(kind, config_dir), groups(kind, data)
+    known, grouped = names(part_type, config_dir), groups(part_type, kind)
     chosen = [match(text, [*grouped, *known], noun) for text in typed]
     members = {name for choice in chosen for name in grouped.get(choice, [choice])}
     return [name for name in known if name in members]
 
 
-def entry(kind: PartType, name: str, config_dir: Path | None = None) -> Entry:
+def entry(part_type: PartType, name: str, config_dir: Path | None = None) -> Entry:
     """One of `names`. No plug-in can replace a built-in, or another plug-in."""
-    rivals = [plugin for plugin in _plugins(kind, config_dir) if plain(plugin.name) == plain(name)]
-    if name in built_in(kind):
+    rivals = [
+        plugin for plugin in _plugins(part_type, config_dir) if plain(plugin.name) == plain(name)
+    ]
+    if name in built_in(part_type):
         for rival in rivals:
             clash = f"The name {name!r} is built in, so {rival.origin} cannot use it."
             if rival.file:
                 raise UsageError(f"{clash} Rename that file.")
-            _warn_once(f"Warning. {clash} Its {kind} is ignored.")
-        return built_in(kind)[name]
+            _warn_once(f"Warning. {clash} Its {part_type} is ignored.")
+        return built_in(part_type)[name]
     if not rivals:
-        raise UsageError(f"There is no {kind} {name!r}. `ppds list` shows what can be chosen.")
+        raise UsageError(f"There is no {part_type} {name!r}. `ppds list` shows what can be chosen.")
     if len(rivals) > 1:
         origins = " and ".join(rival.origin for rival in rivals)
-        raise UsageError(f"The {kind} {name!r} is named by {origins}. Rename one.")
+        raise UsageError(f"The {part_type} {name!r} is named by {origins}. Rename one.")
     return rivals[0]
 
 
-def _plugins(kind: PartType, config_dir: Path | None) -> list[Entry]:
-    files = sorted((config_dir / kind).glob("[!.]*")) if config_dir else []
+def _plugins(part_type: PartType, config_dir: Path | None) -> list[Entry]:
+    files = sorted((config_dir / part_type).glob("[!.]*")) if config_dir else []
     files = [path for path in files if path.suffix.lower() in (".yaml", ".yml")]
     folders = tuple((p, p.stat().st_mtime_ns) for p in map(Path, sys.path) if p.exists())
-    return [Entry(kind, path.stem, origin=str(path), file=path) for path in files] + [
-        Entry(kind, p.name, {"target": p.value}, f"the package {p.dist and p.dist.name}")
+    return [Entry(part_type, path.stem, origin=str(path), file=path) for path in files] + [
+        Entry(part_type, p.name, {"target": p.value}, f"the package {p.dist and p.dist.name}")
         for p in _entry_points(folders)
-        if p.group == f"ppds.{kind}s"
+        if p.group == f"ppds.{part_type}s"
     ]
 
 

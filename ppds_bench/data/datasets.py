@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppds_bench.core import Records, registry
-from ppds_bench.core.tables.columns import Table
 
 SELECTION_SIZE = 10_000
+Part = Literal["train", "test"]
 
 
 @dataclass(frozen=True)
@@ -34,12 +34,10 @@ class Splits:
         return self.read_test()
 
 
-def load(
-    name: str, data_dir: Path | None, part: Literal["train", "test"], table: Table | None = None
-) -> Records:
-    """A built-in dataset's whole training set, or its test set. A table needs its columns."""
+def load(name: str, data_dir: Path | None, part: Part) -> Records:
+    """A built-in dataset's whole training set, or its test set."""
     read = pkgutil.resolve_name(registry.built_in("dataset")[name].fields["target"])
-    records: Records = read(data_dir, part, table) if table else read(data_dir, part)
+    records: Records = read(data_dir, part)
     return records
 
 

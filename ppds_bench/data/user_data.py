@@ -6,10 +6,11 @@ import hashlib
 import re
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, NamedTuple, Self, TypeVar
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +33,8 @@ class Units(ABC):
 
     column_names: tuple[str, ...] = ()
     """Those of the file's columns or arrays."""
+    names: Sequence[str] = ()
+    """The records' distinct labels, if they have any."""
 
     def __init__(
         self, content: Words, people: Words | None, more: Words, *, distinct: bool
@@ -72,6 +75,18 @@ class Units(ABC):
         """Each record's unit, counted from 0."""
         return np.cumsum(starts(self.words[rows])) - 1 if self.has_people else np.arange(len(rows))
 
+    def firsts(self, rows: Rows) -> Rows:
+        """One record of each unit, chosen by that unit's records alone."""
+        return rows[np.unique(self.units(rows), return_index=True)[1]]
+
+    def indices(self, rows: Rows, classes: tuple[str, ...]) -> NDArray[np.int64]:
+        """Each record's place among the classes, or -1. Without labels, all are 0."""
+        return np.zeros(len(rows), np.int64)
+
+    def among(self, rows: Rows, classes: tuple[str, ...] | None) -> Rows:
+        """These rows, less those whose label is none of the classes."""
+        return rows if classes is None else rows[self.indices(rows, classes) >= 0]
+
     def weights(self, rows: Rows) -> NDArray[np.float64]:
         """A unit's weight of 1, spread over its records."""
         units = self.units(rows)
@@ -95,8 +110,29 @@ class Units(ABC):
 
     @functools.cached_property
     def content_digest(self) -> str:
-        """A hash of the rows or images alone, whatever their order, labels and unit."""
+        """A hash of the records alone, whatever their order, labels and unit."""
         return hashlib.sha256(np.unique(self._content[:, _IDENTITY]).tobytes()).hexdigest()[:32]
+
+
+class ArrayUnits(Units):
+    """Records that are the entries of an array, each of which is another person."""
+
+    def __init__(self, x: NDArray[Any]) -> None:
+        self._x = x
+        texts = [record.tobytes().hex() for record in x]
+        # Equal records may be of different people. Numbering them keeps one more from moving any.
+        copies: Counter[str] = Counter()
+        for place, text in enumerate(texts):
+            copies[text] += 1
+            texts[place] = f"{text} {copies[text]}"
+        content = hashed(texts)
+        super().__init__(content, None, content[:, :0], distinct=False)
+
+    def records(self, rows: Rows, facts: Facts) -> Records:
+        return Records(self._x[rows])
+
+    def _form(self) -> object:
+        return self._x.shape[1:]
 
 
 def _sort_keys(content: Words, people: Words | None, more: Words) -> Words:

@@ -1,15 +1,42 @@
-"""A metric's value for the synthetic records, beside its value for real held-out ones."""
+"""The real and synthetic records that a metric compares, and its value for each."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Literal
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
+from ppds_bench.core import Json, Records, Schema
 from ppds_bench.core.parts.metric import Metric, Value
 from ppds_bench.evaluation.subsets import Undefined
 
 Role = Literal["train", "synthetic", "test"]
 """`train` is the reference. `test` stands in for `synthetic` in a real-against-real value."""
 ROLES: tuple[Role, ...] = ("train", "synthetic", "test")
+
+
+@dataclass(frozen=True)
+class Comparison:
+    schema: Schema
+    read: Callable[[Role], Records]
+    """It reads each set only once."""
+    samples: int
+    """The size of the synthetic set."""
+    answers: Sequence[tuple[str, Json]]
+    """Each scorer's figures on the test set. The first gives the headline."""
+    as_python: Callable[[Records, Schema], Any]
+    """Gives records in the form that a plug-in takes."""
+
+
+def figures_on_test(outcome: Json) -> Json:
+    """A scorer's figures on the test set. It has none if it failed."""
+    if "accuracy" in outcome:
+        return {"accuracy": outcome["accuracy"]["test"], **outcome["classes"]["test"]}
+    return dict(outcome["errors"]["test"]) if "errors" in outcome else {}
+
+
+def answers(outcomes: Mapping[str, Json], headline: str | None) -> list[tuple[str, Json]]:
+    """The test figures of each scorer that has any, with the `headline` scorer's first."""
+    scored = [(name, found) for name, each in outcomes.items() if (found := figures_on_test(each))]
+    return sorted(scored, key=lambda pair: pair[0] != headline)
 
 
 def compared(

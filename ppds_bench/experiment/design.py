@@ -7,15 +7,15 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from ppds_bench.config import compose, plugins
-from ppds_bench.config.compose import typed_as
+from ppds_bench.config import plugins
 from ppds_bench.config.files import choices, read_choice
+from ppds_bench.config.overrides import parsed_value, split, typed_as
 from ppds_bench.core import Json, UsageError, registry
 from ppds_bench.core.names import match, plain
-from ppds_bench.core.protocol import BOOSTED_TREES, CNN
+from ppds_bench.core.parts.kind import Kind
+from ppds_bench.data.reader import Samples
 from ppds_bench.experiment import file
 from ppds_bench.experiment.file import Ablation, Experiment, Figure, Method, Output, Runs, Table
-from ppds_bench.kinds.images.external_samples import Samples
 from ppds_bench.pipeline.evaluate import FOR_MAKING_SAMPLES
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.report import lists
@@ -96,7 +96,7 @@ class Design:
         """Read and check the file at `path`. `overrides` replace the file's settings."""
         self.path = path
         self._paths = paths
-        self._typed = compose.split(overrides)
+        self._typed = split(overrides)
         self._file: Experiment = file.read(path)
         try:
             self.sources = {source.key: source for source in self._sources()}
@@ -221,7 +221,7 @@ class Design:
             for dataset, budget in product(datasets, budgets)
             if any(dataset in s.datasets and budget in s.budgets for s in sources)
         ]
-        scores = self._output_scores(name, spec, self._tabular(datasets[0], sources[0]))
+        scores = self._output_scores(name, spec, self._kind(datasets[0], sources[0]))
         needs = [need for _, need in scores]
         if isinstance(spec, Figure) and spec.kind == "roc":
             needs.append({"metrics": ["membership"]})
@@ -245,41 +245,39 @@ class Design:
         return datasets, budgets
 
     def _output_scores(
-        self, name: str, spec: Table | Figure | Ablation, tabular: bool
+        self, name: str, spec: Table | Figure | Ablation, kind: Kind
     ) -> list[tuple[str, _Needs]]:
         """Return the scores that an output shows, each with what a run must measure for it."""
         if isinstance(spec, Figure) and spec.kind in _KINDS_WITHOUT_SCORE:
-            if tabular:
+            if not kind.report_layout.follows_sok:
                 raise UsageError(
-                    f"{name} is a figure of the kind {spec.kind}, which tables do not have."
+                    f"{name} is a figure of the kind {spec.kind}, which {kind.name} do not have."
                 )
             return []
         if isinstance(spec.score, str):
             typed = [spec.score]
         else:
-            typed = spec.score or ["tvd_2" if tabular else CNN]
-        scores = [score for each in typed for score in self._scores(each, tabular)]
+            typed = spec.score or [kind.evaluator.default_score]
+        scores = [score for each in typed for score in self._scores(each, kind)]
         if len(scores) > 1 and not isinstance(spec, Table):
             raise UsageError(f"{name} is a plot, which takes one score.")
         return scores
 
-    def _tabular(self, dataset: str, source: Source) -> bool:
-        """Whether the dataset is a table rather than images."""
+    def _kind(self, dataset: str, source: Source) -> Kind:
         if entry := registry.built_in("dataset").get(dataset):
-            return "tables" in entry.takes
-        settings = _words({k: v for k, v in source.settings.items() if k.startswith("data.")})
-        words = [f"method={source.spec.method or 'noise'}", "eps=1", *settings]
-        if dataset:
-            words.append(f"dataset={dataset}")
-        return bool(self._paths.configure(words).dataset.table)
+            return plugins.kind(next(filter(entry.takes, registry.built_in("kind"))), None)
+        words = _words({k: v for k, v in source.settings.items() if k.startswith("data.")})
+        chosen = {"method": source.spec.method, "dataset": dataset}
+        words += [f"{key}={name}" for key, name in chosen.items() if name]
+        return self._paths.configure([*words, "eps=1"], needs_method=False).kind
 
-    def _scores(self, typed: str, tabular: bool) -> list[tuple[str, _Needs]]:
+    def _scores(self, typed: str, kind: Kind) -> list[tuple[str, _Needs]]:
         """Each score's name in a record, and what a run must measure for it."""
         folder = self._paths.config_dir
         scorers = registry.names("scorer", folder)
         metrics = registry.names("metric", folder)
         if typed.lower() == "all":
-            every = lists.TABLE_SCORERS if tabular else lists.CLASSIFIERS
+            every = registry.groups("scorer", kind.name)["all"]
             return [(name, {"classifiers": [name]}) for name in every]
         owners = {name: name for name in metrics}
         owners |= {key: m for m in metrics for part in _PARTS if (key := f"{m}_{part}") == typed}
@@ -288,10 +286,10 @@ class Design:
             return [(name, {"classifiers": []})]
         if name in scorers:
             return [(name, {"classifiers": [name]})]
-        metric = plugins.metric(owners[name], folder, "tables" if tabular else "images")
+        metric = plugins.metric(owners[name], folder, kind.name)
         classifiers = []
-        if metric.needs == "answers":
-            classifiers.append(BOOSTED_TREES if tabular else CNN)
+        if metric.needs == "answers" and kind.evaluator.headline_scorer:
+            classifiers.append(kind.evaluator.headline_scorer)
         return [(name, {"metrics": [owners[name]], "classifiers": classifiers})]
 
     def _work(self, source: Source) -> Iterator[Work]:
@@ -356,7 +354,7 @@ def _with_needs(source: Source) -> Json:
     for key, needed in source.needs.items():
         given = settings.get(key) or []
         if isinstance(given, str):
-            given = compose.value(key, given)
+            given = parsed_value(key, given)
         if not isinstance(given, list):
             given = [given]
         settings[key] = list(dict.fromkeys([*given, *needed]))

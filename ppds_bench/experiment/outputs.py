@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from ppds_bench.config.compose import scenario_of
 from ppds_bench.config.files import read_choice
+from ppds_bench.config.scenarios import scenario_of
 from ppds_bench.core import Json
 from ppds_bench.experiment.design import Design, OutputSpec, Source
 from ppds_bench.experiment.file import Ablation, Figure
@@ -147,5 +147,5 @@ def _row(outcomes: Sequence[Outcome], place: Place) -> Row:
         return Row(runs[0].variant, runs, outcomes[0].sweep)
     config = outcomes[0].config
     dataset = config.dataset
-    data = DataName(dataset.name, dataset.digest or "", dataset.private, bool(dataset.table))
+    data = DataName(dataset.name, dataset.digest or "", dataset.private, dataset.kind.name)
     return Row(Variant(data, place.budget, config.method.name, False, "", {}), absence="failed")

@@ -10,6 +10,7 @@ from pathlib import Path
 from ppds_bench.config import RunConfig
 from ppds_bench.config.sweep import compose_sweep
 from ppds_bench.core import JobError, Json, UsageError
+from ppds_bench.core.keys import key_of
 from ppds_bench.core.progress import Progress
 from ppds_bench.experiment.design import Design, Work
 from ppds_bench.exports import evaluate_export
@@ -21,7 +22,6 @@ from ppds_bench.report.runs import RunResult, run_of
 from ppds_bench.store import charging, fits
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import RUNS, SWEEPS, StoredRun
-from ppds_bench.store.keys import key_of
 from ppds_bench.store.spending import Charge
 from ppds_bench.sweep.driver import Driver
 
@@ -83,7 +83,7 @@ class Runner:
             evaluate.checked_name(work.source.key, self.paths.config_dir)
             config = evaluate.configure(work.overrides, self.paths)
             if not Path(str(work.samples.given), MANIFEST).is_file():
-                work.samples.read(config.schema)
+                evaluate.read(work.samples, config)
             return Outcome(work, config, "to score")
         outcome = self._sweep(work) if work.tuned else self._run(work)
         if outcome.config.dataset.private:

@@ -9,20 +9,16 @@ import datetime
 import hashlib
 import shutil
 from pathlib import Path
-from typing import Literal
 
-import numpy as np
-
-from ppds_bench.config.settings import draw_seed, validated
+from ppds_bench.config import plugins
+from ppds_bench.config.settings import draw_seed
 from ppds_bench.core import Json, Records, Schema, UsageError, registry
 from ppds_bench.core.errors import DamagedError
-from ppds_bench.core.facts import FACTS
+from ppds_bench.core.parts.kind import Kind, Sampling
 from ppds_bench.core.progress import Progress
-from ppds_bench.core.tables.columns import Table
-from ppds_bench.data.sheets import named
-from ppds_bench.exports import atomic_write, readme, sheet
-from ppds_bench.kinds.images import writing
-from ppds_bench.kinds.tables import writing as of_tables
+from ppds_bench.core.settings import validated
+from ppds_bench.data.writer import ARRAYS, labels_of
+from ppds_bench.exports import atomic_write, sheet
 from ppds_bench.store import checksums, claims, fits
 from ppds_bench.store.files import read_generator, read_samples, to_json
 from ppds_bench.store.fits import GENERATOR
@@ -36,10 +32,14 @@ from ppds_bench.store.formats import (
     StoredRun,
 )
 
-FORMAT = 4
+FORMAT = 5
 MANIFEST, SHEET, README = "export.json", "privacy.md", "README.md"
-ImageFormat = Literal["npz", "png"]
-_COLUMN_FACTS = ("kind", "categories", "bounds", "special", "missing", "decimals", "format")
+_OTHER_FILES = {
+    "generator": GENERATOR,
+    "readme": README,
+    "privacy_sheet": SHEET,
+    "manifest": MANIFEST,
+}
 
 
 def export(
@@ -47,40 +47,33 @@ def export(
     run_id: str,
     out: Path,
     *,
-    kind: ImageFormat | None = None,
+    file_format: str | None = None,
     allow_no_guarantee: bool = False,
+    config_dir: Path | None = None,
 ) -> Json:
     """Write the export, and return its manifest with the paths of its `files` and `warnings`."""
     run = _find(store, run_id)
     _require_shareable(run)
     fitted = _fit(store, run)
-    manifest = _manifest(store, run, fitted)
-    table = validated(Table, manifest["table"]) if "table" in manifest else None
-    refuse_format(table, kind)
+    kind = plugins.kind(fitted["kind"], config_dir)
+    kind.writer.check_format(file_format, kind.noun)
+    manifest = _manifest(store, run, fitted, kind)
     privacy = manifest["privacy"]
     if _is_private(run) and privacy["guarantee"] != "dp" and not allow_no_guarantee:
         raise UsageError(
             f"That run has no privacy guarantee ({privacy['caveat'] or 'it has no noise'}), so it "
             "may reveal your data. Export another, or add --allow-no-guarantee."
         )
-    files = _file_names(table, kind)
-    schema = Schema(tuple(manifest["shape"]), tuple(manifest["classes"]), manifest["size"], table)
-    records = _samples(store, run, manifest, schema)
+    schema = validated(kind.schema_type, fitted["schema"])
+    records = _samples(store, run, kind, schema, config_dir)
     with atomic_write.atomic_output(out, folder=True) as draft:
-        if table:
-            of_tables.write_csv(records.x, table, draft / of_tables.CSV)
-        else:
-            writing.write([records], schema, draft, manifest["labels"])
-        if kind == "png":
-            (draft / "samples.npz").unlink()
-            writing.write_pngs([records], schema.classes, draft / files["samples"])
+        files = kind.writer.export(records, schema, draft, file_format) | _OTHER_FILES
         shutil.copyfile(store.folder(FITS, fitted["id"]) / GENERATOR, draft / GENERATOR)
-        text = (
-            readme.of_table(manifest, table) if table else readme.of_images(manifest, kind or "npz")
-        )
-        (draft / README).write_text(text, encoding="utf-8")
+        (draft / README).write_text(_readme(manifest, kind, schema, file_format), encoding="utf-8")
         manifest["checksums"] = {path.name: checksum(path) for path in sorted(draft.iterdir())}
-        (draft / SHEET).write_text(sheet.as_markdown(manifest, files), encoding="utf-8")
+        (draft / SHEET).write_text(
+            sheet.as_markdown(manifest, kind, schema, files), encoding="utf-8"
+        )
         manifest["seal"] = checksums.of_fields(manifest)
         (draft / MANIFEST).write_text(to_json(manifest), encoding="utf-8")
     warnings = [fits.fault_warning(fitted["fault"])] if fitted["fault"] else []
@@ -88,27 +81,27 @@ def export(
     return {**manifest, "files": paths, "warnings": warnings}
 
 
-def _file_names(table: Table | None, kind: ImageFormat | None) -> dict[str, str]:
-    """The name of each file of an export, by what it holds."""
-    if table:
-        files = {"samples": of_tables.CSV}
-    else:
-        files = {"samples": "samples" if kind == "png" else "samples.npz", "picture": "samples.png"}
-    return files | {
-        "generator": GENERATOR,
-        "readme": README,
-        "privacy_sheet": SHEET,
-        "manifest": MANIFEST,
+def _readme(manifest: Json, kind: Kind, schema: Schema, file_format: str | None) -> str:
+    """What the recipient needs in order to use the samples."""
+    pages, these = kind.export_pages, f"These {manifest['samples']:,} {kind.records}"
+    opening = f"{these} have no privacy guarantee: see `privacy.md`."
+    if manifest["privacy"]["guarantee"] == "dp":
+        opening = (
+            f"{these} were made by a generator. "
+            "`privacy.md` says what they may reveal of the real ones."
+        )
+    more = f"more{Path(kind.writer.samples_file).suffix}"
+    commands = {
+        f"ppds evaluate . --test {pages.test_file}": "train on these, and test on your own",
+        f"ppds sample . --n 5000 --out {more}": "draw more",
     }
-
-
-def refuse_format(table: Table | None, kind: ImageFormat | None) -> None:
-    if table and kind:
-        raise UsageError(f"--format {kind} is for images, and this is a table. Drop it.")
+    lines = "".join(f"{command:37} # {remark}\n" for command, remark in commands.items())
+    parts = [f"# {pages.title}", opening, *pages.readme(manifest, schema, file_format)]
+    return "\n\n".join([*parts, "## With ppds", f"```sh\n{lines}```"]) + "\n"
 
 
 def checksum(path: Path) -> str:
-    """The SHA-256 of a file, or of a folder's PNG checksums in the order of their paths."""
+    """The SHA-256 of a file, or for a folder of its PNGs' checksums in the order of their paths."""
     if path.is_dir():
         of_files = [checksum(file) for file in sorted(path.rglob("*.png"))]
         return hashlib.sha256("".join(of_files).encode()).hexdigest()
@@ -152,41 +145,40 @@ def _fit(store: Store, run: StoredRun) -> StoredFit:
     return fitted
 
 
-def _samples(store: Store, run: StoredRun, manifest: Json, schema: Schema) -> Records:
+def _samples(
+    store: Store, run: StoredRun, kind: Kind, schema: Schema, config_dir: Path | None
+) -> Records:
     """The run's samples. Lost or damaged ones are drawn again, which costs no ε."""
     key, settings = run["stages"]["samples"] or "", run["settings"]
     if sampled := store.read(SAMPLES, key):
         with contextlib.suppress(DamagedError):
-            path = store.folder(SAMPLES, key) / "samples.npz"
+            path = store.folder(SAMPLES, key) / ARRAYS
             return read_samples(path, round_pixels=False, digest=sampled["digest"])
     from ppds_bench.exports import generator_sampling
 
     try:
-        method = generator_sampling.method_of(manifest["method"], schema, None, Progress())
+        method = generator_sampling.method_of(
+            dict(settings["method"]), kind, config_dir, Progress()
+        )
     except UsageError:
         raise UsageError(
             f"That run's samples are damaged. `ppds run fit={run['id']}` draws them again."
         ) from None
-    batches = generator_sampling.batches(
-        store.folder(FITS, run["stages"]["fit"] or ""),
-        method,
-        schema,
-        count=run["samples"],
-        seed=draw_seed(settings["seed"], settings["repeat"]),
-        warp_strength=settings["warp_strength"],
-        balanced=settings["balanced"],
-        progress=Progress(),
-    )
-    drawn = list(batches)
-    return Records(np.concatenate([b.x for b in drawn]), np.concatenate([b.y for b in drawn]))
+    seed = draw_seed(settings["seed"], settings["repeat"])
+    sampling = Sampling(run["samples"], seed, settings["warp_strength"], settings["balanced"])
+    folder = store.folder(FITS, run["stages"]["fit"] or "")
+    batches = generator_sampling.batches(folder, method, kind, schema, sampling, Progress())
+    return Records.joined(list(batches))
 
 
-def _manifest(store: Store, run: StoredRun, fitted: StoredFit) -> Json:
-    settings, schema, facts = run["settings"], fitted["schema"], fitted["facts"]
-    method = settings["method"]
-    origins = dict(facts["origins"]) if facts else dict.fromkeys(FACTS, "read")
-    manifest: Json = {
+def _manifest(store: Store, run: StoredRun, fitted: StoredFit, kind: Kind) -> Json:
+    settings, method, facts = run["settings"], run["settings"]["method"], fitted["facts"]
+    origins = dict.fromkeys(kind.reader.facts_type.NAMES, "read" if _is_private(run) else "public")
+    if facts and _is_private(run):
+        origins = dict(facts["origins"])
+    return {
         "format": FORMAT,
+        "kind": kind.name,
         "date": datetime.date.today().isoformat(),
         "method": {
             "name": method["name"],
@@ -197,41 +189,15 @@ def _manifest(store: Store, run: StoredRun, fitted: StoredFit) -> Json:
         "profile": run["profile"],
         # The name of a user's private dataset comes from its path.
         "built_in_dataset": None if _is_private(run) else run["dataset"],
-        "shape": schema["shape"],
-        "classes": schema["classes"],
-        "labels": writing.labels_of(schema["classes"]),
-        "size": schema["size"],
-        "ranges": dict(facts["ranges"]) if facts else None,
-        "origins": origins if _is_private(run) else dict.fromkeys(FACTS, "public"),
+        **fitted["schema"],
+        "labels": labels_of(fitted["schema"]["classes"]),
+        "origins": origins,
+        **kind.writer.manifest(fitted),
         "keyed_split": fitted["split"] == "keyed" if _is_private(run) else None,
         "samples": run["samples"],
         "balanced": settings["balanced"],
         "warp_strength": settings["warp_strength"],
         "privacy": claims.claim(store, run, fitted),
-        "other_fits": claims.others(store, fitted),
+        "other_fits": claims.others(store, fitted, kind),
         "ppds": fitted["versions"]["ppds"],
-    }
-    if "table" in schema:
-        manifest |= {"table": schema["table"], "ranges": None, **_of_columns(fitted)}
-        if not _is_private(run):
-            manifest["origins"] = dict.fromkeys(("size", "columns"), "public")
-    return manifest
-
-
-def _of_columns(fitted: StoredFit) -> Json:
-    """The manifest's fields that say which columns were declared, learnt or left out.
-
-    A column that was left out is only counted: its name may be a cell of the first record.
-    """
-    facts = fitted["facts"] or {}
-    names = [column["name"] for column in fitted["schema"]["table"]["columns"]]
-    declared = {}
-    for column in (fitted["inputs"]["declared"] or {}).get("columns") or ():
-        with contextlib.suppress(UsageError):  # It was left out.
-            name = named(names, column["name"], "")
-            declared[name] = [field for field in _COLUMN_FACTS if column[field] is not None]
-    return {
-        "left_out": len(facts.get("left_out", ())),
-        "undeclared": [name for name in names if name in facts.get("undeclared", ())],
-        "declared": declared,
     }

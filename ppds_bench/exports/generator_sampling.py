@@ -2,67 +2,52 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
-from ppds_bench.config import compose_run
+from ppds_bench.config import plugins
 from ppds_bench.config.settings import MethodSpec
 from ppds_bench.core import Json, Records, Schema, UsageError
 from ppds_bench.core.errors import DamagedError
+from ppds_bench.core.parts.kind import Kind, Sampling
 from ppds_bench.core.progress import Progress
 from ppds_bench.pipeline import stages
-from ppds_bench.store import added_settings
 from ppds_bench.store.files import read_generator
 from ppds_bench.store.fits import GENERATOR
 
 
-def method_of(
-    named: Json, schema: Schema, config_dir: Path | None, progress: Progress
-) -> MethodSpec:
-    alike = "dataset=clinic" if schema.table else "dataset=digits"
+def method_of(named: Json, kind: Kind, config_dir: Path | None, progress: Progress) -> MethodSpec:
+    """Today's code for a stored method, with the stored settings."""
+    name = named["name"]
     try:
-        spec = compose_run([f"method={named['name']}", alike], config_dir=config_dir).method
+        fields = plugins.declared("method", name, config_dir, kind.name)
     except UsageError as error:
         raise UsageError(
-            f"The export needs the method {named['name']} installed, or in a --config-dir of your "
-            f"own. {error}"
+            f"The export needs the method {name} installed, or in a --config-dir of your own. "
+            f"{error}"
         ) from None
-    if spec.real_data:
-        raise UsageError(f"method={spec.name} has no generator, so it has no export.")
-    if spec.version != named["version"]:
-        progress.note(f"Warning. The export was made by another version of {spec.name}.")
-    stored = named["settings"]
-    stored = stored if schema.table else added_settings.method_settings(spec.name, stored)
-    return replace(spec, settings=spec.settings | stored)
+    if fields.get("real_data") or kind.name not in fields["takes"]:
+        raise UsageError(f"method={name} has no generator of {kind.name}, so it has no export.")
+    if fields["version"] != named["version"]:
+        progress.note(f"Warning. The export was made by another version of {name}.")
+    defaults = (
+        fields["settings"] | fields.get("profiles", {}).get("fast", {}) | fields.get("off", {})
+    )
+    return MethodSpec(name, fields["target"], fields["version"], defaults | named["settings"])
 
 
 def batches(
     export: Path,
     spec: MethodSpec,
+    kind: Kind,
     schema: Schema,
-    count: int,
-    seed: int,
-    warp_strength: float,
-    balanced: bool,
+    sampling: Sampling,
     progress: Progress,
 ) -> Iterator[Records]:
-    method = spec.build()
-    if not schema.table:
-        from ppds_bench.kinds.images.methods.class_proportions import WithClassProportions
-        from ppds_bench.kinds.images.methods.contrast import WithNormalisedContrast
-
-        method = WithClassProportions(WithNormalisedContrast(method))
+    method = kind.wrapped(spec.build())
     try:
+        state = read_generator(export / GENERATOR)
         yield from stages.draw(
-            method,
-            read_generator(export / GENERATOR),
-            schema,
-            count,
-            seed=seed,
-            warp_strength=warp_strength,
-            device="auto",
-            progress=progress,
-            balanced=balanced,
+            kind, method, state, schema, sampling, device="auto", progress=progress
         )
     except (DamagedError, ValueError, LookupError, RuntimeError) as error:
         cause = re.split(r"[\n.]", f"{type(error).__name__}: {error}")[0]

@@ -1,19 +1,22 @@
 """An export's `export.json`, as its recipient's commands read it."""
 
 import json
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
 import pydantic
 from pydantic import Field
 
-from ppds_bench.config import schema_columns
-from ppds_bench.core import Json, Schema, UsageError
-from ppds_bench.core.settings import Count, NonNegative, Positive
-from ppds_bench.core.tables.columns import Table
+from ppds_bench.config import plugins
+from ppds_bench.core import Json, Schema, UsageError, registry
+from ppds_bench.core.parts.kind import Kind
+from ppds_bench.core.settings import NonNegative, Positive
 from ppds_bench.exports.folder import FORMAT, MANIFEST, SHEET, checksum
-from ppds_bench.store import checksums
+from ppds_bench.store import checksums, migrations
 from ppds_bench.store.run_table import epsilon_text
+
+_Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
 
 
 class _Privacy(pydantic.BaseModel):
@@ -22,72 +25,63 @@ class _Privacy(pydantic.BaseModel):
 
 
 class Method(pydantic.BaseModel):
-    name: Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
+    name: _Name
     version: int
     settings: dict[str, Any]
 
 
 class Manifest(pydantic.BaseModel):
+    """The fields that are read back, beside those of the schema."""
+
+    kind: _Name
     method: Method
-    shape: tuple[Count, ...]
-    classes: tuple[str, ...]
-    size: Count
     warp_strength: NonNegative
     privacy: _Privacy
     labels: tuple[int, ...]
     balanced: bool
     checksums: dict[str, str]
-    table: Table | None = None
-
-    @property
-    def data(self) -> Schema:
-        return Schema(self.shape, self.classes, self.size, self.table)
-
-    @pydantic.model_validator(mode="after")
-    def _is_whole(self) -> Self:
-        if self.table:
-            _require_table(self.table)
-            whole = self.data == Schema.of_table(self.table, self.size)
-        else:
-            whole = len(self.shape) == 3 and bool(self.classes)
-        if not whole:
-            raise ValueError
-        return self
 
 
-def _require_table(table: Table) -> None:
-    """Raise ValueError unless a schema file could declare this table."""
-    for column in table.columns:
-        fields = schema_columns.as_fields(column.declared())
-        try:
-            schema_columns.read(
-                MANIFEST,
-                column.name,
-                json.loads(json.dumps(fields), parse_int=str, parse_float=str),
-            )
-        except (UsageError, OverflowError):
-            raise ValueError from None
-    if len(set(table.names)) < len(table.names) or table.target not in (None, *table.names):
-        raise ValueError
+@dataclass(frozen=True)
+class Export:
+    folder: Path
+    manifest: Manifest
+    kind: Kind
+    schema: Schema
+
+    def verified(self, name: str) -> Path:
+        """The path of one of its files, once its checksum has been checked."""
+        path = self.folder / name
+        if not path.exists() or self.manifest.checksums.get(name, checksum(path)) != checksum(path):
+            raise UsageError(f"{path} is missing or damaged. Copy or export it again.")
+        return path
 
 
-def read(export: Path) -> Manifest:
-    path = export / MANIFEST
+def read(folder: Path, config_dir: Path | None = None) -> Export:
+    path = folder / MANIFEST
     if not path.is_file():
-        raise UsageError(f"{export} has no {MANIFEST}. Name a folder that `ppds export` wrote.")
+        raise UsageError(f"{folder} has no {MANIFEST}. Name a folder that `ppds export` wrote.")
     try:
         fields = json.loads(path.read_bytes())
         if fields["format"] > FORMAT:
-            raise UsageError(f"{export} is an export from a newer ppds. Upgrade ppds.")
-        if not _is_unedited(export, fields):
+            raise UsageError(f"{folder} is an export from a newer ppds. Upgrade ppds.")
+        if not _is_unedited(folder, fields):
             raise ValueError
-        if fields["format"] == 1:
-            fields |= {"labels": range(len(fields["classes"])), "balanced": False, "checksums": {}}
-        if len(fields["labels"]) != len(fields["classes"]):
+        migrations.export(fields)
+        manifest = Manifest.model_validate(fields)
+        if manifest.kind not in registry.names("kind", config_dir):
+            raise UsageError(
+                f"The export needs the kind of data {manifest.kind} installed, or in a "
+                "--config-dir of your own."
+            )
+        kind = plugins.kind(manifest.kind, config_dir)
+        schema = pydantic.TypeAdapter(kind.schema_type).validate_python(fields)
+        has_labels = len(manifest.labels) == schema.n_classes
+        if schema.size < 1 or not (has_labels and kind.writer.is_whole(schema)):
             raise ValueError
-        return Manifest.model_validate(fields)
     except (ValueError, KeyError, TypeError, OverflowError):
         raise UsageError(f"{path} is damaged or edited. Copy or export it again.") from None
+    return Export(folder, manifest, kind, schema)
 
 
 def _is_unedited(export: Path, fields: Json) -> bool:
@@ -102,11 +96,3 @@ def _is_unedited(export: Path, fields: Json) -> bool:
         return True
     claim = f"ε = {epsilon_text(privacy | {'guarantee': 'dp'})} and δ = {privacy['delta']:g}**"
     return claim in sheet.read_text("utf-8")
-
-
-def verified(export: Path, manifest: Manifest, name: str) -> Path:
-    """The path of an export's file, once its checksum has been checked."""
-    path = export / name
-    if not path.exists() or manifest.checksums.get(name, checksum(path)) != checksum(path):
-        raise UsageError(f"{path} is missing or damaged. Copy or export it again.")
-    return path

@@ -6,65 +6,45 @@ An export may come from anyone. It names a method, and never code to import.
 import secrets
 from pathlib import Path
 
-import numpy as np
-
-from ppds_bench.config.settings import most_samples
 from ppds_bench.core import OUTPUT_FORMAT, Json, UsageError
+from ppds_bench.core.parts.kind import Sampling
 from ppds_bench.core.progress import Progress
+from ppds_bench.data.writer import Destination
 from ppds_bench.exports import atomic_write, generator_sampling
 from ppds_bench.exports import manifest as exported
-from ppds_bench.exports.folder import ImageFormat, refuse_format
-from ppds_bench.kinds.images import writing
-from ppds_bench.kinds.tables.writing import write_csv, write_parquet
 from ppds_bench.store.fits import GENERATOR
-
-_TABLE_WRITERS = {".csv": write_csv, ".parquet": write_parquet}
 
 
 def draw(
-    export: Path,
+    folder: Path,
     count: int,
     out: Path,
     *,
-    kind: ImageFormat | None = None,
+    file_format: str | None = None,
     seed: int | None = None,
     balanced: bool = False,
     config_dir: Path | None = None,
     progress: Progress | None = None,
 ) -> Json:
     """Without a `seed`, every call gives new samples."""
-    manifest, progress = exported.read(export), progress or Progress()
-    schema, suffix = manifest.data, out.suffix.lower()
-    refuse_format(schema.table, kind)
-    if schema.table and balanced:
-        raise UsageError("--balanced is for images, and this is a table. Drop it.")
-    if schema.table and suffix not in _TABLE_WRITERS:
-        raise UsageError(f"A table is written as .csv or .parquet. End --out {out.name} in one.")
-    if not 1 <= count <= (most := most_samples(schema)):
+    export, progress = exported.read(folder, config_dir), progress or Progress()
+    manifest, kind, schema, writer = export.manifest, export.kind, export.schema, export.kind.writer
+    writer.check_format(file_format, kind.noun)
+    if balanced and "balanced" not in kind.settings:
+        raise UsageError(f"--balanced does not apply to {kind.noun}. Drop it.")
+    if writer.suffixes:
+        if out.suffix.lower() not in writer.suffixes:
+            raise UsageError(f"End --out {out.name} in {' or '.join(writer.suffixes)}.")
+        file_format = out.suffix.lower().removeprefix(".")
+    if not 1 <= count <= (most := schema.most_samples):
         raise UsageError(f"--n {count} is out of range: use 1 to {most:,} for this export.")
-    spec = generator_sampling.method_of(manifest.method.model_dump(), schema, config_dir, progress)
-    exported.verified(export, manifest, GENERATOR)
+    spec = generator_sampling.method_of(manifest.method.model_dump(), kind, config_dir, progress)
+    export.verified(GENERATOR)
     seed = secrets.randbits(32) if seed is None else seed
-    batches = generator_sampling.batches(
-        export,
-        spec,
-        schema,
-        count,
-        seed,
-        manifest.warp_strength,
-        balanced or manifest.balanced,
-        progress,
-    )
-    with atomic_write.atomic_output(out, folder=kind == "png") as draft:
-        if schema.table:
-            rows = np.concatenate([batch.x for batch in batches])
-            _TABLE_WRITERS[suffix](rows, schema.table, draft)
-            counts = [len(rows)]
-        elif kind == "png":
-            counts = writing.write_pngs(batches, schema.classes, draft)
-        else:
-            counts = writing.write(batches, schema, draft.parent, manifest.labels)["class_counts"]
-            draft.with_name("samples.npz").rename(draft)
+    sampling = Sampling(count, seed, manifest.warp_strength, balanced or manifest.balanced)
+    batches = generator_sampling.batches(folder, spec, kind, schema, sampling, progress)
+    with atomic_write.atomic_output(out, folder=file_format in writer.folder_formats) as draft:
+        counts = writer.write(batches, schema, Destination(draft, file_format, manifest.labels))
     return {
         "format": OUTPUT_FORMAT,
         "method": spec.name,

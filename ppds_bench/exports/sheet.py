@@ -4,12 +4,10 @@ import decimal
 import itertools
 import math
 
-from ppds_bench.config.settings import validated
-from ppds_bench.core import Json, gaussian_dp
+from ppds_bench.core import Json, Schema, gaussian_dp
 from ppds_bench.core.escape import code_span
 from ppds_bench.core.facts import RECORD
-from ppds_bench.core.tables.columns import Column, Table
-from ppds_bench.exports.readme import values_of
+from ppds_bench.core.parts.kind import Kind
 from ppds_bench.store.run_table import epsilon_text
 
 GROUPS = (2, 5, 10, 20, 50)
@@ -19,24 +17,6 @@ _FILES = {
     "generator": "the model that made them; `ppds sample` draws more from it",
     "readme": "how to load and use them",
 }
-_ORIGINS = {
-    "declared": "declared public by the data holder, and so outside ε",
-    "file": "the type and shape of the holder's array, which no record can change",
-    "learnt": "learnt with noise, within ε",
-    "read": "**read from the records without noise, and so not protected**",
-    "public": "that of a public dataset",
-}
-_COLUMN_FACTS = {
-    "category": {"kind": "its kind", "categories": "its categories"},
-    "integer": {
-        "kind": "its kind",
-        "bounds": "its range",
-        "special": "its frequent values",
-        "missing": "its marks for missing",
-    },
-}
-_COLUMN_FACTS["real"] = _COLUMN_FACTS["integer"] | {"decimals": "its decimals"}
-_COLUMN_FACTS["date"] = _COLUMN_FACTS["integer"] | {"format": "its date format"}
 _PUBLIC_SPLIT = """
 - **Renumbered people or rows.** An earlier version chose the training {records} by a hash without
   a key. If removing someone would renumber others, as ids 1, 2, 3 do, ε does not cover that."""
@@ -49,21 +29,11 @@ _LIMITS = """\
 - **The store.** The folder in which ppds keeps its results is as sensitive as the {records}.
 - **Faults in software.** The proof assumes exact arithmetic, and a method that reads the {records}
   only as it declares."""
-_SHOWN = {
-    "images": "what each class\n  looks like and how common it is. "
-    "That can say something about a person in such a class",
-    "rows": "which values\n  are common, and which go together. "
-    "That can say something about a person who has some of them",
-}
 
 
-def _records(manifest: Json) -> str:
-    return "rows" if "table" in manifest else "images"
-
-
-def as_markdown(manifest: Json, files: dict[str, str]) -> str:
+def as_markdown(manifest: Json, kind: Kind, schema: Schema, files: dict[str, str]) -> str:
     dataset, privacy = manifest["built_in_dataset"], manifest["privacy"]
-    records = _records(manifest)
+    records = kind.records
     source = (
         f"the public dataset {code_span(dataset)}" if dataset else f"the data holder's {records}"
     )
@@ -80,11 +50,11 @@ def as_markdown(manifest: Json, files: dict[str, str]) -> str:
         f"to {source}, "
         f"with the method {code_span(manifest['method']['name'])}. {maker}",
         "## The guarantee",
-        *_guarantee(manifest),
+        *_guarantee(manifest, kind),
         "## What this folder shows of the data",
-        _table_facts(manifest) if "table" in manifest else _facts(manifest),
+        "\n".join(f"- {line}" for line in kind.export_pages.facts(manifest, schema, records)),
         "## What the guarantee does not cover",
-        _limits(manifest),
+        _limits(manifest, kind),
         "## Other fits",
         *_others(manifest),
         "## Withdrawing a person",
@@ -105,14 +75,13 @@ def as_markdown(manifest: Json, files: dict[str, str]) -> str:
     ]
     if privacy["guarantee"] == "dp" and privacy["epsilon"] and privacy["noise"] != "seeded":
         place = parts.index("## What this folder shows of the data")
-        parts[place:place] = _groups(manifest)
+        parts[place:place] = _groups(manifest, kind)
     return "\n\n".join(parts) + "\n"
 
 
-def _limits(manifest: Json) -> str:
-    records = _records(manifest)
+def _limits(manifest: Json, kind: Kind) -> str:
     text = _LIMITS + _PUBLIC_SPLIT if manifest["keyed_split"] is False else _LIMITS
-    return text.format(records=records, shown=_SHOWN[records])
+    return text.format(records=kind.records, shown=kind.export_pages.meant_to_show)
 
 
 def _smaller_delta(manifest: Json) -> list[str]:
@@ -128,8 +97,8 @@ def _smaller_delta(manifest: Json) -> list[str]:
     return []
 
 
-def _guarantee(manifest: Json) -> list[str]:
-    privacy, records = manifest["privacy"], _records(manifest)
+def _guarantee(manifest: Json, kind: Kind) -> list[str]:
+    privacy, records = manifest["privacy"], kind.records
     if privacy["guarantee"] != "dp":
         reason = (
             code_span(privacy["caveat"]) if privacy["caveat"] else "it was fitted without noise"
@@ -142,7 +111,7 @@ def _guarantee(manifest: Json) -> list[str]:
     epsilon, delta = epsilon_text(privacy), f"{privacy['delta']:g}"
     single = privacy["unit"] == RECORD
     if single:
-        unit = "one row" if "table" in manifest else "one labelled image"
+        unit = kind.export_pages.one_record
     else:
         unit = f"one person, with all their {records} (by {code_span(privacy['unit'])})"
     fixed = ""
@@ -164,7 +133,7 @@ def _guarantee(manifest: Json) -> list[str]:
     if privacy["epsilon"] <= 10:
         lines.append(
             "In plain words: whatever someone concludes from this folder, using any one "
-            f"{records[:-1] if single else 'person'} made that conclusion at most "
+            f"{kind.record if single else 'person'} made that conclusion at most "
             f"{_up(math.exp(privacy['epsilon']))} times as likely as leaving them out, plus a "
             f"chance of {delta}. A smaller ε protects more."
         )
@@ -190,8 +159,8 @@ def _guarantee(manifest: Json) -> list[str]:
     return lines
 
 
-def _groups(manifest: Json) -> list[str]:
-    privacy, records = manifest["privacy"], _records(manifest)
+def _groups(manifest: Json, kind: Kind) -> list[str]:
+    privacy, records = manifest["privacy"], kind.records
     single = privacy["unit"] == RECORD
     if single:
         who, counted = f"A person with several {records}", records.title()
@@ -212,66 +181,12 @@ def _groups(manifest: Json) -> list[str]:
         f"| {counted} | {' | '.join(map(str, GROUPS))} |\n|:--|{'--:|' * len(GROUPS)}\n| "
         f"ε | {' | '.join(figures)} |",
     ]
-    if manifest["origins"].get("columns") == "learnt":
-        lines.append("These figures do not cover a value that only they have: enough rows show it.")
-    if manifest["origins"].get("classes") == "learnt":
-        lines.append(
-            "The table does not cover a class name that only they have: enough images show it."
-        )
+    lines += kind.export_pages.group_limits(manifest)
     if any(release["rate"] < 1 for release in privacy["releases"]):
         lines.append("This method trains on random batches, so for a group δ may be larger too.")
     if single:
         lines.append("To protect whole people, the holder can fit with `data.unit`.")
     return lines
-
-
-def _facts(manifest: Json) -> str:
-    channels, height, width = manifest["shape"]
-    units = "images" if manifest["privacy"]["unit"] == RECORD else "people"
-    facts = {
-        "classes": f"The classes ({', '.join(map(code_span, manifest['classes']))})",
-        "size": f"About {manifest['size']:,} {units} were trained on",
-        "colour": "The images are grey" if channels == 1 else "The images have colour",
-        "sides": f"They were read as {height} × {width} pixels",
-        "range": "The range of their pixel values",
-    }
-    return "\n".join(
-        f"- {text}: {_ORIGINS[manifest['origins'][fact]]}." for fact, text in facts.items()
-    )
-
-
-def _table_facts(manifest: Json) -> str:
-    table, origins = validated(Table, manifest["table"]), manifest["origins"]
-    units = "rows" if manifest["privacy"]["unit"] == RECORD else "people"
-    plain = "public" if origins["columns"] == "public" else "declared"
-    lines = [
-        "- The names of these columns, their order and the target: taken as public, outside ε.",
-        f"- About {manifest['size']:,} {units} were trained on: {_ORIGINS[origins['size']]}.",
-    ]
-    if units == "people":
-        lines.append(
-            f"- Most of them have at most {table.rows_per_person} rows: "
-            f"{_ORIGINS[origins.get('rows_per_person', plain)]}."
-        )
-    for column in table.columns:
-        origin = _ORIGINS[plain]
-        if column.name in manifest["undeclared"]:
-            origin = _partly_declared(manifest, column)
-        lines.append(f"- The column {code_span(column.name)} ({values_of(column)}): {origin}.")
-    if count := manifest["left_out"]:
-        lines.append(f"- Columns left out, as ids or for lack of frequent values: {count}.")
-    return "\n".join(lines)
-
-
-def _partly_declared(manifest: Json, column: Column) -> str:
-    """Where each fact of a column came from, if not all of them were declared."""
-    facts, rest = _COLUMN_FACTS[column.kind], _ORIGINS[manifest["origins"]["columns"]]
-    declared = manifest["declared"].get(column.name, ())
-    if not declared:
-        return rest
-    given = ", ".join(text for fact, text in facts.items() if fact in declared)
-    others = ", ".join(text for fact, text in facts.items() if fact not in declared)
-    return f"{given}: {_ORIGINS['declared']}; {others}: {rest}"
 
 
 def _others(manifest: Json) -> list[str]:

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 
 from ppds_bench.core import UsageError
-from ppds_bench.kinds.images import exact_summary
-from ppds_bench.kinds.tables import exact_summary as of_tables
 from ppds_bench.pipeline import reuse, run_warnings
 from ppds_bench.pipeline.run import Run
 from ppds_bench.store import charging
@@ -29,12 +27,11 @@ def charges(run: Run) -> list[Charge]:
 def _require_unit(run: Run) -> None:
     if run.config.unit_stated:
         return
-    record, naming = "row", "COLUMN, the column that names each row's person"
-    if not run.config.dataset.table:
-        record, naming = "image", "folder, prefix or COLUMN, whichever names each image's person"
+    kind = run.config.kind
     raise UsageError(
-        f"Say whom ε protects. If a person may have several {record}s, add data.unit={naming}.\n"
-        f"If each {record} is another person, add data.unit=record."
+        f"Say whom ε protects. If a person may have several {kind.records}, add "
+        f"data.unit={kind.reader.unit_help}.\n"
+        f"If each {kind.record} is another person, add data.unit=record."
     )
 
 
@@ -72,19 +69,17 @@ def reading_notes(run: Run) -> list[str]:
     if not facts:
         return []
     user_data = run.paths.user_data(config)
-    notes = (of_tables if facts.table else exact_summary).notes(user_data, facts)
+    notes = config.kind.reader.notes(user_data, facts)
     train, _, test = user_data.divide(
         config.data, config.fraction, hold_out=config.method.real_data
     )
-    if not facts.table:
-        train = user_data.train.among(train, facts.classes)
-        test = (user_data.test or user_data.train).among(test, facts.classes)
-    scored = config.classifiers or (config.metrics and not facts.table)
+    train = user_data.train.among(train, facts.classes)
+    test = (user_data.test or user_data.train).among(test, facts.classes)
+    scored = config.classifiers or (config.metrics and config.kind.evaluator.metrics_need_test)
     if not len(train) or (not len(test) and scored):
-        noun = "rows" if facts.table else "distinct images"
         problem = (
-            f"There are too few {noun}: about {len(train)} to train on and {len(test)} "
-            "to test on. Add some, or change data.test_share or fraction."
+            f"There are too few {config.kind.records}: about {len(train)} to train on and "
+            f"{len(test)} to test on. Add some, or change data.test_share or fraction."
         )
         if not run.pricing.protected:
             raise UsageError(problem)

@@ -56,8 +56,17 @@ def draw(
     done, random = 0, seeds.public_generator(seed, "sample")
     with progress.task("sample", count) as advance:
         for rows in method.sample_arrays(state, schema, count, random):
-            if np.isinf(rows).any():
-                raise JobError("The generator diverged: some of its values are not finite.")
-            yield Records.of_rows(np.ascontiguousarray(rows, np.float64))
+            yield checked(schema.records(rows), schema)
             done += len(rows)
             advance(done)
+
+
+def checked(batch: Records, schema: Schema) -> Records:
+    """The batch, unless it shows that its generator has diverged."""
+    wrong = np.isinf(batch.x) if schema.ALLOWS_NAN else ~np.isfinite(batch.x)
+    if wrong.any():
+        raise JobError(
+            "The generator diverged: some of its values are not finite. "
+            "Lower the method's learning rates."
+        )
+    return batch

@@ -10,11 +10,13 @@ import joblib
 from ppds_bench.config import RunConfig, plugins, tuned
 from ppds_bench.core import OUTPUT_FORMAT, Json, UsageError
 from ppds_bench.core.errors import DamagedError
+from ppds_bench.core.keys import key_of
 from ppds_bench.core.parts.scorer import Job
 from ppds_bench.core.progress import Progress
 from ppds_bench.pipeline import admission, reuse, run_record
 from ppds_bench.pipeline.inputs import VERSIONS
-from ppds_bench.pipeline.measuring import features, membership, quality, rows
+from ppds_bench.pipeline.measuring import comparing, membership
+from ppds_bench.pipeline.measuring.context import GAME_VERSION, MetricContext
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.run import Run
 from ppds_bench.pipeline.scoring import score, workers
@@ -22,7 +24,6 @@ from ppds_bench.store import charging, claims, spending
 from ppds_bench.store.fits import GENERATOR
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import FITS, RUNS, SAMPLES, SCORES, StoredRun, StoredSamples
-from ppds_bench.store.keys import key_of
 
 
 def usable_cores(wanted: int | None) -> int:
@@ -34,22 +35,20 @@ def identity(config: RunConfig, config_dir: Path | None) -> Json:
     """What makes two runs the same run."""
     versions: Json = VERSIONS | {"scores": workers.VERSION}
     if config.metrics:
-        versions |= {"quality": quality.VERSION, "membership": membership.VERSION}
-        versions["features"] = features.RECIPE
-    if config.dataset.table:
-        versions["rows"] = rows.VERSION
-    sort = config.schema.kind
+        versions |= {"quality": comparing.VERSION, "membership": GAME_VERSION}
+    versions |= config.kind.evaluator.versions(bool(config.metrics))
+    kind = config.kind.name
     for name in config.classifiers:
-        versions[f"scorer {name}"] = plugins.declared("scorer", name, config_dir, sort)["version"]
+        versions[f"scorer {name}"] = plugins.declared("scorer", name, config_dir, kind)["version"]
     for name in config.metrics:
-        versions[f"metric {name}"] = plugins.declared("metric", name, config_dir, sort)["version"]
+        versions[f"metric {name}"] = plugins.declared("metric", name, config_dir, kind)["version"]
     return config.named() | {"versions": versions}
 
 
 def check(run: Run) -> None:
     """Refuse, before any training, what would fail later."""
     run.check()
-    quality.check(run)
+    run.config.kind.evaluator.check(MetricContext(run))
     membership.check(run)
 
 
@@ -175,7 +174,7 @@ def budget(config: RunConfig, store: Store, paths: Paths, progress: Progress) ->
         run.check()
         after = charging.summary(store, charges, terms)
         more = charging.summary(store, [], terms) | {"spent_after": after["spent"]}
-        learnt = run.pricing.learner.receipts() if run.pricing.protected else []
+        learnt = run.pricing.learner.noise.receipts(run.pricing.facts_cost)
     uses = {release.name: release.uses for release in run.budget.plan.releases}
     _name_shipped(run, winner)
     return {

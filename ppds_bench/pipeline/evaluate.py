@@ -8,21 +8,21 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ppds_bench.config import RunConfig, compose
+from ppds_bench.config import RunConfig
+from ppds_bench.config.overrides import split
 from ppds_bench.config.settings import MethodSpec
 from ppds_bench.core import Json, Records, UsageError, registry
+from ppds_bench.core.keys import key_of
 from ppds_bench.core.names import plain
 from ppds_bench.core.progress import Progress
-from ppds_bench.kinds.detection import writer_of
-from ppds_bench.kinds.images.external_samples import Samples, copies
-from ppds_bench.kinds.tables import external_samples as rows
+from ppds_bench.data.reader import Samples
+from ppds_bench.data.writer import ARRAYS
 from ppds_bench.pipeline import commands
 from ppds_bench.pipeline.inputs import VERSIONS
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.run import Run
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import SAMPLES, StoredSamples
-from ppds_bench.store.keys import key_of
 from ppds_bench.store.libraries import versions
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def evaluate(
         name = samples.given.absolute().stem if isinstance(samples.given, Path) else "samples"
     name, progress = checked_name(name, paths.config_dir), progress or Progress()
     config = configure(overrides, paths)
-    config, records, reading = _read(samples, config)
+    config, records, reading = read(samples, config)
     progress.note(f"{samples.name} is read as: {'; '.join(reading)}.")
     method = MethodSpec(name, target="", version=1, settings={"samples": records.digest()})
     config = replace(config, method=method, samples=len(records))
@@ -78,22 +78,14 @@ def evaluate(
     return {**commands.conclude(run, _claim(config), sampled), "reading": reading}
 
 
-def _read(samples: Samples, config: RunConfig) -> tuple[RunConfig, Records, list[str]]:
-    """A user's table is compared in the columns that the samples have."""
+def read(samples: Samples, config: RunConfig) -> tuple[RunConfig, Records, list[str]]:
+    """The run with the part of its schema that the samples have, their records, and notes."""
     dataset = config.dataset
-    if not dataset.table:
-        return config, *samples.read(config.schema)
-    if not isinstance(samples.given, Path) or samples != Samples(samples.given):
-        raise UsageError(
-            "The real data is a table. Give the samples as one file, with no options for images."
-        )
-    table, records, notes = rows.read(
-        samples.given, dataset.table, config.data, whole=not dataset.from_user
+    schema, records, notes = config.kind.reader.read_samples(
+        samples, dataset.schema, config.data, dataset.from_user
     )
-    shape = (len(table.columns),)
-    facts = dataset.facts and replace(dataset.facts, table=table, shape=shape)
-    dataset = replace(dataset, table=table, shape=shape, facts=facts)
-    return replace(config, dataset=dataset), records, notes
+    facts = dataset.facts and dataset.facts.with_schema(schema)
+    return replace(config, dataset=replace(dataset, schema=schema, facts=facts)), records, notes
 
 
 def checked_name(name: str, config_dir: Path | None) -> str:
@@ -116,16 +108,16 @@ def _letters(name: str) -> str:
 
 
 def configure(overrides: Sequence[str], paths: Paths) -> RunConfig:
-    keys = {plain(key).partition(".")[0]: key for key in compose.split(overrides)}
+    keys = {plain(key).partition(".")[0]: key for key in split(overrides)}
     for key in FOR_MAKING_SAMPLES:
         if key in keys:
             raise UsageError(
                 f"{keys[key]} does not apply: the samples are scored whole and as they are. "
                 "Drop it, and label them with --name."
             )
-    # Any method and budget will do to find a mistyped key, which is the likelier mistake.
+    # Any budget will do to find a mistyped key, which is the likelier mistake.
     stated = keys.keys() & {"eps", "scenario"}
-    config = paths.configure(["method=noise", *overrides, *([] if stated else ["eps=1"])])
+    config = paths.configure([*overrides, *([] if stated else ["eps=1"])], needs_method=False)
     if not stated:
         raise UsageError("State the budget that the samples were made with: eps=1, or eps=inf.")
     if not paths.train and "dataset" not in keys:
@@ -143,14 +135,14 @@ def configure(overrides: Sequence[str], paths: Paths) -> RunConfig:
 
 
 def _refuse_copies(name: str, samples: Records, run: Run) -> None:
-    test, table = run.splits.test, run.config.dataset.table
+    test, kind = run.splits.test, run.config.kind
     many = min(max(_COPIED_SHARE * min(len(samples), len(test)), _FEWEST_COPIES), _MOST_COPIES)
-    count = rows.copies(samples, run.splits.train, test) if table else copies(samples, test)
+    count = kind.reader.copies(samples, run.splits.train, test)
     if count >= many:
-        noun = "rows" if table else "images"
         raise UsageError(
-            f"{name} holds exact copies of {count:,} of the {len(test):,} test {noun}, so its "
-            f"scores would mean nothing. Test on {noun} that the generator never saw."
+            f"{name} holds exact copies of {count:,} of the {len(test):,} test {kind.records}, "
+            f"so its scores would mean nothing. Test on {kind.records} that the generator never "
+            "saw."
         )
 
 
@@ -160,16 +152,16 @@ def _stored(run: Run, records: Records) -> StoredSamples:
         "version": VERSIONS["samples"],
         "outside": config.method.settings["samples"],
         "classes": config.schema.classes,
-        **({"table": config.dataset.table.digest} if config.dataset.table else {}),
+        **config.schema.in_keys(),
     }
-    writer = writer_of(config.schema)
+    writer = config.kind.writer
 
     def make(work: Path, out: Path) -> Json:
 
         batches = (records[start : start + _BATCH] for start in range(0, len(records), _BATCH))
-        return {"inputs": inputs, **writer.write(batches, config.schema, out), "seconds": 0.0}
+        return {"inputs": inputs, **writer.store(batches, config.schema, out), "seconds": 0.0}
 
-    files, label = writer.FILES, run.label("import")
+    files, label = (ARRAYS, *writer.previews.values()), run.label("import")
     return run.store.produce(SAMPLES, key_of(inputs), label, files, make, run.progress.note)
 
 

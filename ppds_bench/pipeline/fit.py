@@ -53,7 +53,7 @@ def fit(
             # Some operations refuse values that are not finite; then divergence is the cause.
             session.watch()
             raise
-    if not (schema.table and budget.plan.raw_access):  # Real rows may have missing cells.
+    if not (schema.ALLOWS_NAN and budget.plan.raw_access):  # Real records may lack values.
         check_weights("generator", state.values(), torch.inf)
     state = {name: tensor.detach().cpu() for name, tensor in state.items()}
     return Fitted(state, ledger.receipt() | session.receipt, session.seconds)

@@ -1,10 +1,11 @@
 """What a fit and a set of samples depend on. Their keys hash these names, and nothing else."""
 
 from dataclasses import asdict
-from typing import Any
+from typing import Any, cast
 
 from ppds_bench.config import RunConfig
 from ppds_bench.core import Json
+from ppds_bench.core.keys import jsonable
 from ppds_bench.data.user_data import UserData
 from ppds_bench.store.formats import FitInputs, NamedSchema
 
@@ -68,29 +69,17 @@ def of_samples(config: RunConfig, generator: str | None) -> Json:
 
 def declared(config: RunConfig) -> Json | None:
     """What the user has said of their own data, as far as a fit depends on it."""
-    reading = config.data
+    options = config.data
     if not config.dataset.from_user:
         return None
     return {
-        **(config.of_table() if config.dataset.table else {}),
-        "classes": reading.classes,
-        "size": reading.count and config.schema.size,
-        "mode": reading.mode,
-        "sides": reading.sides,
-        "range": reading.range,
-        "unit": reading.unit,
+        **options.declared(),
+        "size": options.count and config.schema.size,
+        "unit": options.unit,
         # Or else whether a second command is charged would show where some record fell.
-        "shares": [reading.test_share, reading.selection_share, config.fraction],
+        "shares": [options.test_share, options.selection_share, config.fraction],
     }
 
 
 def schema(config: RunConfig) -> NamedSchema:
-    held = config.schema
-    named: NamedSchema = {
-        "shape": list(held.shape),
-        "classes": list(held.classes),
-        "size": held.size,
-    }
-    if held.table:
-        named["table"] = asdict(held.table)
-    return named
+    return cast(NamedSchema, jsonable(asdict(config.schema)))

@@ -4,11 +4,10 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from ppds_bench.config import made_up_images
+from ppds_bench.config import RunConfig, made_up_images
 from ppds_bench.core import Records, Schema, devices
 from ppds_bench.core.parts.method import Method
 from ppds_bench.privacy.handle import PrivateData
@@ -59,11 +58,13 @@ class _LastSteps:
 
 
 def measure(
-    method: Method, schema: Schema, device: torch.device, untimed: int = 5, timed: int = 15
+    method: Method,
+    schema: Schema,
+    records: Records,
+    device: torch.device,
+    untimed: int = 5,
+    timed: int = 15,
 ) -> Pace:
-    random = np.random.default_rng(0)
-    x = random.random((schema.size, *schema.shape), np.float32)
-    records = Records(x, random.integers(schema.n_classes, size=schema.size))
     plan = method.plan(schema, 1.0)
     budget = Budget(plan, 1.0, 1e-5, {release.name: 1.0 for release in plan.releases})
     run = _LastSteps(device, untimed, timed)
@@ -72,10 +73,11 @@ def measure(
     return run.pace
 
 
-def faster(method: Method, schema: Schema, profile: str, gpu: torch.device) -> torch.device:
+def faster(method: Method, config: RunConfig, gpu: torch.device) -> torch.device:
     """Small networks launch many tiny kernels, which a CPU may well finish sooner."""
-    cpu = torch.device("cpu")
+    cpu, schema, profile = torch.device("cpu"), config.schema, config.profile
     if profile != "fast":  # A `paper` step can take a CPU minutes, and `smoke` ends too soon.
         return gpu if profile == "paper" else cpu
-    on_gpu, on_cpu = (measure(method, schema, device).seconds for device in (gpu, cpu))
+    records = config.kind.made_up.records(schema)
+    on_gpu, on_cpu = (measure(method, schema, records, device).seconds for device in (gpu, cpu))
     return gpu if _LEAD * on_gpu < on_cpu else cpu

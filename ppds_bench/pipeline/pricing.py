@@ -6,10 +6,8 @@ from functools import cached_property
 
 from ppds_bench.config import RunConfig
 from ppds_bench.core import Json, UsageError, gaussian_dp
-from ppds_bench.core.facts import LearningSettings
 from ppds_bench.core.parts.method import Method
-from ppds_bench.kinds.images import learning
-from ppds_bench.kinds.tables import learning as table_learning
+from ppds_bench.pipeline.fact_learning import FactLearner
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.privacy import accounting
 from ppds_bench.privacy.plan import Budget, Plan, with_clip_estimates
@@ -31,11 +29,6 @@ class Pricing:
     config: RunConfig
     paths: Paths
     attacked: bool = False
-
-    @cached_property
-    def _bare(self) -> Method:
-        method: Method = self.config.method.build()
-        return method
 
     @cached_property
     def public_config(self) -> RunConfig:
@@ -65,42 +58,32 @@ class Pricing:
         return not (dataset.has_learnt_facts and dataset.facts.having("read")) and not self.caveat
 
     @cached_property
-    def learner(self) -> learning.FactEstimator | table_learning.FactEstimator:
-        assert self.config.dataset.facts
-        kind = table_learning.FactEstimator if self.config.dataset.table else learning.FactEstimator
+    def learner(self) -> FactLearner:
         config = self.config
-        settings = LearningSettings(config.eps, config.delta, config.fraction, config.data)
-        return kind(settings, self.paths.user_data(config), self.config.dataset.facts)
+        assert config.dataset.facts
+        return FactLearner(config, self.paths.user_data(config), config.dataset.facts)
 
     @property
-    def _learnt(self) -> dict[str, float]:
-        facts = self.config.dataset.facts
-        if not (facts and self.protected):
-            return {}
-        if not facts.table:
-            return learning.shares(facts)
-        if not self.config.dataset.has_learnt_facts and isinstance(
-            self.learner, table_learning.FactEstimator
-        ):
-            facts = self.learner.likely
-        return {"facts": facts.cost} if facts.cost else {}
+    def facts_cost(self) -> float:
+        """The share of the fit's μ² that its facts took, or else are likely to take."""
+        dataset = self.config.dataset
+        if not (dataset.facts and self.protected):
+            return 0.0
+        return (dataset.facts if dataset.has_learnt_facts else self.learner.likely).cost
 
     @cached_property
     def method(self) -> Method:
-        dataset = self.config.dataset
-        if not dataset.facts or dataset.table:
-            return self._bare
-        from ppds_bench.kinds.images.methods.class_proportions import WithClassProportions
-        from ppds_bench.kinds.images.methods.contrast import WithNormalisedContrast
-
-        shares = dataset.facts.shares
-        counted = bool(shares) or (not dataset.has_learnt_facts and "classes" in self._learnt)
-        method = (
-            WithNormalisedContrast(self._bare, self.config.delta)
-            if self.config.normalised
-            else self._bare
+        config = self.config
+        method: Method = config.method.build()
+        if not config.dataset.facts:
+            return method
+        return config.kind.wrapped(
+            method,
+            config.dataset.facts,
+            config.delta,
+            normalised=config.normalised,
+            learns_facts=self._learns_facts,
         )
-        return WithClassProportions(method, self.config.delta, counted, shares)
 
     @cached_property
     def budget(self) -> Budget:
@@ -109,9 +92,9 @@ class Pricing:
             return accounting.price(plan, config.multiplier, config.eps, config.delta)
         if config.data.unit and not self.attacked:
             plan = with_clip_estimates(plan)
-        if not self.protected or not (plan.releases or self._learnt):
+        if not self.protected or not (plan.releases or self.facts_cost):
             return accounting.calibrate(plan, config.eps, config.delta)
-        share = 1 - sum(self._learnt.values())
+        share = 1 - self.facts_cost
         return accounting.calibrate_part(plan, config.eps, config.delta, share, self._slack)
 
     @cached_property

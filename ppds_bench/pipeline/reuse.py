@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-from ppds_bench.config import RunConfig, compose, tuned
-from ppds_bench.config.settings import validated
+from ppds_bench.config import RunConfig, scenarios, tuned
+from ppds_bench.config.overrides import split
 from ppds_bench.core import Json, UsageError
-from ppds_bench.core.facts import Facts, Split
-from ppds_bench.kinds.images import pixel_split
-from ppds_bench.pipeline import inputs
+from ppds_bench.core.facts import Split
+from ppds_bench.core.keys import code_digest, key_of
+from ppds_bench.data import made_up
+from ppds_bench.pipeline import inputs, migrations
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.run import Run
-from ppds_bench.store import fits, migrations, spending
+from ppds_bench.store import fits, spending
 from ppds_bench.store.fits import HeldFit
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import FITS, STARTED, StartedFit, StoredRun
-from ppds_bench.store.keys import code_digest, key_of
 from ppds_bench.store.spending import Charge
 
 _OFFERED = 3
@@ -25,7 +25,7 @@ _OTHER_DATA = "it was fitted to other records. Name the same data, with the same
 
 def configure(overrides: Sequence[str], store: Store, paths: Paths) -> RunConfig:
     """The run's config. With fit=ID, the stored run supplies the settings that were left out."""
-    typed = {key.lower(): text for key, text in compose.split(overrides).items()}
+    typed = {key.lower(): text for key, text in split(overrides).items()}
     if typed.get("fit", "null") == "null":
         return paths.configure(overrides)
     fit, stored_run = fits.named(store, typed["fit"])
@@ -36,7 +36,8 @@ def configure(overrides: Sequence[str], store: Store, paths: Paths) -> RunConfig
     if stored_run and not paths.train:
         if stored_run["dataset"].startswith("own-"):
             raise UsageError("That fit is of your own data. Name them with --train, as before.")
-        known["dataset"] = stored_run["dataset"]
+        if stored_run["dataset"] != made_up.DATASET:
+            known["dataset"] = stored_run["dataset"]
     if stored_run and "scenario" not in typed:
         known["fraction"] = settings["fraction"]
     more = [f"{key}={value}" for key, value in known.items() if key not in typed]
@@ -51,7 +52,11 @@ def chosen(run: Run, winner: tuned.Winner | None = None) -> Run:
         fit, stored_run = fits.named(run.store, config.fit)
         if mismatch := _mismatch(run, fit, stored_run):
             raise UsageError(f"fit={config.fit} does not suit this command: {mismatch}.")
-        return _with_fair_scores(_reused(run, fit, stored_run), fit)
+        run = _reused(run, fit, stored_run)
+        if not config.dataset.private:
+            return run
+        data = run.paths.user_data(config)
+        return replace(run, config=migrations.with_fair_scores(run.config, fit, data, run.progress))
     if not config.dataset.private:
         return run
     if not config.refit and winner and (won := _of_winner(run, winner)):
@@ -97,27 +102,6 @@ def _refuse_faulty(run: Run) -> None:
             f"The stored fit may be wrong, because {fault}.\nTo use it all the same, add "
             f"fit={run.key} to `ppds run`. To spend ε on a new fit, add refit=true."
         )
-
-
-def _with_fair_scores(run: Run, fit: HeldFit) -> Run:
-    """The run without scores, if it is not certain which images the fit was trained on."""
-    config, facts = run.config, run.config.dataset.facts
-    if config.split != "pixels" or not (config.classifiers or config.metrics) or not facts:
-        return run
-    data, recorded = run.paths.user_data(config), fit.made and fit.made["inputs"]["data"]
-    shares = {config.data.test_share, 0.0} if data.test else {config.data.test_share}
-    if any(
-        recorded == pixel_split.training_digest(data, facts, s, config.fraction) for s in shares
-    ):
-        return run
-    if data.test:
-        run.progress.note("Warning. ppds cannot check that this fit never saw the --test images.")
-        return run
-    run.progress.note(
-        "Warning. Nothing is scored, since ppds cannot tell which of these images that fit was "
-        "trained on. To score it, add --test with other images."
-    )
-    return replace(run, config=replace(config, classifiers=(), metrics=()))
 
 
 def setup_of(config: RunConfig) -> str:
@@ -167,9 +151,8 @@ def _of_winner(run: Run, winner: tuned.Winner) -> Run | None:
     config = replace(run.config, data=options)
     if (facts := config.dataset.facts) and options.count:
         size = round(options.count * run.paths.user_data(config).training_share(options))
-        config = replace(
-            config, dataset=replace(config.dataset, size=size, facts=replace(facts, size=size))
-        )
+        dataset = replace(config.dataset.with_size(size), facts=replace(facts, size=size))
+        config = replace(config, dataset=dataset)
     swept, wanted = replace(run, config=config), run.inputs["method"]["settings"]
     off = run.config.method.off
     had = off | fit.made["settings"]
@@ -270,11 +253,10 @@ def _noise(made: StartedFit) -> Literal["calibrated", "authors"]:
 
 
 def _has_same_data(run: Run, made: StartedFit) -> bool:
-    if bool(run.config.dataset.table) != ("table" in made["schema"]):
+    if run.config.kind.name != made["kind"]:
         return False
-    if run.config.dataset.private and made["split"] == "pixels":
-        # Its digest is of converted pixels, which today's readers need not repeat.
-        return set(made["schema"]["classes"]) <= set(run.paths.user_data(run.config).train.names)
+    if migrations.is_first_format(run.config, made):
+        return migrations.has_same_data(made, run.paths.user_data(run.config))
     names = ["data", "declared", "noise", "class_shares", "held_out"]
     if not made["facts"]:
         names.append("schema")
@@ -299,17 +281,14 @@ def _reused(run: Run, fit: HeldFit, stored_run: StoredRun | None) -> Run:
         after_sweep = config.after_sweep or stored_run["settings"]["after_sweep"]
         chosen_on = "test" if stored_run["settings"]["optimistic"] else None
         config = replace(config, after_sweep=after_sweep, chosen_on=chosen_on)
-    if config.dataset.private:
-        split = fit.made["split"] if fit.made else "pixels"
-        config = replace(config.with_facts(_facts(run, fit)), split=split)
+    if config.dataset.private and fit.made and fit.made["facts"]:
+        config = config.with_learnt_facts(fit.made)
+    elif config.dataset.private:
+        config = migrations.with_facts(config, fit, run.paths.user_data(config))
+    if not fit.made:
+        return replace(run, config=migrations.with_old_defaults(config))
     today = config.method
     typed = {name: today.settings[name] for name in config.typed_sampling}
-    if not fit.made:
-        earlier = migrations.earlier_defaults(
-            today.name, config.profile, compose.nearest_scenario(config.eps)
-        )
-        untyped = {k: v for k, v in earlier.items() if f"method.{k}" not in config.typed}
-        return replace(run, config=config.with_settings(untyped))
     theirs, eps = fit.made["inputs"], float(fit.made["inputs"]["eps"])
     earlier = stored_run["settings"]["method"]["settings"] if stored_run else {}
     sampling = {name: earlier[name] for name in earlier.keys() & today.sampling_only}
@@ -324,24 +303,7 @@ def _reused(run: Run, fit: HeldFit, stored_run: StoredRun | None) -> Run:
         seed=theirs["seed"],
         noise=_noise(fit.made),
         multiplier=theirs.get("multiplier"),
-        scenario=compose.scenario_of(eps, theirs["delta"], config.fraction),
+        scenario=scenarios.scenario_of(eps, theirs["delta"], config.fraction),
         profile=_profile(fit, stored_run) or config.profile,
     )
     return replace(run, config=config)
-
-
-def _facts(run: Run, fit: HeldFit) -> Facts:
-    config, seen = run.config, run.config.dataset.facts
-    if fit.made and fit.made["facts"]:
-        return validated(Facts, fit.made["facts"])
-    assert seen
-    # Format 1 read every fact without noise, and counted copies.
-    seen = replace(seen, origins=tuple((fact, "read") for fact, _ in seen.origins))
-    if not fit.made:
-        user_data = run.paths.user_data(config)
-        return replace(
-            seen, size=round(len(user_data.train.labels) * user_data.training_share(config.data))
-        )
-    schema = fit.made["schema"]
-    size = round(schema["size"] / config.fraction)
-    return replace(seen, classes=tuple(schema["classes"]), shape=tuple(schema["shape"]), size=size)

@@ -14,16 +14,16 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from ppds_bench.config import RunConfig, plugins
-from ppds_bench.config.settings import validated
 from ppds_bench.core import JobError, Json, Records, UsageError
 from ppds_bench.core.errors import DamagedError, StoppedError
-from ppds_bench.core.facts import Facts
+from ppds_bench.core.keys import code_digest, key_of
+from ppds_bench.core.parts.kind import Sampling
 from ppds_bench.core.parts.method import is_array_method
 from ppds_bench.core.parts.metric import Metric, Needs
 from ppds_bench.core.progress import Progress
 from ppds_bench.data import datasets
 from ppds_bench.data.datasets import Splits
-from ppds_bench.kinds.detection import writer_of
+from ppds_bench.data.writer import ARRAYS
 from ppds_bench.pipeline import inputs
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.store import reservations, spending
@@ -40,7 +40,6 @@ from ppds_bench.store.formats import (
     StoredFit,
     StoredSamples,
 )
-from ppds_bench.store.keys import code_digest, key_of
 from ppds_bench.store.libraries import versions
 
 if TYPE_CHECKING:
@@ -73,7 +72,7 @@ class Run:
 
     @cached_property
     def unbalanced(self) -> bool:
-        if not self.config.dataset.from_user or self.config.dataset.table:
+        if not (self.config.dataset.from_user and self.config.schema.classes):
             return False
         counts = np.bincount(self.splits.train.y, minlength=self.config.schema.n_classes)
         return bool(counts.max() >= UNBALANCED * counts.min())
@@ -115,7 +114,7 @@ class Run:
     @cached_property
     def _metrics(self) -> list[Metric]:
         return [
-            plugins.metric(name, self.paths.config_dir, self.config.schema.kind)
+            plugins.metric(name, self.paths.config_dir, self.config.kind.name)
             for name in self.config.metrics
         ]
 
@@ -174,14 +173,11 @@ class Run:
             )
 
     def with_learnt_facts(self, fitted: StartedFit) -> Self:
-        """On private data, the run with the facts that its fit learnt. All later stages need
-        it."""
+        """On private data, the run with the facts that its fit learnt, for all later stages."""
         config = self.config
         if not config.dataset.private or config.dataset.has_learnt_facts:
             return self
-        facts = validated(Facts, fitted["facts"] or {})
-        config = replace(config.with_facts(facts), fit=self.key, split=fitted["split"])
-        return replace(self, config=config)
+        return replace(self, config=replace(config.with_learnt_facts(fitted), fit=self.key))
 
     def drawn(self) -> tuple[Self, StoredFit, StoredSamples]:
         fitted = self.fit()
@@ -190,7 +186,7 @@ class Run:
 
     def samples(self, sampled: StoredSamples, *, round_pixels: bool = False) -> Records:
         """Damaged ones are drawn again, which costs no ε."""
-        path = self.store.folder(SAMPLES, sampled["id"]) / "samples.npz"
+        path = self.store.folder(SAMPLES, sampled["id"]) / ARRAYS
         with contextlib.suppress(DamagedError):
             return read_samples(path, round_pixels=round_pixels, digest=sampled["digest"])
         path.unlink(missing_ok=True)
@@ -277,10 +273,11 @@ class Run:
                     )
                 data = self.paths.with_split(config, self.store)
                 facts, problem = self.pricing.learner.learn(data, secret)
-                learning = self.pricing.learner.receipts(facts)
+                learning = self.pricing.learner.noise.receipts(facts.cost)
             config = config if problem else config.with_facts(facts)
         request = {"typed": config.typed, "profile": config.profile, "code": code_digest()}
         started = {
+            "kind": config.kind.name,
             "inputs": self.inputs,
             "request": None if config.fit else request | {"time": time.time()},
             "schema": inputs.schema(config),
@@ -296,28 +293,25 @@ class Run:
 
     def _sample(self, fitted: StoredFit) -> StoredSamples:
         config, wanted = self.config, inputs.of_samples(self.config, fitted["digest"])
-        writer = writer_of(config.schema)
+        writer = config.kind.writer
+        sampling = Sampling(config.samples, config.draw_seed, config.warp_strength, config.balanced)
 
         def make(work: Path, out: Path) -> Json:
             from ppds_bench.pipeline import stages
 
             started = time.monotonic()
             batches = stages.draw(
+                config.kind,
                 self.method,
                 read_generator(self.store.folder(FITS, fitted["id"]) / GENERATOR, fitted["digest"]),
                 config.schema,
-                config.samples,
-                seed=config.draw_seed,
-                warp_strength=config.warp_strength,
-                balanced=config.balanced,
+                sampling,
                 device=config.device,
                 progress=self.progress,
                 cores=self.cores,
             )
-            written = writer.write(batches, config.schema, out)
+            written = writer.store(batches, config.schema, out)
             return {"inputs": wanted, **written, "seconds": time.monotonic() - started}
 
-        label = self.label("sampling")
-        return self.store.produce(
-            SAMPLES, key_of(wanted), label, writer.FILES, make, self.progress.note
-        )
+        label, files = self.label("sampling"), (ARRAYS, *writer.previews.values())
+        return self.store.produce(SAMPLES, key_of(wanted), label, files, make, self.progress.note)

@@ -8,14 +8,14 @@ from typing import Any
 
 from ppds_bench.config import RunConfig
 from ppds_bench.core import Json
+from ppds_bench.core.keys import jsonable
 from ppds_bench.core.parts.metric import Measured, merged
 from ppds_bench.core.parts.scorer import Job
 from ppds_bench.pipeline import run_warnings
-from ppds_bench.pipeline.measuring import membership, quality
+from ppds_bench.pipeline.measuring import comparing, membership
 from ppds_bench.pipeline.run import Run
 from ppds_bench.pipeline.scoring import selection
 from ppds_bench.store import run_table
-from ppds_bench.store.files import jsonable
 from ppds_bench.store.formats import RUNS, SAMPLES, StoredRun, StoredSamples
 
 
@@ -43,8 +43,8 @@ def commit(
     record["files"] = _files(run, key, fitted, sampled, list(pictures))
     if logs:
         record["files"]["log"] = f"runs/{key}/log.txt"
-    if not run.config.dataset.table:
-        pictures["samples.png"] = run.store.folder(SAMPLES, sampled["id"]) / "samples.png"
+    if sheet := run.config.kind.writer.previews.get("picture"):
+        pictures[sheet] = run.store.folder(SAMPLES, sampled["id"]) / sheet
 
     def write(out: Path) -> Json:
         (out / "table.csv").write_text(run_table.as_csv(record), encoding="utf-8", newline="")
@@ -68,8 +68,8 @@ def _record(
     balanced = bool(outcomes) and run.unbalanced
     results = selection.results(outcomes, balanced)
     final = selection.by_classifier(outcomes, balanced)
-    measured = merged([quality.measure(run, sampled, final), membership.measure(run)])
-    values = selection.by_class(final, config.schema.classes) if balanced else {}
+    measured = merged([comparing.measure(run, sampled, final), membership.measure(run)])
+    values = selection.by_class(final, config) if balanced else {}
     values |= measured.values
     warnings = [
         *sampled["warnings"],
@@ -120,10 +120,10 @@ def _files(
         "table_csv": f"runs/{key}/table.csv",
         "table_markdown": f"runs/{key}/table.md",
     }
-    if run.config.dataset.table:
-        files["samples_csv"] = f"samples/{sampled['id']}/samples.csv"
-    else:
-        files["picture"] = f"runs/{key}/samples.png"
+    for name, file in run.config.kind.writer.previews.items():
+        # A report needs the picture, even from a store that keeps only the runs.
+        folder = f"runs/{key}" if name == "picture" else f"samples/{sampled['id']}"
+        files[name] = f"{folder}/{file}"
     files["samples"] = f"samples/{sampled['id']}/samples.npz"
     for name in pictures:
         files[Path(name).stem] = f"runs/{key}/{name}"

@@ -9,8 +9,7 @@ import numpy as np
 from ppds_bench.config import RunConfig
 from ppds_bench.core import Json
 from ppds_bench.data.datasets import Splits
-from ppds_bench.kinds.images import exact_summary
-from ppds_bench.kinds.tables.exact_summary import listed
+from ppds_bench.pipeline import migrations
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.store import fits
 
@@ -21,10 +20,11 @@ _NEAR_CHANCE = 0.15
 
 def before(config: RunConfig, paths: Paths) -> list[str]:
     """Those that are known before any training."""
-    if not config.dataset.facts:
+    dataset, size = config.dataset, max(config.schema.size, 1)
+    if not dataset.facts:
         return []
-    table, size = config.dataset.table, max(config.schema.size, 1)
-    found = [] if table else exact_summary.warnings(paths.user_data(config))
+    data = paths.user_data(config)
+    found = config.kind.reader.warnings(data, dataset.facts, dataset.has_learnt_facts)
     if (
         config.dataset.private
         and math.isfinite(config.eps)
@@ -35,8 +35,6 @@ def before(config: RunConfig, paths: Paths) -> list[str]:
             f"δ = {config.delta:g} is not well below 1/N for N = {size:,} records, so the "
             f"guarantee allows a few of them to be exposed outright. Use delta={better:g} or less."
         )
-    if table and config.dataset.has_learnt_facts and (left_out := config.dataset.facts.left_out):
-        found.append(f"Left out, as ids or for lack of frequent values: {listed(left_out)}.")
     return found
 
 
@@ -47,15 +45,15 @@ def after(config: RunConfig, paths: Paths, splits: Splits, results: Json) -> lis
 
 
 def _missing_classes(config: RunConfig, paths: Paths, splits: Splits) -> list[str]:
-    if not config.dataset.from_user or config.dataset.table:
+    if not (config.dataset.from_user and config.schema.classes):
         return []
     classes, found = config.schema.classes, []
     counts = np.bincount(splits.train.y, minlength=len(classes))
     if absent := [name for name, n in zip(classes, counts, strict=True) if not n]:
-        found.append(f"The split left no training image of class {', '.join(absent)}.")
-    if not config.data.classes and (
-        lost := set(paths.user_data(config).train.names) - set(classes)
-    ):
+        record = config.kind.record
+        found.append(f"The split left no training {record} of class {', '.join(absent)}.")
+    facts, lost = config.dataset.facts, set(paths.user_data(config).train.names) - set(classes)
+    if lost and facts and "classes" not in facts.having("declared"):
         found.append(
             f"The samples lack {len(lost):,} of the labels, which too few units have. "
             "If they are public, declare them in data.classes."
@@ -64,7 +62,7 @@ def _missing_classes(config: RunConfig, paths: Paths, splits: Splits) -> list[st
 
 
 def _near_chance(config: RunConfig, splits: Splits, scores: Mapping[str, float]) -> list[str]:
-    if not scores or config.dataset.table or not len(splits.test):
+    if not (scores and config.schema.classes and len(splits.test)):
         return []
     labels = splits.test.y
     guess = np.bincount(labels).max() / len(labels)
@@ -75,22 +73,9 @@ def _near_chance(config: RunConfig, splits: Splits, scores: Mapping[str, float])
         return []
     if len(low) <= len(scores) / 2:
         causes = "The other classifiers do better, so the samples may just not suit these."
-    elif not config.method.target:
-        causes = (
-            "Likely causes: the images are transposed, flipped or inverted; their range or layout "
-            "is misread; the labels count along the classes in another order; the samples are of "
-            "another dataset; or noise drowned the generator. Look at samples.png."
-        )
-    elif config.dataset.from_user:
-        causes = (
-            "Likely causes: too few images for this eps, too large a data.size, wrong labels, or "
-            "a wrong data.range. Compare with method=real, and look at samples.png."
-        )
     else:
-        causes = (
-            "Likely causes: too small an eps, too little training, or a method that ignores the "
-            "labels. Look at samples.png."
-        )
+        evaluator = config.kind.evaluator
+        causes = evaluator.why_near_chance(config.method.outside, config.dataset.from_user)
     listed = ", ".join(f"{name} {score:.1%}" for name, score in low.items())
     return [
         f"Near or below chance: {listed}. That is little or no better than always guessing the "
@@ -102,10 +87,7 @@ def of_origin(config: RunConfig, fitted: Mapping[str, Any]) -> list[str]:
     found = []
     if config.chosen_on == "test":
         found.append("The settings were chosen on the test set: scores are optimistic.")
-    if config.dataset.private and fitted.get("split") == "pixels":
-        found.append(
-            "An earlier version started this fit, and read classes, shape and size without noise."
-        )
+    found += migrations.warnings(config, fitted)
     if fault := fitted.get("fault"):
         found.append(fits.fault_warning(fault))
     return found

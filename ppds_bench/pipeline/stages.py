@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ppds_bench.config import RunConfig
 from ppds_bench.core import Records, Schema
+from ppds_bench.core.parts.kind import Kind, Sampling
 from ppds_bench.core.parts.method import ArrayState, Method, PublicImages, is_array_method
 from ppds_bench.core.progress import Progress
 from ppds_bench.pipeline import array_stages
@@ -44,7 +45,7 @@ def train(
     with devices.threads(cores):
         device = devices.resolve("cpu" if method.cpu_only else config.device)
         if config.device == "auto" and device.type == "cuda":
-            device = pace.faster(method, config.schema, config.profile, device)
+            device = pace.faster(method, config, device)
         fitted = fit.fit(
             method,
             records,
@@ -68,36 +69,35 @@ def train(
 
 
 def draw(
+    kind: Kind,
     method: Method,
     state: ArrayState,
     schema: Schema,
-    count: int,
+    sampling: Sampling,
     *,
-    seed: int,
-    warp_strength: float,
-    balanced: bool,
     device: str,
     progress: Progress,
     cores: int | None = None,
 ) -> Iterator[Records]:
     """Batches of samples from a stored generator."""
-    if is_array_method(method):
-        yield from array_stages.draw(method, state, schema, count, seed=seed, progress=progress)
-        return
-    import torch
+    count, seed = sampling.count, sampling.seed
 
-    from ppds_bench.core import devices
-    from ppds_bench.pipeline import sample
+    def batches(arrays: ArrayState) -> Iterator[Records]:
+        if is_array_method(method):
+            yield from array_stages.draw(
+                method, arrays, schema, count, seed=seed, progress=progress
+            )
+            return
+        import torch
 
-    with devices.threads(cores or torch.get_num_threads()):
-        yield from sample.draw(
-            method,
-            {name: torch.from_numpy(array) for name, array in state.items()},
-            schema,
-            count,
-            seed=seed,
-            warp_strength=warp_strength,
-            device=devices.resolve("cpu" if method.cpu_only else device),
-            progress=progress,
-            balanced=balanced,
-        )
+        from ppds_bench.core import devices
+        from ppds_bench.pipeline import sample
+
+        tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
+        place = devices.resolve("cpu" if method.cpu_only else device)
+        with devices.threads(cores or torch.get_num_threads()):
+            yield from sample.draw(
+                method, tensors, schema, count, seed=seed, device=place, progress=progress
+            )
+
+    return kind.samples(batches, state, sampling)

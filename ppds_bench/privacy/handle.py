@@ -30,14 +30,14 @@ class PrivateData(CountingHandle):
     """Functions of one record are mapped over records with `torch.vmap`, so they cannot mix
     records, branch on them or draw random numbers. No function passed here may keep what it sees.
 
-    Of a table they see each row's codes, which `core.tables.grid` gives.
+    Where the schema gives codes, as a table's does, they see each record's codes.
     """
 
     def __init__(self, records: Records, schema: Schema, ledger: Ledger) -> None:
         super().__init__(records, schema, ledger)
         self._values = x = records.x
-        if schema.table:
-            x = self._codes.T.astype(np.int64, order="C")
+        if self._coded:
+            x = self._coded.codes.T.astype(np.int64, order="C")
         self._x, self._y = ledger.stream.to_device(x), ledger.stream.to_device(records.y)
         self._by_class = [np.flatnonzero(records.y == label) for label in range(schema.n_classes)]
         self._people = None if records.person is None else people.People(records.person, records.y)
@@ -294,7 +294,7 @@ class PrivateData(CountingHandle):
         """The records themselves, for a plan that has given up its guarantee."""
         if not self.budget.plan.raw_access:
             raise PrivacyError("Raw records are only for a plan that declares raw_access.")
-        if self.schema.table:
+        if self._coded:
             return self._ledger.stream.to_device(self._values), self._y
         return self._x, self._y
 

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ppds_bench.core import PrivacyError
-from ppds_bench.core.arrays import Floats, Ints
-from ppds_bench.core.tables.grid import ABSENT, Codes
+from ppds_bench.core.arrays import ABSENT, Codes, Floats, Ints
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.plan import Release
 

@@ -19,8 +19,8 @@ def usual_settings(rows: Sequence[Row]) -> dict[str, str]:
     for (key, value), _ in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
         if not key.startswith(("method", "attack.")):
             usual.setdefault(key, value)
-    of_table = any(row.variant.dataset.table for row in rows)
-    return dict(sorted((usual | ({} if of_table else _PLAIN)).items()))
+    plain = {key: value for key, value in _PLAIN.items() if key in usual}
+    return dict(sorted((usual | plain).items()))
 
 
 def label(rows: Sequence[Row], usual: dict[str, str]) -> None:

@@ -5,11 +5,12 @@ from ppds_bench.core import published, registry
 CLASSIFIERS = registry.groups("scorer")["all"]
 """The SoK's 13, which every table of scores has."""
 SOK_METHODS = published.methods()
-BUILT_IN = list(dict.fromkeys(m for g in ("all", "tables") for m in registry.groups("method")[g]))
+_LEADING_GROUPS = ("all", *list(registry.built_in("kind"))[1:])
+"""The SoK's methods, and then those of each later kind of data."""
+BUILT_IN = list(
+    dict.fromkeys(m for g in _LEADING_GROUPS for m in registry.groups("method").get(g, ()))
+)
 BASELINES = registry.groups("method")["baselines"]
-TABLE_SCORERS = registry.groups("scorer", "tables")["all"]
-TABLE_METRICS = ("auroc", "r2", "tvd_1", "tvd_2", "tvd_3")
-"""Those that a table's summary has."""
 ATTACKS = registry.groups("metric")["membership"]
 
 

@@ -83,7 +83,7 @@ def _count_failures(rows: Sequence[Row], jobs: Sequence[Json]) -> int:
 
 def json_rows(section: Section) -> list[Json]:
     """The summary table, with accuracies as fractions like a run's."""
-    added = section.scorers if section.dataset.table else section.scorers[len(CLASSIFIERS) :]
+    added = section.scorers[len(CLASSIFIERS) if section.dataset.layout.follows_sok else 0 :]
     metrics = fidelity(section)
     return [
         {

@@ -6,21 +6,26 @@ from functools import cache
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from ppds_bench.core import Json
+from ppds_bench.core import Json, registry
+from ppds_bench.core.parts.kind import OPTIONAL_SETTINGS, built_in_kind
+from ppds_bench.core.parts.report_layout import ReportLayout
 from ppds_bench.core.protocol import SCENARIOS
 from ppds_bench.report import lists
 from ppds_bench.store import run_table
-from ppds_bench.store.keys import key_of
 
 _NOT_SETTINGS = {
     *("method", "dataset", "scenario", "eps", "delta", "fraction", "optimistic"),  # Kept apart.
     "multiplier",  # It follows from the other settings and `noise`.
     *("seed", "repeat", "fit", "classifiers", "metrics"),  # Repeats, and parts of one result.
-    *("device", "checkpoint_seconds", "tuned", "allow_no_guarantee"),  # No effect on a result.
+    *(
+        "device",
+        "checkpoint_seconds",
+        "tuned",
+        "allow_no_guarantee",
+        "kind",
+    ),  # No effect on a result.
 }
 """Every other key of a record's settings separates rows, including any that is added later."""
-_OF_IMAGES = ("evaluation.", "attack.", "augment", "balanced", "data.kind")
-_FEWEST_PRIVATE_SAMPLES = 2000
 _USUAL_DELTA = 1e-5
 
 
@@ -31,7 +36,11 @@ class DataName(NamedTuple):
     digest: str = ""
     """Set for a user's data. It tells namesakes apart, and is never shown."""
     private: bool = False
-    table: bool = False
+    kind_name: str = registry.default_kind()
+
+    @property
+    def layout(self) -> ReportLayout:
+        return built_in_kind(self.kind_name).report_layout
 
 
 class Condition(NamedTuple):
@@ -179,6 +188,8 @@ def variant_of(record: Json, guarantee: str) -> Variant:
     if method.get("sampled_by"):
         settings["method sampler version"] = spelled(method["sampled_by"])
     unused = {"data": not given["dataset"]["digest"], "warp_strength": given["augment"] == "none"}
+    kind = built_in_kind(given["kind"])
+    unused |= {name: True for name in OPTIONAL_SETTINGS if name not in (*kind.settings, "noise")}
     for name, value in given.items():
         if name in _NOT_SETTINGS or unused.get(name):
             continue
@@ -187,15 +198,12 @@ def variant_of(record: Json, guarantee: str) -> Variant:
         else:
             settings[name] = spelled(value)
     dataset = given["dataset"]
-    if table := dataset.get("table"):
-        settings = {k: v for k, v in settings.items() if not k.startswith(_OF_IMAGES)}
-        settings["data.target"] = spelled(table["target"])
-        if columns := given["data"]["columns"]:
-            settings["data.columns"] = f"schema {key_of(columns)[:6]}"
+    settings.pop("data.kind", None)
+    settings |= {key: spelled(value) for key, value in kind.report_layout.settings(given).items()}
     if settings.get("attack.members") == "null":  # Older records lack it.
         del settings["attack.members"]
     return Variant(
-        DataName(record["dataset"], dataset["digest"] or "", dataset["private"], bool(table)),
+        DataName(record["dataset"], dataset["digest"] or "", dataset["private"], kind.name),
         Condition(record["scenario"], float(given["eps"]), given["delta"], given["fraction"]),
         record["method"],
         method["outside"],
@@ -210,10 +218,7 @@ def _samples_follow_size(settings: Json) -> bool:
     """Whether a run drew the default number of samples for the size that its fit learnt."""
     if not settings["dataset"]["private"] or settings["method"]["outside"]:
         return False
-    if table := settings["dataset"].get("table"):
-        return bool(settings["samples"] == table["rows"])
-    coarse = float(f"{settings['dataset']['size']:.1g}")
-    return bool(settings["samples"] == max(coarse, _FEWEST_PRIVATE_SAMPLES))
+    return built_in_kind(settings["kind"]).report_layout.has_default_samples(settings)
 
 
 def run_of(record: Json, *, committed: bool) -> RunResult:

@@ -12,7 +12,7 @@ from typing import Any
 from ppds_bench.core import Json, registry
 from ppds_bench.report import labels, lists
 from ppds_bench.report.leaderboard import Board, Entry, Place, Score, score_named
-from ppds_bench.report.lists import CLASSIFIERS, SOK_METHODS
+from ppds_bench.report.lists import SOK_METHODS
 from ppds_bench.report.rows import Row, rows_of
 from ppds_bench.report.runs import Condition, DataName, RunResult, Variant
 
@@ -96,20 +96,23 @@ class Section:
     def scorers(self) -> list[str]:
         """The SoK's classifiers, and then any other scorer that a run has."""
         used = {name for row in self.rows for r in row.runs for name in (*r.accuracy, *r.failures)}
-        usual = [n for n in lists.TABLE_SCORERS if n in used] if self.dataset.table else CLASSIFIERS
+        usual = registry.groups("scorer", self.dataset.kind_name)["all"]
+        if not self.dataset.layout.follows_sok:
+            usual = [name for name in usual if name in used]
         return [*usual, *sorted(used - set(usual))]
 
     @cached_property
     def headline(self) -> Score:
         """The main score, which the overview and the plots show.
 
-        For images it is the CNN's accuracy, unless another classifier has scored more rows. For a
-        table it is how well the target is predicted, or else how well pairs of columns are kept.
+        It is the first of the kind's headline metrics that was measured. Without one it is the
+        first classifier's accuracy, unless another classifier has scored more rows.
         """
-        if self.dataset.table:
-            held = {name for row in self.rows for name, _ in row.readings}
-            found = (name for name in ("auroc", "r2", "tvd_2", "tvd_1") if name in held)
-            return score_named(next(found, [*self.scorers, "auroc"][0]), self.rows)
+        held = dict.fromkeys(name for row in self.rows for name, _ in row.readings)
+        wanted = self.dataset.layout.headline_metrics
+        metrics = list(held) if wanted is None else [name for name in wanted if name in held]
+        if metrics or not self.scorers:
+            return score_named([*metrics, *(wanted or ()), "score"][0], self.rows)
         scored = Counter(
             name for row in self.rows for name in set().union(*(r.accuracy for r in row.runs))
         )
@@ -278,7 +281,7 @@ def _absent_rows(dataset: DataName, rows: Sequence[Row], jobs: Sequence[Json]) -
             failed[match[2]].add(match[1])
     present = {(r.variant.budget, r.variant.method) for r in rows if not r.variant.outside}
     absent = []
-    in_sok = not (dataset.digest or dataset.table)
+    in_sok = dataset.layout.follows_sok and not dataset.digest
     for budget in dict.fromkeys(row.variant.budget for row in rows):
         # A job's label does not give its fraction, so it is taken to be the usual one.
         tried = failed[f"{budget.eps:g}"] if budget.fraction == 1 else set()

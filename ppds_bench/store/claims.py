@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 
 from ppds_bench.core import Json, gaussian_dp
+from ppds_bench.core.parts.kind import Kind
+from ppds_bench.core.settings import validated
 from ppds_bench.store import spending, totals
 from ppds_bench.store.folder import Store, damaged
 from ppds_bench.store.formats import FITS, RUNS, SWEEPS, StoredFit, StoredRun, StoredSpending
@@ -179,10 +181,10 @@ def _void(store: Store, fitted: StoredFit, privacy: Json) -> str | None:
     return None
 
 
-def others(store: Store, fitted: StoredFit) -> Json:
+def others(store: Store, fitted: StoredFit, kind: Kind) -> Json:
     """Count the other fits: all those on private data, or those on this fit's public dataset."""
     if "spending" not in fitted:
-        return _others_on_public_data(store, fitted)
+        return _others_on_public_data(store, fitted, kind)
     journal, account = spending.entries(store), spending.account(store)
     unit = journal.pop(fitted["spending"])["unit"]
     fits = [entry for entry in journal.values() if not entry["chooses"]]
@@ -203,15 +205,13 @@ def others(store: Store, fitted: StoredFit) -> Json:
     }
 
 
-def _others_on_public_data(store: Store, fitted: StoredFit) -> Json:
+def _others_on_public_data(store: Store, fitted: StoredFit, kind: Kind) -> Json:
+    def outline(fit: StoredFit) -> object:
+        return fit["kind"] == kind.name and validated(kind.schema_type, fit["schema"]).outline()
+
     beside = (
         fit for fit in store.records(FITS) if "spending" not in fit and fit["id"] != fitted["id"]
     )
-    alike = [fit["privacy"] for fit in beside if _names(fit) == _names(fitted)]
+    alike = [fit["privacy"] for fit in beside if outline(fit) == outline(fitted)]
     sound = [receipt for receipt in alike if receipt["guarantee"] == "dp"]
     return {"private": len(sound), "unprotected": len(alike) - len(sound)}
-
-
-def _names(fit: StoredFit) -> tuple[object, ...]:
-    columns = fit["schema"].get("table", {}).get("columns", ())
-    return fit["schema"]["shape"], fit["schema"]["classes"], [column["name"] for column in columns]

@@ -3,7 +3,6 @@
 import contextlib
 import hashlib
 import json
-import math
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -13,16 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppds_bench.core import Records
+from ppds_bench.core.arrays import read_arrays
 from ppds_bench.core.errors import DamagedError
-
-
-def jsonable(value: Any) -> Any:
-    """Plain JSON values. JSON has no infinity, so that becomes the text "inf"."""
-    if isinstance(value, dict):
-        return {key: jsonable(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [jsonable(item) for item in value]
-    return "inf" if value == math.inf else value
+from ppds_bench.core.keys import jsonable
 
 
 def to_json(record: Mapping[str, Any]) -> str:
@@ -44,14 +36,6 @@ def replace_text(path: Path, text: str) -> None:
 def flush(path: Path) -> None:
     with path.open("rb+") as file:
         os.fsync(file.fileno())
-
-
-def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
-    try:
-        with np.load(path, allow_pickle=False) as arrays:
-            return {name: np.asanyarray(arrays[name]) for name in arrays}
-    except Exception as error:  # A broken zip file raises a dozen kinds.
-        raise DamagedError(f"{path} is missing or damaged ({type(error).__name__}).") from None
 
 
 def generator_digest(arrays: Mapping[str, NDArray[Any]]) -> str:
@@ -79,9 +63,7 @@ def read_generator(path: Path, digest: str | None = None) -> dict[str, NDArray[A
 
 
 def read_samples(path: Path, *, round_pixels: bool, digest: str | None = None) -> Records:
-    arrays = read_arrays(path)
-    if not arrays.keys() >= {"x", "y"}:
-        raise DamagedError(f"{path} is damaged.")
+    arrays = read_arrays(path, ("x", "y"))
     x, y = arrays["x"], arrays["y"]
     if digest:
         content = hashlib.sha256(repr(x.shape[1:]).encode())

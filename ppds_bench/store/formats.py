@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from ppds_bench.core import Json
 from ppds_bench.core.facts import Split
 
-FORMAT = 5
+FORMAT = 6
 """Raise it, add a step to migrations.py and keep a fixture whenever a record changes its shape."""
 T = TypeVar("T")
 Epsilon = float | Literal["inf"]
@@ -47,11 +47,11 @@ class NamedMethod(TypedDict):
 
 
 class NamedSchema(TypedDict):
+    """A kind of data adds its own fields, such as a `table`."""
+
     shape: list[int]
     classes: list[str]
     size: int
-    table: NotRequired[Json]
-    """A fit has its columns here, and a run's settings only their digest and the target."""
 
 
 class FitInputs(TypedDict):
@@ -83,6 +83,7 @@ class Request(TypedDict):
 
 
 class StartedFit(_Versioned):
+    kind: str
     inputs: FitInputs
     request: Request | None
     schema: NamedSchema
@@ -127,7 +128,7 @@ class StoredScore(_Stored):
     accuracy: NotRequired[dict[str, float]]
     classes: NotRequired[dict[str, Json]]
     errors: NotRequired[dict[str, Json]]
-    """In place of those two, for a table whose target is a number."""
+    """In place of those two, where the target is a number."""
     right: NotRequired[str]
     """For a private sweep's choice: a bit for each record, in hexadecimal."""
     failure: NotRequired[str]
@@ -177,6 +178,7 @@ class _DatasetSettings(NamedSchema):
 class Settings(TypedDict):
     """The settings that readers rely on. A record has all the others as well."""
 
+    kind: str
     method: _MethodSettings
     dataset: _DatasetSettings
     eps: Epsilon

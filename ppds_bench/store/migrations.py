@@ -11,14 +11,54 @@ from ppds_bench.store import added_settings, formats
 
 _LABEL = re.compile(r"fit of (\S+) on .* at eps=(\S+)", re.DOTALL)
 _RELEASE_FIELDS = ("name", "mechanism", "uses", "rate", "share", "per_class")
+_FACT_SHARES = (
+    ({"classes", "size"}, 0.1),
+    ({"colour"}, 0.02),
+    ({"sides"}, 0.02),
+    ({"range"}, 0.02),
+)
 _MERF_SETTINGS = {"frequencies", "bandwidth", "steps_per_epoch", "generator", "grid"}
 _MERF_FAULT = "an earlier version of DP-MERF gave noise on processors with AVX-512 VNNI"
 
 
 def record(stage: str, old: Json) -> None:
     """Bring a record to today's format, in place."""
-    for step in (_from_1, _from_2, _from_3, _from_4)[old["format"] - 1 :]:
+    for step in (_from_1, _from_2, _from_3, _from_4, _from_5)[old["format"] - 1 :]:
         step(stage, old)
+
+
+def _from_5(stage: str, old: Json) -> None:
+    old["format"] = 6
+    if stage in (formats.FITS, formats.STARTED):
+        old["kind"], facts = _kind(old["schema"]), old["facts"]
+        if facts and old["kind"] == "images":  # It listed a release for each fact.
+            learnt = {fact for fact, origin in facts["origins"] if origin == "learnt"}
+            facts["cost"] = sum(share for group, share in _FACT_SHARES if learnt & group)
+    elif stage in (formats.RUNS, formats.SWEEPS):
+        old["settings"]["kind"] = _kind(old["settings"]["dataset"])
+    elif stage == formats.AUDITS and (shrunk := old.get("shrunk")):
+        shape = shrunk["shape"]
+        shrunk["data"] = (
+            f"made-up {' × '.join(map(str, shape))} images, {shrunk['classes']} classes"
+        )
+        if len(shape) == 1:
+            shrunk["data"] = f"a made-up table of {shape[0]} columns"
+
+
+def _kind(schema: Json) -> str:
+    """Before kinds of data were named, there were these two."""
+    return "tables" if "table" in schema else "images"
+
+
+def export(old: Json) -> None:
+    """Bring an export's manifest to today's format, in place."""
+    if old["format"] == 1:
+        old |= {"labels": list(range(len(old["classes"]))), "balanced": False, "checksums": {}}
+    if old["format"] < 5:
+        old["kind"] = _kind(old)
+    if old["kind"] == "images":
+        method = old["method"]
+        method["settings"] = added_settings.method_settings(method["name"], method["settings"])
 
 
 def _from_4(stage: str, old: Json) -> None:

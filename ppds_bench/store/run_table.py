@@ -28,9 +28,9 @@ class _Line:
 def rows(record: Json) -> list[_Line]:
     """A row for each classifier, then their mean, which a single failure leaves empty."""
     published = published_accuracy(record["method"], record["dataset"], record["scenario"])
-    names, table = record["settings"]["classifiers"], []
-    if record["settings"]["dataset"].get("table", {}).get("task") == "regression":
-        names = [name for name in names if name in record["failures"]]  # R² is among the metrics.
+    # A scorer that predicts a number has no accuracy. Its R² is among the metrics.
+    scored = record["accuracy"].keys() | record["failures"].keys()
+    names, table = [name for name in record["settings"]["classifiers"] if name in scored], []
     for name in names:
         if name in record["failures"]:
             table.append(
@@ -81,7 +81,8 @@ def metric_grid(record: Json) -> list[list[str]]:
 
 def _metric_note(record: Json, value: Json) -> str:
     metric, notes = value["metric"], []
-    if metric in ("auroc", "r2") and "table" in record["settings"]["dataset"] and value["parts"]:
+    has_classes = record["settings"]["dataset"]["classes"]  # Then accuracy leads the table.
+    if metric in ("auroc", "r2") and not has_classes and value["parts"]:
         scores = value["parts"].items()
         notes.append(", ".join(f"{name} {x:.4g}" for name, x in scores if x is not None))
     notes.append(value["reason"])

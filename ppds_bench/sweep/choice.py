@@ -20,7 +20,7 @@ class Scores:
     screening: Mapping[str, float | None] = field(default_factory=dict)
     cnn: Mapping[float, float | None] = field(default_factory=dict)
     has_cnn: bool = True
-    """False for a table, whose screening mean decides alone."""
+    """Without one, the screening mean decides alone."""
 
     @property
     def screening_mean(self) -> float | None:

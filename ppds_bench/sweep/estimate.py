@@ -6,14 +6,9 @@ from typing import Any
 
 from ppds_bench.config import RunConfig
 from ppds_bench.core import registry
-from ppds_bench.core.protocol import CNN
 from ppds_bench.sweep.plan import Step, SweepPlan
 
-_MNIST_PIXELS, _MNIST_IMAGES = 28 * 28, 60_000
-_ADULT_CELLS, _TABLE_SECONDS = 15 * 32_561, 2
 _OVERHEAD_SECONDS = 0.3
-_OTHER_SECONDS = {"sample": 3, "metrics": 5, "choice": 1}
-"""On MNIST and one core, like the `seconds` in the configs of methods and scorers."""
 
 
 def seconds(plan: SweepPlan, step: Step) -> float | None:
@@ -23,26 +18,15 @@ def seconds(plan: SweepPlan, step: Step) -> float | None:
     return None if cost is None else cost + _OVERHEAD_SECONDS
 
 
-def _reference(config: RunConfig, kind: str) -> float | None:
-    if config.dataset.table:
-        size = config.schema.features * config.samples / _ADULT_CELLS
-        cost = _stated("method", config.method.name) if kind == "fit" else _TABLE_SECONDS
-        return None if cost is None else cost * max(size, 0.2)
-    pixels = config.schema.features / _MNIST_PIXELS
-    size = pixels * config.samples / _MNIST_IMAGES
-    if kind == "fit":
-        fast = _stated("method", config.method.name)
-        if config.profile == "fast" and fast is not None:
-            return fast * max(pixels, 0.3)
-        return 3.0 if config.profile == "smoke" else None
-    epochs = config.evaluation.cnn_epochs / 10 if kind == CNN else 1
-    cost = _stated("scorer", kind) or _OTHER_SECONDS.get(kind)
-    return None if cost is None else cost * size * epochs
-
-
-def _stated(kind: registry.PartType, name: str) -> float | None:
-    entry = registry.built_in(kind).get(name)
-    return entry.fields.get("seconds") if entry else None
+def _reference(config: RunConfig, job: str) -> float | None:
+    """The kind's estimate, given the `seconds` in the config of the job's method or scorer."""
+    if job == "fit":
+        entry = registry.built_in("method").get(config.method.name)
+    else:
+        entry = registry.built_in("scorer").get(job)
+    return config.kind.evaluator.seconds(
+        config, job, entry.fields.get("seconds") if entry else None
+    )
 
 
 def remaining(plans: Iterable[SweepPlan], workers: int) -> dict[str, Any]:

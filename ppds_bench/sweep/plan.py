@@ -13,11 +13,12 @@ from typing import Literal
 from ppds_bench.config import RunConfig
 from ppds_bench.config.sweep import Search
 from ppds_bench.core import Json
+from ppds_bench.core.keys import key_of
 from ppds_bench.core.parts.scorer import Job
 from ppds_bench.core.progress import Progress
 from ppds_bench.core.protocol import CNN
 from ppds_bench.pipeline import commands, inputs, run_record
-from ppds_bench.pipeline.measuring import features
+from ppds_bench.pipeline.measuring.context import MetricContext
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.run import Run
 from ppds_bench.pipeline.scoring import score, selection
@@ -31,7 +32,6 @@ from ppds_bench.store.formats import (
     StoredRun,
     StoredSamples,
 )
-from ppds_bench.store.keys import key_of
 from ppds_bench.sweep import choice, private_choice
 from ppds_bench.sweep.tasks import Choose, Conclude, Failure, Score, SweepRun, Task
 
@@ -67,15 +67,11 @@ class _Drawn:
 
 def _is_current(stored_run: StoredRun, drawn: _Drawn, failing: set[str]) -> bool:
     """Whether a stored run has today's failures, samples and pretrained weights."""
-    spaces = (value["extractor"] or {} for value in stored_run["metric_details"].values())
-    pretrained = {s["name"]: s["weights"] for s in spaces if s.get("name") in features.LIMITS}
+    evaluator = drawn.run.config.kind.evaluator
     return (
         stored_run["failures"].keys() == failing
         and stored_run["stages"]["samples"] == (drawn.sampled["id"] if drawn.sampled else None)
-        and all(
-            features.Pretrained(drawn.run, name).description["weights"] == weights
-            for name, weights in pretrained.items()
-        )
+        and evaluator.is_current(MetricContext(drawn.run), stored_run["metric_details"])
     )
 
 
@@ -160,14 +156,14 @@ class SweepPlan:
                 self._try_rates(f"shortlisted {place + 1}", _Drawn(self._run(self.search.base)))
         self.winner = choice.winner(self.scores, rules.rule) if self.finished else None
         if self.finished and not self.scores[0].screening and self._drawn[0].sampled:
-            self.winner = 0  # A table without a target has only one setting.
+            self.winner = 0  # Data without a target has only one setting.
         if self._is_unfair:
             self.winner = None
 
     @property
     def _has_rates(self) -> bool:
-        """Whether there are CNN learning rates to try. Tables have no CNN."""
-        return not self.search.base.dataset.table
+        """Whether there are CNN learning rates to try."""
+        return self.search.base.kind.evaluator.headline_scorer == CNN
 
     @property
     def _is_unfair(self) -> bool:

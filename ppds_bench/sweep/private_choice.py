@@ -9,13 +9,13 @@ import numpy as np
 
 from ppds_bench.config import RunConfig
 from ppds_bench.core import JobError, Json, UsageError, gaussian_dp
+from ppds_bench.core.keys import key_of
 from ppds_bench.core.parts.scorer import Job
 from ppds_bench.pipeline import reuse
 from ppds_bench.pipeline.run import UNBALANCED, Run
 from ppds_bench.pipeline.scoring import score
 from ppds_bench.store import reservations, spending
 from ppds_bench.store.formats import CHOICES, SCORES
-from ppds_bench.store.keys import key_of
 from ppds_bench.store.spending import Charge
 
 VERSION = 1
@@ -128,16 +128,13 @@ def _total(run: Run, weights: dict[str, float] | None) -> float:
     user_data = run.paths.with_split(config, run.store)
     part = user_data.train
     rows = user_data.divide(config.data, config.fraction).selection
-    known = np.ones(len(rows), bool)
-    right = np.zeros(len(rows))
-    if not config.dataset.table:
-        known = part.indices(rows, config.schema.classes) >= 0
+    known, right = part.indices(rows, config.schema.classes) >= 0, np.zeros(len(rows))
     wanted = jobs(config, run.paths.config_dir)
     for needs in score.inputs(run, sampled, wanted).values():
         if (outcome := run.store.read(SCORES, key_of(needs))) and "right" in outcome:
             bits = np.unpackbits(np.frombuffer(bytes.fromhex(outcome["right"]), np.uint8))
             right[known] += bits[: known.sum()] / len(wanted)
-    by_label = (
-        np.array([weights.get(name, 0) for name in part.names])[part.labels[rows]] if weights else 1
-    )
+    by_label = np.ones(len(rows))
+    if weights:  # The last entry is for the labels that have no weight, whose index is -1.
+        by_label = np.array([*weights.values(), 0.0])[part.indices(rows, tuple(weights))]
     return float(np.sum(part.weights(rows) * by_label * (right - 0.5)))

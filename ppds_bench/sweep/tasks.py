@@ -9,6 +9,7 @@ from typing import Literal
 
 from ppds_bench.config import RunConfig
 from ppds_bench.core import JobError, Json, PpdsError
+from ppds_bench.core.keys import key_of
 from ppds_bench.core.parts.scorer import Job
 from ppds_bench.core.progress import Progress
 from ppds_bench.data.datasets import Splits
@@ -19,7 +20,6 @@ from ppds_bench.pipeline.scoring import score
 from ppds_bench.store import spending
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import SCORES
-from ppds_bench.store.keys import key_of
 from ppds_bench.sweep import private_choice
 
 _loaded: dict[object, Splits] = {}

@@ -18,22 +18,23 @@ import numpy as np
 from ppds_bench.check import trial
 from ppds_bench.config import compose_run
 from ppds_bench.core import Json, Records, devices
-from ppds_bench.core.protocol import BOOSTED_TREES
 from ppds_bench.data import datasets
 from ppds_bench.kinds.tables.metrics import marginals, sets
+from ppds_bench.kinds.tables.metrics.utility import BOOSTED_TREES
+from ppds_bench.kinds.tables.schema import table_of
 from ppds_bench.kinds.tables.scorers.outcome import outcome
+from ppds_bench.pipeline.sample import all_at_once
 from ppds_bench.pipeline.scoring.score import job_of
 from scripts import common
 
 SEEDS = range(3)
 SCHEMA = compose_run(["method=aim", "dataset=adult"]).schema
-assert SCHEMA.table
-TABLE = SCHEMA.table
+TABLE = table_of(SCHEMA)
 
 
 def _scores(samples: Records, train: Records, test: Records) -> Json:
-    job = replace(job_of(BOOSTED_TREES, "fast", 0, data="tables"), table=TABLE)
-    scored = outcome(job, samples, {"test": test})
+    job = job_of(BOOSTED_TREES, "fast", 0, kind="tables")
+    scored = outcome(job, TABLE, samples, {"test": test})
     rows = sets.Rows(TABLE, lambda role: (samples if role == "synthetic" else train).x)
     distances = {f"tvd_{k}": marginals.tvd(rows, "synthetic", k) for k in (1, 2, 3)}
     return {"accuracy": scored["accuracy"]["test"], "auroc": scored["merit"]["test"], **distances}
@@ -46,7 +47,7 @@ def _ours(name: str, train: Records, seed: int) -> tuple[Records, float]:
     )
     started = time.process_time()
     state = trial.fitted(method, train, schema, 1.0, seed=seed, secret_seed=seed).state
-    return trial.sampled(method, state, schema, len(train)), time.process_time() - started
+    return all_at_once(method, state, schema, len(train)), time.process_time() - started
 
 
 def _theirs(name: str, train: Records, python: str) -> tuple[Records, float]:
@@ -71,11 +72,11 @@ def _theirs(name: str, train: Records, python: str) -> tuple[Records, float]:
             low, high = column.bounds
             first, after = (np.ceil((own + end) * (high - low + 1) / size) for end in (0, 1))
             own[:] = low + random.integers(first, after)
-    return Records.of_rows(values), seconds
+    return Records(values), seconds
 
 
 def main(python: str) -> None:
-    train, test = (datasets.load("adult", common.DATA_DIR, p, TABLE) for p in ("train", "test"))
+    train, test = (datasets.load("adult", common.DATA_DIR, p) for p in ("train", "test"))
     works = {}
     for name in ("mst", "aim"):
         _ours(name, train[:500], 0)  # It loads the compiled loops, as an import would.

@@ -9,7 +9,8 @@ import importlib
 import sys
 from typing import Literal
 
-from ppds_bench.core import Records
+from ppds_bench.core import Records, Schema
+from ppds_bench.evaluation.evaluator import Evaluator
 from ppds_bench.pipeline.scoring import workers
 from ppds_bench.pipeline.scoring.score import job_of
 from scripts import common
@@ -29,7 +30,17 @@ MORE_SEEDS = {"real:gbm": 12, "dp_merf:gbm": 12, "dp_gmm:gbm": 24}
 def accuracies(name: str, train: Records, test: Records, seeds: int) -> dict[str, list[float]]:
     """Backend → accuracy for each seed."""
     jobs = [job_of(name, backend, seed) for backend in BACKENDS for seed in range(seeds)]
-    outcomes = dict(workers.score(jobs, train, {"test": test}, n_classes=10, device="cpu", cores=1))
+    outcomes = dict(
+        workers.score(
+            jobs,
+            train,
+            {"test": test},
+            evaluator=Evaluator(),
+            schema=Schema(classes=tuple("0123456789")),
+            device="cpu",
+            cores=1,
+        )
+    )
     return {
         backend: [outcomes[job]["accuracy"]["test"] for job in jobs if job.backend == backend]
         for backend in BACKENDS

@@ -14,6 +14,7 @@ from ppds_bench.config import compose_run
 from ppds_bench.core import Records, Schema, devices
 from ppds_bench.core.arrays import Pixels
 from ppds_bench.kinds.images.methods.contrast import WithNormalisedContrast
+from ppds_bench.pipeline.sample import all_at_once
 from ppds_bench.pipeline.scoring.score import job_of
 from scripts import common
 
@@ -40,7 +41,7 @@ def main() -> None:
         schema, scores = Schema(train.x.shape[1:], tuple(map(str, range(classes))), count), {}
         for side, method in (("as_they_are", bare), ("levelled", WithNormalisedContrast(bare))):
             state = trial.fitted(method, train, schema, EPSILON).state
-            samples, job = trial.sampled(method, state, schema, count), job_of("mlp", "fast", 0)
+            samples, job = all_at_once(method, state, schema, count), job_of("mlp", "fast", 0)
             answers = job.predict(samples, test.x, np.zeros((len(test), classes)))
             scores[side] = float(np.mean(answers == test.y))
         found[name] = scores

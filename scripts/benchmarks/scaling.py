@@ -11,8 +11,9 @@ import numpy as np
 import torch
 
 from ppds_bench.config import compose_run
-from ppds_bench.core import Records
+from ppds_bench.core import Records, Schema
 from ppds_bench.core.progress import Progress
+from ppds_bench.evaluation.evaluator import Evaluator
 from ppds_bench.pipeline import fit
 from ppds_bench.pipeline.scoring import workers
 from ppds_bench.pipeline.scoring.score import job_of
@@ -44,7 +45,15 @@ def screen(size: int, name: str) -> dict[str, Any]:
     train = common.samples(f"{SAMPLER} samples={size + 1}")[:size]
     job, test = job_of(name, "fast", 0), {"test": common.mnist()[1]}
     started = time.process_time()
-    ((_, outcome),) = workers.score([job], train, test, n_classes=10, device="cpu", cores=1)
+    ((_, outcome),) = workers.score(
+        [job],
+        train,
+        test,
+        evaluator=Evaluator(),
+        schema=Schema(classes=tuple("0123456789")),
+        device="cpu",
+        cores=1,
+    )
     seconds = time.process_time() - started
     return {"seconds": seconds, "peak_gb": common.peak_gb(), "accuracy": outcome["accuracy"]}
 

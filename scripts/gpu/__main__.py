@@ -18,8 +18,8 @@ from pathlib import Path
 import torch
 
 from ppds_bench.core import Json, UsageError, devices, published, registry
+from ppds_bench.core.keys import code_digest
 from ppds_bench.store.files import to_json
-from ppds_bench.store.keys import code_digest
 from ppds_bench.store.libraries import versions
 from scripts.gpu import fits, mechanisms
 

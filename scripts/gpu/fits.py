@@ -13,18 +13,21 @@ import torch
 from torch.overrides import TorchFunctionMode
 
 from ppds_bench.check import trial
-from ppds_bench.check.contract import SCHEMA, Contract
+from ppds_bench.check.contract import Contract
 from ppds_bench.check.trial import CPU
 from ppds_bench.config import compose_run
 from ppds_bench.core import Json, Schema
 from ppds_bench.core.parts.method import Method
 from ppds_bench.core.published import published
+from ppds_bench.kinds.images.made_up import MadeUpImages, blobs
 from ppds_bench.kinds.images.scorers import cnn
 from ppds_bench.pipeline import pace
+from ppds_bench.pipeline.sample import all_at_once
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import FITS
 from scripts.gpu.mechanisms import require
 
+SCHEMA = MadeUpImages.schema
 _MNIST = Schema((1, 28, 28), tuple("0123456789"), 60_000)
 _RUN = "run method=dp_cgan dataset=digits profile=smoke method.steps=300 classifiers=[] --json"
 
@@ -54,19 +57,19 @@ class HostDraws(TorchFunctionMode):
 
 def agree(name: str, device: torch.device) -> Json:
     """Training amplifies rounding, so the gap is set against that between two seeds."""
-    method, records = method_of(name, "smoke"), trial.blobs(SCHEMA)
+    method, records = method_of(name, "smoke"), blobs(SCHEMA)
 
     def samples(on: torch.device, seed: int) -> np.ndarray:
         with HostDraws():
             state = trial.fitted(method, records, SCHEMA, device=on, seed=seed).state
-            return trial.sampled(method, state, SCHEMA, 60, on).x
+            return all_at_once(method, state, SCHEMA, 60, device=on).x
 
     ours = samples(CPU, 0)
     gap, seeds = (float(np.abs(samples(*other) - ours).mean()) for other in ((device, 0), (CPU, 1)))
     require(
         gap < seeds / 4, f"Its samples are {gap:.3g} from the CPU's; another seed's, {seeds:.3g}."
     )
-    contract = Contract(method, device=device)
+    contract = Contract(method, MadeUpImages(), SCHEMA, device=device)
     checks = {"determinism": contract.determinism(), "resume": contract.resume()}
     return {"gap": gap, "gap_between_seeds": seeds, **checks}
 
@@ -104,7 +107,7 @@ def killed(device: torch.device) -> Json:
 
 def classifier(device: torch.device) -> Json:
     """Plain PyTorch on the device, against the compiled kernels on the CPU."""
-    train, test = trial.blobs(SCHEMA), trial.blobs(SCHEMA, seed=1)
+    train, test = blobs(SCHEMA), blobs(SCHEMA, seed=1)
     options: Json = {"n_classes": SCHEMA.n_classes, "rate": 0.02, "epochs": 1, "seed": 0}
     there = cnn.predict(train, test.x, device=device.type, backend="stock", **options)
     here = cnn.predict(train, test.x, device="cpu", backend="fast", **options)
@@ -116,7 +119,8 @@ def classifier(device: torch.device) -> Json:
 def timed(name: str, device: torch.device) -> Json:
     """A `paper` fit on MNIST's shape, beside the SoK's at ε = 10. A CPU times `smoke` instead."""
     profile, schema = ("paper", _MNIST) if device.type == "cuda" else ("smoke", SCHEMA)
-    seconds, steps = pace.measure(method_of(name, profile), schema, device)
+    records = blobs(schema)
+    seconds, steps = pace.measure(method_of(name, profile), schema, records, device)
     require(seconds > 0, "It took no step.")
     measured = {"profile": profile, "step_seconds": seconds, "fit_seconds": seconds * steps}
     if device.type == "cuda":
@@ -127,6 +131,6 @@ def timed(name: str, device: torch.device) -> Json:
                 "sok_published_step_seconds": sok / steps,
             }
         measured["fast_step_seconds"] = {
-            d.type: pace.measure(fast, schema, d).seconds for d in (device, CPU)
+            d.type: pace.measure(fast, schema, records, d).seconds for d in (device, CPU)
         }
     return measured

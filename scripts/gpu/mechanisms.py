@@ -9,9 +9,9 @@ import torch
 from torch import Tensor, nn
 
 from ppds_bench.audit import game_results, probes
-from ppds_bench.check import trial
 from ppds_bench.check.trial import CPU
 from ppds_bench.core import JobError, Json, Schema
+from ppds_bench.kinds.images.made_up import blobs
 from ppds_bench.kinds.images.methods.networks.gs_wgan import SmallCritic
 from ppds_bench.privacy.accounting import calibrate
 from ppds_bench.privacy.handle import PrivateData
@@ -51,7 +51,7 @@ def _tf32() -> Iterator[None]:
 def _answers(device: torch.device, multiplier: float) -> dict[str, Tensor]:
     """Each mechanism's answers to the same questions, under the same secret draws."""
     budget = Budget(_PLAN, 1.0, 1e-5, {release.name: multiplier for release in _PLAN.releases})
-    data = PrivateData(trial.blobs(SCHEMA), SCHEMA, Ledger(budget, SecretStream(device, 0)))
+    data = PrivateData(blobs(SCHEMA), SCHEMA, Ledger(budget, SecretStream(device, 0)))
     torch.manual_seed(0)
     dense = nn.Sequential(nn.Linear(256, 64), nn.Tanh(), nn.Linear(64, 1)).to(device)
     conv = nn.Sequential(nn.Conv2d(1, 16, 3), nn.Tanh(), nn.Flatten(), nn.Linear(3136, 1)).to(

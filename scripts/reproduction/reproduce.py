@@ -18,13 +18,13 @@ import filelock
 
 from ppds_bench.config import compose_run
 from ppds_bench.config.sweep import compose_sweep
+from ppds_bench.core.keys import key_of
 from ppds_bench.experiment.design import Design, Work
 from ppds_bench.experiment.file import find
 from ppds_bench.pipeline import commands
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import RUNS, SWEEPS, Stage, StoredRun, StoredSweep
-from ppds_bench.store.keys import key_of
 from ppds_bench.sweep.plan import key_of_search
 from scripts import common
 from scripts.reproduction import ship_winners

@@ -267,7 +267,7 @@ def test_a_plug_ins_nominal_epsilon_is_refuted_and_the_exit_code_is_zero(ppds, t
 def test_the_class_count_for_a_users_own_data_joins_the_audit(store):
     run = run_of(store, {})
     schema = run.config.schema
-    facts = Facts(tuple(schema.classes), tuple(schema.shape), schema.size, ranges=(), origins=())
+    facts = Facts(**vars(schema), origins=())
     with_facts = replace(run.config, dataset=replace(run.config.dataset, facts=facts))
     record = audit(replace(run, config=with_facts), 10)
     assert record["games"][2]["uses"] == {"sums": 1, "class_shares": 1}

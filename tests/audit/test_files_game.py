@@ -5,11 +5,9 @@ from dataclasses import replace
 import pytest
 
 from ppds_bench.audit.file_games import Games
-from ppds_bench.config import schema_file
 from ppds_bench.core import UsageError
-from ppds_bench.data import sheets, user_data
-from ppds_bench.kinds.images import learning
-from ppds_bench.kinds.tables import learning as table_learning
+from ppds_bench.data import schema_file, sheets
+from ppds_bench.pipeline.fact_learning import FactLearner
 from ppds_bench.pipeline.pricing import Pricing
 
 AUDIT = "audit eps=1 --files --json --confidence 0.8 --runs 16"
@@ -32,25 +30,21 @@ def test_the_real_way_is_not_refuted(ppds, method, games):
 
 
 def exact_size(monkeypatch):
-    for learner in (learning.FactEstimator, table_learning.FactEstimator):
+    def leaking(self, data, key, learn=FactLearner.learn):
+        return replace(learn(self, data, key)[0], size=self.seen.size), None
 
-        def leaking(self, data, key, learn=learner.learn):
-            return replace(learn(self, data, key)[0], size=self.seen.size), None
-
-        monkeypatch.setattr(learner, "learn", leaking)
+    monkeypatch.setattr(FactLearner, "learn", leaking)
 
 
 def draft_in_force(monkeypatch):
-    as_draft = schema_file.as_draft
+    def live(draft, text=schema_file.Draft.text):
+        return text(draft._replace(typed=set(draft.facts))).replace('  # "', '  "')
 
-    def live(facts, typed):
-        return as_draft(facts, facts.keys()).replace('  # "', '  "')
-
-    monkeypatch.setattr(schema_file, "as_draft", live)
+    monkeypatch.setattr(schema_file.Draft, "text", live)
 
 
 def public_hash(monkeypatch):
-    monkeypatch.setattr(user_data, "keyed", lambda data, key: data)
+    monkeypatch.setattr("ppds_bench.pipeline.paths.keyed", lambda data, key: data)
 
 
 def exact_refusals(monkeypatch):

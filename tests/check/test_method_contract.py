@@ -6,9 +6,9 @@ import math
 import numpy as np
 import pytest
 import torch
-from support import PRIVATE, SOK, blobs, fitted, method_of, sampled, schema_of
+from support import PRIVATE, SOK, blobs, fitted, image_contract, method_of, sampled, schema_of
 
-from ppds_bench.check.contract import BreachError, Contract
+from ppds_bench.check.contract import BreachError
 from ppds_bench.core import JobError, PrivacyError
 from ppds_bench.pipeline.session import Session
 
@@ -19,7 +19,7 @@ SEVERAL = {"dp_gmm": ["method.components=3"]}
 
 @functools.cache
 def contract(name):
-    return Contract(method_of(name, *SEVERAL.get(name, [])))
+    return image_contract(method_of(name, *SEVERAL.get(name, [])))
 
 
 @pytest.mark.parametrize("name", PRIVATE)
@@ -36,7 +36,7 @@ def test_dpgen_fails_the_replay(name):
 @pytest.mark.parametrize("shape", [(3, 32, 32), (2, 9, 14)])
 @pytest.mark.parametrize("name", [*PRIVATE, "dpgen", "noise"])
 def test_other_shapes_give_balanced_images_in_range(name, shape):
-    seen = Contract(method_of(name), schema=schema_of(shape)).samples()
+    seen = image_contract(method_of(name), schema=schema_of(shape)).samples()
     assert seen.startswith("501 images of {} × {} × {} in [0, 1]".format(*shape))
     assert name == "dpgen" or seen.endswith("[167, 167, 167]")
 
@@ -91,7 +91,7 @@ def test_a_resumed_method_cannot_repeat_a_release(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("name", PRIVATE)
 def test_a_fit_spends_its_whole_plan_and_no_more(name):
-    spent = Contract(contract(name).method, eps=1.0).plan()
+    spent = image_contract(contract(name).method, eps=1.0).plan()
     assert 0.99 < float(spent.rpartition("ε = ")[2]) <= 1
 
 
@@ -145,6 +145,6 @@ def test_without_noise_a_method_learns_the_classes(name):
     ],
 )
 def test_the_settings_that_are_no_default_keep_the_contract(line):
-    other = Contract(method_of(*line.split()))
+    other = image_contract(method_of(*line.split()))
     assert other.replay().startswith("other records")
     assert other.resume().startswith("from step")

@@ -15,7 +15,7 @@ from PIL import Image
 
 from ppds_bench.cli import app
 from ppds_bench.core.parts.scorer import Job
-from ppds_bench.kinds.images.methods.baselines import Noise
+from ppds_bench.kinds.images.methods.noise import Noise
 from ppds_bench.report.lists import CLASSIFIERS
 from ppds_bench.store import run_table
 

@@ -4,7 +4,7 @@ import pytest
 
 from ppds_bench.config import compose_run
 from ppds_bench.config.files import choices
-from ppds_bench.store.keys import key_of
+from ppds_bench.core.keys import key_of
 
 
 def compose(line):

@@ -177,7 +177,7 @@ def test_a_built_in_needs_only_its_file_and_its_config(tmp_path):
     for folder in ("ppds_bench", "configs"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     files = {
-        "ppds_bench/kinds/images/methods/grey.py": "from .baselines import Noise as Grey",
+        "ppds_bench/kinds/images/methods/grey.py": "from .noise import Noise as Grey",
         "configs/method/grey.yaml": "target: ppds_bench.kinds.images.methods.grey.Grey\n"
         "version: 1\nsettings: {}",
         "ppds_bench/evaluation/scorers/linear/ridge.py": ""

@@ -9,12 +9,11 @@ from sklearn.datasets import load_digits
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score, roc_auc_score
 from support import job as job_for
-from support import predict
+from support import predict, scored
 
 from ppds_bench.core import Records
 from ppds_bench.evaluation.scorers.class_scores import class_scores
 from ppds_bench.kinds.images.scorers import cnn
-from ppds_bench.pipeline.scoring import workers
 from scripts.benchmarks.classifier_agreement import rewritten
 from scripts.common import FLAT as CLASSIFIERS
 
@@ -27,7 +26,7 @@ def only(*classes):
 
 
 def outcome(job, train, **splits):
-    ((_, found),) = workers.score([job], train, splits, n_classes=10, device="cpu", cores=1)
+    ((_, found),) = scored([job], train, splits)
     return json.loads(json.dumps(found, allow_nan=False))
 
 

@@ -6,7 +6,9 @@ import yaml
 from own_data import as_npz, scans, uncommented
 from own_tables import QUICK, as_csv
 
-from ppds_bench.config import schema_file
+from ppds_bench.data import schema_file
+from ppds_bench.kinds.images.facts import ImageFields
+from ppds_bench.kinds.tables.facts import TableFields
 
 HEADER = ["mrn", "surname", "c3", "born", "code", "ward", "weight"]
 FREQUENT = ["7731904", "Vantongeren", "Ada Vantongeren", "1961-03-17", "B20", "day", "83.47"]
@@ -30,7 +32,10 @@ def visits(tmp_path):
 def test_an_unedited_draft_declares_only_what_was_typed(ppds, visits, tmp_path):
     draft, out = tmp_path / "schema.yaml", tmp_path / "out"
     ppds("describe data.unit=record data.target=ward --train", visits, "--out", draft)
-    assert schema_file.read(draft) == {"unit": "record", "target": "ward"}
+    assert schema_file.read(draft, [ImageFields, TableFields]) == {
+        "unit": "record",
+        "target": "ward",
+    }
     run = ppds(f"run method=aim eps=1 {QUICK} --train", visits, "--schema", draft).record
     assert ppds("export", run["id"], "--out", out).exit_code == 0
     content = b"".join(path.read_bytes() for path in out.iterdir())
@@ -54,7 +59,9 @@ def test_one_line_declares_one_column(ppds, visits, tmp_path):
     draft = tmp_path / "schema.yaml"
     ppds("describe --train", visits, "--out", draft)
     draft.write_text(draft.read_text().replace('# "ward"', '"ward"'))
-    assert [column["name"] for column in schema_file.read(draft)["columns"]] == ["ward"]
+    assert [
+        column["name"] for column in schema_file.read(draft, [ImageFields, TableFields])["columns"]
+    ] == ["ward"]
 
 
 @pytest.mark.parametrize("names", [("well", "ill"), ("Ada Byron", "Kim Lee")])
@@ -62,7 +69,7 @@ def test_a_draft_of_images_declares_nothing_either(ppds, tmp_path, names):
     x, y = scans(100)
     train, draft = as_npz(tmp_path / "a.npz", x, np.where(y == "well", *names)), tmp_path / "s.yaml"
     ppds("describe --train", train, "--out", draft)
-    assert schema_file.read(draft) == {}
-    declared = schema_file.read(uncommented(draft))
+    assert schema_file.read(draft, [ImageFields, TableFields]) == {}
+    declared = schema_file.read(uncommented(draft), [ImageFields, TableFields])
     assert declared.get("classes") == (["ill", "well"] if "ill" in names else None)
     assert (declared["count"], declared["size"]) == (100, (6, 8))

@@ -14,8 +14,8 @@ from own_images import CLASSES, pictures, save_npz
 from PIL import Image
 
 import ppds_bench
-from ppds_bench.core.facts import ReadOptions
 from ppds_bench.exports.folder import checksum
+from ppds_bench.kinds.images.facts import ImageOptions
 from ppds_bench.kinds.images.readers import finding
 from ppds_bench.kinds.images.writing import folder_names
 from ppds_bench.privacy.stream import SecretStream
@@ -251,7 +251,7 @@ def test_class_names_stay_inside_the_folder_and_apart(ppds, run, tmp_path):
     pngs = finding.find(
         out / "samples",
         None,
-        ReadOptions(classes=tuple(p.name for p in (out / "samples").iterdir())),
+        ImageOptions(classes=tuple(p.name for p in (out / "samples").iterdir())),
     )[0]
     pixels = np.stack([np.asarray(Image.open(file)) for file in pngs.images]).transpose(0, 3, 1, 2)
     expected = arrays(tmp_path / "plain" / "samples.npz")

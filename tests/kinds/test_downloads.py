@@ -24,8 +24,8 @@ from ppds_bench.core import UsageError
 from ppds_bench.core.progress import Progress
 from ppds_bench.data import downloads
 from ppds_bench.kinds.images import cifar10, idx
+from ppds_bench.kinds.images.measuring import features
 from ppds_bench.kinds.images.methods.networks import perceptual
-from ppds_bench.pipeline.measuring import features
 from ppds_bench.pipeline.paths import Paths
 
 IMAGES = struct.pack(">4I", 0x803, 4, 2, 3) + bytes(range(24))

@@ -11,10 +11,10 @@ import pytest
 from own_tables import as_csv, stays
 from support import CPU, fitted, sampled
 
-from ppds_bench.check.trial import rows
 from ppds_bench.config import compose_run
 from ppds_bench.core import JobError, devices, seeds
 from ppds_bench.core.progress import Progress
+from ppds_bench.kinds.tables.made_up import rows
 from ppds_bench.kinds.tables.methods import quantile_sampling
 from ppds_bench.pipeline import array_stages
 from ppds_bench.privacy.accounting import calibrate

@@ -10,6 +10,7 @@ from torch.nn import functional as F
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
+from ppds_bench.config import compose_run
 from ppds_bench.core import JobError, devices
 from ppds_bench.kinds.images.methods.networks.dpgen import Labeller
 from ppds_bench.kinds.images.methods.networks.gs_wgan import ConvCritic
@@ -145,8 +146,15 @@ def test_auto_takes_the_gpu_only_where_it_is_clearly_faster(
     monkeypatch, profile, gpu_seconds, wanted
 ):
     seconds = {"cuda": gpu_seconds, "cpu": 1}
-    monkeypatch.setattr(pace, "measure", lambda _, __, device: pace.Pace(seconds[device.type], 9))
-    assert pace.faster(method_of("dp_merf"), MNIST, profile, torch.device("cuda")).type == wanted
+    monkeypatch.setattr(pace, "measure", lambda *given: pace.Pace(seconds[given[3].type], 9))
+    config = compose_run(["method=dp_merf", "dataset=digits", f"profile={profile}"])
+    assert pace.faster(config.method.build(), config, torch.device("cuda")).type == wanted
+
+
+def test_a_table_method_is_timed_on_rows():
+    config = compose_run(["method=dp_merf", "dataset=clinic", "method.frequencies=20"])
+    cpu = torch.device("cpu")
+    assert pace.faster(config.method.build(), config, cpu) == cpu
 
 
 def test_cuda_work_is_deterministic_and_leaves_the_flags_as_they_were(monkeypatch):

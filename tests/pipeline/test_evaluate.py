@@ -12,7 +12,8 @@ import ppds_bench
 from ppds_bench.config import compose_run
 from ppds_bench.core import Schema, UsageError
 from ppds_bench.data import datasets
-from ppds_bench.kinds.images.external_samples import Samples
+from ppds_bench.data.reader import Samples
+from ppds_bench.kinds.images import external_samples
 
 QUICK = "dataset=digits profile=smoke classifiers=[lda,gaussian_nb] metrics=[] --jobs 1"
 KEYWORDS = {"dataset": "digits", "profile": "smoke", "metrics": [], "jobs": 1}
@@ -194,9 +195,9 @@ def test_labels_are_names_or_positions(classes, labels, indices):
     samples, schema = Samples((X[:3], np.array(labels))), Schema((1, 8, 8), classes, 9)
     if indices is None:
         with pytest.raises(UsageError, match="names or the positions"):
-            samples.read(schema)
+            external_samples.read(samples, schema)
     else:
-        assert sorted(samples.read(schema)[0].y) == sorted(indices)
+        assert sorted(external_samples.read(samples, schema)[0].y) == sorted(indices)
 
 
 @pytest.mark.parametrize(
@@ -218,9 +219,9 @@ def test_a_files_own_classes_name_its_labels(y, classes, numbering, indices):
     schema = Schema((1, 8, 8), ("1", "2", "5"), 9)
     if isinstance(indices, str):
         with pytest.raises(UsageError, match=indices):
-            samples.read(schema)
+            external_samples.read(samples, schema)
     else:
-        records = samples.read(schema)[0]
+        records = external_samples.read(samples, schema)[0]
         labels = {
             np.rint(255 * x).astype(np.uint8).tobytes(): k
             for x, k in zip(records.x, records.y, strict=True)
@@ -233,7 +234,7 @@ def test_torchvisions_class_names_are_known():
     x = np.arange(100, 110, dtype=np.uint8).repeat(784).reshape(10, 28, 28)
     save_clean(Path("clothes"), x, FashionMNIST.classes)
     for given in (Path("clothes"), (x, np.array(FashionMNIST.classes)), (x, np.arange(10))):
-        records = Samples(given).read(schema)[0]
+        records = external_samples.read(Samples(given), schema)[0]
         assert (np.rint(255 * records.x[:, 0, 0, 0]) - 100).tolist() == records.y.tolist()
 
 

@@ -16,15 +16,20 @@ from torch_fidelity import feature_extractor_inceptionv3 as library
 
 from ppds_bench.core.progress import Progress
 from ppds_bench.evaluation import spaces, subsets
+from ppds_bench.kinds.images.measuring import features
 from ppds_bench.kinds.images.metrics import lenet_features, pretrained
 from ppds_bench.kinds.images.scorers.lenet_model import LeNet
-from ppds_bench.pipeline.measuring import features, quality
+from ppds_bench.pipeline.measuring.context import MetricContext
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.run import Run
 from ppds_bench.store.folder import Store
 
 RUN = "run method=noise dataset=digits profile=smoke classifiers=[] --jobs 1"
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "metrics-v1"
+
+
+def extractor(run, *name):
+    return features.extractor(MetricContext(run), *name)
 
 
 @pytest.fixture(autouse=True)
@@ -40,13 +45,13 @@ def test_runs_on_a_dataset_share_one_lenet_and_another_store_gets_the_same(store
     def description(root, line):
         Store(root).create()
         config = Paths().configure(["dataset=digits", *line.split()])
-        return features.extractor(Run(config, Store(root), 1, Progress())).description
+        return extractor(Run(config, Store(root), 1, Progress())).description
 
     first = description(store, "method=noise")
     assert description(store, "method=real fraction=0.5 seed=3") == first
     assert len(list(store.glob("extractors/*"))) == 1
     assert description(tmp_path / "other", "method=dp_gmm fraction=0.3 seed=4") == first
-    other = features.extractor(cell_of(store, real=(TRAIN[:50], TEST))).description
+    other = extractor(cell_of(store, real=(TRAIN[:50], TEST))).description
     assert [key for key in first if first[key] == other[key]] == ["name"]
 
 
@@ -118,7 +123,7 @@ def test_missing_or_wrong_weights_are_refused_first(ppds, store, tmp_path, setti
 def test_no_group_and_no_pixel_metric_needs_a_download(store):
     assert "fid" not in cell_of(store, "metrics=[all]").config.metrics
     cell = cell_of(store, "metrics=[kl]", "evaluation.features=inception")
-    quality.check(cell)
+    cell.config.kind.evaluator.check(MetricContext(cell))
     assert measure(cell, TEST).values["kl"].extractor is None
 
 
@@ -141,15 +146,15 @@ def test_dinov2_has_its_own_name_and_its_features_are_kept(store, tmp_path, monk
     grey = np.full((1, 1, 8, 8), 0.5, np.float32)
     standard = (0.5 - torch.tensor([0.485, 0.456, 0.406])) / torch.tensor([0.229, 0.224, 0.225])
     expected = model(standard[None, :, None, None].expand(1, 3, 224, 224)).last_hidden_state[:, 0]
-    assert np.allclose(features.extractor(cell).features(grey), expected.detach(), atol=1e-4)
+    assert np.allclose(extractor(cell).features(grey), expected.detach(), atol=1e-4)
     monkeypatch.setattr(pretrained, "dinov2", None)
-    assert np.allclose(features.extractor(cell).features(grey), expected.detach(), atol=1e-4)
+    assert np.allclose(extractor(cell).features(grey), expected.detach(), atol=1e-4)
 
 
 def test_format_1_of_stored_features_is_used_without_a_network(store):
     shutil.copytree(FIXTURE, store)
     (record,) = Store(store).records("features")
-    space = features.extractor(cell_of(store, inception_weights=Path(__file__)), "inception")
+    space = extractor(cell_of(store, inception_weights=Path(__file__)), "inception")
     space.description = record["inputs"]["extractor"]
     assert space.features(TEST.x[:2]).shape == (2, 384)
 

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from own_data import as_folder, as_npz, scans, uncommented
 
-from ppds_bench.core.facts import ReadOptions
 from ppds_bench.data.user_data import keyed
 from ppds_bench.kinds.images import user_images
+from ppds_bench.kinds.images.facts import ImageOptions
 from ppds_bench.privacy.counts import NoisedCounts
 from ppds_bench.privacy.ledger import Ledger
 
@@ -61,7 +61,7 @@ def exported(ppds, tmp_path, monkeypatch):
 
 
 def sides(path, unit=None):
-    data = user_images.load(path, None, reading := ReadOptions(unit=unit))
+    data = user_images.load(path, None, reading := ImageOptions(unit=unit))
     data = keyed(data, b"a store's key")
     part, (train, _, test) = data.train, data.divide(reading, 1.0)
     return [{tuple(words) for words in part.survey.words[rows].tolist()} for rows in (train, test)]

@@ -15,13 +15,13 @@ from PIL import Image
 from scipy.spatial.distance import cdist
 from support import blobs, metrics_needing, schema_of
 from support import job as job_for
+from support import scored as outcomes_of
 
 from ppds_bench.core import Records, registry
 from ppds_bench.core.parts.metric import Measured, Value
 from ppds_bench.evaluation import spaces
 from ppds_bench.kinds.images.metrics import pixels, projection
 from ppds_bench.pipeline.measuring import cache
-from ppds_bench.pipeline.scoring import workers
 from ppds_bench.store.folder import Store
 
 NUMBERS = [
@@ -50,9 +50,7 @@ def asking(cell, *names):
 
 def scored(records, name="lda", test=TEST):
     job = job_for(name, "fast", 0)
-    ((_, outcome),) = workers.score(
-        [job], records, {"test": test}, n_classes=10, device="", cores=1
-    )
+    ((_, outcome),) = outcomes_of([job], records, {"test": test})
     return {name: outcome}
 
 

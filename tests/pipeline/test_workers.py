@@ -12,6 +12,7 @@ import numpy as np
 from ppds_bench.core import JobError, Records
 from ppds_bench.core.parts.scorer import Job
 from ppds_bench.pipeline.scoring import workers
+from ppds_bench import Evaluator, Schema
 
 class Probe(Job):
     def predict(self, train, queries, scores, device):
@@ -23,7 +24,8 @@ class Probe(Job):
 train = Records(np.zeros((1000, 1, 28, 28), np.float32), np.zeros(1000, np.int64))
 names = ["lda"] * 6 + ["xgboost", "resnet"]
 jobs = [Probe(name, "", 1, "fast", seed) for seed, name in enumerate(names)]
-found = workers.score(jobs, train, {"test": train[:2]}, n_classes=2, device="cpu", cores=2)
+options = {"evaluator": Evaluator(), "schema": Schema(classes=("a", "b")), "device": "cpu"}
+found = workers.score(jobs, train, {"test": train[:2]}, cores=2, **options)
 print(json.dumps([outcome["failure"].split() for _, outcome in found]))
 """
 

@@ -9,7 +9,8 @@ import torch
 from own_tables import categories
 from support import handle
 
-from ppds_bench.core import PrivacyError, Records, Schema
+from ppds_bench.core import PrivacyError, Records
+from ppds_bench.kinds.tables.schema import TableSchema
 from ppds_bench.privacy.ledger import Ledger, selection_epsilon
 from ppds_bench.privacy.plan import Release
 
@@ -17,8 +18,8 @@ PHI = NormalDist()
 
 
 def marginals(rows, sizes, multiplier=0.0, person=None, **more):
-    records = Records.of_rows(np.array(rows, float).reshape(-1, len(sizes)), person)
-    schema = Schema.of_table(categories(*sizes, **more), 10)
+    records = Records(np.array(rows, float).reshape(-1, len(sizes)), person=person)
+    schema = TableSchema.of(categories(*sizes, **more), 10)
     return handle(records, schema, Release("m", "adaptive"), multiplier)[0].marginals("m")
 
 
@@ -104,7 +105,7 @@ class Counter:
 def test_a_unit_moves_the_clipped_votes_by_twice_the_norm_and_each_row_is_a_use():
     def votes(rows, multiplier):
         release = Release("v", "shard_vote", 3000, shards=5)
-        records, schema = Records.of_rows(np.array(rows, float)), Schema.of_table(categories(2), 9)
+        records, schema = Records(np.array(rows, float)), TableSchema.of(categories(2), 9)
         data, ledger = handle(records, schema, release, multiplier)
         bank = data.critics("v", Counter(), group_size=5, adam={"lr": 1.0})
         bank.train_next(50, torch.zeros(1))

@@ -10,7 +10,7 @@ from pybtex.database import parse_file
 from report_records import FIXTURE, LENET, audit, read_csv, run, save, sweep, trial, value
 from scipy import stats
 
-from ppds_bench.config.settings import user_samples
+from ppds_bench.kinds.images.facts import usual_samples
 from ppds_bench.report import document, reading
 from ppds_bench.report.stats import kendall_tau, mark_best, mean_of
 
@@ -159,9 +159,9 @@ def test_other_readings_of_own_data_are_other_rows_and_say_so(tables, name, valu
 
 def test_private_fits_share_a_row_whatever_size_each_learnt(tables):
     sizes = (2430, 2480, 2530)
-    assert [user_samples(size, 784) for size in sizes] == [2000, 2000, 3000]
+    assert [usual_samples(size) for size in sizes] == [2000, 2000, 3000]
     table = tables(
-        *(run(digest="d", seed=n, size=n, samples=user_samples(n, 784)) for n in sizes),
+        *(run(digest="d", seed=n, size=n, samples=usual_samples(n)) for n in sizes),
         run(digest="d", size=2510, samples=9000),
     )
     rows = table("eps1", "mnist-own-data-fast")

@@ -8,11 +8,11 @@ import report_records as records
 from ppds_bench.config import compose_run, tuned
 from ppds_bench.config.sweep import compose_sweep
 from ppds_bench.core import UsageError
+from ppds_bench.core.keys import key_of
 from ppds_bench.pipeline import inputs
 from ppds_bench.report.runs import run_of
 from ppds_bench.report.sections import Results, sections_of
 from ppds_bench.report.tables import accuracy
-from ppds_bench.store.keys import key_of
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@
 import pytest
 
 from ppds_bench.config import compose_run
+from ppds_bench.core.keys import jsonable
 from ppds_bench.core.registry import CONFIGS
-from ppds_bench.store.files import jsonable
 from ppds_bench.store.folder import Store
 from scripts import common
 from scripts.docs import means_and_ties, sok_conclusion_tables

@@ -1,5 +1,6 @@
 """An upgrade never spends ε unasked. Format 1 made the fixture, which must not be regenerated."""
 
+import copy
 import json
 import shutil
 import sys
@@ -9,13 +10,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ppds_bench.config import compose
+from ppds_bench.config import plugins
+from ppds_bench.core.keys import key_of
 from ppds_bench.core.progress import Progress
 from ppds_bench.pipeline import inputs, reuse
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.run import Run
 from ppds_bench.store.folder import Store
-from ppds_bench.store.keys import key_of
 
 ROOT = Path(__file__).parents[2]
 FIXTURE = ROOT / "tests/fixtures/own-store-v1"
@@ -171,12 +172,13 @@ def upgrade(monkeypatch):
     """Makes ppds a later version, in which `change(method)` has altered a method's config."""
 
     def apply(change):
-        def composed(chosen, plain=compose._compose):
-            tree = plain(chosen)
-            change(tree["method"])
-            return tree
+        def declared(part_type, *more, plain=plugins.declared):
+            fields = copy.deepcopy(plain(part_type, *more))
+            if part_type == "method":
+                change(fields)
+            return fields
 
-        monkeypatch.setattr(compose, "_compose", composed)
+        monkeypatch.setattr(plugins, "declared", declared)
         monkeypatch.setattr(reuse, "code_digest", lambda: "later")
 
     return apply

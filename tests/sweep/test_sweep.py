@@ -234,7 +234,7 @@ def test_a_failed_metric_keeps_the_accuracies_and_a_new_version_is_measured(ppds
     assert [failure["job"] for failure in cell["failures"]] == ["repeat 1: metrics"]
     assert "lda" in cell["results"][0]["accuracy"]
     assert cell_of(ppds(line))["results"][0]["metrics"]["kl"] > 0
-    monkeypatch.setattr("ppds_bench.pipeline.measuring.quality.VERSION", -1)
+    monkeypatch.setattr("ppds_bench.pipeline.measuring.comparing.VERSION", -1)
     planned = ppds(f"{line} --dry-run").record
     assert [job["job"] for job in planned["jobs"] if job["state"] != "stored"] == [
         "repeat 1: metrics"

@@ -146,7 +146,7 @@ def test_a_partition_that_slurm_refuses_is_a_mistake(start, tmp_path):
 
 SLOW_METHOD = """
 import dataclasses, os, time
-from ppds_bench.kinds.images.methods.baselines import Noise
+from ppds_bench.kinds.images.methods.noise import Noise
 
 @dataclasses.dataclass(frozen=True)
 class Slow(Noise):

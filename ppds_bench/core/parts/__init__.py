@@ -1,1 +1,1 @@
-"""The base types of methods, scorers, metrics and datasets."""
+"""The base types of kinds of data, methods, scorers, metrics and datasets."""

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 from numpy.typing import ArrayLike
 
-Reader = Callable[[str], tuple[ArrayLike, ArrayLike] | None]
+Supplier = Callable[[str], tuple[ArrayLike, ArrayLike] | None]
 
 
 @dataclass(frozen=True)
 class Dataset:
-    plugin: Reader
+    plugin: Supplier
     public: bool
 
 
-def dataset(*, public: bool = False) -> Callable[[Reader], Dataset]:
+def dataset(*, public: bool = False) -> Callable[[Supplier], Dataset]:
     """Make a dataset of a function from "train" or "test" to images and their labels.
 
     If "test" gives None, a part of the training images is held out.

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from ppds_bench.core import Schema, UsageError
 from ppds_bench.core.errors import NotApplicableError
-from ppds_bench.core.records import DataKind
 
 if TYPE_CHECKING:
     import torch
@@ -55,8 +54,8 @@ class Method(Protocol):
     """A frozen dataclass of settings, whose defaults are in configs/method."""
 
     cpu_only: ClassVar[bool] = False
-    takes: ClassVar[tuple[DataKind, ...]] = ("images",)
-    """For a plug-in. A built-in method says it in its config."""
+    takes: ClassVar[tuple[str, ...]] = ()
+    """A plug-in's kinds of data, if not the default one. A built-in has them in its config."""
 
     def plan(self, schema: Schema, epsilon: float) -> Plan: ...
 
@@ -67,7 +66,7 @@ class Method(Protocol):
     def fit(self, data: PrivateData, run: Fit) -> State: ...
 
     def sample(self, state: State, schema: Schema, labels: Tensor) -> Batches:
-        """Batches of images in [0, 1], or of rows, and their labels, on the device of `labels`."""
+        """Batches of records and their labels, on the device of `labels`."""
 
     def decoder(self, state: State, schema: Schema) -> Decoder:
         """For the white-box attacks, which search among its random draws."""

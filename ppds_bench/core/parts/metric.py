@@ -7,11 +7,11 @@ from typing import Any, Literal
 
 Better = Literal["higher", "lower"]
 Needs = Literal[
-    "pixels", "features", "lenet", "inception", "answers",  # It is given `Sets` of images,
-    "attack", "attack_features",  # an `AttackContext`,
-    "rows",  # a table's `Rows`,
+    "records",  # It is given a `Comparison` of real and synthetic records,
+    "sets", "answers",  # what the kind's `Evaluator` prepares of one, with or without the scores,
+    "attack",  # what that gives to attacks on a second fit,
     "receipt",  # the fit's privacy receipt,
-    "method",  # or the run itself, to fit the method on data of its own.
+    "method",  # or a `MetricContext`, to fit the method on data of its own.
 ]  # fmt: skip
 
 
@@ -24,11 +24,15 @@ class Metric:
     summary: str
     needs: Needs
     measure: Callable[["Metric", Any], "Measured"]
+    space: str | None = None
+    """The feature space that it needs. `chosen` is that of `evaluation.features`."""
     name: str = ""
     version: int = 1
     """These two are filled in from the registry."""
     plugin: Callable[..., Any] | None = None
     """The user's function, if it wraps one."""
+    takes: tuple[str, ...] = ()
+    """That function's kinds of data, if not the default one."""
 
     def value(self, number: float | None, label: str | None = None, **more: Any) -> "Value":
         return Value(
@@ -55,7 +59,7 @@ class Value:
     extractor: dict[str, Any] | None = None
     """The feature space: its `name`, and the hash of its `weights`."""
     samples: int | None = None
-    """The synthetic images that it was measured on."""
+    """The synthetic records that it was measured on."""
     parts: dict[str, Any] | None = None
     """Its breakdown, by class or by classifier."""
 

@@ -7,7 +7,6 @@ from typing import Any, Literal
 
 from ppds_bench.core.arrays import Floats, Ints, Pixels
 from ppds_bench.core.records import Records
-from ppds_bench.core.tables.columns import Table
 
 
 @dataclass(frozen=True)
@@ -28,17 +27,21 @@ class Job:
     selection: Records | None = field(default=None, compare=False)
     """The selection split, while a job that names it runs. It may choose, but not train."""
     threads: int = field(default=1, compare=False)
-    table: Table | None = field(default=None, compare=False)
-    """Set for rows, which a `RowScorer` takes."""
+    categorical: tuple[bool, ...] = field(default=(), compare=False)
+    """For a scorer that `takes_columns`, which of them are categories."""
+
+    @property
+    def scorer(self) -> "Scorer":
+        found: Scorer = pkgutil.resolve_name(self.target)
+        return found
 
     def predict(self, train: Records, queries: Pixels, scores: Floats, device: str = "cpu") -> Ints:
-        scorer: Scorer = pkgutil.resolve_name(self.target)
-        return scorer.predict(self, train, queries, scores, device)
+        return self.scorer.predict(self, train, queries, scores, device)
 
     def code_paths(self, device: str) -> dict[str, str]:
         """The scorer's name → the code that it ran, if the hardware chooses that."""
-        scorer: Scorer = pkgutil.resolve_name(self.target)
-        return {self.classifier: scorer.code_path(self, device)} if scorer.code_path else {}
+        code_path = self.scorer.code_path
+        return {self.classifier: code_path(self, device)} if code_path else {}
 
 
 @dataclass(frozen=True)
@@ -55,8 +58,10 @@ class Scorer:
     """The user's function, if it wraps one."""
     code_path: Callable[[Job, str], str] | None = None
     """Names the code that a job runs on the named device, if the hardware chooses it."""
+    takes: tuple[str, ...] = ()
+    """A plug-in's kinds of data, if not the default one."""
+    takes_columns: bool = False
+    """Whether it takes categories and missing values as they are, and can predict a number.
 
-
-RowScorer = Callable[[Floats, Floats, Floats, list[bool], bool, int], Floats]
-"""For tables: (features, targets, queries, which features are categories, classify, seed) → each
-query's chances of the classes 0 to k - 1, which all occur, or else its predicted number."""
+    The labels are then those numbers, and the one column of scores receives the predictions.
+    """

@@ -1,8 +1,9 @@
 """Wraps a model as a scorer, which checks its inputs and keeps to its job's threads."""
 
 import warnings
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,13 +13,22 @@ from ppds_bench.core import JobError, Records
 from ppds_bench.core.arrays import Answers, Floats, Ints, Model, Pixels
 from ppds_bench.core.parts.scorer import Job, Scorer
 
+Function = Callable[[Pixels, Ints, Pixels, int], ArrayLike]
 
-def scorer(function: Callable[[Pixels, Ints, Pixels, int], ArrayLike]) -> Scorer:
-    """Make a scorer of `function(images, labels, queries, seed)`.
+
+@overload
+def scorer(function: Function) -> Scorer: ...
+@overload
+def scorer(*, takes: Sequence[str]) -> Callable[[Function], Scorer]: ...
+def scorer(function: Function | None = None, *, takes: Sequence[str] = ()) -> Any:
+    """Make a scorer of `function(x, labels, queries, seed)`.
 
     The labels run from 0 to k - 1, and each occurs. It returns a score for each query and class,
-    and a query's highest score is its answer.
+    and a query's highest score is its answer. `takes` lists its kinds of data, if it is not for
+    images alone.
     """
+    if function is None:
+        return lambda function: replace(scorer(function), takes=tuple(takes))
 
     def model(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
         scores = np.asarray(function(x, y.copy(), queries, seed), np.float64)

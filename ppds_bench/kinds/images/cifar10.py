@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from ppds_bench.core import Records, UsageError, registry
-from ppds_bench.core.facts import ReadOptions
 from ppds_bench.data import downloads
 from ppds_bench.kinds.images import idx
+from ppds_bench.kinds.images.facts import ImageOptions
 from ppds_bench.kinds.images.readers import parquet, splits
 
 Part = Literal["train", "test"]
@@ -106,7 +106,7 @@ def _sorted(home: Path, files: tuple[Path, ...], part: Part) -> Rows:
 
 def _of_parquet(files: list[Path]) -> Rows:
     found, classes = (
-        parquet.read(files, ReadOptions()),
+        parquet.read(files, ImageOptions()),
         registry.built_in("dataset")["cifar10"].fields["classes"],
     )
     x = np.empty((len(found.labels), *SHAPE), np.uint8)

@@ -6,7 +6,9 @@ import numpy as np
 
 from ppds_bench.core import UsageError
 from ppds_bench.core.errors import refuse
-from ppds_bench.core.facts import PLACEHOLDER_CLASSES, Facts, Origin, Range, ReadOptions, in_order
+from ppds_bench.core.facts import Origin
+from ppds_bench.core.names import in_order
+from ppds_bench.kinds.images.facts import PLACEHOLDER_CLASSES, ImageFacts, ImageOptions, Range
 from ppds_bench.kinds.images.readers import labels
 from ppds_bench.kinds.images.readers.arrays import DIMMEST_WHITE
 from ppds_bench.kinds.images.survey import DEFAULT_SIDE, KINDS, RANGES, USUAL, Survey
@@ -20,9 +22,13 @@ STRAY_SHARE = 0.05
 """On private data, fewer units than this share do not decide the colour or the range."""
 
 
-def expected(
-    data: UserImages, reading: ReadOptions, *, private: bool, report: Callable[[str], None] = refuse
-) -> Facts:
+def exact_facts(
+    data: UserImages,
+    reading: ImageOptions,
+    *,
+    private: bool,
+    report: Callable[[str], None] = refuse,
+) -> ImageFacts:
     """The declared facts, and the rest as the records show them. No `read` fact may be exported.
 
     A problem that one record could cause or cure goes to `report`.
@@ -50,10 +56,16 @@ def expected(
         tell = refuse if reading.count and reading.classes else report
         tell(f"{problem} Lower data.test_share, or add images.")
     ranges = ranges_of(tallies, reading.range, stray, report)
-    return Facts(classes, shape, max(size, 1), tuple(ranges.items()), tuple(origins.items()))
+    return ImageFacts(
+        classes=classes,
+        shape=shape,
+        size=max(size, 1),
+        ranges=tuple(ranges.items()),
+        origins=tuple(origins.items()),
+    )
 
 
-def origins_of(survey: Survey, options: ReadOptions) -> dict[str, Origin]:
+def origins_of(survey: Survey, options: ImageOptions) -> dict[str, Origin]:
     """Whether each fact is declared, fixed by the file, or read from the records.
 
     An array's type and shape belong to the file, and no record can change them.
@@ -104,7 +116,7 @@ def ranges_of(
 
 
 def _classes(
-    data: UserImages, options: ReadOptions, private: bool, report: Callable[[str], None]
+    data: UserImages, options: ImageOptions, private: bool, report: Callable[[str], None]
 ) -> tuple[str, ...]:
     held = Tallies(data.train, data.train.rows).holders()
     if options.classes and not 2 <= len(options.classes) <= MAX_CLASSES:
@@ -129,7 +141,7 @@ def _classes(
 
 
 def _check_test_labels(
-    tested: list[str], trained: Iterable[str], report: Callable[[str], None]
+    tested: Iterable[str], trained: Iterable[str], report: Callable[[str], None]
 ) -> None:
     """Report a label that only the test set has."""
     if unknown := sorted(set(tested) - set(trained)):
@@ -149,7 +161,7 @@ def _check_size(count: int, shape: tuple[int, ...]) -> None:
         )
 
 
-def notes(data: UserImages, facts: Facts) -> list[str]:
+def notes(data: UserImages, facts: ImageFacts) -> list[str]:
     """Sentences on how the images are read. They count real records, so they are never stored."""
     part, (channels, height, width) = data.train, facts.shape
     survey, rows = part.survey, part.among(part.rows, facts.classes)

@@ -1,6 +1,5 @@
 """Reads synthetic images that other code made, as records in a dataset's schema."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
 
@@ -8,11 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppds_bench.core import Records, Schema, UsageError
-from ppds_bench.core.facts import ReadOptions, in_order
+from ppds_bench.core.names import in_order
 from ppds_bench.data import sheets
+from ppds_bench.data.reader import Numbering, Samples
 from ppds_bench.kinds.images import exact_summary
+from ppds_bench.kinds.images.facts import ImageOptions
 from ppds_bench.kinds.images.readers import arrays, finding, npz, splits
-from ppds_bench.kinds.images.readers.arrays import Arrays, Layout, Numbering
+from ppds_bench.kinds.images.readers.arrays import Arrays
 from ppds_bench.kinds.images.readers.labels import look, tidy
 from ppds_bench.kinds.images.tallies import Tallies
 from ppds_bench.kinds.images.user_images import Part
@@ -21,75 +22,54 @@ _ALIASES = {"t-shirt/top": "T-shirt", "t-shirt_top": "T-shirt", "t-shirt-top": "
 """torchvision's names for built-in classes, and what they become in a folder's name."""
 
 
-@dataclass(frozen=True)
-class Samples:
-    given: Path | tuple[NDArray[Any], NDArray[Any]]
-    """An .npz, a folder of class folders, a table, or the images and their labels."""
-    layout: Layout | None = None
-    pixel_range: tuple[float, float] | None = None
-    numbering: Numbering | None = None
-
-    @property
-    def name(self) -> str:
-        return str(self.given) if isinstance(self.given, Path) else "The array"
-
-    def read(self, schema: Schema) -> tuple[Records, list[str]]:
-        """The records, and how they were read."""
-        if self.numbering not in (None, *get_args(Numbering)):
-            choices = ", ".join(get_args(Numbering))
-            raise UsageError(f"Unknown labels {self.numbering!r}. Choose from: {choices}.")
-        found = self._arrays(schema)
-        numbering = "names" if found.named else self.numbering
-        y, note = _indices(self.name, found.labels, schema.classes, numbering)
-        if len(y) < schema.n_classes:
-            raise UsageError(
-                f"{self.name} has {len(y)} images for {schema.n_classes} classes. Give more."
-            )
-        order, pixels = _interleaved(y), found.x.reshape(len(y), -1)
-        for start in range(0, schema.features, 64):  # In place, as the images may fill the memory.
-            pixels[:, start : start + 64] = pixels[order, start : start + 64]
-        return Records(found.x, y[order]), [*found.notes, note]
-
-    def _arrays(self, schema: Schema) -> Arrays:
-        if not isinstance(self.given, Path):
-            images, labels = self.given
-            return arrays.convert(
-                images, labels, layout=self.layout, pixel_range=self.pixel_range, shape=schema.shape
-            )
-        is_table = self.given.suffix.lower() in sheets.SUFFIXES + sheets.PARQUET
-        if not self.given.is_dir() and not is_table:
-            return npz.read(
-                self.given,
-                layout=self.layout,
-                pixel_range=self.pixel_range,
-                shape=schema.shape,
-                numbering=self.numbering,
-            )
-        if self.layout:
-            raise UsageError("Image files and tables state their own layout. Drop that option.")
-        parts = finding.parts_of(self.given, ReadOptions(classes=schema.classes))
-        found = splits.training(self.given, parts)
-        part, rows = Part(found, distinct=False), np.arange(len(found.labels))
-        ranges = exact_summary.ranges_of(Tallies(part, part.rows), self.pixel_range, 0)
-        channels, height, width = schema.shape
-        mode = "grey" if channels == 1 else "rgb"
-        source = "a table" if found.lists else "class folders"
-        notes = [f"{len(rows):,} images in {source}, as {mode}"]
-        notes += [note[0].lower() + note[1:-1] for note in found.notes]
-        if resized := (part.survey.shapes[:, 1:] != (height, width)).any(1).sum():
-            notes.append(f"{resized:,} of {len(rows):,} images were resized to {height} × {width}")
-        if found.skipped:
-            notes.append(f"{len(found.skipped):,} other files left out, as {found.skipped[0]}")
-        x = part.survey.converted(rows, schema.shape, ranges)
-        return Arrays(x, np.array(found.labels), tuple(notes))
+def read(samples: Samples, schema: Schema) -> tuple[Records, list[str]]:
+    """The records, and how they were read."""
+    if samples.numbering not in (None, *get_args(Numbering)):
+        choices = ", ".join(get_args(Numbering))
+        raise UsageError(f"Unknown labels {samples.numbering!r}. Choose from: {choices}.")
+    found = _arrays(samples, schema)
+    numbering = "names" if found.named else samples.numbering
+    y, note = _indices(samples.name, found.labels, schema.classes, numbering)
+    if len(y) < schema.n_classes:
+        raise UsageError(
+            f"{samples.name} has {len(y)} images for {schema.n_classes} classes. Give more."
+        )
+    order, pixels = _interleaved(y), found.x.reshape(len(y), -1)
+    for start in range(0, schema.features, 64):  # In place, as the images may fill the memory.
+        pixels[:, start : start + 64] = pixels[order, start : start + 64]
+    return Records(found.x, y[order]), [*found.notes, note]
 
 
-def parse_range(text: str) -> tuple[float, float]:
-    try:
-        black, white = map(float, text.split(":"))
-    except ValueError:
-        raise UsageError(f"Cannot read --range {text}. Write BLACK:WHITE, such as -1:1.") from None
-    return black, white
+def _arrays(samples: Samples, schema: Schema) -> Arrays:
+    """The images of an .npz, of class folders, of a table, or of a pair of arrays."""
+    given, layout, pixel_range = samples.given, samples.layout, samples.pixel_range
+    if not isinstance(given, Path):
+        return arrays.convert(*given, layout=layout, pixel_range=pixel_range, shape=schema.shape)
+    is_table = given.suffix.lower() in sheets.SUFFIXES + sheets.PARQUET
+    if not given.is_dir() and not is_table:
+        return npz.read(
+            given,
+            layout=layout,
+            pixel_range=pixel_range,
+            shape=schema.shape,
+            numbering=samples.numbering,
+        )
+    if layout:
+        raise UsageError("Image files and tables state their own layout. Drop that option.")
+    found = splits.training(given, finding.parts_of(given, ImageOptions(classes=schema.classes)))
+    part, rows = Part(found, distinct=False), np.arange(len(found.labels))
+    ranges = exact_summary.ranges_of(Tallies(part, part.rows), pixel_range, 0)
+    channels, height, width = schema.shape
+    mode = "grey" if channels == 1 else "rgb"
+    source = "a table" if found.lists else "class folders"
+    notes = [f"{len(rows):,} images in {source}, as {mode}"]
+    notes += [note[0].lower() + note[1:-1] for note in found.notes]
+    if resized := (part.survey.shapes[:, 1:] != (height, width)).any(1).sum():
+        notes.append(f"{resized:,} of {len(rows):,} images were resized to {height} × {width}")
+    if found.skipped:
+        notes.append(f"{len(found.skipped):,} other files left out, as {found.skipped[0]}")
+    x = part.survey.converted(rows, schema.shape, ranges)
+    return Arrays(x, np.array(found.labels), tuple(notes))
 
 
 def _interleaved(y: NDArray[np.int64]) -> NDArray[np.intp]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from ppds_bench.core import UsageError
-from ppds_bench.core.facts import Range
+from ppds_bench.kinds.images.facts import Range
 from ppds_bench.kinds.images.readers import pictures
 from ppds_bench.kinds.images.readers.found import Found
 

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppds_bench.core import Records, UsageError
-from ppds_bench.core.facts import Facts, ReadOptions
-from ppds_bench.core.parts.dataset import Reader
+from ppds_bench.core.facts import Facts
+from ppds_bench.core.parts.dataset import Supplier
 from ppds_bench.data.user_data import DATASETS_KEPT, Rows, Units, UserData, hashed, name_of
+from ppds_bench.kinds.images.facts import ImageFacts, ImageOptions
 from ppds_bench.kinds.images.readers import arrays, finding
 from ppds_bench.kinds.images.readers.found import Found
 from ppds_bench.kinds.images.survey import Survey
@@ -27,20 +28,17 @@ class Part(Units):
     def __init__(self, found: Found, *, distinct: bool) -> None:
         self.survey, self.column_names = Survey(found), found.column_names
         names, self.labels = np.unique(found.labels, return_inverse=True)
-        self.names: list[str] = names.tolist()
+        self.names = names.tolist()
         people = None if found.people is None else hashed(found.people)
         super().__init__(self.survey.words, people, hashed(found.labels), distinct=distinct)
 
     def indices(self, rows: Rows, classes: tuple[str, ...]) -> NDArray[np.int64]:
-        """Each record's place among the classes, or -1."""
         places = {name: index for index, name in enumerate(classes)}
         return np.array([places.get(name, -1) for name in self.names], np.int64)[self.labels[rows]]
 
-    def among(self, rows: Rows, classes: tuple[str, ...] | None) -> Rows:
-        return rows if classes is None else rows[self.indices(rows, classes) >= 0]
-
     def records(self, rows: Rows, facts: Facts) -> Records:
         """These rows as records, less those that are of none of the facts' classes."""
+        assert isinstance(facts, ImageFacts)
         rows = self.among(rows, facts.classes)
         x = self.survey.converted(rows, facts.shape, dict(facts.ranges))
         return Records(
@@ -57,7 +55,7 @@ _kept: dict[object, tuple[object, UserImages]] = {}
 
 
 def load(
-    train: Path, test: Path | None, reading: ReadOptions, *, private: bool = True
+    train: Path, test: Path | None, reading: ImageOptions, *, private: bool = True
 ) -> UserImages:
     """Load the images. They are read once in a process, and again only if a file has changed."""
     named = (reading.unit, reading.path_column, reading.label_column, reading.classes)
@@ -75,7 +73,7 @@ def load(
 
 
 @functools.lru_cache(maxsize=DATASETS_KEPT)
-def supplied(name: str, read: Reader, *, private: bool) -> UserImages:
+def supplied(name: str, read: Supplier, *, private: bool) -> UserImages:
     """The images of a plug-in's function, which may have no test set."""
 
     def found(part: str) -> Found | None:

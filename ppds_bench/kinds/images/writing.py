@@ -6,27 +6,71 @@ import shutil
 import tempfile
 import unicodedata
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from ppds_bench.core import Records, Schema
+from ppds_bench.core import Json, Records, Schema
+from ppds_bench.core.arrays import read_arrays
+from ppds_bench.data.reader import Samples
+from ppds_bench.data.writer import ARRAYS, Destination, Writer, labels_of
 from ppds_bench.kinds.images.preview import PICTURE_ROWS, class_columns
 
-FILES = ("samples.npz", "samples.png")
+_PICTURE, _FOLDER = "samples.png", "samples"
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*]|^[. ]|[. ]$')
 _DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?|", re.IGNORECASE)
 """Names that Windows reserves, and the empty one."""
 _LONGEST = 60
 
 
-def labels_of(classes: Sequence[str]) -> list[int]:
-    """Each class's label in an export: its name if all are whole numbers, or else its index."""
-    whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in classes)
-    return [int(name) if whole else place for place, name in enumerate(classes)]
+class ImageWriter(Writer):
+    formats, folder_formats = ("npz", "png"), ("png",)
+    previews = {"picture": _PICTURE}  # noqa: RUF012
+
+    def write(self, batches: Iterable[Records], schema: Schema, out: Destination) -> list[int]:
+        if out.format == "png":
+            return write_pngs(batches, schema.classes, out.path)
+        with tempfile.TemporaryDirectory(dir=out.path.parent) as scratch:
+            counts: list[int] = write(batches, schema, Path(scratch), out.labels)["class_counts"]
+            Path(scratch, ARRAYS).rename(out.path)
+        return counts
+
+    def store(self, batches: Iterable[Records], schema: Schema, folder: Path) -> Json:
+        return write(batches, schema, folder)
+
+    def export(
+        self, records: Records, schema: Schema, folder: Path, file_format: str | None
+    ) -> dict[str, str]:
+        write([records], schema, folder, labels_of(schema.classes))
+        if file_format != "png":
+            return {"samples": ARRAYS, "picture": _PICTURE}
+        (folder / ARRAYS).unlink()
+        write_pngs([records], schema.classes, folder / _FOLDER)
+        return {"samples": _FOLDER, "picture": _PICTURE}
+
+    def manifest(self, fitted: Mapping[str, Any]) -> Json:
+        return {"ranges": dict(fitted["facts"]["ranges"]) if fitted["facts"] else None}
+
+    def is_whole(self, schema: Schema) -> bool:
+        return len(schema.shape) == 3 and bool(schema.classes)
+
+    def exported_samples(
+        self, verified: Callable[[str], Path], export: Path, schema: Schema, labels: Sequence[int]
+    ) -> Samples:
+        from ppds_bench.kinds.images import external_samples
+
+        if (export / _FOLDER).is_dir():
+            by_folder = replace(schema, classes=tuple(folder_names(schema.classes)))
+            records, _ = external_samples.read(Samples(verified(_FOLDER)), by_folder)
+            x, places = records.x, records.y.tolist()
+        else:
+            arrays = read_arrays(verified(ARRAYS), ("x", "y"))
+            x, places = arrays["x"], [labels.index(label) for label in arrays["y"].tolist()]
+        return Samples((x, np.array(schema.classes)[places]), "channels-first", (0, 1))
 
 
 def write(
@@ -51,7 +95,7 @@ def write(
         y = np.concatenate(labels)
         content.update(y.data)
         pixels.seek(0)
-        with zipfile.ZipFile(out / "samples.npz", "w") as archive:
+        with zipfile.ZipFile(out / ARRAYS, "w") as archive:
             with archive.open("x.npy", "w", force_zip64=True) as member:
                 header = {"descr": "<f4", "fortran_order": False, "shape": (len(y), *schema.shape)}
                 np.lib.format.write_array_header_1_0(member, header)
@@ -60,7 +104,7 @@ def write(
                 np.lib.format.write_array(member, np.array(values)[y] if values else y)
             with archive.open("classes.npy", "w") as member:
                 np.lib.format.write_array(member, np.array(schema.classes))
-    class_columns(shown, schema.shape).save(out / "samples.png")
+    class_columns(shown, schema.shape).save(out / _PICTURE)
     counts = np.bincount(y, minlength=schema.n_classes)
     return {
         "digest": content.hexdigest(),

@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from ppds_bench.core.arrays import Floats
-from ppds_bench.core.tables.columns import LARGEST
 from ppds_bench.kinds.tables import cells
+from ppds_bench.kinds.tables.columns import LARGEST
 
 Count = Callable[[Floats], Floats | None]
 """Maps a grid's edges to each cell's noised count in deviations, or None if the budget is spent.

@@ -4,7 +4,7 @@ import datetime
 import re
 from typing import Literal
 
-from ppds_bench.core.tables.columns import DATE_FORMATS, EPOCH, LARGEST, MAX_DECIMALS, NAMED_MONTHS
+from ppds_bench.kinds.tables.columns import DATE_FORMATS, EPOCH, LARGEST, MAX_DECIMALS, NAMED_MONTHS
 
 Decimal = Literal["point", "comma", "semicolons"]
 """The sign that marks decimals in 1,234 and 1.234. Between semicolons, both do."""

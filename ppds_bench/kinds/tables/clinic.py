@@ -6,13 +6,13 @@ from typing import Literal
 import numpy as np
 
 from ppds_bench.core import Records
-from ppds_bench.core.tables.columns import Table
+from ppds_bench.kinds.tables import built_in
 
 _FIRST_DAY = 18_262
 """2020-01-01."""
 
 
-def clinic(data_dir: Path | None, part: Literal["train", "test"], table: Table) -> Records:
+def clinic(data_dir: Path | None, part: Literal["train", "test"]) -> Records:
     count = 8000 if part == "train" else 2000
     random = np.random.RandomState(part == "test")  # Its streams never change.
     age = random.normal(58, 16, count).clip(18, 95).round()
@@ -34,4 +34,5 @@ def clinic(data_dir: Path | None, part: Literal["train", "test"], table: Table) 
         "charge": np.where(random.rand(count) < 0.7, 0, charge),
         "readmitted": random.logistic(size=count) < odds,
     }
-    return Records.of_rows(np.stack([columns[name] for name in table.names], 1).astype(float))
+    names = built_in.table("clinic").names
+    return Records(np.stack([columns[name] for name in names], 1).astype(float))

@@ -9,8 +9,11 @@ from functools import cached_property
 import numpy as np
 
 from ppds_bench.core.arrays import Floats
-from ppds_bench.core.facts import in_order
-from ppds_bench.core.tables.columns import (
+from ppds_bench.core.names import in_order
+from ppds_bench.data import sheets
+from ppds_bench.kinds.tables import bounds, cells
+from ppds_bench.kinds.tables.bounds import PASSES
+from ppds_bench.kinds.tables.columns import (
     DATE_FORMATS,
     MAX_CATEGORIES,
     MAX_DECIMALS,
@@ -19,11 +22,8 @@ from ppds_bench.core.tables.columns import (
     ColumnType,
     Declared,
 )
-from ppds_bench.data import sheets
-from ppds_bench.kinds.tables import bounds, cells
-from ppds_bench.kinds.tables.bounds import PASSES
-from ppds_bench.kinds.tables.queries import Queries
 from ppds_bench.kinds.tables.text import Cells
+from ppds_bench.privacy.fact_queries import Queries
 
 _NAMES, _FORMS, _GRID, _DETAIL = 0.5, 0.15, 0.3, 0.15
 """Of a column's share. A number takes a little more than all of it, and a category less."""
@@ -53,6 +53,8 @@ class ColumnEstimator:
     is_target: bool
     size: float
     """The declared or noised number of units that vote."""
+    columns: int
+    """How many share the chance that a value which one unit alone holds is named."""
 
     def learnt(self) -> Declared:
         """The column's complete declaration. The type `id` means that it is to be left out."""
@@ -83,7 +85,7 @@ class ColumnEstimator:
     def _names(self) -> dict[str, float]:
         held = np.flatnonzero(self.votes)
         counts = {self.cells.texts[place]: self.votes[place] for place in held}
-        return self.queries.names(counts, _NAMES * self.share, self.size)
+        return self.queries.names(counts, _NAMES * self.share, self.size, self.columns)
 
     @cached_property
     def _named(self) -> Cells:

@@ -3,13 +3,12 @@
 import datetime
 import math
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from ppds_bench.core.tables.columns import EPOCH, Column, Declared
-from ppds_bench.kinds.tables import cells
+from ppds_bench.data.personal import looks_personal
+from ppds_bench.kinds.tables.columns import EPOCH, Column, Declared
 from ppds_bench.kinds.tables.text import Cells
 
 _LAST_WORDS = {
@@ -20,20 +19,10 @@ _LAST_WORDS = {
     *("nom", "prénom", "prenom", "nombre", "apellido", "apellidos", "cognome", "nome", "naam"),
 }
 """A header that ends in one of these, or in `name`, stands over names or ids."""
-_WORD = r"[^\W\d_a-z][^\W\d_]*(?:[-'’][^\W\d_]+)*\.?"
-_PERSONAL = re.compile(rf"{_WORD},?(?: {_WORD}){{1,3}}|.*[0-9]{{4}}.*|\S+@\S+")
-"""A full name, an id with a long number, or an email address."""
 _MOST_SHARED = 100
 """A text column with more frequent values than this may well be of names."""
 _SENTINEL = re.compile(r"-?([0-9]{1,2}0*|0\.0*[0-9]{1,2}|[789]+(\.9+)?)")
 _FIRST_REAL_YEAR, _LAST_REAL_YEAR = 1901, 2998
-
-
-def looks_personal(values: Sequence[str]) -> bool:
-    """Whether most of these texts look like names, ids or dates."""
-    texts = [text for text in values if text]
-    personal = [text for text in texts if _PERSONAL.fullmatch(text) or cells.date_formats(text)]
-    return 2 * len(personal) > len(texts)
 
 
 def names_people(column: Column, column_cells: Cells) -> bool:

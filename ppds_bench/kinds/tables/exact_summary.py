@@ -8,27 +8,27 @@ from dataclasses import replace
 import numpy as np
 
 from ppds_bench.core.errors import refuse
-from ppds_bench.core.facts import Facts, ReadOptions, placeholder_column
-from ppds_bench.core.tables.columns import OTHER, Column, Table
 from ppds_bench.data.sheets import named
 from ppds_bench.data.user_data import DATASETS_KEPT
-from ppds_bench.kinds.tables import facts as learning
-from ppds_bench.kinds.tables.queries import RARE, Exact
+from ppds_bench.kinds.tables import fact_learning
+from ppds_bench.kinds.tables.columns import OTHER, Column, Table
+from ppds_bench.kinds.tables.facts import TableFacts, TableOptions, placeholder_column
 from ppds_bench.kinds.tables.text import Cells
 from ppds_bench.kinds.tables.user_table import UserTable
+from ppds_bench.privacy.fact_queries import RARE, Queries
 
 _FEWEST_ROWS = 2
 
 
-def expected(
-    data: UserTable, reading: ReadOptions, report: Callable[[str], None] = refuse
-) -> Facts:
+def exact_facts(
+    data: UserTable, reading: TableOptions, report: Callable[[str], None] = refuse
+) -> TableFacts:
     """The declared facts, and the rest as the rows show them. No `read` fact may be exported.
 
     A problem that one row could cause or cure goes to `report`.
     """
     part, source = data.train, data.train.text.source
-    columns, target = learning.declared(part, reading)
+    columns, target = fact_learning.declared(part, reading)
     if all(column.kind == "id" for column in columns):
         refuse(f"Every column of {source} is an id, and is left out. Declare another kind.")
     if len(part.rows) < _FEWEST_ROWS:
@@ -55,7 +55,7 @@ def expected(
     return facts
 
 
-def _with_placeholders(facts: Facts, target: str | None, options: ReadOptions) -> Facts:
+def _with_placeholders(facts: TableFacts, target: str | None, options: TableOptions) -> TableFacts:
     """The facts, with a placeholder for each undeclared column that was left out."""
     kept = facts.table.columns if facts.table else ()
     lost = [name for name in facts.left_out if name in facts.undeclared]
@@ -65,9 +65,9 @@ def _with_placeholders(facts: Facts, target: str | None, options: ReadOptions) -
 
 
 @functools.lru_cache(maxsize=DATASETS_KEPT)
-def _exact(data: UserTable, options: ReadOptions) -> Facts:
+def _exact(data: UserTable, options: TableOptions) -> TableFacts:
     share = 1 if options.count else 1 / max(data.training_share(options), 1e-9)
-    return learning.learn(data, data.train.rows, options, share, Exact(), "read")
+    return fact_learning.learn(data, data.train.rows, options, share, Queries())
 
 
 def _check_cells(data: UserTable, table: Table, report: Callable[[str], None]) -> None:
@@ -103,7 +103,7 @@ def listed(names: Iterable[str]) -> str:
     return ", ".join(repr(name) for name in names)
 
 
-def notes(data: UserTable, facts: Facts) -> list[str]:
+def notes(data: UserTable, facts: TableFacts) -> list[str]:
     """Sentences on how the table is read. They count real rows, so they are never stored."""
     assert facts.table
     part, columns = data.train, facts.table.columns

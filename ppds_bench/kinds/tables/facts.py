@@ -1,153 +1,98 @@
-"""A table's public facts: those that its holder declares, and the rest learnt through `Queries`."""
+"""What a user may declare of their table, and the facts that a fit knows of it."""
 
-import math
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Literal, Self
 
-import numpy as np
-
-from ppds_bench.core import UsageError
-from ppds_bench.core.arrays import Floats
-from ppds_bench.core.facts import Facts, Origin, ReadOptions
-from ppds_bench.core.tables.columns import Column, Declared, Table
-from ppds_bench.data.sheets import named
-from ppds_bench.data.user_data import MAX_PER_PERSON, Rows
-from ppds_bench.kinds.tables.column_facts import ColumnEstimator
-from ppds_bench.kinds.tables.queries import Queries
-from ppds_bench.kinds.tables.user_table import Part, UserTable
-
-SIZE_SHARE, _PEOPLE = 0.005, 0.01
-_LEAST_FOR_COLUMNS, _MOST_FOR_COLUMNS = 0.04, 0.35
-"""These four are shares of the fit's μ²."""
-_OPTIONAL = 0.45
-"""No question that can be left out is asked past this. The others then stay below 0.9."""
-_RAREST = 0.015
-"""The share of the units that a category should need in order to be kept."""
-_ROW_COUNTS = np.array([1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128, 256, MAX_PER_PERSON])
-_WHOLE_PEOPLE = 0.85
+from ppds_bench.core import Json, UsageError
+from ppds_bench.core.facts import Facts, ReadOptions
+from ppds_bench.core.names import match
+from ppds_bench.core.settings import Count, named
+from ppds_bench.data.schema_file import SchemaFields
+from ppds_bench.kinds.tables import schema_columns
+from ppds_bench.kinds.tables.columns import Column, Declared, Table
+from ppds_bench.kinds.tables.schema import TableSchema
 
 
-@dataclass
-class _Budget:
-    """Passes queries on, and adds up the share of the fit's μ² that they spend."""
+@dataclass(frozen=True)
+class TableOptions(ReadOptions):
+    """None and `auto` leave a fact to be learnt."""
 
-    queries: Queries
-    spent: float = 0.0
+    target: str | None = None
+    """The column to predict. Without one, only fidelity is scored."""
+    decimal: Literal["auto", "point", "comma"] = "auto"
+    """The sign that marks decimals in 1,234."""
+    rows_per_person: Count | None = None
+    """More rows than this give a person no more weight."""
+    columns: tuple[Declared, ...] | None = None
 
-    def deviation(self, share: float) -> float:
-        return self.queries.deviation(share)
+    ONLY_IN_FILE = ("columns",)
 
-    def cells(self, counts: Floats, share: float) -> Floats:
-        self.spent += share
-        return self.queries.cells(counts, share)
+    @classmethod
+    def parsed(cls, settings: Json) -> Self:
+        signs, typed = ["auto", "point", "comma"], str(settings.get("decimal", "auto"))
+        return super().parsed(settings | {"decimal": match(typed, signs, "decimal sign")})
 
-    def names(self, counts: Mapping[str, float], share: float, size: float) -> dict[str, float]:
-        self.spent += share
-        return self.queries.names(counts, share, size)
+    def require_unit(self) -> None:
+        if self.rows_per_person and not self.unit:
+            raise UsageError(
+                "data.rows_per_person needs data.unit, the column that names the people."
+            )
 
-    def may_spend(self, share: float) -> bool:
-        return self.spent + share <= _OPTIONAL
+    def named(self) -> Json:
+        shared = named(self, "test_share selection_share count unit")
+        return shared | self._of_columns() | {"kind": "table"}
 
+    def declared(self) -> Json:
+        # The keys of stored fits have these four names too.
+        return self._of_columns() | {"classes": None, "mode": "auto", "sides": None, "range": None}
 
-def declared(part: Part, options: ReadOptions) -> tuple[list[Declared], str | None]:
-    """Each column of the header, with what is declared of it; and the target."""
-    header, source = part.text.columns, part.text.source
-    known = {name: Declared(name) for name in header}
-    for column in options.columns or ():
-        name = named(header, column.name, source, "--schema")
-        known[name] = replace(column, name=name)
-    if part.unit:
-        known[part.unit] = Declared(part.unit, "id")
-    target = options.target and named(header, options.target, source, "data.target")
-    if target and known[target].kind == "id":
-        raise UsageError(f"The target {target!r} is an id, which is left out. Choose another.")
-    return list(known.values()), target
-
-
-def learn(
-    data: UserTable,
-    rows: Rows,
-    reading: ReadOptions,
-    fraction: float,
-    queries: Queries,
-    origin: Origin,
-) -> Facts:
-    """Learn the table's facts from these rows, which are a `fraction` of the training set.
-
-    `table` is None if no column is left, and lacks the target if that is left out.
-    """
-    part, budget = data.train, _Budget(queries)
-    columns, target = declared(part, reading)
-    voters = part.firsts(rows)
-    size = _size(data, len(voters), reading, fraction, budget)
-    most = reading.rows_per_person or 1
-    mean_rows = (1 + most) / 2
-    counted = part.has_people and not reading.rows_per_person
-    if counted:
-        most, mean_rows = _rows_per_person(np.bincount(part.units(rows)), budget)
-    undeclared = [column.name for column in columns if not column.complete]
-    # A name passes at about 6 deviations, and the names get half of a column's share.
-    wanted = 2 * len(undeclared) * (6 * queries.deviation(1) / (_RAREST * size * fraction)) ** 2
-    share = float(np.clip(wanted, _LEAST_FOR_COLUMNS, _MOST_FOR_COLUMNS)) / max(len(undeclared), 1)
-    for place, column in enumerate(columns):
-        if not column.complete:
-            cells = part.text.columns[column.name]
-            votes = np.bincount(cells.index[voters], minlength=len(cells.texts)).astype(float)
-            columns[place] = ColumnEstimator(
-                known=column,
-                cells=cells,
-                votes=votes,
-                queries=budget,
-                share=share,
-                may_spend=budget.may_spend,
-                is_target=column.name == target,
-                size=size * fraction,
-            ).learnt()
-    kept, left_out = _without_ids(columns)
-    origins: dict[str, Origin] = {
-        "size": "declared" if reading.count else origin,
-        "rows_per_person": origin if counted else "declared",
-        "columns": origin if undeclared else "declared",
-    }
-    return Facts(
-        classes=(),
-        shape=(max(len(kept), 1),),
-        size=size,
-        ranges=(),
-        origins=tuple(origins.items()),
-        table=Table(kept, None if target in left_out else target, most) if kept else None,
-        left_out=left_out,
-        undeclared=tuple(undeclared),
-        rows=math.ceil(size * mean_rows),
-        cost=budget.spent,
-    )
+    def _of_columns(self) -> Json:
+        columns = self.columns and [asdict(column) for column in self.columns]
+        return named(self, "target decimal rows_per_person") | {"columns": columns}
 
 
-def _size(
-    data: UserTable, units: int, options: ReadOptions, fraction: float, queries: Queries
-) -> int:
-    """The number of training units: declared, or else one query for the count of `units`."""
-    if options.count:
-        size = options.count * data.training_share(options)
-    else:
-        size = queries.cells(np.array([units], float), SIZE_SHARE)[0] / fraction
-    return max(round(size), 1)
+class TableFields(SchemaFields):
+    target: str | None = None
+    rows_per_person: Count | None = None
+    columns: dict[str, object] | None = None
+
+    def settings(self, path: Path) -> Json:
+        columns = [schema_columns.read(path, *pair) for pair in (self.columns or {}).items()]
+        return super().settings(path) | {"columns": columns or None}
 
 
-def _without_ids(columns: list[Declared]) -> tuple[tuple[Column, ...], tuple[str, ...]]:
-    """The columns that are kept, and the names of the ids, which are left out."""
-    kept = tuple(column.column() for column in columns if column.kind != "id")
-    left_out = tuple(column.name for column in columns if column.kind == "id")
-    return kept, left_out
+@dataclass(frozen=True, kw_only=True)
+class TableFacts(Facts):
+    """`origins` has those of the `size`, the `rows_per_person` and the `columns`."""
+
+    table: Table | None
+    """None if no column is left."""
+    left_out: tuple[str, ...] = ()
+    """The columns that `table` lacks."""
+    undeclared: tuple[str, ...] = ()
+    """The columns of which something was not declared."""
+    rows: int = 0
+    """About how many the training units have."""
+
+    NAMES = ("size", "columns")
+
+    @property
+    def schema(self) -> TableSchema:
+        assert self.table
+        return TableSchema.of(self.table, self.size)
+
+    def public_part(self) -> Self:
+        known, public = self.schema.table, super().public_part()
+        declared = [column for column in known.columns if column.name not in self.undeclared]
+        columns = (*declared, *map(placeholder_column, self.undeclared))
+        is_hidden = "rows_per_person" in self.having("read", "learnt")
+        table = Table(columns, known.target, 1 if is_hidden else known.rows_per_person)
+        return replace(public, shape=(len(columns),), rows=public.size, table=table)
+
+    def default_samples(self, of_people: bool) -> int:
+        return Facts.default_samples(replace(self, size=self.rows or self.size), of_people)
 
 
-def _rows_per_person(rows: np.ndarray, queries: Queries) -> tuple[int, float]:
-    """The number of rows that most people stay within, and about the mean for a person."""
-    exact = np.bincount(np.searchsorted(_ROW_COUNTS, rows), minlength=len(_ROW_COUNTS))
-    noised = queries.cells(exact.astype(float), _PEOPLE)
-    counts = np.where(noised > 3.5 * queries.deviation(_PEOPLE), noised, 0)
-    if not counts.any():
-        return 1, 1.0
-    middles = (_ROW_COUNTS + np.append(0, _ROW_COUNTS[:-1]) + 1) / 2
-    most = _ROW_COUNTS[np.searchsorted(counts.cumsum(), _WHOLE_PEOPLE * counts.sum())]
-    return int(most), float(np.average(middles, weights=counts))
+def placeholder_column(name: str) -> Column:
+    return Column(name, "integer", bounds=(0, 9))

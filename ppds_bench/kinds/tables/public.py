@@ -7,12 +7,11 @@ from typing import Literal
 import numpy as np
 
 from ppds_bench.core import Records
-from ppds_bench.core.facts import ReadOptions
-from ppds_bench.core.tables.columns import Table
 from ppds_bench.data import sheets
 from ppds_bench.data.downloads import Source, path_of
 from ppds_bench.data.user_data import hashed
-from ppds_bench.kinds.tables import reading
+from ppds_bench.kinds.tables import built_in, file_formats
+from ppds_bench.kinds.tables.facts import TableOptions
 from ppds_bench.kinds.tables.text import Text
 
 Part = Literal["train", "test"]
@@ -59,35 +58,35 @@ SOURCES = {
 }
 
 
-def adult(data_dir: Path | None, part: Part, table: Table) -> Records:
+def adult(data_dir: Path | None, part: Part) -> Records:
     """The files have no header. The test file opens with a remark, and its rows end in a stop."""
     path = path_of(SOURCES["adult.data" if part == "train" else "adult.test"], data_dir)
+    table = built_in.table("adult")
     lines = sheets.unpacked(path).decode().splitlines()
     rows = (line.rstrip(".").split(", ") for line in lines if ", " in line)
-    columns = reading.columns_of(str(path), len(table.columns), rows)
-    return Records.of_rows(
-        Text(str(path), dict(zip(table.names, columns, strict=True))).values(table)
+    columns = file_formats.columns_of(str(path), len(table.columns), rows)
+    return Records(Text(str(path), dict(zip(table.names, columns, strict=True))).values(table))
+
+
+def acs(data_dir: Path | None, part: Part) -> Records:
+    """As NIST has it: 2019 is synthesised, and 2018 is the control."""
+    source = SOURCES[f"national{2019 if part == 'train' else 2018}.csv"]
+    return Records(
+        file_formats.read(path_of(source, data_dir), TableOptions()).values(built_in.table("acs"))
     )
 
 
-def acs(data_dir: Path | None, part: Part, table: Table) -> Records:
-    """As NIST has it: 2019 is synthesised, and 2018 is the control."""
-    source = SOURCES[f"national{2019 if part == 'train' else 2018}.csv"]
-    return Records.of_rows(reading.read(path_of(source, data_dir), ReadOptions()).values(table))
-
-
-def diabetes(data_dir: Path | None, part: Part, table: Table) -> Records:
+def diabetes(data_dir: Path | None, part: Part) -> Records:
     """A fifth of the patients are for testing, by a hash of their number."""
     text = _stays(path_of(SOURCES["diabetic_data.csv"], data_dir))
     patients = text.columns["patient_nbr"]
     tested = (hashed(patients.texts)[:, 0] % 5 == 0)[patients.index]
     rows = np.flatnonzero(tested == (part == "test"))
     rows = rows[patients.index[rows].argsort(kind="stable")]
-    return Records.of_rows(
-        text.values(table, rows), np.unique(patients.index[rows], return_inverse=True)[1]
-    )
+    person = np.unique(patients.index[rows], return_inverse=True)[1]
+    return Records(text.values(built_in.table("diabetes"), rows), person=person)
 
 
 @functools.lru_cache(maxsize=1)
 def _stays(path: Path) -> Text:
-    return reading.read(path, ReadOptions())
+    return file_formats.read(path, TableOptions())

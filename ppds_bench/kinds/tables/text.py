@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from ppds_bench.core.arrays import Floats
 from ppds_bench.core.escape import csv_text
-from ppds_bench.core.tables.columns import Column, Table
 from ppds_bench.data.sheets import named
 from ppds_bench.kinds.tables import cells
+from ppds_bench.kinds.tables.columns import Column, Table
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,17 +1,15 @@
-"""Loads a user's table as a dataset."""
+"""A user's table as units of privacy."""
 
-import functools
 import math
-from pathlib import Path
 
 import numpy as np
 
 from ppds_bench.core import Records, UsageError
-from ppds_bench.core.facts import Facts, ReadOptions
+from ppds_bench.core.facts import Facts
 from ppds_bench.data import sheets
 from ppds_bench.data.sheets import named
-from ppds_bench.data.user_data import DATASETS_KEPT, Rows, Units, UserData, hashed, name_of, starts
-from ppds_bench.kinds.tables import reading as files
+from ppds_bench.data.user_data import Rows, Units, UserData, hashed, starts
+from ppds_bench.kinds.tables.schema import table_of
 from ppds_bench.kinds.tables.text import Cells, Text
 
 
@@ -46,13 +44,8 @@ class Part(Units):
         super().__init__(content, people, content[:, :0], distinct=False)
 
     def records(self, rows: Rows, facts: Facts) -> Records:
-        assert facts.table
         person = self.units(rows) if self.has_people else None
-        return Records.of_rows(self.text.values(facts.table, rows), person)
-
-    def firsts(self, rows: Rows) -> Rows:
-        """One row of each unit, chosen by that unit's rows alone."""
-        return rows[np.unique(self.units(rows), return_index=True)[1]]
+        return Records(self.text.values(table_of(facts.schema), rows), person=person)
 
     def _form(self) -> object:
         return list(self.text.columns)
@@ -69,21 +62,3 @@ def _require_one_spelling(ids: Cells, source: str) -> None:
 
 
 UserTable = UserData[Part]
-
-
-def load(train: Path, test: Path | None, reading: ReadOptions) -> UserTable:
-    """Load the table. Its files are read once in a process, and again only if one has changed."""
-    if test and test.exists() and train.exists() and test.samefile(train):
-        raise UsageError("--train and --test name the same file. Give other rows to test on.")
-    states = (path.stat() for path in (train, test) if path and path.exists())
-    stamp = tuple((state.st_ino, state.st_size, state.st_ctime_ns) for state in states)
-    how = ReadOptions(unit=reading.unit, decimal=reading.decimal, columns=reading.columns)
-    return _load(train, test, how, stamp)
-
-
-@functools.lru_cache(maxsize=DATASETS_KEPT)
-def _load(train: Path, test: Path | None, options: ReadOptions, stamp: object) -> UserTable:
-    first = Part(files.read(train, options), options.unit)
-    return UserData(
-        name_of(train), first, Part(files.read(test, options), options.unit) if test else None
-    )

@@ -1,37 +1,80 @@
 """Writes synthetic rows to files, with the input's names and spelling."""
 
+import contextlib
 import csv
-import hashlib
+import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from ppds_bench.core import Json, Records, Schema
+from ppds_bench.core import Json, Records, Schema, UsageError
 from ppds_bench.core.arrays import Floats
 from ppds_bench.core.escape import csv_text
-from ppds_bench.core.tables.columns import Column, Table
-from ppds_bench.kinds.tables import cells
+from ppds_bench.data.sheets import named
+from ppds_bench.data.writer import Destination, Writer
+from ppds_bench.kinds.tables import cells, schema_columns
+from ppds_bench.kinds.tables.columns import Column, Table
+from ppds_bench.kinds.tables.schema import TableSchema, table_of
 
 CSV = "samples.csv"
-FILES = ("samples.npz", CSV)
+_COLUMN_FACTS = ("kind", "categories", "bounds", "special", "missing", "decimals", "format")
 _CHUNK = 50_000
 _HARMLESS = re.compile(r"[-+]+|[-+]?[0-9]*[.,]?[0-9]+")
 """It starts like a formula, but is a dash or a number."""
 
 
-def write(batches: Iterable[Records], schema: Schema, out: Path) -> Json:
-    """Write samples.npz, which the later stages read, and samples.csv."""
-    assert schema.table
-    records = Records.of_rows(np.concatenate([batch.x for batch in batches]))
-    np.savez(out / "samples.npz", x=records.x, y=records.y)
-    write_csv(records.x, schema.table, out / CSV)
-    content = hashlib.sha256(repr(schema.shape).encode())
-    content.update(records.x.data)
-    content.update(records.y.data)
-    return {"digest": content.hexdigest(), "class_counts": [len(records)], "warnings": []}
+class TableWriter(Writer):
+    samples_file = CSV
+    suffixes = (".csv", ".parquet")
+    previews = {"samples_csv": CSV}  # noqa: RUF012
+
+    def write(self, batches: Iterable[Records], schema: Schema, out: Destination) -> list[int]:
+        rows = Records.joined(list(batches)).x
+        write = write_parquet if out.format == "parquet" else write_csv
+        write(rows, table_of(schema), out.path)
+        return [len(rows)]
+
+    def store(self, batches: Iterable[Records], schema: Schema, folder: Path) -> Json:
+        drawn = list(batches)
+        self.write(drawn, schema, Destination(folder / CSV))
+        return super().store(drawn, schema, folder)
+
+    def manifest(self, fitted: Mapping[str, Any]) -> Json:
+        """Which columns were declared, learnt or left out.
+
+        A column that was left out is only counted: its name may be a cell of the first record.
+        """
+        facts, declared = fitted["facts"] or {}, {}
+        names = [column["name"] for column in fitted["schema"]["table"]["columns"]]
+        for column in (fitted["inputs"]["declared"] or {}).get("columns") or ():
+            with contextlib.suppress(UsageError):  # It was left out.
+                name = named(names, column["name"], "")
+                declared[name] = [field for field in _COLUMN_FACTS if column[field] is not None]
+        return {
+            "ranges": None,
+            "left_out": len(facts.get("left_out", ())),
+            "undeclared": [name for name in names if name in facts.get("undeclared", ())],
+            "declared": declared,
+        }
+
+    def is_whole(self, schema: Schema) -> bool:
+        """Whether a schema file could declare its table."""
+        table = table_of(schema)
+        try:
+            for column in table.columns:
+                fields = json.dumps(schema_columns.as_fields(column.declared()))
+                schema_columns.read(
+                    "", column.name, json.loads(fields, parse_int=str, parse_float=str)
+                )
+        except (UsageError, OverflowError):
+            return False
+        is_distinct = len(set(table.names)) == len(table.names)
+        has_shape = schema == TableSchema.of(table, schema.size)
+        return is_distinct and has_shape and table.target in (None, *table.names)
 
 
 def spelt(column: Column, value: float) -> str:

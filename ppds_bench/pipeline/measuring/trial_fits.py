@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import NormalDist
 
-import numpy as np
 import torch
 
-from ppds_bench.core import Json, Records, Schema
+from ppds_bench.core import Records, Schema
 from ppds_bench.core.parts.method import Method, State
 from ppds_bench.core.progress import Progress
 from ppds_bench.pipeline import fit, sample
@@ -60,10 +59,5 @@ class TrialFits:
         return torch.device("cpu") if self.method.cpu_only else self.run.device
 
     def draw(self, state: State, count: int, number: int) -> Records:
-        options: Json = {"warp_strength": 0, "device": self._device, "progress": Progress()}
-        batches = list(
-            sample.draw(self.method, state, self.schema, count, seed=self._seed(number), **options)
-        )
-        return Records(
-            np.concatenate([b.x for b in batches]), np.concatenate([b.y for b in batches])
-        )
+        seed = self._seed(number)
+        return sample.all_at_once(self.method, state, self.schema, count, seed, self._device)

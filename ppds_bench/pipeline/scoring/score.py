@@ -7,13 +7,12 @@ from typing import Literal
 
 from ppds_bench.config import RunConfig, plugins
 from ppds_bench.core import Json
+from ppds_bench.core.keys import key_of
 from ppds_bench.core.parts.scorer import Job
-from ppds_bench.core.protocol import CNN, RESNET, SCREENING, TABLE_SCREENING
-from ppds_bench.core.records import DataKind
+from ppds_bench.core.protocol import CNN, RESNET
 from ppds_bench.pipeline.run import Run
 from ppds_bench.pipeline.scoring import workers
 from ppds_bench.store.formats import SCORES, StoredSamples
-from ppds_bench.store.keys import key_of
 from ppds_bench.store.libraries import versions
 
 
@@ -22,9 +21,9 @@ def job_of(
     backend: Literal["fast", "stock"],
     seed: int,
     folder: Path | None = None,
-    data: DataKind = "images",
+    kind: str | None = None,
 ) -> Job:
-    declared = plugins.declared("scorer", name, folder, data)
+    declared = plugins.declared("scorer", name, folder, kind)
     return Job(name, declared["target"], declared["version"], backend, seed)
 
 
@@ -32,7 +31,7 @@ def jobs(config: RunConfig, config_dir: Path | None) -> list[Job]:
     """The jobs of a run: one for each classifier, and for each of the CNN's rates."""
     evaluation, found = config.evaluation, []
     for name in config.classifiers:
-        job = job_of(name, evaluation.backend, config.draw_seed, config_dir, config.schema.kind)
+        job = job_of(name, evaluation.backend, config.draw_seed, config_dir, config.kind.name)
         if name == CNN:
             job = replace(job, splits=("selection", "test"), epochs=evaluation.cnn_epochs)
             found += [replace(job, rate=rate) for rate in dict.fromkeys(evaluation.cnn_rates)]
@@ -45,8 +44,9 @@ def jobs(config: RunConfig, config_dir: Path | None) -> list[Job]:
 
 def screening(config: RunConfig) -> RunConfig:
     """With the scorers whose mean ranks a sweep's settings."""
-    of_tables = TABLE_SCREENING * bool(config.data.target)
-    return replace(config, classifiers=of_tables if config.dataset.table else SCREENING)
+    evaluator = config.kind.evaluator
+    has_target = evaluator.has_target(config.schema, config.data)
+    return replace(config, classifiers=evaluator.screening if has_target else ())
 
 
 def inputs(run: Run, sampled: StoredSamples, wanted: Sequence[Job]) -> dict[Job, Json]:
@@ -67,7 +67,7 @@ def inputs(run: Run, sampled: StoredSamples, wanted: Sequence[Job]) -> dict[Job,
             **({"profile": job.profile} if job.profile else {}),
             **({"trained_on": job.samples} if job.samples else {}),
             "splits": {name: digests[name] for name in job.splits},
-            **({"table": table.digest} if (table := run.config.dataset.table) else {}),
+            **run.config.schema.in_keys(),
         }
         for job in wanted
     }
@@ -86,10 +86,11 @@ def outcomes(
         return found
 
     finished = workers.score(
-        [replace(job, table=config.dataset.table) for job in missing],
+        missing,
         run.samples(sampled, round_pixels=config.evaluation.round_pixels),
         {name: getattr(run.splits, name) for job in missing for name in job.splits},
-        n_classes=config.schema.n_classes,
+        evaluator=config.kind.evaluator,
+        schema=config.schema,
         device=config.device,
         cores=run.cores,
     )

@@ -1,14 +1,15 @@
 """From the outcomes of score jobs to a run's results: pure functions of stored records."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from operator import itemgetter
 from typing import Any
 
+from ppds_bench.config import RunConfig
 from ppds_bench.core import Json
 from ppds_bench.core.parts.metric import Value
 from ppds_bench.core.parts.scorer import Job
 from ppds_bench.core.protocol import CNN
-from ppds_bench.kinds.images.metrics import utility
+from ppds_bench.evaluation import comparison
 
 
 def scored(outcome: Json) -> bool:
@@ -18,7 +19,7 @@ def scored(outcome: Json) -> bool:
 def score_on(outcome: Json, split: str, balanced: bool) -> float | None:
     """What choices go by: accuracy, or where classes are unequal the mean of their recalls.
 
-    For a table it is the AUROC, or R².
+    A kind's evaluator may name another `merit`, such as R².
     """
     if "merit" in outcome:
         merit: float | None = outcome["merit"][split]
@@ -65,9 +66,9 @@ def results(outcomes: Mapping[Job, Json], balanced: bool = False) -> dict[str, A
     }
 
 
-def by_class(final: Mapping[str, Json], classes: Sequence[str]) -> dict[str, Value]:
+def by_class(final: Mapping[str, Json], config: RunConfig) -> dict[str, Value]:
     """What plain accuracy hides when classes are unequal. The parts have every classifier's."""
-    if not (answers := utility.answers(final)):
+    if not (answers := comparison.answers(final, config.kind.evaluator.headline_scorer)):
         return {}
 
     def value(metric: str, label: str, figure: Callable[[Json], float | None]) -> Value:
@@ -79,7 +80,7 @@ def by_class(final: Mapping[str, Json], classes: Sequence[str]) -> dict[str, Val
         )
 
     values = {"balanced_accuracy": value("recall", "Balanced accuracy", itemgetter("recall"))}
-    for k, name in enumerate(classes):
+    for k, name in enumerate(config.schema.classes):
         recall = value("class_recall", f"Recall of class {name}", lambda f: f["class_recall"][k])  # noqa: B023
         values[f"class_recall_{k}"] = recall
     return values | {"auroc": value("auroc", "AUROC", itemgetter("auroc"))}

@@ -16,13 +16,12 @@ import joblib
 import numpy as np
 import psutil
 
-from ppds_bench.core import JobError, Json, Records, hardware, registry
+from ppds_bench.core import JobError, Json, Records, Schema, registry
 from ppds_bench.core.parts.scorer import Job
+from ppds_bench.evaluation.evaluator import Evaluator
 
 VERSION = 2
 """Raise it whenever an outcome changes, so that stored ones are not reused."""
-_SMALL_TABLE_CELLS = 1_000_000
-"""Up to here, scoring in this process takes less time than workers need to import scikit-learn."""
 
 
 def longest_first(jobs: Sequence[Job]) -> list[Job]:
@@ -45,25 +44,20 @@ def score(
     train: Records,
     splits: Mapping[str, Records],
     *,
-    n_classes: int,
+    evaluator: Evaluator,
+    schema: Schema,
     device: str,
     cores: int,
 ) -> Iterator[tuple[Job, Json]]:
     """Outcomes as they finish. Workers have one thread each, and share one copy of the arrays.
     A scorer that can use several threads runs afterwards, alone, with all the cores.
 
-    An outcome has `seconds`, and one of `accuracy` (split → fraction), `failure` (a stated reason)
-    or `crash`. With `accuracy` comes `classes`: split → the figures of `class_scores`.
-    For a table, `kinds.tables.scorers.outcome` says what stands in their place.
+    An outcome has `seconds`, and what the `evaluator` gives, a stated `failure`, or a `crash`.
     """
-    threaded = [
-        replace(job, threads=cores)
-        for job in jobs
-        if _field(job, "threaded", False) and not job.table
-    ]
-    others = longest_first([job for job in jobs if job not in threaded])
-    if jobs[0].table and train.x.size <= _SMALL_TABLE_CELLS:
+    if evaluator.is_quick(train):
         cores = 1
+    threaded = [replace(job, threads=cores) for job in jobs if _field(job, "threaded", False)]
+    others = longest_first([job for job in jobs if job not in threaded])
     expect_restarts()
     # The pool stays open between turns: once closed, joblib miscounts who uses its shared arrays.
     with (
@@ -78,7 +72,7 @@ def score(
             for turn in filter(None, [others, *([job] for job in threaded)]):
                 yield from pool(
                     joblib.delayed(_attempt)(
-                        job, train, {s: splits[s] for s in job.splits}, n_classes, device
+                        job, train, {s: splits[s] for s in job.splits}, evaluator, schema, device
                     )
                     for job in turn
                 )
@@ -112,33 +106,18 @@ def follow_parent(parent: int) -> None:
 
 
 def _attempt(
-    job: Job, train: Records, splits: Mapping[str, Records], n_classes: int, device: str
+    job: Job,
+    train: Records,
+    splits: Mapping[str, Records],
+    evaluator: Evaluator,
+    schema: Schema,
+    device: str,
 ) -> tuple[Job, Json]:
-    from ppds_bench.evaluation.scorers.class_scores import class_scores
-
     started = time.monotonic()
-    outcome: Json
     if job.samples:
         train = train[np.random.default_rng(job.seed).permutation(len(train))[: job.samples]]
     try:
-        if job.table:
-            from ppds_bench.kinds.tables.scorers.outcome import outcome as of_rows
-
-            return job, {**of_rows(job, train, splits), "seconds": time.monotonic() - started}
-        queries = np.concatenate([records.x for records in splits.values()])
-        scores = np.zeros((len(queries), n_classes))
-        labels = replace(job, selection=splits.get("selection")).predict(
-            train, queries, scores, device
-        )
-        outcome, start = {"accuracy": {}, "classes": {}, "code_paths": job.code_paths(device)}, 0
-        outcome["processor"] = hardware.processor()
-        for name, records in splits.items():
-            rows = slice(start, start + len(records))
-            outcome["accuracy"][name] = float(np.mean(labels[rows] == records.y))
-            outcome["classes"][name] = class_scores(records.y, labels[rows], scores[rows])
-            if name == "choosing":
-                outcome["right"] = np.packbits(labels[rows] == records.y).tobytes().hex()
-            start = rows.stop
+        outcome = evaluator.outcome(job, train, splits, schema, device)
     except JobError as error:
         outcome = {"failure": str(error)}
     except Exception as error:

@@ -82,9 +82,9 @@ def _sheet(section: Section, row: Row, read: ReadPicture) -> Picture | None:
     """Return a row's sample images or histograms, or a caption that says why there are none."""
     if why := pictures.withheld(row):
         return Picture(None, f"{_whose(row)}: {why}", about(row))
-    content = pictures.stored(row, "histograms" if section.dataset.table else "picture", read)
+    content = pictures.stored(row, section.dataset.layout.picture, read)
     if not content:
-        if section.dataset.table:
+        if not section.dataset.layout.follows_sok:
             return None
         what = "no picture stored"
     elif row.variant.baseline == "real":

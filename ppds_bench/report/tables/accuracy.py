@@ -29,11 +29,6 @@ from ppds_bench.report.tables.table import (
 MEANS = "Mean ± half the 95% t-interval over n fits; a dash is a value that was not measured."
 ACCURACY = "Accuracy in percent on the real test set."
 BOLD = "Bold: the best dp row of a budget, and those not told from it. One fit is never bold."
-_OF_TABLE = (
-    "AUROC and R² are of a model that trains on the synthetic rows, and predicts the target of "
-    "real test rows. A k-way TVD is the mean share of rows that would have to move for the counts "
-    "of k columns to be those of the training rows."
-)
 _REAL = "Real against real: the same metric, with other real data as the samples."
 
 
@@ -47,13 +42,11 @@ def scenario_name(section: Section, scenario: str | None) -> tuple[str, str]:
 def fidelity(section: Section) -> dict[tuple[str, Extractor], MetricValue]:
     """Return the metrics that the main tables show, each with one of its values.
 
-    For images they are IS and the Fréchet distances, each in the one feature space that most rows
-    used. For a table they are its utility and its marginals' errors.
+    Each is in the one feature space that most rows used.
     """
     counts = Counter(key for row in section.rows for key in row.readings)
     chosen = {}
-    names = lists.TABLE_METRICS if section.dataset.table else ("is", "frechet", "fid")
-    for name in names:
+    for name in section.dataset.layout.summary_metrics or sorted({name for name, _ in counts}):
         if keys := sorted(key for key in counts if key[0] == name):
             key = max(keys, key=counts.__getitem__)
             chosen[key] = next(row.readings[key][0] for row in section.rows if key in row.readings)
@@ -79,15 +72,12 @@ def _lines(rows: Sequence[Row], values: Sequence[Sequence[Content]]) -> list[Lin
     ]
 
 
-def _metric_columns(metrics: dict[tuple[str, Extractor], MetricValue]) -> Iterator[Column]:
+def _metric_columns(
+    section: Section, metrics: dict[tuple[str, Extractor], MetricValue]
+) -> Iterator[Column]:
     for (name, space), reading in metrics.items():
         key = f"frechet_{slug(space.name)}" if name == "frechet" else name
-        if name in lists.TABLE_METRICS:
-            style = ".3f"
-        elif name == "is":
-            style = ".2f"
-        else:
-            style = ".1f"
+        style = section.dataset.layout.styles.get(name, ".3f")
         yield Column(key, reading.label, "mean", style, lower=reading.better == "lower")
 
 
@@ -95,7 +85,7 @@ def scenario_tables(section: Section) -> Iterator[Table]:
     """Yield a table of every classifier's accuracy for each scenario."""
     metrics = fidelity(section)
     columns = [Column(name, lists.head(name), "mean") for name in section.scorers]
-    columns += _metric_columns(metrics)
+    columns += _metric_columns(section, metrics)
     for scenario, rows in section.scenarios.items():
         means = [
             [*(row.accuracy[name] for name in section.scorers), *map(row.metric, metrics)]
@@ -119,8 +109,8 @@ def scenario_tables(section: Section) -> Iterator[Table]:
 def summary(section: Section) -> Table:
     """Return the table of each row's main scores, over all budgets."""
     heads = {name: lists.head(name) for name in ("mlp", CNN)} | {"others": "Other eleven"}
-    if section.dataset.table:
-        return _summary_of_table(section)
+    if not section.dataset.layout.follows_sok:
+        return _summary_of_metrics(section)
     means = [[row.accuracy[name] for name in heads] for row in section.rows]
     scores = [Column(key, label, "mean") for key, label in heads.items()]
     _rank(section.rows, means, scores)
@@ -135,14 +125,15 @@ def summary(section: Section) -> Table:
     return Table(f"{section.slug}-summary", "Summary", columns, lines, notes)
 
 
-def _summary_of_table(section: Section) -> Table:
+def _summary_of_metrics(section: Section) -> Table:
     metrics = fidelity(section)
     means = [[row.metric(key) for key in metrics] for row in section.rows]
-    scores = list(_metric_columns(metrics))
+    scores = list(_metric_columns(section, metrics))
     _rank(section.rows, means, scores)
     columns = [*lead_columns(budget=True), N, *scores]
     lines = _lines(section.rows, means)
-    return Table(f"{section.slug}-summary", "Summary", columns, lines, [_OF_TABLE, MEANS, BOLD])
+    notes = [section.dataset.layout.summary_note, MEANS, BOLD]
+    return Table(f"{section.slug}-summary", "Summary", columns, lines, notes)
 
 
 def published_for(section: Section, row: Row) -> dict[str, float]:

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from ppds_bench.core import Json
+from ppds_bench.core import Json, registry
 from ppds_bench.core.facts import RECORD
 from ppds_bench.report import labels, lists
 from ppds_bench.report.rows import Row
@@ -17,12 +17,6 @@ from ppds_bench.store.run_table import bound_text, epsilon_text
 _MOST = 4
 """Sentences in a cell. The worst findings come first, and each section's table has them all."""
 _VERDICTS = ("violated", "not refuted", "inconclusive")
-_ON_TABLES = {
-    "singling_out": 0,
-    "linkability": 0,
-    "attribute_inference": 0,
-    "shadow_membership": 0.5,
-}
 _Placed = tuple[Section, Row]
 
 
@@ -188,17 +182,19 @@ def _attacks(placed: Sequence[_Placed], outside: bool) -> str:
         where = f"{section.label}, {row.variant.budget.label}"
         if (attack := evidence.strongest(row)) and attack.found.n:
             worst[where] = max(worst.get(where, attack), attack, key=lambda a: a.found.value or 0)
-    if on_tables := _table_attacks(placed):
-        return _cut(on_tables + _membership_attacks(worst))
+    if scored := _scored_attacks(placed):
+        return _cut(scored + _membership_attacks(worst))
     if not worst:
         return "Samples from other code cannot be attacked." if outside else "No attack was run."
     return _cut(_membership_attacks(worst))
 
 
-def _table_attacks(placed: Sequence[_Placed]) -> list[str]:
-    """Return a sentence for each attack on tables, about the row that it does best on."""
+def _scored_attacks(placed: Sequence[_Placed]) -> list[str]:
+    """Return a sentence for each attack whose config has a `chance`, about its best row."""
     said = []
-    for name, chance in _ON_TABLES.items():
+    for name, entry in registry.built_in("metric").items():
+        if (chance := entry.fields.get("chance")) is None:
+            continue
         key = name, Extractor()
         tried = [(row.metric(key).value, s, row) for s, row in placed if row.metric(key).n]
         for value, section, row in sorted(tried, key=lambda found: found[0] or 0)[-1:]:

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from ppds_bench.core import Json
-from ppds_bench.core.protocol import SCREENING, TABLE_SCREENING
 from ppds_bench.report import lists
 from ppds_bench.report.runs import spelled
 from ppds_bench.report.sections import Section
@@ -24,12 +23,15 @@ from ppds_bench.store.run_table import epsilon_text
 
 def settings_tried(section: Section) -> Iterator[Table]:
     """Yield a table of the sweeps' trials for each scenario that has a sweep."""
-    screening = TABLE_SCREENING if section.dataset.table else SCREENING
     for scenario, rows in section.scenarios.items():
         sweeps = [(row, row.sweep) for row in rows if row.sweep]
         if not sweeps:
             continue
         tried = {rate for _, s in sweeps for trial in s["trials"] for rate in trial["cnn"] or ()}
+        trials = (trial for _, sweep in sweeps for trial in sweep["trials"])
+        screening = list(
+            dict.fromkeys(name for trial in trials for name in trial["screening"] or ())
+        )
         rates, lines = sorted(tried, key=float), []
         for row, sweep in sweeps:
             for index, trial in enumerate(sweep["trials"]):
@@ -56,11 +58,7 @@ def settings_tried(section: Section) -> Iterator[Table]:
             ],
             lines,
             [
-                "100 × the AUROC, or R², on the selection split."
-                if section.dataset.table
-                else "Accuracy in percent on the selection split, or on the test set "
-                "where the row says "
-                "so. Only shortlisted settings train the CNN, at each learning rate.",
+                section.dataset.layout.selection_note,
                 "The winner, in bold, has the highest score. σ is the smallest noise multiplier.",
             ],
             "within groups",

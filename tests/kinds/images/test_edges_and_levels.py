@@ -3,9 +3,8 @@
 import numpy as np
 import pytest
 import torch
-from support import blobs, fitted, method_of, sampled, schema_of
+from support import blobs, fitted, image_contract, method_of, sampled, schema_of
 
-from ppds_bench.check.contract import Contract
 from ppds_bench.core import Records
 from ppds_bench.data import datasets
 from ppds_bench.kinds.images.methods import contrast
@@ -49,7 +48,7 @@ def test_the_search_finds_images_with_the_wanted_features(shape):
 
 @pytest.mark.parametrize("start", ["none", "dp_gmm", "dp_gmm_edges"])
 def test_dpdm_keeps_the_contract_from_any_start(start):
-    contract = Contract(method_of("dpdm", f"method.pretraining={start}"))
+    contract = image_contract(method_of("dpdm", f"method.pretraining={start}"))
     assert contract.replay().startswith("other records")
     assert contract.resume().startswith("from step")
 
@@ -79,6 +78,6 @@ def test_the_levels_are_found_where_noise_allows_and_samples_have_them(ground, i
 
 
 def test_finding_levels_keeps_the_contract():
-    contract = Contract(contrast.WithNormalisedContrast(method_of("dp_merf")))
+    contract = image_contract(contrast.WithNormalisedContrast(method_of("dp_merf")))
     assert contract.replay().startswith("other records")
     assert contract.resume().startswith("from step")

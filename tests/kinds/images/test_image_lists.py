@@ -12,7 +12,7 @@ from own_images import save_clean
 from reading import Loaded
 
 from ppds_bench.core import UsageError
-from ppds_bench.core.facts import ReadOptions
+from ppds_bench.kinds.images.facts import ImageOptions
 from ppds_bench.kinds.images.readers import finding
 
 FILES = ("a.png", "b.png", "c.png", "d/b, c.png", "e\u0301.png", "0.png", "1.png", "images/f.jpg")
@@ -29,7 +29,7 @@ def files(tmp_path, monkeypatch):
 
 def found(text, name="list.csv", **settings):
     Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
-    return finding.find(Path(name), None, ReadOptions(**settings))[0]
+    return finding.find(Path(name), None, ImageOptions(**settings))[0]
 
 
 def listed(text, name="list.csv", **settings):

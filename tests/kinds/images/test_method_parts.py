@@ -5,9 +5,8 @@ import math
 import numpy as np
 import pytest
 import torch
-from support import blobs, fitted, handle, method_of, sampled, schema_of
+from support import blobs, fitted, handle, image_contract, method_of, sampled, schema_of
 
-from ppds_bench.check.contract import Contract
 from ppds_bench.config import compose_run
 from ppds_bench.core import UsageError, draws
 from ppds_bench.kinds.images.methods import pearl
@@ -60,7 +59,7 @@ def test_without_noise_each_learns_the_classes(name):
     ],
 )
 def test_each_resumes_and_leaks_nothing_past_its_releases(name, settings):
-    contract = Contract(with_settings(name, settings))
+    contract = image_contract(with_settings(name, settings))
     assert contract.resume().startswith("from step")
     assert not settings or (contract.replay() and contract.plan())
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from ppds_bench.core import UsageError
-from ppds_bench.core.facts import ReadOptions
+from ppds_bench.kinds.images.facts import ImageOptions
 from ppds_bench.kinds.images.readers import finding
 
 
@@ -22,7 +22,7 @@ def write(name, text=""):
 
 
 def labels(name):
-    return list(finding.find(Path(name), None, ReadOptions())[0].labels)
+    return list(finding.find(Path(name), None, ImageOptions())[0].labels)
 
 
 def test_a_label_beyond_the_classes_does_not_turn_places_into_names():

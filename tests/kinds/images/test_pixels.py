@@ -10,7 +10,8 @@ from PIL import ExifTags, Image
 from reading import Loaded
 
 from ppds_bench.core import Schema
-from ppds_bench.kinds.images.external_samples import Samples
+from ppds_bench.data.reader import Samples
+from ppds_bench.kinds.images import external_samples
 from ppds_bench.kinds.images.readers import pictures
 
 COLOUR = np.random.default_rng(0).integers(0, 256, (8, 5, 7, 3), np.uint8)
@@ -72,7 +73,7 @@ def deepened(x, bits):
 def assert_twins(path, x):
     truth = x.reshape(8, 5, 7, -1).transpose(0, 3, 1, 2) / 255
     assert np.abs(Loaded(path).in_file_order().x - truth).max() < 0.2 / 255
-    outside = Samples(path).read(Schema(truth.shape[1:], ("a", "b"), 8))[0]
+    outside = external_samples.read(Samples(path), Schema(truth.shape[1:], ("a", "b"), 8))[0]
     assert np.abs(outside.x[outside.y.argsort(kind="stable")] - truth).max() < 0.2 / 255
 
 

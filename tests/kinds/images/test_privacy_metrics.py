@@ -17,7 +17,9 @@ from ppds_bench.core.parts.metric import merged
 from ppds_bench.core.progress import Progress
 from ppds_bench.evaluation.membership.game import Game, flat
 from ppds_bench.kinds.images.attacks.context import AttackContext
-from ppds_bench.pipeline.measuring import features, membership
+from ppds_bench.kinds.images.measuring import features
+from ppds_bench.pipeline.measuring import membership
+from ppds_bench.pipeline.measuring.context import MetricContext
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.run import Run
 from ppds_bench.report.lists import ATTACKS
@@ -107,7 +109,7 @@ def test_blank_images_give_numbers(shared, tmp_path, blank_pool):
     pool = run.splits.train[:12]
     blank = Records(np.zeros_like(pool.x), pool.y)
     game = Game.deal(blank if blank_pool else pool, 3, 0)
-    leakage = AttackContext(game, blank, 10, None, features.extractor(run), False)
+    leakage = AttackContext(game, blank, 10, None, features.extractor(MetricContext(run)), False)
     values = values_of(leakage, EMPIRICAL)
     assert all(v.reason or math.isfinite(v.value + v.real) for v in values.values())
     assert values["dispersion"].value == pytest.approx(0, abs=1e-5)
@@ -116,7 +118,11 @@ def test_blank_images_give_numbers(shared, tmp_path, blank_pool):
 
 def test_dispersion_and_class_shares_follow_dropped_classes(shared):
     run = run_of(shared, "method=noise")
-    game, space, trend = Game.deal(run.splits.train, 300, 0), features.extractor(run), []
+    game, space, trend = (
+        Game.deal(run.splits.train, 300, 0),
+        features.extractor(MetricContext(run)),
+        [],
+    )
     for classes in (10, 5, 1):
         leakage = AttackContext(
             game, game.unrelated[game.unrelated.y < classes], 10, None, space, False

@@ -6,7 +6,7 @@ from own_images import save_clean
 from reading import Loaded
 
 from ppds_bench.core import UsageError
-from ppds_bench.core.facts import ReadOptions
+from ppds_bench.kinds.images.facts import ImageOptions
 from ppds_bench.kinds.images.readers import finding
 
 X = np.random.default_rng(0).integers(0, 256, (24, 4, 5), np.uint8)
@@ -85,7 +85,7 @@ def test_a_class_may_look_like_a_split(tmp_path, pattern, names, declared):
 
 def test_people_are_found_below_a_split(tmp_path):
     path = folders(tmp_path, "{label}/{split}/p-{split}", ("train", "test"))
-    train, test = finding.find(path, None, ReadOptions(unit="folder"))
+    train, test = finding.find(path, None, ImageOptions(unit="folder"))
     assert (set(train.people), set(test.people)) == ({"p-train"}, {"p-test"})
 
 

@@ -3,14 +3,15 @@
 import pytest
 
 from ppds_bench.core import UsageError
-from ppds_bench.core.facts import ReadOptions
+from ppds_bench.kinds.images.facts import ImageOptions
 from ppds_bench.kinds.images.readers import manifest
-from ppds_bench.kinds.tables import reading
+from ppds_bench.kinds.tables import file_formats
+from ppds_bench.kinds.tables.facts import TableOptions
 
 
 def rows_read(tmp_path, lines, ending="\n"):
     (tmp_path / "t.csv").write_text(ending.join(lines), newline="")
-    return len(reading.read(tmp_path / "t.csv", ReadOptions()))
+    return len(file_formats.read(tmp_path / "t.csv", TableOptions()))
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r", "\n\n"])
@@ -45,7 +46,7 @@ def test_a_header_may_be_wrapped(tmp_path):
 
 def test_rows_do_not_turn_the_header_into_a_title(tmp_path):
     (tmp_path / "t.csv").write_text("\n".join(["age,dx", "77,HIV;Ann Lee,", *["9,flu;mild,"] * 50]))
-    assert list(reading.read(tmp_path / "t.csv", ReadOptions()).columns) == ["age", "dx"]
+    assert list(file_formats.read(tmp_path / "t.csv", TableOptions()).columns) == ["age", "dx"]
     with pytest.raises(UsageError, match="may be the header or a record"):
         rows_read(tmp_path, ["diagnoses", "Ann Lee|HIV", *["flu|mild"] * 50])
 
@@ -56,4 +57,4 @@ def test_a_quote_in_a_list_of_images_gives_no_image_another_owner(tmp_path):
     lines = ["person,label,note,path", "p2,cat,,2.png", 'p0,cat,"big,0.png', 'p1,dog,5 ft 3",1.png']
     (tmp_path / "list.csv").write_text("\n".join(lines))
     with pytest.raises(UsageError, match="line 3"):
-        manifest.listing(tmp_path / "list.csv", ReadOptions(unit="person"))
+        manifest.listing(tmp_path / "list.csv", ImageOptions(unit="person"))

@@ -1,6 +1,7 @@
 """A table as people save it gives the clean file's values, or a message."""
 
 import datetime
+import functools
 import gzip
 import hashlib
 import http.server
@@ -17,13 +18,15 @@ from own_tables import as_csv
 from pyarrow import parquet
 
 from ppds_bench.core import UsageError
-from ppds_bench.core.facts import ReadOptions
-from ppds_bench.core.tables.columns import Column, Table
-from ppds_bench.core.tables.grid import ABSENT, grid_of
 from ppds_bench.data import datasets, downloads
-from ppds_bench.kinds.tables import cells, reading, user_table, writing
+from ppds_bench.kinds.tables import cells, file_formats, writing
+from ppds_bench.kinds.tables.codes import ABSENT, codes_of
+from ppds_bench.kinds.tables.columns import Column, Table
+from ppds_bench.kinds.tables.facts import TableOptions
+from ppds_bench.kinds.tables.reader import TableReader
 from ppds_bench.pipeline.paths import Paths
 
+load = functools.partial(TableReader().load, private=True)
 TABLE = Table(
     (
         Column("code", "category", ("007", "NA", "None", "é; x")),
@@ -40,7 +43,7 @@ SEMICOLONS = CLEAN.replace("é; x", '"é@ x"').replace(",", ";").replace(".", ",
 
 
 def values(path, **how):
-    return reading.read(path, ReadOptions(**how)).values(TABLE)
+    return file_formats.read(path, TableOptions(**how)).values(TABLE)
 
 
 @pytest.mark.parametrize(
@@ -112,17 +115,15 @@ def test_a_date_is_recognised(text, form):
 
 
 def test_too_many_rows_are_refused_before_the_file_is_read_whole(tmp_path, monkeypatch):
-    monkeypatch.setattr(reading, "MAX_ROWS", 5000)
+    monkeypatch.setattr(file_formats, "MAX_ROWS", 5000)
     with pytest.raises(UsageError, match="over the limit of 5,000 rows"):
         values(as_csv(tmp_path / "t.csv", [["1", "2"]] * 20_000 + [["ragged"]], ["a", "b"]))
 
 
 def test_one_more_row_moves_no_other_across_the_split(tmp_path):
     def sides(rows):
-        data = user_table.load(
-            as_csv(tmp_path / f"{len(rows)}.csv", rows, ["a", "b"]), None, ReadOptions()
-        )
-        return Counter(rows[k][0] for k in data.divide(ReadOptions(), 1.0).train)
+        data = load(as_csv(tmp_path / f"{len(rows)}.csv", rows, ["a", "b"]), None, TableOptions())
+        return Counter(rows[k][0] for k in data.divide(TableOptions(), 1.0).train)
 
     rows = [[f"{k % 7}.0" + "0" * (k % 2), "x"] for k in range(200)]
     assert 130 < sides(rows).total() < 190
@@ -133,11 +134,11 @@ def test_one_more_row_moves_no_other_across_the_split(tmp_path):
 def test_ids_that_may_be_one_person_or_two_are_refused(tmp_path):
     path = as_csv(tmp_path / "t.csv", [["12.1", "x"], ["12.10", "y"]], ["id", "b"])
     with pytest.raises(UsageError, match="one person or two"):
-        user_table.load(path, None, ReadOptions(unit="id"))
+        load(path, None, TableOptions(unit="id"))
 
 
 def test_the_grid_keeps_special_values_clips_others_and_decodes_within_each_code():
-    grid = grid_of(Column("x", "integer", bounds=(10, 9999), special=(0, 500, 99_999)))
+    grid = codes_of(Column("x", "integer", bounds=(10, 9999), special=(0, 500, 99_999)))
     given = np.array([0, 500, 99_999, -5, 20_000, 499, 501])
     codes = grid.encode(given).astype(int)
     first, last = (grid.decode(codes, np.full(len(given), place)) for place in (0, 0.999999))
@@ -177,8 +178,8 @@ def test_a_download_is_kept_only_if_it_is_whole(served, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("name", "rows"), [("adult", 48_842), ("diabetes", 101_766)])
 def test_the_public_tables_are_read_whole(data_dir, name, rows):
-    table = Paths().configure(["method=mst", f"dataset={name}"]).dataset.table
-    x = np.concatenate([datasets.load(name, data_dir, part, table).x for part in ("train", "test")])
+    table = Paths().configure(["method=mst", f"dataset={name}"]).schema.table
+    x = np.concatenate([datasets.load(name, data_dir, part).x for part in ("train", "test")])
     lacking = [
         c.name for c, values in zip(table.columns, x.T, strict=True) if np.isnan(values).any()
     ]

@@ -9,10 +9,12 @@ from own_tables import categories
 from scipy import optimize, special
 from support import TABLE_METHODS, fitted, method_of, sampled
 
-from ppds_bench.check import table_contract
-from ppds_bench.core import Records, Schema
+from ppds_bench.check.contract import BreachError, Contract
+from ppds_bench.core import Records
+from ppds_bench.kinds.tables.made_up import MadeUpTables
 from ppds_bench.kinds.tables.methods import bayes_net, bins, kernels
 from ppds_bench.kinds.tables.methods.estimator import Estimator
+from ppds_bench.kinds.tables.schema import TableSchema
 
 SIZES = (3, 2, 4, 2, 3, 2)
 SETS = [(0,), (5,), (0, 1), (2, 1), (2, 3), (3, 0), (4, 1, 3)]
@@ -78,17 +80,17 @@ def test_known_values():
 
 @functools.cache
 def contract(name):
-    return table_contract.TableContract(method_of(name, "dataset=clinic"))
+    return Contract(method_of(name, "dataset=clinic"), MadeUpTables(), MadeUpTables.schema)
 
 
-@pytest.mark.parametrize("check", table_contract.CHECKS)
+@pytest.mark.parametrize("check", contract("independent").checks())
 @pytest.mark.parametrize("name", TABLE_METHODS)
 def test_the_contract(name, check):
     if check == "resume" and name not in ("pate_gan", "dp_merf"):
         with pytest.raises(Exception, match="it has no loop"):
             contract(name).resume()
     else:
-        assert getattr(contract(name), check)()
+        assert contract(name).checks()[check]()
 
 
 def test_the_replay_catches_a_count_that_is_read_without_noise(monkeypatch):
@@ -101,8 +103,8 @@ def test_the_replay_catches_a_count_that_is_read_without_noise(monkeypatch):
         ]
 
     monkeypatch.setattr(bins, "measured", leaky)
-    with pytest.raises(table_contract.BreachError, match="without noise"):
-        table_contract.TableContract(method_of("independent")).replay()
+    with pytest.raises(BreachError, match="without noise"):
+        contract.__wrapped__("independent").replay()
 
 
 @pytest.mark.parametrize("name", TABLE_METHODS)
@@ -110,10 +112,10 @@ def test_a_method_learns_the_shares_and_unless_independent_the_tie(name):
     random = np.random.default_rng(0)
     first, apart = random.random(6000) < 0.3, random.integers(4, size=6000)
     rows = np.stack([first, apart, first ^ (random.random(6000) < 0.05)], 1).astype(float)
-    schema = Schema.of_table(categories(2, 4, 2, target="c2"), 6000)
+    schema = TableSchema.of(categories(2, 4, 2, target="c2"), 6000)
     shorter = {"dp_merf": ["method.steps=150"]}.get(name, [])
     method = method_of(name, "dataset=clinic", *shorter, profile="fast")
-    x = sampled(method, fitted(method, Records.of_rows(rows), schema).state, schema, 4000).x
+    x = sampled(method, fitted(method, Records(rows), schema).state, schema, 4000).x
     assert x[:, 0].mean() == pytest.approx(0.3, abs=0.06)
     agreeing = 0.3 * 0.32 + 0.7 * 0.68 if name == "independent" else 0.95
     assert np.mean(x[:, 0] == x[:, 2]) == pytest.approx(agreeing, abs=0.06)

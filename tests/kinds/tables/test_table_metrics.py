@@ -1,15 +1,13 @@
 """A table's metrics against values worked out by hand, and its attacks on planted leaks."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from own_tables import categories
 
 from ppds_bench.config import plugins
 from ppds_bench.core import Records
-from ppds_bench.core.tables.columns import Column, Table
 from ppds_bench.kinds.tables.attacks import risks, shadow
+from ppds_bench.kinds.tables.columns import Column, Table
 from ppds_bench.kinds.tables.metrics import associations
 from ppds_bench.kinds.tables.metrics.sets import Rows
 from ppds_bench.kinds.tables.scorers import outcome
@@ -82,13 +80,13 @@ def test_a_scorer_learns_either_kind_of_target_but_not_from_a_barred_column(scor
             WIDE.columns[1],
             target,
         )
-        job = replace(job_of(scorer, "fast", 0, data="tables"), table=Table(columns, "y"))
+        job = job_of(scorer, "fast", 0, kind="tables")
         train, test = (
-            Records.of_rows(np.c_[x[:, :2], x[:, 0] // (1 if target.ordered else 500)])
+            Records(np.c_[x[:, :2], x[:, 0] // (1 if target.ordered else 500)])
             for x in (uniform(0), uniform(1))
         )
         train.x[:50, 1], train.x[50:60, 2] = np.nan, np.nan
-        return outcome.outcome(job, train, {"test": test})["merit"]["test"]
+        return outcome.outcome(job, Table(columns, "y"), train, {"test": test})["merit"]["test"]
 
     classes, number = Column("y", "category", ("n", "y")), Column("y", "integer", bounds=(0, 999))
     assert min(merit(classes, True), merit(number, True)) > 0.99

@@ -137,13 +137,15 @@ GENERALISATION_GAP = Metric(
     "Generalisation gap",
     "lower",
     "Fréchet distance to held-out less training records",
-    "attack_features",
+    "attack",
     _generalisation_gap,
+    "chosen",
 )
 DISPERSION = Metric(
     "Dispersion",
     "higher",
     "How far apart the most distinct synthetic images lie",
-    "attack_features",
+    "attack",
     _dispersion,
+    "chosen",
 )

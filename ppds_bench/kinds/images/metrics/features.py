@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ppds_bench.core.arrays import Pixels
-from ppds_bench.core.parts.metric import Better, Measured, Metric, Needs, Value
+from ppds_bench.core.parts.metric import Better, Measured, Metric, Value
 from ppds_bench.evaluation import spaces
 from ppds_bench.evaluation.comparison import ROLES, Role, compared
 from ppds_bench.kinds.images.metrics.sets import Sets, space_of
@@ -32,17 +32,17 @@ def _distance(
     summary: str,
     distance: Callable[[Pixels, Pixels], float],
     most: int | None = None,
-    needs: Needs = "features",
+    space: str = "chosen",
 ) -> Metric:
     def measure(metric: Metric, sets: Sets) -> Measured:
         def figure(role: Role) -> float:
-            space = space_of(metric, sets.features) or ""
-            real = sets.embedded("train", space, most).x
-            return distance(real, sets.embedded(role, space, most).x)
+            name = space_of(metric, sets.features) or ""
+            real = sets.embedded("train", name, most).x
+            return distance(real, sets.embedded(role, name, most).x)
 
         return Measured({metric.name: _value(metric, sets, figure, most)})
 
-    return Metric(label, better, summary, needs, measure)
+    return Metric(label, better, summary, "sets", measure, space)
 
 
 def _inception_score(metric: Metric, sets: Sets) -> Measured:
@@ -84,21 +84,23 @@ INCEPTION_SCORE = Metric(
     "IS",
     "higher",
     "Inception score, by a LeNet trained on the real dataset",
-    "lenet",
+    "sets",
     _inception_score,
+    "lenet",
 )
 FRECHET = _distance(
     "FD", "lower", "Fréchet distance in the space of evaluation.features", spaces.frechet
 )
 FID = _distance(
-    "FD", "lower", "Standard FID; needs Inception's weights", spaces.frechet, needs="inception"
+    "FD", "lower", "Standard FID; needs Inception's weights", spaces.frechet, space="inception"
 )
 CLASS_FRECHET = Metric(
     "Per-class FD",
     "lower",
     "Fréchet distance within each class, averaged",
-    "features",
+    "sets",
     _class_frechet,
+    "chosen",
 )
 MANIFOLD_PRECISION = _distance(
     "Manifold precision",
@@ -126,6 +128,7 @@ SILHOUETTE = Metric(
     "Silhouette",
     "higher",
     "Silhouette of k-means, and its gap from the real one",
-    "features",
+    "sets",
     _silhouette,
+    "chosen",
 )

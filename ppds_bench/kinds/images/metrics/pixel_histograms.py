@@ -61,7 +61,7 @@ def _metric(
         of_classes = compared(metric, labels, sets.samples, f"{label}, labels")
         return Measured({metric.name: of_images, f"{metric.name}_labels": of_classes})
 
-    return Metric(label, "lower", f"{summary}, per pixel and of the labels", "pixels", measure)
+    return Metric(label, "lower", f"{summary}, per pixel and of the labels", "sets", measure)
 
 
 KL = _metric("KL", kl, "Smoothed KL divergence", by_bin=True)

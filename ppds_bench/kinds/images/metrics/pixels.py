@@ -82,7 +82,7 @@ def _of_moment(
 
         return Measured({metric.name: compared(metric, figure, sets.samples)})
 
-    return Metric(label, "lower", summary, "pixels", measure)
+    return Metric(label, "lower", summary, "sets", measure)
 
 
 def _to_nearest(name: str, likeness: Callable[[Pixels, Pixels], float]) -> Metric:
@@ -96,7 +96,7 @@ def _to_nearest(name: str, likeness: Callable[[Pixels, Pixels], float]) -> Metri
         return Measured({metric.name: compared(metric, figure, min(sets.samples, MATCHED))})
 
     summary = f"{name} of each synthetic image and its nearest real one"
-    return Metric(f"{name} to the nearest real", "higher", summary, "pixels", measure)
+    return Metric(f"{name} to the nearest real", "higher", summary, "sets", measure)
 
 
 def _euclidean(first: Floats, second: Floats) -> float:

@@ -48,7 +48,9 @@ def _picture(label: str, summary: str, plane: Callable[[Sets, Pixels], Floats]) 
         title = f"{label} of {sets.features} features, {count} images of each set"
         return Measured(figures={metric.name: draw(dict(zip(ROLES, points, strict=True)), title)})
 
-    return Metric(label, "higher", f"Picture of the sets' overlap {summary}", "features", measure)
+    return Metric(
+        label, "higher", f"Picture of the sets' overlap {summary}", "sets", measure, "chosen"
+    )
 
 
 def _principal(sets: Sets, rows: Pixels) -> Floats:

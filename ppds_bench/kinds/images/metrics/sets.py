@@ -73,8 +73,7 @@ class Sets:
 
 def space_of(metric: Metric, features: str) -> str | None:
     """The network that a metric needs, where the run's is `features`."""
-    spaces = {"features": features, "attack_features": features, "inception": "inception"}
-    return (spaces | {"lenet": "lenet", "answers": "lenet"}).get(metric.needs)
+    return features if metric.space == "chosen" else metric.space
 
 
 def _at_most(records: Records, most: int | None) -> Records:

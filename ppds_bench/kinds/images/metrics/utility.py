@@ -1,24 +1,13 @@
 """The utility and fairness metrics that come from the classifiers' answers on the test set."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 
 from ppds_bench.core import Json
 from ppds_bench.core.parts.metric import Measured, Metric, Value
-from ppds_bench.core.protocol import CNN
 from ppds_bench.kinds.images.metrics.sets import Sets
 
 Figure = Callable[[Json], float | None]
-
-
-def answers(outcomes: Mapping[str, Json]) -> list[tuple[str, Json]]:
-    """Each scored classifier's test figures. The first gives the headline: the CNN, if it can."""
-    scored = [
-        (name, {"accuracy": outcome["accuracy"]["test"], **outcome["classes"]["test"]})
-        for name, outcome in outcomes.items()
-        if "accuracy" in outcome
-    ]
-    return sorted(scored, key=lambda pair: pair[0] != CNN)
 
 
 def _value(metric: Metric, sets: Sets, figure: Figure, label: str | None = None) -> Value:
@@ -62,7 +51,7 @@ def _of_answers(label: str, summary: str, figure: Figure | None = None) -> Metri
     def measure(metric: Metric, sets: Sets) -> Measured:
         return Measured({metric.name: _value(metric, sets, figure or (lambda f: f[metric.name]))})
 
-    return Metric(label, "higher", summary, "answers", measure)
+    return Metric(label, "higher", summary, "answers", measure, "lenet")
 
 
 def _class_recall(metric: Metric, sets: Sets) -> Measured:
@@ -82,7 +71,7 @@ PRECISION = _of_answers("Macro precision", "Their macro precision")
 RECALL = _of_answers("Macro recall", "Their macro recall")
 F1 = _of_answers("Macro F1", "Their macro F1")
 CLASS_RECALL = Metric(
-    "Recall of class", "higher", "Their recall of each class", "answers", _class_recall
+    "Recall of class", "higher", "Their recall of each class", "answers", _class_recall, "lenet"
 )
 AUROC = _of_answers("AUROC", "Their area under the ROC curve, one class against the rest")
 AUPRC = _of_answers("AUPRC", "Their average precision, one class against the rest")
@@ -95,4 +84,5 @@ RECALL_DROP = Metric(
     "Fairness: how far that falls short of real data's",
     "answers",
     _recall_drop,
+    "lenet",
 )

@@ -3,19 +3,17 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ppds_bench.core import UsageError
+from ppds_bench.data.reader import Layout
 from ppds_bench.data.sheets import is_missing
 from ppds_bench.kinds.images.readers.found import Found, check_count
 from ppds_bench.kinds.images.readers.labels import tidy
 
-Layout = Literal["channels-first", "channels-last"]
-Numbering = Literal["names", "positions", "text-order"]
-"""What labels that are numbers mean. `text-order` counts along 0, 1, 10, 11, 2, as torchvision."""
 Shape = tuple[int, ...]
 
 MAX_VALUES = 2**31

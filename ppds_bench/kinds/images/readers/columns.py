@@ -12,8 +12,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ppds_bench.core import UsageError
-from ppds_bench.core.facts import ReadOptions
 from ppds_bench.data.sheets import Row, Sheet
+from ppds_bench.kinds.images.facts import ImageOptions
 from ppds_bench.kinds.images.readers import splits
 from ppds_bench.kinds.images.readers.locating import Locator
 from ppds_bench.kinds.images.readers.pictures import SUFFIXES
@@ -56,7 +56,7 @@ class Columns:
     """Only its place says that the label's column holds labels."""
 
 
-def find(name: object, sheets: list[Sheet], locator: Locator, options: ReadOptions) -> Columns:
+def find(name: object, sheets: list[Sheet], locator: Locator, options: ImageOptions) -> Columns:
     """Choose the sheet or delimiter under which the file lists images, and find its columns."""
     found: list[Columns] = []
     errors: list[UsageError] = []
@@ -100,7 +100,7 @@ def _likeliest_first(tops: list["_Top"]) -> list["_Top"]:
     return headed or tops
 
 
-def lists_images(sheets: list[Sheet], locator: Locator, reading: ReadOptions) -> bool:
+def lists_images(sheets: list[Sheet], locator: Locator, reading: ImageOptions) -> bool:
     """Whether the first rows name image files or pixels, as those of another table do not."""
     for top in (_Top(sheet, locator, reading) for sheet in sheets):
         rows = [row.cells for row in top.rows]
@@ -133,7 +133,7 @@ def rejoined(sheet: Sheet, row: Row, locator: Locator) -> Row:
 class _Top:
     """A sheet's first rows: any titles, any header, and some records."""
 
-    def __init__(self, sheet: Sheet, locator: Locator, options: ReadOptions) -> None:
+    def __init__(self, sheet: Sheet, locator: Locator, options: ImageOptions) -> None:
         self.sheet, self.locator, self.options = sheet, locator, options
         top = itertools.islice(sheet.rows(), _TOP_ROWS)
         self.rows = [rejoined(sheet, row, locator) for row in top]

@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from ppds_bench.core import UsageError
-from ppds_bench.core.facts import ReadOptions
 from ppds_bench.data import sheets
+from ppds_bench.kinds.images.facts import ImageOptions
 from ppds_bench.kinds.images.readers import folders, manifest, npz, parquet, splits
 from ppds_bench.kinds.images.readers.found import Found
 
 
-def find(train: Path, test: Path | None, reading: ReadOptions) -> tuple[Found, Found | None]:
+def find(train: Path, test: Path | None, reading: ImageOptions) -> tuple[Found, Found | None]:
     """The training images, and the test images if there are any."""
     parts = parts_of(train, reading)
     training = splits.training(train, parts)
@@ -22,7 +22,7 @@ def find(train: Path, test: Path | None, reading: ReadOptions) -> tuple[Found, F
     return training, None
 
 
-def parts_of(path: Path, options: ReadOptions) -> splits.Parts:
+def parts_of(path: Path, options: ImageOptions) -> splits.Parts:
     """The path's images by split, read with the reader that suits it."""
     if path.exists() and (files := parquet.files_in(path)):
         return parquet.listing(path, files, options)

@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ppds_bench.core import UsageError
-from ppds_bench.core.facts import ReadOptions
 from ppds_bench.data import sheets
+from ppds_bench.kinds.images.facts import ImageOptions
 from ppds_bench.kinds.images.readers import labels, manifest, pictures, splits
 from ppds_bench.kinds.images.readers.columns import NoLabelsError
 from ppds_bench.kinds.images.readers.found import Found, check_count
@@ -22,7 +22,7 @@ _DOCUMENTS = (
 _METADATA = "metadata.csv"
 
 
-def listing(path: Path, options: ReadOptions) -> splits.Parts:
+def listing(path: Path, options: ImageOptions) -> splits.Parts:
     """The folder's images by split. A class has every image below its folder, however deep.
 
     A layout holds for all of the images or is refused, so no image decides how another is read.
@@ -54,7 +54,7 @@ def _require_class_folders(path: Path, folders: list[Path], loose: list[Path]) -
             raise UsageError(f"{file} is in no class folder. Move it into one, or remove it.")
 
 
-def _by_metadata(path: Path, options: ReadOptions) -> splits.Parts | None:
+def _by_metadata(path: Path, options: ImageOptions) -> splits.Parts | None:
     """The images that a Hugging Face metadata.csv lists, or None if class folders are to be read.
 
     Beside class folders, a list without labels is a document.
@@ -105,7 +105,7 @@ def _holds_classes(folder: Path) -> bool:
     return len(_inner(folder)) >= fewest or (folder / _METADATA).is_file()
 
 
-def _split(folder: Path, options: ReadOptions) -> Found:
+def _split(folder: Path, options: ImageOptions) -> Found:
     """The images in one split's folder."""
     if not _entries(folder)[0] and not (folder / _METADATA).is_file():
         raise UsageError(
@@ -119,7 +119,7 @@ def _split(folder: Path, options: ReadOptions) -> Found:
     return parts.popitem()[1]
 
 
-def _refuse_other_level(path: Path, folders: list[Path], options: ReadOptions) -> None:
+def _refuse_other_level(path: Path, folders: list[Path], options: ImageOptions) -> None:
     """Refuse sites, folds or a wrapping folder above the classes, which would pass for them."""
     inner = [sorted(map(_label, _inner(folder))) for folder in folders]
     of_people = (options.unit or "").lower() == "folder"
@@ -140,7 +140,7 @@ def _refuse_other_level(path: Path, folders: list[Path], options: ReadOptions) -
 
 
 def _classes(
-    path: Path, folders: list[Path], loose: list[Path], options: ReadOptions
+    path: Path, folders: list[Path], loose: list[Path], options: ImageOptions
 ) -> splits.Parts:
     """The images of the class folders, by split if those have a subfolder for each."""
     files: list[Path] = []

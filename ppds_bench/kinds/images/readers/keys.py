@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ppds_bench.core import UsageError
-from ppds_bench.core.facts import ReadOptions
+from ppds_bench.kinds.images.facts import ImageOptions
 from ppds_bench.kinds.images.readers import splits
 
 KEYS = (("data", "labels"), ("data_x", "data_y"), ("x", "y"))
@@ -29,7 +29,7 @@ class Keys(NamedTuple):
 
 
 def chosen(
-    name: str, held: list[str], axes: Callable[[str], int], options: ReadOptions
+    name: str, held: list[str], axes: Callable[[str], int], options: ImageOptions
 ) -> dict[str, Keys]:
     """The keys of each split's arrays. A setting `patient` names `train_patient` too."""
     groups: dict[str, _Group] = {}
@@ -60,7 +60,7 @@ def _matching(group: _Group, wanted: str | None, usual: tuple[str, ...]) -> list
 
 
 def _candidates(
-    group: _Group, axes: Callable[[str], int], options: ReadOptions
+    group: _Group, axes: Callable[[str], int], options: ImageOptions
 ) -> tuple[list[str], list[str]]:
     """The keys that may hold a split's images, and those that may hold its labels."""
     images = _matching(group, options.path_column, _IMAGES)

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 from decimal import Decimal
 
 from ppds_bench.core import UsageError
-from ppds_bench.core.facts import in_order
+from ppds_bench.core.names import in_order
 from ppds_bench.data.sheets import is_missing
 
 Declared = Collection[str] | None

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppds_bench.core import UsageError
-from ppds_bench.core.facts import ReadOptions
 from ppds_bench.data import sheets
 from ppds_bench.data.sheets import Row
+from ppds_bench.kinds.images.facts import ImageOptions
 from ppds_bench.kinds.images.readers import columns as heading
 from ppds_bench.kinds.images.readers import labels, splits
 from ppds_bench.kinds.images.readers.columns import Columns
@@ -22,7 +22,7 @@ _TOTAL = re.compile(r"(grand |sub ?)?(totals?|sum|count|average|mean)\b[^./\\]*"
 _FEWEST_TO_JUDGE = 20
 
 
-def listing(path: Path, options: ReadOptions) -> splits.Parts:
+def listing(path: Path, options: ImageOptions) -> splits.Parts:
     """The table's images by split. Every row is one record, or else the table is refused."""
     locator = Locator(path)
     columns = heading.find(path, sheets.read(path), locator, options)

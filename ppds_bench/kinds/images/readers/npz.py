@@ -14,9 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppds_bench.core import UsageError
-from ppds_bench.core.facts import ReadOptions, in_order
+from ppds_bench.core.names import in_order
+from ppds_bench.data.reader import Layout, Numbering
+from ppds_bench.kinds.images.facts import ImageOptions
 from ppds_bench.kinds.images.readers import arrays, keys, splits
-from ppds_bench.kinds.images.readers.arrays import Arrays, Form, Layout, Numbering, Shape
+from ppds_bench.kinds.images.readers.arrays import Arrays, Form, Shape
 
 MAX_LABEL_BYTES = 2**30
 
@@ -46,7 +48,7 @@ def read(
     Raises AmbiguousError where the file does not show its layout or range, and none is given.
     """
     with _opened(path) as archive:
-        held = _keys(path, archive, ReadOptions())
+        held = _keys(path, archive, ImageOptions())
         if not (used := held.get(splits.WHOLE) or held.get(splits.TRAIN)):
             raise UsageError(f"{path} has splits, but no training split. Save samples as x and y.")
         stored = _load(path, archive, used, layout, shape)
@@ -61,7 +63,7 @@ def read(
     return replace(done, notes=notes)
 
 
-def found(path: Path, options: ReadOptions) -> splits.Parts:
+def found(path: Path, options: ImageOptions) -> splits.Parts:
     """A user's images by split, in their stored type."""
     parts = {}
     with _opened(path) as archive:
@@ -140,7 +142,7 @@ def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
         ) from None
 
 
-def _keys(path: Path, archive: zipfile.ZipFile, options: ReadOptions) -> dict[str, keys.Keys]:
+def _keys(path: Path, archive: zipfile.ZipFile, options: ImageOptions) -> dict[str, keys.Keys]:
     held = [member[:-4] for member in archive.namelist() if member.endswith(".npy")]
     return keys.chosen(str(path), held, lambda k: len(_header(str(path), archive, k)[0]), options)
 

@@ -8,8 +8,8 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from ppds_bench.core import UsageError
-from ppds_bench.core.facts import ReadOptions
 from ppds_bench.data.sheets import PARQUET, named
+from ppds_bench.kinds.images.facts import ImageOptions
 from ppds_bench.kinds.images.readers import labels, splits
 from ppds_bench.kinds.images.readers.found import Found, check_count
 from ppds_bench.kinds.images.readers.pictures import Packed
@@ -41,7 +41,7 @@ def holds_images(file: Path) -> bool:
         raise _damaged(file) from None
 
 
-def listing(path: Path, files: list[Path], options: ReadOptions) -> splits.Parts:
+def listing(path: Path, files: list[Path], options: ImageOptions) -> splits.Parts:
     """The files' images by split. In a folder, a file's name or its folder's gives the split."""
     if sum(file.stat().st_size for file in files) > MAX_BYTES:
         raise UsageError(f"{path} is over the limit of {MAX_BYTES >> 30} GB. Use a part of it.")
@@ -56,7 +56,7 @@ def listing(path: Path, files: list[Path], options: ReadOptions) -> splits.Parts
     return {split: read(split_files, options) for split, split_files in by_split.items()}
 
 
-def read(files: list[Path], reading: ReadOptions) -> Found:
+def read(files: list[Path], reading: ImageOptions) -> Found:
     images: list[Packed] = []
     names: list[str] = []
     people: list[str] = []
@@ -101,7 +101,7 @@ def _one(file: Path, rows: pa.Table, likely: list[str], typed: str | None, setti
     return likely[0]
 
 
-def _images(file: Path, rows: pa.Table, options: ReadOptions) -> list[Packed]:
+def _images(file: Path, rows: pa.Table, options: ImageOptions) -> list[Packed]:
     name = _one(file, rows, _image_columns(rows.schema), options.path_column, "data.path_column")
     images = []
     for number, cell in enumerate(rows[name].to_pylist(), 1):
@@ -114,7 +114,7 @@ def _images(file: Path, rows: pa.Table, options: ReadOptions) -> list[Packed]:
     return images
 
 
-def _labels(file: Path, rows: pa.Table, options: ReadOptions) -> list[str]:
+def _labels(file: Path, rows: pa.Table, options: ImageOptions) -> list[str]:
     """Each row's label, by name if the metadata names the classes. Then -1 is no label."""
     try:
         features = json.loads((rows.schema.metadata or {})[b"huggingface"])["info"]["features"]

@@ -96,15 +96,15 @@ def _identifiability(metric: Metric, rows: Rows) -> Measured:
 
 
 DCR = Metric(
-    "Distance to the closest record", "higher", "Gower's distance to a training row", "rows", _dcr
+    "Distance to the closest record", "higher", "Gower's distance to a training row", "sets", _dcr
 )
 COLLISIONS = Metric(
-    "Exact collisions", "lower", "Share of real rows among the samples", "rows", _collisions
+    "Exact collisions", "lower", "Share of real rows among the samples", "sets", _collisions
 )
 IDENTIFIABILITY = Metric(
     "ε-identifiability",
     "lower",
     "Share of real rows nearer to a sample than to each other",
-    "rows",
+    "sets",
     _identifiability,
 )

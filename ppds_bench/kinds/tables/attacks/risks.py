@@ -123,7 +123,7 @@ def _metric(label: str, summary: str, attack: Attack) -> Metric:
         }
         return Measured({metric.name: metric.value(value, interval=(low, high), parts=parts)})
 
-    return Metric(f"{label} risk", "lower", summary, "rows", measure)
+    return Metric(f"{label} risk", "lower", summary, "sets", measure)
 
 
 SINGLING_OUT = _metric(

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from ppds_bench.core.arrays import Floats
-from ppds_bench.core.tables.columns import Table
 from ppds_bench.kinds.tables.attacks.distances import nearest
+from ppds_bench.kinds.tables.columns import Table
 from ppds_bench.kinds.tables.metrics.sets import Rows, scaled
 
 KNOWN_ROWS, FITS = 300, 25

@@ -11,8 +11,9 @@ from pydantic import Field
 from ppds_bench.core import Schema
 from ppds_bench.core.parts.method import ArrayState
 from ppds_bench.core.settings import Count, NonNegative, Positive, Share
-from ppds_bench.core.tables.grid import grid_of
+from ppds_bench.kinds.tables.codes import codes_of
 from ppds_bench.kinds.tables.methods import bayes_net, bins
+from ppds_bench.kinds.tables.schema import table_of
 from ppds_bench.privacy.counting import CountingHandle
 from ppds_bench.privacy.marginals import Columns
 from ppds_bench.privacy.plan import Plan, Release
@@ -43,8 +44,8 @@ class AIM(bayes_net.BayesNetMethod):
         from ppds_bench.kinds.tables.methods.estimator import Estimator  # It starts numba.
 
         marginals = data.marginals("marginals")
-        table = bins.table_of(data.schema)
-        grids, by = [grid_of(column) for column in table.columns], table.target_index
+        table = table_of(data.schema)
+        grids, by = [codes_of(column) for column in table.columns], table.target_index
         joint = 0 if by is None else grids[by].size * sum(grid.size for grid in grids)
         room = (
             self.joint_cells * data.schema.size / max(marginals.deviation(1), bins.LEAST_DEVIATION)
@@ -99,7 +100,7 @@ class AIM(bayes_net.BayesNetMethod):
         self, sizes: list[int], schema: Schema, random: np.random.Generator
     ) -> dict[Columns, float]:
         """Every column and pair, and the triples that hold the target, with their weights."""
-        table = bins.table_of(schema)
+        table = table_of(schema)
         target, varied = table.target_index, [c for c, size in enumerate(sizes) if size > 1]
         pairs = [p for p in itertools.combinations(varied, 2) if target not in p]
 

@@ -13,9 +13,9 @@ import numpy as np
 from ppds_bench.core import Schema
 from ppds_bench.core.arrays import Floats, Ints
 from ppds_bench.core.parts.method import ArrayState
-from ppds_bench.core.tables.columns import Table
-from ppds_bench.core.tables.grid import Codes, Grid, grid_of
+from ppds_bench.kinds.tables.codes import Codes, ColumnCodes, codes_of
 from ppds_bench.kinds.tables.methods.quantile_sampling import draw_codes
+from ppds_bench.kinds.tables.schema import table_of
 from ppds_bench.privacy.marginals import Marginals
 
 LEAST_DEVIATION = 1.0
@@ -41,11 +41,6 @@ class Bins(NamedTuple):
     """The counts, split by the codes of the column that they were counted with."""
 
 
-def table_of(schema: Schema) -> Table:
-    assert schema.table
-    return schema.table
-
-
 def measured(
     marginals: Marginals,
     schema: Schema,
@@ -60,7 +55,7 @@ def measured(
     A fit that may be resumed passes `once`, which keeps the release.
     """
     table = table_of(schema)
-    grids = [grid_of(column) for column in table.columns]
+    grids = [codes_of(column) for column in table.columns]
     shares = np.array([grid.size for grid in grids]) ** _POWER
     shares *= share / shares.sum()
     sets = [(c,) if by is None or c == by else (c, by) for c in range(len(grids))]
@@ -85,7 +80,9 @@ def measured(
     return found
 
 
-def binned(grid: Grid, noised: Floats, deviation: float, most: int, *, keep_rare: bool) -> Bins:
+def binned(
+    grid: ColumnCodes, noised: Floats, deviation: float, most: int, *, keep_rare: bool
+) -> Bins:
     keys, cleaned = np.arange(grid.size), noised.clip(0)
     if grid.column.ordered:
         inner = np.flatnonzero(~grid.apart)
@@ -166,7 +163,7 @@ def values_of(
     count = bins.shape[1]
     values, codes = np.empty((count, len(bins))), np.empty(count, np.int16)
     for index, column in enumerate(table_of(schema).columns):
-        grid, groups = grid_of(column), state[f"bins.{index}"]
+        grid, groups = codes_of(column), state[f"bins.{index}"]
         chances = np.zeros((groups.max() + 1, grid.size))
         chances[groups, np.arange(grid.size)] = state[f"within.{index}"]
         order, shifts = random.permutation(count), random.random(len(chances))
@@ -176,7 +173,7 @@ def values_of(
     return values
 
 
-def _places(grid: Grid, codes: Codes, uniform: Floats) -> Floats:
+def _places(grid: ColumnCodes, codes: Codes, uniform: Floats) -> Floats:
     """Where in its code each value lies. Beside a spike that holds most rows, only a few evenly
     spread places are used: a model that bins by quantiles would else give the rest few bins."""
     counts = np.bincount(codes, minlength=grid.size)

@@ -10,8 +10,9 @@ from torch import Tensor
 from ppds_bench.core import Schema
 from ppds_bench.core.parts.method import Batches, Fit, Method, State
 from ppds_bench.core.settings import Count, Positive, Share
-from ppds_bench.kinds.tables.methods import bins, neural_generator
+from ppds_bench.kinds.tables.methods import neural_generator
 from ppds_bench.kinds.tables.methods.bins import Bins
+from ppds_bench.kinds.tables.schema import table_of
 from ppds_bench.models import training
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan, Release
@@ -35,7 +36,7 @@ class DPMERF(Method):
         return Plan((columns, Release("embedding", "sum", share=1 - self.columns_share)))
 
     def fit(self, data: PrivateData, run: Fit) -> State:
-        table = bins.table_of(data.schema)
+        table = table_of(data.schema)
         binned = neural_generator.measured_bins(data, run, self.bins)
         network = neural_generator.started(binned, data.schema, self.hidden)
         lookup = neural_generator.Lookup(binned, table.target_index)

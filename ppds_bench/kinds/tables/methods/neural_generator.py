@@ -10,6 +10,7 @@ from ppds_bench.core import Schema, devices
 from ppds_bench.core.arrays import Floats
 from ppds_bench.core.parts.method import Batches, Fit, State
 from ppds_bench.kinds.tables.methods import bins
+from ppds_bench.kinds.tables.schema import table_of
 from ppds_bench.privacy.handle import PrivateData
 
 _CODE, _BATCH = 32, 2000
@@ -73,7 +74,7 @@ def measured_bins(data: PrivateData, run: Fit, most: int) -> list[bins.Bins]:
 
 def started(binned: Sequence[bins.Bins], schema: Schema, hidden: int) -> Generator:
     shares = [torch.tensor(bins.shares(column_bins)) for column_bins in binned]
-    return Generator(shares, bins.table_of(schema).target_index, hidden)
+    return Generator(shares, table_of(schema).target_index, hidden)
 
 
 class Lookup:
@@ -109,7 +110,7 @@ def state_of(generator: nn.Module, binned: Sequence[bins.Bins]) -> State:
 def sample(state: State, schema: Schema, labels: Tensor, hidden: int) -> Batches:
     arrays = {name: tensor.numpy() for name, tensor in state.items()}
     shares = [torch.ones(size) for size in bins.sizes_in(arrays, schema)]
-    generator = Generator(shares, bins.table_of(schema).target_index, hidden)
+    generator = Generator(shares, table_of(schema).target_index, hidden)
     weights = {k.removeprefix(_PREFIX): v for k, v in state.items() if k.startswith(_PREFIX)}
     generator.load_state_dict(weights)
     random = devices.numpy_generator()

@@ -14,6 +14,7 @@ from ppds_bench.core import Schema
 from ppds_bench.core.parts.method import Batches, Fit, Method, State
 from ppds_bench.core.settings import Count, NonNegative, Positive, Share
 from ppds_bench.kinds.tables.methods import bins, neural_generator
+from ppds_bench.kinds.tables.schema import table_of
 from ppds_bench.models import training
 from ppds_bench.privacy.critics import Weights
 from ppds_bench.privacy.handle import PrivateData
@@ -76,7 +77,7 @@ class PateGAN(Method):
     def fit(self, data: PrivateData, run: Fit) -> State:
         binned = neural_generator.measured_bins(data, run, self.bins)
         network = neural_generator.started(binned, data.schema, self.hidden)
-        lookup = neural_generator.Lookup(binned, bins.table_of(data.schema).target_index)
+        lookup = neural_generator.Lookup(binned, table_of(data.schema).target_index)
         teacher = _Teacher(lookup, len(network.prior))
         count = next(r.shards for r in data.budget.plan.releases if r.name == "votes")
         bank = data.critics("votes", teacher, group_size=count, adam={"lr": self.teacher_rate})

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ppds_bench.core.arrays import Floats, Ints
-from ppds_bench.core.tables.grid import Codes
+from ppds_bench.kinds.tables.codes import Codes
 
 COMPILED_FROM = 1000
 """For fewer rows, starting numba would take longer than the loop does in Python."""

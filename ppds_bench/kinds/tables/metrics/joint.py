@@ -74,5 +74,5 @@ def _silhouette(metric: Metric, rows: Rows) -> Measured:
 PMSE = distance("pMSE", "How well boosted trees tell synthetic rows from real ones", _pmse)
 MMD = distance("MMD²", "Maximum mean discrepancy between whole rows", _mmd)
 SILHOUETTE = Metric(
-    "Silhouette gap", "lower", "How far the rows cluster unlike real ones", "rows", _silhouette
+    "Silhouette gap", "lower", "How far the rows cluster unlike real ones", "sets", _silhouette
 )

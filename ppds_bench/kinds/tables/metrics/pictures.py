@@ -6,7 +6,7 @@ import numpy as np
 
 from ppds_bench.core.escape import visible
 from ppds_bench.core.parts.metric import Measured, Metric
-from ppds_bench.core.tables.columns import Column
+from ppds_bench.kinds.tables.columns import Column
 from ppds_bench.kinds.tables.metrics import associations, marginals
 from ppds_bench.kinds.tables.metrics.sets import BINS, Rows
 
@@ -83,12 +83,12 @@ def _associations(metric: Metric, rows: Rows) -> Measured:
 
 
 HISTOGRAMS = Metric(
-    "Histograms", "lower", "A picture of each column, real and synthetic", "rows", _histograms
+    "Histograms", "lower", "A picture of each column, real and synthetic", "sets", _histograms
 )
 ASSOCIATIONS = Metric(
     "Associations",
     "lower",
     "A picture of the ties between columns that differ",
-    "rows",
+    "sets",
     _associations,
 )

@@ -8,10 +8,10 @@ import numpy as np
 from ppds_bench.core import Json
 from ppds_bench.core.arrays import Floats, Ints
 from ppds_bench.core.parts.metric import Measured, Metric
-from ppds_bench.core.tables.columns import Column, Table
-from ppds_bench.core.tables.grid import filled
 from ppds_bench.evaluation.comparison import Role, compared
 from ppds_bench.evaluation.subsets import Undefined, subset
+from ppds_bench.kinds.tables.codes import filled
+from ppds_bench.kinds.tables.columns import Column, Table
 
 BINS = 32
 
@@ -87,4 +87,4 @@ def distance(label: str, summary: str, figure: Callable[[Rows, Role], float]) ->
         )
         return Measured({metric.name: value})
 
-    return Metric(label, "lower", summary, "rows", measure)
+    return Metric(label, "lower", summary, "sets", measure)

@@ -1,23 +1,10 @@
 """Train on synthetic rows, and test on real ones."""
 
-from collections.abc import Mapping
-
-from ppds_bench.core import Json
 from ppds_bench.core.parts.metric import Better, Measured, Metric
-from ppds_bench.core.protocol import BOOSTED_TREES
 from ppds_bench.kinds.tables.metrics.sets import Rows
 
-
-def figures(outcome: Json) -> Json:
-    """A scorer's, on the test set. It has none if it failed."""
-    if "accuracy" in outcome:
-        return {"accuracy": outcome["accuracy"]["test"], **outcome["classes"]["test"]}
-    return dict(outcome["errors"]["test"]) if "errors" in outcome else {}
-
-
-def answers(outcomes: Mapping[str, Json]) -> list[tuple[str, Json]]:
-    scored = [(name, scores) for name, outcome in outcomes.items() if (scores := figures(outcome))]
-    return sorted(scored, key=lambda pair: pair[0] != BOOSTED_TREES)
+BOOSTED_TREES = "boosted_trees"
+"""The scorer that leads the results."""
 
 
 def _metric(label: str, summary: str, better: Better = "higher") -> Metric:

@@ -1,13 +1,31 @@
-"""The three `RowScorer`s. Whatever they tune or encode comes from the rows that they train on."""
+"""The three scorers that take columns as they are, and can predict a number.
+
+Whatever they tune or encode comes from the rows that they train on.
+"""
 
 import warnings
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from ppds_bench.core.arrays import Floats
+from ppds_bench.core import Records
+from ppds_bench.core.arrays import Floats, Ints
+from ppds_bench.core.parts.scorer import Job, Scorer
 
 _MOST_CATEGORIES = 254
+
+
+def _on_columns(model: Callable[[Floats, Floats, Floats, list[bool], bool, int], Floats]) -> Scorer:
+    """A scorer of `model(x, y, queries, categorical, classify, seed)`."""
+
+    def predict(job: Job, train: Records, queries: Any, scores: Floats, device: str) -> Ints:
+        y, classify = train.y.astype(float), scores.shape[1] > 1
+        answers = model(train.x, y, queries, list(job.categorical), classify, job.seed % 2**32)
+        scores[:] = answers.reshape(scores.shape)
+        return scores.argmax(axis=1)
+
+    return Scorer(predict, takes_columns=True)
 
 
 def boosted_trees(
@@ -49,18 +67,25 @@ def xgboost(
 def linear(
     x: Floats, y: Floats, queries: Floats, categorical: list[bool], classify: bool, seed: int
 ) -> Floats:
-    from sklearn import compose, exceptions, impute, linear_model, pipeline, preprocessing
+    from sklearn import exceptions, linear_model, pipeline
+
+    encoder = feature_encoder(categorical)
+    last = linear_model.LogisticRegression(max_iter=200) if classify else linear_model.Ridge()
+    with warnings.catch_warnings(action="ignore", category=exceptions.ConvergenceWarning):
+        return _answers(pipeline.make_pipeline(encoder, last).fit(x, y), queries, classify)
+
+
+def feature_encoder(categorical: Sequence[bool]) -> Any:
+    """A transformer that makes categories one-hot, and fills in and standardises numbers."""
+    from sklearn import compose, impute, pipeline, preprocessing
 
     numbers = pipeline.make_pipeline(
         impute.SimpleImputer(add_indicator=True), preprocessing.StandardScaler()
     )
-    encoder = compose.make_column_transformer(
+    return compose.make_column_transformer(
         (preprocessing.OneHotEncoder(handle_unknown="ignore"), np.flatnonzero(categorical)),
         (numbers, np.flatnonzero(np.logical_not(categorical))),
     )
-    last = linear_model.LogisticRegression(max_iter=200) if classify else linear_model.Ridge()
-    with warnings.catch_warnings(action="ignore", category=exceptions.ConvergenceWarning):
-        return _answers(pipeline.make_pipeline(encoder, last).fit(x, y), queries, classify)
 
 
 def _answers(model: Any, queries: Floats, classify: bool) -> Floats:
@@ -78,3 +103,6 @@ def _by_frequency(x: Floats, queries: Floats, categorical: list[bool]) -> tuple[
         for rows in (x, queries):
             rows[:, column] = places[rows[:, column].astype(int)]
     return x, queries
+
+
+BOOSTED_TREES, XGBOOST, LINEAR = map(_on_columns, (boosted_trees, xgboost, linear))

@@ -1,0 +1,3 @@
+target: ppds_bench.kinds.tables.kind:Tables
+summary: One table, in a text file, a workbook or Parquet
+order: 20

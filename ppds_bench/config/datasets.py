@@ -1,0 +1,168 @@
+"""Finds a run's dataset, its kind of data and its `data.*` options."""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ppds_bench.config import plugins
+from ppds_bench.config.settings import DatasetSpec
+from ppds_bench.core import Json, UsageError, registry
+from ppds_bench.core.errors import refuse
+from ppds_bench.core.facts import RECORD, ReadOptions
+from ppds_bench.core.names import match
+from ppds_bench.core.parts.dataset import Supplier
+from ppds_bench.core.parts.kind import Kind
+from ppds_bench.data import made_up
+from ppds_bench.data.user_data import UserData
+
+
+@dataclass(frozen=True)
+class UserSource:
+    """Where a user's data comes from: files, or a plug-in's function."""
+
+    name: str | None
+    """None for the files of --train, which are named after their path."""
+    train: Path | None = None
+    test: Path | None = None
+    supplier: Supplier | None = None
+    public: bool = False
+
+    def read(self, kind: Kind, options: ReadOptions) -> UserData[Any]:
+        if self.train:
+            return kind.reader.load(self.train, self.test, options, private=not self.public)
+        assert self.name and self.supplier
+        if options.unit:
+            raise UsageError(
+                f"The dataset {self.name!r} comes from a function, which names no people."
+            )
+        return kind.reader.supplied(self.name, self.supplier, private=not self.public)
+
+
+class Chosen(NamedTuple):
+    """A dataset, with the defaults that it gives to a run."""
+
+    dataset: DatasetSpec
+    options: ReadOptions
+    samples: int
+    """The most that are drawn by default."""
+    warp_strength: float
+    has_test: bool = True
+
+
+def user_source(
+    name: str | None, train: Path | None, test: Path | None, config_dir: Path | None
+) -> UserSource | None:
+    """That of --train or of a plug-in's dataset. None for a built-in dataset, or for no name."""
+    if train:
+        return UserSource(None, train, test)
+    if not name or not registry.entry("dataset", name, config_dir).origin:
+        return None
+    given = plugins.declared("dataset", name, config_dir)
+    return UserSource(
+        name, given.get("train"), given.get("test"), given.get("read"), given["public"]
+    )
+
+
+def known_kinds(takes: Sequence[str], config_dir: Path | None) -> list[Kind]:
+    """The built-in kinds, and then those of the plug-ins that a method `takes`, if they load."""
+    kinds = []
+    for name in dict.fromkeys([*registry.built_in("kind"), *takes]):
+        with contextlib.suppress(UsageError) if len(takes) > 1 else contextlib.nullcontext():
+            kinds.append(plugins.kind(name, config_dir))
+    return kinds
+
+
+def setting_names(kinds: Sequence[Kind]) -> list[str]:
+    """The `data.*` settings that can be typed."""
+    options = [kind.reader.options_type for kind in kinds]
+    names = (f.name for each in options for f in fields(each) if f.name not in each.ONLY_IN_FILE)
+    return [f"data.{name}" for name in dict.fromkeys([*names, "kind"])]
+
+
+def _given(kind: Kind, settings: Json) -> list[str]:
+    """The options of this kind, other than the shared ones, that have a value."""
+    shared = {field.name for field in fields(ReadOptions)}
+    names = (field.name for field in fields(kind.reader.options_type) if field.name not in shared)
+    return [name for name in names if settings.get(name) not in (None, "auto")]
+
+
+def stated_kind(kinds: Sequence[Kind], settings: Json) -> Kind | None:
+    """The kind that `data.kind` names, in the singular or the plural."""
+    known = {name: kind for kind in kinds for name in (kind.name, kind.name.removesuffix("s"))}
+    return known.get(match(str(settings.get("kind", "auto")), ["auto", *known], "kind of data"))
+
+
+def detected_kind(
+    path: Path | None, kinds: Sequence[Kind], takes: Sequence[str], settings: Json
+) -> Kind:
+    """The kind of data at `path`: by its format, by the settings and the method, or by its content.
+
+    A later kind is asked first where it may claim a special case of an earlier one's files.
+    """
+    if not path:
+        return kinds[0]
+    for kind in reversed(kinds):
+        if kind.reader.owns(path):
+            return kind
+    for kind in reversed(kinds):
+        if _given(kind, settings) or list(takes) == [kind.name]:
+            return kind
+    for kind in kinds:
+        if kind.name in takes and kind.reader.resembles(path, settings.get("unit")):
+            return kind
+    return kinds[0]
+
+
+def options_of(kind: Kind, kinds: Sequence[Kind], settings: Json) -> ReadOptions:
+    """The validated options, or an error if one of the settings is for another kind."""
+    names = [field.name for field in fields(kind.reader.options_type)]
+    for other in kinds:
+        if unfit := [name for name in _given(other, settings) if name not in names]:
+            raise UsageError(
+                f"data.{unfit[0]} does not apply to {kind.name}. Drop it, or set data.kind."
+            )
+    return kind.reader.options_type.parsed({n: settings[n] for n in names if n in settings})
+
+
+def built_in(name: str | None, kind: Kind, options: ReadOptions) -> Chosen:
+    """The built-in dataset of this name, or else the kind's made-up records."""
+    if not name:
+        schema = kind.made_up.schema
+        return Chosen(DatasetSpec(made_up.DATASET, kind, schema), options, schema.size, 0.0)
+    given = registry.built_in("dataset")[name].fields
+    schema, options = kind.reader.built_in(name, given, options)
+    dataset = DatasetSpec(name, kind, schema)
+    return Chosen(dataset, options, given.get("samples", 60_000), given.get("warp_strength", 0.0))
+
+
+def of_user(source: UserSource, kind: Kind, options: ReadOptions, says_record: bool) -> Chosen:
+    """A user's dataset, with its exact facts. `says_record` is for `data.unit=record`."""
+    data = source.read(kind, options)
+    if says_record:
+        _refuse_column_named_record(data.train.column_names, kind)
+    problems: list[str] = []
+    report = refuse if source.public else problems.append
+    facts = kind.reader.exact_facts(data, options, not source.public, report)
+    dataset = DatasetSpec(
+        source.name or data.name,
+        kind,
+        facts.schema,
+        data.digest,
+        source.public,
+        facts,
+        problems=tuple(problems),
+    )
+    has_test = bool(data.test or options.test_share)
+    return Chosen(dataset, options, facts.schema.MOST_VALUES, kind.warp_strength, has_test)
+
+
+def _refuse_column_named_record(names: Sequence[str], kind: Kind) -> None:
+    for name in names:
+        if name.strip().lower() == RECORD:
+            raise UsageError(
+                f"data.unit=record means that each {kind.record} is another person, but the data "
+                f"also has a column named {name!r}.\nRename that column. If it names the people, "
+                "give its new name as data.unit."
+            )

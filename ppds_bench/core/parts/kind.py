@@ -1,0 +1,130 @@
+"""What a kind of data is. Code outside `kinds` reaches one only through this class."""
+
+from __future__ import annotations
+
+import pkgutil
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, ClassVar
+
+from ppds_bench.core import Json, Records, Schema, registry
+from ppds_bench.core.facts import Facts
+from ppds_bench.core.parts.export_pages import ExportPages
+from ppds_bench.core.parts.method import ArrayState, Method
+from ppds_bench.core.parts.report_layout import ReportLayout
+
+if TYPE_CHECKING:
+    from ppds_bench.data.made_up import MadeUpData
+    from ppds_bench.data.reader import Reader
+    from ppds_bench.data.writer import Writer
+    from ppds_bench.evaluation.evaluator import Evaluator
+
+OPTIONAL_SETTINGS = ("augment", "warp_strength", "balanced", "noise", "evaluation", "attack")
+"""The settings of a run, or their sections, that only some kinds use."""
+Draw = Callable[[ArrayState], Iterator[Records]]
+"""Draws batches of samples from a generator's weights."""
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """How to draw from a generator."""
+
+    count: int
+    seed: int
+    warp_strength: float = 0.0
+    balanced: bool = False
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A kind of data, such as images or tables. docs/kinds.md shows how to add one.
+
+    A subclass gives the four parts that have no default here. It may give each as a class
+    attribute, or as a property that imports it on first use.
+    """
+
+    name: str
+    """In the registry."""
+
+    record: ClassVar[str] = "record"
+    """What one record is called in messages."""
+    schema_type: ClassVar[type[Schema]] = Schema
+    settings: ClassVar[tuple[str, ...]] = ()
+    """Those of `OPTIONAL_SETTINGS` that it uses. The others are refused."""
+    default_dataset: ClassVar[str | None] = None
+    small_dataset: ClassVar[str | None] = None
+    """Built-in datasets for `ppds run` and for `ppds check`. Without them, made-up records."""
+    normalises: ClassVar[bool] = False
+    """Whether `wrapped` can normalise a user's records."""
+    warp_strength: ClassVar[float] = 0.0
+    """The default for a user's data."""
+
+    @property
+    def reader(self) -> Reader:
+        """Reads a user's files, and learns the facts that were not declared."""
+        raise NotImplementedError
+
+    @property
+    def writer(self) -> Writer:
+        """Writes samples to the store and to exports."""
+        raise NotImplementedError
+
+    @property
+    def evaluator(self) -> Evaluator:
+        """Gives the scorers and the metrics their inputs."""
+        raise NotImplementedError
+
+    @property
+    def made_up(self) -> MadeUpData:
+        """Makes the records of `ppds check` and `ppds audit`."""
+        raise NotImplementedError
+
+    @property
+    def export_pages(self) -> ExportPages:
+        return ExportPages()
+
+    @property
+    def report_layout(self) -> ReportLayout:
+        return ReportLayout()
+
+    @property
+    def records(self) -> str:
+        """The plural of `record`."""
+        return f"{self.record}s"
+
+    @property
+    def noun(self) -> str:
+        """What a file of this kind holds, as in "The data holds a table"."""
+        return self.name
+
+    def named(self, schema: Schema, facts: Facts | None) -> Json:
+        """What a run's key and record say of its dataset, beside the shape, classes and size."""
+        return schema.in_keys()
+
+    def wrapped(
+        self,
+        method: Method,
+        facts: Facts | None = None,
+        delta: float = 1e-5,
+        *,
+        normalised: bool = True,
+        learns_facts: bool = False,
+    ) -> Method:
+        """The method, with any steps that this kind adds to every fit on a user's data.
+
+        For sampling from a stored generator, only `method` is given.
+        """
+        return method
+
+    def samples(self, draw: Draw, state: ArrayState, sampling: Sampling) -> Iterator[Records]:
+        """Batches of samples, after any post-processing of this kind's."""
+        return draw(state)
+
+
+@cache
+def built_in_kind(name: str) -> Kind:
+    """The built-in kind of this name. For a plug-in's name, one with only the defaults."""
+    entry = registry.built_in("kind").get(name)
+    kind: Kind = pkgutil.resolve_name(entry.fields["target"])(name) if entry else Kind(name)
+    return kind

@@ -1,1 +1,0 @@
-"""What may be known of a table without spending any budget."""

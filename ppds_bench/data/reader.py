@@ -1,0 +1,215 @@
+"""How a kind of data reads a user's files, and learns the facts that were not declared."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Generic, Literal, TypeVar, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ppds_bench.core import Json, Records, Schema, UsageError
+from ppds_bench.core.facts import Facts, Origin, ReadOptions
+from ppds_bench.core.parts.dataset import Supplier
+from ppds_bench.data.schema_file import Draft, SchemaFields
+from ppds_bench.data.user_data import DATASETS_KEPT, Units, UserData, name_of, rounded
+from ppds_bench.privacy.fact_queries import FactNoise, Queries
+
+Options = TypeVar("Options", bound=ReadOptions)
+F = TypeVar("F", bound=Facts)
+Layout = Literal["channels-first", "channels-last"]
+Numbering = Literal["names", "positions", "text-order"]
+"""What labels that are numbers mean. `text-order` counts along 0, 1, 10, 11, 2, as torchvision."""
+SIZE_SHARE = 0.005
+"""Of the fit's μ², for the number of units."""
+_COPIED, _BY_CHANCE = 0.5, 0.05
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Samples that other code made, with the options that say how to read them."""
+
+    given: Path | tuple[NDArray[Any], NDArray[Any]]
+    """A path, or the records' values and their labels."""
+    layout: Layout | None = None
+    pixel_range: tuple[float, float] | None = None
+    numbering: Numbering | None = None
+
+    @property
+    def name(self) -> str:
+        return str(self.given) if isinstance(self.given, Path) else "The array"
+
+    def path(self) -> Path:
+        """For a kind whose samples are one file, and take none of the options."""
+        if not isinstance(self.given, Path) or self != Samples(self.given):
+            raise UsageError("Give samples of this data as one file, with no options for images.")
+        return self.given
+
+
+@dataclass(frozen=True)
+class Learning(Generic[Options, F]):
+    """A user's data, and what is known of it before a fit asks any query."""
+
+    data: UserData[Any]
+    options: Options
+    fraction: float
+    declared: F
+    """The facts that are declared, with placeholders for the rest."""
+
+    @property
+    def rows(self) -> NDArray[np.intp]:
+        """Those that the fit trains on, which alone may be counted."""
+        return self.data.divide(self.options, self.fraction).train
+
+
+class Reader(Generic[Options, F]):
+    """A kind defines `owns`, `read` and `declared_schema`. The defaults learn only the size."""
+
+    options_type: type[ReadOptions] = ReadOptions
+    facts_type: type[Facts] = Facts
+    schema_fields: type[SchemaFields] = SchemaFields
+    unit_help = "COLUMN, the column that names each record's person"
+    """What `data.unit` takes."""
+
+    def owns(self, path: Path) -> bool:
+        """Whether the path's format leaves no doubt that it holds this kind of data."""
+        return False
+
+    def resembles(self, path: Path, unit: str | None) -> bool:
+        """Whether the path may hold this kind of data, where no kind owns it."""
+        return False
+
+    def read(self, path: Path, options: Options) -> Units:
+        """The records of one file. Each must be read alone, whatever the others hold."""
+        raise NotImplementedError
+
+    def declared_schema(self, options: Options) -> Schema:
+        """What the options say of the records. It reaches the export as it is."""
+        raise NotImplementedError
+
+    def load(
+        self, train: Path, test: Path | None, options: Options, *, private: bool
+    ) -> UserData[Any]:
+        """The user's data. Files are read once in a process, and again if one has changed."""
+        for path in filter(None, (train, test)):
+            if not path.exists():
+                raise UsageError(f"{path} does not exist. Check the path.")
+        if test and test.samefile(train):
+            raise UsageError(
+                "--train and --test name the same file. Give other records to test on."
+            )
+        states = (path.stat() for path in (train, test) if path)
+        stamp = tuple((state.st_ino, state.st_size, state.st_ctime_ns) for state in states)
+        return _loaded(self, train, test, options, stamp)
+
+    def supplied(self, name: str, supplier: Supplier, *, private: bool) -> UserData[Any]:
+        """The data of a plug-in's function."""
+        raise UsageError(f"The dataset {name!r} comes from a function. Give this kind as a file.")
+
+    def built_in(self, name: str, fields: Json, options: Options) -> tuple[Schema, Options]:
+        """A built-in dataset's schema and options, given its config file and the typed options."""
+        if options != self.options_type():
+            raise UsageError("data.* and --schema are for your own data. Name them with --train.")
+        shape, classes = tuple(fields["shape"]), tuple(fields.get("classes", ()))
+        return Schema(shape, classes, fields["size"]), options
+
+    def exact_facts(
+        self, data: UserData[Any], options: Options, private: bool, report: Callable[[str], None]
+    ) -> F:
+        """The declared facts, and the rest as the records show them, with the origin `read`.
+
+        A problem that one record could cause or cure goes to `report`, and is never raised.
+        """
+        units = options.count or len(data.train.firsts(data.train.rows))
+        size = max(round(units * data.training_share(options)), 1)
+        origin: Origin = "declared" if options.count else "read"
+        facts = self.facts_type(**vars(self.declared_schema(options)), origins=(("size", origin),))
+        return cast(F, replace(facts, size=size))
+
+    def learn_facts(self, learning: Learning[Options, F], queries: Queries) -> tuple[F, str | None]:
+        """The facts, and why no generator can be fitted, if so.
+
+        Whatever they take from the records must come from an answer of `queries`.
+        """
+        units = len(learning.data.train.firsts(learning.rows))
+        size = learnt_size(learning.data, units, learning.options, learning.fraction, queries)
+        return replace(learning.declared, size=size), None
+
+    def size_deviation(self, seen: F, noise: FactNoise) -> float:
+        """That of the noise on a size that is learnt."""
+        return noise.deviation(SIZE_SHARE)
+
+    def likely_losses(
+        self, learning: Learning[Options, F], seen: F, likely: F, noise: FactNoise
+    ) -> list[str]:
+        """Warnings of the exact facts, `seen`, that noise will probably lose."""
+        part = learning.data.train
+        if learning.options.count or seen.size >= 5 * self.size_deviation(seen, noise):
+            return []
+        return [
+            f"At eps={noise.eps:g}, noise will probably lose the size. If this is public, "
+            f"declare it: data.count={rounded(len(part.firsts(part.rows)))}"
+        ]
+
+    def notes(self, data: UserData[Any], facts: F) -> list[str]:
+        """Sentences on how the data is read. They count real records, so they are never stored."""
+        return [f"Read {len(data.train.rows):,} records."]
+
+    def warnings(self, data: UserData[Any], facts: F, learnt: bool) -> list[str]:
+        """Those that a run's record keeps. `learnt` says that the facts are a fit's noised ones."""
+        return []
+
+    def draft(self, data: UserData[Any], options: Options, facts: F) -> Draft:
+        """What `ppds describe` writes."""
+        size = options.count or rounded(len(data.train.firsts(data.train.rows)))
+        remarks = {
+            "unit": "what names each record's person, or record if each is another person",
+            "size": "about how many records there are, or people if they are the unit",
+        }
+        return Draft({"unit": options.unit, "size": size}, remarks, set(), self.notes(data, facts))
+
+    def as_settings(self, schema: Schema, has_train: bool) -> Json:
+        """The `data.*` settings under which real records are compared with an export's samples."""
+        return {}
+
+    def read_samples(
+        self, samples: Samples, schema: Schema, options: Options, from_user: bool
+    ) -> tuple[Schema, Records, list[str]]:
+        """The part of the schema that the samples have, their records, and how they were read."""
+        part = self.load(samples.path(), None, options, private=False).train
+        records = part.records(part.rows, self.facts_type(**vars(schema), origins=()))
+        return schema, records, [f"{len(records):,} records"]
+
+    def copies(self, samples: Records, train: Records, test: Records) -> int:
+        """How many test records the samples hold, if far more than the training records do."""
+
+        def keys(records: Records) -> list[bytes]:
+            return [row.tobytes() for row in np.nan_to_num(records.x, nan=-np.inf) + 0.0]
+
+        tested = keys(test)
+        in_samples, in_train = set(keys(samples)), set(keys(train))
+        held = sum(key in in_samples for key in tested)
+        usual = sum(key in in_train for key in tested)
+        if train is test:  # The repeats within it then show how often records agree by chance.
+            usual = len(tested) - len(set(tested))
+        return held if held > _COPIED * len(test) and usual < _BY_CHANCE * len(test) else 0
+
+
+@functools.lru_cache(maxsize=DATASETS_KEPT)
+def _loaded(
+    reader: Reader[Options, Any], train: Path, test: Path | None, options: Options, stamp: object
+) -> UserData[Any]:
+    first = reader.read(train, options)
+    return UserData(name_of(train), first, reader.read(test, options) if test else None)
+
+
+def learnt_size(
+    data: UserData[Any], units: int, options: ReadOptions, fraction: float, queries: Queries
+) -> int:
+    """The number of training units: declared, or else one query for the count of `units`."""
+    if options.count:
+        size = options.count * data.training_share(options)
+    else:
+        size = queries.cells(np.array([units], float), SIZE_SHARE)[0] / fraction
+    return max(round(size), 1)

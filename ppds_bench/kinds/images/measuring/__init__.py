@@ -1,0 +1,1 @@
+"""Gives the image metrics their feature spaces, and the attacks their fits."""

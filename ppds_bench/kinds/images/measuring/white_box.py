@@ -1,0 +1,55 @@
+"""The metrics whose attacker holds the generator. docs/attacks.md explains them."""
+
+from typing import TYPE_CHECKING
+
+from ppds_bench.core import Json
+from ppds_bench.core.errors import NotApplicableError
+from ppds_bench.core.parts.metric import Better, Measured, Metric
+
+if TYPE_CHECKING:
+    from ppds_bench.pipeline.measuring.context import MetricContext
+
+
+def _measure(metric: Metric, context: "MetricContext") -> Measured:
+    def make() -> Measured:
+        import torch
+
+        from ppds_bench.core import devices
+        from ppds_bench.kinds.images.measuring import with_generator
+
+        try:
+            with (
+                devices.threads(context.cores),
+                devices.seeded(config.seed, "attack", torch.device("cpu")),
+            ):
+                found: Measured = getattr(with_generator, metric.name)(metric, context)
+        except NotApplicableError as reason:
+            said = f"It does not apply to {config.method.name} here: {reason}."
+            return Measured({metric.name: metric.value(None, reason=said)})
+        return found
+
+    config = context.config
+    inputs: Json = {
+        "metric": metric.name,
+        "metric_version": metric.version,
+        "pool": context.splits.train.digest(),
+        "settings": {
+            k: v for k, v in config.named().items() if k not in ("metrics", "classifiers")
+        },
+    }
+    return context.cached(inputs, make)
+
+
+def _metric(label: str, summary: str, better: Better = "lower") -> Metric:
+    """It is measured by the function of its name in `with_generator`."""
+    return Metric(label, better, summary, "method", _measure)
+
+
+LATENT_SEARCH = _metric(
+    "Latent search", "Membership, by how closely the generator can draw an image"
+)
+LIKELIHOOD = _metric("Likelihood", "Membership, by the model's own likelihood or loss")
+CO_MEMBERSHIP = _metric("Co-membership", "Membership of groups of five, by latent search")
+WORST_CASE = _metric("Worst-case records", "Membership of odd records, from 32 small fits")
+EXTRACTION = _metric("Extraction", "Fréchet distance of a copy that is fitted to samples", "higher")
+IDENTITY = _metric("Identity", "Whether samples resemble the people who were trained on")

@@ -1,0 +1,41 @@
+"""A built-in table's public schema, which is a file of configs/schema."""
+
+import functools
+from dataclasses import replace
+
+from ppds_bench.core import UsageError
+from ppds_bench.core.names import match
+from ppds_bench.core.registry import CONFIGS
+from ppds_bench.data import schema_file
+from ppds_bench.kinds.tables.columns import Table
+from ppds_bench.kinds.tables.facts import TableFields, TableOptions
+
+
+@functools.cache
+def _declared(name: str) -> TableOptions:
+    return TableOptions.parsed(schema_file.read(CONFIGS / "schema" / f"{name}.yaml", [TableFields]))
+
+
+def table(name: str) -> Table:
+    declared = _declared(name)
+    columns = tuple(column.column() for column in declared.columns or () if column.kind != "id")
+    return Table(columns, declared.target, declared.rows_per_person or 1)
+
+
+def with_options(name: str, typed: TableOptions) -> tuple[Table, TableOptions]:
+    """The table and its `data.*` settings, with any target or rows per person that was typed."""
+    unit, usual = _declared(name).unit, table(name)
+    allowed = TableOptions(
+        target=typed.target,
+        unit=typed.unit and unit,
+        rows_per_person=typed.rows_per_person if unit else None,
+    )
+    if typed != allowed:
+        raise UsageError(
+            f"dataset={name} has its own schema, and takes only data.target. "
+            "Name your own table with --train."
+        )
+    target = match(typed.target or usual.target or "", usual.names, "target")
+    most_rows = typed.rows_per_person or usual.rows_per_person
+    options = TableOptions(target=target, unit=unit, rows_per_person=most_rows if unit else None)
+    return replace(usual, target=target, rows_per_person=most_rows), options

@@ -1,0 +1,142 @@
+"""Reads a user's table, and drafts and learns its facts."""
+
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from ppds_bench.core import Json, Records, Schema
+from ppds_bench.data.reader import Learning, Reader, Samples
+from ppds_bench.data.schema_file import Draft
+from ppds_bench.data.user_data import rounded
+from ppds_bench.kinds.tables import (
+    built_in,
+    drafting,
+    exact_summary,
+    external_samples,
+    fact_learning,
+    file_formats,
+    schema_columns,
+)
+from ppds_bench.kinds.tables.columns import Declared
+from ppds_bench.kinds.tables.exact_summary import listed, values_of
+from ppds_bench.kinds.tables.facts import TableFacts, TableFields, TableOptions
+from ppds_bench.kinds.tables.schema import TableSchema, table_of
+from ppds_bench.kinds.tables.user_table import Part, UserTable
+from ppds_bench.privacy.fact_queries import FactNoise, Queries
+
+TableLearning = Learning[TableOptions, TableFacts]
+_REMARKS = {
+    "unit": "the column that names each row's person, or record if each row is another person",
+    "rows_per_person": "a person with more rows weighs no more than one with this many",
+    "size": "about how many rows there are, or people if they are the unit",
+    "target": "the column to predict",
+}
+_COLUMNS = "columns:  # of the kind category, integer, real, date or id; an id is left out"
+
+
+class TableReader(Reader[TableOptions, TableFacts]):
+    options_type = TableOptions
+    facts_type = TableFacts
+    schema_fields = TableFields
+    unit_help = "COLUMN, the column that names each row's person"
+
+    def resembles(self, path: Path, unit: str | None) -> bool:
+        return path.is_file() and path.suffix.lower() in file_formats.SUFFIXES
+
+    def read(self, path: Path, options: TableOptions) -> Part:
+        return Part(file_formats.read(path, options), options.unit)
+
+    def load(
+        self, train: Path, test: Path | None, options: TableOptions, *, private: bool
+    ) -> UserTable:
+        options.require_unit()
+        # Only these bear on reading, so that other options need no second reading.
+        how = TableOptions(unit=options.unit, decimal=options.decimal, columns=options.columns)
+        return super().load(train, test, how, private=private)
+
+    def built_in(
+        self, name: str, fields: Json, options: TableOptions
+    ) -> tuple[Schema, TableOptions]:
+        table, options = built_in.with_options(name, options)
+        return TableSchema.of(table, fields["size"]), options
+
+    def exact_facts(
+        self, data: UserTable, options: TableOptions, private: bool, report: Callable[[str], None]
+    ) -> TableFacts:
+        return exact_summary.exact_facts(data, options, report)
+
+    def learn_facts(
+        self, learning: TableLearning, queries: Queries
+    ) -> tuple[TableFacts, str | None]:
+        options = learning.options
+        facts = fact_learning.learn(
+            learning.data, learning.rows, options, learning.fraction, queries
+        )
+        if not facts.table:
+            return facts, "no column showed a value. Declare them with --schema"
+        if options.target and not facts.table.target:
+            return facts, "the target showed no value. Declare it with --schema"
+        return facts, exact_summary.target_problem(facts.table)
+
+    def likely_losses(
+        self, learning: TableLearning, seen: TableFacts, likely: TableFacts, noise: FactNoise
+    ) -> list[str]:
+        kept = {c.name: values_of(c) for c in likely.table.columns} if likely.table else {}
+        columns = seen.schema.table.columns
+        lost = [c.name for c in columns if kept.get(c.name, 0) < min(values_of(c), 2)]
+        found = super().likely_losses(learning, seen, likely, noise)
+        if lost:
+            found.insert(
+                0,
+                f"At eps={noise.eps:g}, noise will probably lose values of {listed(lost)}. If they "
+                "are public, declare them with --schema; `ppds describe` drafts one.",
+            )
+        return found
+
+    def notes(self, data: UserTable, facts: TableFacts) -> list[str]:
+        return exact_summary.notes(data, facts)
+
+    def warnings(self, data: UserTable, facts: TableFacts, learnt: bool) -> list[str]:
+        if not (learnt and facts.left_out):
+            return []
+        return [f"Left out, as ids or for lack of frequent values: {listed(facts.left_out)}."]
+
+    def draft(self, data: UserTable, options: TableOptions, facts: TableFacts) -> Draft:
+        part, table, kept, hidden = data.train, facts.schema.table, {}, []
+        for column in table.columns:
+            if not drafting.names_people(column, part.text.columns[column.name]):
+                kept[column.name] = drafting.drafted(column)
+            elif column.name == table.target:
+                kept[column.name] = Declared(column.name, column.kind)
+            else:
+                hidden.append(column.name)
+        columns = {
+            name: schema_columns.as_fields(kept.get(name) or Declared(name, "id"))
+            for name in part.text.columns
+        }
+        drafted = {
+            "unit": part.unit,
+            "rows_per_person": table.rows_per_person if part.unit else None,
+            "size": options.count or rounded(len(part.firsts(part.rows))),
+            "target": table.target,
+            "columns": columns,
+        }
+        notes = self.notes(data, replace(facts, undeclared=tuple(part.text.columns)))
+        if hidden:
+            notes.append(f"Drafted as ids, since they look like names or ids: {listed(hidden)}.")
+        typed = {"target", "rows_per_person"} if options.rows_per_person else {"target"}
+        lines = (f"  # {schema_columns.as_line(*pair)}" for pair in columns.items())
+        return Draft(drafted, _REMARKS, typed, notes, [_COLUMNS, *lines])
+
+    def as_settings(self, schema: Schema, has_train: bool) -> Json:
+        table = table_of(schema)
+        return {"columns": [asdict(c.declared()) for c in table.columns], "target": table.target}
+
+    def read_samples(
+        self, samples: Samples, schema: Schema, options: TableOptions, from_user: bool
+    ) -> tuple[Schema, Records, list[str]]:
+        """A user's table is compared in the columns that the samples have."""
+        table, records, notes = external_samples.read(
+            samples.path(), table_of(schema), options, whole=not from_user
+        )
+        return TableSchema.of(table, schema.size), records, notes

@@ -1,0 +1,45 @@
+"""What a method may know of a table: its columns, its target and its size."""
+
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ppds_bench.core import Json, Records, Schema
+from ppds_bench.core.arrays import Ints
+from ppds_bench.core.records import Coded
+from ppds_bench.kinds.tables.codes import codes_of, encoded
+from ppds_bench.kinds.tables.columns import Table
+
+
+@dataclass(frozen=True)
+class TableSchema(Schema):
+    """A record is a row of float64, as `Column` says. The target is a column like any other."""
+
+    table: Table = field(kw_only=True)
+
+    MOST_VALUES = 2**27
+    ALLOWS_NAN = True
+
+    @classmethod
+    def of(cls, table: Table, size: int) -> Self:
+        return cls((len(table.columns),), (), size, table=table)
+
+    def outline(self) -> object:
+        return self.table.names
+
+    def in_keys(self) -> Json:
+        return {"table": self.table.digest}
+
+    def coded(self, records: Records) -> Coded:
+        sizes = [codes_of(column).size for column in self.table.columns]
+        return Coded(encoded(self.table, records.x), sizes, self.table.rows_per_person)
+
+    def records(self, x: NDArray[Any], y: Ints | None = None) -> Records:
+        return Records(np.ascontiguousarray(x, np.float64))
+
+
+def table_of(schema: Schema) -> Table:
+    assert isinstance(schema, TableSchema)
+    return schema.table

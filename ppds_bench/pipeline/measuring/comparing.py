@@ -1,0 +1,72 @@
+"""The metrics that compare a run's samples with real records. See docs/metrics.md."""
+
+import functools
+from collections.abc import Mapping
+
+from ppds_bench.core import JobError, Json, Records
+from ppds_bench.core.parts.metric import Measured, Metric, merged
+from ppds_bench.evaluation.comparison import Comparison, Role, answers
+from ppds_bench.pipeline.measuring.context import MetricContext
+from ppds_bench.pipeline.run import Run
+from ppds_bench.store.formats import StoredSamples
+
+VERSION = 1
+"""Raise it when what all these metrics share changes. Each has a `version` in its config too."""
+
+
+def measure(run: Run, sampled: StoredSamples, outcomes: Mapping[str, Json]) -> Measured:
+    """`outcomes` has each classifier's outcome, with the CNN at its chosen rate."""
+    if not (metrics := run.metrics("records", "sets", "answers")):
+        return Measured()
+    context, evaluator = MetricContext(run), run.config.kind.evaluator
+    comparison = _comparison(context, sampled, outcomes)
+    sets = evaluator.sets(context, comparison)
+
+    def one(metric: Metric) -> Measured:
+        inputs = {
+            "version": VERSION,
+            "metric": metric.name,
+            "metric_version": metric.version,
+            "samples": sampled["digest"],
+            "splits": {
+                "train": comparison.read("train").digest(),
+                "test": run.splits.test.digest(),
+            },
+            "classifiers": comparison.answers if metric.needs == "answers" else None,
+            **evaluator.metric_inputs(context, metric, sets),
+        }
+        given = comparison if metric.needs == "records" else sets
+        return context.cached(inputs, lambda: metric.measure(metric, given))
+
+    found = []
+    for metric in metrics:
+        try:
+            found.append(one(metric))
+        except JobError as error:
+            found.append(_failed(metric, str(error).splitlines()[0]))
+    return merged([Measured(warnings=evaluator.metric_warnings(metrics, sets)), *found])
+
+
+def _failed(metric: Metric, reason: str) -> Measured:
+    warning = f"The metric {metric.name} failed. `ppds status` names its log."
+    value = metric.value(None, reason=reason)
+    return Measured({metric.name: value}, warnings=[warning], failures={metric.name: reason})
+
+
+def _comparison(
+    context: MetricContext, sampled: StoredSamples, outcomes: Mapping[str, Json]
+) -> Comparison:
+    config, evaluator = context.config, context.config.kind.evaluator
+
+    @functools.cache
+    def read(role: Role) -> Records:
+        if role == "synthetic":
+            return context.run.samples(sampled, round_pixels=config.evaluation.round_pixels)
+        train, test = context.splits.train, context.splits.test
+        if role == "test":
+            return test[:0] if test is train else test  # An export's recipient has one set.
+        return context.whole_train if evaluator.compares_with_whole_train else train
+
+    scored = answers(outcomes, evaluator.headline_scorer)
+    count = sum(sampled["class_counts"])
+    return Comparison(config.schema, read, count, scored, evaluator.as_python)
