@@ -1,7 +1,4 @@
-defaults:
-  - dpgen
-  - _self_
-
+extends: dpgen
 target: ppds_bench.kinds.images.methods.dpgen.DPGENControl
 label: DPGEN control
 summary: "Control: pure noise under DPGEN's labeller; no DP guarantee"

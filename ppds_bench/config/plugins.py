@@ -57,6 +57,8 @@ def declared(
     entry, kinds = registry.entry(part_type, name, config_dir), registry.names("kind", config_dir)
     if not entry.origin:
         fields = entry.on(kind or registry.default_kind())
+        if base := fields.get("extends"):
+            fields = declared(part_type, base, config_dir, kind) | fields
         return {"version": 1, **fields, "takes": list(filter(entry.takes, kinds))}
     try:
         if not re.fullmatch(r"\w[\w.-]*", name):

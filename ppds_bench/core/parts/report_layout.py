@@ -16,6 +16,7 @@ class ReportLayout:
     """The number format of each summary metric that does not have three decimals."""
     picture, picture_title = "picture", "Each run's samples"
     """Which of a run's files previews its samples, and the heading above those."""
+    plots_title = "The metrics' plots"
     summary_note = "Each metric compares the samples with the training records."
     selection_note = "Accuracy in percent on the selection split."
 

@@ -29,6 +29,7 @@ class _ImageReport(ReportLayout):
     summary_metrics = ("is", "frechet", "fid")
     styles = {"is": ".2f", "frechet": ".1f", "fid": ".1f"}  # noqa: RUF012
     picture_title = "Each run's samples, with a column for each class"
+    plots_title = "Attack curves, closest pairs and projections"
     selection_note = (
         "Accuracy in percent on the selection split, or on the test set where the row says so. "
         "Only shortlisted settings train the CNN, at each learning rate."

@@ -25,6 +25,7 @@ class _TableReport(ReportLayout):
     headline_metrics = ("auroc", "r2", "tvd_2", "tvd_1")
     summary_metrics = ("auroc", "r2", "tvd_1", "tvd_2", "tvd_3")
     picture, picture_title = "histograms", "Each column, real and synthetic"
+    plots_title = "Ties between columns"
     summary_note = (
         "AUROC and R² are of a model that trains on the synthetic rows, and predicts the target of "
         "real test rows. A k-way TVD is the mean share of rows that would have to move for the "
