@@ -129,19 +129,41 @@ def spent_epsilon(budget: Budget, uses: Mapping[str, int]) -> float:
     return float(total.get_epsilon_for_delta(budget.delta))
 
 
-def _gaussian_epsilon(sigma: float, delta: float) -> float:
-    from dp_accounting import get_epsilon_gaussian
+def _log_delta(sigma: float, epsilon: float) -> float:
+    """The log of the δ at `epsilon` of a Gaussian release with sensitivity 1 (Balle and Wang)."""
+    from scipy.special import log_ndtr
 
-    return float(get_epsilon_gaussian(sigma, delta))
+    threshold = epsilon * sigma + 1 / (2 * sigma)
+    with_unit, without = log_ndtr(1 / sigma - threshold), epsilon + log_ndtr(-threshold)
+    if without >= with_unit:
+        return -math.inf
+    return float(with_unit + np.log1p(-np.exp(without - with_unit)))
+
+
+def _root(falling: Callable[[float], float], low: float) -> float:
+    """Where a falling function passes zero, searched by powers of ten from `low` and 1."""
+    from scipy.optimize import brentq
+
+    high = 1.0
+    while falling(low) < 0:
+        low, high = low / 10, low
+    while falling(high) > 0:
+        low, high = high, high * 10
+    return float(brentq(falling, low, high, xtol=1e-12))
+
+
+def _gaussian_epsilon(sigma: float, delta: float) -> float:
+    """dp-accounting has this and the next, but importing it would double a table's start-up."""
+    if _log_delta(sigma, 0) < np.log(delta):
+        return 0.0
+    return _root(lambda epsilon: _log_delta(sigma, epsilon) - np.log(delta), 0.0)
 
 
 def gaussian_mu(epsilon: float, delta: float) -> float:
     """Sensitivity over noise deviation, for the Gaussian mechanism that costs exactly this."""
     if math.isinf(epsilon):
         return math.inf
-    from dp_accounting import get_sigma_gaussian
-
-    return float(1 / get_sigma_gaussian(epsilon, delta))
+    return 1 / _root(lambda sigma: _log_delta(sigma, epsilon) - np.log(delta), 0.1)
 
 
 def _multipliers(plan: Plan, scale: float) -> dict[str, float]:

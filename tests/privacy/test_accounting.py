@@ -8,6 +8,7 @@ from opacus.accountants import PRVAccountant, RDPAccountant
 from scipy import stats
 
 from ppds_bench.core import UsageError, gaussian_dp
+from ppds_bench.privacy import accounting
 from ppds_bench.privacy.accounting import (
     calibrate,
     calibrate_part,
@@ -139,3 +140,12 @@ def test_a_sampled_plan_lies_under_the_whole_gaussian_curve(epsilon, share, nois
     plan = Plan((Release("a", "gradient", 2000, 0.01),))
     budget = calibrate_part(plan, epsilon, 1e-5, share, 1e-8)
     assert budget.multipliers["a"] == pytest.approx(noise, abs=0.003)
+
+
+@pytest.mark.parametrize("delta", [1e-10, 1e-5, 0.3])
+@pytest.mark.parametrize("eps", [1e-4, 0.2, 1, 10, 10_000])
+def test_a_gaussian_release_is_priced_as_dp_accounting_does(eps, delta):
+    sigma = dp_accounting.get_sigma_gaussian(eps, delta)
+    assert accounting.gaussian_mu(eps, delta) == 1 / sigma
+    theirs = dp_accounting.get_epsilon_gaussian(2 * sigma, delta)
+    assert accounting._gaussian_epsilon(2 * sigma, delta) == theirs

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, ClassVar
 from ppds_bench.core import Json, Records, Schema, registry
 from ppds_bench.core.facts import Facts
 from ppds_bench.core.parts.export_pages import ExportPages
-from ppds_bench.core.parts.method import ArrayState, Method
 from ppds_bench.core.parts.report_layout import ReportLayout
 
 if TYPE_CHECKING:
+    from ppds_bench.core.parts.method import ArrayState, Method
     from ppds_bench.data.made_up import MadeUpData
     from ppds_bench.data.reader import Reader
     from ppds_bench.data.writer import Writer
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 OPTIONAL_SETTINGS = ("augment", "warp_strength", "balanced", "noise", "evaluation", "attack")
 """The settings of a run, or their sections, that only some kinds use."""
-Draw = Callable[[ArrayState], Iterator[Records]]
+Draw = Callable[["ArrayState"], Iterator[Records]]
 """Draws batches of samples from a generator's weights."""
 
 
