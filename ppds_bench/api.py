@@ -117,7 +117,7 @@ def load(
     overrides = _overrides(settings, keywords)
     found = _load(name, split, overrides, _paths(data_dir, None, None, config_dir, None), store)
     if not isinstance(found, Labelled):
-        raise UsageError(f"{name} is a table, and ppds_bench.load gives images. Use load_table.")
+        raise UsageError(f"{name} is not labelled arrays. For a table, use load_table.")
     return Labelled(found.x.copy(), found.y.copy())
 
 

@@ -1,6 +1,7 @@
 """The example's kind of data passes every command, with no line of ppds changed for it."""
 
 import json
+import os
 import re
 import sys
 import tomllib
@@ -8,6 +9,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support import job
+
+from ppds_bench import Evaluator, Records, Schema
 
 EXAMPLE = Path(__file__).parents[1] / "examples/kind"
 CHANCES = np.array([0.9, 0.7, 0.5, 0.3, 0.1, 0.0, 0.2, 0.4, 0.6, 0.8, 0.05, 0.95])
@@ -16,20 +20,23 @@ OWN = "data.largest=11 data.unit=record"
 
 @pytest.fixture(autouse=True)
 def installed(tmp_path, monkeypatch):
-    """Each of the example's entry points, as a file in the config folder."""
+    """What `pip install` would leave of the example: its entry points, and its module."""
     points = tomllib.loads((EXAMPLE / "pyproject.toml").read_text())["project"]["entry-points"]
-    for group, targets in points.items():
-        folder = tmp_path / "config" / group.removeprefix("ppds.").removesuffix("s")
-        folder.mkdir(parents=True)
-        for name, target in targets.items():
-            (folder / f"{name}.yaml").write_text(f"target: {target}")
-    monkeypatch.syspath_prepend(EXAMPLE)
-    monkeypatch.setenv("PYTHONPATH", str(EXAMPLE), prepend=":")
+    package = tmp_path / "site/ppds_sets-0.1.0.dist-info"
+    package.mkdir(parents=True)
+    (package / "METADATA").write_text("Name: ppds-sets\nVersion: 0.1.0\n")
+    with (package / "entry_points.txt").open("w") as file:
+        for group, targets in points.items():
+            print(f"[{group}]", *(f"{k} = {v}" for k, v in targets.items()), sep="\n", file=file)
+    for folder in (EXAMPLE, package.parent):
+        monkeypatch.syspath_prepend(folder)
+        monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
     monkeypatch.chdir(tmp_path)
     write("baskets.sets", 0, 4000)
     write("mine.sets", 1, 1000)
     yield
-    sys.modules.pop("ppds_sets", None)
+    for module in ("ppds_sets", "variant"):
+        sys.modules.pop(module, None)
 
 
 def write(name, seed, count):
@@ -57,7 +64,7 @@ def test_it_goes_from_a_file_to_an_export_and_a_report(ppds):
 
     assert ppds("export", run["id"], "--out", "out").exit_code == 0
     manifest = json.loads(Path("out/export.json").read_text())
-    assert (manifest["kind"], manifest["origins"]) == ("sets", {"size": "learnt"})
+    assert (manifest["kind"], manifest["origins"]["size"]) == ("sets", "learnt")
     assert manifest["size"] == pytest.approx(3200, abs=150)
     assert "sets were trained on: learnt with noise" in Path("out/privacy.md").read_text()
     np.testing.assert_allclose(frequencies("out/samples.sets"), CHANCES, atol=0.07)
@@ -115,6 +122,7 @@ def test_its_audit_refutes_only_a_leak(how, ppds, monkeypatch, tmp_path):
         ("method=aim eps=1 --train baskets.sets", "is no CSV"),
         ("method=frequencies dataset=digits", "The data holds images"),
         ("method=frequencies eps=1 data.target=a --train baskets.sets", "does not apply to sets"),
+        ("method=frequencies eps=1 data.unit=id --train baskets.sets", "names no people"),
         ("method=frequencies augment=warp", "does not apply to sets"),
         ("method=frequencies metrics=[frechet]", "which frechet does not take"),
         ("method=frequencies classifiers=[lda]", "need something to predict"),
@@ -123,3 +131,107 @@ def test_its_audit_refutes_only_a_leak(how, ppds, monkeypatch, tmp_path):
 def test_a_mistake_is_named(line, message, ppds):
     result = ppds(f"run {line}")
     assert (result.exit_code, message in result.stderr) == (2, True)
+
+
+VARIANT = """
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from ppds_sets import *
+
+Path("imported").touch()
+
+
+class LabelledReader(SetReader):
+    def owns(self, path):
+        return path.suffix == ".labelled"
+
+    def declared_schema(self, options):
+        return Schema((options.largest,), ("with", "without"))
+
+    def read(self, path, options):
+        x = super().read(path, options)._x
+        return ArrayUnits(x[:, 1:], np.where(x[:, 0], "with", "without").tolist())
+
+    {more}
+
+
+class Variant(Sets):
+    reader, evaluator = LabelledReader(), Evaluator()
+
+
+@dataclass(frozen=True)
+class ByClass(Frequencies):
+    takes = ("variant",)
+    swap: bool = False
+
+    def fit(self, data, run):
+        sums = data.noised_sum("counts", lambda x, y: (x, y), clip=3.0, groups=2)
+        return dict(frequencies=(sums.flip(0) if self.swap else sums) / data.schema.size * 2)
+
+    def sample(self, state, schema, labels):
+        chances = state["frequencies"][labels]
+        yield (torch.rand_like(chances) < chances).float(), labels
+"""
+LABELLED = "method=by_class eps=5 data.unit=record --train tied.labelled --jobs 1"
+
+
+def add_variant(more=""):
+    """A labelled kind in the config folder. In its data, 0 comes with 1 and nothing else does."""
+    Path("site/variant.py").write_text(VARIANT.format(more=more))
+    for name, target in {"kind/variant": "Variant", "method/by_class": "ByClass"}.items():
+        Path(f"config/{name}").parent.mkdir(parents=True)
+        Path(f"config/{name}.yaml").write_text(f"target: variant:{target}")
+    Path("tied.labelled").write_text("{0, 1}\n{2}\n" * 1000)
+
+
+def test_a_labelled_kind_is_classified_and_a_private_sweep_chooses(ppds):
+    add_variant()
+    result = ppds(f"sweep {LABELLED} method.swap=true,false total_eps=20 repeats=1 --json")
+    assert result.exit_code == 0
+    (run,) = ppds("status --json").record["runs"]
+    assert run["settings"]["method"]["settings"] == {"swap": False}
+    assert run["accuracy"] == {"mlp": 1, "logistic_reg": 1, "lda": 1}
+
+
+def test_one_odd_record_does_not_fail_a_scorer():
+    x, y = np.repeat([[0.0], [1.0]], 20, axis=0), np.repeat([0, 1], 20)
+    train = Records(x + np.linspace(0, 0.1, 40)[:, None], y)
+    x[:3, 0] = np.nan, np.inf, 1e300
+    splits, schema = {"choosing": Records(x, y)}, Schema((1,), ("a", "b"))
+    outcome = Evaluator().outcome(job("lda"), train, splits, schema, "cpu")
+    assert outcome["accuracy"]["choosing"] >= 37 / 40
+
+
+def test_a_kind_in_the_config_folder_is_imported_only_if_chosen(ppds):
+    add_variant()
+    run = ppds("run method=independent dataset=clinic classifiers=[] --json").record
+    assert ppds("export", run["id"], "--out", "out").exit_code == 0
+    assert ppds("evaluate out --test out/samples.csv classifiers=[]").exit_code == 2  # Copies.
+    assert ppds("describe --train baskets.sets").exit_code == 0
+    assert not Path("imported").exists()
+    assert ppds("describe data.kind=variant --train tied.labelled --out s.yaml").exit_code == 0
+    assert Path("imported").exists()
+
+
+@pytest.mark.parametrize(
+    ("more", "message"),
+    [
+        (
+            "exact_facts = lambda *given: "
+            'replace(SetReader.exact_facts(*given), origins=(("classes", "read"),))',
+            "cannot learn it within ε",
+        ),
+        (
+            "learn_facts = lambda _, given, queries: "
+            "(given.declared, queries.cells(np.ones(1), 0.3) and None)",
+            "only for facts whose origin is `read`",
+        ),
+    ],
+)
+def test_a_kind_can_neither_export_an_exact_fact_nor_ask_for_free(more, message, ppds, store):
+    add_variant(more)
+    assert message in ppds(f"run {LABELLED} data.count=2000").stderr
+    assert not list(store.glob("spending/*"))

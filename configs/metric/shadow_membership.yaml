@@ -1,4 +1,4 @@
-target: ppds_bench.kinds.tables.shadow_membership:SHADOW_MEMBERSHIP
+target: ppds_bench.kinds.tables.attacks.shadow:SHADOW_MEMBERSHIP
 order: 770
 groups: [privacy, all]
 takes: [tables]

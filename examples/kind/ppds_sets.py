@@ -32,7 +32,6 @@ from ppds_bench import (
     Records,
     Release,
     Schema,
-    UsageError,
     Writer,
     metric,
 )
@@ -55,9 +54,7 @@ class SetReader(Reader[SetOptions, Any]):
 
     def read(self, path: Path, options: SetOptions) -> ArrayUnits:
         """Larger integers are left out. Refusing them would show that somebody has one."""
-        if options.unit:
-            raise UsageError("Each set is another person's. Use data.unit=record.")
-        lines = [line for line in path.read_text("utf-8", "replace").splitlines() if line.strip()]
+        lines = [line for line in path.read_text("utf-8", "replace").split("\n") if line.strip()]
         x = np.zeros((len(lines), options.largest + 1), np.float32)
         for record, line in zip(x, lines, strict=True):
             members = map(int, re.findall(r"\b[0-9]{1,3}\b", line))

@@ -59,7 +59,7 @@ class RecordingLedger(Ledger):
 
 
 class ShortSession(Session):
-    """Takes at most `limit` steps, spread from the first to the last so as to meet each phase."""
+    """Runs at most `limit` steps, spread evenly over the training loop."""
 
     def __init__(self, data: PrivateData, limit: int, public: PublicImages) -> None:
         super().__init__(data, CPU, Progress(), public=public)

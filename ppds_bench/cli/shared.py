@@ -41,7 +41,10 @@ def _options(
 
 
 def path(text: str | Path) -> Path:
-    """An unset shell variable gives an empty word, which `Path` would take for this folder."""
+    """Parse a path, and refuse an empty one.
+
+    An unset shell variable gives an empty word, which `Path` would take for this folder.
+    """
     if not str(text).strip():
         raise typer.BadParameter("The path is empty. Name a file or folder, or leave it out.")
     return Path(text)

@@ -63,7 +63,10 @@ def compose_run(
     if name:
         takes = plugins.declared("method", name, config_dir)["takes"]
     source = datasets.user_source(chosen.get("dataset"), train, test, config_dir)
-    kinds = datasets.known_kinds(takes, config_dir)
+    named_kinds = [text for key, text in typed.items() if key.lower() == "data.kind"]
+    if name and name not in registry.built_in("method"):
+        named_kinds += takes
+    kinds = datasets.known_kinds([*named_kinds, (stored or {}).get("kind", "")], config_dir)
     stated = _pop_data_settings(typed, schema, kinds)
     data = (stored or {}) | stated
     tree: Json = _compose(chosen) | {"unit_stated": data.get("unit") is not None}

@@ -1,7 +1,7 @@
 """Finds a run's dataset, its kind of data and its `data.*` options."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ from ppds_bench.config.settings import DatasetSpec
 from ppds_bench.core import Json, UsageError, registry
 from ppds_bench.core.errors import refuse
 from ppds_bench.core.facts import RECORD, ReadOptions
-from ppds_bench.core.names import match
+from ppds_bench.core.names import match, plain
 from ppds_bench.core.parts.dataset import Supplier
 from ppds_bench.core.parts.kind import Kind
 from ppds_bench.data import made_up
@@ -65,12 +65,18 @@ def user_source(
     )
 
 
-def known_kinds(takes: Sequence[str], config_dir: Path | None) -> list[Kind]:
-    """The built-in kinds, and then those of the plug-ins that a method `takes`, if they load."""
+def known_kinds(chosen: Collection[str], config_dir: Path | None) -> list[Kind]:
+    """The built-in kinds, the installed ones that load, and those of the config folder if `chosen`.
+
+    That folder may have come with an export, so none of its code is imported unasked.
+    """
     kinds = []
-    for name in dict.fromkeys([*registry.built_in("kind"), *takes]):
-        with contextlib.suppress(UsageError) if len(takes) > 1 else contextlib.nullcontext():
+    for name in registry.names("kind", config_dir):
+        if plain(name) in map(plain, chosen):
             kinds.append(plugins.kind(name, config_dir))
+        elif name in registry.names("kind"):
+            with contextlib.suppress(UsageError):
+                kinds.append(plugins.kind(name, None))
     return kinds
 
 
@@ -142,9 +148,16 @@ def of_user(source: UserSource, kind: Kind, options: ReadOptions, says_record: b
     data = source.read(kind, options)
     if says_record:
         _refuse_column_named_record(data.train.column_names, kind)
+    if options.unit and not data.train.has_people:
+        raise UsageError(
+            f"This data names no people, so data.unit={options.unit} cannot protect them. "
+            f"If each {kind.record} is another person, use data.unit=record."
+        )
     problems: list[str] = []
     report = refuse if source.public else problems.append
     facts = kind.reader.exact_facts(data, options, not source.public, report)
+    if exposed := set(facts.having("read")) - set(facts.LEARNABLE):
+        raise UsageError(f"The kind {kind.name} reads {min(exposed)} and cannot learn it within ε.")
     dataset = DatasetSpec(
         source.name or data.name,
         kind,

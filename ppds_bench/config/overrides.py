@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import yaml
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException
 
 from ppds_bench.core import UsageError, registry
@@ -54,15 +55,27 @@ def split(overrides: Sequence[str]) -> dict[str, str]:
     return typed
 
 
-def parsed_value(key: str, text: str) -> Any:
+def _unreadable(key: str, text: str) -> UsageError:
+    return UsageError(f"Cannot read {key}={text}. Check its brackets and quotes.")
+
+
+def parsed_override(key: str, text: str) -> Override:
     try:
-        if is_text(key) and text != "null":
-            quoted = key.startswith("executor.") and text[0] in "'\""
-            is_list = _type_of(key) == _TEXTS
-            return yaml.load(text, yaml.BaseLoader) if is_list or quoted else text
-        parsed = OverridesParser.create().parse_override(f"value={text}")
-    except (HydraException, yaml.YAMLError):
-        raise UsageError(f"Cannot read {key}={text}. Check its brackets and quotes.") from None
+        return OverridesParser.create().parse_override(f"value={text}")
+    except HydraException:
+        raise _unreadable(key, text) from None
+
+
+def parsed_value(key: str, text: str) -> Any:
+    if is_text(key) and text != "null":
+        is_quoted = key.startswith("executor.") and text[0] in "'\""
+        if not (is_quoted or _type_of(key) == _TEXTS):
+            return text
+        try:
+            return yaml.load(text, yaml.BaseLoader)
+        except yaml.YAMLError:
+            raise _unreadable(key, text) from None
+    parsed = parsed_override(key, text)
     if parsed.is_sweep_override():
         raise UsageError(
             f"{key}={text} gives several values, and a run takes one. "

@@ -4,10 +4,9 @@ import math
 import re
 from fractions import Fraction
 
-from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import ChoiceSweep, RangeSweep
-from hydra.errors import HydraException
 
+from ppds_bench.config.overrides import parsed_override
 from ppds_bench.core import UsageError
 
 MAX_VALUES = 1000
@@ -15,10 +14,7 @@ MAX_VALUES = 1000
 
 def listed(key: str, text: str) -> list[str]:
     """Each value, as it would be typed for one run."""
-    try:
-        parsed = OverridesParser.create().parse_override(f"value={text}")
-    except HydraException:
-        raise UsageError(f"Cannot read {key}={text}. Check its brackets and quotes.") from None
+    parsed = parsed_override(key, text)
     if not parsed.is_sweep_override():
         return [text]
     sweep = parsed.value()

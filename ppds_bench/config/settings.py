@@ -18,7 +18,7 @@ MAX_EPSILON = 10_000
 
 @dataclass(frozen=True)
 class Schedule:
-    """The settings that suit an ε, and those that stand in where the data is too small for them."""
+    """A method's settings for one ε, with fallbacks for data that is too small for them."""
 
     suited: dict[str, Any] = field(default_factory=dict)
     usual: dict[str, Any] = field(default_factory=dict)
@@ -28,6 +28,8 @@ class Schedule:
 
 @dataclass(frozen=True)
 class MethodSpec:
+    """A method's name, code and settings."""
+
     name: str
     target: str
     """Where the class is imported from. It is empty for samples that other code made."""
@@ -60,6 +62,8 @@ class MethodSpec:
 
 @dataclass(frozen=True)
 class DatasetSpec:
+    """A dataset's name, kind and schema; and for a user's data, its facts."""
+
     name: str
     kind: Kind
     schema: Schema
@@ -174,6 +178,8 @@ class RunSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class RunConfig(RunSettings):
+    """All the validated settings of one run."""
+
     dataset: DatasetSpec
     data: ReadOptions
 

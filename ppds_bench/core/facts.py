@@ -47,7 +47,7 @@ class ReadOptions:
     def declared(self) -> Json:
         """The subclass's options that a fit depends on, as its key names them."""
         shared = [field.name for field in fields(ReadOptions)]
-        return {name: value for name, value in asdict(self).items() if name not in shared}
+        return {"options": {k: v for k, v in asdict(self).items() if k not in shared}}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +70,8 @@ class Facts:
 
     NAMES: ClassVar[tuple[str, ...]] = ("size",)
     """The facts whose origin every export states."""
+    LEARNABLE: ClassVar[tuple[str, ...]] = ("size",)
+    """Those that `public_part` hides and the kind's reader learns. No other may be `read`."""
 
     @property
     def schema(self) -> Schema:
@@ -91,4 +93,9 @@ class Facts:
 
     def default_samples(self, of_people: bool) -> int:
         """How many samples to draw: about as many as there are training units."""
-        return min(max(int(float(f"{self.size:.2g}")), 100), self.schema.most_samples)
+        return min(usual_samples(self.size), self.schema.most_samples)
+
+
+def usual_samples(size: int) -> int:
+    """The size to two digits, so that fits share it."""
+    return max(int(float(f"{size:.2g}")), 100)

@@ -21,7 +21,7 @@ MOST_LONE_NAMES = 1e-3
 
 
 def threshold_chance(delta: float, size: float) -> float:
-    """The chance that one unit's own name passes a threshold, among `size` units."""
+    """The allowed chance of releasing a category that one of `size` units alone holds."""
     return min(SLACK_SHARE * delta, MOST_LONE_NAMES / max(size, 1))
 
 
@@ -34,7 +34,7 @@ def curve(mu: float, epsilon: float) -> float:
 
 
 def mu_of(epsilon: float, delta: float) -> float:
-    """What a fit at this budget costs, and what a total of this size allows."""
+    """The μ of Gaussian DP that stands for this ε and δ, leaving room in δ for the slacks."""
     from scipy.optimize import brentq
 
     # At the upper end the curve is near a half, and at the lower end it is far below δ.

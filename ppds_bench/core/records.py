@@ -65,9 +65,16 @@ class Records:
         """A hash of the content, by which the store recognises an input."""
         return self._digest
 
+    def samples_digest(self) -> str:
+        """The hash in a record of stored samples. A writer can compute it batch by batch."""
+        return self._hash(self.x.shape[1:])
+
     @cached_property
     def _digest(self) -> str:
-        content = hashlib.sha256(repr(self.x.shape).encode())
+        return self._hash(self.x.shape)
+
+    def _hash(self, shape: tuple[int, ...]) -> str:
+        content = hashlib.sha256(repr(shape).encode())
         content.update(np.ascontiguousarray(self.x).data)
         content.update(np.ascontiguousarray(self.y).data)
         if self.person is not None:

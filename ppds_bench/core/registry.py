@@ -64,7 +64,7 @@ def default_kind() -> str:
 
 @functools.cache
 def built_in(part_type: PartType) -> dict[str, Entry]:
-    """In the `order` that their files give, which is that of lists and tables."""
+    """The built-in entries by name, in the `order` that their files give."""
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
     paths = sorted((CONFIGS / part_type).glob("[!.]*.yaml"))
     found = [Entry(part_type, path.stem, yaml.load(path.read_bytes(), loader)) for path in paths]
@@ -115,7 +115,7 @@ def expand(
 
 
 def entry(part_type: PartType, name: str, config_dir: Path | None = None) -> Entry:
-    """One of `names`. No plug-in can replace a built-in, or another plug-in."""
+    """Look up one entry. No plug-in can replace a built-in, or another plug-in."""
     rivals = [
         plugin for plugin in _plugins(part_type, config_dir) if plain(plugin.name) == plain(name)
     ]

@@ -64,12 +64,16 @@ class Learning(Generic[Options, F]):
 
 
 class Reader(Generic[Options, F]):
-    """A kind defines `owns`, `read` and `declared_schema`. The defaults learn only the size."""
+    """A kind defines `owns` or `resembles`, and `read`.
+
+    With `declared_schema` too, the defaults learn the size alone. To learn more, a kind defines
+    `exact_facts` and `learn_facts` instead, and a `facts_type` that lists them as `LEARNABLE`.
+    """
 
     options_type: type[ReadOptions] = ReadOptions
     facts_type: type[Facts] = Facts
     schema_fields: type[SchemaFields] = SchemaFields
-    unit_help = "COLUMN, the column that names each record's person"
+    unit_help = "NAME, if this kind of data can name people"
     """What `data.unit` takes."""
 
     def owns(self, path: Path) -> bool:
@@ -124,7 +128,9 @@ class Reader(Generic[Options, F]):
         units = options.count or len(data.train.firsts(data.train.rows))
         size = max(round(units * data.training_share(options)), 1)
         origin: Origin = "declared" if options.count else "read"
-        facts = self.facts_type(**vars(self.declared_schema(options)), origins=(("size", origin),))
+        origins: dict[str, Origin] = {"size": origin, "classes": "declared"}
+        schema = self.declared_schema(options)
+        facts = self.facts_type(**vars(schema), origins=tuple(origins.items()))
         return cast(F, replace(facts, size=size))
 
     def learn_facts(self, learning: Learning[Options, F], queries: Queries) -> tuple[F, str | None]:

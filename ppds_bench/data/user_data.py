@@ -34,7 +34,8 @@ class Units(ABC):
     column_names: tuple[str, ...] = ()
     """Those of the file's columns or arrays."""
     names: Sequence[str] = ()
-    """The records' distinct labels, if they have any."""
+    labels: NDArray[np.intp]
+    """The distinct labels, if the records have any; and each record's place among those."""
 
     def __init__(
         self, content: Words, people: Words | None, more: Words, *, distinct: bool
@@ -81,7 +82,10 @@ class Units(ABC):
 
     def indices(self, rows: Rows, classes: tuple[str, ...]) -> NDArray[np.int64]:
         """Each record's place among the classes, or -1. Without labels, all are 0."""
-        return np.zeros(len(rows), np.int64)
+        if not self.names:
+            return np.zeros(len(rows), np.int64)
+        places = {name: index for index, name in enumerate(classes)}
+        return np.array([places.get(name, -1) for name in self.names], np.int64)[self.labels[rows]]
 
     def among(self, rows: Rows, classes: tuple[str, ...] | None) -> Rows:
         """These rows, less those whose label is none of the classes."""
@@ -117,9 +121,13 @@ class Units(ABC):
 class ArrayUnits(Units):
     """Records that are the entries of an array, each of which is another person."""
 
-    def __init__(self, x: NDArray[Any]) -> None:
+    def __init__(self, x: NDArray[Any], labels: Sequence[str] | None = None) -> None:
         self._x = x
         texts = [record.tobytes().hex() for record in x]
+        if labels is not None:
+            names, self.labels = np.unique(np.array(labels, str), return_inverse=True)
+            self.names = names.tolist()
+            texts = [f"{text} {label}" for text, label in zip(texts, labels, strict=True)]
         # Equal records may be of different people. Numbering them keeps one more from moving any.
         copies: Counter[str] = Counter()
         for place, text in enumerate(texts):
@@ -129,7 +137,9 @@ class ArrayUnits(Units):
         super().__init__(content, None, content[:, :0], distinct=False)
 
     def records(self, rows: Rows, facts: Facts) -> Records:
-        return Records(self._x[rows])
+        """A record whose label is none of the declared classes is left out."""
+        rows = self.among(rows, facts.classes)
+        return Records(self._x[rows], self.indices(rows, facts.classes) if facts.classes else None)
 
     def _form(self) -> object:
         return self._x.shape[1:]

@@ -1,6 +1,5 @@
 """How a kind of data writes samples: to the store, to an export, and to a recipient's file."""
 
-import hashlib
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -32,7 +31,7 @@ class Writer:
     formats: tuple[str, ...] = ()
     """The choices of --format."""
     folder_formats: tuple[str, ...] = ()
-    """Those of them that write a folder."""
+    """Those of them that write a folder. Its files end in the format's name."""
     suffixes: tuple[str, ...] = ()
     """The endings that a file of samples may have, if the ending decides its format."""
     previews: Mapping[str, str] = {}
@@ -46,11 +45,8 @@ class Writer:
         """Write samples.npz and the previews, and return the fields of the samples' record."""
         records = Records.joined(list(batches))
         np.savez(folder / ARRAYS, x=records.x, y=records.y)
-        content = hashlib.sha256(repr(records.x.shape[1:]).encode())
-        content.update(records.x.data)
-        content.update(records.y.data)
         counts = np.bincount(records.y, minlength=schema.n_classes).tolist()
-        return {"digest": content.hexdigest(), "class_counts": counts, "warnings": []}
+        return {"digest": records.samples_digest(), "class_counts": counts, "warnings": []}
 
     def export(
         self, records: Records, schema: Schema, folder: Path, file_format: str | None

@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from ppds_bench.config import RunConfig
     from ppds_bench.pipeline.measuring.context import MetricContext
 
+_LARGEST = 1e15
+"""Its square is still a float32."""
+
 
 class Evaluator:
     """The defaults classify records that have classes, and give plug-in metrics the arrays."""
@@ -48,8 +51,12 @@ class Evaluator:
         return records.read_only()
 
     def features(self, records: Records, schema: Schema) -> Records:
-        """Records as arrays of finite numbers, on which the shared scorers train."""
-        return records
+        """Records as arrays of finite numbers, on which the shared scorers train.
+
+        Each is converted alone, and none may make a scorer fail: a private sweep relies on that.
+        """
+        finite = np.nan_to_num(records.x.astype(np.float64)).clip(-_LARGEST, _LARGEST)
+        return replace(records, x=finite.astype(np.float32))
 
     def outcome(
         self, job: Job, train: Records, splits: Mapping[str, Records], schema: Schema, device: str

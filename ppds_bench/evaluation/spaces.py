@@ -95,7 +95,7 @@ def silhouette(rows: Pixels, clusters: int) -> float:
     with warnings.catch_warnings(action="ignore", category=exceptions.ConvergenceWarning):
         labels = cluster.KMeans(clusters, n_init=10, random_state=0).fit_predict(rows)
     if _alike(rows) or len(set(labels)) < 2:
-        raise Undefined("The images are all alike, so they form no clusters.")
+        raise Undefined("The records are all alike, so they form no clusters.")
     return float(metrics.silhouette_score(rows, labels))
 
 
@@ -105,7 +105,7 @@ def principal_plane(reference: Pixels, rows: Pixels) -> Floats:
 
     require(2, reference)
     if _alike(reference):
-        raise Undefined("The real images are all alike, so they have no principal axes.")
+        raise Undefined("The real records are all alike, so they have no principal axes.")
     return decomposition.PCA(2, svd_solver="full").fit(reference).transform(rows)
 
 
@@ -113,7 +113,7 @@ def tsne_plane(rows: Pixels) -> Floats:
     from sklearn import manifold
 
     if _alike(rows):
-        raise Undefined("The images are all alike.")
+        raise Undefined("The records are all alike.")
     perplexity = min(30, (len(rows) - 1) / 3)
     return manifold.TSNE(perplexity=perplexity, max_iter=500, random_state=0).fit_transform(rows)
 

@@ -10,11 +10,11 @@ _BLOCK_VALUES = 2**21
 
 
 class Undefined(Exception):
-    """A statistic has no value for these images. The message is the reason."""
+    """A statistic has no value for these records. The message is the reason."""
 
 
 def subset(count: int, most: int | None, seed: int = 0) -> Ints:
-    """At most `most` of `count` rows, at random. Sets of one size lose the same rows."""
+    """The indices of a random subsample, which is the same for all sets of one size."""
     return np.sort(np.random.default_rng(seed).permutation(count)[:most])
 
 
@@ -27,4 +27,4 @@ def blocks(images: Pixels) -> Iterator[Pixels]:
 
 def require(count: int, *sets: Pixels) -> None:
     if min(map(len, sets)) < count:
-        raise Undefined(f"It needs at least {count} images in each set.")
+        raise Undefined(f"It needs at least {count} records in each set.")

@@ -66,10 +66,11 @@ def evaluate(
     """Score samples. An export also supplies its classes, shape and claimed budget."""
     folder = samples.given
     if isinstance(folder, Path) and (folder / MANIFEST).is_file():
-        export = exported.read(folder, paths.config_dir)
+        typed = set(map(plain, split(overrides)))
+        # The config folder may have come with the export, and names code to import.
+        export = exported.read(folder, paths.config_dir if "data.kind" in typed else None)
         name, kind, labels = name or folder.resolve().name, export.kind, export.manifest.labels
         samples = kind.writer.exported_samples(export.verified, folder, export.schema, labels)
-        typed = set(map(plain, split(overrides)))
         known = _claimed_budget(export.manifest, typed)
         given = {each.name: getattr(paths, each.name) for each in fields(Paths)}
         declared = kind.reader.as_settings(export.schema, bool(paths.train)) | {"kind": kind.name}

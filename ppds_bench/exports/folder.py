@@ -70,7 +70,9 @@ def export(
         files = kind.writer.export(records, schema, draft, file_format) | _OTHER_FILES
         shutil.copyfile(store.folder(FITS, fitted["id"]) / GENERATOR, draft / GENERATOR)
         (draft / README).write_text(_readme(manifest, kind, schema, file_format), encoding="utf-8")
-        manifest["checksums"] = {path.name: checksum(path) for path in sorted(draft.iterdir())}
+        manifest["checksums"] = {
+            path.name: checksum(path, kind) for path in sorted(draft.iterdir())
+        }
         (draft / SHEET).write_text(
             sheet.as_markdown(manifest, kind, schema, files), encoding="utf-8"
         )
@@ -100,10 +102,11 @@ def _readme(manifest: Json, kind: Kind, schema: Schema, file_format: str | None)
     return "\n\n".join([*parts, "## With ppds", f"```sh\n{lines}```"]) + "\n"
 
 
-def checksum(path: Path) -> str:
-    """The SHA-256 of a file, or for a folder of its PNGs' checksums in the order of their paths."""
+def checksum(path: Path, kind: Kind) -> str:
+    """The SHA-256 of a file, or for a folder of its samples' checksums, sorted by path."""
     if path.is_dir():
-        of_files = [checksum(file) for file in sorted(path.rglob("*.png"))]
+        files = (file for form in kind.writer.folder_formats for file in path.rglob(f"*.{form}"))
+        of_files = [checksum(file, kind) for file in sorted(files)]
         return hashlib.sha256("".join(of_files).encode()).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -52,7 +52,8 @@ class Export:
     def verified(self, name: str) -> Path:
         """The path of one of its files, once its checksum has been checked."""
         path = self.folder / name
-        if not path.exists() or self.manifest.checksums.get(name, checksum(path)) != checksum(path):
+        found = checksum(path, self.kind) if path.exists() else None
+        if not found or self.manifest.checksums.get(name, found) != found:
             raise UsageError(f"{path} is missing or damaged. Copy or export it again.")
         return path
 
@@ -72,7 +73,7 @@ def read(folder: Path, config_dir: Path | None = None) -> Export:
         if manifest.kind not in registry.names("kind", config_dir):
             raise UsageError(
                 f"The export needs the kind of data {manifest.kind} installed, or in a "
-                "--config-dir of your own."
+                "--config-dir of your own. For `ppds evaluate`, then name it with data.kind."
             )
         kind = plugins.kind(manifest.kind, config_dir)
         schema = pydantic.TypeAdapter(kind.schema_type).validate_python(fields)

@@ -33,7 +33,10 @@ def fit(
     secret_seed: int | None,
     secret_key: int | None,
 ) -> Trained:
-    """It has no checkpoints. A fit that is interrupted starts again under the same noise."""
+    """Fit a method that is written in NumPy.
+
+    It has no checkpoints. A fit that is interrupted starts again under the same noise.
+    """
     started = time.monotonic()
     ledger = Ledger(budget, SecretStream(None, secret_seed, secret_key))
     data = CountingHandle(records, schema, ledger)

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from ppds_bench.config import RunConfig
+from ppds_bench.core import PrivacyError
 from ppds_bench.core.facts import Facts, Origin
 from ppds_bench.data.reader import Learning
 from ppds_bench.data.user_data import UserData
@@ -52,6 +53,8 @@ class FactLearner:
 
     def _from(self, data: UserData[Any], queries: Queries) -> tuple[Facts, str | None]:
         facts, problem = self.config.kind.reader.learn_facts(self._learning(data), queries)
+        if queries.spent and not self.seen.having("read"):  # The fit's price assumes none.
+            raise PrivacyError("A kind may ask queries only for facts whose origin is `read`.")
         origins: dict[str, Origin] = dict(facts.origins)
         for fact in facts.having("read"):
             origins[fact] = "learnt"

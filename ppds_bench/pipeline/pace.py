@@ -74,7 +74,10 @@ def measure(
 
 
 def faster(method: Method, config: RunConfig, gpu: torch.device) -> torch.device:
-    """Small networks launch many tiny kernels, which a CPU may well finish sooner."""
+    """The faster of the GPU and the CPU for this method.
+
+    Small networks launch many tiny kernels, which a CPU may well finish sooner.
+    """
     cpu, schema, profile = torch.device("cpu"), config.schema, config.profile
     if profile != "fast":  # A `paper` step can take a CPU minutes, and `smoke` ends too soon.
         return gpu if profile == "paper" else cpu

@@ -26,6 +26,8 @@ def _plan(method: Method, config: RunConfig) -> Plan:
 
 @dataclass(frozen=True)
 class Pricing:
+    """Calibrates a run's noise, and works out what its fit costs."""
+
     config: RunConfig
     paths: Paths
     attacked: bool = False
@@ -152,7 +154,7 @@ class Pricing:
         return gaussian_dp.SLACK_SHARE * self.config.delta + self._slack
 
     def cost(self) -> Json:
-        """What its entry in the journal says."""
+        """The fit's privacy cost, as the journal of spending records it."""
         config = self.config
         spends = bool(self._public_plan.releases) or self._learns_facts
         unprotected = "non_private" if math.isinf(config.eps) and not self.attacked else "none"
@@ -173,7 +175,7 @@ class Pricing:
         }
 
     def completed(self, receipt: Json, learnt: list[Json]) -> Json:
-        """The method's receipt → the fit's."""
+        """The method's privacy receipt, with the unit of privacy and the queries for facts added."""
         config, facts = self.config, self.config.dataset.facts
         if config.multiplier:
             return receipt | {"nominal_epsilon": config.eps}

@@ -7,6 +7,7 @@ from typing import Literal
 from ppds_bench.config import RunConfig, scenarios, tuned
 from ppds_bench.config.overrides import split
 from ppds_bench.core import Json, UsageError
+from ppds_bench.core.errors import StoppedError
 from ppds_bench.core.facts import Split
 from ppds_bench.core.keys import code_digest, key_of
 from ppds_bench.data import made_up
@@ -275,6 +276,8 @@ def _profile(fit: HeldFit, stored_run: StoredRun | None) -> str | None:
 
 def _reused(run: Run, fit: HeldFit, stored_run: StoredRun | None) -> Run:
     """The run with a stored fit's settings, so that its record describes that fit."""
+    if fit.made and (problem := fit.made.get("problem")):
+        raise StoppedError(f"That fit stopped, and its ε is spent: under noise, {problem}.")
     normalised = fit.made and fit.made["inputs"].get("levels")
     config = replace(run.config, fit=fit.id, reused=True, before_normalising=not normalised)
     if stored_run:  # How its settings were chosen stays with them.

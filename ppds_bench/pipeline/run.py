@@ -58,6 +58,8 @@ _STOPPED = "The fit stopped, and its ε is spent: under noise,"
 
 @dataclass(frozen=True)
 class Run:
+    """A method on a dataset at a budget, with the store that caches its stages."""
+
     config: RunConfig
     store: Store
     cores: int
@@ -108,7 +110,7 @@ class Run:
 
     @cached_property
     def key(self) -> str:
-        """Of its fit."""
+        """The key of the run's fit in the store."""
         return self.config.fit or key_of(self.inputs)
 
     @cached_property
@@ -185,7 +187,7 @@ class Run:
         return run, fitted, run._sample(fitted)
 
     def samples(self, sampled: StoredSamples, *, round_pixels: bool = False) -> Records:
-        """Damaged ones are drawn again, which costs no ε."""
+        """Load the samples. Damaged ones are drawn again, which costs no ε."""
         path = self.store.folder(SAMPLES, sampled["id"]) / ARRAYS
         with contextlib.suppress(DamagedError):
             return read_samples(path, round_pixels=round_pixels, digest=sampled["digest"])

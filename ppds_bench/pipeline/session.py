@@ -92,7 +92,10 @@ class Session:
         self.watch()
 
     def watch(self) -> None:
-        """These weights have seen the records only through noised releases, if the plan is DP."""
+        """Raise an error if the weights have diverged.
+
+        These weights have seen the records only through noised releases, if the plan is DP.
+        """
         for name, part in self._parts.items():
             if isinstance(part, nn.Module):
                 check_weights(name, part.parameters(), _LARGEST_WEIGHT)

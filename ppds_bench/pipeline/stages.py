@@ -26,7 +26,10 @@ def train(
     checkpoint: Path,
     public: PublicImages,
 ) -> Trained:
-    """Only public datasets may have a `secret_seed`: it reveals all the noise."""
+    """Fit a method, in NumPy or in PyTorch.
+
+    Only public datasets may have a `secret_seed`: it reveals all the noise.
+    """
     if is_array_method(method):
         return array_stages.fit(
             method,

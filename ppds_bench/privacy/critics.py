@@ -32,7 +32,9 @@ class Critic(Protocol):
 
 
 class CriticBank:
-    """Sensitivity: each record or person picks a shard independently, so one more changes
+    """Critics that train on disjoint shards of the records, and give only noised answers.
+
+    Sensitivity: each record or person picks a shard independently, so one more changes
     a single shard, and with it a single critic, in any way. A query draws one critic uniformly
     and in secret, and clips its answer to C: with probability 1/K the answer moves, by at most 2C.
 

@@ -27,7 +27,9 @@ _REACH_MARGIN = 1.2
 
 
 class PrivateData(CountingHandle):
-    """Functions of one record are mapped over records with `torch.vmap`, so they cannot mix
+    """A method's only access to private records: each answer is a DP mechanism's.
+
+    Functions of one record are mapped over records with `torch.vmap`, so they cannot mix
     records, branch on them or draw random numbers. No function passed here may keep what it sees.
 
     Where the schema gives codes, as a table's does, they see each record's codes.

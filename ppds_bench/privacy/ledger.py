@@ -17,6 +17,8 @@ _ROUNDING = 1e-12
 
 
 class Ledger:
+    """Adds the noise of each release, and counts its uses against the plan."""
+
     def __init__(self, budget: Budget, stream: SecretStream) -> None:
         self.budget = budget
         self.stream = stream

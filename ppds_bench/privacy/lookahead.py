@@ -13,7 +13,9 @@ Request = tuple[Callable[..., Any], tuple[Any, ...]]
 
 
 class Lookahead:
-    """A step mostly asks for what the last one did, so a copy of the generator repeats that.
+    """Makes the next step's random draws ahead of time.
+
+    A step mostly asks for what the last one did, so a copy of the generator repeats that.
 
     A draw is used only if it is the very next that is asked for, and the generator then takes the
     state that followed it. So the draws are those of the plain stream, and none is used twice.

@@ -15,7 +15,9 @@ MOST_CELLS = 2**24
 
 
 class Marginals:
-    """A marginal is the table of counts of some columns' codes. Each call takes a `share` of the
+    """Noised marginals: tables of the counts of some columns' codes.
+
+    A marginal is the table of counts of some columns' codes. Each call takes a `share` of the
     release's μ², which may depend on earlier answers.
 
     Sensitivity: a unit's rows weigh 1 at most in all, and each adds its weight to one cell or to
@@ -46,7 +48,7 @@ class Marginals:
         weights: Floats | None = None,
         offsets: Floats | float = 0.0,
     ) -> int:
-        """The place of a candidate whose marginal is far from its estimate.
+        """The index of a marginal that is far from its estimate, by the exponential mechanism.
 
         Sensitivity: a score is weight × (L1 distance − offset), so it moves by at most its weight.
         """

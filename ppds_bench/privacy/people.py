@@ -14,7 +14,7 @@ from ppds_bench.privacy.stream import SecretStream
 
 
 class Pool(NamedTuple):
-    """For each person in it, a run of `rows`."""
+    """Row indices, grouped by person."""
 
     rows: NDArray[np.intp]
     starts: NDArray[np.intp]

@@ -47,6 +47,8 @@ class Release:
 
 @dataclass(frozen=True)
 class Plan:
+    """All the releases that a fit will make."""
+
     releases: tuple[Release, ...] = ()
     raw_access: str | None = None
     """Set by a method that reads records without a mechanism: why it has no guarantee."""

@@ -17,8 +17,11 @@ def _switches() -> list[Any]:
 
 @contextlib.contextmanager
 def full_precision() -> Iterator[None]:
-    """TF32 and half precision round a product by a thousandth or more. Clipping leaves a margin of
-    a hundred-thousandth, so a row that is scaled and then multiplied would pass its bound."""
+    """Turn off TF32 and autocast inside a mechanism.
+
+    TF32 and half precision round a product by a thousandth or more. Clipping leaves a margin of
+    a hundred-thousandth, so a row that is scaled and then multiplied would pass its bound.
+    """
     lowered = [(s, s.fp32_precision) for s in _switches() if s.fp32_precision in ("tf32", "bf16")]
     with contextlib.ExitStack() as stack:
         for kind in filter(torch.is_autocast_enabled, ("cpu", "cuda")):

@@ -93,7 +93,7 @@ class SecretStream:
         return marks
 
     def normals(self, shape: tuple[int, ...]) -> Tensor:
-        """For a loss that is random. They are no part of the noise."""
+        """Secret Gaussian draws for a random loss. They are not privacy noise."""
         return self.to_device(self._draw(_normals, shape)).float()
 
     def poisson_indices(self, population: int, rate: float) -> NDArray[np.int64]:

@@ -65,12 +65,8 @@ def read_generator(path: Path, digest: str | None = None) -> dict[str, NDArray[A
 def read_samples(path: Path, *, round_pixels: bool, digest: str | None = None) -> Records:
     arrays = read_arrays(path, ("x", "y"))
     x, y = arrays["x"], arrays["y"]
-    if digest:
-        content = hashlib.sha256(repr(x.shape[1:]).encode())
-        content.update(np.ascontiguousarray(x).data)
-        content.update(y.data)
-        if content.hexdigest() != digest:
-            raise DamagedError(f"{path} is damaged.")
+    if digest and Records(x, y).samples_digest() != digest:
+        raise DamagedError(f"{path} is damaged.")
     if round_pixels:
         np.divide(np.rint(np.multiply(x, 255, out=x), out=x), 255, out=x)
     return Records(x, y)

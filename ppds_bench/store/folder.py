@@ -73,6 +73,8 @@ def damaged(stage: str, place: object) -> DamagedError:
 
 
 class Store:
+    """The folder of cached stages, each under its key."""
+
     def __init__(self, root: Path, history: Path | None = None) -> None:
         self.root = root.expanduser().absolute()
         self.history = history

@@ -133,7 +133,7 @@ class SweepPlan:
 
     @cached_property
     def is_private(self) -> bool:
-        """Whether it must choose under noise. A fit without a guarantee has none to keep."""
+        """Whether the choice among the settings must be differentially private."""
         return self.search.base.dataset.private and self._run(self.search.base).pricing.protected
 
     def chosen(self) -> Run:

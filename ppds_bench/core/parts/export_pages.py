@@ -1,6 +1,7 @@
 """What a kind of data adds to an export's README and privacy sheet."""
 
 from ppds_bench.core import Json, Schema
+from ppds_bench.core.escape import code_span
 from ppds_bench.core.facts import RECORD
 
 ORIGINS = {
@@ -29,7 +30,11 @@ class ExportPages:
 
     def facts(self, manifest: Json, schema: Schema, records: str) -> list[str]:
         """The sheet's list of all that the export shows of the data, with each fact's origin."""
-        return [self.size(manifest, records)]
+        form = f"The shape of a record, {list(schema.shape)}"
+        if schema.classes:
+            form += f", and the classes ({', '.join(map(code_span, schema.classes))})"
+        origin = "public" if manifest["origins"]["size"] == "public" else "declared"
+        return [self.size(manifest, records), f"{form}: {ORIGINS[origin]}."]
 
     def size(self, manifest: Json, records: str) -> str:
         units = records if manifest["privacy"]["unit"] == RECORD else "people"

@@ -73,7 +73,7 @@ class Method(Protocol):
         raise NotApplicableError("its samples are not one pass from a code to an image")
 
     def likelihood(self, state: State, schema: Schema, x: Tensor, y: Tensor) -> Tensor:
-        """For the same: each image's log density, or minus its loss."""
+        """For the white-box attacks: each record's log density, or minus its loss."""
         raise NotApplicableError("it has neither a likelihood nor a loss for single images")
 
 
@@ -114,7 +114,7 @@ class ArrayMethod(Method):
 
 
 def is_array_method(method: Method) -> TypeGuard[ArrayMethod]:
-    """Unlike `isinstance`, this is false for a subclass that replaces `fit` or `sample`."""
+    """Whether the method runs without PyTorch. One that replaces `fit` or `sample` does not."""
     kind = type(method)
     return kind.fit is ArrayMethod.fit and kind.sample is ArrayMethod.sample
 

@@ -9,7 +9,7 @@ Better = Literal["higher", "lower"]
 Needs = Literal[
     "records",  # It is given a `Comparison` of real and synthetic records,
     "sets", "answers",  # what the kind's `Evaluator` prepares of one, with or without the scores,
-    "attack",  # what that gives to attacks on a second fit,
+    "attack",  # what `Evaluator.attack` gives, for a kind that has one;
     "receipt",  # the fit's privacy receipt,
     "method",  # or a `MetricContext`, to fit the method on data of its own.
 ]  # fmt: skip
@@ -17,7 +17,7 @@ Needs = Literal[
 
 @dataclass(frozen=True)
 class Metric:
-    """A file of configs/metric names one of these. Its module must be quick to import."""
+    """One way to measure a run. A file of configs/metric names it; its module must import quickly."""
 
     label: str
     better: Better
@@ -66,6 +66,8 @@ class Value:
 
 @dataclass(frozen=True)
 class Measured:
+    """The values, pictures and warnings that some metrics gave."""
+
     values: dict[str, Value] = field(default_factory=dict)
     pictures: dict[str, Path] = field(default_factory=dict)
     """PNG files in the store, by name."""

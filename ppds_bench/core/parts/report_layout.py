@@ -1,6 +1,7 @@
 """What a report shows for a kind of data."""
 
 from ppds_bench.core import Json
+from ppds_bench.core.facts import usual_samples
 
 
 class ReportLayout:
@@ -26,4 +27,4 @@ class ReportLayout:
 
     def has_default_samples(self, recorded: Json) -> bool:
         """Whether a private run drew the default number of samples for the size that it learnt."""
-        return bool(recorded["samples"] == max(float(f"{recorded['dataset']['size']:.2g}"), 100))
+        return bool(recorded["samples"] == usual_samples(recorded["dataset"]["size"]))

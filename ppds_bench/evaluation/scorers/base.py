@@ -104,7 +104,7 @@ def _guarded(
     x, queries = _read_only(train.x, shape), _read_only(queries, shape)
     classes, y = np.unique(train.y.astype(np.int64), return_inverse=True)
     if len(classes) == 1 or (x.min(axis=0) == x.max(axis=0)).all():
-        # The images carry no information, and several estimators would divide by zero.
+        # The records carry no information, and several estimators would divide by zero.
         return np.full(len(queries), classes[np.bincount(y).argmax()])
     with threadpool_limits(1):
         labels, scores[:, classes] = model(x, y, queries, seed % 2**32)
@@ -115,6 +115,6 @@ def _read_only(images: Pixels, shape: tuple[int, ...]) -> Pixels:
     """A read-only float32 view, so that compiled code sees one type and no model changes it."""
     view = np.ascontiguousarray(images, np.float32).reshape(len(images), *shape)
     if not (np.isfinite(view.min()) and np.isfinite(view.max())):
-        raise JobError("some pixels are not finite")
+        raise JobError("some values are not finite")
     view.flags.writeable = False
     return view

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ppds_bench.core import Json, Records
+from ppds_bench.core import Json, Records, Schema
 from ppds_bench.core.parts.metric import Measured, Metric, merged
 from ppds_bench.core.protocol import CNN
 from ppds_bench.evaluation.comparison import ROLES, Comparison
@@ -34,6 +34,9 @@ class ImageEvaluator(Evaluator):
     default_metrics = ("default",)
     metrics_need_test = compares_with_whole_train = True
     without_train = {"metrics": "[]", "evaluation.cnn_rates": "[0.02]"}  # noqa: RUF012
+
+    def features(self, records: Records, schema: Schema) -> Records:
+        return records
 
     def why_near_chance(self, outside: bool, from_user: bool) -> str:
         if outside:

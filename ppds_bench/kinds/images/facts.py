@@ -75,7 +75,7 @@ class ImageFacts(Facts):
     ranges: tuple[tuple[str, Range], ...] = ()
     """For each type of pixel value."""
 
-    NAMES = ("classes", "size", "colour", "sides", "range")
+    NAMES = LEARNABLE = ("classes", "size", "colour", "sides", "range")
 
     def public_part(self) -> Self:
         hidden = self.having("read", "learnt")

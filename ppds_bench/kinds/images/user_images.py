@@ -6,7 +6,6 @@ import unicodedata
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ppds_bench.core import Records, UsageError
 from ppds_bench.core.facts import Facts
@@ -31,10 +30,6 @@ class Part(Units):
         self.names = names.tolist()
         people = None if found.people is None else hashed(found.people)
         super().__init__(self.survey.words, people, hashed(found.labels), distinct=distinct)
-
-    def indices(self, rows: Rows, classes: tuple[str, ...]) -> NDArray[np.int64]:
-        places = {name: index for index, name in enumerate(classes)}
-        return np.array([places.get(name, -1) for name in self.names], np.int64)[self.labels[rows]]
 
     def records(self, rows: Rows, facts: Facts) -> Records:
         """These rows as records, less those that are of none of the facts' classes."""

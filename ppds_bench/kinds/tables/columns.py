@@ -48,7 +48,7 @@ class Declared:
         return None not in (form, self.bounds, self.special, self.missing)
 
     def column(self) -> "Column":
-        """Once it is `complete`, and no id."""
+        """Convert a complete declaration, which is not of an id, to a `Column`."""
         if self.categories is not None:
             missing = (OTHER,) if self.other else ()
             return Column(
@@ -75,7 +75,7 @@ class Declared:
 
     @property
     def step(self) -> int:
-        """The numbers here over those of its `Column`."""
+        """The seconds in one unit of a date column's numbers, or else 1."""
         return _DAY if self.kind == "date" and "%H" not in (self.format or "") else 1
 
 

@@ -76,6 +76,7 @@ class TableFacts(Facts):
     """About how many the training units have."""
 
     NAMES = ("size", "columns")
+    LEARNABLE = ("size", "rows_per_person", "columns")
 
     @property
     def schema(self) -> TableSchema:

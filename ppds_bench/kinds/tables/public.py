@@ -69,7 +69,7 @@ def adult(data_dir: Path | None, part: Part) -> Records:
 
 
 def acs(data_dir: Path | None, part: Part) -> Records:
-    """As NIST has it: 2019 is synthesised, and 2018 is the control."""
+    """The ACS excerpts: 2019 for training and 2018 for testing, as NIST uses them."""
     source = SOURCES[f"national{2019 if part == 'train' else 2018}.csv"]
     return Records(
         file_formats.read(path_of(source, data_dir), TableOptions()).values(built_in.table("acs"))

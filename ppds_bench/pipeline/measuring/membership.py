@@ -30,7 +30,10 @@ def check(run: Run, *, calibrated: bool = True) -> None:
 
 
 def measure(run: Run) -> Measured:
-    """The run's own samples cannot be attacked, because their fit leaves no non-members."""
+    """Compute the run's privacy metrics.
+
+    The run's own samples cannot be attacked, because their fit leaves no non-members.
+    """
     stages = [run.metrics("attack"), *([metric] for metric in run.metrics("receipt", "method"))]
     return merged([_attempt(run, metrics) for metrics in stages if metrics])
 

@@ -25,7 +25,7 @@ VERSION = 2
 
 
 def longest_first(jobs: Sequence[Job]) -> list[Job]:
-    """A plug-in's time is unknown, so it starts early."""
+    """The jobs by their expected time. A plug-in's is unknown, so it starts early."""
     return sorted(jobs, key=lambda job: -_field(job, "seconds", math.inf))
 
 

@@ -15,7 +15,7 @@ def stock(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
     try:
         return model(x, y, queries, seed)
     except np.linalg.LinAlgError as error:
-        raise JobError("the images do not vary within their classes") from error
+        raise JobError("the records do not vary within their classes") from error
 
 
 SCORER = on_pixels(stock)

@@ -157,7 +157,7 @@ def worst_case(metric: Metric, context: MetricContext) -> Measured:
 
 
 def extraction(metric: Metric, context: MetricContext) -> Measured:
-    """The thief fits DP-GMM without noise to some of the run's own samples."""
+    """A model-extraction attack, which fits DP-GMM without noise to some of the samples."""
     config, space, values = context.config, features.extractor(context), {}
     samples = some(context.samples(), max(_STOLEN) + _COMPARED, config.seed)
     count = min(len(samples) // 2, len(context.splits.train), space.limit or _COMPARED, _COMPARED)

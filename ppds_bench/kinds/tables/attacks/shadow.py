@@ -1,13 +1,22 @@
 """A shadow-model membership attack on one outlying row, by fits with and without it."""
 
+import math
 from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ppds_bench.core import Records
 from ppds_bench.core.arrays import Floats
+from ppds_bench.core.parts.metric import Measured, Metric
 from ppds_bench.kinds.tables.attacks.distances import nearest
 from ppds_bench.kinds.tables.columns import Table
 from ppds_bench.kinds.tables.metrics.sets import Rows, scaled
+from ppds_bench.kinds.tables.schema import table_of
+
+if TYPE_CHECKING:
+    from ppds_bench.pipeline.measuring.context import MetricContext
 
 KNOWN_ROWS, FITS = 300, 25
 """The attacker knows all rows but the target. In each world, `FITS` train it and as many test
@@ -55,3 +64,51 @@ def attack(table: Table, rows: Floats, generate: Generate) -> tuple[float, float
     votes, truth = forest.predict_proba(seen[2 * FITS :])[:, 1], truth[2 * FITS :]
     advantage = np.mean(votes[truth == 1] > 0.5) - np.mean(votes[truth == 0] > 0.5)
     return float(metrics.roc_auc_score(truth, votes)), float(advantage)
+
+
+def _measure(metric: Metric, context: "MetricContext") -> Measured:
+    config, train = context.config, context.splits.train
+    inputs = {
+        "metric": metric.name,
+        "metric_version": metric.version,
+        "method": config.method.named(),
+        **config.schema.in_keys(),
+        "pool": train.digest(),
+        "budget": [config.eps, config.delta],
+        "seed": config.seed,
+    }
+    return context.cached(inputs, lambda: _measured(metric, context))
+
+
+def _measured(metric: Metric, context: "MetricContext") -> Measured:
+    from ppds_bench.core import devices
+
+    config, rows = context.config, context.splits.train.x
+    schema = replace(config.schema, size=KNOWN_ROWS)
+    trials = context.trial_fits(config.method.build(), schema, config.eps)
+
+    def generate(world: Floats, number: int) -> Floats:
+        state = trials.fit(Records(world), number)
+        advance(number + 1)
+        return trials.draw(state, 2 * schema.size, number).x
+
+    with devices.threads(1), context.progress.task("shadow", 4 * FITS) as advance:
+        auroc, advantage = attack(table_of(schema), rows, generate)
+    cap = trials.auroc_cap
+    margin = 1.96 * math.sqrt((2 * FITS + 1) / 12) / FITS  # As under chance.
+    interval = max(auroc - margin, 0), min(auroc + margin, 1)
+    return Measured(
+        {
+            metric.name: metric.value(auroc, f"{metric.label}: AUROC", interval=interval, cap=cap),
+            f"{metric.name}_advantage": metric.value(advantage, f"{metric.label}: advantage"),
+        }
+    )
+
+
+SHADOW_MEMBERSHIP = Metric(
+    "Shadow models",
+    "lower",
+    "Membership of an exposed row, from 100 small fits",
+    "method",
+    _measure,
+)

@@ -33,7 +33,7 @@ class Independent(bayes_net.BayesNetMethod):
 
 @dataclass(frozen=True)
 class Noise(ArrayMethod):
-    """Every code of a column alike. It reads no row."""
+    """Draws each column's codes uniformly. It reads no row."""
 
     def plan(self, schema: Schema, epsilon: float) -> Plan:
         return Plan()

@@ -43,7 +43,7 @@ def state_of(conditionals: Sequence[Conditional], binned: Sequence[bins.Bins]) -
 
 
 class BayesNetMethod(ArrayMethod):
-    """Its `fit_arrays` returns a `state_of`."""
+    """A method that samples from a Bayesian network. Its `fit_arrays` returns a `state_of`."""
 
     def sample_arrays(
         self, state: ArrayState, schema: Schema, count: int, random: np.random.Generator

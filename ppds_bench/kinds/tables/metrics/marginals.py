@@ -17,7 +17,7 @@ _MOST_SETS, _MOST_CELLS = 1500, 2**20
 
 
 def shares(rows: Rows, role: Role, columns: Sequence[int]) -> tuple[Floats, Floats]:
-    """Those of the training rows and of the other set, over the same cells."""
+    """The normalised marginals of the training rows, and of another set."""
     sizes, sides = rows.sizes, []
     for codes in (rows.codes("train"), rows.codes(role)):
         cells = np.zeros(codes.shape[1], np.int64)

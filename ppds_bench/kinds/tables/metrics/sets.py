@@ -18,6 +18,8 @@ BINS = 32
 
 @dataclass(eq=False)
 class Rows:
+    """The training, synthetic and test rows, each read only on first use."""
+
     table: Table
     read: Callable[[Role], Floats]
     answers: Sequence[tuple[str, Json]] = ()
