@@ -119,11 +119,11 @@ def test_its_audit_refutes_only_a_leak(how, ppds, monkeypatch, tmp_path):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("method=aim eps=1 --train baskets.sets", "is no CSV"),
+        ("method=aim eps=1 --train baskets.sets", "The data holds sets"),
         ("method=frequencies dataset=digits", "The data holds images"),
         ("method=frequencies eps=1 data.target=a --train baskets.sets", "does not apply to sets"),
         ("method=frequencies eps=1 data.unit=id --train baskets.sets", "names no people"),
-        ("method=frequencies augment=warp", "does not apply to sets"),
+        ("method=frequencies augment=warp", "is for images, and the data is sets"),
         ("method=frequencies metrics=[frechet]", "which frechet does not take"),
         ("method=frequencies classifiers=[lda]", "need something to predict"),
     ],

@@ -93,7 +93,7 @@ def compose_run(
         _require_epsilon(method, given)
     defaults.fill_samples(tree, method, found)
     defaults.drop_unusable_classifiers(tree, given, found)
-    _check_choices(tree, given, kind)
+    _check_choices(tree, given, kind, kinds)
     defaults.fill_scoring(tree, given, kind, config_dir)
 
     settings = _validate(tree | {"method": method}, given)
@@ -195,7 +195,7 @@ def _require_epsilon(method: Json, given: Json) -> None:
         raise UsageError("On private data ε has no default. State what to spend, such as eps=1.")
 
 
-def _check_choices(tree: Json, given: Json, kind: Kind) -> None:
+def _check_choices(tree: Json, given: Json, kind: Kind, kinds: list[Kind]) -> None:
     """Resolve the settings that take one of a few words, and refuse those of another kind."""
     for key, known in _CHOICES.items():
         tree[key] = match(str(tree[key]), known, key)
@@ -203,7 +203,10 @@ def _check_choices(tree: Json, given: Json, kind: Kind) -> None:
         section = name.partition(".")[0]
         is_unfit = section in OPTIONAL_SETTINGS and section not in kind.settings
         if is_unfit and (name, setting) not in _UNUSED.items():
-            raise UsageError(f"{name}={setting} does not apply to {kind.noun}. Drop it.")
+            others = " or ".join(other.name for other in kinds if section in other.settings)
+            raise UsageError(
+                f"{name}={setting} is for {others}, and the data is {kind.noun}. Drop it."
+            )
 
 
 def _validate(tree: Json, given: Json) -> RunSettings:

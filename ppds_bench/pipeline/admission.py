@@ -14,7 +14,7 @@ _MAY_STOP = "If a fit stops for that, its ε is still spent. `ppds budget` shows
 
 
 def charges(run: Run) -> list[Charge]:
-    """The privacy cost that the run has yet to reserve. It refuses a repeat that was not asked for."""
+    """The privacy cost that the run has yet to reserve. It refuses an unwanted repeat."""
     if not run.config.dataset.private or Charge(FITS, run.key, {}).entry(run.store):
         return []
     if run.members is None:  # A fit that is only attacked never leaves the store.

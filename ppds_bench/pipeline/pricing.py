@@ -175,7 +175,7 @@ class Pricing:
         }
 
     def completed(self, receipt: Json, learnt: list[Json]) -> Json:
-        """The method's privacy receipt, with the unit of privacy and the queries for facts added."""
+        """The method's privacy receipt, with the unit and the queries for facts added."""
         config, facts = self.config, self.config.dataset.facts
         if config.multiplier:
             return receipt | {"nominal_epsilon": config.eps}

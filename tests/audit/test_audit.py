@@ -111,7 +111,7 @@ def fix_seed(monkeypatch):
 def referee(release, runs=None, seed=0, beta=0.05):
     """For the games that need only a budget."""
     budget = calibrate(Plan((release,)), 1.0, 1e-5)
-    small = miniature.Miniature(None, None, budget, 0, 0)
+    small = miniature.Miniature(None, None, None, budget, 0, 0)
     return games.Referee(small, runs, beta, seed, 1, Progress()), budget
 
 

@@ -204,3 +204,42 @@ def test_a_built_in_needs_only_its_file_and_its_config(tmp_path):
 def test_all_keeps_the_meaning_that_commands_rely_on():
     sizes = {kind: len(registry.groups(kind)["all"]) for kind in ("method", "scorer", "dataset")}
     assert sizes == {"method": 7, "scorer": 13, "dataset": 2}
+
+
+ON_TABLES = """
+import numpy as np
+import pyarrow.compute as pc
+
+import ppds_bench
+
+
+@ppds_bench.scorer(takes=["tables"])
+def least_squares(x, labels, queries, seed):
+    return queries @ np.linalg.lstsq(x, np.eye(labels.max() + 1)[labels], rcond=None)[0]
+
+
+@ppds_bench.metric(label="Mean age", better="lower", takes=["tables"])
+def mean_age(real, synthetic):
+    return pc.mean(synthetic["age"]).as_py()
+"""
+
+
+def test_a_scorer_and_a_metric_take_a_table(ppds, tmp_path, monkeypatch):
+    (tmp_path / "on_tables.py").write_text(ON_TABLES)
+    monkeypatch.syspath_prepend(tmp_path)
+    for part, name in (("scorer", "least_squares"), ("metric", "mean_age")):
+        (tmp_path / "config" / part).mkdir(parents=True, exist_ok=True)
+        (tmp_path / "config" / part / f"{name}.yaml").write_text(f"target: on_tables:{name}")
+    line = "run method=real classifiers=[linear,lda,least_squares] metrics=[mean_age] --jobs 1"
+    record = ppds(f"{line} dataset=clinic --json").record
+    accuracy = record["accuracy"]
+    assert accuracy["least_squares"] == pytest.approx(accuracy["linear"], abs=0.015)
+    assert accuracy["lda"] == pytest.approx(accuracy["linear"], abs=0.015)
+    held_out = ppds_bench.load_table("clinic", "test")["age"].to_numpy().mean()
+    assert record["metric_details"]["mean_age"]["real"] == pytest.approx(held_out)
+    for more, message in (
+        ("dataset=digits", "does not take"),
+        ("dataset=clinic data.target=age", "only classifies"),
+    ):
+        result = ppds(f"{line} {more}")
+        assert (result.exit_code, message in result.stderr) == (2, True)

@@ -14,6 +14,7 @@ from own_images import CLASSES, pictures, save_npz
 from PIL import Image
 
 import ppds_bench
+from ppds_bench.core.parts.kind import built_in_kind
 from ppds_bench.exports.folder import checksum
 from ppds_bench.kinds.images.facts import ImageOptions
 from ppds_bench.kinds.images.readers import finding
@@ -73,7 +74,7 @@ def test_an_export_holds_nothing_private(ppds, data, store, tmp_path, monkeypatc
     assert sorted(path.name for path in out.iterdir()) == names
     content = b"".join(path.read_bytes() for path in out.iterdir())
     stored = "".join(path.read_text() for path in store.glob("*/*/record.json"))
-    copied = {checksum(path)[:16] for path in out.iterdir()}
+    copied = {checksum(path, built_in_kind("images"))[:16] for path in out.iterdir()}
     hashes = set(re.findall(r'"([0-9a-f]{16,})"', stored)) - copied
     assert len(hashes) > 6
     assert len(seeds) == 2
@@ -85,7 +86,7 @@ def test_an_export_holds_nothing_private(ppds, data, store, tmp_path, monkeypatc
     assert set(manifest) == {
         *("format", "method", "profile", "built_in_dataset", "shape", "classes", "size"),
         *("samples", "warp_strength", "privacy", "other_fits", "ppds", "date", "plug_in"),
-        *("labels", "ranges", "origins", "balanced", "checksums", "keyed_split", "seal"),
+        *("labels", "ranges", "origins", "balanced", "checksums", "keyed_split", "seal", "kind"),
     }
 
     real = X.transpose(0, 3, 1, 2).reshape(300, -1) / 255

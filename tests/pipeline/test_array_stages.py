@@ -14,7 +14,7 @@ from support import CPU, fitted, sampled
 from ppds_bench.config import compose_run
 from ppds_bench.core import JobError, devices, seeds
 from ppds_bench.core.progress import Progress
-from ppds_bench.kinds.tables.made_up import rows
+from ppds_bench.kinds.tables.made_up import MadeUpTables, rows
 from ppds_bench.kinds.tables.methods import quantile_sampling
 from ppds_bench.pipeline import array_stages
 from ppds_bench.privacy.accounting import calibrate
@@ -53,7 +53,9 @@ def test_a_fit_and_its_samples_are_those_that_checks_and_audits_see(name, monkey
 
 def drawn_from(rows):
     method = SimpleNamespace(sample_arrays=lambda *arguments: [rows])
-    (batch,) = array_stages.draw(method, {}, None, len(rows), seed=0, progress=Progress())
+    (batch,) = array_stages.draw(
+        method, {}, MadeUpTables.schema, len(rows), seed=0, progress=Progress()
+    )
     return batch.x
 
 

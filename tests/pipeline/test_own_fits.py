@@ -48,7 +48,7 @@ def test_one_seed_draws_new_noise_in_each_store_and_a_stored_fit_is_reused(ppds,
     assert stat.S_IMODE((tmp_path / "a").stat().st_mode) == 0o700
 
 
-def test_the_noise_and_thresholds_of_the_facts(tmp_path):
+def test_the_noise_and_thresholds_of_the_facts(tmp_path, monkeypatch):
     paths = Paths(train=as_folder(tmp_path / "f", X[:40], Y[:40], [f"{i}_.png" for i in range(40)]))
     for more, sigma, tau in [
         ("eps=1", 11.87, 68),
@@ -56,9 +56,15 @@ def test_the_noise_and_thresholds_of_the_facts(tmp_path):
         ("eps=1 data.unit=prefix", 11.87, 72.6),
     ]:
         pricing = Pricing(paths.configure(["method=dp_gmm", *more.split()]), paths)
-        assert pricing.learner.deviation("classes") == pytest.approx(sigma, rel=1e-3)
-        assert pricing.learner._threshold == pytest.approx(tau, rel=1e-3)
-        assert sum(pricing._learnt.values()) == pytest.approx(0.16)
+        learner, asked = pricing.learner, []
+        monkeypatch.setattr(
+            counts.NoisedCounts, "of_names", lambda *given, asked=asked: asked.append(given) or {}
+        )
+        facts, _ = learner.learn(learner.data, 1)
+        ((mechanism, name, _, threshold, share),) = asked
+        assert mechanism.budget.multipliers[name] / share**0.5 == pytest.approx(sigma, rel=1e-3)
+        assert threshold == pytest.approx(tau, rel=1e-3)
+        assert facts.cost == pricing.facts_cost == pytest.approx(0.16)
     assert counts.threshold(1, 0.025, 1) == pytest.approx(1 + 1.96 + 1 / 32, abs=1e-3)
 
 

@@ -167,7 +167,7 @@ def test_blank_images_give_numbers_or_a_reason(cell, records, undefined):
 
 def test_blank_real_images_give_a_reason_for_each_picture(store):
     blank = Records(0 * TEST.x, TEST.y)
-    result = measure(cell_of(store, "metrics=[fidelity]", real=(blank, blank)), blank)
+    result = measure(cell_of(store, "metrics=[fidelity]", real=(blank, blank[:])), blank)
     assert [warning.split(".")[0] for warning in result.warnings] == [
         "There is no PCA picture",
         "There is no t-SNE picture",

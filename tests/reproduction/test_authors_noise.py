@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 import report_records as records
 
@@ -61,11 +62,11 @@ def test_it_is_refused_where_there_is_nothing_to_reproduce(ppds, store, line, me
     assert not store.exists()
 
 
-def test_private_data_is_refused_whatever_it_is_called():
-    named = {"name": "mnist", "shape": [1, 28, 28], "classes": list("01"), "size": 900}
-    own = named | {"digest": "ab", "warp_strength": 0.0}
+def test_private_data_is_refused_whatever_it_is_called(tmp_path):
+    train = tmp_path / "mnist.npz"
+    np.savez(train, x=np.random.default_rng(0).random((40, 28, 28)), y=np.arange(40) % 2)
     with pytest.raises(UsageError, match="may cost more than eps"):
-        compose_run(["method=dp_merf", "eps=1", "noise=authors"], own_data=lambda reading: own)
+        compose_run(["method=dp_merf", "eps=1", "noise=authors"], train=train)
 
 
 def test_its_fits_winners_and_sweep_cells_are_kept_apart(tmp_path):

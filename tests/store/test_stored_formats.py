@@ -10,7 +10,7 @@ import torch
 from support import fitted, sampled
 
 from ppds_bench.config import compose_run
-from ppds_bench.core import Schema
+from ppds_bench.core import Schema, gaussian_dp
 from ppds_bench.data import datasets
 from ppds_bench.pipeline import fit
 from ppds_bench.store import added_settings, run_table
@@ -153,3 +153,33 @@ def test_format_5_keeps_its_keyed_split(store, ppds):
     assert (again["id"], again["accuracy"]) == (run["id"], pytest.approx(run["accuracy"]))
     (stored,) = fixture.glob("scores/*/record.json")
     assert [path.parent.name for path in store.glob("scores/*/record.json")] == [stored.parent.name]
+
+
+def test_an_earlier_fit_of_images_is_given_the_share_that_its_facts_took():
+    """A resumed fit's method gets the rest of the budget, so too small a share would leak."""
+    fits = [
+        fit
+        for name in ("own-store-v2", "own-store-v4/store")
+        for fit in Store(FIXTURE.parent / name).records(FITS)
+        if fit["kind"] == "images" and fit["learning"]
+    ]
+    assert fits
+    for fit_record in fits:
+        mu = gaussian_dp.mu_of(fit_record["inputs"]["eps"], fit_record["inputs"]["delta"])
+        spent = sum(release["noise_multiplier"] ** -2 for release in fit_record["learning"])
+        assert fit_record["facts"]["cost"] == pytest.approx(spent / mu**2)
+
+
+def test_format_6_and_its_export_name_their_kind(store, ppds, tmp_path):
+    fixture = FIXTURE.with_name("own-store-v6")
+    shutil.copytree(fixture / "store", store)
+    (run,) = ppds("status --json").record["runs"]
+    train = FIXTURE.with_name("own-store-v1") / "train.npz"
+    again = ppds(f"run fit={run['id']} classifiers=[] samples=6 --json --train", train).record
+    assert (again["id"], again["settings"]["kind"]) == (run["id"], "images")
+    assert len(list(store.glob("spending/*"))) == 1
+    ppds("sample --n 6 --seed 0", fixture / "export", "--out", tmp_path / "more.npz")
+    ours, theirs = (
+        np.load(p)["x"] for p in (tmp_path / "more.npz", fixture / "export/samples.npz")
+    )
+    np.testing.assert_allclose(ours, theirs, atol=1e-4)

@@ -17,7 +17,7 @@ Needs = Literal[
 
 @dataclass(frozen=True)
 class Metric:
-    """One way to measure a run. A file of configs/metric names it; its module must import quickly."""
+    """One way to measure a run. A config file names it, and its module must import quickly."""
 
     label: str
     better: Better
