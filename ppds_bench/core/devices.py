@@ -2,8 +2,11 @@
 
 import contextlib
 import ctypes
+import functools
+import logging
 import os
 import platform
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -35,9 +38,37 @@ def resolve(setting: str) -> torch.device:
         raise UsageError("device=cuda, but PyTorch finds no CUDA device. Use device=cpu or auto.")
     if not torch.cuda.is_available():
         return torch.device("cpu")
+    if problem := _missing_kernels():
+        if setting == "cuda":
+            raise UsageError(f"device=cuda, but {problem}, or use device=cpu.")
+        _warn_once(f"Warning. The CPU is used, because {problem}.")
+        return torch.device("cpu")
     # cuBLAS repeats its results only with a fixed workspace, and reads this when it starts.
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
     return torch.device("cuda")
+
+
+def _missing_kernels() -> str:
+    """Why this PyTorch cannot run on the GPU that it finds. Empty if it can.
+
+    A binary, `sm_80`, runs on later minor versions only. PTX, `compute_80`, runs on all later ones.
+    """
+    built = re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(torch.cuda.get_arch_list()))
+    if not built:  # ROCm's architectures have other names.
+        return ""
+    gpu = torch.cuda.get_device_capability()
+    for form, major, minor in built:
+        if (int(major), int(minor)) <= gpu and (form == "compute" or int(major) == gpu[0]):
+            return ""
+    return (
+        f"this PyTorch has no kernels for the {torch.cuda.get_device_name()} (compute capability "
+        f"{gpu[0]}.{gpu[1]}). Install a build that has them, from pytorch.org"
+    )
+
+
+@functools.cache
+def _warn_once(text: str) -> None:
+    logging.getLogger(__name__).warning(text)
 
 
 def is_gpu(device: torch.device) -> bool:

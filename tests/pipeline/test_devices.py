@@ -1,6 +1,7 @@
 """The `paper` profiles, and the use of devices, with and without a GPU."""
 
 import itertools
+import logging
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from torch.nn import functional as F
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from ppds_bench.core import JobError, devices
+from ppds_bench.core import JobError, UsageError, devices
 from ppds_bench.kinds.images.methods.networks.dpgen import Labeller
 from ppds_bench.kinds.images.methods.networks.gs_wgan import ConvCritic
 from ppds_bench.kinds.images.scorers import cnn
@@ -147,6 +148,45 @@ def test_auto_takes_the_gpu_only_where_it_is_clearly_faster(
     seconds = {"cuda": gpu_seconds, "cpu": 1}
     monkeypatch.setattr(pace, "measure", lambda _, __, device: pace.Pace(seconds[device.type], 9))
     assert pace.faster(method_of("dp_merf"), MNIST, profile, torch.device("cuda")).type == wanted
+
+
+@pytest.fixture
+def with_gpu(monkeypatch):
+    def install(capability, built):
+        monkeypatch.setenv("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+        monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+        monkeypatch.setattr(torch.cuda, "get_arch_list", built.split)
+        monkeypatch.setattr(torch.cuda, "get_device_capability", lambda: capability)
+        monkeypatch.setattr(torch.cuda, "get_device_name", lambda: "Tesla P100")
+
+    return install
+
+
+@pytest.mark.parametrize(
+    ("capability", "built", "wanted"),
+    [
+        ((8, 9), "sm_75 sm_86", "cuda"),
+        ((8, 0), "sm_75 sm_86", "cpu"),
+        ((12, 0), "sm_90 sm_100", "cpu"),
+        ((12, 0), "sm_90 compute_90", "cuda"),
+        ((7, 0), "sm_90 compute_90", "cpu"),
+        ((9, 4), "gfx90a gfx942", "cuda"),
+    ],
+)
+def test_auto_takes_only_a_gpu_that_pytorch_has_kernels_for(with_gpu, capability, built, wanted):
+    with_gpu(capability, built)
+    assert devices.resolve("auto").type == wanted
+
+
+def test_missing_kernels_are_said_once_and_refuse_device_cuda(with_gpu, monkeypatch):
+    with_gpu((6, 0), "sm_75 compute_120")
+    said = []
+    monkeypatch.setattr(logging.getLogger(devices.__name__), "warning", said.append)
+    assert devices.resolve("auto") == devices.resolve("auto") == CPU
+    (line,) = said
+    assert "no kernels for the Tesla P100 (compute capability 6.0)" in line
+    with pytest.raises(UsageError, match=r"no kernels .* or use device=cpu"):
+        devices.resolve("cuda")
 
 
 def test_cuda_work_is_deterministic_and_leaves_the_flags_as_they_were(monkeypatch):
