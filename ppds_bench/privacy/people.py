@@ -59,13 +59,15 @@ def norms(rows: Tensor, group: Tensor, person: Tensor, *, outer: bool) -> Tensor
     `person` counts from 0. With `outer`, the mean is of the rows' outer products.
     """
     pairs, pair = torch.stack([person, group]).unique(dim=1, return_inverse=True)
+    counts = person.bincount()
+    squares = rows.new_zeros(len(counts))  # On CUDA, `bincount` with weights is not deterministic.
     if outer:  # The inner product of two outer products is the square of the rows' own.
         products = (rows @ rows.T).square_().masked_fill_(pair[:, None] != pair, 0)
-        squares = person.bincount(products.sum(1))
+        squares.index_add_(0, person, products.sum(1))
     else:
         sums = rows.new_zeros(pairs.shape[1], rows.shape[1]).index_add_(0, pair, rows)
-        squares = pairs[0].bincount(sums.square().sum(1))
-    return squares.sqrt() / person.bincount()
+        squares.index_add_(0, pairs[0], sums.square().sum(1))
+    return squares.sqrt() / counts
 
 
 def weighted(rows: Tensor, group: Tensor, person: Tensor, bound: float, *, outer: bool) -> Tensor:

@@ -46,6 +46,9 @@ class HostDraws(TorchFunctionMode):
         options = dict(kwargs or {})
         if func is torch.randn_like:
             return torch.randn(args[0].shape).to(args[0])
+        if func in (torch.normal, torch.multinomial) and isinstance(args[0], torch.Tensor):
+            on_host = [arg.cpu() if isinstance(arg, torch.Tensor) else arg for arg in args]
+            return func(*on_host, **options).to(args[0].device)
         if func in (torch.rand, torch.randn, torch.randint) and "device" in options:
             device = options.pop("device")
             return func(*args, **options).to(device)

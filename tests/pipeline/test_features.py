@@ -60,6 +60,19 @@ def test_format_1_of_a_lenet_gives_the_features_of_the_plain_module():
     assert np.allclose(lenet_features.features(weights, TEST.x), seen[0], atol=1e-4)
 
 
+def test_pretrained_features_are_never_computed_in_tf32(store, monkeypatch):
+    convolutions, seen = torch.backends.cudnn.conv, set()
+
+    def network(images):
+        seen.add(convolutions.fp32_precision)
+        return images.flatten(1)
+
+    monkeypatch.setattr(pretrained, "inception", lambda *args: network)
+    space = features.Pretrained(cell_of(store, inception_weights=Path(__file__)), "inception")
+    space.features(TEST.x[:3])
+    assert (seen, convolutions.fp32_precision) == ({"ieee"}, "tf32")
+
+
 def test_fid_is_measured_in_torch_fidelitys_inception(store, tmp_path, monkeypatch):
     empty, path = io.BytesIO(), tmp_path / "weights.pth"
     torch.save({}, empty)

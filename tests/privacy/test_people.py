@@ -34,6 +34,14 @@ def test_a_persons_mean_is_clipped_over_all_groups():
     assert clipped.flatten().tolist() == pytest.approx([0.6, 0, 0, 0.8], abs=1e-4)
 
 
+@pytest.mark.parametrize(("outer", "wanted"), [(False, [2.5, 2]), (True, [337**0.5 / 2, 4])])
+def test_norms_need_no_weighted_bincount_which_cuda_cannot_repeat(monkeypatch, outer, wanted):
+    monkeypatch.setattr(torch.Tensor, "bincount", lambda values: torch.bincount(values))
+    rows = torch.tensor([[3.0, 0], [0, 4], [2, 0]]).double()
+    norms = people.norms(rows, torch.tensor([0, 1, 1]), torch.tensor([0, 0, 1]), outer=outer)
+    assert norms.tolist() == pytest.approx(wanted)
+
+
 @pytest.mark.parametrize("outer", [False, True])
 @pytest.mark.parametrize("bound", [0.05, 9.0])
 def test_the_fast_sum_is_the_plain_one(outer, bound):

@@ -8,6 +8,7 @@ import torch
 from support import CPU
 
 from ppds_bench.core import JobError
+from ppds_bench.kinds.images.methods.numerics.prior import Prior
 from ppds_bench.privacy import stream
 from scripts.gpu import __main__ as gpu
 from scripts.gpu import fits, mechanisms
@@ -53,3 +54,28 @@ def test_host_draws_are_the_cpus_on_any_device():
     with fits.HostDraws():
         assert torch.randn(3, device="meta").is_meta
         assert torch.equal(torch.rand(2, device=CPU), expected[1])
+
+
+class OnAnotherDevice(torch.Tensor):
+    """Its draws come from a generator of its own, until `cpu()` brings it to the host."""
+
+    @classmethod
+    def __torch_function__(cls, func, types, args=(), kwargs=None):
+        if func in (torch.normal, torch.multinomial):
+            kwargs = {"generator": torch.Generator().manual_seed(1)}
+        result = super().__torch_function__(func, types, args, kwargs)
+        return result.as_subclass(torch.Tensor) if func is torch.Tensor.cpu else result
+
+
+def test_p3gms_prior_gets_the_hosts_draws_on_any_device():
+    prior, labels = Prior(3, 4, 5), torch.arange(30) % 3
+
+    def codes():
+        torch.manual_seed(0)
+        return prior.draw(labels, 1.0)
+
+    expected = codes()
+    prior.values = prior.values.as_subclass(OnAnotherDevice)
+    assert not torch.equal(codes(), expected)
+    with fits.HostDraws():
+        assert torch.equal(codes(), expected)

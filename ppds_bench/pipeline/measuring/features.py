@@ -130,11 +130,13 @@ class Pretrained:
         import torch
 
         from ppds_bench.core import devices
+        from ppds_bench.privacy.precision import full_precision
 
         network, parts = self.network, []
         batch = _BATCH[devices.resolve(self._run.config.device).type]
         task = self._run.progress.task(self._name, len(x))
-        with devices.threads(self._run.cores), torch.no_grad(), task as advance:
+        # By default cuDNN convolves in TF32, which would give other features than a CPU's.
+        with devices.threads(self._run.cores), torch.no_grad(), full_precision(), task as advance:
             for start in range(0, len(x), batch):
                 parts.append(network(torch.tensor(x[start : start + batch])).numpy().copy())
                 advance(min(start + batch, len(x)))
