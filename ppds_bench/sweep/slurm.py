@@ -31,6 +31,7 @@ _KEPT = (
     "SBATCH_PARTITION",
     "SBATCH_QOS",
     "SBATCH_RESERVATION",
+    "SBATCH_WCKEY",
 )
 """These say which cluster to use, and as whom. Slurm's other variables describe some other job."""
 

@@ -43,6 +43,7 @@ def request(settings: Slurm, task: Task, *, gpu: bool, more_memory: int) -> Json
         "constraint": settings.gpu_constraint if gpu else settings.cpu_constraint,
         "account": settings.account,
         "qos": settings.qos,
+        "wckey": None,  # A cluster that enforces its keys refuses submitit's own.
         "gres": kind if gpu and settings.gpus else None,
         "ntasks_per_node": 1,
         "cpus_per_task": 1,

@@ -11,9 +11,10 @@ _LASTING_REFUSAL = re.compile(
     re.IGNORECASE,
 )
 _NEVER_STARTS = re.compile(
-    r"Partition(Time|Node)Limit|PartitionConfig|BadConstraints|Invalid|NotAllowed|PerJob|PerNode|"
+    r"PartitionTimeLimit|PartitionConfig|BadConstraints|InvalidQOS|NotAllowed|PerJob|PerNode|"
     r"QOSMin|MaxMemPerLimit|NeverSatisfied|JobHoldMaxRequeue|launch.failed.requeued.held"
 )
+"""Not PartitionNodeLimit, which drained nodes also cause, nor InvalidAccount, which can pass."""
 _USUAL_WAIT = re.compile(r"None|Priority|Resources|BeginTime|Cleaning|Prolog|Nodes required")
 _ENDED = "BOOT_FAIL CANCELLED COMPLETED DEADLINE FAILED NODE_FAIL OUT_OF_MEMORY PREEMPTED TIMEOUT"
 

@@ -165,6 +165,24 @@ def test_a_job_that_can_never_start_says_why_and_one_that_is_held_up_waits(clust
     assert cluster.cancelled == ["1"]
 
 
+@pytest.mark.parametrize("reason", ["InvalidAccount", "PartitionNodeLimit"])
+def test_a_job_whose_reason_can_pass_is_left_in_the_queue(cluster, reason):
+    executor = cluster.started()
+    cluster.write("queue", f"1|PENDING|{reason}\n")
+    assert executor.wait() == {}
+    assert cluster.notes == [f"Slurm is holding jobs back: {reason}."]
+    cluster.finish(1)
+    assert (executor.wait(), cluster.cancelled) == ({"a": None}, [])
+
+
+def test_a_job_has_no_wckey_but_the_users(cluster, monkeypatch):
+    monkeypatch.setenv("SBATCH_WCKEY", "project")
+    cluster.started()
+    (job,) = cluster.jobs
+    assert "--wckey" not in job["script"]
+    assert job["environment"]["SBATCH_WCKEY"] == "project"
+
+
 def test_a_result_may_take_a_minute_to_show(cluster):
     executor = cluster.started()
     cluster.write("queue", "1|COMPLETED|None\n")
