@@ -1,4 +1,7 @@
-"""What Windows does differently, imitated here: code pages, parents, and files held open."""
+"""What other systems do differently, imitated here.
+
+Windows has code pages, parents that linger and files held open. macOS has two OpenMP runtimes.
+"""
 
 import json
 import os
@@ -6,11 +9,15 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from report_records import run, save
 
 from ppds_bench.core import JobError
+from ppds_bench.evaluation.scorers.trees import xgboost
+from ppds_bench.kinds.tables.scorers import models
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import SCORES
 
@@ -116,3 +123,43 @@ def test_an_old_file_that_is_read_by_its_name_never_gets_a_new_record(store, hel
     with pytest.raises(JobError, match=r"values\.npz"):
         produce("new")
     assert folder.read(SCORES, "key") is None
+
+
+X = np.random.default_rng(0).random((40, 3), np.float32)
+Y = (X[:, 0] > 0.5).astype(np.int64)
+BOOSTERS = pytest.mark.parametrize(
+    "chances",
+    [
+        lambda: xgboost.stock(X, Y, X, 0, 1)[1],
+        lambda: models.xgboost(X, Y, X, [False] * 3, True, 0),
+    ],
+    ids=["images", "tables"],
+)
+
+
+@pytest.fixture
+def macos(monkeypatch):
+    return lambda: monkeypatch.setattr(xgboost, "sys", SimpleNamespace(platform="darwin"))
+
+
+@BOOSTERS
+def test_on_macos_xgboost_answers_alike_from_another_process(chances, macos, monkeypatch):
+    expected = chances()
+    macos()
+    monkeypatch.setitem(sys.modules, "xgboost", None)
+    np.testing.assert_array_equal(chances(), expected)
+
+
+def test_on_macos_that_process_has_no_pytorch(macos):
+    pytest.importorskip("torch")
+    macos()
+    assert not xgboost.with_xgboost(lambda: "torch" in sys.modules)
+
+
+@BOOSTERS
+def test_on_macos_a_missing_libomp_gives_one_line(chances, macos, monkeypatch, tmp_path):
+    (tmp_path / "xgboost.py").write_text("raise ValueError('Likely causes:\\n- libomp.dylib')")
+    monkeypatch.syspath_prepend(tmp_path)
+    macos()
+    with pytest.raises(ImportError, match=r"^XGBoost needs .* `brew install libomp`\.$"):
+        chances()

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ppds_bench.core.arrays import Floats
+from ppds_bench.evaluation.scorers.trees.xgboost import with_xgboost
 
 _MOST_CATEGORIES = 254
 
@@ -28,6 +29,12 @@ def boosted_trees(
 
 
 def xgboost(
+    x: Floats, y: Floats, queries: Floats, categorical: list[bool], classify: bool, seed: int
+) -> Floats:
+    return with_xgboost(_xgboost, x, y, queries, categorical, classify, seed)
+
+
+def _xgboost(
     x: Floats, y: Floats, queries: Floats, categorical: list[bool], classify: bool, seed: int
 ) -> Floats:
     import xgboost as library
