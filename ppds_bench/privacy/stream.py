@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
+import logging
 import secrets
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -44,6 +46,13 @@ def _integers(random: np.random.Generator, high: Any, size: tuple[int, ...]) -> 
     return random.integers(high, size=size)
 
 
+@functools.cache
+def _warn_of_software_aes() -> None:
+    logging.getLogger(__name__).warning(
+        "Warning. This processor lacks x86's AES instructions, so the noise is the same but slower."
+    )
+
+
 class SecretStream:
     """AES-128 in counter mode. It draws on the host, and hands the draws to any `device`.
 
@@ -58,12 +67,15 @@ class SecretStream:
         self._device = device
         if key is None:
             key = secrets.randbits(128) if seed is None else key_from(int(seed))
-        self._random = np.random.Generator(AESCounter(key=key))
+        counter = AESCounter(key=key)
+        self._random = np.random.Generator(counter)
         self._ahead: Lookahead | None = None
         if device:
             from ppds_bench.core import devices
 
             self._ahead = Lookahead(self._random) if devices.is_gpu(device) else None
+            if not counter.use_aesni:  # Only networks draw enough for it to matter.
+                _warn_of_software_aes()
 
     def _draw(self, function: Callable[..., Any], *arguments: Any) -> Any:
         if self._ahead:

@@ -1,13 +1,16 @@
 """The secret stream, and the noise that it adds."""
 
+import logging
 import math
 
 import numpy as np
 import pytest
 import torch
+from randomgen import AESCounter
 from scipy import stats
 from support import CPU
 
+from ppds_bench.privacy import stream as stream_module
 from ppds_bench.privacy.stream import SecretStream
 
 SIGMA = 3.7306
@@ -17,6 +20,24 @@ SIGMA = 3.7306
 def test_the_generator_is_aes():
     words = SecretStream(CPU, key=0)._random.bit_generator.random_raw(2)
     assert words.tobytes().hex() == "66e94bd4ef8a2c3b884cfa59ca342b2e"
+
+
+def test_without_aes_instructions_the_noise_is_the_same_and_one_line_says_so(monkeypatch):
+    def in_software(key):
+        counter = AESCounter(key=key)
+        counter.use_aesni = False
+        return counter
+
+    def noise():
+        return SecretStream(CPU, key=0).noised(torch.zeros(99), 1.0)
+
+    expected, said = noise(), []
+    monkeypatch.setattr(logging.getLogger(stream_module.__name__), "warning", said.append)
+    stream_module._warn_of_software_aes.cache_clear()
+    monkeypatch.setattr(stream_module, "AESCounter", in_software)
+    assert torch.equal(noise(), expected)
+    assert torch.equal(noise(), expected)
+    assert ["lacks x86's AES instructions" in line for line in said] == [True]
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
