@@ -6,6 +6,12 @@ order: 81
 groups: [tables]
 takes: [tables]
 seconds: 20
+departures:
+  - {mark: learnt bins}
+  - {mark: sampled marginals}
+  - {mark: favours the target, unless: {target_weight: 1, triple_weight: 0, joint_cells: 0}}
+  - {mark: smoothed, unless: {smoothing: 0}}
+  - {mark: other budget split, unless: {columns_share: 0.05625, selection_share: 0.1}}
 settings:
   bins: 32                # about how many a column of numbers is cut into
   columns_share: 0.4      # of the budget, for the counts of single columns
@@ -19,7 +25,9 @@ settings:
   final_steps: 300
   smoothing: 0.05         # how far ties move towards those of neighbouring bins, each round
 profiles:
-  paper: {rounds_per_column: 16.0, target_weight: 1.0, triple_weight: 0.0, joint_cells: 0.0, megabytes: 80.0, steps: 1000, final_steps: 1000, smoothing: 0.0}
+  paper:   # For d columns, single columns get 0.9/16 of the budget, and a first round 1/(16d).
+    {columns_share: 0.05625, rounds_per_column: 15.1, target_weight: 1.0, triple_weight: 0.0,
+    joint_cells: 0.0, megabytes: 80.0, steps: 1000, final_steps: 1000, smoothing: 0.0}
   smoke: {rounds_per_column: 2.0, megabytes: 0.05, steps: 5, final_steps: 20}
 cite: |
   @article{mckenna2022aim,

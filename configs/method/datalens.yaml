@@ -7,6 +7,14 @@ groups: [images]
 seconds: 60
 sampling_only: [black]
 
+departures:
+  - {mark: "{generator} generator", unless: {generator: authors}}
+  - {mark: closed-form critic, when: {critic: nearest}}
+  - {mark: replayed votes, unless: {replays: 1}}
+  - {mark: no threshold, when: {threshold: 0}}
+  - {mark: cosine votes, unless: {waves: null}}
+  - {mark: plain signs}
+
 settings:
   waves: 100            # the smoothest cosine patterns, which are voted on; null is the pixels
   kept: 30              # of these in each vote

@@ -8,6 +8,11 @@ seconds: 70
 sampling_only: [black]
 "off": {noise_decay: 1.0, clip_decay: 1.0}
 
+departures:
+  - {mark: "{generator} generator", unless: {generator: authors}}
+  - {mark: Adam discriminator, when: {discriminator_optimiser: adam}}
+  - {mark: weighted label, unless: {label_weight: 1}}
+
 settings:
   steps: 6000                   # discriminator steps
   batch_size: null              # expected real batch; null is 1/100 of the data

@@ -7,6 +7,11 @@ groups: [images]
 seconds: 150
 sampling_only: [black]
 
+departures:
+  - {mark: "{generator} generator", unless: {generator: authors}}
+  - {mark: pooled features, unless: {side: 16}}
+  - {mark: moving average}
+
 settings:
   encoder: imagenet  # ResNet-18's weights: imagenet, or random from the seed
   blocks: 1          # of its 8 that are used after the first convolution

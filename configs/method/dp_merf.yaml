@@ -7,6 +7,9 @@ groups: [all, images]
 seconds: 70
 sampling_only: [black]
 
+departures:
+  - {mark: "{generator} generator", unless: {generator: authors}}
+
 settings:
   frequencies: 5000      # each gives a cosine and a sine feature
   bandwidth: 0.03        # the kernel's squared length scale, per pixel
@@ -54,6 +57,7 @@ tables:
   groups: [tables]
   sampling_only: []
   authors: {}
+  departures: [{mark: learnt bins}]
   settings:
     bins: 32               # about how many a column of numbers is cut into
     columns_share: 0.2     # of the budget, for the counts of single columns

@@ -7,6 +7,11 @@ groups: [all, images]
 seconds: 600
 sampling_only: [black, threshold]
 
+departures:
+  - {mark: "{generator} generator", unless: {generator: authors}}
+  - {mark: other loss, unless: {mirrors: 0, coarse: false, l1_weight: 1}}
+  - {mark: pooled batches, unless: {batches: 1}}
+
 settings:
   steps: 8000
   batch_size: 60          # expected real batch

@@ -7,6 +7,10 @@ groups: [images]
 seconds: 90
 sampling_only: [black, spread]
 
+departures:
+  - {mark: "{grid}-pixel grid", unless: {grid: 32}}
+  - {mark: widened codes, unless: {spread: 1}}
+
 settings:
   steps: 1200
   batch_size: null  # null is a hundredth of the data

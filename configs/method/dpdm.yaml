@@ -7,6 +7,8 @@ groups: [images]
 seconds: 700
 samples: {fast: 20000}
 sampling_only: [sampling_steps, first_noise, last_noise, stochastic, guidance]
+departures:
+  - {mark: pretrained on DP-GMM, unless: {pretraining: none}}
 settings:
   steps: 500                # private ones
   batch_size: null          # null is a hundredth of the data

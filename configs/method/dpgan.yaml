@@ -8,6 +8,9 @@ seconds: 160
 sampling_only: [black]
 "off": {noise_decay: 1.0, clip_decay: 1.0}
 
+departures:
+  - {mark: "{generator} generator", unless: {generator: authors}}
+
 settings:
   epochs: 80                   # expected passes over each class
   batch_size: null             # expected real batch of a class; null is 1/24 of the class size

@@ -8,6 +8,10 @@ seconds: 600
 sampling_only: [langevin_steps, step_size]
 samples: {fast: 10000}   # each image takes many network calls
 
+departures:
+  - {mark: "{network} network", unless: {network: refinenet}}
+  - {mark: fresh pairs, when: {queue: 0}}
+
 settings:
   candidates: 256          # k: a pair keeps its image with chance e^eps / (e^eps + k - 1)
   queue: 0                 # size of the frozen set of pairs; 0 draws fresh ones at each step

@@ -7,6 +7,12 @@ groups: [images]
 seconds: 60
 sampling_only: [black]
 
+departures:
+  - {mark: "{generator} generator", unless: {generator: authors}}
+  - {mark: closed-form critic, when: {critic: nearest}}
+  - {mark: replayed votes, unless: {replays: 1}}
+  - {mark: no threshold, when: {threshold: 0}}
+
 settings:
   projections: 20       # random ones, for each image
   bins: 2               # of each projection

@@ -8,6 +8,10 @@ seconds: 300
 memory_gb: {paper: 32}   # a resumed fit holds its 12.9 GB checkpoint and its critics at once
 sampling_only: [black]
 
+departures:
+  - {mark: "{generator} generator", unless: {generator: authors}}
+  - {mark: closed-form critic, when: {critic: nearest}}
+
 settings:
   iterations: 7000
   batch_size: 200            # generated images per iteration, each with its own critic

@@ -7,6 +7,10 @@ groups: [images]
 seconds: 50
 sampling_only: [black]
 
+departures:
+  - {mark: "{grid}-pixel grid", unless: {grid: 32}}
+  - {mark: encoder for inversion}
+
 settings:
   public: [fashion_mnist, mnist, cifar10]  # the first other one is used, if possible with the same channels
   autoencoder_steps: 1500

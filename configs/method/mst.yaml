@@ -6,6 +6,9 @@ order: 82
 groups: [tables]
 takes: [tables]
 seconds: 3
+departures:
+  - {mark: learnt bins}
+  - {mark: other budget split, unless: {columns_share: 0.3333, selection_share: 0.5}}
 settings:
   bins: 32                # about how many a column of numbers is cut into
   columns_share: 0.7      # of the budget, for the counts of single columns

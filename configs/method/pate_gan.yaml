@@ -6,6 +6,11 @@ order: 84
 groups: [tables]
 takes: [tables]
 seconds: 30
+departures:
+  - {mark: learnt bins}
+  - {mark: Gaussian noise}
+  - {mark: soft labels}
+  - {mark: anchored to counts, unless: {anchor: 0}}
 settings:
   bins: 32                # about how many a column of numbers is cut into
   columns_share: 0.15     # of the budget, for the counts of single columns
@@ -19,7 +24,7 @@ settings:
   generator_rate: 0.0003
   anchor: 0.7             # how firmly the generator keeps to the single columns' noised counts
 profiles:
-  paper: {rounds: 2000, batch_size: 128}
+  paper: {rounds: 2000, batch_size: 128, anchor: 0.0}
   smoke: {rounds: 12, batch_size: 8, hidden: 16}
 cite: |
   @inproceedings{jordon2019pategan,

@@ -7,6 +7,10 @@ groups: [images]
 seconds: 40
 sampling_only: [black]
 
+departures:
+  - {mark: "{generator} generator", unless: {generator: authors}}
+  - {mark: bounded critic}
+
 settings:
   frequencies: 1500  # each gives a cosine and a sine feature
   bandwidth: 0.3     # the kernel's squared length scale, over the noised mean squared distance

@@ -6,6 +6,9 @@ order: 83
 groups: [tables]
 takes: [tables]
 seconds: 3
+departures:
+  - {mark: learnt bins}
+  - {mark: Gaussian noise}
 settings:
   bins: 32                # about how many a column of numbers is cut into
   columns_share: 0.2      # of the budget, for the counts of single columns

@@ -7,6 +7,9 @@ groups: []
 seconds: 30
 sampling_only: [black]
 
+departures:
+  - {mark: "{generator} generator", unless: {generator: authors}}
+
 settings:
   noise: 0.2       # deviation on the loss at eps=1; it is divided by eps
   steps: 2000

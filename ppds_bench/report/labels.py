@@ -31,13 +31,13 @@ def label(rows: Sequence[Row], usual: dict[str, str]) -> None:
     for group in siblings.values():
         pairs = Counter(pair for row in group for pair in row.variant.settings.items())
         for row in group:
-            networks = row.variant.networks
+            marks = row.variant.departures
             differences = [
                 f"{key.removeprefix('method.')}={value}"
                 for key, value in row.variant.settings.items()
                 if key in row.tried
                 or (value != usual[key] if key in usual else pairs[key, value] < len(group))
-                if f"{value} {key.removeprefix('method.')}" not in networks
+                if f"{value} {key.removeprefix('method.')}" not in marks
             ]
             row.setting = "; ".join([*_origin(row), *differences])
         taken = Counter(row.setting for row in group)
@@ -101,7 +101,7 @@ def caveats(row: Row) -> list[str]:
 
 
 def _fit_notes(row: Row, *, trees: bool = True) -> list[str]:
-    """Return phrases for the noise, public data, code and networks behind a row."""
+    """Return phrases for the noise, public data, code and departures behind a row."""
     parts = []
     if row.variant.authors_noise and row.variant.guarantee == "dp" and row.runs:
         parts.append(f"really ε = {run_table.epsilon_text(row.runs[0].privacy)}")
@@ -109,7 +109,7 @@ def _fit_notes(row: Row, *, trees: bool = True) -> list[str]:
         parts.append(f"public data: {row.public_data}")
     if row.variant.older_code:
         parts.append("older code")
-    parts += row.variant.networks
+    parts += row.variant.departures
     if trees and any(run.own_trees for run in row.repeats):
         parts.append(run_table.OWN_TREES)
     return parts

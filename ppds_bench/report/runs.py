@@ -119,9 +119,10 @@ class Variant:
         return self.settings.get("noise") == "authors"
 
     @property
-    def networks(self) -> list[str]:
-        keys = "generator", "network", "critic"
-        return run_table.networks({key: self.settings.get(f"method.{key}") for key in keys})
+    def departures(self) -> list[str]:
+        named = {} if self.outside else self.settings
+        settings = {key.removeprefix("method."): named[key] for key in named if "method." in key}
+        return run_table.departures(self.method, settings, table=self.dataset.table)
 
     @property
     def key(self) -> tuple[Any, ...]:

@@ -2,12 +2,13 @@
 
 import csv
 import io
+import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ppds_bench.core import Json
+from ppds_bench.core import Json, registry
 from ppds_bench.core.escape import csv_text, markdown_text
 from ppds_bench.core.facts import RECORD
 from ppds_bench.core.protocol import CNN
@@ -94,22 +95,43 @@ def _metric_note(record: Json, value: Json) -> str:
     return "; ".join(note for note in notes if note)
 
 
-def networks(settings: Mapping[str, Any]) -> list[str]:
-    """From a method's settings, the networks that are not its authors'."""
-    named = [
-        f"{settings[key]} {key}"
-        for key in ("generator", "network")
-        if settings.get(key) in ("conv", "linear", "perceptron")
-    ]
-    if settings.get("critic") == "nearest":
-        named.append("closed-form critic")
-    return named
+def departures(method: str, settings: Mapping[str, Any], *, table: bool) -> list[str]:
+    """The marks in a method's config for what these settings do otherwise than its authors.
+
+    A mark holds `when` its settings have the given values, or `unless` they all have, or always.
+    The settings may be values or their text. One that a stored record lacks earns no mark.
+    """
+    entry = registry.built_in("method").get(method)
+    if not entry or not settings:
+        return []
+
+    def matches(values: Json) -> list[bool]:
+        return [key in settings and _text(settings[key]) == _text(values[key]) for key in values]
+
+    marks = []
+    for departure in entry.on("tables" if table else "images").get("departures", ()):
+        when, unless = departure.get("when", {}), departure.get("unless", {})
+        as_authors = unless and all(matches({k: v for k, v in unless.items() if k in settings}))
+        if all(matches(when)) and not as_authors:
+            marks.append(departure["mark"].format_map(settings))
+    return marks
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value).removesuffix(".0")
+
+
+def departures_of(record: Json) -> list[str]:
+    """The marks of a run. Samples that other code made have none, whatever their name."""
+    method, table = record["settings"]["method"], record["settings"]["dataset"].get("table")
+    settings = {} if method["outside"] else method["settings"]
+    return departures(record["method"], settings, table=bool(table))
 
 
 def title(record: Json) -> str:
     settings = record["settings"]
     parts = [f"{record['method']} on {record['dataset']}", f"profile {record['profile']}"]
-    parts += networks(settings["method"]["settings"])
+    parts += departures_of(record)
     if settings["noise"] == "authors":
         parts.append("the authors' noise")
     if settings["fraction"] != 1:
@@ -215,7 +237,7 @@ def as_csv(record: Json) -> str:
     run["fraction"] = record["settings"]["fraction"]
     run |= {k: record["privacy"][k] for k in ("guarantee", "epsilon", "nominal_epsilon", "delta")}
     more = {"noise": record["settings"]["noise"]}
-    more["networks"] = "; ".join(networks(record["settings"]["method"]["settings"]))
+    more["departures"] = "; ".join(departures_of(record))
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     heads = "classifier", "accuracy_percent", "sok_published_percent", "note"

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ppds_bench.core import registry
 from ppds_bench.report.lists import printed
 from ppds_bench.store.formats import StoredRun
-from scripts.docs.markdown_tables import Lines, fit_and_sample, table
+from scripts.docs.markdown_tables import Lines, departures_note, fit_and_sample, table
 from scripts.docs.means_and_ties import leaders, metric_of, over_fits, with_interval
 from scripts.reproduction import reproduce
 
@@ -41,6 +41,12 @@ def advice() -> Lines:
         )
 
 
+def table_departures() -> str:
+    """The methods for tables have the same settings in every cell."""
+    methods = registry.groups("method")["tables"]
+    return departures_note(run for m in methods for run in reproduce.runs_of(f"{m}-adult-eps1"))
+
+
 @table
 def table_leaders() -> Lines:
     yield "Table", "ε", "Best for prediction", "Best for pairs of columns"
@@ -56,3 +62,4 @@ def table_leaders() -> Lines:
                 means = {m: metric_of(runs, name) for m, runs in methods.items()}
                 best.append(", ".join(leaders(means, higher=name == utility)))
             yield f"`{dataset}`", eps, *best
+    yield table_departures()

@@ -5,16 +5,23 @@ import statistics
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+from ppds_bench.report.lists import printed
+from ppds_bench.store.run_table import departures_of
+
 Lines = Iterable[Sequence[object]]
 TABLES: dict[str, Callable[[], str]] = {}
 _BLOCK = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
 def table(make: Callable[[], Lines]) -> Callable[[], Lines]:
+    """Register a table. A line that is a string is a note, and stands below it."""
+
     def markdown() -> str:
-        header, *rows = make()
+        made = list(make())
+        header, *rows = (line for line in made if not isinstance(line, str))
+        notes = "".join(f"\n{line}\n" for line in made if isinstance(line, str))
         lines = [header, [":--", *["--:"] * (len(header) - 1)], *rows]
-        return "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
+        return "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines) + notes
 
     TABLES[make.__name__] = markdown
     return make
@@ -28,3 +35,13 @@ def fit_and_sample(*runs: Mapping[str, Any]) -> str:
     """Of several runs, the median."""
     spent = (run["seconds"]["fit"] + run["seconds"]["sample"] for run in runs)
     return f"{statistics.median(spent):.0f} s"
+
+
+def departures_note(runs: Iterable[Mapping[str, Any]]) -> str:
+    """A table's note on which of these runs' methods depart from their authors', and how."""
+    marks: dict[str, dict[str, None]] = {}
+    for run in runs:
+        for mark in departures_of(dict(run)):
+            marks.setdefault(printed("method", run["method"]), {})[mark] = None
+    each = "; ".join(f"{name} ({', '.join(its)})" for name, its in marks.items())
+    return f"*Departures from the authors:* {each or 'none'}."

@@ -11,6 +11,7 @@ from ppds_bench.report.lists import printed
 from ppds_bench.report.stats import Mean, mean_of, told_apart
 from ppds_bench.store.formats import StoredRun
 from scripts.common import DATASETS
+from scripts.docs.markdown_tables import departures_note
 from scripts.reproduction import reproduce
 
 ONE_FIT_TIE = 2.0
@@ -62,6 +63,10 @@ def cells(
     return [
         Finding(*place, runs) for place in places if (runs := reproduce.runs_of("-".join(place)))
     ]
+
+
+def departures_in(shown: Sequence[Finding]) -> str:
+    return departures_note(run for cell in shown for run in cell.runs)
 
 
 def beside(ours: str, theirs: float | None) -> str:

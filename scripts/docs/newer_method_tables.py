@@ -7,7 +7,7 @@ from typing import Any
 
 from ppds_bench.core.published import best_record, of_authors
 from scripts import common
-from scripts.docs.markdown_tables import Lines, fit_and_sample, table
+from scripts.docs.markdown_tables import Lines, departures_note, fit_and_sample, table
 from scripts.reproduction import reproduce
 
 _RECORDS = (
@@ -88,3 +88,4 @@ def field() -> Lines:
             seconds += [run["seconds"]["fit"] or 0 for run in runs]
         label = f"`{method}`, by an MLP" if scorer == "mlp" else f"`{method}`"
         yield label, *cells, f"{max(seconds):.0f} s"
+    yield departures_note(run for m in _FIELD for run in reproduce.runs_of(f"{m}-mnist-eps10"))

@@ -10,7 +10,14 @@ from ppds_bench.sweep import choice
 from scripts import common
 from scripts.common import DATASETS, METHODS
 from scripts.docs.markdown_tables import Lines, fit_and_sample, table
-from scripts.docs.means_and_ties import Finding, beside, cells, leaders, with_interval
+from scripts.docs.means_and_ties import (
+    Finding,
+    beside,
+    cells,
+    departures_in,
+    leaders,
+    with_interval,
+)
 from scripts.reproduction import reproduce
 
 SWEPT = ("eps10", "eps1")
@@ -40,6 +47,7 @@ def headline() -> Lines:
             theirs,
             fit_and_sample(*row[0].runs),
         )
+    yield departures_in(cells(METHODS, ["mnist"], SWEPT))
 
 
 @table
@@ -49,6 +57,7 @@ def reproduction() -> Lines:
         row = cells([method], [dataset])
         name = f"{printed('method', method)}, {printed('dataset', dataset)}"
         yield name, *(beside(_cnn(cell), cell.theirs(CNN)) for cell in row)
+    yield departures_in(cells(METHODS))
 
 
 @table

@@ -26,6 +26,7 @@ def _of_tables(names: dict[str, str]) -> Lines:
             cell = f"{method}-{dataset}-{'non_private' if method == 'real' else 'eps' + eps}"
             figures.append(_mean([run["metrics"] for run in reproduce.fits_of(cell)], metric))
         yield f"`{method}`", *figures
+    yield advice_tables.table_departures()
 
 
 @table
@@ -48,6 +49,7 @@ def adult() -> Lines:
         figures = (_mean([run["metrics"] for run in runs], name, 4) for name in metrics)
         accuracy = _mean([run["accuracy"] for run in runs], "boosted_trees", 4)
         yield f"`{method}`", accuracy, *figures, f"{seconds:.1f}"
+    yield advice_tables.table_departures()
 
 
 @table

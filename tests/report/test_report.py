@@ -412,10 +412,11 @@ def test_an_older_record_is_marked_and_kept_apart(ppds, store, tmp_path):
     save(store, run("dp_cgan", {"lda": 0.1}, seed=1, **options))
     [section] = ppds("report --json --out", tmp_path / "out").record["sections"]
     means = {r["setting"]: r["accuracy"]["lda"]["mean"] for r in section["rows"] if r["runs"]}
+    marks = "Adam discriminator; weighted label"
     assert means == pytest.approx(
         {
-            "one setting; generator=authors": 0.1,
-            "one setting; older code; linear generator": 28 / 360,
+            f"one setting; {marks}; generator=authors": 0.1,
+            f"one setting; older code; linear generator; {marks}": 28 / 360,
         }
     )
 
