@@ -32,7 +32,8 @@ methods:
     budgets: [eps10, eps1]
     settings: &theirs
       {profile: paper, noise: authors, classifiers: [cnn, mlp, lda], evaluation.cnn_rates: [0.02]}
-  dp_cgan-authors: {<<: *authors, method: dp_cgan, name: DP-CGAN}
+  dp_cgan-authors:
+    {<<: *authors, method: dp_cgan, name: DP-CGAN, budgets: [non_private, eps10, eps1, half]}
   dp_merf-authors: {method: dp_merf, name: DP-MERF, settings: {<<: *theirs, evaluation.cnn_epochs: 10}}
 
   # From the authors' settings to ours. Each step adds to the one before.

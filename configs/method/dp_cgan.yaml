@@ -6,7 +6,7 @@ order: 30
 groups: [all, images]
 seconds: 70
 sampling_only: [black]
-"off": {noise_decay: 1.0, clip_decay: 1.0}
+"off": {always_clip: false, noise_decay: 1.0, clip_decay: 1.0}
 
 departures:
   - {mark: "{generator} generator", unless: {generator: authors}}
@@ -19,6 +19,7 @@ settings:
   fakes: 128                    # generated images per step; null is the batch size
   clip: 8.0
   clip_tensors: false           # give each tensor an equal share of clip, as the authors do
+  always_clip: false            # clip without privacy too
   discriminator_hidden: [128]
   discriminator_steps: 5        # discriminator steps per generator step
   discriminator_optimiser: adam # adam, or the authors' sgd with its falling rate
@@ -61,15 +62,18 @@ profiles:
 
 # noise=authors. They clip each of four tensors to C, which bounds the whole gradient by 2C.
 # So clip is twice the SoK's C, and the multiplier half its σ.
+# The SoK lists a C for non_private too.
 authors:
   mnist:
-    non_private: {multiplier: 0, clip: 2.2, clip_tensors: true, batch_size: 600, steps: 25200}
+    non_private:
+      {multiplier: 0, clip: 2.2, clip_tensors: true, always_clip: true, batch_size: 600, steps: 25200}
     eps10: {multiplier: 0.56, clip: 2.2, clip_tensors: true, batch_size: 600, steps: 24703}
     eps1: {multiplier: 1.5, clip: 1.6, clip_tensors: true, batch_size: 256, steps: 19232}
     eps0.2: {multiplier: 3.5, clip: 1.4, clip_tensors: true, batch_size: 128, steps: 4828}
     half: {multiplier: 1, clip: 1.8, clip_tensors: true, batch_size: 600, steps: 27011}
   fashion_mnist:
-    non_private: {multiplier: 0, clip: 2.2, clip_tensors: true, batch_size: 600, steps: 25200}
+    non_private:
+      {multiplier: 0, clip: 2.2, clip_tensors: true, always_clip: true, batch_size: 600, steps: 25200}
     eps10: {multiplier: 0.56, clip: 1.8, clip_tensors: true, batch_size: 600, steps: 24703}
     eps1: {multiplier: 2, clip: 1.6, clip_tensors: true, batch_size: 256, steps: 35231}
     eps0.2: {multiplier: 3.5, clip: 1.4, clip_tensors: true, batch_size: 128, steps: 4828}

@@ -9,12 +9,13 @@ from ppds_bench.core.published import published_accuracy
 from ppds_bench.report.lists import ATTACKS, CLASSIFIERS, SOK_METHODS, printed
 from ppds_bench.store.formats import StoredRun
 from ppds_bench.store.run_table import epsilon_text
-from scripts.common import DATASETS, METHODS
+from scripts.common import DATASETS, METHODS, load
 from scripts.docs.markdown_tables import Lines, table
 from scripts.docs.means_and_ties import (
     Finding,
     beside,
     cells,
+    departures_in,
     leaders,
     metric_of,
     tie,
@@ -53,6 +54,15 @@ def faithful() -> Lines:
 
 
 @table
+def dp_cgan_steps() -> Lines:
+    scores = load("dp_cgan_steps")["scores"]
+    yield "Steps", "Label fidelity %", *(f"CNN at rate {rate}" for rate in scores[0]["cnn"])
+    for row in scores:
+        shares = row["label_fidelity"], *row["cnn"].values()
+        yield f"{row['steps']:,}", *(f"{100 * share:.1f}" for share in shares)
+
+
+@table
 def steps() -> Lines:
     def column(method: str) -> Iterator[str]:
         before = published_accuracy(method, "mnist", "eps10")[CNN]
@@ -81,6 +91,7 @@ def standing() -> Lines:
         met = sum(cell.ours(CNN) >= (cell.theirs(CNN) or 0) for cell in own)
         means = _mean(own, CNN), _mean(own, *CLASSIFIERS), _mean(tight, *CLASSIFIERS)
         yield own[0].name if len(methods) == 1 else "all five", len(own), met, *means
+    yield departures_in(cells(SOUND))
 
 
 def _mean(own: list[Finding], *classifiers: str) -> str:
@@ -99,6 +110,7 @@ def best() -> Lines:
         )
         theirs = max(rivals, key=lambda cell: cell.theirs(CNN) or 0).name
         yield printed("dataset", dataset), f"`{scenario}`", *ours, theirs
+    yield departures_in(cells(SOUND))
 
 
 @table
@@ -108,6 +120,7 @@ def losses() -> Lines:
     for method in SOUND:
         pairs = (cells([method], [dataset], ["eps10", scenario]) for dataset, scenario in places)
         yield printed("method", method), *(_loss(*pair) for pair in pairs)
+    yield departures_in(cells(SOUND))
 
 
 def _loss(easy: Finding, hard: Finding) -> str:
@@ -124,6 +137,7 @@ def looks() -> Lines:
             with_interval(metric_of(cell.runs, name)) for cell in row for name in ("frechet", "is")
         )
         yield row[0].name, *figures
+    yield departures_in(cells(METHODS, scenarios=["eps10"]))
 
 
 @table

@@ -1,9 +1,11 @@
 """noise=authors: the published settings, and what they really cost."""
 
 import json
+import math
 
 import pytest
 import report_records as records
+from support import blobs, fitted, method_of, same_state, schema_of
 
 from ppds_bench.config import compose_run, tuned
 from ppds_bench.config.sweep import compose_sweep
@@ -34,6 +36,16 @@ def test_the_receipt_has_the_real_cost_beside_the_stated_one(ppds, cell, uses, c
     assert privacy["releases"][0]["uses"] == uses
     assert privacy["epsilon"] == pytest.approx(cost, rel=0.01, abs=0.005)
     assert privacy["nominal_epsilon"] == compose_run(cell.split()).eps
+
+
+def test_without_privacy_dp_cgan_clips_only_if_asked():
+    def ignores_its_bound(*words):
+        methods = (method_of("dp_cgan", f"method.clip={clip}", *words) for clip in (0.01, 99))
+        schema = schema_of()
+        return same_state(*(fitted(m, blobs(schema), schema, math.inf).state for m in methods))
+
+    assert (ignores_its_bound(), ignores_its_bound("method.always_clip=true")) == (True, False)
+    assert compose_run(["method=dp_cgan", "eps=inf", "noise=authors"]).method.build().always_clip
 
 
 def test_a_typed_setting_wins_and_is_priced(ppds):

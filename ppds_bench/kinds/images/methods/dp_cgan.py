@@ -49,6 +49,7 @@ class DPCGAN(Method):
     averaging: Decay
     black: Decay
     clip_tensors: bool = False
+    always_clip: bool = False
     noise_decay: Fraction = 1.0
     clip_decay: Fraction = 1.0
 
@@ -66,7 +67,7 @@ class DPCGAN(Method):
         batch_size = self._batch_size(schema)
         fakes = self.fakes or batch_size
         names = schedules.names_by_step(self.plan(schema, data.budget.epsilon))
-        clip = self.clip if data.budget.guarantee == "dp" else math.inf
+        clip = self.clip if self.always_clip or data.budget.guarantee == "dp" else math.inf
         generator = self._generator(schema).to(run.device)
         judge = self.discriminator(schema).to(run.device)
         average = Average(generator, self.averaging)
