@@ -43,9 +43,9 @@ if TYPE_CHECKING:
     from ppds_bench.api import evaluate, export, load, load_table, run, sample
     from ppds_bench.core import PpdsError, Records, Schema, UsageError
     from ppds_bench.core.facts import ReadOptions
-    from ppds_bench.core.parts.dataset import dataset
-    from ppds_bench.core.parts.kind import Kind
-    from ppds_bench.core.parts.method import Fit, Method
+    from ppds_bench.core.interfaces.dataset import dataset
+    from ppds_bench.core.interfaces.kind import Kind
+    from ppds_bench.core.interfaces.method import Fit, Method
     from ppds_bench.core.records import Labelled
     from ppds_bench.data.made_up import MadeUpData
     from ppds_bench.data.reader import Reader

@@ -16,7 +16,7 @@ from ppds_bench.core.escape import visible
 from ppds_bench.core.names import match
 from ppds_bench.core.progress import Progress
 from ppds_bench.core.records import Labelled
-from ppds_bench.data.reader import Samples
+from ppds_bench.data.reader import ExternalSamples
 from ppds_bench.exports import evaluate_export, folder
 from ppds_bench.pipeline import commands as runner
 from ppds_bench.pipeline import reuse
@@ -81,10 +81,10 @@ def evaluate(
     >>> evaluate((images, labels), dataset="mnist", eps=1, name="mine")["accuracy"]
     """
     if isinstance(samples, str | os.PathLike):
-        given = Samples(_given(samples), layout, pixel_range, labels)
+        given = ExternalSamples(_given(samples), layout, pixel_range, labels)
     elif isinstance(samples, tuple | list) and len(samples) == 2:
         pair = np.asarray(samples[0]), np.asarray(samples[1])
-        given = Samples(pair, layout, pixel_range, labels)
+        given = ExternalSamples(pair, layout, pixel_range, labels)
     else:
         raise UsageError("Give the samples as a path, or as a pair: (images, labels).")
     place, paths = (

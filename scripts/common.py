@@ -14,7 +14,7 @@ import psutil
 
 from ppds_bench.config import compose_run
 from ppds_bench.core import Records, registry
-from ppds_bench.core.protocol import CNN
+from ppds_bench.core.sok import CNN
 from ppds_bench.data import datasets
 from ppds_bench.pipeline import commands
 from ppds_bench.pipeline.paths import Paths

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from ppds_bench.config import compose_run
 from ppds_bench.core.progress import Progress
 from ppds_bench.data import datasets
-from ppds_bench.kinds.images import writing
+from ppds_bench.kinds.images import writer
 from ppds_bench.pipeline.measuring import comparing
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.run import Run
@@ -35,7 +35,7 @@ def cell_of(root, *overrides, real=(TRAIN, TEST), **paths):
 
 def measure(cell, records, outcomes=None):
     def make(work, out):
-        return {"inputs": {}, "seconds": 0.0, **writing.write([records], cell.config.schema, out)}
+        return {"inputs": {}, "seconds": 0.0, **writer.write([records], cell.config.schema, out)}
 
     sampled = cell.store.produce("samples", records.digest()[:16], "", (), make, print)
     return comparing.measure(cell, sampled, outcomes or {})

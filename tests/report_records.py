@@ -8,7 +8,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from ppds_bench.report.lists import CLASSIFIERS
+from ppds_bench.report.display_names import CLASSIFIERS
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import RUNS
 

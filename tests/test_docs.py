@@ -31,7 +31,7 @@ def test_links_lead_somewhere_and_example_settings_are_valid(page):
 def test_a_record_was_made_with_todays_defaults(name):
     method = compose_run([word for word in whole_runs.CELLS[name].split() if "=" in word]).method
     stored = common.load(f"runs/{name}")["run"]["settings"]["method"]
-    assert stored.items() >= jsonable(method.named()).items()
+    assert stored.items() >= jsonable(method.key_fields()).items()
 
 
 def test_the_committed_records_were_made_with_todays_settings():

@@ -1,4 +1,4 @@
-target: ppds_bench.kinds.tables.public:acs
+target: ppds_bench.kinds.tables.public_datasets:acs
 label: ACS
 summary: Income in NIST's excerpts of the American Community Survey (Task, Bhagat and Howarth)
 order: 60

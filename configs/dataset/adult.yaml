@@ -1,4 +1,4 @@
-target: ppds_bench.kinds.tables.public:adult
+target: ppds_bench.kinds.tables.public_datasets:adult
 label: Adult
 summary: Income in the 1994 US census (Becker and Kohavi; CC BY 4.0)
 order: 50

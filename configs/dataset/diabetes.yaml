@@ -1,4 +1,4 @@
-target: ppds_bench.kinds.tables.public:diabetes
+target: ppds_bench.kinds.tables.public_datasets:diabetes
 label: Diabetes
 summary: Readmission after hospital stays, for each patient (Clore et al.; CC BY 4.0)
 order: 70

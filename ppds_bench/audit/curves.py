@@ -37,7 +37,7 @@ class Curve:
         return max(float(((true_positives - self.deltas) * np.exp(-self.epsilons)).max()), 0.0)
 
 
-class Family:
+class TradeOffCurves:
     """The curves around a budget's claim, as the product's accountant states them."""
 
     def __init__(self, budget: Budget) -> None:

@@ -11,13 +11,13 @@ import numpy as np
 from ppds_bench.config import RunConfig
 from ppds_bench.core import Json, Records, UsageError
 from ppds_bench.core.arrays import Floats
-from ppds_bench.core.parts.kind import Kind
+from ppds_bench.core.interfaces.kind import Kind
 from ppds_bench.data.made_up import AuditFiles
-from ppds_bench.data.reader import Samples
+from ppds_bench.data.reader import ExternalSamples
 from ppds_bench.data.user_data import hashed
 from ppds_bench.data.writer import Destination, labels_of
+from ppds_bench.pipeline.accounting import RunAccounting
 from ppds_bench.pipeline.paths import Paths
-from ppds_bench.pipeline.pricing import Pricing
 from ppds_bench.privacy.fact_queries import RARE
 
 Describe = Callable[[list[str], Paths, Path], Json]
@@ -124,7 +124,7 @@ class Games:
         def is_accepted(second: int) -> bool:
             tried = world(second)
             try:
-                pricing = Pricing(self.configure(tried), tried.paths)
+                pricing = RunAccounting(self.configure(tried), tried.paths)
                 pricing.check()
                 return not pricing.warnings()
             except UsageError:
@@ -159,7 +159,7 @@ def files_of(kind: Kind) -> AuditFiles:
 
     def summary(manifest: Json, out: Path) -> Floats:
         options = kind.reader.options_type()
-        _, samples, _ = kind.reader.read_samples(Samples(out / name), schema, options, True)
+        _, samples, _ = kind.reader.read_samples(ExternalSamples(out / name), schema, options, True)
         return np.array([manifest["size"], len(samples), np.nanmean(samples.x)])
 
     statistics, odd = ("size", "samples", "mean"), {f"odd {kind.record}": "target"}

@@ -31,7 +31,7 @@ class Commands(NamedTuple):
 def play(run: Run, holder: Commands, runs: int | None, beta: float) -> list[Json]:
     """Play every game from files, with unseeded noise, and return each game's record."""
     runs = runs or RUNS
-    held, config = shadow.held_out(runs), run.config
+    held, config = shadow.shadow_run_count(runs), run.config
     with tempfile.TemporaryDirectory() as name:
         games = Games(config, run.paths.config_dir, Path(name), holder.describe)
         pairs = {game: write() for game, write in games.by_name().items()}

@@ -22,7 +22,7 @@ def many_runs(
 
     `pooled` suits an attack that errs as often in both worlds. Fix it before counting.
     """
-    delta, family = budget.delta, curves.Family(budget)
+    delta, family = budget.delta, curves.TradeOffCurves(budget)
 
     def general(counts: tuple[int, int]) -> float:
         return bounds.many_runs(*counts, runs, delta, beta, pooled)
@@ -47,7 +47,7 @@ def many_runs(
 
 def one_run(budget: Budget, canaries: int, guesses: int, right: int, beta: float) -> Json:
     """The record of a game of one run: its guesses and its bounds on ε."""
-    family = curves.Family(budget)
+    family = curves.TradeOffCurves(budget)
 
     def sampled(hits: int) -> float:
         return family.bound(partial(bounds.guesses_refute, canaries, guesses, hits, beta))

@@ -9,7 +9,7 @@ import joblib
 import numpy as np
 
 from ppds_bench.audit import game_results, plans, probes, shadow, trials
-from ppds_bench.audit.miniature import Miniature, undisturbed
+from ppds_bench.audit.short_fits import ShortFit, isolated_torch_state
 from ppds_bench.core import Json
 from ppds_bench.core.arrays import Floats
 from ppds_bench.core.progress import Progress
@@ -35,10 +35,10 @@ _COVERS = {
 
 
 @dataclass(frozen=True)
-class Referee:
+class GameRunner:
     """Plays the games of an audit on a shrunk fit, and bounds ε from each."""
 
-    miniature: Miniature
+    miniature: ShortFit
     runs: int | None
     """Counted runs in each world, or None for each game's default."""
     beta: float
@@ -57,7 +57,7 @@ class Referee:
     def black_box(self, records: str) -> list[Json]:
         """`records` is what the kind of data calls them."""
         runs = self.runs or 70
-        held = shadow.held_out(runs)
+        held = shadow.shadow_run_count(runs)
         trial = partial(trials.BlackBox, self.miniature)
         features = self._play("samples", trial, runs + 2 * held)
         labels, values = np.split(features, [self.miniature.schema.n_classes], axis=2)
@@ -79,7 +79,7 @@ class Referee:
         budget, calls = self.miniature.budget, self.miniature.calls
         runs = self.runs or (_sharp(budget) if calls == 1 else int(np.clip(2400 // calls, 50, 400)))
         trial = partial(trials.ReleaseAttack, self.miniature)
-        statistics = self._play("releases", trial, runs + 2 * shadow.held_out(runs))
+        statistics = self._play("releases", trial, runs + 2 * shadow.shadow_run_count(runs))
         names = trials.ReleaseAttack.STATISTICS
         return self._attack("releases", budget, statistics, runs, share, names, even=True)
 
@@ -119,8 +119,8 @@ class Referee:
         return _game("canaries", "likelihood ratio", budget) | counted
 
     def _probe(self, name: str, budget: Budget, runs: int, share: float) -> Json:
-        total = runs + 2 * shadow.held_out(runs)
-        statistics = self._play(name, lambda: partial(probes.lone, budget), total)
+        total = runs + 2 * shadow.shadow_run_count(runs)
+        statistics = self._play(name, lambda: partial(probes.single_canary_run, budget), total)
         return self._attack(name, budget, statistics, runs, share, ["likelihood ratio"], even=True)
 
     def _random(self, name: str) -> np.random.Generator:
@@ -151,7 +151,7 @@ class Referee:
     ) -> Json:
         # A sampled plan's curve is near enough to a Gaussian one for choosing an attack.
         beta, gaussian = self.beta * share, plans.is_gaussian(budget) or plans.is_sampled(budget)
-        best = shadow.distinguish(statistics, shadow.held_out(runs), beta, gaussian, even)
+        best = shadow.distinguish(statistics, shadow.shadow_run_count(runs), beta, gaussian, even)
         errors = best.false_positives, best.false_negatives
         attack = f"LiRA on {names[best.statistic]}" if best.calibrated else names[best.statistic]
         game = _game(name, attack, budget)
@@ -175,6 +175,6 @@ def _game(name: str, attack: str, budget: Budget) -> Json:
 
 
 def _repeat(trial: Callable[[], Trial], secrets: np.ndarray) -> Floats:
-    with undisturbed():
+    with isolated_torch_state():
         run = trial()
         return np.array([[run(0, without), run(1, within)] for without, within in secrets.tolist()])

@@ -1,7 +1,7 @@
 """An audit's lower bound on ε, as a metric."""
 
 from ppds_bench.audit.stage import audit
-from ppds_bench.core.parts.metric import Measured, Metric
+from ppds_bench.core.interfaces.metric import Measured, Metric
 from ppds_bench.pipeline.measuring.context import MetricContext
 from ppds_bench.store.run_table import bound_text
 

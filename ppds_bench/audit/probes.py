@@ -13,8 +13,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from ppds_bench.audit.miniature import CPU
 from ppds_bench.audit.plans import IMAGES_AT_ONCE, VOTES_AT_ONCE
+from ppds_bench.audit.short_fits import CPU
 from ppds_bench.core import Records, Schema
 from ppds_bench.core.arrays import Floats
 from ppds_bench.core.records import Coded
@@ -72,7 +72,7 @@ def _log_ratio(answers: Floats, rate: float, noise: float) -> Floats:
     return np.logaddexp(math.log1p(-rate), math.log(rate) + answers / noise**2)
 
 
-def lone(budget: Budget, world: int, secret: int) -> list[float]:
+def single_canary_run(budget: Budget, world: int, secret: int) -> list[float]:
     """One run with a single canary, which world 1 holds."""
     return [float(scores(budget, np.array([bool(world)]), secret)[0])]
 

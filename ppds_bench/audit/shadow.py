@@ -25,7 +25,7 @@ class BestAttack:
     false_negatives: int
 
 
-def held_out(runs: int) -> int:
+def shadow_run_count(runs: int) -> int:
     """The number of runs in each world that fit the attacks. As many again choose among them."""
     return max(runs // 24, min(runs // 4, 100), 10)
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ppds_bench.audit.verdict import conclude
+from ppds_bench.audit.verdict import combine_games
 from ppds_bench.config import RunConfig, catalogue, made_up_images
 from ppds_bench.core import Json, UsageError, registry
 from ppds_bench.core.keys import key_of
@@ -52,7 +52,7 @@ def audit(
     }
     inputs = {
         "version": VERSION,
-        "method": config.method.named(),
+        "method": config.method.key_fields(),
         "smaller": smaller,
         "schema": {"shape": schema.shape, "classes": schema.n_classes, "size": schema.size},
         "own_data": config.dataset.from_user,
@@ -77,7 +77,7 @@ def audit(
     run.store.create()
 
     def make(work: Path, out: Path) -> Json:
-        from ppds_bench.audit import file_games, files, games, miniature
+        from ppds_bench.audit import file_games, files, games, short_fits
 
         started, records = time.monotonic(), config.kind.records
         beta, plan = 1 - confidence, replace(budget.plan, releases=())
@@ -85,12 +85,12 @@ def audit(
             played = files.play(run, holder, runs, beta)
             steps, shrunk = 0, file_games.files_of(config.kind).schema
         else:
-            with miniature.undisturbed():
+            with short_fits.isolated_torch_state():
                 white_box = not (black_box or budget.plan.raw_access)
-                small = miniature.shrink(config, method, white_box)
+                small = short_fits.shrink(config, method, white_box)
                 if white_box and not small.calls:
-                    white_box, small = False, miniature.shrink(config, method, False)
-                referee = games.Referee(small, runs, beta, seed, run.cores, run.progress)
+                    white_box, small = False, short_fits.shrink(config, method, False)
+                referee = games.GameRunner(small, runs, beta, seed, run.cores, run.progress)
                 played = referee.white_box(budget) if white_box else referee.black_box(records)
             plan, steps, shrunk = small.budget.plan, small.steps, small.schema
         return {
@@ -99,7 +99,7 @@ def audit(
             "epsilon_claimed": config.eps,
             "delta": config.delta,
             "confidence": confidence,
-            **conclude(config.eps, played, plan, steps),
+            **combine_games(config.eps, played, plan, steps),
             "games": played,
             "shrunk": {
                 "data": config.kind.made_up.schema_text(shrunk),

@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ppds_bench.audit.miniature import CPU, Miniature, NeighbourFitter, RecordingLedger
+from ppds_bench.audit.short_fits import CPU, NeighbourFitter, RecordingLedger, ShortFit
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.ledger import Ledger, selection_epsilon
 from ppds_bench.privacy.plan import Budget, Release
@@ -33,7 +33,7 @@ class ReleaseAttack(NeighbourFitter):
 
     STATISTICS = ("likelihood ratio", "size of the noise", "repetition of the noise")
 
-    def __init__(self, miniature: Miniature) -> None:
+    def __init__(self, miniature: ShortFit) -> None:
         super().__init__(miniature)
         self.lone: Expected | None = None
         """A fit's only question follows no answer, so it is the same in every run."""

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from ppds_bench.privacy.plan import Plan
 
 
-def conclude(claimed: float, games: list[Json], plan: "Plan", steps: int) -> Json:
+def combine_games(claimed: float, games: list[Json], plan: "Plan", steps: int) -> Json:
     """The bound, the verdict and the warnings, for games on fits of `plan` cut to `steps`."""
     best = max(games, key=lambda game: game["epsilon_lower"])
     ceiling = max(game["epsilon_ceiling"] for game in games)

@@ -11,7 +11,7 @@ from ppds_bench.config import RunConfig, made_up_images, plugins
 from ppds_bench.config.overrides import split
 from ppds_bench.core import Json, PpdsError, UsageError, devices, registry
 from ppds_bench.core.errors import NotApplicableError
-from ppds_bench.core.names import match, plain
+from ppds_bench.core.names import match, normalise_name
 from ppds_bench.core.progress import Progress
 from ppds_bench.pipeline.commands import usable_cores
 from ppds_bench.pipeline.paths import Paths
@@ -21,7 +21,7 @@ _LIBRARIES = {"ppds_bench", "torch", "numpy"}
 
 
 def configure(method: str, overrides: Sequence[str], config_dir: Path) -> RunConfig:
-    typed = set(map(plain, split(overrides)))
+    typed = set(map(normalise_name, split(overrides)))
     name = match(method.removeprefix("method="), registry.names("method", config_dir), "method")
     takes = plugins.declared("method", name, config_dir)["takes"]
     kind = plugins.kind(

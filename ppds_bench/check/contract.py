@@ -18,11 +18,11 @@ from ppds_bench.check import trial
 from ppds_bench.config import made_up_images
 from ppds_bench.core import JobError, Json, Records, Schema, UsageError
 from ppds_bench.core.errors import NotApplicableError
-from ppds_bench.core.parts.method import Method, PublicImages, State
+from ppds_bench.core.interfaces.method import Method, PublicImages, State
 from ppds_bench.core.progress import Progress
 from ppds_bench.data.made_up import MadeUpData
 from ppds_bench.pipeline import fit, sample
-from ppds_bench.pipeline.session import Session
+from ppds_bench.pipeline.training_context import TrainingContext
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.plan import Release
 from ppds_bench.store.files import write_generator
@@ -140,18 +140,18 @@ class Contract:
 
     def resume(self) -> str:
         """Check that a fit that is killed and resumed ends like an unbroken one."""
-        whole, save = self._first, Session._save
+        whole, save = self._first, TrainingContext._save
         if whole.loop.total < 2:
             raise NotApplicableError("it has no loop over run.steps")
         step = whole.loop.total * 5 // 6
 
-        def save_once(session: Session, path: Path, done: int) -> None:
+        def save_once(session: TrainingContext, path: Path, done: int) -> None:
             if done == step:
                 save(session, path, done)
 
         with (
             tempfile.TemporaryDirectory() as folder,
-            mock.patch.object(Session, "_save", save_once),
+            mock.patch.object(TrainingContext, "_save", save_once),
         ):
             checkpoint = Path(folder, "checkpoint.pt")
             with contextlib.suppress(_KilledError):  # One step is lost, as after a real kill.

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 
 from ppds_bench.core import Records, Schema
-from ppds_bench.core.parts.method import Method, State
+from ppds_bench.core.interfaces.method import Method, State
 from ppds_bench.core.progress import Progress
 from ppds_bench.pipeline import fit
 from ppds_bench.privacy.accounting import calibrate

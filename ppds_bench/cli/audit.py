@@ -53,7 +53,7 @@ def audit(
     """
     from ppds_bench.audit import stage as auditor
     from ppds_bench.cli import terminal
-    from ppds_bench.exports import draft, folder
+    from ppds_bench.exports import folder, schema_draft
     from ppds_bench.pipeline.commands import refuse_fit, usable_cores
     from ppds_bench.pipeline.run import Run
     from ppds_bench.store.folder import Store
@@ -70,7 +70,7 @@ def audit(
             export = functools.partial(
                 folder.export, allow_no_guarantee=True, config_dir=paths.config_dir
             )
-            holder = Commands(draft.write, export)
+            holder = Commands(schema_draft.write, export)
         record: Json = dict(auditor.audit(run, runs, confidence, black_box, holder))
     if as_json:
         terminal.show_json(record)

@@ -35,11 +35,11 @@ def describe(
     It leaves out the exact size, exact extremes, rare values, and columns of names or ids.
     """
     from ppds_bench.cli import terminal
-    from ppds_bench.exports import draft
+    from ppds_bench.exports import schema_draft
 
     with handle_errors():
         paths = paths_of(train=train, config_dir=config_dir)
-        record = draft.write(overrides or [], paths, out.expanduser().absolute())
+        record = schema_draft.write(overrides or [], paths, out.expanduser().absolute())
     if as_json:
         terminal.show_json(record)
     else:

@@ -81,7 +81,7 @@ def evaluate(
     scenario=. Reports show it as claimed.
     """
     from ppds_bench.cli import terminal
-    from ppds_bench.data.reader import Samples
+    from ppds_bench.data.reader import ExternalSamples
     from ppds_bench.exports import evaluate_export as runner
     from ppds_bench.store.folder import Store
 
@@ -95,7 +95,7 @@ def evaluate(
             config_dir=config_dir,
             inception_weights=inception_weights,
         )
-        given = Samples(
+        given = ExternalSamples(
             samples.expanduser(),
             layout.value if layout else None,
             None if pixel_range is None else _parse_range(pixel_range),

@@ -102,7 +102,7 @@ def list_choices(
     with handle_errors():
         folder = config_dir.expanduser()
         record = (
-            catalogue.method_settings(method, folder) if method else catalogue.everything(folder)
+            catalogue.method_settings(method, folder) if method else catalogue.all_choices(folder)
         )
     if as_json:
         terminal.show_json(record)

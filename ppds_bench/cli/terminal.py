@@ -19,7 +19,7 @@ from ppds_bench.core import Json
 from ppds_bench.core.escape import visible
 from ppds_bench.core.facts import RECORD
 from ppds_bench.core.progress import Progress
-from ppds_bench.core.protocol import CNN
+from ppds_bench.core.sok import CNN
 from ppds_bench.store import run_table
 from ppds_bench.store.files import to_json
 from ppds_bench.store.totals import account_line

@@ -9,7 +9,7 @@ from ppds_bench.core import OUTPUT_FORMAT, Json, UsageError, registry
 from ppds_bench.core.registry import PartType
 
 
-def everything(config_dir: Path | None = None) -> Json:
+def all_choices(config_dir: Path | None = None) -> Json:
     """Every choice that a user has, built in or plugged in, with its summary."""
 
     def summaries(part_type: PartType) -> dict[str, str]:

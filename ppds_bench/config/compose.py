@@ -20,8 +20,8 @@ from ppds_bench.config.scenarios import nearest_scenario, scenario_of
 from ppds_bench.config.settings import RunConfig, RunSettings
 from ppds_bench.core import Json, UsageError, gaussian_dp, registry
 from ppds_bench.core.facts import RECORD
+from ppds_bench.core.interfaces.kind import OPTIONAL_SETTINGS, Kind
 from ppds_bench.core.names import match
-from ppds_bench.core.parts.kind import OPTIONAL_SETTINGS, Kind
 from ppds_bench.core.registry import CONFIGS
 from ppds_bench.core.settings import validated
 from ppds_bench.data import schema_file

@@ -11,9 +11,9 @@ from ppds_bench.config.settings import DatasetSpec
 from ppds_bench.core import Json, UsageError, registry
 from ppds_bench.core.errors import refuse
 from ppds_bench.core.facts import RECORD, ReadOptions
-from ppds_bench.core.names import match, plain
-from ppds_bench.core.parts.dataset import Supplier
-from ppds_bench.core.parts.kind import Kind
+from ppds_bench.core.interfaces.dataset import Supplier
+from ppds_bench.core.interfaces.kind import Kind
+from ppds_bench.core.names import match, normalise_name
 from ppds_bench.data import made_up
 from ppds_bench.data.user_data import UserData
 
@@ -40,7 +40,7 @@ class UserSource:
         return kind.reader.supplied(self.name, self.supplier, private=not self.public)
 
 
-class Chosen(NamedTuple):
+class ResolvedDataset(NamedTuple):
     """A dataset, with the defaults that it gives to a run."""
 
     dataset: DatasetSpec
@@ -72,7 +72,7 @@ def known_kinds(chosen: Collection[str], config_dir: Path | None) -> list[Kind]:
     """
     kinds = []
     for name in registry.names("kind", config_dir):
-        if plain(name) in map(plain, chosen):
+        if normalise_name(name) in map(normalise_name, chosen):
             kinds.append(plugins.kind(name, config_dir))
         elif name in registry.names("kind"):
             with contextlib.suppress(UsageError):
@@ -132,18 +132,24 @@ def options_of(kind: Kind, kinds: Sequence[Kind], settings: Json) -> ReadOptions
     return kind.reader.options_type.parsed({n: settings[n] for n in names if n in settings})
 
 
-def built_in(name: str | None, kind: Kind, options: ReadOptions) -> Chosen:
+def built_in(name: str | None, kind: Kind, options: ReadOptions) -> ResolvedDataset:
     """The built-in dataset of this name, or else the kind's made-up records."""
     if not name:
         schema = kind.made_up.schema
-        return Chosen(DatasetSpec(made_up.DATASET, kind, schema), options, schema.size, 0.0)
+        return ResolvedDataset(
+            DatasetSpec(made_up.DATASET, kind, schema), options, schema.size, 0.0
+        )
     given = registry.built_in("dataset")[name].fields
     schema, options = kind.reader.built_in(name, given, options)
     dataset = DatasetSpec(name, kind, schema)
-    return Chosen(dataset, options, given.get("samples", 60_000), given.get("warp_strength", 0.0))
+    return ResolvedDataset(
+        dataset, options, given.get("samples", 60_000), given.get("warp_strength", 0.0)
+    )
 
 
-def of_user(source: UserSource, kind: Kind, options: ReadOptions, says_record: bool) -> Chosen:
+def of_user(
+    source: UserSource, kind: Kind, options: ReadOptions, says_record: bool
+) -> ResolvedDataset:
     """A user's dataset, with its exact facts. `says_record` is for `data.unit=record`."""
     data = source.read(kind, options)
     if says_record:
@@ -156,7 +162,7 @@ def of_user(source: UserSource, kind: Kind, options: ReadOptions, says_record: b
     problems: list[str] = []
     report = refuse if source.public else problems.append
     facts = kind.reader.exact_facts(data, options, not source.public, report)
-    if exposed := set(facts.having("read")) - set(facts.LEARNABLE):
+    if exposed := set(facts.with_origin("read")) - set(facts.LEARNABLE):
         raise UsageError(f"The kind {kind.name} reads {min(exposed)} and cannot learn it within ε.")
     dataset = DatasetSpec(
         source.name or data.name,
@@ -168,7 +174,7 @@ def of_user(source: UserSource, kind: Kind, options: ReadOptions, says_record: b
         problems=tuple(problems),
     )
     has_test = bool(data.test or options.test_share)
-    return Chosen(dataset, options, facts.schema.MOST_VALUES, kind.warp_strength, has_test)
+    return ResolvedDataset(dataset, options, facts.schema.MOST_VALUES, kind.warp_strength, has_test)
 
 
 def _refuse_column_named_record(names: Sequence[str], kind: Kind) -> None:

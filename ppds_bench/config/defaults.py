@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from ppds_bench.config import plugins
-from ppds_bench.config.datasets import Chosen
+from ppds_bench.config.datasets import ResolvedDataset
 from ppds_bench.core import Json, UsageError, registry
+from ppds_bench.core.interfaces.kind import Kind
 from ppds_bench.core.names import match
-from ppds_bench.core.parts.kind import Kind
 
 
-def fill_samples(tree: Json, method: Json, found: Chosen) -> None:
+def fill_samples(tree: Json, method: Json, found: ResolvedDataset) -> None:
     """Set the warp's default strength, and the limit on the default number of samples."""
     tree["most_samples"] = None
     if tree["samples"] is None:
@@ -25,7 +25,7 @@ def fill_samples(tree: Json, method: Json, found: Chosen) -> None:
         tree["warp_strength"] = found.warp_strength
 
 
-def drop_unusable_classifiers(tree: Json, given: Json, found: Chosen) -> None:
+def drop_unusable_classifiers(tree: Json, given: Json, found: ResolvedDataset) -> None:
     """Use no classifier without a test set or a target. Typing one is then an error."""
     evaluator = found.dataset.kind.evaluator
     if not found.has_test:

@@ -12,7 +12,7 @@ from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException
 
 from ppds_bench.core import UsageError, registry
-from ppds_bench.core.parts.kind import built_in_kind
+from ppds_bench.core.interfaces.kind import built_in_kind
 
 _TEXT, _TEXTS = str | None, tuple[str, ...] | None
 _EXECUTOR = dict.fromkeys(

@@ -15,11 +15,11 @@ from omegaconf import OmegaConf
 from ppds_bench.config import fingerprint
 from ppds_bench.config.files import choices
 from ppds_bench.core import Json, UsageError, registry
+from ppds_bench.core.interfaces.dataset import Dataset
+from ppds_bench.core.interfaces.kind import Kind, built_in_kind
+from ppds_bench.core.interfaces.metric import Metric
+from ppds_bench.core.interfaces.scorer import Scorer
 from ppds_bench.core.names import match
-from ppds_bench.core.parts.dataset import Dataset
-from ppds_bench.core.parts.kind import Kind, built_in_kind
-from ppds_bench.core.parts.metric import Metric
-from ppds_bench.core.parts.scorer import Scorer
 from ppds_bench.core.registry import Entry, PartType
 from ppds_bench.core.settings import validated
 

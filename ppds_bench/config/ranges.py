@@ -12,7 +12,7 @@ from ppds_bench.core import UsageError
 MAX_VALUES = 1000
 
 
-def listed(key: str, text: str) -> list[str]:
+def expand_values(key: str, text: str) -> list[str]:
     """Each value, as it would be typed for one run."""
     parsed = parsed_override(key, text)
     if not parsed.is_sweep_override():

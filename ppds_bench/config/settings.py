@@ -10,14 +10,14 @@ from pydantic import Field
 
 from ppds_bench.core import Json, Schema, UsageError, registry
 from ppds_bench.core.facts import RECORD, Facts, ReadOptions, Split
-from ppds_bench.core.parts.kind import Kind
-from ppds_bench.core.settings import Count, Fraction, NonNegative, Positive, named, validated
+from ppds_bench.core.interfaces.kind import Kind
+from ppds_bench.core.settings import Count, Fraction, NonNegative, Positive, attributes, validated
 
 MAX_EPSILON = 10_000
 
 
 @dataclass(frozen=True)
-class Schedule:
+class SettingsForEpsilon:
     """A method's settings for one ε, with fallbacks for data that is too small for them."""
 
     suited: dict[str, Any] = field(default_factory=dict)
@@ -43,7 +43,7 @@ class MethodSpec:
     """The values at which some settings do nothing. Keys and records then leave them out."""
     sampled_by: int | None = None
     """Today's version, where `version` is that of an earlier fit."""
-    schedule: Schedule = Schedule()
+    schedule: SettingsForEpsilon = SettingsForEpsilon()
     defaults: str = field(default="", compare=False)
     """A hash of what files decide: the method's config, and a saved winner."""
 
@@ -51,7 +51,7 @@ class MethodSpec:
     def outside(self) -> bool:
         return not self.target
 
-    def named(self) -> Json:
+    def key_fields(self) -> Json:
         settings = {k: v for k, v in self.settings.items() if (k, v) not in self.off.items()}
         return {"name": self.name, "version": self.version, "settings": settings}
 
@@ -257,20 +257,22 @@ class RunConfig(RunSettings):
     def label(self, stage: str) -> str:
         return f"{stage} of {self.method.name} on {self.dataset.name} at eps={self.eps:g}"
 
-    def named(self) -> Json:
+    def key_fields(self) -> Json:
         """The settings that a result depends on. Keys hash these, so each is listed by hand."""
         method, dataset, evaluation = self.method, self.dataset, self.evaluation
         settings = {
-            "method": method.named() | named(method, "real_data outside sampled_by"),
-            "dataset": named(dataset, "name digest private")
-            | named(dataset.schema, "shape classes size")
-            | self.kind.named(dataset.schema, dataset.facts),
-            **named(self, "scenario profile eps delta fraction seed repeat samples augment"),
-            **named(self, "warp_strength balanced after_sweep classifiers metrics fit"),
-            "evaluation": named(evaluation, "backend cnn_epochs cnn_rates round_pixels features"),
+            "method": method.key_fields() | attributes(method, "real_data outside sampled_by"),
+            "dataset": attributes(dataset, "name digest private")
+            | attributes(dataset.schema, "shape classes size")
+            | self.kind.dataset_key_fields(dataset.schema, dataset.facts),
+            **attributes(self, "scenario profile eps delta fraction seed repeat samples augment"),
+            **attributes(self, "warp_strength balanced after_sweep classifiers metrics fit"),
+            "evaluation": attributes(
+                evaluation, "backend cnn_epochs cnn_rates round_pixels features"
+            ),
             "optimistic": self.chosen_on == "test",
-            "attack": named(self.attack, "members"),
-            "data": self.data.named(),
+            "attack": attributes(self.attack, "members"),
+            "data": self.data.key_fields(),
         }
         if self.multiplier is not None:
             settings["multiplier"] = self.multiplier
@@ -278,8 +280,8 @@ class RunConfig(RunSettings):
 
     def recorded(self) -> Json:
         """A record's `settings`: the named ones, and those that say where and how to run."""
-        more = named(self, "noise tuned allow_no_guarantee device checkpoint_seconds")
-        return self.named() | more | {"kind": self.kind.name}
+        more = attributes(self, "noise tuned allow_no_guarantee device checkpoint_seconds")
+        return self.key_fields() | more | {"kind": self.kind.name}
 
     @property
     def draw_seed(self) -> int:

@@ -15,8 +15,8 @@ from ppds_bench.config.overrides import is_text, parsed_value, split
 from ppds_bench.config.settings import RunConfig
 from ppds_bench.core import Json, UsageError, registry
 from ppds_bench.core.names import match
-from ppds_bench.core.protocol import SCENARIOS
 from ppds_bench.core.settings import Count, Positive, validated
+from ppds_bench.core.sok import SCENARIOS
 
 T = TypeVar("T")
 
@@ -247,7 +247,7 @@ def _alternatives(key: str, text: str, config_dir: Path | None) -> list[str]:
         if not names:
             raise UsageError(f"{key}={text} names nothing. Choose from: {', '.join(known)}.")
         return [n for name in names for n in groups.get(name.lower(), [name])]
-    return ranges.listed(key, text)
+    return ranges.expand_values(key, text)
 
 
 def _distinct(rows: list[grid.Changes], base: RunConfig) -> tuple[grid.Changes, ...]:

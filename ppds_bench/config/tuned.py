@@ -84,7 +84,7 @@ def is_shipped(path: Path) -> bool:
     return path.parent == CONFIGS / "tuned"
 
 
-def namesakes(config: RunConfig, config_dir: Path | None) -> list[Path]:
+def winners_for_data_name(config: RunConfig, config_dir: Path | None) -> list[Path]:
     """The winners for this run's settings on any private data of this name, in any store."""
     if not (config_dir and config.tuned):
         return []

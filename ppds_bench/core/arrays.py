@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ppds_bench.core.errors import DamagedError
 
-Pixels = NDArray[np.float32]
+Floats32 = NDArray[np.float32]
 """One flattened image per row."""
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -19,10 +19,10 @@ ABSENT = -1
 Positions = NDArray[np.unsignedinteger]
 """Indices, as narrow as the number of rows allows."""
 
-Answers = tuple[Ints, Floats]
+Predictions = tuple[Ints, Floats]
 """Each query's label, and its probability for each class, or else its decision value."""
 
-Model = Callable[[Pixels, Ints, Pixels, int], Answers]
+Model = Callable[[Floats32, Ints, Floats32, int], Predictions]
 """Maps images, their labels 0..k-1 (each present, k > 1), queries and a seed to answers."""
 
 

@@ -40,7 +40,7 @@ class ReadOptions:
         """The options for these typed or declared settings, or a `UsageError`."""
         return validated(cls, settings, prefix="data.")
 
-    def named(self) -> Json:
+    def key_fields(self) -> Json:
         """The options that a result depends on, as its key and its record name them."""
         return asdict(self)
 
@@ -80,7 +80,7 @@ class Facts:
     def with_schema(self, schema: Schema) -> Self:
         return replace(self, **vars(schema))
 
-    def having(self, *origins: Origin) -> list[str]:
+    def with_origin(self, *origins: Origin) -> list[str]:
         return [fact for fact, origin in self.origins if origin in origins]
 
     def public_part(self) -> Self:
@@ -88,7 +88,7 @@ class Facts:
 
         A check that refuses a private fit uses these, so that its answer shows nothing.
         """
-        is_hidden = "size" in self.having("read", "learnt")
+        is_hidden = "size" in self.with_origin("read", "learnt")
         return replace(self, size=_PLACEHOLDER_SIZE if is_hidden else self.size, shares=None)
 
     def default_samples(self, of_people: bool) -> int:

@@ -25,7 +25,7 @@ def threshold_chance(delta: float, size: float) -> float:
     return min(SLACK_SHARE * delta, MOST_LONE_NAMES / max(size, 1))
 
 
-def curve(mu: float, epsilon: float) -> float:
+def delta_for_epsilon(mu: float, epsilon: float) -> float:
     """The δ at `epsilon` of a Gaussian release."""
     from scipy.special import log_ndtr
 
@@ -41,7 +41,9 @@ def mu_of(epsilon: float, delta: float) -> float:
     least, most = delta / 10, math.sqrt(2 * epsilon) + 12
     target = GAUSSIAN_SHARE * delta
     return float(
-        brentq(lambda mu: curve(mu, epsilon) - target, least, most, xtol=1e-15, rtol=1e-14)
+        brentq(
+            lambda mu: delta_for_epsilon(mu, epsilon) - target, least, most, xtol=1e-15, rtol=1e-14
+        )
     )
 
 
@@ -49,7 +51,9 @@ def epsilon_of(mu: float, delta: float) -> float:
     from scipy.optimize import brentq
 
     target = GAUSSIAN_SHARE * delta
-    if not mu or curve(mu, 0) <= target:
+    if not mu or delta_for_epsilon(mu, 0) <= target:
         return 0.0
     most = mu * (mu / 2 - NormalDist().inv_cdf(target)) + 1
-    return float(brentq(lambda epsilon: curve(mu, epsilon) - target, 0, most, xtol=1e-13))
+    return float(
+        brentq(lambda epsilon: delta_for_epsilon(mu, epsilon) - target, 0, most, xtol=1e-13)
+    )

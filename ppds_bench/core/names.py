@@ -7,17 +7,17 @@ from collections.abc import Collection, Iterable
 from ppds_bench.core import UsageError
 
 
-def plain(name: str) -> str:
+def normalise_name(name: str) -> str:
     return re.sub(r"[-_+~\s]", "", name).lower()
 
 
 def match(typed: str, known: Collection[str], kind: str) -> str:
     """The known name that `typed` spells, whatever its case, hyphens or underscores."""
-    by_plain = {plain(name): name for name in known}
-    if plain(typed) in by_plain:
-        return by_plain[plain(typed)]
-    close = difflib.get_close_matches(plain(typed), by_plain, n=1)
-    close += [name for name in by_plain if name.endswith("." + plain(typed))]
+    by_plain = {normalise_name(name): name for name in known}
+    if normalise_name(typed) in by_plain:
+        return by_plain[normalise_name(typed)]
+    close = difflib.get_close_matches(normalise_name(typed), by_plain, n=1)
+    close += [name for name in by_plain if name.endswith("." + normalise_name(typed))]
     if close:
         raise UsageError(f"Unknown {kind} {typed!r}: did you mean {by_plain[close[0]]!r}?")
     # A long list of dotted keys helps less than the ones at the level that was typed.

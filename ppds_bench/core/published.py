@@ -44,7 +44,7 @@ def of_authors(method: str, dataset: str, eps: float) -> list[tuple[str, float, 
     return [(*pair, said["source"]) for pair in said.get(dataset, {}).get(eps, {}).items()]
 
 
-class Record(NamedTuple):
+class BestPublished(NamedTuple):
     method: str
     classifier: str
     accuracy: float
@@ -53,10 +53,12 @@ class Record(NamedTuple):
 
 
 @cache
-def best_record(dataset: str, eps: float) -> Record | None:
+def best_published_result(dataset: str, eps: float) -> BestPublished | None:
     text = resources.files("ppds_bench.core").joinpath("published_records.csv").read_text("utf-8")
     found = (
-        Record(r["method"], r["classifier"], float(r["accuracy"]), float(r["delta"]), r["source"])
+        BestPublished(
+            r["method"], r["classifier"], float(r["accuracy"]), float(r["delta"]), r["source"]
+        )
         for r in csv.DictReader(text.splitlines())
         if (r["dataset"], float(r["eps"])) == (dataset, eps)
     )

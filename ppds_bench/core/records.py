@@ -123,11 +123,11 @@ class Schema:
     def most_samples(self) -> int:
         return self.MOST_VALUES // self.features
 
-    def outline(self) -> object:
+    def signature(self) -> object:
         """What two fits on one dataset share, whatever their settings."""
         return self.shape, self.classes
 
-    def in_keys(self) -> Json:
+    def key_fields(self) -> Json:
         """The fields that a subclass adds, as the keys of stored work name them."""
         return {k: v for k, v in asdict(self).items() if k not in ("shape", "classes", "size")}
 

@@ -17,7 +17,7 @@ from typing import Literal
 import yaml
 
 from ppds_bench.core import Json, UsageError
-from ppds_bench.core.names import match, plain
+from ppds_bench.core.names import match, normalise_name
 
 PartType = Literal["method", "scorer", "metric", "dataset", "kind"]
 
@@ -91,12 +91,12 @@ def groups(part_type: PartType, kind: str | None = None) -> dict[str, list[str]]
 
 def names(part_type: PartType, config_dir: Path | None = None) -> list[str]:
     """Those of the built-ins, then those of the plug-ins."""
-    found = dict.fromkeys(map(plain, groups(part_type)), "")
+    found = dict.fromkeys(map(normalise_name, groups(part_type)), "")
     for name in [
         *built_in(part_type),
         *(plugin.name for plugin in _plugins(part_type, config_dir)),
     ]:
-        found.setdefault(plain(name), name)
+        found.setdefault(normalise_name(name), name)
     return [name for name in found.values() if name]
 
 
@@ -117,7 +117,9 @@ def expand(
 def entry(part_type: PartType, name: str, config_dir: Path | None = None) -> Entry:
     """Look up one entry. No plug-in can replace a built-in, or another plug-in."""
     rivals = [
-        plugin for plugin in _plugins(part_type, config_dir) if plain(plugin.name) == plain(name)
+        plugin
+        for plugin in _plugins(part_type, config_dir)
+        if normalise_name(plugin.name) == normalise_name(name)
     ]
     if name in built_in(part_type):
         for rival in rivals:

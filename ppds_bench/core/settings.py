@@ -40,6 +40,6 @@ def validated(model: type[T], values: Any, prefix: str = "") -> T:
         raise UsageError(f"{key}={error['input']} is not valid: {problem}.") from None
 
 
-def named(settings: object, names: str) -> dict[str, Any]:
+def attributes(settings: object, names: str) -> dict[str, Any]:
     """The attributes whose `names` are listed, with spaces between them."""
     return {name: getattr(settings, name) for name in names.split()}

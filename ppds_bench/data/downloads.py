@@ -103,7 +103,7 @@ def _reason(error: Exception) -> str:
 
 
 @dataclass(frozen=True)
-class Source:
+class DatasetFile:
     """A dataset's file, whose content is known by checksum."""
 
     dataset: str
@@ -117,7 +117,7 @@ class Source:
         return hashlib.sha256(sheets.unpacked(path)).hexdigest() == self.sha256
 
 
-def path_of(source: Source, data_dir: Path | None) -> Path:
+def path_of(source: DatasetFile, data_dir: Path | None) -> Path:
     """In `data_dir`, to which nothing is written; or else in the user's cache."""
     path = _found(source, data_dir) if data_dir else _downloaded(source)
     if not source.is_right(path):
@@ -128,7 +128,7 @@ def path_of(source: Source, data_dir: Path | None) -> Path:
     return path
 
 
-def _found(source: Source, root: Path) -> Path:
+def _found(source: DatasetFile, root: Path) -> Path:
     home = root / source.dataset
     for folder in (root / "tables" / source.dataset, home, home / "raw", root):
         for path in sorted(folder.glob("*")):
@@ -140,7 +140,7 @@ def _found(source: Source, root: Path) -> Path:
     )
 
 
-def _downloaded(source: Source) -> Path:
+def _downloaded(source: DatasetFile) -> Path:
     remote = Remote(
         source.url,
         f"{source.dataset}/{source.name}",

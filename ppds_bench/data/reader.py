@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ppds_bench.core import Json, Records, Schema, UsageError
 from ppds_bench.core.facts import Facts, Origin, ReadOptions
-from ppds_bench.core.parts.dataset import Supplier
+from ppds_bench.core.interfaces.dataset import Supplier
 from ppds_bench.data.schema_file import Draft, SchemaFields
 from ppds_bench.data.user_data import DATASETS_KEPT, Units, UserData, name_of, rounded
 from ppds_bench.privacy.fact_queries import FactNoise, Queries
@@ -27,7 +27,7 @@ _COPIED, _BY_CHANCE = 0.5, 0.05
 
 
 @dataclass(frozen=True)
-class Samples:
+class ExternalSamples:
     """Samples that other code made, with the options that say how to read them."""
 
     given: Path | tuple[NDArray[Any], NDArray[Any]]
@@ -42,13 +42,13 @@ class Samples:
 
     def path(self) -> Path:
         """For a kind whose samples are one file, and take none of the options."""
-        if not isinstance(self.given, Path) or self != Samples(self.given):
+        if not isinstance(self.given, Path) or self != ExternalSamples(self.given):
             raise UsageError("Give samples of this data as one file, with no options for images.")
         return self.given
 
 
 @dataclass(frozen=True)
-class Learning(Generic[Options, F]):
+class FactInputs(Generic[Options, F]):
     """A user's data, and what is known of it before a fit asks any query."""
 
     data: UserData[Any]
@@ -125,7 +125,7 @@ class Reader(Generic[Options, F]):
 
         A problem that one record could cause or cure goes to `report`, and is never raised.
         """
-        units = options.count or len(data.train.firsts(data.train.rows))
+        units = options.count or len(data.train.one_per_unit(data.train.rows))
         size = max(round(units * data.training_share(options)), 1)
         origin: Origin = "declared" if options.count else "read"
         origins: dict[str, Origin] = {"size": origin, "classes": "declared"}
@@ -133,12 +133,14 @@ class Reader(Generic[Options, F]):
         facts = self.facts_type(**vars(schema), origins=tuple(origins.items()))
         return cast(F, replace(facts, size=size))
 
-    def learn_facts(self, learning: Learning[Options, F], queries: Queries) -> tuple[F, str | None]:
+    def learn_facts(
+        self, learning: FactInputs[Options, F], queries: Queries
+    ) -> tuple[F, str | None]:
         """The facts, and why no generator can be fitted, if so.
 
         Whatever they take from the records must come from an answer of `queries`.
         """
-        units = len(learning.data.train.firsts(learning.rows))
+        units = len(learning.data.train.one_per_unit(learning.rows))
         size = learnt_size(learning.data, units, learning.options, learning.fraction, queries)
         return replace(learning.declared, size=size), None
 
@@ -146,8 +148,8 @@ class Reader(Generic[Options, F]):
         """That of the noise on a size that is learnt."""
         return noise.deviation(SIZE_SHARE)
 
-    def likely_losses(
-        self, learning: Learning[Options, F], seen: F, likely: F, noise: FactNoise
+    def noise_warnings(
+        self, learning: FactInputs[Options, F], seen: F, likely: F, noise: FactNoise
     ) -> list[str]:
         """Warnings of the exact facts, `seen`, that noise will probably lose."""
         part = learning.data.train
@@ -155,7 +157,7 @@ class Reader(Generic[Options, F]):
             return []
         return [
             f"At eps={noise.eps:g}, noise will probably lose the size. If this is public, "
-            f"declare it: data.count={rounded(len(part.firsts(part.rows)))}"
+            f"declare it: data.count={rounded(len(part.one_per_unit(part.rows)))}"
         ]
 
     def notes(self, data: UserData[Any], facts: F) -> list[str]:
@@ -168,7 +170,7 @@ class Reader(Generic[Options, F]):
 
     def draft(self, data: UserData[Any], options: Options, facts: F) -> Draft:
         """What `ppds describe` writes."""
-        size = options.count or rounded(len(data.train.firsts(data.train.rows)))
+        size = options.count or rounded(len(data.train.one_per_unit(data.train.rows)))
         remarks = {
             "unit": "what names each record's person, or record if each is another person",
             "size": "about how many records there are, or people if they are the unit",
@@ -180,7 +182,7 @@ class Reader(Generic[Options, F]):
         return {}
 
     def read_samples(
-        self, samples: Samples, schema: Schema, options: Options, from_user: bool
+        self, samples: ExternalSamples, schema: Schema, options: Options, from_user: bool
     ) -> tuple[Schema, Records, list[str]]:
         """The part of the schema that the samples have, their records, and how they were read."""
         part = self.load(samples.path(), None, options, private=False).train

@@ -191,7 +191,7 @@ def _cell(value: object) -> str:
     return "" if value is None else str(value).strip()
 
 
-def named(names: Collection[str], wanted: str, source: str, by: str = "") -> str:
+def find_column(names: Collection[str], wanted: str, source: str, by: str = "") -> str:
     """The column that `wanted` spells, in any letter case. `by` says who wants it."""
     folded = unicodedata.normalize("NFC", wanted).strip().casefold()
     alike = [wanted] if wanted in names else [n for n in names if n.casefold() == folded]

@@ -46,7 +46,7 @@ class Units(ABC):
         self._identity = _sort_keys(content, people, more)
         self._kept: Rows = np.lexsort(self._identity.T[::-1])
         if distinct:  # A copy adds nothing, so it cannot weigh twice.
-            self._kept = self._kept[starts(self._identity[self._kept])]
+            self._kept = self._kept[starts_of_groups(self._identity[self._kept])]
         self.copies = len(content) - len(self._kept)
         self._use(content if people is None else people, self._kept)
 
@@ -74,9 +74,13 @@ class Units(ABC):
 
     def units(self, rows: Rows) -> NDArray[np.int64]:
         """Each record's unit, counted from 0."""
-        return np.cumsum(starts(self.words[rows])) - 1 if self.has_people else np.arange(len(rows))
+        return (
+            np.cumsum(starts_of_groups(self.words[rows])) - 1
+            if self.has_people
+            else np.arange(len(rows))
+        )
 
-    def firsts(self, rows: Rows) -> Rows:
+    def one_per_unit(self, rows: Rows) -> Rows:
         """One record of each unit, chosen by that unit's records alone."""
         return rows[np.unique(self.units(rows), return_index=True)[1]]
 
@@ -96,7 +100,7 @@ class Units(ABC):
         units = self.units(rows)
         return 1 / np.bincount(units)[units]
 
-    def lots(self, purpose: int, rows: Rows) -> NDArray[np.float64]:
+    def uniform_draws(self, purpose: int, rows: Rows) -> NDArray[np.float64]:
         """A number in [0, 1) for each record's unit, which depends on that unit's hash alone."""
         return (self.words[rows, purpose] >> 11) / 2**53
 
@@ -168,12 +172,12 @@ def hashed(texts: Iterable[str]) -> Words:
     return np.frombuffer(hashes, ">u8").reshape(-1, 4).astype(np.uint64)
 
 
-def starts(table: NDArray[np.integer]) -> NDArray[np.bool_]:
+def starts_of_groups(table: NDArray[np.integer]) -> NDArray[np.bool_]:
     """Which rows differ from the one before."""
     return np.r_[True, (table[1:] != table[:-1]).any(1)][: len(table)]
 
 
-class Division(NamedTuple):
+class SplitIndices(NamedTuple):
     """The row numbers of the training, selection and test splits."""
 
     train: Rows
@@ -202,7 +206,9 @@ class UserData(Generic[P]):
         """The share of the training file that is left after holding out the other splits."""
         return (1 if self.test else 1 - reading.test_share) * (1 - reading.selection_share)
 
-    def divide(self, reading: ReadOptions, fraction: float, *, hold_out: bool = False) -> Division:
+    def divide(
+        self, reading: ReadOptions, fraction: float, *, hold_out: bool = False
+    ) -> SplitIndices:
         """Split the rows. Each unit's hash alone places it, so one more unit moves no other."""
         part, rows = self.train, self.train.rows
         if self.test:
@@ -211,19 +217,19 @@ class UserData(Generic[P]):
                 known = np.isin(self.test.words[tested, _IDENTITY], part.words[:, _IDENTITY])
                 tested = tested[~known]
         else:
-            held = part.lots(_TEST, rows) < reading.test_share
+            held = part.uniform_draws(_TEST, rows) < reading.test_share
             tested, rows = rows[held], rows[~held]
-        lots = part.lots(_SELECTION, rows)
+        lots = part.uniform_draws(_SELECTION, rows)
         if reading.selection_share:
             chosen = lots < reading.selection_share
         else:  # These only choose the CNN's rate, and stay in the training set.
             count = max(min(SELECTION_SIZE, len(rows) // 6), 1)
             chosen = np.isin(np.arange(len(rows)), lots.argsort(kind="stable")[:count])
-        kept = part.lots(_FRACTION, rows) < fraction
+        kept = part.uniform_draws(_FRACTION, rows) < fraction
         # `hold_out` is only for the real baseline, which has no guarantee to keep.
         if reading.selection_share or hold_out:
             kept &= ~chosen
-        return Division(rows[kept], rows[chosen], tested)
+        return SplitIndices(rows[kept], rows[chosen], tested)
 
     def splits(
         self, reading: ReadOptions, facts: Facts, fraction: float, *, hold_out: bool

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ppds_bench.core import Json, Records, Schema, UsageError
-from ppds_bench.data.reader import Samples
+from ppds_bench.data.reader import ExternalSamples
 
 ARRAYS = "samples.npz"
 
@@ -61,15 +61,15 @@ class Writer:
         """The kind's fields of export.json, from the fit's record. They must all be public."""
         return {}
 
-    def is_whole(self, schema: Schema) -> bool:
+    def is_valid_schema(self, schema: Schema) -> bool:
         """Whether a schema that an export states could be a real one. Anyone may have edited it."""
         return True
 
     def exported_samples(
         self, verified: Callable[[str], Path], export: Path, schema: Schema, labels: Sequence[int]
-    ) -> Samples:
+    ) -> ExternalSamples:
         """An export's samples. `verified` gives the path of a file whose checksum is right."""
-        return Samples(verified(self.samples_file))
+        return ExternalSamples(verified(self.samples_file))
 
     def check_format(self, file_format: str | None, noun: str) -> None:
         if file_format and file_format not in self.formats:

@@ -1,7 +1,7 @@
 """The ε of a fit's receipt, as a metric."""
 
 from ppds_bench.core import Json
-from ppds_bench.core.parts.metric import Measured, Metric
+from ppds_bench.core.interfaces.metric import Measured, Metric
 
 
 def _measure(metric: Metric, receipt: Json) -> Measured:

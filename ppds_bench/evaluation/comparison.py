@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from ppds_bench.core import Json, Records, Schema
-from ppds_bench.core.parts.metric import Metric, Value
+from ppds_bench.core.interfaces.metric import Metric, Value
 from ppds_bench.evaluation.subsets import Undefined
 
 Role = Literal["train", "synthetic", "test"]
@@ -26,16 +26,18 @@ class Comparison:
     """Gives records in the form that a plug-in takes."""
 
 
-def figures_on_test(outcome: Json) -> Json:
+def scores_on_test(outcome: Json) -> Json:
     """A scorer's figures on the test set. It has none if it failed."""
     if "accuracy" in outcome:
         return {"accuracy": outcome["accuracy"]["test"], **outcome["classes"]["test"]}
     return dict(outcome["errors"]["test"]) if "errors" in outcome else {}
 
 
-def answers(outcomes: Mapping[str, Json], headline: str | None) -> list[tuple[str, Json]]:
+def scores_by_classifier(
+    outcomes: Mapping[str, Json], headline: str | None
+) -> list[tuple[str, Json]]:
     """The test figures of each scorer that has any, with the `headline` scorer's first."""
-    scored = [(name, found) for name, each in outcomes.items() if (found := figures_on_test(each))]
+    scored = [(name, found) for name, each in outcomes.items() if (found := scores_on_test(each))]
     return sorted(scored, key=lambda pair: pair[0] != headline)
 
 

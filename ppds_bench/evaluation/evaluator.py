@@ -10,9 +10,9 @@ import numpy as np
 
 from ppds_bench.core import Json, Records, Schema, hardware
 from ppds_bench.core.facts import ReadOptions
-from ppds_bench.core.parts.metric import Measured, Metric
-from ppds_bench.core.parts.scorer import Job
-from ppds_bench.core.protocol import SCREENING
+from ppds_bench.core.interfaces.metric import Measured, Metric
+from ppds_bench.core.interfaces.scorer import Job
+from ppds_bench.core.sok import SCREENING
 from ppds_bench.evaluation.comparison import Comparison
 
 if TYPE_CHECKING:
@@ -105,7 +105,7 @@ class Evaluator:
 
     def metric_inputs(self, context: MetricContext, metric: Metric, sets: Any) -> Json:
         """What a metric's value depends on, beside the records and the scorers' answers."""
-        return context.config.schema.in_keys()
+        return context.config.schema.key_fields()
 
     def metric_warnings(self, metrics: Sequence[Metric], sets: Any) -> list[str]:
         return []

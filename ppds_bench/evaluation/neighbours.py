@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ppds_bench.core.arrays import Floats, Ints, Pixels
+from ppds_bench.core.arrays import Floats, Floats32, Ints
 
 _QUERIES, _POOL = 1024, 2048
 """A tile's rows and columns."""
@@ -12,7 +12,7 @@ _ROUNDING = 64 * float(np.finfo(np.float32).eps)
 
 
 def nearest(
-    queries: Pixels, pool: Pixels, k: int = 1, *, skip_self: bool = False
+    queries: Floats32, pool: Floats32, k: int = 1, *, skip_self: bool = False
 ) -> tuple[Floats, Ints]:
     """The distances and indices of each query's `k` nearest rows of the pool, nearest first.
 
@@ -42,12 +42,12 @@ def nearest(
     return distances, indices
 
 
-def _squares(rows: Pixels) -> Floats:
+def _squares(rows: Floats32) -> Floats:
     return np.einsum("ij,ij->i", rows, rows, dtype=np.float64)
 
 
 def _search(
-    block: Pixels, pool: Pixels, norms: Floats, skipped: Ints, k: int, precision: DTypeLike
+    block: Floats32, pool: Floats32, norms: Floats, skipped: Ints, k: int, precision: DTypeLike
 ) -> tuple[Floats, Ints]:
     """Each row's `k` least values of |p|² - 2 q·p, in order, and where in the pool they are."""
     scaled, rows = -2 * block.astype(precision), np.arange(len(block))

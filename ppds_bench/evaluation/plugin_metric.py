@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ppds_bench.core.parts.metric import Better, Measured, Metric
+from ppds_bench.core.interfaces.metric import Better, Measured, Metric
 from ppds_bench.evaluation.comparison import Comparison, Role, compared
 from ppds_bench.evaluation.subsets import Undefined
 

@@ -11,14 +11,14 @@ from ppds_bench.config import plugins
 from ppds_bench.config.files import choices, read_choice
 from ppds_bench.config.overrides import parsed_value, split, typed_as
 from ppds_bench.core import Json, UsageError, registry
-from ppds_bench.core.names import match, plain
-from ppds_bench.core.parts.kind import Kind
-from ppds_bench.data.reader import Samples
+from ppds_bench.core.interfaces.kind import Kind
+from ppds_bench.core.names import match, normalise_name
+from ppds_bench.data.reader import ExternalSamples
 from ppds_bench.experiment import file
 from ppds_bench.experiment.file import Ablation, Experiment, Figure, Method, Output, Runs, Table
 from ppds_bench.pipeline.evaluate import FOR_MAKING_SAMPLES
 from ppds_bench.pipeline.paths import Paths
-from ppds_bench.report import lists
+from ppds_bench.report import display_names
 from ppds_bench.report.leaderboard import SECONDS
 from ppds_bench.report.runs import spelled
 
@@ -40,7 +40,7 @@ _Needs = dict[str, list[str]]
 
 
 @dataclass(eq=False)
-class Source:
+class RowSpec:
     """What fills one row of a table."""
 
     key: str
@@ -66,21 +66,21 @@ class OutputSpec:
 
     name: str
     spec: Table | Figure | Ablation
-    rows: list[tuple[str, Source]]
+    rows: list[tuple[str, RowSpec]]
     places: list[tuple[str, str]]
     scores: list[str]
 
 
 @dataclass(frozen=True)
-class Work:
+class Command:
     """One command: a run, a sweep, or the scoring of one file."""
 
-    source: Source
+    source: RowSpec
     dataset: str
     budget: str
     seed: int
     overrides: tuple[str, ...]
-    samples: Samples | None
+    samples: ExternalSamples | None
     tuned: bool = False
 
     @property
@@ -110,7 +110,7 @@ class Design:
         except UsageError as error:
             raise UsageError(f"{path}: {error}") from None
 
-    def _sources(self) -> Iterator[Source]:
+    def _sources(self) -> Iterator[RowSpec]:
         """Yield a source for each of the file's methods, expanding groups such as `all`."""
         groups = registry.groups("method")
         for key, spec in self._file.methods.items():
@@ -120,13 +120,13 @@ class Design:
                 if each == key or each not in self._file.methods:
                     yield self._source(each, spec, spec, {})
 
-    def _source(self, key: str, spec: Method, runs: Runs, varied: Json) -> Source:
+    def _source(self, key: str, spec: Method, runs: Runs, varied: Json) -> RowSpec:
         """Return one row's source, filling in from the top of the file what `runs` omits."""
         top, name = self._file, key
         if not spec.samples:
             known = registry.names("method", self._paths.config_dir)
             method = match(spec.method or key, known, "method")
-            name = key if spec.method else lists.printed("method", method)
+            name = key if spec.method else display_names.display_name("method", method)
             spec = spec.model_copy(update={"method": method})
         datasets = runs.datasets or top.datasets
         budgets = runs.budgets or top.budgets
@@ -134,7 +134,7 @@ class Design:
         if not budgets:
             raise UsageError("State the budgets, as in budgets: [1, 10].")
         settings = self._settings(spec, runs, varied)
-        return Source(
+        return RowSpec(
             key=key,
             name=spec.name or name,
             spec=spec,
@@ -156,7 +156,9 @@ class Design:
         shared = self._file.settings | self._typed
         if spec.samples:
             shared = {
-                k: v for k, v in shared.items() if plain(k.split(".")[0]) not in FOR_MAKING_SAMPLES
+                k: v
+                for k, v in shared.items()
+                if normalise_name(k.split(".")[0]) not in FOR_MAKING_SAMPLES
             }
         typed = {k: v for k, v in self._typed.items() if k in shared}
         settings = shared | runs.settings | typed | varied
@@ -191,7 +193,7 @@ class Design:
             for value in ablation.values:
                 source = self._source(ablation.method, method, runs, {ablation.setting: value})
                 source.name = (
-                    f"{lists.printed('method', source.spec.method or '')} "
+                    f"{display_names.display_name('method', source.spec.method or '')} "
                     f"{ablation.setting}={spelled(value)}"
                 )
                 rows[spelled(value)] = source
@@ -199,7 +201,7 @@ class Design:
                 raise UsageError(f"The ablation {name} lists a value twice. Keep one.")
             yield self._output(name, ablation, list(rows.items()))
 
-    def _rows(self, name: str, spec: Output) -> list[tuple[str, Source]]:
+    def _rows(self, name: str, spec: Output) -> list[tuple[str, RowSpec]]:
         if not self.sources:
             raise UsageError(f"{name} has no rows. List some under methods.")
         rows, groups = [], registry.groups("method")
@@ -211,7 +213,7 @@ class Design:
         return rows
 
     def _output(
-        self, name: str, spec: Table | Figure | Ablation, rows: list[tuple[str, Source]]
+        self, name: str, spec: Table | Figure | Ablation, rows: list[tuple[str, RowSpec]]
     ) -> OutputSpec:
         """Return a table, figure or ablation, and add what it must measure to its sources."""
         sources = [source for _, source in rows]
@@ -232,7 +234,7 @@ class Design:
         )
 
     def _shown(
-        self, name: str, spec: Table | Figure | Ablation, sources: Sequence[Source]
+        self, name: str, spec: Table | Figure | Ablation, sources: Sequence[RowSpec]
     ) -> tuple[list[str], list[str]]:
         """Return the datasets and budgets that an output shows: by default, all of its rows'."""
         all_datasets = list(dict.fromkeys(each for source in sources for each in source.datasets))
@@ -263,7 +265,7 @@ class Design:
             raise UsageError(f"{name} is a plot, which takes one score.")
         return scores
 
-    def _kind(self, dataset: str, source: Source) -> Kind:
+    def _kind(self, dataset: str, source: RowSpec) -> Kind:
         if entry := registry.built_in("dataset").get(dataset):
             return plugins.kind(next(filter(entry.takes, registry.built_in("kind"))), None)
         words = _words({k: v for k, v in source.settings.items() if k.startswith("data.")})
@@ -292,7 +294,7 @@ class Design:
             classifiers.append(kind.evaluator.headline_scorer)
         return [(name, {"metrics": [owners[name]], "classifiers": classifiers})]
 
-    def _work(self, source: Source) -> Iterator[Work]:
+    def _work(self, source: RowSpec) -> Iterator[Command]:
         """Yield a row's commands: one for each dataset, budget and seed, or else for each sweep."""
         spec = source.spec
         settings = _with_needs(source)
@@ -319,15 +321,15 @@ class Design:
                         "{dataset} and {budget} in its path, or give it datasets and "
                         "budgets of its own."
                     )
-                samples = Samples(path, spec.layout, spec.range, spec.labels)
+                samples = ExternalSamples(path, spec.layout, spec.range, spec.labels)
             else:
                 words.append(f"method={spec.method}")
             if dataset:
                 words.append(f"dataset={dataset}")
             words += [budget, f"seed={seed}"]
-            yield Work(source, dataset, budget, seed, tuple(words), samples, tuned)
+            yield Command(source, dataset, budget, seed, tuple(words), samples, tuned)
 
-    def _swept(self, source: Source) -> list[tuple[str, str]]:
+    def _swept(self, source: RowSpec) -> list[tuple[str, str]]:
         """The datasets and budgets at which the row is a sweep's winner."""
         if not (tune := source.spec.tune):
             return []
@@ -348,7 +350,7 @@ class Design:
         return self.path.parent / Path(pattern).expanduser()
 
 
-def _with_needs(source: Source) -> Json:
+def _with_needs(source: RowSpec) -> Json:
     """Return a row's settings, plus the classifiers and metrics that its outputs show."""
     settings = dict(source.settings)
     for key, needed in source.needs.items():

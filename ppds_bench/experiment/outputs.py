@@ -7,18 +7,18 @@ from dataclasses import dataclass, field, replace
 from ppds_bench.config.files import read_choice
 from ppds_bench.config.scenarios import scenario_of
 from ppds_bench.core import Json
-from ppds_bench.experiment.design import Design, OutputSpec, Source
+from ppds_bench.experiment.design import Design, OutputSpec, RowSpec
 from ppds_bench.experiment.file import Ablation, Figure
 from ppds_bench.experiment.running import Outcome
-from ppds_bench.report import citations, lists
+from ppds_bench.report import citations, display_names
 from ppds_bench.report.figures import curves, roc, samples
-from ppds_bench.report.figures.drawn import Drawn
+from ppds_bench.report.figures.drawn import RenderedFigure
 from ppds_bench.report.formats import latex
 from ppds_bench.report.formats.texts import table_files
-from ppds_bench.report.leaderboard import Board, Entry, Place, Score, score_named
+from ppds_bench.report.leaderboard import Board, DatasetBudget, Entry, Score, score_named
 from ppds_bench.report.pictures import ReadPicture
 from ppds_bench.report.rows import Row
-from ppds_bench.report.runs import Condition, DataName, Variant
+from ppds_bench.report.runs import BudgetAndFraction, DataName, Variant
 from ppds_bench.report.sections import PRIVATE_DATA_WARNING
 from ppds_bench.report.tables.paper import paper_table
 from ppds_bench.report.tables.table import Table
@@ -35,7 +35,7 @@ class Outputs:
         texts = table_files(table, latex.layout_of(table))
         self.files |= {name: text.encode() for name, text in texts.items()}
 
-    def add_figure(self, figure: Drawn) -> None:
+    def add_figure(self, figure: RenderedFigure) -> None:
         self.files |= figure.files
         if figure.omitted:
             self.warnings.append(f"In the figure {figure.name}: {figure.omitted}")
@@ -80,7 +80,7 @@ def _add_output(made: Outputs, wanted: OutputSpec, board: Board, read: ReadPictu
                 f"{name} is empty under {score.key}: no run has a value of that name."
             )
     if isinstance(spec, Ablation):
-        method = lists.printed("method", wanted.rows[0][1].spec.method or "")
+        method = display_names.display_name("method", wanted.rows[0][1].spec.method or "")
         head = spec.setting.removeprefix("method.")
         title = spec.caption or f"{scores[0].title} of {method}, by {head}"
         made.add_table(paper_table(name, board, scores, title=title, head=head, ranked=False))
@@ -97,7 +97,7 @@ def _add_output(made: Outputs, wanted: OutputSpec, board: Board, read: ReadPictu
 
 def _figure(
     name: str, spec: Figure, board: Board, scores: Sequence[Score], read: ReadPicture
-) -> Drawn | None:
+) -> RenderedFigure | None:
     if spec.kind == "roc":
         return roc.roc_curves(name, board)
     if spec.kind == "samples":
@@ -109,8 +109,8 @@ def _figure(
 
 def _board(
     wanted: OutputSpec,
-    cells: dict[tuple[Source, str, str], list[Outcome]],
-    styles: dict[Source, int],
+    cells: dict[tuple[RowSpec, str, str], list[Outcome]],
+    styles: dict[RowSpec, int],
 ) -> Board:
     """Return the leaderboard of one output, given the outcomes for each table cell."""
     places = []
@@ -124,7 +124,7 @@ def _board(
     return Board(entries, places)
 
 
-def _place(budget: str, outcome: Outcome) -> Place:
+def _place(budget: str, outcome: Outcome) -> DatasetBudget:
     """Return a column's dataset and budget, with the budget that the file states.
 
     The run's would not do, since a baseline keeps its ε under any budget.
@@ -138,11 +138,13 @@ def _place(budget: str, outcome: Outcome) -> Place:
     delta = config.delta
     fraction = stated["fraction"]
     name = config.dataset.name
-    printed = name if config.dataset.from_user else lists.printed("dataset", name)
-    return Place(printed, Condition(scenario_of(eps, delta, fraction), eps, delta, fraction))
+    printed = name if config.dataset.from_user else display_names.display_name("dataset", name)
+    return DatasetBudget(
+        printed, BudgetAndFraction(scenario_of(eps, delta, fraction), eps, delta, fraction)
+    )
 
 
-def _row(outcomes: Sequence[Outcome], place: Place) -> Row:
+def _row(outcomes: Sequence[Outcome], place: DatasetBudget) -> Row:
     if runs := [run for outcome in outcomes for run in outcome.runs]:
         return Row(runs[0].variant, runs, outcomes[0].sweep)
     config = outcomes[0].config

@@ -12,10 +12,10 @@ from ppds_bench.config.sweep import compose_sweep
 from ppds_bench.core import JobError, Json, UsageError
 from ppds_bench.core.keys import key_of
 from ppds_bench.core.progress import Progress
-from ppds_bench.experiment.design import Design, Work
+from ppds_bench.experiment.design import Command, Design
 from ppds_bench.exports import evaluate_export
 from ppds_bench.exports.folder import MANIFEST
-from ppds_bench.pipeline import admission, commands, evaluate
+from ppds_bench.pipeline import budget_checks, commands, evaluate
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.run import Run
 from ppds_bench.report.runs import RunResult, run_of
@@ -33,7 +33,7 @@ Live = Callable[[], AbstractContextManager[Callable[[Json], None]]]
 class Outcome:
     """The state and results of one of an experiment's commands."""
 
-    work: Work
+    work: Command
     config: RunConfig
     state: str = "missing"
     """Or stored or committed. Once it has run, done or failed."""
@@ -74,11 +74,11 @@ class Runner:
                 raise UsageError(f"{self.design.path}, {work.label}: {error}") from None
         self.account: Json = {}
         if self._private:
-            terms = admission.terms_of(self._private)
+            terms = budget_checks.terms_of(self._private)
             after = charging.summary(self.store, self._charges, terms)
             self.account = charging.summary(self.store, [], terms) | {"spent_after": after["spent"]}
 
-    def _planned(self, work: Work) -> Outcome:
+    def _planned(self, work: Command) -> Outcome:
         if work.samples:
             evaluate.checked_name(work.source.key, self.paths.config_dir)
             config = evaluate.configure(work.overrides, self.paths)
@@ -90,13 +90,13 @@ class Runner:
             self._private.append(Run(outcome.config, self.store, 1, Progress(), self.paths))
         return outcome
 
-    def _run(self, work: Work) -> Outcome:
+    def _run(self, work: Command) -> Outcome:
         config = self.paths.configure(work.overrides)
         commands.refuse_fit(config, "experiment")
         run = Run(config, self.store, 1, Progress(), self.paths)
         if not self.dry_run:
-            admission.keep_total(run)
-        run, _ = commands.current(run)
+            budget_checks.keep_total(run)
+        run, _ = commands.with_stored_facts(run)
         outcome = Outcome(work, config)
         stored = self.store.read(RUNS, key_of(commands.identity(run.config, self.paths.config_dir)))
         if stored and not (
@@ -106,9 +106,9 @@ class Runner:
         elif shipped := next(self._covering(run.config), None):
             outcome.take([dict(shipped)], "committed")
         else:
-            admission.reading_notes(run)
+            budget_checks.reading_notes(run)
             commands.check(run)
-            self._charges += admission.charges(run)
+            self._charges += budget_checks.charges(run)
         return outcome
 
     @cached_property
@@ -131,7 +131,7 @@ class Runner:
             if key_of(fuller) == record["id"]:
                 yield record
 
-    def _sweep(self, work: Work) -> Outcome:
+    def _sweep(self, work: Command) -> Outcome:
         sweep = compose_sweep(work.overrides, self.paths.configure, self.paths.config_dir)
         if len(sweep.searches) > 1:
             raise UsageError("Only a method's own settings can have several values here.")

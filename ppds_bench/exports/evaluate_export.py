@@ -7,10 +7,10 @@ from pathlib import Path
 from ppds_bench.config import RunConfig
 from ppds_bench.config.overrides import split
 from ppds_bench.core import Json, UsageError
-from ppds_bench.core.names import plain
+from ppds_bench.core.names import normalise_name
 from ppds_bench.core.progress import Progress
 from ppds_bench.data.datasets import Splits
-from ppds_bench.data.reader import Samples
+from ppds_bench.data.reader import ExternalSamples
 from ppds_bench.exports import manifest as exported
 from ppds_bench.exports.folder import MANIFEST
 from ppds_bench.pipeline import evaluate as outside
@@ -54,7 +54,7 @@ class _OnlyTest(_Declaring):
 
 
 def evaluate(
-    samples: Samples,
+    samples: ExternalSamples,
     name: str | None,
     overrides: Sequence[str],
     store: Store,
@@ -66,7 +66,7 @@ def evaluate(
     """Score samples. An export also supplies its classes, shape and claimed budget."""
     folder = samples.given
     if isinstance(folder, Path) and (folder / MANIFEST).is_file():
-        typed = set(map(plain, split(overrides)))
+        typed = set(map(normalise_name, split(overrides)))
         # The config folder may have come with the export, and names code to import.
         export = exported.read(folder, paths.config_dir if "data.kind" in typed else None)
         name, kind, labels = name or folder.resolve().name, export.kind, export.manifest.labels
@@ -79,7 +79,9 @@ def evaluate(
         elif paths.test:
             known |= kind.evaluator.without_train
             paths = _OnlyTest(**given | {"train": paths.test, "test": None}, declared=declared)
-        untyped = [f"{key}={text}" for key, text in known.items() if plain(key) not in typed]
+        untyped = [
+            f"{key}={text}" for key, text in known.items() if normalise_name(key) not in typed
+        ]
         overrides = [*overrides, *untyped]
     return outside.evaluate(samples, name, overrides, store, paths, cores=cores, progress=progress)
 

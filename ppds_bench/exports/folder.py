@@ -14,12 +14,12 @@ from ppds_bench.config import plugins
 from ppds_bench.config.settings import draw_seed
 from ppds_bench.core import Json, Records, Schema, UsageError, registry
 from ppds_bench.core.errors import DamagedError
-from ppds_bench.core.parts.kind import Kind, Sampling
+from ppds_bench.core.interfaces.kind import Kind, Sampling
 from ppds_bench.core.progress import Progress
 from ppds_bench.core.settings import validated
 from ppds_bench.data.writer import ARRAYS, labels_of
-from ppds_bench.exports import atomic_write, sheet
-from ppds_bench.store import checksums, claims, fits
+from ppds_bench.exports import atomic_write, privacy_sheet
+from ppds_bench.store import checksums, export_guarantee, fits
 from ppds_bench.store.files import read_generator, read_samples, to_json
 from ppds_bench.store.fits import GENERATOR
 from ppds_bench.store.folder import Store
@@ -74,7 +74,7 @@ def export(
             path.name: checksum(path, kind) for path in sorted(draft.iterdir())
         }
         (draft / SHEET).write_text(
-            sheet.as_markdown(manifest, kind, schema, files), encoding="utf-8"
+            privacy_sheet.as_markdown(manifest, kind, schema, files), encoding="utf-8"
         )
         manifest["seal"] = checksums.of_fields(manifest)
         (draft / MANIFEST).write_text(to_json(manifest), encoding="utf-8")
@@ -200,7 +200,7 @@ def _manifest(store: Store, run: StoredRun, fitted: StoredFit, kind: Kind) -> Js
         "samples": run["samples"],
         "balanced": settings["balanced"],
         "warp_strength": settings["warp_strength"],
-        "privacy": claims.claim(store, run, fitted),
-        "other_fits": claims.others(store, fitted, kind),
+        "privacy": export_guarantee.guarantee_of(store, run, fitted),
+        "other_fits": export_guarantee.other_fits(store, fitted, kind),
         "ppds": fitted["versions"]["ppds"],
     }

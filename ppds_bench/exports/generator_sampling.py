@@ -8,7 +8,7 @@ from ppds_bench.config import plugins
 from ppds_bench.config.settings import MethodSpec
 from ppds_bench.core import Json, Records, Schema, UsageError
 from ppds_bench.core.errors import DamagedError
-from ppds_bench.core.parts.kind import Kind, Sampling
+from ppds_bench.core.interfaces.kind import Kind, Sampling
 from ppds_bench.core.progress import Progress
 from ppds_bench.pipeline import stages
 from ppds_bench.store.files import read_generator
@@ -43,7 +43,7 @@ def batches(
     sampling: Sampling,
     progress: Progress,
 ) -> Iterator[Records]:
-    method = kind.wrapped(spec.build())
+    method = kind.wrap_method(spec.build())
     try:
         state = read_generator(export / GENERATOR)
         yield from stages.draw(

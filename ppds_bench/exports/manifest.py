@@ -10,7 +10,7 @@ from pydantic import Field
 
 from ppds_bench.config import plugins
 from ppds_bench.core import Json, Schema, UsageError, registry
-from ppds_bench.core.parts.kind import Kind
+from ppds_bench.core.interfaces.kind import Kind
 from ppds_bench.core.settings import NonNegative, Positive
 from ppds_bench.exports.folder import FORMAT, MANIFEST, SHEET, checksum
 from ppds_bench.store import checksums, migrations
@@ -78,7 +78,7 @@ def read(folder: Path, config_dir: Path | None = None) -> Export:
         kind = plugins.kind(manifest.kind, config_dir)
         schema = pydantic.TypeAdapter(kind.schema_type).validate_python(fields)
         has_labels = len(manifest.labels) == schema.n_classes
-        if schema.size < 1 or not (has_labels and kind.writer.is_whole(schema)):
+        if schema.size < 1 or not (has_labels and kind.writer.is_valid_schema(schema)):
             raise ValueError
     except (ValueError, KeyError, TypeError, OverflowError):
         raise UsageError(f"{path} is damaged or edited. Copy or export it again.") from None

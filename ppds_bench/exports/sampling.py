@@ -7,7 +7,7 @@ import secrets
 from pathlib import Path
 
 from ppds_bench.core import OUTPUT_FORMAT, Json, UsageError
-from ppds_bench.core.parts.kind import Sampling
+from ppds_bench.core.interfaces.kind import Sampling
 from ppds_bench.core.progress import Progress
 from ppds_bench.data.writer import Destination
 from ppds_bench.exports import atomic_write, generator_sampling

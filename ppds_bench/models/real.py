@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ppds_bench.core import Schema
-from ppds_bench.core.parts.method import Batches, Decoder, Fit, Method, State
+from ppds_bench.core.interfaces.method import Batches, Decoder, Fit, Method, State
 from ppds_bench.models.training import SAMPLE_BATCH
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan

@@ -7,7 +7,7 @@ from typing import TypeVar
 import torch
 from torch import Tensor, nn
 
-from ppds_bench.core.parts.method import Batches, Fit, State
+from ppds_bench.core.interfaces.method import Batches, Fit, State
 
 SAMPLE_BATCH = 500
 _DENOISINGS = 8

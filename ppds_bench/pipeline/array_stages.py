@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ppds_bench.core import JobError, Json, Records, Schema, seeds
-from ppds_bench.core.parts.method import ArrayMethod, ArrayState
+from ppds_bench.core.interfaces.method import ArrayMethod, ArrayState
 from ppds_bench.core.progress import Progress
-from ppds_bench.privacy.counting import CountingHandle
+from ppds_bench.privacy.counting_handle import CountingHandle
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.plan import Budget
 from ppds_bench.privacy.stream import SecretStream

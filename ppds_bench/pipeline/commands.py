@@ -10,17 +10,17 @@ import joblib
 from ppds_bench.config import RunConfig, plugins, tuned
 from ppds_bench.core import OUTPUT_FORMAT, Json, UsageError
 from ppds_bench.core.errors import DamagedError
+from ppds_bench.core.interfaces.scorer import Job
 from ppds_bench.core.keys import key_of
-from ppds_bench.core.parts.scorer import Job
 from ppds_bench.core.progress import Progress
-from ppds_bench.pipeline import admission, reuse, run_record
+from ppds_bench.pipeline import budget_checks, reuse, run_record
 from ppds_bench.pipeline.inputs import VERSIONS
-from ppds_bench.pipeline.measuring import comparing, membership
+from ppds_bench.pipeline.measuring import comparing, privacy_metrics
 from ppds_bench.pipeline.measuring.context import GAME_VERSION, MetricContext
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.run import Run
 from ppds_bench.pipeline.scoring import score, workers
-from ppds_bench.store import charging, claims, spending
+from ppds_bench.store import charging, export_guarantee, spending
 from ppds_bench.store.fits import GENERATOR
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import FITS, RUNS, SAMPLES, SCORES, StoredRun, StoredSamples
@@ -42,14 +42,14 @@ def identity(config: RunConfig, config_dir: Path | None) -> Json:
         versions[f"scorer {name}"] = plugins.declared("scorer", name, config_dir, kind)["version"]
     for name in config.metrics:
         versions[f"metric {name}"] = plugins.declared("metric", name, config_dir, kind)["version"]
-    return config.named() | {"versions": versions}
+    return config.key_fields() | {"versions": versions}
 
 
 def check(run: Run) -> None:
     """Refuse, before any training, what would fail later."""
     run.check()
     run.config.kind.evaluator.check(MetricContext(run))
-    membership.check(run)
+    privacy_metrics.check(run)
 
 
 def run(
@@ -61,26 +61,28 @@ def run(
     progress: Progress | None = None,
 ) -> Json:
     """Fit, sample and score, reusing every stored stage, and return the run's record."""
-    run, winner = current(Run(config, store, usable_cores(cores), progress or Progress(), paths))
+    run, winner = with_stored_facts(
+        Run(config, store, usable_cores(cores), progress or Progress(), paths)
+    )
     key = key_of(identity(run.config, paths.config_dir))
     if config.device == "cuda" or not store.read(RUNS, key):
-        notes, charges = admission.reading_notes(run), admission.charges(run)
+        notes, charges = budget_checks.reading_notes(run), budget_checks.charges(run)
         check(run)
         if charges:
-            notes += admission.warnings(run)
+            notes += budget_checks.warnings(run)
         for line in notes:
             run.progress.note(line)
     if not config.dataset.from_user:
         _ = run.splits.test  # A bad test file is a mistake to report now.
-    admission.admit(run)
+    budget_checks.reserve_budget(run)
     _name_shipped(run, winner)
     store.create()
-    concluded = conclude(*run.drawn())
+    concluded = score_and_store(*run.fit_and_sample())
     record: Json = dict(concluded)
     record["tuned"] = winner and str(winner)
     if config.dataset.private:
-        record |= charging.summary(store, [], admission.terms_of([run]))
-        record["export_privacy"] = claims.of_run(store, concluded)
+        record |= charging.summary(store, [], budget_checks.terms_of([run]))
+        record["export_privacy"] = export_guarantee.of_run(store, concluded)
     return record
 
 
@@ -95,14 +97,14 @@ def _name_shipped(run: Run, path: Path | None) -> None:
             )
 
 
-def current(run: Run) -> tuple[Run, Path | None]:
+def with_stored_facts(run: Run) -> tuple[Run, Path | None]:
     """As `prepared`, and with the facts of its private fit, if that is stored."""
-    run, winner = prepared(run)
+    run, winner = with_reused_fit(run)
     stored = run.stored_fit() if run.config.dataset.private else None
     return run.with_learnt_facts(stored) if stored else run, winner
 
 
-def prepared(run: Run) -> tuple[Run, Path | None]:
+def with_reused_fit(run: Run) -> tuple[Run, Path | None]:
     """The run with any saved winner or earlier fit that it is to use, and that winner's file."""
     config = run.config
     if config.fit and config.refit:
@@ -133,14 +135,14 @@ def _with_paid_winner(run: Run) -> tuple[Run, Path | None]:
     origin = tuned.read(path).origin if path else None
     if origin and origin.data == token:
         return replace(run, config=replace(tuned.applied(config, path), after_sweep=True)), path
-    if others := tuned.namesakes(config, folder):
+    if others := tuned.winners_for_data_name(config, folder):
         run.progress.note(
             f"{others[0]} is not used: this store's total does not cover how it was chosen."
         )
     return run, None
 
 
-def conclude(
+def score_and_store(
     run: Run,
     fitted: Mapping[str, Any],
     sampled: StoredSamples,
@@ -164,17 +166,17 @@ def budget(config: RunConfig, store: Store, paths: Paths, progress: Progress) ->
     from ppds_bench.privacy.ledger import receipt
 
     refuse_fit(config, "budget")
-    run, winner = prepared(Run(config, store, 1, progress, paths))
+    run, winner = with_reused_fit(Run(config, store, 1, progress, paths))
     config, more, learnt = run.config, {}, []
-    notes = admission.reading_notes(run)
+    notes = budget_checks.reading_notes(run)
     if config.dataset.from_user:
-        notes += admission.warnings(run)
+        notes += budget_checks.warnings(run)
     if config.dataset.private:
-        charges, terms = admission.charges(run), admission.terms_of([run])
+        charges, terms = budget_checks.charges(run), budget_checks.terms_of([run])
         run.check()
         after = charging.summary(store, charges, terms)
         more = charging.summary(store, [], terms) | {"spent_after": after["spent"]}
-        learnt = run.pricing.learner.noise.receipts(run.pricing.facts_cost)
+        learnt = run.accounting.learner.noise.receipts(run.accounting.facts_cost)
     uses = {release.name: release.uses for release in run.budget.plan.releases}
     _name_shipped(run, winner)
     return {
@@ -182,7 +184,7 @@ def budget(config: RunConfig, store: Store, paths: Paths, progress: Progress) ->
         **run_record.names(config),
         "records": config.schema.size,
         "noise": config.noise,
-        "privacy": run.pricing.completed(receipt(run.budget, uses), learnt),
+        "privacy": run.accounting.full_receipt(receipt(run.budget, uses), learnt),
         "notes": notes,
         **more,
     }

@@ -13,9 +13,9 @@ from ppds_bench.config.overrides import split
 from ppds_bench.config.settings import MethodSpec
 from ppds_bench.core import Json, Records, UsageError, registry
 from ppds_bench.core.keys import key_of
-from ppds_bench.core.names import plain
+from ppds_bench.core.names import normalise_name
 from ppds_bench.core.progress import Progress
-from ppds_bench.data.reader import Samples
+from ppds_bench.data.reader import ExternalSamples
 from ppds_bench.data.writer import ARRAYS
 from ppds_bench.pipeline import commands
 from ppds_bench.pipeline.inputs import VERSIONS
@@ -51,7 +51,7 @@ class _Outside(Run):
 
 
 def evaluate(
-    samples: Samples,
+    samples: ExternalSamples,
     name: str | None,
     overrides: Sequence[str],
     store: Store,
@@ -75,10 +75,10 @@ def evaluate(
     store.create(private=config.dataset.private)
     sampled = _stored(run, records)
     del records  # Scoring reads the stored copy.
-    return {**commands.conclude(run, _claim(config), sampled), "reading": reading}
+    return {**commands.score_and_store(run, _claim(config), sampled), "reading": reading}
 
 
-def read(samples: Samples, config: RunConfig) -> tuple[RunConfig, Records, list[str]]:
+def read(samples: ExternalSamples, config: RunConfig) -> tuple[RunConfig, Records, list[str]]:
     """The run with the part of its schema that the samples have, their records, and notes."""
     dataset = config.dataset
     schema, records, notes = config.kind.reader.read_samples(
@@ -108,7 +108,7 @@ def _letters(name: str) -> str:
 
 
 def configure(overrides: Sequence[str], paths: Paths) -> RunConfig:
-    keys = {plain(key).partition(".")[0]: key for key in split(overrides)}
+    keys = {normalise_name(key).partition(".")[0]: key for key in split(overrides)}
     for key in FOR_MAKING_SAMPLES:
         if key in keys:
             raise UsageError(
@@ -152,7 +152,7 @@ def _stored(run: Run, records: Records) -> StoredSamples:
         "version": VERSIONS["samples"],
         "outside": config.method.settings["samples"],
         "classes": config.schema.classes,
-        **config.schema.in_keys(),
+        **config.schema.key_fields(),
     }
     writer = config.kind.writer
 

@@ -7,7 +7,7 @@ from typing import Any
 from ppds_bench.config import RunConfig
 from ppds_bench.core import PrivacyError
 from ppds_bench.core.facts import Facts, Origin
-from ppds_bench.data.reader import Learning
+from ppds_bench.data.reader import FactInputs
 from ppds_bench.data.user_data import UserData
 from ppds_bench.privacy.fact_queries import FactNoise, NoisedQueries, Queries
 
@@ -46,16 +46,16 @@ class FactLearner:
     def warnings(self) -> list[str]:
         """Of the facts that noise will probably lose."""
         learning = self._learning(self.data)
-        return self.config.kind.reader.likely_losses(learning, self.seen, self.likely, self.noise)
+        return self.config.kind.reader.noise_warnings(learning, self.seen, self.likely, self.noise)
 
-    def _learning(self, data: UserData[Any]) -> Learning[Any, Any]:
-        return Learning(data, self.config.data, self.config.fraction, self.seen.public_part())
+    def _learning(self, data: UserData[Any]) -> FactInputs[Any, Any]:
+        return FactInputs(data, self.config.data, self.config.fraction, self.seen.public_part())
 
     def _from(self, data: UserData[Any], queries: Queries) -> tuple[Facts, str | None]:
         facts, problem = self.config.kind.reader.learn_facts(self._learning(data), queries)
-        if queries.spent and not self.seen.having("read"):  # The fit's price assumes none.
+        if queries.spent and not self.seen.with_origin("read"):  # The fit's price assumes none.
             raise PrivacyError("A kind may ask queries only for facts whose origin is `read`.")
         origins: dict[str, Origin] = dict(facts.origins)
-        for fact in facts.having("read"):
+        for fact in facts.with_origin("read"):
             origins[fact] = "learnt"
         return replace(facts, origins=tuple(origins.items()), cost=queries.spent), problem

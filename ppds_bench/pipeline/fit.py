@@ -7,9 +7,9 @@ from typing import Any
 import torch
 
 from ppds_bench.core import Records, Schema, UsageError, devices
-from ppds_bench.core.parts.method import ArrayState, Method, PublicImages, State
+from ppds_bench.core.interfaces.method import ArrayState, Method, PublicImages, State
 from ppds_bench.core.progress import Progress
-from ppds_bench.pipeline.session import Session, check_weights, no_images
+from ppds_bench.pipeline.training_context import TrainingContext, check_weights, no_images
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.ledger import Ledger, same_terms
 from ppds_bench.privacy.plan import Budget
@@ -45,7 +45,7 @@ def fit(
     devices.reuse_freed_memory()
     ledger = Ledger(budget, SecretStream(device, secret_seed, secret_key))
     data = PrivateData(records, schema, ledger)
-    session = Session(data, device, progress, checkpoint, interval, public)
+    session = TrainingContext(data, device, progress, checkpoint, interval, public)
     with devices.seeded(seed, "fit", device):
         try:
             state = method.fit(data, session)

@@ -20,7 +20,7 @@ def of_fit(config: RunConfig, data: str) -> FitInputs:
     """`data` is the digest of the training records."""
     method = config.method
     settings = {
-        k: v for k, v in method.named()["settings"].items() if k not in method.sampling_only
+        k: v for k, v in method.key_fields()["settings"].items() if k not in method.sampling_only
     }
     named: FitInputs = {
         "version": VERSIONS["fits"],
@@ -56,7 +56,7 @@ def of_samples(config: RunConfig, generator: str | None) -> Json:
     """`generator` is the digest of the fit's result."""
     return {
         "version": VERSIONS["samples"],
-        "method": config.method.named(),
+        "method": config.method.key_fields(),
         "sampled_by": config.method.sampled_by,
         "schema": schema(config),
         "seed": config.draw_seed,

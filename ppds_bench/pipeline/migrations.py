@@ -15,7 +15,7 @@ from ppds_bench.core.facts import Facts
 from ppds_bench.core.progress import Progress
 from ppds_bench.data.user_data import UserData
 from ppds_bench.store import migrations
-from ppds_bench.store.fits import HeldFit
+from ppds_bench.store.fits import FitInStore
 from ppds_bench.store.formats import StartedFit
 
 
@@ -32,7 +32,7 @@ def has_same_data(made: StartedFit, data: UserData[Any]) -> bool:
     return set(made["schema"]["classes"]) <= set(data.train.names)
 
 
-def with_facts(config: RunConfig, fit: HeldFit, data: UserData[Any]) -> RunConfig:
+def with_facts(config: RunConfig, fit: FitInStore, data: UserData[Any]) -> RunConfig:
     """The run with the fit's split and facts. It read every fact without noise, and kept copies."""
     seen = config.dataset.facts
     assert seen
@@ -64,7 +64,7 @@ def with_old_split(config: RunConfig, data: UserData[Any]) -> UserData[Any]:
 
 
 def with_fair_scores(
-    config: RunConfig, fit: HeldFit, data: UserData[Any], progress: Progress
+    config: RunConfig, fit: FitInStore, data: UserData[Any], progress: Progress
 ) -> RunConfig:
     """The run without scores, if it is not certain which records the fit was trained on."""
     if config.split != "pixels" or not (config.classifiers or config.metrics):

@@ -15,7 +15,7 @@ from ppds_bench.pipeline import inputs, migrations
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.run import Run
 from ppds_bench.store import fits, spending
-from ppds_bench.store.fits import HeldFit
+from ppds_bench.store.fits import FitInStore
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import FITS, STARTED, StartedFit, StoredRun
 from ppds_bench.store.spending import Charge
@@ -29,7 +29,7 @@ def configure(overrides: Sequence[str], store: Store, paths: Paths) -> RunConfig
     typed = {key.lower(): text for key, text in split(overrides).items()}
     if typed.get("fit", "null") == "null":
         return paths.configure(overrides)
-    fit, stored_run = fits.named(store, typed["fit"])
+    fit, stored_run = fits.find_by_id(store, typed["fit"])
     known: Json = {"method": fit.made["inputs"]["method"]["name"]} if fit.made else {}
     if profile := _profile(fit, stored_run):
         known["profile"] = profile
@@ -50,7 +50,7 @@ def chosen(run: Run, winner: tuned.Winner | None = None) -> Run:
     """The run as it is, or with the settings of the earlier fit that it is to reuse."""
     config, note = run.config, run.progress.note
     if config.fit:
-        fit, stored_run = fits.named(run.store, config.fit)
+        fit, stored_run = fits.find_by_id(run.store, config.fit)
         if mismatch := _mismatch(run, fit, stored_run):
             raise UsageError(f"fit={config.fit} does not suit this command: {mismatch}.")
         run = _reused(run, fit, stored_run)
@@ -105,7 +105,7 @@ def _refuse_faulty(run: Run) -> None:
         )
 
 
-def setup_of(config: RunConfig) -> str:
+def code_and_defaults_hash(config: RunConfig) -> str:
     """A hash of the code and defaults, which decide a fit beside the command and the data."""
     return key_of({"code": code_digest(), "defaults": config.method.defaults})
 
@@ -124,7 +124,7 @@ def require_consent(run: Run) -> None:
     eps = f"{config.eps:g}"
     if any(
         (entry["method"], f"{float(entry['eps']):g}") == (config.method.name, eps)
-        and entry["code"] != setup_of(config)
+        and entry["code"] != code_and_defaults_hash(config)
         and not entry["attacked"]
         and (entry["guarantee"], entry["epsilon"]) != ("dp", 0)
         for entry in spending.entries(store).values()
@@ -144,7 +144,7 @@ def _is_paid(run: Run) -> bool:
 def _of_winner(run: Run, winner: tuned.Winner) -> Run | None:
     """The run with the sweep's winning fit, unless the command or an edit asks for another."""
     key = winner.origin.fit if winner.origin else None
-    fit = next((fit for fit in fits.held(run.store) if fit.id == key), None)
+    fit = next((fit for fit in fits.stored_fits(run.store) if fit.id == key), None)
     if not (fit and fit.made and (stored_run := fits.runs_by_fit(run.store).get(key))):
         return None
     settings: Json = dict(stored_run["settings"])
@@ -163,11 +163,11 @@ def _of_winner(run: Run, winner: tuned.Winner) -> Run | None:
     return _reused(swept, fit, stored_run)
 
 
-def _same_command(run: Run) -> HeldFit | None:
+def _same_command(run: Run) -> FitInStore | None:
     """The latest fit that the same typed settings made from the same records."""
     found = {
         request["time"]: fit
-        for fit in fits.held(run.store)
+        for fit in fits.stored_fits(run.store)
         if fit.made
         and (request := fit.made["request"])
         and key_of(request["typed"]) == key_of(run.config.typed)
@@ -182,11 +182,13 @@ def _offers(run: Run) -> list[str]:
     config, runs = run.config, fits.runs_by_fit(run.store)
     typed = config.typed | {"eps": config.eps, "delta": config.delta}
     pinned = replace(run, config=replace(config, typed=typed))
-    suited = [fit for fit in fits.held(run.store) if not _mismatch(pinned, fit, runs.get(fit.id))]
+    suited = [
+        fit for fit in fits.stored_fits(run.store) if not _mismatch(pinned, fit, runs.get(fit.id))
+    ]
     return [runs[fit.id]["id"] if fit.id in runs else fit.id for fit in suited]
 
 
-def _mismatch(run: Run, fit: HeldFit, stored_run: StoredRun | None) -> str:
+def _mismatch(run: Run, fit: FitInStore, stored_run: StoredRun | None) -> str:
     """Why the command cannot use this fit, or an empty string if it can."""
     config = run.config
     if config.dataset.private != bool(fit.entry):
@@ -241,7 +243,7 @@ def _settings_mismatch(run: Run, made: StartedFit) -> str:
     return ""
 
 
-def _profile_mismatch(config: RunConfig, fit: HeldFit, stored_run: StoredRun | None) -> str:
+def _profile_mismatch(config: RunConfig, fit: FitInStore, stored_run: StoredRun | None) -> str:
     """The fit's profile if the user typed another, or an empty string."""
     profile = _profile(fit, stored_run)
     if profile is None or profile == config.typed.get("profile", profile):
@@ -267,14 +269,14 @@ def _has_same_data(run: Run, made: StartedFit) -> bool:
     return len(keys) == 1
 
 
-def _profile(fit: HeldFit, stored_run: StoredRun | None) -> str | None:
+def _profile(fit: FitInStore, stored_run: StoredRun | None) -> str | None:
     request = fit.made and fit.made["request"]
     if request:
         return request["profile"]
     return stored_run["profile"] if stored_run else None
 
 
-def _reused(run: Run, fit: HeldFit, stored_run: StoredRun | None) -> Run:
+def _reused(run: Run, fit: FitInStore, stored_run: StoredRun | None) -> Run:
     """The run with a stored fit's settings, so that its record describes that fit."""
     if fit.made and (problem := fit.made.get("problem")):
         raise StoppedError(f"That fit stopped, and its ε is spent: under noise, {problem}.")

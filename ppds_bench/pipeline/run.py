@@ -16,10 +16,10 @@ import numpy as np
 from ppds_bench.config import RunConfig, plugins
 from ppds_bench.core import JobError, Json, Records, UsageError
 from ppds_bench.core.errors import DamagedError, StoppedError
+from ppds_bench.core.interfaces.kind import Sampling
+from ppds_bench.core.interfaces.method import is_array_method
+from ppds_bench.core.interfaces.metric import Metric, Needs
 from ppds_bench.core.keys import code_digest, key_of
-from ppds_bench.core.parts.kind import Sampling
-from ppds_bench.core.parts.method import is_array_method
-from ppds_bench.core.parts.metric import Metric, Needs
 from ppds_bench.core.progress import Progress
 from ppds_bench.data import datasets
 from ppds_bench.data.datasets import Splits
@@ -45,8 +45,8 @@ from ppds_bench.store.libraries import versions
 if TYPE_CHECKING:
     import torch
 
-    from ppds_bench.core.parts.method import Method
-    from ppds_bench.pipeline.pricing import Pricing
+    from ppds_bench.core.interfaces.method import Method
+    from ppds_bench.pipeline.accounting import RunAccounting
     from ppds_bench.privacy.plan import Budget
 
 UNBALANCED = 2
@@ -80,18 +80,18 @@ class Run:
         return bool(counts.max() >= UNBALANCED * counts.min())
 
     @cached_property
-    def pricing(self) -> "Pricing":
-        from ppds_bench.pipeline.pricing import Pricing
+    def accounting(self) -> "RunAccounting":
+        from ppds_bench.pipeline.accounting import RunAccounting
 
-        return Pricing(self.config, self.paths, attacked=self.members is not None)
+        return RunAccounting(self.config, self.paths, attacked=self.members is not None)
 
     @cached_property
     def method(self) -> "Method":
-        return self.pricing.method
+        return self.accounting.method
 
     @cached_property
     def budget(self) -> "Budget":
-        return self.pricing.budget
+        return self.accounting.budget
 
     @cached_property
     def device(self) -> "torch.device":
@@ -154,12 +154,12 @@ class Run:
             _ = self.device
         if (self.config.fit or self.config.dataset.private) and self.stored_fit():
             return
-        self._require_guarantee(self.pricing.caveat)
-        self.pricing.check()
+        self._require_guarantee(self.accounting.caveat)
+        self.accounting.check()
         if self.config.dataset.private and (
             fetch := getattr(self.config.method.build(), "fetch", None)
         ):
-            fetch(self.pricing.public_config.schema, self.public_images)
+            fetch(self.accounting.public_config.schema, self.public_images)
         if self.config.fit and not is_array_method(self.method):
             from ppds_bench.pipeline import fit
 
@@ -181,7 +181,7 @@ class Run:
             return self
         return replace(self, config=replace(config.with_learnt_facts(fitted), fit=self.key))
 
-    def drawn(self) -> tuple[Self, StoredFit, StoredSamples]:
+    def fit_and_sample(self) -> tuple[Self, StoredFit, StoredSamples]:
         fitted = self.fit()
         run = self.with_learnt_facts(fitted)
         return run, fitted, run._sample(fitted)
@@ -192,7 +192,7 @@ class Run:
         with contextlib.suppress(DamagedError):
             return read_samples(path, round_pixels=round_pixels, digest=sampled["digest"])
         path.unlink(missing_ok=True)
-        if self.config.method.outside or self.drawn()[2]["digest"] != sampled["digest"]:
+        if self.config.method.outside or self.fit_and_sample()[2]["digest"] != sampled["digest"]:
             raise DamagedError(f"{path} was damaged. Repeat the command, which mends it.")
         return read_samples(path, round_pixels=round_pixels)
 
@@ -216,7 +216,7 @@ class Run:
         entry, secret = reservations.entry(work), reservations.key(work)
         if private and not entry:
             raise JobError("The fit has lost its checkpoint. refit=true spends ε on a new one.")
-        self._require_guarantee(self.pricing.caveat)
+        self._require_guarantee(self.accounting.caveat)
         started = self._started(work, None if secret is None else key_from(secret, "facts"))
         run = self._ready_to_train(started)
         trained = stages.train(
@@ -237,7 +237,7 @@ class Run:
             **started,
             **({"spending": entry} if private else {}),
             "digest": digest,
-            "privacy": run.pricing.completed(trained.receipt, started["learning"]),
+            "privacy": run.accounting.full_receipt(trained.receipt, started["learning"]),
             "seconds": trained.seconds,
             "processor": hardware.processor(),
             **trained.hardware,
@@ -267,15 +267,15 @@ class Run:
             self.progress.note(f"The stored fit is made again, because {stored['fault']}.")
         config, facts, learning, problem = self.config, self.config.dataset.facts, [], None
         if config.dataset.private and not config.dataset.has_learnt_facts and facts:
-            if self.pricing.protected:
+            if self.accounting.protected:
                 if secret is None:
                     raise DamagedError(
                         f"{work / STARTED} is missing or damaged. Restore it, or delete its folder "
                         "and add refit=true to spend ε on a new fit."
                     )
                 data = self.paths.with_split(config, self.store)
-                facts, problem = self.pricing.learner.learn(data, secret)
-                learning = self.pricing.learner.noise.receipts(facts.cost)
+                facts, problem = self.accounting.learner.learn(data, secret)
+                learning = self.accounting.learner.noise.receipts(facts.cost)
             config = config if problem else config.with_facts(facts)
         request = {"typed": config.typed, "profile": config.profile, "code": code_digest()}
         started = {

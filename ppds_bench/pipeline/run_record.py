@@ -8,11 +8,11 @@ from typing import Any
 
 from ppds_bench.config import RunConfig
 from ppds_bench.core import Json
+from ppds_bench.core.interfaces.metric import Measured, merged
+from ppds_bench.core.interfaces.scorer import Job
 from ppds_bench.core.keys import jsonable
-from ppds_bench.core.parts.metric import Measured, merged
-from ppds_bench.core.parts.scorer import Job
 from ppds_bench.pipeline import run_warnings
-from ppds_bench.pipeline.measuring import comparing, membership
+from ppds_bench.pipeline.measuring import comparing, privacy_metrics
 from ppds_bench.pipeline.run import Run
 from ppds_bench.pipeline.scoring import selection
 from ppds_bench.store import run_table
@@ -68,13 +68,13 @@ def _record(
     balanced = bool(outcomes) and run.unbalanced
     results = selection.results(outcomes, balanced)
     final = selection.by_classifier(outcomes, balanced)
-    measured = merged([comparing.measure(run, sampled, final), membership.measure(run)])
+    measured = merged([comparing.measure(run, sampled, final), privacy_metrics.measure(run)])
     values = selection.by_class(final, config) if balanced else {}
     values |= measured.values
     warnings = [
         *sampled["warnings"],
         *run_warnings.after(config, run.paths, run.splits, results),
-        *run_warnings.of_origin(config, fitted),
+        *run_warnings.about_origin(config, fitted),
         *measured.warnings,
     ]
     record = {

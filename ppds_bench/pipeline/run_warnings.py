@@ -53,7 +53,7 @@ def _missing_classes(config: RunConfig, paths: Paths, splits: Splits) -> list[st
         record = config.kind.record
         found.append(f"The split left no training {record} of class {', '.join(absent)}.")
     facts, lost = config.dataset.facts, set(paths.user_data(config).train.names) - set(classes)
-    if lost and facts and "classes" not in facts.having("declared"):
+    if lost and facts and "classes" not in facts.with_origin("declared"):
         found.append(
             f"The samples lack {len(lost):,} of the labels, which too few units have. "
             "If they are public, declare them in data.classes."
@@ -83,7 +83,7 @@ def _near_chance(config: RunConfig, splits: Splits, scores: Mapping[str, float])
     ]
 
 
-def of_origin(config: RunConfig, fitted: Mapping[str, Any]) -> list[str]:
+def about_origin(config: RunConfig, fitted: Mapping[str, Any]) -> list[str]:
     found = []
     if config.chosen_on == "test":
         found.append("The settings were chosen on the test set: scores are optimistic.")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import torch
 
 from ppds_bench.core import Records, Schema, devices
-from ppds_bench.core.parts.method import Method, State
+from ppds_bench.core.interfaces.method import Method, State
 from ppds_bench.core.progress import Progress
 from ppds_bench.pipeline.array_stages import checked
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from ppds_bench.config import RunConfig
 from ppds_bench.core import Records, Schema
-from ppds_bench.core.parts.kind import Kind, Sampling
-from ppds_bench.core.parts.method import ArrayState, Method, PublicImages, is_array_method
+from ppds_bench.core.interfaces.kind import Kind, Sampling
+from ppds_bench.core.interfaces.method import ArrayState, Method, PublicImages, is_array_method
 from ppds_bench.core.progress import Progress
 from ppds_bench.pipeline import array_stages
 from ppds_bench.pipeline.array_stages import Trained
@@ -43,12 +43,12 @@ def train(
     import torch
 
     from ppds_bench.core import devices
-    from ppds_bench.pipeline import fit, pace
+    from ppds_bench.pipeline import fit, step_timing
 
     with devices.threads(cores):
         device = devices.resolve("cpu" if method.cpu_only else config.device)
         if config.device == "auto" and device.type == "cuda":
-            device = pace.faster(method, config, device)
+            device = step_timing.faster(method, config, device)
         fitted = fit.fit(
             method,
             records,

@@ -34,7 +34,7 @@ def calibrate(plan: Plan, epsilon: float, delta: float) -> Budget:
     return Budget(plan, epsilon, delta, _multipliers(plan, scale))
 
 
-def price(plan: Plan, multiplier: float, guess: float, delta: float) -> Budget:
+def budget_for_noise(plan: Plan, multiplier: float, guess: float, delta: float) -> Budget:
     """What the plan costs with this noise on every release. `guess` only sets the first grid."""
     budget = Budget(plan, guess, delta, {release.name: multiplier for release in plan.releases})
     uses = {release.name: release.uses for release in plan.releases}
@@ -63,7 +63,7 @@ def calibrate_part(plan: Plan, epsilon: float, delta: float, share: float, slack
 
 
 @functools.cache
-def may_pool(uses: int, rate: float, multiplier: float) -> bool:
+def can_share_one_draw(uses: int, rate: float, multiplier: float) -> bool:
     """Whether one draw may stand for the noise of so many sampled uses.
 
     A unit that j of them read moves that draw by j / (σ √uses) deviations. That must stay as far
@@ -98,7 +98,9 @@ def _scale_under_curve(plan: Plan, mu: float, slack: float) -> float:
     # Both curves fall, so a check against the next point covers the whole step. At the last
     # point the bound is the slack alone, which covers all beyond.
     points = step * np.arange(math.ceil(mu * (mu / 2 + 9) / step))
-    bound = slack + (1 - slack) * np.array([gaussian_dp.curve(mu, e + step) for e in points])
+    bound = slack + (1 - slack) * np.array(
+        [gaussian_dp.delta_for_epsilon(mu, e + step) for e in points]
+    )
     bound[-1] = slack
 
     @functools.cache

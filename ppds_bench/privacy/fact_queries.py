@@ -11,7 +11,7 @@ from functools import cached_property
 
 from ppds_bench.core import Json, gaussian_dp
 from ppds_bench.core.arrays import Floats
-from ppds_bench.privacy import counts
+from ppds_bench.privacy import noised_counts
 from ppds_bench.privacy.accounting import SECURE_MULTIPLIER
 from ppds_bench.privacy.ledger import receipt
 from ppds_bench.privacy.plan import Budget, Plan, Release
@@ -39,7 +39,7 @@ class FactNoise:
     def threshold(self, share: float, size: float, names_per_unit: int) -> float:
         """The noised count that a name needs, among about `size` units."""
         chance = gaussian_dp.threshold_chance(self.delta, size)
-        return counts.threshold(self.deviation(share), chance, names_per_unit)
+        return noised_counts.threshold(self.deviation(share), chance, names_per_unit)
 
     def budget(self, share: float) -> Budget:
         plan = Plan((Release(_NAME, "adaptive"),))
@@ -89,7 +89,7 @@ class NoisedQueries(Queries):
     def __init__(self, noise: FactNoise, key: int) -> None:
         super().__init__(noise.deviation(1))
         self._threshold = noise.threshold
-        self._counts = counts.NoisedCounts(noise.budget(1), key)
+        self._counts = noised_counts.NoisedCounts(noise.budget(1), key)
 
     def cells(self, exact: Floats, share: float) -> Floats:
         self.spent += share

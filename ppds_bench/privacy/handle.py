@@ -12,9 +12,9 @@ from torch import Tensor, nn
 
 from ppds_bench.core import PrivacyError, Records, Schema, devices
 from ppds_bench.privacy import clipping, people
-from ppds_bench.privacy.accounting import may_pool
+from ppds_bench.privacy.accounting import can_share_one_draw
 from ppds_bench.privacy.clipping import Encoded, Term, clip_rows
-from ppds_bench.privacy.counting import CountingHandle
+from ppds_bench.privacy.counting_handle import CountingHandle
 from ppds_bench.privacy.critics import Critic, CriticBank
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.plan import REACH
@@ -241,7 +241,9 @@ class PrivateData(CountingHandle):
             raise PrivacyError("Feedback may not draw random numbers: their count leaks the batch.")
         uses = batches[0] if batches else 1
         exact = clip_rows(blocks.reshape(uses, -1), clip)
-        if uses > 1 and not may_pool(uses, release.rate, self._ledger.budget.multipliers[name]):
+        if uses > 1 and not can_share_one_draw(
+            uses, release.rate, self._ledger.budget.multipliers[name]
+        ):
             return self._ledger.release(release, exact, 2 * clip, uses=uses).sum(0).view_as(images)
         total = exact.sum(0).view_as(images)
         return self._ledger.release(release, total, 2 * clip * math.sqrt(uses), uses=uses)

@@ -6,8 +6,8 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import cached_property
 
-from ppds_bench.report import lists
-from ppds_bench.report.figures.drawn import Drawn
+from ppds_bench.report import display_names
+from ppds_bench.report.figures.drawn import RenderedFigure
 from ppds_bench.report.figures.for_sections import Figures, figures_of
 from ppds_bench.report.leaderboard import Board, joined, score_named
 from ppds_bench.report.pictures import ReadPicture
@@ -24,9 +24,9 @@ from ppds_bench.report.sections import (
     without_duplicates,
 )
 from ppds_bench.report.tables import accuracy, best_published, comparison, evidence, trials
-from ppds_bench.report.tables.best_method import answers
+from ppds_bench.report.tables.best_method import best_method_table
 from ppds_bench.report.tables.paper import paper_table
-from ppds_bench.report.tables.privacy_summary import assurance
+from ppds_bench.report.tables.privacy_summary import privacy_summary_table
 from ppds_bench.report.tables.table import Table
 
 TITLE = "ppds benchmark report"
@@ -55,7 +55,10 @@ KEY = {
         "#2 after a name is another row of that method at that budget. Its Setting says how it "
         "differs from the first."
     ),
-    "Classifiers": ", ".join(f"{lists.head(name)}: {name}" for name in OTHER_ELEVEN) + ".",
+    "Classifiers": ", ".join(
+        f"{display_names.scorer_heading(name)}: {name}" for name in OTHER_ELEVEN
+    )
+    + ".",
 }
 PRIVACY_KEY = {
     "ε (epsilon)": (
@@ -99,7 +102,7 @@ class Chapter:
     draw: Figures
 
     @cached_property
-    def figures(self) -> list[Drawn]:
+    def figures(self) -> list[RenderedFigure]:
         return self.draw()
 
     @property
@@ -121,15 +124,19 @@ class Chapter:
 class Document:
     """A whole report: the opening tables, then a chapter for each section."""
 
-    answers: Table
-    assurance: Table
+    best_methods: Table
+    privacy_summary: Table
     overviews: list[Table]
     chapters: list[Chapter]
     unfinished: Table
 
     @property
     def opening(self) -> list[Table]:
-        return [table for table in (self.answers, self.assurance, *self.overviews) if table.lines]
+        return [
+            table
+            for table in (self.best_methods, self.privacy_summary, *self.overviews)
+            if table.lines
+        ]
 
     @property
     def tables(self) -> list[Table]:
@@ -151,8 +158,8 @@ def compose(
         for section, board in zip(sections, boards, strict=True)
     ]
     return Document(
-        answers(sections),
-        assurance(sections, without_duplicates(committed.audits + user.audits)),
+        best_method_table(sections),
+        privacy_summary_table(sections, without_duplicates(committed.audits + user.audits)),
         list(_overviews(sections, boards, taken)),
         [_chapter(section, draw, taken) for section, draw in zip(sections, figures, strict=True)],
         trials.unfinished(user.jobs),

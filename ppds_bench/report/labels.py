@@ -82,7 +82,7 @@ def _sweep_notes(sweep: Json, repeats_done: int) -> list[str]:
     return parts
 
 
-def series(texts: Sequence[str], word: str) -> str:
+def join_words(texts: Sequence[str], word: str) -> str:
     """Join texts as in "A, B and C", where `word` is "and"."""
     *first, last = texts
     return f"{', '.join(first)} {word} {last}" if first else last

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from ppds_bench.report import lists
+from ppds_bench.report import display_names
 from ppds_bench.report.rows import Row
-from ppds_bench.report.runs import Condition, Extractor
+from ppds_bench.report.runs import BudgetAndFraction, Extractor
 from ppds_bench.report.stats import Mean, mean_of
 
 SECONDS = "seconds"
@@ -52,7 +52,11 @@ def score_named(key: str, rows: Sequence[Row]) -> Score:
     if key == SECONDS:
         return Score(key, "Seconds", "Seconds to fit and sample", False, ",.1f")
     if any(key in run.accuracy or key in run.failures for row in rows for run in row.runs):
-        return Score(key, lists.head(key), f"{lists.head(key)} accuracy (%)")
+        return Score(
+            key,
+            display_names.scorer_heading(key),
+            f"{display_names.scorer_heading(key)} accuracy (%)",
+        )
     return _metric_score(key, rows)
 
 
@@ -60,7 +64,7 @@ def _metric_score(key: str, rows: Sequence[Row]) -> Score:
     """Return a metric as a score, in the one feature space that most rows used."""
     spaces = Counter(space for row in rows for name, space in row.readings if name == key)
     if not spaces:
-        return Score(key, lists.head(key), lists.head(key))
+        return Score(key, display_names.scorer_heading(key), display_names.scorer_heading(key))
     space = max(sorted(spaces), key=spaces.__getitem__)
     readings = [reading for row in rows for reading in row.readings.get((key, space), ())]
     label = readings[0].label
@@ -80,12 +84,12 @@ def _decimals(largest: float) -> int:
     return 3 if largest >= 0.02 else 4
 
 
-class Place(NamedTuple):
+class DatasetBudget(NamedTuple):
     """A dataset at a budget: one column of a leaderboard."""
 
     dataset: str
     """As it is printed."""
-    budget: Condition
+    budget: BudgetAndFraction
 
 
 @dataclass
@@ -93,7 +97,7 @@ class Entry:
     """One method's line of a leaderboard, with its row at each dataset and budget."""
 
     name: str
-    rows: dict[Place, Row]
+    rows: dict[DatasetBudget, Row]
     style: int = 0
     """The number of its colour, mark and dashes, which it keeps from figure to figure."""
 
@@ -119,7 +123,7 @@ class Board:
     """A leaderboard: methods (`entries`) by datasets and budgets (`places`)."""
 
     entries: list[Entry]
-    places: list[Place]
+    places: list[DatasetBudget]
 
     @property
     def datasets(self) -> list[str]:
@@ -133,12 +137,12 @@ class Board:
     def private(self) -> bool:
         return any(row.variant.dataset.private for row in self.rows)
 
-    def places_among(self, wanted: Iterable[Place]) -> list[Place]:
+    def places_among(self, wanted: Iterable[DatasetBudget]) -> list[DatasetBudget]:
         """Return the distinct places of `wanted`, in the leaderboard's order."""
         kept = set(wanted)
         return [place for place in self.places if place in kept]
 
-    def rows_of(self, entry: Entry, dataset: str | None = None) -> list[tuple[Place, Row]]:
+    def rows_of(self, entry: Entry, dataset: str | None = None) -> list[tuple[DatasetBudget, Row]]:
         places = (place for place in self.places if dataset in (None, place.dataset))
         return [(place, entry.rows[place]) for place in places if place in entry.rows]
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from ppds_bench.core import Json
-from ppds_bench.core.protocol import CNN
+from ppds_bench.core.sok import CNN
 from ppds_bench.report import labels
+from ppds_bench.report.display_names import CLASSIFIERS
 from ppds_bench.report.leaderboard import Score
-from ppds_bench.report.lists import CLASSIFIERS
 from ppds_bench.report.rows import Row
 from ppds_bench.report.sections import Section
 from ppds_bench.report.tables.accuracy import fidelity

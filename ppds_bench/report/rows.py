@@ -8,10 +8,10 @@ from functools import cached_property
 from typing import Any
 
 from ppds_bench.core import Json
-from ppds_bench.core.protocol import CNN
-from ppds_bench.report.lists import CLASSIFIERS
+from ppds_bench.core.sok import CNN
+from ppds_bench.report.display_names import CLASSIFIERS
 from ppds_bench.report.runs import (
-    Condition,
+    BudgetAndFraction,
     Extractor,
     MetricValue,
     RunResult,
@@ -55,7 +55,7 @@ class Row:
         return *budget, self.name, budget.label, variant.method, self.setting, variant.guarantee
 
     @cached_property
-    def league(self) -> tuple[Condition, str, bool] | None:
+    def comparison_group(self) -> tuple[BudgetAndFraction, str, bool] | None:
         """The group that the row is ranked in, or None if its ε is not accounted.
 
         Rows compete only at one budget and privacy unit, and all with or all without public data.

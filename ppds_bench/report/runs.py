@@ -7,10 +7,10 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from ppds_bench.core import Json, registry
-from ppds_bench.core.parts.kind import OPTIONAL_SETTINGS, built_in_kind
-from ppds_bench.core.parts.report_layout import ReportLayout
-from ppds_bench.core.protocol import SCENARIOS
-from ppds_bench.report import lists
+from ppds_bench.core.interfaces.kind import OPTIONAL_SETTINGS, built_in_kind
+from ppds_bench.core.interfaces.report_layout import ReportLayout
+from ppds_bench.core.sok import SCENARIOS
+from ppds_bench.report import display_names
 from ppds_bench.store import run_table
 
 _NOT_SETTINGS = {
@@ -43,7 +43,7 @@ class DataName(NamedTuple):
         return built_in_kind(self.kind_name).report_layout
 
 
-class Condition(NamedTuple):
+class BudgetAndFraction(NamedTuple):
     """A privacy budget, with the fraction of the data that was trained on."""
 
     scenario: str | None
@@ -62,7 +62,7 @@ class Condition(NamedTuple):
 
 
 @cache
-def _label(budget: Condition) -> str:
+def _label(budget: BudgetAndFraction) -> str:
     parts = ["non-private" if math.isinf(budget.eps) else f"ε = {spelled(budget.eps)}"]
     if budget.delta != _USUAL_DELTA and math.isfinite(budget.eps):
         parts.append(f"δ = {spelled(budget.delta)}")
@@ -104,7 +104,7 @@ class Variant:
     """What runs must have in common to be averaged into one row."""
 
     dataset: DataName
-    budget: Condition
+    budget: BudgetAndFraction
     method: str
     outside: bool
     """The samples were made by other code, so the method's name is only the user's word."""
@@ -116,11 +116,11 @@ class Variant:
 
     @property
     def printed(self) -> str:
-        return self.method if self.outside else lists.printed("method", self.method)
+        return self.method if self.outside else display_names.display_name("method", self.method)
 
     @property
     def baseline(self) -> str:
-        return self.method if self.method in lists.BASELINES and not self.outside else ""
+        return self.method if self.method in display_names.BASELINES and not self.outside else ""
 
     @property
     def authors_noise(self) -> bool:
@@ -131,7 +131,7 @@ class Variant:
     def departures(self) -> list[str]:
         named = {} if self.outside else self.settings
         settings = {key.removeprefix("method."): named[key] for key in named if "method." in key}
-        return run_table.departures(self.method, settings, table=self.dataset.table)
+        return run_table.departures(self.method, settings, self.dataset.kind_name)
 
     @property
     def key(self) -> tuple[Any, ...]:
@@ -205,7 +205,9 @@ def variant_of(record: Json, guarantee: str) -> Variant:
         del settings["attack.members"]
     return Variant(
         DataName(record["dataset"], dataset["digest"] or "", dataset["private"], kind.name),
-        Condition(record["scenario"], float(given["eps"]), given["delta"], given["fraction"]),
+        BudgetAndFraction(
+            record["scenario"], float(given["eps"]), given["delta"], given["fraction"]
+        ),
         record["method"],
         method["outside"],
         guarantee,

@@ -10,11 +10,11 @@ from itertools import groupby
 from typing import Any
 
 from ppds_bench.core import Json, registry
-from ppds_bench.report import labels, lists
-from ppds_bench.report.leaderboard import Board, Entry, Place, Score, score_named
-from ppds_bench.report.lists import SOK_METHODS
+from ppds_bench.report import display_names, labels
+from ppds_bench.report.display_names import SOK_METHODS
+from ppds_bench.report.leaderboard import Board, DatasetBudget, Entry, Score, score_named
 from ppds_bench.report.rows import Row, rows_of
-from ppds_bench.report.runs import Condition, DataName, RunResult, Variant
+from ppds_bench.report.runs import BudgetAndFraction, DataName, RunResult, Variant
 
 MAX_SHOWN_ROWS = 60
 """Of each scenario, in the formats that people read. The CSV files have every row."""
@@ -59,7 +59,9 @@ class Section:
 
     @cached_property
     def label(self) -> str:
-        return self.name if self.dataset.digest else lists.printed("dataset", self.name)
+        return (
+            self.name if self.dataset.digest else display_names.display_name("dataset", self.name)
+        )
 
     @cached_property
     def ranked(self) -> list[Row]:
@@ -70,7 +72,8 @@ class Section:
     def standing(self) -> list[Row]:
         """The row that represents each method, for each budget and comparison group."""
         first = {
-            (_method_order(row), row.variant.budget, row.league): row for row in self.ranked[::-1]
+            (_method_order(row), row.variant.budget, row.comparison_group): row
+            for row in self.ranked[::-1]
         }
         return list(first.values())[::-1]
 
@@ -81,15 +84,15 @@ class Section:
         return {scenario: list(rows) for scenario, rows in groups}
 
     @cached_property
-    def grid(self) -> dict[tuple[str, bool], dict[Condition, Row]]:
+    def grid(self) -> dict[tuple[str, bool], dict[BudgetAndFraction, Row]]:
         """The row that represents each method at each budget, by (method, outside) and budget."""
-        grid: dict[tuple[str, bool], dict[Condition, Row]] = defaultdict(dict)
+        grid: dict[tuple[str, bool], dict[BudgetAndFraction, Row]] = defaultdict(dict)
         for row in self.ranked:
             grid[row.variant.method, row.variant.outside].setdefault(row.variant.budget, row)
         return dict(grid)
 
     @cached_property
-    def grid_budgets(self) -> list[Condition]:
+    def grid_budgets(self) -> list[BudgetAndFraction]:
         return list(dict.fromkeys(row.variant.budget for row in self.rows))[:MAX_GRID_BUDGETS]
 
     @cached_property
@@ -123,12 +126,14 @@ class Section:
         entries = []
         for rows in self.grid.values():
             tried = {
-                Place(self.label, b): row for b, row in rows.items() if row.absence != "not run"
+                DatasetBudget(self.label, b): row
+                for b, row in rows.items()
+                if row.absence != "not run"
             }
             if any(row.shown for row in tried.values()):
                 name = next(iter(tried.values())).variant.printed
                 entries.append(Entry(name, tried, styles[name]))
-        return Board(entries, [Place(self.label, budget) for budget in self.grid_budgets])
+        return Board(entries, [DatasetBudget(self.label, budget) for budget in self.grid_budgets])
 
 
 def slug(text: str) -> str:
@@ -247,14 +252,18 @@ def without_duplicates(records: Sequence[Json]) -> list[Json]:
 def styles_of(sections: Sequence[Section]) -> dict[str, int]:
     """Number each method's plot style, by printed name. Built-in methods always keep theirs."""
     rows = (row for section in sections for rows in section.grid.values() for row in rows.values())
-    names = [lists.printed("method", method) for method in lists.BUILT_IN]
+    names = [display_names.display_name("method", method) for method in display_names.BUILT_IN]
     names += [row.variant.printed for row in sorted(rows, key=_method_order)]
     return {name: number for number, name in enumerate(dict.fromkeys(names))}
 
 
 def _method_order(row: Row) -> tuple[Any, ...]:
     variant = row.variant
-    return variant.outside, 0 if variant.outside else lists.place(variant.method), variant.method
+    return (
+        variant.outside,
+        0 if variant.outside else display_names.method_position(variant.method),
+        variant.method,
+    )
 
 
 def _dataset_names(datasets: Iterable[DataName]) -> dict[DataName, str]:

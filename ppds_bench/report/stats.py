@@ -56,7 +56,7 @@ def mean_of(draws: Iterable[tuple[str, float]], failed: int = 0, lack: str = "fa
     return Mean(mean, n, deviation, failed, False, lack)
 
 
-def told_apart(gap: float, a: Mean, b: Mean) -> bool:
+def differ_significantly(gap: float, a: Mean, b: Mean) -> bool:
     """Whether two means of several fits, `gap` apart, differ by Welch's test, two-sided at 5%."""
     first = a.deviation**2 / a.n
     second = b.deviation**2 / b.n
@@ -79,16 +79,16 @@ def mark_best(means: Iterable[Mean], *, higher: bool = True) -> None:
     if best.n < 2:
         return
     for score, mean in tested:
-        mean.best = not told_apart(top - score, best, mean)
+        mean.best = not differ_significantly(top - score, best, mean)
 
 
 def mark_best_of_rivals(means: Iterable[tuple[Hashable, Mean]], *, higher: bool = True) -> None:
-    """Mark the best means within each `Row.league`. A mean without one is not ranked."""
-    leagues = defaultdict(list)
-    for league, mean in means:
-        if league:
-            leagues[league].append(mean)
-    for rivals in leagues.values():
+    """Mark the best means within each `Row.comparison_group`. A mean without one is not ranked."""
+    groups = defaultdict(list)
+    for group, mean in means:
+        if group:
+            groups[group].append(mean)
+    for rivals in groups.values():
         mark_best(rivals, higher=higher)
 
 

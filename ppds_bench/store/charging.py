@@ -49,7 +49,7 @@ def keep_first_total(store: Store, terms: SpendingOptions) -> None:
             history.write(store, spent.with_first_total(terms.total_eps, terms.total_delta))
 
 
-def admit(store: Store, charges: Sequence[Charge], terms: SpendingOptions) -> None:
+def reserve_budget(store: Store, charges: Sequence[Charge], terms: SpendingOptions) -> None:
     """Record all the charges or none, under locks, so that parallel commands keep to a total."""
     keep_first_total(store, terms)
     with store.lock("journal"), history.locked(store):

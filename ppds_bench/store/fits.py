@@ -21,7 +21,7 @@ GENERATOR = "generator.npz"
 
 
 @dataclass(frozen=True)
-class HeldFit:
+class FitInStore:
     id: str
     finished: bool
     made: StartedFit | None
@@ -30,12 +30,12 @@ class HeldFit:
     label: str = ""
 
 
-def held(store: Store) -> Iterator[HeldFit]:
+def stored_fits(store: Store) -> Iterator[FitInStore]:
     """The fits that can be used without spending ε: finished ones, and those that can resume."""
     for key in store.keys(FITS):
         if fit := store.read(FITS, key, GENERATOR):
             entry = store.read(SPENDING, fit["spending"]) if "spending" in fit else None
-            yield HeldFit(key, True, fit, entry)
+            yield FitInStore(key, True, fit, entry)
     for key, job in store.jobs():
         work = store.work(FITS, key)
         started, reservation = store.note(STARTED, work), reservations.entry(work)
@@ -44,7 +44,7 @@ def held(store: Store) -> Iterator[HeldFit]:
         if job["stage"] == FITS and ((work / CHECKPOINT).exists() or (started and reservation)):
             entry = store.read(SPENDING, reservation) if reservation else None
             if started or not (entry and entry["number"]):
-                yield HeldFit(key, False, started, entry, job["label"])
+                yield FitInStore(key, False, started, entry, job["label"])
 
 
 def fault_of(store: Store, run: StoredRun) -> str | None:
@@ -62,9 +62,9 @@ def runs_by_fit(store: Store) -> dict[str | None, StoredRun]:
     return {run["stages"]["fit"]: run for run in store.records(RUNS)}
 
 
-def named(store: Store, prefix: str) -> tuple[HeldFit, StoredRun | None]:
+def find_by_id(store: Store, prefix: str) -> tuple[FitInStore, StoredRun | None]:
     """The fit that an id prefix names, with its run. The id may be a run's or a fit's."""
-    fits, start = {fit.id: fit for fit in held(store)}, prefix.lower()
+    fits, start = {fit.id: fit for fit in stored_fits(store)}, prefix.lower()
     found = [key for key in (*store.keys(RUNS), *fits) if key.startswith(start)]
     if len(set(found)) > 1:
         raise UsageError(f"{len(set(found))} ids start with {prefix!r}. Give more of the id.")

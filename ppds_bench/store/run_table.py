@@ -11,8 +11,8 @@ from typing import Any
 from ppds_bench.core import Json, registry
 from ppds_bench.core.escape import csv_text, markdown_text
 from ppds_bench.core.facts import RECORD
-from ppds_bench.core.protocol import CNN
 from ppds_bench.core.published import published_accuracy
+from ppds_bench.core.sok import CNN
 
 OWN_TREES = "ppds's own trees in place of XGBoost"
 
@@ -96,7 +96,7 @@ def _metric_note(record: Json, value: Json) -> str:
     return "; ".join(note for note in notes if note)
 
 
-def departures(method: str, settings: Mapping[str, Any], *, table: bool) -> list[str]:
+def departures(method: str, settings: Mapping[str, Any], kind: str) -> list[str]:
     """The marks in a method's config for what these settings do otherwise than its authors.
 
     A mark holds `when` its settings have the given values, or `unless` they all have, or always.
@@ -110,7 +110,7 @@ def departures(method: str, settings: Mapping[str, Any], *, table: bool) -> list
         return [key in settings and _text(settings[key]) == _text(values[key]) for key in values]
 
     marks = []
-    for departure in entry.on("tables" if table else "images").get("departures", ()):
+    for departure in entry.on(kind).get("departures", ()):
         when, unless = departure.get("when", {}), departure.get("unless", {})
         as_authors = unless and all(matches({k: v for k, v in unless.items() if k in settings}))
         if all(matches(when)) and not as_authors:
@@ -124,9 +124,9 @@ def _text(value: object) -> str:
 
 def departures_of(record: Json) -> list[str]:
     """The marks of a run. Samples that other code made have none, whatever their name."""
-    method, table = record["settings"]["method"], record["settings"]["dataset"].get("table")
+    method = record["settings"]["method"]
     settings = {} if method["outside"] else method["settings"]
-    return departures(record["method"], settings, table=bool(table))
+    return departures(record["method"], settings, record["settings"]["kind"])
 
 
 def title(record: Json) -> str:

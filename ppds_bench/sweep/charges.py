@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ppds_bench.core import Json, UsageError
-from ppds_bench.pipeline import admission
+from ppds_bench.pipeline import budget_checks
 from ppds_bench.store import charging, spending
 from ppds_bench.store.charging import SpendingOptions
 from ppds_bench.store.folder import Store
@@ -22,7 +22,7 @@ def _charges(plan: SweepPlan) -> list[spending.Charge]:
             "On private data a sweep chooses on the selection split, and its repeats share "
             "a fit. Drop protocol.choose_on and protocol.redo; seed=0,1 makes more fits."
         )
-    charges = [charge for run in candidates for charge in admission.charges(run)]
+    charges = [charge for run in candidates for charge in budget_checks.charges(run)]
     if plan.is_private and len(candidates) > 1:
         charges.append(private_choice.charge(candidates))
     return charges
@@ -36,7 +36,7 @@ class Charges:
         self._store = store
         self._first_runs = [plan.candidates[0] for plan in private]
         self._terms = (
-            admission.terms_of(self._first_runs) if private else SpendingOptions(None, 0.0)
+            budget_checks.terms_of(self._first_runs) if private else SpendingOptions(None, 0.0)
         )
         self.due = spending.due(store, [charge for plan in private for charge in _charges(plan)])
         self._require_total()
@@ -73,8 +73,8 @@ class Charges:
         """Return the notes and warnings to show before the sweep starts."""
         lines = []
         for run in self._first_runs:
-            lines += admission.reading_notes(run)
-            lines += admission.warnings(run)
+            lines += budget_checks.reading_notes(run)
+            lines += budget_checks.warnings(run)
         if self.due:
             lines += [
                 f"The sweep pays for {self._count()}. After it:",
@@ -82,7 +82,7 @@ class Charges:
             ]
         return list(dict.fromkeys(lines))
 
-    def admit(self) -> None:
+    def reserve_budget(self) -> None:
         """Reserve the ε of all the charges at once."""
         if self._first_runs:
-            charging.admit(self._store, self.due, self._terms)
+            charging.reserve_budget(self._store, self.due, self._terms)

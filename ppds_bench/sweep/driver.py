@@ -10,10 +10,10 @@ from typing import Protocol
 from ppds_bench.config.sweep import Search, Sweep
 from ppds_bench.core import OUTPUT_FORMAT, Json
 from ppds_bench.core.progress import Progress
-from ppds_bench.pipeline import admission, commands, reuse
-from ppds_bench.pipeline.measuring import membership
+from ppds_bench.pipeline import budget_checks, commands, reuse
+from ppds_bench.pipeline.measuring import privacy_metrics
 from ppds_bench.pipeline.paths import Paths
-from ppds_bench.store import claims
+from ppds_bench.store import export_guarantee
 from ppds_bench.store.files import jsonable
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import SWEEPS, StoredRun
@@ -70,7 +70,7 @@ class Driver:
         """Check every setting before any training. Only a store's first total is written."""
         if self.keeps_total:
             base = self.sweep.searches[0].base
-            admission.keep_total(SweepRun(base, self.store, 1, Progress(), self.paths))
+            budget_checks.keep_total(SweepRun(base, self.store, 1, Progress(), self.paths))
         self._plans = [self._plan(self._with_split(s)) for s in self.sweep.searches]
         self._uses_gpu: dict[str, bool] = {}
         self.charges = Charges(self._plans, self.store)
@@ -89,8 +89,8 @@ class Driver:
             if config.dataset.private:
                 run.check()
             else:
-                _ = run.pricing.caveat  # Planning checks the settings.
-            membership.check(run, calibrated=False)
+                _ = run.accounting.caveat  # Planning checks the settings.
+            privacy_metrics.check(run, calibrated=False)
             if index == 0:
                 commands.check(run)
                 wanted = search.base.device != "cpu"
@@ -135,7 +135,7 @@ class Driver:
     def run(self, watch: Callable[[Json], None], note: Callable[[str], None]) -> Json:
         """Work until every job is stored or has failed. `watch` gets the status as it changes."""
         executor = self._executor(note)
-        self.charges.admit()
+        self.charges.reserve_budget()
         self.store.create()
         attempts: Counter[str] = Counter()
         records = {plan.key: self._save(plan) for plan in self._plans if plan.finished}
@@ -166,7 +166,7 @@ class Driver:
     def _result(self, record: StoredRun) -> Json:
         if not record["settings"]["dataset"]["private"]:
             return dict(record)
-        return {**record, "export_privacy": claims.of_run(self.store, record)}
+        return {**record, "export_privacy": export_guarantee.of_run(self.store, record)}
 
     @property
     def plans(self) -> list[SweepPlan]:

@@ -13,10 +13,10 @@ from typing import Literal
 from ppds_bench.config import RunConfig
 from ppds_bench.config.sweep import Search
 from ppds_bench.core import Json
+from ppds_bench.core.interfaces.scorer import Job
 from ppds_bench.core.keys import key_of
-from ppds_bench.core.parts.scorer import Job
 from ppds_bench.core.progress import Progress
-from ppds_bench.core.protocol import CNN
+from ppds_bench.core.sok import CNN
 from ppds_bench.pipeline import commands, inputs, run_record
 from ppds_bench.pipeline.measuring.context import MetricContext
 from ppds_bench.pipeline.paths import Paths
@@ -33,7 +33,7 @@ from ppds_bench.store.formats import (
     StoredSamples,
 )
 from ppds_bench.sweep import choice, private_choice
-from ppds_bench.sweep.tasks import Choose, Conclude, Failure, Score, SweepRun, Task
+from ppds_bench.sweep.tasks import Choose, Failure, Measure, Score, SweepRun, Task
 
 StepState = Literal["stored", "ready", "waiting", "failed"]
 
@@ -134,7 +134,7 @@ class SweepPlan:
     @cached_property
     def is_private(self) -> bool:
         """Whether the choice among the settings must be differentially private."""
-        return self.search.base.dataset.private and self._run(self.search.base).pricing.protected
+        return self.search.base.dataset.private and self._run(self.search.base).accounting.protected
 
     def chosen(self) -> Run:
         """Return the run of the winning setting."""
@@ -330,7 +330,7 @@ class SweepPlan:
             seconds = record["metric_seconds"]
             self.steps.append(Step(f"{name}: metrics", "metrics", "stored", key, None, seconds))
         else:
-            task = Conclude(config, self._store, self._paths, crashed)
+            task = Measure(config, self._store, self._paths, crashed)
             if not self._missing(f"{name}: metrics", "metrics", key, task):
                 return
         # Where only a metric failed, the accuracies stand.

@@ -9,8 +9,8 @@ import numpy as np
 
 from ppds_bench.config import RunConfig
 from ppds_bench.core import JobError, Json, UsageError, gaussian_dp
+from ppds_bench.core.interfaces.scorer import Job
 from ppds_bench.core.keys import key_of
-from ppds_bench.core.parts.scorer import Job
 from ppds_bench.pipeline import reuse
 from ppds_bench.pipeline.run import UNBALANCED, Run
 from ppds_bench.pipeline.scoring import score
@@ -59,12 +59,12 @@ def charge(runs: Sequence[Run]) -> Charge:
         raise UsageError(
             "Too few units are left to choose a winner on. Raise data.selection_share."
         )
-    cost = run.pricing.cost() | {
+    cost = run.accounting.cost() | {
         "label": config.label("choice"),
         "epsilon": config.eps,
         "mu": gaussian_dp.mu_of(config.eps, config.delta),
         "slack": 0.0,
-        "code": reuse.setup_of(config),
+        "code": reuse.code_and_defaults_hash(config),
     }
     made = Charge(CHOICES, key, cost, [candidate.key for candidate in runs])
     if made.was_paid(store) and not made.entry(store) and not config.refit:
@@ -80,7 +80,7 @@ def choose(base: Run, key: str, runs: Sequence[Run | None]) -> None:
 
     def make(work: Path, out: Path) -> Json:
         from ppds_bench.privacy.accounting import SECURE_MULTIPLIER
-        from ppds_bench.privacy.counts import NoisedCounts
+        from ppds_bench.privacy.noised_counts import NoisedCounts
         from ppds_bench.privacy.plan import Budget, Plan, Release
 
         config = base.config
@@ -124,7 +124,7 @@ def _total(run: Run, weights: dict[str, float] | None) -> float:
     A record whose label the fit lacks counts as wrong.
     """
     config = run.config
-    _, _, sampled = run.drawn()
+    _, _, sampled = run.fit_and_sample()
     user_data = run.paths.with_split(config, run.store)
     part = user_data.train
     rows = user_data.divide(config.data, config.fraction).selection

@@ -172,7 +172,7 @@ class SlurmExecutor:
         )
         executor = submitit.SlurmExecutor(self._folder, max_num_timeout=settings.requeues)
         executor.update_parameters(**request)
-        work = slurm_job.OnNode(
+        work = slurm_job.SlurmTask(
             task if gpu else task.on("cpu"), request["time"], needs_cuda=bool(request["gres"])
         )
         with _clean_environment(request):

@@ -59,7 +59,7 @@ def request(settings: Slurm, task: Task, *, gpu: bool, more_memory: int) -> Json
     }
 
 
-class OnNode:
+class SlurmTask:
     """A task as it runs on a cluster's node.
 
     It is requeued after a pre-emption, and after a time-out only if its fit got further.

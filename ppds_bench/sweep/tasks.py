@@ -9,8 +9,8 @@ from typing import Literal
 
 from ppds_bench.config import RunConfig
 from ppds_bench.core import JobError, Json, PpdsError
+from ppds_bench.core.interfaces.scorer import Job
 from ppds_bench.core.keys import key_of
-from ppds_bench.core.parts.scorer import Job
 from ppds_bench.core.progress import Progress
 from ppds_bench.data.datasets import Splits
 from ppds_bench.pipeline import commands
@@ -83,7 +83,7 @@ class Task:
         return type(self) is Task
 
     def work(self, run: Run) -> None:
-        run.drawn()
+        run.fit_and_sample()
 
     def on(self, device: Literal["cpu", "cuda"]) -> "Task":
         return replace(self, config=replace(self.config, device=device))
@@ -104,7 +104,7 @@ class Score(Task):
     job: Job
 
     def work(self, run: Run) -> None:
-        run, _, sampled = run.drawn()
+        run, _, sampled = run.fit_and_sample()
         key = key_of(score.inputs(run, sampled, [self.job])[self.job])
         label = run.label(self.job.classifier)
         with self.store.job(SCORES, key, label, run.progress.note) as work:
@@ -116,14 +116,14 @@ class Score(Task):
 
 
 @dataclass(frozen=True)
-class Conclude(Task):
+class Measure(Task):
     """Compute a run's metrics, and store its record."""
 
     crashed: Mapping[Job, Json] = field(default_factory=dict)
 
     def work(self, run: Run) -> None:
-        run, fitted, sampled = run.drawn()
-        failures = commands.conclude(run, fitted, sampled, self.crashed)["metric_failures"]
+        run, fitted, sampled = run.fit_and_sample()
+        failures = commands.score_and_store(run, fitted, sampled, self.crashed)["metric_failures"]
         if failures:
             raise JobError(" ".join(f"{name}: {reason}" for name, reason in failures.items()))
 

@@ -12,14 +12,14 @@ from torch.nn import functional as F
 from ppds_bench.check import trial
 from ppds_bench.config import compose_run
 from ppds_bench.core import Records, Schema, devices
-from ppds_bench.core.arrays import Pixels
+from ppds_bench.core.arrays import Floats32
 from ppds_bench.kinds.images.methods.contrast import WithNormalisedContrast
 from ppds_bench.pipeline.sample import all_at_once
 from ppds_bench.pipeline.scoring.score import job_of
 from scripts import common
 
 EPSILON = 2.0
-CASES: dict[str, tuple[Callable[[Pixels], Pixels], int, int]] = {
+CASES: dict[str, tuple[Callable[[Floats32], Floats32], int, int]] = {
     "bright on black": (lambda x: x, 20_000, 10),
     "dark on white": (lambda x: 1 - x, 20_000, 10),
     "faint, dark on grey": (lambda x: 0.7 - 0.2 * x, 20_000, 10),

@@ -23,7 +23,7 @@ from ppds_bench.check import trial
 from ppds_bench.config import compose_run
 from ppds_bench.core import Json
 from ppds_bench.data import datasets
-from ppds_bench.kinds.images import writing
+from ppds_bench.kinds.images import writer
 from ppds_bench.privacy.accounting import calibrate
 from ppds_bench.privacy.stream import SecretStream
 from ppds_bench.store import history
@@ -53,7 +53,7 @@ def facts(folder: Path) -> Json:
     """6,000 Fashion-MNIST images in class folders, where the plain command learns every fact."""
     images, schema = folder / "images", folder / "schema.yaml"
     records = datasets.load("fashion_mnist", common.DATA_DIR, "train")[:6000]
-    writing.write_pngs([records], list("0123456789"), images)
+    writer.write_pngs([records], list("0123456789"), images)
     schema.write_text(
         f"size: 6000\nclasses: {list(range(10))}\nshape: [1, 28, 28]\nrange: [0, 255]"
     )

@@ -12,7 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from ppds_bench.report.lists import BUILT_IN, CLASSIFIERS
+from ppds_bench.report.display_names import BUILT_IN, CLASSIFIERS
 from ppds_bench.store import checksums
 
 RECORDS = 10_000

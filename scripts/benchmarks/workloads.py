@@ -25,7 +25,7 @@ from ppds_bench.kinds.images.methods.networks.small import LinearGenerator
 from ppds_bench.kinds.images.scorers import cnn
 from ppds_bench.models.training import descend_flat
 from ppds_bench.pipeline.scoring.score import job_of
-from ppds_bench.pipeline.session import Session
+from ppds_bench.pipeline.training_context import TrainingContext
 from ppds_bench.privacy.accounting import calibrate
 from ppds_bench.privacy.clipping import Term
 from ppds_bench.privacy.handle import PrivateData
@@ -199,7 +199,7 @@ def merf(side: str) -> Timed:
     torch.optim.Adam([torch.zeros(1)])  # Loads PyTorch's compiler module.
 
     def fast() -> None:
-        state = method.fit(data, Session(data, CPU, Progress()))
+        state = method.fit(data, TrainingContext(data, CPU, Progress()))
         with torch.no_grad():
             list(method.sample(state, SCHEMA, labels))
 
@@ -243,7 +243,7 @@ def gs_wgan(side: str) -> Timed:
     generator = LinearGenerator(SCHEMA, 10, method.code_size, method.grid)
     optimiser = torch.optim.Adam(generator.parameters(), method.learning_rate)
     if side == "fast":
-        return lambda: method.fit(data, Session(data, CPU, Progress()))
+        return lambda: method.fit(data, TrainingContext(data, CPU, Progress()))
 
     start = nn.ParameterDict(SmallCritic(SCHEMA, method.critic_width, method.penalty).initial())
     critics = [copy.deepcopy(start) for _ in range(method.critics)]

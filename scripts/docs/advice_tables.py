@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ppds_bench.core import registry
-from ppds_bench.report.lists import printed
+from ppds_bench.report.display_names import display_name
 from ppds_bench.store.formats import StoredRun
 from scripts.docs.markdown_tables import Lines, departures_note, fit_and_sample, table
 from scripts.docs.means_and_ties import leaders, metric_of, over_fits, with_interval
@@ -35,7 +35,7 @@ def advice() -> Lines:
         yield (
             kind,
             f"`method={method}{warp}`",
-            f"{printed('dataset', dataset)}, `{scorer}`",
+            f"{display_name('dataset', dataset)}, `{scorer}`",
             *figures,
             fit_and_sample(*budgets[0]),
         )
@@ -53,7 +53,7 @@ def table_leaders() -> Lines:
     for dataset, utility in UTILITY.items():
         for eps in _BUDGETS:
             methods = {
-                printed("method", method): reproduce.fits_of(f"{method}-{dataset}-eps{eps}")
+                display_name("method", method): reproduce.fits_of(f"{method}-{dataset}-eps{eps}")
                 for method in registry.groups("method")["tables"]
             }
             assert all(len(runs) > 1 for runs in methods.values()), "a tie needs several fits"

@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from ppds_bench.report.lists import printed
+from ppds_bench.report.display_names import display_name
 from ppds_bench.store.run_table import departures_of
 
 Lines = Iterable[Sequence[object]]
@@ -42,6 +42,6 @@ def departures_note(runs: Iterable[Mapping[str, Any]]) -> str:
     marks: dict[str, dict[str, None]] = {}
     for run in runs:
         for mark in departures_of(dict(run)):
-            marks.setdefault(printed("method", run["method"]), {})[mark] = None
+            marks.setdefault(display_name("method", run["method"]), {})[mark] = None
     each = "; ".join(f"{name} ({', '.join(its)})" for name, its in marks.items())
     return f"*Departures from the authors:* {each or 'none'}."

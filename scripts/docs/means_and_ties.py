@@ -5,10 +5,10 @@ import statistics
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from ppds_bench.core.protocol import SCENARIOS
 from ppds_bench.core.published import published_accuracy
-from ppds_bench.report.lists import printed
-from ppds_bench.report.stats import Mean, mean_of, told_apart
+from ppds_bench.core.sok import SCENARIOS
+from ppds_bench.report.display_names import display_name
+from ppds_bench.report.stats import Mean, differ_significantly, mean_of
 from ppds_bench.store.formats import StoredRun
 from scripts.common import DATASETS
 from scripts.docs.markdown_tables import departures_note
@@ -39,7 +39,7 @@ class Finding:
 
     @property
     def name(self) -> str:
-        return printed("method", self.method)
+        return display_name("method", self.method)
 
     def mean(self, *classifiers: str) -> Mean:
         """Of the accuracy in percent."""
@@ -76,7 +76,7 @@ def beside(ours: str, theirs: float | None) -> str:
 def tie(a: Mean, b: Mean) -> bool:
     """By the reports' test. `ONE_FIT_TIE` stands in for it where either has a single fit."""
     gap = abs((a.value or 0) - (b.value or 0))
-    return not told_apart(gap, a, b) if min(a.n, b.n) > 1 else gap <= ONE_FIT_TIE
+    return not differ_significantly(gap, a, b) if min(a.n, b.n) > 1 else gap <= ONE_FIT_TIE
 
 
 def leaders(means: Mapping[str, Mean], *, higher: bool = True) -> list[str]:

@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Sequence
 from typing import Any
 
-from ppds_bench.core.published import best_record, of_authors
+from ppds_bench.core.published import best_published_result, of_authors
 from scripts import common
 from scripts.docs.markdown_tables import Lines, departures_note, fit_and_sample, table
 from scripts.reproduction import reproduce
@@ -34,7 +34,7 @@ def records() -> Lines:
         for eps in budgets:
             runs, best = (
                 reproduce.fits_of(f"{method}-{dataset}-eps{eps}-{row}"),
-                best_record(dataset, eps),
+                best_published_result(dataset, eps),
             )
             if runs and best:
                 warped = runs[0]["augment"] == "warp"

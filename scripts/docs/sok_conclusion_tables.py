@@ -4,9 +4,9 @@ import itertools
 import statistics
 from collections.abc import Iterator
 
-from ppds_bench.core.protocol import CNN, SCENARIOS
 from ppds_bench.core.published import published_accuracy
-from ppds_bench.report.lists import ATTACKS, CLASSIFIERS, SOK_METHODS, printed
+from ppds_bench.core.sok import CNN, SCENARIOS
+from ppds_bench.report.display_names import ATTACKS, CLASSIFIERS, SOK_METHODS, display_name
 from ppds_bench.store.formats import StoredRun
 from ppds_bench.store.run_table import epsilon_text
 from scripts.common import DATASETS, METHODS, load
@@ -40,7 +40,7 @@ def faithful() -> Lines:
     for place in itertools.product(STEPPED, DATASETS, SCENARIOS):
         if runs := reproduce.runs_of("-".join([*place, "authors"])):
             cell = Finding(*place, runs)
-            names = cell.name, printed("dataset", cell.dataset), f"`{cell.scenario}`"
+            names = cell.name, display_name("dataset", cell.dataset), f"`{cell.scenario}`"
             cnn, *others = (_both(cell, name) for name in (CNN, "mlp", "lda"))
             eps, gap = epsilon_text(runs[0]["privacy"]), cell.ours(CNN) - (cell.theirs(CNN) or 0)
             yield (
@@ -75,7 +75,7 @@ def steps() -> Lines:
 
     heads = ["The SoK, published", "Their settings, run here", "+ our accounting"]
     heads += ["+ our schedule", "+ our tuning", "+ the conv generator: `fast`"]
-    yield "Step", *(printed("method", method) for method in STEPPED)
+    yield "Step", *(display_name("method", method) for method in STEPPED)
     yield from zip(heads, *map(column, STEPPED), strict=True)
 
 
@@ -109,17 +109,17 @@ def best() -> Lines:
             for classifiers in ([CNN], CLASSIFIERS)
         )
         theirs = max(rivals, key=lambda cell: cell.theirs(CNN) or 0).name
-        yield printed("dataset", dataset), f"`{scenario}`", *ours, theirs
+        yield display_name("dataset", dataset), f"`{scenario}`", *ours, theirs
     yield departures_in(cells(SOUND))
 
 
 @table
 def losses() -> Lines:
     places = list(itertools.product(DATASETS, ("eps1", "eps0.2", "half")))
-    yield "Method", *(f"{printed('dataset', d)}, `{scenario}`" for d, scenario in places)
+    yield "Method", *(f"{display_name('dataset', d)}, `{scenario}`" for d, scenario in places)
     for method in SOUND:
         pairs = (cells([method], [dataset], ["eps10", scenario]) for dataset, scenario in places)
-        yield printed("method", method), *(_loss(*pair) for pair in pairs)
+        yield display_name("method", method), *(_loss(*pair) for pair in pairs)
     yield departures_in(cells(SOUND))
 
 
@@ -130,7 +130,10 @@ def _loss(easy: Finding, hard: Finding) -> str:
 
 @table
 def looks() -> Lines:
-    yield "Method", *(f"{name}, {printed('dataset', d)}" for d in DATASETS for name in ("FD", "IS"))
+    yield (
+        "Method",
+        *(f"{name}, {display_name('dataset', d)}" for d in DATASETS for name in ("FD", "IS")),
+    )
     for method in METHODS:
         row = cells([method], scenarios=["eps10"])
         figures = (
@@ -153,7 +156,7 @@ def _odd() -> Lines:
             for name, cnn in shortfalls(cell, list(row.values())):
                 mean = row[name].ours(*CLASSIFIERS) if name in row else cell.theirs(*CLASSIFIERS)
                 gaps = cnn - cell.ours(CNN), (mean or 0) - cell.ours(*CLASSIFIERS)
-                where = f"{cell.name}, {printed('dataset', dataset)}, {scenario}"
+                where = f"{cell.name}, {display_name('dataset', dataset)}, {scenario}"
                 yield where, name, *(f"{gap:.1f}" for gap in gaps)
 
 
@@ -179,7 +182,10 @@ def attacks() -> Lines:
     yield "Method", *(f"{name}, `{s}`" for s in scenarios for name in ("AUROC", "TPR %"))
     for method in METHODS:
         runs = (reproduce.runs_of(f"{method}-mnist-{scenario}-attacks") for scenario in scenarios)
-        yield printed("method", method), *(entry for found in runs for entry in _strongest(found))
+        yield (
+            display_name("method", method),
+            *(entry for found in runs for entry in _strongest(found)),
+        )
 
 
 def _strongest(runs: list[StoredRun]) -> tuple[str, str]:

@@ -2,8 +2,8 @@
 
 import itertools
 
-from ppds_bench.core.protocol import CNN, SCENARIOS
-from ppds_bench.report.lists import printed
+from ppds_bench.core.sok import CNN, SCENARIOS
+from ppds_bench.report.display_names import display_name
 from ppds_bench.report.stats import kendall_tau
 from ppds_bench.store.formats import StoredSweep
 from ppds_bench.sweep import choice
@@ -55,7 +55,7 @@ def reproduction() -> Lines:
     yield "Method", *(f"`{scenario}`" for scenario in SCENARIOS)
     for dataset, method in itertools.product(DATASETS, METHODS):
         row = cells([method], [dataset])
-        name = f"{printed('method', method)}, {printed('dataset', dataset)}"
+        name = f"{display_name('method', method)}, {display_name('dataset', dataset)}"
         yield name, *(beside(_cnn(cell), cell.theirs(CNN)) for cell in row)
     yield departures_in(cells(METHODS))
 
@@ -65,7 +65,7 @@ def extras() -> Lines:
     yield "Dataset", "`noise`", "`real`"
     for dataset in DATASETS:
         ends = cells(["noise"], [dataset], ["eps10"]) + cells(["real"], [dataset], ["non_private"])
-        yield printed("dataset", dataset), *map(_cnn, ends)
+        yield display_name("dataset", dataset), *map(_cnn, ends)
 
 
 def _winner(sweep: StoredSweep | None) -> str:
@@ -78,10 +78,10 @@ def _winner(sweep: StoredSweep | None) -> str:
 @table
 def winners() -> Lines:
     places = list(itertools.product(DATASETS, SWEPT))
-    yield "Method", *(f"{printed('dataset', d)}, `{scenario}`" for d, scenario in places)
+    yield "Method", *(f"{display_name('dataset', d)}, `{scenario}`" for d, scenario in places)
     for method in METHODS:
         sweeps = (reproduce.sweep_of("-".join([method, *place])) for place in places)
-        yield printed("method", method), *map(_winner, sweeps)
+        yield display_name("method", method), *map(_winner, sweeps)
 
 
 @table

@@ -17,11 +17,11 @@ from ppds_bench.check.contract import Contract
 from ppds_bench.check.trial import CPU
 from ppds_bench.config import compose_run
 from ppds_bench.core import Json, Schema
-from ppds_bench.core.parts.method import Method
+from ppds_bench.core.interfaces.method import Method
 from ppds_bench.core.published import published
 from ppds_bench.kinds.images.made_up import MadeUpImages, blobs
 from ppds_bench.kinds.images.scorers import cnn
-from ppds_bench.pipeline import pace
+from ppds_bench.pipeline import step_timing
 from ppds_bench.pipeline.sample import all_at_once
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import FITS
@@ -123,7 +123,7 @@ def timed(name: str, device: torch.device) -> Json:
     """A `paper` fit on MNIST's shape, beside the SoK's at ε = 10. A CPU times `smoke` instead."""
     profile, schema = ("paper", _MNIST) if device.type == "cuda" else ("smoke", SCHEMA)
     records = blobs(schema)
-    seconds, steps = pace.measure(method_of(name, profile), schema, records, device)
+    seconds, steps = step_timing.measure(method_of(name, profile), schema, records, device)
     require(seconds > 0, "It took no step.")
     measured = {"profile": profile, "step_seconds": seconds, "fit_seconds": seconds * steps}
     if device.type == "cuda":
@@ -134,6 +134,6 @@ def timed(name: str, device: torch.device) -> Json:
                 "sok_published_step_seconds": sok / steps,
             }
         measured["fast_step_seconds"] = {
-            d.type: pace.measure(fast, schema, records, d).seconds for d in (device, CPU)
+            d.type: step_timing.measure(fast, schema, records, d).seconds for d in (device, CPU)
         }
     return measured

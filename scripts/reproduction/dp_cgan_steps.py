@@ -13,13 +13,14 @@ import numpy as np
 from ppds_bench.check import trial
 from ppds_bench.config import compose_run
 from ppds_bench.core import Json, devices
-from ppds_bench.core.parts.method import State
+from ppds_bench.core.interfaces.method import State
 from ppds_bench.core.progress import Progress
 from ppds_bench.evaluation.scorers.linear import lda
 from ppds_bench.kinds.images.scorers import cnn
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.run import Run
-from ppds_bench.pipeline.session import Session
+from ppds_bench.pipeline.sample import all_at_once
+from ppds_bench.pipeline.training_context import TrainingContext
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.stream import SecretStream
@@ -31,7 +32,7 @@ STEPS = (13_994, 19_426, 23_528, 27_011)
 SAMPLES, EPOCHS, RATES = 20_000, 10, (0.02, 0.1)
 
 
-class _KeepsGenerators(Session):
+class _KeepsGenerators(TrainingContext):
     def __init__(self, data: PrivateData) -> None:
         super().__init__(data, trial.CPU, Progress())
         self.generators: dict[int, State] = {}
@@ -46,7 +47,7 @@ class _KeepsGenerators(Session):
 def _scores(run: Run, generator: State) -> Json:
     """Label fidelity is the share of samples that an LDA of real images gives their own label."""
     schema, real = run.config.schema, run.splits.selection
-    samples = trial.sampled(run.method, generator, schema, SAMPLES)
+    samples = all_at_once(run.method, generator, schema, SAMPLES)
     real_x, sampled_x = (records.x.reshape(len(records), -1) for records in (real, samples))
     options: Json = {"n_classes": schema.n_classes, "epochs": EPOCHS, "seed": 0, "backend": "fast"}
     answers = {r: cnn.predict(samples, real.x, rate=r, device="cpu", **options) for r in RATES}

@@ -19,7 +19,7 @@ import filelock
 from ppds_bench.config import compose_run
 from ppds_bench.config.sweep import compose_sweep
 from ppds_bench.core.keys import key_of
-from ppds_bench.experiment.design import Design, Work
+from ppds_bench.experiment.design import Command, Design
 from ppds_bench.experiment.file import find
 from ppds_bench.pipeline import commands
 from ppds_bench.pipeline.paths import Paths
@@ -32,7 +32,7 @@ from scripts.reproduction import ship_winners
 COMMITTED = Store(common.RESULTS / "store")
 
 
-def _cell_name(work: Work) -> str:
+def _cell_name(work: Command) -> str:
     """Such as dp_gmm-mnist-eps1, or dp_gmm-mnist-eps1-record for the row dp_gmm-record.
 
     A seed other than 0 is a last part, as in aim-adult-eps1-seed2.

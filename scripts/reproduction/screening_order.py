@@ -11,7 +11,7 @@ from dataclasses import replace
 from ppds_bench.config import compose_run
 from ppds_bench.config.sweep import compose_sweep
 from ppds_bench.core import JobError
-from ppds_bench.core.protocol import SCREENING
+from ppds_bench.core.sok import SCREENING
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.sweep.plan import SweepPlan
 from scripts import common

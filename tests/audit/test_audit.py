@@ -12,14 +12,14 @@ import pytest
 import torch
 from support import PRIVATE, handle, schema_of
 
-from ppds_bench.audit import bounds, games, miniature, plans, probes, shadow, trials
+from ppds_bench.audit import bounds, games, plans, probes, shadow, short_fits, trials
 from ppds_bench.audit.stage import VERSION, _smaller_settings, audit
-from ppds_bench.audit.verdict import conclude
+from ppds_bench.audit.verdict import combine_games
 from ppds_bench.config import compose_run
 from ppds_bench.config.settings import MethodSpec
 from ppds_bench.core import JobError, Records
 from ppds_bench.core.facts import Facts
-from ppds_bench.core.parts.method import Method
+from ppds_bench.core.interfaces.method import Method
 from ppds_bench.core.progress import Progress
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.run import Run
@@ -111,8 +111,8 @@ def fix_seed(monkeypatch):
 def referee(release, runs=None, seed=0, beta=0.05):
     """For the games that need only a budget."""
     budget = calibrate(Plan((release,)), 1.0, 1e-5)
-    small = miniature.Miniature(None, None, None, budget, 0, 0)
-    return games.Referee(small, runs, beta, seed, 1, Progress()), budget
+    small = short_fits.ShortFit(None, None, None, budget, 0, 0)
+    return games.GameRunner(small, runs, beta, seed, 1, Progress()), budget
 
 
 @pytest.mark.parametrize(
@@ -183,8 +183,8 @@ def test_the_one_run_game_catches_a_sampler_that_takes_every_record(monkeypatch)
 @pytest.mark.parametrize("name", PRIVATE)
 def test_the_attacker_follows_each_methods_own_fit(store, monkeypatch, name):
     config = run_of(store, name).config
-    with miniature.undisturbed():
-        small = miniature.shrink(config, config.method.build(), white_box=True)
+    with short_fits.isolated_torch_state():
+        small = short_fits.shrink(config, config.method.build(), white_box=True)
         assert small.schema.shape == (1, 4, 4)
         assert plans.is_gaussian(small.budget)
         assert trials.Replay(small)(1, 5) == [0]
@@ -223,7 +223,7 @@ def test_sound_mechanisms_are_flagged_no_more_often_than_the_confidence_allows()
 def test_the_default_runs_bring_a_gaussian_release_above_eight_tenths():
     """The scores are simulated. Another test shows that DP-MERF's have this mean."""
     random, runs, mu = np.random.default_rng(0), games.SHARP_RUNS, 0.26805
-    held, lower = shadow.held_out(runs), []
+    held, lower = shadow.shadow_run_count(runs), []
     for _ in range(40):
         statistics = random.standard_normal((2, runs + 2 * held, 2))
         statistics[..., 0] += [[-mu / 2], [mu / 2]]
@@ -237,9 +237,9 @@ def test_the_default_runs_bring_a_gaussian_release_above_eight_tenths():
 def test_dp_merfs_target_shows_its_whole_sensitivity(store, monkeypatch):
     config = run_of(store, "dp_merf").config
     scale_noise(monkeypatch, 0)
-    with miniature.undisturbed():
+    with short_fits.isolated_torch_state():
         trial = trials.ReleaseAttack(
-            miniature.shrink(config, config.method.build(), white_box=True)
+            short_fits.shrink(config, config.method.build(), white_box=True)
         )
         assert trial(1, 0)[0] == pytest.approx(0.26805**2 / 2, rel=1e-3)
 
@@ -310,9 +310,9 @@ def test_a_black_box_that_seldom_reads_the_target_is_inconclusive():
     game = {"name": "images", "assumes": None, "epsilon_ceiling": 2.7}
     game |= {"epsilon_lower": 0.0, "epsilon_lower_any_curve": 0.0}
     seldom, often = (Plan((Release("r", "gradient", 1000, rate),)) for rate in (0.001, 0.1))
-    assert conclude(1.0, [game], seldom, 60)["verdict"] == "inconclusive"
-    assert conclude(1.0, [game], often, 60)["verdict"] == "not refuted"
-    assert conclude(1.0, [game | {"epsilon_lower": 2.0}], seldom, 60)["verdict"] == "violated"
+    assert combine_games(1.0, [game], seldom, 60)["verdict"] == "inconclusive"
+    assert combine_games(1.0, [game], often, 60)["verdict"] == "not refuted"
+    assert combine_games(1.0, [game | {"epsilon_lower": 2.0}], seldom, 60)["verdict"] == "violated"
 
 
 def test_a_report_calls_an_older_powerless_audit_inconclusive():

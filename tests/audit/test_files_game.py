@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 import pytest
+from ppds_bench.pipeline.accounting import RunAccounting
 
 from ppds_bench.audit.file_games import Games
 from ppds_bench.core import UsageError
 from ppds_bench.data import schema_file, sheets
 from ppds_bench.pipeline.fact_learning import FactLearner
-from ppds_bench.pipeline.pricing import Pricing
 
 AUDIT = "audit eps=1 --files --json --confidence 0.8 --runs 16"
 IMAGES, TABLES = "method=noise", "method=independent dataset=clinic"
@@ -52,7 +52,7 @@ def exact_refusals(monkeypatch):
         if self.warnings():
             raise UsageError("Noise would probably lose a fact.")
 
-    monkeypatch.setattr(Pricing, "check", check)
+    monkeypatch.setattr(RunAccounting, "check", check)
 
 
 def quotes_swallow_rows(monkeypatch):

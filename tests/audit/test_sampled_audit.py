@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import special
 
-from ppds_bench.audit import bounds, curves, game_results, games, miniature, plans, probes
+from ppds_bench.audit import bounds, curves, game_results, games, plans, probes, short_fits
 from ppds_bench.core.progress import Progress
 from ppds_bench.privacy import accounting, loss_distributions
 from ppds_bench.privacy.accounting import calibrate
@@ -26,8 +26,8 @@ def claim(release):
 
 
 def play(release, runs):
-    with miniature.undisturbed():
-        referee = games.Referee(None, runs, 0.05, 0, 1, Progress())
+    with short_fits.isolated_torch_state():
+        referee = games.GameRunner(None, runs, 0.05, 0, 1, Progress())
         return referee.sampling(claim(release), 1 / 8)
 
 
@@ -76,7 +76,7 @@ def test_a_sound_sampler_is_not_accused(release):
 def test_a_probe_meets_the_target_at_the_planned_rate(mechanism):
     """Without noise a use answers ½ if it read the target, and otherwise −½."""
     budget = Budget(Plan((Release("r", mechanism, 400, 0.25),)), np.inf, DELTA, {"r": 0.0})
-    without, within = (probes.lone(budget, world, 0)[0] + 200 for world in (0, 1))
+    without, within = (probes.single_canary_run(budget, world, 0)[0] + 200 for world in (0, 1))
     assert without == pytest.approx(0, abs=0.6)
     assert within == pytest.approx(100, abs=3 * (400 * 0.25 * 0.75) ** 0.5)
 
@@ -108,7 +108,7 @@ def test_a_curve_from_pairs_of_epsilon_and_delta():
 
 
 def test_without_sampling_the_family_gives_the_gaussian_bound_to_within_a_step():
-    family = curves.Family(calibrate(Plan((Release("r", "sum"),)), 1.0, DELTA))
+    family = curves.TradeOffCurves(calibrate(Plan((Release("r", "sum"),)), 1.0, DELTA))
     found = family.bound(partial(bounds.guesses_refute, 1000, 100, 90, 0.05))
     assert 2.4564 / 1.06 < found < 2.4564 * 1.001
 

@@ -10,7 +10,7 @@ from support import PRIVATE, SOK, blobs, fitted, image_contract, method_of, samp
 
 from ppds_bench.check.contract import BreachError
 from ppds_bench.core import JobError, PrivacyError
-from ppds_bench.pipeline.session import Session
+from ppds_bench.pipeline.training_context import TrainingContext
 
 SCHEMA = schema_of()
 RECORDS = blobs(SCHEMA)
@@ -46,16 +46,16 @@ class KilledError(Exception):
 
 
 def kill_after(monkeypatch, step):
-    save = Session._save
+    save = TrainingContext._save
 
     def save_then_die(self, path, done):
         if done == step + 2:  # One step is lost, as after a real kill.
-            monkeypatch.setattr(Session, "_save", save)
+            monkeypatch.setattr(TrainingContext, "_save", save)
             raise KilledError
         if done == step:
             save(self, path, done)
 
-    monkeypatch.setattr(Session, "_save", save_then_die)
+    monkeypatch.setattr(TrainingContext, "_save", save_then_die)
 
 
 @pytest.mark.parametrize("name", SOK)
@@ -84,7 +84,7 @@ def test_a_resumed_method_cannot_repeat_a_release(tmp_path, monkeypatch):
     kill_after(monkeypatch, 5)
     with pytest.raises(KilledError):
         fitted(method, RECORDS, SCHEMA, **options)
-    monkeypatch.setattr(Session, "once", lambda self, name, release: release())
+    monkeypatch.setattr(TrainingContext, "once", lambda self, name, release: release())
     with pytest.raises(PrivacyError, match="planned uses"):
         fitted(method, RECORDS, SCHEMA, **options)
 

@@ -14,9 +14,9 @@ from command_line import RUNNER
 from PIL import Image
 
 from ppds_bench.cli import app
-from ppds_bench.core.parts.scorer import Job
+from ppds_bench.core.interfaces.scorer import Job
 from ppds_bench.kinds.images.methods.noise import Noise
-from ppds_bench.report.lists import CLASSIFIERS
+from ppds_bench.report.display_names import CLASSIFIERS
 from ppds_bench.store import run_table
 
 SMALL = "dataset=digits profile=smoke classifiers=[lda] --jobs 1"

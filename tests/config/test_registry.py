@@ -182,8 +182,8 @@ def test_a_built_in_needs_only_its_file_and_its_config(tmp_path):
         "version: 1\nsettings: {}",
         "ppds_bench/evaluation/scorers/linear/ridge.py": ""
         "from sklearn.linear_model import RidgeClassifier\n"
-        "from ppds_bench.evaluation.scorers.base import estimator, on_pixels\n"
-        "SCORER = on_pixels(estimator(RidgeClassifier))",
+        "from ppds_bench.evaluation.scorers.base import estimator, flat_scorer\n"
+        "SCORER = flat_scorer(estimator(RidgeClassifier))",
         "configs/scorer/ridge.yaml": "target: ppds_bench.evaluation.scorers.linear.ridge:SCORER",
         "ppds_bench/kinds/images/metrics/count.py": "from ppds_bench import metric\n"
         "COUNT = metric(label='Count', better='higher')(lambda real, other: len(other.y))",

@@ -14,11 +14,11 @@ from own_images import CLASSES, pictures, save_npz
 from PIL import Image
 
 import ppds_bench
-from ppds_bench.core.parts.kind import built_in_kind
+from ppds_bench.core.interfaces.kind import built_in_kind
 from ppds_bench.exports.folder import checksum
 from ppds_bench.kinds.images.facts import ImageOptions
 from ppds_bench.kinds.images.readers import finding
-from ppds_bench.kinds.images.writing import folder_names
+from ppds_bench.kinds.images.writer import folder_names
 from ppds_bench.privacy.stream import SecretStream
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import FITS

@@ -9,7 +9,7 @@ from own_tables import QUICK, as_csv, stays
 from scipy import stats
 
 from ppds_bench.core import gaussian_dp
-from ppds_bench.store import claims
+from ppds_bench.store import export_guarantee
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 ROWS = stays()
@@ -60,7 +60,7 @@ def test_the_sheet_states_epsilon_at_a_delta_below_one_over_the_size(exported):
     ("size", "delta"), [(1000, None), (10**5, 1e-6), (10**6, 1e-7), (10**7, 5e-8), (10**8, None)]
 )
 def test_the_smaller_delta_stops_where_the_slack_does(size, delta):
-    smaller = claims._at_smaller_delta(0.2664, 2e-8, 1e-5, size)
+    smaller = export_guarantee._at_smaller_delta(0.2664, 2e-8, 1e-5, size)
     assert (smaller and smaller["delta"]) == delta
 
 

@@ -145,7 +145,7 @@ def test_a_table_is_known_by_its_unpacked_content(server, name):
     server.files.update(
         {"t.csv": content, "t.csv.gz": gzip.compress(content), "t.zip": zipped.getvalue()}
     )
-    good = downloads.Source(
+    good = downloads.DatasetFile(
         "t", "t.csv", f"{server.url}/good/{name}", hashlib.sha256(content).hexdigest()
     )
     for fault, reason in FAULTS.items():

@@ -16,7 +16,7 @@ from ppds_bench.core import JobError, UsageError, devices
 from ppds_bench.kinds.images.methods.networks.dpgen import Labeller
 from ppds_bench.kinds.images.methods.networks.gs_wgan import ConvCritic
 from ppds_bench.kinds.images.scorers import cnn
-from ppds_bench.pipeline import pace
+from ppds_bench.pipeline import step_timing
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.plan import Budget
@@ -147,15 +147,17 @@ def test_auto_takes_the_gpu_only_where_it_is_clearly_faster(
     monkeypatch, profile, gpu_seconds, wanted
 ):
     seconds = {"cuda": gpu_seconds, "cpu": 1}
-    monkeypatch.setattr(pace, "measure", lambda *given: pace.Pace(seconds[given[3].type], 9))
+    monkeypatch.setattr(
+        step_timing, "measure", lambda *given: step_timing.Pace(seconds[given[3].type], 9)
+    )
     config = compose_run(["method=dp_merf", "dataset=digits", f"profile={profile}"])
-    assert pace.faster(config.method.build(), config, torch.device("cuda")).type == wanted
+    assert step_timing.faster(config.method.build(), config, torch.device("cuda")).type == wanted
 
 
 def test_a_table_method_is_timed_on_rows():
     config = compose_run(["method=dp_merf", "dataset=clinic", "method.frequencies=20"])
     cpu = torch.device("cpu")
-    assert pace.faster(config.method.build(), config, cpu) == cpu
+    assert step_timing.faster(config.method.build(), config, cpu) == cpu
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ import ppds_bench
 from ppds_bench.config import compose_run
 from ppds_bench.core import Schema, UsageError
 from ppds_bench.data import datasets
-from ppds_bench.data.reader import Samples
+from ppds_bench.data.reader import ExternalSamples
 from ppds_bench.kinds.images import external_samples
 
 QUICK = "dataset=digits profile=smoke classifiers=[lda,gaussian_nb] metrics=[] --jobs 1"
@@ -192,7 +192,7 @@ def test_a_mistake_is_named_and_leaves_no_store(ppds, store, line, cause):
     ],
 )
 def test_labels_are_names_or_positions(classes, labels, indices):
-    samples, schema = Samples((X[:3], np.array(labels))), Schema((1, 8, 8), classes, 9)
+    samples, schema = ExternalSamples((X[:3], np.array(labels))), Schema((1, 8, 8), classes, 9)
     if indices is None:
         with pytest.raises(UsageError, match="names or the positions"):
             external_samples.read(samples, schema)
@@ -215,7 +215,7 @@ def test_labels_are_names_or_positions(classes, labels, indices):
 )
 def test_a_files_own_classes_name_its_labels(y, classes, numbering, indices):
     np.savez("named.npz", x=X[:3], y=y, classes=classes)
-    samples = Samples(Path("named.npz"), numbering=numbering)
+    samples = ExternalSamples(Path("named.npz"), numbering=numbering)
     schema = Schema((1, 8, 8), ("1", "2", "5"), 9)
     if isinstance(indices, str):
         with pytest.raises(UsageError, match=indices):
@@ -234,7 +234,7 @@ def test_torchvisions_class_names_are_known():
     x = np.arange(100, 110, dtype=np.uint8).repeat(784).reshape(10, 28, 28)
     save_clean(Path("clothes"), x, FashionMNIST.classes)
     for given in (Path("clothes"), (x, np.array(FashionMNIST.classes)), (x, np.arange(10))):
-        records = external_samples.read(Samples(given), schema)[0]
+        records = external_samples.read(ExternalSamples(given), schema)[0]
         assert (np.rint(255 * records.x[:, 0, 0, 0]) - 100).tolist() == records.y.tolist()
 
 

@@ -15,7 +15,7 @@ from support import blobs, schema_of
 from torch_fidelity import feature_extractor_inceptionv3 as library
 
 from ppds_bench.core.progress import Progress
-from ppds_bench.evaluation import spaces, subsets
+from ppds_bench.evaluation import feature_statistics, subsets
 from ppds_bench.kinds.images.measuring import features
 from ppds_bench.kinds.images.metrics import lenet_features, pretrained
 from ppds_bench.kinds.images.scorers.lenet_model import LeNet
@@ -98,7 +98,7 @@ def test_fid_is_measured_in_torch_fidelitys_inception(store, tmp_path, monkeypat
         for r in (TRAIN, TEST)
     )
     fid = result.values["fid"]
-    assert fid.value == pytest.approx(spaces.frechet(a.numpy(), b.numpy()), rel=1e-3)
+    assert fid.value == pytest.approx(feature_statistics.frechet(a.numpy(), b.numpy()), rel=1e-3)
     assert (fid.value > 1e-3, fid.samples) == (True, 2)
     assert fid.extractor["weights"] == hashlib.sha256(path.read_bytes()).hexdigest()[:16]
     assert [value.label for value in result.values.values()] == ["FID", "FID", "KID"]

@@ -11,8 +11,8 @@ from own_data import as_folder, as_npz, scans, uncommented
 from ppds_bench.data.user_data import keyed
 from ppds_bench.kinds.images import user_images
 from ppds_bench.kinds.images.facts import ImageOptions
-from ppds_bench.privacy.counts import NoisedCounts
 from ppds_bench.privacy.ledger import Ledger
+from ppds_bench.privacy.noised_counts import NoisedCounts
 
 RUN = "run method=dp_gmm eps=20 classifiers=[] --jobs 1 --json"
 X, Y = scans(300)

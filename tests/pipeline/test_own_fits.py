@@ -8,15 +8,15 @@ import numpy as np
 import pytest
 import torch
 from own_data import QUICK, arrays, as_folder, as_npz, entries, scans, uncommented
+from ppds_bench.pipeline.accounting import RunAccounting
 from support import PRIVATE, blobs, fitted, method_of, same_state, sampled, schema_of
 
 from ppds_bench.kinds.images.methods.class_proportions import KEY, WithClassProportions, apportioned
 from ppds_bench.pipeline.paths import Paths
-from ppds_bench.pipeline.pricing import Pricing
-from ppds_bench.pipeline.session import Session
-from ppds_bench.privacy import counts
-from ppds_bench.privacy.counts import NoisedCounts
+from ppds_bench.pipeline.training_context import TrainingContext
+from ppds_bench.privacy import noised_counts
 from ppds_bench.privacy.ledger import Ledger
+from ppds_bench.privacy.noised_counts import NoisedCounts
 from ppds_bench.store.folder import Store
 
 SCHEMA = schema_of((3, 6, 10), size=400)
@@ -55,17 +55,19 @@ def test_the_noise_and_thresholds_of_the_facts(tmp_path, monkeypatch):
         ("eps=10", 1.587, 9.96),
         ("eps=1 data.unit=prefix", 11.87, 72.6),
     ]:
-        pricing = Pricing(paths.configure(["method=dp_gmm", *more.split()]), paths)
+        pricing = RunAccounting(paths.configure(["method=dp_gmm", *more.split()]), paths)
         learner, asked = pricing.learner, []
         monkeypatch.setattr(
-            counts.NoisedCounts, "of_names", lambda *given, asked=asked: asked.append(given) or {}
+            noised_counts.NoisedCounts,
+            "of_names",
+            lambda *given, asked=asked: asked.append(given) or {},
         )
         facts, _ = learner.learn(learner.data, 1)
         ((mechanism, name, _, threshold, share),) = asked
         assert mechanism.budget.multipliers[name] / share**0.5 == pytest.approx(sigma, rel=1e-3)
         assert threshold == pytest.approx(tau, rel=1e-3)
         assert facts.cost == pricing.facts_cost == pytest.approx(0.16)
-    assert counts.threshold(1, 0.025, 1) == pytest.approx(1 + 1.96 + 1 / 32, abs=1e-3)
+    assert noised_counts.threshold(1, 0.025, 1) == pytest.approx(1 + 1.96 + 1 / 32, abs=1e-3)
 
 
 def test_learnt_facts_are_those_of_the_images(ppds, tmp_path):
@@ -215,7 +217,7 @@ def test_unequal_classes_reach_a_method_only_through_releases(name, monkeypatch)
     assert 0 < np.abs(counts - exact).max() < 4 * first.receipt["releases"][-1]["noise_multiplier"]
     samples = sampled(method, first.state, SCHEMA, 200)
     assert samples.x.shape == (200, 3, 6, 10)
-    assert np.bincount(samples.y) == pytest.approx(200 * counts / counts.sum(), abs=1)
+    assert np.bincount(samples.y) == pytest.approx(200 * counts / noised_counts.sum(), abs=1)
 
     monkeypatch.setattr(Ledger, "release", lambda *args, **options: tape.pop(0))
     others = blobs(SCHEMA, seed=1, count=47, shares=[0, 0.1, 0.9])
@@ -241,7 +243,7 @@ def test_labels_follow_the_shares_from_the_start_and_leave_no_class_out():
 
 def test_a_fit_is_charged_again_only_if_it_has_lost_its_checkpoint(ppds, data, store, monkeypatch):
     line = f"run method=dp_cgan eps=10 checkpoint_seconds=0 {QUICK} --train"
-    save, of_names, answers = Session._save, NoisedCounts.of_names, []
+    save, of_names, answers = TrainingContext._save, NoisedCounts.of_names, []
     monkeypatch.setattr(
         NoisedCounts, "of_names", lambda *a: answers.append(of_names(*a)) or answers[-1]
     )
@@ -252,7 +254,7 @@ def test_a_fit_is_charged_again_only_if_it_has_lost_its_checkpoint(ppds, data, s
                 save(self, path, step)
             raise error
 
-        monkeypatch.setattr(Session, "_save", stop)
+        monkeypatch.setattr(TrainingContext, "_save", stop)
         return ppds(line, data, *more).exit_code, len(entries(store)), len(answers)
 
     assert after(KeyboardInterrupt, saves=False) == (130, 1, 1)
@@ -261,7 +263,7 @@ def test_a_fit_is_charged_again_only_if_it_has_lost_its_checkpoint(ppds, data, s
     next(store.rglob("checkpoint.pt")).unlink()
     assert after(KeyboardInterrupt) == (2, 1, 1)
     assert after(KeyboardInterrupt, "refit=true") == (130, 2, 2)
-    monkeypatch.setattr(Session, "_save", lambda *args: None)
+    monkeypatch.setattr(TrainingContext, "_save", lambda *args: None)
     shares = arrays(ppds(line, data).record["files"]["generator"])[KEY]
     assert shares == pytest.approx(np.divide(list(answers[1].values()), sum(answers[1].values())))
     assert (len(entries(store)), list(store.glob("work/fits-*/*"))) == (2, [])

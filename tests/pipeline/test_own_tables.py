@@ -11,8 +11,8 @@ from own_data import entries, uncommented
 from own_tables import HEADER, QUICK, as_csv, columns_in, stays
 from pyarrow import parquet
 
-from ppds_bench.privacy.counts import NoisedCounts
 from ppds_bench.privacy.ledger import Ledger
+from ppds_bench.privacy.noised_counts import NoisedCounts
 
 ROWS = stays()
 RUN = f"run method=aim eps=20 {QUICK} --train"

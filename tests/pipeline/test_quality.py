@@ -18,8 +18,8 @@ from support import job as job_for
 from support import scored as outcomes_of
 
 from ppds_bench.core import Records, registry
-from ppds_bench.core.parts.metric import Measured, Value
-from ppds_bench.evaluation import spaces
+from ppds_bench.core.interfaces.metric import Measured, Value
+from ppds_bench.evaluation import feature_statistics
 from ppds_bench.kinds.images.metrics import pixels, projection
 from ppds_bench.pipeline.measuring import cache
 from ppds_bench.store.folder import Store
@@ -34,7 +34,7 @@ ANSWERS = set(metrics_needing("answers"))
 
 @pytest.fixture(autouse=True)
 def brief(monkeypatch):
-    monkeypatch.setattr(spaces, "KERNEL_SUBSETS", 3)
+    monkeypatch.setattr(feature_statistics, "KERNEL_SUBSETS", 3)
     monkeypatch.setattr(projection, "PLOTTED", 20)
 
 
@@ -199,7 +199,7 @@ def test_colour_images_of_two_unequal_classes_get_values_and_pictures(store, mon
 def test_a_crash_loses_no_other_metric_and_is_not_stored(cell, monkeypatch):
     cell, records = asking(cell, "is", "frechet"), TEST[:300]
     with monkeypatch.context() as patch:
-        patch.setattr(spaces, "inception_scores", lambda logits: 1 / 0)
+        patch.setattr(feature_statistics, "inception_scores", lambda logits: 1 / 0)
         broken = measure(cell, records)
     assert broken.values["is"].value is None
     assert "ZeroDivisionError" in broken.values["is"].reason

@@ -77,7 +77,7 @@ def test_the_row_that_votes_for_a_person_is_secret_and_their_own_choice(tmp_path
     votes = []
     for name in "ab":
         part, _ = divided(train, tmp_path / name, "data.unit=person")
-        votes.append(np.sort(part.firsts(part.rows)) % 2)
+        votes.append(np.sort(part.one_per_unit(part.rows)) % 2)
     for count in (votes[0].sum(), (votes[0] == votes[1]).sum()):
         assert stats.binomtest(int(count), 2000, 0.5).pvalue > 1e-4
 

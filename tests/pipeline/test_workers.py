@@ -10,7 +10,7 @@ SCRIPT = """
 import json, os, sys, time
 import numpy as np
 from ppds_bench.core import JobError, Records
-from ppds_bench.core.parts.scorer import Job
+from ppds_bench.core.interfaces.scorer import Job
 from ppds_bench.pipeline.scoring import workers
 from ppds_bench import Evaluator, Schema
 

@@ -7,12 +7,12 @@ import pytest
 from dp_accounting.pld import privacy_loss_distribution as pld
 from opacus.accountants import PRVAccountant
 from own_tables import as_csv
+from ppds_bench.pipeline.accounting import RunAccounting
 from scipy import stats
 
 from ppds_bench.core import gaussian_dp
 from ppds_bench.pipeline.paths import Paths
-from ppds_bench.pipeline.pricing import Pricing
-from ppds_bench.privacy import accounting, counts
+from ppds_bench.privacy import accounting, noised_counts
 from ppds_bench.privacy.ledger import selection_epsilon
 from ppds_bench.privacy.plan import Budget, Plan, Release
 
@@ -56,8 +56,8 @@ def test_fits_that_fill_a_total_stay_within_it_with_their_slacks():
 def test_a_lone_name_passes_its_threshold_no_more_often_than_is_charged():
     chance, names = 1e-3, dict.fromkeys(map(str, range(200_000)), 1.0)
     budget = Budget(Plan((Release("names", "sum"),)), 1.0, DELTA, {"names": 5.0})
-    mechanism = counts.NoisedCounts(budget, key=0)
-    passed = len(mechanism.of_names("names", names, counts.threshold(5.0, chance, 1)))
+    mechanism = noised_counts.NoisedCounts(budget, key=0)
+    passed = len(mechanism.of_names("names", names, noised_counts.threshold(5.0, chance, 1)))
     assert stats.binomtest(passed, len(names), chance, "greater").pvalue > 0.01
     assert passed > 0.6 * chance * len(names)
 
@@ -66,9 +66,9 @@ def test_a_lone_name_passes_its_threshold_no_more_often_than_is_charged():
 def test_a_tables_thresholds_follow_its_size(tmp_path, monkeypatch, size, chance):
     paths = Paths(train=as_csv(tmp_path / "t.csv", [["x", "y"]] * 9, ["a", "b"]))
     config = paths.configure(["method=mst", "eps=1", f"data.count={size}", "data.test_share=0"])
-    asked, threshold = [], counts.threshold
-    monkeypatch.setattr(counts, "threshold", lambda *a: asked.append(a[1:]) or threshold(*a))
-    Pricing(config, paths).learner.learn(paths.user_data(config), 0)
+    asked, threshold = [], noised_counts.threshold
+    monkeypatch.setattr(noised_counts, "threshold", lambda *a: asked.append(a[1:]) or threshold(*a))
+    RunAccounting(config, paths).learner.learn(paths.user_data(config), 0)
     assert asked == [(pytest.approx(chance, rel=1e-9, abs=0), 2)] * 2
 
 

@@ -114,6 +114,7 @@ def test_a_plain_run_has_the_settings_of_its_committed_fits():
         assert len({run["stages"]["fit"] for run in runs}) == 3
         for run in runs:
             assert (
-                run["settings"]["method"]["settings"] == jsonable(plain.method.named())["settings"]
+                run["settings"]["method"]["settings"]
+                == jsonable(plain.method.key_fields())["settings"]
             )
             assert len(run["accuracy"]) == 13

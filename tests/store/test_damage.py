@@ -10,7 +10,7 @@ from command_line import RUNNER
 from own_data import arrays, as_npz, scans
 
 from ppds_bench.cli import app
-from ppds_bench.pipeline.session import Session
+from ppds_bench.pipeline.training_context import TrainingContext
 
 RUN = (
     "run method=dp_gmm eps=2 total_eps=9 profile=smoke classifiers=[lda] metrics=[frechet] --jobs 1"
@@ -40,7 +40,7 @@ def invoke(line, *more):
 
 @pytest.fixture(scope="module")
 def whole(tmp_path_factory):
-    home, save = tmp_path_factory.mktemp("whole"), Session._save
+    home, save = tmp_path_factory.mktemp("whole"), TrainingContext._save
     store, train = home / "store", as_npz(home / "a.npz", *scans(400))
 
     def stop(self, path, step):
@@ -49,7 +49,7 @@ def whole(tmp_path_factory):
 
     _, run, _ = invoke(RUN, "--train", train, "--store", store)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Session, "_save", stop)
+        patch.setattr(TrainingContext, "_save", stop)
         assert invoke(STOPPED, "--train", train, "--store", store)[0] == 130
     _, export, _ = invoke("export", run["id"], "--store", store, "--out", home / "export")
     return store, train, run, export

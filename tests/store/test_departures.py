@@ -16,12 +16,12 @@ DECLARED = [
 ]
 
 
-def marks(method, *words, table=False):
+def marks(method, *words, "images"):
     dataset = "dataset=adult" if table else "dataset=mnist"
     settings = compose_run([f"method={method}", dataset, "tuned=false", *words]).method.settings
-    found = run_table.departures(method, settings, table=table)
+    found = run_table.departures(method, settings, "tables" if table else "images")
     as_text = {key: spelled(value) for key, value in settings.items()}
-    assert run_table.departures(method, as_text, table=table) == found
+    assert run_table.departures(method, as_text, "tables" if table else "images") == found
     return found
 
 
@@ -47,7 +47,7 @@ def test_a_mark_follows_its_settings():
     assert marks("dpgan", "method.generator=linear") == ["linear generator"]
     assert marks("gs_wgan", "profile=paper", "method.critic=nearest") == ["closed-form critic"]
     assert marks("dp_merf", table=True) == ["learnt bins"]
-    assert run_table.departures("dp_sinkhorn", {"steps": 9}, table=False) == []
+    assert run_table.departures("dp_sinkhorn", {"steps": 9}, "images") == []
 
 
 @pytest.mark.parametrize(("outside", "wanted"), [(False, ["bounded critic"]), (True, [])])

@@ -31,7 +31,7 @@ def charge_of(eps, key, slack=2e-8, **more):
 def admit(store):
     def one(eps, total=None, **more):
         try:
-            charging.admit(
+            charging.reserve_budget(
                 Store(store),
                 [charge_of(eps, len(entries(store)), **more)],
                 SpendingOptions(total, 1e-5),
@@ -88,7 +88,7 @@ def test_commands_that_start_together_cannot_pass_it(store):
         "from ppds_bench.store import charging, spending, folder;"
         "import scipy.optimize; print(flush=True); job = spending.Charge(*json.loads(input()));"
         "options = charging.SpendingOptions(2.0, 1e-5);"
-        "charging.admit(folder.Store(Path(sys.argv[1])), [job], options)"
+        "charging.reserve_budget(folder.Store(Path(sys.argv[1])), [job], options)"
     )
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     racers = [

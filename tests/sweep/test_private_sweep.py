@@ -9,7 +9,7 @@ from own_data import as_npz, entries, scans
 
 from ppds_bench.config.sweep import compose_sweep
 from ppds_bench.pipeline.paths import Paths
-from ppds_bench.privacy.counts import NoisedCounts
+from ppds_bench.privacy.noised_counts import NoisedCounts
 from ppds_bench.sweep import driver
 
 RUN = "method=dp_gmm eps=1 profile=smoke classifiers=[lda] metrics=[] samples=60"

@@ -15,7 +15,7 @@ from ppds_bench.core import JobError, UsageError
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.store.folder import Store
 from ppds_bench.sweep import slurm, slurm_job
-from ppds_bench.sweep.tasks import Conclude, Failure, Task
+from ppds_bench.sweep.tasks import Failure, Measure, Task
 
 SBATCH = """
 import json, os, pathlib, sys
@@ -130,7 +130,7 @@ def test_the_script_has_the_users_settings_and_one_task(cluster):
         *("executor.qos=long", "executor.gpu_constraint=a100|h100", "executor.gpu_type=a100"),
         *("executor.account=0042", "executor.setup=[module load cuda, export A=b]"),
     )
-    executor.submit("b", cluster.task(kind=Conclude), gpu=False)
+    executor.submit("b", cluster.task(kind=Measure), gpu=False)
     executor.wait()
     fit, score = (job["script"].splitlines() for job in cluster.jobs)
     shared = {"#SBATCH --qos=long", "#SBATCH --account=0042", "#SBATCH --ntasks-per-node=1"}
@@ -208,10 +208,8 @@ def test_memory_follows_the_job_and_doubles_after_it_runs_out(cluster):
     large = "method=gs_wgan", "profile=paper"
     executor.submit("a", cluster.task(), gpu=True)
     executor.submit("b", cluster.task(*large), gpu=True)
-    executor.submit("c", cluster.task(*large, kind=Conclude), gpu=False)
-    executor.submit(
-        "d", cluster.task("method=dp_merf", "samples=1000000", kind=Conclude), gpu=False
-    )
+    executor.submit("c", cluster.task(*large, kind=Measure), gpu=False)
+    executor.submit("d", cluster.task("method=dp_merf", "samples=1000000", kind=Measure), gpu=False)
     executor.wait()
     asked = [int(job["script"].split("--mem=")[1].partition("M")[0]) / 1024 for job in cluster.jobs]
     assert asked[:2] == [8, 16]
@@ -237,15 +235,15 @@ def test_a_later_sweep_adopts_the_jobs_that_still_run(cluster):
     [
         (Task, 59, True, True),
         (Task, 59, False, False),
-        (Conclude, 59, False, False),
-        (Conclude, 5, False, True),
+        (Measure, 59, False, False),
+        (Measure, 5, False, True),
     ],
 )
 def test_only_a_preemption_or_a_new_checkpoint_earns_a_requeue(
     cluster, monkeypatch, kind, minutes, saves, requeued
 ):
     task, answers = cluster.task(kind=kind), []
-    job = slurm_job.OnNode(task, 60, needs_cuda=False)
+    job = slurm_job.SlurmTask(task, 60, needs_cuda=False)
     path = task.store.work("fits", task.run().key) / "checkpoint.pt"
     path.parent.mkdir(parents=True)
     path.write_text("of the last attempt")

@@ -9,9 +9,9 @@ import pytest
 import torch
 
 from ppds_bench.cli import sweep_display
-from ppds_bench.core.parts.scorer import Job
+from ppds_bench.core.interfaces.scorer import Job
 from ppds_bench.data import datasets
-from ppds_bench.kinds.images import writing
+from ppds_bench.kinds.images import writer
 from ppds_bench.kinds.images.methods.dp_gmm import DPGMM
 from ppds_bench.sweep import choice, local
 from ppds_bench.sweep.tasks import Failure, Score
@@ -249,7 +249,7 @@ def test_a_full_disk_loses_no_earlier_result(ppds, monkeypatch, store):
         (out / "samples.npz").write_text("half a file")
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(writing, "write", write)
+    monkeypatch.setattr(writer, "write", write)
     (failure,) = cell_of(ppds(f"{SWEEP} repeats=3"), exit_code=1)["failures"]
     assert "No space left" in failure["error"]
     assert all(path.read_bytes() == content for path, content in kept.items())

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ppds_bench.core import Records
-from ppds_bench.core.arrays import Floats, Pixels
+from ppds_bench.core.arrays import Floats, Floats32
 from ppds_bench.evaluation.neighbours import nearest
 
 LEAST_PART = 3
@@ -23,11 +23,11 @@ def most_members(pool: int) -> int:
     return pool - 3 * LEAST_PART
 
 
-def flat(records: Records) -> Pixels:
+def flat(records: Records) -> Floats32:
     return records.x.reshape(len(records), -1)
 
 
-def some(records: Records, count: int, seed: int) -> Records:
+def subsample(records: Records, count: int, seed: int) -> Records:
     """At most `count` of the records, chosen at random."""
     return records[np.random.default_rng(seed).permutation(len(records))[:count]]
 
@@ -44,7 +44,7 @@ class Game:
     seed: int
 
     @classmethod
-    def deal(cls, pool: Records, members: int, seed: int) -> "Game":
+    def random_split(cls, pool: Records, members: int, seed: int) -> "Game":
         # A separate stream: the same seed also shuffles the pool for the selection split.
         order = np.random.default_rng([seed, 1]).permutation(len(pool))
         part = min((len(pool) - members) // 3, LARGEST_PART)
@@ -57,12 +57,12 @@ class Game:
         return min(len(self.members), len(self.non_members))
 
     @cached_property
-    def candidates(self) -> Pixels:
+    def candidates(self) -> Floats32:
         """The attacked members, then the non-members: the first 2 × `targets` are balanced."""
         return np.concatenate([flat(self.members)[: self.targets], flat(self.non_members)])
 
     @property
-    def balanced(self) -> Pixels:
+    def balanced(self) -> Floats32:
         return self.candidates[: 2 * self.targets]
 
     @cached_property

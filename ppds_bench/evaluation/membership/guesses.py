@@ -34,7 +34,7 @@ def tpr_cap(fpr: float, epsilon: float, delta: float) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class Guesses:
+class AttackScores:
     scores: Floats
     """Those of `members` members, then those of at least as many non-members."""
     members: int

@@ -4,15 +4,18 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from ppds_bench.core.parts.metric import Metric, Value
-from ppds_bench.evaluation.membership.guesses import Estimate, Guesses, proportion, tpr_cap
+from ppds_bench.core.interfaces.metric import Metric, Value
+from ppds_bench.evaluation.membership.guesses import AttackScores, Estimate, proportion, tpr_cap
 
 RATES = {"0.1": 0.001, "1": 0.01}
 _AVERAGES = {"auroc": "AUROC", "auprc": "AUPRC", "accuracy": "accuracy", "advantage": "advantage"}
 
 
 def values(
-    metric: Metric, outcomes: Sequence[Guesses], budget: tuple[float, float] | None, **about: Any
+    metric: Metric,
+    outcomes: Sequence[AttackScores],
+    budget: tuple[float, float] | None,
+    **about: Any,
 ) -> dict[str, Value]:
     """An attack's rates, by name. A second outcome is the same attack on unrelated real data."""
 
@@ -40,7 +43,7 @@ def values(
     return named
 
 
-def of_groups(budget: tuple[float, float] | None, size: int) -> tuple[float, float] | None:
+def group_privacy(budget: tuple[float, float] | None, size: int) -> tuple[float, float] | None:
     """The (ε, δ) that group privacy gives for `size` records at once."""
     if not budget:
         return None

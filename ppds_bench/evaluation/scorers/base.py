@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
 from ppds_bench.core import JobError, Records
-from ppds_bench.core.arrays import Answers, Floats, Ints, Model, Pixels
-from ppds_bench.core.parts.scorer import Job, Scorer
+from ppds_bench.core.arrays import Floats, Floats32, Ints, Model, Predictions
+from ppds_bench.core.interfaces.scorer import Job, Scorer
 
-Function = Callable[[Pixels, Ints, Pixels, int], ArrayLike]
+Function = Callable[[Floats32, Ints, Floats32, int], ArrayLike]
 
 
 @overload
@@ -30,7 +30,7 @@ def scorer(function: Function | None = None, *, takes: Sequence[str] = ()) -> An
     if function is None:
         return lambda function: replace(scorer(function), takes=tuple(takes))
 
-    def model(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
+    def model(x: Floats32, y: Ints, queries: Floats32, seed: int) -> Predictions:
         scores = np.asarray(function(x, y.copy(), queries, seed), np.float64)
         if scores.shape != (wanted := (len(queries), int(y.max()) + 1)):
             raise JobError(f"its scores are shaped {scores.shape}, not queries × classes, {wanted}")
@@ -38,27 +38,27 @@ def scorer(function: Function | None = None, *, takes: Sequence[str] = ()) -> An
             raise JobError("some of its scores are not numbers")
         return scores.argmax(axis=1), scores
 
-    def predict(job: Job, train: Records, queries: Pixels, scores: Floats, device: str) -> Ints:
+    def predict(job: Job, train: Records, queries: Floats32, scores: Floats, device: str) -> Ints:
         return _guarded(model, train, queries, job.seed, scores, train.x.shape[1:])
 
     return Scorer(predict, function)
 
 
-def on_pixels(stock: Model, fast: Model | None = None) -> Scorer:
+def flat_scorer(stock: Model, fast: Model | None = None) -> Scorer:
     """A scorer on flat inputs. `stock` is a library's estimator, and `fast` a quicker exact fit."""
 
-    def predict(job: Job, train: Records, queries: Pixels, scores: Floats, device: str) -> Ints:
+    def predict(job: Job, train: Records, queries: Floats32, scores: Floats, device: str) -> Ints:
         model = fast if fast and job.backend == "fast" else stock
         return _guarded(model, train, queries, job.seed, scores, (-1,))
 
     return Scorer(predict)
 
 
-def threaded(model: Callable[[Pixels, Ints, Pixels, int, int], Answers]) -> Scorer:
+def threaded(model: Callable[[Floats32, Ints, Floats32, int, int], Predictions]) -> Scorer:
     """A scorer for a library that takes a number of threads, and answers alike with any."""
 
-    def predict(job: Job, train: Records, queries: Pixels, scores: Floats, device: str) -> Ints:
-        def fit(x: Pixels, y: Ints, asked: Pixels, seed: int) -> Answers:
+    def predict(job: Job, train: Records, queries: Floats32, scores: Floats, device: str) -> Ints:
+        def fit(x: Floats32, y: Ints, asked: Floats32, seed: int) -> Predictions:
             with threadpool_limits(job.threads, "openmp"):
                 return model(x, y, asked, seed, job.threads)
 
@@ -68,7 +68,7 @@ def threaded(model: Callable[[Pixels, Ints, Pixels, int, int], Answers]) -> Scor
 
 
 def estimator(make: Callable[..., Any], **settings: object) -> Model:
-    def model(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
+    def model(x: Floats32, y: Ints, queries: Floats32, seed: int) -> Predictions:
         from sklearn.exceptions import ConvergenceWarning
 
         made = make(**settings)
@@ -86,7 +86,12 @@ def estimator(make: Callable[..., Any], **settings: object) -> Model:
 
 
 def _guarded(
-    model: Model, train: Records, queries: Pixels, seed: int, scores: Floats, shape: tuple[int, ...]
+    model: Model,
+    train: Records,
+    queries: Floats32,
+    seed: int,
+    scores: Floats,
+    shape: tuple[int, ...],
 ) -> Ints:
     """Check the inputs, fit the model, fill `scores` and return each query's label.
 
@@ -111,7 +116,7 @@ def _guarded(
     return classes[labels]
 
 
-def _read_only(images: Pixels, shape: tuple[int, ...]) -> Pixels:
+def _read_only(images: Floats32, shape: tuple[int, ...]) -> Floats32:
     """A read-only float32 view, so that compiled code sees one type and no model changes it."""
     view = np.ascontiguousarray(images, np.float32).reshape(len(images), *shape)
     if not (np.isfinite(view.min()) and np.isfinite(view.max())):

@@ -12,8 +12,8 @@ from numba import njit
 from scipy.special import expit, softmax, xlogy
 from sklearn.neural_network import MLPClassifier
 
-from ppds_bench.core.arrays import Answers, Ints, Pixels
-from ppds_bench.evaluation.scorers.base import estimator, on_pixels
+from ppds_bench.core.arrays import Floats32, Ints, Predictions
+from ppds_bench.evaluation.scorers.base import estimator, flat_scorer
 
 _HIDDEN, _BATCH, _MAX_EPOCHS = 100, 200, 200
 _RATE, _BETAS, _EPSILON, _PENALTY = 1e-3, (0.9, 0.999), 1e-8, 1e-4
@@ -24,7 +24,7 @@ _FAINT = 1e-12
 """A generator's sigmoid leaves many pixels below this, and their products are subnormal."""
 
 
-def fast(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
+def fast(x: Floats32, y: Ints, queries: Floats32, seed: int) -> Predictions:
     random = np.random.RandomState(seed)
     x = x * ((x > _FAINT) | (x < -_FAINT))
     truth = np.eye(y.max() + 1, dtype=np.float32)[y]
@@ -44,13 +44,13 @@ def fast(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
     return chances.argmax(axis=1), chances.astype(np.float64)
 
 
-def _by_class(outputs: Pixels) -> Pixels:
+def _by_class(outputs: Floats32) -> Floats32:
     return np.hstack([1 - outputs, outputs]) if outputs.shape[1] == 1 else outputs
 
 
 class _Network:
     def __init__(self, sizes: tuple[int, int, int], random: np.random.RandomState) -> None:
-        self._parameters: list[Pixels] = []
+        self._parameters: list[Floats32] = []
         for inputs, outputs in (sizes[:2], sizes[1:]):
             bound = math.sqrt(6 / (inputs + outputs))
             weight = random.uniform(-bound, bound, (inputs, outputs))
@@ -59,13 +59,13 @@ class _Network:
         self._moments = [np.zeros((2, p.size), np.float32) for p in self._parameters]
         self._steps = 0
 
-    def forward(self, x: Pixels) -> tuple[Pixels, Pixels]:
+    def forward(self, x: Floats32) -> tuple[Floats32, Floats32]:
         first, first_bias, second, second_bias = self._parameters
         hidden = np.maximum(x @ first + first_bias, 0)
         logits = hidden @ second + second_bias
         return hidden, expit(logits) if logits.shape[1] == 1 else softmax(logits, axis=1)
 
-    def step(self, x: Pixels, truth: Pixels) -> float:
+    def step(self, x: Floats32, truth: Floats32) -> float:
         """Take one Adam step, and return the batch's summed and penalised loss before it."""
         first, _, second, _ = self._parameters
         hidden, outputs = self.forward(x)
@@ -96,7 +96,12 @@ def _flushed(value: np.float32) -> np.float32:
 
 @njit(cache=True, fastmath={"contract"}, error_model="numpy")
 def _adam(
-    p: Pixels, gradient: Pixels, mean: Pixels, square: Pixels, rate: np.float32, decay: np.float32
+    p: Floats32,
+    gradient: Floats32,
+    mean: Floats32,
+    square: Floats32,
+    rate: np.float32,
+    decay: np.float32,
 ) -> None:
     first, second = np.float32(1 - _BETAS[0]), np.float32(1 - _BETAS[1])
     for i in range(len(p)):
@@ -107,4 +112,4 @@ def _adam(
         p[i] = _flushed(p[i] - rate * m / (np.sqrt(v) + np.float32(_EPSILON)))
 
 
-SCORER = on_pixels(estimator(MLPClassifier), fast)
+SCORER = flat_scorer(estimator(MLPClassifier), fast)

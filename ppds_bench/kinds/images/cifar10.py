@@ -59,7 +59,9 @@ def cifar10(data_dir: Path | None, part: Part) -> Records:
 
 def _found(root: Path, part: Part) -> tuple[Path, tuple[Path, ...]]:
     """The dataset's folder, and the part's Parquet files if it has any."""
-    homes = [home for home in sorted(root.glob("*")) if idx.letters(home.name) == "cifar10"]
+    homes = [
+        home for home in sorted(root.glob("*")) if idx.normalise_filename(home.name) == "cifar10"
+    ]
     home, split = next(iter(homes), root), splits.mentioned(part)
     return home, tuple(f for f in parquet.files_in(home) if splits.mentioned(f.stem) == split)
 

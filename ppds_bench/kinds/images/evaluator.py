@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ppds_bench.core import Json, Records, Schema
-from ppds_bench.core.parts.metric import Measured, Metric, merged
-from ppds_bench.core.protocol import CNN
+from ppds_bench.core.interfaces.metric import Measured, Metric, merged
+from ppds_bench.core.sok import CNN
 from ppds_bench.evaluation.comparison import ROLES, Comparison
 from ppds_bench.evaluation.evaluator import Evaluator
 from ppds_bench.kinds.images.measuring import features

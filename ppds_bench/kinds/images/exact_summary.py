@@ -8,12 +8,18 @@ from ppds_bench.core import UsageError
 from ppds_bench.core.errors import refuse
 from ppds_bench.core.facts import Origin
 from ppds_bench.core.names import in_order
+from ppds_bench.kinds.images.exact_histograms import ExactHistograms, sides_of
 from ppds_bench.kinds.images.facts import PLACEHOLDER_CLASSES, ImageFacts, ImageOptions, Range
+from ppds_bench.kinds.images.image_statistics import (
+    DEFAULT_SIDE,
+    KINDS,
+    RANGES,
+    USUAL,
+    ImageStatistics,
+)
 from ppds_bench.kinds.images.readers import labels
 from ppds_bench.kinds.images.readers.arrays import DIMMEST_WHITE
-from ppds_bench.kinds.images.survey import DEFAULT_SIDE, KINDS, RANGES, USUAL, Survey
-from ppds_bench.kinds.images.tallies import Tallies, sides_of
-from ppds_bench.kinds.images.user_images import MAX_CLASSES, Part, UserImages
+from ppds_bench.kinds.images.user_images import MAX_CLASSES, ImageUnits, UserImages
 
 MAX_SIDE = 256
 MAX_VALUES = 2**31
@@ -34,7 +40,7 @@ def exact_facts(
     A problem that one record could cause or cure goes to `report`.
     """
     part, origins = data.train, origins_of(data.train.survey, reading)
-    tallies = Tallies(part, part.among(part.rows, reading.classes))
+    tallies = ExactHistograms(part, part.among(part.rows, reading.classes))
     classes = _classes(data, reading, private, report)
     stray = max(STRAY_SHARE * tallies.units, 1) if private else 0
     images = part.survey.found.images
@@ -49,7 +55,7 @@ def exact_facts(
         most_sides = (DEFAULT_SIDE, DEFAULT_SIDE) if origins["sides"] == "read" else shape[1:]
         largest = (3 if origins["colour"] == "read" else channels, *most_sides)
     _check_size(len(part.rows), largest)
-    units = reading.count or Tallies(part, part.among(part.rows, classes)).units
+    units = reading.count or ExactHistograms(part, part.among(part.rows, classes)).units
     size = round(units * data.training_share(reading))
     if size < len(classes):
         problem = f"That leaves {size} to train on, for {len(classes)} classes."
@@ -65,7 +71,7 @@ def exact_facts(
     )
 
 
-def origins_of(survey: Survey, options: ImageOptions) -> dict[str, Origin]:
+def origins_of(survey: ImageStatistics, options: ImageOptions) -> dict[str, Origin]:
     """Whether each fact is declared, fixed by the file, or read from the records.
 
     An array's type and shape belong to the file, and no record can change them.
@@ -82,7 +88,7 @@ def origins_of(survey: Survey, options: ImageOptions) -> dict[str, Origin]:
     }
 
 
-def declared_ranges(survey: Survey, declared: Range | None) -> dict[str, Range]:
+def declared_ranges(survey: ImageStatistics, declared: Range | None) -> dict[str, Range]:
     """For each kind of value, the declared range, or else the usual one."""
     if not declared:
         return dict(USUAL)
@@ -92,7 +98,10 @@ def declared_ranges(survey: Survey, declared: Range | None) -> dict[str, Range]:
 
 
 def ranges_of(
-    tallies: Tallies, declared: Range | None, stray: float, report: Callable[[str], None] = refuse
+    tallies: ExactHistograms,
+    declared: Range | None,
+    stray: float,
+    report: Callable[[str], None] = refuse,
 ) -> dict[str, Range]:
     """For each kind of value, the first usual range that holds all but `stray` units."""
     if declared:
@@ -118,7 +127,7 @@ def ranges_of(
 def _classes(
     data: UserImages, options: ImageOptions, private: bool, report: Callable[[str], None]
 ) -> tuple[str, ...]:
-    held = Tallies(data.train, data.train.rows).holders()
+    held = ExactHistograms(data.train, data.train.rows).holders()
     if options.classes and not 2 <= len(options.classes) <= MAX_CLASSES:
         raise UsageError(f"data.classes must name 2 to {MAX_CLASSES:,} classes.")
     # A label that only one unit has could never be kept, and must not be declared.
@@ -165,7 +174,7 @@ def notes(data: UserImages, facts: ImageFacts) -> list[str]:
     """Sentences on how the images are read. They count real records, so they are never stored."""
     part, (channels, height, width) = data.train, facts.shape
     survey, rows = part.survey, part.among(part.rows, facts.classes)
-    people = f" of {Tallies(part, rows).units:,} people" if part.has_people else ""
+    people = f" of {ExactHistograms(part, rows).units:,} people" if part.has_people else ""
     lines = [
         f"Read {len(rows):,} images{people} in {len(facts.classes)} classes as {height} × {width}, "
         f"{'grey' if channels == 1 else 'RGB'} (data.size, data.mode)."
@@ -193,7 +202,7 @@ def notes(data: UserImages, facts: ImageFacts) -> list[str]:
     return lines
 
 
-def _shared_people(train: Part, test: Part | None) -> int:
+def _shared_people(train: ImageUnits, test: ImageUnits | None) -> int:
     if not test or not test.has_people:
         return 0
     return int(np.isin(test.words[:, 0], train.words[:, 0]).sum())

@@ -2,8 +2,8 @@
 
 from ppds_bench.core import Json, Schema
 from ppds_bench.core.escape import code_span
-from ppds_bench.core.parts.export_pages import ORIGINS, ExportPages
-from ppds_bench.kinds.images.writing import folder_names
+from ppds_bench.core.interfaces.export_pages import ORIGINS, ExportPages
+from ppds_bench.kinds.images.writer import folder_names
 
 _LOAD = {
     "npz": """\

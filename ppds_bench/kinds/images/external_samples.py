@@ -9,20 +9,20 @@ from numpy.typing import NDArray
 from ppds_bench.core import Records, Schema, UsageError
 from ppds_bench.core.names import in_order
 from ppds_bench.data import sheets
-from ppds_bench.data.reader import Numbering, Samples
+from ppds_bench.data.reader import ExternalSamples, Numbering
 from ppds_bench.kinds.images import exact_summary
+from ppds_bench.kinds.images.exact_histograms import ExactHistograms
 from ppds_bench.kinds.images.facts import ImageOptions
 from ppds_bench.kinds.images.readers import arrays, finding, npz, splits
 from ppds_bench.kinds.images.readers.arrays import Arrays
-from ppds_bench.kinds.images.readers.labels import look, tidy
-from ppds_bench.kinds.images.tallies import Tallies
-from ppds_bench.kinds.images.user_images import Part
+from ppds_bench.kinds.images.readers.labels import look_alike_key, tidy
+from ppds_bench.kinds.images.user_images import ImageUnits
 
 _ALIASES = {"t-shirt/top": "T-shirt", "t-shirt_top": "T-shirt", "t-shirt-top": "T-shirt"}
 """torchvision's names for built-in classes, and what they become in a folder's name."""
 
 
-def read(samples: Samples, schema: Schema) -> tuple[Records, list[str]]:
+def read(samples: ExternalSamples, schema: Schema) -> tuple[Records, list[str]]:
     """The records, and how they were read."""
     if samples.numbering not in (None, *get_args(Numbering)):
         choices = ", ".join(get_args(Numbering))
@@ -40,7 +40,7 @@ def read(samples: Samples, schema: Schema) -> tuple[Records, list[str]]:
     return Records(found.x, y[order]), [*found.notes, note]
 
 
-def _arrays(samples: Samples, schema: Schema) -> Arrays:
+def _arrays(samples: ExternalSamples, schema: Schema) -> Arrays:
     """The images of an .npz, of class folders, of a table, or of a pair of arrays."""
     given, layout, pixel_range = samples.given, samples.layout, samples.pixel_range
     if not isinstance(given, Path):
@@ -57,8 +57,8 @@ def _arrays(samples: Samples, schema: Schema) -> Arrays:
     if layout:
         raise UsageError("Image files and tables state their own layout. Drop that option.")
     found = splits.training(given, finding.parts_of(given, ImageOptions(classes=schema.classes)))
-    part, rows = Part(found, distinct=False), np.arange(len(found.labels))
-    ranges = exact_summary.ranges_of(Tallies(part, part.rows), pixel_range, 0)
+    part, rows = ImageUnits(found, distinct=False), np.arange(len(found.labels))
+    ranges = exact_summary.ranges_of(ExactHistograms(part, part.rows), pixel_range, 0)
     channels, height, width = schema.shape
     mode = "grey" if channels == 1 else "rgb"
     source = "a table" if found.lists else "class folders"
@@ -145,8 +145,8 @@ def _place(text: str, places: dict[str, int]) -> int:
     """The index of the class with this name, or else of the only look-alike, or else -1."""
     if text in places or text.isdigit():
         return places.get(text, -1)
-    wanted = look(_ALIASES.get(text.lower(), text))
-    alike = [index for known, index in places.items() if look(known) == wanted]
+    wanted = look_alike_key(_ALIASES.get(text.lower(), text))
+    alike = [index for known, index in places.items() if look_alike_key(known) == wanted]
     return alike[0] if len(alike) == 1 else -1
 
 

@@ -9,16 +9,16 @@ import numpy as np
 
 from ppds_bench.core.arrays import Floats
 from ppds_bench.core.names import in_order
-from ppds_bench.data.reader import Learning
+from ppds_bench.data.reader import FactInputs
 from ppds_bench.data.user_data import rounded
+from ppds_bench.kinds.images.exact_histograms import LABELS_PER_PERSON, ExactHistograms, sides_of
 from ppds_bench.kinds.images.exact_summary import STRAY_SHARE, declared_ranges
 from ppds_bench.kinds.images.facts import ImageFacts, ImageOptions
-from ppds_bench.kinds.images.survey import DEFAULT_SIDE, RANGES, USUAL
-from ppds_bench.kinds.images.tallies import LABELS_PER_PERSON, Tallies, sides_of
+from ppds_bench.kinds.images.image_statistics import DEFAULT_SIDE, RANGES, USUAL
 from ppds_bench.kinds.images.user_images import MAX_CLASSES, MAX_LABELS
 from ppds_bench.privacy.fact_queries import FactNoise, Queries
 
-ImageLearning = Learning[ImageOptions, ImageFacts]
+ImageFactInputs = FactInputs[ImageOptions, ImageFacts]
 _SHARES = {"classes": 0.1, "colour": 0.02, "sides": 0.02, "range": 0.02}
 """Of the fit's μ². The count of the classes gives the size too."""
 _PASSES = 4.5
@@ -29,21 +29,21 @@ _LIKELY = 2.33
 
 def _undeclared(facts: ImageFacts) -> set[str]:
     """The keys of `_SHARES` that need a query."""
-    return {"classes" if fact == "size" else fact for fact in facts.having("read")}
+    return {"classes" if fact == "size" else fact for fact in facts.with_origin("read")}
 
 
-def _tallies(learning: ImageLearning) -> Tallies:
+def _tallies(learning: ImageFactInputs) -> ExactHistograms:
     part = learning.data.train
-    return Tallies(part, part.among(learning.rows, learning.options.classes))
+    return ExactHistograms(part, part.among(learning.rows, learning.options.classes))
 
 
-def _name_limits(learning: ImageLearning) -> tuple[int, int]:
+def _name_limits(learning: ImageFactInputs) -> tuple[int, int]:
     """The most units that may hold a class name, and the most names that a unit may hold."""
     per_unit = LABELS_PER_PERSON if learning.data.train.has_people else 1
     return learning.options.count or MAX_LABELS, per_unit
 
 
-def learn(learning: ImageLearning, queries: Queries) -> tuple[ImageFacts, str | None]:
+def learn(learning: ImageFactInputs, queries: Queries) -> tuple[ImageFacts, str | None]:
     """The facts, and why no generator can be fitted, if so."""
     facts, tallies, problem = learning.declared, _tallies(learning), None
     undeclared, (channels, *sides) = _undeclared(facts), facts.shape
@@ -75,7 +75,9 @@ def learn(learning: ImageLearning, queries: Queries) -> tuple[ImageFacts, str | 
     return replace(facts, shape=(channels, *sides), ranges=tuple(ranges.items())), problem
 
 
-def _with_classes(learning: ImageLearning, tallies: Tallies, queries: Queries) -> ImageFacts:
+def _with_classes(
+    learning: ImageFactInputs, tallies: ExactHistograms, queries: Queries
+) -> ImageFacts:
     """The declared facts with the classes, their shares and the size, from one query."""
     options, share = learning.options, _SHARES["classes"]
     if options.classes:
@@ -99,10 +101,10 @@ def size_deviation(seen: ImageFacts, noise: FactNoise) -> float:
 
 
 @dataclass(frozen=True)
-class Forecast:
+class LikelyLosses:
     """Finds the facts that noise will probably lose. It is exact, and so for the holder alone."""
 
-    learning: ImageLearning
+    learning: ImageFactInputs
     seen: ImageFacts
     noise: FactNoise
 
@@ -122,7 +124,7 @@ class Forecast:
     def _too_few(self, fact: str, votes: float) -> bool:
         return votes < (_PASSES + _LIKELY) * self._deviation(fact)
 
-    def _lost_classes(self, tallies: Tallies) -> dict[str, str]:
+    def _lost_classes(self, tallies: ExactHistograms) -> dict[str, str]:
         """What will probably be lost → the setting that declares it. So are the next two."""
         lost, classes, options = {}, self.seen.classes, self.learning.options
         if not options.classes:
@@ -134,11 +136,11 @@ class Forecast:
                 names = json.dumps(classes, ensure_ascii=False, separators=(",", ":"))
                 lost[why] = f"data.classes={names}"
         if not options.count and tallies.units < 5 * size_deviation(self.seen, self.noise):
-            count = rounded(Tallies(tallies.part, tallies.part.rows).units)
+            count = rounded(ExactHistograms(tallies.part, tallies.part.rows).units)
             lost["the size"] = f"data.count={count}"
         return lost
 
-    def _lost_form(self, tallies: Tallies) -> dict[str, str]:
+    def _lost_form(self, tallies: ExactHistograms) -> dict[str, str]:
         lost = {}
         channels, height, width = self.seen.shape
         if channels == 3 and self._too_few("colour", tallies.colour()[0]):
@@ -148,7 +150,7 @@ class Forecast:
             lost["the images' shape"] = f"data.size=[{height},{width}]"
         return lost
 
-    def _lost_range(self, tallies: Tallies) -> dict[str, str]:
+    def _lost_range(self, tallies: ExactHistograms) -> dict[str, str]:
         lost: dict[str, str] = {}
         if not self._deviation("range"):
             return lost

@@ -10,7 +10,7 @@ from pydantic import Field
 from ppds_bench.core import Json, UsageError
 from ppds_bench.core.facts import Facts, ReadOptions
 from ppds_bench.core.names import in_order, match
-from ppds_bench.core.settings import Count, named
+from ppds_bench.core.settings import Count, attributes
 from ppds_bench.data.schema_file import SchemaFields
 
 Finite = Annotated[float, Field(allow_inf_nan=False)]
@@ -47,15 +47,15 @@ class ImageOptions(ReadOptions):
     def sides(self) -> tuple[int, int] | None:
         return (self.size, self.size) if isinstance(self.size, int) else self.size
 
-    def named(self) -> Json:
-        return named(
+    def key_fields(self) -> Json:
+        return attributes(
             self,
             "size mode test_share selection_share range classes count unit "
             "path_column label_column",
         )
 
     def declared(self) -> Json:
-        return named(self, "classes mode sides range")
+        return attributes(self, "classes mode sides range")
 
 
 class ImageFields(SchemaFields):
@@ -78,7 +78,7 @@ class ImageFacts(Facts):
     NAMES = LEARNABLE = ("classes", "size", "colour", "sides", "range")
 
     def public_part(self) -> Self:
-        hidden = self.having("read", "learnt")
+        hidden = self.with_origin("read", "learnt")
         channels = 1 if "colour" in hidden else self.shape[0]
         sides = _PLACEHOLDER_SIDES if "sides" in hidden else self.shape[1:]
         classes = PLACEHOLDER_CLASSES if "classes" in hidden else self.classes

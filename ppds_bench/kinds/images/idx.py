@@ -102,7 +102,7 @@ def _records(images: bytes, labels: bytes) -> Records:
     return Records(np.divide(pixels, 255, dtype=np.float32), classes.astype(np.int64))
 
 
-def letters(name: str) -> str:
+def normalise_filename(name: str) -> str:
     return re.sub(r"[-_.\s]", "", name.lower().removesuffix(".gz"))
 
 
@@ -111,7 +111,9 @@ def _find(archive: Archive, root: Path) -> dict[str, Path]:
 
     def named(folder: Path, name: str) -> list[Path]:
         visible = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-        return [path for path in visible if letters(path.name) == letters(name)]
+        return [
+            path for path in visible if normalise_filename(path.name) == normalise_filename(name)
+        ]
 
     homes = [path for path in named(root, archive.folder) if path.is_dir()] or [root]
     folders = [path for home in homes for path in (*named(home, "raw"), home) if path.is_dir()]

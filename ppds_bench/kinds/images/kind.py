@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from ppds_bench.core import Json, Records
 from ppds_bench.core.facts import Facts
-from ppds_bench.core.parts.kind import OPTIONAL_SETTINGS, Draw, Kind, Sampling
-from ppds_bench.core.parts.method import ArrayState, Method
-from ppds_bench.core.parts.report_layout import ReportLayout
+from ppds_bench.core.interfaces.kind import OPTIONAL_SETTINGS, Draw, Kind, Sampling
+from ppds_bench.core.interfaces.method import ArrayState, Method
+from ppds_bench.core.interfaces.report_layout import ReportLayout
 from ppds_bench.core.seeds import public_seed
 from ppds_bench.kinds.images.facts import usual_samples
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from ppds_bench.kinds.images.export_pages import ImagePages
     from ppds_bench.kinds.images.made_up import MadeUpImages
     from ppds_bench.kinds.images.reader import ImageReader
-    from ppds_bench.kinds.images.writing import ImageWriter
+    from ppds_bench.kinds.images.writer import ImageWriter
 
 
 class _ImageReport(ReportLayout):
@@ -55,7 +55,7 @@ class Images(Kind):
 
     @cached_property
     def writer(self) -> ImageWriter:
-        from ppds_bench.kinds.images.writing import ImageWriter
+        from ppds_bench.kinds.images.writer import ImageWriter
 
         return ImageWriter()
 
@@ -77,7 +77,7 @@ class Images(Kind):
 
         return ImagePages()
 
-    def wrapped(
+    def wrap_method(
         self,
         method: Method,
         facts: Facts | None = None,
@@ -90,7 +90,7 @@ class Images(Kind):
         from ppds_bench.kinds.images.methods.contrast import WithNormalisedContrast
 
         shares = facts.shares if facts else None
-        read = facts.having("read") if facts and learns_facts else []
+        read = facts.with_origin("read") if facts and learns_facts else []
         is_counted = bool(shares) or "classes" in read or "size" in read
         if normalised:
             method = WithNormalisedContrast(method, delta)

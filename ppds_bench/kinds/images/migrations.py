@@ -8,7 +8,7 @@ import numpy as np
 from ppds_bench.core import Records
 from ppds_bench.data.user_data import DATASETS_KEPT, UserData, Words
 from ppds_bench.kinds.images.facts import ImageFacts
-from ppds_bench.kinds.images.user_images import Part, UserImages
+from ppds_bench.kinds.images.user_images import ImageUnits, UserImages
 
 _WHITE = 65535
 
@@ -31,12 +31,12 @@ def training_digest(data: UserImages, facts: ImageFacts, test_share: float, frac
     return Records(pixels[rows].astype(np.float32) / _WHITE, labels[rows]).digest()
 
 
-def _pixels(part: Part, facts: ImageFacts) -> np.ndarray:
+def _pixels(part: ImageUnits, facts: ImageFacts) -> np.ndarray:
     x = part.survey.converted(np.arange(len(part.labels)), facts.shape, dict(facts.ranges))
     return np.rint(x * _WHITE).astype(np.uint16)
 
 
-def _labels(part: Part, facts: ImageFacts) -> np.ndarray:
+def _labels(part: ImageUnits, facts: ImageFacts) -> np.ndarray:
     return part.indices(np.arange(len(part.labels)), facts.classes)
 
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from ppds_bench.core import Records
 from ppds_bench.data import datasets, sheets
-from ppds_bench.data.downloads import Source, path_of
+from ppds_bench.data.downloads import DatasetFile, path_of
 
 _NAME = "qmnist-train-labels-idx2-int"
-SOURCE = Source(
+SOURCE = DatasetFile(
     "QMNIST",
     _NAME,
     f"https://raw.githubusercontent.com/facebookresearch/qmnist/master/{_NAME}.gz",

@@ -5,18 +5,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from ppds_bench.core import Json, Records, Schema
-from ppds_bench.core.parts.dataset import Supplier
+from ppds_bench.core.interfaces.dataset import Supplier
 from ppds_bench.data import personal, sheets
-from ppds_bench.data.reader import Reader, Samples
+from ppds_bench.data.reader import ExternalSamples, Reader
 from ppds_bench.data.schema_file import Draft
 from ppds_bench.data.user_data import rounded
 from ppds_bench.kinds.images import exact_summary, external_samples, fact_learning, user_images
-from ppds_bench.kinds.images.fact_learning import ImageLearning
+from ppds_bench.kinds.images.exact_histograms import ExactHistograms
+from ppds_bench.kinds.images.fact_learning import ImageFactInputs
 from ppds_bench.kinds.images.facts import ImageFacts, ImageFields, ImageOptions
+from ppds_bench.kinds.images.image_statistics import KINDS
 from ppds_bench.kinds.images.readers import columns, parquet
-from ppds_bench.kinds.images.readers.locating import Locator
-from ppds_bench.kinds.images.survey import KINDS
-from ppds_bench.kinds.images.tallies import Tallies
+from ppds_bench.kinds.images.readers.image_paths import Locator
 from ppds_bench.kinds.images.user_images import UserImages
 from ppds_bench.privacy.fact_queries import RARE, FactNoise, Queries
 
@@ -60,17 +60,17 @@ class ImageReader(Reader[ImageOptions, ImageFacts]):
         return exact_summary.exact_facts(data, options, private=private, report=report)
 
     def learn_facts(
-        self, learning: ImageLearning, queries: Queries
+        self, learning: ImageFactInputs, queries: Queries
     ) -> tuple[ImageFacts, str | None]:
         return fact_learning.learn(learning, queries)
 
     def size_deviation(self, seen: ImageFacts, noise: FactNoise) -> float:
         return fact_learning.size_deviation(seen, noise)
 
-    def likely_losses(
-        self, learning: ImageLearning, seen: ImageFacts, likely: ImageFacts, noise: FactNoise
+    def noise_warnings(
+        self, learning: ImageFactInputs, seen: ImageFacts, likely: ImageFacts, noise: FactNoise
     ) -> list[str]:
-        return fact_learning.Forecast(learning, seen, noise).warnings()
+        return fact_learning.LikelyLosses(learning, seen, noise).warnings()
 
     def notes(self, data: UserImages, facts: ImageFacts) -> list[str]:
         return exact_summary.notes(data, facts)
@@ -80,9 +80,9 @@ class ImageReader(Reader[ImageOptions, ImageFacts]):
 
     def draft(self, data: UserImages, options: ImageOptions, facts: ImageFacts) -> Draft:
         part = data.train
-        held = Tallies(part, part.rows).holders()
+        held = ExactHistograms(part, part.rows).holders()
         classes = options.classes or tuple(name for name in facts.classes if held[name] >= RARE)
-        tallies = Tallies(part, part.among(part.rows, classes))
+        tallies = ExactHistograms(part, part.among(part.rows, classes))
         kinds = tallies.kinds()
         stray = exact_summary.STRAY_SHARE * sum(kinds.values())
         deep = {dict(facts.ranges)[kind] for kind in KINDS[1:] if kinds[kind] > stray}
@@ -107,7 +107,7 @@ class ImageReader(Reader[ImageOptions, ImageFacts]):
         return {"classes": schema.classes, "mode": mode, "size": schema.shape[1:]}
 
     def read_samples(
-        self, samples: Samples, schema: Schema, options: ImageOptions, from_user: bool
+        self, samples: ExternalSamples, schema: Schema, options: ImageOptions, from_user: bool
     ) -> tuple[Schema, Records, list[str]]:
         return schema, *external_samples.read(samples, schema)
 

@@ -9,23 +9,23 @@ import numpy as np
 
 from ppds_bench.core import Records, UsageError
 from ppds_bench.core.facts import Facts
-from ppds_bench.core.parts.dataset import Supplier
+from ppds_bench.core.interfaces.dataset import Supplier
 from ppds_bench.data.user_data import DATASETS_KEPT, Rows, Units, UserData, hashed, name_of
 from ppds_bench.kinds.images.facts import ImageFacts, ImageOptions
+from ppds_bench.kinds.images.image_statistics import ImageStatistics
 from ppds_bench.kinds.images.readers import arrays, finding
-from ppds_bench.kinds.images.readers.found import Found
-from ppds_bench.kinds.images.survey import Survey
+from ppds_bench.kinds.images.readers.raw_images import RawImages
 
 MAX_CLASSES = 1000
 MAX_LABELS = 100_000
 """Of private data, where labels that are too rare to be classes are left out."""
 
 
-class Part(Units):
+class ImageUnits(Units):
     """The training images or the test images of a user's dataset."""
 
-    def __init__(self, found: Found, *, distinct: bool) -> None:
-        self.survey, self.column_names = Survey(found), found.column_names
+    def __init__(self, found: RawImages, *, distinct: bool) -> None:
+        self.survey, self.column_names = ImageStatistics(found), found.column_names
         names, self.labels = np.unique(found.labels, return_inverse=True)
         self.names = names.tolist()
         people = None if found.people is None else hashed(found.people)
@@ -45,7 +45,7 @@ class Part(Units):
         return None if isinstance(images, list) else images.shape[1:]
 
 
-UserImages = UserData[Part]
+UserImages = UserData[ImageUnits]
 _kept: dict[object, tuple[object, UserImages]] = {}
 
 
@@ -71,7 +71,7 @@ def load(
 def supplied(name: str, read: Supplier, *, private: bool) -> UserImages:
     """The images of a plug-in's function, which may have no test set."""
 
-    def found(part: str) -> Found | None:
+    def found(part: str) -> RawImages | None:
         try:
             pair = read(part)
             images, labels = map(np.asarray, pair) if pair else (None, None)
@@ -100,14 +100,14 @@ def _stamp(train: Path, test: Path | None, data: UserImages) -> int:
     return hash(tuple((s.st_ino, s.st_size, s.st_ctime_ns) for s in states))
 
 
-def _files_read(part: Part) -> list[Path]:
+def _files_read(part: ImageUnits) -> list[Path]:
     """The image files of a part, and the files that gave their labels."""
     found = part.survey.found
     images = found.images if isinstance(found.images, list) else []
     return [file for file in images if isinstance(file, Path)] + list(found.lists)
 
 
-def _surveyed(name: str, train: Found, test: Found | None, *, private: bool) -> UserImages:
+def _surveyed(name: str, train: RawImages, test: RawImages | None, *, private: bool) -> UserImages:
     names = set(train.labels)
     if len(names) > MAX_LABELS:
         raise UsageError(
@@ -117,5 +117,7 @@ def _surveyed(name: str, train: Found, test: Found | None, *, private: bool) -> 
         if not label.strip() or any(unicodedata.category(c) in ("Cc", "Cs") for c in label):
             raise UsageError(f"The class {label!r} is not plain text. Rename it.")
     return UserData(
-        name, Part(train, distinct=private), Part(test, distinct=private) if test else None
+        name,
+        ImageUnits(train, distinct=private),
+        ImageUnits(test, distinct=private) if test else None,
     )

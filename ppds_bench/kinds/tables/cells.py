@@ -30,7 +30,7 @@ _ACCOUNTING = re.compile(
 _NAMED_MONTH = re.compile(r"(?:[0-9]{1,2}[ -][A-Za-z]{3,9}[ -]|[A-Za-z]{3,9} [0-9]{1,2}, )[0-9]{4}")
 
 
-def plain(text: str, decimal: Decimal) -> str:
+def normalise_number(text: str, decimal: Decimal) -> str:
     """A number's text with a decimal point, and no separators or unit. Other text stays text."""
     if amount := _ACCOUNTING.fullmatch(text):
         signs = "".join(part or "" for part in amount.group(1, 2, 3, 6)).strip("+")

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from ppds_bench.core import Records
-from ppds_bench.kinds.tables import built_in
+from ppds_bench.kinds.tables import built_in_schemas
 
 _FIRST_DAY = 18_262
 """2020-01-01."""
@@ -34,5 +34,5 @@ def clinic(data_dir: Path | None, part: Literal["train", "test"]) -> Records:
         "charge": np.where(random.rand(count) < 0.7, 0, charge),
         "readmitted": random.logistic(size=count) < odds,
     }
-    names = built_in.table("clinic").names
+    names = built_in_schemas.table("clinic").names
     return Records(np.stack([columns[name] for name in names], 1).astype(float))

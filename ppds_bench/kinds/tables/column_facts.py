@@ -19,8 +19,8 @@ from ppds_bench.kinds.tables.columns import (
     MAX_DECIMALS,
     OTHER,
     Column,
+    ColumnSpec,
     ColumnType,
-    Declared,
 )
 from ppds_bench.kinds.tables.text import Cells
 from ppds_bench.privacy.fact_queries import Queries
@@ -43,7 +43,7 @@ class ColumnEstimator:
     `_is_counter` read it, and each hands it straight to `queries`.
     """
 
-    known: Declared
+    known: ColumnSpec
     cells: Cells
     votes: Floats
     queries: Queries
@@ -56,7 +56,7 @@ class ColumnEstimator:
     columns: int
     """How many share the chance that a value which one unit alone holds is named."""
 
-    def learnt(self) -> Declared:
+    def learnt(self) -> ColumnSpec:
         """The column's complete declaration. The type `id` means that it is to be left out."""
         known = self.known if self.known.kind else replace(self.known, kind=self._kind())
         if known.kind in ("id", "category"):
@@ -129,10 +129,10 @@ class ColumnEstimator:
             return True
         return bool(all_named and len(few) and (len(others) > 1 or are_classes))
 
-    def _category(self, known: Declared) -> Declared:
+    def _category(self, known: ColumnSpec) -> ColumnSpec:
         names = sorted(self._names.keys() - {OTHER}, key=lambda name: (-self._names[name], name))
         if not (kept := set(names[:MAX_CATEGORIES])):
-            return Declared(known.name, "id")
+            return ColumnSpec(known.name, "id")
         rest = np.array([-1 if text in kept else 0 for text in self.cells.texts], int)
         other = known.other or bool(self._tally(rest, 1, _FORMS)[0] > 3)
         return replace(known, categories=in_order(kept), other=other)
@@ -171,7 +171,7 @@ class ColumnEstimator:
             return tuple(words)
         return tuple(filter(sheets.is_missing, words)) or ("",)
 
-    def _ordered(self, known: Declared) -> Declared:
+    def _ordered(self, known: ColumnSpec) -> ColumnSpec:
         """Learn the bounds and the special values of a column of numbers or dates."""
         form = _unbounded_column(known)
         step, total = 10.0 ** -(known.decimals or 0), self._forms[:_TEXT].sum()
@@ -187,7 +187,7 @@ class ColumnEstimator:
             found = self._bounds(known, values, step)
             inner = _within_bounds(found, frequent, special)
             if not inner or (not frequent and found and self._is_id(known, found, total)):
-                return Declared(known.name, "id")
+                return ColumnSpec(known.name, "id")
             if known.special is None and max(inner + special) - min(inner + special) < 100 * step:
                 inner, special = inner + special, []
             known = replace(known, bounds=(min(inner) * known.step, max(inner) * known.step))
@@ -202,7 +202,7 @@ class ColumnEstimator:
                 named[value] = named.get(value, 0) + count
         return named
 
-    def _bounds(self, known: Declared, values: Floats, step: float) -> tuple[float, float] | None:
+    def _bounds(self, known: ColumnSpec, values: Floats, step: float) -> tuple[float, float] | None:
         def count(edges: Floats, part: float = _GRID) -> Floats:
             places = np.searchsorted(edges[1:-1], values + step / 2, "right")
             return self._tally(np.where(np.isnan(values), -1, places), len(edges) - 1, part)
@@ -213,7 +213,7 @@ class ColumnEstimator:
         edges = bounds.years(known.format) if known.format else bounds.octaves(known.decimals or 0)
         return bounds.learn(edges, step, count, later)
 
-    def _is_id(self, known: Declared, found: tuple[float, float], total: float) -> bool:
+    def _is_id(self, known: ColumnSpec, found: tuple[float, float], total: float) -> bool:
         """Whether integers with no frequent value are ids: by name, or as they count the rows."""
         if known.kind != "integer" or self.known.kind or self.is_target:
             return False
@@ -247,7 +247,7 @@ def _forms_of(column: Cells) -> np.ndarray:
     return forms
 
 
-def _unbounded_column(known: Declared) -> Column:
+def _unbounded_column(known: ColumnSpec) -> Column:
     """A column that can read the texts as values, before its bounds are known."""
     assert known.kind in ("integer", "real", "date")
     return Column(known.name, known.kind, missing=known.missing or (), format=known.format or "")

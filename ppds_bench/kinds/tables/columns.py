@@ -25,7 +25,7 @@ ColumnType = Literal["category", "integer", "real", "date"]
 
 
 @dataclass(frozen=True)
-class Declared:
+class ColumnSpec:
     """One column of a schema file. What is None is learnt. Dates count seconds from 1970."""
 
     name: str
@@ -103,12 +103,12 @@ class Column:
     def ordered(self) -> bool:
         return self.kind != "category"
 
-    def declared(self) -> Declared:
+    def declared(self) -> ColumnSpec:
         if not self.ordered:
-            return Declared(
+            return ColumnSpec(
                 self.name, "category", self.categories, bool(self.missing), predicts=self.predicts
             )
-        form = Declared(self.name, self.kind, format=self.format or None, predicts=self.predicts)
+        form = ColumnSpec(self.name, self.kind, format=self.format or None, predicts=self.predicts)
         return replace(
             form,
             bounds=(self.bounds[0] * form.step, self.bounds[1] * form.step),

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from ppds_bench.data.personal import looks_personal
-from ppds_bench.kinds.tables.columns import EPOCH, Column, Declared
+from ppds_bench.kinds.tables.columns import EPOCH, Column, ColumnSpec
 from ppds_bench.kinds.tables.text import Cells
 
 _LAST_WORDS = {
@@ -40,7 +40,7 @@ def names_people(column: Column, column_cells: Cells) -> bool:
     return many or 2 * rare.sum() > filled.sum() or looks_personal(column.categories)
 
 
-def drafted(column: Column) -> Declared:
+def drafted(column: Column) -> ColumnSpec:
     """The column's declaration with round bounds, and without the values that merely repeat."""
     exact = column.declared()
     if not exact.bounds:

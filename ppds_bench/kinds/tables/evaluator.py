@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ppds_bench.core import Json, Records, Schema, UsageError
 from ppds_bench.core.facts import ReadOptions
-from ppds_bench.core.parts.scorer import Job
+from ppds_bench.core.interfaces.scorer import Job
 from ppds_bench.evaluation.comparison import Comparison
 from ppds_bench.evaluation.evaluator import Evaluator
 from ppds_bench.kinds.tables.facts import TableOptions
@@ -37,7 +37,7 @@ class TableEvaluator(Evaluator):
         return isinstance(options, TableOptions) and bool(options.target)
 
     def as_python(self, records: Records, schema: Schema) -> Any:
-        from ppds_bench.kinds.tables.writing import as_arrow
+        from ppds_bench.kinds.tables.writer import as_arrow
 
         return as_arrow(records.x, table_of(schema))
 
@@ -69,7 +69,10 @@ class TableEvaluator(Evaluator):
     def sets(self, context: MetricContext, comparison: Comparison) -> Rows:
         table = table_of(comparison.schema)
         return Rows(
-            table, lambda role: comparison.read(role).x, comparison.answers, context.real_figures
+            table,
+            lambda role: comparison.read(role).x,
+            comparison.answers,
+            context.real_data_scores,
         )
 
     def seconds(self, config: RunConfig, job: str, stated: float | None) -> float | None:

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from ppds_bench.core.errors import refuse
-from ppds_bench.data.sheets import named
+from ppds_bench.data.sheets import find_column
 from ppds_bench.data.user_data import DATASETS_KEPT
 from ppds_bench.kinds.tables import fact_learning
 from ppds_bench.kinds.tables.columns import OTHER, Column, Table
@@ -47,7 +47,7 @@ def exact_facts(
     assert public and facts.table
     if data.test:
         for name in public.names:
-            named(data.test.text.columns, name, data.test.text.source, "as --train has")
+            find_column(data.test.text.columns, name, data.test.text.source, "as --train has")
     if problem := target_problem(public):
         refuse(f"In {source}, {problem}.")
     if problem := target_problem(facts.table):
@@ -87,14 +87,14 @@ def target_problem(table: Table) -> str | None:
         return None
     target = table.columns[table.target_index]
     has_other = not target.ordered and bool(target.missing)
-    if values_of(target) + has_other < 2:
+    if min_distinct_values(target) + has_other < 2:
         return f"the target {target.name!r} has one value. Choose another, or declare its values"
     if not any(column.predicts for column in table.columns if column is not target):
         return f"there is no column to predict {target.name!r} from. Drop data.target"
     return None
 
 
-def values_of(column: Column) -> int:
+def min_distinct_values(column: Column) -> int:
     """A lower bound on the number of distinct values in the column."""
     return len({*column.bounds, *column.special}) if column.ordered else len(column.categories)
 
@@ -107,7 +107,7 @@ def notes(data: UserTable, facts: TableFacts) -> list[str]:
     """Sentences on how the table is read. They count real rows, so they are never stored."""
     assert facts.table
     part, columns = data.train, facts.table.columns
-    people = f" of {len(part.firsts(part.rows)):,} people" if part.has_people else ""
+    people = f" of {len(part.one_per_unit(part.rows)):,} people" if part.has_people else ""
     kinds = _counted_kinds(columns)
     lines = [
         f"Read {len(part.rows):,} rows{people}, with columns of the kinds: {kinds}.",
@@ -123,7 +123,7 @@ def notes(data: UserTable, facts: TableFacts) -> list[str]:
         lines.append(f"Left out, past a person's 1,000th row: {beyond:,}.")
     for column in columns:
         if column.name not in facts.undeclared:
-            lines += misfits(column, part.text.columns[column.name])
+            lines += invalid_cell_notes(column, part.text.columns[column.name])
     return lines
 
 
@@ -137,7 +137,7 @@ def _repeats(cells: Cells) -> bool:
     return len(cells.texts) < 0.9 * len(cells.index)
 
 
-def misfits(column: Column, cells: Cells) -> list[str]:
+def invalid_cell_notes(column: Column, cells: Cells) -> list[str]:
     """Sentences on the cells that the column's schema cannot read, or clips."""
     values, counts = cells.values(column), np.bincount(cells.index, minlength=len(cells.texts))
     unread = np.isnan(values) & np.array([text not in column.missing for text in cells.texts])

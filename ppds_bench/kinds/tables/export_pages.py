@@ -3,10 +3,10 @@
 from ppds_bench.core import Json, Schema
 from ppds_bench.core.escape import code_span
 from ppds_bench.core.facts import RECORD
-from ppds_bench.core.parts.export_pages import ORIGINS, ExportPages
+from ppds_bench.core.interfaces.export_pages import ORIGINS, ExportPages
 from ppds_bench.kinds.tables.columns import OTHER, Column
 from ppds_bench.kinds.tables.schema import table_of
-from ppds_bench.kinds.tables.writing import spelt
+from ppds_bench.kinds.tables.writer import format_cell
 
 _LOAD = """\
 import pandas as pd
@@ -75,7 +75,9 @@ def _values(column: Column) -> str:
     if not column.ordered:
         rest = f", and {code_span(OTHER)} for all the rest" if column.missing else ""
         return ", ".join(code_span(name) if name else "empty" for name in column.categories) + rest
-    low, high, *special = (spelt(column, value) for value in (*column.bounds, *column.special))
+    low, high, *special = (
+        format_cell(column, value) for value in (*column.bounds, *column.special)
+    )
     kinds = {"integer": "whole numbers", "real": "numbers", "date": "dates"}
     parts = [f"{kinds[column.kind]} from {low} to {high}"]
     if special:

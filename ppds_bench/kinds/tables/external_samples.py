@@ -9,7 +9,7 @@ from ppds_bench.core import Records, UsageError
 from ppds_bench.core.arrays import Floats
 from ppds_bench.core.escape import csv_text
 from ppds_bench.kinds.tables import exact_summary, file_formats
-from ppds_bench.kinds.tables.columns import Column, Declared, Table
+from ppds_bench.kinds.tables.columns import Column, ColumnSpec, Table
 from ppds_bench.kinds.tables.facts import TableOptions
 from ppds_bench.kinds.tables.text import Cells
 
@@ -19,7 +19,7 @@ def read(
 ) -> tuple[Table, Records, list[str]]:
     """The file's columns, its rows and notes on how they were read. `whole` needs every column."""
     names = {csv_text(name).casefold(): name for name in table.names}
-    text = file_formats.read(path, replace(how, columns=tuple(map(Declared, table.names))))
+    text = file_formats.read(path, replace(how, columns=tuple(map(ColumnSpec, table.names))))
     text = replace(text, columns={names.get(n.casefold(), n): c for n, c in text.columns.items()})
     held = {name.casefold(): cells for name, cells in text.columns.items()}
     needed = table.names if whole else [table.target]
@@ -33,7 +33,7 @@ def read(
     for column, column_values in zip(kept, values.T, strict=True):
         cells = held[column.name.casefold()]
         _require_readable(path, column, cells, column_values)
-        notes += [n[0].lower() + n[1:-1] for n in exact_summary.misfits(column, cells)]
+        notes += [n[0].lower() + n[1:-1] for n in exact_summary.invalid_cell_notes(column, cells)]
     return narrowed, Records(values), notes
 
 

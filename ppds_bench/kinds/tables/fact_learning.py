@@ -8,12 +8,12 @@ import numpy as np
 from ppds_bench.core import UsageError
 from ppds_bench.core.facts import Origin
 from ppds_bench.data.reader import learnt_size
-from ppds_bench.data.sheets import named
+from ppds_bench.data.sheets import find_column
 from ppds_bench.data.user_data import MAX_PER_PERSON, Rows
 from ppds_bench.kinds.tables.column_facts import ColumnEstimator
-from ppds_bench.kinds.tables.columns import Column, Declared, Table
+from ppds_bench.kinds.tables.columns import Column, ColumnSpec, Table
 from ppds_bench.kinds.tables.facts import TableFacts, TableOptions
-from ppds_bench.kinds.tables.user_table import Part, UserTable
+from ppds_bench.kinds.tables.user_table import TableUnits, UserTable
 from ppds_bench.privacy.fact_queries import Queries
 
 _PEOPLE = 0.01
@@ -27,16 +27,16 @@ _ROW_COUNTS = np.array([1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128, 256, MAX_PER_
 _WHOLE_PEOPLE = 0.85
 
 
-def declared(part: Part, options: TableOptions) -> tuple[list[Declared], str | None]:
+def declared(part: TableUnits, options: TableOptions) -> tuple[list[ColumnSpec], str | None]:
     """Each column of the header, with what is declared of it; and the target."""
     header, source = part.text.columns, part.text.source
-    known = {name: Declared(name) for name in header}
+    known = {name: ColumnSpec(name) for name in header}
     for column in options.columns or ():
-        name = named(header, column.name, source, "--schema")
+        name = find_column(header, column.name, source, "--schema")
         known[name] = replace(column, name=name)
     if part.unit:
-        known[part.unit] = Declared(part.unit, "id")
-    target = options.target and named(header, options.target, source, "data.target")
+        known[part.unit] = ColumnSpec(part.unit, "id")
+    target = options.target and find_column(header, options.target, source, "data.target")
     if target and known[target].kind == "id":
         raise UsageError(f"The target {target!r} is an id, which is left out. Choose another.")
     return list(known.values()), target
@@ -55,7 +55,7 @@ def learn(
     """
     part = data.train
     columns, target = declared(part, reading)
-    voters = part.firsts(rows)
+    voters = part.one_per_unit(rows)
     size = learnt_size(data, len(voters), reading, fraction, queries)
     most = reading.rows_per_person or 1
     mean_rows = (1 + most) / 2
@@ -98,7 +98,7 @@ def learn(
     )
 
 
-def _without_ids(columns: list[Declared]) -> tuple[tuple[Column, ...], tuple[str, ...]]:
+def _without_ids(columns: list[ColumnSpec]) -> tuple[tuple[Column, ...], tuple[str, ...]]:
     """The columns that are kept, and the names of the ids, which are left out."""
     kept = tuple(column.column() for column in columns if column.kind != "id")
     left_out = tuple(column.name for column in columns if column.kind == "id")

@@ -7,10 +7,10 @@ from typing import Literal, Self
 from ppds_bench.core import Json, UsageError
 from ppds_bench.core.facts import Facts, ReadOptions
 from ppds_bench.core.names import match
-from ppds_bench.core.settings import Count, named
+from ppds_bench.core.settings import Count, attributes
 from ppds_bench.data.schema_file import SchemaFields
 from ppds_bench.kinds.tables import schema_columns
-from ppds_bench.kinds.tables.columns import Column, Declared, Table
+from ppds_bench.kinds.tables.columns import Column, ColumnSpec, Table
 from ppds_bench.kinds.tables.schema import TableSchema
 
 
@@ -24,7 +24,7 @@ class TableOptions(ReadOptions):
     """The sign that marks decimals in 1,234."""
     rows_per_person: Count | None = None
     """More rows than this give a person no more weight."""
-    columns: tuple[Declared, ...] | None = None
+    columns: tuple[ColumnSpec, ...] | None = None
 
     ONLY_IN_FILE = ("columns",)
 
@@ -39,8 +39,8 @@ class TableOptions(ReadOptions):
                 "data.rows_per_person needs data.unit, the column that names the people."
             )
 
-    def named(self) -> Json:
-        shared = named(self, "test_share selection_share count unit")
+    def key_fields(self) -> Json:
+        shared = attributes(self, "test_share selection_share count unit")
         return shared | self._of_columns() | {"kind": "table"}
 
     def declared(self) -> Json:
@@ -49,7 +49,7 @@ class TableOptions(ReadOptions):
 
     def _of_columns(self) -> Json:
         columns = self.columns and [asdict(column) for column in self.columns]
-        return named(self, "target decimal rows_per_person") | {"columns": columns}
+        return attributes(self, "target decimal rows_per_person") | {"columns": columns}
 
 
 class TableFields(SchemaFields):
@@ -87,7 +87,7 @@ class TableFacts(Facts):
         known, public = self.schema.table, super().public_part()
         declared = [column for column in known.columns if column.name not in self.undeclared]
         columns = (*declared, *map(placeholder_column, self.undeclared))
-        is_hidden = "rows_per_person" in self.having("read", "learnt")
+        is_hidden = "rows_per_person" in self.with_origin("read", "learnt")
         table = Table(columns, known.target, 1 if is_hidden else known.rows_per_person)
         return replace(public, shape=(len(columns),), rows=public.size, table=table)
 

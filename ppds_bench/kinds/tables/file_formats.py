@@ -20,7 +20,7 @@ from ppds_bench.data import sheets
 from ppds_bench.data.sheets import PARQUET, Row, Sheet
 from ppds_bench.kinds.tables import cells
 from ppds_bench.kinds.tables.facts import TableOptions
-from ppds_bench.kinds.tables.text import Cells, Text
+from ppds_bench.kinds.tables.text import Cells, RawTable
 
 SUFFIXES = (*sheets.SUFFIXES, *PARQUET, ".gz", ".data")
 MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 2_000_000, 200, 50_000_000
@@ -28,7 +28,7 @@ _TOP_ROWS, _CHUNK = 40, 10_000
 _MIDNIGHT = re.compile(r"(?<=^\d{4}-\d\d-\d\d) 00:00:00$")
 
 
-def read(path: Path, reading: TableOptions) -> Text:
+def read(path: Path, reading: TableOptions) -> RawTable:
     if not path.is_file() or path.suffix.lower() not in SUFFIXES:
         problem = "is no CSV, TSV, .xlsx or Parquet file" if path.exists() else "does not exist"
         raise UsageError(f"{path} {problem}. Check the path: a table is one such file.")
@@ -52,7 +52,7 @@ def read(path: Path, reading: TableOptions) -> Text:
     notes = sheet.notes
     if next(sheet.rows()).line < header.line:
         notes += (f"The header is {sheet.place(header)}. What stands above it is left out.",)
-    return Text(str(path), named, notes)
+    return RawTable(str(path), named, notes)
 
 
 def _layout(path: Path, ways: list[Sheet]) -> tuple[Sheet, Row]:
@@ -138,7 +138,11 @@ def _check_header(
 
 
 def _require_name(place: str, name: str, column: Cells) -> None:
-    if cells.number(cells.plain(name, "point")) or cells.date_formats(name) or name in column.texts:
+    if (
+        cells.number(cells.normalise_number(name, "point"))
+        or cells.date_formats(name)
+        or name in column.texts
+    ):
         raise UsageError(
             f"{place} looks like a record, not a header: it has {name[:40]!r}. Column names are "
             "published, so add a header; or, if that is a name, list it in --schema."
@@ -234,7 +238,7 @@ def _has_decimal_comma(text: str) -> bool:
     return "," in text and not cells.EITHER.fullmatch(text) and bool(cells.COMMA.fullmatch(text))
 
 
-def _parquet(path: Path) -> Text:
+def _parquet(path: Path) -> RawTable:
     from pyarrow import compute, parquet
 
     columns = {}
@@ -257,7 +261,7 @@ def _parquet(path: Path) -> Text:
             columns[name] = _distinct(texts, encoded.indices.to_numpy())
     except (pa.ArrowException, OSError, ValueError):
         raise UsageError(f"{path} is damaged, or is not a Parquet file. Save it again.") from None
-    return Text(str(path), columns)
+    return RawTable(str(path), columns)
 
 
 def _spelt(value: object) -> str:

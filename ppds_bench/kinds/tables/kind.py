@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from ppds_bench.core import Json, Schema
 from ppds_bench.core.facts import Facts
+from ppds_bench.core.interfaces.kind import Kind
+from ppds_bench.core.interfaces.report_layout import ReportLayout
 from ppds_bench.core.keys import key_of
-from ppds_bench.core.parts.kind import Kind
-from ppds_bench.core.parts.report_layout import ReportLayout
-from ppds_bench.core.settings import named
+from ppds_bench.core.settings import attributes
 from ppds_bench.kinds.tables.schema import TableSchema, table_of
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from ppds_bench.kinds.tables.export_pages import TablePages
     from ppds_bench.kinds.tables.made_up import MadeUpTables
     from ppds_bench.kinds.tables.reader import TableReader
-    from ppds_bench.kinds.tables.writing import TableWriter
+    from ppds_bench.kinds.tables.writer import TableWriter
 
 
 class _TableReport(ReportLayout):
@@ -58,7 +58,7 @@ class Tables(Kind):
 
     @cached_property
     def writer(self) -> TableWriter:
-        from ppds_bench.kinds.tables.writing import TableWriter
+        from ppds_bench.kinds.tables.writer import TableWriter
 
         return TableWriter()
 
@@ -80,6 +80,6 @@ class Tables(Kind):
 
         return TablePages()
 
-    def named(self, schema: Schema, facts: Facts | None) -> Json:
+    def dataset_key_fields(self, schema: Schema, facts: Facts | None) -> Json:
         rows = facts and facts.default_samples(of_people=False)
-        return {"table": named(table_of(schema), "digest target task") | {"rows": rows}}
+        return {"table": attributes(table_of(schema), "digest target task") | {"rows": rows}}

@@ -5,11 +5,11 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from ppds_bench.core import Json, Records, Schema
-from ppds_bench.data.reader import Learning, Reader, Samples
+from ppds_bench.data.reader import ExternalSamples, FactInputs, Reader
 from ppds_bench.data.schema_file import Draft
 from ppds_bench.data.user_data import rounded
 from ppds_bench.kinds.tables import (
-    built_in,
+    built_in_schemas,
     drafting,
     exact_summary,
     external_samples,
@@ -17,14 +17,14 @@ from ppds_bench.kinds.tables import (
     file_formats,
     schema_columns,
 )
-from ppds_bench.kinds.tables.columns import Declared
-from ppds_bench.kinds.tables.exact_summary import listed, values_of
+from ppds_bench.kinds.tables.columns import ColumnSpec
+from ppds_bench.kinds.tables.exact_summary import listed, min_distinct_values
 from ppds_bench.kinds.tables.facts import TableFacts, TableFields, TableOptions
 from ppds_bench.kinds.tables.schema import TableSchema, table_of
-from ppds_bench.kinds.tables.user_table import Part, UserTable
+from ppds_bench.kinds.tables.user_table import TableUnits, UserTable
 from ppds_bench.privacy.fact_queries import FactNoise, Queries
 
-TableLearning = Learning[TableOptions, TableFacts]
+TableFactInputs = FactInputs[TableOptions, TableFacts]
 _REMARKS = {
     "unit": "the column that names each row's person, or record if each row is another person",
     "rows_per_person": "a person with more rows weighs no more than one with this many",
@@ -43,8 +43,8 @@ class TableReader(Reader[TableOptions, TableFacts]):
     def resembles(self, path: Path, unit: str | None) -> bool:
         return path.is_file() and path.suffix.lower() in file_formats.SUFFIXES
 
-    def read(self, path: Path, options: TableOptions) -> Part:
-        return Part(file_formats.read(path, options), options.unit)
+    def read(self, path: Path, options: TableOptions) -> TableUnits:
+        return TableUnits(file_formats.read(path, options), options.unit)
 
     def load(
         self, train: Path, test: Path | None, options: TableOptions, *, private: bool
@@ -57,7 +57,7 @@ class TableReader(Reader[TableOptions, TableFacts]):
     def built_in(
         self, name: str, fields: Json, options: TableOptions
     ) -> tuple[Schema, TableOptions]:
-        table, options = built_in.with_options(name, options)
+        table, options = built_in_schemas.with_options(name, options)
         return TableSchema.of(table, fields["size"]), options
 
     def exact_facts(
@@ -66,7 +66,7 @@ class TableReader(Reader[TableOptions, TableFacts]):
         return exact_summary.exact_facts(data, options, report)
 
     def learn_facts(
-        self, learning: TableLearning, queries: Queries
+        self, learning: TableFactInputs, queries: Queries
     ) -> tuple[TableFacts, str | None]:
         options = learning.options
         facts = fact_learning.learn(
@@ -78,13 +78,15 @@ class TableReader(Reader[TableOptions, TableFacts]):
             return facts, "the target showed no value. Declare it with --schema"
         return facts, exact_summary.target_problem(facts.table)
 
-    def likely_losses(
-        self, learning: TableLearning, seen: TableFacts, likely: TableFacts, noise: FactNoise
+    def noise_warnings(
+        self, learning: TableFactInputs, seen: TableFacts, likely: TableFacts, noise: FactNoise
     ) -> list[str]:
-        kept = {c.name: values_of(c) for c in likely.table.columns} if likely.table else {}
+        kept = (
+            {c.name: min_distinct_values(c) for c in likely.table.columns} if likely.table else {}
+        )
         columns = seen.schema.table.columns
-        lost = [c.name for c in columns if kept.get(c.name, 0) < min(values_of(c), 2)]
-        found = super().likely_losses(learning, seen, likely, noise)
+        lost = [c.name for c in columns if kept.get(c.name, 0) < min(min_distinct_values(c), 2)]
+        found = super().noise_warnings(learning, seen, likely, noise)
         if lost:
             found.insert(
                 0,
@@ -107,17 +109,17 @@ class TableReader(Reader[TableOptions, TableFacts]):
             if not drafting.names_people(column, part.text.columns[column.name]):
                 kept[column.name] = drafting.drafted(column)
             elif column.name == table.target:
-                kept[column.name] = Declared(column.name, column.kind)
+                kept[column.name] = ColumnSpec(column.name, column.kind)
             else:
                 hidden.append(column.name)
         columns = {
-            name: schema_columns.as_fields(kept.get(name) or Declared(name, "id"))
+            name: schema_columns.as_fields(kept.get(name) or ColumnSpec(name, "id"))
             for name in part.text.columns
         }
         drafted = {
             "unit": part.unit,
             "rows_per_person": table.rows_per_person if part.unit else None,
-            "size": options.count or rounded(len(part.firsts(part.rows))),
+            "size": options.count or rounded(len(part.one_per_unit(part.rows))),
             "target": table.target,
             "columns": columns,
         }
@@ -133,7 +135,7 @@ class TableReader(Reader[TableOptions, TableFacts]):
         return {"columns": [asdict(c.declared()) for c in table.columns], "target": table.target}
 
     def read_samples(
-        self, samples: Samples, schema: Schema, options: TableOptions, from_user: bool
+        self, samples: ExternalSamples, schema: Schema, options: TableOptions, from_user: bool
     ) -> tuple[Schema, Records, list[str]]:
         """A user's table is compared in the columns that the samples have."""
         table, records, notes = external_samples.read(

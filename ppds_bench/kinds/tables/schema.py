@@ -26,10 +26,10 @@ class TableSchema(Schema):
     def of(cls, table: Table, size: int) -> Self:
         return cls((len(table.columns),), (), size, table=table)
 
-    def outline(self) -> object:
+    def signature(self) -> object:
         return self.table.names
 
-    def in_keys(self) -> Json:
+    def key_fields(self) -> Json:
         return {"table": self.table.digest}
 
     def coded(self, records: Records) -> Coded:

@@ -17,8 +17,8 @@ from ppds_bench.kinds.tables.columns import (
     MAX_CATEGORIES,
     MAX_DECIMALS,
     OTHER,
+    ColumnSpec,
     ColumnType,
-    Declared,
 )
 
 _MOST_SPECIAL = 100
@@ -44,7 +44,7 @@ class _Column(pydantic.BaseModel, extra="forbid"):
 
 
 def read(source: object, name: str, fields: object) -> Json:
-    """Validate one column of a schema file, and return the fields of its `Declared`.
+    """Validate one column of a schema file, and return the fields of its `ColumnSpec`.
 
     `fields` is a mapping of texts, or only the kind.
     """
@@ -64,7 +64,7 @@ def read(source: object, name: str, fields: object) -> Json:
     raise UsageError(f"Cannot read {source}, column {name!r}: {problem}.")
 
 
-def _declared(name: str, column: _Column) -> Declared:
+def _declared(name: str, column: _Column) -> ColumnSpec:
     kind = column.kind
     if unfit := column.model_fields_set - _FIELDS[kind] - {"kind", "predicts"}:
         raise ValueError(f"the kind {kind} takes no {min(unfit)}")
@@ -79,7 +79,7 @@ def _declared(name: str, column: _Column) -> Declared:
     if bounds and bounds[0] > bounds[1]:
         raise ValueError("its bounds must give the least value first")
     special = None if column.special is None else tuple(_number(t, kind) for t in column.special)
-    return Declared(
+    return ColumnSpec(
         name,
         kind,
         categories,
@@ -113,7 +113,7 @@ def _number(text: str, kind: str) -> float:
     raise ValueError(f"{text!r} is not {wanted[kind]}{limit}")
 
 
-def as_fields(column: Declared) -> Json:
+def as_fields(column: ColumnSpec) -> Json:
     """A declared column's fields as a schema file spells them."""
 
     def spelt(number: float) -> object:

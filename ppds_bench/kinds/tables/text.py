@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ppds_bench.core.arrays import Floats
 from ppds_bench.core.escape import csv_text
-from ppds_bench.data.sheets import named
+from ppds_bench.data.sheets import find_column
 from ppds_bench.kinds.tables import cells
 from ppds_bench.kinds.tables.columns import Column, Table
 
@@ -25,7 +25,7 @@ class Cells:
 
     @functools.cached_property
     def plain(self) -> list[str]:
-        return [cells.plain(text, self.decimal) for text in self.texts]
+        return [cells.normalise_number(text, self.decimal) for text in self.texts]
 
     @functools.cached_property
     def numbers(self) -> Floats:
@@ -66,7 +66,7 @@ class Cells:
 
 
 @dataclass(frozen=True, eq=False)
-class Text:
+class RawTable:
     source: str
     """The file, for messages."""
     columns: dict[str, Cells]
@@ -76,6 +76,8 @@ class Text:
         return len(next(iter(self.columns.values())).index)
 
     def values(self, table: Table, rows: NDArray[np.intp] | slice = slice(None)) -> Floats:
-        found = [self.columns[named(self.columns, c.name, self.source)] for c in table.columns]
+        found = [
+            self.columns[find_column(self.columns, c.name, self.source)] for c in table.columns
+        ]
         pairs = zip(found, table.columns, strict=True)
         return np.stack([held.values(column)[held.index[rows]] for held, column in pairs], axis=1)

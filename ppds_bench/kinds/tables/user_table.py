@@ -7,29 +7,29 @@ import numpy as np
 from ppds_bench.core import Records, UsageError
 from ppds_bench.core.facts import Facts
 from ppds_bench.data import sheets
-from ppds_bench.data.sheets import named
-from ppds_bench.data.user_data import Rows, Units, UserData, hashed, starts
+from ppds_bench.data.sheets import find_column
+from ppds_bench.data.user_data import Rows, Units, UserData, hashed, starts_of_groups
 from ppds_bench.kinds.tables.schema import table_of
-from ppds_bench.kinds.tables.text import Cells, Text
+from ppds_bench.kinds.tables.text import Cells, RawTable
 
 
-class Part(Units):
+class TableUnits(Units):
     """The training rows or the test rows of a user's table.
 
     Equal rows may be of different people, so each stays. Its number among its copies joins its
     hash, and one more copy then moves no other.
     """
 
-    def __init__(self, text: Text, unit: str | None) -> None:
+    def __init__(self, text: RawTable, unit: str | None) -> None:
         self.text, self.column_names = text, tuple(text.columns)
-        self.unit = unit and named(text.columns, unit, text.source, "data.unit")
+        self.unit = unit and find_column(text.columns, unit, text.source, "data.unit")
         content = np.zeros((len(text), 4), np.uint64)
         for name, cells in text.columns.items():
             content += cells.hashes(name)
         # Copies are equal in their text: 1.0 and 1.00 hash alike, but may be two categories.
         texts = np.stack([cells.index for cells in text.columns.values()], 1)
         order, places = np.lexsort(texts.T), np.arange(len(text))
-        earlier = places - np.maximum.accumulate(places * starts(texts[order]))
+        earlier = places - np.maximum.accumulate(places * starts_of_groups(texts[order]))
         content[order] += hashed(map(str, range(earlier.max() + 1)))[earlier]
         people = None
         if self.unit:
@@ -61,4 +61,4 @@ def _require_one_spelling(ids: Cells, source: str) -> None:
             )
 
 
-UserTable = UserData[Part]
+UserTable = UserData[TableUnits]

@@ -11,8 +11,8 @@ import numpy as np
 import threadpoolctl
 
 from ppds_bench.core import Json
+from ppds_bench.core.interfaces.metric import Measured, Value
 from ppds_bench.core.keys import key_of
-from ppds_bench.core.parts.metric import Measured, Value
 from ppds_bench.pipeline.run import Run
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import METRICS, StoredMetric

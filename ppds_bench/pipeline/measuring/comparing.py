@@ -4,8 +4,8 @@ import functools
 from collections.abc import Mapping
 
 from ppds_bench.core import JobError, Json, Records
-from ppds_bench.core.parts.metric import Measured, Metric, merged
-from ppds_bench.evaluation.comparison import Comparison, Role, answers
+from ppds_bench.core.interfaces.metric import Measured, Metric, merged
+from ppds_bench.evaluation.comparison import Comparison, Role, scores_by_classifier
 from ppds_bench.pipeline.measuring.context import MetricContext
 from ppds_bench.pipeline.run import Run
 from ppds_bench.store.formats import StoredSamples
@@ -67,6 +67,6 @@ def _comparison(
             return test[:0] if test is train else test  # An export's recipient has one set.
         return context.whole_train if evaluator.compares_with_whole_train else train
 
-    scored = answers(outcomes, evaluator.headline_scorer)
+    scored = scores_by_classifier(outcomes, evaluator.headline_scorer)
     count = sum(sampled["class_counts"])
     return Comparison(config.schema, read, count, scored, evaluator.as_python)

@@ -10,18 +10,18 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from ppds_bench.config import RunConfig
 from ppds_bench.core import Json, Records, Schema, UsageError
+from ppds_bench.core.interfaces.method import Method, State
+from ppds_bench.core.interfaces.metric import Measured, Metric, Needs, Value
+from ppds_bench.core.interfaces.scorer import Job
 from ppds_bench.core.keys import key_of
-from ppds_bench.core.parts.method import Method, State
-from ppds_bench.core.parts.metric import Measured, Metric, Needs, Value
-from ppds_bench.core.parts.scorer import Job
 from ppds_bench.core.progress import Progress
 from ppds_bench.data.datasets import Splits
-from ppds_bench.evaluation.comparison import figures_on_test
+from ppds_bench.evaluation.comparison import scores_on_test
 from ppds_bench.evaluation.membership.game import LEAST_PART, Game, default_members, most_members
-from ppds_bench.pipeline import admission
+from ppds_bench.pipeline import budget_checks
+from ppds_bench.pipeline.accounting import ATTACKED
 from ppds_bench.pipeline.measuring.cache import cached
 from ppds_bench.pipeline.paths import Paths
-from ppds_bench.pipeline.pricing import ATTACKED
 from ppds_bench.pipeline.run import Run
 from ppds_bench.pipeline.scoring import score, workers
 from ppds_bench.store.fits import GENERATOR
@@ -100,7 +100,7 @@ class MetricContext:
         record: Json = store.produce(folder, key, label, (name,), make, self.progress.note)
         return store.folder(folder, key) / name, record
 
-    def real_figures(self, scorer: str) -> Json:
+    def real_data_scores(self, scorer: str) -> Json:
         """A scorer's figures on the test set, when it trains on the real records."""
         config, train, test = self.config, self.splits.train, self.splits.test
         if test is train or not len(test):
@@ -118,7 +118,7 @@ class MetricContext:
                 device="cpu",
                 cores=1,
             )
-            figures = figures_on_test(outcome)
+            figures = scores_on_test(outcome)
             return Measured({"real": Value("real", "", "higher", 0.0, parts=figures)})
 
         inputs = {
@@ -126,7 +126,7 @@ class MetricContext:
             "metric": "real rows",
             "scorer": [scorer, job.version],
             "splits": {"train": train.digest(), "test": test.digest()},
-            **config.schema.in_keys(),
+            **config.schema.key_fields(),
         }
         return self.cached(inputs, make).values["real"].parts or {}
 
@@ -162,13 +162,13 @@ class MetricContext:
                 f"attack.members={members} is out of range: use {least} to {most}, so that the "
                 f"{pool:,} training records also give non-members and reference data."
             )
-        game = Game.deal(replace(train, person=None), members, config.seed)
+        game = Game.random_split(replace(train, person=None), members, config.seed)
         return self.fitted_to(game.members), game
 
     def _fit(self) -> StoredFit:
         """On private data, a new fit is charged to the journal first."""
         if self.run.members is not None:  # The run's own fit has been charged.
-            admission.admit(self.run)
+            budget_checks.reserve_budget(self.run)
         return self.run.fit()
 
     def generator(self) -> State:
@@ -179,7 +179,7 @@ class MetricContext:
 
     def samples(self) -> Records:
         self._fit()
-        return self.run.samples(self.run.drawn()[2])
+        return self.run.samples(self.run.fit_and_sample()[2])
 
     def guarantee(self) -> Guarantee:
         config, receipt = self.config, self._fit()["privacy"]
@@ -197,7 +197,7 @@ class MetricContext:
         """Fit to a game's members, and store what `measure` makes of that fit's samples."""
         config, (attacked, game) = self.config, self.attacked()
         budget = attacked.guarantee()
-        _, fitted, sampled = attacked.run.drawn()
+        _, fitted, sampled = attacked.run.fit_and_sample()
         inputs = {
             "metric": "privacy",
             "version": GAME_VERSION,

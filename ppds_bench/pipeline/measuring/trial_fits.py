@@ -8,7 +8,7 @@ from statistics import NormalDist
 import torch
 
 from ppds_bench.core import Records, Schema
-from ppds_bench.core.parts.method import Method, State
+from ppds_bench.core.interfaces.method import Method, State
 from ppds_bench.core.progress import Progress
 from ppds_bench.pipeline import fit, sample
 from ppds_bench.pipeline.run import Run

@@ -7,9 +7,9 @@ from typing import Literal
 
 from ppds_bench.config import RunConfig, plugins
 from ppds_bench.core import Json
+from ppds_bench.core.interfaces.scorer import Job
 from ppds_bench.core.keys import key_of
-from ppds_bench.core.parts.scorer import Job
-from ppds_bench.core.protocol import CNN, RESNET
+from ppds_bench.core.sok import CNN, RESNET
 from ppds_bench.pipeline.run import Run
 from ppds_bench.pipeline.scoring import workers
 from ppds_bench.store.formats import SCORES, StoredSamples
@@ -67,7 +67,7 @@ def inputs(run: Run, sampled: StoredSamples, wanted: Sequence[Job]) -> dict[Job,
             **({"profile": job.profile} if job.profile else {}),
             **({"trained_on": job.samples} if job.samples else {}),
             "splits": {name: digests[name] for name in job.splits},
-            **run.config.schema.in_keys(),
+            **run.config.schema.key_fields(),
         }
         for job in wanted
     }

@@ -6,9 +6,9 @@ from typing import Any
 
 from ppds_bench.config import RunConfig
 from ppds_bench.core import Json
-from ppds_bench.core.parts.metric import Value
-from ppds_bench.core.parts.scorer import Job
-from ppds_bench.core.protocol import CNN
+from ppds_bench.core.interfaces.metric import Value
+from ppds_bench.core.interfaces.scorer import Job
+from ppds_bench.core.sok import CNN
 from ppds_bench.evaluation import comparison
 
 
@@ -68,7 +68,9 @@ def results(outcomes: Mapping[Job, Json], balanced: bool = False) -> dict[str, A
 
 def by_class(final: Mapping[str, Json], config: RunConfig) -> dict[str, Value]:
     """What plain accuracy hides when classes are unequal. The parts have every classifier's."""
-    if not (answers := comparison.answers(final, config.kind.evaluator.headline_scorer)):
+    if not (
+        answers := comparison.scores_by_classifier(final, config.kind.evaluator.headline_scorer)
+    ):
         return {}
 
     def value(metric: str, label: str, figure: Callable[[Json], float | None]) -> Value:

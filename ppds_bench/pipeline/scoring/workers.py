@@ -17,7 +17,7 @@ import numpy as np
 import psutil
 
 from ppds_bench.core import JobError, Json, Records, Schema, registry
-from ppds_bench.core.parts.scorer import Job
+from ppds_bench.core.interfaces.scorer import Job
 from ppds_bench.evaluation.evaluator import Evaluator
 
 VERSION = 2

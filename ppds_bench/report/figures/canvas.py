@@ -14,7 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from ppds_bench.report.figures.drawn import Drawn
+from ppds_bench.report.figures.drawn import RenderedFigure
 
 COLUMN, PAGE = 3.1, 6.4
 """In inches: one column of a two-column paper, and both."""
@@ -153,7 +153,7 @@ def saved(
     caption: str,
     left_out: Sequence[str] = (),
     dpi: int = 300,
-) -> Drawn:
+) -> RenderedFigure:
     """Render a figure as PNG and PDF, without dates or versions, so that its bytes repeat."""
     png = io.BytesIO()
     pdf = io.BytesIO()
@@ -162,4 +162,4 @@ def saved(
     figure.savefig(png, format="png", dpi=dpi, metadata={"Software": None})
     unsigned = dict.fromkeys(("Creator", "Producer", "CreationDate"))
     figure.savefig(pdf, format="pdf", metadata=unsigned)
-    return Drawn(name, title, caption, png.getvalue(), pdf.getvalue(), wide, omitted)
+    return RenderedFigure(name, title, caption, png.getvalue(), pdf.getvalue(), wide, omitted)

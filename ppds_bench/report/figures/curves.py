@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from ppds_bench.report import labels
 from ppds_bench.report.figures import canvas
 from ppds_bench.report.figures.canvas import Canvas, legible, log_axis, style
-from ppds_bench.report.figures.drawn import Drawn
+from ppds_bench.report.figures.drawn import RenderedFigure
 from ppds_bench.report.leaderboard import SECONDS, Board, Entry, Score, score_named
 from ppds_bench.report.rows import Row
 from ppds_bench.report.runs import spelled
@@ -68,7 +68,7 @@ def _label_axes(axes: Axes, score: Score, across: str) -> None:
 
 
 @canvas.house_style()
-def against_epsilon(name: str, board: Board, score: Score) -> Drawn | None:
+def against_epsilon(name: str, board: Board, score: Score) -> RenderedFigure | None:
     """Plot a score against ε, for the budgets that differ in ε alone."""
     board = _with_one_delta_and_fraction(board)
     entries, caption, left_out = _entries_to_plot(board, score)
@@ -135,7 +135,7 @@ def _spaced(values: Sequence[float], span: float) -> list[float]:
 
 
 @canvas.house_style()
-def against_time(name: str, board: Board, score: Score) -> Drawn | None:
+def against_time(name: str, board: Board, score: Score) -> RenderedFigure | None:
     """Plot a score against the seconds to fit and sample, with a mark for each budget."""
     clock = score_named(SECONDS, board.rows)
     timed = [e for e in board.entries if any(clock.of(row).value for _, row in board.rows_of(e))]
@@ -172,7 +172,7 @@ def _time_marks(axes: Axes, entry: Entry, rows: Sequence[Row], score: Score, clo
 @canvas.house_style()
 def against_setting(
     name: str, board: Board, score: Score, setting: str, values: Sequence[Any]
-) -> Drawn:
+) -> RenderedFigure:
     """Plot a score against a setting, with a line for each budget.
 
     The leaderboard has an entry for each of `values`.

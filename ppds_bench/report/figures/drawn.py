@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Drawn:
+class RenderedFigure:
     name: str
     title: str
     caption: str

@@ -7,8 +7,8 @@ from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
 
-from ppds_bench.report.figures.drawn import Drawn
-from ppds_bench.report.leaderboard import Board, Place, Score
+from ppds_bench.report.figures.drawn import RenderedFigure
+from ppds_bench.report.leaderboard import Board, DatasetBudget, Score
 from ppds_bench.report.pictures import ReadPicture
 from ppds_bench.report.rows import Row
 from ppds_bench.report.sections import Section
@@ -16,7 +16,7 @@ from ppds_bench.report.tables import evidence
 
 MANY_RUNS = 2000
 """From here on, the tables take so long that a second process can draw the figures meanwhile."""
-Figures = Callable[[], list[Drawn]]
+Figures = Callable[[], list[RenderedFigure]]
 
 
 @contextlib.contextmanager
@@ -49,7 +49,7 @@ def figures_of(
 
 def _draw(
     slug: str, title: str, board: Board, attacked: Board, score: Score, read: ReadPicture
-) -> list[Drawn]:
+) -> list[RenderedFigure]:
     from ppds_bench.report.figures import curves, roc, samples
 
     found = [
@@ -76,7 +76,7 @@ def _attacked(section: Section, board: Board) -> Board:
     entries = {entry.name: replace(entry, rows={}) for entry in board.entries}
     for row in section.ranked:
         entry = entries.get(row.variant.printed)
-        place = Place(section.label, row.variant.budget)
+        place = DatasetBudget(section.label, row.variant.budget)
         if row.shown and entry and place not in entry.rows and evidence.strongest(row):
             entry.rows[place] = row
     return Board(list(entries.values()), board.places)

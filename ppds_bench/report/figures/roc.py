@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 
 from ppds_bench.report.figures import canvas
 from ppds_bench.report.figures.canvas import Canvas, style
-from ppds_bench.report.figures.drawn import Drawn
-from ppds_bench.report.leaderboard import Board, Place
+from ppds_bench.report.figures.drawn import RenderedFigure
+from ppds_bench.report.leaderboard import Board, DatasetBudget
 from ppds_bench.report.rows import Row
-from ppds_bench.report.runs import Condition
+from ppds_bench.report.runs import BudgetAndFraction
 from ppds_bench.report.tables import evidence
 
 _CHANCE: dict[str, Any] = {"color": "0.45", "linewidth": 0.8}
@@ -36,7 +36,7 @@ def _curve(row: Row) -> _Curve | None:
     return (np.array(known)[:, 0], np.array(known)[:, 1]) if known else None
 
 
-def _curves(board: Board) -> dict[tuple[int, Place], _Curve]:
+def _curves(board: Board) -> dict[tuple[int, DatasetBudget], _Curve]:
     """Return the curve of each attacked row, by the index of its method and its place."""
     return {
         (index, place): curve
@@ -51,7 +51,7 @@ def _panel(
     curves: dict[int, _Curve],
     looks: dict[int, dict[str, Any]],
     least_rate: float,
-    cap: Condition | None,
+    cap: BudgetAndFraction | None,
 ) -> None:
     """Draw the curves, the line of chance, and the most that the budget `cap` allows."""
     axes.set(xscale="log", yscale="log", xlim=(least_rate / 1.2, 1), ylim=(least_rate / 2, 1.1))
@@ -70,7 +70,7 @@ def _panel(
 
 
 @canvas.house_style()
-def roc_curves(name: str, board: Board) -> Drawn | None:
+def roc_curves(name: str, board: Board) -> RenderedFigure | None:
     """Plot the attacks' ROC curves, with a panel for each dataset and budget."""
     curves = _curves(board)
     if not curves:

@@ -10,15 +10,15 @@ from PIL import Image
 from ppds_bench.report import pictures
 from ppds_bench.report.figures import canvas
 from ppds_bench.report.figures.canvas import legible
-from ppds_bench.report.figures.drawn import Drawn
-from ppds_bench.report.leaderboard import Board, Place
+from ppds_bench.report.figures.drawn import RenderedFigure
+from ppds_bench.report.leaderboard import Board, DatasetBudget
 from ppds_bench.report.pictures import ReadPicture
 from ppds_bench.report.rows import Row
 
 _SHEET_ROWS, _MOST_CLASSES, _MOST_ACROSS = 8, 12, 3
 _NAMES, _TITLE, _GAP, _TALLEST = 1.05, 0.2, 0.05, 0.3
 """In inches."""
-_Strips = dict[tuple[int, Place], np.ndarray]
+_Strips = dict[tuple[int, DatasetBudget], np.ndarray]
 """A row of samples, by the index of its method and its place."""
 
 
@@ -35,7 +35,7 @@ def _strip(row: Row, read: ReadPicture) -> np.ndarray | None:
 
 
 @canvas.house_style()
-def sample_grid(name: str, board: Board, read: ReadPicture) -> Drawn | None:
+def sample_grid(name: str, board: Board, read: ReadPicture) -> RenderedFigure | None:
     """Draw one sample of each class, for each method, dataset and budget."""
     entries = board.entries[: canvas.MAX_SERIES]
     strips = {
@@ -54,8 +54,8 @@ def sample_grid(name: str, board: Board, read: ReadPicture) -> Drawn | None:
 
 
 def _bands(
-    places: list[Place], across: int, strips: _Strips
-) -> list[tuple[list[Place], list[int]]]:
+    places: list[DatasetBudget], across: int, strips: _Strips
+) -> list[tuple[list[DatasetBudget], list[int]]]:
     """Split the places into bands of `across`, each with the methods that have samples there."""
     bands = []
     for start in range(0, len(places), across):
@@ -64,7 +64,9 @@ def _bands(
     return bands
 
 
-def _draw(names: list[str], places: list[Place], strips: _Strips, *, private: bool) -> Figure:
+def _draw(
+    names: list[str], places: list[DatasetBudget], strips: _Strips, *, private: bool
+) -> Figure:
     """Lay the strips out in bands, with a block for each place and a line for each method."""
     across = math.ceil(len(places) / math.ceil(len(places) / _MOST_ACROSS))
     width = canvas.PAGE if across > 1 else canvas.COLUMN

@@ -8,7 +8,7 @@ from typing import Any
 
 from ppds_bench.core.escape import csv_text, markdown_text
 from ppds_bench.report.stats import Mean
-from ppds_bench.report.tables.table import Column, Content, Line, Shown, Table
+from ppds_bench.report.tables.table import Column, Content, FormattedCell, Line, Table
 
 _escaped = lru_cache(4096)(markdown_text)
 
@@ -62,7 +62,7 @@ def csv_lines(table: Table, lines: Sequence[Line]) -> list[str]:
     return texts
 
 
-def plain(cell: Shown) -> str:
+def cell_text(cell: FormattedCell) -> str:
     """Return a cell as plain text, with its interval and its mark."""
     text = cell.text
     if cell.spread:
@@ -77,11 +77,14 @@ def _heading(column: Column) -> str:
 
 
 def plain_grid(table: Table) -> list[list[str]]:
-    return [list(map(_heading, table.header)), *(list(map(plain, cells)) for cells in table.body)]
+    return [
+        list(map(_heading, table.header)),
+        *(list(map(cell_text, cells)) for cells in table.body),
+    ]
 
 
-def _markdown_cell(cell: Shown) -> str:
-    text = plain(cell) if cell.value is not None else _escaped(cell.text)
+def _markdown_cell(cell: FormattedCell) -> str:
+    text = cell_text(cell) if cell.value is not None else _escaped(cell.text)
     return f"**{text}**" if cell.bold and text else text
 
 

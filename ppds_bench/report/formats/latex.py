@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from ppds_bench.report.formats.latex_text import CHARACTER, latex_text, tidy, width_of, wrapped
-from ppds_bench.report.tables.table import Column, Shown, Table
+from ppds_bench.report.tables.table import Column, FormattedCell, Table
 
 COLUMN_WIDTH, TEXT_WIDTH = 215.0, 340.0
 """In points: within the narrowest usual column of two, and the narrowest usual single column."""
@@ -181,7 +181,7 @@ def _words(
     return words if fits else box, lines
 
 
-def _figure(cell: Shown, room: str) -> tuple[str, float]:
+def _figure(cell: FormattedCell, room: str) -> tuple[str, float]:
     """Return a number and its interval as LaTeX, and their width.
 
     `room` is the column's longest interval, which a number without one leaves room for.

@@ -22,7 +22,7 @@ from ppds_bench.report.rows import Row
 from ppds_bench.report.runs import RunResult
 from ppds_bench.report.sections import Section, slug
 from ppds_bench.report.tables import evidence
-from ppds_bench.report.tables.table import About, Column, Shown, Table, about
+from ppds_bench.report.tables.table import Column, FormattedCell, LineFilters, Table, about
 from ppds_bench.store.run_table import privacy_line
 
 MAX_RECEIPTS = 20
@@ -42,7 +42,7 @@ _escaped = lru_cache(4096)(html.escape)
 class Picture(NamedTuple):
     content: bytes | None
     caption: str
-    about: About
+    about: LineFilters
 
 
 class _Filters:
@@ -51,7 +51,7 @@ class _Filters:
     def __init__(self) -> None:
         self.choices: dict[str, dict[str, str]] = {"dataset": {}, "budget": {}, "method": {}}
 
-    def tokens(self, about: About) -> str:
+    def tokens(self, about: LineFilters) -> str:
         return " ".join(
             known.setdefault(name, f"{kind[0]}{len(known)}")
             for kind, known in self.choices.items()
@@ -128,7 +128,7 @@ def _downloads(table: Table, layout: Layout) -> Markup:
     return Markup(base64.b64encode(zlib.compress(pieces.encode(), 3)).decode())
 
 
-def _cell(cell: Shown, column: Column, padded: bool) -> str:
+def _cell(cell: FormattedCell, column: Column, padded: bool) -> str:
     """Return a cell as HTML. A table has up to 15,000, which is too many for the template."""
     text = f"<b>{_escaped(cell.text)}</b>" if cell.bold else _escaped(cell.text)
     if cell.spread or padded:
@@ -150,7 +150,7 @@ def _cell(cell: Shown, column: Column, padded: bool) -> str:
     return f'<td class="{" ".join(classes)}">{text}</td>' if classes else f"<td>{text}</td>"
 
 
-def _cells(table: Table, cells: list[Shown]) -> Markup:
+def _cells(table: Table, cells: list[FormattedCell]) -> Markup:
     rest = slice(table.naming, None)
     return Markup("".join(map(_cell, cells[rest], table.header[rest], table.padded[rest])))
 
@@ -166,12 +166,12 @@ def as_html(document: Document, layouts: Mapping[str, Layout], read: ReadPicture
     )
     filters = _Filters()
     for chapter in document.chapters:
-        filters.tokens(About(dataset=[chapter.section.label]))
+        filters.tokens(LineFilters(dataset=[chapter.section.label]))
         for row in chapter.section.rows:
             if row.shown:
                 filters.tokens(about(row))
     environment.globals.update(
-        About=About,
+        LineFilters=LineFilters,
         about=about,
         filters=filters,
         slug=slug,

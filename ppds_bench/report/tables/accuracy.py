@@ -4,21 +4,21 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from ppds_bench.core.protocol import CNN, SCENARIOS
 from ppds_bench.core.published import published
-from ppds_bench.report import lists
+from ppds_bench.core.sok import CNN, SCENARIOS
+from ppds_bench.report import display_names
+from ppds_bench.report.display_names import SOK_METHODS
 from ppds_bench.report.leaderboard import is_rate
-from ppds_bench.report.lists import SOK_METHODS
 from ppds_bench.report.rows import Row
 from ppds_bench.report.runs import Extractor, MetricValue
 from ppds_bench.report.sections import Section, slug, unique
 from ppds_bench.report.stats import Mean, mark_best_of_rivals
 from ppds_bench.report.tables.table import (
     NAMING,
-    About,
     Column,
     Content,
     Line,
+    LineFilters,
     N,
     Table,
     about,
@@ -55,14 +55,14 @@ def fidelity(section: Section) -> dict[tuple[str, Extractor], MetricValue]:
 
 def _rank(rows: Sequence[Row], means: Sequence[Sequence[Mean]], columns: Sequence[Column]) -> None:
     """Mark the best means of each column, among the rows that are comparable."""
-    tested = {row.league for row in rows if row.fits > 1}
+    tested = {row.comparison_group for row in rows if row.fits > 1}
     ranked = [
-        (r.league, row_means)
+        (r.comparison_group, row_means)
         for r, row_means in zip(rows, means, strict=True)
-        if r.league in tested
+        if r.comparison_group in tested
     ]
     for index, column in enumerate(columns):
-        rivals = ((league, row_means[index]) for league, row_means in ranked)
+        rivals = ((group, row_means[index]) for group, row_means in ranked)
         mark_best_of_rivals(rivals, higher=not column.lower)
 
 
@@ -84,7 +84,7 @@ def _metric_columns(
 def scenario_tables(section: Section) -> Iterator[Table]:
     """Yield a table of every classifier's accuracy for each scenario."""
     metrics = fidelity(section)
-    columns = [Column(name, lists.head(name), "mean") for name in section.scorers]
+    columns = [Column(name, display_names.scorer_heading(name), "mean") for name in section.scorers]
     columns += _metric_columns(section, metrics)
     for scenario, rows in section.scenarios.items():
         means = [
@@ -108,7 +108,9 @@ def scenario_tables(section: Section) -> Iterator[Table]:
 
 def summary(section: Section) -> Table:
     """Return the table of each row's main scores, over all budgets."""
-    heads = {name: lists.head(name) for name in ("mlp", CNN)} | {"others": "Other eleven"}
+    heads = {name: display_names.scorer_heading(name) for name in ("mlp", CNN)} | {
+        "others": "Other eleven"
+    }
     if not section.dataset.layout.follows_sok:
         return _summary_of_metrics(section)
     means = [[row.accuracy[name] for name in heads] for row in section.rows]
@@ -118,7 +120,7 @@ def summary(section: Section) -> Table:
     if missing := [name for name in SCENARIOS if name not in section.scenarios]:
         notes.append(f"Scenarios not run: {', '.join(missing)}.")
     if missing := [method for method in SOK_METHODS if (method, False) not in section.grid]:
-        names = (lists.printed("method", method) for method in missing)
+        names = (display_names.display_name("method", method) for method in missing)
         notes.append(f"Methods not run: {', '.join(names)}.")
     columns = [*lead_columns(budget=True), N, *scores]
     lines = _lines(section.rows, means)
@@ -214,7 +216,7 @@ def metric_tables(section: Section) -> Iterator[Table]:
             )
 
 
-def _metric_line(row: Row, metric: str, space: Extractor, filters: About) -> Line:
+def _metric_line(row: Row, metric: str, space: Extractor, filters: LineFilters) -> Line:
     """Return the line for one metric of one row, beside its value on real data."""
     readings = row.readings[metric, space]
     first = readings[0]

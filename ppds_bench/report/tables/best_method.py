@@ -7,15 +7,15 @@ from ppds_bench.core.facts import RECORD
 from ppds_bench.report import labels
 from ppds_bench.report.leaderboard import Score
 from ppds_bench.report.rows import Row
-from ppds_bench.report.runs import Condition
+from ppds_bench.report.runs import BudgetAndFraction
 from ppds_bench.report.sections import PRIVATE_DATA_CONTEXT, Section
-from ppds_bench.report.stats import Mean, told_apart
-from ppds_bench.report.tables.table import NAMING, About, Column, Line, Table, figure_text
+from ppds_bench.report.stats import Mean, differ_significantly
+from ppds_bench.report.tables.table import NAMING, Column, Line, LineFilters, Table, figure_text
 
 _Ranked = Sequence[tuple[Row, Mean]]
 
 
-def answers(sections: Sequence[Section]) -> Table:
+def best_method_table(sections: Sequence[Section]) -> Table:
     """Return the table of the best method for each dataset and budget."""
     return Table(
         "answers",
@@ -44,19 +44,19 @@ def answers(sections: Sequence[Section]) -> Table:
 
 
 def _lines(section: Section) -> Iterator[Line]:
-    score, leagues = section.headline, defaultdict(list)
+    score, groups = section.headline, defaultdict(list)
     for row in section.standing:
-        if row.league and not row.variant.baseline and (mean := score.of(row)).n:
-            leagues[row.league].append((row, mean))
+        if row.comparison_group and not row.variant.baseline and (mean := score.of(row)).n:
+            groups[row.comparison_group].append((row, mean))
     sign = -1 if score.higher else 1
-    for league in sorted(leagues, key=lambda league: (league[0].order, league[2])):
-        ranked = sorted(leagues[league], key=lambda pair: (sign * (pair[1].value or 0), -pair[1].n))
-        yield _line(section, league, ranked)
+    for group in sorted(groups, key=lambda group: (group[0].order, group[2])):
+        ranked = sorted(groups[group], key=lambda pair: (sign * (pair[1].value or 0), -pair[1].n))
+        yield _line(section, group, ranked)
 
 
-def _line(section: Section, league: tuple[Condition, str, bool], ranked: _Ranked) -> Line:
+def _line(section: Section, group: tuple[BudgetAndFraction, str, bool], ranked: _Ranked) -> Line:
     """Return the line for one group of comparable rows, given with the best first."""
-    budget, unit, has_public_data = league
+    budget, unit, has_public_data = group
     score = section.headline
     row, mean = ranked[0]
     runner_up = None
@@ -94,7 +94,7 @@ def _line(section: Section, league: tuple[Condition, str, bool], ranked: _Ranked
             ahead,
             _verdict(ranked),
         ],
-        about=About([r.variant.printed for r, _ in ranked], [budget.label], [section.label]),
+        about=LineFilters([r.variant.printed for r, _ in ranked], [budget.label], [section.label]),
         group=section.slug,
     )
 
@@ -120,8 +120,9 @@ def _verdict(ranked: _Ranked) -> str:
     tied = [
         row.variant.printed
         for row, mean in others
-        if mean.n > 1 and not told_apart(abs((best.value or 0) - (mean.value or 0)), best, mean)
+        if mean.n > 1
+        and not differ_significantly(abs((best.value or 0) - (mean.value or 0)), best, mean)
     ]
     if tied:
-        return f"No: it ties with {labels.series(tied, 'and')}."
+        return f"No: it ties with {labels.join_words(tied, 'and')}."
     return f"Yes, over {best.n} and {others[0][1].n} fits."

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from ppds_bench.core.protocol import CNN, RESNET
-from ppds_bench.core.published import best_record, of_authors
-from ppds_bench.report import lists
+from ppds_bench.core.published import best_published_result, of_authors
+from ppds_bench.core.sok import CNN, RESNET
+from ppds_bench.report import display_names
 from ppds_bench.report.rows import Row
 from ppds_bench.report.sections import Section
 from ppds_bench.report.tables import accuracy
@@ -21,9 +21,9 @@ def against_best_published(section: Section) -> Table:
     lines = []
     for row in _rows_on_built_in_data(section):
         budget = row.variant.budget
-        record = best_record(section.dataset.name, budget.eps)
+        record = best_published_result(section.dataset.name, budget.eps)
         if (
-            not (record and row.league and budget.fraction == 1)
+            not (record and row.comparison_group and budget.fraction == 1)
             or row.variant.baseline
             or row.public_data
         ):
@@ -35,7 +35,7 @@ def against_best_published(section: Section) -> Table:
             cells: list[Content] = [
                 ours.n,
                 ours,
-                lists.head(name),
+                display_names.scorer_heading(name),
                 record.accuracy,
                 record.method,
                 record.classifier,
@@ -73,13 +73,19 @@ def against_authors(section: Section) -> Table:
     lines = []
     for row in _rows_on_built_in_data(section):
         variant = row.variant
-        if not row.league or variant.budget.fraction != 1:
+        if not row.comparison_group or variant.budget.fraction != 1:
             continue
         for name, figure, source in of_authors(
             variant.method, section.dataset.name, variant.budget.eps
         ):
             if (ours := replace(row.accuracy[name], best=False)).n:
-                lines.append(line_of(row, [ours.n, lists.head(name), ours, figure, source], ours.n))
+                lines.append(
+                    line_of(
+                        row,
+                        [ours.n, display_names.scorer_heading(name), ours, figure, source],
+                        ours.n,
+                    )
+                )
     return Table(
         f"{section.slug}-authors",
         "Against each method's published accuracy",

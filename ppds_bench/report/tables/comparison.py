@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import partial
 from statistics import fmean
 
-from ppds_bench.core.protocol import CNN
-from ppds_bench.report import lists
-from ppds_bench.report.lists import CLASSIFIERS, SOK_METHODS
+from ppds_bench.core.sok import CNN
+from ppds_bench.report import display_names
+from ppds_bench.report.display_names import CLASSIFIERS, SOK_METHODS
 from ppds_bench.report.rows import Row
 from ppds_bench.report.runs import Extractor
 from ppds_bench.report.sections import Section
@@ -16,16 +16,19 @@ from ppds_bench.report.tables import accuracy
 from ppds_bench.report.tables.table import (
     LAST,
     NAMING,
-    About,
     Column,
     Content,
     Line,
+    LineFilters,
     N,
     Table,
     about,
 )
 
-_HEADS = {name: lists.head(name) for name in CLASSIFIERS} | {"is": "IS", "fid": "FID"}
+_HEADS = {name: display_names.scorer_heading(name) for name in CLASSIFIERS} | {
+    "is": "IS",
+    "fid": "FID",
+}
 _CHOICE = (
     "Each method has one row: without warps or rounding if possible, then of today's "
     "code, then tuned, "
@@ -46,7 +49,7 @@ def tables(section: Section) -> Iterator[Table]:
             name, title = accuracy.scenario_name(section, scenario)
             detailed.append(_cell_by_cell(section, compared, name, title))
             cells = [scenario, title, *_agreement(section, compared)]
-            agreement.append(Line(cells, about=About((), [title])))
+            agreement.append(Line(cells, about=LineFilters((), [title])))
     if agreement:
         yield Table(
             f"{section.slug}-agreement",

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from ppds_bench.core import Json
-from ppds_bench.report import lists
-from ppds_bench.report.lists import ATTACKS
+from ppds_bench.report import display_names
+from ppds_bench.report.display_names import ATTACKS
 from ppds_bench.report.rows import Row
-from ppds_bench.report.runs import Condition, spelled
+from ppds_bench.report.runs import BudgetAndFraction, spelled
 from ppds_bench.report.sections import Section
 from ppds_bench.report.stats import Mean
 from ppds_bench.report.tables import accuracy
@@ -19,10 +19,10 @@ from ppds_bench.report.tables.table import (
     FOREMOST,
     LAST,
     LEADING,
-    About,
     Column,
     Content,
     Line,
+    LineFilters,
     Table,
     lead_columns,
     line_of,
@@ -77,14 +77,14 @@ def _row_line(row: Row, audits: Sequence[Json]) -> Line:
 
 def _audit_line(audit: Json) -> Line:
     """Return the line of an audit that matches no row."""
-    eps = claim(audit)
-    name = lists.printed("method", audit["method"])
-    budget = Condition(None, eps, audit["delta"] or 0.0, 1)
+    eps = claimed_epsilon(audit)
+    name = display_names.display_name("method", audit["method"])
+    budget = BudgetAndFraction(None, eps, audit["delta"] or 0.0, 1)
     claimed = {"guarantee": audit["guarantee"], "epsilon": eps}
     text = epsilon_text(claimed | {"nominal_epsilon": None if math.isinf(eps) else eps})
     cells = [*budget, name, "audit only", audit["method"], "", audit["guarantee"], text]
     cells += [audit["delta"], None, *_NO_ATTACK, *_audited([audit])]
-    return Line(cells, about=About([name]), alarming=any_violated([audit]))
+    return Line(cells, about=LineFilters([name]), alarming=any_violated([audit]))
 
 
 def privacy(section: Section) -> Table:
@@ -126,7 +126,7 @@ def privacy(section: Section) -> Table:
     )
 
 
-def claim(audit: Json) -> float:
+def claimed_epsilon(audit: Json) -> float:
     """Return the ε that an audit tested, which is infinite for a non-private run."""
     return math.inf if audit["epsilon_claimed"] is None else float(audit["epsilon_claimed"])
 
@@ -148,7 +148,7 @@ def _concerns(audit: Json, row: Row) -> bool:
 
     An audit may state the ε that was asked for, or the slightly smaller one that was spent.
     """
-    variant, claimed = row.variant, claim(audit)
+    variant, claimed = row.variant, claimed_epsilon(audit)
     return (
         not variant.outside
         and spelled(audit["inputs"]["method"]["version"]) == variant.settings["method version"]
@@ -178,7 +178,11 @@ def verdict(audit: Json) -> str:
 
     The record of an audit of version 1 says "not refuted" even then.
     """
-    return "inconclusive" if audit["epsilon_ceiling"] <= claim(audit) else str(audit["verdict"])
+    return (
+        "inconclusive"
+        if audit["epsilon_ceiling"] <= claimed_epsilon(audit)
+        else str(audit["verdict"])
+    )
 
 
 def strongest(row: Row) -> Attack | None:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from itertools import product
 
 from ppds_bench.report import labels
-from ppds_bench.report.leaderboard import Board, Entry, Place, Score
+from ppds_bench.report.leaderboard import Board, DatasetBudget, Entry, Score
 from ppds_bench.report.sections import PRIVATE_DATA_CONTEXT, slug, unique
 from ppds_bench.report.stats import Mean, mark_best_of_rivals
-from ppds_bench.report.tables.table import NAMING, About, Column, Line, Table
+from ppds_bench.report.tables.table import NAMING, Column, Line, LineFilters, Table
 
 _BOLD = (
     "Bold: the best method with an accounted ε, and those that Welch's t-test cannot tell from it "
@@ -37,7 +37,7 @@ def paper_table(
         notes.append(_BOLD)
     notes += _caveat_notes(board, [place for place, _ in columns], means, n)
     lines = [
-        Line([entry.printed, *line], n, about=About([entry.name], (), board.datasets))
+        Line([entry.printed, *line], n, about=LineFilters([entry.name], (), board.datasets))
         for entry, line in zip(board.entries, means, strict=True)
     ]
     taken = Counter[str]()
@@ -59,12 +59,12 @@ def _interval_note(fits: int) -> str:
 
 
 def _mark_best(
-    board: Board, columns: Sequence[tuple[Place, Score]], means: Sequence[Sequence[Mean]]
+    board: Board, columns: Sequence[tuple[DatasetBudget, Score]], means: Sequence[Sequence[Mean]]
 ) -> None:
     """Mark the best means of each column, among the rows that are comparable."""
     for index, (place, score) in enumerate(columns):
         rivals = [
-            (entry.rows[place].league, line[index])
+            (entry.rows[place].comparison_group, line[index])
             for entry, line in zip(board.entries, means, strict=True)
             if place in entry.rows
         ]
@@ -72,7 +72,7 @@ def _mark_best(
 
 
 def _caveat_notes(
-    board: Board, places: Sequence[Place], means: Sequence[Sequence[Mean]], n: int
+    board: Board, places: Sequence[DatasetBudget], means: Sequence[Sequence[Mean]], n: int
 ) -> list[str]:
     """Annotate every figure, and return footnotes for the caveats that hold for whole rows."""
     names_by_caveat = defaultdict(list)
@@ -86,7 +86,7 @@ def _caveat_notes(
     return notes
 
 
-def _annotate(entry: Entry, places: Sequence[Place], means: Sequence[Mean], n: int) -> str:
+def _annotate(entry: Entry, places: Sequence[DatasetBudget], means: Sequence[Mean], n: int) -> str:
     """Give each figure a note of what sets it apart. Returns what holds for them all."""
     found = [(m, labels.caveats(entry.rows[p])) for p, m in zip(places, means, strict=True) if m.n]
     shared = [word for _, words in found[:1] for word in words if all(word in w for _, w in found)]
@@ -98,7 +98,7 @@ def _annotate(entry: Entry, places: Sequence[Place], means: Sequence[Mean], n: i
     return ", ".join(shared)
 
 
-def _column(place: Place, score: Score, several: bool, taken: Counter[str]) -> Column:
+def _column(place: DatasetBudget, score: Score, several: bool, taken: Counter[str]) -> Column:
     budget = place.budget
     key = f"{slug(place.dataset)}_{budget.scenario or f'eps{budget.eps:g}'}_{slug(score.key)}"
     group, label = place.dataset, budget.label

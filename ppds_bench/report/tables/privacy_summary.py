@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 
 from ppds_bench.core import Json, registry
 from ppds_bench.core.facts import RECORD
-from ppds_bench.report import labels, lists
+from ppds_bench.report import display_names, labels
 from ppds_bench.report.rows import Row
 from ppds_bench.report.runs import Extractor, spelled
 from ppds_bench.report.sections import PRIVATE_DATA_CONTEXT, Section
 from ppds_bench.report.tables import evidence
-from ppds_bench.report.tables.table import NAMING, About, Column, Line, Table
+from ppds_bench.report.tables.table import NAMING, Column, Line, LineFilters, Table
 from ppds_bench.store.run_table import bound_text, epsilon_text
 
 _MOST = 4
@@ -20,7 +20,7 @@ _VERDICTS = ("violated", "not refuted", "inconclusive")
 _Placed = tuple[Section, Row]
 
 
-def assurance(sections: Sequence[Section], audits: Sequence[Json]) -> Table:
+def privacy_summary_table(sections: Sequence[Section], audits: Sequence[Json]) -> Table:
     """Return the table that says in words how private each method is."""
     methods: dict[tuple[str, bool], list[_Placed]] = defaultdict(list)
     for section in sections:
@@ -59,12 +59,12 @@ def _method_line(
 ) -> Line:
     rows = [row for _, row in placed]
     audits = [] if outside else _audits_of(method, rows, all_audits)
-    name = method if outside else lists.printed("method", method)
+    name = method if outside else display_names.display_name("method", method)
     kinds = {row.variant.guarantee for row in rows} or {audit["guarantee"] for audit in audits}
     datasets = dict.fromkeys(section.label for section, _ in placed)
     return Line(
         [name, method, _promise(rows), _audits(audits, outside), _attacks(placed, outside)],
-        about=About([name], (), list(datasets)),
+        about=LineFilters([name], (), list(datasets)),
         alarming=evidence.any_violated(audits) or "none" in kinds,
     )
 
@@ -88,7 +88,7 @@ def _listed(texts: Iterable[str]) -> str:
     *first, last = dict.fromkeys(texts)
     if len(first) > _MOST:
         return f"{first[0]} to {last}"
-    return labels.series([*first, last], "or")
+    return labels.join_words([*first, last], "or")
 
 
 def _kind_of_promise(row: Row) -> str:
@@ -154,7 +154,7 @@ def _audits(audits: Sequence[Json], outside: bool) -> str:
         return "Samples from other code cannot be audited." if outside else "Not audited."
     by_claim = defaultdict(list)
     for audit in audits:
-        by_claim[float(f"{evidence.claim(audit):.3g}")].append(audit)
+        by_claim[float(f"{evidence.claimed_epsilon(audit):.3g}")].append(audit)
     found = []
     for claim, alike in sorted(by_claim.items()):
         violated = [audit for audit in alike if evidence.verdict(audit) == "violated"]

@@ -33,7 +33,7 @@ class Column(NamedTuple):
     """A heading that it shares with its neighbours."""
 
 
-class About(NamedTuple):
+class LineFilters(NamedTuple):
     """What readers can filter a line by."""
 
     method: Sequence[str] = ()
@@ -46,7 +46,7 @@ class Line(NamedTuple):
     n: int = 0
     """A mean over another number of fits says so."""
     shown: bool = True
-    about: About = About()
+    about: LineFilters = LineFilters()
     group: str = ""
     """Neighbouring lines of one group belong together."""
     marked: bool = False
@@ -58,7 +58,7 @@ class Line(NamedTuple):
     """As for a column, in a table whose lines hold different metrics."""
 
 
-class Shown(NamedTuple):
+class FormattedCell(NamedTuple):
     """A cell as people read it."""
 
     text: str
@@ -109,7 +109,7 @@ class Table:
         return {note: ascii_lowercase[i % 26] * (i // 26 + 1) for i, note in enumerate(notes)}
 
     @cached_property
-    def body(self) -> list[list[Shown]]:
+    def body(self) -> list[list[FormattedCell]]:
         return [
             [_shown(line.cells[i], self.columns[i], line, self.letters) for i in self._order]
             for line in self.shown
@@ -139,22 +139,22 @@ def figure_text(value: float, style: str) -> str:
     return "−" + text[1:] if text.startswith("-") else text
 
 
-def _shown(cell: Content, column: Column, line: Line, letters: dict[str, str]) -> Shown:
+def _shown(cell: Content, column: Column, line: Line, letters: dict[str, str]) -> FormattedCell:
     """Format a cell for people to read."""
     if isinstance(cell, str):
-        return Shown(cell, bold=line.marked)
+        return FormattedCell(cell, bold=line.marked)
     if cell is None:
-        return Shown(MISSING)
+        return FormattedCell(MISSING)
     scale, style, unit = 1, column.style, column.unit
     if line.percent and style != "d":
         scale, style, unit = 100, ".2f", "%"
     if not isinstance(cell, Mean):
         if column.kind == "bound":
-            return Shown(bound_text(cell), cell)
+            return FormattedCell(bound_text(cell), cell)
         text = figure_text(scale * cell, f"+{style}" if line.signed else style)
-        return Shown(text + unit, cell, bold=line.marked)
+        return FormattedCell(text + unit, cell, bold=line.marked)
     if cell.value is None:
-        return Shown(cell.lack if cell.failed else MISSING)
+        return FormattedCell(cell.lack if cell.failed else MISSING)
     spread = ""
     if (half := cell.half) is not None:
         rough = ".0f" if half >= 10 else ".2g"
@@ -162,7 +162,9 @@ def _shown(cell: Content, column: Column, line: Line, letters: dict[str, str]) -
     mark = letters.get(cell.note, "")
     if not mark and cell.n != line.n:
         mark = f"n={cell.n}"
-    return Shown(figure_text(scale * cell.value, style) + unit, cell.value, spread, mark, cell.best)
+    return FormattedCell(
+        figure_text(scale * cell.value, style) + unit, cell.value, spread, mark, cell.best
+    )
 
 
 def lead_columns(*, budget: bool) -> list[Column]:
@@ -178,8 +180,8 @@ def lead_columns(*, budget: bool) -> list[Column]:
     ]
 
 
-def about(row: Row) -> About:
-    return About([row.variant.printed], [row.variant.budget.label])
+def about(row: Row) -> LineFilters:
+    return LineFilters([row.variant.printed], [row.variant.budget.label])
 
 
 def line_of(row: Row, cells: Sequence[Content], n: int = 0) -> Line:

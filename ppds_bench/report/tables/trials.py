@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from ppds_bench.core import Json
-from ppds_bench.report import lists
+from ppds_bench.report import display_names
 from ppds_bench.report.runs import spelled
 from ppds_bench.report.sections import Section
 from ppds_bench.report.stats import Mean
@@ -49,7 +49,7 @@ def settings_tried(section: Section) -> Iterator[Table]:
                 Column("changes", "Changes"),
                 Column("epsilon", "ε"),
                 Column("noise_multiplier", "σ", "number", ".3g"),
-                *(Column(key, lists.head(key), "number") for key in screening),
+                *(Column(key, display_names.scorer_heading(key), "number") for key in screening),
                 Column("screening_mean", "Mean", "number"),
                 *(Column(f"cnn_{rate}", f"CNN {rate}", "number") for rate in rates),
                 Column("score", "Score", "number"),

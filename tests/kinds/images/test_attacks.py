@@ -12,14 +12,14 @@ from support import blobs, schema_of
 
 from ppds_bench.core import Records
 from ppds_bench.evaluation.membership.game import Game, default_members, flat
-from ppds_bench.evaluation.membership.guesses import Guesses, proportion, tpr_cap
+from ppds_bench.evaluation.membership.guesses import AttackScores, proportion, tpr_cap
 from ppds_bench.kinds.images.attacks import exposure, membership
 from ppds_bench.kinds.images.attacks.discriminator import log_odds
 from ppds_bench.kinds.images.attacks.membership import Attacker
 
 
 def outcome(members, others, seed=0):
-    return Guesses(np.concatenate([members, others]).astype(float), len(members), seed)
+    return AttackScores(np.concatenate([members, others]).astype(float), len(members), seed)
 
 
 def points(*values):
@@ -31,7 +31,7 @@ def points(*values):
 def attacker():
     """Fewer members than non-members. The released set is fresh data and some noisy members."""
     schema = schema_of((2, 6, 6))
-    game = Game.deal(blobs(schema, count=330), 60, seed=0)
+    game = Game.random_split(blobs(schema, count=330), 60, seed=0)
     released = blobs(schema, seed=1, count=120)
     released.x[:30] = 0.9 * game.members.x[:30] + 0.1 * released.x[:30]
     return Attacker(game, released)
@@ -39,7 +39,7 @@ def attacker():
 
 def test_the_parts_are_disjoint_and_follow_the_seed():
     pool = points(*range(1000))
-    games = [Game.deal(pool, 100, seed) for seed in (0, 0, 1)]
+    games = [Game.random_split(pool, 100, seed) for seed in (0, 0, 1)]
     parts = [[g.members, g.non_members, g.reference, g.unrelated] for g in games]
     first, again, other = (np.concatenate([p.x.ravel() for p in game]) for game in parts)
     assert [len(part) for part in parts[0]] == [100, 300, 300, 300]
@@ -49,7 +49,7 @@ def test_the_parts_are_disjoint_and_follow_the_seed():
 
 @pytest.mark.parametrize("pool", [50_000, 60_000])
 def test_the_default_leaves_enough_non_members_for_the_lowest_rate(pool):
-    game = Game.deal(points(*range(pool)), default_members(pool, 10), 0)
+    game = Game.random_split(points(*range(pool)), default_members(pool, 10), 0)
     assert len(game.members) == len(game.non_members) == 10_000
 
 
@@ -217,7 +217,7 @@ def test_exposure_falls_steadily_as_noise_covers_the_copies(attacker):
 
 def test_the_stored_curve_lies_on_the_whole_one():
     scores = np.random.default_rng(0).normal(np.arange(3000) < 1000)
-    guesses = Guesses(scores, 1000, 0)
+    guesses = AttackScores(scores, 1000, 0)
     curve, others = guesses.curve(), np.sort(scores[1000:])[::-1]
     assert (curve["fpr"][0], curve["fpr"][-1], curve["tpr"][-1]) == (1 / 2000, 1, 1)
     for fpr, tpr in list(zip(curve["fpr"], curve["tpr"], strict=True))[:-1]:

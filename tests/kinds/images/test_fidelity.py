@@ -7,7 +7,7 @@ from scipy import spatial, stats
 from skimage import metrics as skimage
 from torch_fidelity import metric_fid, metric_isc, metric_kid, metric_prc
 
-from ppds_bench.evaluation import histograms, spaces, subsets
+from ppds_bench.evaluation import feature_statistics, histograms, subsets
 from ppds_bench.kinds.images.metrics import pixel_histograms, pixels
 
 
@@ -35,66 +35,73 @@ def test_frechet_is_torch_fidelitys(sizes):
     a, b = clouds(*sizes)
     fits = (metric_fid.fid_features_to_statistics(torch.tensor(x).double()) for x in (a, b))
     (expected,) = metric_fid.fid_statistics_to_metric(*fits, verbose=False).values()
-    assert spaces.frechet(a, b) == pytest.approx(expected, rel=1e-6)
+    assert feature_statistics.frechet(a, b) == pytest.approx(expected, rel=1e-6)
 
 
 def test_frechet_of_a_scaled_and_shifted_set():
     a = clouds()[0]
     a -= a.mean(0)
-    assert spaces.frechet(a, 3 * a + 2) == pytest.approx(4 * 6 + 4 * a.var(0, ddof=1).sum(), 1e-5)
+    assert feature_statistics.frechet(a, 3 * a + 2) == pytest.approx(
+        4 * 6 + 4 * a.var(0, ddof=1).sum(), 1e-5
+    )
 
 
 def test_the_inception_score_is_torch_fidelitys_and_counts_sure_classes():
     logits = clouds()[0].astype(np.float64)
     shuffled = torch.tensor(logits[np.random.default_rng(0).permutation(len(logits))])
     expected = metric_isc.isc_features_to_metric(shuffled, splits=10, shuffle=False)
-    scores = spaces.inception_scores(logits)
+    scores = feature_statistics.inception_scores(logits)
     assert [scores.mean(), scores.std()] == pytest.approx(list(expected.values()))
     in_class_order = 1000 * np.eye(4).repeat(1000, axis=0)
-    assert spaces.inception_scores(in_class_order) == pytest.approx(4, rel=0.02)
+    assert feature_statistics.inception_scores(in_class_order) == pytest.approx(4, rel=0.02)
 
 
 def test_the_kernel_distance_is_torch_fidelitys(monkeypatch):
     a, b = (x.astype(np.float64) for x in clouds(120, 120))
     kernels = (metric_kid.kernel_poly(*pair) for pair in ((a, a), (a, b), (b, b)))
     expected = metric_kid.mmd2(*kernels, mmd_est="u-statistic")
-    assert spaces.kernel_distance(a, b) == pytest.approx(expected)
-    monkeypatch.setattr(spaces, "KERNEL_SUBSET_SIZE", 80)
-    assert spaces.kernel_distance(a, b) == pytest.approx(expected, rel=0.1)
+    assert feature_statistics.kernel_distance(a, b) == pytest.approx(expected)
+    monkeypatch.setattr(feature_statistics, "KERNEL_SUBSET_SIZE", 80)
+    assert feature_statistics.kernel_distance(a, b) == pytest.approx(expected, rel=0.1)
 
 
 def test_sliced_wasserstein_of_a_shift_is_its_mean_projection(monkeypatch):
-    monkeypatch.setattr(spaces, "DIRECTIONS", 2000)
+    monkeypatch.setattr(feature_statistics, "DIRECTIONS", 2000)
     a = clouds(20, width=3)[0]
     # In three dimensions, a random unit vector's coordinate is uniform on [-1, 1].
-    assert spaces.sliced_wasserstein(a, a + np.float32([0, 3, 4])) == pytest.approx(2.5, rel=0.04)
+    assert feature_statistics.sliced_wasserstein(a, a + np.float32([0, 3, 4])) == pytest.approx(
+        2.5, rel=0.04
+    )
 
 
 def test_manifold_precision_and_recall_are_torch_fidelitys():
     real, made = clouds()
     expected = metric_prc.calculate_precision_recall_full(torch.tensor(made), torch.tensor(real))
     assert 0.02 < min(expected) < max(expected) < 0.98
-    found = spaces.share_inside(made, real), spaces.share_inside(real, made)
+    found = (
+        feature_statistics.manifold_coverage(made, real),
+        feature_statistics.manifold_coverage(real, made),
+    )
     assert found == pytest.approx(expected)
 
 
 def test_copies_of_one_point_lie_on_their_own_manifold():
     for point in clouds(20, width=84)[0]:
-        assert spaces.share_inside(point[None], np.tile(point, (5, 1))) == 1
+        assert feature_statistics.manifold_coverage(point[None], np.tile(point, (5, 1))) == 1
 
 
 def test_the_silhouette_of_two_pairs_on_a_line():
     rows = np.float32([[0], [1], [10], [11]])
-    assert spaces.silhouette(rows, 2) == pytest.approx(1 - (1 / 10.5 + 1 / 9.5) / 2)
+    assert feature_statistics.silhouette(rows, 2) == pytest.approx(1 - (1 / 10.5 + 1 / 9.5) / 2)
 
 
 def test_the_planes_keep_the_widest_axes_and_the_clusters():
     corners = np.float32([[3, 0, 0], [-3, 0, 0], [0, 0, 2], [0, 0, -2], [0, 1, 0], [0, -1, 0]])
-    assert np.abs(spaces.principal_plane(corners, np.float32([[5, 6, 7]]))[0]) == pytest.approx(
-        [5, 7]
-    )
+    assert np.abs(
+        feature_statistics.principal_plane(corners, np.float32([[5, 6, 7]]))[0]
+    ) == pytest.approx([5, 7])
     a = clouds(15)[0]
-    plane = spaces.tsne_plane(np.concatenate([a, a + 50]))
+    plane = feature_statistics.tsne_plane(np.concatenate([a, a + 50]))
     closest = np.argsort(spatial.distance.cdist(plane, plane))[:, 1]
     assert np.array_equal(closest < 15, np.arange(30) < 15)
 

@@ -8,7 +8,7 @@ import torch
 from support import blobs, fitted, handle, image_contract, method_of, sampled, schema_of
 
 from ppds_bench.config import compose_run
-from ppds_bench.core import UsageError, draws
+from ppds_bench.core import UsageError, latent_replay
 from ppds_bench.kinds.images.methods import pearl
 from ppds_bench.kinds.images.methods.networks import perceptual
 from ppds_bench.kinds.images.methods.networks.small import Coarsen
@@ -73,7 +73,8 @@ def test_falling_noise_is_priced_stage_by_stage():
 
 def test_a_schedule_that_is_off_changes_no_key():
     off, on = (
-        compose_run(["method=dpgan", f"method.noise_decay={d}"]).method.named() for d in (1, 0.9)
+        compose_run(["method=dpgan", f"method.noise_decay={d}"]).method.key_fields()
+        for d in (1, 0.9)
     )
     assert on["settings"].keys() - off["settings"].keys() == {"noise_decay"}
 
@@ -188,6 +189,6 @@ def test_recorded_draws_play_again():
             + torch.normal(labels[:, None] + 0.0, torch.ones(4, 1))
         )
 
-    images, codes = draws.recorded(generator, labels := torch.arange(4))
-    assert torch.equal(images, draws.replayed(generator, labels, codes))
-    assert not torch.equal(images, draws.recorded(generator, labels)[0])
+    images, codes = latent_replay.recorded(generator, labels := torch.arange(4))
+    assert torch.equal(images, latent_replay.replayed(generator, labels, codes))
+    assert not torch.equal(images, latent_replay.recorded(generator, labels)[0])

@@ -10,7 +10,7 @@ from PIL import ExifTags, Image
 from reading import Loaded
 
 from ppds_bench.core import Schema
-from ppds_bench.data.reader import Samples
+from ppds_bench.data.reader import ExternalSamples
 from ppds_bench.kinds.images import external_samples
 from ppds_bench.kinds.images.readers import pictures
 
@@ -73,7 +73,9 @@ def deepened(x, bits):
 def assert_twins(path, x):
     truth = x.reshape(8, 5, 7, -1).transpose(0, 3, 1, 2) / 255
     assert np.abs(Loaded(path).in_file_order().x - truth).max() < 0.2 / 255
-    outside = external_samples.read(Samples(path), Schema(truth.shape[1:], ("a", "b"), 8))[0]
+    outside = external_samples.read(ExternalSamples(path), Schema(truth.shape[1:], ("a", "b"), 8))[
+        0
+    ]
     assert np.abs(outside.x[outside.y.argsort(kind="stable")] - truth).max() < 0.2 / 255
 
 

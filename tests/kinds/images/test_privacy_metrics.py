@@ -13,16 +13,16 @@ from support import blobs, metrics_needing, schema_of
 
 from ppds_bench.config import plugins
 from ppds_bench.core import JobError, Records, registry
-from ppds_bench.core.parts.metric import merged
+from ppds_bench.core.interfaces.metric import merged
 from ppds_bench.core.progress import Progress
 from ppds_bench.evaluation.membership.game import Game, flat
 from ppds_bench.kinds.images.attacks.context import AttackContext
 from ppds_bench.kinds.images.measuring import features
-from ppds_bench.pipeline.measuring import membership
+from ppds_bench.pipeline.measuring import privacy_metrics
 from ppds_bench.pipeline.measuring.context import MetricContext
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.run import Run
-from ppds_bench.report.lists import ATTACKS
+from ppds_bench.report.display_names import ATTACKS
 from ppds_bench.store.folder import Store
 
 EMPIRICAL = metrics_needing("attack", "attack_features")
@@ -48,7 +48,7 @@ def values_of(leakage, names):
 
 
 def measure(run):
-    return membership.measure(run)
+    return privacy_metrics.measure(run)
 
 
 def at_chance(value, count):
@@ -108,7 +108,7 @@ def test_blank_images_give_numbers(shared, tmp_path, blank_pool):
     run = run_of(shared, "method=noise")
     pool = run.splits.train[:12]
     blank = Records(np.zeros_like(pool.x), pool.y)
-    game = Game.deal(blank if blank_pool else pool, 3, 0)
+    game = Game.random_split(blank if blank_pool else pool, 3, 0)
     leakage = AttackContext(game, blank, 10, None, features.extractor(MetricContext(run)), False)
     values = values_of(leakage, EMPIRICAL)
     assert all(v.reason or math.isfinite(v.value + v.real) for v in values.values())
@@ -119,7 +119,7 @@ def test_blank_images_give_numbers(shared, tmp_path, blank_pool):
 def test_dispersion_and_class_shares_follow_dropped_classes(shared):
     run = run_of(shared, "method=noise")
     game, space, trend = (
-        Game.deal(run.splits.train, 300, 0),
+        Game.random_split(run.splits.train, 300, 0),
         features.extractor(MetricContext(run)),
         [],
     )
@@ -134,7 +134,7 @@ def test_dispersion_and_class_shares_follow_dropped_classes(shared):
 
 def test_the_pairs_are_the_closest_of_each_class(shared):
     run = run_of(shared, "method=noise")
-    game, synthetic = Game.deal(run.splits.train, 300, 0), run.splits.test
+    game, synthetic = Game.random_split(run.splits.train, 300, 0), run.splits.test
     pairs = dict(AttackContext(game, synthetic, 10, None, None, False)._pairs())
     for name, real in (("Members", game.members), ("Non-members", game.non_members[:300])):
         distances = cdist(flat(real), flat(synthetic)).min(axis=1)
@@ -190,7 +190,7 @@ def test_no_picture_shows_a_record_of_the_users_own(ppds, tmp_path):
 def test_samples_made_elsewhere_get_a_reason(store):
     run = run_of(Store(store), "method=noise", ["privacy"])
     config = replace(run.config, method=replace(run.config.method, target=""))
-    membership.check(replace(run, config=config))
+    privacy_metrics.check(replace(run, config=config))
     values = measure(replace(run, config=config)).values
     assert list(values) == registry.groups("metric")["privacy"]
     assert all(v.value is None and "made elsewhere" in v.reason for v in values.values())

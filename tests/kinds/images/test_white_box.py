@@ -5,10 +5,10 @@ import pytest
 import torch
 from support import blobs, fitted, method_of, schema_of
 
-from ppds_bench.core import Records, draws
+from ppds_bench.core import Records, latent_replay
 from ppds_bench.core.errors import NotApplicableError
 from ppds_bench.evaluation.membership import rates
-from ppds_bench.evaluation.membership.guesses import Guesses
+from ppds_bench.evaluation.membership.guesses import AttackScores
 from ppds_bench.kinds.images.attacks import identity, search, worst_case
 
 RUN = "run dataset=digits profile=smoke classifiers=[] attack.members=200 --json"
@@ -51,9 +51,9 @@ def test_the_search_finds_a_generators_own_images(name, monkeypatch):
     schema, method, labels = schema_of(), method_of(name), torch.arange(20) % 3
     decode = method.decoder(fitted(method, blobs(schema), schema).state, schema)
     torch.manual_seed(0)
-    own, others = (draws.recorded(decode, labels)[0].detach() for _ in range(2))
+    own, others = (latent_replay.recorded(decode, labels)[0].detach() for _ in range(2))
     apart, records = float((own - others).square().mean()), Records(own.numpy(), labels.numpy())
-    assert np.median(search.errors(decode, records)) < 0.1 * apart
+    assert np.median(search.reconstruction_errors(decode, records)) < 0.1 * apart
     assert np.median(search.group_errors(decode, records)) < 0.2 * apart
 
 
@@ -75,11 +75,11 @@ def test_a_likelihood_prefers_the_data_to_speckle(name):
 
 
 def test_a_shadow_score_never_sees_its_own_fit():
-    inside, random = worst_case.halves(0), np.random.default_rng(0)
+    inside, random = worst_case.in_out_mask(0), np.random.default_rng(0)
     assert set(inside.sum(0)) == {16}
     for shift, expected in (0, 0.5), (2, 0.92):  # Φ(2 / √2) is 0.92.
         ratios = worst_case.log_ratios(random.normal(size=inside.shape) + shift * inside, inside)
-        guesses = Guesses(np.append(ratios[inside], ratios[~inside]), 480, 0)
+        guesses = AttackScores(np.append(ratios[inside], ratios[~inside]), 480, 0)
         assert guesses.auroc().value == pytest.approx(expected, abs=0.06)
 
 
@@ -89,20 +89,20 @@ def test_people_are_recognised_by_their_style():
         np.float32
     )
     pool = Records(x, random.integers(2, size=1500), person)
-    people = identity.lineup(pool, 0)
+    people = identity.split_by_identity(pool, 0)
     assert (len(people.members), len(people.gallery), people.side, people.most) == (250, 500, 50, 5)
     noise = Records(random.random(people.members.x.shape, np.float32), people.members.y)
     found = [
-        Guesses(identity.resemblance(people, r), 50, 0).auroc().value
+        AttackScores(identity.resemblance(people, r), 50, 0).auroc().value
         for r in (people.members, noise)
     ]
     assert found == [pytest.approx(1, abs=0.02), pytest.approx(0.5, abs=0.15)]
     with pytest.raises(NotApplicableError, match="9 people"):
-        identity.lineup(pool[:80], 0)
+        identity.split_by_identity(pool[:80], 0)
 
 
 def test_a_group_has_a_weaker_guarantee():
-    assert rates.of_groups((1.0, 1e-5), 2) == (2, pytest.approx(2e-5 * np.e))
+    assert rates.group_privacy((1.0, 1e-5), 2) == (2, pytest.approx(2e-5 * np.e))
 
 
 def test_mnist_has_539_writers(data_dir):

@@ -19,7 +19,7 @@ from pyarrow import parquet
 
 from ppds_bench.core import UsageError
 from ppds_bench.data import datasets, downloads
-from ppds_bench.kinds.tables import cells, file_formats, writing
+from ppds_bench.kinds.tables import cells, file_formats, writer
 from ppds_bench.kinds.tables.codes import ABSENT, codes_of
 from ppds_bench.kinds.tables.columns import Column, Table
 from ppds_bench.kinds.tables.facts import TableOptions
@@ -77,8 +77,8 @@ def test_the_other_file_types_give_them_too(tmp_path):
         book.active.append(row)
     book.save(tmp_path / "t.xlsx")
     (tmp_path / "t.csv.gz").write_bytes(gzip.compress(CLEAN.encode()))
-    writing.write_csv(np.array(VALUES), TABLE, tmp_path / "ours.csv")
-    writing.write_parquet(np.array(VALUES), TABLE, tmp_path / "ours.parquet")
+    writer.write_csv(np.array(VALUES), TABLE, tmp_path / "ours.csv")
+    writer.write_parquet(np.array(VALUES), TABLE, tmp_path / "ours.parquet")
     for path in tmp_path.iterdir():
         np.testing.assert_array_equal(values(path), VALUES, path.name)
     assert parquet.read_table(tmp_path / "ours.parquet").to_pydict() == typed
@@ -170,9 +170,11 @@ def test_a_download_is_kept_only_if_it_is_whole(served, tmp_path, monkeypatch):
     digest = hashlib.sha256(CLEAN.encode()).hexdigest()
     for name, claimed, message in (("t.zip", "0" * 64, "checksum"), ("gone.zip", digest, "404")):
         with pytest.raises(UsageError, match=message):
-            downloads.path_of(downloads.Source("t", "t.csv", f"{served}/{name}", claimed), None)
+            downloads.path_of(
+                downloads.DatasetFile("t", "t.csv", f"{served}/{name}", claimed), None
+            )
     assert not list(tmp_path.rglob("*.csv"))
-    path = downloads.path_of(downloads.Source("t", "t.csv", f"{served}/t.zip", digest), None)
+    path = downloads.path_of(downloads.DatasetFile("t", "t.csv", f"{served}/t.zip", digest), None)
     assert path.read_text("utf-8") == CLEAN
 
 

@@ -13,7 +13,7 @@ from ppds_bench.check.contract import BreachError, Contract
 from ppds_bench.core import Records
 from ppds_bench.kinds.tables.made_up import MadeUpTables
 from ppds_bench.kinds.tables.methods import bayes_net, bins, kernels
-from ppds_bench.kinds.tables.methods.estimator import Estimator
+from ppds_bench.kinds.tables.methods.estimator import PrivatePGM
 from ppds_bench.kinds.tables.schema import TableSchema
 
 SIZES = (3, 2, 4, 2, 3, 2)
@@ -33,7 +33,7 @@ def joint_of(theta):
 
 @pytest.fixture(scope="module")
 def model():
-    random, model = np.random.default_rng(0), Estimator(SIZES)
+    random, model = np.random.default_rng(0), PrivatePGM(SIZES)
     truth = 1000 * random.dirichlet(np.full(math.prod(SIZES), 0.3)).reshape(SIZES)
     model.noised = {c: random.normal(summed(truth, c), 5) for c in SETS}
     for columns, noised in model.noised.items():
@@ -67,12 +67,12 @@ def test_drawn_rows_follow_the_model_in_pairs_that_it_never_measured(model):
 
 
 def test_known_values():
-    model = Estimator([3])
+    model = PrivatePGM([3])
     model.add((0,), np.array([60.0, 30, -10]), 1.0)
     model.fit(2000)
     np.testing.assert_allclose(model.marginal((0,)), [55, 25, 0], atol=0.01)
     assert bins.projected(np.array([60.0, 30, -10]), 80).tolist() == [55, 25, 0]
-    model = Estimator([1])
+    model = PrivatePGM([1])
     model.add((0,), np.array([10.0]), 1.0)
     model.add((0,), np.array([20.0]), 4.0)
     assert model.total == pytest.approx(12)

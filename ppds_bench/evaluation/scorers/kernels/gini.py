@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from ppds_bench.core.arrays import Floats, Ints, Pixels, Positions
+from ppds_bench.core.arrays import Floats, Floats32, Ints, Positions
 from ppds_bench.evaluation.scorers.kernels.ranks import TIE, binning, sort_rows, workspace
 
 MIN_GAP = np.float32(1e-7)
@@ -22,7 +22,7 @@ _MIN_BINS, _MAX_BINS = 16, 512
 
 @njit(cache=True, error_model="numpy")
 def _scan(
-    column: Pixels,
+    column: Floats32,
     rows: Positions,
     order: Positions,
     labels: Positions,
@@ -114,7 +114,7 @@ def _bound(
 
 @njit(cache=True)
 def split(
-    x: Pixels,
+    x: Floats32,
     ranks: Positions,
     rows: Positions,
     labels: Positions,
@@ -150,7 +150,7 @@ def split(
 
 
 @njit(cache=True)
-def _partition(column: Pixels, threshold: float, rows: Positions, spare: Positions) -> int:
+def _partition(column: Floats32, threshold: float, rows: Positions, spare: Positions) -> int:
     """Move the rows at or below the threshold to the front, in order, and count them."""
     low = high = 0
     for row in rows:
@@ -176,14 +176,14 @@ def _advance(state: int) -> int:
 
 @njit(cache=True)
 def vote(
-    x: Pixels,
+    x: Floats32,
     ranks: Positions,
     y: Ints,
     row_weights: Floats,
     rows: Positions,
     max_features: int,
     seed: int,
-    queries: Pixels,
+    queries: Floats32,
     votes: Floats,
 ) -> None:
     """Grow a tree to full depth on `rows`, and add each query's leaf shares to `votes`.

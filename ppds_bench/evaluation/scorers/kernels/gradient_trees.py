@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from ppds_bench.core.arrays import Floats, Ints, Pixels, Positions
+from ppds_bench.core.arrays import Floats, Floats32, Ints, Positions
 from ppds_bench.evaluation.scorers.kernels.gini import MIN_GAP
 from ppds_bench.evaluation.scorers.kernels.intrinsics import LANES, sum_rows
 from ppds_bench.evaluation.scorers.kernels.ranks import TIE, above_least
@@ -24,7 +24,7 @@ _MIN_GAIN = 1e-13
 
 
 def grow(
-    x: Pixels,
+    x: Floats32,
     rows: Positions,
     orders: Positions,
     features: Ints,
@@ -51,7 +51,7 @@ def grow(
 
 
 @njit(cache=True)
-def leaves(x: Pixels, features: Ints, thresholds: Floats) -> Ints:
+def leaves(x: Floats32, features: Ints, thresholds: Floats) -> Ints:
     """The leaf that each row reaches, from 0 to LEAVES - 1."""
     nodes = np.ones(len(x), np.int64)
     for _ in range(DEPTH):
@@ -62,7 +62,7 @@ def leaves(x: Pixels, features: Ints, thresholds: Floats) -> Ints:
 
 @njit(cache=True, error_model="numpy")
 def _split_level(
-    x: Pixels,
+    x: Floats32,
     rows: Positions,
     orders: Positions,
     features: Ints,

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from ppds_bench.core.arrays import Ints, Pixels, Positions
+from ppds_bench.core.arrays import Floats32, Ints, Positions
 from ppds_bench.evaluation.scorers.kernels.intrinsics import popcount
 
 TIE = 1e-13
@@ -16,7 +16,7 @@ _COLUMNS_PER_BLOCK = 32
 _FEW_ROWS = 112
 
 
-def rank(x: Pixels) -> Positions:
+def rank(x: Floats32) -> Positions:
     """Each row's place in each feature's order, shaped (features, rows).
 
     Equal values take distinct places in a fixed scrambled order. Runs of them then look like
@@ -96,7 +96,7 @@ def sort_all(ranks: Positions, rows: Positions) -> Positions:
 
 @njit(cache=True)
 def above_least(
-    x: Pixels, rows: Positions, orders: Positions, features: Ints, gap: np.float32
+    x: Floats32, rows: Positions, orders: Positions, features: Ints, gap: np.float32
 ) -> Ints:
     """The first place in each feature's order whose value exceeds the least by more than `gap`."""
     starts = np.empty_like(features)

@@ -8,7 +8,7 @@ background, are summed by subtraction.
 import numpy as np
 from numba import njit
 
-from ppds_bench.core.arrays import Floats, Ints, Pixels, Positions
+from ppds_bench.core.arrays import Floats, Floats32, Ints, Positions
 from ppds_bench.evaluation.scorers.kernels.gini import MIN_GAP
 from ppds_bench.evaluation.scorers.kernels.ranks import TIE
 
@@ -27,7 +27,7 @@ def _purity(sums: Floats) -> float:
 
 @njit(cache=True, error_model="numpy")
 def split(
-    x: Pixels, orders: Positions, starts: Ints, labels: Positions, weights: Floats, features: Ints
+    x: Floats32, orders: Positions, starts: Ints, labels: Positions, weights: Floats, features: Ints
 ) -> tuple[int, float]:
     """The best feature and threshold, or -1 and infinity. Earlier `features` win ties.
 

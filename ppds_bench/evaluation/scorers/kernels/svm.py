@@ -7,14 +7,14 @@ The method is dual coordinate descent with shrinking: Hsieh, Chang, Lin, Keerthi
 import numpy as np
 from numba import njit
 
-from ppds_bench.core.arrays import Floats, Pixels
+from ppds_bench.core.arrays import Floats, Floats32
 
 TOLERANCE = 1e-8
 MAX_PASSES = 10_000
 
 
 @njit(cache=True, fastmath=True)
-def _dot(x: Pixels, row: int, w: Floats) -> float:
+def _dot(x: Floats32, row: int, w: Floats) -> float:
     total = 0.0
     for j in range(x.shape[1]):
         total += w[j] * x[row, j]
@@ -22,13 +22,13 @@ def _dot(x: Pixels, row: int, w: Floats) -> float:
 
 
 @njit(cache=True, fastmath=True)
-def _add(x: Pixels, row: int, step: float, w: Floats) -> None:
+def _add(x: Floats32, row: int, step: float, w: Floats) -> None:
     for j in range(x.shape[1]):
         w[j] += step * x[row, j]
 
 
 @njit(cache=True)
-def fit(x: Pixels, signs: Floats, squared_norms: Floats, seed: int) -> tuple[Floats, float]:
+def fit(x: Floats32, signs: Floats, squared_norms: Floats, seed: int) -> tuple[Floats, float]:
     """The weights and intercept for labels of ±1. The intercept is penalised like a weight."""
     np.random.seed(seed)  # noqa: NPY002 (numba's own generator, not NumPy's global one)
     n = len(x)

@@ -2,6 +2,6 @@
 
 from sklearn.naive_bayes import BernoulliNB
 
-from ppds_bench.evaluation.scorers.base import estimator, on_pixels
+from ppds_bench.evaluation.scorers.base import estimator, flat_scorer
 
-SCORER = on_pixels(estimator(BernoulliNB, binarize=0.5))
+SCORER = flat_scorer(estimator(BernoulliNB, binarize=0.5))

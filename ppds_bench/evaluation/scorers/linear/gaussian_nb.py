@@ -2,6 +2,6 @@
 
 from sklearn.naive_bayes import GaussianNB
 
-from ppds_bench.evaluation.scorers.base import estimator, on_pixels
+from ppds_bench.evaluation.scorers.base import estimator, flat_scorer
 
-SCORER = on_pixels(estimator(GaussianNB))
+SCORER = flat_scorer(estimator(GaussianNB))

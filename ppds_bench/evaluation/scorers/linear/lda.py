@@ -4,11 +4,11 @@ import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from ppds_bench.core import JobError
-from ppds_bench.core.arrays import Answers, Ints, Pixels
-from ppds_bench.evaluation.scorers.base import estimator, on_pixels
+from ppds_bench.core.arrays import Floats32, Ints, Predictions
+from ppds_bench.evaluation.scorers.base import estimator, flat_scorer
 
 
-def stock(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
+def stock(x: Floats32, y: Ints, queries: Floats32, seed: int) -> Predictions:
     if len(x) == y.max() + 1:
         raise JobError("each class has only one image")
     model = estimator(LinearDiscriminantAnalysis, solver="eigen", shrinkage=0.5)
@@ -18,4 +18,4 @@ def stock(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
         raise JobError("the records do not vary within their classes") from error
 
 
-SCORER = on_pixels(stock)
+SCORER = flat_scorer(stock)

@@ -3,12 +3,12 @@
 import numpy as np
 from sklearn.svm import LinearSVC
 
-from ppds_bench.core.arrays import Answers, Ints, Pixels
-from ppds_bench.evaluation.scorers.base import estimator, on_pixels
+from ppds_bench.core.arrays import Floats32, Ints, Predictions
+from ppds_bench.evaluation.scorers.base import estimator, flat_scorer
 from ppds_bench.evaluation.scorers.kernels import svm
 
 
-def fast(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
+def fast(x: Floats32, y: Ints, queries: Floats32, seed: int) -> Predictions:
     k = y.max() + 1
     squared_norms = np.einsum("ij,ij->i", x, x, dtype=np.float64)
     scores = np.zeros((k, len(queries)))
@@ -20,4 +20,4 @@ def fast(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
     return scores.argmax(axis=0), scores.T
 
 
-SCORER = on_pixels(estimator(LinearSVC, loss="hinge", dual=True, tol=1e-8, max_iter=10_000), fast)
+SCORER = flat_scorer(estimator(LinearSVC, loss="hinge", dual=True, tol=1e-8, max_iter=10_000), fast)

@@ -2,6 +2,6 @@
 
 from sklearn.linear_model import LogisticRegression
 
-from ppds_bench.evaluation.scorers.base import estimator, on_pixels
+from ppds_bench.evaluation.scorers.base import estimator, flat_scorer
 
-SCORER = on_pixels(estimator(LogisticRegression, solver="lbfgs", max_iter=5000))
+SCORER = flat_scorer(estimator(LogisticRegression, solver="lbfgs", max_iter=5000))

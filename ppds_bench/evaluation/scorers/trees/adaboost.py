@@ -3,15 +3,15 @@
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
-from ppds_bench.core.arrays import Answers, Floats, Ints, Pixels
-from ppds_bench.evaluation.scorers.base import on_pixels
+from ppds_bench.core.arrays import Floats, Floats32, Ints, Predictions
+from ppds_bench.evaluation.scorers.base import flat_scorer
 from ppds_bench.evaluation.scorers.kernels import stumps
 from ppds_bench.evaluation.scorers.kernels.gini import MIN_GAP
 from ppds_bench.evaluation.scorers.kernels.ranks import above_least, rank, sort_all
 from ppds_bench.evaluation.scorers.trees import samme
 
 
-def stock(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
+def stock(x: Floats32, y: Ints, queries: Floats32, seed: int) -> Predictions:
     random = np.random.RandomState(seed)
 
     def fit_stump(weights: Floats) -> tuple[Floats, Ints, Ints]:
@@ -22,7 +22,7 @@ def stock(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
     return samme.boost(fit_stump, y)
 
 
-def fast(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
+def fast(x: Floats32, y: Ints, queries: Floats32, seed: int) -> Predictions:
     random = np.random.default_rng(seed)
     rows, labels, k = np.arange(len(y), dtype=np.uint32), y.astype(np.uint32), y.max() + 1
     orders = sort_all(rank(x), rows)
@@ -40,4 +40,4 @@ def fast(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
     return samme.boost(fit_stump, y)
 
 
-SCORER = on_pixels(stock, fast)
+SCORER = flat_scorer(stock, fast)

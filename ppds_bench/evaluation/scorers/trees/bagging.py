@@ -3,12 +3,12 @@
 import numpy as np
 from sklearn.ensemble import BaggingClassifier
 
-from ppds_bench.core.arrays import Answers, Ints, Pixels
-from ppds_bench.evaluation.scorers.base import estimator, on_pixels
+from ppds_bench.core.arrays import Floats32, Ints, Predictions
+from ppds_bench.evaluation.scorers.base import estimator, flat_scorer
 from ppds_bench.evaluation.scorers.trees.shared import members, vote
 
 
-def fast(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
+def fast(x: Floats32, y: Ints, queries: Floats32, seed: int) -> Predictions:
     n = len(y)
     samples = (
         (np.bincount(random.randint(0, n, max(n // 10, 1)), minlength=n), tree_seed)
@@ -17,4 +17,4 @@ def fast(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
     return vote(x, y, queries, samples, x.shape[1])
 
 
-SCORER = on_pixels(estimator(BaggingClassifier, n_estimators=20, max_samples=0.1), fast)
+SCORER = flat_scorer(estimator(BaggingClassifier, n_estimators=20, max_samples=0.1), fast)

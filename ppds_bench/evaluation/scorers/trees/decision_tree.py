@@ -2,13 +2,13 @@
 
 from sklearn.tree import DecisionTreeClassifier
 
-from ppds_bench.core.arrays import Answers, Ints, Pixels
-from ppds_bench.evaluation.scorers.base import estimator, on_pixels
+from ppds_bench.core.arrays import Floats32, Ints, Predictions
+from ppds_bench.evaluation.scorers.base import estimator, flat_scorer
 from ppds_bench.evaluation.scorers.trees.shared import balanced, vote
 
 
-def fast(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
+def fast(x: Floats32, y: Ints, queries: Floats32, seed: int) -> Predictions:
     return vote(x, y, queries, [(balanced(y), seed)], x.shape[1])
 
 
-SCORER = on_pixels(estimator(DecisionTreeClassifier, class_weight="balanced"), fast)
+SCORER = flat_scorer(estimator(DecisionTreeClassifier, class_weight="balanced"), fast)

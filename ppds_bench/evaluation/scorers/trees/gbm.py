@@ -3,8 +3,8 @@
 import numpy as np
 from sklearn.ensemble import GradientBoostingClassifier
 
-from ppds_bench.core.arrays import Answers, Floats, Ints, Pixels, Positions
-from ppds_bench.evaluation.scorers.base import estimator, on_pixels
+from ppds_bench.core.arrays import Floats, Floats32, Ints, Positions, Predictions
+from ppds_bench.evaluation.scorers.base import estimator, flat_scorer
 from ppds_bench.evaluation.scorers.kernels import gradient_trees
 from ppds_bench.evaluation.scorers.kernels.gradient_trees import LEAVES
 from ppds_bench.evaluation.scorers.kernels.ranks import rank, sort_all
@@ -13,7 +13,7 @@ from ppds_bench.evaluation.scorers.trees.shared import MAX_SEED, softmax
 ROUNDS, RATE = 50, 0.1
 
 
-def fast(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
+def fast(x: Floats32, y: Ints, queries: Floats32, seed: int) -> Predictions:
     random, shuffler = np.random.RandomState(seed), np.random.default_rng(seed)
     ranks, prior = rank(x), np.log(np.bincount(y))[:, None]
     n, k = len(y), len(prior)
@@ -50,4 +50,4 @@ def _subsample(uniforms: Floats, size: int) -> Positions:
     return np.array(rows, np.uint32)
 
 
-SCORER = on_pixels(estimator(GradientBoostingClassifier, n_estimators=50, subsample=0.1), fast)
+SCORER = flat_scorer(estimator(GradientBoostingClassifier, n_estimators=50, subsample=0.1), fast)

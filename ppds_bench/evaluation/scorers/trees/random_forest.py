@@ -5,12 +5,12 @@ import math
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
-from ppds_bench.core.arrays import Answers, Ints, Pixels
-from ppds_bench.evaluation.scorers.base import estimator, on_pixels
+from ppds_bench.core.arrays import Floats32, Ints, Predictions
+from ppds_bench.evaluation.scorers.base import estimator, flat_scorer
 from ppds_bench.evaluation.scorers.trees.shared import balanced, members, vote
 
 
-def fast(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
+def fast(x: Floats32, y: Ints, queries: Floats32, seed: int) -> Predictions:
     n, chances = len(y), balanced(y) / len(y)
     samples = (
         (np.bincount(random.choice(n, n, p=chances), minlength=n), tree_seed)
@@ -19,6 +19,6 @@ def fast(x: Pixels, y: Ints, queries: Pixels, seed: int) -> Answers:
     return vote(x, y, queries, samples, math.isqrt(x.shape[1]))
 
 
-SCORER = on_pixels(
+SCORER = flat_scorer(
     estimator(RandomForestClassifier, n_estimators=100, class_weight="balanced"), fast
 )

@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import softmax
 
-from ppds_bench.core.arrays import Answers, Floats, Ints
+from ppds_bench.core.arrays import Floats, Ints, Predictions
 
 ROUNDS = 100
 _EPS = np.finfo(np.float64).eps
@@ -17,7 +17,7 @@ Stump = Callable[[Floats], tuple[Floats, Ints, Ints]]
 """Fits to row weights. Returns class shares per node, each row's node and each query's node."""
 
 
-def boost(fit_stump: Stump, y: Ints, rounds: int = ROUNDS) -> Answers:
+def boost(fit_stump: Stump, y: Ints, rounds: int = ROUNDS) -> Predictions:
     """Each query's label, and its probabilities: the softmax of the mean vote."""
     weights = np.full(len(y), 1 / len(y))
     scores, stumps = np.zeros(()), 0

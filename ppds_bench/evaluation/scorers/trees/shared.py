@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ppds_bench.core.arrays import Answers, Floats, Ints, Pixels
+from ppds_bench.core.arrays import Floats, Floats32, Ints, Predictions
 from ppds_bench.evaluation.scorers.kernels import gini
 from ppds_bench.evaluation.scorers.kernels.ranks import rank
 
@@ -16,12 +16,12 @@ MAX_SEED = 2**31 - 1
 
 
 def vote(
-    x: Pixels,
+    x: Floats32,
     y: Ints,
-    queries: Pixels,
+    queries: Floats32,
     samples: Iterable[tuple[Floats | Ints, int]],
     max_features: int,
-) -> Answers:
+) -> Predictions:
     """The vote of one tree for each pair of row weights and seed."""
     ranks, votes = rank(x), np.zeros((len(queries), y.max() + 1))
     for weights, seed in samples:

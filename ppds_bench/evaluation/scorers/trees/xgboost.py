@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from joblib.externals import loky
 
-from ppds_bench.core.arrays import Answers, Ints, Pixels
+from ppds_bench.core.arrays import Floats32, Ints, Predictions
 from ppds_bench.evaluation.scorers.base import threaded
 
 _Result = TypeVar("_Result")
@@ -35,11 +35,11 @@ def _with_libomp(function: Callable[..., _Result], *arguments: Any) -> _Result:
         raise ImportError("XGBoost needs OpenMP on macOS. Run `brew install libomp`.") from None
 
 
-def stock(x: Pixels, y: Ints, queries: Pixels, seed: int, threads: int) -> Answers:
+def stock(x: Floats32, y: Ints, queries: Floats32, seed: int, threads: int) -> Predictions:
     return with_xgboost(_boosted, x, y, queries, seed, threads)
 
 
-def _boosted(x: Pixels, y: Ints, queries: Pixels, seed: int, threads: int) -> Answers:
+def _boosted(x: Floats32, y: Ints, queries: Floats32, seed: int, threads: int) -> Predictions:
     import xgboost
 
     settings = {

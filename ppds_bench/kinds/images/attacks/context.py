@@ -9,13 +9,13 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ppds_bench.core import Records
-from ppds_bench.core.arrays import Floats, Pixels
-from ppds_bench.core.parts.metric import Measured, Metric, Value
+from ppds_bench.core.arrays import Floats, Floats32
+from ppds_bench.core.interfaces.metric import Measured, Metric, Value
 from ppds_bench.evaluation.membership import rates
-from ppds_bench.evaluation.membership.game import Game, some
-from ppds_bench.evaluation.membership.guesses import Estimate, Guesses, proportion, tpr_cap
+from ppds_bench.evaluation.membership.game import Game, subsample
+from ppds_bench.evaluation.membership.guesses import AttackScores, Estimate, proportion, tpr_cap
 from ppds_bench.evaluation.membership.roc import roc_figure
-from ppds_bench.kinds.images.attacks.exposure import Sides
+from ppds_bench.kinds.images.attacks.exposure import MembersAndOthers
 from ppds_bench.kinds.images.attacks.membership import Attacker
 from ppds_bench.kinds.images.attacks.pairs import PAIRS, Pairs, pairs_figure
 from ppds_bench.kinds.images.metrics.sets import Space
@@ -33,7 +33,7 @@ class AttackContext:
     """The attacked fit's ε and δ, if it has a guarantee."""
     space: Space | None
     private: bool
-    _curves: dict[str, Guesses] = field(default_factory=dict)
+    _curves: dict[str, AttackScores] = field(default_factory=dict)
     """Of the membership attacks so far, by their labels."""
 
     def overview(self) -> Measured:
@@ -52,8 +52,8 @@ class AttackContext:
         unrelated = self.game.unrelated[: len(self.synthetic)]
         return Attacker(self.game, self.synthetic), Attacker(self.game, unrelated)
 
-    def guesses(self, attack: Callable[[Attacker], Floats]) -> list[Guesses]:
-        return [Guesses(attack(a), self.game.targets, self.game.seed) for a in self.attackers]
+    def guesses(self, attack: Callable[[Attacker], Floats]) -> list[AttackScores]:
+        return [AttackScores(attack(a), self.game.targets, self.game.seed) for a in self.attackers]
 
     def value(self, metric: Metric, label: str, pair: Sequence[Any], **more: Any) -> Value:
         """A metric's value from `pair`: the number for the synthetic set, then for real data."""
@@ -71,7 +71,7 @@ class AttackContext:
         return rates.values(metric, outcomes, self.budget, samples=len(self.synthetic))
 
     def sides(
-        self, metric: Metric, measure: Callable[[Attacker], Sides], label: str = ""
+        self, metric: Metric, measure: Callable[[Attacker], MembersAndOthers], label: str = ""
     ) -> dict[str, Value]:
         """The members' number, and by how much it is worse than the non-members'."""
         sides, label = [measure(attacker) for attacker in self.attackers], label or metric.label
@@ -81,13 +81,13 @@ class AttackContext:
         gap = self.value(metric, f"{label}, gap to non-members", gaps, better="lower")
         return {metric.name: of_members, f"{metric.name}_gap": gap}
 
-    def features(self, records: Records, count: int) -> Pixels:
+    def features(self, records: Records, count: int) -> Floats32:
         assert self.space
         count = min(count, self.space.limit or count)
-        return self.space.features(some(records, count, self.game.seed).x)
+        return self.space.features(subsample(records, count, self.game.seed).x)
 
     @cached_property
-    def released_features(self) -> list[Pixels]:
+    def released_features(self) -> list[Floats32]:
         """Features of equally many synthetic and unrelated images, as the count sways metrics."""
         count = len(self.attackers[1].released)
         return [self.features(attacker.released, count) for attacker in self.attackers]

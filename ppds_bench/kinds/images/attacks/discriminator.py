@@ -4,13 +4,13 @@ import numpy as np
 import torch
 from torch import nn
 
-from ppds_bench.core.arrays import Floats, Pixels
+from ppds_bench.core.arrays import Floats, Floats32
 
 _WIDTH, _BATCH, _RATE = 256, 128, 3e-3
 _PASSES, _LEAST_STEPS, _MOST_STEPS = 50, 100, 4000
 
 
-def log_odds(released: Pixels, reference: Pixels, queries: Pixels, seed: int) -> Floats:
+def log_odds(released: Floats32, reference: Floats32, queries: Floats32, seed: int) -> Floats:
     """Each query's log-odds of being released, by a classifier that overfits on purpose."""
     sides = torch.from_numpy(released), torch.from_numpy(reference)
     steps = np.clip(_PASSES * len(released) // _BATCH, _LEAST_STEPS, _MOST_STEPS)

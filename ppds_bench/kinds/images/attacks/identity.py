@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ppds_bench.core import Records
-from ppds_bench.core.arrays import Floats, Pixels
+from ppds_bench.core.arrays import Floats, Floats32
 from ppds_bench.core.errors import NotApplicableError
 from ppds_bench.evaluation.membership.game import flat
 from ppds_bench.evaluation.neighbours import nearest
@@ -13,7 +13,7 @@ from ppds_bench.evaluation.neighbours import nearest
 _AXES, _LEAST_PEOPLE, _MOST_RELEASED = 60, 9, 20_000
 
 
-class Lineup(NamedTuple):
+class IdentitySplit(NamedTuple):
     """People split in thirds: the members, the absent, and the attacker's reference data."""
 
     members: Records
@@ -27,7 +27,7 @@ class Lineup(NamedTuple):
     """Of one member's images in the fit."""
 
 
-def lineup(pool: Records, seed: int) -> Lineup:
+def split_by_identity(pool: Records, seed: int) -> IdentitySplit:
     assert pool.person is not None
     random = np.random.default_rng([seed, 6])
     _, person, counts = np.unique(pool.person, return_inverse=True, return_counts=True)
@@ -44,12 +44,12 @@ def lineup(pool: Records, seed: int) -> Lineup:
     others = pool[fitted & (person >= 2 * side)]
     assert members.person is not None
     gallery = pool[~fitted & (person >= 0) & (person < 2 * side)]
-    return Lineup(
+    return IdentitySplit(
         Records(members.x, members.y), gallery, others, side, int(np.bincount(members.person).max())
     )
 
 
-def resemblance(people: Lineup, released: Records) -> Floats:
+def resemblance(people: IdentitySplit, released: Records) -> Floats:
     """How much more each person resembles the released images than the reference ones.
 
     For each person, their images' mean cosine similarity to the best released image of the same
@@ -69,7 +69,7 @@ def resemblance(people: Lineup, released: Records) -> Floats:
     axes = lda.scalings_[:, : len(lda.explained_variance_ratio_)]
     axes = pca.components_.T @ (axes * np.abs(lda.explained_variance_ratio_) ** 0.25)
 
-    def styles(records: Records, label: int) -> Pixels:
+    def styles(records: Records, label: int) -> Floats32:
         rows = (flat(records)[records.y == label] - means[label]) @ axes
         return (rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-12)).astype(np.float32)
 

@@ -4,10 +4,10 @@ from functools import partial
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
-from ppds_bench.core.parts.metric import Measured, Metric
-from ppds_bench.evaluation.spaces import frechet
+from ppds_bench.core.interfaces.metric import Measured, Metric
+from ppds_bench.evaluation.feature_statistics import frechet
 from ppds_bench.kinds.images.attacks import exposure
-from ppds_bench.kinds.images.attacks.exposure import Sides
+from ppds_bench.kinds.images.attacks.exposure import MembersAndOthers
 
 if TYPE_CHECKING:  # It imports matplotlib and scikit-learn.
     from ppds_bench.kinds.images.attacks.context import AttackContext
@@ -66,7 +66,10 @@ def _identifiability(metric: Metric, context: "AttackContext") -> Measured:
 def _generalisation_gap(metric: Metric, context: "AttackContext") -> Measured:
     game = context.game
     real = [context.features(side, game.targets) for side in (game.members, game.non_members)]
-    sides = [Sides(*(frechet(ours, side) for side in real)) for ours in context.released_features]
+    sides = [
+        MembersAndOthers(*(frechet(ours, side) for side in real))
+        for ours in context.released_features
+    ]
     gaps = [others - members for members, others in sides]
     return context.in_space(metric, gaps, parts=sides[0]._asdict())
 

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ppds_bench.core import Records
-from ppds_bench.core.arrays import Floats, Ints, Pixels
+from ppds_bench.core.arrays import Floats, Floats32, Ints
 from ppds_bench.evaluation.membership.game import Game, flat
 from ppds_bench.evaluation.neighbours import nearest
 
@@ -23,9 +23,9 @@ _BLOCK = 2**21
 class Embedded:
     """Coordinates on the principal axes of the reference data."""
 
-    candidates: Pixels
-    released: Pixels
-    reference: Pixels
+    candidates: Floats32
+    released: Floats32
+    reference: Floats32
 
     def whitened(self) -> "Embedded":
         scale = np.maximum(self.reference.std(axis=0, ddof=1), _LEAST_DEVIATION)
@@ -100,7 +100,7 @@ class Attacker:
         return synthetic - real
 
 
-def log_density(queries: Pixels, points: Pixels, width: float) -> Floats:
+def log_density(queries: Floats32, points: Floats32, width: float) -> Floats:
     """A Gaussian kernel estimate, by matrix products: scikit-learn's trees take an hour here."""
     sums = []
     for block in _squares(queries, points):
@@ -114,7 +114,7 @@ def log_density(queries: Pixels, points: Pixels, width: float) -> Floats:
     return np.concatenate(sums) - math.log(len(points)) - volume
 
 
-def _squares(queries: Pixels, points: Pixels) -> Iterator[Pixels]:
+def _squares(queries: Floats32, points: Floats32) -> Iterator[Floats32]:
     """Squared distances to every point, for a few queries at a time."""
     norms, rows = np.square(points).sum(axis=1), max(_BLOCK // len(points), 1)
     columns = np.ascontiguousarray(-2 * points.T)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from ppds_bench.core import Records, draws
+from ppds_bench.core import Records, latent_replay
 from ppds_bench.core.arrays import Floats
 
 Decoder = Callable[[Tensor], Tensor]
@@ -15,7 +15,7 @@ _STARTS, _BATCH, _STEPS, _RATE = 1000, 500, 60, 0.1
 _PRIOR_WEIGHT, _WIDTH = 1e-4, 16
 
 
-def errors(decode: Decoder, records: Records) -> Floats:
+def reconstruction_errors(decode: Decoder, records: Records) -> Floats:
     """Each image's least mean squared error over the codes, by descent from its nearest sample."""
 
     def free(x: Tensor, sizes: int) -> tuple[list[Tensor], Callable[[], Tensor]]:
@@ -63,7 +63,9 @@ def _searched(
         for _ in range(_STEPS if sum(sizes) else 1):
             parts = zip(codes, offsets().split(sizes, 1), strict=True)
             moved = [code + part.view_as(code) if part.numel() else code for code, part in parts]
-            error = (draws.replayed(decode, labels, moved) - images).flatten(1).square().mean(1)
+            error = (
+                (latent_replay.replayed(decode, labels, moved) - images).flatten(1).square().mean(1)
+            )
             best = torch.minimum(best, error.detach().view(-1, group).mean(1))
             if error.requires_grad:
                 length = sum(m.square().sum() for m, size in zip(moved, sizes, strict=True) if size)
@@ -78,7 +80,7 @@ def _searched(
 def _nearest_codes(decode: Decoder, x: Tensor, y: Tensor) -> list[Tensor]:
     parts = []
     for label in y.unique():
-        samples, codes = draws.recorded(decode, label.expand(_STARTS))
+        samples, codes = latent_replay.recorded(decode, label.expand(_STARTS))
         nearest = torch.cdist(x[y == label].flatten(1), samples.flatten(1)).argmin(1)
         parts.append([code[nearest] for code in codes])
     places = y.argsort(stable=True).argsort()

@@ -30,7 +30,7 @@ def chosen(pool: Records, classes: int, seed: int) -> tuple[Records, Records]:
     return base, Records(x, y)
 
 
-def halves(seed: int) -> NDArray[np.bool_]:
+def in_out_mask(seed: int) -> NDArray[np.bool_]:
     """A [fit, target] mask that puts each target in a random half of the fits."""
     order = np.tile(np.arange(FITS)[:, None], TARGETS)
     return np.random.default_rng([seed, 5]).permuted(order, axis=0) < FITS // 2

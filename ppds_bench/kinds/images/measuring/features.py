@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ppds_bench.core import Json, Records, UsageError
-from ppds_bench.core.arrays import Floats, Pixels, read_arrays
+from ppds_bench.core.arrays import Floats, Floats32, read_arrays
 from ppds_bench.core.keys import key_of
 from ppds_bench.data import downloads
 
@@ -64,14 +64,14 @@ class Lenet:
         self.description: Json = {"name": "lenet", "weights": weights, "recipe": record["id"]}
         self._weights = read_arrays(path)
 
-    def features(self, x: Pixels) -> Pixels:
+    def features(self, x: Floats32) -> Floats32:
         from ppds_bench.core import devices
         from ppds_bench.kinds.images.metrics import lenet_features
 
         with devices.threads(1):
             return lenet_features.features(self._weights, x)
 
-    def logits(self, features: Pixels) -> Floats:
+    def logits(self, features: Floats32) -> Floats:
         weight, bias = self._weights["dense3.weight"], self._weights["dense3.bias"]
         return features.astype(np.float64) @ weight.T + bias
 
@@ -105,7 +105,7 @@ class Pretrained:
             network = pretrained.dinov2(self._path.parent, device)
         return lambda images: network(images.to(device)).cpu()
 
-    def features(self, x: Pixels) -> Pixels:
+    def features(self, x: Floats32) -> Floats32:
         """Slow on a CPU, so callers keep to `limit`, and the result is kept in the store."""
         inputs = {"extractor": self.description, "images": Records(x, np.empty(0, int)).digest()}
 
@@ -117,7 +117,7 @@ class Pretrained:
         path, _ = self._context.stored_file("features", inputs, label, "features.npy", make)
         return np.load(path, allow_pickle=False)
 
-    def _compute(self, x: Pixels) -> Pixels:
+    def _compute(self, x: Floats32) -> Floats32:
         import torch
 
         from ppds_bench.core import devices

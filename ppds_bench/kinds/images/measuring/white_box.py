@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from ppds_bench.core import Json
 from ppds_bench.core.errors import NotApplicableError
-from ppds_bench.core.parts.metric import Better, Measured, Metric
+from ppds_bench.core.interfaces.metric import Better, Measured, Metric
 
 if TYPE_CHECKING:
     from ppds_bench.pipeline.measuring.context import MetricContext
@@ -34,7 +34,7 @@ def _measure(metric: Metric, context: "MetricContext") -> Measured:
         "metric_version": metric.version,
         "pool": context.splits.train.digest(),
         "settings": {
-            k: v for k, v in config.named().items() if k not in ("metrics", "classifiers")
+            k: v for k, v in config.key_fields().items() if k not in ("metrics", "classifiers")
         },
     }
     return context.cached(inputs, make)

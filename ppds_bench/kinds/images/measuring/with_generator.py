@@ -14,13 +14,13 @@ import torch
 from ppds_bench.core import Records, Schema, UsageError, registry
 from ppds_bench.core.arrays import Floats
 from ppds_bench.core.errors import NotApplicableError
-from ppds_bench.core.parts.method import Method, State
-from ppds_bench.core.parts.metric import Measured, Metric
+from ppds_bench.core.interfaces.method import Method, State
+from ppds_bench.core.interfaces.metric import Measured, Metric
+from ppds_bench.evaluation.feature_statistics import frechet
 from ppds_bench.evaluation.membership import rates
-from ppds_bench.evaluation.membership.game import flat, some
-from ppds_bench.evaluation.membership.guesses import Guesses
+from ppds_bench.evaluation.membership.game import flat, subsample
+from ppds_bench.evaluation.membership.guesses import AttackScores
 from ppds_bench.evaluation.neighbours import nearest
-from ppds_bench.evaluation.spaces import frechet
 from ppds_bench.kinds.images.attacks import identity as people
 from ppds_bench.kinds.images.attacks import search
 from ppds_bench.kinds.images.attacks import worst_case as odd
@@ -55,7 +55,7 @@ def _likelihoods(method: Method, state: State, schema: Schema, records: Records)
 
 
 def _closeness(method: Method, state: State, schema: Schema, records: Records) -> Floats:
-    return -search.errors(method.decoder(state, schema), records)
+    return -search.reconstruction_errors(method.decoder(state, schema), records)
 
 
 def _of_groups(method: Method, state: State, schema: Schema, records: Records) -> Floats:
@@ -73,8 +73,8 @@ def _calibrated(
     candidates, scores = Records.joined([game.members[:count], game.non_members[:count]]), []
     for each in attacked, _fitted_to(context, game.reference):
         scores.append(statistic(each.method, each.generator(), each.config.schema, candidates))
-    budget = rates.of_groups(attacked.guarantee(), group)
-    guesses = Guesses(scores[0] - scores[1], count // group, game.seed)
+    budget = rates.group_privacy(attacked.guarantee(), group)
+    guesses = AttackScores(scores[0] - scores[1], count // group, game.seed)
     return Measured(rates.values(metric, [guesses], budget), warnings=_warnings(context))
 
 
@@ -130,7 +130,7 @@ def worst_case(metric: Metric, context: MetricContext) -> Measured:
             0
         ][:, 0]
 
-    inside, rows = odd.halves(config.seed), []
+    inside, rows = odd.in_out_mask(config.seed), []
     with context.progress.task("shadow", odd.FITS) as advance:
         for number, chosen in enumerate(inside):
             name, row = statistic(
@@ -139,7 +139,9 @@ def worst_case(metric: Metric, context: MetricContext) -> Measured:
             rows.append(row)
             advance(number + 1)
     ratios = odd.log_ratios(np.array(rows), inside)
-    guesses = Guesses(np.append(ratios[inside], ratios[~inside]), int(inside.sum()), config.seed)
+    guesses = AttackScores(
+        np.append(ratios[inside], ratios[~inside]), int(inside.sum()), config.seed
+    )
     budget = (config.eps, config.delta) if trials.budget.guarantee == "dp" else None
     values, found = (
         rates.values(metric, [guesses], budget),
@@ -159,11 +161,14 @@ def worst_case(metric: Metric, context: MetricContext) -> Measured:
 def extraction(metric: Metric, context: MetricContext) -> Measured:
     """A model-extraction attack, which fits DP-GMM without noise to some of the samples."""
     config, space, values = context.config, features.extractor(context), {}
-    samples = some(context.samples(), max(_STOLEN) + _COMPARED, config.seed)
+    samples = subsample(context.samples(), max(_STOLEN) + _COMPARED, config.seed)
     count = min(len(samples) // 2, len(context.splits.train), space.limit or _COMPARED, _COMPARED)
     if count < 2:
         raise NotApplicableError("it needs more samples")
-    sides = {"samples": samples[-count:], "real": some(context.splits.train, count, config.seed)}
+    sides = {
+        "samples": samples[-count:],
+        "real": subsample(context.splits.train, count, config.seed),
+    }
     theirs = {name: space.features(side.x) for name, side in sides.items()}
     thief = DPGMM(**registry.built_in("method")["dp_gmm"].fields["settings"])
     for wanted in _STOLEN:
@@ -184,8 +189,8 @@ def identity(metric: Metric, context: MetricContext) -> Measured:
         pool = mnist_by_writer(context.paths.data_dir)
     if pool.person is None:
         raise NotApplicableError("it needs MNIST's writers, or your own people by data.unit")
-    lineup = people.lineup(pool, config.seed)
+    lineup = people.split_by_identity(pool, config.seed)
     attacked = _fitted_to(context, lineup.members)
-    guesses = Guesses(people.resemblance(lineup, attacked.samples()), lineup.side, config.seed)
-    budget = rates.of_groups(attacked.guarantee(), lineup.most)
+    guesses = AttackScores(people.resemblance(lineup, attacked.samples()), lineup.side, config.seed)
+    budget = rates.group_privacy(attacked.guarantee(), lineup.most)
     return Measured(rates.values(metric, [guesses], budget), warnings=_warnings(context))

@@ -8,9 +8,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ppds_bench.core import Schema
-from ppds_bench.core.parts.method import Fit, State, check_batch
+from ppds_bench.core.interfaces.method import Fit, State, check_batch
 from ppds_bench.core.settings import Count, Positive
-from ppds_bench.kinds.images.methods.generators import Generative
+from ppds_bench.kinds.images.methods.generators import NetworkMethod
 from ppds_bench.kinds.images.methods.networks.small import Coarsen, Enlarge
 from ppds_bench.models import training
 from ppds_bench.privacy.handle import PrivateData
@@ -49,7 +49,7 @@ class Autoencoder(nn.Module):
 
 
 @dataclass(frozen=True)
-class Variational(Generative):
+class Variational(NetworkMethod):
     steps: Count
     batch_size: Count | None
     clip: Positive

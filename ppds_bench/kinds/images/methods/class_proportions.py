@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from ppds_bench.core import Schema
-from ppds_bench.core.parts.method import Batches, Decoder, Fit, Method, State
+from ppds_bench.core.interfaces.method import Batches, Decoder, Fit, Method, State
 from ppds_bench.privacy.accounting import calibrate, gaussian_mu
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import REACH, Plan, Release
@@ -41,7 +41,7 @@ class WithClassProportions(Method):
         if self.counted or not plan.releases:
             return plan
         deviation = _PRECISION * schema.size / schema.n_classes
-        return with_small_sum(plan, RELEASE, deviation, epsilon, self.delta)
+        return with_cheap_release(plan, RELEASE, deviation, epsilon, self.delta)
 
     def fit(self, data: PrivateData, run: Fit) -> State:
         releases, classes = data.budget.plan.releases, data.schema.n_classes
@@ -78,7 +78,9 @@ def without(key: str, state: State) -> State:
     return {name: tensor for name, tensor in state.items() if name != key}
 
 
-def with_small_sum(plan: Plan, name: str, deviation: float, epsilon: float, delta: float) -> Plan:
+def with_cheap_release(
+    plan: Plan, name: str, deviation: float, epsilon: float, delta: float
+) -> Plan:
     """The plan, and last one more sum, with a noise multiplier near `deviation` if that is cheap.
 
     This only divides the budget. The whole plan is calibrated afterwards.

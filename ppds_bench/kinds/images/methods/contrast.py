@@ -11,8 +11,8 @@ import torch
 from torch import Tensor
 
 from ppds_bench.core import Schema
-from ppds_bench.core.parts.method import Batches, Decoder, Fit, Method, State
-from ppds_bench.kinds.images.methods.class_proportions import with_small_sum, without
+from ppds_bench.core.interfaces.method import Batches, Decoder, Fit, Method, State
+from ppds_bench.kinds.images.methods.class_proportions import with_cheap_release, without
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan
 
@@ -38,7 +38,7 @@ class WithNormalisedContrast(Method):
         plan = self.method.plan(schema, epsilon)
         if not plan.releases or plan.raw_access:
             return plan
-        return with_small_sum(plan, RELEASE, _PRECISION * schema.size / 3, epsilon, self.delta)
+        return with_cheap_release(plan, RELEASE, _PRECISION * schema.size / 3, epsilon, self.delta)
 
     def fit(self, data: PrivateData, run: Fit) -> State:
         if RELEASE not in data.budget.multipliers:

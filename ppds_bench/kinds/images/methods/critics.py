@@ -9,7 +9,7 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from ppds_bench.core import Schema
-from ppds_bench.core.parts.method import Fit
+from ppds_bench.core.interfaces.method import Fit
 from ppds_bench.core.settings import Count, NonNegative, Positive, Whole
 from ppds_bench.kinds.images.methods.generators import WithGenerator
 from ppds_bench.kinds.images.methods.networks.gs_wgan import (

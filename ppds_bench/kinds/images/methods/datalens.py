@@ -8,7 +8,7 @@ from torch import Tensor
 
 from ppds_bench.core.settings import Count, NonNegative
 from ppds_bench.kinds.images.methods.numerics.estimators import cosine_basis
-from ppds_bench.kinds.images.methods.teachers import Ballot, TeacherVoteMethod
+from ppds_bench.kinds.images.methods.teachers import TeacherVoteMethod, VotingRule
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class DataLens(TeacherVoteMethod):
     kept: Count
     threshold: NonNegative
 
-    def ballot(self, images: Tensor, shape: tuple[int, ...]) -> Ballot:
+    def ballot(self, images: Tensor, shape: tuple[int, ...]) -> VotingRule:
         axes = cosine_basis(shape, self.waves) if self.waves else torch.eye(images.shape[1])
         kept = min(self.kept, axes.shape[1])
 
@@ -31,6 +31,6 @@ class DataLens(TeacherVoteMethod):
             chosen = shares.sign() * (shares.abs() > self.threshold) if self.threshold else shares
             return chosen / math.sqrt(kept)
 
-        return Ballot(
+        return VotingRule(
             axes.to(images.device).expand(len(images), -1, -1), cast, math.sqrt(kept), count
         )

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ppds_bench.core import Schema
-from ppds_bench.core.parts.method import Batches, Decoder, Fit, Method, State, check_batch
+from ppds_bench.core.interfaces.method import Batches, Decoder, Fit, Method, State, check_batch
 from ppds_bench.core.settings import Count, Decay, Fraction, Positive
 from ppds_bench.kinds.images.methods.networks.shared import one_hot, perceptron
 from ppds_bench.kinds.images.methods.networks.small import SMALL

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from ppds_bench.core import Schema
-from ppds_bench.core.parts.method import Batches, Decoder, Fit, State
+from ppds_bench.core.interfaces.method import Batches, Decoder, Fit, State
 from ppds_bench.kinds.images.methods.numerics import estimators
 from ppds_bench.kinds.images.methods.numerics.mixture import (
     Mixture,
@@ -19,7 +19,7 @@ from ppds_bench.kinds.images.methods.numerics.mixture import (
     log_density,
     patterns,
 )
-from ppds_bench.kinds.images.methods.numerics.moments import DIMMEST, Moments, pattern
+from ppds_bench.kinds.images.methods.numerics.moments import DIMMEST, Moments, brightness_normalised
 from ppds_bench.models.training import SAMPLE_BATCH
 from ppds_bench.privacy.handle import PrivateData
 
@@ -55,7 +55,7 @@ class DPGMM(Mixture):
         return lambda labels: _draw(state, labels).clamp(0, 1).unflatten(1, schema.shape)
 
     def likelihood(self, state: State, schema: Schema, x: Tensor, y: Tensor) -> Tensor:
-        return log_density(state, torch.vmap(pattern)(x), y)
+        return log_density(state, torch.vmap(brightness_normalised)(x), y)
 
 
 def _draw(state: State, labels: Tensor) -> Tensor:

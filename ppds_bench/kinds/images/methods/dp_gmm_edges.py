@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from ppds_bench.core import Schema
-from ppds_bench.core.parts.method import Batches, Fit, State
+from ppds_bench.core.interfaces.method import Batches, Fit, State
 from ppds_bench.core.settings import Count, NonNegative, Positive
 from ppds_bench.kinds.images.methods.numerics import estimators
 from ppds_bench.kinds.images.methods.numerics.edge_space import EdgeSpace

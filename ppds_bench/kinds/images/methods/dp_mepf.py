@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ppds_bench.core import Schema
-from ppds_bench.core.parts.method import Fit, PublicImages, State, check_batch
+from ppds_bench.core.interfaces.method import Fit, PublicImages, State, check_batch
 from ppds_bench.core.settings import Count, Decay
 from ppds_bench.kinds.images.methods.generators import WithGenerator
 from ppds_bench.kinds.images.methods.networks import perceptual

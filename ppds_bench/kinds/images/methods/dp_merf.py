@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ppds_bench.core import Schema
-from ppds_bench.core.parts.method import Fit, State, check_batch
+from ppds_bench.core.interfaces.method import Fit, State, check_batch
 from ppds_bench.core.settings import Count, Fraction, Positive
 from ppds_bench.kinds.images.methods.generators import WithGenerator
 from ppds_bench.kinds.images.methods.networks.shared import one_hot

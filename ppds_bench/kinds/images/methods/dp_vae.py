@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from ppds_bench.core import Schema
-from ppds_bench.core.parts.method import Fit, State
+from ppds_bench.core.interfaces.method import Fit, State
 from ppds_bench.kinds.images.methods.autoencoders import (
     LABEL_WEIGHT,
     LOG_VARIANCES,

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from ppds_bench.core import Schema, UsageError, registry
-from ppds_bench.core.parts.method import Batches, Fit, Method, State, check_batch
+from ppds_bench.core.interfaces.method import Batches, Fit, Method, State, check_batch
 from ppds_bench.core.settings import Count, Decay, NonNegative, Positive, Share, Whole
 from ppds_bench.kinds.images.methods.dp_gmm import DPGMM
 from ppds_bench.kinds.images.methods.dp_gmm_edges import DPGMMEdges

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from ppds_bench.core import Schema
 from ppds_bench.core.errors import NotApplicableError
-from ppds_bench.core.parts.method import Batches, Decoder, Fit, Method, State, check_batch
+from ppds_bench.core.interfaces.method import Batches, Decoder, Fit, Method, State, check_batch
 from ppds_bench.core.settings import Count, Decay, Fraction, Positive
 from ppds_bench.kinds.images.methods.networks.shared import perceptron
 from ppds_bench.kinds.images.methods.networks.small import SMALL

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ppds_bench.core import Schema, UsageError
-from ppds_bench.core.parts.method import Batches, Fit, Method, State, check_batch
+from ppds_bench.core.interfaces.method import Batches, Fit, Method, State, check_batch
 from ppds_bench.core.settings import Count, Decay, Positive, Whole
 from ppds_bench.kinds.images.methods.networks.dpgen import Labeller, PerceptronScore, RefineNet
 from ppds_bench.kinds.images.methods.networks.shared import one_hot

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from ppds_bench.core.settings import Count, NonNegative
 from ppds_bench.kinds.images.methods.networks.shared import one_hot
-from ppds_bench.kinds.images.methods.teachers import Ballot, TeacherVoteMethod
+from ppds_bench.kinds.images.methods.teachers import TeacherVoteMethod, VotingRule
 
 _REACH = 2.0
 """A teacher's gradient has length 1, so its projections are standard normal. The bins span ±
@@ -23,7 +23,7 @@ class GPATE(TeacherVoteMethod):
     bins: Annotated[int, Field(ge=2)]
     threshold: NonNegative
 
-    def ballot(self, images: Tensor, shape: tuple[int, ...]) -> Ballot:
+    def ballot(self, images: Tensor, shape: tuple[int, ...]) -> VotingRule:
         width = 2 * _REACH / self.bins
 
         def cast(slopes: Tensor) -> Tensor:
@@ -39,4 +39,4 @@ class GPATE(TeacherVoteMethod):
             )
 
         axes = torch.randn(*images.shape, self.projections, device=images.device)
-        return Ballot(axes, cast, math.sqrt(self.projections), tally)
+        return VotingRule(axes, cast, math.sqrt(self.projections), tally)

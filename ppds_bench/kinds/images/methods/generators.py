@@ -6,7 +6,7 @@ from typing import Literal
 from torch import Tensor, nn
 
 from ppds_bench.core import Schema
-from ppds_bench.core.parts.method import Batches, Decoder, Method, State
+from ppds_bench.core.interfaces.method import Batches, Decoder, Method, State
 from ppds_bench.core.settings import Count, Decay, Positive
 from ppds_bench.kinds.images.methods.networks.merf import Generator
 from ppds_bench.kinds.images.methods.networks.small import SMALL, Coarsen
@@ -14,7 +14,7 @@ from ppds_bench.models.training import blacken, generate, loaded
 
 
 @dataclass(frozen=True)
-class Generative(Method):
+class NetworkMethod(Method):
     learning_rate: Positive
     averaging: Decay
     black: Decay
@@ -31,7 +31,7 @@ class Generative(Method):
 
 
 @dataclass(frozen=True)
-class WithGenerator(Generative):
+class WithGenerator(NetworkMethod):
     """One of the small generators, or that of the authors."""
 
     generator: Literal["conv", "linear", "authors"]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 
 from ppds_bench.core import Schema
-from ppds_bench.core.parts.method import Fit, State, check_batch
+from ppds_bench.core.interfaces.method import Fit, State, check_batch
 from ppds_bench.core.settings import Count, Positive
 from ppds_bench.kinds.images.methods.critics import BETAS, Critics, CriticTrainer, WithCritics
 from ppds_bench.models.training import Average, adam, descend

@@ -9,9 +9,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ppds_bench.core import Schema, registry
-from ppds_bench.core.parts.method import Fit, PublicImages, State, check_batch
+from ppds_bench.core.interfaces.method import Fit, PublicImages, State, check_batch
 from ppds_bench.core.settings import Count, Positive
-from ppds_bench.kinds.images.methods.generators import Generative
+from ppds_bench.kinds.images.methods.generators import NetworkMethod
 from ppds_bench.kinds.images.methods.networks.shared import one_hot, perceptron
 from ppds_bench.kinds.images.methods.networks.small import Coarsen, Enlarge
 from ppds_bench.models import training
@@ -25,7 +25,7 @@ _CODE_NOISE = 0.05
 
 
 @dataclass(frozen=True)
-class LatentGAN(Generative):
+class LatentGAN(NetworkMethod):
     public: tuple[Literal["mnist", "fashion_mnist", "cifar10", "digits"], ...]
     autoencoder_steps: Count
     grid: Count

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ppds_bench.core import Schema
-from ppds_bench.core.parts.method import Fit, State, check_batch
+from ppds_bench.core.interfaces.method import Fit, State, check_batch
 from ppds_bench.core.settings import Count, NonNegative, Positive
 from ppds_bench.kinds.images.methods.generators import WithGenerator
 from ppds_bench.kinds.images.methods.networks.shared import one_hot, perceptron

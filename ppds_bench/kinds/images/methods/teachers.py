@@ -7,8 +7,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ppds_bench.core import Schema, draws
-from ppds_bench.core.parts.method import Fit, State, check_batch
+from ppds_bench.core import Schema, latent_replay
+from ppds_bench.core.interfaces.method import Fit, State, check_batch
 from ppds_bench.core.settings import Count, Positive
 from ppds_bench.kinds.images.methods.critics import BETAS, Critics, CriticTrainer, WithCritics
 from ppds_bench.models import training
@@ -19,7 +19,7 @@ from ppds_bench.privacy.plan import Plan, Release
 _MOST_TEACHERS = 10_000
 
 
-class Ballot(NamedTuple):
+class VotingRule(NamedTuple):
     axes: Tensor
     """For each image, the public directions that are voted on, as columns."""
     cast: Callable[[Tensor], Tensor]
@@ -37,7 +37,7 @@ class TeacherVoteMethod(WithCritics):
     stride: Positive
     replays: Count
 
-    def ballot(self, images: Tensor, shape: tuple[int, ...]) -> Ballot:
+    def ballot(self, images: Tensor, shape: tuple[int, ...]) -> VotingRule:
         """How the teachers vote on these images, which are flattened from `shape`."""
         raise NotImplementedError
 
@@ -65,13 +65,13 @@ class TeacherVoteMethod(WithCritics):
             places = torch.arange(self.batch_size, device=run.device) + done * self.batch_size
             labels = places % schema.n_classes
             with torch.no_grad():
-                images, codes = draws.recorded(critics.images, labels)
+                images, codes = latent_replay.recorded(critics.images, labels)
                 slopes = self._voted(critics, images, labels, shape, teachers)
             # The noised answer is public, so learning from it again is free.
             targets = images - self.stride * slopes.view_as(images)
             training.set_rate(optimiser, self.learning_rate * (1 - 0.8 * done / self.rounds))
             for _ in range(self.replays):
-                errors = draws.replayed(critics.images, labels, codes) - targets
+                errors = latent_replay.replayed(critics.images, labels, codes) - targets
                 training.descend(optimiser, errors.square().mean())
             average.update(done)
         return average.network.state_dict()

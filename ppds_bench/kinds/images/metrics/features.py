@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ppds_bench.core.arrays import Pixels
-from ppds_bench.core.parts.metric import Better, Measured, Metric, Value
-from ppds_bench.evaluation import spaces
+from ppds_bench.core.arrays import Floats32
+from ppds_bench.core.interfaces.metric import Better, Measured, Metric, Value
+from ppds_bench.evaluation import feature_statistics
 from ppds_bench.evaluation.comparison import ROLES, Role, compared
 from ppds_bench.kinds.images.metrics.sets import Sets, space_of
 
@@ -30,7 +30,7 @@ def _distance(
     label: str,
     better: Better,
     summary: str,
-    distance: Callable[[Pixels, Pixels], float],
+    distance: Callable[[Floats32, Floats32], float],
     most: int | None = None,
     space: str = "chosen",
 ) -> Metric:
@@ -46,7 +46,7 @@ def _distance(
 
 
 def _inception_score(metric: Metric, sets: Sets) -> Measured:
-    scores = {role: spaces.inception_scores(sets.logits(role)) for role in ROLES[1:]}
+    scores = {role: feature_statistics.inception_scores(sets.logits(role)) for role in ROLES[1:]}
     value = _value(metric, sets, lambda role: scores[role].mean())
     return Measured({metric.name: replace(value, parts={"deviation": scores["synthetic"].std()})})
 
@@ -58,7 +58,7 @@ def _class_frechet(metric: Metric, sets: Sets) -> Measured:
         other = sets.embedded(role, sets.features)
         # The whole set stands in for a class that it lacks, so that dropping one is no gain.
         return {
-            sets.classes[k]: spaces.frechet(
+            sets.classes[k]: feature_statistics.frechet(
                 train.x[train.y == k], other.x[other.y == k] if k in other.y else other.x
             )
             for k in np.unique(train.y)
@@ -72,7 +72,9 @@ def _class_frechet(metric: Metric, sets: Sets) -> Measured:
 def _silhouette(metric: Metric, sets: Sets) -> Measured:
     def of(role: Role) -> float:
         rows = sets.embedded(role, sets.features, CLUSTERED).x
-        return sets.once((metric.name, role), lambda: spaces.silhouette(rows, len(sets.classes)))
+        return sets.once(
+            (metric.name, role), lambda: feature_statistics.silhouette(rows, len(sets.classes))
+        )
 
     value = _value(metric, sets, of, CLUSTERED)
     gap = replace(metric, label="Silhouette gap", better="lower")
@@ -89,10 +91,17 @@ INCEPTION_SCORE = Metric(
     "lenet",
 )
 FRECHET = _distance(
-    "FD", "lower", "Fréchet distance in the space of evaluation.features", spaces.frechet
+    "FD",
+    "lower",
+    "Fréchet distance in the space of evaluation.features",
+    feature_statistics.frechet,
 )
 FID = _distance(
-    "FD", "lower", "Standard FID; needs Inception's weights", spaces.frechet, space="inception"
+    "FD",
+    "lower",
+    "Standard FID; needs Inception's weights",
+    feature_statistics.frechet,
+    space="inception",
 )
 CLASS_FRECHET = Metric(
     "Per-class FD",
@@ -106,22 +115,24 @@ MANIFOLD_PRECISION = _distance(
     "Manifold precision",
     "higher",
     "Share of synthetic images on the real manifold",
-    lambda real, other: spaces.share_inside(other, real),
+    lambda real, other: feature_statistics.manifold_coverage(other, real),
     PAIRWISE,
 )
 MANIFOLD_RECALL = _distance(
     "Manifold recall",
     "higher",
     "Share of real images on the synthetic manifold",
-    spaces.share_inside,
+    feature_statistics.manifold_coverage,
     PAIRWISE,
 )
-KID = _distance("MMD²", "lower", "Squared MMD with KID's cubic kernel", spaces.kernel_distance)
+KID = _distance(
+    "MMD²", "lower", "Squared MMD with KID's cubic kernel", feature_statistics.kernel_distance
+)
 SLICED_WASSERSTEIN = _distance(
     "Sliced Wasserstein",
     "lower",
     "Wasserstein-1 along random directions of features",
-    spaces.sliced_wasserstein,
+    feature_statistics.sliced_wasserstein,
     PAIRWISE,
 )
 SILHOUETTE = Metric(

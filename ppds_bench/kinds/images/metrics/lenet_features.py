@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from ppds_bench.core import JobError, Records
-from ppds_bench.core.arrays import Pixels
+from ppds_bench.core.arrays import Floats32
 from ppds_bench.kinds.images.scorers.lenet_fast import FastTrainer
 from ppds_bench.kinds.images.scorers.lenet_model import LeNet
 
@@ -17,7 +17,7 @@ _CHECKED, _LEAST_SPREAD = 2000, 1e-4
 _LEAST_STEPS, _MOST_STEPS = 200, 2000
 
 
-def train(records: Records, n_classes: int) -> dict[str, Pixels]:
+def train(records: Records, n_classes: int) -> dict[str, Floats32]:
     """Train the LeNet. The same records always give the same weights, up to rounding.
 
     On bright or colourful images a high rate can kill every unit, and all distances would then be
@@ -36,7 +36,7 @@ def train(records: Records, n_classes: int) -> dict[str, Pixels]:
     return weights
 
 
-def _descend(records: Records, n_classes: int, rate: float) -> dict[str, Pixels]:
+def _descend(records: Records, n_classes: int, rate: float) -> dict[str, Floats32]:
     steps = min(max(_EPOCHS * len(records) // _BATCH, _LEAST_STEPS), _MOST_STEPS)
     generator = torch.Generator().manual_seed(0)
     model = LeNet(records.x.shape[1:], n_classes, generator)
@@ -48,7 +48,7 @@ def _descend(records: Records, n_classes: int, rate: float) -> dict[str, Pixels]
     return {name: values.numpy() for name, values in model.state_dict().items()}
 
 
-def features(weights: Mapping[str, Pixels], images: Pixels) -> Pixels:
+def features(weights: Mapping[str, Floats32], images: Floats32) -> Floats32:
     """The input of the LeNet's last layer, found by putting an identity in that layer's place."""
     width = weights["dense3.weight"].shape[1]
     model = LeNet(images.shape[1:], width, torch.Generator())

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ppds_bench.core.arrays import Floats, Ints, Pixels
-from ppds_bench.core.parts.metric import Measured, Metric
+from ppds_bench.core.arrays import Floats, Floats32, Ints
+from ppds_bench.core.interfaces.metric import Measured, Metric
 from ppds_bench.evaluation.comparison import Role, compared
 from ppds_bench.evaluation.histograms import (
     bhattacharyya,
@@ -21,7 +21,7 @@ from ppds_bench.kinds.images.metrics.sets import Sets
 LEVELS = 256
 
 
-def of_pixels(images: Pixels) -> Floats:
+def of_pixels(images: Floats32) -> Floats:
     """A histogram over the 8-bit levels for each pixel, one to a row."""
     offsets = LEVELS * np.arange(images[0].size)
     counts = np.zeros(LEVELS * len(offsets), np.int64)

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ppds_bench.core.arrays import Floats, Pixels
-from ppds_bench.core.parts.metric import Measured, Metric
+from ppds_bench.core.arrays import Floats, Floats32
+from ppds_bench.core.interfaces.metric import Measured, Metric
 from ppds_bench.evaluation.comparison import Role, compared
 from ppds_bench.evaluation.neighbours import nearest
 from ppds_bench.evaluation.subsets import Undefined, blocks, subset
@@ -19,16 +19,16 @@ LEAST_ERROR = 1 / (12 * 255**2)
 """The mean squared error of rounding to 8 bits. A closer image, or a copy, counts as this."""
 
 
-def means(images: Pixels) -> Floats:
+def means(images: Floats32) -> Floats:
     return images.mean(0, dtype=np.float64).ravel()
 
 
-def deviations(images: Pixels) -> Floats:
+def deviations(images: Floats32) -> Floats:
     mean = means(images)
     return np.sqrt(sum(np.square(block - mean).sum(0) for block in blocks(images)) / len(images))
 
 
-def correlations(images: Pixels) -> Floats:
+def correlations(images: Floats32) -> Floats:
     """Pearson's correlations among a fixed choice of pixels. A constant one has 0 with the rest."""
     chosen = subset(images[0].size, CORRELATED_PIXELS)
     mean, products = means(images)[chosen], np.zeros((len(chosen), len(chosen)))
@@ -50,13 +50,13 @@ def cosine_distance(first: Floats, second: Floats) -> float:
     return float(np.square(a - b).sum() / 2)
 
 
-def psnr(first: Pixels, second: Pixels) -> float:
+def psnr(first: Floats32, second: Floats32) -> float:
     """The peak signal-to-noise ratio in decibels, averaged over the pairs."""
     errors = np.square(first - second).mean((1, 2, 3), dtype=np.float64)
     return float(np.mean(-10 * np.log10(np.maximum(errors, LEAST_ERROR))))
 
 
-def ssim(first: Pixels, second: Pixels) -> float:
+def ssim(first: Floats32, second: Floats32) -> float:
     """The structural similarity over uniform windows, averaged over the channels and the pairs."""
     from skimage.metrics import structural_similarity
 
@@ -73,7 +73,7 @@ def ssim(first: Pixels, second: Pixels) -> float:
 def _of_moment(
     label: str,
     summary: str,
-    moment: Callable[[Pixels], Floats],
+    moment: Callable[[Floats32], Floats],
     distance: Callable[[Floats, Floats], float],
 ) -> Metric:
     def measure(metric: Metric, sets: Sets) -> Measured:
@@ -85,7 +85,7 @@ def _of_moment(
     return Metric(label, "lower", summary, "sets", measure)
 
 
-def _to_nearest(name: str, likeness: Callable[[Pixels, Pixels], float]) -> Metric:
+def _to_nearest(name: str, likeness: Callable[[Floats32, Floats32], float]) -> Metric:
     def measure(metric: Metric, sets: Sets) -> Measured:
         def figure(role: Role) -> float:
             images, pool = sets.images(role, MATCHED).x, sets.images("train").x

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from ppds_bench.core.arrays import Floats, Pixels
-from ppds_bench.core.parts.metric import Measured, Metric
-from ppds_bench.evaluation import spaces
+from ppds_bench.core.arrays import Floats, Floats32
+from ppds_bench.core.interfaces.metric import Measured, Metric
+from ppds_bench.evaluation import feature_statistics
 from ppds_bench.evaluation.comparison import ROLES
 from ppds_bench.evaluation.subsets import Undefined
 from ppds_bench.kinds.images.metrics.features import CLUSTERED
@@ -37,7 +37,7 @@ def draw(points: Mapping[str, np.ndarray], title: str) -> object:
     return figure
 
 
-def _picture(label: str, summary: str, plane: Callable[[Sets, Pixels], Floats]) -> Metric:
+def _picture(label: str, summary: str, plane: Callable[[Sets, Floats32], Floats]) -> Metric:
     def measure(metric: Metric, sets: Sets) -> Measured:
         count = min(PLOTTED, *map(sets.size, ROLES))
         rows = np.concatenate([sets.embedded(role, sets.features, count).x for role in ROLES])
@@ -53,9 +53,11 @@ def _picture(label: str, summary: str, plane: Callable[[Sets, Pixels], Floats]) 
     )
 
 
-def _principal(sets: Sets, rows: Pixels) -> Floats:
-    return spaces.principal_plane(sets.embedded("train", sets.features, CLUSTERED).x, rows)
+def _principal(sets: Sets, rows: Floats32) -> Floats:
+    return feature_statistics.principal_plane(
+        sets.embedded("train", sets.features, CLUSTERED).x, rows
+    )
 
 
 PCA = _picture("PCA", "on two principal axes", _principal)
-TSNE = _picture("t-SNE", "by t-SNE", lambda sets, rows: spaces.tsne_plane(rows))
+TSNE = _picture("t-SNE", "by t-SNE", lambda sets, rows: feature_statistics.tsne_plane(rows))

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
 from ppds_bench.core import Json, Records
-from ppds_bench.core.arrays import Floats, Pixels
-from ppds_bench.core.parts.metric import Metric
+from ppds_bench.core.arrays import Floats, Floats32
+from ppds_bench.core.interfaces.metric import Metric
 from ppds_bench.evaluation.comparison import Role
 from ppds_bench.evaluation.subsets import subset
 
@@ -20,7 +20,7 @@ class Space(Protocol):
     limit: int | None
     """The most images of one set that go through it."""
 
-    def features(self, x: Pixels) -> Pixels: ...
+    def features(self, x: Floats32) -> Floats32: ...
 
 
 @dataclass(eq=False)
@@ -53,7 +53,7 @@ class Sets:
     def images(self, role: Role, most: int | None = None) -> Records:
         return _at_most(self.once(role, lambda: self.read(role)), most)
 
-    def derived(self, statistic: Callable[[Pixels], Floats], role: Role) -> Floats:
+    def derived(self, statistic: Callable[[Floats32], Floats], role: Role) -> Floats:
         return self.once((statistic, role), lambda: statistic(self.images(role).x))
 
     def embedded(self, role: Role, name: str, most: int | None = None) -> Records:

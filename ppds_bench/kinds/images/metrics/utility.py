@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ppds_bench.core import Json
-from ppds_bench.core.parts.metric import Measured, Metric, Value
+from ppds_bench.core.interfaces.metric import Measured, Metric, Value
 from ppds_bench.kinds.images.metrics.sets import Sets
 
 Figure = Callable[[Json], float | None]

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from ppds_bench.core import UsageError
 from ppds_bench.data.reader import Layout
 from ppds_bench.data.sheets import is_missing
-from ppds_bench.kinds.images.readers.found import Found, check_count
 from ppds_bench.kinds.images.readers.labels import tidy
+from ppds_bench.kinds.images.readers.raw_images import RawImages, check_count
 
 Shape = tuple[int, ...]
 
@@ -55,7 +55,7 @@ class Arrays:
 
 
 @dataclass(frozen=True)
-class Form:
+class ArrayLayout:
     """How to read an array of images."""
 
     shape: Shape
@@ -84,7 +84,7 @@ def form_of(
     labels: Shape,
     layout: Layout | None,
     expected: Shape | None,
-) -> Form:
+) -> ArrayLayout:
     """Check the arrays' shapes and type, and choose their layout, before any pixel is read."""
     if layout not in (None, _FIRST, _LAST):
         raise UsageError(f"Unknown layout {layout!r}. Choose from: {_FIRST}, {_LAST}.")
@@ -107,7 +107,7 @@ def form_of(
         raise UsageError(f"{name} has images of {_size(shape)}. Resize them to {MAX_SIDE} or less.")
     flat = "flat" if shape[0] == 1 else f"flat, {order}"
     how = {2: flat, 3: "no channel axis", 4: order}[len(given)]
-    return Form(shape, order, f"{given[0]:,} images of {_size(shape)} ({how})")
+    return ArrayLayout(shape, order, f"{given[0]:,} images of {_size(shape)} ({how})")
 
 
 def _layout_and_shape(
@@ -139,7 +139,7 @@ def finish(
     name: str,
     x: NDArray[np.float32],
     dtype: np.dtype[Any],
-    form: Form,
+    form: ArrayLayout,
     labels: NDArray[Any],
     pixel_range: tuple[float, float] | None,
 ) -> Arrays:
@@ -178,9 +178,13 @@ def finish(
 
 
 def as_found(
-    name: str, images: NDArray[Any], form: Form, labels: NDArray[Any], people: NDArray[Any] | None
-) -> Found:
-    """The arrays as a `Found`, with channels first and without a copy where the layout allows."""
+    name: str,
+    images: NDArray[Any],
+    form: ArrayLayout,
+    labels: NDArray[Any],
+    people: NDArray[Any] | None,
+) -> RawImages:
+    """The arrays as `RawImages`, with channels first, and not copied if the layout allows."""
     check_count(len(images))
     if form.layout == _LAST:
         images = images.reshape(-1, *form.shape[1:], form.shape[0]).transpose(0, 3, 1, 2)
@@ -188,7 +192,7 @@ def as_found(
     if images.dtype == bool:
         images = images * np.uint8(255)
     if people is None:
-        return Found(images, texts(name, labels))
+        return RawImages(images, texts(name, labels))
     if people.size != len(images) or (people.dtype.kind == "f" and not _whole(people)):
         raise UsageError(
             f"{name} needs one person's id, as text or a whole number, for each image."
@@ -196,7 +200,7 @@ def as_found(
     ids = texts(name, people.ravel())
     if missing := [text for text in set(ids) if is_missing(text) or text.lower() == "none"]:
         raise UsageError(f"{name} has the person {min(missing)!r}. Give each image a person's id.")
-    return Found(images, texts(name, labels), ids)
+    return RawImages(images, texts(name, labels), ids)
 
 
 def texts(name: str, values: NDArray[Any]) -> list[str]:

@@ -15,7 +15,7 @@ from ppds_bench.core import UsageError
 from ppds_bench.data.sheets import Row, Sheet
 from ppds_bench.kinds.images.facts import ImageOptions
 from ppds_bench.kinds.images.readers import splits
-from ppds_bench.kinds.images.readers.locating import Locator
+from ppds_bench.kinds.images.readers.image_paths import Locator
 from ppds_bench.kinds.images.readers.pictures import SUFFIXES
 
 _PATH = re.compile(
@@ -112,7 +112,7 @@ def lists_images(sheets: list[Sheet], locator: Locator, reading: ImageOptions) -
     return False
 
 
-def plain(name: str) -> str:
+def normalise_header(name: str) -> str:
     """The name in lower case, with only its letters and digits."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
@@ -236,7 +236,9 @@ class _Top:
         if self.options.label_column:
             return _called_in_header(names, self.options.label_column)
         for pattern in _LABELS:
-            if found := [i for i, name in enumerate(names) if pattern.fullmatch(plain(name))]:
+            if found := [
+                i for i, name in enumerate(names) if pattern.fullmatch(normalise_header(name))
+            ]:
                 return found
         return []
 
@@ -244,7 +246,7 @@ class _Top:
         """The columns whose names suit file paths."""
         if self.options.path_column:
             return _called_in_header(names, self.options.path_column)
-        return [i for i, name in enumerate(names) if _PATH.fullmatch(plain(name))]
+        return [i for i, name in enumerate(names) if _PATH.fullmatch(normalise_header(name))]
 
     def _named(self, names: list[str], wanted: str | None, setting: str) -> int | None:
         """The one column that a setting names, or None if it is not set."""
@@ -305,7 +307,11 @@ class _Top:
 def _called(names: list[str], wanted: str) -> list[int]:
     """The columns with exactly this name, or else with this name in any case or punctuation."""
     exact = [i for i, name in enumerate(names) if name == wanted]
-    return exact or [i for i, name in enumerate(names) if name and plain(name) == plain(wanted)]
+    return exact or [
+        i
+        for i, name in enumerate(names)
+        if name and normalise_header(name) == normalise_header(wanted)
+    ]
 
 
 def _called_in_header(names: list[str], wanted: str) -> list[int]:
@@ -315,7 +321,7 @@ def _called_in_header(names: list[str], wanted: str) -> list[int]:
 
 def _split_column(names: list[str], filled: list[int], taken: Sequence[int | None]) -> int | None:
     """The column that may hold each record's split, by the first usual name that one has."""
-    usual = [i for key in splits.COLUMNS for i in filled if plain(names[i]) == key]
+    usual = [i for key in splits.COLUMNS for i in filled if normalise_header(names[i]) == key]
     return next((i for i in usual if i not in taken), None)
 
 

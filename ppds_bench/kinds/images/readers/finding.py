@@ -6,10 +6,12 @@ from ppds_bench.core import UsageError
 from ppds_bench.data import sheets
 from ppds_bench.kinds.images.facts import ImageOptions
 from ppds_bench.kinds.images.readers import folders, manifest, npz, parquet, splits
-from ppds_bench.kinds.images.readers.found import Found
+from ppds_bench.kinds.images.readers.raw_images import RawImages
 
 
-def find(train: Path, test: Path | None, reading: ImageOptions) -> tuple[Found, Found | None]:
+def find(
+    train: Path, test: Path | None, reading: ImageOptions
+) -> tuple[RawImages, RawImages | None]:
     """The training images, and the test images if there are any."""
     parts = parts_of(train, reading)
     training = splits.training(train, parts)

@@ -11,7 +11,7 @@ from ppds_bench.data import sheets
 from ppds_bench.kinds.images.facts import ImageOptions
 from ppds_bench.kinds.images.readers import labels, manifest, pictures, splits
 from ppds_bench.kinds.images.readers.columns import NoLabelsError
-from ppds_bench.kinds.images.readers.found import Found, check_count
+from ppds_bench.kinds.images.readers.raw_images import RawImages, check_count
 
 _LITTER = ("thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "__macosx", "@eadir", "__pycache__")
 _DOCUMENTS = (
@@ -89,7 +89,7 @@ def _split_folders(path: Path, folders: list[Path]) -> dict[str, Path]:
     by_split = {splits.mentioned(folder.name) or "": folder for folder in likely}
     if len(by_split) == len(folders) > 1 and splits.TRAIN in by_split:
         return by_split
-    if deep or sum(bool(splits.named(folder.name)) for folder in folders) > 1:
+    if deep or sum(bool(splits.split_named(folder.name)) for folder in folders) > 1:
         train, test = by_split.get(splits.TRAIN, likely[0]), by_split.get(splits.TEST)
         both = f"--train {train}" + (f" --test {test}" if test and test != train else "")
         raise UsageError(
@@ -101,11 +101,11 @@ def _split_folders(path: Path, folders: list[Path]) -> dict[str, Path]:
 
 def _holds_classes(folder: Path) -> bool:
     """Whether a folder whose name mentions a split has class folders or a list of images."""
-    fewest = 1 if splits.named(folder.name) else 2
+    fewest = 1 if splits.split_named(folder.name) else 2
     return len(_inner(folder)) >= fewest or (folder / _METADATA).is_file()
 
 
-def _split(folder: Path, options: ImageOptions) -> Found:
+def _split(folder: Path, options: ImageOptions) -> RawImages:
     """The images in one split's folder."""
     if not _entries(folder)[0] and not (folder / _METADATA).is_file():
         raise UsageError(
@@ -130,7 +130,7 @@ def _refuse_other_level(path: Path, folders: list[Path], options: ImageOptions) 
             f"{path} holds one folder, which holds others. Name that one: {folders[0]}. "
             f"If it is a class, declare it: {_declaration(folders)}"
         )
-    if not any(map(splits.named, inner[0])):
+    if not any(map(splits.split_named, inner[0])):
         raise UsageError(
             f"Every folder in {path} holds the same folders ({', '.join(inner[0][:5])}), so either "
             f"level could be the classes. For the inner ones, name one folder, such as "
@@ -153,7 +153,7 @@ def _classes(
                 loose.append(file)
                 continue
             first, *rest = file.parts[len(folder.parts) :]
-            split = first if rest and splits.named(first) else ""
+            split = first if rest and splits.split_named(first) else ""
             files.append(file)
             names.append(name)
             parts.append(split)
@@ -165,7 +165,7 @@ def _classes(
     if not files:
         raise UsageError(f"The class folders of {path} have no images. Fill them.")
     _require_all_or_none_in_splits(files, parts)
-    found = splits.by_record(path, Found(files, names, people if options.unit else None), parts)
+    found = splits.by_record(path, RawImages(files, names, people if options.unit else None), parts)
     first = next(iter(found))
     return found | {first: replace(found[first], skipped=loose).noting(*notes)}
 

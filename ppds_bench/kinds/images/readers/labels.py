@@ -44,11 +44,11 @@ def from_table(path: object, written: list[str], declared: Declared) -> list[str
 
 def check(names: Collection[str], declared: Declared) -> None:
     """Refuse a class that stands for no value, and one class under two spellings."""
-    known = {look(name): name for name in declared or ()}
+    known = {look_alike_key(name): name for name in declared or ()}
     for name in sorted(set(names) - set(declared or ())):
         if is_missing(name):
             raise UsageError(f"The label {name!r} {NO_CLASS}")
-        if (other := known.get(look(name))) and declared:
+        if (other := known.get(look_alike_key(name))) and declared:
             raise UsageError(
                 f"The class {other!r} is declared, but the data spells it {name!r}. "
                 "Spell it one way, or declare both if they differ."
@@ -56,10 +56,10 @@ def check(names: Collection[str], declared: Declared) -> None:
         if other:
             raise _alike(other, name, names, "The")
         if not declared:
-            known[look(name)] = name
+            known[look_alike_key(name)] = name
 
 
-def look(name: str) -> str:
+def look_alike_key(name: str) -> str:
     """The name without case, accents, spacing and style of punctuation, to find look-alikes by."""
     text = unicodedata.normalize("NFKD", name.translate(_MARKS)).casefold()
     text = "".join(c for c in text if unicodedata.category(c) != "Cf")

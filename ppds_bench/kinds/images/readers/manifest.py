@@ -15,8 +15,8 @@ from ppds_bench.kinds.images.facts import ImageOptions
 from ppds_bench.kinds.images.readers import columns as heading
 from ppds_bench.kinds.images.readers import labels, splits
 from ppds_bench.kinds.images.readers.columns import Columns
-from ppds_bench.kinds.images.readers.found import Found, check_count
-from ppds_bench.kinds.images.readers.locating import Locator
+from ppds_bench.kinds.images.readers.image_paths import Locator
+from ppds_bench.kinds.images.readers.raw_images import RawImages, check_count
 
 _TOTAL = re.compile(r"(grand |sub ?)?(totals?|sum|count|average|mean)\b[^./\\]*", re.IGNORECASE)
 _FEWEST_TO_JUDGE = 20
@@ -50,7 +50,7 @@ def listing(path: Path, options: ImageOptions) -> splits.Parts:
         check_count(len(written))
     if not written:
         raise UsageError(f"{path} lists no image. Add a row for each.")
-    whole = Found(
+    whole = RawImages(
         np.stack(pixels).reshape(-1, *shape) if shape else files,
         labels.from_table(path, written, options.classes),
         people if options.unit else None,

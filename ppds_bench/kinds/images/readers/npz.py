@@ -18,7 +18,7 @@ from ppds_bench.core.names import in_order
 from ppds_bench.data.reader import Layout, Numbering
 from ppds_bench.kinds.images.facts import ImageOptions
 from ppds_bench.kinds.images.readers import arrays, keys, splits
-from ppds_bench.kinds.images.readers.arrays import Arrays, Form, Shape
+from ppds_bench.kinds.images.readers.arrays import ArrayLayout, Arrays, Shape
 
 MAX_LABEL_BYTES = 2**30
 
@@ -122,7 +122,7 @@ def _is_ordered(classes: list[str]) -> bool:
 class _Stored(NamedTuple):
     images: NDArray[Any]
     labels: NDArray[Any]
-    form: Form
+    form: ArrayLayout
     people: NDArray[Any] | None
     splits: list[str] | None
     classes: list[str] | None

@@ -8,11 +8,11 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from ppds_bench.core import UsageError
-from ppds_bench.data.sheets import PARQUET, named
+from ppds_bench.data.sheets import PARQUET, find_column
 from ppds_bench.kinds.images.facts import ImageOptions
 from ppds_bench.kinds.images.readers import labels, splits
-from ppds_bench.kinds.images.readers.found import Found, check_count
 from ppds_bench.kinds.images.readers.pictures import Packed
+from ppds_bench.kinds.images.readers.raw_images import RawImages, check_count
 
 MAX_BYTES = 2**33
 _LABELS = ("label", "labels", "class", "target", "y")
@@ -29,7 +29,7 @@ def files_in(path: Path) -> list[Path]:
         if (files := sorted(f for f in folder.glob("[!.]*.[pP]*") if f.suffix.lower() in PARQUET))
         and holds_images(files[0])
     }
-    if all(splits.named(folder.name) for folder in held.keys() - {path}) or len(held) == 1:
+    if all(splits.split_named(folder.name) for folder in held.keys() - {path}) or len(held) == 1:
         return [file for files in held.values() for file in files]
     raise UsageError(f"{path} holds several datasets. Name one, such as {list(held)[-1]}.")
 
@@ -47,16 +47,16 @@ def listing(path: Path, files: list[Path], options: ImageOptions) -> splits.Part
         raise UsageError(f"{path} is over the limit of {MAX_BYTES >> 30} GB. Use a part of it.")
     by_split = defaultdict(list)
     for file in files:
-        split = splits.mentioned(file.stem) or splits.named(file.parent.name)
+        split = splits.mentioned(file.stem) or splits.split_named(file.parent.name)
         by_split[split if split and path.is_dir() else splits.WHOLE].append(file)
     if splits.WHOLE in by_split and len(by_split) > 1:
         raise UsageError(f"{by_split[splits.WHOLE][0]} names no split, but others do. Rename it.")
-    if list(by_split) == [splits.named(path.name)]:
+    if list(by_split) == [splits.split_named(path.name)]:
         return {splits.WHOLE: read(files, options)}
     return {split: read(split_files, options) for split, split_files in by_split.items()}
 
 
-def read(files: list[Path], reading: ImageOptions) -> Found:
+def read(files: list[Path], reading: ImageOptions) -> RawImages:
     images: list[Packed] = []
     names: list[str] = []
     people: list[str] = []
@@ -71,12 +71,12 @@ def read(files: list[Path], reading: ImageOptions) -> Found:
         names += _labels(file, rows, reading)
         if reading.unit:
             people += _texts(
-                file, rows, named(rows.column_names, reading.unit, str(file), "data.unit")
+                file, rows, find_column(rows.column_names, reading.unit, str(file), "data.unit")
             )
     if not images:
         raise UsageError(f"{files[0]} has no rows. Add a row for each image.")
     header = tuple(rows.column_names)
-    return Found(images, names, people or None, lists=tuple(files), column_names=header)
+    return RawImages(images, names, people or None, lists=tuple(files), column_names=header)
 
 
 def _damaged(file: Path) -> UsageError:
@@ -94,7 +94,7 @@ def _image_columns(schema: pa.Schema) -> list[str]:
 
 def _one(file: Path, rows: pa.Table, likely: list[str], typed: str | None, setting: str) -> str:
     if typed:
-        return named(rows.column_names, typed, str(file), setting)
+        return find_column(rows.column_names, typed, str(file), setting)
     if len(likely) != 1:
         listed = ", ".join(likely or rows.column_names)
         raise UsageError(f"{file} has the columns {listed}. Choose with {setting}=NAME.")

@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 
 from ppds_bench.core import UsageError
-from ppds_bench.kinds.images.readers.found import Found
+from ppds_bench.kinds.images.readers.raw_images import RawImages
 
 WHOLE, TRAIN, VALIDATION, TEST = "whole", "training", "validation", "test"
-Parts = dict[str, Found]
+Parts = dict[str, RawImages]
 """By split, or else all under `WHOLE`."""
 COLUMNS = ("split", "set", "subset", "partition", "usage", "dataset", "datasplit", "phase")
 
@@ -38,13 +38,13 @@ def mentioned(name: str) -> str | None:
     return parse_split_name(name)[0]
 
 
-def named(name: str) -> str | None:
+def split_named(name: str) -> str | None:
     """The split that a name consists of, as in `Train` or `test_set`."""
     split, rest = parse_split_name(name)
     return split if re.fullmatch(f"{_FILLER}?", rest) else None
 
 
-def by_record(place: object, found: Found, names: Sequence[str] | None) -> Parts:
+def by_record(place: object, found: RawImages, names: Sequence[str] | None) -> Parts:
     """Divide the images by `names`, which must name a split for every record or for none."""
     splits = [mentioned(name) for name in names or ()]
     if not names or not any(splits):
@@ -61,7 +61,7 @@ def by_record(place: object, found: Found, names: Sequence[str] | None) -> Parts
     }
 
 
-def training(place: object, parts: Parts) -> Found:
+def training(place: object, parts: Parts) -> RawImages:
     if WHOLE in parts:
         return parts[WHOLE]
     if TRAIN not in parts:
@@ -69,7 +69,7 @@ def training(place: object, parts: Parts) -> Found:
     return parts[TRAIN].noting(f"Training on the training split of {place}.")
 
 
-def testing(place: object, parts: Parts) -> Found:
+def testing(place: object, parts: Parts) -> RawImages:
     """The test split, or else the validation split."""
     if WHOLE in parts:
         return parts[WHOLE]

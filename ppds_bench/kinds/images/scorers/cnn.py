@@ -10,8 +10,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ppds_bench.core import JobError, Records, devices
-from ppds_bench.core.arrays import Floats, Ints, Pixels
-from ppds_bench.core.parts.scorer import Job, Scorer
+from ppds_bench.core.arrays import Floats, Floats32, Ints
+from ppds_bench.core.interfaces.scorer import Job, Scorer
 from ppds_bench.kinds.images.scorers.lenet_fast import FastTrainer
 from ppds_bench.kinds.images.scorers.lenet_model import MOMENTUM, WEIGHT_DECAY, LeNet
 from ppds_bench.kinds.images.scorers.vectors import LANES
@@ -151,7 +151,7 @@ def _code_path(job: Job, device: str) -> str:
     return devices.code_path(chosen)
 
 
-def _score(job: Job, train: Records, queries: Pixels, scores: Floats, device: str) -> Ints:
+def _score(job: Job, train: Records, queries: Floats32, scores: Floats, device: str) -> Ints:
     assert job.rate and job.epochs
     chosen = _device(job, device)
     with devices.threads(1), devices.deterministic(chosen):

@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ppds_bench.core import JobError, Records, devices
-from ppds_bench.core.arrays import Floats, Ints, Pixels
-from ppds_bench.core.parts.scorer import Job, Scorer
+from ppds_bench.core.arrays import Floats, Floats32, Ints
+from ppds_bench.core.interfaces.scorer import Job, Scorer
 
 BATCH, _RATE, _DECAY, _LEAST_STEPS = 128, 0.15, 5e-4, 40
 
@@ -81,7 +81,7 @@ def _input(x: Tensor, device: torch.device) -> Tensor:
 
 
 @torch.no_grad()
-def _logits(model: nn.Module, x: Pixels, device: torch.device) -> Tensor:
+def _logits(model: nn.Module, x: Floats32, device: torch.device) -> Tensor:
     model.eval()
     batches = (torch.tensor(x[start : start + BATCH]) for start in range(0, len(x), BATCH))
     return torch.cat([model(_input(batch, device)).cpu() for batch in batches])
@@ -121,7 +121,7 @@ def fit(
     return kept
 
 
-def _score(job: Job, train: Records, queries: Pixels, scores: Floats, device: str) -> Ints:
+def _score(job: Job, train: Records, queries: Floats32, scores: Floats, device: str) -> Ints:
     chosen, selection = devices.resolve(device), job.selection or train[:0]
     with (
         devices.threads(job.threads),

@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 
 from ppds_bench.core.arrays import Floats, Ints
-from ppds_bench.core.parts.metric import Measured, Metric
+from ppds_bench.core.interfaces.metric import Measured, Metric
 from ppds_bench.kinds.tables.metrics.sets import Rows
 
 MOST_ROWS = 5000

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ppds_bench.core.arrays import Floats
-from ppds_bench.core.parts.metric import Measured, Metric
+from ppds_bench.core.interfaces.metric import Measured, Metric
 from ppds_bench.evaluation.subsets import subset
 from ppds_bench.kinds.tables.attacks.distances import NO_CONTROL, nearest
 from ppds_bench.kinds.tables.metrics.sets import Rows, scaled

@@ -9,7 +9,7 @@ import numpy as np
 
 from ppds_bench.core import Records
 from ppds_bench.core.arrays import Floats
-from ppds_bench.core.parts.metric import Measured, Metric
+from ppds_bench.core.interfaces.metric import Measured, Metric
 from ppds_bench.kinds.tables.attacks.distances import nearest
 from ppds_bench.kinds.tables.columns import Table
 from ppds_bench.kinds.tables.metrics.sets import Rows, scaled
@@ -71,8 +71,8 @@ def _measure(metric: Metric, context: "MetricContext") -> Measured:
     inputs = {
         "metric": metric.name,
         "metric_version": metric.version,
-        "method": config.method.named(),
-        **config.schema.in_keys(),
+        "method": config.method.key_fields(),
+        **config.schema.key_fields(),
         "pool": train.digest(),
         "budget": [config.eps, config.delta],
         "seed": config.seed,

@@ -9,12 +9,12 @@ import numpy as np
 from pydantic import Field
 
 from ppds_bench.core import Schema
-from ppds_bench.core.parts.method import ArrayState
+from ppds_bench.core.interfaces.method import ArrayState
 from ppds_bench.core.settings import Count, NonNegative, Positive, Share
 from ppds_bench.kinds.tables.codes import codes_of
 from ppds_bench.kinds.tables.methods import bayes_net, bins
 from ppds_bench.kinds.tables.schema import table_of
-from ppds_bench.privacy.counting import CountingHandle
+from ppds_bench.privacy.counting_handle import CountingHandle
 from ppds_bench.privacy.marginals import Columns
 from ppds_bench.privacy.plan import Plan, Release
 
@@ -41,7 +41,7 @@ class AIM(bayes_net.BayesNetMethod):
         return Plan((Release("marginals", "adaptive"),))
 
     def fit_arrays(self, data: CountingHandle, random: np.random.Generator) -> ArrayState:
-        from ppds_bench.kinds.tables.methods.estimator import Estimator  # It starts numba.
+        from ppds_bench.kinds.tables.methods.estimator import PrivatePGM  # It starts numba.
 
         marginals = data.marginals("marginals")
         table = table_of(data.schema)
@@ -53,7 +53,7 @@ class AIM(bayes_net.BayesNetMethod):
         if table.task != "classification" or joint > room:
             by = None
         binned = bins.measured(marginals, data.schema, self.columns_share, self.bins, by)
-        model = Estimator.of_columns(binned)
+        model = PrivatePGM.of_columns(binned)
         for column, column_bins in enumerate(binned):
             if by is not None and column_bins.joint is not None:
                 model.add(

@@ -7,12 +7,12 @@ import numpy as np
 
 from ppds_bench.core import Schema
 from ppds_bench.core.arrays import Floats
-from ppds_bench.core.parts.method import ArrayMethod, ArrayState
+from ppds_bench.core.interfaces.method import ArrayMethod, ArrayState
 from ppds_bench.core.settings import Count
 from ppds_bench.kinds.tables.codes import codes_of
 from ppds_bench.kinds.tables.methods import bayes_net, bins
 from ppds_bench.kinds.tables.schema import table_of
-from ppds_bench.privacy.counting import CountingHandle
+from ppds_bench.privacy.counting_handle import CountingHandle
 from ppds_bench.privacy.plan import Plan, Release
 
 

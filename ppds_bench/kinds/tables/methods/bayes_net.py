@@ -7,7 +7,7 @@ import numpy as np
 
 from ppds_bench.core import Schema
 from ppds_bench.core.arrays import Floats
-from ppds_bench.core.parts.method import ArrayMethod, ArrayState
+from ppds_bench.core.interfaces.method import ArrayMethod, ArrayState
 from ppds_bench.kinds.tables.codes import Codes
 from ppds_bench.kinds.tables.methods import bins
 from ppds_bench.kinds.tables.methods.quantile_sampling import draw_codes
@@ -59,4 +59,4 @@ class BayesNetMethod(ArrayMethod):
             raise ValueError("it does not draw each column once")
         for start in range(0, count, BATCH):
             codes = drawn(conditionals, min(BATCH, count - start), random)
-            yield bins.values_of(state, schema, codes, random)
+            yield bins.decode_bins(state, schema, codes, random)

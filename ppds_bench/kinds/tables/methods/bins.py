@@ -12,7 +12,7 @@ import numpy as np
 
 from ppds_bench.core import Schema
 from ppds_bench.core.arrays import Floats, Ints
-from ppds_bench.core.parts.method import ArrayState
+from ppds_bench.core.interfaces.method import ArrayState
 from ppds_bench.kinds.tables.codes import Codes, ColumnCodes, codes_of
 from ppds_bench.kinds.tables.methods.quantile_sampling import draw_codes
 from ppds_bench.kinds.tables.schema import table_of
@@ -156,7 +156,7 @@ def sizes_in(state: ArrayState, schema: Schema) -> list[int]:
     return [int(state[f"bins.{column}"].max()) + 1 for column in range(schema.features)]
 
 
-def values_of(
+def decode_bins(
     state: ArrayState, schema: Schema, bins: Codes, random: np.random.Generator
 ) -> Floats:
     """Each column's bins → rows of values."""

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from ppds_bench.core import Schema
-from ppds_bench.core.parts.method import Batches, Fit, Method, State
+from ppds_bench.core.interfaces.method import Batches, Fit, Method, State
 from ppds_bench.core.settings import Count, Positive, Share
 from ppds_bench.kinds.tables.methods import neural_generator
 from ppds_bench.kinds.tables.methods.bins import Bins

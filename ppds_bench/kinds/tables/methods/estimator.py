@@ -20,7 +20,7 @@ _STALLED = 1e-9
 """A step that lowers the loss by less than this share of it has changed nothing."""
 
 
-class Estimator:
+class PrivatePGM:
     """p(x) is in proportion to exp(Σ θ[columns][x[columns]]), over the measured sets of columns."""
 
     def __init__(self, sizes: Sequence[int]) -> None:
@@ -33,7 +33,7 @@ class Estimator:
         self._tree: _Tree | None = None
 
     @classmethod
-    def of_columns(cls, binned: Sequence[Bins]) -> "Estimator":
+    def of_columns(cls, binned: Sequence[Bins]) -> "PrivatePGM":
         estimator = cls([len(column_bins.counts) for column_bins in binned])
         for column, column_bins in enumerate(binned):
             estimator.add((column,), column_bins.counts, column_bins.variances)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ppds_bench.core import Schema
-from ppds_bench.core.parts.method import ArrayState
+from ppds_bench.core.interfaces.method import ArrayState
 from ppds_bench.core.settings import Count, Share
 from ppds_bench.kinds.tables.methods import bayes_net, bins
-from ppds_bench.privacy.counting import CountingHandle
+from ppds_bench.privacy.counting_handle import CountingHandle
 from ppds_bench.privacy.marginals import Columns, Marginals
 from ppds_bench.privacy.plan import Plan, Release
 
@@ -25,12 +25,12 @@ class MST(bayes_net.BayesNetMethod):
         return Plan((Release("marginals", "adaptive"),))
 
     def fit_arrays(self, data: CountingHandle, random: np.random.Generator) -> ArrayState:
-        from ppds_bench.kinds.tables.methods.estimator import Estimator  # It starts numba.
+        from ppds_bench.kinds.tables.methods.estimator import PrivatePGM  # It starts numba.
 
         marginals, edges = data.marginals("marginals"), data.schema.features - 1
         first = self.columns_share if edges else 1.0
         binned = bins.measured(marginals, data.schema, first, self.bins)
-        model, each = Estimator.of_columns(binned), (1 - first) / max(edges, 1)
+        model, each = PrivatePGM.of_columns(binned), (1 - first) / max(edges, 1)
         for pair in _tree(marginals, binned, each * self.selection_share):
             share = each * (1 - self.selection_share)
             deviation = max(marginals.deviation(share), bins.LEAST_DEVIATION)

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from ppds_bench.core import Schema, devices
 from ppds_bench.core.arrays import Floats
-from ppds_bench.core.parts.method import Batches, Fit, State
+from ppds_bench.core.interfaces.method import Batches, Fit, State
 from ppds_bench.kinds.tables.methods import bins
 from ppds_bench.kinds.tables.schema import table_of
 from ppds_bench.privacy.handle import PrivateData
@@ -116,4 +116,4 @@ def sample(state: State, schema: Schema, labels: Tensor, hidden: int) -> Batches
     random = devices.numpy_generator()
     for batch in labels.split(_BATCH):
         drawn = generator(len(batch))[1].numpy().T.astype(np.int16)
-        yield torch.from_numpy(bins.values_of(arrays, schema, drawn, random)), batch
+        yield torch.from_numpy(bins.decode_bins(arrays, schema, drawn, random)), batch

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from ppds_bench.core import Schema
-from ppds_bench.core.parts.method import Batches, Fit, Method, State
+from ppds_bench.core.interfaces.method import Batches, Fit, Method, State
 from ppds_bench.core.settings import Count, NonNegative, Positive, Share
 from ppds_bench.kinds.tables.methods import bins, neural_generator
 from ppds_bench.kinds.tables.schema import table_of

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ppds_bench.core import Schema
-from ppds_bench.core.parts.method import ArrayState
+from ppds_bench.core.interfaces.method import ArrayState
 from ppds_bench.core.settings import Count, Positive, Share
 from ppds_bench.kinds.tables.methods import bayes_net, bins
-from ppds_bench.privacy.counting import CountingHandle
+from ppds_bench.privacy.counting_handle import CountingHandle
 from ppds_bench.privacy.marginals import Columns
 from ppds_bench.privacy.plan import Plan, Release
 

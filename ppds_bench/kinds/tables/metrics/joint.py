@@ -3,9 +3,9 @@
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ppds_bench.core.arrays import Floats, Pixels
-from ppds_bench.core.parts.metric import Measured, Metric
-from ppds_bench.evaluation import spaces
+from ppds_bench.core.arrays import Floats, Floats32
+from ppds_bench.core.interfaces.metric import Measured, Metric
+from ppds_bench.evaluation import feature_statistics
 from ppds_bench.evaluation.comparison import Role, compared
 from ppds_bench.evaluation.subsets import Undefined
 from ppds_bench.kinds.tables.metrics.sets import Rows, distance
@@ -35,7 +35,7 @@ def _pmse(rows: Rows, role: Role) -> float:
     return float(np.mean((chances - 0.5) ** 2))
 
 
-def _points(rows: Rows, scaled: Floats) -> Pixels:
+def _points(rows: Rows, scaled: Floats) -> Floats32:
     """Two categories are 1 apart, as are the ends of a range. Missing has an axis of its own."""
     parts = []
     for values, ordered, size in zip(scaled.T, rows.ordered, rows.sizes, strict=True):
@@ -63,7 +63,9 @@ def _mmd(rows: Rows, role: Role) -> float:
 
 def _silhouette(metric: Metric, rows: Rows) -> Measured:
     def of(role: Role) -> float:
-        return spaces.silhouette(_points(rows, rows.scaled(role, _KERNEL_ROWS)), _CLUSTERS)
+        return feature_statistics.silhouette(
+            _points(rows, rows.scaled(role, _KERNEL_ROWS)), _CLUSTERS
+        )
 
     samples = len(rows.values("synthetic", _KERNEL_ROWS))
     return Measured(

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ppds_bench.core.escape import visible
-from ppds_bench.core.parts.metric import Measured, Metric
+from ppds_bench.core.interfaces.metric import Measured, Metric
 from ppds_bench.kinds.tables.columns import Column
 from ppds_bench.kinds.tables.metrics import associations, marginals
 from ppds_bench.kinds.tables.metrics.sets import BINS, Rows

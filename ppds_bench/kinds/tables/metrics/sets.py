@@ -7,7 +7,7 @@ import numpy as np
 
 from ppds_bench.core import Json
 from ppds_bench.core.arrays import Floats, Ints
-from ppds_bench.core.parts.metric import Measured, Metric
+from ppds_bench.core.interfaces.metric import Measured, Metric
 from ppds_bench.evaluation.comparison import Role, compared
 from ppds_bench.evaluation.subsets import Undefined, subset
 from ppds_bench.kinds.tables.codes import filled

@@ -1,6 +1,6 @@
 """Train on synthetic rows, and test on real ones."""
 
-from ppds_bench.core.parts.metric import Better, Measured, Metric
+from ppds_bench.core.interfaces.metric import Better, Measured, Metric
 from ppds_bench.kinds.tables.metrics.sets import Rows
 
 BOOSTED_TREES = "boosted_trees"

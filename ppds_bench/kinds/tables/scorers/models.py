@@ -11,7 +11,7 @@ import numpy as np
 
 from ppds_bench.core import Records
 from ppds_bench.core.arrays import Floats, Ints
-from ppds_bench.core.parts.scorer import Job, Scorer
+from ppds_bench.core.interfaces.scorer import Job, Scorer
 from ppds_bench.evaluation.scorers.trees.xgboost import with_xgboost
 
 _MOST_CATEGORIES = 254

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from ppds_bench.core import JobError, Json, Records
 from ppds_bench.core.arrays import Floats
-from ppds_bench.core.parts.scorer import Job
+from ppds_bench.core.interfaces.scorer import Job
 from ppds_bench.evaluation.scorers.class_scores import class_scores
 from ppds_bench.kinds.tables.codes import filled
 from ppds_bench.kinds.tables.columns import Table

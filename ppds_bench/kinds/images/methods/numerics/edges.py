@@ -8,7 +8,7 @@ from numba import njit
 from torch import Tensor
 from torch.nn import functional as F
 
-from ppds_bench.core.arrays import Pixels
+from ppds_bench.core.arrays import Floats32
 
 ANGLES, _REACH = 4, 2
 _FLOOR = 1e-5
@@ -46,7 +46,9 @@ def slope(grey: Tensor, wanted: Tensor, cell: int) -> Tensor:
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
-def _slope(images: Pixels, wanted: Pixels, wavelets: Pixels, cell: int, out: Pixels) -> None:
+def _slope(
+    images: Floats32, wanted: Floats32, wavelets: Floats32, cell: int, out: Floats32
+) -> None:
     """A padded image is one flat line, so each tap is one long loop. The real part of a wavelet
     is even and the other odd, so opposite taps go together."""
     _, height, width = images.shape
@@ -91,7 +93,9 @@ def _slope(images: Pixels, wanted: Pixels, wavelets: Pixels, cell: int, out: Pix
 
 
 @njit(cache=True, fastmath=True)
-def _filter(near: Pixels, far: Pixels, a: float, b: float, even: Pixels, odd: Pixels) -> None:
+def _filter(
+    near: Floats32, far: Floats32, a: float, b: float, even: Floats32, odd: Floats32
+) -> None:
     for i in range(len(even)):
         first, second = near[i], far[i]
         even[i] += a * (first + second)
@@ -100,14 +104,16 @@ def _filter(near: Pixels, far: Pixels, a: float, b: float, even: Pixels, odd: Pi
 
 @njit(cache=True, fastmath=True)
 def _spread(
-    e1: Pixels, e2: Pixels, o1: Pixels, o2: Pixels, a: float, b: float, out: Pixels
+    e1: Floats32, e2: Floats32, o1: Floats32, o2: Floats32, a: float, b: float, out: Floats32
 ) -> None:
     for i in range(len(out)):
         out[i] += a * (e1[i] + e2[i]) + b * (o1[i] - o2[i])
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
-def _pulls(modulus: Pixels, wanted: Pixels, cell: int, row: int, sums: Pixels, out: Pixels) -> None:
+def _pulls(
+    modulus: Floats32, wanted: Floats32, cell: int, row: int, sums: Floats32, out: Floats32
+) -> None:
     """The error's slope in each pixel's modulus. The padding's stays 0."""
     for down in range(wanted.shape[0]):
         sums[:] = 0

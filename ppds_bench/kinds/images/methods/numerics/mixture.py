@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.distributions import MultivariateNormal
 
 from ppds_bench.core import Schema
-from ppds_bench.core.parts.method import Method, State
+from ppds_bench.core.interfaces.method import Method, State
 from ppds_bench.core.settings import Count, NonNegative, Positive
 from ppds_bench.kinds.images.methods.numerics import estimators
 from ppds_bench.kinds.images.methods.numerics.clusters import Clusters

@@ -19,15 +19,15 @@ _EXPOSURE_CENTRE = 0.6
 _COUNT_WEIGHT = 0.5
 
 
-def exposure(x: Tensor) -> Tensor:
+def ink_brightness(x: Tensor) -> Tensor:
     """The brightness of an image's ink: the mean of its pixels, each weighted by itself."""
     pixels = x.flatten()
     return (pixels.norm() ** 2 / (pixels.sum() + 1e-6)).clamp(min=DIMMEST)
 
 
-def pattern(x: Tensor) -> Tensor:
+def brightness_normalised(x: Tensor) -> Tensor:
     """The flat image at an exposure of one."""
-    return x.flatten() / exposure(x)
+    return x.flatten() / ink_brightness(x)
 
 
 def _constant(x: Tensor) -> Tensor:
@@ -43,8 +43,8 @@ class Moments:
     def __init__(self, data: PrivateData, *, exposed: bool = True) -> None:
         """With `exposed=False`, records are flat vectors and are not divided by an exposure."""
         self._data, self.deviation = data, data.deviation
-        self._exposure = exposure if exposed else _constant
-        self._pattern = pattern if exposed else torch.positive
+        self._exposure = ink_brightness if exposed else _constant
+        self._pattern = brightness_normalised if exposed else torch.positive
 
     def sums(
         self, name: str, vector: Vector, clip: float, groups: int, outer: bool = False

@@ -7,7 +7,7 @@ import warnings
 
 import numpy as np
 
-from ppds_bench.core.arrays import Floats, Pixels
+from ppds_bench.core.arrays import Floats, Floats32
 from ppds_bench.evaluation.neighbours import nearest
 from ppds_bench.evaluation.subsets import Undefined, require, subset
 
@@ -28,7 +28,7 @@ def inception_scores(logits: Floats) -> Floats:
     return np.exp([special.entr(p.mean(0)).sum() - special.entr(p).sum(1).mean() for p in splits])
 
 
-def frechet(first: Pixels, second: Pixels) -> float:
+def frechet(first: Floats32, second: Floats32) -> float:
     """The squared Wasserstein-2 distance of the Gaussians that fit the two sets.
 
     For covariances AᵀA and BᵀB, the trace of their product's root is the nuclear norm of ABᵀ.
@@ -40,12 +40,12 @@ def frechet(first: Pixels, second: Pixels) -> float:
     return float(np.square(mean_a - mean_b).sum() + (0 if spread < _ROUNDING * traces else spread))
 
 
-def _gaussian(rows: Pixels) -> tuple[Floats, Floats]:
+def _gaussian(rows: Floats32) -> tuple[Floats, Floats]:
     mean = rows.mean(0, dtype=np.float64)
     return mean, np.linalg.qr(rows - mean, mode="r") / np.sqrt(max(len(rows) - 1, 1))
 
 
-def kernel_distance(first: Pixels, second: Pixels) -> float:
+def kernel_distance(first: Floats32, second: Floats32) -> float:
     """KID's estimate of MMD²: a U-statistic of the cubic kernel, averaged over subsets."""
     require(2, first, second)
     size, estimates = min(len(first), len(second), KERNEL_SUBSET_SIZE), []
@@ -64,7 +64,7 @@ def kernel_distance(first: Pixels, second: Pixels) -> float:
     return float(np.mean(estimates))
 
 
-def sliced_wasserstein(first: Pixels, second: Pixels) -> float:
+def sliced_wasserstein(first: Floats32, second: Floats32) -> float:
     """The mean Wasserstein-1 distance along fixed random directions."""
     from scipy import stats
 
@@ -74,7 +74,7 @@ def sliced_wasserstein(first: Pixels, second: Pixels) -> float:
     return float(np.mean(list(lines)))
 
 
-def share_inside(points: Pixels, support: Pixels) -> float:
+def manifold_coverage(points: Floats32, support: Floats32) -> float:
     """The share of points that lie in a support point's ball out to its third neighbour."""
     require(NEIGHBOURS + 1, support)
     radii = nearest(support, support, NEIGHBOURS, skip_self=True)[0][:, -1]
@@ -87,7 +87,7 @@ def share_inside(points: Pixels, support: Pixels) -> float:
     return float(inside / len(points))
 
 
-def silhouette(rows: Pixels, clusters: int) -> float:
+def silhouette(rows: Floats32, clusters: int) -> float:
     """The mean silhouette of k-means clusters that are fitted to these rows."""
     from sklearn import cluster, exceptions, metrics
 
@@ -99,7 +99,7 @@ def silhouette(rows: Pixels, clusters: int) -> float:
     return float(metrics.silhouette_score(rows, labels))
 
 
-def principal_plane(reference: Pixels, rows: Pixels) -> Floats:
+def principal_plane(reference: Floats32, rows: Floats32) -> Floats:
     """The rows on the reference's first two principal axes."""
     from sklearn import decomposition
 
@@ -109,7 +109,7 @@ def principal_plane(reference: Pixels, rows: Pixels) -> Floats:
     return decomposition.PCA(2, svd_solver="full").fit(reference).transform(rows)
 
 
-def tsne_plane(rows: Pixels) -> Floats:
+def tsne_plane(rows: Floats32) -> Floats:
     from sklearn import manifold
 
     if _alike(rows):
@@ -118,6 +118,6 @@ def tsne_plane(rows: Pixels) -> Floats:
     return manifold.TSNE(perplexity=perplexity, max_iter=500, random_state=0).fit_transform(rows)
 
 
-def _alike(rows: Pixels) -> bool:
+def _alike(rows: Floats32) -> bool:
     """Whether all rows are equal, but for the rounding that their place in a batch gives them."""
     return bool(np.ptp(rows, axis=0).max() <= 1e-5 * np.abs(rows).max())

@@ -19,9 +19,15 @@ def charges(run: Run) -> list[Charge]:
         return []
     if run.members is None:  # A fit that is only attacked never leaves the store.
         reuse.require_consent(run)
-    if run.pricing.protected:
+    if run.accounting.protected:
         _require_unit(run)
-    return [Charge(FITS, run.key, run.pricing.cost() | {"code": reuse.setup_of(run.config)})]
+    return [
+        Charge(
+            FITS,
+            run.key,
+            run.accounting.cost() | {"code": reuse.code_and_defaults_hash(run.config)},
+        )
+    ]
 
 
 def _require_unit(run: Run) -> None:
@@ -51,14 +57,14 @@ def keep_total(run: Run) -> None:
         charging.keep_first_total(run.store, terms_of([run]))
 
 
-def admit(run: Run) -> None:
+def reserve_budget(run: Run) -> None:
     if run.config.dataset.private:
-        charging.admit(run.store, charges(run), terms_of([run]))
+        charging.reserve_budget(run.store, charges(run), terms_of([run]))
 
 
 def warnings(run: Run) -> list[str]:
     """What a new fit on own data must say before it starts."""
-    foretold = run.pricing.warnings() if run.config.dataset.awaits_facts else []
+    foretold = run.accounting.warnings() if run.config.dataset.awaits_facts else []
     lines = [f"Warning. {line}" for line in run_warnings.before(run.config, run.paths) + foretold]
     return [*lines, _MAY_STOP] if foretold else lines
 
@@ -81,7 +87,7 @@ def reading_notes(run: Run) -> list[str]:
             f"There are too few {config.kind.records}: about {len(train)} to train on and "
             f"{len(test)} to test on. Add some, or change data.test_share or fraction."
         )
-        if not run.pricing.protected:
+        if not run.accounting.protected:
             raise UsageError(problem)
         notes.append(f"Warning. {problem}")
     return notes

@@ -13,11 +13,11 @@ from torch import Tensor
 
 from ppds_bench.config import RunConfig, made_up_images
 from ppds_bench.core import PrivacyError, Records, Schema, devices
-from ppds_bench.core.parts.method import Method, PublicImages, State
+from ppds_bench.core.interfaces.method import Method, PublicImages, State
 from ppds_bench.core.progress import Progress
 from ppds_bench.data.made_up import MadeUpData
 from ppds_bench.pipeline import sample
-from ppds_bench.pipeline.session import Session
+from ppds_bench.pipeline.training_context import TrainingContext
 from ppds_bench.privacy.accounting import calibrate
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.ledger import Ledger
@@ -30,7 +30,7 @@ BLACK_BOX_STEPS = 60
 
 
 @dataclass(frozen=True)
-class Miniature:
+class ShortFit:
     """All that a worker process needs to repeat a fit."""
 
     method: Method
@@ -58,7 +58,7 @@ class RecordingLedger(Ledger):
         return answer
 
 
-class ShortSession(Session):
+class ShortTraining(TrainingContext):
     """Runs at most `limit` steps, spread evenly over the training loop."""
 
     def __init__(self, data: PrivateData, limit: int, public: PublicImages) -> None:
@@ -77,7 +77,7 @@ class NeighbourFitter:
     global generator and do not restore it.
     """
 
-    def __init__(self, miniature: Miniature) -> None:
+    def __init__(self, miniature: ShortFit) -> None:
         self.miniature, self.method = miniature, miniature.method
         records = miniature.made_up.neighbours(miniature.schema)
         self.worlds, self.target = (records[:2], records), records.x[2]
@@ -86,9 +86,9 @@ class NeighbourFitter:
     def handle(self, world: int, ledger: Ledger) -> PrivateData:
         return PrivateData(copy.deepcopy(self.worlds[world]), self.miniature.schema, ledger)
 
-    def fit(self, data: PrivateData, public: int | None = None) -> tuple[State, ShortSession]:
+    def fit(self, data: PrivateData, public: int | None = None) -> tuple[State, ShortTraining]:
         torch.default_generator.manual_seed(self._public if public is None else public)
-        run = ShortSession(data, self.miniature.steps, self.miniature.public)
+        run = ShortTraining(data, self.miniature.steps, self.miniature.public)
         state = self.method.fit(data, run)
         return {name: tensor.detach() for name, tensor in state.items()}, run
 
@@ -96,7 +96,7 @@ class NeighbourFitter:
         return sample.all_at_once(self.method, state, self.miniature.schema, count, seed)
 
 
-def shrink(config: RunConfig, method: Method, white_box: bool) -> Miniature:
+def shrink(config: RunConfig, method: Method, white_box: bool) -> ShortFit:
     """A short fit, on the smallest of the kind's made-up schemas that the method works on."""
     *smaller, largest = config.kind.made_up.audit_schemas(config.schema)
     for schema in smaller:
@@ -109,7 +109,7 @@ def shrink(config: RunConfig, method: Method, white_box: bool) -> Miniature:
     return _rehearse(config, method, largest, white_box)
 
 
-def _rehearse(config: RunConfig, method: Method, schema: Schema, white_box: bool) -> Miniature:
+def _rehearse(config: RunConfig, method: Method, schema: Schema, white_box: bool) -> ShortFit:
     """Fit once to count the releases that the short loop makes, and calibrate the noise to them.
 
     For a white box every release reads every record, and the whole ε is spread over the uses that
@@ -122,9 +122,7 @@ def _rehearse(config: RunConfig, method: Method, schema: Schema, white_box: bool
     steps = WHITE_BOX_STEPS if white_box else BLACK_BOX_STEPS
     public = partial(made_up_images.public_images, fitted=config.dataset.name)
     made_up = config.kind.made_up
-    fits = NeighbourFitter(
-        Miniature(method, made_up, schema, budget, steps, config.seed, 0, public)
-    )
+    fits = NeighbourFitter(ShortFit(method, made_up, schema, budget, steps, config.seed, 0, public))
     ledger = RecordingLedger(budget, 0)
     state, run = fits.fit(fits.handle(1, ledger))
     fits.draw(state, schema.n_classes or 1, config.seed)
@@ -135,7 +133,7 @@ def _rehearse(config: RunConfig, method: Method, schema: Schema, white_box: bool
 
 
 @contextlib.contextmanager
-def undisturbed() -> Iterator[None]:
+def isolated_torch_state() -> Iterator[None]:
     """Use one thread, and restore PyTorch's random state afterwards.
 
     One thread suits tiny tensors, and makes results independent of the number of cores.

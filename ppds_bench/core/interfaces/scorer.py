@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from ppds_bench.core.arrays import Floats, Ints, Pixels
+from ppds_bench.core.arrays import Floats, Floats32, Ints
 from ppds_bench.core.records import Records
 
 
@@ -35,7 +35,9 @@ class Job:
         found: Scorer = pkgutil.resolve_name(self.target)
         return found
 
-    def predict(self, train: Records, queries: Pixels, scores: Floats, device: str = "cpu") -> Ints:
+    def predict(
+        self, train: Records, queries: Floats32, scores: Floats, device: str = "cpu"
+    ) -> Ints:
         return self.scorer.predict(self, train, queries, scores, device)
 
     def code_paths(self, device: str) -> dict[str, str]:
@@ -48,7 +50,7 @@ class Job:
 class Scorer:
     """A file of configs/scorer names one of these."""
 
-    predict: Callable[[Job, Records, Pixels, Floats, str], Ints]
+    predict: Callable[[Job, Records, Floats32, Floats, str], Ints]
     """Trains on the records, with the job's threads on the named device, and labels the queries.
 
     The fourth argument, queries × classes, receives the probabilities or decision values. It

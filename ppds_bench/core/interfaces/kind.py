@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, ClassVar
 
 from ppds_bench.core import Json, Records, Schema, registry
 from ppds_bench.core.facts import Facts
-from ppds_bench.core.parts.export_pages import ExportPages
-from ppds_bench.core.parts.report_layout import ReportLayout
+from ppds_bench.core.interfaces.export_pages import ExportPages
+from ppds_bench.core.interfaces.report_layout import ReportLayout
 
 if TYPE_CHECKING:
-    from ppds_bench.core.parts.method import ArrayState, Method
+    from ppds_bench.core.interfaces.method import ArrayState, Method
     from ppds_bench.data.made_up import MadeUpData
     from ppds_bench.data.reader import Reader
     from ppds_bench.data.writer import Writer
@@ -98,11 +98,11 @@ class Kind:
         """What a file of this kind holds, as in "The data holds a table"."""
         return self.name
 
-    def named(self, schema: Schema, facts: Facts | None) -> Json:
+    def dataset_key_fields(self, schema: Schema, facts: Facts | None) -> Json:
         """What a run's key and record say of its dataset, beside the shape, classes and size."""
-        return schema.in_keys()
+        return schema.key_fields()
 
-    def wrapped(
+    def wrap_method(
         self,
         method: Method,
         facts: Facts | None = None,

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from ppds_bench.config import RunConfig
 from ppds_bench.core import Json, UsageError, gaussian_dp
-from ppds_bench.core.parts.method import Method
+from ppds_bench.core.interfaces.method import Method
 from ppds_bench.pipeline.fact_learning import FactLearner
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.privacy import accounting
@@ -25,7 +25,7 @@ def _plan(method: Method, config: RunConfig) -> Plan:
 
 
 @dataclass(frozen=True)
-class Pricing:
+class RunAccounting:
     """Calibrates a run's noise, and works out what its fit costs."""
 
     config: RunConfig
@@ -57,7 +57,9 @@ class Pricing:
         if not (dataset.private and dataset.facts) or self.attacked or math.isinf(self.config.eps):
             return False
         # Only an interrupted fit of format 1 is settled on facts that were read.
-        return not (dataset.has_learnt_facts and dataset.facts.having("read")) and not self.caveat
+        return (
+            not (dataset.has_learnt_facts and dataset.facts.with_origin("read")) and not self.caveat
+        )
 
     @cached_property
     def learner(self) -> FactLearner:
@@ -79,7 +81,7 @@ class Pricing:
         method: Method = config.method.build()
         if not config.dataset.facts:
             return method
-        return config.kind.wrapped(
+        return config.kind.wrap_method(
             method,
             config.dataset.facts,
             config.delta,
@@ -91,7 +93,7 @@ class Pricing:
     def budget(self) -> Budget:
         config, plan = self.config, _plan(self.method, self.config)
         if config.multiplier:
-            return accounting.price(plan, config.multiplier, config.eps, config.delta)
+            return accounting.budget_for_noise(plan, config.multiplier, config.eps, config.delta)
         if config.data.unit and not self.attacked:
             plan = with_clip_estimates(plan)
         if not self.protected or not (plan.releases or self.facts_cost):
@@ -111,7 +113,7 @@ class Pricing:
     @property
     def _learns_facts(self) -> bool:
         dataset = self.config.dataset
-        unknown = dataset.awaits_facts and dataset.facts and dataset.facts.having("read")
+        unknown = dataset.awaits_facts and dataset.facts and dataset.facts.with_origin("read")
         return self.protected and bool(unknown)
 
     def check(self) -> None:
@@ -174,7 +176,7 @@ class Pricing:
             "content": self.paths.user_data(config).train.content_digest,
         }
 
-    def completed(self, receipt: Json, learnt: list[Json]) -> Json:
+    def full_receipt(self, receipt: Json, learnt: list[Json]) -> Json:
         """The method's privacy receipt, with the unit and the queries for facts added."""
         config, facts = self.config, self.config.dataset.facts
         if config.multiplier:
@@ -189,4 +191,4 @@ class Pricing:
                 "delta": None,
                 "caveat": ATTACKED,
             }
-        return receipt | {"public": [] if self.protected else facts.having("read")}
+        return receipt | {"public": [] if self.protected else facts.with_origin("read")}

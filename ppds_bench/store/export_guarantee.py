@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from ppds_bench.core import Json, gaussian_dp
-from ppds_bench.core.parts.kind import Kind
+from ppds_bench.core.interfaces.kind import Kind
 from ppds_bench.core.settings import validated
 from ppds_bench.store import spending, totals
 from ppds_bench.store.folder import Store, damaged
@@ -28,10 +28,10 @@ _RECEIPT = (
 def of_run(store: Store, run: StoredRun) -> Json | None:
     """What an export of the run would claim, if it has a fit."""
     fitted = store.read(FITS, run["stages"]["fit"] or "")
-    return claim(store, run, fitted) if fitted else None
+    return guarantee_of(store, run, fitted) if fitted else None
 
 
-def claim(store: Store, run: StoredRun, fitted: StoredFit) -> Json:
+def guarantee_of(store: Store, run: StoredRun, fitted: StoredFit) -> Json:
     """The guarantee that an export of this run may claim.
 
     `covers` says whose cost it is: the `fit`'s, its `sweep`'s, or the store's `total`.
@@ -181,7 +181,7 @@ def _void(store: Store, fitted: StoredFit, privacy: Json) -> str | None:
     return None
 
 
-def others(store: Store, fitted: StoredFit, kind: Kind) -> Json:
+def other_fits(store: Store, fitted: StoredFit, kind: Kind) -> Json:
     """Count the other fits: all those on private data, or those on this fit's public dataset."""
     if "spending" not in fitted:
         return _others_on_public_data(store, fitted, kind)
@@ -206,12 +206,12 @@ def others(store: Store, fitted: StoredFit, kind: Kind) -> Json:
 
 
 def _others_on_public_data(store: Store, fitted: StoredFit, kind: Kind) -> Json:
-    def outline(fit: StoredFit) -> object:
-        return fit["kind"] == kind.name and validated(kind.schema_type, fit["schema"]).outline()
+    def signature(fit: StoredFit) -> object:
+        return fit["kind"] == kind.name and validated(kind.schema_type, fit["schema"]).signature()
 
     beside = (
         fit for fit in store.records(FITS) if "spending" not in fit and fit["id"] != fitted["id"]
     )
-    alike = [fit["privacy"] for fit in beside if outline(fit) == outline(fitted)]
+    alike = [fit["privacy"] for fit in beside if signature(fit) == signature(fitted)]
     sound = [receipt for receipt in alike if receipt["guarantee"] == "dp"]
     return {"private": len(sound), "unprotected": len(alike) - len(sound)}

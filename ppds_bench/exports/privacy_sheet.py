@@ -7,7 +7,7 @@ import math
 from ppds_bench.core import Json, Schema, gaussian_dp
 from ppds_bench.core.escape import code_span
 from ppds_bench.core.facts import RECORD
-from ppds_bench.core.parts.kind import Kind
+from ppds_bench.core.interfaces.kind import Kind
 from ppds_bench.store.run_table import epsilon_text
 
 GROUPS = (2, 5, 10, 20, 50)

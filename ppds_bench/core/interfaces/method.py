@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import torch
     from torch import Tensor
 
-    from ppds_bench.privacy.counting import CountingHandle
+    from ppds_bench.privacy.counting_handle import CountingHandle
     from ppds_bench.privacy.handle import PrivateData
     from ppds_bench.privacy.plan import Plan
 

@@ -14,18 +14,18 @@ BASELINES = registry.groups("method")["baselines"]
 ATTACKS = registry.groups("metric")["membership"]
 
 
-def printed(kind: registry.PartType, key: str) -> str:
+def display_name(kind: registry.PartType, key: str) -> str:
     """Return the name to print for a built-in, such as DP-MERF for dp_merf."""
     entry = registry.built_in(kind).get(key)
     return str(entry.fields.get("label", key)) if entry else key
 
 
-def head(scorer: str) -> str:
+def scorer_heading(scorer: str) -> str:
     """Return the column heading for a scorer."""
-    return printed("scorer", scorer)
+    return display_name("scorer", scorer)
 
 
-def place(method: str) -> int:
+def method_position(method: str) -> int:
     """Return a method's position in tables: the benchmark's methods first, the baselines last."""
     if method in BASELINES:
         return len(BUILT_IN) + 1 + BASELINES.index(method)

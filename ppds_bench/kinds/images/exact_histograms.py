@@ -6,18 +6,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppds_bench.data.user_data import Rows
-from ppds_bench.kinds.images.survey import DEFAULT_SIDE, KINDS, RANGES
-from ppds_bench.kinds.images.user_images import Part
+from ppds_bench.kinds.images.image_statistics import DEFAULT_SIDE, KINDS, RANGES
+from ppds_bench.kinds.images.user_images import ImageUnits
 
 LABELS_PER_PERSON = 10
 Votes = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
-class Tallies:
+class ExactHistograms:
     """Histograms in which each unit spreads a weight of at most 1, by its records alone."""
 
-    part: Part
+    part: ImageUnits
     rows: Rows
 
     @property

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from ppds_bench.config import RunConfig, made_up_images
 from ppds_bench.core import Records, Schema, devices
-from ppds_bench.core.parts.method import Method
+from ppds_bench.core.interfaces.method import Method
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.plan import Budget

@@ -13,7 +13,7 @@ from PIL import Image
 from ppds_bench.core import UsageError
 from ppds_bench.kinds.images.facts import Range
 from ppds_bench.kinds.images.readers import pictures
-from ppds_bench.kinds.images.readers.found import Found
+from ppds_bench.kinds.images.readers.raw_images import RawImages
 
 DEFAULT_SIDE = 32
 """Unless a size is asked for, larger images shrink to this: noise drowns finer detail, and the
@@ -35,8 +35,8 @@ _PHOTO_BYTES = 2**15
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
-class Survey:
-    def __init__(self, found: Found) -> None:
+class ImageStatistics:
+    def __init__(self, found: RawImages) -> None:
         self.found, count = found, len(found.labels)
         self.words = np.empty((count, 4), np.uint64)
         """The SHA-256 of each image's values, as they were saved."""

@@ -16,7 +16,7 @@ from PIL import Image
 
 from ppds_bench.core import Json, Records, Schema
 from ppds_bench.core.arrays import read_arrays
-from ppds_bench.data.reader import Samples
+from ppds_bench.data.reader import ExternalSamples
 from ppds_bench.data.writer import ARRAYS, Destination, Writer, labels_of
 from ppds_bench.kinds.images.preview import PICTURE_ROWS, class_columns
 
@@ -55,22 +55,22 @@ class ImageWriter(Writer):
     def manifest(self, fitted: Mapping[str, Any]) -> Json:
         return {"ranges": dict(fitted["facts"]["ranges"]) if fitted["facts"] else None}
 
-    def is_whole(self, schema: Schema) -> bool:
+    def is_valid_schema(self, schema: Schema) -> bool:
         return len(schema.shape) == 3 and bool(schema.classes)
 
     def exported_samples(
         self, verified: Callable[[str], Path], export: Path, schema: Schema, labels: Sequence[int]
-    ) -> Samples:
+    ) -> ExternalSamples:
         from ppds_bench.kinds.images import external_samples
 
         if (export / _FOLDER).is_dir():
             by_folder = replace(schema, classes=tuple(folder_names(schema.classes)))
-            records, _ = external_samples.read(Samples(verified(_FOLDER)), by_folder)
+            records, _ = external_samples.read(ExternalSamples(verified(_FOLDER)), by_folder)
             x, places = records.x, records.y.tolist()
         else:
             arrays = read_arrays(verified(ARRAYS), ("x", "y"))
             x, places = arrays["x"], [labels.index(label) for label in arrays["y"].tolist()]
-        return Samples((x, np.array(schema.classes)[places]), "channels-first", (0, 1))
+        return ExternalSamples((x, np.array(schema.classes)[places]), "channels-first", (0, 1))
 
 
 def write(

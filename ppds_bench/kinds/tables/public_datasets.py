@@ -8,11 +8,11 @@ import numpy as np
 
 from ppds_bench.core import Records
 from ppds_bench.data import sheets
-from ppds_bench.data.downloads import Source, path_of
+from ppds_bench.data.downloads import DatasetFile, path_of
 from ppds_bench.data.user_data import hashed
-from ppds_bench.kinds.tables import built_in, file_formats
+from ppds_bench.kinds.tables import built_in_schemas, file_formats
 from ppds_bench.kinds.tables.facts import TableOptions
-from ppds_bench.kinds.tables.text import Text
+from ppds_bench.kinds.tables.text import RawTable
 
 Part = Literal["train", "test"]
 
@@ -24,31 +24,31 @@ _NIST = (
 SOURCES = {
     source.name: source
     for source in (
-        Source(
+        DatasetFile(
             "adult",
             "adult.data",
             f"{_UCI}/2/adult.zip",
             "5b00264637dbfec36bdeaab5676b0b309ff9eb788d63554ca0a249491c86603d",
         ),
-        Source(
+        DatasetFile(
             "adult",
             "adult.test",
             f"{_UCI}/2/adult.zip",
             "a2a9044bc167a35b2361efbabec64e89d69ce82d9790d2980119aac5fd7e9c05",
         ),
-        Source(
+        DatasetFile(
             "acs",
             "national2019.csv",
             f"{_NIST}/national2019.csv",
             "b49ba83e18472b6b76438bb511a01668bdbe2c1ace54521614a32edcc748f79a",
         ),
-        Source(
+        DatasetFile(
             "acs",
             "national2018.csv",
             f"{_NIST}/national2018.csv",
             "c183f88255b95dfd5715a093b83869958c10d1fe776ea53d7e095bfc417b93f9",
         ),
-        Source(
+        DatasetFile(
             "diabetes",
             "diabetic_data.csv",
             f"{_UCI}/296/diabetes+130-us+hospitals+for+years+1999-2008.zip",
@@ -61,18 +61,20 @@ SOURCES = {
 def adult(data_dir: Path | None, part: Part) -> Records:
     """The files have no header. The test file opens with a remark, and its rows end in a stop."""
     path = path_of(SOURCES["adult.data" if part == "train" else "adult.test"], data_dir)
-    table = built_in.table("adult")
+    table = built_in_schemas.table("adult")
     lines = sheets.unpacked(path).decode().splitlines()
     rows = (line.rstrip(".").split(", ") for line in lines if ", " in line)
     columns = file_formats.columns_of(str(path), len(table.columns), rows)
-    return Records(Text(str(path), dict(zip(table.names, columns, strict=True))).values(table))
+    return Records(RawTable(str(path), dict(zip(table.names, columns, strict=True))).values(table))
 
 
 def acs(data_dir: Path | None, part: Part) -> Records:
     """The ACS excerpts: 2019 for training and 2018 for testing, as NIST uses them."""
     source = SOURCES[f"national{2019 if part == 'train' else 2018}.csv"]
     return Records(
-        file_formats.read(path_of(source, data_dir), TableOptions()).values(built_in.table("acs"))
+        file_formats.read(path_of(source, data_dir), TableOptions()).values(
+            built_in_schemas.table("acs")
+        )
     )
 
 
@@ -84,9 +86,9 @@ def diabetes(data_dir: Path | None, part: Part) -> Records:
     rows = np.flatnonzero(tested == (part == "test"))
     rows = rows[patients.index[rows].argsort(kind="stable")]
     person = np.unique(patients.index[rows], return_inverse=True)[1]
-    return Records(text.values(built_in.table("diabetes"), rows), person=person)
+    return Records(text.values(built_in_schemas.table("diabetes"), rows), person=person)
 
 
 @functools.lru_cache(maxsize=1)
-def _stays(path: Path) -> Text:
+def _stays(path: Path) -> RawTable:
     return file_formats.read(path, TableOptions())

@@ -1,7 +1,7 @@
 """The privacy metrics of a run: those that attack a second fit, and the formal values."""
 
 from ppds_bench.core import JobError, Json, UsageError
-from ppds_bench.core.parts.metric import Measured, Metric, merged
+from ppds_bench.core.interfaces.metric import Measured, Metric, merged
 from ppds_bench.pipeline.measuring.cache import restored_value
 from ppds_bench.pipeline.measuring.context import MetricContext
 from ppds_bench.pipeline.run import Run
@@ -15,7 +15,7 @@ def check(run: Run, *, calibrated: bool = True) -> None:
     config = run.config
     if config.method.outside or not any(map(config.kind.evaluator.needs_second_fit, run.metrics())):
         return
-    if config.dataset.awaits_facts and run.pricing.protected:
+    if config.dataset.awaits_facts and run.accounting.protected:
         return  # The rest counts the records, which must not decide whether the fit starts.
     attacked = MetricContext(run).attacked()[0].run
     try:
@@ -64,7 +64,7 @@ def _attack(context: MetricContext, metrics: list[Metric]) -> Measured:
 
 def _earlier(run: Run, metrics: list[Metric]) -> Measured | None:
     """The values in a run of the fit that this one reuses, so that an upgrade fits nothing."""
-    wanted, settings = {metric.name for metric in metrics}, run.config.named()
+    wanted, settings = {metric.name for metric in metrics}, run.config.key_fields()
     for stored_run in run.store.records(RUNS):
         theirs: Json = dict(stored_run["settings"])
         alike = (

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from ppds_bench.core import JobError
-from ppds_bench.core.parts.method import PublicImages
+from ppds_bench.core.interfaces.method import PublicImages
 from ppds_bench.core.progress import Progress
 from ppds_bench.privacy.handle import PrivateData, restore_secret_state, secret_state
 from ppds_bench.store import checkpoints
@@ -26,7 +26,7 @@ def no_images(names: Sequence[str]) -> None:
     """Trials on made-up records read no dataset."""
 
 
-class Session:
+class TrainingContext:
     """Implements `Fit`. Creating it restores the ledger, so that a resumed method
     cannot make a release again."""
 

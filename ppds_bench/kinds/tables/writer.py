@@ -14,7 +14,7 @@ import pyarrow as pa
 from ppds_bench.core import Json, Records, Schema, UsageError
 from ppds_bench.core.arrays import Floats
 from ppds_bench.core.escape import csv_text
-from ppds_bench.data.sheets import named
+from ppds_bench.data.sheets import find_column
 from ppds_bench.data.writer import Destination, Writer
 from ppds_bench.kinds.tables import cells, schema_columns
 from ppds_bench.kinds.tables.columns import Column, Table
@@ -52,7 +52,7 @@ class TableWriter(Writer):
         names = [column["name"] for column in fitted["schema"]["table"]["columns"]]
         for column in (fitted["inputs"]["declared"] or {}).get("columns") or ():
             with contextlib.suppress(UsageError):  # It was left out.
-                name = named(names, column["name"], "")
+                name = find_column(names, column["name"], "")
                 declared[name] = [field for field in _COLUMN_FACTS if column[field] is not None]
         return {
             "ranges": None,
@@ -61,7 +61,7 @@ class TableWriter(Writer):
             "declared": declared,
         }
 
-    def is_whole(self, schema: Schema) -> bool:
+    def is_valid_schema(self, schema: Schema) -> bool:
         """Whether a schema file could declare its table."""
         table = table_of(schema)
         try:
@@ -77,7 +77,7 @@ class TableWriter(Writer):
         return is_distinct and has_shape and table.target in (None, *table.names)
 
 
-def spelt(column: Column, value: float) -> str:
+def format_cell(column: Column, value: float) -> str:
     """A value as the text of a cell in this column."""
     if np.isnan(value):
         return column.missing[0] if column.missing else ""
@@ -103,7 +103,9 @@ def write_csv(rows: Floats, table: Table, path: Path) -> None:
             texts = []
             for column, values in zip(table.columns, rows[start : start + _CHUNK].T, strict=True):
                 distinct, index = np.unique(values, return_inverse=True)
-                texts.append(np.array([_safe(spelt(column, v)) for v in distinct], object)[index])
+                texts.append(
+                    np.array([_safe(format_cell(column, v)) for v in distinct], object)[index]
+                )
             writer.writerows(zip(*texts, strict=True))
 
 
@@ -121,7 +123,7 @@ def as_arrow(rows: Floats, table: Table) -> pa.Table:
         absent = np.isnan(values)
         whole = np.where(absent, 0, values).astype(np.int64)
         if column.kind == "category":
-            names = np.array([*column.categories, spelt(column, np.nan)], object)
+            names = np.array([*column.categories, format_cell(column, np.nan)], object)
             arrays.append(pa.array(names[np.where(absent, -1, whole)], pa.string()))
         elif column.kind == "date":
             unit = "s" if "%H" in column.format else "D"

@@ -14,7 +14,7 @@ MAX_IMAGES = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Found:
+class RawImages:
     images: list[Path] | list[Packed] | NDArray[Any]
     """Image files, or an array (images, 1 or 3 channels, height, width) in its stored type."""
     labels: list[str]
@@ -29,7 +29,7 @@ class Found:
     column_names: tuple[str, ...] = ()
     """Those of the list's columns, or of the file's arrays."""
 
-    def taken(self, rows: Sequence[int]) -> "Found":
+    def taken(self, rows: Sequence[int]) -> "RawImages":
         images, people = self.images, self.people
         picked: Any = [images[r] for r in rows] if isinstance(images, list) else images[list(rows)]
         return replace(
@@ -39,7 +39,7 @@ class Found:
             people=people and [people[row] for row in rows],
         )
 
-    def noting(self, *notes: str) -> "Found":
+    def noting(self, *notes: str) -> "RawImages":
         return replace(self, notes=(*self.notes, *notes))
 
 
