@@ -46,7 +46,7 @@ if TYPE_CHECKING:
     import torch
 
     from ppds_bench.core.interfaces.method import Method
-    from ppds_bench.pipeline.accounting import RunAccounting
+    from ppds_bench.pipeline.run_accounting import RunAccounting
     from ppds_bench.privacy.plan import Budget
 
 UNBALANCED = 2
@@ -81,7 +81,7 @@ class Run:
 
     @cached_property
     def accounting(self) -> "RunAccounting":
-        from ppds_bench.pipeline.accounting import RunAccounting
+        from ppds_bench.pipeline.run_accounting import RunAccounting
 
         return RunAccounting(self.config, self.paths, attacked=self.members is not None)
 

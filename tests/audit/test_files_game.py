@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from ppds_bench.pipeline.accounting import RunAccounting
+from ppds_bench.pipeline.run_accounting import RunAccounting
 
 from ppds_bench.audit.file_games import Games
 from ppds_bench.core import UsageError

@@ -7,7 +7,7 @@ import pytest
 from dp_accounting.pld import privacy_loss_distribution as pld
 from opacus.accountants import PRVAccountant
 from own_tables import as_csv
-from ppds_bench.pipeline.accounting import RunAccounting
+from ppds_bench.pipeline.run_accounting import RunAccounting
 from scipy import stats
 
 from ppds_bench.core import gaussian_dp

@@ -16,7 +16,7 @@ DECLARED = [
 ]
 
 
-def marks(method, *words, "images"):
+def marks(method, *words, table=False):
     dataset = "dataset=adult" if table else "dataset=mnist"
     settings = compose_run([f"method={method}", dataset, "tuned=false", *words]).method.settings
     found = run_table.departures(method, settings, "tables" if table else "images")

@@ -19,7 +19,7 @@ from ppds_bench.data.datasets import Splits
 from ppds_bench.evaluation.comparison import scores_on_test
 from ppds_bench.evaluation.membership.game import LEAST_PART, Game, default_members, most_members
 from ppds_bench.pipeline import budget_checks
-from ppds_bench.pipeline.accounting import ATTACKED
+from ppds_bench.pipeline.run_accounting import ATTACKED
 from ppds_bench.pipeline.measuring.cache import cached
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.run import Run
