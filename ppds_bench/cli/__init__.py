@@ -11,5 +11,6 @@ from ppds_bench.cli.shared import app, spell_what_cannot_be_encoded
 
 def main() -> None:
     spell_what_cannot_be_encoded()
+    gc.set_threshold(50_000)  # At the default, collections take a tenth of the libraries' import.
     atexit.register(gc.freeze)  # Skips the garbage collection at exit, which takes up to 0.5 s.
     app(prog_name="ppds")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ppds_bench.core import Json, Records, Schema, hardware
+from ppds_bench.core import Json, Records, Schema
 from ppds_bench.core.facts import ReadOptions
 from ppds_bench.core.interfaces.metric import Measured, Metric
 from ppds_bench.core.interfaces.scorer import Job
@@ -65,6 +65,7 @@ class Evaluator:
 
         For the split `choosing`, `right` has a bit for each record.
         """
+        from ppds_bench.core import hardware
         from ppds_bench.evaluation.scorers.class_scores import class_scores
 
         splits = {name: self.features(records, schema) for name, records in splits.items()}

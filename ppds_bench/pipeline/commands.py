@@ -5,8 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import joblib
-
 from ppds_bench.config import RunConfig, plugins, tuned
 from ppds_bench.core import OUTPUT_FORMAT, Json, UsageError
 from ppds_bench.core.errors import DamagedError
@@ -27,6 +25,8 @@ from ppds_bench.store.formats import FITS, RUNS, SAMPLES, SCORES, StoredRun, Sto
 
 
 def usable_cores(wanted: int | None) -> int:
+    import joblib
+
     available: int = joblib.cpu_count()
     return min(wanted or available, available)
 

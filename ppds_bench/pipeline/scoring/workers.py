@@ -12,9 +12,7 @@ from concurrent.futures import BrokenExecutor
 from dataclasses import replace
 from typing import Any
 
-import joblib
 import numpy as np
-import psutil
 
 from ppds_bench.core import JobError, Json, Records, Schema, registry
 from ppds_bench.core.interfaces.scorer import Job
@@ -54,6 +52,8 @@ def score(
 
     An outcome has `seconds`, and what the `evaluator` gives, a stated `failure`, or a `crash`.
     """
+    import joblib
+
     if evaluator.is_quick(train):
         cores = 1
     threaded = [replace(job, threads=cores) for job in jobs if _field(job, "threaded", False)]
@@ -93,6 +93,7 @@ def expect_restarts() -> None:
 
 def follow_parent(parent: int) -> None:
     """End this worker when the process that wants its result is gone."""
+    import psutil
 
     def watch() -> None:
         # On Windows os.getppid() goes on naming a parent that has ended.
