@@ -16,8 +16,8 @@ from ppds_bench.data.made_up import AuditFiles
 from ppds_bench.data.reader import ExternalSamples
 from ppds_bench.data.user_data import hashed
 from ppds_bench.data.writer import Destination, labels_of
-from ppds_bench.pipeline.run_accounting import RunAccounting
 from ppds_bench.pipeline.paths import Paths
+from ppds_bench.pipeline.run_accounting import RunAccounting
 from ppds_bench.privacy.fact_queries import RARE
 
 Describe = Callable[[list[str], Paths, Path], Json]

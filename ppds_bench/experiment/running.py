@@ -15,7 +15,7 @@ from ppds_bench.core.progress import Progress
 from ppds_bench.experiment.design import Command, Design
 from ppds_bench.exports import evaluate_export
 from ppds_bench.exports.folder import MANIFEST
-from ppds_bench.pipeline import budget_checks, commands, evaluate
+from ppds_bench.pipeline import budget_checks, commands, evaluate, reuse
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.run import Run
 from ppds_bench.report.runs import RunResult, run_of
@@ -96,7 +96,7 @@ class Runner:
         run = Run(config, self.store, 1, Progress(), self.paths)
         if not self.dry_run:
             budget_checks.keep_total(run)
-        run, _ = commands.with_stored_facts(run)
+        run, _ = reuse.with_stored_facts(run)
         outcome = Outcome(work, config)
         stored = self.store.read(RUNS, key_of(commands.identity(run.config, self.paths.config_dir)))
         if stored and not (

@@ -1,7 +1,6 @@
 """What the commands do: make a run, price one, and list what a store holds."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -61,7 +60,7 @@ def run(
     progress: Progress | None = None,
 ) -> Json:
     """Fit, sample and score, reusing every stored stage, and return the run's record."""
-    run, winner = with_stored_facts(
+    run, winner = reuse.with_stored_facts(
         Run(config, store, usable_cores(cores), progress or Progress(), paths)
     )
     key = key_of(identity(run.config, paths.config_dir))
@@ -97,51 +96,6 @@ def _name_shipped(run: Run, path: Path | None) -> None:
             )
 
 
-def with_stored_facts(run: Run) -> tuple[Run, Path | None]:
-    """As `prepared`, and with the facts of its private fit, if that is stored."""
-    run, winner = with_reused_fit(run)
-    stored = run.stored_fit() if run.config.dataset.private else None
-    return run.with_learnt_facts(stored) if stored else run, winner
-
-
-def with_reused_fit(run: Run) -> tuple[Run, Path | None]:
-    """The run with any saved winner or earlier fit that it is to use, and that winner's file."""
-    config = run.config
-    if config.fit and config.refit:
-        raise UsageError("fit= uses a stored fit, and refit=true makes a new one. Keep one.")
-    if config.total_eps and not config.dataset.private:
-        raise UsageError(f"total_eps is for private data, and {config.dataset.name} is public.")
-    path = None if config.fit else tuned.in_use(config, run.paths.config_dir)
-    if config.dataset.private and not config.fit:
-        run, path = _with_paid_winner(run)
-    if path is None:
-        return reuse.chosen(run, None), None
-    winner = tuned.read(path)
-    run = reuse.chosen(run, winner)
-    if winner.origin and winner.origin.fit == run.key:  # Its sweep's cost covers this fit.
-        run = replace(run, config=replace(run.config, after_sweep=False))
-    elif run.config.reused:
-        return run, None
-    if not tuned.is_shipped(path):
-        run.progress.note(f"Using the sweep's winner in {path}; tuned=false leaves it out.")
-    return replace(run, config=replace(run.config, chosen_on=winner.chosen_on)), path
-
-
-def _with_paid_winner(run: Run) -> tuple[Run, Path | None]:
-    """On private data, a winner is used only if this store's total covers its sweep."""
-    config, folder = run.config, run.paths.config_dir
-    token = spending.token(run.store, config.dataset.digest or "")
-    path = tuned.in_use(config, folder, token) if token else None
-    origin = tuned.read(path).origin if path else None
-    if origin and origin.data == token:
-        return replace(run, config=replace(tuned.applied(config, path), after_sweep=True)), path
-    if others := tuned.winners_for_data_name(config, folder):
-        run.progress.note(
-            f"{others[0]} is not used: this store's total does not cover how it was chosen."
-        )
-    return run, None
-
-
 def score_and_store(
     run: Run,
     fitted: Mapping[str, Any],
@@ -166,7 +120,7 @@ def budget(config: RunConfig, store: Store, paths: Paths, progress: Progress) ->
     from ppds_bench.privacy.ledger import receipt
 
     refuse_fit(config, "budget")
-    run, winner = with_reused_fit(Run(config, store, 1, progress, paths))
+    run, winner = reuse.with_reused_fit(Run(config, store, 1, progress, paths))
     config, more, learnt = run.config, {}, []
     notes = budget_checks.reading_notes(run)
     if config.dataset.from_user:

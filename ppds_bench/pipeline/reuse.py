@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
+from pathlib import Path
 
 from ppds_bench.config import RunConfig, scenarios, tuned
 from ppds_bench.config.overrides import split
@@ -12,16 +12,16 @@ from ppds_bench.core.facts import Split
 from ppds_bench.core.keys import code_digest, key_of
 from ppds_bench.data import made_up
 from ppds_bench.pipeline import inputs, migrations
+from ppds_bench.pipeline.fit_matching import mismatch, noise_of, profile_of
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.run import Run
 from ppds_bench.store import fits, spending
 from ppds_bench.store.fits import FitInStore
 from ppds_bench.store.folder import Store
-from ppds_bench.store.formats import FITS, STARTED, StartedFit, StoredRun
+from ppds_bench.store.formats import FITS, STARTED, StoredRun
 from ppds_bench.store.spending import Charge
 
 _OFFERED = 3
-_OTHER_DATA = "it was fitted to other records. Name the same data, with the same data.* settings"
 
 
 def configure(overrides: Sequence[str], store: Store, paths: Paths) -> RunConfig:
@@ -31,7 +31,7 @@ def configure(overrides: Sequence[str], store: Store, paths: Paths) -> RunConfig
         return paths.configure(overrides)
     fit, stored_run = fits.find_by_id(store, typed["fit"])
     known: Json = {"method": fit.made["inputs"]["method"]["name"]} if fit.made else {}
-    if profile := _profile(fit, stored_run):
+    if profile := profile_of(fit, stored_run):
         known["profile"] = profile
     settings: Json = dict(stored_run["settings"]) if stored_run else {}
     if stored_run and not paths.train:
@@ -46,13 +46,58 @@ def configure(overrides: Sequence[str], store: Store, paths: Paths) -> RunConfig
     return paths.configure([*overrides, *more], settings.get("data") if from_user else None)
 
 
-def chosen(run: Run, winner: tuned.Winner | None = None) -> Run:
+def with_stored_facts(run: Run) -> tuple[Run, Path | None]:
+    """As `with_reused_fit`, and with the facts of its private fit, if that is stored."""
+    run, winner = with_reused_fit(run)
+    stored = run.stored_fit() if run.config.dataset.private else None
+    return run.with_learnt_facts(stored) if stored else run, winner
+
+
+def with_reused_fit(run: Run) -> tuple[Run, Path | None]:
+    """The run with any saved winner or earlier fit that it is to use, and that winner's file."""
+    config = run.config
+    if config.fit and config.refit:
+        raise UsageError("fit= uses a stored fit, and refit=true makes a new one. Keep one.")
+    if config.total_eps and not config.dataset.private:
+        raise UsageError(f"total_eps is for private data, and {config.dataset.name} is public.")
+    path = None if config.fit else tuned.in_use(config, run.paths.config_dir)
+    if config.dataset.private and not config.fit:
+        run, path = _with_paid_winner(run)
+    if path is None:
+        return _looked_up(run, None), None
+    winner = tuned.read(path)
+    run = _looked_up(run, winner)
+    if winner.origin and winner.origin.fit == run.key:  # Its sweep's cost covers this fit.
+        run = replace(run, config=replace(run.config, after_sweep=False))
+    elif run.config.reused:
+        return run, None
+    if not tuned.is_shipped(path):
+        run.progress.note(f"Using the sweep's winner in {path}; tuned=false leaves it out.")
+    return replace(run, config=replace(run.config, chosen_on=winner.chosen_on)), path
+
+
+def _with_paid_winner(run: Run) -> tuple[Run, Path | None]:
+    """On private data, a winner is used only if this store's total covers its sweep."""
+    config, folder = run.config, run.paths.config_dir
+    token = spending.token(run.store, config.dataset.digest or "")
+    path = tuned.in_use(config, folder, token) if token else None
+    origin = tuned.read(path).origin if path else None
+    if origin and origin.data == token:
+        return replace(run, config=replace(tuned.applied(config, path), after_sweep=True)), path
+    if others := tuned.winners_for_data_name(config, folder):
+        run.progress.note(
+            f"{others[0]} is not used: this store's total does not cover how it was chosen."
+        )
+    return run, None
+
+
+def _looked_up(run: Run, winner: tuned.Winner | None) -> Run:
     """The run as it is, or with the settings of the earlier fit that it is to reuse."""
     config, note = run.config, run.progress.note
     if config.fit:
         fit, stored_run = fits.find_by_id(run.store, config.fit)
-        if mismatch := _mismatch(run, fit, stored_run):
-            raise UsageError(f"fit={config.fit} does not suit this command: {mismatch}.")
+        if reason := mismatch(run, fit, stored_run):
+            raise UsageError(f"fit={config.fit} does not suit this command: {reason}.")
         run = _reused(run, fit, stored_run)
         if not config.dataset.private:
             return run
@@ -158,7 +203,7 @@ def _of_winner(run: Run, winner: tuned.Winner) -> Run | None:
     off = run.config.method.off
     had = off | fit.made["settings"]
     same = all(had.get(name, value) == value for name, value in (off | wanted).items())
-    if not same or _mismatch(swept, fit, stored_run):
+    if not same or mismatch(swept, fit, stored_run):
         return None
     return _reused(swept, fit, stored_run)
 
@@ -172,7 +217,7 @@ def _same_command(run: Run) -> FitInStore | None:
         and (request := fit.made["request"])
         and key_of(request["typed"]) == key_of(run.config.typed)
         and fit.made["inputs"]["version"] == inputs.VERSIONS["fits"]
-        and not _mismatch(run, fit, None)
+        and not mismatch(run, fit, None)
     }
     return found[max(found)] if found else None
 
@@ -183,97 +228,9 @@ def _offers(run: Run) -> list[str]:
     typed = config.typed | {"eps": config.eps, "delta": config.delta}
     pinned = replace(run, config=replace(config, typed=typed))
     suited = [
-        fit for fit in fits.stored_fits(run.store) if not _mismatch(pinned, fit, runs.get(fit.id))
+        fit for fit in fits.stored_fits(run.store) if not mismatch(pinned, fit, runs.get(fit.id))
     ]
     return [runs[fit.id]["id"] if fit.id in runs else fit.id for fit in suited]
-
-
-def _mismatch(run: Run, fit: FitInStore, stored_run: StoredRun | None) -> str:
-    """Why the command cannot use this fit, or an empty string if it can."""
-    config = run.config
-    if config.dataset.private != bool(fit.entry):
-        return "only one of them is on private data"
-    if fit.entry and fit.entry["attacked"]:
-        return "it was made to test attacks on"
-    if fit.entry and fit.entry["unit"] != config.unit:
-        return f"its unit is {fit.entry['unit']}"
-    if not fit.made:  # It recorded no inputs. Its checkpoint is checked as well, later.
-        same_delta = not fit.entry or fit.entry["delta"] == config.delta
-        if fit.label == config.label("fit") and same_delta:
-            return ""
-        return f"it is an unfinished {fit.label}. Repeat the command that started it"
-    return (
-        _inputs_mismatch(run, fit.made, fit.finished)
-        or _settings_mismatch(run, fit.made)
-        or _profile_mismatch(config, fit, stored_run)
-    )
-
-
-def _inputs_mismatch(run: Run, made: StartedFit, finished: bool) -> str:
-    """How the fit's method, data or version differs from the run's, or an empty string."""
-    theirs: Json = dict(made["inputs"])
-    ours: Json = dict(run.inputs)
-    if (method := theirs["method"])["name"] != run.config.method.name:
-        return f"it is a fit of {method['name']}"
-    if not _has_same_data(run, made):
-        return _OTHER_DATA
-    versions = [(side["version"], side["method"]["version"]) for side in (theirs, ours)]
-    if not finished and versions[0] != versions[1]:
-        return "it is unfinished, and only the version that started it can go on with it"
-    return ""
-
-
-def _settings_mismatch(run: Run, made: StartedFit) -> str:
-    """The first typed setting that the fit contradicts or lacks, or an empty string."""
-    config = run.config
-    theirs: Json = dict(made["inputs"])
-    ours: Json = dict(run.inputs)
-    had: Json = {name: float(theirs[name]) for name in ("eps", "delta", "seed")}
-    had["noise"] = _noise(made)
-    had |= {f"method.{k}": v for k, v in (config.method.off | made["settings"]).items()}
-    ours["noise"] = config.noise
-    typed = config.typed | {name: ours[name] for name in had.keys() & ours & config.typed.keys()}
-    if "scenario" in typed:
-        typed["eps"] = config.eps
-    for name in sorted(had.keys() & typed.keys()):
-        if had[name] != typed[name]:
-            return f"it has {name}={had[name]}"
-    if unknown := [name for name in typed if name.startswith("method.") and name not in had]:
-        return f"it is older than the setting {unknown[0]}"
-    return ""
-
-
-def _profile_mismatch(config: RunConfig, fit: FitInStore, stored_run: StoredRun | None) -> str:
-    """The fit's profile if the user typed another, or an empty string."""
-    profile = _profile(fit, stored_run)
-    if profile is None or profile == config.typed.get("profile", profile):
-        return ""
-    return f"it has profile={profile}"
-
-
-def _noise(made: StartedFit) -> Literal["calibrated", "authors"]:
-    return "authors" if "multiplier" in made["inputs"] else "calibrated"
-
-
-def _has_same_data(run: Run, made: StartedFit) -> bool:
-    if run.config.kind.name != made["kind"]:
-        return False
-    if migrations.is_first_format(run.config, made):
-        return migrations.has_same_data(made, run.paths.user_data(run.config))
-    names = ["data", "declared", "noise", "class_shares", "held_out"]
-    if not made["facts"]:
-        names.append("schema")
-    ours = replace(run, config=replace(run.config, split=made["split"])).inputs
-    sides: list[Json] = [dict(made["inputs"]), dict(ours)]
-    keys = {key_of({name: side.get(name) for name in names}) for side in sides}
-    return len(keys) == 1
-
-
-def _profile(fit: FitInStore, stored_run: StoredRun | None) -> str | None:
-    request = fit.made and fit.made["request"]
-    if request:
-        return request["profile"]
-    return stored_run["profile"] if stored_run else None
 
 
 def _reused(run: Run, fit: FitInStore, stored_run: StoredRun | None) -> Run:
@@ -306,9 +263,9 @@ def _reused(run: Run, fit: FitInStore, stored_run: StoredRun | None) -> Run:
         eps=eps,
         delta=theirs["delta"],
         seed=theirs["seed"],
-        noise=_noise(fit.made),
+        noise=noise_of(fit.made),
         multiplier=theirs.get("multiplier"),
         scenario=scenarios.scenario_of(eps, theirs["delta"], config.fraction),
-        profile=_profile(fit, stored_run) or config.profile,
+        profile=profile_of(fit, stored_run) or config.profile,
     )
     return replace(run, config=config)

@@ -197,7 +197,7 @@ class Run:
         return read_samples(path, round_pixels=round_pixels)
 
     def fit(self) -> StoredFit:
-        """The stored fit, or a new one. On private data `admission` must have admitted that."""
+        """The stored fit, or a new one. On private data its budget must have been reserved."""
         label = self.label("fit")
         record = self.store.produce(
             FITS, self.key, label, (GENERATOR,), self._new_fit, self.progress.note, self._must_redo

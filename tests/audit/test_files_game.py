@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 import pytest
-from ppds_bench.pipeline.run_accounting import RunAccounting
 
 from ppds_bench.audit.file_games import Games
 from ppds_bench.core import UsageError
 from ppds_bench.data import schema_file, sheets
 from ppds_bench.pipeline.fact_learning import FactLearner
+from ppds_bench.pipeline.run_accounting import RunAccounting
 
 AUDIT = "audit eps=1 --files --json --confidence 0.8 --runs 16"
 IMAGES, TABLES = "method=noise", "method=independent dataset=clinic"

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 import torch
 from own_data import QUICK, arrays, as_folder, as_npz, entries, scans, uncommented
-from ppds_bench.pipeline.run_accounting import RunAccounting
 from support import PRIVATE, blobs, fitted, method_of, same_state, sampled, schema_of
 
 from ppds_bench.kinds.images.methods.class_proportions import KEY, WithClassProportions, apportioned
 from ppds_bench.pipeline.paths import Paths
+from ppds_bench.pipeline.run_accounting import RunAccounting
 from ppds_bench.pipeline.training_context import TrainingContext
 from ppds_bench.privacy import noised_counts
 from ppds_bench.privacy.ledger import Ledger

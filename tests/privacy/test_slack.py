@@ -7,11 +7,11 @@ import pytest
 from dp_accounting.pld import privacy_loss_distribution as pld
 from opacus.accountants import PRVAccountant
 from own_tables import as_csv
-from ppds_bench.pipeline.run_accounting import RunAccounting
 from scipy import stats
 
 from ppds_bench.core import gaussian_dp
 from ppds_bench.pipeline.paths import Paths
+from ppds_bench.pipeline.run_accounting import RunAccounting
 from ppds_bench.privacy import accounting, noised_counts
 from ppds_bench.privacy.ledger import selection_epsilon
 from ppds_bench.privacy.plan import Budget, Plan, Release

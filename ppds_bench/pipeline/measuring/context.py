@@ -19,10 +19,10 @@ from ppds_bench.data.datasets import Splits
 from ppds_bench.evaluation.comparison import scores_on_test
 from ppds_bench.evaluation.membership.game import LEAST_PART, Game, default_members, most_members
 from ppds_bench.pipeline import budget_checks
-from ppds_bench.pipeline.run_accounting import ATTACKED
 from ppds_bench.pipeline.measuring.cache import cached
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.run import Run
+from ppds_bench.pipeline.run_accounting import ATTACKED
 from ppds_bench.pipeline.scoring import score, workers
 from ppds_bench.store.fits import GENERATOR
 from ppds_bench.store.formats import FITS, Stage, StoredFit
