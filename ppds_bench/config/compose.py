@@ -260,7 +260,7 @@ def _composed(*overrides: str) -> Json:
 
 
 def _schedule(method: Json, eps: float, given: Json) -> Json:
-    """The fields of a `SettingsForEpsilon`: the settings that suit this ε, and their usual values."""
+    """The settings that suit this ε, and their usual values."""
     suited = method.get("budgets", {}).get(nearest_scenario(eps), {})
     settings = method["settings"]
     batch = suited.get("batch_size", 0)

@@ -226,7 +226,7 @@ class PrivateData(CountingHandle):
 
         With `batches` = (k, m), it is the sum of k such answers, and is charged k uses. Each has a
         Poisson batch of its own, cut or repeated to m records, so no batch's size reaches another's
-        answer. Where `can_share_one_draw`, their k noises are drawn as one, of √k times the deviation.
+        answer. If `can_share_one_draw`, the k noises are one draw, of √k times the deviation.
 
         `feedback` sees the batch, so it must keep no state. Only the replay test checks that.
         """

@@ -11,7 +11,7 @@ from ppds_bench.store import run_table
 DECLARED = [
     (name, kind)
     for name, entry in registry.built_in("method").items()
-    for kind in entry.takes
+    for kind in filter(entry.takes, ("images", "tables"))
     if "departures" in entry.on(kind)
 ]
 
