@@ -205,6 +205,10 @@ def sample(
 
 
 def _given(path: PathLike) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise UsageError(
+            f"A {type(path).__name__} is not a path. Save it, and give the file's path."
+        )
     if not os.fspath(path).strip():
         raise UsageError("A path is empty. Name a file or folder, or leave it out.")
     return Path(path).expanduser().absolute()

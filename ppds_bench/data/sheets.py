@@ -19,7 +19,8 @@ from ppds_bench.core import UsageError
 
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".lst", ".xlsx", ".xlsm")
 PARQUET = (".parquet", ".pq")
-MAX_BYTES = 2**28
+MAX_BYTES, MAX_CELLS = 2**28, 50_000_000
+_LONGEST_LINE = 2**23
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 """Code pages differ only in what text they make likely, and one row could tip that for all."""
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
@@ -122,6 +123,11 @@ def unpacked(path: Path) -> bytes:
 def _text(path: Path) -> tuple[str, tuple[str, ...]]:
     """The file's decoded text, and a note for the user if it is not Unicode."""
     content = unpacked(path)
+    for start in range(0, len(content) - _LONGEST_LINE, _LONGEST_LINE):
+        if not any(content.find(end, start, start + _LONGEST_LINE) >= 0 for end in b"\r\n"):
+            raise UsageError(
+                f"{path} has a line of over {_LONGEST_LINE >> 20} MB. Give each record a line."
+            )
     fitting = charset_normalizer.from_bytes(
         content, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False
     )
@@ -166,16 +172,23 @@ def _rows(text: str, start: int, delimiter: str) -> Iterator[Row]:
 def _worksheets(path: Path) -> list[Sheet]:
     import openpyxl
 
-    sheets = []
+    sheets, count = [], 0
     try:
         with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
             if sum(m.file_size for m in zipfile.ZipFile(file).infolist()) > 4 * MAX_BYTES:
                 raise UsageError(f"{path} is too large once unpacked. Save it as CSV UTF-8.")
             for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
                 sheet.reset_dimensions()  # Some programs state too few rows.
-                values = enumerate(sheet.iter_rows(values_only=True), 1)
-                every = (Row(line, [_cell(value) for value in row]) for line, row in values)
-                rows = [row for row in every if any(row.cells)]
+                rows = []
+                for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
+                    if (count := count + len(values)) > MAX_CELLS:
+                        raise UsageError(
+                            f"{path}, sheet {sheet.title!r} passes the limit of {MAX_CELLS:,} "
+                            f"cells in row {line}, which reaches column {len(values):,}. "
+                            "Delete stray cells."
+                        )
+                    if any(cells := ["" if value is None else _cell(value) for value in values]):
+                        rows.append(Row(line, cells))
                 if sheet.sheet_state == "visible":
                     sheets.append(Sheet(f"{path}, sheet {sheet.title!r}", rows.__iter__))
     except _DAMAGE:
@@ -188,7 +201,7 @@ def _worksheets(path: Path) -> list[Sheet]:
 def _cell(value: object) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return "" if value is None else str(value).strip()
+    return str(value).strip()
 
 
 def find_column(names: Collection[str], wanted: str, source: str, by: str = "") -> str:

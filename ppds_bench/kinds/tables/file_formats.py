@@ -11,19 +11,21 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from ppds_bench.core import UsageError
 from ppds_bench.data import sheets
-from ppds_bench.data.sheets import PARQUET, Row, Sheet
+from ppds_bench.data.sheets import MAX_CELLS, PARQUET, Row, Sheet
 from ppds_bench.kinds.tables import cells
 from ppds_bench.kinds.tables.facts import TableOptions
 from ppds_bench.kinds.tables.text import Cells, RawTable
 
 SUFFIXES = (*sheets.SUFFIXES, *PARQUET, ".gz", ".data")
-MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 2_000_000, 200, 50_000_000
+MAX_ROWS, MAX_COLUMNS = 2_000_000, 200
+_MOST_COLUMN_BYTES = 2**29
 _TOP_ROWS, _CHUNK = 40, 10_000
 _MIDNIGHT = re.compile(r"(?<=^\d{4}-\d\d-\d\d) 00:00:00$")
 
@@ -239,29 +241,64 @@ def _has_decimal_comma(text: str) -> bool:
 
 
 def _parquet(path: Path) -> RawTable:
-    from pyarrow import compute, parquet
+    from pyarrow import parquet
 
     columns = {}
     try:
-        file = parquet.ParquetFile(path)
+        metadata = parquet.read_metadata(path)
+        # Text that the file stores once stays so, or else a tiny file could fill the memory.
+        file = parquet.ParquetFile(path, read_dictionary=range(metadata.num_columns))
         header = [n for n in file.schema_arrow.names if not n.startswith("__index_level_")]
         if not all(map(str.strip, header)):
             raise UsageError(f"{path} has a column without a name. Name it.")
-        _check_size(str(path), file.metadata.num_rows, len(header))
+        _check_size(str(path), metadata.num_rows, len(header))
+        _check_column_bytes(path, metadata)
         for place, name in _names(str(path), header).items():
-            values = file.read([header[place]]).column(0)
-            if pa.types.is_nested(values.type):
+            if pa.types.is_nested(file.schema_arrow.field(header[place]).type):
                 raise UsageError(f"{path}, column {name!r} holds lists or records. Remove it.")
-            if pa.types.is_dictionary(values.type):
-                values = values.cast(values.type.value_type)
-            if pa.types.is_floating(values.type):  # As short as its own precision allows.
-                values = compute.if_else(compute.is_nan(values), None, values).cast(pa.string())
-            encoded = values.combine_chunks().dictionary_encode(null_encoding="encode")
-            texts = [_spelt(value) for value in encoded.dictionary.to_pylist()]
-            columns[name] = _distinct(texts, encoded.indices.to_numpy())
+            columns[name] = _cells_of(file.read([header[place]]).column(0))
     except (pa.ArrowException, OSError, ValueError):
         raise UsageError(f"{path} is damaged, or is not a Parquet file. Save it again.") from None
     return RawTable(str(path), columns)
+
+
+def _check_column_bytes(path: Path, metadata: Any) -> None:
+    groups = [metadata.row_group(number) for number in range(metadata.num_row_groups)]
+    for place in range(metadata.num_columns):
+        if (
+            sum(group.column(place).total_uncompressed_size for group in groups)
+            > _MOST_COLUMN_BYTES
+        ):
+            raise UsageError(
+                f"{path}, column {metadata.schema.column(place).name!r} is over the limit of "
+                f"{_MOST_COLUMN_BYTES >> 20} MB once unpacked. Remove it."
+            )
+
+
+def _cells_of(column: pa.ChunkedArray) -> Cells:
+    """An Arrow column's distinct texts, in the order of their first rows."""
+    from pyarrow import compute
+
+    values = column.unify_dictionaries().combine_chunks()
+    if isinstance(values.type, pa.BaseExtensionType):  # Such as UUID and JSON.
+        values = values.storage
+    if pa.types.is_dictionary(values.type):
+        encoded = values.indices.dictionary_encode(null_encoding="encode")
+        distinct = values.dictionary.take(encoded.dictionary)
+    else:
+        encoded = values.dictionary_encode(null_encoding="encode")
+        distinct = encoded.dictionary
+    if pa.types.is_floating(distinct.type):  # As short as its own precision allows.
+        distinct = compute.if_else(compute.is_nan(distinct), None, distinct).cast(pa.string())
+    elif getattr(distinct.type, "unit", None) == "ns":  # Python's times end at microseconds.
+        distinct = distinct.cast(_in_microseconds(distinct.type), safe=False)
+    return _distinct([_spelt(value) for value in distinct.to_pylist()], encoded.indices.to_numpy())
+
+
+def _in_microseconds(of: pa.DataType) -> pa.DataType:
+    if pa.types.is_timestamp(of):
+        return pa.timestamp("us", of.tz)
+    return pa.time64("us") if pa.types.is_time(of) else pa.duration("us")
 
 
 def _spelt(value: object) -> str:
