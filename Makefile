@@ -112,6 +112,11 @@ screening: $(READY)  ## Screen the sweeps of CELLS= on all their samples, to com
 	$(BIN)/python -m scripts.reproduction.screening_order $(foreach pattern,$(CELLS),'$(pattern)')
 	$(MAKE) docs
 
+.PHONY: authors-cost
+authors-cost: $(READY)  ## Time a step of the three largest methods, at their authors' size
+	$(BIN)/python -m scripts.benchmarks.authors_cost
+	$(MAKE) docs
+
 .PHONY: dp-cgan-steps
 dp-cgan-steps: $(READY)  ## Score one fit of DP-CGAN along its steps, at its authors' settings
 	$(BIN)/python -m scripts.reproduction.dp_cgan_steps

@@ -23,7 +23,7 @@ _LIBRARIES = {"ppds_bench", "torch", "numpy"}
 def configure(method: str, overrides: Sequence[str], config_dir: Path) -> RunConfig:
     typed = set(map(normalise_name, split(overrides)))
     name = match(method.removeprefix("method="), registry.names("method", config_dir), "method")
-    takes = plugins.declared("method", name, config_dir)["takes"]
+    takes = plugins.config_fields("method", name, config_dir)["takes"]
     kind = plugins.kind(
         next(k for k in registry.names("kind", config_dir) if k in takes), config_dir
     )

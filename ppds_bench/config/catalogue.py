@@ -35,7 +35,7 @@ def all_choices(config_dir: Path | None = None) -> Json:
 
 def _summary(part_type: PartType, name: str, config_dir: Path | None) -> str:
     try:
-        fields = plugins.declared(part_type, name, config_dir)
+        fields = plugins.config_fields(part_type, name, config_dir)
     except UsageError as error:
         return f"Broken. {error}"
     if name in registry.built_in(part_type):
@@ -55,7 +55,7 @@ def _metric(name: str, config_dir: Path | None) -> Json:
     found = {"name": name, "group": groups[0] if groups else "fidelity", "in_groups": bool(groups)}
     if summary.startswith("Broken."):
         return found | {"better": "", "reads": [], "summary": summary, "takes": []}
-    found["takes"] = plugins.declared("metric", name, config_dir)["takes"]
+    found["takes"] = plugins.config_fields("metric", name, config_dir)["takes"]
     metric = plugins.metric(name, config_dir)
     reads = {"receipt": [], "method": [], "attack": ["train"]}
     found |= {"better": metric.better, "reads": reads.get(metric.needs, ["train", "test"])}

@@ -61,7 +61,7 @@ def compose_run(
     chosen = _pop_groups(typed, config_dir)
     name, takes = chosen.get("method", ""), registry.names("kind", config_dir)
     if name:
-        takes = plugins.declared("method", name, config_dir)["takes"]
+        takes = plugins.config_fields("method", name, config_dir)["takes"]
     source = datasets.user_source(chosen.get("dataset"), train, test, config_dir)
     named_kinds = [text for key, text in typed.items() if key.lower() == "data.kind"]
     if name and name not in registry.built_in("method"):
@@ -148,7 +148,7 @@ def _method(name: str, kind: Kind, profile: str, config_dir: Path | None) -> Jso
     """The fields of the method's config under this profile. Without a name, it has no code."""
     method: Json = {"target": "", "version": 1, "settings": {}}
     if name:
-        method = copy.deepcopy(plugins.declared("method", name, config_dir, kind.name))
+        method = copy.deepcopy(plugins.config_fields("method", name, config_dir, kind.name))
     parts = [method.get(key) for key in ("version", "profiles", "budgets", "settings")]
     digest = hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()[:16]
     method["settings"] |= method.get("profiles", {}).get(profile, {})

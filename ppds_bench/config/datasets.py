@@ -59,7 +59,7 @@ def user_source(
         return UserSource(None, train, test)
     if not name or not registry.entry("dataset", name, config_dir).origin:
         return None
-    given = plugins.declared("dataset", name, config_dir)
+    given = plugins.config_fields("dataset", name, config_dir)
     return UserSource(
         name, given.get("train"), given.get("test"), given.get("read"), given["public"]
     )

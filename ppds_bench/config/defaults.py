@@ -62,7 +62,7 @@ def _expand(
     noun = "classifier" if part_type == "scorer" else part_type
     names = registry.expand(part_type, map(str, typed), config_dir, noun, kind.name)
     for name in names:  # A broken plug-in is a mistake to report now.
-        if kind.name not in plugins.declared(part_type, name, config_dir)["takes"]:
+        if kind.name not in plugins.config_fields(part_type, name, config_dir)["takes"]:
             raise wrong_kind_error(part_type, name, kind)
     return names
 

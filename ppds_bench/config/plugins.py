@@ -50,15 +50,15 @@ class _DatasetFile(_File):
 F = TypeVar("F", bound=_File)
 
 
-def declared(
+def config_fields(
     part_type: PartType, name: str, config_dir: Path | None, kind: str | None = None
 ) -> Json:
     """A built-in's config file for this kind of data, or the same fields for a plug-in."""
     entry, kinds = registry.entry(part_type, name, config_dir), registry.names("kind", config_dir)
     if not entry.origin:
-        fields = entry.on(kind or registry.default_kind())
+        fields = entry.for_kind(kind or registry.default_kind())
         if base := fields.get("extends"):
-            fields = declared(part_type, base, config_dir, kind) | fields
+            fields = config_fields(part_type, base, config_dir, kind) | fields
         return {"version": 1, **fields, "takes": list(filter(entry.takes, kinds))}
     try:
         if not re.fullmatch(r"\w[\w.-]*", name):
@@ -82,12 +82,12 @@ def declared(
 def kind(name: str, config_dir: Path | None) -> Kind:
     if name in registry.built_in("kind"):
         return built_in_kind(name)
-    found: Kind = pkgutil.resolve_name(declared("kind", name, config_dir)["target"])(name)
+    found: Kind = pkgutil.resolve_name(config_fields("kind", name, config_dir)["target"])(name)
     return found
 
 
 def metric(name: str, config_dir: Path | None, kind: str | None = None) -> Metric:
-    fields = declared("metric", name, config_dir, kind)
+    fields = config_fields("metric", name, config_dir, kind)
     found: Metric = pkgutil.resolve_name(fields["target"])
     return dataclasses.replace(found, name=name, version=fields["version"])
 

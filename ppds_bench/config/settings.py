@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from ppds_bench.core import Json, Schema, UsageError, registry
-from ppds_bench.core.facts import RECORD, Facts, ReadOptions, Split
+from ppds_bench.core.facts import RECORD, Facts, ReadOptions, SplitScheme
 from ppds_bench.core.interfaces.kind import Kind
 from ppds_bench.core.settings import Count, Fraction, NonNegative, Positive, attributes, validated
 
@@ -49,6 +49,7 @@ class MethodSpec:
 
     @property
     def outside(self) -> bool:
+        """Whether it stands for samples that other code made, and so has no method."""
         return not self.target
 
     def key_fields(self) -> Json:
@@ -166,7 +167,7 @@ class RunSettings:
     """The authors' noise, per unit of sensitivity. `eps` is then only what the SoK states."""
     unit_stated: bool = field(default=False, compare=False)
     """The user has said whom ε protects: with `data.unit=record`, or by naming the people."""
-    split: Split = "keyed"
+    split: SplitScheme = "keyed"
     """Of private data."""
 
     def __post_init__(self) -> None:

@@ -12,7 +12,7 @@ Origin = Literal["declared", "file", "learnt", "read"]
 """The user's word; the file's own type and shape; a noised count; or the records, without noise."""
 RECORD = "record"
 """The unit of privacy where each record is another person."""
-Split = Literal["keyed", "public", "pixels"]
+SplitScheme = Literal["keyed", "public", "pixels"]
 """The hash that decides which private units are held out: one under the store's secret key; one
 without a key; or one of the converted pixels. A new fit takes the first, and a stored fit keeps
 the one that it had."""

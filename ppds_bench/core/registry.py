@@ -52,7 +52,7 @@ class Entry:
             return self.fields["takes"] == "all" or kind in self.fields["takes"]
         return kind == default_kind() or kind in self.fields
 
-    def on(self, kind: str) -> Json:
+    def for_kind(self, kind: str) -> Json:
         """A built-in's fields for this kind of data."""
         return self.fields | self.fields.get(kind, {})
 
@@ -84,7 +84,9 @@ def groups(part_type: PartType, kind: str | None = None) -> dict[str, list[str]]
         found["all"] = []
     for name, member in built_in(part_type).items():
         taken = filter(member.takes, kinds)
-        for group in dict.fromkeys(g for each in taken for g in member.on(each).get("groups", ())):
+        for group in dict.fromkeys(
+            g for each in taken for g in member.for_kind(each).get("groups", ())
+        ):
             found.setdefault(group, []).append(name)
     return found
 

@@ -19,7 +19,7 @@ def method_of(named: Json, kind: Kind, config_dir: Path | None, progress: Progre
     """Today's code for a stored method, with the stored settings."""
     name = named["name"]
     try:
-        fields = plugins.declared("method", name, config_dir, kind.name)
+        fields = plugins.config_fields("method", name, config_dir, kind.name)
     except UsageError as error:
         raise UsageError(
             f"The export needs the method {name} installed, or in a --config-dir of your own. "

@@ -38,9 +38,13 @@ def identity(config: RunConfig, config_dir: Path | None) -> Json:
     versions |= config.kind.evaluator.versions(bool(config.metrics))
     kind = config.kind.name
     for name in config.classifiers:
-        versions[f"scorer {name}"] = plugins.declared("scorer", name, config_dir, kind)["version"]
+        versions[f"scorer {name}"] = plugins.config_fields("scorer", name, config_dir, kind)[
+            "version"
+        ]
     for name in config.metrics:
-        versions[f"metric {name}"] = plugins.declared("metric", name, config_dir, kind)["version"]
+        versions[f"metric {name}"] = plugins.config_fields("metric", name, config_dir, kind)[
+            "version"
+        ]
     return config.key_fields() | {"versions": versions}
 
 

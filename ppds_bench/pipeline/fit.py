@@ -1,4 +1,4 @@
-"""The fit stage: records and a budget → a generator and its privacy receipt."""
+"""The fit stage of a PyTorch method: records and a budget → a generator and its privacy receipt."""
 
 from dataclasses import dataclass
 from pathlib import Path

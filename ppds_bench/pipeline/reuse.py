@@ -8,7 +8,7 @@ from ppds_bench.config import RunConfig, scenarios, tuned
 from ppds_bench.config.overrides import split
 from ppds_bench.core import Json, UsageError
 from ppds_bench.core.errors import StoppedError
-from ppds_bench.core.facts import Split
+from ppds_bench.core.facts import SplitScheme
 from ppds_bench.core.keys import code_digest, key_of
 from ppds_bench.data import made_up
 from ppds_bench.pipeline import inputs, migrations
@@ -108,7 +108,7 @@ def _looked_up(run: Run, winner: tuned.Winner | None) -> Run:
     if not config.refit and winner and (won := _of_winner(run, winner)):
         _refuse_faulty(won)
         return won
-    run = replace(run, config=replace(config, split=split_of([run])))
+    run = replace(run, config=replace(config, split=split_scheme_of([run])))
     if _is_paid(run):
         if config.refit:
             note("The store has this very fit, so nothing is spent. Another seed= makes a new one.")
@@ -123,7 +123,7 @@ def _looked_up(run: Run, winner: tuned.Winner | None) -> Run:
     return run
 
 
-def split_of(runs: Sequence[Run]) -> Split:
+def split_scheme_of(runs: Sequence[Run]) -> SplitScheme:
     """The keyed split, unless the store has paid for all these fits under the public one."""
     earlier = [replace(run, config=replace(run.config, split="public")) for run in runs]
     if not all(map(_is_paid, earlier)):
@@ -138,7 +138,7 @@ def split_of(runs: Sequence[Run]) -> Split:
 
 def _fault(run: Run) -> str | None:
     store = run.store
-    made = store.read(FITS, run.key) or store.note(STARTED, store.work(FITS, run.key))
+    made = store.read(FITS, run.key) or store.read_note(STARTED, store.work(FITS, run.key))
     return made["fault"] if made else None
 
 

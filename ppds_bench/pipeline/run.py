@@ -154,7 +154,7 @@ class Run:
             _ = self.device
         if (self.config.fit or self.config.dataset.private) and self.stored_fit():
             return
-        self._require_guarantee(self.accounting.caveat)
+        self._require_guarantee(self.accounting.no_guarantee_reason)
         self.accounting.check()
         if self.config.dataset.private and (
             fetch := getattr(self.config.method.build(), "fetch", None)
@@ -213,10 +213,10 @@ class Run:
         from ppds_bench.privacy.stream import key_from
 
         private = self.config.dataset.private
-        entry, secret = reservations.entry(work), reservations.key(work)
+        entry, secret = reservations.entry(work), reservations.noise_secret(work)
         if private and not entry:
             raise JobError("The fit has lost its checkpoint. refit=true spends ε on a new one.")
-        self._require_guarantee(self.accounting.caveat)
+        self._require_guarantee(self.accounting.no_guarantee_reason)
         started = self._started(work, None if secret is None else key_from(secret, "facts"))
         run = self._ready_to_train(started)
         trained = stages.train(
@@ -259,7 +259,7 @@ class Run:
 
     def _started(self, work: Path, secret: int | None) -> StartedFit:
         """What the fit is and who asked for it, with its facts. They are learnt only once."""
-        if earlier := self.store.note(STARTED, work):
+        if earlier := self.store.read_note(STARTED, work):
             if not self._must_redo(earlier):
                 return earlier
             (work / CHECKPOINT).unlink(missing_ok=True)

@@ -47,7 +47,7 @@ class RunAccounting:
         return _plan(config.method.build(), config)
 
     @cached_property
-    def caveat(self) -> str | None:
+    def no_guarantee_reason(self) -> str | None:
         return self._public_plan.raw_access
 
     @cached_property
@@ -58,7 +58,8 @@ class RunAccounting:
             return False
         # Only an interrupted fit of format 1 is settled on facts that were read.
         return (
-            not (dataset.has_learnt_facts and dataset.facts.with_origin("read")) and not self.caveat
+            not (dataset.has_learnt_facts and dataset.facts.with_origin("read"))
+            and not self.no_guarantee_reason
         )
 
     @cached_property
@@ -108,7 +109,7 @@ class RunAccounting:
             plan = _plan(self.public_config.method.build(), self.public_config)
         except UsageError:  # A stored fit's noised facts may allow what the placeholders do not.
             plan = Plan()
-        return accounting.least_slack(plan, self.config.delta)
+        return accounting.least_delta_slack(plan, self.config.delta)
 
     @property
     def _learns_facts(self) -> bool:

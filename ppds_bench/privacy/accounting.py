@@ -76,15 +76,15 @@ def can_share_one_draw(uses: int, rate: float, multiplier: float) -> bool:
 
 
 def require_slack(plan: Plan, delta: float, slack: float) -> None:
-    if slack < least_slack(plan, delta):
+    if slack < least_delta_slack(plan, delta):
         raise UsageError(
             "The budget cannot be met: the accountant cannot certify so many sampled steps. "
             "Use fewer, or declare the dataset's size with data.count."
         )
 
 
-def least_slack(plan: Plan, delta: float) -> float:
-    """What the accountant's rounding needs for this plan, or else the usual slack."""
+def least_delta_slack(plan: Plan, delta: float) -> float:
+    """The part of δ to set aside for this plan's sampling, and for the accountant's rounding."""
     uses = sum(release.uses for release in plan.releases if release.rate < 1)
     return max(gaussian_dp.SLACK_SHARE * delta, MIN_DELTA_PER_USE * max(uses, 1000) * bool(uses))
 

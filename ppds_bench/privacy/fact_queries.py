@@ -51,10 +51,10 @@ class FactNoise:
 
 
 class Queries:
-    """Answers queries without noise, and so for the data's holder alone.
+    """Answers the count queries from which facts are learnt. A fit gets `NoisedQueries`.
 
-    With a `noise`, which is a deviation at a share of 1, it keeps only the names that would pass
-    the thresholds of such noise.
+    This base class answers without noise, and so for the data's holder alone. With a `noise`, which
+    is a deviation at a share of 1, it keeps only the names that would pass that noise's thresholds.
     """
 
     def __init__(self, noise: float = 0.0) -> None:

@@ -68,7 +68,7 @@ def reserve_budget(store: Store, charges: Sequence[Charge], terms: SpendingOptio
 
 
 def _charge(store: Store, charge: Charge, batch: str) -> None:
-    journal = store.note(JOURNAL, store.root)
+    journal = store.read_note(JOURNAL, store.root)
     assert journal
     key, work = secrets.token_hex(8), store.work(SPENDING, "entry")
     entry = charge.cost | {
@@ -85,7 +85,9 @@ def _charge(store: Store, charge: Charge, batch: str) -> None:
 
 
 def _update_journal(store: Store, **fields: object) -> None:
-    store.write_note(JOURNAL, store.root, {**(store.note(JOURNAL, store.root) or {}), **fields})
+    store.write_note(
+        JOURNAL, store.root, {**(store.read_note(JOURNAL, store.root) or {}), **fields}
+    )
 
 
 def _planned(

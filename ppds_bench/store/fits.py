@@ -38,7 +38,7 @@ def stored_fits(store: Store) -> Iterator[FitInStore]:
             yield FitInStore(key, True, fit, entry)
     for key, job in store.jobs():
         work = store.work(FITS, key)
-        started, reservation = store.note(STARTED, work), reservations.entry(work)
+        started, reservation = store.read_note(STARTED, work), reservations.entry(work)
         if reservation and spending.is_closed(store, reservation):
             continue
         if job["stage"] == FITS and ((work / CHECKPOINT).exists() or (started and reservation)):

@@ -142,7 +142,7 @@ class Store:
     def records(self, stage: Stage[T]) -> Iterator[T]:
         return filter(None, (self.read(stage, key) for key in self.keys(stage)))
 
-    def note(self, kind: Stage[T], work: Path) -> T | None:
+    def read_note(self, kind: Stage[T], work: Path) -> T | None:
         """Read a file that `write_note` wrote into this folder, or None."""
         return self._read(kind, str(work / kind))[0]
 
@@ -234,7 +234,7 @@ class Store:
     def jobs(self) -> Iterator[tuple[str, StoredJob]]:
         """The key of each job that has not finished, and its note. This takes no lock."""
         for path in sorted(self.root.glob(f"work/*/{JOB}")):
-            if job := self.note(JOB, path.parent):  # Or it finished meanwhile.
+            if job := self.read_note(JOB, path.parent):  # Or it finished meanwhile.
                 yield path.parent.name.partition("-")[2], job
 
     def unfinished(self) -> Iterator[Json]:

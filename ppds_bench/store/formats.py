@@ -6,7 +6,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from ppds_bench.core import Json
-from ppds_bench.core.facts import Split
+from ppds_bench.core.facts import SplitScheme
 
 FORMAT = 6
 """Raise it, add a step to migrations.py and keep a fixture whenever a record changes its shape."""
@@ -94,7 +94,7 @@ class StartedFit(_Versioned):
     learning: list[Json]
     """The releases that the facts came from."""
     problem: NotRequired[str | None]
-    split: Split
+    split: SplitScheme
     """Which private units it was trained on."""
     fault: str | None
     """A fault of the code that made it. Such a fit is used only if the user names it."""

@@ -133,7 +133,7 @@ def _under_latest_total(
 def read(store: Store, store_id: str, local: Account, content: str) -> Spent:
     """A dataset's history, joined with `local`, which is this store's account of it."""
     folder = _folder(store)
-    saved = folder.note(HISTORY, folder.root / content)
+    saved = folder.read_note(HISTORY, folder.root / content)
     stores = dict(saved["stores"]) if saved else {}
     lacking = [entry for entry in local.entries if entry["id"] not in stores]
     if saved:

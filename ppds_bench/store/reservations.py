@@ -28,7 +28,7 @@ def issue(work: Path, entry: str) -> None:
 def entry(work: Path) -> str | None:
     """The id of the entry under which the job may go on."""
     # In this order, because the key goes only once there is a checkpoint.
-    if key(work) is None and not (work / CHECKPOINT).exists():
+    if noise_secret(work) is None and not (work / CHECKPOINT).exists():
         return None
     return next(filter(None, (_hex(work / name, 16) for name in _MARKERS)), None)
 
@@ -38,7 +38,7 @@ def revoke(work: Path) -> None:
         (work / name).unlink(missing_ok=True)
 
 
-def key(work: Path) -> int | None:
+def noise_secret(work: Path) -> int | None:
     text = _hex(work / KEY, 32)
     return int(text, 16) if text else None
 

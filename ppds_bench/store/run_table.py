@@ -110,7 +110,7 @@ def departures(method: str, settings: Mapping[str, Any], kind: str) -> list[str]
         return [key in settings and _text(settings[key]) == _text(values[key]) for key in values]
 
     marks = []
-    for departure in entry.on(kind).get("departures", ()):
+    for departure in entry.for_kind(kind).get("departures", ()):
         when, unless = departure.get("when", {}), departure.get("unless", {})
         as_authors = unless and all(matches({k: v for k, v in unless.items() if k in settings}))
         if all(matches(when)) and not as_authors:

@@ -57,14 +57,16 @@ class Charge:
 
 def entries(store: Store) -> dict[str, StoredSpending]:
     """The whole journal. A gap in it is an error, because it hides what was spent."""
-    journal = store.note(JOURNAL, store.root)
+    journal = store.read_note(JOURNAL, store.root)
     keys = {folder.name for folder in store.root.glob(f"{SPENDING}/[!.]*/")} | finished(store)
     found = {}
     for key in sorted(keys.union(journal["entries"] if journal else ())):
         if not (entry := store.read(SPENDING, key)):
             raise damaged(SPENDING, store.folder(SPENDING, key))
         found[key] = entry
-    if not store.note(JOURNAL, store.root) and any(entry["number"] for entry in found.values()):
+    if not store.read_note(JOURNAL, store.root) and any(
+        entry["number"] for entry in found.values()
+    ):
         raise damaged(JOURNAL, store.root / JOURNAL)
     return found
 
@@ -76,7 +78,7 @@ def finished(store: Store) -> set[str]:
 
 
 def account(store: Store) -> Account:
-    held, journal = entries(store), store.note(JOURNAL, store.root)
+    held, journal = entries(store), store.read_note(JOURNAL, store.root)
     found = Account(list(held.values()), journal["totals"] if journal else [])
     if not found.holds:  # As when an older journal was restored.
         raise damaged(JOURNAL, store.root / JOURNAL)
@@ -88,19 +90,19 @@ def close(store: Store, entry: str) -> None:
     if is_closed(store, entry):
         return
     with store.lock("journal"):
-        if not (journal := store.note(JOURNAL, store.root)):
+        if not (journal := store.read_note(JOURNAL, store.root)):
             raise damaged(JOURNAL, store.root / JOURNAL)
         store.write_note(JOURNAL, store.root, {**journal, "closed": [*journal["closed"], entry]})
 
 
 def is_closed(store: Store, entry: str) -> bool:
-    journal = store.note(JOURNAL, store.root)
+    journal = store.read_note(JOURNAL, store.root)
     return journal is not None and entry in journal["closed"]
 
 
 def token(store: Store, digest: str) -> str:
     """A name for a dataset that means nothing outside this store, and so may be shared."""
-    journal = store.note(JOURNAL, store.root)
+    journal = store.read_note(JOURNAL, store.root)
     if not journal:
         return ""
     return hmac.digest(journal["secret"].encode(), digest.encode(), "sha256").hex()[:8]
@@ -112,7 +114,7 @@ def start_journal(store: Store) -> Journal:
     with store.lock("journal"):
         held = entries(store)
         fresh = {"secret": secrets.token_hex(16), "closed": [], "entries": [], "totals": []}
-        journal: Json = dict(store.note(JOURNAL, store.root) or fresh)
+        journal: Json = dict(store.read_note(JOURNAL, store.root) or fresh)
         journal["entries"] = list(dict.fromkeys([*journal["entries"], *held]))
         store.write_note(JOURNAL, store.root, journal)
     return cast(Journal, journal)
@@ -120,7 +122,7 @@ def start_journal(store: Store) -> Journal:
 
 def split_key(store: Store) -> bytes:
     """The secret key of every choice by hash. A store gets it on first use, and keeps it."""
-    journal = store.note(JOURNAL, store.root) or start_journal(store)
+    journal = store.read_note(JOURNAL, store.root) or start_journal(store)
     return hmac.digest(journal["secret"].encode(), b"split", "sha256")
 
 

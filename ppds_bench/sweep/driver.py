@@ -89,7 +89,7 @@ class Driver:
             if config.dataset.private:
                 run.check()
             else:
-                _ = run.accounting.caveat  # Planning checks the settings.
+                _ = run.accounting.no_guarantee_reason  # Planning checks the settings.
             privacy_metrics.check(run, calibrated=False)
             if index == 0:
                 commands.check(run)
@@ -178,7 +178,7 @@ class Driver:
             return search
         trials = map(search.trial, range(len(search.trials)))
         runs = [SweepRun(config, self.store, 1, Progress(), self.paths) for config in trials]
-        return replace(search, base=replace(search.base, split=reuse.split_of(runs)))
+        return replace(search, base=replace(search.base, split=reuse.split_scheme_of(runs)))
 
     def _plan(self, search: Search) -> SweepPlan:
         return SweepPlan(search, self.store, self.paths, self._failed)

@@ -85,7 +85,7 @@ def choose(base: Run, key: str, runs: Sequence[Run | None]) -> None:
 
         config = base.config
         entry = reservations.entry(work)
-        secret = reservations.key(work)
+        secret = reservations.noise_secret(work)
         if not entry or secret is None:
             raise JobError("The choice has lost its key. refit=true spends ε on a new one.")
         first = next(run for run in runs if run).config

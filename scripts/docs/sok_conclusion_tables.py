@@ -54,6 +54,15 @@ def faithful() -> Lines:
 
 
 @table
+def authors_cost() -> Lines:
+    yield "Method", "Steps", "Seconds for one", "Hours for all"
+    for method, cost in load("authors_cost")["methods"].items():
+        seconds, steps = cost["step_seconds"], cost["steps"]
+        hours = f"{seconds * steps / 3600:,.0f}"
+        yield display_name("method", method), f"{steps:,}", f"{seconds:.3g}", hours
+
+
+@table
 def dp_cgan_steps() -> Lines:
     scores = load("dp_cgan_steps")["scores"]
     yield "Steps", "Label fidelity %", *(f"CNN at rate {rate}" for rate in scores[0]["cnn"])

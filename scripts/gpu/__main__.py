@@ -21,6 +21,7 @@ from ppds_bench.core import Json, UsageError, devices, published, registry
 from ppds_bench.core.keys import code_digest
 from ppds_bench.store.files import to_json
 from ppds_bench.store.libraries import versions
+from scripts.benchmarks import authors_cost
 from scripts.gpu import fits, mechanisms
 
 FORMAT = 1
@@ -30,16 +31,19 @@ Piece = Callable[[torch.device], Json]
 
 
 def pieces() -> dict[str, Piece]:
-    found: dict[str, Piece] = {"mechanisms": mechanisms.agree, "audit": mechanisms.audit}
+    """In their order. The methods that no CPU can train at their authors' size come first."""
+    timed = dict.fromkeys([*authors_cost.METHODS, *published.methods(), "dpdm"])
+    paces: dict[str, Piece] = {
+        f"pace-{name}": functools.partial(fits.timed, name) for name in timed
+    }
+    found = {f"pace-{name}": paces[f"pace-{name}"] for name in authors_cost.METHODS}
+    found |= {"mechanisms": mechanisms.agree, "audit": mechanisms.audit}
     for name in registry.groups("method")["images"]:
         if not fits.method_of(name, "smoke").cpu_only:
             found[f"method-{name}"] = functools.partial(fits.agree, name)
     found["method-dpdm"] = functools.partial(fits.agree, "dpdm")
     found |= {"kill": fits.killed, "cnn": fits.classifier}
-    return found | {
-        f"pace-{name}": functools.partial(fits.timed, name)
-        for name in [*published.methods(), "dpdm"]
-    }
+    return found | paces
 
 
 def run(todo: dict[str, Piece], device: torch.device, out: Path, minutes: float) -> int:

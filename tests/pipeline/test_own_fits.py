@@ -217,7 +217,7 @@ def test_unequal_classes_reach_a_method_only_through_releases(name, monkeypatch)
     assert 0 < np.abs(counts - exact).max() < 4 * first.receipt["releases"][-1]["noise_multiplier"]
     samples = sampled(method, first.state, SCHEMA, 200)
     assert samples.x.shape == (200, 3, 6, 10)
-    assert np.bincount(samples.y) == pytest.approx(200 * counts / noised_counts.sum(), abs=1)
+    assert np.bincount(samples.y) == pytest.approx(200 * counts / counts.sum(), abs=1)
 
     monkeypatch.setattr(Ledger, "release", lambda *args, **options: tape.pop(0))
     others = blobs(SCHEMA, seed=1, count=47, shares=[0, 0.1, 0.9])

@@ -12,7 +12,7 @@ DECLARED = [
     (name, kind)
     for name, entry in registry.built_in("method").items()
     for kind in filter(entry.takes, ("images", "tables"))
-    if "departures" in entry.on(kind)
+    if "departures" in entry.for_kind(kind)
 ]
 
 
@@ -27,7 +27,7 @@ def marks(method, *words, table=False):
 
 @pytest.mark.parametrize(("name", "kind"), DECLARED)
 def test_paper_has_only_the_departures_that_no_setting_removes(name, kind):
-    fields = registry.built_in("method")[name].on(kind)
+    fields = registry.built_in("method")[name].for_kind(kind)
     lasting = [each["mark"] for each in fields["departures"] if each.keys() == {"mark"}]
     assert marks(name, "profile=paper", table=kind == "tables") == lasting
     for departure in fields["departures"]:

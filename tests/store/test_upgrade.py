@@ -172,13 +172,13 @@ def upgrade(monkeypatch):
     """Makes ppds a later version, in which `change(method)` has altered a method's config."""
 
     def apply(change):
-        def declared(part_type, *more, plain=plugins.declared):
+        def declared(part_type, *more, plain=plugins.config_fields):
             fields = copy.deepcopy(plain(part_type, *more))
             if part_type == "method":
                 change(fields)
             return fields
 
-        monkeypatch.setattr(plugins, "declared", declared)
+        monkeypatch.setattr(plugins, "config_fields", declared)
         monkeypatch.setattr(reuse, "code_digest", lambda: "later")
 
     return apply

@@ -56,7 +56,7 @@ class Kind:
     small_dataset: ClassVar[str | None] = None
     """Built-in datasets for `ppds run` and for `ppds check`. Without them, made-up records."""
     normalises: ClassVar[bool] = False
-    """Whether `wrapped` can normalise a user's records."""
+    """Whether `wrap_method` can normalise a user's records."""
     warp_strength: ClassVar[float] = 0.0
     """The default for a user's data."""
 

@@ -30,7 +30,10 @@ Decoder = Callable[["Tensor"], "Tensor"]
 
 
 class Fit(Protocol):
-    """The harness's side of a fit. PyTorch's global generator is the public random stream."""
+    """What a method gets while it trains: its loop, checkpoints and public data.
+
+    PyTorch's global generator is the public random stream.
+    """
 
     device: torch.device
     shares: Tensor | None

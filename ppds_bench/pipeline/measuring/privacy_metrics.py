@@ -30,9 +30,9 @@ def check(run: Run, *, calibrated: bool = True) -> None:
 
 
 def measure(run: Run) -> Measured:
-    """Compute the run's privacy metrics.
+    """Compute the privacy metrics that need the receipt, or fits of their own.
 
-    The run's own samples cannot be attacked, because their fit leaves no non-members.
+    Attacks that only compare the run's samples with real records are in `comparing`.
     """
     stages = [run.metrics("attack"), *([metric] for metric in run.metrics("receipt", "method"))]
     return merged([_attempt(run, metrics) for metrics in stages if metrics])

@@ -23,7 +23,7 @@ def job_of(
     folder: Path | None = None,
     kind: str | None = None,
 ) -> Job:
-    declared = plugins.declared("scorer", name, folder, kind)
+    declared = plugins.config_fields("scorer", name, folder, kind)
     return Job(name, declared["target"], declared["version"], backend, seed)
 
 

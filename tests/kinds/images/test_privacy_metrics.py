@@ -149,7 +149,7 @@ def test_a_repeat_is_identical_and_imports_no_torch(shared):
 import pathlib, sys
 from ppds_bench.core import progress
 from ppds_bench.pipeline import paths, run
-from ppds_bench.pipeline.measuring import membership
+from ppds_bench.pipeline.measuring import privacy_metrics
 from ppds_bench.store import folder
 config = paths.Paths().configure({[*SMOKE.split(), "method=real"]!r} + [sys.argv[2]])
 held = run.Run(config, folder.Store(pathlib.Path(sys.argv[1])), 1, progress.Progress())

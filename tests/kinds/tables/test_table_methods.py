@@ -94,7 +94,7 @@ def test_the_contract(name, check):
 
 
 def test_the_replay_catches_a_count_that_is_read_without_noise(monkeypatch):
-    measured = bins.measured
+    measured = bins.measure_and_bin
 
     def leaky(marginals, *more):
         return [
@@ -102,7 +102,7 @@ def test_the_replay_catches_a_count_that_is_read_without_noise(monkeypatch):
             for own in measured(marginals, *more)
         ]
 
-    monkeypatch.setattr(bins, "measured", leaky)
+    monkeypatch.setattr(bins, "measure_and_bin", leaky)
     with pytest.raises(BreachError, match="without noise"):
         contract.__wrapped__("independent").replay()
 

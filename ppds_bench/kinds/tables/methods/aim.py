@@ -52,7 +52,7 @@ class AIM(bayes_net.BayesNetMethod):
         )
         if table.task != "classification" or joint > room:
             by = None
-        binned = bins.measured(marginals, data.schema, self.columns_share, self.bins, by)
+        binned = bins.measure_and_bin(marginals, data.schema, self.columns_share, self.bins, by)
         model = PrivatePGM.of_columns(binned)
         for column, column_bins in enumerate(binned):
             if by is not None and column_bins.joint is not None:
@@ -94,7 +94,7 @@ class AIM(bayes_net.BayesNetMethod):
             if np.abs(model.marginal(columns) - before).sum() <= noise[place]:
                 share *= 4  # The round taught nothing at this noise.
         model.fit(self.final_steps)
-        return bayes_net.state_of(model.conditionals(), binned)
+        return bayes_net.to_state(model.conditionals(), binned)
 
     def _workload(
         self, sizes: list[int], schema: Schema, random: np.random.Generator

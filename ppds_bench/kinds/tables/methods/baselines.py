@@ -26,9 +26,9 @@ class Independent(bayes_net.BayesNetMethod):
         return Plan((Release("marginals", "adaptive"),))
 
     def fit_arrays(self, data: CountingHandle, random: np.random.Generator) -> ArrayState:
-        binned = bins.measured(data.marginals("marginals"), data.schema, 1.0, self.bins)
+        binned = bins.measure_and_bin(data.marginals("marginals"), data.schema, 1.0, self.bins)
         alone = [bayes_net.Conditional(c, (), bins.shares(b)[None]) for c, b in enumerate(binned)]
-        return bayes_net.state_of(alone, binned)
+        return bayes_net.to_state(alone, binned)
 
 
 @dataclass(frozen=True)

@@ -34,8 +34,8 @@ def drawn(conditionals: Sequence[Conditional], count: int, random: np.random.Gen
     return codes
 
 
-def state_of(conditionals: Sequence[Conditional], binned: Sequence[bins.Bins]) -> ArrayState:
-    state = bins.state_of(binned)
+def to_state(conditionals: Sequence[Conditional], binned: Sequence[bins.Bins]) -> ArrayState:
+    state = bins.to_state(binned)
     for turn, (column, parents, chances) in enumerate(conditionals):
         state[f"axes.{turn}"] = np.array([*parents, column], np.int64)
         state[f"chances.{turn}"] = chances
@@ -43,7 +43,7 @@ def state_of(conditionals: Sequence[Conditional], binned: Sequence[bins.Bins]) -
 
 
 class BayesNetMethod(ArrayMethod):
-    """A method that samples from a Bayesian network. Its `fit_arrays` returns a `state_of`."""
+    """A method that samples from a Bayesian network. Its `fit_arrays` returns a `to_state`."""
 
     def sample_arrays(
         self, state: ArrayState, schema: Schema, count: int, random: np.random.Generator

@@ -41,7 +41,7 @@ class Bins(NamedTuple):
     """The counts, split by the codes of the column that they were counted with."""
 
 
-def measured(
+def measure_and_bin(
     marginals: Marginals,
     schema: Schema,
     share: float,
@@ -145,7 +145,7 @@ def _first_of_run(counts: Floats, least: float) -> Ints:
     return firsts
 
 
-def state_of(binned: Sequence[Bins]) -> ArrayState:
+def to_state(binned: Sequence[Bins]) -> ArrayState:
     state: ArrayState = {}
     for column, (groups, within, *_) in enumerate(binned):
         state[f"bins.{column}"], state[f"within.{column}"] = groups, within

@@ -29,14 +29,14 @@ class MST(bayes_net.BayesNetMethod):
 
         marginals, edges = data.marginals("marginals"), data.schema.features - 1
         first = self.columns_share if edges else 1.0
-        binned = bins.measured(marginals, data.schema, first, self.bins)
+        binned = bins.measure_and_bin(marginals, data.schema, first, self.bins)
         model, each = PrivatePGM.of_columns(binned), (1 - first) / max(edges, 1)
         for pair in _tree(marginals, binned, each * self.selection_share):
             share = each * (1 - self.selection_share)
             deviation = max(marginals.deviation(share), bins.LEAST_DEVIATION)
             model.add(pair, marginals.measure(pair, share), deviation**2)
         model.fit(self.steps)
-        return bayes_net.state_of(model.conditionals(), binned)
+        return bayes_net.to_state(model.conditionals(), binned)
 
 
 def _tree(marginals: Marginals, binned: list[bins.Bins], share: float) -> list[Columns]:

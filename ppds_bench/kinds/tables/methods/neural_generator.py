@@ -69,7 +69,7 @@ def measured_bins(data: PrivateData, run: Fit, most: int) -> list[bins.Bins]:
     def once(release: Callable[[], Floats]) -> Floats:
         return run.once("columns", lambda: torch.tensor(release())).cpu().numpy()
 
-    return bins.measured(data.marginals("columns"), data.schema, 1.0, most, once=once)
+    return bins.measure_and_bin(data.marginals("columns"), data.schema, 1.0, most, once=once)
 
 
 def started(binned: Sequence[bins.Bins], schema: Schema, hidden: int) -> Generator:
@@ -103,7 +103,7 @@ class Lookup:
 
 
 def state_of(generator: nn.Module, binned: Sequence[bins.Bins]) -> State:
-    of_bins = {name: torch.tensor(array) for name, array in bins.state_of(binned).items()}
+    of_bins = {name: torch.tensor(array) for name, array in bins.to_state(binned).items()}
     return of_bins | {_PREFIX + k: v for k, v in generator.state_dict().items()}
 
 

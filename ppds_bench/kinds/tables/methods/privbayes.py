@@ -33,7 +33,7 @@ class PrivBayes(bayes_net.BayesNetMethod):
     def fit_arrays(self, data: CountingHandle, random: np.random.Generator) -> ArrayState:
         marginals, width = data.marginals("marginals"), data.schema.features
         first = self.columns_share if width > 1 else 1.0
-        binned = bins.measured(marginals, data.schema, first, self.bins)
+        binned = bins.measure_and_bin(marginals, data.schema, first, self.bins)
         sizes, total = [len(column_bins.counts) for column_bins in binned], bins.total_of(binned)
         root = int(random.integers(width))
         placed = [bayes_net.Conditional(root, (), bins.shares(binned[root])[None])]
@@ -53,7 +53,7 @@ class PrivBayes(bayes_net.BayesNetMethod):
             placed.append(
                 bayes_net.Conditional(column, tuple(parents), joint / joint.sum(1)[:, None])
             )
-        return bayes_net.state_of(placed, binned)
+        return bayes_net.to_state(placed, binned)
 
     def _parent_sets(self, placed: list[int], sizes: list[int]) -> list[tuple[Columns, int, float]]:
         """Each set of placed columns, its number of cells, and that with one more parent."""
