@@ -7,6 +7,8 @@ groups: [all, images]
 seconds: 300
 memory_gb: {paper: 32}   # a resumed fit holds its 12.9 GB checkpoint and its critics at once
 sampling_only: [black]
+"off":   # the other critics never read these, and their stored fits keep their keys
+  {per_class_width: 8, per_class_batch_size: 40, per_class_learning_rate: 1.5, per_class_penalty: 0.3}
 
 settings:
   iterations: 7000
@@ -18,15 +20,19 @@ settings:
   code_size: 12
   learning_rate: 0.008
   averaging: 0.9993          # decay of the generator's weight average
-  critic: nearest            # nearest, in closed form; or trained: small, or the authors'
+  critic: per_class          # trained: per_class, small or authors; or nearest, in closed form
   critics: 1000              # one for each shard of the data
   critics_per_iteration: 20  # trained in a fixed cycle
-  critic_width: 16           # this and the next five are for trained critics
-  critic_steps: 1
+  critic_steps: 1            # of each of them, in that iteration
+  warm_cycles: 10            # cycles of critic training before the generator starts
+  per_class_width: 8         # hidden units for each class; this and the next three are for per_class
+  per_class_batch_size: 40
+  per_class_learning_rate: 1.5
+  per_class_penalty: 0.3     # weight of the gradient penalty
+  critic_width: 16           # the same four, for small and authors
   critic_batch_size: 20
   critic_learning_rate: 0.003
-  penalty: 10.0              # weight of the gradient penalty
-  warm_cycles: 10            # cycles of critic training before the generator starts
+  penalty: 10.0
   black: 0.1                 # sampled pixels below this become zero
 
 budgets:   # what the fast profile changes when eps is nearest to this scenario

@@ -60,7 +60,7 @@ def kill_after(monkeypatch, step):
 
 @pytest.mark.parametrize("name", SOK)
 def test_a_resumed_fit_equals_an_unbroken_one(name):
-    step, total = {"gs_wgan": (34, 41), "dpgan": (50, 60), "dpgen": (50, 60)}.get(name, (33, 40))
+    step, total = {"gs_wgan": (35, 42), "dpgan": (50, 60), "dpgen": (50, 60)}.get(name, (33, 40))
     releases = 0 if name in ("dp_merf", "dpgen") else total - step
     assert contract(name).resume() == f"from step {step} of {total}, with {releases} more releases"
 
@@ -139,6 +139,7 @@ def test_without_noise_a_method_learns_the_classes(name):
     "line",
     [
         "gs_wgan method.critic=small method.generator=linear",
+        "gs_wgan method.critic=nearest",
         "dp_sinkhorn method.batches=1 method.mirrors=0 method.coarse=false",
         "dp_merf method.generator=authors method.averaging=0",
         "dp_cgan method.clip_tensors=true",

@@ -18,6 +18,7 @@ from ppds_bench.kinds.images.methods.networks.gs_wgan import (
     SmallCritic,
 )
 from ppds_bench.kinds.images.methods.networks.nearest import NearestCritic
+from ppds_bench.kinds.images.methods.networks.per_class import PerClassCritic
 from ppds_bench.privacy.critics import Critic
 from ppds_bench.privacy.handle import PrivateData
 
@@ -39,6 +40,17 @@ class WithCritics(WithGenerator):
     def authors_network(self, schema: Schema) -> nn.Module:
         return ResNetGenerator(schema, schema.n_classes, self.code_size, self.generator_width)
 
+    def critic_network(self, schema: Schema, count: int, device: torch.device) -> Critic:
+        """The critic of each of `count` shards."""
+        if self.critic == "nearest":
+            return NearestCritic(schema, count, self.coarsen(schema).to(device))
+        kind = SmallCritic if self.critic == "small" else ConvCritic
+        return kind(schema, self.critic_width, self.penalty)
+
+    def records_per_step(self) -> int:
+        """How many records of its shard a trained critic draws for one step."""
+        return self.critic_batch_size
+
 
 Critics = Annotated[Count, Field(le=10_000)]
 
@@ -46,8 +58,8 @@ Critics = Annotated[Count, Field(le=10_000)]
 class CriticTrainer:
     """Trains the secret critics, and prepares generated images for them.
 
-    Trained critics go on training, a group at each iteration. The others read their shards once,
-    and judge coarse images.
+    Trained critics go on training, a group at each iteration. The nearest critics read their
+    shards once. They and the per-class critics judge coarse images.
     """
 
     def __init__(
@@ -60,12 +72,7 @@ class CriticTrainer:
         count: int,
     ) -> None:
         schema, self._method, self._generator = data.schema, method, generator
-        self.critic: Critic
-        if method.critic == "nearest":
-            self.critic = NearestCritic(schema, count, method.coarsen(schema).to(run.device))
-        else:
-            kind = SmallCritic if method.critic == "small" else ConvCritic
-            self.critic = kind(schema, method.critic_width, method.penalty)
+        self.critic = method.critic_network(schema, count, run.device)
         adam = {"lr": method.critic_learning_rate, "betas": BETAS}
         group = method.critics_per_iteration
         self.bank = data.critics(release, self.critic, group_size=group, adam=adam)
@@ -75,22 +82,24 @@ class CriticTrainer:
         # Critics meet a public table of fakes, [step, class, variant], and look up each real
         # record's partner in it. So no real label ever enters the generator.
         classes = schema.n_classes
-        table = (method.critic_steps, classes, math.ceil(method.critic_batch_size / classes))
+        table = (method.critic_steps, classes, math.ceil(method.records_per_step() / classes))
         self._labels = torch.arange(classes, device=run.device)[:, None].expand(table)
 
     def train(self, iteration: int) -> None:
         if not isinstance(self.critic, NearestCritic):
-            steps, size = self._method.critic_steps, self._method.critic_batch_size
+            steps, size = self._method.critic_steps, self._method.records_per_step()
             with torch.no_grad():
-                fakes = self._generator(self._labels.flatten()).unflatten(0, self._labels.shape)
+                fakes = self.images(self._labels.flatten()).unflatten(0, self._labels.shape)
             self.bank.train_next(size, fakes, torch.rand(steps, size, device=fakes.device))
         elif iteration < self.warm:
             self.bank.train_next(self.critic.draws, torch.zeros(1))
 
     def images(self, labels: Tensor) -> Tensor:
         """Generate images for these labels, at the resolution that the critics see."""
-        images = self._generator(labels)
-        return self.critic.coarsen(images) if isinstance(self.critic, NearestCritic) else images
+        images: Tensor = self._generator(labels)
+        if isinstance(self.critic, NearestCritic | PerClassCritic):
+            images = self.critic.coarsen(images)
+        return images
 
     def context(self, images: Tensor, labels: Tensor) -> tuple[Tensor, ...]:
         """What a critic's feedback needs beside an image and its label. It is public."""

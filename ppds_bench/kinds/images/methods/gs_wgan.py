@@ -1,27 +1,56 @@
 """GS-WGAN: a generator learns from the noised feedback of secret critics, one per image."""
 
 from dataclasses import dataclass
+from typing import Annotated, Literal
 
 import torch
+from pydantic import Field
 
-from ppds_bench.core import Schema
+from ppds_bench.core import Schema, UsageError
 from ppds_bench.core.parts.method import Fit, State, check_batch
 from ppds_bench.core.settings import Count, Positive
 from ppds_bench.kinds.images.methods.critics import BETAS, Critics, CriticTrainer, WithCritics
+from ppds_bench.kinds.images.methods.networks.per_class import PerClassCritic
 from ppds_bench.models.training import Average, adam, descend
+from ppds_bench.privacy.critics import Critic
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan, Release
 
 
 @dataclass(frozen=True)
 class GSWGAN(WithCritics):
+    critic: Literal["per_class", "nearest", "small", "authors"]  # type: ignore[assignment]
     iterations: Count
     batch_size: Count
     clip: Positive
     critics: Critics
+    per_class_width: Count
+    per_class_batch_size: Annotated[Count, Field(le=10_000)]
+    per_class_learning_rate: Positive
+    per_class_penalty: Positive
+
+    def critic_network(self, schema: Schema, count: int, device: torch.device) -> Critic:
+        if self.critic != "per_class":
+            return super().critic_network(schema, count, device)
+        return PerClassCritic(
+            schema,
+            self.per_class_width,
+            self.per_class_penalty,
+            self.per_class_learning_rate,
+            self.coarsen(schema).to(device),
+        )
+
+    def records_per_step(self) -> int:
+        return self.per_class_batch_size if self.critic == "per_class" else self.critic_batch_size
 
     def plan(self, schema: Schema, epsilon: float) -> Plan:
         check_batch(self.critic_batch_size, schema.size, "critic_batch_size")
+        # The critics are secret, so nothing could report that they had diverged.
+        if self.per_class_learning_rate * self.per_class_penalty >= 1:
+            raise UsageError(
+                "The critics would diverge. Keep the product of method.per_class_learning_rate "
+                "and method.per_class_penalty below 1."
+            )
         images = self.iterations * self.batch_size
         return Plan((Release("feedback", "shard_feedback", images, rate=1 / self.critics),))
 
