@@ -11,6 +11,43 @@ methods:
     tune: {budgets: [eps10, eps1], settings: {grid: short, protocol: short, repeats: 3}}
     settings: {tuned: true}   # the other budgets run the nearest winner, which ships with ppds
 
+  # A variant of GS-WGAN that trains no critic. Its winners do not ship, so they are typed here.
+  gs_wgan-nearest:
+    <<: &nearest {method: gs_wgan, name: GS-WGAN (closed-form critic)}
+    budgets: [eps10, eps1]
+    tune: {settings: {grid: short, protocol: short, repeats: 3}}
+    settings: {method.critic: nearest}
+  gs_wgan-nearest-mnist-non_private:
+    <<: *nearest
+    datasets: [mnist]
+    budgets: [non_private]
+    settings: {method.critic: nearest, method.learning_rate: 0.01}
+  gs_wgan-nearest-mnist-eps0.2:
+    <<: *nearest
+    datasets: [mnist]
+    budgets: [eps0.2]
+    settings: {method.critic: nearest, method.iterations: 1000}
+  gs_wgan-nearest-mnist-half:
+    <<: *nearest
+    datasets: [mnist]
+    budgets: [half]
+    settings: {method.critic: nearest, method.learning_rate: 0.004}
+  gs_wgan-nearest-fashion_mnist-non_private:
+    <<: *nearest
+    datasets: [fashion_mnist]
+    budgets: [non_private]
+    settings: {method.critic: nearest, method.iterations: 1500}
+  gs_wgan-nearest-fashion_mnist-eps0.2:
+    <<: *nearest
+    datasets: [fashion_mnist]
+    budgets: [eps0.2]
+    settings: {method.critic: nearest, method.learning_rate: 0.003}
+  gs_wgan-nearest-fashion_mnist-half:
+    <<: *nearest
+    datasets: [fashion_mnist]
+    budgets: [half]
+    settings: {method.critic: nearest, method.iterations: 3500}
+
   dp_gmm-attacks: &attacks
     method: dp_gmm
     name: DP-GMM
@@ -21,6 +58,9 @@ methods:
   dp_cgan-attacks: {<<: *attacks, method: dp_cgan, name: DP-CGAN}
   dpgan-attacks: {<<: *attacks, method: dpgan, name: DPGAN}
   gs_wgan-attacks: {<<: *attacks, method: gs_wgan, name: GS-WGAN}
+  gs_wgan-attacks-nearest:
+    <<: [*nearest, *attacks]
+    settings: {classifiers: [], metrics: [membership], method.critic: nearest}
   dp_sinkhorn-attacks: {<<: *attacks, method: dp_sinkhorn, name: DP-Sinkhorn}
   dpgen-attacks: {<<: *attacks, method: dpgen, name: DPGEN}
 

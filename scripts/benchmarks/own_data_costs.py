@@ -35,7 +35,7 @@ _SHORTENED = {
     "dp_merf": "method.epochs=1 method.steps_per_epoch=100",
     "dp_cgan": "method.steps=600",
     "dpgan": "method.epochs=3",
-    "gs_wgan": "method.iterations=300 method.warm_cycles=0",
+    "gs_wgan": "method.iterations=300 method.warm_cycles=0 method.critic=nearest",
     "dp_sinkhorn": "method.steps=300",
 }
 

@@ -15,6 +15,27 @@ from scripts.reproduction import reproduce
 
 ONE_FIT_TIE = 2.0
 """Points of accuracy. A single fit has no interval to test a gap by."""
+NEAREST = "gs_wgan-nearest"
+"""Stands in for a method's name: GS-WGAN with `method.critic=nearest`."""
+
+
+def with_variant(methods: Sequence[str]) -> list[str]:
+    """The methods, with `NEAREST` after GS-WGAN."""
+    rows = list(methods)
+    rows.insert(rows.index("gs_wgan") + 1, NEAREST)
+    return rows
+
+
+def name_of(method: str) -> str:
+    return "GS-WGAN (closed-form critic)" if method == NEAREST else printed("method", method)
+
+
+def cell_name(method: str, *place: str) -> str:
+    """The name in `reproduce.CELLS` of a dataset and a scenario, and any further part."""
+    if method != NEAREST:
+        return "-".join([method, *place])
+    [name] = reproduce.matching(["-".join(["gs_wgan", *place, "nearest*"])])
+    return name
 
 
 def over_fits(runs: Sequence[StoredRun], figure: Callable[[StoredRun], float]) -> Mean:
@@ -38,7 +59,7 @@ class Finding:
 
     @property
     def name(self) -> str:
-        return printed("method", self.method)
+        return name_of(self.method)
 
     def mean(self, *classifiers: str) -> Mean:
         """Of the accuracy in percent."""
@@ -51,7 +72,8 @@ class Finding:
         return round(self.mean(*classifiers).value or 0, 1)
 
     def theirs(self, *classifiers: str) -> float | None:
-        figures = published_accuracy(self.method, self.dataset, self.scenario)
+        method = "gs_wgan" if self.method == NEAREST else self.method
+        figures = published_accuracy(method, self.dataset, self.scenario)
         return statistics.fmean(figures[name] for name in classifiers) if figures else None
 
 
@@ -60,7 +82,7 @@ def cells(
 ) -> list[Finding]:
     places = itertools.product(methods, datasets, scenarios)
     return [
-        Finding(*place, runs) for place in places if (runs := reproduce.runs_of("-".join(place)))
+        Finding(*place, runs) for place in places if (runs := reproduce.runs_of(cell_name(*place)))
     ]
 
 

@@ -12,18 +12,22 @@ from ppds_bench.store.run_table import epsilon_text
 from scripts.common import DATASETS, METHODS
 from scripts.docs.markdown_tables import Lines, table
 from scripts.docs.means_and_ties import (
+    NEAREST,
     Finding,
     beside,
+    cell_name,
     cells,
     leaders,
     metric_of,
+    name_of,
     tie,
     with_interval,
+    with_variant,
 )
 from scripts.reproduction import reproduce
 
-SOUND = tuple(method for method in SOK_METHODS if method != "dpgen")
-"""The SoK's five methods that have a guarantee."""
+SOUND = tuple(NEAREST if name == "gs_wgan" else name for name in SOK_METHODS if name != "dpgen")
+"""The SoK's five methods that have a guarantee. Of GS-WGAN, only the variant has every cell."""
 STEPPED = ("dp_merf", "dpgan", "dp_cgan")
 """Those that two cores can run with their authors' settings."""
 _RISING = ("eps0.2", "eps1", "eps10", "non_private")
@@ -107,7 +111,7 @@ def losses() -> Lines:
     yield "Method", *(f"{printed('dataset', d)}, `{scenario}`" for d, scenario in places)
     for method in SOUND:
         pairs = (cells([method], [dataset], ["eps10", scenario]) for dataset, scenario in places)
-        yield printed("method", method), *(_loss(*pair) for pair in pairs)
+        yield name_of(method), *(_loss(*pair) for pair in pairs)
 
 
 def _loss(easy: Finding, hard: Finding) -> str:
@@ -118,12 +122,14 @@ def _loss(easy: Finding, hard: Finding) -> str:
 @table
 def looks() -> Lines:
     yield "Method", *(f"{name}, {printed('dataset', d)}" for d in DATASETS for name in ("FD", "IS"))
-    for method in METHODS:
-        row = cells([method], scenarios=["eps10"])
+    for method in with_variant(METHODS):
+        row = (reproduce.runs_of(cell_name(method, dataset, "eps10")) for dataset in DATASETS)
         figures = (
-            with_interval(metric_of(cell.runs, name)) for cell in row for name in ("frechet", "is")
+            with_interval(metric_of(runs, name)) if runs else "–"
+            for runs in row
+            for name in ("frechet", "is")
         )
-        yield row[0].name, *figures
+        yield name_of(method), *figures
 
 
 @table
@@ -133,7 +139,7 @@ def oddities() -> Lines:
 
 
 def _odd() -> Lines:
-    for method, dataset in itertools.product(METHODS, DATASETS):
+    for method, dataset in itertools.product(with_variant(METHODS), DATASETS):
         row = {f"`{cell.scenario}`": cell for cell in cells([method], [dataset])}
         for scenario, cell in row.items():
             for name, cnn in shortfalls(cell, list(row.values())):
@@ -163,9 +169,9 @@ def shortfalls(cell: Finding, row: list[Finding]) -> Iterator[tuple[str, float]]
 def attacks() -> Lines:
     scenarios = ("non_private", "eps10")
     yield "Method", *(f"{name}, `{s}`" for s in scenarios for name in ("AUROC", "TPR %"))
-    for method in METHODS:
-        runs = (reproduce.runs_of(f"{method}-mnist-{scenario}-attacks") for scenario in scenarios)
-        yield printed("method", method), *(entry for found in runs for entry in _strongest(found))
+    for method in with_variant(METHODS):
+        runs = (reproduce.runs_of(cell_name(method, "mnist", s, "attacks")) for s in scenarios)
+        yield name_of(method), *(entry for found in runs for entry in _strongest(found))
 
 
 def _strongest(runs: list[StoredRun]) -> tuple[str, str]:

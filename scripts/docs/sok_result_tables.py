@@ -10,7 +10,17 @@ from ppds_bench.sweep import choice
 from scripts import common
 from scripts.common import DATASETS, METHODS
 from scripts.docs.markdown_tables import Lines, fit_and_sample, table
-from scripts.docs.means_and_ties import Finding, beside, cells, leaders, with_interval
+from scripts.docs.means_and_ties import (
+    NEAREST,
+    Finding,
+    beside,
+    cell_name,
+    cells,
+    leaders,
+    name_of,
+    with_interval,
+    with_variant,
+)
 from scripts.reproduction import reproduce
 
 SWEPT = ("eps10", "eps1")
@@ -29,13 +39,14 @@ def headline() -> Lines:
         column = cells(METHODS, ["mnist"], [scenario])
         means = {c.method: c.mean(CNN) for c in column if c.runs[0]["privacy"]["guarantee"] == "dp"}
         best[scenario] = [method for method in leaders(means) if means[method].n > 1]
-    for method in METHODS:
+    for method in with_variant(METHODS):
         row = cells([method], ["mnist"], SWEPT)
         ours = (f"**{_cnn(c)}**" if method in best[c.scenario] else _cnn(c) for c in row)
         theirs = ", ".join(f"{figure:.1f}" for cell in row if (figure := cell.theirs(CNN)))
         unsound = row[0].runs[0]["privacy"]["guarantee"] != "dp"
+        name = "`gs_wgan`, closed-form variant" if method == NEAREST else f"`{method}`"
         yield (
-            f"`{method}`, no guarantee" if unsound else f"`{method}`",
+            f"{name}, no guarantee" if unsound else name,
             *ours,
             theirs,
             fit_and_sample(*row[0].runs),
@@ -45,10 +56,10 @@ def headline() -> Lines:
 @table
 def reproduction() -> Lines:
     yield "Method", *(f"`{scenario}`" for scenario in SCENARIOS)
-    for dataset, method in itertools.product(DATASETS, METHODS):
-        row = cells([method], [dataset])
-        name = f"{printed('method', method)}, {printed('dataset', dataset)}"
-        yield name, *(beside(_cnn(cell), cell.theirs(CNN)) for cell in row)
+    for dataset, method in itertools.product(DATASETS, with_variant(METHODS)):
+        row = {c.scenario: beside(_cnn(c), c.theirs(CNN)) for c in cells([method], [dataset])}
+        name = f"{name_of(method)}, {printed('dataset', dataset)}"
+        yield name, *(row.get(scenario, "not run") for scenario in SCENARIOS)
 
 
 @table
@@ -70,9 +81,9 @@ def _winner(sweep: StoredSweep | None) -> str:
 def winners() -> Lines:
     places = list(itertools.product(DATASETS, SWEPT))
     yield "Method", *(f"{printed('dataset', d)}, `{scenario}`" for d, scenario in places)
-    for method in METHODS:
-        sweeps = (reproduce.sweep_of("-".join([method, *place])) for place in places)
-        yield printed("method", method), *map(_winner, sweeps)
+    for method in with_variant(METHODS):
+        sweeps = (reproduce.sweep_of(cell_name(method, *place)) for place in places)
+        yield name_of(method), *map(_winner, sweeps)
 
 
 @table

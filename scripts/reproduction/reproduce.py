@@ -11,6 +11,7 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -59,14 +60,31 @@ def place(name: str) -> tuple[Stage[Any], str]:
     return RUNS, key_of(commands.identity(compose_run(settings), None))
 
 
+@functools.cache
+def kept_place(name: str) -> tuple[Stage[Any], str]:
+    """The same in results/store. A sweep may be there from when its typed settings were defaults.
+
+    It then tried the same settings and made the same runs, under another key.
+    """
+    command, *settings = CELLS[name]
+    if command == "sweep" and not COMMITTED.read(*place(name)):
+        search = compose_sweep(settings, compose_run).searches[0]
+        first, *others = search.trials
+        typed = {k: v for k, v in first.items() if all(t.get(k) == v for t in others)}
+        trials = tuple({k: v for k, v in t.items() if k not in typed} for t in search.trials)
+        earlier = replace(search, base=search.base.with_settings(typed), trials=trials)
+        return SWEEPS, key_of_search(earlier, None)
+    return place(name)
+
+
 def runs_of(name: str) -> list[StoredRun]:
     """The cell's committed runs: none, one, or a sweep's repeats."""
-    return runs_in(COMMITTED, COMMITTED.read(*place(name))) if name in CELLS else []
+    return runs_in(COMMITTED, COMMITTED.read(*kept_place(name))) if name in CELLS else []
 
 
 def sweep_of(name: str) -> StoredSweep | None:
     """The cell's sweep, if it is committed."""
-    return COMMITTED.read(SWEEPS, place(name)[1])
+    return COMMITTED.read(SWEEPS, kept_place(name)[1])
 
 
 def fits_of(name: str) -> list[StoredRun]:
@@ -94,7 +112,7 @@ def keep(stage: Stage[Any], key: str) -> None:
 def stale() -> list[tuple[str, str]]:
     """The committed runs and sweeps that no cell gives any more."""
     shown = {run["id"] for name in CELLS for run in runs_of(name)}
-    shown |= {place(name)[1] for name in CELLS}
+    shown |= {kept_place(name)[1] for name in CELLS}
     kept = [(str(stage), key) for stage in (RUNS, SWEEPS) for key in COMMITTED.keys(stage)]
     return [(stage, key) for stage, key in kept if key not in shown]
 
@@ -121,11 +139,13 @@ def main(patterns: list[str]) -> None:
                     print(name, "waits for the nearest sweep", flush=True)
                     continue
                 place.cache_clear()  # Another process may have shipped a winner.
-                if COMMITTED.read(*place(name)):
+                kept_place.cache_clear()
+                if COMMITTED.read(*kept_place(name)):
                     continue
                 # A sweep has a record before its repeats end, so only running it shows it whole.
                 if succeeded := execute(name):
                     keep(*place(name))
+                    kept_place.cache_clear()
                     ship_winners.main()
                 print(name, "done" if succeeded else "failed", flush=True)
         except filelock.Timeout:

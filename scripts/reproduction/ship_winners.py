@@ -9,9 +9,9 @@ from pathlib import Path
 
 from ppds_bench.config import compose_run, grid, tuned
 from ppds_bench.core.registry import CONFIGS
-from ppds_bench.store.files import replace_text
+from ppds_bench.store.files import jsonable, replace_text
 from ppds_bench.store.folder import Store
-from ppds_bench.store.formats import SWEEPS
+from ppds_bench.store.formats import SWEEPS, StoredSweep
 from scripts import common
 
 NEAREST = {
@@ -20,9 +20,17 @@ NEAREST = {
 }
 
 
+def _is_of_defaults(sweep: StoredSweep) -> bool:
+    cell = f"method={sweep['method']}", f"dataset={sweep['dataset']}"
+    config = compose_run([*cell, f"scenario={sweep['scenario']}", "tuned=false"])
+    defaults = config.method.named()["settings"]
+    first = sweep["settings"]["method"]["settings"] | sweep["trials"][0]["changes"]
+    return bool(first == jsonable(defaults))
+
+
 def files() -> Iterator[tuple[Path, str]]:
-    """A default that won needs none."""
-    sweeps = Store(common.RESULTS / "store").records(SWEEPS)
+    """A default that won needs none, and a variant's winner is no winner for the default."""
+    sweeps = filter(_is_of_defaults, Store(common.RESULTS / "store").records(SWEEPS))
     for sweep, (scenario, nearest) in itertools.product(sweeps, NEAREST.items()):
         if nearest == sweep["scenario"] and (winner := sweep["winner"]):
             cell = [f"method={sweep['method']}", f"dataset={sweep['dataset']}"]

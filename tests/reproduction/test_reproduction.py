@@ -108,8 +108,13 @@ def test_a_plain_run_has_the_settings_of_its_committed_fits():
     ]
     assert swept
     for name in swept:
-        method, dataset, scenario = name.split("-")
-        plain = compose_run([f"method={method}", f"dataset={dataset}", f"scenario={scenario}"])
+        method, dataset, scenario, *variant = name.split("-")
+        words = [f"method={method}", f"dataset={dataset}", f"scenario={scenario}"]
+        if variant:  # Its winner does not ship, so it is typed.
+            sweep = reproduce.sweep_of(name)
+            changes = sweep["trials"][sweep["winner"]]["changes"] | {"critic": "nearest"}
+            words += ["tuned=false", *(f"method.{key}={value}" for key, value in changes.items())]
+        plain = compose_run(words)
         runs = reproduce.runs_of(name)
         assert len({run["stages"]["fit"] for run in runs}) == 3
         for run in runs:
