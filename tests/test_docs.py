@@ -24,7 +24,8 @@ def test_links_lead_somewhere_and_example_settings_are_valid(page):
     for target in re.findall(r"\]\(([^)#:]+)[)#]", text):
         assert (page.parent / target).exists(), target
     for settings in re.findall(r"ppds (?:run|budget)((?: [\w.]+=[^\s`]+)+)", text):
-        assert compose_run(settings.split()).method.build()
+        if "method=frequencies" not in settings:  # An example that test_added_kind installs.
+            assert compose_run(settings.split()).method.build()
 
 
 @pytest.mark.parametrize("name", whole_runs.CELLS)

@@ -1,6 +1,6 @@
 format: 3
 chosen_on: selection
 settings:
-  iterations: 1000
+  learning_rate: 0.003
 origin: null
-check: sha256-9a2d427b2f102a8f
+check: sha256-443005611a6ef4c6

@@ -1,6 +1,6 @@
 format: 3
 chosen_on: selection
 settings:
-  iterations: 2500
+  learning_rate: 0.003
 origin: null
-check: sha256-57023ca1f82e679a
+check: sha256-443005611a6ef4c6

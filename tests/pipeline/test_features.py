@@ -73,7 +73,7 @@ def test_pretrained_features_are_never_computed_in_tf32(store, monkeypatch):
         return images.flatten(1)
 
     monkeypatch.setattr(pretrained, "inception", lambda *args: network)
-    space = features.Pretrained(cell_of(store, inception_weights=Path(__file__)), "inception")
+    space = extractor(cell_of(store, inception_weights=Path(__file__)), "inception")
     space.features(TEST.x[:3])
     assert (seen, convolutions.fp32_precision) == ({"ieee"}, "tf32")
 

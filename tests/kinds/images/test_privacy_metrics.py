@@ -153,7 +153,7 @@ from ppds_bench.pipeline.measuring import privacy_metrics
 from ppds_bench.store import folder
 config = paths.Paths().configure({[*SMOKE.split(), "method=real"]!r} + [sys.argv[2]])
 held = run.Run(config, folder.Store(pathlib.Path(sys.argv[1])), 1, progress.Progress())
-print(membership.measure(held), "torch" in sys.modules)"""
+print(privacy_metrics.measure(held), "torch" in sys.modules)"""
     expected = f"{measure(run)} False\n"
     command = [sys.executable, "-X", "utf8", "-c", script, shared.root]
     command.append(f"metrics=[{','.join(EMPIRICAL)}]")
