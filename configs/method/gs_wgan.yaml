@@ -12,7 +12,7 @@ sampling_only: [black]
 
 departures:
   - {mark: "{generator} generator", unless: {generator: authors}}
-  - {mark: closed-form critic, when: {critic: nearest}}
+  - {mark: closed-form critic, when: {critic: nearest}, separate: true}
 
 settings:
   iterations: 7000

@@ -27,7 +27,7 @@ def label(rows: Sequence[Row], usual: dict[str, str]) -> None:
     """Give each row a `setting` that no other row of its method and budget has."""
     siblings = defaultdict(list)
     for row in rows:
-        siblings[row.variant.budget, row.variant.method, row.variant.outside].append(row)
+        siblings[row.variant.budget, row.variant.series].append(row)
     for group in siblings.values():
         pairs = Counter(pair for row in group for pair in row.variant.settings.items())
         for row in group:
@@ -109,7 +109,7 @@ def _fit_notes(row: Row, *, trees: bool = True) -> list[str]:
         parts.append(f"public data: {row.public_data}")
     if row.variant.older_code:
         parts.append("older code")
-    parts += row.variant.departures
+    parts += row.variant.other_departures
     if trees and any(run.own_trees for run in row.repeats):
         parts.append(run_table.OWN_TREES)
     return parts

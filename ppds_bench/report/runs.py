@@ -116,7 +116,19 @@ class Variant:
 
     @property
     def printed(self) -> str:
-        return self.method if self.outside else display_names.display_name("method", self.method)
+        if self.outside:
+            return self.method
+        return " with ".join([display_names.display_name("method", self.method), *self.separating])
+
+    @property
+    def series(self) -> tuple[str, bool]:
+        """What its rows at every budget share: a name, and whether the samples are outside ones."""
+        return " with ".join([self.method, *self.separating]), self.outside
+
+    @property
+    def separating(self) -> list[str]:
+        """The departures for which it is listed apart from its method."""
+        return run_table.separating(self.method, self._method_settings())
 
     @property
     def baseline(self) -> str:
@@ -127,11 +139,18 @@ class Variant:
         """Whether it used the authors' noise, whose real ε is in each receipt, not the budget."""
         return self.settings.get("noise") == "authors"
 
+    def _method_settings(self) -> dict[str, str]:
+        named = {} if self.outside else self.settings
+        return {key.removeprefix("method."): named[key] for key in named if "method." in key}
+
     @property
     def departures(self) -> list[str]:
-        named = {} if self.outside else self.settings
-        settings = {key.removeprefix("method."): named[key] for key in named if "method." in key}
-        return run_table.departures(self.method, settings, self.dataset.kind_name)
+        return run_table.departures(self.method, self._method_settings(), self.dataset.kind_name)
+
+    @property
+    def other_departures(self) -> list[str]:
+        """The departures that its printed name does not show."""
+        return [mark for mark in self.departures if mark not in self.separating]
 
     @property
     def key(self) -> tuple[Any, ...]:

@@ -85,10 +85,10 @@ class Section:
 
     @cached_property
     def grid(self) -> dict[tuple[str, bool], dict[BudgetAndFraction, Row]]:
-        """The row that represents each method at each budget, by (method, outside) and budget."""
+        """The row that represents each method at each budget, by `series` and budget."""
         grid: dict[tuple[str, bool], dict[BudgetAndFraction, Row]] = defaultdict(dict)
         for row in self.ranked:
-            grid[row.variant.method, row.variant.outside].setdefault(row.variant.budget, row)
+            grid[row.variant.series].setdefault(row.variant.budget, row)
         return dict(grid)
 
     @cached_property
@@ -262,7 +262,7 @@ def _method_order(row: Row) -> tuple[Any, ...]:
     return (
         variant.outside,
         0 if variant.outside else display_names.method_position(variant.method),
-        variant.method,
+        variant.series,
     )
 
 
@@ -288,14 +288,14 @@ def _absent_rows(dataset: DataName, rows: Sequence[Row], jobs: Sequence[Json]) -
     for job in jobs:
         if job["error"] and (match := pattern.fullmatch(job["label"])):
             failed[match[2]].add(match[1])
-    present = {(r.variant.budget, r.variant.method) for r in rows if not r.variant.outside}
+    present = {(row.variant.budget, row.variant.series) for row in rows}
     absent = []
     in_sok = dataset.layout.follows_sok and not dataset.digest
     for budget in dict.fromkeys(row.variant.budget for row in rows):
         # A job's label does not give its fraction, so it is taken to be the usual one.
         tried = failed[f"{budget.eps:g}"] if budget.fraction == 1 else set()
         for method in tried.union(SOK_METHODS if budget.scenario and in_sok else ()):
-            if (budget, method) not in present:
+            if (budget, (method, False)) not in present:
                 why = "failed" if method in tried else "not run"
                 variant = Variant(dataset, budget, method, False, "", {})
                 absent.append(Row(variant, absence=why, setting=why))
@@ -309,7 +309,7 @@ def _hide_excess_rows(section: Section) -> None:
     """
 
     def priority(row: Row) -> tuple[bool, bool, float]:
-        representative = section.grid[row.variant.method, row.variant.outside][row.variant.budget]
+        representative = section.grid[row.variant.series][row.variant.budget]
         score = section.headline.of(row).value or 0
         return row != representative, not row.sweep, (-score if section.headline.higher else score)
 

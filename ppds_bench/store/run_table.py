@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -97,20 +97,32 @@ def _metric_note(record: Json, value: Json) -> str:
 
 
 def departures(method: str, settings: Mapping[str, Any], kind: str) -> list[str]:
-    """The marks in a method's config for what these settings do otherwise than its authors.
+    """The marks in a method's config for what these settings do otherwise than its authors."""
+    entry = registry.built_in("method").get(method)
+    return _marks(entry.for_kind(kind).get("departures", ()), settings) if entry else []
+
+
+def separating(method: str, settings: Mapping[str, Any]) -> list[str]:
+    """The marks for which reports list these settings under a name of their own."""
+    entry = registry.built_in("method").get(method)
+    listed = entry.fields.get("departures", ()) if entry else ()
+    return _marks([departure for departure in listed if departure.get("separate")], settings)
+
+
+def _marks(listed: Iterable[Json], settings: Mapping[str, Any]) -> list[str]:
+    """The marks of the listed departures that these settings make.
 
     A mark holds `when` its settings have the given values, or `unless` they all have, or always.
     The settings may be values or their text. One that a stored record lacks earns no mark.
     """
-    entry = registry.built_in("method").get(method)
-    if not entry or not settings:
+    if not settings:
         return []
 
     def matches(values: Json) -> list[bool]:
         return [key in settings and _text(settings[key]) == _text(values[key]) for key in values]
 
     marks = []
-    for departure in entry.for_kind(kind).get("departures", ()):
+    for departure in listed:
         when, unless = departure.get("when", {}), departure.get("unless", {})
         as_authors = unless and all(matches({k: v for k, v in unless.items() if k in settings}))
         if all(matches(when)) and not as_authors:

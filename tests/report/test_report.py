@@ -344,6 +344,19 @@ def test_a_lower_bound_is_shown_rounded_down_and_kept_whole_in_csv(tables):
     assert "| 0.99 |" in (table.out / "tables" / "mnist-fast-privacy.md").read_text("utf-8")
 
 
+def test_a_separate_variant_has_its_own_name_and_keeps_its_audit_to_itself(tables):
+    of_variant = audit("gs_wgan", 1.0, 0.74)
+    of_variant["inputs"]["method"]["settings"] = {"critic": "nearest"}
+    table = tables(
+        run("gs_wgan", 0.7, knobs={"critic": "per_class"}),
+        run("gs_wgan", 0.9, knobs={"critic": "nearest"}),
+        of_variant,
+    )
+    assert [row["verdict"] for row in table("privacy")] == ["not audited", "not refuted"]
+    text = (table.out / "report.md").read_text(encoding="utf-8")
+    assert "| GS-WGAN with closed-form critic |" in text and "GS-WGAN \\#2" not in text
+
+
 def test_one_row_has_the_claim_the_strongest_attack_and_the_audit(tables):
     metrics = {
         "logan_tpr_1": value(0.011, cap=0.027),

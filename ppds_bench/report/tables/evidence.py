@@ -27,6 +27,7 @@ from ppds_bench.report.tables.table import (
     lead_columns,
     line_of,
 )
+from ppds_bench.store import run_table
 from ppds_bench.store.run_table import epsilon_text
 
 
@@ -78,7 +79,8 @@ def _row_line(row: Row, audits: Sequence[Json]) -> Line:
 def _audit_line(audit: Json) -> Line:
     """Return the line of an audit that matches no row."""
     eps = claimed_epsilon(audit)
-    name = display_names.display_name("method", audit["method"])
+    method = display_names.display_name("method", audit["method"])
+    name = " with ".join([method, *separating_marks(audit)])
     budget = BudgetAndFraction(None, eps, audit["delta"] or 0.0, 1)
     claimed = {"guarantee": audit["guarantee"], "epsilon": eps}
     text = epsilon_text(claimed | {"nominal_epsilon": None if math.isinf(eps) else eps})
@@ -143,6 +145,11 @@ def any_violated(audits: Sequence[Json]) -> bool:
     return any(verdict(audit) == "violated" for audit in audits)
 
 
+def separating_marks(audit: Json) -> list[str]:
+    """The departures for which the audited settings are listed apart from their method."""
+    return run_table.separating(audit["method"], audit["inputs"]["method"].get("settings", {}))
+
+
 def _concerns(audit: Json, row: Row) -> bool:
     """Whether an audit tested the row's method, version, guarantee and budget.
 
@@ -152,6 +159,7 @@ def _concerns(audit: Json, row: Row) -> bool:
     return (
         not variant.outside
         and spelled(audit["inputs"]["method"]["version"]) == variant.settings["method version"]
+        and separating_marks(audit) == variant.separating
         and audit["guarantee"] == variant.guarantee
         and (variant.guarantee != "dp" or audit["delta"] == variant.budget.delta)
         and any(

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from ppds_bench.core import Json, registry
 from ppds_bench.core.facts import RECORD
@@ -20,19 +21,30 @@ _VERDICTS = ("violated", "not refuted", "inconclusive")
 _Placed = tuple[Section, Row]
 
 
+class _Listed(NamedTuple):
+    """What has a line of its own."""
+
+    method: str
+    outside: bool
+    separating: tuple[str, ...]
+
+
+def _audited(audit: Json) -> _Listed:
+    return _Listed(audit["method"], False, tuple(evidence.separating_marks(audit)))
+
+
 def privacy_summary_table(sections: Sequence[Section], audits: Sequence[Json]) -> Table:
     """Return the table that says in words how private each method is."""
-    methods: dict[tuple[str, bool], list[_Placed]] = defaultdict(list)
+    methods: dict[_Listed, list[_Placed]] = defaultdict(list)
     for section in sections:
         for row in section.rows:
             if row.runs:
-                methods[row.variant.method, row.variant.outside].append((section, row))
+                variant = row.variant
+                listed = _Listed(variant.method, variant.outside, tuple(variant.separating))
+                methods[listed].append((section, row))
         for audit in section.audits:
-            methods.setdefault((audit["method"], False), [])
-    lines = [
-        _method_line(method, outside, placed, audits)
-        for (method, outside), placed in methods.items()
-    ]
+            methods.setdefault(_audited(audit), [])
+    lines = [_method_line(listed, placed, audits) for listed, placed in methods.items()]
     return Table(
         "assurance",
         "How private is each method?",
@@ -54,12 +66,12 @@ def privacy_summary_table(sections: Sequence[Section], audits: Sequence[Json]) -
     )
 
 
-def _method_line(
-    method: str, outside: bool, placed: Sequence[_Placed], all_audits: Sequence[Json]
-) -> Line:
+def _method_line(listed: _Listed, placed: Sequence[_Placed], all_audits: Sequence[Json]) -> Line:
+    method, outside, separating = listed
     rows = [row for _, row in placed]
-    audits = [] if outside else _audits_of(method, rows, all_audits)
+    audits = _audits_of(listed, rows, all_audits)
     name = method if outside else display_names.display_name("method", method)
+    name = " with ".join([name, *separating])
     kinds = {row.variant.guarantee for row in rows} or {audit["guarantee"] for audit in audits}
     datasets = dict.fromkeys(section.label for section, _ in placed)
     return Line(
@@ -69,7 +81,7 @@ def _method_line(
     )
 
 
-def _audits_of(method: str, rows: Sequence[Row], audits: Sequence[Json]) -> list[Json]:
+def _audits_of(listed: _Listed, rows: Sequence[Row], audits: Sequence[Json]) -> list[Json]:
     """Return the audits of the method's versions in `rows`, or of any version if there are none.
 
     An audit reads no real data, so it holds for a method on every dataset.
@@ -78,7 +90,7 @@ def _audits_of(method: str, rows: Sequence[Row], audits: Sequence[Json]) -> list
     return [
         audit
         for audit in audits
-        if audit["method"] == method
+        if _audited(audit) == listed
         and (not rows or spelled(audit["inputs"]["method"]["version"]) in versions)
     ]
 
