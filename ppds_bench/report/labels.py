@@ -109,7 +109,7 @@ def _fit_notes(row: Row, *, trees: bool = True) -> list[str]:
         parts.append(f"public data: {row.public_data}")
     if row.variant.older_code:
         parts.append("older code")
-    parts += row.variant.other_departures
+    parts += row.variant.departures
     if trees and any(run.own_trees for run in row.repeats):
         parts.append(run_table.OWN_TREES)
     return parts

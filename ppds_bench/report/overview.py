@@ -24,7 +24,8 @@ def terminal_grid(section: Section) -> list[list[str]]:
         if any(row.absence != "not run" for row in rows.values()):
             unsound = {row.variant.guarantee for row in rows.values()} & {"claimed", "none"}
             cells = [_cell(rows[b], score) if b in rows else "–" for b in budgets]
-            networks = {name for row in rows.values() for name in row.variant.other_departures}
+            networks = {name for row in rows.values() for name in row.variant.departures}
+            networks -= {name for row in rows.values() for name in row.variant.separating}
             if len(networks) > 2:  # The report names them all.
                 networks = {f"{len(networks)} departures"}
             marks = "".join(f" [{kind}]" for kind in sorted(unsound))

@@ -148,11 +148,6 @@ class Variant:
         return run_table.departures(self.method, self._method_settings(), self.dataset.kind_name)
 
     @property
-    def other_departures(self) -> list[str]:
-        """The departures that its printed name does not show."""
-        return [mark for mark in self.departures if mark not in self.separating]
-
-    @property
     def key(self) -> tuple[Any, ...]:
         settings = tuple(sorted(self.settings.items()))
         made = self.method, self.outside, self.older_code, self.optimistic

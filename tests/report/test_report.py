@@ -352,7 +352,8 @@ def test_a_separate_variant_has_its_own_name_and_keeps_its_audit_to_itself(table
         run("gs_wgan", 0.9, knobs={"critic": "nearest"}),
         of_variant,
     )
-    assert [row["verdict"] for row in table("privacy")] == ["not audited", "not refuted"]
+    rows = [("closed-form" in row["setting"], row["verdict"]) for row in table("privacy")]
+    assert rows == [(False, "not audited"), (True, "not refuted")]
     text = (table.out / "report.md").read_text(encoding="utf-8")
     assert "| GS-WGAN with closed-form critic |" in text and "GS-WGAN \\#2" not in text
 
