@@ -20,9 +20,8 @@ def audits() -> Lines:
         names = "epsilon_lower", "epsilon_lower_any_curve", "epsilon_ceiling"
         game = max(audit["games"], key=lambda game: game["epsilon_lower"])["name"]
         where = ", on a table" if len(audit["shrunk"]["shape"]) == 1 else ""
-        method = audit["inputs"]["method"]
-        if method["name"] == "gs_wgan" and method["settings"]["critic"] == "nearest":
-            where = ", closed-form critic"
+        for mark in run_table.separating(audit["method"], audit["inputs"]["method"]["settings"]):
+            where += f", {mark}"
         yield (
             f"`{audit['method']}`{where}",
             f"{audit['epsilon_claimed']:g}",
