@@ -23,7 +23,8 @@ class Probe(Job):
 
 train = Records(np.zeros((1000, 1, 28, 28), np.float32), np.zeros(1000, np.int64))
 names = ["lda"] * 6 + ["xgboost", "resnet"]
-jobs = [Probe(name, "", 1, "fast", seed) for seed, name in enumerate(names)]
+target = "ppds_bench.evaluation.scorers.linear.lda:SCORER"
+jobs = [Probe(name, target, 1, "fast", seed) for seed, name in enumerate(names)]
 options = {"evaluator": Evaluator(), "schema": Schema(classes=("a", "b")), "device": "cpu"}
 found = workers.score(jobs, train, {"test": train[:2]}, cores=2, **options)
 print(json.dumps([outcome["failure"].split() for _, outcome in found]))

@@ -31,7 +31,7 @@ def test_paper_has_only_the_departures_that_no_setting_removes(name, kind):
     lasting = [each["mark"] for each in fields["departures"] if each.keys() == {"mark"}]
     assert marks(name, "profile=paper", table=kind == "tables") == lasting
     for departure in fields["departures"]:
-        assert departure.keys() <= {"mark", "when", "unless"}
+        assert departure.keys() <= {"mark", "when", "unless", "separate"}
         named = departure.get("when", {}) | departure.get("unless", {})
         assert named.keys() <= fields["settings"].keys()
 
