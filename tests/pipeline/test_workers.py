@@ -12,7 +12,8 @@ import numpy as np
 from ppds_bench.core import JobError, Records
 from ppds_bench.core.interfaces.scorer import Job
 from ppds_bench.pipeline.scoring import workers
-from ppds_bench import Evaluator, Schema
+from ppds_bench import Schema
+from ppds_bench.kinds.images.evaluator import ImageEvaluator
 
 class Probe(Job):
     def predict(self, train, queries, scores, device):
@@ -25,7 +26,7 @@ train = Records(np.zeros((1000, 1, 28, 28), np.float32), np.zeros(1000, np.int64
 names = ["lda"] * 6 + ["xgboost", "resnet"]
 target = "ppds_bench.evaluation.scorers.linear.lda:SCORER"
 jobs = [Probe(name, target, 1, "fast", seed) for seed, name in enumerate(names)]
-options = {"evaluator": Evaluator(), "schema": Schema(classes=("a", "b")), "device": "cpu"}
+options = {"evaluator": ImageEvaluator(), "schema": Schema(classes=("a", "b")), "device": "cpu"}
 found = workers.score(jobs, train, {"test": train[:2]}, cores=2, **options)
 print(json.dumps([outcome["failure"].split() for _, outcome in found]))
 """
