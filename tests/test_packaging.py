@@ -51,7 +51,8 @@ def test_the_wheel_has_every_sheet_that_a_report_shows(ppds, tmp_path, monkeypat
 
 def test_every_imported_library_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-    needed = project["dependencies"] + project["optional-dependencies"]["dinov2"]
+    extras = project["optional-dependencies"]
+    needed = project["dependencies"] + extras["dicom"] + extras["dinov2"]
     declared = {re.match(r"[\w-]+", line)[0] for line in needed}
     imported = set().union(*map(fingerprint._imports, (ROOT / "ppds_bench").rglob("*.py")))
     providers = importlib.metadata.packages_distributions()

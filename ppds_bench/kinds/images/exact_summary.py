@@ -14,6 +14,7 @@ from ppds_bench.kinds.images.image_statistics import (
     DEFAULT_SIDE,
     KINDS,
     RANGES,
+    SCALED,
     USUAL,
     ImageStatistics,
 )
@@ -180,17 +181,20 @@ def notes(data: UserImages, facts: ImageFacts) -> list[str]:
         f"{'grey' if channels == 1 else 'RGB'} (data.size, data.mode)."
     ]
     lines += dict.fromkeys(n for p in (part, data.test) if p for n in p.survey.found.notes)
-    black, white = np.array([dict(facts.ranges)[kind] for kind in KINDS])[survey.kinds[rows]].T
+    black, white = survey.levels(rows, dict(facts.ranges)).T
+    scaled = survey.kinds[rows] == SCALED
     (least, most), margin = survey.extremes[rows].T, 1e-3 * (white - black)
     resized = (survey.shapes[rows, 1:] != (height, width)).any(1)
     was = " × ".join(map(str, survey.shapes[rows[resized.argmax()], 1:])) if len(rows) else ""
+    dark = ~scaled & (white > 4095) & (most > 0) & (most < white / 16)
     others = ", ".join(repr(name) for name in part.names if name not in facts.classes)
     skipped = [file.name for p in (part, data.test) if p for file in p.survey.found.skipped]
     for count, text in [
         (resized.sum(), f"Resized, from such as {was}"),
         ((survey.shapes[rows, 0] > channels).sum(), "Turned grey"),
         (((least < black - margin) | (most > white + margin)).sum(), "Clipped to data.range"),
-        (((white > 4095) & (most > 0) & (most < white / 16)).sum(), "Nearly black (data.range)"),
+        (dark.sum(), "Nearly black (data.range)"),
+        (scaled.sum(), "Scaled by their own DICOM window or depth, and not by data.range"),
         (part.copies, "Left out as exact copies"),
         (len(survey.words) - part.copies - len(part.rows), "Left out, past a person's 1,000th"),
         (len(part.rows) - len(rows), f"Left out, being of other classes ({others[:200]})"),

@@ -71,6 +71,9 @@ def _scale(ranges: Json | None) -> str:
         return ""
     kinds = {"byte": "8-bit images", "integer": "deeper integers", "float": "floats"}
     spans = {name: "{:g} to {:g}".format(*ranges[kind]) for kind, name in kinds.items()}
+    # Said of every dataset, since whether any file was DICOM is a fact about the records.
+    dicom = "A DICOM file with a window, or in colour, was scaled by its own tags instead. "
     if len(set(spans.values())) == 1:
-        return f"Real values from {spans['floats']} became black to white. "
-    return f"Black to white was {', '.join(f'{span} for {name}' for name, span in spans.items())}. "
+        return f"Real values from {spans['floats']} became black to white. {dicom}"
+    listed = ", ".join(f"{span} for {name}" for name, span in spans.items())
+    return f"Black to white was {listed}. {dicom}"

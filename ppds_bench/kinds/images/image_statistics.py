@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import warnings
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -12,7 +13,7 @@ from PIL import Image
 
 from ppds_bench.core import UsageError
 from ppds_bench.kinds.images.facts import Range
-from ppds_bench.kinds.images.readers import pictures
+from ppds_bench.kinds.images.readers import image_files, pictures
 from ppds_bench.kinds.images.readers.raw_images import RawImages
 
 DEFAULT_SIDE = 32
@@ -26,6 +27,8 @@ RANGES: dict[str, tuple[Range, ...]] = {
 }
 """A deep image votes for the first of these that holds it, or else for one past the last."""
 USUAL: dict[str, Range] = dict(zip(KINDS, [(0, 255), (0, 65535), (0, 65535), (0, 1)], strict=True))
+SCALED = -1
+"""In place of a kind, for a file that says what black and white are. No range applies to it."""
 
 _SLACK = 1e-3
 _KEPT_BYTES = 2**30
@@ -45,6 +48,7 @@ class ImageStatistics:
         self.kinds = np.empty(count, np.int64)
         self.extremes = np.empty((count, 2))
         self._negative = np.zeros(count, bool)
+        self._scaled = np.zeros(count, bool)
         self._kept: dict[int, NDArray[Any]] = {}
         self._each(self._look, range(count))
 
@@ -66,15 +70,23 @@ class ImageStatistics:
         votes = np.argmax([*holds, np.ones(len(least), bool)], axis=0)
         return np.where(self.kinds == KINDS.index(kind), votes, -1)
 
+    def levels(self, rows: NDArray[np.intp], ranges: dict[str, Range]) -> NDArray[np.float64]:
+        """The lowest and the highest value of each image's range."""
+        own = (0, pictures.SCALED_WHITE)
+        kinds = self.kinds[rows]
+        found = [own if kind == SCALED else ranges[KINDS[kind]] for kind in kinds]
+        return np.array(found, np.float64).reshape(-1, 2)
+
     def converted(
         self, rows: NDArray[np.intp], shape: tuple[int, ...], ranges: dict[str, Range]
     ) -> NDArray[np.float32]:
         """These images in [0, 1] and in `shape`. Each is clipped, and then resized, separately."""
         x = np.empty((len(rows), *shape), np.float32)
+        spans = self.levels(rows, ranges).tolist()
 
         def convert(place: int) -> None:
             row = rows[place]
-            black, white = ranges[KINDS[self.kinds[row]]]
+            black, white = spans[place]
             levels = (white, black) if self._negative[row] else (black, white)
             x[place] = _converted(self._values(row), shape, levels)
 
@@ -84,7 +96,8 @@ class ImageStatistics:
     def _each(self, work: Callable[[int], None], places: Iterable[int]) -> None:
         files = self.found.images if isinstance(self.found.images, list) else []
         if any(pictures.size_of(f) > _PHOTO_BYTES for f in files[:: len(files) // 9 + 1]):
-            with ThreadPoolExecutor(4) as pool:
+            # Threads share their warning filters, so one could undo what a decoder has silenced.
+            with warnings.catch_warnings(action="ignore"), ThreadPoolExecutor(4) as pool:
                 list(pool.map(work, places))
         else:
             for place in places:
@@ -95,7 +108,7 @@ class ImageStatistics:
             return self._kept[row]
         images = self.found.images
         if isinstance(images, list):
-            values, self._negative[row] = pictures.decode(images[row])
+            values, self._negative[row], self._scaled[row] = image_files.decode(images[row])
         else:
             values = images[row]
         return values[:1] if len(values) == 3 and (values == values[0]).all() else values
@@ -119,7 +132,8 @@ class ImageStatistics:
         content.update(np.ascontiguousarray(values).data)
         content.update(b"negative" if self._negative[row] else b"")
         self.words[row] = np.frombuffer(content.digest(), ">u8")
-        self.shapes[row], self.kinds[row] = values.shape, KINDS.index(kind)
+        self.shapes[row] = values.shape
+        self.kinds[row] = SCALED if self._scaled[row] else KINDS.index(kind)
         self.extremes[row] = least, most
         if not self.is_array and values.nbytes * len(self.words) <= _KEPT_BYTES:
             self._kept[row] = values

@@ -33,7 +33,7 @@ class ImageReader(Reader[ImageOptions, ImageFacts]):
     options_type = ImageOptions
     facts_type = ImageFacts
     schema_fields = ImageFields
-    unit_help = "folder, prefix or COLUMN, whichever names each image's person"
+    unit_help = "folder, prefix, PatientID or COLUMN, whichever names each image's person"
 
     def owns(self, path: Path) -> bool:
         if path.suffix.lower() in sheets.PARQUET and path.is_file():

@@ -14,9 +14,8 @@ from dataclasses import dataclass
 from ppds_bench.core import UsageError
 from ppds_bench.data.sheets import Row, Sheet
 from ppds_bench.kinds.images.facts import ImageOptions
-from ppds_bench.kinds.images.readers import splits
+from ppds_bench.kinds.images.readers import image_files, pictures, splits
 from ppds_bench.kinds.images.readers.image_paths import Locator
-from ppds_bench.kinds.images.readers.pictures import SUFFIXES
 
 _PATH = re.compile(
     r"(image|img)(file)?(path|name|id|index)?|(file)?paths?|file(name)?s?|fname|relpath"
@@ -47,6 +46,7 @@ class Columns:
     """The header's, or else the columns' numbers from 1."""
     label: int
     unit: int | None
+    """None without `data.unit`, or if the files' PatientID gives the people."""
     split: int | None
     path: int | None
     """None for a table of pixels."""
@@ -118,7 +118,7 @@ def normalise_header(name: str) -> str:
 
 
 def is_image(cell: str) -> bool:
-    return cell.lower().endswith(SUFFIXES)
+    return cell.lower().endswith(image_files.SUFFIXES)
 
 
 def rejoined(sheet: Sheet, row: Row, locator: Locator) -> Row:
@@ -167,17 +167,19 @@ class _Top:
             return True
         # In a title, a word may be the name of an image or of this very list.
         files = (file for cell in cells for file in self.locator.files(cell))
-        return any(map(is_image, cells)) or any(is_image(file.name) for file in files)
+        return any(map(is_image, cells)) or any(map(image_files.is_image, files))
 
     def _under(self, header: Row | None, first: Row | None = None) -> Columns:
         """What each column holds, given the header or, if there is none, the first record."""
         cells = (header or first or self.rows[0]).cells
         filled = [i for i, cell in enumerate(cells) if cell]
         names = self._column_names(cells, filled, is_header=header is not None)
-        unit = self._named(names, self.options.unit, "data.unit")
+        unit = self._unit(names)
         label = self._label(names, unit)
         records = self._rows_below(header)
         pixels = self._pixel_columns(names, records, label, unit)
+        if pixels:  # There are no files whose tags could give the people.
+            unit = self._named(names, self.options.unit, "data.unit")
         path = None if pixels else self._path(names, records, label)
         others = [i for i in filled if i not in (path, unit)]
         guessed = label is None and len(others) == 1 and (not header or _is_numbering(names))
@@ -203,6 +205,13 @@ class _Top:
         if self.options.label_column:
             return [str(i + 1) for i in range(len(cells))]
         return [str(i + 1) if cell else "" for i, cell in enumerate(cells[: filled[-1] + 1])]
+
+    def _unit(self, names: list[str]) -> int | None:
+        """The column of people. A list of files needs none for PatientID, which is a DICOM tag."""
+        wanted = self.options.unit or ""
+        if image_files.asks_for_patient_id(wanted) and not _called(names, wanted):
+            return None
+        return self._named(names, wanted, "data.unit")
 
     def _label(self, names: list[str], unit: int | None) -> int | None:
         """The label column that the user names, or else the only one with a usual name."""
@@ -269,7 +278,7 @@ class _Top:
             for i, name in enumerate(names)
             if name and i != label
         }
-        images = [i for i in cells if any(map(is_image, cells[i]))]
+        images = self._with_suffixes(cells)
         chosen = self._likely_paths(names, cells, images)
         if len(chosen) > 1 and not any(self._differ(row, chosen) for row in records):
             chosen = self._most_complete(chosen, cells, images)
@@ -280,6 +289,15 @@ class _Top:
                 "Name the column with data.path_column=NAME."
             )
         return chosen[0]
+
+    def _with_suffixes(self, cells: dict[int, list[str]]) -> list[int]:
+        """The columns that name images by suffix. Converted copies go before DICOM originals."""
+        converted = [
+            i for i in cells if any(cell.lower().endswith(pictures.SUFFIXES) for cell in cells[i])
+        ]
+        return converted or [
+            i for i in cells if any(is_image(c) and self.locator.files(c) for c in cells[i])
+        ]
 
     def _likely_paths(
         self, names: list[str], cells: dict[int, list[str]], images: list[int]

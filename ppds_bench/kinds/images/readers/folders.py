@@ -9,7 +9,7 @@ from pathlib import Path
 from ppds_bench.core import UsageError
 from ppds_bench.data import sheets
 from ppds_bench.kinds.images.facts import ImageOptions
-from ppds_bench.kinds.images.readers import labels, manifest, pictures, splits
+from ppds_bench.kinds.images.readers import image_files, labels, manifest, splits
 from ppds_bench.kinds.images.readers.columns import NoLabelsError
 from ppds_bench.kinds.images.readers.raw_images import RawImages, check_count
 
@@ -19,6 +19,7 @@ _DOCUMENTS = (
     *(".xmp", ".aae", ".xlsx", ".docx", ".py", ".ipynb", ".zip"),
 )
 """Skipped and reported. Any other file may be a record, so it must open as an image."""
+_DOCUMENT_NAMES = ("readme", "license", image_files.DICOM_INDEX)
 _METADATA = "metadata.csv"
 
 
@@ -50,7 +51,7 @@ def _require_class_folders(path: Path, folders: list[Path], loose: list[Path]) -
             f"of files and labels{example}."
         )
     for file in loose:
-        if file.suffix.lower() in pictures.SUFFIXES:
+        if image_files.is_image(file):
             raise UsageError(f"{file} is in no class folder. Move it into one, or remove it.")
 
 
@@ -71,7 +72,7 @@ def _by_metadata(path: Path, options: ImageOptions) -> splits.Parts | None:
         return None
     listed = {os.path.realpath(str(file)) for part in parts.values() for file in part.images}
     for file in _files(path, set()):
-        if file.suffix.lower() in pictures.SUFFIXES and os.path.realpath(file) not in listed:
+        if os.path.realpath(file) not in listed and image_files.is_image(file):
             raise UsageError(
                 f"{table} has no row for {file}. Add one; or name that list itself, to read only "
                 "its rows; or rename it, to read class folders."
@@ -144,7 +145,11 @@ def _classes(
 ) -> splits.Parts:
     """The images of the class folders, by split if those have a subfolder for each."""
     files: list[Path] = []
-    notes = []
+    notes = [
+        f"Warning. {file} lists a disc, whose folders are seldom classes. Check that these are."
+        for file in loose
+        if file.name.lower() == image_files.DICOM_INDEX
+    ]
     names, people, parts, seen = [], [], [], {path.resolve()}
     for folder in folders:
         before, name = len(files), _label(folder)
@@ -197,13 +202,15 @@ def _entries(folder: Path) -> tuple[list[Path], list[Path]]:
 def _inner(folder: Path) -> list[Path]:
     """The folder's subfolders, or none if it holds an image directly."""
     entries = _visible(folder)
-    if any(entry.name.lower().endswith(pictures.SUFFIXES) for entry in entries):
+    if any(image_files.is_image(Path(entry)) for entry in entries):
         return []
     return [Path(entry) for entry in entries if entry.is_dir()]
 
 
 def _person(file: Path, folder: Path, unit: str) -> str:
-    """The id of the person in an image, from its subfolder or from its name's prefix."""
+    """The id of the person in an image, from its tag, its subfolder or its name's prefix."""
+    if image_files.asks_for_patient_id(unit):
+        return image_files.patient_id(file)
     first, *rest = file.relative_to(folder).parts
     if unit.lower() == "folder":
         if not rest:
@@ -212,7 +219,8 @@ def _person(file: Path, folder: Path, unit: str) -> str:
     if unit.lower() != "prefix":
         raise UsageError(
             f"Class folders have no column {unit!r}. Use data.unit=folder for "
-            "CLASS/PERSON/scan.png, or data.unit=prefix for CLASS/PERSON_scan.png."
+            "CLASS/PERSON/scan.png, data.unit=prefix for CLASS/PERSON_scan.png, or "
+            "data.unit=PatientID for DICOM files."
         )
     if not (person := file.name.partition("_")[0]) or person == file.name:
         raise UsageError(f"{file} does not start with a person's id and an underscore. Rename it.")
@@ -221,7 +229,7 @@ def _person(file: Path, folder: Path, unit: str) -> str:
 
 def _is_document(file: Path) -> bool:
     suffix = file.suffix.lower()
-    return suffix in _DOCUMENTS if suffix else file.name.lower() in ("readme", "license")
+    return suffix in _DOCUMENTS if suffix else file.name.lower() in _DOCUMENT_NAMES
 
 
 def _files(folder: Path, seen: set[Path]) -> Iterator[Path]:

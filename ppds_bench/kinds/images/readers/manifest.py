@@ -13,7 +13,7 @@ from ppds_bench.data import sheets
 from ppds_bench.data.sheets import Row
 from ppds_bench.kinds.images.facts import ImageOptions
 from ppds_bench.kinds.images.readers import columns as heading
-from ppds_bench.kinds.images.readers import labels, splits
+from ppds_bench.kinds.images.readers import image_files, labels, splits
 from ppds_bench.kinds.images.readers.columns import Columns
 from ppds_bench.kinds.images.readers.image_paths import Locator
 from ppds_bench.kinds.images.readers.raw_images import RawImages, check_count
@@ -45,6 +45,8 @@ def listing(path: Path, options: ImageOptions) -> splits.Parts:
         written.append(_label(place, cells[columns.label], options.classes))
         if columns.unit is not None:
             people.append(_person(place, cells[columns.unit]))
+        elif options.unit:
+            people.append(image_files.patient_id(files[-1]))
         if columns.split is not None:
             parts.append(cells[columns.split])
         check_count(len(written))
@@ -56,7 +58,7 @@ def listing(path: Path, options: ImageOptions) -> splits.Parts:
         people if options.unit else None,
         lists=(path,),
         column_names=tuple(columns.names),
-        notes=_notes(path, columns, written),
+        notes=_notes(path, columns, written, options.unit),
     )
     return splits.by_record(path, whole, parts)
 
@@ -78,10 +80,13 @@ def _person(place: str, cell: str) -> str:
     return cell
 
 
-def _notes(path: Path, columns: Columns, written: list[str]) -> tuple[str, ...]:
+def _notes(path: Path, columns: Columns, written: list[str], unit: str | None) -> tuple[str, ...]:
     """Sentences that tell the user how the table was read."""
     name = columns.names[columns.label]
     notes = [*columns.sheet.notes, f"The classes are in the column {name!r} of {path.name}."]
+    if columns.unit is not None and image_files.asks_for_patient_id(unit):
+        people = columns.names[columns.unit]
+        notes.append(f"The people are in the column {people!r}, so no DICOM tag is read for them.")
     if columns.guessed and len(set(written)) > max(len(written) / 2, _FEWEST_TO_JUDGE):
         notes.append(f"Warning. Most values in the column {name} differ, as ids or captions do.")
     return tuple(notes)

@@ -1,4 +1,4 @@
-"""Decodes one image file to upright pixels, whatever its format, depth or transparency."""
+"""Decodes one image file with Pillow to upright pixels, whatever its depth or transparency."""
 
 import contextlib
 import io
@@ -22,6 +22,7 @@ SUFFIXES = (
     *(".bmp", ".gif", ".webp", ".pgm", ".ppm", ".pbm"),
 )
 MAX_PIXELS = 80_000_000
+SCALED_WHITE = 2**16 - 1
 
 _OTHER_BYTE = {"16B": "16L", "16L": "16B", "16N": "16B" if sys.byteorder == "little" else "16L"}
 _TAGS = ExifTags.Base
@@ -34,6 +35,8 @@ class Picture(NamedTuple):
     """Upright, shaped (1 or 3 channels, height, width), in the file's stored type and scale."""
     negative: bool = False
     """The lowest value is white. It can be turned only once the range is known."""
+    scaled: bool = False
+    """The file said what black and white are, and the values span 0 to `SCALED_WHITE`."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ def size_of(file: File) -> int:
     return file.stat().st_size if file.is_file() else 0
 
 
-def _bytes(file: File) -> BinaryIO:
+def open_bytes(file: File) -> BinaryIO:
     return io.BytesIO(file.content) if isinstance(file, Packed) else file.open("rb")
 
 
@@ -124,7 +127,7 @@ def _planes(path: File, orientation: int) -> NDArray[np.int32]:
     """Read a 16-bit TIFF that keeps each channel apart, which Pillow misreads."""
     import tifffile
 
-    with _bytes(path) as file:
+    with open_bytes(path) as file:
         planes = [Image.fromarray(plane) for plane in tifffile.imread(file, key=0)]
     for plane in planes:
         plane.getexif()[_TAGS.Orientation] = orientation
@@ -136,7 +139,7 @@ def _opened(path: File) -> Iterator[ImageFile.ImageFile]:
     if isinstance(path, Path) and not path.is_file():
         raise UsageError(f"There is no image file {path}. Restore it, or remove what points to it.")
     try:
-        with _bytes(path) as file:
+        with open_bytes(path) as file:
             yield Image.open(file, formats=FORMATS)
     except Image.DecompressionBombError:
         raise UsageError(f"{path} has over {MAX_PIXELS:,} pixels, the limit. Shrink it.") from None
