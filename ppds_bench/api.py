@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 import numpy as np
 import pyarrow
@@ -16,6 +16,7 @@ from ppds_bench.core.escape import visible
 from ppds_bench.core.names import match
 from ppds_bench.core.progress import Progress
 from ppds_bench.core.records import Labelled
+from ppds_bench.core.sources import source_of
 from ppds_bench.data.reader import ExternalSamples
 from ppds_bench.exports import evaluate_export, folder
 from ppds_bench.pipeline import commands as runner
@@ -24,6 +25,16 @@ from ppds_bench.pipeline.paths import Paths
 from ppds_bench.store.folder import Store
 
 PathLike = str | os.PathLike[str]
+
+
+class ArrowStream(Protocol):
+    """A table of pandas, Polars or Arrow."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
+
+
+Data = PathLike | ArrowStream
+"""A path, a database's URL, or a table in memory."""
 
 
 class _Notes(Progress):
@@ -35,8 +46,8 @@ def run(
     settings: Mapping[str, object] | None = None,
     /,
     *,
-    train: PathLike | None = None,
-    test: PathLike | None = None,
+    train: Data | None = None,
+    test: Data | None = None,
     schema: PathLike | None = None,
     data_dir: PathLike | None = None,
     store: PathLike | None = None,
@@ -66,8 +77,8 @@ def evaluate(
     layout: Literal["channels-first", "channels-last"] | None = None,
     pixel_range: tuple[float, float] | None = None,
     labels: Literal["names", "positions", "text-order"] | None = None,
-    train: PathLike | None = None,
-    test: PathLike | None = None,
+    train: Data | None = None,
+    test: Data | None = None,
     schema: PathLike | None = None,
     data_dir: PathLike | None = None,
     store: PathLike | None = None,
@@ -178,20 +189,27 @@ def export(
 def sample(
     export: PathLike,
     n: int,
-    out: PathLike,
+    out: PathLike | None = None,
     *,
     format: str | None = None,
     seed: int | None = None,
     balanced: bool = False,
     config_dir: PathLike | None = None,
-) -> dict[str, Any]:
-    """Draw more samples from an export. Returns what `--json` prints.
+) -> Any:
+    """Draw more samples from an export. With `out`, returns what `--json` prints.
+
+    Without it, returns the samples: a `pyarrow.Table`, or images and their labels.
 
     >>> sample("handout", 5000, "more.npz")["class_counts"]
+    >>> sample("release", 5000).to_pandas()
     """
     from ppds_bench.exports import sampling
 
     configs = _path(config_dir, "PPDS_CONFIG_DIR")
+    if out is None:
+        return sampling.in_memory(
+            _given(export), n, seed=seed, balanced=balanced, config_dir=configs, progress=_Notes()
+        )
     return sampling.draw(
         _given(export),
         n,
@@ -237,8 +255,8 @@ def _store(given: PathLike | None) -> Store:
 
 def _paths(
     data_dir: PathLike | None,
-    train: PathLike | None,
-    test: PathLike | None,
+    train: Data | None,
+    test: Data | None,
     config_dir: PathLike | None,
     inception_weights: PathLike | None,
     schema: PathLike | None = None,
@@ -246,8 +264,8 @@ def _paths(
     return Paths(
         data_dir=_path(data_dir, "PPDS_DATA_DIR"),
         schema=_path(schema),
-        train=_path(train),
-        test=_path(test),
+        train=None if train is None else source_of(train),
+        test=None if test is None else source_of(test),
         config_dir=_path(config_dir, "PPDS_CONFIG_DIR") or _path("ppds-config"),
         inception_weights=_path(inception_weights, "PPDS_INCEPTION_WEIGHTS"),
     )

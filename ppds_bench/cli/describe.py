@@ -18,7 +18,7 @@ from ppds_bench.cli.shared import (
 
 @app.command()
 def describe(
-    train: Annotated[Path, typer.Option(parser=path, help="Your own data, as for `ppds run`.")],
+    train: Annotated[str, typer.Option(metavar="PATH", help="Your own data, as for `ppds run`.")],
     overrides: Annotated[
         list[str] | None,
         typer.Argument(metavar="[KEY=VALUE]...", help="Settings, such as data.unit=patient."),

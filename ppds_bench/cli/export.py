@@ -18,7 +18,11 @@ from ppds_bench.cli.shared import (
 
 Format = Annotated[
     str | None,
-    typer.Option("--format", help="For images: npz (the default), or png for folders of PNGs."),
+    typer.Option(
+        "--format",
+        help="For images: npz, or png for folders of PNGs. For a table, a file beside "
+        "samples.csv: parquet, xlsx, sav, dta or xpt.",
+    ),
 ]
 
 
@@ -75,7 +79,8 @@ def sample(
     out: Annotated[
         Path,
         typer.Option(
-            parser=path, help="A new .npz, .csv or .parquet file, or a folder with --format png."
+            parser=path,
+            help="A new file, such as more.npz or more.csv, or a folder with --format png.",
         ),
     ],
     file_format: Format = None,

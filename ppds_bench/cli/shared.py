@@ -73,12 +73,12 @@ JsonOption = Annotated[
     bool, typer.Option("--json", help="Print one JSON object, and nothing else.")
 ]
 Train = Annotated[
-    Path | None,
-    typer.Option(parser=path, help="Your own table, or images: class folders, an .npz or a list."),
+    str | None,
+    typer.Option(metavar="PATH", help="Your own table or database URL, or your own images."),
 ]
 Test = Annotated[
-    Path | None,
-    typer.Option(parser=path, help="Your test data. Without it, a part of --train is held out."),
+    str | None,
+    typer.Option(metavar="PATH", help="Your test data. Without it, a part of --train is held out."),
 ]
 SchemaFile = Annotated[
     Path | None,
@@ -120,10 +120,15 @@ def spell_what_cannot_be_encoded() -> None:
             stream.reconfigure(errors="ppds")
 
 
-def paths_of(**paths: Path | None) -> "Paths":
+def paths_of(train: str | None = None, test: str | None = None, **paths: Path | None) -> "Paths":
+    from ppds_bench.core.sources import source_of
     from ppds_bench.pipeline.paths import Paths
 
-    return Paths(**{name: each and each.expanduser().absolute() for name, each in paths.items()})
+    return Paths(
+        train=None if train is None else source_of(train),
+        test=None if test is None else source_of(test),
+        **{name: each and each.expanduser().absolute() for name, each in paths.items()},
+    )
 
 
 @contextlib.contextmanager

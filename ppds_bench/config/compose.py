@@ -24,6 +24,7 @@ from ppds_bench.core.interfaces.kind import OPTIONAL_SETTINGS, Kind
 from ppds_bench.core.names import match
 from ppds_bench.core.registry import CONFIGS
 from ppds_bench.core.settings import validated
+from ppds_bench.core.sources import Source
 from ppds_bench.data import schema_file
 
 GROUPS = ("method", "dataset", "scenario", "profile")
@@ -44,8 +45,8 @@ def compose_run(
     overrides: Sequence[str],
     *,
     config_dir: Path | None = None,
-    train: Path | None = None,
-    test: Path | None = None,
+    train: Source | None = None,
+    test: Source | None = None,
     schema: Path | None = None,
     stored: Json | None = None,
     needs_method: bool = True,

@@ -14,6 +14,7 @@ from ppds_bench.core.facts import RECORD, ReadOptions
 from ppds_bench.core.interfaces.dataset import Supplier
 from ppds_bench.core.interfaces.kind import Kind
 from ppds_bench.core.names import match, normalise_name
+from ppds_bench.core.sources import DataObject, Source
 from ppds_bench.data import made_up
 from ppds_bench.data.user_data import UserData
 
@@ -24,12 +25,17 @@ class UserSource:
 
     name: str | None
     """None for the files of --train, which are named after their path."""
-    train: Path | None = None
-    test: Path | None = None
+    train: Source | None = None
+    test: Source | None = None
     supplier: Supplier | None = None
     public: bool = False
 
     def read(self, kind: Kind, options: ReadOptions) -> UserData[Any]:
+        for source in (self.train, self.test):
+            if isinstance(source, DataObject) and not kind.reader.accepts(source):
+                raise UsageError(
+                    f"{source} cannot be read as {kind.noun}. Save it, and give the file's path."
+                )
         if self.train:
             return kind.reader.load(self.train, self.test, options, private=not self.public)
         assert self.name and self.supplier
@@ -52,7 +58,7 @@ class ResolvedDataset(NamedTuple):
 
 
 def user_source(
-    name: str | None, train: Path | None, test: Path | None, config_dir: Path | None
+    name: str | None, train: Source | None, test: Source | None, config_dir: Path | None
 ) -> UserSource | None:
     """That of --train or of a plug-in's dataset. None for a built-in dataset, or for no name."""
     if train:
@@ -101,7 +107,7 @@ def stated_kind(kinds: Sequence[Kind], settings: Json) -> Kind | None:
 
 
 def detected_kind(
-    path: Path | None, kinds: Sequence[Kind], takes: Sequence[str], settings: Json
+    path: Source | None, kinds: Sequence[Kind], takes: Sequence[str], settings: Json
 ) -> Kind:
     """The kind of data at `path`: by its format, by the settings and the method, or by its content.
 
@@ -109,6 +115,9 @@ def detected_kind(
     """
     if not path:
         return kinds[0]
+    if isinstance(path, DataObject):
+        accepting = (kind for kind in reversed(kinds) if kind.reader.accepts(path))
+        return next(accepting, next((kind for kind in kinds if kind.name in takes), kinds[0]))
     for kind in reversed(kinds):
         if kind.reader.owns(path):
             return kind

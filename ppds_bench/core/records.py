@@ -2,7 +2,8 @@
 
 import hashlib
 import math
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -82,6 +83,20 @@ class Records:
         return content.hexdigest()
 
 
+@dataclass(frozen=True, eq=False)
+class SampledRecords(Records):
+    """A sample of training records that do not fit into memory. Scorers and metrics see it alone.
+
+    No mechanism may: how it was drawn depends on the exact number of records.
+    """
+
+    parts: Callable[[], Iterator[Records]] = field(kw_only=True)
+    """All the records. Each unit of privacy lies whole in one part."""
+
+    def __getitem__(self, rows: Any) -> Any:
+        return Records(self.x, self.labels, self.person)[rows]
+
+
 class Coded(NamedTuple):
     """Records as columns of small whole numbers, whose marginals a method may measure."""
 
@@ -126,6 +141,10 @@ class Schema:
     def signature(self) -> object:
         """What two fits on one dataset share, whatever their settings."""
         return self.shape, self.classes
+
+    def as_json(self) -> Json:
+        """All its fields, as the records of fits and samples hold them."""
+        return asdict(self)
 
     def key_fields(self) -> Json:
         """The fields that a subclass adds, as the keys of stored work name them."""

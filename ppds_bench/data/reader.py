@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ppds_bench.core import Json, Records, Schema, UsageError
 from ppds_bench.core.facts import Facts, Origin, ReadOptions
 from ppds_bench.core.interfaces.dataset import Supplier
+from ppds_bench.core.sources import DataObject, Source
 from ppds_bench.data.schema_file import Draft, SchemaFields
 from ppds_bench.data.user_data import DATASETS_KEPT, Units, UserData, name_of, rounded
 from ppds_bench.privacy.fact_queries import FactNoise, Queries
@@ -84,7 +85,11 @@ class Reader(Generic[Options, F]):
         """Whether the path may hold this kind of data, where no kind owns it."""
         return False
 
-    def read(self, path: Path, options: Options) -> Units:
+    def accepts(self, source: DataObject) -> bool:
+        """Whether `read` takes this database or Python object in place of a path."""
+        return False
+
+    def read(self, path: Any, options: Options) -> Units:
         """The records of one file. Each must be read alone, whatever the others hold."""
         raise NotImplementedError
 
@@ -92,19 +97,20 @@ class Reader(Generic[Options, F]):
         """What the options say of the records. It reaches the export as it is."""
         raise NotImplementedError
 
-    def load(
-        self, train: Path, test: Path | None, options: Options, *, private: bool
-    ) -> UserData[Any]:
-        """The user's data. Files are read once in a process, and again if one has changed."""
-        for path in filter(None, (train, test)):
+    def load(self, train: Any, test: Any, options: Options, *, private: bool) -> UserData[Any]:
+        """The user's data. Files are read once in a process, and again if one has changed.
+
+        `train` and any `test` are paths, or objects that `accepts` has taken.
+        """
+        paths = [source for source in (train, test) if isinstance(source, Path)]
+        for path in paths:
             if not path.exists():
                 raise UsageError(f"{path} does not exist. Check the path.")
-        if test and test.samefile(train):
+        if len(paths) == 2 and paths[0].samefile(paths[1]):
             raise UsageError(
                 "--train and --test name the same file. Give other records to test on."
             )
-        states = (path.stat() for path in (train, test) if path)
-        stamp = tuple((state.st_ino, state.st_size, state.st_ctime_ns) for state in states)
+        stamp = tuple((s.st_ino, s.st_size, s.st_ctime_ns) for s in map(Path.stat, paths))
         return _loaded(self, train, test, options, stamp)
 
     def supplied(self, name: str, supplier: Supplier, *, private: bool) -> UserData[Any]:
@@ -206,7 +212,11 @@ class Reader(Generic[Options, F]):
 
 @functools.lru_cache(maxsize=DATASETS_KEPT)
 def _loaded(
-    reader: Reader[Options, Any], train: Path, test: Path | None, options: Options, stamp: object
+    reader: Reader[Options, Any],
+    train: Source,
+    test: Source | None,
+    options: Options,
+    stamp: object,
 ) -> UserData[Any]:
     first = reader.read(train, options)
     return UserData(name_of(train), first, reader.read(test, options) if test else None)

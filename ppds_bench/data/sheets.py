@@ -1,35 +1,41 @@
-"""Reads a text file or a workbook as rows of cells."""
+"""Reads a text file as rows of cells."""
 
+import codecs
 import csv
 import functools
 import gzip
+import io
+import itertools
 import re
 import unicodedata
-import warnings
 import zipfile
 import zlib
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import charset_normalizer
 
 from ppds_bench.core import UsageError
 
-SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".lst", ".xlsx", ".xlsm")
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".lst", *WORKBOOKS)
 PARQUET = (".parquet", ".pq")
 MAX_BYTES, MAX_CELLS = 2**28, 50_000_000
-_LONGEST_LINE = 2**23
+"""Of a file that is read whole: a workbook, or a text that is not UTF-8."""
+FIRST_BLOCK, BLOCK = 2**16, 2**23
+"""The bytes that are read at a time. No line may be longer than a `BLOCK`."""
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 """Code pages differ only in what text they make likely, and one row could tip that for all."""
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_STATED_DELIMITER = re.compile(rb'"?sep=([ -~\t])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 _MISSING = re.compile(
     r"[-–—?._\s]*|None|NaT|\\N|(?i:[<(\[]?(na|n/a|n\.a\.|nan|null|missing|blank|undefined)[>)\]]?)"
     r"|#(N/A|NA|NV|NAME\?|[A-Z/0]+!)|Err:\d+|-?(inf|Inf|Infinity)"
 )
 """What people, spreadsheets, databases and data frames write for no value."""
-_DAMAGE = (
+DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
     EOFError,
@@ -60,6 +66,10 @@ class Sheet:
     """Those that are not empty."""
     delimiter: str | None = None
     notes: tuple[str, ...] = ()
+    blocks: Callable[[], Iterator[bytes]] | None = None
+    """A text's whole lines, in UTF-8."""
+    title: str = ""
+    """A worksheet's."""
 
     def place(self, row: Row) -> str:
         return f"{self.name}, {'line' if self.delimiter else 'row'} {row.line}"
@@ -90,19 +100,21 @@ def holds_rows(row: Row, delimiter: str, least: int, most: int) -> bool:
     return False
 
 
-def read(path: Path) -> list[Sheet]:
-    """The file as a table under each delimiter, or as each worksheet, the likeliest first."""
-    if path.stat().st_size > MAX_BYTES:
-        raise UsageError(f"{path} is over the limit of {MAX_BYTES >> 20} MB for a table.")
-    if path.suffix.lower().startswith(".xls"):
-        return _worksheets(path)
-    text, notes = _text(path)
-    stated = re.match(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', text, re.IGNORECASE)
-    start = stated.end() if stated else 0
-    delimiters = stated[1] if stated else ",;\t| "
+def read_text(path: Path) -> list[Sheet]:
+    """The file as a table under each delimiter, the likeliest first."""
+    blocks, notes = _utf8_blocks(path)
+    stated = _STATED_DELIMITER.match(next(blocks(), b""))
+
+    def without_statement() -> Iterator[bytes]:
+        found = blocks()
+        return itertools.chain([next(found, b"")[stated.end() if stated else 0 :]], found)
+
+    def rows(delimiter: str) -> Iterator[Row]:
+        return rows_in(without_statement(), delimiter)
+
     return [
-        Sheet(str(path), functools.partial(_rows, text, start, delimiter), delimiter, notes)
-        for delimiter in delimiters
+        Sheet(str(path), functools.partial(rows, delimiter), delimiter, notes, without_statement)
+        for delimiter in (stated[1].decode() if stated else ",;\t| ")
     ]
 
 
@@ -113,21 +125,56 @@ def unpacked(path: Path) -> bytes:
     try:
         with gzip.open(path) as file:
             content = file.read(MAX_BYTES + 1)
-    except _DAMAGE:
+    except DAMAGE:
         raise UsageError(f"{path} is damaged, or is not gzipped. Pack it again.") from None
     if len(content) > MAX_BYTES:
         raise UsageError(f"{path} is over the limit of {MAX_BYTES >> 20} MB for a table, unpacked.")
     return content
 
 
-def _text(path: Path) -> tuple[str, tuple[str, ...]]:
-    """The file's decoded text, and a note for the user if it is not Unicode."""
+def _blocks(path: Path, opened: Callable[[], Any]) -> Iterator[bytes]:
+    """The bytes of an open file, cut at the ends of lines."""
+    try:
+        with opened() as file:
+            rest, size = file.read(len(codecs.BOM_UTF8)).removeprefix(codecs.BOM_UTF8), FIRST_BLOCK
+            while more := file.read(size):
+                block, size = rest + more, BLOCK
+                # A last carriage return may be the first half of a line's end.
+                end = max(block.rfind(b"\n"), block.rfind(b"\r", 0, -1)) + 1
+                if len(rest := block[end:]) > BLOCK:
+                    raise UsageError(
+                        f"{path} has a line of over {BLOCK >> 20} MB. Give each record a line."
+                    )
+                if end:
+                    yield block[:end]
+            if rest := rest.rstrip(b"\x1a"):
+                yield rest
+    except (gzip.BadGzipFile, zlib.error, EOFError):
+        raise UsageError(f"{path} is damaged, or is not gzipped. Pack it again.") from None
+
+
+def _is_utf8(block: bytes) -> bool:
+    try:
+        return block.isascii() or bool(block.decode())
+    except UnicodeDecodeError:
+        return False
+
+
+def _utf8_blocks(path: Path) -> tuple[Callable[[], Iterator[bytes]], tuple[str, ...]]:
+    """What reads the file's text in UTF-8, and a note for the user if it is not Unicode."""
+    open_file = gzip.open if path.suffix.lower() == ".gz" else open
+    blocks = functools.partial(_blocks, path, lambda: open_file(path, "rb"))
+    if b"\0" not in next(blocks(), b"")[:32] and all(map(_is_utf8, blocks())):
+        return blocks, ()
+    if path.stat().st_size > MAX_BYTES:
+        raise UsageError(f"{path} is over {MAX_BYTES >> 20} MB, so it must be UTF-8. Convert it.")
+    text, notes = _decoded(path)
+    content = text.encode()
+    return functools.partial(_blocks, path, lambda: io.BytesIO(content)), notes
+
+
+def _decoded(path: Path) -> tuple[str, tuple[str, ...]]:
     content = unpacked(path)
-    for start in range(0, len(content) - _LONGEST_LINE, _LONGEST_LINE):
-        if not any(content.find(end, start, start + _LONGEST_LINE) >= 0 for end in b"\r\n"):
-            raise UsageError(
-                f"{path} has a line of over {_LONGEST_LINE >> 20} MB. Give each record a line."
-            )
     fitting = charset_normalizer.from_bytes(
         content, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False
     )
@@ -145,9 +192,11 @@ def _text(path: Path) -> tuple[str, tuple[str, ...]]:
     return text, (f"{path.name} is not UTF-8, and is read as Western European (cp1252).",)
 
 
-def _rows(text: str, start: int, delimiter: str) -> Iterator[Row]:
+def rows_in(blocks: Iterable[bytes], delimiter: str, first_line: int = 1) -> Iterator[Row]:
+    """The rows of some lines of text that are not empty."""
+
     def lines() -> Iterator[str]:
-        for match in _LINE.finditer(text, start):
+        for match in itertools.chain.from_iterable(_LINE.finditer(b.decode()) for b in blocks):
             line = match[0]
             if delimiter == " ":
                 line = line.replace("\t", " ").strip() + "\n"
@@ -157,7 +206,7 @@ def _rows(text: str, start: int, delimiter: str) -> Iterator[Row]:
     padding = re.compile(rf'" +(?={re.escape(delimiter)}|[\r\n]|$)')
     reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True, strict=True)
     while True:
-        line = reader.line_num + 1
+        line = reader.line_num + first_line
         try:
             cells = [cell.strip() for cell in next(reader)]
         except StopIteration:
@@ -167,41 +216,6 @@ def _rows(text: str, start: int, delimiter: str) -> Iterator[Row]:
         else:
             if any(cells):
                 yield Row(line, cells)
-
-
-def _worksheets(path: Path) -> list[Sheet]:
-    import openpyxl
-
-    sheets, count = [], 0
-    try:
-        with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
-            if sum(m.file_size for m in zipfile.ZipFile(file).infolist()) > 4 * MAX_BYTES:
-                raise UsageError(f"{path} is too large once unpacked. Save it as CSV UTF-8.")
-            for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
-                sheet.reset_dimensions()  # Some programs state too few rows.
-                rows = []
-                for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
-                    if (count := count + len(values)) > MAX_CELLS:
-                        raise UsageError(
-                            f"{path}, sheet {sheet.title!r} passes the limit of {MAX_CELLS:,} "
-                            f"cells in row {line}, which reaches column {len(values):,}. "
-                            "Delete stray cells."
-                        )
-                    if any(cells := ["" if value is None else _cell(value) for value in values]):
-                        rows.append(Row(line, cells))
-                if sheet.sheet_state == "visible":
-                    sheets.append(Sheet(f"{path}, sheet {sheet.title!r}", rows.__iter__))
-    except _DAMAGE:
-        raise UsageError(
-            f"{path} is damaged, locked or not a workbook. Save it again as .xlsx or CSV UTF-8."
-        ) from None
-    return sheets
-
-
-def _cell(value: object) -> str:
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return str(value).strip()
 
 
 def find_column(names: Collection[str], wanted: str, source: str, by: str = "") -> str:

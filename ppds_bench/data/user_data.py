@@ -7,7 +7,7 @@ import re
 import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, Self, TypeVar
@@ -17,6 +17,8 @@ from numpy.typing import NDArray
 
 from ppds_bench.core import Records
 from ppds_bench.core.facts import Facts, ReadOptions
+from ppds_bench.core.records import SampledRecords
+from ppds_bench.core.sources import Source
 from ppds_bench.data.datasets import SELECTION_SIZE, Splits
 
 MAX_PER_PERSON = 1000
@@ -36,6 +38,8 @@ class Units(ABC):
     names: Sequence[str] = ()
     labels: NDArray[np.intp]
     """The distinct labels, if the records have any; and each record's place among those."""
+    is_sample = False
+    """Whether these records only stand for many more, which lie on disk."""
 
     def __init__(
         self, content: Words, people: Words | None, more: Words, *, distinct: bool
@@ -44,7 +48,7 @@ class Units(ABC):
         self.has_people = people is not None
         self._content, self._people, self._more = content, people, more
         self._identity = _sort_keys(content, people, more)
-        self._kept: Rows = np.lexsort(self._identity.T[::-1])
+        self._kept: Rows = _sorted(self._identity)
         if distinct:  # A copy adds nothing, so it cannot weigh twice.
             self._kept = self._kept[starts_of_groups(self._identity[self._kept])]
         self.copies = len(content) - len(self._kept)
@@ -53,14 +57,16 @@ class Units(ABC):
     def _use(self, words: Words, ordered: Rows) -> None:
         self.words = words
         """The hash of each record's unit: of its person's id, or else of its content."""
-        units = self.units(ordered)
-        place_in_unit = np.arange(len(units)) - np.searchsorted(units, units)
-        self.rows: Rows = ordered[place_in_unit < MAX_PER_PERSON]
+        self.rows: Rows = ordered
+        if self.has_people:
+            units = self.units(ordered)
+            place_in_unit = np.arange(len(units)) - np.searchsorted(units, units)
+            self.rows = ordered[place_in_unit < MAX_PER_PERSON]
 
     def with_hashes(self, content: Words, people: Words | None, more: Words) -> Self:
         """The same records, with these hashes deciding their order and their splits."""
         other = copy.copy(self)
-        order = np.lexsort(_sort_keys(content, people, more)[self._kept].T[::-1])
+        order = _sorted(_sort_keys(content, people, more)[self._kept])
         other._use(content if people is None else people, self._kept[order])
         return other
 
@@ -82,7 +88,7 @@ class Units(ABC):
 
     def one_per_unit(self, rows: Rows) -> Rows:
         """One record of each unit, chosen by that unit's records alone."""
-        return rows[np.unique(self.units(rows), return_index=True)[1]]
+        return rows[starts_of_groups(self.words[rows])] if self.has_people else rows
 
     def indices(self, rows: Rows, classes: tuple[str, ...]) -> NDArray[np.int64]:
         """Each record's place among the classes, or -1. Without labels, all are 0."""
@@ -107,6 +113,12 @@ class Units(ABC):
     @abstractmethod
     def records(self, rows: Rows, facts: Facts) -> Records: ...
 
+    def training_parts(
+        self, data: "UserData[Any]", options: ReadOptions, fraction: float, facts: Facts
+    ) -> Iterator[Records]:
+        """If `is_sample`, all the training records of `data`, part by part."""
+        raise NotImplementedError
+
     @abstractmethod
     def _form(self) -> object:
         """The shape or the column names, which the digest covers beside the records."""
@@ -119,7 +131,8 @@ class Units(ABC):
     @functools.cached_property
     def content_digest(self) -> str:
         """A hash of the records alone, whatever their order, labels and unit."""
-        return hashlib.sha256(np.unique(self._content[:, _IDENTITY]).tobytes()).hexdigest()[:32]
+        words = np.sort(self._content[:, _IDENTITY])
+        return hashlib.sha256(words[starts_of_groups(words[:, None])].tobytes()).hexdigest()[:32]
 
 
 class ArrayUnits(Units):
@@ -152,6 +165,13 @@ class ArrayUnits(Units):
 def _sort_keys(content: Words, people: Words | None, more: Words) -> Words:
     units = content if people is None else people
     return np.c_[units[:, ::-1], content[:, ::-1], more]
+
+
+def _sorted(keys: Words) -> Rows:
+    """The order of the rows, by their first word, then by their second, and so on."""
+    order = keys[:, 0].argsort()
+    first = keys[order, 0]
+    return np.lexsort(keys.T[::-1]) if (first[1:] == first[:-1]).any() else order
 
 
 def _keyed(words: Words, key: bytes) -> Words:
@@ -224,7 +244,10 @@ class UserData(Generic[P]):
             chosen = lots < reading.selection_share
         else:  # These only choose the CNN's rate, and stay in the training set.
             count = max(min(SELECTION_SIZE, len(rows) // 6), 1)
-            chosen = np.isin(np.arange(len(rows)), lots.argsort(kind="stable")[:count])
+            chosen = lots <= np.partition(np.append(lots, 1.0), count - 1)[count - 1]
+            # The records of one person have equal lots, and the first of them are taken.
+            last = np.flatnonzero(chosen & (lots == lots[chosen].max(initial=0)))
+            chosen[last[len(last) - max(chosen.sum() - count, 0) :]] = False
         kept = part.uniform_draws(_FRACTION, rows) < fraction
         # `hold_out` is only for the real baseline, which has no guarantee to keep.
         if reading.selection_share or hold_out:
@@ -236,7 +259,11 @@ class UserData(Generic[P]):
     ) -> Splits:
         train, selection, tested = self.divide(reading, fraction, hold_out=hold_out)
         test = functools.partial((self.test or self.train).records, tested, facts)
-        return Splits(self.train.records(train, facts), self.train.records(selection, facts), test)
+        records = self.train.records(train, facts)
+        if self.train.is_sample:
+            parts = functools.partial(self.train.training_parts, self, reading, fraction, facts)
+            records = SampledRecords(records.x, records.labels, records.person, parts=parts)
+        return Splits(records, self.train.records(selection, facts), test)
 
 
 @functools.lru_cache(maxsize=DATASETS_KEPT)
@@ -245,8 +272,10 @@ def keyed(data: UserData[P], key: bytes) -> UserData[P]:
     return UserData(data.name, data.train.keyed(key), data.test and data.test.keyed(key))
 
 
-def name_of(path: Path) -> str:
+def name_of(path: Source) -> str:
     """A dataset name for the path. Its prefix keeps a folder named mnist from the built-in one."""
+    if not isinstance(path, Path):
+        return "own-database" if path.is_url else "own-table"
     return "own-" + re.sub(r"\W+", "-", unicodedata.normalize("NFC", path.stem))[:40]
 
 

@@ -41,6 +41,10 @@ class Writer:
         """Write samples as the kind's reader takes them, and return how many each class has."""
         raise NotImplementedError
 
+    def most_samples(self, schema: Schema, file_format: str | None) -> int:
+        """The most that `write` can put into one file of this format."""
+        return schema.most_samples
+
     def store(self, batches: Iterable[Records], schema: Schema, folder: Path) -> Json:
         """Write samples.npz and the previews, and return the fields of the samples' record."""
         records = Records.joined(list(batches))

@@ -72,13 +72,14 @@ def evaluate(
         name, kind, labels = name or folder.resolve().name, export.kind, export.manifest.labels
         samples = kind.writer.exported_samples(export.verified, folder, export.schema, labels)
         known = _claimed_budget(export.manifest, typed)
-        given = {each.name: getattr(paths, each.name) for each in fields(Paths)}
+        given: Json = {each.name: getattr(paths, each.name) for each in fields(Paths)}
         declared = kind.reader.as_settings(export.schema, bool(paths.train)) | {"kind": kind.name}
         if paths.train:
             paths = _Declaring(**given, declared=declared)
         elif paths.test:
             known |= kind.evaluator.without_train
-            paths = _OnlyTest(**given | {"train": paths.test, "test": None}, declared=declared)
+            only_test: Json = {"train": paths.test, "test": None}
+            paths = _OnlyTest(**given | only_test, declared=declared)
         untyped = [
             f"{key}={text}" for key, text in known.items() if normalise_name(key) not in typed
         ]

@@ -4,9 +4,11 @@ An export may come from anyone. It names a method, and never code to import.
 """
 
 import secrets
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-from ppds_bench.core import OUTPUT_FORMAT, Json, UsageError
+from ppds_bench.core import OUTPUT_FORMAT, Json, Records, UsageError
 from ppds_bench.core.interfaces.kind import Sampling
 from ppds_bench.core.progress import Progress
 from ppds_bench.data.writer import Destination
@@ -28,29 +30,70 @@ def draw(
 ) -> Json:
     """Without a `seed`, every call gives new samples."""
     export, progress = exported.read(folder, config_dir), progress or Progress()
-    manifest, kind, schema, writer = export.manifest, export.kind, export.schema, export.kind.writer
+    kind, schema, writer = export.kind, export.schema, export.kind.writer
     writer.check_format(file_format, kind.noun)
-    if balanced and "balanced" not in kind.settings:
-        raise UsageError(f"--balanced does not apply to {kind.noun}. Drop it.")
     if writer.suffixes:
         if out.suffix.lower() not in writer.suffixes:
-            raise UsageError(f"End --out {out.name} in {' or '.join(writer.suffixes)}.")
+            *others, last = writer.suffixes
+            endings = f"{', '.join(others)} or {last}" if others else last
+            raise UsageError(f"End --out {out.name} in {endings}.")
+        if file_format and out.suffix.lower() != f".{file_format}":
+            raise UsageError(f"--format {file_format} does not suit {out.name}. Drop it.")
         file_format = out.suffix.lower().removeprefix(".")
-    if not 1 <= count <= (most := schema.most_samples):
-        raise UsageError(f"--n {count} is out of range: use 1 to {most:,} for this export.")
-    spec = generator_sampling.method_of(manifest.method.model_dump(), kind, config_dir, progress)
-    export.verified(GENERATOR)
+    _require_count(count, writer.most_samples(schema, file_format))
     seed = secrets.randbits(32) if seed is None else seed
-    sampling = Sampling(count, seed, manifest.warp_strength, balanced or manifest.balanced)
-    batches = generator_sampling.batches(folder, spec, kind, schema, sampling, progress)
+    name, batches = _batches(export, count, seed, balanced, config_dir, progress)
     with atomic_write.atomic_output(out, folder=file_format in writer.folder_formats) as draft:
-        counts = writer.write(batches, schema, Destination(draft, file_format, manifest.labels))
+        counts = writer.write(
+            batches, schema, Destination(draft, file_format, export.manifest.labels)
+        )
     return {
         "format": OUTPUT_FORMAT,
-        "method": spec.name,
+        "method": name,
         "samples": sum(counts),
         "classes": schema.classes,
         "class_counts": counts,
         "seed": seed,
         "files": {"samples": str(out)},
     }
+
+
+def in_memory(
+    folder: Path,
+    count: int,
+    *,
+    seed: int | None,
+    balanced: bool,
+    config_dir: Path | None,
+    progress: Progress,
+) -> Any:
+    """The samples, in the form that their kind gives to Python code."""
+    export = exported.read(folder, config_dir)
+    _require_count(count, export.schema.most_samples)
+    seed = secrets.randbits(32) if seed is None else seed
+    _, batches = _batches(export, count, seed, balanced, config_dir, progress)
+    return export.kind.evaluator.as_python(Records.joined(list(batches)), export.schema)
+
+
+def _require_count(count: int, most: int) -> None:
+    if not 1 <= count <= most:
+        raise UsageError(f"--n {count} is out of range: use 1 to {most:,} for this export.")
+
+
+def _batches(
+    export: exported.Export,
+    count: int,
+    seed: int,
+    balanced: bool,
+    config_dir: Path | None,
+    progress: Progress,
+) -> tuple[str, Iterator[Records]]:
+    """The name of the export's method, and its samples."""
+    manifest, kind = export.manifest, export.kind
+    if balanced and "balanced" not in kind.settings:
+        raise UsageError(f"--balanced does not apply to {kind.noun}. Drop it.")
+    spec = generator_sampling.method_of(manifest.method.model_dump(), kind, config_dir, progress)
+    export.verified(GENERATOR)
+    sampling = Sampling(count, seed, manifest.warp_strength, balanced or manifest.balanced)
+    drawn = generator_sampling.batches(export.folder, spec, kind, export.schema, sampling, progress)
+    return spec.name, drawn

@@ -1,6 +1,5 @@
 """What a fit and a set of samples depend on. Their keys hash these names, and nothing else."""
 
-from dataclasses import asdict
 from typing import Any, cast
 
 from ppds_bench.config import RunConfig
@@ -82,4 +81,4 @@ def declared(config: RunConfig) -> Json | None:
 
 
 def schema(config: RunConfig) -> NamedSchema:
-    return cast(NamedSchema, jsonable(asdict(config.schema)))
+    return cast(NamedSchema, jsonable(config.schema.as_json()))

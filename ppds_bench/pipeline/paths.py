@@ -10,6 +10,7 @@ from typing import Any
 from ppds_bench.config import RunConfig, compose_run
 from ppds_bench.config.datasets import user_source
 from ppds_bench.core import Json, Records, UsageError
+from ppds_bench.core.sources import Source
 from ppds_bench.data import datasets, made_up
 from ppds_bench.data.user_data import UserData, keyed
 from ppds_bench.pipeline import migrations
@@ -20,8 +21,8 @@ from ppds_bench.store.folder import Store
 @dataclass(frozen=True)
 class Paths:
     data_dir: Path | None = None
-    train: Path | None = None
-    test: Path | None = None
+    train: Source | None = None
+    test: Source | None = None
     config_dir: Path | None = None
     inception_weights: Path | None = None
     schema: Path | None = None

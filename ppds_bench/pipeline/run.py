@@ -155,6 +155,7 @@ class Run:
         if (self.config.fit or self.config.dataset.private) and self.stored_fit():
             return
         self._require_guarantee(self.accounting.no_guarantee_reason)
+        self._require_counting_method()
         self.accounting.check()
         if self.config.dataset.private and (
             fetch := getattr(self.config.method.build(), "fetch", None)
@@ -164,6 +165,21 @@ class Run:
             from ppds_bench.pipeline import fit
 
             fit.require_resumable(self.store, self.key, self.budget)
+
+    def _require_counting_method(self) -> None:
+        """Data that does not fit into memory can be counted by parts, and nothing else."""
+        config = self.config
+        if not config.dataset.from_user or self.members is not None:
+            return
+        if not self.paths.user_data(config).train.is_sample:
+            return
+        if config.data.selection_share and config.dataset.private:
+            raise UsageError("This data is too large for a private sweep. Use ppds run.")
+        if not (config.method.real_data or is_array_method(config.method.build())):
+            raise UsageError(
+                f"This data is too large for {config.method.name}, which holds it in memory. "
+                "Use a method that only counts, such as aim."
+            )
 
     def _require_guarantee(self, caveat: str | None) -> None:
         config = self.config

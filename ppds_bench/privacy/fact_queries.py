@@ -80,7 +80,7 @@ class Queries:
         """
         self.spent += share
         least = 6 * self.deviation(share) if self._noise else RARE
-        return {name: exact[name] for name in sorted(exact) if exact[name] >= least}
+        return dict(sorted((name, count) for name, count in exact.items() if count >= least))
 
 
 class NoisedQueries(Queries):

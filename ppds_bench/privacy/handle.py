@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from ppds_bench.core import PrivacyError, Records, Schema, devices
+from ppds_bench.core.records import SampledRecords
 from ppds_bench.privacy import clipping, people
 from ppds_bench.privacy.accounting import can_share_one_draw
 from ppds_bench.privacy.clipping import Encoded, Term, clip_rows
@@ -36,6 +37,8 @@ class PrivateData(CountingHandle):
     """
 
     def __init__(self, records: Records, schema: Schema, ledger: Ledger) -> None:
+        if isinstance(records, SampledRecords) and not ledger.budget.plan.raw_access:
+            raise PrivacyError("Records that do not fit into memory can only be counted.")
         super().__init__(records, schema, ledger)
         self._values = x = records.x
         if self._coded:

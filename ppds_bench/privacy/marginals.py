@@ -1,17 +1,27 @@
 """Noised marginals of a table, and the choice among them, within one adaptive total."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from ppds_bench.core import PrivacyError
-from ppds_bench.core.arrays import ABSENT, Codes, Floats, Ints
+from ppds_bench.core.arrays import Codes, Floats, Ints
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.plan import Release
 
 Columns = tuple[int, ...]
 MOST_CELLS = 2**24
+_ROWS_AT_ONCE, _SETS_AT_ONCE = 2**17, 256
+
+
+class Part(NamedTuple):
+    """Some of the rows, with all those of their units."""
+
+    codes: Codes
+    weights: Floats | None
+    """None if each row weighs 1."""
 
 
 class Marginals:
@@ -25,10 +35,13 @@ class Marginals:
     """
 
     def __init__(
-        self, ledger: Ledger, release: Release, codes: Codes, sizes: Sequence[int], weights: Floats
+        self, ledger: Ledger, release: Release, parts: Iterable[Part], sizes: Sequence[int]
     ) -> None:
+        """`parts` can be gone through again and again."""
         self._ledger, self._release = ledger, release
-        self._codes, self._sizes, self._weights = codes.copy(), list(sizes), weights
+        self._parts, self._sizes = parts, list(sizes)
+        self._slots = [np.append(np.arange(1, size + 1), 0).astype(np.int16) for size in sizes]
+        """Each code's place on a marginal's axis. Place 0 takes `ABSENT`, and is cut off."""
         self._counted: dict[Columns, Floats] = {}
         self._dependence: dict[Columns, float] = {}
 
@@ -38,7 +51,8 @@ class Marginals:
 
     def measure(self, columns: Columns, share: float) -> Floats:
         """The marginal, with an axis for each of the columns, and noise on every cell."""
-        return self._ledger.release(self._release, self._count(columns), 1.0, share=share)
+        exact = self._counted[columns] if columns in self._counted else self._count([columns])[0]
+        return self._ledger.release(self._release, exact.copy(), 1.0, share=share)
 
     def select(
         self,
@@ -54,9 +68,9 @@ class Marginals:
         """
         weights = np.ones(len(candidates)) if weights is None else np.array(weights, float)
         distances = np.empty(len(candidates))
+        new = [columns for columns in candidates if columns not in self._counted]
+        self._counted.update(zip(new, self._count(new), strict=True))
         for place, (columns, estimate) in enumerate(zip(candidates, estimates, strict=True)):
-            if columns not in self._counted:
-                self._counted[columns] = self._count(columns)
             exact = self._counted[columns]
             if estimate.shape != exact.shape:
                 raise PrivacyError(f"The estimate of {columns} needs the shape {exact.shape}.")
@@ -71,9 +85,11 @@ class Marginals:
         cell and s and t are the earlier shares. Each factor has an L1 norm of at most 2, so the
         score moves by less than 2 w, and by less than 2 for a unit.
         """
-        for columns in candidates:
-            if columns not in self._dependence:
-                joint = self._count(columns).reshape(-1, self._sizes[columns[-1]])
+        new = [columns for columns in candidates if columns not in self._dependence]
+        for start in range(0, len(new), _SETS_AT_ONCE):
+            some = new[start : start + _SETS_AT_ONCE]
+            for columns, counts in zip(some, self._count(some), strict=True):
+                joint = counts.reshape(-1, self._sizes[columns[-1]])
                 apart = np.outer(joint.sum(1), joint.sum(0)) / (joint.sum() or 1)
                 self._dependence[columns] = np.abs(joint - apart).sum() / 2
         return self._winner(np.array([self._dependence[c] for c in candidates]), 2.0, share)
@@ -84,21 +100,33 @@ class Marginals:
         groups = np.array(groups, np.int16)
         if groups.shape != (self._sizes[column],) or groups.min() < 0:
             raise PrivacyError(f"Column {column} needs a group for each of its codes.")
-        self._codes[column] = np.append(groups, ABSENT)[self._codes[column]]
+        self._slots[column] = np.append(0, groups + 1).astype(np.int16)[self._slots[column]]
         self._sizes[column] = int(groups.max()) + 1
         self._counted.clear()
         self._dependence.clear()
 
-    def _count(self, columns: Columns) -> Floats:
-        shape = [self._sizes[column] for column in columns]
-        if not shape or math.prod(shape) > MOST_CELLS:
-            raise PrivacyError(f"A marginal needs a column, and at most {MOST_CELLS:,} cells.")
-        cells, counted = np.zeros(len(self._weights), np.intp), np.ones(len(self._weights), bool)
-        for column, size in zip(columns, shape, strict=True):
-            cells = cells * size + self._codes[column]
-            counted &= self._codes[column] != ABSENT
-        counts = np.bincount(cells * counted, self._weights * counted, math.prod(shape))
-        return counts.astype(np.float64).reshape(shape)
+    def _count(self, sets: Sequence[Columns]) -> list[Floats]:
+        """The exact marginals, from one pass over the rows."""
+        shapes = [[self._sizes[column] + 1 for column in columns] for columns in sets]
+        for columns in sets:
+            if not columns or math.prod(self._sizes[column] for column in columns) > MOST_CELLS:
+                raise PrivacyError(f"A marginal needs a column, and at most {MOST_CELLS:,} cells.")
+        totals = [np.zeros(math.prod(shape)) for shape in shapes]
+        needed = {column for columns in sets for column in columns}
+        for codes, weights in self._parts if sets else ():
+            for start in range(0, codes.shape[1], _ROWS_AT_ONCE):
+                rows = slice(start, start + _ROWS_AT_ONCE)
+                slots = {column: self._slots[column].take(codes[column, rows]) for column in needed}
+                for columns, total in zip(sets, totals, strict=True):
+                    cells = slots[columns[0]].astype(np.intp)
+                    for column in columns[1:]:
+                        cells *= self._sizes[column] + 1
+                        cells += slots[column]
+                    total += np.bincount(
+                        cells, None if weights is None else weights[rows], len(total)
+                    )
+        inner = (slice(1, None),)
+        return [t.reshape(s)[inner * len(s)].copy() for t, s in zip(totals, shapes, strict=True)]
 
     def _winner(self, scores: Floats, sensitivity: float, share: float) -> int:
         if not np.isfinite(scores).all():

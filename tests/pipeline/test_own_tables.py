@@ -131,7 +131,7 @@ def test_the_manuals_five_commands_give_a_release_that_its_recipient_can_use(
         parquet.read_table("more.parquet")["code"].to_pylist()
         == columns_in(Path("more.csv"))["code"]
     )
-    assert ".csv or .parquet" in ppds("sample release --n 50 --out more.npz").stderr
+    assert "in .csv, .parquet, .xlsx" in ppds("sample release --n 50 --out more.npz").stderr
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ppds_bench.core import Json, Records, Schema
 from ppds_bench.core.interfaces.dataset import Supplier
-from ppds_bench.data import personal, sheets
+from ppds_bench.data import personal, sheets, workbooks
 from ppds_bench.data.reader import ExternalSamples, Reader
 from ppds_bench.data.schema_file import Draft
 from ppds_bench.data.user_data import rounded
@@ -44,7 +44,7 @@ class ImageReader(Reader[ImageOptions, ImageFacts]):
         """Whether it is a text file or a workbook that lists images."""
         if not path.is_file() or path.suffix.lower() not in sheets.SUFFIXES:
             return False
-        return columns.lists_images(sheets.read(path), Locator(path), ImageOptions(unit=unit))
+        return columns.lists_images(workbooks.read(path), Locator(path), ImageOptions(unit=unit))
 
     def load(
         self, train: Path, test: Path | None, options: ImageOptions, *, private: bool

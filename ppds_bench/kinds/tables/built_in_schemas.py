@@ -7,6 +7,7 @@ from ppds_bench.core import UsageError
 from ppds_bench.core.names import match
 from ppds_bench.core.registry import CONFIGS
 from ppds_bench.data import schema_file
+from ppds_bench.kinds.tables.column_types import column_of
 from ppds_bench.kinds.tables.columns import Table
 from ppds_bench.kinds.tables.facts import TableFields, TableOptions
 
@@ -18,7 +19,7 @@ def _declared(name: str) -> TableOptions:
 
 def table(name: str) -> Table:
     declared = _declared(name)
-    columns = tuple(column.column() for column in declared.columns or () if column.kind != "id")
+    columns = tuple(column_of(column) for column in declared.columns or () if column.kind != "id")
     return Table(columns, declared.target, declared.rows_per_person or 1)
 
 

@@ -1,8 +1,7 @@
-"""Learns what was not declared of one column, from the answers of `Queries` and nothing else."""
+"""Learns what was not declared of one column, from the answers of `ColumnQueries` alone."""
 
 import math
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,261 +10,267 @@ import numpy as np
 from ppds_bench.core.arrays import Floats
 from ppds_bench.core.names import in_order
 from ppds_bench.data import sheets
-from ppds_bench.kinds.tables import bounds, cells
-from ppds_bench.kinds.tables.bounds import PASSES
-from ppds_bench.kinds.tables.columns import (
-    DATE_FORMATS,
-    MAX_CATEGORIES,
-    MAX_DECIMALS,
-    OTHER,
-    Column,
-    ColumnSpec,
-    ColumnType,
-)
+from ppds_bench.kinds.tables import bounds
+from ppds_bench.kinds.tables.column_kinds import Form, KindEstimator
+from ppds_bench.kinds.tables.column_queries import DETAIL, GRID, ColumnQueries
+from ppds_bench.kinds.tables.column_types import TYPES, is_complete
+from ppds_bench.kinds.tables.column_types.numbers import Real
+from ppds_bench.kinds.tables.column_types.ordered import Ordered
+from ppds_bench.kinds.tables.columns import MAX_CATEGORIES, OTHER, ColumnSpec
+from ppds_bench.kinds.tables.drafting import has_name_of_id
 from ppds_bench.kinds.tables.text import Cells
-from ppds_bench.privacy.fact_queries import Queries
 
-_NAMES, _FORMS, _GRID, _DETAIL = 0.5, 0.15, 0.3, 0.15
-"""Of a column's share. A number takes a little more than all of it, and a category less."""
-_INTEGER, _REAL, _DATE, _TEXT, _EMPTY = range(5)
-_STRAY, _SPIKE, _MOST_SPECIAL, _MOST_CLASSES = 0.01, 0.002, 30, 10
-_ID = re.compile(
-    r"(.*[\W_])?(id|uuid|guid|key|nbr|no|nr|number|ssn|mrn|phone|index)", re.IGNORECASE
-)
-_CAMEL_ID = re.compile(r".*[a-z](ID|Id)")
+_SPIKE, _MOST_SPECIAL, _MOST_SENTINELS, _MOST_MARKS = 0.002, 30, 5, 30
+_NEARLY_ALL = 0.85
+_FEW_STEPS = 100
+_LONG_ID = 1e6
+_UNIX_TIME = re.compile(r"(?i).*(time|date|epoch|stamp|_at|\bts|_ts).*")
 
 
 @dataclass
 class ColumnEstimator:
-    """Learns one column's type, categories, bounds and marks for missing values.
-
-    `votes` has the units that hold each of the cells' texts. Only `_tally`, `_names` and
-    `_is_counter` read it, and each hands it straight to `queries`.
-    """
+    """Learns one column's type, its categories or range, and its marks."""
 
     known: ColumnSpec
-    cells: Cells
-    votes: Floats
-    queries: Queries
-    share: float
-    may_spend: Callable[[float], bool]
-    """Whether there is room for a question that is not essential."""
+    queries: ColumnQueries
     is_target: bool
-    size: float
-    """The declared or noised number of units that vote."""
-    columns: int
-    """How many share the chance that a value which one unit alone holds is named."""
+
+    @cached_property
+    def _kinds(self) -> KindEstimator:
+        return KindEstimator(self.known.name, self.queries, self.is_target)
 
     def learnt(self) -> ColumnSpec:
         """The column's complete declaration. The type `id` means that it is to be left out."""
-        known = self.known if self.known.kind else replace(self.known, kind=self._kind())
-        if known.kind in ("id", "category"):
-            return known if known.complete else self._category(known)
-        if known.kind == "real" and known.decimals is None:
-            known = replace(known, decimals=self._decimals())
-        if known.kind == "date" and not known.format:
-            known = replace(known, format=self._format())
-        if known.missing is None:
-            known = replace(known, missing=self._marks())
-        return known if known.complete else self._ordered(known)
+        spec = self.known if self.known.kind else replace(self.known, kind=self._kinds.kind())
+        if spec.kind == "category":
+            return self._category(spec)
+        is_unspelt = spec.kind == "real" and spec.decimals is None and not spec.digits
+        if is_unspelt and self._kinds.needs_digits:
+            spec = Real.learn_digits(spec, self.queries)
+        spec = _ordered(spec).learn_spelling(spec, self.queries)
+        if spec.missing is None:
+            spec = self._with_marks(spec)
+        if not (spec.values or (spec.bounds and spec.special is not None)):
+            spec = self._with_range(spec)
+        return spec if is_complete(spec) else _ordered(spec).learn_pattern(spec, self.queries)
 
-    def _tally(self, places: np.ndarray, count: int, part: float) -> Floats:
-        """Query a histogram, and return its counts in standard deviations of the noise.
+    def _category(self, spec: ColumnSpec) -> ColumnSpec:
+        queries = self.queries
+        if not self._categories():
+            return ColumnSpec(spec.name, "id")
+        is_single = len(self._categories()) == 1
+        unnamed = self._unnamed((is_single and queries.second_look) or DETAIL)
+        if unnamed and (is_single or unnamed > queries.size / 10) and queries.second_look:
+            queries.look_again()
+            unnamed = self._unnamed(DETAIL) or float(len(self._categories()) == 1)
+        return replace(spec, categories=self._categories(), other=spec.other or bool(unnamed))
 
-        `places` has each text's cell, which that text decides alone, or -1.
-        """
-        share = part * self.share
-        exact = np.bincount(places + 1, self.votes, count + 1)[1:].astype(float)
-        return self.queries.cells(exact, share) / self._deviation(part)
+    def _categories(self) -> tuple[str, ...]:
+        names = self.queries.names
+        commonest = sorted(names.keys() - {OTHER}, key=lambda name: (-names[name], name))
+        return in_order(commonest[:MAX_CATEGORIES])
 
-    def _deviation(self, part: float) -> float:
-        return self.queries.deviation(part * self.share)
+    def _unnamed(self, part: float) -> float:
+        """The noised count of the cells that are none of the categories, or 0 if none shows."""
+        named = self._categories()
+        count = self.queries.tally(lambda c: np.where(c.places_in(named) < 0, 0, -1), 1, part)[0]
+        return float(count * self.queries.deviation(part)) if count > 3 else 0.0
 
-    @cached_property
-    def _names(self) -> dict[str, float]:
-        held = np.flatnonzero(self.votes)
-        counts = {self.cells.texts[place]: self.votes[place] for place in held}
-        return self.queries.names(counts, _NAMES * self.share, self.size, self.columns)
-
-    @cached_property
-    def _named(self) -> Cells:
-        return Cells(
-            list(self._names), np.arange(len(self._names), dtype=np.int32), self.cells.decimal
-        )
-
-    @cached_property
-    def _forms(self) -> Floats:
-        return self._tally(_forms_of(self.cells), 5, _FORMS) * self._deviation(_FORMS)
-
-    def _kind(self) -> ColumnType:
-        forms, noise = self._forms, self._deviation(_FORMS)
-        numbers = forms[_INTEGER] + forms[_REAL]
-        ordered, of_names = max(numbers, forms[_DATE]), _forms_of(self._named)
-        counts = np.array(list(self._names.values()))
-        words = [name for name, form in zip(self._names, of_names, strict=True) if form == _TEXT]
-        unexplained = forms[_TEXT] - counts[of_names == _TEXT].sum() + min(numbers, forms[_DATE])
-        spread = math.sqrt(2 * noise**2 + len(words) * self._deviation(_NAMES) ** 2)
-        if ordered < PASSES * noise or unexplained > max(PASSES * spread, _STRAY * ordered):
-            return "category"
-        if self._suits_categories(ordered, counts[of_names <= _DATE], words):
-            return "category"
-        if forms[_DATE] > numbers:
-            return "date"
-        return "real" if forms[_REAL] > min(4 * noise, numbers / 2) else "integer"
-
-    def _suits_categories(self, ordered: float, few: Floats, words: list[str]) -> bool:
-        """Whether a column of mostly numbers or dates is better read as categories.
-
-        All three are answers of `queries`: the count of numbers or dates, the counts of the
-        frequent ones among them, and the frequent texts that are neither.
-        """
-        forms, noise = self._forms, self._deviation(_FORMS)
-        numbers = forms[_INTEGER] + forms[_REAL]
-        spread = math.sqrt(2 * noise**2 + len(few) * self._deviation(_NAMES) ** 2)
-        all_named = ordered - few.sum() < 3 * spread
-        others = [word for word in words if not sheets.is_missing(word)]
-        are_classes = self.is_target and 1 < len(few) <= _MOST_CLASSES and numbers > forms[_DATE]
-        if len(others) > 3:
-            return True
-        return bool(all_named and len(few) and (len(others) > 1 or are_classes))
-
-    def _category(self, known: ColumnSpec) -> ColumnSpec:
-        names = sorted(self._names.keys() - {OTHER}, key=lambda name: (-self._names[name], name))
-        if not (kept := set(names[:MAX_CATEGORIES])):
-            return ColumnSpec(known.name, "id")
-        rest = np.array([-1 if text in kept else 0 for text in self.cells.texts], int)
-        other = known.other or bool(self._tally(rest, 1, _FORMS)[0] > 3)
-        return replace(known, categories=in_order(kept), other=other)
-
-    def _decimals(self) -> int:
-        decimals = np.nan_to_num(self.cells.numbers[:, 1]).astype(int)
-        counts = self._tally(decimals - 1, MAX_DECIMALS, _DETAIL)
-        shown = np.flatnonzero(counts > max(4, _STRAY * counts.max()))
-        return 1 + int(shown[-1] if len(shown) else counts.argmax())
-
-    def _format(self) -> str:
-        """The commonest date format.
-
-        A date whose day and month could be swapped decides only if no other does.
-        """
-        count = len(DATE_FORMATS)
-        places = []
-        for text in self.cells.texts:
-            formats = cells.date_formats(text)
-            if not formats:
-                places.append(-1)
-            elif len(formats) == 1:
-                places.append(DATE_FORMATS.index(formats[0]))
-            else:
-                places.append(count + DATE_FORMATS.index(formats[0]))
-        sure, either = self._tally(np.array(places), 2 * count, _DETAIL).reshape(2, -1)
-        return DATE_FORMATS[int((sure if sure.max() > 3.5 else sure + either).argmax())]
-
-    def _marks(self) -> tuple[str, ...]:
-        """The texts that mean missing: the only word among numbers, or else the usual ones."""
-        pairs = zip(self._names, _forms_of(self._named), strict=True)
-        words = sorted((n for n, form in pairs if form >= _TEXT), key=lambda n: -self._names[n])
-        if "" not in words and self._forms[_EMPTY] > 4 * self._deviation(_FORMS):
+    def _with_marks(self, spec: ColumnSpec) -> ColumnSpec:
+        """Sort the frequent texts that are no plain values into those for missing, and marks."""
+        names, named = self.queries.names, self.queries.named
+        is_value = ~np.isnan(_ordered(spec).parse(named)) & np.isnan(named.numbers.limits)
+        words = [name for name, plain in zip(names, is_value, strict=True) if not plain]
+        words.sort(key=lambda word: -names[word])
+        if "" not in words and self._kinds.forms[Form.EMPTY] > 4 * self._kinds.noise:
             words.append("")
-        if len(words) < 2:
-            return tuple(words)
-        return tuple(filter(sheets.is_missing, words)) or ("",)
+        if spec.marks is None:
+            marks = [word for word in words if not sheets.is_missing(word)][:_MOST_MARKS]
+            is_censored = ~np.isnan(Cells.of(marks).numbers.limits)
+            if len(words) == 1 and not is_censored.any():  # The only word, such as `unknown`.
+                marks = []
+            spec = replace(spec, marks=tuple(marks) or None)
+        return replace(spec, missing=tuple(w for w in words if w not in (spec.marks or ())))
 
-    def _ordered(self, known: ColumnSpec) -> ColumnSpec:
-        """Learn the bounds and the special values of a column of numbers or dates."""
-        form = _unbounded_column(known)
-        step, total = 10.0 ** -(known.decimals or 0), self._forms[:_TEXT].sum()
-        named = self._named_values(form)
-        frequent = {value: count for value, count in named.items() if count > _SPIKE * total}
-        if known.special is None:
-            special = _spikes(frequent, named, step)
-        else:
-            special = [value / known.step for value in known.special]
-        if not known.bounds:
-            values = self.cells.values(form)
-            values = np.where(np.isin(values, [*frequent, *special]), np.nan, values)
-            found = self._bounds(known, values, step)
-            inner = _within_bounds(found, frequent, special)
-            if not inner or (not frequent and found and self._is_id(known, found, total)):
-                return ColumnSpec(known.name, "id")
-            if known.special is None and max(inner + special) - min(inner + special) < 100 * step:
-                inner, special = inner + special, []
-            known = replace(known, bounds=(min(inner) * known.step, max(inner) * known.step))
-        return replace(known, special=tuple(value * known.step for value in special))
-
-    def _named_values(self, form: Column) -> dict[float, float]:
-        """The count of each value among the frequent texts, adding up its spellings."""
+    def _named_steps(self, column: Ordered) -> dict[float, float]:
+        """The count of each step among the frequent texts, adding up its spellings."""
         named: dict[float, float] = {}
-        values = self._named.values(form).tolist()
-        for value, count in zip(values, self._names.values(), strict=True):
-            if not math.isnan(value):
-                named[value] = named.get(value, 0) + count
+        steps = _steps(column, self.queries.named).tolist()
+        for step, count in zip(steps, self.queries.names.values(), strict=True):
+            if not math.isnan(step):
+                named[step] = named.get(step, 0) + count
         return named
 
-    def _bounds(self, known: ColumnSpec, values: Floats, step: float) -> tuple[float, float] | None:
-        def count(edges: Floats, part: float = _GRID) -> Floats:
-            places = np.searchsorted(edges[1:-1], values + step / 2, "right")
-            return self._tally(np.where(np.isnan(values), -1, places), len(edges) - 1, part)
+    def _with_range(self, spec: ColumnSpec) -> ColumnSpec:
+        """Learn the bounds and the special values, or else a list of all values."""
+        column = _ordered(replace(spec, bounds=None, log_from=None, day_of_month=None))
+        named = self._named_steps(column)
+        marked = sum(self.queries.names.get(mark, 0) for mark in spec.marks or ())
+        total, may_list = self._kinds.total - marked, not (spec.bounds or spec.special)
+        if may_list and _share_of_codes(named, total) > 0.3:
+            self.queries.look_again()
+            named = self._named_steps(column)
+            if _share_of_codes(named, total) > _NEARLY_ALL:
+                return _with_values(spec, column, list(named))
+        frequent = {step: count for step, count in named.items() if count > _SPIKE * total}
+        if spec.special is None:
+            special = _spikes(frequent, named)
+        else:
+            special = column.to_steps(np.array(column.column.special)).tolist()
+        if spec.bounds:
+            return replace(spec, special=_declared(spec, column, special))
+        return self._with_bounds(spec, column, frequent, special, total)
+
+    def _with_bounds(
+        self,
+        spec: ColumnSpec,
+        column: Ordered,
+        frequent: dict[float, float],
+        special: list[float],
+        total: float,
+    ) -> ColumnSpec:
+        queries, excluded = self.queries, [*frequent, *special]
+
+        def count(edges: Floats, part: float) -> Floats:
+            def places(cells: Cells) -> np.ndarray:
+                steps = _steps(column, cells)
+                is_left = np.isnan(steps) | np.isin(steps, excluded)
+                return np.where(is_left, -1, np.searchsorted(edges[1:-1], steps, "right"))
+
+            return queries.tally(places, len(edges) - 1, part)
 
         def later(edges: Floats) -> Floats | None:
-            return count(edges, _DETAIL) if self.may_spend(_DETAIL * self.share) else None
+            return count(edges, DETAIL) if queries.may_spend(DETAIL) else None
 
-        edges = bounds.years(known.format) if known.format else bounds.octaves(known.decimals or 0)
-        return bounds.learn(edges, step, count, later)
+        edges = np.unique(column.to_steps(column.search_edges()))
+        counts = count(edges, GRID)
+        found = bounds.learn(edges, counts, later)
+        if not found:
+            return self._of_frequent_values(spec, column, frequent, special, total)
+        if not frequent and self._is_id(spec, found, total):
+            return ColumnSpec(spec.name, "id")
+        if spec.special is None:
+            special = _special(found, list(frequent), special)
+        inner = [*found, *(frequent.keys() - set(special)), *_limits_near(column, found)]
+        spec = _with_ends(spec, column, inner, special)
+        return column.learn_scale(spec, column.from_steps(edges), counts)
 
-    def _is_id(self, known: ColumnSpec, found: tuple[float, float], total: float) -> bool:
-        """Whether integers with no frequent value are ids: by name, or as they count the rows."""
-        if known.kind != "integer" or self.known.kind or self.is_target:
-            return False
-        if _ID.fullmatch(known.name) or _CAMEL_ID.fullmatch(known.name):
-            return True
-        return found[1] - found[0] < 4 * total and self._is_counter(total)
+    def _of_frequent_values(
+        self,
+        spec: ColumnSpec,
+        column: Ordered,
+        frequent: dict[float, float],
+        special: list[float],
+        total: float,
+    ) -> ColumnSpec:
+        """The column where only its frequent values show above the noise."""
+        steps, may_choose = sorted(frequent), spec.special is None
+        if len(steps) == 1 and not self.known.kind:
+            as_category = self._category(ColumnSpec(spec.name, "category"))
+            others = set(as_category.categories or ()) - {
+                *(spec.missing or ()),
+                *(spec.marks or ()),
+            }
+            if as_category.other or len(others) > 1:
+                return as_category
+        if not (steps or special):
+            return ColumnSpec(spec.name, "id")
+        has_gaps = bool(steps) and steps[-1] - steps[0] >= len(steps)
+        if may_choose and has_gaps and sum(frequent.values()) > _NEARLY_ALL * total:
+            return _with_values(spec, column, steps)
+        if may_choose and steps[-1] - steps[0] < _FEW_STEPS:
+            special = []
+        inner = [step for step in steps if step not in special] or special[:1]
+        return _with_ends(spec, column, inner, special)
 
-    def _is_counter(self, total: float) -> bool:
-        """Whether hardly any cell repeats an earlier one.
+    def _is_id(self, spec: ColumnSpec, found: tuple[float, float], total: float) -> bool:
+        """Whether integers with no frequent value are ids: by name, or as hardly any repeats.
 
-        A unit changes by at most 1 how many cells repeat an earlier one.
+        Quantities seldom repeat either. So ids must also fill their range, as row numbers do, or
+        be long and all of one length.
         """
-        if not self.may_spend(_DETAIL * self.share):
+        if spec.kind != "integer" or self.known.kind or self.is_target:
             return False
-        repeats = np.array([np.maximum(self.votes - 1, 0).sum()])
-        return bool(self.queries.cells(repeats, _DETAIL * self.share)[0] < 0.05 * total)
+        if has_name_of_id(spec.name):
+            return True
+        low, high = found
+        is_long = low >= _LONG_ID / 2 and high < 21 * low and not _UNIX_TIME.fullmatch(spec.name)
+        return (high - low < 4 * total or is_long) and self.queries.repeats() < 0.05 * total
 
 
-def _forms_of(column: Cells) -> np.ndarray:
-    """Whether each distinct text is an integer, a real number, a date, other text or empty."""
-    decimals = column.numbers[:, 1]
-    forms = np.where(decimals == 0, _INTEGER, _REAL)
-    for place in np.flatnonzero(np.isnan(decimals)).tolist():
-        text = column.texts[place]
-        if not text:
-            forms[place] = _EMPTY
-        elif cells.date_formats(text):
-            forms[place] = _DATE
-        else:
-            forms[place] = _TEXT
-    return forms
+def _ordered(spec: ColumnSpec) -> Ordered:
+    """The column as far as it is known, which is enough to read its texts."""
+    assert spec.kind
+    column_type = TYPES[spec.kind]
+    assert issubclass(column_type, Ordered)
+    return column_type(column_type.column_of(spec))
 
 
-def _unbounded_column(known: ColumnSpec) -> Column:
-    """A column that can read the texts as values, before its bounds are known."""
-    assert known.kind in ("integer", "real", "date")
-    return Column(known.name, known.kind, missing=known.missing or (), format=known.format or "")
+def _steps(column: Ordered, cells: Cells) -> Floats:
+    """Each distinct text's step, or NaN for a mark or a missing value."""
+    is_mark = cells.places_in(column.column.marks) >= 0
+    return np.where(is_mark, np.nan, column.to_steps(column.read(cells)))
 
 
-def _within_bounds(
-    found: tuple[float, float] | None, frequent: dict[float, float], special: list[float]
-) -> list[float]:
-    """The values that the bounds must cover. A special one counts only if there is no other."""
-    return [*(found or ()), *(frequent.keys() - set(special))] or special[:1]
+def _limits_near(column: Ordered, found: tuple[float, float]) -> list[float]:
+    """The limits of marks such as `>100` that lie just outside the bounds, which reach them."""
+    limits = column.to_steps(Cells.of(column.column.marks).numbers.limits).tolist()
+    room = (found[1] - found[0]) / 2
+    return [limit for limit in limits if found[0] - room <= limit <= found[1] + room]
 
 
-def _spikes(frequent: dict[float, float], named: dict[float, float], step: float) -> list[float]:
-    """The frequent values that stand far above the next ones, the largest count first."""
-    by_step = {round(value / step): count for value, count in named.items()}
+def _declared(spec: ColumnSpec, column: Ordered, steps: list[float]) -> tuple[float, ...]:
+    """Steps as the numbers of a declaration."""
+    return tuple((column.from_steps(np.array(steps, float)) * column.unit(spec)).tolist())
 
-    def stands_out(value: float) -> bool:
-        beside = (by_step.get(round(value / step) + side, 0) for side in (-1, 1))
-        return frequent[value] > 3 * max(beside)
 
-    return sorted(filter(stands_out, frequent), key=lambda v: -frequent[v])[:_MOST_SPECIAL]
+def _with_values(spec: ColumnSpec, column: Ordered, steps: list[float]) -> ColumnSpec:
+    return replace(spec, values=_declared(spec, column, sorted(steps)[:MAX_CATEGORIES]))
+
+
+def _with_ends(
+    spec: ColumnSpec, column: Ordered, inner: list[float], special: list[float]
+) -> ColumnSpec:
+    low, high = _declared(spec, column, [min(inner), max(inner)])
+    kept = _declared(spec, column, special) if spec.special is None else spec.special
+    return replace(spec, bounds=(low, high), special=kept)
+
+
+def _share_of_codes(named: dict[float, float], total: float) -> float:
+    """The share of the rows that frequent values hold, if these lie far apart as codes do.
+
+    A value that holds most rows is not counted: beside it, the rest may be amounts.
+    """
+    if len(named) < 4 or max(named) - min(named) < 3 * len(named):
+        return 0.0
+    isolated = [step for step in named if step - 1 not in named and step + 1 not in named]
+    if 3 * len(isolated) < len(named):
+        return 0.0
+    top = max(named.values())
+    dominant = top if 2 * top > total else 0.0
+    return (sum(named.values()) - dominant) / max(total - dominant, 1.0)
+
+
+def _spikes(frequent: dict[float, float], named: dict[float, float]) -> list[float]:
+    """The frequent steps that stand far above their neighbours, the largest count first."""
+
+    def stands_out(step: float) -> bool:
+        return frequent[step] > 3 * max(named.get(step - 1, 0), named.get(step + 1, 0))
+
+    return sorted(filter(stands_out, frequent), key=lambda step: -frequent[step])[:_MOST_SPECIAL]
+
+
+def _special(found: tuple[float, float], frequent: list[float], spikes: list[float]) -> list[float]:
+    """The spikes, and sentinels such as -8 and -9: a few frequent steps beyond a gap."""
+    low, high = found
+    for step in sorted(frequent):
+        if high < step <= high + 2:
+            high = step
+    for step in sorted(frequent, reverse=True):
+        if low - 2 <= step < low and not step < 0 <= low:
+            low = step
+    outside = [step for step in frequent if not low <= step <= high]
+    sentinels = outside if len(outside) <= _MOST_SENTINELS else []
+    if high - low < _FEW_STEPS:  # Each step has its own code, so a spike needs none.
+        spikes = [step for step in spikes if not low <= step <= high]
+    return list(dict.fromkeys([*spikes, *sentinels]))

@@ -1,121 +1,114 @@
 """A table's columns: as far as its holder declares them, and as a method meets them."""
 
-import datetime
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, fields
 from typing import Annotated, Literal
 
 from pydantic import Field
 
+from ppds_bench.core import Json
+
 MAX_CATEGORIES = 1000
 MAX_DECIMALS = 15
+MAX_DIGITS = 6
 LARGEST = 2**52
 """Of a number in steps of its last decimal. Beyond it, floats skip whole steps."""
 OTHER = "(other)"
 """What a sample holds in place of any category that is too rare to name."""
-_DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d-%m-%Y", "%d/%m/%Y", "%m/%d/%Y")
-_TIMES = ("", " %H:%M:%S", " %H:%M", "T%H:%M:%S", "T%H:%M:%SZ")
-NAMED_MONTHS = ("%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%d %B %Y", "%B %d, %Y")
-DATE_FORMATS = (*(day + time for day in _DAYS for time in _TIMES), *NAMED_MONTHS)
-EPOCH = datetime.datetime(1970, 1, 1)
-_DAY = 86_400
+_OPTIONAL = (
+    *("marks", "values", "digits", "log_from", "weekdays", "hours", "months", "day_of_month"),
+    *("labels", "file_type"),
+)
+"""Keys and records name these fields only where a column uses them."""
 
 Number = Annotated[float, Field(allow_inf_nan=False)]
-ColumnType = Literal["category", "integer", "real", "date"]
+Decimals = Annotated[int, Field(ge=0, le=MAX_DECIMALS)]
+Digits = Annotated[int, Field(ge=0, le=MAX_DIGITS)]
+Labels = tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True)
 class ColumnSpec:
-    """One column of a schema file. What is None is learnt. Dates count seconds from 1970."""
+    """One column of a schema file. What is None is learnt. Dates count seconds from 1970.
+
+    `Column` says what the fields mean.
+    """
 
     name: str
-    kind: ColumnType | Literal["id"] | None = None
+    kind: str | None = None
+    """The name of a column type, or `id` for a column that is left out."""
     categories: tuple[str, ...] | None = None
     other: bool = False
     """Samples may hold `OTHER`, for cells that are none of the declared categories."""
     bounds: tuple[Number, Number] | None = None
     special: tuple[Number, ...] | None = None
     missing: tuple[str, ...] | None = None
-    decimals: Annotated[int, Field(ge=0, le=MAX_DECIMALS)] | None = None
+    decimals: Decimals | None = None
     format: str | None = None
     predicts: bool = True
-
-    @property
-    def complete(self) -> bool:
-        if self.kind in (None, "id", "category"):
-            return self.kind == "id" or self.categories is not None
-        form = {"integer": 0, "real": self.decimals, "date": self.format}[self.kind]
-        return None not in (form, self.bounds, self.special, self.missing)
-
-    def column(self) -> "Column":
-        """Convert a complete declaration, which is not of an id, to a `Column`."""
-        if self.categories is not None:
-            missing = (OTHER,) if self.other else ()
-            return Column(
-                self.name, "category", self.categories, missing=missing, predicts=self.predicts
-            )
-        assert self.kind in ("integer", "real", "date") and self.bounds
-        decimals, step = self.decimals or 0, self.step
-        low, high, *special = (
-            number // step if step > 1 else number
-            for number in (*self.bounds, *(self.special or ()))
-        )
-        while decimals and max(map(abs, (low, high, *special))) * 10**decimals >= LARGEST:
-            decimals -= 1
-        return Column(
-            self.name,
-            self.kind,
-            bounds=(float(round(low, decimals)), float(round(high, decimals))),
-            special=tuple(sorted({float(round(number, decimals)) for number in special})),
-            missing=self.missing or (),
-            decimals=decimals,
-            format=self.format or "",
-            predicts=self.predicts,
-        )
-
-    @property
-    def step(self) -> int:
-        """The seconds in one unit of a date column's numbers, or else 1."""
-        return _DAY if self.kind == "date" and "%H" not in (self.format or "") else 1
+    marks: tuple[str, ...] | None = None
+    values: tuple[Number, ...] | None = None
+    digits: Digits | None = None
+    log_from: Number | None = None
+    weekdays: tuple[Number, ...] | None = None
+    hours: tuple[Number, ...] | None = None
+    months: tuple[Number, ...] | None = None
+    day_of_month: int | None = None
+    labels: Labels | None = None
 
 
 @dataclass(frozen=True)
 class Column:
     """A cell's value is its number, or its category's place. NaN is any other cell.
 
-    A date's number counts days from 1970, or seconds if its `format` has a time.
+    A date's number counts days from 1970, or seconds if its `format` has a time. Times of day and
+    durations count seconds.
     """
 
     name: str
-    kind: ColumnType
+    kind: str
     categories: tuple[str, ...] = ()
     bounds: tuple[Number, Number] = (0.0, 0.0)
     special: tuple[Number, ...] = ()
     """Numbers that samples keep exactly, even outside the bounds."""
     missing: tuple[str, ...] = ()
-    """Marks for NaN, of which samples use the first. Without any, no sample is NaN."""
-    decimals: Annotated[int, Field(ge=0, le=MAX_DECIMALS)] = 0
+    """Texts for NaN, of which samples use the first. Without any, no sample is NaN."""
+    decimals: Decimals = 0
     format: str = ""
     predicts: bool = True
     """False for a column that derives from the target, which no scorer may then use."""
+    marks: tuple[str, ...] = ()
+    """Texts among the numbers that samples keep, such as `<5`."""
+    values: tuple[Number, ...] = ()
+    """If any, the only numbers that samples hold. Any other counts as the nearest of them."""
+    digits: Digits = 0
+    """If not 0, reals have so many significant digits in place of fixed decimals."""
+    log_from: Number = 0.0
+    """If not 0, bins grow in proportion to the value from this magnitude on."""
+    weekdays: tuple[Number, ...] = ()
+    hours: tuple[Number, ...] = ()
+    months: tuple[Number, ...] = ()
+    """These three weigh the times at which dates are drawn, from Monday, 0:00 and January."""
+    day_of_month: int = 0
+    """If not 0, every date falls on this day of its month. 31 means the last."""
+    labels: Labels = ()
+    """Pairs of a cell's text and its value label, for SPSS and Stata files."""
+    file_type: str = ""
+    """The Arrow type that the input file declared for it."""
 
     @property
     def ordered(self) -> bool:
         return self.kind != "category"
 
-    def declared(self) -> ColumnSpec:
-        if not self.ordered:
-            return ColumnSpec(
-                self.name, "category", self.categories, bool(self.missing), predicts=self.predicts
-            )
-        form = ColumnSpec(self.name, self.kind, format=self.format or None, predicts=self.predicts)
-        return replace(
-            form,
-            bounds=(self.bounds[0] * form.step, self.bounds[1] * form.step),
-            special=tuple(number * form.step for number in self.special),
-            missing=self.missing,
-            decimals=self.decimals if self.kind == "real" else None,
-        )
+
+def as_json(column: Column | ColumnSpec) -> Json:
+    """A column's fields, as keys and records name them."""
+    unused = [
+        field.name
+        for field in fields(column)
+        if field.name in _OPTIONAL and getattr(column, field.name) == field.default
+    ]
+    return {name: value for name, value in asdict(column).items() if name not in unused}
 
 
 @dataclass(frozen=True)
@@ -131,23 +124,13 @@ class Table:
 
     @property
     def digest(self) -> str:
-        facts = [
-            (
-                c.name,
-                c.kind,
-                c.categories,
-                c.bounds,
-                c.special,
-                c.missing,
-                c.decimals,
-                c.format,
-                c.predicts,
-            )
-            for c in self.columns
-        ]
-        return hashlib.sha256(
-            repr((facts, self.target, self.rows_per_person)).encode()
-        ).hexdigest()[:16]
+        facts = []
+        for named in map(as_json, self.columns):
+            usual = [value for name, value in named.items() if name not in _OPTIONAL]
+            optional = [(name, value) for name, value in named.items() if name in _OPTIONAL]
+            facts.append((*usual, *optional))
+        text = repr((facts, self.target, self.rows_per_person))
+        return hashlib.sha256(text.encode()).hexdigest()[:16]
 
     @property
     def target_index(self) -> int | None:

@@ -37,7 +37,7 @@ class TableEvaluator(Evaluator):
         return isinstance(options, TableOptions) and bool(options.target)
 
     def as_python(self, records: Records, schema: Schema) -> Any:
-        from ppds_bench.kinds.tables.writer import as_arrow
+        from ppds_bench.kinds.tables.files.arrow_types import as_arrow
 
         return as_arrow(records.x, table_of(schema))
 

@@ -2,7 +2,7 @@
 
 import functools
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +11,7 @@ from ppds_bench.core.errors import refuse
 from ppds_bench.data.sheets import find_column
 from ppds_bench.data.user_data import DATASETS_KEPT
 from ppds_bench.kinds.tables import fact_learning
+from ppds_bench.kinds.tables.column_types import typed
 from ppds_bench.kinds.tables.columns import OTHER, Column, Table
 from ppds_bench.kinds.tables.facts import TableFacts, TableOptions, placeholder_column
 from ppds_bench.kinds.tables.text import Cells
@@ -67,18 +68,24 @@ def _with_placeholders(facts: TableFacts, target: str | None, options: TableOpti
 @functools.lru_cache(maxsize=DATASETS_KEPT)
 def _exact(data: UserTable, options: TableOptions) -> TableFacts:
     share = 1 if options.count else 1 / max(data.training_share(options), 1e-9)
-    return fact_learning.learn(data, data.train.rows, options, share, Queries())
+    return fact_learning.learn_in_memory(data, data.train.rows, options, share, Queries())
 
 
 def _check_cells(data: UserTable, table: Table, report: Callable[[str], None]) -> None:
     text = data.train.text
     for column in table.columns:
         cells = text.columns[column.name]
-        if np.isnan(cells.values(column)).all() and not set(cells.texts) & set(column.missing):
+        if is_unreadable(column, cells):
             report(
                 f"{text.source}, column {column.name!r}: no cell suits its schema. The first is "
                 f"{cells.texts[cells.index[0]][:40]!r}. Correct the schema."
             )
+
+
+def is_unreadable(column: Column, cells: Cells) -> bool:
+    """Whether no cell is a value, or a text for a missing one."""
+    is_missing = cells.places_in(column.missing) >= 0
+    return bool(np.isnan(typed(column).read(cells)).all() and not is_missing.any())
 
 
 def target_problem(table: Table) -> str | None:
@@ -96,7 +103,9 @@ def target_problem(table: Table) -> str | None:
 
 def min_distinct_values(column: Column) -> int:
     """A lower bound on the number of distinct values in the column."""
-    return len({*column.bounds, *column.special}) if column.ordered else len(column.categories)
+    if not column.ordered:
+        return len(column.categories)
+    return len({*column.bounds, *column.special, *column.values}) + len(column.marks)
 
 
 def listed(names: Iterable[str]) -> str:
@@ -108,11 +117,14 @@ def notes(data: UserTable, facts: TableFacts) -> list[str]:
     assert facts.table
     part, columns = data.train, facts.table.columns
     people = f" of {len(part.one_per_unit(part.rows)):,} people" if part.has_people else ""
+    count = f"{part.row_count:,} rows" if part.is_sample else f"{len(part.rows):,} rows{people}"
     kinds = _counted_kinds(columns)
     lines = [
-        f"Read {len(part.rows):,} rows{people}, with columns of the kinds: {kinds}.",
+        f"Read {count}, with columns of the kinds: {kinds}.",
         f"An export shows the names of those that it keeps: {listed(part.text.columns)}.",
     ]
+    if part.is_sample:
+        lines.append(f"A fit counts them all. Notes and scores use a sample of {len(part.text):,}.")
     lines += dict.fromkeys(note for p in (part, data.test) if p for note in p.text.notes)
     if facts.left_out:
         lines.append(f"Left out, as ids or free text: {listed(facts.left_out)}.")
@@ -124,7 +136,37 @@ def notes(data: UserTable, facts: TableFacts) -> list[str]:
     for column in columns:
         if column.name not in facts.undeclared:
             lines += invalid_cell_notes(column, part.text.columns[column.name])
+        elif _has_ambiguous_dates(column, part.text.columns[column.name]):
+            lines.append(
+                f"No date in {column.name!r} tells day from month. It is read as {column.format}; "
+                "to read it otherwise, declare its format."
+            )
     return lines
+
+
+def _has_ambiguous_dates(column: Column, cells: Cells) -> bool:
+    if column.kind != "date":
+        return False
+    formats, is_ambiguous = cells.dates.day_formats
+    return bool(is_ambiguous.any() and is_ambiguous[formats >= 0].all())
+
+
+def misread_columns(fitted: Table, undeclared: Collection[str], data: UserTable) -> list[str]:
+    """Sentences on the columns whose samples are of another sort than the rows show."""
+    exact = _exact(data, TableOptions(unit=data.train.unit, target=fitted.target)).table
+    seen, found = {column.name: column for column in exact.columns} if exact else {}, []
+    for column in fitted.columns:
+        if column.name not in undeclared or not (real := seen.get(column.name)):
+            continue
+        if min_distinct_values(column) + bool(column.missing) == 1 < min_distinct_values(real):
+            found.append(
+                f"{column.name!r} has values that are too rare to show beside its commonest"
+            )
+        elif column.ordered and not column.values and not real.ordered:
+            found.append(f"{column.name!r} is drawn from a range, but looks like codes")
+        elif column.ordered and column.kind != real.kind and (column.format or real.format):
+            found.append(f"{column.name!r} is read as {column.kind}, but looks like {real.kind}")
+    return found
 
 
 def _counted_kinds(columns: Iterable[Column]) -> str:
@@ -134,14 +176,15 @@ def _counted_kinds(columns: Iterable[Column]) -> str:
 
 
 def _repeats(cells: Cells) -> bool:
-    return len(cells.texts) < 0.9 * len(cells.index)
+    return len(cells.distinct) < 0.9 * len(cells.index)
 
 
 def invalid_cell_notes(column: Column, cells: Cells) -> list[str]:
     """Sentences on the cells that the column's schema cannot read, or clips."""
-    values, counts = cells.values(column), np.bincount(cells.index, minlength=len(cells.texts))
-    unread = np.isnan(values) & np.array([text not in column.missing for text in cells.texts])
+    values, counts = typed(column).read(cells), cells.counts
+    unread = np.isnan(values) & (cells.places_in(column.missing) < 0) & (counts > 0)
     outside = (values < column.bounds[0]) | (values > column.bounds[1])
+    is_kept = np.isin(values, column.special) | (cells.places_in(column.marks) >= 0)
     if not column.missing:
         fate = "Not counted"
     elif column.ordered:
@@ -150,7 +193,7 @@ def invalid_cell_notes(column: Column, cells: Cells) -> list[str]:
         fate = f"Read as {OTHER}"
     found = {
         fate: unread,
-        "Clipped to its bounds": outside & ~np.isin(values, column.special) & column.ordered,
+        "Clipped to its bounds": outside & ~is_kept & (counts > 0) & column.ordered,
     }
     return [
         f"{text}, in {column.name!r}: {counts[which].sum():,}, such as "

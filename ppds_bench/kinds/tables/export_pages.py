@@ -4,24 +4,31 @@ from ppds_bench.core import Json, Schema
 from ppds_bench.core.escape import code_span
 from ppds_bench.core.facts import RECORD
 from ppds_bench.core.interfaces.export_pages import ORIGINS, ExportPages
-from ppds_bench.kinds.tables.columns import OTHER, Column
+from ppds_bench.kinds.tables.column_types import typed
+from ppds_bench.kinds.tables.columns import Column
 from ppds_bench.kinds.tables.schema import table_of
-from ppds_bench.kinds.tables.writer import format_cell
 
 _LOAD = """\
 import pandas as pd
 rows = pd.read_csv("samples.csv", keep_default_na=False, na_values=[""])"""
-_COLUMN_FACTS = {
-    "category": {"kind": "its kind", "categories": "its categories"},
-    "integer": {
-        "kind": "its kind",
-        "bounds": "its range",
-        "special": "its frequent values",
-        "missing": "its marks for missing",
-    },
+COLUMN_FACTS = {
+    "kind": "its kind",
+    "categories": "its categories",
+    "bounds": "its range",
+    "special": "its frequent values",
+    "missing": "its marks for missing",
+    "decimals": "its decimals",
+    "format": "its format",
+    "marks": "its other marks",
+    "values": "its values",
+    "digits": "its digits",
+    "log_from": "its bins",
+    "weekdays": "its weekdays",
+    "hours": "its hours",
+    "months": "its months",
+    "day_of_month": "its day of the month",
+    "labels": "its value labels",
 }
-_COLUMN_FACTS["real"] = _COLUMN_FACTS["integer"] | {"decimals": "its decimals"}
-_COLUMN_FACTS["date"] = _COLUMN_FACTS["integer"] | {"format": "its date format"}
 
 
 class TablePages(ExportPages):
@@ -39,8 +46,12 @@ class TablePages(ExportPages):
             f"```python\n{_LOAD}\n```",
             "## Columns",
             "\n".join(f"- {code_span(column.name)}: {_values(column)}." for column in columns),
-            "Real numbers beyond a column's range were clipped to it. A text that a spreadsheet "
-            "would run as a formula starts with an added apostrophe.",
+            "Real numbers beyond a column's range were clipped to it. Values that too few real "
+            "rows hold are absent, so a column with one value here may have rare others.",
+            "`samples.csv` is for programs. Only a text that a spreadsheet would run as a formula "
+            "or command, such as `=1+1`, starts with an added apostrophe. A spreadsheet may still "
+            "show `+ve` as an error, or drop the zeros of `007`. For a spreadsheet, draw an .xlsx "
+            "file, in which text stays text.",
         ]
 
     def facts(self, manifest: Json, schema: Schema, records: str) -> list[str]:
@@ -60,6 +71,11 @@ class TablePages(ExportPages):
             if column.name in manifest["undeclared"]:
                 origin = _partly_declared(manifest, column)
             lines.append(f"The column {code_span(column.name)} ({_values(column)}): {origin}.")
+        if any(column.file_type for column in table.columns):
+            lines.append(
+                "The type that the input file declares for each column, with the order of an "
+                "ordered one: taken as public, outside ε."
+            )
         if count := manifest["left_out"]:
             lines.append(f"Columns left out, as ids or for lack of frequent values: {count}.")
         return lines
@@ -72,28 +88,22 @@ class TablePages(ExportPages):
 
 def _values(column: Column) -> str:
     """All that the export shows of a column, in words."""
-    if not column.ordered:
-        rest = f", and {code_span(OTHER)} for all the rest" if column.missing else ""
-        return ", ".join(code_span(name) if name else "empty" for name in column.categories) + rest
-    low, high, *special = (
-        format_cell(column, value) for value in (*column.bounds, *column.special)
-    )
-    kinds = {"integer": "whole numbers", "real": "numbers", "date": "dates"}
-    parts = [f"{kinds[column.kind]} from {low} to {high}"]
-    if special:
-        parts.append(f"with the frequent values {', '.join(special)}")
-    if column.missing:
-        marks = " or ".join(code_span(mark) if mark else "empty" for mark in column.missing)
-        parts.append(f"{marks} where missing")
+    parts = [typed(column).description()]
+    if column.labels:
+        pairs = (f"{code_span(code)} means {code_span(label)}" for code, label in column.labels)
+        parts.append(", ".join(pairs))
+    if column.file_type:
+        parts.append(f"of the type {code_span(column.file_type)}")
     return "; ".join(parts)
 
 
 def _partly_declared(manifest: Json, column: Column) -> str:
     """Where each fact of a column came from, if not all of them were declared."""
-    facts, rest = _COLUMN_FACTS[column.kind], ORIGINS[manifest["origins"]["columns"]]
-    declared = manifest["declared"].get(column.name, ())
+    rest, declared = ORIGINS[manifest["origins"]["columns"]], manifest["declared"].get(column.name)
     if not declared:
         return rest
-    given = ", ".join(text for fact, text in facts.items() if fact in declared)
-    others = ", ".join(text for fact, text in facts.items() if fact not in declared)
-    return f"{given}: {ORIGINS['declared']}; {others}: {rest}"
+    spec = typed(column).declared()
+    learnt = [fact for fact in COLUMN_FACTS if getattr(spec, fact) is not None]
+    given = ", ".join(COLUMN_FACTS[fact] for fact in declared)
+    others = ", ".join(COLUMN_FACTS[fact] for fact in learnt if fact not in declared)
+    return f"{given}: {ORIGINS['declared']}; {others or 'all else'}: {rest}"

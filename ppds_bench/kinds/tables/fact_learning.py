@@ -1,7 +1,9 @@
 """A table's public facts: those that its holder declares, and the rest learnt through `Queries`."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -11,20 +13,30 @@ from ppds_bench.data.reader import learnt_size
 from ppds_bench.data.sheets import find_column
 from ppds_bench.data.user_data import MAX_PER_PERSON, Rows
 from ppds_bench.kinds.tables.column_facts import ColumnEstimator
+from ppds_bench.kinds.tables.column_queries import ColumnQueries
+from ppds_bench.kinds.tables.column_types import column_of, is_complete
 from ppds_bench.kinds.tables.columns import Column, ColumnSpec, Table
 from ppds_bench.kinds.tables.facts import TableFacts, TableOptions
-from ppds_bench.kinds.tables.user_table import TableUnits, UserTable
+from ppds_bench.kinds.tables.text import Codebook, RawTable
+from ppds_bench.kinds.tables.user_table import TableUnits, Training, UserTable
 from ppds_bench.privacy.fact_queries import Queries
 
 _PEOPLE = 0.01
 _LEAST_FOR_COLUMNS, _MOST_FOR_COLUMNS = 0.04, 0.35
 """These three are shares of the fit's μ²."""
-_OPTIONAL = 0.45
-"""No question that can be left out is asked past this. The others then stay below 0.9."""
+_MOST_VOTERS, _MOST_VOTES = 2_000_000, 2**27
 _RAREST = 0.015
 """The share of the units that a category should need in order to be kept."""
 _ROW_COUNTS = np.array([1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128, 256, MAX_PER_PERSON])
 _WHOLE_PEOPLE = 0.85
+
+
+def learn_in_memory(
+    data: UserTable, rows: Rows, reading: TableOptions, fraction: float, queries: Queries
+) -> TableFacts:
+    """The facts of these rows, which may be of a large table's sample. No fit may use that."""
+    part = data.train
+    return learn(data, [part.text], [part.training(rows)], reading, fraction / part.scale, queries)
 
 
 def declared(part: TableUnits, options: TableOptions) -> tuple[list[ColumnSpec], str | None]:
@@ -44,44 +56,44 @@ def declared(part: TableUnits, options: TableOptions) -> tuple[list[ColumnSpec],
 
 def learn(
     data: UserTable,
-    rows: Rows,
+    texts: Iterable[RawTable],
+    trainings: Iterable[Training],
     reading: TableOptions,
     fraction: float,
     queries: Queries,
 ) -> TableFacts:
-    """Learn the table's facts from these rows, which are a `fraction` of the training set.
+    """Learn the table's facts from the training rows of these parts of it.
 
-    `table` is None if no column is left, and lacks the target if that is left out.
+    They are a `fraction` of the training set. `table` is None if no column is left, and lacks the
+    target if that is left out.
     """
     part = data.train
     columns, target = declared(part, reading)
-    voters = part.one_per_unit(rows)
-    size = learnt_size(data, len(voters), reading, fraction, queries)
+    units = sum(len(training.voters) for training in trainings)
+    size = learnt_size(data, units, reading, fraction, queries)
     most = reading.rows_per_person or 1
     mean_rows = (1 + most) / 2
     counted = part.has_people and not reading.rows_per_person
     if counted:
-        most, mean_rows = _rows_per_person(np.bincount(part.units(rows)), queries)
-    undeclared = [column.name for column in columns if not column.complete]
-    # A name passes at about 6 deviations, and the names get half of a column's share.
-    wanted = 2 * len(undeclared) * (6 * queries.deviation(1) / (_RAREST * size * fraction)) ** 2
-    share = float(np.clip(wanted, _LEAST_FOR_COLUMNS, _MOST_FOR_COLUMNS)) / max(len(undeclared), 1)
-    for place, column in enumerate(columns):
-        if not column.complete:
-            cells = part.text.columns[column.name]
-            votes = np.bincount(cells.index[voters], minlength=len(cells.texts)).astype(float)
-            columns[place] = ColumnEstimator(
-                known=column,
-                cells=cells,
-                votes=votes,
-                queries=queries,
-                share=share,
-                may_spend=lambda more: queries.spent + more <= _OPTIONAL,
-                is_target=column.name == target,
-                size=size * fraction,
-                columns=len(columns),
-            ).learnt()
-    kept, left_out = _without_ids(columns)
+        most, mean_rows = _rows_per_person(trainings, queries)
+    undeclared = [column.name for column in columns if not is_complete(column)]
+    if undeclared:
+        # The noised size decides how many units vote, and each unit's own hash whether it does.
+        voters = min(size * fraction, _MOST_VOTERS, _MOST_VOTES / len(columns))
+        text, rows = _votes(texts, trainings, voters / (size * fraction))
+        share = _share_of_column(len(undeclared), voters, queries)
+        for place, column in enumerate(columns):
+            if not is_complete(column):
+                cells = text.columns[column.name]
+                votes = np.bincount(cells.index[rows], minlength=len(cells.distinct))
+                asked = ColumnQueries(cells, votes, queries, share, voters, len(columns))
+                columns[place] = ColumnEstimator(column, asked, column.name == target).learnt()
+    kept = tuple(
+        _with_file_type(column_of(column), part.text, column.name not in undeclared)
+        for column in columns
+        if column.kind != "id"
+    )
+    left_out = tuple(column.name for column in columns if column.kind == "id")
     origins: dict[str, Origin] = {
         "size": "declared" if reading.count else "read",
         "rows_per_person": "read" if counted else "declared",
@@ -98,17 +110,42 @@ def learn(
     )
 
 
-def _without_ids(columns: list[ColumnSpec]) -> tuple[tuple[Column, ...], tuple[str, ...]]:
-    """The columns that are kept, and the names of the ids, which are left out."""
-    kept = tuple(column.column() for column in columns if column.kind != "id")
-    left_out = tuple(column.name for column in columns if column.kind == "id")
-    return kept, left_out
+def _share_of_column(undeclared: int, voters: float, queries: Queries) -> float:
+    """A name passes at about 6 deviations, and the names get half of a column's share."""
+    wanted = 2 * undeclared * (6 * queries.deviation(1) / (_RAREST * voters)) ** 2
+    return float(np.clip(wanted, _LEAST_FOR_COLUMNS, _MOST_FOR_COLUMNS)) / undeclared
 
 
-def _rows_per_person(rows: np.ndarray, queries: Queries) -> tuple[int, float]:
+def _votes(
+    texts: Iterable[RawTable], trainings: Iterable[Training], rate: float
+) -> tuple[RawTable, Rows]:
+    """A table, and those of its rows that vote. Each unit votes with this chance."""
+    pairs = ((text, t.voters[t.lots < rate]) for text, t in zip(texts, trainings, strict=True))
+    first, second = next(pairs), next(pairs, None)
+    if second is None:
+        return first
+    text = RawTable.joined([text.take(rows) for text, rows in chain([first, second], pairs)])
+    return text, np.arange(len(text))
+
+
+def _with_file_type(column: Column, text: RawTable, is_declared: bool) -> Column:
+    """The column with the type that its file declares, and with the order of an ordered type."""
+    codebook = text.codebooks.get(column.name, Codebook())
+    if codebook.order and not is_declared:
+        places = {name: place for place, name in enumerate(codebook.order)}
+        ordered = sorted(column.categories, key=lambda name: places.get(name, len(places)))
+        column = replace(column, categories=tuple(ordered))
+    return replace(column, file_type=codebook.file_type)
+
+
+def _rows_per_person(trainings: Iterable[Training], queries: Queries) -> tuple[int, float]:
     """The number of rows that most people stay within, and about the mean for a person."""
-    exact = np.bincount(np.searchsorted(_ROW_COUNTS, rows), minlength=len(_ROW_COUNTS))
-    noised = queries.cells(exact.astype(float), _PEOPLE)
+    exact = np.zeros(len(_ROW_COUNTS))
+    for training in trainings:
+        assert training.person is not None
+        places = np.searchsorted(_ROW_COUNTS, np.bincount(training.person))
+        exact += np.bincount(places, minlength=len(_ROW_COUNTS))
+    noised = queries.cells(exact, _PEOPLE)
     counts = np.where(noised > 3.5 * queries.deviation(_PEOPLE), noised, 0)
     if not counts.any():
         return 1, 1.0

@@ -1,6 +1,6 @@
 """What a user may declare of their table, and the facts that a fit knows of it."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Self
 
@@ -10,8 +10,10 @@ from ppds_bench.core.names import match
 from ppds_bench.core.settings import Count, attributes
 from ppds_bench.data.schema_file import SchemaFields
 from ppds_bench.kinds.tables import schema_columns
-from ppds_bench.kinds.tables.columns import Column, ColumnSpec, Table
+from ppds_bench.kinds.tables.columns import Column, ColumnSpec, Table, as_json
 from ppds_bench.kinds.tables.schema import TableSchema
+
+_MOST_DEFAULT_SAMPLES = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,10 @@ class TableOptions(ReadOptions):
     rows_per_person: Count | None = None
     """More rows than this give a person no more weight."""
     columns: tuple[ColumnSpec, ...] | None = None
+    sheet: str | None = None
+    table: str | None = None
+    query: str | None = None
+    """These three choose the rows in a workbook or a database. Keys hold those rows' hash."""
 
     ONLY_IN_FILE = ("columns",)
 
@@ -48,7 +54,7 @@ class TableOptions(ReadOptions):
         return self._of_columns() | {"classes": None, "mode": "auto", "sides": None, "range": None}
 
     def _of_columns(self) -> Json:
-        columns = self.columns and [asdict(column) for column in self.columns]
+        columns = self.columns and [as_json(column) for column in self.columns]
         return attributes(self, "target decimal rows_per_person") | {"columns": columns}
 
 
@@ -92,7 +98,8 @@ class TableFacts(Facts):
         return replace(public, shape=(len(columns),), rows=public.size, table=table)
 
     def default_samples(self, of_people: bool) -> int:
-        return Facts.default_samples(replace(self, size=self.rows or self.size), of_people)
+        rows = min(self.rows or self.size, _MOST_DEFAULT_SAMPLES)
+        return Facts.default_samples(replace(self, size=rows), of_people)
 
 
 def placeholder_column(name: str) -> Column:

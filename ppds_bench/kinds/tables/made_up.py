@@ -12,7 +12,7 @@ from ppds_bench.core import Json, Records, Schema, gaussian_dp
 from ppds_bench.core.arrays import Floats
 from ppds_bench.data.made_up import AuditFiles, MadeUpData
 from ppds_bench.kinds.tables.attacks import shadow
-from ppds_bench.kinds.tables.codes import codes_of
+from ppds_bench.kinds.tables.column_types import typed
 from ppds_bench.kinds.tables.columns import Column, Table
 from ppds_bench.kinds.tables.schema import TableSchema, table_of
 
@@ -36,7 +36,7 @@ def rows(schema: Schema, seed: int = 0, count: int | None = None, lean: float = 
     """Rows whose columns follow one hidden number, which a larger `lean` pushes to 0."""
     random, count = np.random.default_rng(seed), schema.size if count is None else count
     hidden, columns = random.random(count) ** lean, []
-    for codes in map(codes_of, table_of(schema).columns):
+    for codes in map(typed, table_of(schema).columns):
         places = np.where(random.random(count) < 0.8, hidden, random.random(count))
         columns.append(codes.decode((places * codes.size).astype(np.int64), random.random(count)))
     return Records(np.stack(columns, 1))

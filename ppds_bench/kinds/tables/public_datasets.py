@@ -12,7 +12,8 @@ from ppds_bench.data.downloads import DatasetFile, path_of
 from ppds_bench.data.user_data import hashed
 from ppds_bench.kinds.tables import built_in_schemas, file_formats
 from ppds_bench.kinds.tables.facts import TableOptions
-from ppds_bench.kinds.tables.text import RawTable
+from ppds_bench.kinds.tables.text import Cells, RawTable
+from ppds_bench.kinds.tables.user_table import values_of
 
 Part = Literal["train", "test"]
 
@@ -64,18 +65,15 @@ def adult(data_dir: Path | None, part: Part) -> Records:
     table = built_in_schemas.table("adult")
     lines = sheets.unpacked(path).decode().splitlines()
     rows = (line.rstrip(".").split(", ") for line in lines if ", " in line)
-    columns = file_formats.columns_of(str(path), len(table.columns), rows)
-    return Records(RawTable(str(path), dict(zip(table.names, columns, strict=True))).values(table))
+    columns = dict(zip(table.names, map(Cells.of, zip(*rows, strict=True)), strict=True))
+    return Records(values_of(RawTable(str(path), columns), table))
 
 
 def acs(data_dir: Path | None, part: Part) -> Records:
     """The ACS excerpts: 2019 for training and 2018 for testing, as NIST uses them."""
     source = SOURCES[f"national{2019 if part == 'train' else 2018}.csv"]
-    return Records(
-        file_formats.read(path_of(source, data_dir), TableOptions()).values(
-            built_in_schemas.table("acs")
-        )
-    )
+    text = file_formats.read(path_of(source, data_dir), TableOptions())
+    return Records(values_of(text, built_in_schemas.table("acs")))
 
 
 def diabetes(data_dir: Path | None, part: Part) -> Records:
@@ -86,7 +84,7 @@ def diabetes(data_dir: Path | None, part: Part) -> Records:
     rows = np.flatnonzero(tested == (part == "test"))
     rows = rows[patients.index[rows].argsort(kind="stable")]
     person = np.unique(patients.index[rows], return_inverse=True)[1]
-    return Records(text.values(built_in_schemas.table("diabetes"), rows), person=person)
+    return Records(values_of(text, built_in_schemas.table("diabetes"), rows), person=person)
 
 
 @functools.lru_cache(maxsize=1)

@@ -1,15 +1,19 @@
 """Reads a user's table, and drafts and learns its facts."""
 
+import itertools
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 from ppds_bench.core import Json, Records, Schema
+from ppds_bench.core.settings import attributes
+from ppds_bench.core.sources import DataObject, Source
 from ppds_bench.data.reader import ExternalSamples, FactInputs, Reader
 from ppds_bench.data.schema_file import Draft
 from ppds_bench.data.user_data import rounded
 from ppds_bench.kinds.tables import (
     built_in_schemas,
+    column_types,
     drafting,
     exact_summary,
     external_samples,
@@ -17,12 +21,13 @@ from ppds_bench.kinds.tables import (
     file_formats,
     schema_columns,
 )
-from ppds_bench.kinds.tables.columns import ColumnSpec
+from ppds_bench.kinds.tables.columns import ColumnSpec, as_json
 from ppds_bench.kinds.tables.exact_summary import listed, min_distinct_values
 from ppds_bench.kinds.tables.facts import TableFacts, TableFields, TableOptions
 from ppds_bench.kinds.tables.schema import TableSchema, table_of
+from ppds_bench.kinds.tables.text import RawTable
 from ppds_bench.kinds.tables.user_table import TableUnits, UserTable
-from ppds_bench.privacy.fact_queries import FactNoise, Queries
+from ppds_bench.privacy.fact_queries import FactNoise, NoisedQueries, Queries
 
 TableFactInputs = FactInputs[TableOptions, TableFacts]
 _REMARKS = {
@@ -31,7 +36,7 @@ _REMARKS = {
     "size": "about how many rows there are, or people if they are the unit",
     "target": "the column to predict",
 }
-_COLUMNS = "columns:  # of the kind category, integer, real, date or id; an id is left out"
+_COLUMNS = "columns:  # category, integer, real, date, time, duration or id; an id is left out"
 
 
 class TableReader(Reader[TableOptions, TableFacts]):
@@ -40,18 +45,31 @@ class TableReader(Reader[TableOptions, TableFacts]):
     schema_fields = TableFields
     unit_help = "COLUMN, the column that names each row's person"
 
+    def owns(self, path: Path) -> bool:
+        return path.is_file() and path.suffix.lower() in file_formats.ONLY_TABLES
+
     def resembles(self, path: Path, unit: str | None) -> bool:
         return path.is_file() and path.suffix.lower() in file_formats.SUFFIXES
 
-    def read(self, path: Path, options: TableOptions) -> TableUnits:
-        return TableUnits(file_formats.read(path, options), options.unit)
+    def accepts(self, source: DataObject) -> bool:
+        return source.is_url or hasattr(source.value, "__arrow_c_stream__")
+
+    def read(self, path: Source, options: TableOptions) -> TableUnits:
+        batches = file_formats.batches(path, options)
+        first, is_whole = file_formats.within_memory(batches)
+        if is_whole:
+            return TableUnits(RawTable.joined(first), options.unit)
+        from ppds_bench.kinds.tables.large_table import LargeTableUnits  # It starts numba.
+
+        earlier = (first.pop(0) for _ in range(len(first)))
+        return LargeTableUnits(itertools.chain(earlier, batches), options.unit)
 
     def load(
-        self, train: Path, test: Path | None, options: TableOptions, *, private: bool
+        self, train: Source, test: Source | None, options: TableOptions, *, private: bool
     ) -> UserTable:
         options.require_unit()
         # Only these bear on reading, so that other options need no second reading.
-        how = TableOptions(unit=options.unit, decimal=options.decimal, columns=options.columns)
+        how = TableOptions(**attributes(options, "unit decimal columns sheet table query"))
         return super().load(train, test, how, private=private)
 
     def built_in(
@@ -68,10 +86,12 @@ class TableReader(Reader[TableOptions, TableFacts]):
     def learn_facts(
         self, learning: TableFactInputs, queries: Queries
     ) -> tuple[TableFacts, str | None]:
-        options = learning.options
-        facts = fact_learning.learn(
-            learning.data, learning.rows, options, learning.fraction, queries
-        )
+        data, options, fraction = learning.data, learning.options, learning.fraction
+        if isinstance(queries, NoisedQueries):
+            texts, trainings = data.train.texts(), data.train.trainings(data, options, fraction)
+            facts = fact_learning.learn(data, texts, trainings, options, fraction, queries)
+        else:
+            facts = fact_learning.learn_in_memory(data, learning.rows, options, fraction, queries)
         if not facts.table:
             return facts, "no column showed a value. Declare them with --schema"
         if options.target and not facts.table.target:
@@ -99,15 +119,21 @@ class TableReader(Reader[TableOptions, TableFacts]):
         return exact_summary.notes(data, facts)
 
     def warnings(self, data: UserTable, facts: TableFacts, learnt: bool) -> list[str]:
-        if not (learnt and facts.left_out):
+        if not (learnt and facts.table and facts.undeclared + facts.left_out):
             return []
-        return [f"Left out, as ids or for lack of frequent values: {listed(facts.left_out)}."]
+        misread = exact_summary.misread_columns(facts.table, facts.undeclared, data)
+        found = [f"In this fit, {line}. Declare it with --schema." for line in misread]
+        if facts.left_out:
+            found.append(
+                f"Left out, as ids or for lack of frequent values: {listed(facts.left_out)}."
+            )
+        return found
 
     def draft(self, data: UserTable, options: TableOptions, facts: TableFacts) -> Draft:
         part, table, kept, hidden = data.train, facts.schema.table, {}, []
         for column in table.columns:
             if not drafting.names_people(column, part.text.columns[column.name]):
-                kept[column.name] = drafting.drafted(column)
+                kept[column.name] = drafting.drafted(column, part.text.codebooks.get(column.name))
             elif column.name == table.target:
                 kept[column.name] = ColumnSpec(column.name, column.kind)
             else:
@@ -119,7 +145,7 @@ class TableReader(Reader[TableOptions, TableFacts]):
         drafted = {
             "unit": part.unit,
             "rows_per_person": table.rows_per_person if part.unit else None,
-            "size": options.count or rounded(len(part.one_per_unit(part.rows))),
+            "size": options.count or rounded(round(len(part.one_per_unit(part.rows)) * part.scale)),
             "target": table.target,
             "columns": columns,
         }
@@ -132,7 +158,10 @@ class TableReader(Reader[TableOptions, TableFacts]):
 
     def as_settings(self, schema: Schema, has_train: bool) -> Json:
         table = table_of(schema)
-        return {"columns": [asdict(c.declared()) for c in table.columns], "target": table.target}
+        return {
+            "columns": [as_json(column_types.typed(c).declared()) for c in table.columns],
+            "target": table.target,
+        }
 
     def read_samples(
         self, samples: ExternalSamples, schema: Schema, options: TableOptions, from_user: bool

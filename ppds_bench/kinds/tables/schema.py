@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from ppds_bench.core import Json, Records, Schema
 from ppds_bench.core.arrays import Ints
 from ppds_bench.core.records import Coded
-from ppds_bench.kinds.tables.codes import codes_of, encoded
-from ppds_bench.kinds.tables.columns import Table
+from ppds_bench.kinds.tables.codes import encoded
+from ppds_bench.kinds.tables.column_types import typed
+from ppds_bench.kinds.tables.columns import Table, as_json
 
 
 @dataclass(frozen=True)
@@ -29,11 +30,16 @@ class TableSchema(Schema):
     def signature(self) -> object:
         return self.table.names
 
+    def as_json(self) -> Json:
+        named = super().as_json()
+        named["table"]["columns"] = [as_json(column) for column in self.table.columns]
+        return named
+
     def key_fields(self) -> Json:
         return {"table": self.table.digest}
 
     def coded(self, records: Records) -> Coded:
-        sizes = [codes_of(column).size for column in self.table.columns]
+        sizes = [typed(column).size for column in self.table.columns]
         return Coded(encoded(self.table, records.x), sizes, self.table.rows_per_person)
 
     def records(self, x: NDArray[Any], y: Ints | None = None) -> Records:

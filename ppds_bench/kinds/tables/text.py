@@ -1,83 +1,166 @@
-"""A table as the text of its cells, and that text as the values of known columns."""
+"""A table as the text of its cells."""
 
-import functools
 import hashlib
 import math
-from dataclasses import dataclass
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
+from pyarrow import compute
 
-from ppds_bench.core.arrays import Floats
-from ppds_bench.core.escape import csv_text
-from ppds_bench.data.sheets import find_column
-from ppds_bench.kinds.tables import cells
-from ppds_bench.kinds.tables.columns import Column, Table
+from ppds_bench.kinds.tables.columns import LARGEST, Labels
+from ppds_bench.kinds.tables.spelling.dates import DateTexts
+from ppds_bench.kinds.tables.spelling.numbers import Decimal, NumberTexts
+from ppds_bench.kinds.tables.spelling.times import TimeTexts
+
+_SPACES = "".join(filter(str.isspace, map(chr, range(ord("\u3000") + 1))))
+"""All that `str.strip` removes."""
+
+
+def _narrow(index: NDArray[Any], count: int) -> NDArray[Any]:
+    """Places among `count` texts, in the smallest type that holds them."""
+    return index.astype(np.min_scalar_type(-count), copy=False)
 
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """One column. Row i holds `texts[index[i]]`."""
+    """One column. Row i holds `distinct[index[i]]`. Some of the texts may be in no row."""
 
-    texts: list[str]
-    index: NDArray[np.int32]
-    decimal: cells.Decimal = "point"
+    distinct: pa.Array
+    index: NDArray[Any]
+    decimal: Decimal = "point"
 
-    @functools.cached_property
-    def plain(self) -> list[str]:
-        return [cells.normalise_number(text, self.decimal) for text in self.texts]
+    @classmethod
+    def of(cls, texts: pa.Array | Sequence[str], index: NDArray[Any] | None = None) -> Self:
+        """The column whose row i holds `texts[index[i]]`, or else `texts[i]`.
 
-    @functools.cached_property
-    def numbers(self) -> Floats:
-        """Each text's value and decimals, or two NaNs."""
-        pairs = [cells.number(text) or (math.nan, math.nan) for text in self.plain]
-        return np.array(pairs, float).reshape(-1, 2)
+        Spaces around a text are dropped, and texts that look alike become one.
+        """
+        given = texts if isinstance(texts, pa.Array) else pa.array(texts, pa.string())
+        if index is None:
+            encoded = given.dictionary_encode()
+            given, index = encoded.dictionary, encoded.indices.to_numpy()
+        cleaned = _cleaned(given)
+        if cleaned.equals(given) and len(cleaned) == len(compute.unique(cleaned)):
+            return cls(cleaned, _narrow(index, len(cleaned)))
+        merged = cleaned.dictionary_encode()
+        places = _narrow(merged.indices.to_numpy(), len(merged.dictionary))
+        return cls(merged.dictionary, places[index])
 
-    def values(self, column: Column) -> Floats:
-        """Each text's value in this column."""
-        if not column.ordered:
-            spelt = {csv_text(name): place for place, name in enumerate(column.categories)}
-            places = spelt | {name: place for place, name in enumerate(column.categories)}
-            return np.array([places.get(text, math.nan) for text in self.texts], float)
-        values = self._dates(column.format) if column.kind == "date" else self.numbers[:, 0]
-        marks = [cells.number(mark) for mark in column.missing]
-        marked = np.isin(self.numbers[:, 0], [mark[0] for mark in marks if mark])
-        marked |= np.array([text in column.missing for text in self.texts], bool)
-        return np.where(marked, math.nan, values)
+    @classmethod
+    def joined(cls, parts: Sequence["Cells"]) -> Self:
+        """The rows of all the parts, in their order."""
+        merged = pa.concat_arrays([part.distinct for part in parts]).dictionary_encode()
+        places = _narrow(merged.indices.to_numpy(), len(merged.dictionary))
+        starts = np.cumsum([len(part.distinct) for part in parts])[:-1]
+        pairs = zip(np.split(places, starts), parts, strict=True)
+        index = np.concatenate([own[part.index] for own, part in pairs])
+        return cls(merged.dictionary, index, parts[0].decimal)
 
-    @functools.cached_property
-    def _by_format(self) -> dict[str, Floats]:
-        return {}
+    def take(self, rows: NDArray[Any] | slice) -> Self:
+        """These rows. If they are few, the texts of all other rows are dropped."""
+        index = self.index[rows]
+        if len(index) >= len(self.distinct):
+            return replace(self, index=index)
+        return replace(self, index=index).compact()
 
-    def _dates(self, form: str) -> Floats:
-        if form not in self._by_format:
-            self._by_format[form] = np.array(
-                [cells.date_number(t, form) for t in self.texts], float
-            )
-        return self._by_format[form]
+    def compact(self) -> Self:
+        """The same rows, without the texts that none of them holds."""
+        held, index = np.unique(self.index, return_inverse=True)
+        return replace(self, distinct=self.distinct.take(held), index=_narrow(index, len(held)))
+
+    @cached_property
+    def texts(self) -> list[str]:
+        texts: list[str] = self.distinct.to_pylist()
+        return texts
+
+    @cached_property
+    def numbers(self) -> NumberTexts:
+        return NumberTexts(self.distinct, self.decimal)
+
+    @cached_property
+    def dates(self) -> DateTexts:
+        return DateTexts(self.distinct)
+
+    @cached_property
+    def times(self) -> TimeTexts:
+        return TimeTexts(self.distinct)
+
+    @cached_property
+    def counts(self) -> NDArray[np.int64]:
+        """The rows that hold each text."""
+        return np.bincount(self.index, minlength=len(self.distinct))
+
+    def places_in(self, texts: Sequence[str]) -> NDArray[np.int64]:
+        """Each distinct text's place among these, or -1."""
+        places = compute.index_in(self.distinct, pa.array(texts, pa.string()))
+        return np.array(places.fill_null(-1), np.int64)
 
     def hashes(self, salt: str) -> NDArray[np.uint64]:
-        """Four words for each row. The ways to write one number hash alike."""
-        numbers = self.numbers[:, 0].tolist()
-        pairs = zip(self.texts, numbers, strict=True)
+        """Four words for each distinct text. The ways to write one number hash alike."""
+        values = self.numbers.values
+        numbers = np.where(np.abs(values) < LARGEST, values, np.nan).tolist()
+        pairs = zip(self.distinct.to_pylist(), numbers, strict=True)
         texts = (text if math.isnan(number) else repr(number) for text, number in pairs)
-        joined = b"".join(hashlib.sha256(f"{salt}\0{text}".encode()).digest() for text in texts)
-        return np.frombuffer(joined, ">u8").reshape(-1, 4).astype(np.uint64)[self.index]
+        joined = b"".join([hashlib.sha256(f"{salt}\0{text}".encode()).digest() for text in texts])
+        return np.frombuffer(joined, ">u8").reshape(-1, 4).astype(np.uint64)
+
+
+def _cleaned(texts: pa.Array) -> pa.Array:
+    texts = compute.utf8_trim(texts.fill_null(""), _SPACES)
+    texts = compute.replace_substring(texts, "\r\n", "\n")
+    has_accents = compute.invert(compute.string_is_ascii(texts))
+    composed = [unicodedata.normalize("NFC", t) for t in texts.filter(has_accents).to_pylist()]
+    if not composed:
+        return texts
+    return compute.replace_with_mask(texts, has_accents, pa.array(composed, pa.string()))
+
+
+class Codebook(NamedTuple):
+    """What a file says of a column, beside its cells."""
+
+    file_type: str = ""
+    """Its Arrow type. Like the header, it is public."""
+    order: tuple[str, ...] = ()
+    """The texts of an ordered type, from the lowest. Only their order is public."""
+    labels: Labels = ()
+    missing: tuple[str, ...] = ()
+    """These two may have been made from the rows, so only a draft shows them."""
 
 
 @dataclass(frozen=True, eq=False)
 class RawTable:
+    """A table, or a batch of its rows."""
+
     source: str
     """The file, for messages."""
     columns: dict[str, Cells]
     notes: tuple[str, ...] = ()
+    codebooks: dict[str, Codebook] = field(default_factory=dict)
+
+    @classmethod
+    def joined(cls, parts: Sequence["RawTable"]) -> "RawTable":
+        first = parts[0]
+        if len(parts) == 1:
+            return first
+        columns = {name: Cells.joined([p.columns[name] for p in parts]) for name in first.columns}
+        notes = dict.fromkeys(note for part in parts for note in part.notes)
+        return replace(first, columns=columns, notes=tuple(notes))
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())).index)
 
-    def values(self, table: Table, rows: NDArray[np.intp] | slice = slice(None)) -> Floats:
-        found = [
-            self.columns[find_column(self.columns, c.name, self.source)] for c in table.columns
-        ]
-        pairs = zip(found, table.columns, strict=True)
-        return np.stack([held.values(column)[held.index[rows]] for held, column in pairs], axis=1)
+    def take(self, rows: NDArray[Any] | slice) -> Self:
+        return replace(self, columns={n: cells.take(rows) for n, cells in self.columns.items()})
+
+    def without(self, dropped: NDArray[np.bool_]) -> Self:
+        """The table without these rows, and without the texts that only they hold."""
+        if not dropped.any():
+            return self
+        kept = self.take(~dropped).columns
+        return replace(self, columns={name: cells.compact() for name, cells in kept.items()})

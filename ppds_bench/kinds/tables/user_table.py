@@ -1,16 +1,34 @@
 """A user's table as units of privacy."""
 
-import math
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
 from ppds_bench.core import Records, UsageError
-from ppds_bench.core.facts import Facts
+from ppds_bench.core.arrays import Floats, Ints
+from ppds_bench.core.facts import Facts, ReadOptions
 from ppds_bench.data import sheets
 from ppds_bench.data.sheets import find_column
-from ppds_bench.data.user_data import Rows, Units, UserData, hashed, starts_of_groups
+from ppds_bench.data.user_data import Rows, Units, UserData, Words, hashed
+from ppds_bench.kinds.tables.column_types import typed
+from ppds_bench.kinds.tables.columns import Table
 from ppds_bench.kinds.tables.schema import table_of
 from ppds_bench.kinds.tables.text import Cells, RawTable
+
+_VOTING = 3
+"""The word of a unit's hash that decides whether it votes on the facts. No split reads it."""
+
+
+class Training(NamedTuple):
+    """The training rows of a table, or of one of its parts."""
+
+    rows: Rows
+    person: Ints | None
+    voters: Rows
+    """One row of each unit."""
+    lots: Floats
+    """A number in [0, 1) for each voter, which its unit's hash alone decides."""
 
 
 class TableUnits(Units):
@@ -20,45 +38,101 @@ class TableUnits(Units):
     hash, and one more copy then moves no other.
     """
 
-    def __init__(self, text: RawTable, unit: str | None) -> None:
+    def __init__(self, text: RawTable, unit: str | None, content: Words | None = None) -> None:
+        """`content` has the rows' hashes, if they are known already."""
         self.text, self.column_names = text, tuple(text.columns)
         self.unit = unit and find_column(text.columns, unit, text.source, "data.unit")
-        content = np.zeros((len(text), 4), np.uint64)
-        for name, cells in text.columns.items():
-            content += cells.hashes(name)
-        # Copies are equal in their text: 1.0 and 1.00 hash alike, but may be two categories.
-        texts = np.stack([cells.index for cells in text.columns.values()], 1)
-        order, places = np.lexsort(texts.T), np.arange(len(text))
-        earlier = places - np.maximum.accumulate(places * starts_of_groups(texts[order]))
-        content[order] += hashed(map(str, range(earlier.max() + 1)))[earlier]
-        people = None
-        if self.unit:
-            ids = text.columns[self.unit]
-            if (lacking := np.array([*map(sheets.is_missing, ids.texts)])[ids.index]).any():
-                raise UsageError(
-                    f"{text.source}, row {lacking.argmax() + 1} below the header: the person is "
-                    f"missing in {self.unit!r}. Give an id, or remove the row."
-                )
-            _require_one_spelling(ids, text.source)
-            people = ids.hashes("")
+        content = _hashes(text) if content is None else content
+        people = hashes_of_people(text, self.unit) if self.unit else None
         super().__init__(content, people, content[:, :0], distinct=False)
+
+    @property
+    def row_count(self) -> int:
+        return len(self.text)
+
+    @property
+    def scale(self) -> float:
+        """How many of the table's rows each of these stands for."""
+        return self.row_count / max(len(self.text), 1)
 
     def records(self, rows: Rows, facts: Facts) -> Records:
         person = self.units(rows) if self.has_people else None
-        return Records(self.text.values(table_of(facts.schema), rows), person=person)
+        return Records(values_of(self.text, table_of(facts.schema), rows), person=person)
+
+    def training(self, rows: Rows) -> Training:
+        voters = self.one_per_unit(rows)
+        person = self.units(rows) if self.has_people else None
+        return Training(rows, person, voters, self.uniform_draws(_VOTING, voters))
+
+    def texts(self) -> Iterable[RawTable]:
+        """The whole table, part by part."""
+        return [self.text]
+
+    def trainings(
+        self, data: "UserTable", options: ReadOptions, fraction: float
+    ) -> Iterable[Training]:
+        """The training rows of each of the `texts`."""
+        return [self.training(data.divide(options, fraction).train)]
 
     def _form(self) -> object:
         return list(self.text.columns)
 
 
+def values_of(text: RawTable, table: Table, rows: Rows | slice = slice(None)) -> Floats:
+    """These rows of the text, as values of the table's columns."""
+    columns = []
+    for column in table.columns:
+        cells = text.columns[find_column(text.columns, column.name, text.source)]
+        columns.append(typed(column).read(cells)[cells.index[rows]])
+    return np.stack(columns, axis=1)
+
+
+def _hashes(text: RawTable) -> Words:
+    content = np.zeros((len(text), 4), np.uint64)
+    for name, cells in text.columns.items():
+        content += cells.hashes(name).take(cells.index, 0)
+    earlier = earlier_copies(text)
+    return content + hashed(map(str, range(earlier.max() + 1))).take(earlier, 0)
+
+
+def earlier_copies(text: RawTable) -> Ints:
+    """Each row's number among those with the same text. 1.0 and 1.00 may be two categories."""
+    keys, count = np.zeros(len(text), np.int64), 1
+    for cells in text.columns.values():
+        if count * len(cells.distinct) >= 2**63:
+            distinct, keys = np.unique(keys, return_inverse=True)
+            if (count := len(distinct)) == len(text):
+                break
+        keys = keys * len(cells.distinct) + cells.index
+        count *= len(cells.distinct)
+    order, places = keys.argsort(), np.arange(len(text))
+    is_first = np.diff(keys[order], prepend=-1) != 0
+    earlier = np.empty(len(text), np.int64)
+    earlier[order] = places - np.maximum.accumulate(places * is_first)
+    return earlier
+
+
+def hashes_of_people(text: RawTable, unit: str, rows_above: int = 0) -> Words:
+    """The hash of each row's person, or an error if an id is missing or ambiguous."""
+    ids = text.columns[unit]
+    if (lacking := np.array([*map(sheets.is_missing, ids.texts)], bool)[ids.index]).any():
+        raise UsageError(
+            f"{text.source}, row {rows_above + lacking.argmax() + 1} below the header: the person "
+            f"is missing in {unit!r}. Give an id, or remove the row."
+        )
+    _require_one_spelling(ids, text.source)
+    return ids.hashes("").take(ids.index, 0)
+
+
 def _require_one_spelling(ids: Cells, source: str) -> None:
-    seen: dict[float, str] = {}
-    for text, number in zip(ids.texts, ids.numbers[:, 0].tolist(), strict=True):
-        if not math.isnan(number) and seen.setdefault(number, text) != text:
-            raise UsageError(
-                f"{source}: the ids {seen[number]} and {text} may be one person or two. "
-                "Write them alike, or put a letter before every id."
-            )
+    order = ids.numbers.values.argsort(kind="stable")
+    numbers = ids.numbers.values[order]
+    if len(equal := np.flatnonzero(numbers[1:] == numbers[:-1])):
+        first, second = (ids.texts[place] for place in order[equal[0] : equal[0] + 2])
+        raise UsageError(
+            f"{source}: the ids {first} and {second} may be one person or two. "
+            "Write them alike, or put a letter before every id."
+        )
 
 
 UserTable = UserData[TableUnits]

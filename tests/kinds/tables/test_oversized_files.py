@@ -14,6 +14,7 @@ from ppds_bench.core import UsageError
 from ppds_bench.data import sheets
 from ppds_bench.kinds.tables import file_formats
 from ppds_bench.kinds.tables.facts import TableOptions
+from ppds_bench.kinds.tables.files import arrow_tables
 
 
 def texts(path):
@@ -52,7 +53,7 @@ def test_a_repeated_text_is_held_once(tmp_path, store_schema):
 
 
 def test_a_column_that_unpacks_past_the_limit_is_named(tmp_path, monkeypatch):
-    monkeypatch.setattr(file_formats, "_MOST_COLUMN_BYTES", 2**20)
+    monkeypatch.setattr(arrow_tables, "MOST_BATCH_BYTES", 2**20)
     notes = pa.table({"age": range(300), "note": [f"{k:9000}" for k in range(300)]})
     parquet.write_table(notes, tmp_path / "t.parquet", compression="zstd")
     with pytest.raises(UsageError, match="column 'note' is over the limit of 1 MB"):
@@ -83,6 +84,6 @@ def test_nanoseconds_uuids_and_json_are_read(tmp_path):
     }
 
 
-def test_a_table_in_place_of_a_path_is_a_usage_error():
-    with pytest.raises(UsageError, match="A Table is not a path"):
-        ppds_bench.run(method="aim", eps=1, train=pa.table({"a": [1]}))
+def test_an_object_that_is_no_table_is_a_usage_error():
+    with pytest.raises(UsageError, match="The list cannot be read as a table"):
+        ppds_bench.run(method="aim", eps=1, train=[[1, 2]])

@@ -18,12 +18,15 @@ from own_tables import as_csv
 from pyarrow import parquet
 
 from ppds_bench.core import UsageError
+from ppds_bench.core.arrays import ABSENT
 from ppds_bench.data import datasets, downloads
-from ppds_bench.kinds.tables import cells, file_formats, writer
-from ppds_bench.kinds.tables.codes import ABSENT, codes_of
+from ppds_bench.kinds.tables import file_formats
+from ppds_bench.kinds.tables.column_types import typed
 from ppds_bench.kinds.tables.columns import Column, Table
 from ppds_bench.kinds.tables.facts import TableOptions
+from ppds_bench.kinds.tables.files import writing
 from ppds_bench.kinds.tables.reader import TableReader
+from ppds_bench.kinds.tables.user_table import values_of
 from ppds_bench.pipeline.paths import Paths
 
 load = functools.partial(TableReader().load, private=True)
@@ -43,7 +46,7 @@ SEMICOLONS = CLEAN.replace("é; x", '"é@ x"').replace(",", ";").replace(".", ",
 
 
 def values(path, **how):
-    return file_formats.read(path, TableOptions(**how)).values(TABLE)
+    return values_of(file_formats.read(path, TableOptions(**how)), TABLE)
 
 
 @pytest.mark.parametrize(
@@ -70,18 +73,22 @@ def test_each_way_to_save_it_gives_the_same_values(tmp_path, text):
 
 def test_the_other_file_types_give_them_too(tmp_path):
     days = [datetime.date(1970, 1, 1) + datetime.timedelta(row[2]) for row in VALUES]
-    typed = {"code": ["007", "None", "NA", "é; x"], "dose": [1.5, None, -2.25, 1234.5], "day": days}
-    parquet.write_table(pa.table(typed), tmp_path / "t.parquet")
+    columns = {
+        "code": ["007", "None", "NA", "é; x"],
+        "dose": [1.5, None, -2.25, 1234.5],
+        "day": days,
+    }
+    parquet.write_table(pa.table(columns), tmp_path / "t.parquet")
     book = openpyxl.Workbook()
-    for row in [list(typed), *zip(*typed.values(), strict=True)]:
+    for row in [list(columns), *zip(*columns.values(), strict=True)]:
         book.active.append(row)
     book.save(tmp_path / "t.xlsx")
     (tmp_path / "t.csv.gz").write_bytes(gzip.compress(CLEAN.encode()))
-    writer.write_csv(np.array(VALUES), TABLE, tmp_path / "ours.csv")
-    writer.write_parquet(np.array(VALUES), TABLE, tmp_path / "ours.parquet")
+    writing.write_csv([np.array(VALUES)], TABLE, tmp_path / "ours.csv")
+    writing.write_parquet([np.array(VALUES)], TABLE, tmp_path / "ours.parquet")
     for path in tmp_path.iterdir():
         np.testing.assert_array_equal(values(path), VALUES, path.name)
-    assert parquet.read_table(tmp_path / "ours.parquet").to_pydict() == typed
+    assert parquet.read_table(tmp_path / "ours.parquet").to_pydict() == columns
 
 
 @pytest.mark.parametrize(
@@ -96,7 +103,7 @@ def test_the_other_file_types_give_them_too(tmp_path):
         ("", "is empty"),
         ('sex,height\nF,"tall\nM,short\nM,5ft10"\nF,short\n', "seems to hold further rows"),
         (SEMICOLONS.replace("1234,5", "1.234"), "1.234 could have decimals or thousands"),
-        (",".join(f"c{k}" for k in range(201)) + "\n" + "1," * 200 + "1", "the limit is 200"),
+        (",".join(f"c{k}" for k in range(1001)) + "\n" + "1," * 1000 + "1", "limit is 1,000"),
     ],
 )
 def test_a_mistake_is_named(tmp_path, text, message):
@@ -104,20 +111,6 @@ def test_a_mistake_is_named(tmp_path, text, message):
     with pytest.raises(UsageError, match=message) as refusal:
         values(path)
     assert "t.csv" in str(refusal.value)
-
-
-@pytest.mark.parametrize(
-    ("text", "form"),
-    {"1 Feb 1970": "%d %b %Y", "February 1, 1970": "%B %d, %Y", "1.2.1970": "%d.%m.%Y"}.items(),
-)
-def test_a_date_is_recognised(text, form):
-    assert (cells.date_formats(text), cells.date_number(text, form)) == ([form], 31)
-
-
-def test_too_many_rows_are_refused_before_the_file_is_read_whole(tmp_path, monkeypatch):
-    monkeypatch.setattr(file_formats, "MAX_ROWS", 5000)
-    with pytest.raises(UsageError, match="over the limit of 5,000 rows"):
-        values(as_csv(tmp_path / "t.csv", [["1", "2"]] * 20_000 + [["ragged"]], ["a", "b"]))
 
 
 def test_one_more_row_moves_no_other_across_the_split(tmp_path):
@@ -138,7 +131,7 @@ def test_ids_that_may_be_one_person_or_two_are_refused(tmp_path):
 
 
 def test_the_grid_keeps_special_values_clips_others_and_decodes_within_each_code():
-    grid = codes_of(Column("x", "integer", bounds=(10, 9999), special=(0, 500, 99_999)))
+    grid = typed(Column("x", "integer", bounds=(10, 9999), special=(0, 500, 99_999)))
     given = np.array([0, 500, 99_999, -5, 20_000, 499, 501])
     codes = grid.encode(given).astype(int)
     first, last = (grid.decode(codes, np.full(len(given), place)) for place in (0, 0.999999))

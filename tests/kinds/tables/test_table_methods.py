@@ -98,7 +98,7 @@ def test_the_replay_catches_a_count_that_is_read_without_noise(monkeypatch):
 
     def leaky(marginals, *more):
         return [
-            own._replace(counts=own.counts + len(marginals._weights))
+            own._replace(counts=own.counts + marginals._parts[0].codes.shape[1])
             for own in measured(marginals, *more)
         ]
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppds_bench.core import UsageError
-from ppds_bench.data import sheets
+from ppds_bench.data import sheets, workbooks
 from ppds_bench.data.sheets import Row
 from ppds_bench.kinds.images.facts import ImageOptions
 from ppds_bench.kinds.images.readers import columns as heading
@@ -25,7 +25,7 @@ _FEWEST_TO_JUDGE = 20
 def listing(path: Path, options: ImageOptions) -> splits.Parts:
     """The table's images by split. Every row is one record, or else the table is refused."""
     locator = Locator(path)
-    columns = heading.find(path, sheets.read(path), locator, options)
+    columns = heading.find(path, workbooks.read(path), locator, options)
     shape = None if columns.path is not None else _shape(columns)
     order = sorted(columns.pixels, key=columns.pixels.__getitem__)
     files, pixels, written, people, parts = [], [], [], [], []

@@ -11,7 +11,7 @@ from pydantic import Field
 from ppds_bench.core import Schema
 from ppds_bench.core.interfaces.method import ArrayState
 from ppds_bench.core.settings import Count, NonNegative, Positive, Share
-from ppds_bench.kinds.tables.codes import codes_of
+from ppds_bench.kinds.tables.column_types import typed
 from ppds_bench.kinds.tables.methods import bayes_net, bins
 from ppds_bench.kinds.tables.schema import table_of
 from ppds_bench.privacy.counting_handle import CountingHandle
@@ -45,7 +45,7 @@ class AIM(bayes_net.BayesNetMethod):
 
         marginals = data.marginals("marginals")
         table = table_of(data.schema)
-        grids, by = [codes_of(column) for column in table.columns], table.target_index
+        grids, by = [typed(column) for column in table.columns], table.target_index
         joint = 0 if by is None else grids[by].size * sum(grid.size for grid in grids)
         room = (
             self.joint_cells * data.schema.size / max(marginals.deviation(1), bins.LEAST_DEVIATION)

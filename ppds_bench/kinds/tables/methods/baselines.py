@@ -9,7 +9,7 @@ from ppds_bench.core import Schema
 from ppds_bench.core.arrays import Floats
 from ppds_bench.core.interfaces.method import ArrayMethod, ArrayState
 from ppds_bench.core.settings import Count
-from ppds_bench.kinds.tables.codes import codes_of
+from ppds_bench.kinds.tables.column_types import typed
 from ppds_bench.kinds.tables.methods import bayes_net, bins
 from ppds_bench.kinds.tables.schema import table_of
 from ppds_bench.privacy.counting_handle import CountingHandle
@@ -44,7 +44,7 @@ class Noise(ArrayMethod):
     def sample_arrays(
         self, state: ArrayState, schema: Schema, count: int, random: np.random.Generator
     ) -> Iterator[Floats]:
-        grids = map(codes_of, table_of(schema).columns)
+        grids = map(typed, table_of(schema).columns)
         values = [
             g.decode(random.integers(g.size, size=count), random.random(count)) for g in grids
         ]

@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ppds_bench.core import Schema
-from ppds_bench.core.arrays import Floats
+from ppds_bench.core.arrays import Codes, Floats
 from ppds_bench.core.interfaces.method import ArrayMethod, ArrayState
-from ppds_bench.kinds.tables.codes import Codes
 from ppds_bench.kinds.tables.methods import bins
 from ppds_bench.kinds.tables.methods.quantile_sampling import draw_codes
 

@@ -11,9 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ppds_bench.core import Schema
-from ppds_bench.core.arrays import Floats, Ints
+from ppds_bench.core.arrays import Codes, Floats, Ints
 from ppds_bench.core.interfaces.method import ArrayState
-from ppds_bench.kinds.tables.codes import Codes, ColumnCodes, codes_of
+from ppds_bench.kinds.tables.column_types import ColumnType, typed
+from ppds_bench.kinds.tables.column_types.ordered import Ordered
+from ppds_bench.kinds.tables.methods import tails
 from ppds_bench.kinds.tables.methods.quantile_sampling import draw_codes
 from ppds_bench.kinds.tables.schema import table_of
 from ppds_bench.privacy.marginals import Marginals
@@ -55,7 +57,7 @@ def measure_and_bin(
     A fit that may be resumed passes `once`, which keeps the release.
     """
     table = table_of(schema)
-    grids = [codes_of(column) for column in table.columns]
+    grids = [typed(column) for column in table.columns]
     shares = np.array([grid.size for grid in grids]) ** _POWER
     shares *= share / shares.sum()
     sets = [(c,) if by is None or c == by else (c, by) for c in range(len(grids))]
@@ -81,12 +83,17 @@ def measure_and_bin(
 
 
 def binned(
-    grid: ColumnCodes, noised: Floats, deviation: float, most: int, *, keep_rare: bool
+    grid: ColumnType, noised: Floats, deviation: float, most: int, *, keep_rare: bool
 ) -> Bins:
     keys, cleaned = np.arange(grid.size), noised.clip(0)
     if grid.column.ordered:
         inner = np.flatnonzero(~grid.apart)
         cleaned[inner] = smoothed(noised[inner], deviation)
+        if isinstance(grid, Ordered) and grid.column.log_from and not grid.column.values:
+            starts, ends = (edges[inner] for edges in grid.edges)
+            tail = tails.fitted_tail(noised[inner], starts, ends, deviation)
+            hidden, noised = inner[~np.isnan(tail)], noised.copy()
+            cleaned[hidden] = noised[hidden] = tail[~np.isnan(tail)]
         least = max(_RARE * deviation, cleaned[inner].sum() / most * (len(inner) > most))
         keys[inner] = inner[_first_of_run(cleaned[inner], least)]
     elif not keep_rare and (rare := noised < _RARE * deviation).any():
@@ -163,7 +170,7 @@ def decode_bins(
     count = bins.shape[1]
     values, codes = np.empty((count, len(bins))), np.empty(count, np.int16)
     for index, column in enumerate(table_of(schema).columns):
-        grid, groups = codes_of(column), state[f"bins.{index}"]
+        grid, groups = typed(column), state[f"bins.{index}"]
         chances = np.zeros((groups.max() + 1, grid.size))
         chances[groups, np.arange(grid.size)] = state[f"within.{index}"]
         order, shifts = random.permutation(count), random.random(len(chances))
@@ -173,7 +180,7 @@ def decode_bins(
     return values
 
 
-def _places(grid: ColumnCodes, codes: Codes, uniform: Floats) -> Floats:
+def _places(grid: ColumnType, codes: Codes, uniform: Floats) -> Floats:
     """Where in its code each value lies. Beside a spike that holds most rows, only a few evenly
     spread places are used: a model that bins by quantiles would else give the rest few bins."""
     counts = np.bincount(codes, minlength=grid.size)

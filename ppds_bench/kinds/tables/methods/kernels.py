@@ -6,8 +6,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from ppds_bench.core.arrays import Floats, Ints
-from ppds_bench.kinds.tables.codes import Codes
+from ppds_bench.core.arrays import Codes, Floats, Ints
 
 _LEAST_LOG = -50.0
 """Of a factor's entry against its largest, so that products of many do not vanish."""

@@ -5,8 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ppds_bench.core.arrays import Floats, Ints
-from ppds_bench.kinds.tables.codes import Codes
+from ppds_bench.core.arrays import Codes, Floats, Ints
 
 COMPILED_FROM = 1000
 """For fewer rows, starting numba would take longer than the loop does in Python."""

@@ -6,9 +6,12 @@ import numpy as np
 
 from ppds_bench.core.escape import visible
 from ppds_bench.core.interfaces.metric import Measured, Metric
+from ppds_bench.kinds.tables.column_types import typed
+from ppds_bench.kinds.tables.column_types.dates import Date
 from ppds_bench.kinds.tables.columns import Column
 from ppds_bench.kinds.tables.metrics import associations, marginals
 from ppds_bench.kinds.tables.metrics.sets import BINS, Rows
+from ppds_bench.kinds.tables.spelling import dates
 
 _REAL, _SYNTHETIC = "#b4bcc6", "#c4400a"
 
@@ -21,10 +24,12 @@ def _short(name: str) -> str:
 def _ends(column: Column) -> str:
     if not column.ordered:
         return f"{len(column.categories)} categories, the commonest first"
-    if column.kind == "date":
-        ends = np.array(column.declared().bounds, np.int64).astype("datetime64[s]")
-        return " to ".join(str(end)[:10] for end in ends)
     bounds = "{:,.10g} to {:,.10g}".format(*column.bounds)
+    if column.kind == "date":
+        seconds = np.array(column.bounds) * Date.unit(typed(column).declared())
+        bounds = " to ".join(dates.spelt(seconds, dates.ISO).to_pylist())
+    elif column.format:
+        bounds = " to ".join(map(typed(column).text, column.bounds))
     return f"{bounds}, then missing" if column.missing else bounds
 
 

@@ -11,6 +11,8 @@ from ppds_bench.core.interfaces.metric import Measured, Metric
 from ppds_bench.evaluation.comparison import Role, compared
 from ppds_bench.evaluation.subsets import Undefined, subset
 from ppds_bench.kinds.tables.codes import filled
+from ppds_bench.kinds.tables.column_types import typed
+from ppds_bench.kinds.tables.column_types.ordered import Ordered
 from ppds_bench.kinds.tables.columns import Column, Table
 
 BINS = 32
@@ -65,19 +67,35 @@ def scaled(table: Table, values: Floats) -> Floats:
     return values
 
 
-def _steps(column: Column) -> int:
-    return round((column.bounds[1] - column.bounds[0]) * 10**column.decimals) + 1
+def _steps(column: Column, values: Floats) -> Floats:
+    """How many of the column's possible values lie between its lower bound and each value."""
+    ordered = typed(column)
+    assert isinstance(ordered, Ordered)
+    return (
+        ordered.to_steps(values.clip(*column.bounds)) - ordered.to_steps(np.array(column.bounds))[0]
+    )
+
+
+def _span(column: Column) -> int:
+    return int(_steps(column, np.array(column.bounds))[1]) + 1
 
 
 def bins_of(column: Column) -> int:
-    return min(BINS, _steps(column)) if column.ordered else len(column.categories)
+    return min(BINS, _span(column)) if column.ordered else len(column.categories)
 
 
 def _binned(column: Column, values: Floats) -> Ints:
-    if column.ordered:
-        steps = np.rint((values.clip(*column.bounds) - column.bounds[0]) * 10**column.decimals)
-        values = np.minimum(steps * bins_of(column) // _steps(column), bins_of(column) - 1)
-    return np.nan_to_num(values, nan=bins_of(column)).astype(np.int32)
+    count = bins_of(column)
+    if column.log_from and not column.digits:
+        ratios = np.log(
+            np.maximum(np.append(column.bounds, values.clip(*column.bounds)), column.log_from)
+        )
+        values = np.minimum(
+            (ratios[2:] - ratios[0]) * count // (ratios[1] - ratios[0] or 1), count - 1
+        )
+    elif column.ordered:
+        values = np.minimum(_steps(column, values) * count // _span(column), count - 1)
+    return np.nan_to_num(values, nan=count).astype(np.int32)
 
 
 def distance(label: str, summary: str, figure: Callable[[Rows, Role], float]) -> Metric:

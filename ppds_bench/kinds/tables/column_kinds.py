@@ -1,0 +1,148 @@
+"""Decides a column's type from noised answers and its name, and from nothing else."""
+
+import enum
+import math
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ppds_bench.core.arrays import Floats, Ints
+from ppds_bench.data import sheets
+from ppds_bench.kinds.tables.bounds import PASSES
+from ppds_bench.kinds.tables.column_queries import DETAIL, ColumnQueries
+from ppds_bench.kinds.tables.columns import LARGEST
+from ppds_bench.kinds.tables.spelling import arrays, dates
+from ppds_bench.kinds.tables.text import Cells
+
+_TINY = 1e-4
+_STRAY, _MOST_CLASSES, _MOST_WORDS = 0.01, 10, 3
+_CODE = re.compile(r"0[0-9][0-9.]*|[A-Za-z]{1,3}-?[0-9][0-9A-Za-z.]*")
+_CODE_NAME = re.compile(r"(?i:(.*[\W_])?(id|key|zip)|.*code)|.*[a-z](ID|Id)")
+
+
+class Form(enum.IntEnum):
+    """What one text looks like."""
+
+    INTEGER = 0
+    REAL = 1
+    EXTREME = 2
+    """A real that is too small or too large for fixed decimals."""
+    COMPACT = 3
+    """An integer such as 20240320, which may be a date."""
+    DATE = 4
+    TIME = 5
+    DURATION = 6
+    TEXT = 7
+    EMPTY = 8
+
+
+_FAMILIES = {
+    "number": [Form.INTEGER, Form.REAL, Form.EXTREME, Form.COMPACT],
+    "date": [Form.DATE],
+    "time": [Form.TIME, Form.DURATION],
+}
+
+
+def forms_of(cells: Cells) -> Ints:
+    """Each distinct text's `Form`."""
+    values, formats = cells.numbers.values_or_limits, cells.dates.day_formats[0]
+    sizes, compact = np.abs(values), [dates.DAY_FORMATS.index(form) for form in dates.COMPACT]
+    is_form = {
+        Form.EMPTY: arrays.lengths(cells.distinct) == 0,
+        Form.COMPACT: np.isin(formats, compact) & (cells.dates.time_formats < 0),
+        Form.EXTREME: ((sizes > 0) & (sizes < _TINY)) | (sizes >= LARGEST),
+        Form.INTEGER: values % 1 == 0,
+        Form.REAL: ~np.isnan(values),
+        Form.DATE: formats >= 0,
+        Form.DURATION: cells.times.is_duration,
+        Form.TIME: ~np.isnan(cells.times.seconds),
+    }
+    return np.select(list(is_form.values()), list(is_form), Form.TEXT)
+
+
+@dataclass
+class KindEstimator:
+    name: str
+    queries: ColumnQueries
+    is_target: bool
+
+    @property
+    def noise(self) -> float:
+        return self.queries.deviation(DETAIL)
+
+    @cached_property
+    def forms(self) -> Floats:
+        """The noised count of each `Form`. The rarer forms are 0 unless they show."""
+        counts = self.queries.tally(forms_of, len(Form), DETAIL)
+        is_usual = np.isin(np.arange(len(Form)), [Form.INTEGER, Form.REAL, Form.TEXT, Form.EMPTY])
+        return np.where(is_usual | (counts > 3), counts, 0) * self.noise
+
+    @property
+    def total(self) -> float:
+        """The noised count of the cells that are numbers, dates or times."""
+        return float(self.forms[: Form.TEXT].sum())
+
+    @property
+    def needs_digits(self) -> bool:
+        return bool(self.forms[Form.EXTREME] > max(4 * self.noise, 2 * _STRAY * self.total))
+
+    def kind(self) -> str:
+        forms, noise = self.forms, self.noise
+        family = max(_FAMILIES, key=lambda name: forms[_FAMILIES[name]].sum())
+        ordered = float(forms[_FAMILIES[family]].sum())
+        if ordered < PASSES * noise or self._suits_categories(family, ordered):
+            return "category"
+        if family == "time":
+            return "duration" if forms[Form.DURATION] > 4 * noise else "time"
+        if family == "date" or forms[Form.COMPACT] > max(0.9 * ordered - 3 * noise, ordered / 2):
+            return "date"
+        reals = forms[Form.REAL] + forms[Form.EXTREME]
+        return "real" if reals > min(4 * noise, ordered / 2) else "integer"
+
+    def _suits_categories(self, family: str, ordered: float) -> bool:
+        """Whether a column of mostly numbers, dates or times is better read as categories."""
+        names, of_names = self.queries.names, forms_of(self.queries.named)
+        pairs = list(zip(names, of_names, strict=True))
+        words = [name for name, form in pairs if form == Form.TEXT]
+        values = [name for name, form in pairs if form in _FAMILIES[family]]
+        strays = self.forms[Form.TEXT] + self.total - ordered - sum(names[word] for word in words)
+        if strays > max(PASSES * self._spread(words), _STRAY * ordered):
+            return True
+        others = [word for word in words if not sheets.is_missing(word)]
+        named = sum(names[value] for value in values)
+        is_all_named = bool(values) and ordered - named < 3 * self._spread(values)
+        if len(others) > _MOST_WORDS or (is_all_named and len(others) > 1):
+            return True
+        if family != "number":
+            return False
+        if is_all_named and self.is_target and 1 < len(values) <= _MOST_CLASSES:
+            return True
+        return named > ordered / 4 and self._are_codes(values, others)
+
+    def _spread(self, names: list[str]) -> float:
+        """The deviation of a form's count less the counts of these names."""
+        return math.sqrt(2 * self.noise**2 + len(names) * self.queries.names_deviation**2)
+
+    def _are_codes(self, numbers: list[str], words: list[str]) -> bool:
+        """Whether the frequent texts are codes, whose spelling a number would lose."""
+        if _CODE_NAME.fullmatch(self.name) or any(map(_CODE.fullmatch, words)):
+            return True
+        return _are_ticked_boxes(numbers) or _have_meaningful_zeros(numbers)
+
+
+def _are_ticked_boxes(numbers: list[str]) -> bool:
+    """Whether `1,3` lists boxes: each such text ascends, and its parts also occur alone."""
+    lists = [text.split(",") for text in numbers if re.fullmatch("[0-9]+,[0-9]+", text)]
+    ascend = all(int(first) < int(second) for first, second in lists)
+    alone = [part in numbers for parts in lists for part in parts]
+    return bool(lists) and ascend and 3 * sum(alone) >= 2 * len(alone)
+
+
+def _have_meaningful_zeros(numbers: list[str]) -> bool:
+    """Whether one text ends in a zero that another does without, as with 250.00 and 401.9."""
+    found = (re.fullmatch(r"[0-9]+(?:\.([0-9]+))?", text) for text in numbers if text != "0")
+    fractions = [match[1] or "" for match in found if match]
+    padded = max((len(fraction) for fraction in fractions if fraction.endswith("0")), default=0)
+    return len(fractions) > 3 and any(len(fraction) < padded for fraction in fractions)

@@ -1,0 +1,168 @@
+"""A table that is too large for memory: its parts lie on disk, and a sample stands for it.
+
+Rows are dealt into parts by a hash of their unit. All rows of a person, and all copies of a row,
+therefore lie in one part, and each part is split exactly as a small table is.
+"""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from ppds_bench.core import Records, UsageError
+from ppds_bench.core.facts import Facts, ReadOptions
+from ppds_bench.core.spill import Spill
+from ppds_bench.data.sheets import find_column
+from ppds_bench.data.user_data import Rows, UserData, Words
+from ppds_bench.kinds.tables import row_hashes
+from ppds_bench.kinds.tables.schema import table_of
+from ppds_bench.kinds.tables.text import RawTable
+from ppds_bench.kinds.tables.user_table import (
+    TableUnits,
+    Training,
+    UserTable,
+    earlier_copies,
+    hashes_of_people,
+    values_of,
+)
+
+MAX_ROWS = 250_000_000
+PART_ROWS, PART_CELLS = 500_000, 2**24
+"""Parts are filled up to these, and the sample has about as many."""
+_BUCKETS = 256
+_MOST_PART_ROWS = 8_000_000
+
+
+class _Part(NamedTuple):
+    text: RawTable
+    hashes: Words
+    """One word for each row."""
+    of_units: Words
+    """One word for each row's person, or none if each row is another."""
+
+    def take(self, rows: Rows | slice) -> "_Part":
+        of_units = self.of_units[rows] if len(self.of_units) else self.of_units
+        return _Part(self.text.take(rows), self.hashes[rows], of_units)
+
+    @property
+    def unit_hashes(self) -> Words:
+        return self.of_units if len(self.of_units) else self.hashes
+
+    @classmethod
+    def joined(cls, parts: list["_Part"]) -> "_Part":
+        texts, hashes, of_units = zip(*parts, strict=True)
+        return cls(RawTable.joined(texts), np.concatenate(hashes), np.concatenate(of_units))
+
+
+class LargeTableUnits(TableUnits):
+    """Its own rows are the sample, which notes, drafts and scores use. A fit reads the parts."""
+
+    is_sample = True
+
+    def __init__(self, batches: Iterable[RawTable], unit: str | None) -> None:
+        self._parts, self._row_count, self._sum = Spill[_Part](), 0, 0
+        self._key: bytes | None = None
+        self._trainings: dict[object, Spill[Training]] = {}
+        dealer, sampled = _Dealer(unit), []
+        for batch in batches:
+            dealer.deal(batch)
+        self._row_count = dealer.rows
+        for part in dealer.parts():
+            self._parts.append(part)
+            self._sum = (self._sum + int(part.hashes.sum())) % 2**64
+            lots = row_hashes.mixed(part.unit_hashes) / 2.0**64
+            sampled.append(part.take(np.flatnonzero(lots < dealer.part_rows / dealer.rows)))
+        sample = _Part.joined(sampled)
+        if not len(sample.text):
+            raise UsageError(f"{sample.text.source} is very large, but has very few people.")
+        text = replace(sample.text, notes=tuple(dealer.notes))
+        super().__init__(text, unit, row_hashes.widened(sample.hashes))
+
+    @property
+    def row_count(self) -> int:
+        return self._row_count
+
+    def digest(self, rows: Rows | None = None) -> str:
+        """That of the whole table, whatever the `rows`."""
+        named = (self._form(), self.unit, self._row_count, self._sum)
+        return hashlib.sha256(repr(named).encode()).hexdigest()
+
+    @property
+    def content_digest(self) -> str:
+        return hashlib.sha256(repr((self._row_count, self._sum)).encode()).hexdigest()[:32]
+
+    def keyed(self, key: bytes) -> Self:
+        other = super().keyed(key)
+        other._key, other._trainings = key, {}
+        return other
+
+    def texts(self) -> Iterator[RawTable]:
+        return (part.text for part in self._parts)
+
+    def trainings(self, data: UserTable, options: ReadOptions, fraction: float) -> Spill[Training]:
+        wanted = (options.test_share, options.selection_share, fraction, data.test is None)
+        if wanted not in self._trainings:
+            found = Spill[Training]()
+            for part in self._parts:
+                units = TableUnits(part.text, self.unit, row_hashes.widened(part.hashes))
+                units = units.keyed(self._key) if self._key else units
+                rows = UserData(data.name, units, data.test).divide(options, fraction).train
+                # In the order of the file, rows are quicker to fetch. A person's must be adjacent.
+                found.append(units.training(rows if units.has_people else np.sort(rows)))
+            self._trainings[wanted] = found
+        return self._trainings[wanted]
+
+    def training_parts(
+        self, data: UserData[Any], options: ReadOptions, fraction: float, facts: Facts
+    ) -> Iterator[Records]:
+        table = table_of(facts.schema)
+        for text, part in zip(self.texts(), self.trainings(data, options, fraction), strict=True):
+            yield Records(values_of(text, table, part.rows), person=part.person)
+
+
+class _Dealer:
+    """Deals rows into buckets on disk, and then joins the buckets into parts."""
+
+    def __init__(self, unit: str | None) -> None:
+        self._unit, self._pieces = unit, Spill[_Part]()
+        self._buckets: list[list[int]] = [[] for _ in range(_BUCKETS)]
+        """The places of each bucket's pieces."""
+        self._sizes = np.zeros(_BUCKETS, np.int64)
+        self.rows, self.part_rows, self._source = 0, PART_ROWS, ""
+        self.notes: dict[str, None] = {}
+
+    def deal(self, text: RawTable) -> None:
+        people = np.zeros(0, np.uint64)
+        if self._unit:
+            unit = find_column(text.columns, self._unit, text.source, "data.unit")
+            people = hashes_of_people(text, unit, self.rows)[:, 0]
+        self.rows, self._source = self.rows + len(text), text.source
+        self.part_rows = min(PART_ROWS, PART_CELLS // len(text.columns))
+        self.notes |= dict.fromkeys(text.notes)
+        if self.rows > MAX_ROWS:
+            raise UsageError(f"{text.source} is over the limit of {MAX_ROWS:,} rows. Use a part.")
+        whole = _Part(text, row_hashes.of_rows(text), people)
+        buckets = (whole.unit_hashes % _BUCKETS).astype(np.uint8)
+        order, sizes = buckets.argsort(kind="stable"), np.bincount(buckets, minlength=_BUCKETS)
+        self._sizes += sizes
+        for bucket, rows in enumerate(np.split(order, sizes.cumsum()[:-1])):
+            if len(rows):
+                self._buckets[bucket].append(len(self._pieces))
+                self._pieces.append(whole.take(rows))
+
+    def parts(self) -> Iterator[_Part]:
+        """Each row's hash covers its number among its copies."""
+        if self._sizes.max() > _MOST_PART_ROWS:
+            raise UsageError(
+                f"{self._source} has millions of equal rows, or of one person's. Use a part."
+            )
+        groups = (self._sizes.cumsum() - 1) // self.part_rows
+        for group in np.unique(groups[self._sizes > 0]):
+            places = (
+                k for bucket in np.flatnonzero(groups == group) for k in self._buckets[bucket]
+            )
+            part = _Part.joined([self._pieces[place] for place in places])
+            earlier = row_hashes.mixed(earlier_copies(part.text).astype(np.uint64))
+            yield part._replace(hashes=row_hashes.mixed(part.hashes + earlier))
