@@ -24,6 +24,8 @@ Values = TypeVar("Values", NDArray[np.float64], "Tensor")
 
 GRID = 16
 """Noised values are whole multiples of the noise's deviation over this."""
+_COMPILED_FROM = 2**14
+"""For fewer values than this, compiled code saves too little to be worth loading."""
 
 
 def key_from(*words: object) -> int:
@@ -89,6 +91,8 @@ class SecretStream:
         Rounding is post-processing, so it costs no privacy, and adds 0.03% to the variance.
         """
         step = deviation / GRID
+        if not isinstance(exact, np.ndarray) and self._suits_compiled_code(exact):
+            return self._noised_in_one_pass(exact, step)
         normals = self._draw(_normals, tuple(exact.shape))
         if self._ahead:
             self._ahead.end_step()
@@ -97,6 +101,18 @@ class SecretStream:
             return np.rint(GRID * normals + exact * (1 / step)) * step + 0.0
         steps = self.to_device(normals).mul_(GRID).add_(exact.double(), alpha=1 / step)
         return steps.round_().mul_(step).add_(0.0).to(exact.dtype)
+
+    def _suits_compiled_code(self, exact: Tensor) -> bool:
+        """Large float32 tensors, such as gradients. A fit has too few float64 sums to gain."""
+        on_host = exact.is_cpu and not self._ahead
+        return on_host and exact.element_size() == 4 and exact.numel() >= _COMPILED_FROM
+
+    def _noised_in_one_pass(self, exact: Tensor, step: float) -> Tensor:
+        from ppds_bench.privacy.noise_kernel import add_rounded_noise
+
+        values, out = exact.detach().flatten().numpy(), exact.new_empty(exact.numel())
+        add_rounded_noise(self._random, values, float(step), GRID, out.numpy())
+        return out.view(exact.shape)
 
     def winner(self, scores: NDArray[np.float64], scale: float) -> NDArray[np.float64]:
         """Zeros, and a one at place k with a chance in proportion to exp(scores[k] / scale)."""

@@ -22,14 +22,15 @@ def test_the_generator_is_aes():
     assert words.tobytes().hex() == "66e94bd4ef8a2c3b884cfa59ca342b2e"
 
 
-def test_without_aes_instructions_the_noise_is_the_same_and_one_line_says_so(monkeypatch):
+@pytest.mark.parametrize("size", [99, 20_000])
+def test_without_aes_instructions_the_noise_is_the_same_and_one_line_says_so(monkeypatch, size):
     def in_software(key):
         counter = AESCounter(key=key)
         counter.use_aesni = False
         return counter
 
     def noise():
-        return SecretStream(CPU, key=0).noised(torch.zeros(99), 1.0)
+        return SecretStream(CPU, key=0).noised(torch.zeros(size), 1.0)
 
     expected, said = noise(), []
     monkeypatch.setattr(logging.getLogger(stream_module.__name__), "warning", said.append)
@@ -53,6 +54,24 @@ def test_the_noise_is_a_rounded_gaussian(dtype):
     assert abs(np.corrcoef(cells[1:], cells[:-1])[0, 1]) < 0.004
 
 
+@pytest.mark.parametrize("deviation", [1e-3, SIGMA])
+def test_compiled_noise_is_the_plain_noise_bit_for_bit(monkeypatch, deviation):
+    exact = torch.randn(1000, 1000, generator=torch.Generator().manual_seed(0)).T
+    before = exact.clone()
+
+    def two_steps(compiled_from):
+        monkeypatch.setattr(stream_module, "_COMPILED_FROM", compiled_from)
+        stream, found = SecretStream(CPU, 0), []
+        for _ in range(2):
+            stream.integers(5, (3,))  # Leaves half of a 64-bit word unused.
+            noised = stream.noised(exact, deviation)
+            found.append((noised.shape, noised.numpy().tobytes(), stream.state_dict()))
+        return found
+
+    assert two_steps(0) == two_steps(math.inf)
+    assert torch.equal(exact, before)
+
+
 def unreachable(release):
     """The share of the outputs for an exact 0 that no draw near them gives for an exact 1."""
     outputs = release(0.0, np.random.default_rng(0).standard_normal(20_000))
@@ -63,7 +82,9 @@ def unreachable(release):
     return 1 - np.any(same, axis=0).mean()
 
 
-def test_no_output_gives_the_exact_value_away():
+def test_no_output_gives_the_exact_value_away(monkeypatch):
+    monkeypatch.setattr(stream_module, "_COMPILED_FROM", math.inf)  # It takes no given draws.
+
     class Given:
         def __init__(self, draws):
             self.standard_normal = lambda shape: draws.astype(np.float64)
@@ -90,9 +111,11 @@ def test_an_unseeded_stream_ignores_the_public_seed():
     assert not torch.equal(draw(2**100), draw(2**101))
 
 
-def test_a_stream_goes_on_from_a_checkpoint(tmp_path):
+@pytest.mark.parametrize("size", [99, 20_000])
+def test_a_stream_goes_on_from_a_checkpoint(tmp_path, size):
     first, second = SecretStream(CPU), SecretStream(CPU)
+    second.noised(torch.zeros(size), 1.0)
     first.integers(math.factorial(5), (3,))
     torch.save(first.state_dict(), tmp_path / "state.pt")
     second.load_state_dict(torch.load(tmp_path / "state.pt", weights_only=True))
-    assert torch.equal(*(stream.noised(torch.zeros(99), 1.0) for stream in (first, second)))
+    assert torch.equal(*(stream.noised(torch.zeros(size), 1.0) for stream in (first, second)))
