@@ -113,9 +113,9 @@ def _is_dense(network: nn.Module) -> bool:
 
 
 def _held_at_once(network: nn.Module, draws: int) -> int:
-    """Of the records' gradients. On a CPU, their activations should stay in its cache."""
+    """Of the records' gradients. Each chunk has a fixed cost in Python, and memory limits it."""
     weights = list(trained(network).values())
-    rows, values = (1024, 2**28) if devices.is_gpu(weights[0].device) else (128, 2**25)
+    rows, values = (1024, 2**28) if devices.is_gpu(weights[0].device) else (256, 2**25)
     return max(min(rows // draws, values // sum(weight.numel() for weight in weights)), 1)
 
 
@@ -239,7 +239,9 @@ def _clipped_sum(
 ) -> Tensor:
     norms = torch.stack([_record_norms(gradient) for gradient in gradients])
     scales = clip_factors(norms if by_tensor else norms.norm(dim=0).expand_as(norms), bound)
-    return torch.cat([*map(_scaled_sum, gradients, scales.to(dtype))])
+    # Finite norms mean finite gradients, which need no cleaning. A GPU would wait for this check.
+    finite = not devices.is_gpu(norms.device) and bool(norms.isfinite().all())
+    return torch.cat([*map(partial(_scaled_sum, finite=finite), gradients, scales.to(dtype))])
 
 
 def _as_stored(gradient: Tensor) -> tuple[Tensor, list[int]]:
@@ -255,10 +257,11 @@ def _record_norms(gradient: Tensor | Outer) -> Tensor:
     return _norms(_as_stored(gradient)[0].reshape(len(gradient), -1)).double()
 
 
-def _scaled_sum(gradient: Tensor | Outer, scales: Tensor) -> Tensor:
+def _scaled_sum(gradient: Tensor | Outer, scales: Tensor, finite: bool) -> Tensor:
     if isinstance(gradient, Outer):
         scaled = (gradient.slopes * scales[:, None]).nan_to_num_(0.0, 0.0, 0.0)
         return (scaled.T @ gradient.inputs.nan_to_num(0.0, 0.0, 0.0)).flatten()
     stored, axes = _as_stored(gradient)
-    total = scales @ stored.reshape(len(stored), -1).nan_to_num_(0.0, 0.0, 0.0)
+    rows = stored.reshape(len(stored), -1)
+    total = scales @ (rows if finite else rows.nan_to_num_(0.0, 0.0, 0.0))
     return total.view(stored.shape[1:]).permute([*map(axes.index, sorted(axes))]).flatten()

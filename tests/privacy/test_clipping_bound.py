@@ -46,9 +46,9 @@ class Flipping(nn.Module):
 
 
 def test_a_buffer_carries_nothing_from_one_chunk_to_the_next():
-    network, rows = Flipping(), torch.ones(150, 1, 1, 2, 2)
+    network, rows = Flipping(), torch.ones(300, 1, 1, 2, 2)
     one, all_ = (clipped_draws(network, part, torch.sum, 1.0, False) for part in (rows[:1], rows))
-    torch.testing.assert_close(all_, 150 * one)
+    torch.testing.assert_close(all_, 300 * one, atol=0, rtol=1e-5)
 
 
 def test_a_tiny_bound_holds_against_a_huge_gradient():

@@ -107,11 +107,15 @@ def test_linear_layers_that_meet_one_row_once_never_write_out_a_gradient(paths, 
     assert bool(paths) == (kind != "plain")
 
 
-def test_a_record_that_is_not_finite_adds_nothing():
+@pytest.mark.parametrize("value", [torch.nan, torch.inf])
+@pytest.mark.parametrize("place", [0, 1], ids=["input", "target"])
+@pytest.mark.parametrize("by_tensor", [False, True])
+def test_a_record_that_is_not_finite_adds_nothing(value, place, by_tensor):
     network, (x, target) = Odd("plain"), (torch.randn(3, 1, 4, 7, 5), torch.randn(3, 1, 1))
-    x[0, 0, 0, 0, 0] = torch.nan
+    (x, target)[place].view(-1)[0] = value
     sums = [
-        clipping.clipped_draws(network, (x[k:], target[k:]), squares, 0.3, False) for k in (0, 1)
+        clipping.clipped_draws(network, (x[k:], target[k:]), squares, 0.3, by_tensor)
+        for k in (0, 1)
     ]
     torch.testing.assert_close(*sums)
 
