@@ -79,7 +79,7 @@ def lenets(side: str) -> Timed:
 
 
 def _same_noise(optimiser: Any) -> None:
-    """Give Opacus's optimiser the noise that ppds uses."""
+    """Give Opacus's optimiser the noise that ppds uses, drawn by the same code."""
     stream = SecretStream(CPU, 0)
 
     def add_noise() -> None:
@@ -125,7 +125,7 @@ def unet(side: str) -> Timed:
 
     def plain() -> None:
         """Opacus is given chunks too, of the size that is faster for its mode."""
-        chunks = torch.randint(len(y), (size,)).split(128 if side == "ghost" else 64)
+        chunks = torch.randint(len(y), (size,)).split(64 if side in ("hooks", "functorch") else 256)
         for place, rows in enumerate(chunks, 1):
             *inputs, target = torch.vmap(encode)(
                 x[rows], y[rows], stream.normals((len(rows), normals))
