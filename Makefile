@@ -88,6 +88,12 @@ results: $(READY)  ## Rerun the documented cells, from an empty store so that th
 	PPDS_STORE="$$store" $(BIN)/python -m scripts.benchmarks.whole_runs
 	$(MAKE) docs
 
+.PHONY: bench-large
+bench: bench-large
+bench-large: $(READY)  ## Time AIM on long and wide tables; PARTS= picks of read, wide and long
+	$(BIN)/python -m scripts.benchmarks.large_tables $(PARTS)
+	$(MAKE) docs
+
 .PHONY: bench-tables
 bench: bench-tables
 bench-tables: $(READY) $(PEER)/.ready  ## Time MST and AIM against dpmm, which needs NumPy 1

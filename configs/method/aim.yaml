@@ -6,6 +6,7 @@ order: 81
 groups: [tables]
 takes: [tables]
 seconds: 20
+"off": {wide_columns: 50}   # keys name it only where it is changed
 departures:
   - {mark: learnt bins}
   - {mark: sampled marginals}
@@ -24,10 +25,12 @@ settings:
   steps: 40               # of the estimator, after each round
   final_steps: 300
   smoothing: 0.05         # how far ties move towards those of neighbouring bins, each round
+  wide_columns: 50        # past so many, a round measures one marginal for every eight columns
 profiles:
   paper:   # For d columns, single columns get 0.9/16 of the budget, and a first round 1/(16d).
     {columns_share: 0.05625, rounds_per_column: 15.1, target_weight: 1.0, triple_weight: 0.0,
-    joint_cells: 0.0, megabytes: 80.0, steps: 1000, final_steps: 1000, smoothing: 0.0}
+    joint_cells: 0.0, megabytes: 80.0, steps: 1000, final_steps: 1000, smoothing: 0.0,
+    wide_columns: 1000}
   smoke: {rounds_per_column: 2.0, megabytes: 0.05, steps: 5, final_steps: 20}
 cite: |
   @article{mckenna2022aim,

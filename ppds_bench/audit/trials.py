@@ -173,6 +173,22 @@ class _WatchedMarginals:
     def select(self, *args: Any, **options: Any) -> int:
         return self._data.choose(methodcaller("select", *args, **options), self._real, self._copies)
 
+    def select_several(
+        self,
+        candidates: list[Any],
+        estimates: list[Any],
+        share: float,
+        count: int,
+        weights: np.ndarray,
+        offsets: np.ndarray,
+    ) -> list[int]:
+        """One selection after another, so that each is watched."""
+        left, chosen = list(range(len(candidates))), []
+        for _ in range(count):
+            rest = [candidates[k] for k in left], [estimates[k] for k in left]
+            chosen.append(left.pop(self.select(*rest, share, weights[left], offsets[left])))
+        return chosen
+
     def select_dependent(self, *args: Any, **options: Any) -> int:
         ask = methodcaller("select_dependent", *args, **options)
         return self._data.choose(ask, self._real, self._copies)

@@ -66,6 +66,18 @@ class Marginals:
 
         Sensitivity: a score is weight × (L1 distance − offset), so it moves by at most its weight.
         """
+        return self.select_several(candidates, estimates, share, 1, weights, offsets)[0]
+
+    def select_several(
+        self,
+        candidates: Sequence[Columns],
+        estimates: Sequence[Floats],
+        share: float,
+        count: int,
+        weights: Floats | None = None,
+        offsets: Floats | float = 0.0,
+    ) -> list[int]:
+        """`select`, `count` times among the candidates that are left. Each time costs `share`."""
         weights = np.ones(len(candidates)) if weights is None else np.array(weights, float)
         distances = np.empty(len(candidates))
         new = [columns for columns in candidates if columns not in self._counted]
@@ -75,7 +87,10 @@ class Marginals:
             if estimate.shape != exact.shape:
                 raise PrivacyError(f"The estimate of {columns} needs the shape {exact.shape}.")
             distances[place] = np.abs(exact - np.asarray(estimate, float)).sum()
-        return self._winner(weights * (distances - offsets), np.abs(weights).max(), share)
+        scores, left, chosen = weights * (distances - offsets), list(range(len(candidates))), []
+        for _ in range(count):
+            chosen.append(left.pop(self._winner(scores[left], np.abs(weights).max(), share)))
+        return chosen
 
     def select_dependent(self, candidates: Sequence[Columns], share: float) -> int:
         """The place of a candidate whose last column depends much on its others.

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Protocol
 
 from ppds_bench.config.sweep import Search, Sweep
-from ppds_bench.core import OUTPUT_FORMAT, Json
+from ppds_bench.core import OUTPUT_FORMAT, Json, UsageError
 from ppds_bench.core.progress import Progress
+from ppds_bench.core.sources import DataObject
 from ppds_bench.pipeline import budget_checks, commands, reuse
 from ppds_bench.pipeline.measuring import privacy_metrics
 from ppds_bench.pipeline.paths import Paths
@@ -68,6 +69,12 @@ class Driver:
 
     def __post_init__(self) -> None:
         """Check every setting before any training. Only a store's first total is written."""
+        sources = self.paths.train, self.paths.test
+        if self.sweep.slurm and any(isinstance(source, DataObject) for source in sources):
+            raise UsageError(
+                "Slurm's jobs are written to files, which would hold the database's password. "
+                "Save the table as Parquet, or sweep on this machine."
+            )
         if self.keeps_total:
             base = self.sweep.searches[0].base
             budget_checks.keep_total(SweepRun(base, self.store, 1, Progress(), self.paths))

@@ -128,3 +128,32 @@ def grounds() -> Lines:
 
 TABLES["hardware"] = lambda: f"Hardware: {common.load('bench')['hardware']}.\n"
 TABLES["scaling_hardware"] = lambda: f"Hardware: {common.load('scaling')['hardware']}.\n"
+
+
+@table
+def long_tables() -> Lines:
+    yield "Rows", "`run` s", "`export` s", "`sample` s", "In all s", "Peak GB"
+    for found in common.load("large_tables")["long"]:
+        seconds = [*found["seconds"].values(), sum(found["seconds"].values())]
+        yield f"{found['rows']:,}", *(f"{s:.0f}" for s in seconds), f"{found['peak_gb']:.1f}"
+
+
+@table
+def wide_tables() -> Lines:
+    yield "Columns", "Fit s", "Whole run s", "Peak GB"
+    for found in common.load("large_tables")["wide"]:
+        yield f"{found['columns']:,}", *(f"{found[key]:.1f}" for key in ("fit", "run", "peak_gb"))
+
+
+@table
+def csv_reading() -> Lines:
+    yield "Texts", "pyarrow s", "Cells s", "Ratio", "With hashes s", "Ratio"
+    for name, seconds in common.load("large_tables")["read"].items():
+        theirs, ours = seconds["pyarrow"], (seconds["cells"], seconds["hashed"])
+        pairs = ((f"{each:.2f}", f"{each / theirs:.1f}×") for each in ours)
+        yield name, f"{theirs:.2f}", *(text for pair in pairs for text in pair)
+
+
+@table
+def large_hardware() -> Lines:
+    yield f"Hardware: {common.load('large_tables')['hardware']}."

@@ -67,7 +67,7 @@ def tail_octaves(counts: Floats) -> int:
 
 
 def _cut(low: float, high: float, parts: int) -> Floats:
-    inner = np.rint(np.linspace(low, high, parts + 1)[1:-1])
+    inner = np.floor(np.linspace(low, high, parts + 1)[1:-1] + 0.5)
     return np.unique([low, *inner[(inner > low) & (inner < high)], high])
 
 

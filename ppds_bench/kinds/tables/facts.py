@@ -13,7 +13,7 @@ from ppds_bench.kinds.tables import schema_columns
 from ppds_bench.kinds.tables.columns import Column, ColumnSpec, Table, as_json
 from ppds_bench.kinds.tables.schema import TableSchema
 
-_MOST_DEFAULT_SAMPLES = 2_000_000
+_LARGE, _SAMPLES_OF_LARGE = 2_100_000, 500_000
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,9 @@ class TableFacts(Facts):
         return replace(public, shape=(len(columns),), rows=public.size, table=table)
 
     def default_samples(self, of_people: bool) -> int:
-        rows = min(self.rows or self.size, _MOST_DEFAULT_SAMPLES)
+        rows = self.rows or self.size
+        if rows > _LARGE:  # The scorers hold the samples in memory. `ppds sample` draws more.
+            rows = _SAMPLES_OF_LARGE
         return Facts.default_samples(replace(self, size=rows), of_people)
 
 

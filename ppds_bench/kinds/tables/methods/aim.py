@@ -3,24 +3,51 @@
 import itertools
 import math
 from dataclasses import dataclass
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Self
 
 import numpy as np
 from pydantic import Field
 
 from ppds_bench.core import Schema
+from ppds_bench.core.arrays import Floats, Ints
 from ppds_bench.core.interfaces.method import ArrayState
 from ppds_bench.core.settings import Count, NonNegative, Positive, Share
 from ppds_bench.kinds.tables.column_types import typed
 from ppds_bench.kinds.tables.methods import bayes_net, bins
 from ppds_bench.kinds.tables.schema import table_of
 from ppds_bench.privacy.counting_handle import CountingHandle
-from ppds_bench.privacy.marginals import Columns
+from ppds_bench.privacy.marginals import Columns, Marginals
 from ppds_bench.privacy.plan import Plan, Release
+
+if TYPE_CHECKING:
+    from ppds_bench.kinds.tables.methods.estimator import PrivatePGM
 
 _MEAN_ABSOLUTE = math.sqrt(2 / math.pi)
 """Of a standard normal."""
 _MOST_CELLS, _MOST_PAIRS, _MOST_TRIPLES = 10_000, 1500, 300
+_COLUMNS_PER_MARGINAL, _PAIRS_PER_COLUMN, _USUAL_WIDTH = 8, 4, 50
+"""These are for wide tables, whose model may grow in proportion to their columns."""
+
+
+@dataclass(frozen=True)
+class _Workload:
+    """The marginals that may be selected."""
+
+    candidates: list[Columns]
+    weights: Floats
+    sets: Ints
+    """Each candidate's columns, filled up to three with -1."""
+    cells: Ints
+
+    @classmethod
+    def of(cls, weights: dict[Columns, float], sizes: Ints) -> Self:
+        sets = np.array([(*columns, -1, -1)[:3] for columns in weights])
+        cells = np.where(sets < 0, 1, sizes[sets]).prod(1)
+        return cls(list(weights), np.array(list(weights.values())), sets, cells)
+
+    def __getitem__(self, kept: np.ndarray) -> Self:
+        candidates = list(itertools.compress(self.candidates, kept))
+        return type(self)(candidates, self.weights[kept], self.sets[kept], self.cells[kept])
 
 
 @dataclass(frozen=True)
@@ -36,6 +63,7 @@ class AIM(bayes_net.BayesNetMethod):
     steps: Count
     final_steps: Count
     smoothing: Annotated[float, Field(ge=0, le=0.5)]
+    wide_columns: Count
 
     def plan(self, schema: Schema, epsilon: float) -> Plan:
         return Plan((Release("marginals", "adaptive"),))
@@ -60,56 +88,118 @@ class AIM(bayes_net.BayesNetMethod):
                     (column, by), column_bins.joint, column_bins.variances[:, None] / grids[by].size
                 )
         model.fit(self.steps)
-        workload = self._workload(model.sizes.tolist(), data.schema, random)
-        candidates, weights = list(workload), np.array(list(workload.values()))
-        sets = np.array([(*columns, -1, -1)[:3] for columns in candidates])
-        cells = np.where(sets < 0, 1, model.sizes[sets]).prod(1)
         smooth = [
             np.unique(column_bins.groups[~grid.apart & grid.column.ordered])
             for column_bins, grid in zip(binned, grids, strict=True)
         ]
-        left = 1 - self.columns_share
-        share = left / (self.rounds_per_column * len(binned))
-        while left:
-            share = left if left < 2 * share else share
-            left -= share
-            measuring = share * (1 - self.selection_share)
-            deviation = max(marginals.deviation(measuring), bins.LEAST_DEVIATION)
-            room = self.megabytes * 2**20 / 8 * (1 - left)
-            kept = np.flatnonzero(model.cells_with(sets) <= room)
-            noise = _MEAN_ABSOLUTE * deviation * cells[kept]
-            place = marginals.select(
-                [candidates[k] for k in kept],
-                model.estimates(sets[kept], cells[kept], random),
-                share * self.selection_share,
-                weights[kept],
-                noise,
-            )
-            columns = candidates[kept[place]]
-            model.add(columns, marginals.measure(columns, measuring), deviation**2)
-            model.blur(smooth, self.smoothing)
-            model.fit(0)
-            before = model.marginal(columns)
-            model.fit(self.steps)
-            if np.abs(model.marginal(columns) - before).sum() <= noise[place]:
-                share *= 4  # The round taught nothing at this noise.
+        rounds = self._wide_rounds if len(binned) > self.wide_columns else self._rounds
+        rounds(model, marginals, smooth, table.target_index, random)
         model.fit(self.final_steps)
         return bayes_net.to_state(model.conditionals(), binned)
 
-    def _workload(
-        self, sizes: list[int], schema: Schema, random: np.random.Generator
+    def _rounds(
+        self,
+        model: "PrivatePGM",
+        marginals: Marginals,
+        smooth: list[Ints],
+        target: int | None,
+        random: np.random.Generator,
+    ) -> None:
+        """Select one marginal, measure it and refit, until the budget is spent."""
+        workload = _Workload.of(self._weights(model.sizes.tolist(), target, random), model.sizes)
+        left = 1 - self.columns_share
+        share = left / (self.rounds_per_column * len(smooth))
+        while left:
+            share = left if left < 2 * share else share
+            left -= share
+            measuring, deviation = self._measuring(marginals, share)
+            kept = workload[model.cells_with(workload.sets) <= self._room(left)]
+            noise = _MEAN_ABSOLUTE * deviation * kept.cells.astype(float)
+            estimates = model.estimates(kept.sets, kept.cells, random)
+            place = marginals.select(
+                kept.candidates, estimates, share * self.selection_share, kept.weights, noise
+            )
+            columns = kept.candidates[place]
+            model.add(columns, marginals.measure(columns, measuring), deviation**2)
+            if self._refit(model, smooth, [columns])[0] <= noise[place]:
+                share *= 4  # The round taught nothing at this noise.
+
+    def _wide_rounds(
+        self,
+        model: "PrivatePGM",
+        marginals: Marginals,
+        smooth: list[Ints],
+        target: int | None,
+        random: np.random.Generator,
+    ) -> None:
+        """The same, with many marginals in each round, so that time grows as the columns do.
+
+        Each round draws its own candidates. The model's size is checked only for the selected.
+        """
+        width, left = len(smooth), 1 - self.columns_share
+        count = math.ceil(width / _COLUMNS_PER_MARGINAL)
+        share = left * count / (self.rounds_per_column * width)
+        while left:
+            share = left if left < 2 * share else share
+            left -= share
+            measuring, deviation = self._measuring(marginals, share / count)
+            workload = _Workload.of(
+                self._weights(model.sizes.tolist(), target, random), model.sizes
+            )
+            estimates = model.estimates(workload.sets, workload.cells, random)
+            noise, measured = _MEAN_ABSOLUTE * deviation * workload.cells.astype(float), []
+            selecting, room = (
+                share / count * self.selection_share,
+                self._room(left) * width / _USUAL_WIDTH,
+            )
+            places = marginals.select_several(
+                workload.candidates, estimates, selecting, count, workload.weights, noise
+            )
+            for place in places:
+                if model.cells_with(workload.sets[[place]])[0] <= room:
+                    columns = workload.candidates[place]
+                    model.add(columns, marginals.measure(columns, measuring), deviation**2)
+                    measured.append(place)
+            changes = self._refit(model, smooth, [workload.candidates[k] for k in measured])
+            if 2 * (changes > noise[measured]).sum() <= len(measured):
+                share *= 4
+
+    def _measuring(self, marginals: Marginals, share: float) -> tuple[float, float]:
+        """The part of a marginal's share that measures it, and the deviation of its noise."""
+        measuring = share * (1 - self.selection_share)
+        return measuring, max(marginals.deviation(measuring), bins.LEAST_DEVIATION)
+
+    def _room(self, left: float) -> float:
+        """The cells that the model may have while this share of the budget is left."""
+        return self.megabytes * 2**20 / 8 * (1 - left)
+
+    def _refit(self, model: "PrivatePGM", smooth: list[Ints], measured: list[Columns]) -> Floats:
+        """Fit the model to what is new, and return how far each of these marginals moved."""
+        model.blur(smooth, self.smoothing)
+        model.fit(0)
+        before = [model.marginal(columns) for columns in measured]
+        model.fit(self.steps)
+        pairs = zip(measured, before, strict=True)
+        return np.array([np.abs(model.marginal(columns) - old).sum() for columns, old in pairs])
+
+    def _weights(
+        self, sizes: list[int], target: int | None, random: np.random.Generator
     ) -> dict[Columns, float]:
         """Every column and pair, and the triples that hold the target, with their weights."""
-        table = table_of(schema)
-        target, varied = table.target_index, [c for c, size in enumerate(sizes) if size > 1]
-        pairs = [p for p in itertools.combinations(varied, 2) if target not in p]
+        varied = [column for column, size in enumerate(sizes) if size > 1]
+        others = [column for column in varied if column != target]
+        most_pairs = max(_MOST_PAIRS, _PAIRS_PER_COLUMN * len(sizes))
+        if len(sizes) > self.wide_columns:
+            pairs = _some_pairs(others, most_pairs, random)
+        else:
+            pairs = list(itertools.combinations(others, 2))
 
         def some(sets: list[Columns], most: int) -> list[Columns]:
             small = [s for s in sets if math.prod(sizes[c] for c in s) <= _MOST_CELLS]
             return [small[k] for k in sorted(random.permutation(len(small))[:most])]
 
         workload: dict[Columns, float] = {(column,): 0.5 for column in range(len(sizes))}
-        workload |= dict.fromkeys(some([*pairs], _MOST_PAIRS), 1.0)
+        workload |= dict.fromkeys(some([*pairs], most_pairs), 1.0)
         if target is not None:
             direct: list[Columns] = [(c, target) for c in varied if c != target]
             workload |= dict.fromkeys(some(direct, len(direct)), self.target_weight or 1.0)
@@ -117,3 +207,14 @@ class AIM(bayes_net.BayesNetMethod):
                 triples: list[Columns] = [(*pair, target) for pair in pairs]
                 workload |= dict.fromkeys(some(triples, _MOST_TRIPLES), self.triple_weight)
         return workload
+
+
+def _some_pairs(
+    columns: list[int], most: int, random: np.random.Generator
+) -> list[tuple[int, int]]:
+    """The pairs of neighbours, which a file often relates, and random others."""
+    pairs = list(itertools.pairwise(columns))
+    if pairs:
+        drawn = np.sort(random.choice(columns, (most - len(columns), 2)))
+        pairs += [(a, b) for a, b in drawn.tolist() if a != b]
+    return list(dict.fromkeys(pairs))
