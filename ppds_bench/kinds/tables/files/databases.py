@@ -19,6 +19,7 @@ _READ_ONLY = {
     "mariadb": "SET SESSION TRANSACTION READ ONLY",
 }
 _FETCHED_CELLS = 1_000_000
+_NO_ROWS = "data.query gives no rows. Write a SELECT."
 
 
 def read(source: Source, options: TableOptions) -> Iterator[RawTable]:
@@ -100,7 +101,7 @@ def _select_all(connection: Any, source: str, wanted: str | None) -> str:
 
 def _of_result(result: Any, source: str) -> Iterator[RawTable]:
     if not result.returns_rows:
-        raise UsageError("data.query gives no rows. Write a SELECT.")
+        raise UsageError(_NO_ROWS)
     names = headers.all_names(source, list(result.keys()))
     fetched = max(_FETCHED_CELLS // len(names), 1)
     pieces = (_of_rows(rows, names, source) for rows in result.partitions(fetched))
@@ -127,8 +128,9 @@ def _of_duckdb(path: Path, options: TableOptions) -> Iterator[RawTable]:
                 tables = [name for (name,) in connection.execute("SHOW TABLES").fetchall()]
                 name = _table_named(str(path), options.table, tables).replace('"', '""')
                 query = f'SELECT * FROM "{name}"'
-            result = connection.execute(query)
-            found = result.to_arrow_reader(headers.batch_rows(len(result.description)))
+            if (result := connection.sql(query)) is None:
+                raise UsageError(_NO_ROWS)
+            found = result.to_arrow_reader(headers.batch_rows(len(result.columns)))
             yield from arrow_tables.batches(
                 str(path), found.schema, found, options, keep_types=False
             )

@@ -93,7 +93,9 @@ def decimals_of(form: str) -> int:
 def spelt(seconds: Floats, form: str) -> pa.Array:
     """The texts of times that are given in seconds."""
     decimals = decimals_of(form)
-    steps = np.rint(np.abs(seconds) * 10**decimals).astype(np.int64)
+    steps = (np.rint(np.abs(seconds) * 10**decimals) if decimals else np.abs(seconds)).astype(
+        np.int64
+    )
     whole, fraction = np.divmod(steps, 10**decimals)
     hours = whole // _HOUR
 

@@ -1,0 +1,136 @@
+"""A table that is dealt into parts is split and counted as one in memory is."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+from own_data import entries
+from own_tables import as_csv, columns_in
+
+from ppds_bench.core import PrivacyError
+from ppds_bench.data import sheets
+from ppds_bench.data.user_data import keyed
+from ppds_bench.kinds.tables import file_formats, large_table
+from ppds_bench.kinds.tables.columns import Column, Table
+from ppds_bench.kinds.tables.facts import TableFacts, TableOptions
+from ppds_bench.kinds.tables.files import headers
+from ppds_bench.kinds.tables.reader import TableReader
+from ppds_bench.privacy import accounting
+from ppds_bench.privacy.counting_handle import CountingHandle
+from ppds_bench.privacy.handle import PrivateData
+from ppds_bench.privacy.ledger import Ledger
+from ppds_bench.privacy.plan import Plan, Release
+from ppds_bench.privacy.stream import SecretStream
+
+HEADER = ["person", "group", "number"]
+TABLE = Table(
+    (Column("group", "category", ("a", "b", "c")), Column("number", "integer", bounds=(0, 99))),
+    rows_per_person=2,
+)
+FACTS = TableFacts(size=1, origins=(), table=TABLE)
+
+
+@pytest.fixture(autouse=True)
+def small_limits(monkeypatch):
+    monkeypatch.setattr(file_formats, "ROWS_IN_MEMORY", 1000)
+    monkeypatch.setattr(large_table, "PART_ROWS", 600)
+    monkeypatch.setattr(large_table, "_BUCKETS", 16)
+    monkeypatch.setattr(headers, "BATCH_ROWS", 700)
+    monkeypatch.setattr(sheets, "FIRST_BLOCK", 500)
+    monkeypatch.setattr(sheets, "BLOCK", 4000)
+
+
+def visits(count=4000):
+    """Most rows have copies, and a person's rows lie far apart."""
+    random = np.random.default_rng(0)
+    groups = random.integers(3, size=count)
+    numbers = 30 * groups + random.integers(5, size=count)
+    return [
+        [f"p{k % 1500}", "abc"[g], n] for k, (g, n) in enumerate(zip(groups, numbers, strict=True))
+    ]
+
+
+def loaded(tmp_path, rows, unit):
+    path = tmp_path / f"{len(list(tmp_path.iterdir()))}.csv"
+    start = 0 if unit else 1
+    as_csv(path, [row[start:] for row in rows], HEADER[start:])
+    return keyed(TableReader().load(path, None, TableOptions(unit=unit), private=True), b"key")
+
+
+def splits(data, **options):
+    return data.splits(TableOptions(**options), FACTS, 1.0, hold_out=False)
+
+
+def ledger():
+    budget = accounting.calibrate(Plan((Release("m", "adaptive"),)), np.inf, 1e-5)
+    return Ledger(budget, SecretStream(None, 0))
+
+
+def counted(data, **options):
+    handle = CountingHandle(splits(data, **options).train, FACTS.schema, ledger())
+    return handle.marginals("m").measure((0, 1), 0.5)
+
+
+@pytest.mark.parametrize("unit", [None, "person"])
+def test_all_rows_are_counted_with_their_weights(tmp_path, unit):
+    rows, wanted = visits(), np.zeros((3, 100))
+    of_person = Counter(row[0] for row in rows)
+    for person, group, number in rows:
+        wanted["abc".index(group), number] += 1 / max(of_person[person], 2) if unit else 1
+    data = loaded(tmp_path, rows, unit)
+    assert 400 < len(data.train.rows) < 800
+    np.testing.assert_allclose(counted(data, test_share=0), wanted)
+
+
+@pytest.mark.parametrize("unit", [None, "person"])
+def test_the_order_changes_nothing_and_one_more_unit_moves_no_other(tmp_path, monkeypatch, unit):
+    rows = visits()
+    data, turned = loaded(tmp_path, rows, unit), loaded(tmp_path, rows[::-1], unit)
+    before = counted(data)
+    assert data.digest == turned.digest
+    np.testing.assert_allclose(counted(turned), before)
+    monkeypatch.setattr(large_table, "PART_ROWS", 350)
+    moved = []
+    for number in range(4):
+        other = loaded(tmp_path, [[f"new{number}", "a", number]] * (9 if unit else 1) + rows, unit)
+        assert other.digest != data.digest
+        moved.append(np.abs(counted(other) - before).sum())
+    assert max(moved) == pytest.approx(1)
+
+
+def test_the_samples_test_rows_are_not_trained_on(tmp_path):
+    rows = [["", "abc"[k % 3], k] for k in range(3000)]
+    found = splits(loaded(tmp_path, rows, None))
+    trained = np.concatenate([part.x[:, 1] for part in found.train.parts()])
+    assert (len(found.test) > 80, 2300 < len(trained) < 2500) == (True, True)
+    assert not np.isin(found.test.x[:, 1], trained).any()
+    with pytest.raises(PrivacyError, match="can only be counted"):
+        PrivateData(found.train, FACTS.schema, ledger())
+
+
+def test_a_run_learns_from_all_rows_and_other_uses_are_refused(ppds, tmp_path, store):
+    path = as_csv(tmp_path / "t.csv", visits(), HEADER)
+    for words in ("run method=pate_gan", "sweep method=mst method.bins=4,8 total_eps=20"):
+        result = ppds(f"{words} eps=5 data.unit=person data.target=group --train", path)
+        assert (result.exit_code, "too large" in result.stderr, entries(store)) == (2, True, [])
+    result = ppds("run method=aim eps=9 data.unit=person data.target=group --json --train", path)
+    assert result.record["settings"]["dataset"]["size"] == pytest.approx(1200, abs=70)
+    assert ("Read 4,000 rows" in result.stderr, result.record["metrics"]["auroc"] > 0.95) == (
+        True,
+        True,
+    )
+
+
+def test_too_many_rows_are_refused_before_the_file_is_read_whole(ppds, tmp_path, monkeypatch):
+    monkeypatch.setattr(large_table, "MAX_ROWS", 2000)
+    result = ppds("describe --train", as_csv(tmp_path / "t.csv", [*visits(), ["ragged"]], HEADER))
+    assert (result.exit_code, "over the limit of 2,000 rows" in result.stderr) == (2, True)
+
+
+def test_a_wide_table_keeps_the_ties_of_its_columns(ppds, tmp_path, store):
+    random = np.random.default_rng(0)
+    halves = random.integers(2, size=(1000, 30))
+    path = as_csv(tmp_path / "t.csv", np.c_[halves, halves], [f"c{k}" for k in range(60)])
+    record = ppds("run method=aim eps=20 metrics=[] data.test_share=0 --json --train", path).record
+    drawn = np.array(list(columns_in(store / record["files"]["samples_csv"]).values()))
+    assert (drawn[:30] == drawn[30:]).mean() > 0.95
