@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ppds_bench.core.errors import UsageError
 
-_URL = re.compile(r"[A-Za-z][\w+]+://")
+_URL = re.compile(r"[A-Za-z][\w+:]+://")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,11 +32,11 @@ Source = Path | DataObject
 def source_of(given: object) -> Source:
     """What the user gave as `--train` or `--test`."""
     if isinstance(given, str) and (scheme := _URL.match(given)):
-        # The password stands before the last @, or else among the options after a ?.
+        # The password stands before the last @, or else among the options after a ? or ;.
         place = given[scheme.end() :].partition("?")[0]
         if "@" in given.partition("?")[2] or place.count("@") > 1:
             raise UsageError("In a database's URL, write an @ or ? of the password as %40 or %3F.")
-        return DataObject(scheme[0] + place.rpartition("@")[2], given)
+        return DataObject(scheme[0] + place.rpartition("@")[2].partition(";")[0], given)
     if not isinstance(given, str | os.PathLike):
         return DataObject(f"The {type(given).__name__}", given)
     if not os.fspath(given).strip():

@@ -55,6 +55,8 @@ class Row(NamedTuple):
     cells: list[str]
     fault: str = ""
     """Why it could not be split, if so."""
+    merged: tuple[int, ...] = ()
+    """The places of the cells that are merged with the one above."""
 
 
 @dataclass(frozen=True)
@@ -185,7 +187,7 @@ def _decoded(path: Path) -> tuple[str, tuple[str, ...]]:
     if best.encoding != "cp1252" or text.isascii():
         return text.lstrip("\ufeff").rstrip("\x1a"), ()
     for number, line in enumerate(content.splitlines(), 1):
-        if not line.isascii() and "\ufffd" not in line.decode(errors="replace"):
+        if not line.isascii() and _is_utf8(line):
             raise UsageError(
                 f"{path}, line {number} is UTF-8, but other lines are not. Save all as CSV UTF-8."
             )
@@ -204,6 +206,7 @@ def rows_in(blocks: Iterable[bytes], delimiter: str, first_line: int = 1) -> Ite
             yield padding.sub('"', line) if '" ' in line and delimiter != " " else line
 
     padding = re.compile(rf'" +(?={re.escape(delimiter)}|[\r\n]|$)')
+    csv.field_size_limit(max(csv.field_size_limit(), BLOCK))
     reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True, strict=True)
     while True:
         line = reader.line_num + first_line

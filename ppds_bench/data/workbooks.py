@@ -83,6 +83,7 @@ def _filled(rows: list[Row], merged: Iterable[Merged]) -> list[Row]:
             cells = rows[place].cells
             cells.extend([""] * (column + 1 - len(cells)))
             cells[column] = text
+            rows[place] = rows[place]._replace(merged=(*rows[place].merged, column))
     return rows
 
 

@@ -42,14 +42,16 @@ def _batches(source: Source, options: TableOptions) -> Iterator[RawTable]:
     is_database = suffix in databases.SUFFIXES if isinstance(source, Path) else source.is_url
     if options.sheet and suffix not in sheets.WORKBOOKS:
         raise UsageError(f"data.sheet is for workbooks, and {source} is none. Drop it.")
+    if options.decimal == "comma" and (not suffix or suffix in ONLY_TABLES):
+        raise UsageError(f"data.decimal is for text files, and {source} is none. Drop it.")
     if is_database:
         return databases.read(source, options)
     if options.table or options.query:
         raise UsageError(f"data.table and data.query are for databases, and {source} is none.")
     if not isinstance(source, Path):
-        return arrow_tables.read_frame(source, options)
+        return arrow_tables.read_frame(source)
     if suffix in sheets.PARQUET:
-        return arrow_tables.read_parquet(source, options)
+        return arrow_tables.read_parquet(source)
     if suffix in statistical.SUFFIXES:
         return statistical.read(source)
     return extra_rows.without_units_and_totals(delimited.read(source, options), options)

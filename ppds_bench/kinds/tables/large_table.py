@@ -25,6 +25,7 @@ from ppds_bench.kinds.tables.user_table import (
     UserTable,
     earlier_copies,
     hashes_of_people,
+    require_one_spelling,
     values_of,
 )
 
@@ -136,8 +137,8 @@ class _Dealer:
     def deal(self, text: RawTable) -> None:
         people = np.zeros(0, np.uint64)
         if self._unit:
-            unit = find_column(text.columns, self._unit, text.source, "data.unit")
-            people = hashes_of_people(text, unit, self.rows)[:, 0]
+            self._unit = find_column(text.columns, self._unit, text.source, "data.unit")
+            people = hashes_of_people(text, self._unit, self.rows)[:, 0]
         self.rows, self._source = self.rows + len(text), text.source
         self.part_rows = min(PART_ROWS, PART_CELLS // len(text.columns))
         self.notes |= dict.fromkeys(text.notes)
@@ -164,5 +165,7 @@ class _Dealer:
                 k for bucket in np.flatnonzero(groups == group) for k in self._buckets[bucket]
             )
             part = _Part.joined([self._pieces[place] for place in places])
+            if self._unit:  # Two spellings of an id may have been in different batches.
+                require_one_spelling(part.text.columns[self._unit], self._source)
             earlier = row_hashes.mixed(earlier_copies(part.text).astype(np.uint64))
             yield part._replace(hashes=row_hashes.mixed(part.hashes + earlier))

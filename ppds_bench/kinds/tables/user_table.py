@@ -120,11 +120,11 @@ def hashes_of_people(text: RawTable, unit: str, rows_above: int = 0) -> Words:
             f"{text.source}, row {rows_above + lacking.argmax() + 1} below the header: the person "
             f"is missing in {unit!r}. Give an id, or remove the row."
         )
-    _require_one_spelling(ids, text.source)
+    require_one_spelling(ids, text.source)
     return ids.hashes("").take(ids.index, 0)
 
 
-def _require_one_spelling(ids: Cells, source: str) -> None:
+def require_one_spelling(ids: Cells, source: str) -> None:
     order = ids.numbers.values.argsort(kind="stable")
     numbers = ids.numbers.values[order]
     if len(equal := np.flatnonzero(numbers[1:] == numbers[:-1])):

@@ -59,3 +59,14 @@ def test_rows_in_different_batches_put_a_decimal_sign_in_doubt(tmp_path, monkeyp
     monkeypatch.setattr(headers, "BATCH_ROWS", 5)
     (path := tmp_path / "t.csv").write_text("a;b\nx;1.234\n" + "x;1\n" * 100 + "x;1,5\n")
     assert "1.234 could have decimals or thousands" in outcome(path)
+
+
+def test_one_row_in_another_encoding_changes_no_other(tmp_path):
+    content = "town,size\nM\ufffdnchen,1\n".encode() + "Köln,3\n".encode("cp1252")
+    (tmp_path / "t.csv").write_bytes(content)
+    assert "line 2 is UTF-8, but other lines are not" in outcome(tmp_path / "t.csv")
+
+
+def test_a_long_cell_is_read_by_pythons_parser_too(tmp_path):
+    (tmp_path / "t.csv").write_text('note,size\n5",1\n' + "x" * 140_000 + ",2\n")
+    assert outcome(tmp_path / "t.csv")["size"] == ["1", "2"]

@@ -134,3 +134,9 @@ def test_a_wide_table_keeps_the_ties_of_its_columns(ppds, tmp_path, store):
     record = ppds("run method=aim eps=20 metrics=[] data.test_share=0 --json --train", path).record
     drawn = np.array(list(columns_in(store / record["files"]["samples_csv"]).values()))
     assert (drawn[:30] == drawn[30:]).mean() > 0.95
+
+
+def test_two_spellings_of_an_id_are_refused_however_far_apart(ppds, tmp_path, store):
+    path = as_csv(tmp_path / "t.csv", [["12.1", "a", 1], *visits(), ["12.10", "a", 1]], HEADER)
+    result = ppds("run method=aim eps=1 data.unit=person --train", path)
+    assert (result.exit_code, "one person or two" in result.stderr, entries(store)) == (2, True, [])

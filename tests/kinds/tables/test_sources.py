@@ -309,3 +309,39 @@ def test_rows_named_total_are_one_total_or_many_records_or_refused(tmp_path, tot
         texts(path)
     declared = (ColumnSpec("surgery", "category", ("Partial", "Total")),)
     assert len(texts(path, columns=declared)["age"]) == len(lines)
+
+
+def test_a_row_with_an_id_is_a_record_whatever_it_looks_like(tmp_path):
+    rows = [[k, "partial", 3] for k in range(9)]
+    for last, count in (([99, "total", 3], 10), (["Total", "", 27], 9)):
+        path = as_csv(tmp_path / "t.csv", [*rows, last], ["person", "surgery", "days"])
+        assert len(texts(path, unit="person")["days"]) == count
+
+
+@pytest.mark.parametrize(
+    "frame", [pd.DataFrame, lambda columns: pl.DataFrame(columns, strict=False)]
+)
+def test_one_cell_of_a_frame_changes_no_others_spelling(frame):
+    for odd in (None, 0.5):
+        assert texts(frame({"code": [12345678901, odd]}))["code"][0] == "12345678901"
+    with pytest.raises(UsageError, match=r"data\.decimal is for text files"):
+        texts(frame({"level": [1.234]}), decimal="comma")
+
+
+def test_an_order_that_only_the_rows_give_is_not_used(tmp_path):
+    sizes = pd.Categorical(["mid", "low", "high"], ["low", "mid", "high"], ordered=True)
+    for is_stored, order in ((True, ("low", "mid", "high")), (False, ())):
+        pd.DataFrame({"size": sizes}).to_parquet(tmp_path / "t.parquet", use_dictionary=is_stored)
+        codebook = file_formats.read(tmp_path / "t.parquet", TableOptions()).codebooks["size"]
+        assert (codebook.order, "ordered=1" in codebook.file_type) == (order, is_stored)
+
+
+def test_an_endless_duration_is_missing():
+    spans = pa.table({"took": pa.array([61, 2**62], pa.duration("s"))})
+    assert texts(spans) == {"took": ["0:01:01", ""]}
+
+
+@pytest.mark.parametrize("url", ["jdbc:sqlite://u:SECRET@/s.db", "sqlite:///s.db;PWD=SECRET"])
+def test_a_malformed_url_shows_no_password(ppds, url):
+    result = ppds("describe --train", url)
+    assert (result.exit_code, "SECRET" in result.stderr) == (2, False)

@@ -35,13 +35,13 @@ def read(source: Source, options: TableOptions) -> Iterator[RawTable]:
             "Cannot read the database's URL. Write postgresql://user@host/name."
         ) from None
     if url.get_backend_name() in ("sqlite", "duckdb"):
-        return _of_file(Path(url.database or "").absolute(), options)
+        if not (path := Path(url.database or "").absolute()).is_file():
+            raise UsageError(f"{source} does not exist. Check the path.")
+        return _of_file(path, options)
     return _of_url(url, str(source), options)
 
 
 def _of_file(path: Path, options: TableOptions) -> Iterator[RawTable]:
-    if not path.is_file():
-        raise UsageError(f"{path} does not exist. Check the path.")
     with path.open("rb") as file:
         if file.read(12)[8:] == _DUCKDB_MAGIC:
             return _of_duckdb(path, options)
@@ -131,9 +131,7 @@ def _of_duckdb(path: Path, options: TableOptions) -> Iterator[RawTable]:
             if (result := connection.sql(query)) is None:
                 raise UsageError(_NO_ROWS)
             found = result.to_arrow_reader(headers.batch_rows(len(result.columns)))
-            yield from arrow_tables.batches(
-                str(path), found.schema, found, options, keep_types=False
-            )
+            yield from arrow_tables.batches(str(path), found.schema, found, keep_types=False)
     except (duckdb.Error, OSError) as error:
         cause = str(error).partition("\n")[0]
         raise UsageError(f"Cannot read {path}: {cause.rstrip('.')}.") from None

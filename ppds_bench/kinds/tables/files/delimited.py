@@ -177,8 +177,8 @@ def _records(sheet: Sheet, header: Row, rows: Iterable[Row]) -> Iterator[list[st
                 "Give every column a cell, and quote any cell that holds the separator."
             )
         cells = row.cells if len(row.cells) == width else (row.cells + [""] * width)[:width]
-        if not sheet.delimiter and row.line == header.line + 1:  # A name may span two rows.
-            cells = [c if c != name else "" for c, name in zip(cells, header.cells, strict=True)]
+        if row.merged and row.line == header.line + 1:  # A name may span two rows.
+            cells = ["" if place in row.merged else text for place, text in enumerate(cells)]
         yield cells
 
 

@@ -2,7 +2,7 @@
 
 A row's own cells say whether it looks like one of these. If many rows do, they are records. One in
 its usual place is left out. Anything between is refused, so that one more record never decides
-whether another is counted.
+whether another is counted. Where a column names people, a row with an id is always a record.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppds_bench.core import UsageError
+from ppds_bench.data.sheets import find_column
 from ppds_bench.kinds.tables.facts import TableOptions
 from ppds_bench.kinds.tables.spelling import arrays
 from ppds_bench.kinds.tables.text import Cells, RawTable
@@ -62,11 +63,11 @@ class _Suspects:
     places: list[int] = field(default_factory=list)
     held: list[RawTable] = field(default_factory=list)
 
-    def hold(self, text: RawTable, rows_above: int, taken: Mask, declared: Mask) -> Mask:
+    def hold(self, text: RawTable, rows_above: int, taken: Mask, is_record: Mask) -> Mask:
         """Which rows of this batch are held back."""
         found = np.zeros(len(text), bool)
         if len(self.places) < _MANY:
-            found = self.looks_like(text) & ~taken & ~declared
+            found = self.looks_like(text) & ~taken & ~is_record
             self.places += (rows_above + np.flatnonzero(found)[:_MANY]).tolist()
         if len(self.places) >= _MANY:
             return np.zeros(len(text), bool)
@@ -79,19 +80,19 @@ def without_units_and_totals(
     batches: Iterable[RawTable], options: TableOptions
 ) -> Iterator[RawTable]:
     units, totals = _Suspects("units", _look_like_units), _Suspects("totals", _look_like_totals)
-    rows, waiting = 0, None
+    rows, waiting, source = 0, None, ""
     for text in batches:
-        taken, declared = np.zeros(len(text), bool), _with_declared_category(text, options)
+        taken, is_record = np.zeros(len(text), bool), _sure_records(text, options)
         for suspects in (units, totals):
-            taken |= suspects.hold(text, rows, taken, declared)
-        rows += len(text)
+            taken |= suspects.hold(text, rows, taken, is_record)
+        rows, source = rows + len(text), text.source
         if not taken.all():
             if waiting:
                 yield waiting
             waiting = text.without(taken)
     notes = []
     for suspects, usual_place in ((units, 0), (totals, rows - 1)):
-        if len(suspects.places) >= _MANY:
+        if len(suspects.places) >= _MANY and not options.unit:
             yield from suspects.held
         elif suspects.places == [usual_place]:
             notes.append(
@@ -99,7 +100,7 @@ def without_units_and_totals(
             )
         elif suspects.places:
             raise UsageError(
-                f"{suspects.held[0].source}, row {suspects.places[0] + 1:,} below the header looks "
+                f"{source}, row {suspects.places[0] + 1:,} below the header looks "
                 f"like a row of {suspects.noun}. Remove it; or, if it is a record, list its "
                 "column's categories in --schema."
             )
@@ -107,10 +108,13 @@ def without_units_and_totals(
         yield replace(waiting, notes=(*waiting.notes, *notes))
 
 
-def _with_declared_category(text: RawTable, options: TableOptions) -> Mask:
-    """The rows with a word such as Total or kg that the schema lists as a category or mark."""
+def _sure_records(text: RawTable, options: TableOptions) -> Mask:
+    """The rows with a person's id, or with a word such as Total or kg that the schema lists."""
     found = np.zeros(len(text), bool)
     by_name = {name.casefold(): cells for name, cells in text.columns.items()}
+    if options.unit:
+        ids = text.columns[find_column(text.columns, options.unit, text.source, "data.unit")]
+        found |= ~arrays.matches(ids.distinct, f"|{_TOTAL}")[ids.index]
     for column in options.columns or ():
         listed = Cells.of([*(column.categories or ()), *(column.marks or ())]).distinct
         words = listed.filter(arrays.matches(listed, f"{_TOTAL}|{_ANY_UNIT}")).to_pylist()
