@@ -24,6 +24,7 @@ SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".lst", *WORKBOOKS)
 PARQUET = (".parquet", ".pq")
 MAX_BYTES, MAX_CELLS = 2**28, 50_000_000
 """Of a file that is read whole: a workbook, or a text that is not UTF-8."""
+MAX_SHEET_ROWS, _WIDEST = 2**21, 2**19
 FIRST_BLOCK, BLOCK = 2**16, 2**23
 """The bytes that are read at a time. No line may be longer than a `BLOCK`."""
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
@@ -45,6 +46,7 @@ DAMAGE = (
     TypeError,
     SyntaxError,
     OSError,
+    OverflowError,
     RuntimeError,
 )
 
@@ -208,17 +210,24 @@ def rows_in(blocks: Iterable[bytes], delimiter: str, first_line: int = 1) -> Ite
     padding = re.compile(rf'" +(?={re.escape(delimiter)}|[\r\n]|$)')
     csv.field_size_limit(max(csv.field_size_limit(), BLOCK))
     reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True, strict=True)
+    filled = first_line
     while True:
         line = reader.line_num + first_line
         try:
-            cells = [cell.strip() for cell in next(reader)]
+            cells = next(reader)
         except StopIteration:
             return
         except csv.Error:
             yield Row(line, [], "a quote is not closed, or text follows it. Check its quotes.")
-        else:
-            if any(cells):
-                yield Row(line, cells)
+            continue
+        if len(cells) > _WIDEST:
+            yield Row(line, [], f"it has over {_WIDEST:,} cells. Give each record a line.")
+        elif any(cells := [cell.strip() for cell in cells]):
+            filled = line
+            yield Row(line, cells)
+        elif line - filled > MAX_SHEET_ROWS:
+            yield Row(filled + 1, [], f"over {MAX_SHEET_ROWS:,} empty lines follow. Remove them.")
+            return
 
 
 def find_column(names: Collection[str], wanted: str, source: str, by: str = "") -> str:

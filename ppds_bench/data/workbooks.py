@@ -63,6 +63,10 @@ class _CellCounter:
 
     def add(self, title: str, line: int, width: int, rows: int = 1) -> None:
         self._count += width * rows
+        if line + rows > sheets.MAX_SHEET_ROWS:
+            raise UsageError(
+                f"{self._path}, sheet {title!r} passes the limit of {sheets.MAX_SHEET_ROWS:,} rows."
+            )
         if self._count > sheets.MAX_CELLS or width > _MOST_COLUMNS:
             raise UsageError(
                 f"{self._path}, sheet {title!r} passes the limit of {sheets.MAX_CELLS:,} cells in "

@@ -15,6 +15,8 @@ A cell holds its lower edge, and the two outer cells are open."""
 PASSES, BESIDE, _TRIMMED = 5.0, 2.5, 1.5
 """Deviations that a cell must pass: alone; beside one that has; and as an outer quarter."""
 _ZOOM_CELLS, _MOST_ZOOMS, _POOLED = 32, 12, 4
+_KEPT_BY_ZOOM = 0.5
+"""Of the first count. Later counts are in deviations that are √2 times as large."""
 _TAIL_OCTAVES = 4
 
 
@@ -33,7 +35,7 @@ def learn(edges: Floats, counts: Floats, later: Count) -> tuple[float, float] | 
     """
     if not (span := _span(counts)):
         return None
-    edges = edges[span[0] : span[1] + 1]
+    edges, held = edges[span[0] : span[1] + 1], counts[span[0] : span[1]].sum()
     zooms = _MOST_ZOOMS if len(edges) <= 3 else 0
     for _ in range(zooms):
         if edges[-1] - edges[0] <= _ZOOM_CELLS:
@@ -44,6 +46,8 @@ def learn(edges: Floats, counts: Floats, later: Count) -> tuple[float, float] | 
         low, high = max(span[0] - 1, 0), min(span[1] + 1, len(found))
         outside = np.append(found[:low], found[high:])
         if 2 * len(outside) < len(found) or outside.sum() > 3 * math.sqrt(len(outside)):
+            break
+        if found[low:high].sum() < _KEPT_BY_ZOOM * held:  # Noise hides the rest.
             break
         edges = finer[low : high + 1]
     low_part, high_part = _cut(edges[0], edges[1], 4), _cut(edges[-2], edges[-1], 4)

@@ -11,7 +11,7 @@ from ppds_bench.core.arrays import Floats
 from ppds_bench.core.names import in_order
 from ppds_bench.data import sheets
 from ppds_bench.kinds.tables import bounds
-from ppds_bench.kinds.tables.column_kinds import Form, KindEstimator
+from ppds_bench.kinds.tables.column_kinds import NEARLY_ALL, Form, KindEstimator
 from ppds_bench.kinds.tables.column_queries import DETAIL, GRID, ColumnQueries
 from ppds_bench.kinds.tables.column_types import TYPES, is_complete
 from ppds_bench.kinds.tables.column_types.numbers import Real
@@ -21,7 +21,6 @@ from ppds_bench.kinds.tables.drafting import has_name_of_id
 from ppds_bench.kinds.tables.text import Cells
 
 _SPIKE, _MOST_SPECIAL, _MOST_SENTINELS, _MOST_MARKS = 0.002, 30, 5, 30
-_NEARLY_ALL = 0.85
 _FEW_STEPS = 100
 _LONG_ID = 1e6
 _UNIX_TIME = re.compile(r"(?i).*(time|date|epoch|stamp|_at|\bts|_ts).*")
@@ -110,7 +109,7 @@ class ColumnEstimator:
         if may_list and _share_of_codes(named, total) > 0.3:
             self.queries.look_again()
             named = self._named_steps(column)
-            if _share_of_codes(named, total) > _NEARLY_ALL:
+            if _share_of_codes(named, total) > NEARLY_ALL:
                 return _with_values(spec, column, list(named))
         frequent = {step: count for step, count in named.items() if count > _SPIKE * total}
         if spec.special is None:
@@ -173,10 +172,12 @@ class ColumnEstimator:
             }
             if as_category.other or len(others) > 1:
                 return as_category
-        if not (steps or special):
+        if not (steps or special):  # Marks such as >200 may be all that the column holds.
+            if spec.marks and not self.known.kind:
+                return self._category(ColumnSpec(spec.name, "category"))
             return ColumnSpec(spec.name, "id")
         has_gaps = bool(steps) and steps[-1] - steps[0] >= len(steps)
-        if may_choose and has_gaps and sum(frequent.values()) > _NEARLY_ALL * total:
+        if may_choose and has_gaps and sum(frequent.values()) > NEARLY_ALL * total:
             return _with_values(spec, column, steps)
         if may_choose and steps[-1] - steps[0] < _FEW_STEPS:
             special = []

@@ -17,6 +17,8 @@ from ppds_bench.kinds.tables.spelling import arrays, dates
 from ppds_bench.kinds.tables.text import Cells
 
 _TINY = 1e-4
+NEARLY_ALL = 0.85
+_ROUND = re.compile(r"-?[0-9]*([05]|9[.,]?9|[.,](5|25|75|9[05]))([.,]0*|0*)")
 _STRAY, _MOST_CLASSES, _MOST_WORDS = 0.01, 10, 3
 _CODE = re.compile(r"0[0-9][0-9.]*|[A-Za-z]{1,3}-?[0-9][0-9A-Za-z.]*")
 _CODE_NAME = re.compile(r"(?i:(.*[\W_])?(id|key|zip)|.*code)|.*[a-z](ID|Id)")
@@ -119,6 +121,8 @@ class KindEstimator:
             return False
         if is_all_named and self.is_target and 1 < len(values) <= _MOST_CLASSES:
             return True
+        if _are_scattered([names[value] for value in values], values, ordered):
+            return True
         return named > ordered / 4 and self._are_codes(values, others)
 
     def _spread(self, names: list[str]) -> float:
@@ -130,6 +134,22 @@ class KindEstimator:
         if _CODE_NAME.fullmatch(self.name) or any(map(_CODE.fullmatch, words)):
             return True
         return _are_ticked_boxes(numbers) or _have_meaningful_zeros(numbers)
+
+
+def _are_scattered(counts: list[float], texts: list[str], total: float) -> bool:
+    """Whether many frequent numbers lie far apart, hold much but not all, and are not round.
+
+    Quantities heap at round values. Codes of which nearly all are frequent are listed as numbers.
+    """
+    top = max(counts, default=0.0)
+    if not 0.4 * (total - top) < sum(counts) - top < NEARLY_ALL * (total - top) or 2 * top > total:
+        return False
+    # A quantity's value may be just frequent by chance, while its neighbours are just not.
+    common = [text for text, count in zip(texts, counts, strict=True) if count > 2 * min(counts)]
+    if len(common) < 5 or 2 * sum(bool(_ROUND.fullmatch(text)) for text in common) >= len(common):
+        return False
+    values = np.sort(Cells.of(common).numbers.values_or_limits)
+    return bool(np.ptp(values) > 5 * len(values) and np.median(np.diff(values)) > 2)
 
 
 def _are_ticked_boxes(numbers: list[str]) -> bool:

@@ -23,6 +23,10 @@ _LAST_WORDS = {
     *("nom", "prénom", "prenom", "nombre", "apellido", "apellidos", "cognome", "nome", "naam"),
 }
 """A header that ends in one of these, or in `name`, stands over names or ids."""
+_ID_WORD = re.compile(
+    r"index|zip|.*code|(p|s|u|pt|pat|patient|u?subj|subject|case|person|record|row|user|study|hh)?"
+    r"(id|idnum|idno|idnr)|(pt|pat|patient|subj|subject|case|person|record|row)(no|nr|num|number)"
+)
 _MOST_SHARED = 100
 """A text column with more frequent values than this may well be of names."""
 _SENTINEL = re.compile(r"-?([0-9]{1,2}0*|0\.0*[0-9]{1,2}|[789]+(\.9+)?)")
@@ -38,7 +42,7 @@ def _last_word(name: str) -> str:
 def has_name_of_id(name: str) -> bool:
     """Whether numbers under this header, of which none is frequent, are ids or codes."""
     last_word = _last_word(name)
-    return last_word in _LAST_WORDS | {"index", "zip"} or last_word.endswith("code")
+    return last_word in _LAST_WORDS or bool(_ID_WORD.fullmatch(last_word))
 
 
 def names_people(column: Column, cells: Cells) -> bool:

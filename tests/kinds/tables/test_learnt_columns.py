@@ -61,6 +61,19 @@ def test_codes_stay_codes(released, random):
     assert "250.00" in drawn["diagnosis"]
 
 
+def test_codes_without_a_telling_spelling_are_told_from_heaped_amounts(released, random):
+    heaps = random.choice([100, 150, 200, 250, 300, 400, 500, 750, 999, 1000], COUNT)
+    real = {
+        "diagnosis": skewed(random, random.choice(9000, 300, replace=False) + 100),
+        "rent": np.where(random.random(COUNT) < 0.6, heaps, random.integers(80, 1200, COUNT)),
+        "glucose": skewed(random, ["None", ">200", "Norm", ">300"]),
+    }
+    drawn = released(real)
+    assert set(drawn["diagnosis"]) - set(real["diagnosis"]) == {"(other)"}
+    assert np.array(drawn["rent"], int).mean() == pytest.approx(real["rent"].mean(), rel=0.03)
+    assert set(drawn["glucose"]) == set(real["glucose"])
+
+
 def test_sentinels_and_marks_keep_their_shares_and_fill_no_gap(released, random):
     def with_words(values, **shares):
         words = random.choice(["", *shares], COUNT, p=[1 - sum(shares.values()), *shares.values()])
@@ -159,14 +172,14 @@ def test_months_old_dates_placeholders_clock_times_and_durations(released, rando
 def test_ids_are_left_out_and_named_and_a_rare_flag_varies(released, random):
     real = {
         "row": np.arange(COUNT) + 1,
-        "patient": random.choice(900_000, COUNT, replace=False) + 100_000,
+        "pidnum": random.choice(900_000, COUNT, replace=False) + 100_000,
         "x": random.choice(900_000_000, COUNT, replace=False) + 100_000_000,
         "income": random.lognormal(11, 0.5, COUNT).astype(int),
         "flag": (np.arange(COUNT) < 60).astype(int),
     }
     drawn = released(real)
     assert list(drawn) == ["income", "flag"]
-    assert "frequent values: 'row', 'patient', 'x'" in released.result.stderr
+    assert "frequent values: 'row', 'pidnum', 'x'" in released.result.stderr
     assert set(drawn["flag"]) == {"0", "1"}
 
 

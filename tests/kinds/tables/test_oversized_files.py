@@ -87,3 +87,25 @@ def test_nanoseconds_uuids_and_json_are_read(tmp_path):
 def test_an_object_that_is_no_table_is_a_usage_error():
     with pytest.raises(UsageError, match="The list cannot be read as a table"):
         ppds_bench.run(method="aim", eps=1, train=[[1, 2]])
+
+
+def test_a_stray_cell_beside_the_header_is_named(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["a", "b"], *[[1, 2]] * 9]:
+        book.active.append(row)
+    book.active["XFD1"] = "stray"
+    book.save(tmp_path / "t.xlsx")
+    with pytest.raises(UsageError, match="row 1 reaches column 16,384"):
+        texts(tmp_path / "t.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("rest", "message"),
+    [("\n" * 5000, "empty lines follow"), ("," * 2**20, "over 524,288 cells")],
+    ids=["lines", "cells"],
+)
+def test_endless_emptiness_is_refused(tmp_path, monkeypatch, rest, message):
+    monkeypatch.setattr(sheets, "MAX_SHEET_ROWS", 1000)
+    (tmp_path / "t.csv").write_text(f"a,b\n1,2\n{rest}")
+    with pytest.raises(UsageError, match=message):
+        texts(tmp_path / "t.csv")

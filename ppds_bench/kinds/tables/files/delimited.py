@@ -26,6 +26,8 @@ _MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"
 def read(path: Path, options: TableOptions) -> Iterator[RawTable]:
     ways = _chosen(path, workbooks.read(path), options.sheet)
     sheet, header = _layout(path, ways)
+    if not sheet.delimiter:
+        header = _without_empty_end(sheet, header)
     declared = {column.name.casefold() for column in options.columns or ()}
     if not declared & {name.casefold() for name in header.cells}:
         _require_titles(ways, sheet, header)
@@ -44,6 +46,17 @@ def read(path: Path, options: TableOptions) -> Iterator[RawTable]:
                 cells = Cells.of(days, cells.index)
             named[name] = replace(cells, decimal=signs.decimal(name, cells))
         yield RawTable(str(path), named, notes)
+
+
+def _without_empty_end(sheet: Sheet, header: Row) -> Row:
+    """A workbook's header up to its last name. Every row is filled up to that width."""
+    width = max(place + 1 for place, name in enumerate(header.cells) if name)
+    if width > headers.MAX_COLUMNS + 1:
+        raise UsageError(
+            f"{sheet.place(header)} reaches column {width:,}, and the limit is "
+            f"{headers.MAX_COLUMNS:,}. Delete stray cells."
+        )
+    return header._replace(cells=header.cells[:width])
 
 
 def _chosen(path: Path, ways: list[Sheet], title: str | None) -> list[Sheet]:
