@@ -121,7 +121,9 @@ class KindEstimator:
             return False
         if is_all_named and self.is_target and 1 < len(values) <= _MOST_CLASSES:
             return True
-        if _are_scattered([names[value] for value in values], values, ordered):
+        span = _span_of_scattered([names[value] for value in values], values, ordered)
+        # Quantities would fill much of the span, if only with rare values.
+        if span and self.queries.distinct() < min(span, ordered) / 3 + 4 * self.noise:
             return True
         return named > ordered / 4 and self._are_codes(values, others)
 
@@ -136,20 +138,19 @@ class KindEstimator:
         return _are_ticked_boxes(numbers) or _have_meaningful_zeros(numbers)
 
 
-def _are_scattered(counts: list[float], texts: list[str], total: float) -> bool:
-    """Whether many frequent numbers lie far apart, hold much but not all, and are not round.
+def _span_of_scattered(counts: list[float], texts: list[str], total: float) -> float:
+    """The span of the frequent numbers, if they are many, far apart and not round; or else 0.
 
     Quantities heap at round values. Codes of which nearly all are frequent are listed as numbers.
     """
     top = max(counts, default=0.0)
-    if not 0.4 * (total - top) < sum(counts) - top < NEARLY_ALL * (total - top) or 2 * top > total:
-        return False
-    # A quantity's value may be just frequent by chance, while its neighbours are just not.
-    common = [text for text, count in zip(texts, counts, strict=True) if count > 2 * min(counts)]
-    if len(common) < 5 or 2 * sum(bool(_ROUND.fullmatch(text)) for text in common) >= len(common):
-        return False
-    values = np.sort(Cells.of(common).numbers.values_or_limits)
-    return bool(np.ptp(values) > 5 * len(values) and np.median(np.diff(values)) > 2)
+    if not (total - top) / 4 < sum(counts) - top < NEARLY_ALL * (total - top) or 2 * top > total:
+        return 0.0
+    if len(texts) < 8 or 2 * sum(bool(_ROUND.fullmatch(text)) for text in texts) >= len(texts):
+        return 0.0
+    values = np.sort(Cells.of(texts).numbers.values_or_limits)
+    are_apart = np.ptp(values) > 5 * len(values) and np.median(np.diff(values)) > 1
+    return float(np.ptp(values)) if are_apart else 0.0
 
 
 def _are_ticked_boxes(numbers: list[str]) -> bool:

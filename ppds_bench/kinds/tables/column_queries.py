@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, SupportsFloat
 
 import numpy as np
 
@@ -93,12 +93,16 @@ class ColumnQueries:
             _NAMES_PER_COLUMN * self._columns,
         )
 
-    def repeats(self) -> float:
-        """How many votes repeat an earlier one, or infinity without room to ask.
+    def distinct(self) -> float:
+        """How many different texts the votes have. One more vote adds at most 1."""
+        return self._optional(np.count_nonzero(self._votes))
 
-        One more vote either repeats another or does not, so it adds at most 1.
-        """
+    def repeats(self) -> float:
+        """How many votes repeat an earlier one. One more vote adds at most 1."""
+        return self._optional(np.maximum(self._votes - 1, 0).sum())
+
+    def _optional(self, exact: SupportsFloat) -> float:
+        """A noised count, or infinity without room to ask."""
         if not self.may_spend(DETAIL):
             return math.inf
-        exact = np.array([np.maximum(self._votes - 1, 0).sum()], float)
-        return float(self._queries.cells(exact, DETAIL * self._share)[0])
+        return float(self._queries.cells(np.array([float(exact)]), DETAIL * self._share)[0])

@@ -151,8 +151,10 @@ def _has_ambiguous_dates(column: Column, cells: Cells) -> bool:
     return bool(is_ambiguous.any() and is_ambiguous[formats >= 0].all())
 
 
-def _is_sparse(column: Column) -> bool:
-    return 0 < 10 * len(column.values) < column.bounds[1] - column.bounds[0]
+def _may_be_codes(column: Column) -> bool:
+    """Whether it lists values that lie far apart. Amounts have a 0 among theirs."""
+    is_sparse = 0 < 10 * len(column.values) < column.bounds[1] - column.bounds[0]
+    return is_sparse and 0 not in column.values
 
 
 def misread_columns(fitted: Table, undeclared: Collection[str], data: UserTable) -> list[str]:
@@ -168,7 +170,7 @@ def misread_columns(fitted: Table, undeclared: Collection[str], data: UserTable)
             )
         elif column.ordered and not column.values and not real.ordered:
             found.append(f"{column.name!r} is drawn from a range, but looks like codes")
-        elif column.kind == "integer" and not column.values and _is_sparse(real):
+        elif column.kind == "integer" and not column.values and _may_be_codes(real):
             found.append(f"{column.name!r} is drawn from a range, but its few values may be codes")
         elif column.ordered and column.kind != real.kind and (column.format or real.format):
             found.append(f"{column.name!r} is read as {column.kind}, but looks like {real.kind}")
