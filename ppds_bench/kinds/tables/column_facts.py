@@ -11,7 +11,7 @@ from ppds_bench.core.arrays import Floats
 from ppds_bench.core.names import in_order
 from ppds_bench.data import sheets
 from ppds_bench.kinds.tables import bounds
-from ppds_bench.kinds.tables.column_kinds import NEARLY_ALL, Form, KindEstimator
+from ppds_bench.kinds.tables.column_kinds import NEARLY_ALL, Form, KindEstimator, are_mostly_round
 from ppds_bench.kinds.tables.column_queries import DETAIL, GRID, ColumnQueries
 from ppds_bench.kinds.tables.column_types import TYPES, is_complete
 from ppds_bench.kinds.tables.column_types.numbers import Real
@@ -107,8 +107,9 @@ class ColumnEstimator:
         marked = sum(self.queries.names.get(mark, 0) for mark in spec.marks or ())
         total, may_list = self._kinds.total - marked, not (spec.bounds or spec.special)
         if may_list and _share_of_codes(named, total) > 0.3:
-            self.queries.look_again()
-            named = self._named_steps(column)
+            if not are_mostly_round(list(self.queries.names)):
+                self.queries.look_again()
+                named = self._named_steps(column)
             if _share_of_codes(named, total) > NEARLY_ALL:
                 return _with_values(spec, column, list(named))
         frequent = {step: count for step, count in named.items() if count > _SPIKE * total}
@@ -144,6 +145,9 @@ class ColumnEstimator:
         edges = np.unique(column.to_steps(column.search_edges()))
         counts = count(edges, GRID)
         found = bounds.learn(edges, counts, later)
+        if not found and len(frequent) == 1 and queries.second_look:  # It may only seem constant.
+            counts = count(edges, queries.second_look)
+            found = bounds.learn(edges, counts, later)
         if not found:
             return self._of_frequent_values(spec, column, frequent, special, total)
         if not frequent and self._is_id(spec, found, total):

@@ -138,15 +138,20 @@ class KindEstimator:
         return _are_ticked_boxes(numbers) or _have_meaningful_zeros(numbers)
 
 
+def are_mostly_round(texts: list[str]) -> bool:
+    """Whether these frequent texts are such as quantities heap at: 40, 2.5 or 9.99."""
+    return 2 * sum(bool(_ROUND.fullmatch(text)) for text in texts) >= len(texts)
+
+
 def _span_of_scattered(counts: list[float], texts: list[str], total: float) -> float:
     """The span of the frequent numbers, if they are many, far apart and not round; or else 0.
 
-    Quantities heap at round values. Codes of which nearly all are frequent are listed as numbers.
+    Codes of which nearly all are frequent are listed as numbers.
     """
     top = max(counts, default=0.0)
     if not (total - top) / 4 < sum(counts) - top < NEARLY_ALL * (total - top) or 2 * top > total:
         return 0.0
-    if len(texts) < 8 or 2 * sum(bool(_ROUND.fullmatch(text)) for text in texts) >= len(texts):
+    if len(texts) < 8 or are_mostly_round(texts):
         return 0.0
     values = np.sort(Cells.of(texts).numbers.values_or_limits)
     are_apart = np.ptp(values) > 5 * len(values) and np.median(np.diff(values)) > 1

@@ -17,8 +17,8 @@ NAMES, GRID, DETAIL = 0.5, 0.3, 0.15
 """The usual parts of a column's share: for its frequent texts, a histogram, and a small vote."""
 _SECOND_LOOK, _MOST_FOR_SECOND_LOOK = 6.0, 0.08
 """As a part of the column's share, and as a share of the fit's μ²."""
-_OPTIONAL = 0.45
-"""No question that can be left out is asked once this share of the fit's μ² is spent."""
+_OPTIONAL, _FOR_SECOND_LOOKS = 0.45, 0.3
+"""No question that can be left out, and no second look, is asked past these shares of the μ²."""
 _NAMES_PER_COLUMN = 2
 """A unit's text may be named in the first look and in the second."""
 
@@ -74,7 +74,8 @@ class ColumnQueries:
     def second_look(self) -> float:
         """The part that a question takes when the usual one was too noisy, or 0 without room."""
         part = min(_SECOND_LOOK, _MOST_FOR_SECOND_LOOK / self._share)
-        return part if part > 2 * NAMES and self.may_spend(part) else 0.0
+        has_room = self._queries.spent + part * self._share <= _FOR_SECOND_LOOKS
+        return part if part > 2 * NAMES and has_room else 0.0
 
     def look_again(self) -> None:
         """Ask for the frequent texts once more, with less noise, if there is room."""
