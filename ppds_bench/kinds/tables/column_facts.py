@@ -154,7 +154,7 @@ class ColumnEstimator:
             return ColumnSpec(spec.name, "id")
         if spec.special is None:
             special = _special(found, list(frequent), special)
-        inner = [*found, *(frequent.keys() - set(special)), *_limits_near(column, found)]
+        inner = _within_limits(column, [*found, *(frequent.keys() - set(special))])
         spec = _with_ends(spec, column, inner, special)
         return column.learn_scale(spec, column.from_steps(edges), counts)
 
@@ -217,11 +217,18 @@ def _steps(column: Ordered, cells: Cells) -> Floats:
     return np.where(is_mark, np.nan, column.to_steps(column.read(cells)))
 
 
-def _limits_near(column: Ordered, found: tuple[float, float]) -> list[float]:
-    """The limits of marks such as `>100` that lie just outside the bounds, which reach them."""
-    limits = column.to_steps(Cells.of(column.column.marks).numbers.limits).tolist()
-    room = (found[1] - found[0]) / 2
-    return [limit for limit in limits if found[0] - room <= limit <= found[1] + room]
+def _within_limits(column: Ordered, steps: list[float]) -> list[float]:
+    """The least and the greatest step. Learnt roughly, they move to a nearby limit, as of `>100`."""
+    low, high, marks = min(steps), max(steps), column.column.marks
+    limits = column.to_steps(Cells.of(marks).numbers.limits).tolist()
+    room = (high - low) / 2
+    below = [limit for mark, limit in zip(marks, limits, strict=True) if mark[0] in "<≤"]
+    above = [limit for mark, limit in zip(marks, limits, strict=True) if mark[0] in ">≥"]
+    if below and low - room <= min(below) <= low + abs(low) / 3:
+        low = min(below)
+    if above and high - abs(high) / 4 <= max(above) <= high + room:
+        high = max(above)
+    return [low, high]
 
 
 def _declared(spec: ColumnSpec, column: Ordered, steps: list[float]) -> tuple[float, ...]:
