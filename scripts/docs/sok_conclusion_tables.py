@@ -12,7 +12,6 @@ from ppds_bench.store.run_table import epsilon_text
 from scripts.common import DATASETS, METHODS, load
 from scripts.docs.markdown_tables import Lines, table
 from scripts.docs.means_and_ties import (
-    NEAREST,
     Finding,
     beside,
     cell_name,
@@ -27,8 +26,8 @@ from scripts.docs.means_and_ties import (
 )
 from scripts.reproduction import reproduce
 
-SOUND = tuple(NEAREST if name == "gs_wgan" else name for name in SOK_METHODS if name != "dpgen")
-"""The SoK's five methods that have a guarantee. Of GS-WGAN, only the variant has every cell."""
+SOUND = tuple(name for name in SOK_METHODS if name != "dpgen")
+"""The SoK's five methods that have a guarantee."""
 STEPPED = ("dp_merf", "dpgan", "dp_cgan")
 """Those that two cores can run with their authors' settings."""
 _RISING = ("eps0.2", "eps1", "eps10", "non_private")

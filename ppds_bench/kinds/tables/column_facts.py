@@ -218,13 +218,13 @@ def _steps(column: Ordered, cells: Cells) -> Floats:
 
 
 def _within_limits(column: Ordered, steps: list[float]) -> list[float]:
-    """The least and the greatest step. Learnt roughly, they move to a nearby limit, as of `>100`."""
+    """The least and the greatest step. They are rough, so they move to a nearby mark's limit."""
     low, high, marks = min(steps), max(steps), column.column.marks
     limits = column.to_steps(Cells.of(marks).numbers.limits).tolist()
     room = (high - low) / 2
     below = [limit for mark, limit in zip(marks, limits, strict=True) if mark[0] in "<≤"]
     above = [limit for mark, limit in zip(marks, limits, strict=True) if mark[0] in ">≥"]
-    if below and low - room <= min(below) <= low + abs(low) / 3:
+    if below and low - room <= min(below) <= low + abs(low):
         low = min(below)
     if above and high - abs(high) / 4 <= max(above) <= high + room:
         high = max(above)
