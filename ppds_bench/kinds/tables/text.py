@@ -1,7 +1,6 @@
 """A table as the text of its cells."""
 
 import hashlib
-import math
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -36,17 +35,22 @@ class Cells:
     decimal: Decimal = "point"
 
     @classmethod
-    def of(cls, texts: pa.Array | Sequence[str], index: NDArray[Any] | None = None) -> Self:
+    def of(
+        cls, texts: pa.Array | pa.ChunkedArray | Sequence[str], index: NDArray[Any] | None = None
+    ) -> Self:
         """The column whose row i holds `texts[index[i]]`, or else `texts[i]`.
 
         Spaces around a text are dropped, and texts that look alike become one.
         """
-        given = texts if isinstance(texts, pa.Array) else pa.array(texts, pa.string())
+        is_arrow = isinstance(texts, pa.Array | pa.ChunkedArray)
+        given: Any = texts if is_arrow else pa.array(texts, pa.string())
+        are_distinct = index is None
         if index is None:
             encoded = given.dictionary_encode()
+            encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
             given, index = encoded.dictionary, encoded.indices.to_numpy()
         cleaned = _cleaned(given)
-        if cleaned.equals(given) and len(cleaned) == len(compute.unique(cleaned)):
+        if are_distinct and cleaned.equals(given):
             return cls(cleaned, _narrow(index, len(cleaned)))
         merged = cleaned.dictionary_encode()
         places = _narrow(merged.indices.to_numpy(), len(merged.dictionary))
@@ -104,9 +108,10 @@ class Cells:
     def hashes(self, salt: str) -> NDArray[np.uint64]:
         """Four words for each distinct text. The ways to write one number hash alike."""
         values = self.numbers.values
-        numbers = np.where(np.abs(values) < LARGEST, values, np.nan).tolist()
-        pairs = zip(self.distinct.to_pylist(), numbers, strict=True)
-        texts = (text if math.isnan(number) else repr(number) for text, number in pairs)
+        is_number = np.abs(values) < LARGEST
+        texts = np.empty(len(values), object)
+        texts[is_number] = list(map(repr, values[is_number].tolist()))
+        texts[~is_number] = self.distinct.filter(~is_number).to_numpy(zero_copy_only=False)
         joined = b"".join([hashlib.sha256(f"{salt}\0{text}".encode()).digest() for text in texts])
         return np.frombuffer(joined, ">u8").reshape(-1, 4).astype(np.uint64)
 

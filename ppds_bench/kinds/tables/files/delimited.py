@@ -5,11 +5,13 @@ Column names are published, so a first row that may be a record is refused.
 
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 from pyarrow import compute
 
 from ppds_bench.core import UsageError
@@ -19,6 +21,8 @@ from ppds_bench.kinds.tables.facts import TableOptions
 from ppds_bench.kinds.tables.files import decimal_signs, headers, plain_blocks
 from ppds_bench.kinds.tables.text import Cells, RawTable
 
+Piece = list[pa.ChunkedArray]
+"""The texts of some rows, by column."""
 _TOP_ROWS, _CHUNK_CELLS = 40, 200_000
 _MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"
 
@@ -146,7 +150,7 @@ def _require_name(place: str, name: str, column: Cells) -> None:
         )
 
 
-def _pieces(sheet: Sheet, header: Row) -> Iterator[list[Cells]]:
+def _pieces(sheet: Sheet, header: Row) -> Iterator[Piece]:
     """The columns of the rows below the header, some rows at a time.
 
     pyarrow parses the blocks in which it agrees with `sheets.rows_in`, which reads the rest.
@@ -154,21 +158,16 @@ def _pieces(sheet: Sheet, header: Row) -> Iterator[list[Cells]]:
     if not (sheet.blocks and sheet.delimiter):
         yield from _columns(_records(sheet, header, sheet.rows()), len(header.cells))
         return
-    blocks, delimiter, line, width = sheet.blocks(), sheet.delimiter, 1, len(header.cells)
+    delimiter, line, width = sheet.delimiter, 1, len(header.cells)
+    blocks = plain_blocks.parsed_blocks(sheet.blocks(), delimiter, width)
     for block in blocks:
-        is_plain = plain_blocks.has_plain_quotes(block, delimiter)
-        if (
-            is_plain
-            and line > header.line
-            and (found := plain_blocks.parsed(block, delimiter, width))
-        ):
-            yield found
+        if block.columns and line > header.line:
+            yield block.columns
         else:  # Unless its quotes are plain, a row may go on in the next block.
-            rest = [block] if is_plain else itertools.chain([block], blocks)
-            yield from _columns(
-                _records(sheet, header, sheets.rows_in(rest, delimiter, line)), width
-            )
-        line += plain_blocks.line_count(block)
+            rest = [block] if block.has_plain_quotes else itertools.chain([block], blocks)
+            rows = sheets.rows_in((each.content for each in rest), delimiter, line)
+            yield from _columns(_records(sheet, header, rows), width)
+        line += block.lines
 
 
 def _records(sheet: Sheet, header: Row, rows: Iterable[Row]) -> Iterator[list[str]]:
@@ -195,22 +194,30 @@ def _records(sheet: Sheet, header: Row, rows: Iterable[Row]) -> Iterator[list[st
         yield cells
 
 
-def _columns(rows: Iterator[list[str]], width: int) -> Iterator[list[Cells]]:
+def _columns(rows: Iterator[list[str]], width: int) -> Iterator[Piece]:
     while chunk := list(itertools.islice(rows, max(_CHUNK_CELLS // width, 2000))):
-        yield [Cells.of(texts) for texts in zip(*chunk, strict=True)]
+        yield [pa.chunked_array([texts], pa.string()) for texts in zip(*chunk, strict=True)]
 
 
-def _batches(pieces: Iterable[list[Cells]], width: int) -> Iterator[list[Cells]]:
+def _batches(pieces: Iterable[Piece], width: int) -> Iterator[list[Cells]]:
     """The pieces, joined until they fill a batch."""
     waiting, rows, size = [], 0, 0
     for piece in pieces:
         waiting.append(piece)
-        rows, size = rows + len(piece[0].index), size + sum(c.distinct.nbytes for c in piece)
+        rows, size = rows + len(piece[0]), size + sum(texts.nbytes for texts in piece)
         if rows >= headers.batch_rows(width) or size > sheets.MAX_BYTES:
-            yield [Cells.joined(parts) for parts in zip(*waiting, strict=True)]
+            yield _joined(waiting)
             waiting, rows, size = [], 0, 0
-    if waiting:
-        yield [Cells.joined(parts) for parts in zip(*waiting, strict=True)]
+    if rows:
+        yield _joined(waiting)
+
+
+def _joined(pieces: list[Piece]) -> list[Cells]:
+    def cells(parts: Sequence[pa.ChunkedArray]) -> Cells:
+        return Cells.of(pa.chunked_array([chunk for part in parts for chunk in part.chunks]))
+
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return list(pool.map(cells, zip(*pieces, strict=True)))
 
 
 def _without_empty_rows_and_headers(columns: list[Cells], header: Row) -> list[Cells]:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from ppds_bench.core import UsageError
@@ -32,7 +33,9 @@ Mask = NDArray[np.bool_]
 def _rows_with(text: RawTable, pattern: str, others: Callable[[Cells], Mask]) -> Mask:
     """The rows in which a cell matches the pattern, and each other cell is one of the `others`."""
     columns = list(text.columns.values())
-    matching = [arrays.matches(cells.distinct, pattern) for cells in columns]
+    # One call for all columns, since compiling the pattern takes longer than matching it.
+    of_all = arrays.matches(pa.concat_arrays([cells.distinct for cells in columns]), pattern)
+    matching = np.split(of_all, np.cumsum([len(cells.distinct) for cells in columns])[:-1])
     found = np.zeros(len(text), bool)
     for cells, is_match in zip(columns, matching, strict=True):
         if is_match.any():

@@ -2,16 +2,44 @@
 
 import codecs
 import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 from pyarrow import compute, csv
 
-from ppds_bench.kinds.tables.text import Cells
-
 
 def line_count(block: bytes) -> int:
-    count = block.count(b"\n")
+    count = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
     return count + block.count(b"\r") - block.count(b"\r\n") if b"\r" in block else count
+
+
+class Block(NamedTuple):
+    content: bytes
+    lines: int
+    has_plain_quotes: bool
+    columns: list[pa.ChunkedArray] | None
+    """None if pyarrow cannot be trusted with it."""
+
+
+def parsed_blocks(blocks: Iterable[bytes], delimiter: str, width: int) -> Iterator[Block]:
+    """The blocks in their order. Each core parses one ahead."""
+
+    def examined(block: bytes) -> Block:
+        is_plain = has_plain_quotes(block, delimiter)
+        columns = parsed(block, delimiter, width) if is_plain else None
+        return Block(block, line_count(block), is_plain, columns)
+
+    waiting: deque[Future[Block]] = deque()
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        for block in blocks:
+            waiting.append(pool.submit(examined, block))
+            if len(waiting) > pa.cpu_count():
+                yield waiting.popleft().result()
+        yield from (future.result() for future in waiting)
 
 
 def has_plain_quotes(block: bytes, delimiter: str) -> bool:
@@ -27,7 +55,7 @@ def has_plain_quotes(block: bytes, delimiter: str) -> bool:
     return is_plain[0].as_py() and not (b'" ' in block and re.search(padding, block))
 
 
-def parsed(block: bytes, delimiter: str, width: int) -> list[Cells] | None:
+def parsed(block: bytes, delimiter: str, width: int) -> list[pa.ChunkedArray] | None:
     """The columns of a block with plain quotes, or None unless each row has `width` cells."""
     if block.startswith(codecs.BOM_UTF8) or delimiter == " ":
         return None
@@ -35,16 +63,13 @@ def parsed(block: bytes, delimiter: str, width: int) -> list[Cells] | None:
     try:
         table = csv.read_csv(
             pa.BufferReader(block),
-            csv.ReadOptions(column_names=names, block_size=len(block) // pa.cpu_count() + 2**16),
+            csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block) + 1),
             csv.ParseOptions(delimiter=delimiter),
             csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.dictionary(pa.int32(), pa.string())),
+                column_types=dict.fromkeys(names, pa.string()),
                 check_utf8=False,
             ),
         )
     except pa.ArrowInvalid:
         return None
-    if not len(table):
-        return None
-    columns = (column.combine_chunks() for column in table.columns)
-    return [Cells.of(column.dictionary, column.indices.to_numpy()) for column in columns]
+    return list(table.columns)
