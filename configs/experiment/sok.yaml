@@ -74,6 +74,23 @@ methods:
       {profile: paper, noise: authors, classifiers: [cnn, mlp, lda], evaluation.cnn_rates: [0.02]}
   dp_cgan-authors:
     {<<: *authors, method: dp_cgan, name: DP-CGAN, budgets: [non_private, eps10, eps1, half]}
+  # Two ways in which the SoK's DP-CGAN may have differed.
+  dp_cgan-authors-adam:
+    <<: *authors
+    method: dp_cgan
+    name: DP-CGAN, Adam and no clipping
+    budgets: [non_private]
+    settings:
+      <<: *theirs
+      method.always_clip: false
+      method.discriminator_optimiser: adam
+      method.discriminator_learning_rate: 0.001
+  dp_cgan-authors-longer:
+    <<: *authors
+    method: dp_cgan
+    name: DP-CGAN, more steps
+    budgets: [eps10]
+    settings: {<<: *theirs, method.steps: 32568}
   dp_merf-authors: {method: dp_merf, name: DP-MERF, settings: {<<: *theirs, evaluation.cnn_epochs: 10}}
 
   # From the authors' settings to ours. Each step adds to the one before.

@@ -66,6 +66,21 @@ def authors_cost() -> Lines:
 
 
 @table
+def dp_cgan_changes() -> Lines:
+    changes = {
+        ("non_private", "authors"): "none",
+        ("non_private", "authors-adam"): "Adam for the discriminator, and no clipping",
+        ("eps10", "authors"): "none",
+        ("eps10", "authors-longer"): "32,568 steps in place of 24,703",
+    }
+    yield "Scenario", "Change to the authors' settings", "CNN", "MLP", "LDA"
+    for (scenario, name), change in changes.items():
+        runs = reproduce.runs_of(f"dp_cgan-mnist-{scenario}-{name}")
+        cell = Finding("dp_cgan", "mnist", scenario, runs)
+        yield f"`{scenario}`", change, *(_both(cell, each) for each in (CNN, "mlp", "lda"))
+
+
+@table
 def dp_cgan_steps() -> Lines:
     scores = load("dp_cgan_steps")["scores"]
     yield "Steps", "Label fidelity %", *(f"CNN at rate {rate}" for rate in scores[0]["cnn"])

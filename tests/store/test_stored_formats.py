@@ -183,3 +183,13 @@ def test_format_6_and_its_export_name_their_kind(store, ppds, tmp_path):
         np.load(p)["x"] for p in (tmp_path / "more.npz", fixture / "export/samples.npz")
     )
     np.testing.assert_allclose(ours, theirs, atol=1e-4)
+
+
+def test_a_schema_of_format_3_and_an_export_with_its_columns_open(ppds, tmp_path):
+    export, schema = FIXTURE.with_name("export-v5"), FIXTURE.with_name("schema-v3.yaml")
+    ppds("sample --n 20 --seed 0", export, "--out", tmp_path / "more.csv")
+    assert (tmp_path / "more.csv").read_bytes() == (export / "samples.csv").read_bytes()
+    words = "run method=independent eps=1 metrics=[] --json --train", export / "samples.csv"
+    record = ppds(*words, "--schema", schema).record
+    ours = ppds("export --json", record["id"], "--out", tmp_path / "out").record
+    assert ours["table"] == json.loads((export / "export.json").read_bytes())["table"]
