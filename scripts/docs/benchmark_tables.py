@@ -152,8 +152,4 @@ def csv_reading() -> Lines:
         theirs, ours = seconds["pyarrow"], (seconds["cells"], seconds["hashed"])
         pairs = ((f"{each:.2f}", f"{each / theirs:.1f}×") for each in ours)
         yield name, f"{theirs:.2f}", *(text for pair in pairs for text in pair)
-
-
-@table
-def large_hardware() -> Lines:
-    yield f"Hardware: {common.load('large_tables')['hardware']}."
+    yield f"Hardware for all three tables: {common.load('large_tables')['hardware']}."
