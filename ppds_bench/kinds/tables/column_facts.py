@@ -219,7 +219,8 @@ def _steps(column: Ordered, cells: Cells) -> Floats:
 
 def _within_limits(column: Ordered, steps: list[float]) -> list[float]:
     """The least and the greatest step. They are rough, so they move to a nearby mark's limit."""
-    low, high, marks = min(steps), max(steps), column.column.marks
+    low, high = min(steps), max(steps)
+    marks = () if column.column.format else column.column.marks  # A limit is a plain number.
     limits = column.to_steps(Cells.of(marks).numbers.limits).tolist()
     room = (high - low) / 2
     below = [limit for mark, limit in zip(marks, limits, strict=True) if mark[0] in "<≤"]

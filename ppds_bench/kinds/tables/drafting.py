@@ -11,7 +11,7 @@ import numpy as np
 from ppds_bench.data.personal import looks_personal
 from ppds_bench.kinds.tables.column_types import typed
 from ppds_bench.kinds.tables.column_types.dates import Date
-from ppds_bench.kinds.tables.columns import Column, ColumnSpec
+from ppds_bench.kinds.tables.columns import LARGEST, Column, ColumnSpec
 from ppds_bench.kinds.tables.spelling.dates import EPOCH
 from ppds_bench.kinds.tables.text import Cells, Codebook
 
@@ -133,7 +133,7 @@ def _rounded(low: float, high: float, decimals: int) -> tuple[float, float]:
     digits = min(1 - math.floor(math.log10(span)), decimals)
     step = 10.0**-digits
     down, up = math.floor(round(low / step, 6)), math.ceil(round(high / step, 6))
-    return round(down * step, digits), round(up * step, digits)
+    return max(round(down * step, digits), 1 - LARGEST), min(round(up * step, digits), LARGEST - 1)
 
 
 def _to_digits(low: float, high: float) -> tuple[float, float]:

@@ -222,3 +222,26 @@ def test_an_uncommented_draft_declares_every_sort_of_column(ppds, released, rand
     for ending in ("csv", "parquet", "xlsx", "sav", "dta", "xpt"):
         assert ppds("sample --n 20", out, "--out", tmp_path / f"more.{ending}").exit_code == 0
     assert ppds("evaluate --store", tmp_path / "theirs", out, "--test", path).exit_code == 0
+
+
+def test_values_at_the_ends_of_their_types_give_an_export_that_opens(
+    ppds, released, random, tmp_path
+):
+    def sometimes(word, texts):
+        return np.where(random.random(COUNT) < 0.015, word, np.array(texts, str))
+
+    first_days = np.datetime64("0001-01-01") + random.integers(400, size=COUNT)
+    real = {
+        "filled": sometimes("9.97e36", random.normal(20, 5, COUNT).round(1)),
+        "least": [f"{10**power:.3g}" for power in random.uniform(-300, -280, COUNT)],
+        "early": sometimes("n/k", sometimes("later", first_days)),
+        "clock": sometimes(">1e5", [f"{k % 24:02}:{k % 59:02}" for k in range(COUNT)]),
+    }
+    assert "9.97e36" in released(real, "delta=1e-4")["filled"]
+    ppds("export", released.result.record["id"], "--out", tmp_path / "out")
+    assert ppds("sample --n 900", tmp_path / "out", "--out", tmp_path / "o.xlsx").exit_code == 0
+
+
+def test_a_few_days_around_the_first_of_a_month_all_stay(released):
+    days = ["2024-03-30", "2024-03-31", "2024-04-01", "2024-04-02"] * 500
+    assert worst_share(days, released({"day": days})["day"]) < 0.02

@@ -60,7 +60,6 @@ def test_a_column_that_unpacks_past_the_limit_is_named(tmp_path, monkeypatch):
         texts(tmp_path / "t.parquet")
 
 
-@pytest.mark.skipif(not hasattr(pa, "json_"), reason="writing JSON columns needs pyarrow 19")
 def test_nanoseconds_uuids_and_json_are_read(tmp_path):
     nanoseconds = [86_400 * 10**9 + 61_000_000_001, None, 1]
     columns = {

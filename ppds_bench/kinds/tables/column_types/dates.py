@@ -80,9 +80,11 @@ class Date(Ordered):
         if cycle:
             first, last = cycle.weight_before(starts), cycle.weight_before(starts + widths)
             least, most = cycle.weight_before(np.array([low, high + 1]))
-            weight = (first + uniform * (last - first)).clip(max=most - 1e-6).clip(least)
+            weight = (first + uniform * (last - first)).clip(least + 1e-6, most - 1e-6)
             steps = cycle.step_at(weight)
-        steps = np.floor(steps * 10**decimals).clip(max=(high + 1) * 10**decimals - 1)
+        steps = np.floor(steps * 10**decimals).clip(
+            low * 10**decimals, (high + 1) * 10**decimals - 1
+        )
         exact = self._steps((*self.column.special, *self.column.values))
         return self.from_steps(np.where(np.isin(starts, exact), starts, steps / 10**decimals))
 
@@ -237,6 +239,8 @@ class Date(Ordered):
         others = np.delete(counts, top)
         if top >= 7 and counts[top] > PASSES and others.sum() < max(9, counts[top] / 20):
             return replace(spec, day_of_month=fixed_days[top - 7])
+        if counts[7:].sum() > weekdays.sum() / 3:  # The weekdays of too many dates are unknown.
+            return replace(spec, weekdays=())
         return replace(spec, weekdays=_weights(weekdays))
 
 

@@ -30,7 +30,8 @@ class Integer(Ordered):
 
     def parse(self, cells: Cells) -> Floats:
         """A censored value that is none of the column's marks counts as its limit."""
-        return cells.numbers.values_or_limits
+        values = cells.numbers.values_or_limits
+        return values if self.column.digits else np.where(np.abs(values) < LARGEST, values, np.nan)
 
     def to_steps(self, values: Floats) -> Floats:
         return np.rint(values * 10.0**self.column.decimals)
@@ -170,7 +171,7 @@ class Real(Integer):
         least = min((abs(end) for end in column.bounds if end), default=0.0)
         if column.bounds[0] <= 0 <= column.bounds[1]:
             least /= 1000
-        log_from = spec.log_from or (0.0 if spec.values else least)
+        log_from = spec.log_from or (0.0 if spec.values else max(least, 10.0**-_EXPONENTS))
         return replace(column, digits=spec.digits, log_from=log_from)
 
     @classmethod

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from pyarrow import compute
 
@@ -114,8 +115,9 @@ def _xlsx_values(column: Column, values: Floats) -> list[Any]:
     texts = typed(column).texts(values).to_pylist()
     if not column.ordered:
         return list(texts)
-    plain = typed(replace(column, marks=())).arrow(values).to_pylist()
     words = {*column.marks, *column.missing}
+    numbers = np.where([text in words for text in texts], np.nan, values)
+    plain = typed(replace(column, marks=())).arrow(numbers).to_pylist()
     return [
         text if text in words or _is_too_early(value) else value
         for text, value in zip(texts, plain, strict=True)

@@ -63,7 +63,7 @@ def scaled(table: Table, values: Floats) -> Floats:
     for place, column in enumerate(table.columns):
         if column.ordered:
             low, high = column.bounds
-            values[:, place] = ((values[:, place] - low) / (high - low or 1)).clip(0, 1)
+            values[:, place] = (values[:, place].clip(low, high) - low) / (high - low or 1)
     return values
 
 
