@@ -52,7 +52,9 @@ def test_the_wheel_has_every_sheet_that_a_report_shows(ppds, tmp_path, monkeypat
 def test_every_imported_library_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     extras = project["optional-dependencies"]
-    needed = project["dependencies"] + extras["dicom"] + extras["dinov2"]
+    needed = project["dependencies"] + [
+        line for name in extras.keys() - {"dev"} for line in extras[name]
+    ]
     declared = {re.match(r"[\w-]+", line)[0] for line in needed}
     imported = set().union(*map(fingerprint._imports, (ROOT / "ppds_bench").rglob("*.py")))
     providers = importlib.metadata.packages_distributions()

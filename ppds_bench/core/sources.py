@@ -40,5 +40,5 @@ def source_of(given: object) -> Source:
     if not isinstance(given, str | os.PathLike):
         return DataObject(f"The {type(given).__name__}", given)
     if not os.fspath(given).strip():
-        raise UsageError("A path is empty. Name a file or folder, or leave it out.")
+        raise UsageError("The path is empty. Name a file or folder, or leave it out.")
     return Path(given).expanduser().absolute()

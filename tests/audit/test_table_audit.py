@@ -28,7 +28,11 @@ def test_a_twentieth_of_the_noise_is_caught(ppds, monkeypatch, name):
 
 def test_a_count_that_bypasses_the_ledger_is_caught(ppds, monkeypatch):
     measure = Marginals.measure
-    monkeypatch.setattr(Marginals, "measure", lambda own, *a: measure(own, *a) + len(own._weights))
+
+    def leaky(marginals, *arguments):
+        return measure(marginals, *arguments) + marginals._parts[0].codes.shape[1]
+
+    monkeypatch.setattr(Marginals, "measure", leaky)
     assert "generator" in refuting(ppds(f"{AUDIT} method=independent --runs 40").record)
 
 

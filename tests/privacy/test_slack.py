@@ -62,14 +62,15 @@ def test_a_lone_name_passes_its_threshold_no_more_often_than_is_charged():
     assert passed > 0.6 * chance * len(names)
 
 
-@pytest.mark.parametrize(("size", "chance"), [(1000, 1e-8), (10**5, 1e-8), (10**8, 1e-11)])
+@pytest.mark.parametrize(("size", "chance"), [(1000, 1e-8), (10**5, 1e-8), (10**8, 5e-10)])
 def test_a_tables_thresholds_follow_its_size(tmp_path, monkeypatch, size, chance):
+    """At most two million units vote, and each may be named twice in each column."""
     paths = Paths(train=as_csv(tmp_path / "t.csv", [["x", "y"]] * 9, ["a", "b"]))
     config = paths.configure(["method=mst", "eps=1", f"data.count={size}", "data.test_share=0"])
     asked, threshold = [], noised_counts.threshold
     monkeypatch.setattr(noised_counts, "threshold", lambda *a: asked.append(a[1:]) or threshold(*a))
     RunAccounting(config, paths).learner.learn(paths.user_data(config), 0)
-    assert asked == [(pytest.approx(chance, rel=1e-9, abs=0), 2)] * 2
+    assert asked == [(pytest.approx(chance, rel=1e-9, abs=0), 4)] * 2
 
 
 def test_the_least_delta_leaves_room_for_both_samplers_tails():
