@@ -222,7 +222,7 @@ def test_parquet_keeps_its_types_both_ways(tmp_path):
         out := exported(tmp_path, tmp_path / "t.parquet"), 500, tmp_path / "o.parquet"
     )
     drawn = parquet.read_table(tmp_path / "o.parquet")
-    assert drawn.schema == given.drop_columns("token").schema
+    assert drawn.schema == parquet.read_table(tmp_path / "t.parquet").drop_columns("token").schema
     assert drawn["size"].chunk(0).dictionary.to_pylist() == ["small", "mid", "big"]
     assert set(drawn["urgent"].to_pylist()) == {True, False, None}
     assert "taken as public" in (out / "privacy.md").read_text("utf-8").split("input file")[1][:99]
