@@ -1,7 +1,7 @@
 """`make bench-large`: time AIM on long and on wide made-up tables, and the reading of a CSV file.
 
 Usage: python -m scripts.benchmarks.large_tables [read] [wide] [long] measures those parts.
-The long table takes about 20 GB in the temporary folder.
+The long table takes about 15 GB in the temporary folder.
 """
 
 import contextlib

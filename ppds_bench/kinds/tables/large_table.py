@@ -73,7 +73,7 @@ class LargeTableUnits(TableUnits):
         for part in dealer.parts():
             self._parts.append(part)
             self._sum = (self._sum + int(part.hashes.sum())) % 2**64
-            lots = row_hashes.mixed(part.unit_hashes) / 2.0**64
+            lots = row_hashes.mixed(~part.unit_hashes) / 2.0**64  # No split draws from these.
             sampled.append(part.take(np.flatnonzero(lots < dealer.part_rows / dealer.rows)))
         sample = _Part.joined(sampled)
         if not len(sample.text):

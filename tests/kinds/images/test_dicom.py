@@ -203,13 +203,20 @@ def test_a_column_of_that_name_goes_before_the_tag(folder):
 @pytest.mark.parametrize(
     ("header", "row"), [("id,label", "{0}/{1},{0}"), ("raw,made,y", "{0}/{1}.dcm,{0}/{1}.png,{0}")]
 )
-def test_originals_beside_converted_copies_leave_a_list_as_it_was(tmp_path, header, row):
+def test_a_list_that_may_mean_originals_or_copies_is_refused(tmp_path, header, row):
     as_folder(tmp_path, [GREY + n for n in range(4)], "aabb")
     path = listed(tmp_path, [header], [row.format(c, n) for n, c in enumerate("aabb")])
-    before = Loaded(path).digest
     for number, label in enumerate("aabb"):
         save(tmp_path / label / f"{number}.dcm", DEEP + number)
-    assert Loaded(path).digest == before
+    with pytest.raises(UsageError, match=r"0\.png|path_column"):
+        Loaded(path)
+
+
+@pytest.mark.parametrize("person", ["P1\\", "Mü1"])
+def test_an_id_that_can_be_read_in_two_ways_is_refused(tmp_path, person):
+    save(tmp_path / "0.dcm", DEEP, PatientID=person)
+    with pytest.raises(UsageError, match="not one text in a stated character set"):
+        dicom.patient_id(tmp_path / "0.dcm")
 
 
 def cut(path, length):

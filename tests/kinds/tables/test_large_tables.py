@@ -104,6 +104,8 @@ def test_the_samples_test_rows_are_not_trained_on(tmp_path):
     trained = np.concatenate([part.x[:, 1] for part in found.train.parts()])
     assert (len(found.test) > 80, 2300 < len(trained) < 2500) == (True, True)
     assert not np.isin(found.test.x[:, 1], trained).any()
+    unkeyed = TableReader().load(tmp_path / "0.csv", None, TableOptions(), private=False)
+    assert len(splits(unkeyed).test) / len(unkeyed.train.rows) == pytest.approx(0.2, abs=0.06)
     with pytest.raises(PrivacyError, match="can only be counted"):
         PrivateData(found.train, FACTS.schema, ledger())
 

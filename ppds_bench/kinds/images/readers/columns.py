@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from ppds_bench.core import UsageError
 from ppds_bench.data.sheets import Row, Sheet
 from ppds_bench.kinds.images.facts import ImageOptions
-from ppds_bench.kinds.images.readers import image_files, pictures, splits
+from ppds_bench.kinds.images.readers import image_files, splits
 from ppds_bench.kinds.images.readers.image_paths import Locator
 
 _PATH = re.compile(
@@ -278,7 +278,7 @@ class _Top:
             for i, name in enumerate(names)
             if name and i != label
         }
-        images = self._with_suffixes(cells)
+        images = [i for i in cells if any(map(is_image, cells[i]))]
         chosen = self._likely_paths(names, cells, images)
         if len(chosen) > 1 and not any(self._differ(row, chosen) for row in records):
             chosen = self._most_complete(chosen, cells, images)
@@ -289,15 +289,6 @@ class _Top:
                 "Name the column with data.path_column=NAME."
             )
         return chosen[0]
-
-    def _with_suffixes(self, cells: dict[int, list[str]]) -> list[int]:
-        """The columns that name images by suffix. Converted copies go before DICOM originals."""
-        converted = [
-            i for i in cells if any(cell.lower().endswith(pictures.SUFFIXES) for cell in cells[i])
-        ]
-        return converted or [
-            i for i in cells if any(is_image(c) and self.locator.files(c) for c in cells[i])
-        ]
 
     def _likely_paths(
         self, names: list[str], cells: dict[int, list[str]], images: list[int]

@@ -46,7 +46,15 @@ def decode(file: File) -> Picture:
 
 def patient_id(file: File) -> str:
     with _refusing(file, _DAMAGED):
-        person = str(_read(file, header_only=True).get("PatientID") or "").strip()
+        header = _read(file, header_only=True)
+        tag = header.get("PatientID") or ""
+    # Such an id could be read in two ways, and one patient would then count as two.
+    if not isinstance(tag, str) or not (tag.isascii() or header.get("SpecificCharacterSet")):
+        raise UsageError(
+            f"{file} has a PatientID that is not one text in a stated character set. Mend that "
+            "tag, or choose another data.unit."
+        )
+    person = tag.strip()
     if not person or is_missing(person):
         raise UsageError(
             f"{file} has a missing or empty PatientID. Fill in that tag, remove the file, "

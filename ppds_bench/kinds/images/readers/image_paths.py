@@ -4,7 +4,7 @@ import os
 import unicodedata
 from pathlib import Path
 
-from ppds_bench.kinds.images.readers.image_files import DICOM_SUFFIXES, SUFFIXES
+from ppds_bench.kinds.images.readers.image_files import SUFFIXES
 
 
 class Locator:
@@ -22,8 +22,6 @@ class Locator:
             return []
         name = name.replace("\\", "/")
         found = [f for folder in (self.folder, *self._beside) for f in self._within(folder, name)]
-        if not name.lower().endswith(DICOM_SUFFIXES):  # A converted copy goes before its original.
-            found = [f for f in found if f.suffix.lower() not in DICOM_SUFFIXES] or found
         return found if len(found) < 2 else list({f.resolve(): f for f in found}.values())
 
     def _within(self, folder: Path, name: str) -> list[Path]:
