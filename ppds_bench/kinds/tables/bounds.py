@@ -12,8 +12,8 @@ Count = Callable[[Floats], Floats | None]
 """Maps a grid's edges to each cell's noised count in deviations, or None if the budget is spent.
 A cell holds its lower edge, and the two outer cells are open."""
 
-PASSES, BESIDE, _TRIMMED = 5.0, 2.5, 1.5
-"""Deviations that a cell must pass: alone; beside one that has; and as an outer quarter."""
+PASSES, BESIDE, _POOLED_CELL = 5.0, 2.5, 1.5
+"""Deviations that a cell must pass: alone; beside one that has; and among a few that pass together."""
 _ZOOM_CELLS, _MOST_ZOOMS, _POOLED = 32, 12, 4
 _KEPT_BY_ZOOM = 0.5
 """Of the first count. Later counts are in deviations that are √2 times as large."""
@@ -28,10 +28,13 @@ def octaves(decimals: int) -> Floats:
     return np.concatenate([step - positive[::-1], positive])
 
 
-def learn(edges: Floats, counts: Floats, later: Count) -> tuple[float, float] | None:
+def learn(
+    edges: Floats, counts: Floats, later: Count, trimmed: float
+) -> tuple[float, float] | None:
     """The least and the greatest step to keep, or None if no cell shows above the noise.
 
     `edges` are steps, which are whole numbers, and `counts` are those of the cells between them.
+    The outer quarters of the outer cells are cut off unless they pass `trimmed` deviations.
     """
     if not (span := _span(counts)):
         return None
@@ -53,8 +56,8 @@ def learn(edges: Floats, counts: Floats, later: Count) -> tuple[float, float] | 
     low_part, high_part = _cut(edges[0], edges[1], 4), _cut(edges[-2], edges[-1], 4)
     edges = np.union1d(low_part, high_part)
     if len(edges) > 2 and (found := later(edges)) is not None:
-        low = _empty(found[: len(low_part) - 2])
-        high = _empty(found[:low:-1][: len(high_part) - 2])
+        low = _empty(found[: len(low_part) - 2], trimmed)
+        high = _empty(found[:low:-1][: len(high_part) - 2], trimmed)
         edges = edges[low : len(edges) - high]
     return float(edges[0]), float(max(edges[-1] - 1, edges[0]))
 
@@ -82,7 +85,7 @@ def _span(counts: Floats) -> tuple[int, int] | None:
         pooled = np.convolve(counts, np.ones(_POOLED), "valid") / math.sqrt(_POOLED)
         start = int(pooled.argmax())
         if pooled[start] > PASSES:
-            passing = start + np.flatnonzero(counts[start : start + _POOLED] > _TRIMMED)
+            passing = start + np.flatnonzero(counts[start : start + _POOLED] > _POOLED_CELL)
     if not len(passing):
         return None
     low, high = int(passing[0]), int(passing[-1]) + 1
@@ -93,7 +96,7 @@ def _span(counts: Floats) -> tuple[int, int] | None:
     return low, high
 
 
-def _empty(counts: Floats) -> int:
+def _empty(counts: Floats, least: float) -> int:
     """How many of the leading cells hold nothing that shows above the noise."""
-    shows = counts.cumsum() > _TRIMMED * np.sqrt(np.arange(1, len(counts) + 1))
+    shows = counts.cumsum() > least * np.sqrt(np.arange(1, len(counts) + 1))
     return int(np.append(shows, True).argmax())

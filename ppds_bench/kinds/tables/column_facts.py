@@ -144,10 +144,10 @@ class ColumnEstimator:
 
         edges = np.unique(column.to_steps(column.search_edges()))
         counts = count(edges, GRID)
-        found = bounds.learn(edges, counts, later)
+        found = bounds.learn(edges, counts, later, column.trimmed)
         if not found and len(frequent) == 1 and queries.second_look:  # It may only seem constant.
             counts = count(edges, queries.second_look)
-            found = bounds.learn(edges, counts, later)
+            found = bounds.learn(edges, counts, later, column.trimmed)
         if not found:
             return self._of_frequent_values(spec, column, frequent, special, total)
         if not frequent and self._is_id(spec, found, total):

@@ -31,6 +31,7 @@ class Date(Ordered):
     """Its steps are seconds if it has a time, months if its day is fixed, and else days."""
 
     name, noun = "date", "dates"
+    trimmed = 2.5  # A period ends abruptly.
     fields = (*SHARED_FIELDS, "format", "weekdays", "hours", "months", "day_of_month")
 
     @classmethod

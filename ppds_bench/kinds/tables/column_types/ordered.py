@@ -31,6 +31,8 @@ class Ordered(ColumnType):
 
     noun: ClassVar[str]
     """What its values are called, in the plural."""
+    trimmed: ClassVar[float] = 1.5
+    """The deviations of noise that the rows near a learnt bound must pass. Tails are thin."""
 
     @abstractmethod
     def parse(self, cells: Cells) -> Floats:
