@@ -13,7 +13,7 @@ Count = Callable[[Floats], Floats | None]
 A cell holds its lower edge, and the two outer cells are open."""
 
 PASSES, BESIDE, _POOLED_CELL = 5.0, 2.5, 1.5
-"""Deviations that a cell must pass: alone; beside one that has; and among a few that pass together."""
+"""Deviations that a cell must pass: alone; beside one that has; and in a run that passes."""
 _ZOOM_CELLS, _MOST_ZOOMS, _POOLED = 32, 12, 4
 _KEPT_BY_ZOOM = 0.5
 """Of the first count. Later counts are in deviations that are √2 times as large."""
