@@ -23,7 +23,7 @@ from ppds_bench.data.datasets import SELECTION_SIZE, Splits
 
 MAX_PER_PERSON = 1000
 DATASETS_KEPT = 4
-_TEST, _FRACTION, _SELECTION, _IDENTITY = range(4)
+_TEST, _FRACTION, _SELECTION, IDENTITY = range(4)
 """What each of the four words of a unit's hash is for."""
 
 Rows = NDArray[np.intp]
@@ -131,7 +131,7 @@ class Units(ABC):
     @functools.cached_property
     def content_digest(self) -> str:
         """A hash of the records alone, whatever their order, labels and unit."""
-        words = np.sort(self._content[:, _IDENTITY])
+        words = np.sort(self._content[:, IDENTITY])
         return hashlib.sha256(words[starts_of_groups(words[:, None])].tobytes()).hexdigest()[:32]
 
 
@@ -234,7 +234,7 @@ class UserData(Generic[P]):
         if self.test:
             tested = self.test.rows
             if part.has_people:  # A score on people who were trained on would flatter.
-                known = np.isin(self.test.words[tested, _IDENTITY], part.words[:, _IDENTITY])
+                known = np.isin(self.test.words[tested, IDENTITY], part.words[:, IDENTITY])
                 tested = tested[~known]
         else:
             held = part.uniform_draws(_TEST, rows) < reading.test_share

@@ -63,7 +63,7 @@ class LargeTableUnits(TableUnits):
     is_sample = True
 
     def __init__(self, batches: Iterable[RawTable], unit: str | None) -> None:
-        self._parts, self._row_count, self._sum = Spill[_Part](), 0, 0
+        self._parts, self._sum = Spill[_Part](), 0
         self._key: bytes | None = None
         self._trainings: dict[object, Spill[Training]] = {}
         dealer, sampled = _Dealer(unit), []

@@ -10,14 +10,11 @@ from ppds_bench.core.arrays import Floats, Ints
 from ppds_bench.core.facts import Facts, ReadOptions
 from ppds_bench.data import sheets
 from ppds_bench.data.sheets import find_column
-from ppds_bench.data.user_data import Rows, Units, UserData, Words, hashed
+from ppds_bench.data.user_data import IDENTITY, Rows, Units, UserData, Words, hashed
 from ppds_bench.kinds.tables.column_types import typed
 from ppds_bench.kinds.tables.columns import Table
 from ppds_bench.kinds.tables.schema import table_of
 from ppds_bench.kinds.tables.text import Cells, RawTable
-
-_VOTING = 3
-"""The word of a unit's hash that decides whether it votes on the facts. No split reads it."""
 
 
 class Training(NamedTuple):
@@ -62,7 +59,8 @@ class TableUnits(Units):
     def training(self, rows: Rows) -> Training:
         voters = self.one_per_unit(rows)
         person = self.units(rows) if self.has_people else None
-        return Training(rows, person, voters, self.uniform_draws(_VOTING, voters))
+        lots = self.uniform_draws(IDENTITY, voters)  # No split draws from this word.
+        return Training(rows, person, voters, lots)
 
     def texts(self) -> Iterable[RawTable]:
         """The whole table, part by part."""

@@ -1,10 +1,9 @@
 """Recognises image files, and passes each to the decoder of its format."""
 
-import importlib.util
 from pathlib import Path
 from types import ModuleType
 
-from ppds_bench.core import UsageError
+from ppds_bench.core import UsageError, extras
 from ppds_bench.kinds.images.readers import pictures
 from ppds_bench.kinds.images.readers.pictures import File, Picture
 
@@ -55,8 +54,7 @@ def patient_id(file: Path) -> str:
 
 
 def _dicom_reader(file: File) -> ModuleType:
-    if not importlib.util.find_spec("pydicom"):
-        raise UsageError(f"{file} is DICOM, which needs pydicom. Run pip install 'ppds[dicom]'.")
+    extras.imported("pydicom", "dicom", f"{file} is DICOM, which")
     from ppds_bench.kinds.images.readers import dicom
 
     return dicom
