@@ -11,7 +11,7 @@ import yaml
 from ppds_bench.core import Json, UsageError
 from ppds_bench.core.settings import Count
 
-FORMAT = 3
+FORMAT = 4
 _HEAD = """\
 # A line that starts with # was read from your data without noise, and does nothing as it is.
 # Remove the # only where the line is public knowledge and tells nothing about one person, since

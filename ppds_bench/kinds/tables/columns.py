@@ -112,11 +112,34 @@ def as_json(column: Column | ColumnSpec) -> Json:
 
 
 @dataclass(frozen=True)
+class Analysis:
+    """A regression that the holder declares, so that the samples keep its estimates."""
+
+    name: str
+    model: Literal["cox", "logistic", "linear"]
+    outcome: str
+    terms: Annotated[tuple[str, ...], Field(min_length=1)]
+    event: str | None = None
+    """For `cox`, the column that says whether the outcome is the time of an event."""
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.outcome, *([self.event] if self.event else []), *self.terms)
+
+
+@dataclass(frozen=True)
 class Table:
     columns: Annotated[tuple[Column, ...], Field(min_length=1)]
     target: str | None = None
     rows_per_person: Annotated[int, Field(ge=1)] = 1
     """A person with more rows than this weighs no more than one with this many."""
+    analyses: tuple[Analysis, ...] = ()
+
+    @property
+    def analysed(self) -> list[str]:
+        """The columns that any analysis uses, in the table's order."""
+        used = {name for analysis in self.analyses for name in analysis.columns}
+        return [name for name in self.names if name in used]
 
     @property
     def names(self) -> list[str]:
@@ -130,6 +153,8 @@ class Table:
             optional = [(name, value) for name, value in named.items() if name in _OPTIONAL]
             facts.append((*usual, *optional))
         text = repr((facts, self.target, self.rows_per_person))
+        if self.analyses:
+            text += repr([asdict(analysis) for analysis in self.analyses])
         return hashlib.sha256(text.encode()).hexdigest()[:16]
 
     @property

@@ -12,6 +12,7 @@ from ppds_bench.core.facts import Origin
 from ppds_bench.data.reader import learnt_size
 from ppds_bench.data.sheets import find_column
 from ppds_bench.data.user_data import MAX_PER_PERSON, Rows
+from ppds_bench.kinds.tables import schema_analyses
 from ppds_bench.kinds.tables.column_facts import ColumnEstimator
 from ppds_bench.kinds.tables.column_queries import ColumnQueries
 from ppds_bench.kinds.tables.column_types import column_of, is_complete
@@ -94,6 +95,10 @@ def learn(
         if column.kind != "id"
     )
     left_out = tuple(column.name for column in columns if column.kind == "id")
+    analyses = schema_analyses.with_header_names(
+        reading.analyses or (), list(part.text.columns), part.text.source
+    )
+    table = Table(kept, None if target in left_out else target, most, analyses)
     origins: dict[str, Origin] = {
         "size": "declared" if reading.count else "read",
         "rows_per_person": "read" if counted else "declared",
@@ -103,7 +108,7 @@ def learn(
         shape=(max(len(kept), 1),),
         size=size,
         origins=tuple(origins.items()),
-        table=Table(kept, None if target in left_out else target, most) if kept else None,
+        table=table if kept else None,
         left_out=left_out,
         undeclared=tuple(undeclared),
         rows=math.ceil(size * mean_rows),

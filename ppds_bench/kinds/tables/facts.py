@@ -1,6 +1,6 @@
 """What a user may declare of their table, and the facts that a fit knows of it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Literal, Self
 
@@ -9,8 +9,8 @@ from ppds_bench.core.facts import Facts, ReadOptions
 from ppds_bench.core.names import match
 from ppds_bench.core.settings import Count, attributes
 from ppds_bench.data.schema_file import SchemaFields
-from ppds_bench.kinds.tables import schema_columns
-from ppds_bench.kinds.tables.columns import Column, ColumnSpec, Table, as_json
+from ppds_bench.kinds.tables import schema_analyses, schema_columns
+from ppds_bench.kinds.tables.columns import Analysis, Column, ColumnSpec, Table, as_json
 from ppds_bench.kinds.tables.schema import TableSchema
 
 _LARGE, _SAMPLES_OF_LARGE = 2_100_000, 500_000
@@ -27,12 +27,13 @@ class TableOptions(ReadOptions):
     rows_per_person: Count | None = None
     """More rows than this give a person no more weight."""
     columns: tuple[ColumnSpec, ...] | None = None
+    analyses: tuple[Analysis, ...] | None = None
     sheet: str | None = None
     table: str | None = None
     query: str | None = None
     """These three choose the rows in a workbook or a database. Keys hold those rows' hash."""
 
-    ONLY_IN_FILE = ("columns",)
+    ONLY_IN_FILE = ("columns", "analyses")
 
     @classmethod
     def parsed(cls, settings: Json) -> Self:
@@ -55,17 +56,22 @@ class TableOptions(ReadOptions):
 
     def _of_columns(self) -> Json:
         columns = self.columns and [as_json(column) for column in self.columns]
-        return attributes(self, "target decimal rows_per_person") | {"columns": columns}
+        named = attributes(self, "target decimal rows_per_person") | {"columns": columns}
+        if self.analyses:
+            named["analyses"] = [asdict(analysis) for analysis in self.analyses]
+        return named
 
 
 class TableFields(SchemaFields):
     target: str | None = None
     rows_per_person: Count | None = None
     columns: dict[str, object] | None = None
+    analyses: dict[str, object] | None = None
 
     def settings(self, path: Path) -> Json:
         columns = [schema_columns.read(path, *pair) for pair in (self.columns or {}).items()]
-        return super().settings(path) | {"columns": columns or None}
+        analyses = schema_analyses.read(path, self.analyses or {})
+        return super().settings(path) | {"columns": columns or None, "analyses": analyses or None}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,7 +100,8 @@ class TableFacts(Facts):
         declared = [column for column in known.columns if column.name not in self.undeclared]
         columns = (*declared, *map(placeholder_column, self.undeclared))
         is_hidden = "rows_per_person" in self.with_origin("read", "learnt")
-        table = Table(columns, known.target, 1 if is_hidden else known.rows_per_person)
+        most_rows = 1 if is_hidden else known.rows_per_person
+        table = replace(known, columns=columns, rows_per_person=most_rows)
         return replace(public, shape=(len(columns),), rows=public.size, table=table)
 
     def default_samples(self, of_people: bool) -> int:

@@ -33,6 +33,8 @@ class TableSchema(Schema):
     def as_json(self) -> Json:
         named = super().as_json()
         named["table"]["columns"] = [as_json(column) for column in self.table.columns]
+        if not self.table.analyses:
+            del named["table"]["analyses"]
         return named
 
     def key_fields(self) -> Json:
