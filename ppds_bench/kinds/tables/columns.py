@@ -25,6 +25,7 @@ Number = Annotated[float, Field(allow_inf_nan=False)]
 Decimals = Annotated[int, Field(ge=0, le=MAX_DECIMALS)]
 Digits = Annotated[int, Field(ge=0, le=MAX_DIGITS)]
 Labels = tuple[tuple[str, str], ...]
+Model = Literal["cox", "logistic", "linear"]
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,7 @@ class Analysis:
     """A regression that the holder declares, so that the samples keep its estimates."""
 
     name: str
-    model: Literal["cox", "logistic", "linear"]
+    model: Model
     outcome: str
     terms: Annotated[tuple[str, ...], Field(min_length=1)]
     event: str | None = None

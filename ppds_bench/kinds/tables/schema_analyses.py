@@ -2,19 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
+from typing import Annotated
 
 import pydantic
 
 from ppds_bench.core import Json, UsageError
 from ppds_bench.data.sheets import find_column
-from ppds_bench.kinds.tables.columns import Analysis
+from ppds_bench.kinds.tables.columns import Analysis, Model
 
 MOST_ANALYSES, MOST_TERM_COLUMNS = 10, 12
 _EXAMPLE = "{model: cox, outcome: days, event: died, terms: [treat, age]}"
 
 
 class _Analysis(pydantic.BaseModel, extra="forbid"):
-    model: str
+    model: Annotated[Model, pydantic.BeforeValidator(lambda given: str(given).lower())]
     outcome: str
     terms: tuple[str, ...] | str
     event: str | None = None
@@ -41,11 +42,8 @@ def _analysis(name: str, fields: object) -> Analysis:
     except pydantic.ValidationError as errors:
         error = errors.errors()[0]
         raise ValueError(f"{error['loc'][0]}: {error['msg']}") from None
-    model = given.model.lower()
-    if model != "cox" and model != "logistic" and model != "linear":
-        raise ValueError("its model must be cox, logistic or linear")
     terms = (given.terms,) if isinstance(given.terms, str) else given.terms
-    analysis = Analysis(name, model, given.outcome, terms, given.event)
+    analysis = Analysis(name, given.model, given.outcome, terms, given.event)
     check(analysis)
     return analysis
 
