@@ -19,6 +19,7 @@ from ppds_bench.core.records import Labelled
 from ppds_bench.core.sources import source_of
 from ppds_bench.data.reader import ExternalSamples
 from ppds_bench.exports import evaluate_export, folder
+from ppds_bench.exports.signing_page import Particulars
 from ppds_bench.pipeline import commands as runner
 from ppds_bench.pipeline import reuse
 from ppds_bench.pipeline.paths import Paths
@@ -165,11 +166,16 @@ def export(
     out: PathLike,
     *,
     format: str | None = None,
+    title: str | None = None,
+    holder: str | None = None,
+    purpose: str | None = None,
     allow_no_guarantee: bool = False,
     store: PathLike | None = None,
     config_dir: PathLike | None = None,
 ) -> dict[str, Any]:
     """Write a run's samples, generator and privacy sheet. Returns what `--json` prints.
+
+    `title`, `holder` and `purpose` head the sheet. Those left out are blank, to fill in by hand.
 
     >>> export(record["id"], "handout")["privacy"]["epsilon"]
     """
@@ -180,6 +186,7 @@ def export(
         file_format=format and format.lower(),
         allow_no_guarantee=allow_no_guarantee,
         config_dir=_paths(None, None, None, config_dir, None).config_dir,
+        particulars=Particulars(title, holder, purpose),
     )
     for warning in record["warnings"]:
         _Notes().note(f"Warning. {warning}")

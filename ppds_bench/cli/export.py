@@ -31,6 +31,11 @@ def export(
     run: Annotated[str, typer.Argument(help="A run's id, or its start. See `ppds status`.")],
     out: Annotated[Path, typer.Option(parser=path, help="A new or empty folder.")],
     file_format: Format = None,
+    title: Annotated[str | None, typer.Option(help="The release's name, for the sheet.")] = None,
+    holder: Annotated[str | None, typer.Option(help="Who holds the data, for the sheet.")] = None,
+    purpose: Annotated[
+        str | None, typer.Option(help="What the release is for, for the sheet.")
+    ] = None,
     allow_no_guarantee: Annotated[
         bool,
         typer.Option("--allow-no-guarantee", help="Export a generator that may reveal your data."),
@@ -42,6 +47,7 @@ def export(
     """Write a run's samples, generator and privacy sheet, to hand out."""
     from ppds_bench.cli import terminal
     from ppds_bench.exports import folder as runner
+    from ppds_bench.exports.signing_page import Particulars
     from ppds_bench.store import run_table
     from ppds_bench.store.folder import Store
     from ppds_bench.store.totals import account_line
@@ -55,6 +61,7 @@ def export(
             file_format=file_format and file_format.lower(),
             allow_no_guarantee=allow_no_guarantee,
             config_dir=config_dir.expanduser(),
+            particulars=Particulars(title, holder, purpose),
         )
     for warning in record["warnings"]:
         terminal.Bars().note(f"Warning. {warning}")
@@ -67,6 +74,7 @@ def export(
             run_table.privacy_line(record["privacy"]),
             f"Other fits on {data} in this store: {others['private'] + others['unprotected']}.",
             *([account_line(others)] if "spent" in others else []),
+            f"Checksum: {record['checksum']}",
             "",
             *(f"{name:15}{path}" for name, path in record["files"].items()),
         )

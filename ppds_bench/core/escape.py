@@ -28,4 +28,4 @@ def code_span(text: str) -> str:
     """As a code span, which Markdown shows as it is."""
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     pad = " " if "`" in text else ""
-    return f"{fence}{pad}{visible(' '.join(text.split()))}{pad}{fence}"
+    return f"{fence}{pad}{visible(' '.join(text.split())) or ' '}{pad}{fence}"

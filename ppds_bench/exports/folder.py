@@ -18,7 +18,8 @@ from ppds_bench.core.interfaces.kind import Kind, Sampling
 from ppds_bench.core.progress import Progress
 from ppds_bench.core.settings import validated
 from ppds_bench.data.writer import ARRAYS, labels_of
-from ppds_bench.exports import atomic_write, privacy_sheet
+from ppds_bench.exports import atomic_write, folder_checksum, privacy_sheet
+from ppds_bench.exports.signing_page import Particulars
 from ppds_bench.store import checksums, export_guarantee, fits
 from ppds_bench.store.files import read_generator, read_samples, to_json
 from ppds_bench.store.fits import GENERATOR
@@ -33,11 +34,12 @@ from ppds_bench.store.formats import (
 )
 
 FORMAT = 5
-MANIFEST, SHEET, README = "export.json", "privacy.md", "README.md"
+MANIFEST, SHEET, README = "export.json", folder_checksum.MARKDOWN_SHEET, "README.md"
 _OTHER_FILES = {
     "generator": GENERATOR,
     "readme": README,
     "privacy_sheet": SHEET,
+    "privacy_html": folder_checksum.HTML_SHEET,
     "manifest": MANIFEST,
 }
 
@@ -50,14 +52,16 @@ def export(
     file_format: str | None = None,
     allow_no_guarantee: bool = False,
     config_dir: Path | None = None,
+    particulars: Particulars | None = None,
 ) -> Json:
-    """Write the export, and return its manifest with the paths of its `files` and `warnings`."""
+    """Write the export, and return its manifest with its `checksum`, `files` and `warnings`."""
+    given = particulars.checked() if particulars else {}
     run = _find(store, run_id)
     _require_shareable(run)
     fitted = _fit(store, run)
     kind = plugins.kind(fitted["kind"], config_dir)
     kind.writer.check_format(file_format, kind.noun)
-    manifest = _manifest(store, run, fitted, kind)
+    manifest = _manifest(store, run, fitted, kind) | ({"sheet": given} if given else {})
     privacy = manifest["privacy"]
     if _is_private(run) and privacy["guarantee"] != "dp" and not allow_no_guarantee:
         raise UsageError(
@@ -73,14 +77,12 @@ def export(
         manifest["checksums"] = {
             path.name: checksum(path, kind) for path in sorted(draft.iterdir())
         }
-        (draft / SHEET).write_text(
-            privacy_sheet.as_markdown(manifest, kind, schema, files), encoding="utf-8"
-        )
         manifest["seal"] = checksums.of_fields(manifest)
         (draft / MANIFEST).write_text(to_json(manifest), encoding="utf-8")
+        whole = privacy_sheet.write(draft, manifest, kind, schema, files)
     warnings = [fits.fault_warning(fitted["fault"])] if fitted["fault"] else []
     paths = {name: str(out / file) for name, file in files.items()}
-    return {**manifest, "files": paths, "warnings": warnings}
+    return {**manifest, "checksum": whole, "files": paths, "warnings": warnings}
 
 
 def _readme(manifest: Json, kind: Kind, schema: Schema, file_format: str | None) -> str:
@@ -103,13 +105,16 @@ def _readme(manifest: Json, kind: Kind, schema: Schema, file_format: str | None)
 
 
 def checksum(path: Path, kind: Kind) -> str:
-    """The SHA-256 of a file, or for a folder of its samples' checksums, sorted by path."""
+    """The SHA-256 of a file, or for a folder of its files' checksums, sorted by path.
+
+    If the kind writes its samples as a folder, only files in the samples' formats count.
+    """
     if path.is_dir():
-        files = (file for form in kind.writer.folder_formats for file in path.rglob(f"*.{form}"))
+        patterns = [f"*.{form}" for form in kind.writer.folder_formats] or ["*"]
+        files = (file for pattern in patterns for file in path.rglob(pattern) if file.is_file())
         of_files = [checksum(file, kind) for file in sorted(files)]
         return hashlib.sha256("".join(of_files).encode()).hexdigest()
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return folder_checksum.of_file(path)
 
 
 def _find(store: Store, prefix: str) -> StoredRun:

@@ -67,6 +67,7 @@ def test_an_export_holds_nothing_private(ppds, data, store, tmp_path, monkeypatc
         "README.md",
         "export.json",
         "generator.npz",
+        "privacy.html",
         "privacy.md",
         "samples.npz",
         "samples.png",
