@@ -312,7 +312,13 @@ class Run:
     def _sample(self, fitted: StoredFit) -> StoredSamples:
         config, wanted = self.config, inputs.of_samples(self.config, fitted["digest"])
         writer = config.kind.writer
-        sampling = Sampling(config.samples, config.draw_seed, config.warp_strength, config.balanced)
+        sampling = Sampling(
+            config.samples,
+            config.draw_seed,
+            config.warp_strength,
+            config.balanced,
+            real_data=config.method.real_data,
+        )
 
         def make(work: Path, out: Path) -> Json:
             from ppds_bench.pipeline import stages

@@ -19,7 +19,7 @@ _SPARE_DEVIATIONS = 3
 
 def _plan(method: Method, config: RunConfig) -> Plan:
     try:
-        return method.plan(config.schema, config.eps)
+        return method.plan(config.kind.modelled_schema(config.schema), config.eps)
     except ValueError as error:
         raise UsageError(f"The plan of {config.method.name} is not valid: {error}.") from None
 

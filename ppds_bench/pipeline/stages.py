@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ppds_bench.config import RunConfig
 from ppds_bench.core import Records, Schema
-from ppds_bench.core.interfaces.kind import Kind, Sampling
+from ppds_bench.core.interfaces.kind import Draw, Kind, Sampling
 from ppds_bench.core.interfaces.method import ArrayState, Method, PublicImages, is_array_method
 from ppds_bench.core.progress import Progress
 from ppds_bench.pipeline import array_stages
@@ -30,11 +30,15 @@ def train(
 
     Only public datasets may have a `secret_seed`: it reveals all the noise.
     """
+    schema = config.schema
+    if not config.method.real_data:
+        records = config.kind.modelled_records(records, schema)
+        schema = config.kind.modelled_schema(schema)
     if is_array_method(method):
         return array_stages.fit(
             method,
             records,
-            config.schema,
+            schema,
             budget,
             seed=config.seed,
             secret_seed=secret_seed,
@@ -52,7 +56,7 @@ def train(
         fitted = fit.fit(
             method,
             records,
-            config.schema,
+            schema,
             budget,
             seed=config.seed,
             secret_seed=secret_seed,
@@ -83,12 +87,12 @@ def draw(
     cores: int | None = None,
 ) -> Iterator[Records]:
     """Batches of samples from a stored generator."""
-    count, seed = sampling.count, sampling.seed
+    modelled = schema if sampling.real_data else kind.modelled_schema(schema)
 
-    def batches(arrays: ArrayState) -> Iterator[Records]:
+    def batches(arrays: ArrayState, count: int, seed: int) -> Iterator[Records]:
         if is_array_method(method):
             yield from array_stages.draw(
-                method, arrays, schema, count, seed=seed, progress=progress
+                method, arrays, modelled, count, seed=seed, progress=progress
             )
             return
         import torch
@@ -100,7 +104,7 @@ def draw(
         place = devices.resolve("cpu" if method.cpu_only else device)
         with devices.threads(cores or torch.get_num_threads()):
             yield from sample.draw(
-                method, tensors, schema, count, seed=seed, device=place, progress=progress
+                method, tensors, modelled, count, seed=seed, device=place, progress=progress
             )
 
-    return kind.samples(batches, state, sampling)
+    return kind.samples(Draw(schema, sampling, batches), state, sampling)

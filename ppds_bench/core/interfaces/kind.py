@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, ClassVar
 
-from ppds_bench.core import Json, Records, Schema, registry
+from ppds_bench.core import Json, Records, Schema, UsageError, registry
 from ppds_bench.core.facts import Facts
 from ppds_bench.core.interfaces.export_pages import ExportPages
 from ppds_bench.core.interfaces.report_layout import ReportLayout
@@ -22,8 +22,6 @@ if TYPE_CHECKING:
 
 OPTIONAL_SETTINGS = ("augment", "warp_strength", "balanced", "noise", "evaluation", "attack")
 """The settings of a run, or their sections, that only some kinds use."""
-Draw = Callable[["ArrayState"], Iterator[Records]]
-"""Draws batches of samples from a generator's weights."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +32,27 @@ class Sampling:
     seed: int
     warp_strength: float = 0.0
     balanced: bool = False
+    real_data: bool = False
+    """Whether the generator gives the real records, as the baseline `real` does."""
+    where: str | None = None
+    """A condition that every sample must meet."""
+
+
+@dataclass(frozen=True)
+class Draw:
+    """Draws batches of samples from a generator's weights."""
+
+    schema: Schema
+    """The dataset's. The batches are of its `Kind.modelled_schema`, unless they are real."""
+    sampling: Sampling
+    batches: Callable[[ArrayState, int, int], Iterator[Records]]
+
+    def __call__(
+        self, state: ArrayState, count: int | None = None, seed: int | None = None
+    ) -> Iterator[Records]:
+        """Without a `count` or a `seed`, that of the `sampling`."""
+        count = self.sampling.count if count is None else count
+        return self.batches(state, count, self.sampling.seed if seed is None else seed)
 
 
 @dataclass(frozen=True)
@@ -116,6 +135,18 @@ class Kind:
         For sampling from a stored generator, only `method` is given.
         """
         return method
+
+    def modelled_schema(self, schema: Schema) -> Schema:
+        """The schema that a method is given, if `samples` works out a part of each record."""
+        return schema
+
+    def modelled_records(self, records: Records, schema: Schema) -> Records:
+        """The records in the `modelled_schema`. Each must be changed or left out alone."""
+        return records
+
+    def check_condition(self, where: str, schema: Schema) -> None:
+        """Raise a `UsageError` unless `samples` can follow this `Sampling.where`."""
+        raise UsageError(f"--where does not apply to {self.noun}. Drop it.")
 
     def samples(self, draw: Draw, state: ArrayState, sampling: Sampling) -> Iterator[Records]:
         """Batches of samples, after any post-processing of this kind's."""

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ppds_bench.core import Json, Schema
+from ppds_bench.core import Json, Records, Schema
 from ppds_bench.core.facts import Facts
-from ppds_bench.core.interfaces.kind import Kind
+from ppds_bench.core.interfaces.kind import Draw, Kind, Sampling
 from ppds_bench.core.interfaces.report_layout import ReportLayout
 from ppds_bench.core.keys import key_of
 from ppds_bench.core.settings import attributes
 from ppds_bench.kinds.tables.schema import TableSchema, table_of
 
 if TYPE_CHECKING:
+    from ppds_bench.core.interfaces.method import ArrayState
     from ppds_bench.kinds.tables.evaluator import TableEvaluator
     from ppds_bench.kinds.tables.export_pages import TablePages
     from ppds_bench.kinds.tables.made_up import MadeUpTables
@@ -79,6 +81,11 @@ class Tables(Kind):
         from ppds_bench.kinds.tables.export_pages import TablePages
 
         return TablePages()
+
+    def samples(self, draw: Draw, state: ArrayState, sampling: Sampling) -> Iterator[Records]:
+        from ppds_bench.kinds.tables.sampling import samples
+
+        return samples(draw, state, sampling)
 
     def dataset_key_fields(self, schema: Schema, facts: Facts | None) -> Json:
         rows = facts and facts.default_samples(of_people=False)
