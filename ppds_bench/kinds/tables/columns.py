@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from ppds_bench.core import Json
+from ppds_bench.core.influence import Model
 
 MAX_CATEGORIES = 1000
 MAX_DECIMALS = 15
@@ -25,7 +26,6 @@ Number = Annotated[float, Field(allow_inf_nan=False)]
 Decimals = Annotated[int, Field(ge=0, le=MAX_DECIMALS)]
 Digits = Annotated[int, Field(ge=0, le=MAX_DIGITS)]
 Labels = tuple[tuple[str, str], ...]
-Model = Literal["cox", "logistic", "linear"]
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ from typing import Annotated
 import pydantic
 
 from ppds_bench.core import Json, UsageError
+from ppds_bench.core.influence import Model
 from ppds_bench.data.sheets import find_column
-from ppds_bench.kinds.tables.columns import Analysis, Model
+from ppds_bench.kinds.tables.columns import Analysis
 
 MOST_ANALYSES, MOST_TERM_COLUMNS = 10, 12
 _EXAMPLE = "{model: cox, outcome: days, event: died, terms: [treat, age]}"

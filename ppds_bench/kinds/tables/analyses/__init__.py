@@ -1,0 +1,1 @@
+"""Declared regressions: their terms, estimates and intervals, and samples that keep them."""

@@ -1,0 +1,149 @@
+"""Weights rows so that their regressions give the estimates of other rows, and draws by weight."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from ppds_bench.core.arrays import Floats, Ints
+from ppds_bench.core.influence import (
+    Design,
+    Influence,
+    Products,
+    Statistic,
+    cases_of,
+    clipped,
+    evaluated,
+)
+from ppds_bench.kinds.tables.analyses.fitting import Fitter
+
+_RIDGE, _MOST_STEPS = 1e-3, 10
+_LONGEST_SHIFT = 0.7
+"""Of the statistics' mean. A longer one would leave the weight on a few rows."""
+_PRODUCT_SCALE, _MOST_PRODUCTS = 0.7, 100
+"""The first is a product's standard deviation, where an influence has 1."""
+_ROOM = 2.5
+"""Products are matched only as far as the squared bound is so many times the mean squared norm."""
+_UNCLIPPED, _BEYOND = 0.9, 1.5
+"""The bound is above this quantile of the rows' norms, and within so many times the largest."""
+_STRATA, _MOST_KEYS = 256, 8
+
+
+class Weighting:
+    """Weights for some rows, which move towards the estimates of other rows in rounds.
+
+    A round is a Newton step. `statistics` gives the influence functions at the present estimates.
+    Their mean over the other rows says how far those rows' estimates lie, and `match` gives these
+    rows that mean too. Products of the inputs are matched as well, so that the step has the right
+    length.
+    """
+
+    def __init__(self, designs: Sequence[Design], rows: Floats, wanted_bound: float) -> None:
+        """Each row's statistics are clipped to a norm of about `wanted_bound`."""
+        self._columns, self._wanted_bound = np.ascontiguousarray(rows.T), wanted_bound
+        self._fitters = [Fitter(design, self._columns) for design in designs]
+        self._terms = sum(len(design.columns) for design in designs)
+        self._weights = np.full(len(rows), 1 / len(rows))
+        self._vectors = np.zeros((self._terms, len(rows)))
+        self._products = _products(designs, self._columns, wanted_bound**2 / _ROOM - self._terms)
+        self._of_products = [evaluated(self._products, self._columns)] if self._products else []
+
+    def statistics(self) -> tuple[list[Statistic], float]:
+        """Those whose mean the next `match` needs, and the norm that each row's are clipped to."""
+        functions, parts = zip(*map(self._whitened_influence, self._fitters), strict=True)
+        vectors = np.concatenate([*parts, *self._of_products])
+        norms = np.sqrt(np.einsum("ij,ij->j", vectors, vectors))
+        least, most = np.quantile(norms, [_UNCLIPPED, 1])
+        bound = max(float(np.clip(self._wanted_bound, least, _BEYOND * most)), 1.0)
+        self._vectors = clipped(vectors, bound)
+        return [*functions, *self._products], bound
+
+    def match(self, mean: Floats, gain: float = 1.0) -> None:
+        """Close the share `gain` of the gap to this mean of the statistics.
+
+        The weights change by a factor exp(λ · statistics), which is the least change in relative
+        entropy.
+        """
+        vectors, shares = self._vectors, self._weights
+        shift = gain * (mean - vectors @ shares)
+        wanted = vectors @ shares + shift / max(float(np.linalg.norm(shift)) / _LONGEST_SHIFT, 1)
+        slopes = np.zeros(len(wanted))
+        for _ in range(_MOST_STEPS):
+            present = vectors @ shares
+            covariance = (vectors * shares) @ vectors.T - np.outer(present, present)
+            covariance += _RIDGE * np.eye(len(wanted))
+            step = np.linalg.solve(covariance, wanted - present - _RIDGE * slopes)
+            reach = np.abs(step @ vectors).max()
+            slopes += step / max(reach / 2, 1)
+            exponents = slopes @ vectors
+            shares = self._weights * np.exp(exponents - exponents.max())
+            shares /= shares.sum()
+            if reach < 0.05:
+                break
+        self._weights = shares
+
+    def draw(self, count: int, random: np.random.Generator) -> Ints:
+        """The places of `count` rows, drawn by their weights and shuffled.
+
+        The draw is systematic, along an order that keeps rows of like influence together. So the
+        estimates have far less error than with independent draws.
+        """
+        order = _stratified_order(self._vectors[: min(self._terms, _MOST_KEYS)])
+        reached = self._weights[order].cumsum()
+        places = np.searchsorted(reached, (np.arange(count) + random.random()) / count * reached[-1])
+        return random.permutation(order[places.clip(max=len(order) - 1)])
+
+    def _whitened_influence(self, fitter: Fitter) -> tuple[Influence, Floats]:
+        """The influence function, scaled to have the identity as its covariance, and its values."""
+        function = fitter.influence(self._weights)
+        vectors = clipped(evaluated([function], self._columns), 1e100)
+        variances, axes = np.linalg.eigh((vectors * self._weights) @ vectors.T)
+        roots = np.sqrt(np.maximum(variances, 1e-10 * variances[-1] + 1e-200))
+        whitening = (axes / roots) @ axes.T
+        return function._replace(transform=whitening @ function.transform), whitening @ vectors
+
+
+def _products(designs: Sequence[Design], columns: Floats, room: float) -> list[Products]:
+    """The inputs' means and squares, and then the terms' products, as far as there is room.
+
+    `room` is the most that they may add to a row's mean squared norm.
+    """
+    cases = [(design, cases_of(design, columns)) for design in designs]
+    inputs = [(design, np.vstack([c.terms, c.outcome])) for design, c in cases if len(c.rows)]
+    for with_pairs in (True, False):
+        pairs = [_pairs(design, values, with_pairs) for design, values in inputs]
+        if sum(map(len, pairs)) <= min(room / _PRODUCT_SCALE**2, _MOST_PRODUCTS):
+            return [_scaled(*each, own) for each, own in zip(inputs, pairs, strict=True)]
+    return []
+
+
+def _pairs(design: Design, inputs: Floats, with_terms: bool) -> list[tuple[int, int]]:
+    """Places among the inputs. The place after the last is that of the number 1."""
+    low, high = inputs.min(1, keepdims=True), inputs.max(1, keepdims=True)
+    pairs = [(place, len(inputs)) for place in range(len(inputs))]
+    pairs += [(k, k) for k in np.flatnonzero(((inputs > low) & (inputs < high)).any(1)).tolist()]
+    if with_terms:
+        terms = itertools.combinations(range(len(design.columns)), 2)
+        pairs += [(a, b) for a, b in terms if design.columns[a] != design.columns[b]]
+    return pairs
+
+
+def _scaled(design: Design, inputs: Floats, pairs: list[tuple[int, int]]) -> Products:
+    centre, scale, places = inputs.mean(1), inputs.std(1), np.array(pairs).T
+    scale[scale == 0] = np.inf
+    standard = np.vstack([(inputs - centre[:, None]) / scale[:, None], np.ones(inputs.shape[1])])
+    products = standard[places[0]] * standard[places[1]]
+    factor = _PRODUCT_SCALE / products.std(1).clip(0.1)
+    return Products(design, centre, scale, places, products.mean(1), factor)
+
+
+def _stratified_order(keys: Floats) -> Ints:
+    """Cut the rows into equal parts by the first key, each part by the second, and so on."""
+    parts, count = max(round(_STRATA ** (1 / len(keys))), 2), keys.shape[1]
+    group = np.zeros(count, np.int64)
+    for key in keys:
+        order = np.argsort(group + (key - key.min()) / (2 * np.ptp(key) or 1))
+        sizes, sorted_group = np.bincount(group), group[order]
+        ranks = np.arange(count) - (sizes.cumsum() - sizes)[sorted_group]
+        group[order] = sorted_group * parts + ranks * parts // sizes[sorted_group]
+    return order

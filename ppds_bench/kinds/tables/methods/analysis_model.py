@@ -1,0 +1,130 @@
+"""The model of the columns that declared analyses use, and its refits for their intervals.
+
+docs/table-analyses.md explains the method.
+"""
+
+import itertools
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ppds_bench.core.arrays import Floats
+from ppds_bench.kinds.tables.analyses import terms
+from ppds_bench.kinds.tables.analyses.weighting import Weighting
+from ppds_bench.kinds.tables.codes import encoded
+from ppds_bench.kinds.tables.column_types import ColumnType, typed
+from ppds_bench.kinds.tables.column_types.ordered import Ordered
+from ppds_bench.kinds.tables.columns import Table
+from ppds_bench.kinds.tables.methods import bayes_net, bins, pareto_tails
+from ppds_bench.kinds.tables.methods.estimator import PrivatePGM
+from ppds_bench.kinds.tables.schema import TableSchema
+from ppds_bench.privacy.marginals import Columns, Marginals
+from ppds_bench.privacy.regressions import RegressionQueries, ValuesPart
+
+_COLUMNS_SHARE, _TABLES_SHARE = 0.2, 0.15
+_ROUNDS = ((0.12, 1.0), (0.18, 0.8), (0.35, 0.65))
+"""Each round's share, and the part of the measured gap that it closes."""
+_BINS, _MOST_CELLS, _STEPS = 6, 20_000, 60
+_ROWS = (8192, 32_768)
+"""The least and the most rows that stand for the model."""
+_NOISE_TO_SAMPLING = 1.0
+"""The bound on a row's statistics is as high as leaves their noise at this ratio to their sampling
+error. So the bias from clipping falls as the size or the budget grows."""
+
+
+class AnalysisModel(NamedTuple):
+    rows: Floats
+    """A large draw of the columns' values."""
+    size: float
+    """The noised number of units."""
+
+
+def fit(queries: RegressionQueries, table: Table, random: np.random.Generator) -> AnalysisModel:
+    """Spend all that `queries` may. The table has the analyses' columns alone."""
+    rows, size = _first_draw(queries.marginals, table, random)
+    deviation = queries.marginals.deviation(sum(share for share, _ in _ROUNDS))
+    wanted_bound = _NOISE_TO_SAMPLING * math.sqrt(size) / max(deviation, 1e-3)
+    weighting = Weighting([each.design for each in terms.regressions(table)], rows, wanted_bound)
+    for share, gain in _ROUNDS:
+        statistics, bound = weighting.statistics()
+        weighting.match(queries.noised_sum(statistics, bound, share) / size, gain)
+    return AnalysisModel(rows[weighting.draw(len(rows), random)], size)
+
+
+def replicates(
+    model: AnalysisModel, table: Table, deviation: float, count: int, random: np.random.Generator
+) -> list[Floats]:
+    """Draws of `count` models, each fitted under fresh public noise to a cohort from this one.
+
+    `deviation` is that of the real fit's noise at a share of 1. No real row is read.
+    """
+    codes, sizes = encoded(table, model.rows), [typed(column).size for column in table.columns]
+    chances, draws = np.full(len(model.rows), 1 / len(model.rows)), []
+    for _ in range(count):
+        copies = random.multinomial(round(model.size), chances)
+        held = np.flatnonzero(copies)
+        cohort = ValuesPart(codes[:, held], model.rows[held].T.copy(), copies[held].astype(float))
+        queries = RegressionQueries.simulated(cohort, sizes, deviation, int(random.integers(2**63)))
+        draws.append(fit(queries, table, random).rows)
+    return draws
+
+
+def tables_of(table: Table) -> list[tuple[str, ...]]:
+    """The sets of columns whose counts the analyses need, the most needed first."""
+    wanted: list[tuple[str, ...]] = []
+    for analysis in table.analyses:
+        wanted += [(*analysis.columns[: -len(analysis.terms)], term) for term in analysis.terms]
+    for analysis in table.analyses:
+        wanted += itertools.combinations(analysis.terms, 2)
+    return list(dict.fromkeys(tuple(sorted(names, key=table.names.index)) for names in wanted))
+
+
+def _first_draw(
+    marginals: Marginals, table: Table, random: np.random.Generator
+) -> tuple[Floats, float]:
+    """Rows from a graphical model on coarse bins, and the noised number of units."""
+    binned = _measure_columns(marginals, table)
+    model = PrivatePGM.of_columns(binned)
+    chosen: list[Columns] = []
+    for names in tables_of(table):
+        columns = tuple(map(table.names.index, names))
+        if model.cells_with(np.array([columns]))[0] <= _MOST_CELLS:
+            model.linked[np.ix_(columns, columns)] = True
+            chosen.append(columns)
+    weights = np.sqrt([model.sizes[list(columns)].prod() for columns in chosen])
+    for columns, weight in zip(chosen, weights, strict=True):
+        share = _TABLES_SHARE * weight / weights.sum()
+        deviation = max(marginals.deviation(share), bins.LEAST_DEVIATION)
+        model.add(columns, marginals.measure(columns, share), deviation**2)
+    model.fit(_STEPS)
+    codes = bayes_net.drawn(model.conditionals(), int(np.clip(2 * model.total, *_ROWS)), random)
+    rows = bins.decode_bins(bins.to_state(binned), TableSchema.of(table, 1), codes, random)
+    return rows, model.total
+
+
+def _measure_columns(marginals: Marginals, table: Table) -> list[bins.Bins]:
+    grids = [typed(column) for column in table.columns]
+    weights, binned = np.array([grid.size for grid in grids]) ** (2 / 3), []
+    for place, (grid, weight) in enumerate(zip(grids, weights, strict=True)):
+        share = _COLUMNS_SHARE * weight / weights.sum()
+        deviation = max(marginals.deviation(share), bins.LEAST_DEVIATION)
+        binned.append(_bins(grid, marginals.measure((place,), share), deviation))
+        marginals.merge(place, binned[-1].groups)
+    return binned
+
+
+def _bins(grid: ColumnType, noised: Floats, deviation: float) -> bins.Bins:
+    """Coarse bins that keep what a regression rests on: every level, and a number's tails."""
+    inner = np.flatnonzero(~grid.apart)
+    if not isinstance(grid, Ordered) or len(inner) <= _BINS:
+        counts = noised.copy()
+        counts[inner] = counts[inner].clip(deviation / 2)
+        each = np.ones(grid.size)
+        return bins.Bins(np.arange(grid.size), each, counts, each * deviation**2)
+    coarse = bins.binned(grid, noised, deviation, _BINS, keep_rare=False)
+    counts = coarse.within * coarse.counts.clip(1)[coarse.groups]
+    starts, ends = (edges[inner] for edges in grid.edges)
+    counts[inner] = pareto_tails.with_tails(noised[inner], counts[inner], starts, ends, deviation)
+    totals = np.bincount(coarse.groups, counts)
+    return coarse._replace(within=counts / totals[coarse.groups], counts=totals)
