@@ -8,7 +8,7 @@ from ppds_bench.core import PrivacyError, Records, Schema
 from ppds_bench.core.records import Coded, SampledRecords
 from ppds_bench.core.spill import Spill
 from ppds_bench.privacy.ledger import Ledger
-from ppds_bench.privacy.marginals import Marginals, Part
+from ppds_bench.privacy.marginals import LongPart, Marginals, Part
 from ppds_bench.privacy.plan import Budget
 
 
@@ -31,16 +31,27 @@ class CountingHandle:
         if not coded:
             raise PrivacyError("Only data with columns of codes, such as a table, has marginals.")
         if not isinstance(self._records, SampledRecords):
-            return Marginals(self._ledger, release, [_part(self._records, coded)], coded.sizes)
-        parts = Spill[Part]()
+            part, long_part = _parts(self._records, coded)
+            return Marginals(self._ledger, release, [part], coded.sizes, long_part)
+        parts, long_parts = Spill[Part](), Spill[LongPart]()
         for records in self._records.parts():
-            parts.append(_part(records, self.schema.coded(records)))
-        return Marginals(self._ledger, release, parts, coded.sizes)
+            part, long_part = _parts(records, self.schema.coded(records))
+            parts.append(part)
+            for one in long_part:
+                long_parts.append(one)
+        return Marginals(self._ledger, release, parts, coded.sizes, long_parts)
 
 
-def _part(records: Records, coded: Coded | None) -> Part:
+def _parts(records: Records, coded: Coded | None) -> tuple[Part, list[LongPart]]:
+    """The rows of the people with at most `records_per_person` of them, and any other people's.
+
+    A row that counts in full weighs 1 over that bound. A person's own rows decide where they go.
+    """
     assert coded
     if records.person is None:
-        return Part(coded.codes, None)
+        return Part(coded.codes, None), []
     _, person, rows = np.unique(records.person, return_inverse=True, return_counts=True)
-    return Part(coded.codes, 1 / np.maximum(rows[person], coded.records_per_person))
+    weight, is_long = 1 / coded.records_per_person, rows[person] > coded.records_per_person
+    short = coded.codes.compress(~is_long, 1)
+    long = LongPart(coded.codes.compress(is_long, 1), person[is_long], weight)
+    return Part(short, np.full(short.shape[1], weight)), [long] if is_long.any() else []

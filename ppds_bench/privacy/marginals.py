@@ -1,7 +1,8 @@
 """Noised marginals of a table, and the choice among them, within one adaptive total."""
 
+import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -24,25 +25,46 @@ class Part(NamedTuple):
     """None if each row weighs 1."""
 
 
+class LongPart(NamedTuple):
+    """All the rows of some people who have too many rows for each to count in full."""
+
+    codes: Codes
+    person: Ints
+    """Each row's person, counted from 0."""
+    weight: float
+    """That of a row which counts in full."""
+
+
 class Marginals:
     """Noised marginals: tables of the counts of some columns' codes.
 
     A marginal is the table of counts of some columns' codes. Each call takes a `share` of the
     release's μ², which may depend on earlier answers.
 
-    Sensitivity: a unit's rows weigh 1 at most in all, and each adds its weight to one cell or to
-    none. So a marginal moves by at most 1, in the L1 norm and hence in the L2 norm.
+    Sensitivity: in `parts`, a unit's rows weigh 1 at most in all, and each adds its weight to one
+    cell or to none. So a marginal moves by at most 1, in the L1 norm and hence in the L2 norm.
+    For a selection, the rows of a person in `long_parts` share a weight of 1 in the same way. For
+    a measurement, that person's own marginal is scaled down to an L2 norm of at most 1, which is
+    all that Gaussian noise needs. Rows in different cells then keep more of their weight.
     """
 
     def __init__(
-        self, ledger: Ledger, release: Release, parts: Iterable[Part], sizes: Sequence[int]
+        self,
+        ledger: Ledger,
+        release: Release,
+        parts: Iterable[Part],
+        sizes: Sequence[int],
+        long_parts: Iterable[LongPart] = (),
     ) -> None:
-        """`parts` can be gone through again and again."""
+        """Both lists can be gone through again and again. A unit lies whole in one of all parts."""
         self._ledger, self._release = ledger, release
-        self._parts, self._sizes = parts, list(sizes)
+        self._parts, self._long_parts, self._sizes = parts, long_parts, list(sizes)
         self._slots = [np.append(np.arange(1, size + 1), 0).astype(np.int16) for size in sizes]
         """Each code's place on a marginal's axis. Place 0 takes `ABSENT`, and is cut off."""
         self._counted: dict[Columns, Floats] = {}
+        """The marginals of `parts` alone."""
+        self._scored: dict[Columns, Floats] = {}
+        """Those of all rows, as selections weigh them."""
         self._dependence: dict[Columns, float] = {}
 
     def deviation(self, share: float) -> float:
@@ -51,8 +73,10 @@ class Marginals:
 
     def measure(self, columns: Columns, share: float) -> Floats:
         """The marginal, with an axis for each of the columns, and noise on every cell."""
-        exact = self._counted[columns] if columns in self._counted else self._count([columns])[0]
-        return self._ledger.release(self._release, exact.copy(), 1.0, share=share)
+        if (counts := self._counted.get(columns)) is None:
+            counts = self._count([columns], self._parts)[0]
+        exact = counts + self._clipped_count(columns)
+        return self._ledger.release(self._release, exact, 1.0, share=share)
 
     def select(
         self,
@@ -81,9 +105,11 @@ class Marginals:
         weights = np.ones(len(candidates)) if weights is None else np.array(weights, float)
         distances = np.empty(len(candidates))
         new = [columns for columns in candidates if columns not in self._counted]
-        self._counted.update(zip(new, self._count(new), strict=True))
+        self._counted.update(zip(new, self._count(new, self._parts), strict=True))
+        for columns, counts in zip(new, self._count(new, self._shared_parts()), strict=True):
+            self._scored[columns] = self._counted[columns] + counts
         for place, (columns, estimate) in enumerate(zip(candidates, estimates, strict=True)):
-            exact = self._counted[columns]
+            exact = self._scored[columns]
             if estimate.shape != exact.shape:
                 raise PrivacyError(f"The estimate of {columns} needs the shape {exact.shape}.")
             distances[place] = np.abs(exact - np.asarray(estimate, float)).sum()
@@ -103,7 +129,8 @@ class Marginals:
         new = [columns for columns in candidates if columns not in self._dependence]
         for start in range(0, len(new), _SETS_AT_ONCE):
             some = new[start : start + _SETS_AT_ONCE]
-            for columns, counts in zip(some, self._count(some), strict=True):
+            parts = itertools.chain(self._parts, self._shared_parts())
+            for columns, counts in zip(some, self._count(some, parts), strict=True):
                 joint = counts.reshape(-1, self._sizes[columns[-1]])
                 apart = np.outer(joint.sum(1), joint.sum(0)) / (joint.sum() or 1)
                 self._dependence[columns] = np.abs(joint - apart).sum() / 2
@@ -118,30 +145,61 @@ class Marginals:
         self._slots[column] = np.append(0, groups + 1).astype(np.int16)[self._slots[column]]
         self._sizes[column] = int(groups.max()) + 1
         self._counted.clear()
+        self._scored.clear()
         self._dependence.clear()
 
-    def _count(self, sets: Sequence[Columns]) -> list[Floats]:
-        """The exact marginals, from one pass over the rows."""
-        shapes = [[self._sizes[column] + 1 for column in columns] for columns in sets]
-        for columns in sets:
-            if not columns or math.prod(self._sizes[column] for column in columns) > MOST_CELLS:
-                raise PrivacyError(f"A marginal needs a column, and at most {MOST_CELLS:,} cells.")
-        totals = [np.zeros(math.prod(shape)) for shape in shapes]
+    def _shared_parts(self) -> Iterator[Part]:
+        """`long_parts`, with a weight of 1 shared among each person's rows."""
+        for codes, person, _ in self._long_parts:
+            yield Part(codes, 1 / np.bincount(person)[person])
+
+    def _count(self, sets: Sequence[Columns], parts: Iterable[Part]) -> list[Floats]:
+        """The exact marginals of these parts, from one pass over their rows."""
+        totals = [self._zeros(columns) for columns in sets]
         needed = {column for columns in sets for column in columns}
-        for codes, weights in self._parts if sets else ():
+        for codes, weights in parts if sets else ():
             for start in range(0, codes.shape[1], _ROWS_AT_ONCE):
                 rows = slice(start, start + _ROWS_AT_ONCE)
                 slots = {column: self._slots[column].take(codes[column, rows]) for column in needed}
                 for columns, total in zip(sets, totals, strict=True):
-                    cells = slots[columns[0]].astype(np.intp)
-                    for column in columns[1:]:
-                        cells *= self._sizes[column] + 1
-                        cells += slots[column]
                     total += np.bincount(
-                        cells, None if weights is None else weights[rows], len(total)
+                        self._cells(columns, slots),
+                        None if weights is None else weights[rows],
+                        len(total),
                     )
-        inner = (slice(1, None),)
-        return [t.reshape(s)[inner * len(s)].copy() for t, s in zip(totals, shapes, strict=True)]
+        return [self._table(*pair) for pair in zip(sets, totals, strict=True)]
+
+    def _clipped_count(self, columns: Columns) -> Floats:
+        """The sum of the marginals of the people in `long_parts`, each of an L2 norm up to 1."""
+        total = self._zeros(columns)
+        for codes, person, weight in self._long_parts:
+            slots = {column: self._slots[column].take(codes[column]) for column in columns}
+            keys = person * len(total) + self._cells(columns, slots)
+            held, rows = np.unique(keys, return_counts=True)
+            owners, cells = np.divmod(held, len(total))
+            counts = weight * rows
+            norms = np.sqrt(np.bincount(owners, counts**2))
+            total += np.bincount(cells, counts / np.maximum(norms[owners], 1), len(total))
+        return self._table(columns, total)
+
+    def _zeros(self, columns: Columns) -> Floats:
+        """A flat marginal, with the places for `ABSENT`."""
+        if not columns or math.prod(self._sizes[column] for column in columns) > MOST_CELLS:
+            raise PrivacyError(f"A marginal needs a column, and at most {MOST_CELLS:,} cells.")
+        return np.zeros(math.prod(self._sizes[column] + 1 for column in columns))
+
+    def _cells(self, columns: Columns, slots: dict[int, Codes]) -> Ints:
+        """Each row's place in a flat marginal."""
+        cells = slots[columns[0]].astype(np.int64)
+        for column in columns[1:]:
+            cells *= self._sizes[column] + 1
+            cells += slots[column]
+        return cells
+
+    def _table(self, columns: Columns, flat: Floats) -> Floats:
+        """A flat marginal with an axis for each column, and without the places for `ABSENT`."""
+        table = flat.reshape([self._sizes[column] + 1 for column in columns])
+        return table[(slice(1, None),) * len(columns)].copy()
 
     def _winner(self, scores: Floats, sensitivity: float, share: float) -> int:
         if not np.isfinite(scores).all():

@@ -38,6 +38,35 @@ def test_a_person_weighs_at_most_one():
     assert own.measure((0,), 1).tolist() == pytest.approx([0.5, 1, 1])
 
 
+def test_a_persons_rows_in_different_cells_cost_only_their_l2_norm():
+    """At a bound of 2, four rows in four cells count whole, and counts of (3, 4) are cut to 2/5."""
+    rows, person = [0, 1, 2, 3] + [4] * 3 + [5] * 4, np.repeat([0, 1], [4, 7])
+    own = marginals(rows, (6,), 0, person, rows_per_person=2)
+    assert (2 * own.measure((0,), 1)).tolist() == pytest.approx([1, 1, 1, 1, 1.2, 1.6])
+
+
+def test_no_person_moves_an_answer_by_more_than_its_sensitivity(monkeypatch):
+    asked, random = [], np.random.default_rng(0)
+    monkeypatch.setattr(
+        Ledger, "release", lambda _, r, exact, by, **how: asked.append(exact / by) or exact
+    )
+    moves = []
+    for _ in range(200):
+        person = np.repeat(np.arange(6), random.integers(1, 14, 6))
+        rows = random.integers(3, size=(len(person), 2)) // random.integers(1, 3)
+        rows = np.where(random.random(rows.shape) < 0.05, np.nan, rows)
+        estimate, kept = random.random((3, 3)), person != random.integers(6)
+        for part in (kept, slice(None)):
+            own = marginals(rows[part], (3, 3), 0, person[part], rows_per_person=3)
+            own.select([(0, 1)], [estimate], 0.3, np.array([2.5]))
+            own.select_dependent([(0, 1)], 0.3)
+            own.measure((0, 1), 0.3)
+        moves.append([np.linalg.norm(asked[k] - asked[k - 3]) for k in (-3, -2, -1)])
+    selection, dependence, measurement = np.max(moves, 0)
+    assert (selection, measurement) == pytest.approx((1, 1))
+    assert 0 < dependence <= 1
+
+
 def test_the_noise_follows_the_share_and_the_shares_stop_at_one():
     own = marginals([], (100, 100), 3.0)
     assert own.measure((0, 1), 0.25).std() == pytest.approx(6, rel=0.03)
