@@ -94,14 +94,16 @@ def _readme(manifest: Json, kind: Kind, schema: Schema, file_format: str | None)
             f"{these} were made by a generator. "
             "`privacy.md` says what they may reveal of the real ones."
         )
-    more = f"more{Path(kind.writer.samples_file).suffix}"
-    commands = {
-        f"ppds evaluate . --test {pages.test_file}": "train on these, and test on your own",
-        f"ppds sample . --n 5000 --out {more}": "draw more",
-    }
-    lines = "".join(f"{command:37} # {remark}\n" for command, remark in commands.items())
+    more = f"../more{Path(kind.writer.samples_file).suffix}"
+    commands = (
+        "# Train on these, and test on your own:",
+        f"ppds evaluate . --test ../{pages.test_file} --store ../ppds-store",
+        "# Draw more:",
+        f"ppds sample . --n 5000 --out {more}",
+    )
     parts = [f"# {pages.title}", opening, *pages.readme(manifest, schema, file_format)]
-    return "\n\n".join([*parts, "## With ppds", f"```sh\n{lines}```"]) + "\n"
+    parts += ["## With ppds", "Add no file to this folder: that would change its checksum."]
+    return "\n\n".join([*parts, "\n".join(["```sh", *commands, "```"])]) + "\n"
 
 
 def checksum(path: Path, kind: Kind) -> str:

@@ -1,5 +1,6 @@
 """The first page of the privacy sheet: a summary in plain words, with lines for signatures."""
 
+import decimal
 import math
 from dataclasses import asdict, dataclass
 
@@ -84,7 +85,8 @@ def _protection(manifest: Json, kind: Kind) -> list[str]:
             f"**This release has no privacy guarantee.** It may reveal real {kind.records}, so "
             "guard it as you guard those. The annex says why."
         ]
-    budget = f"**ε = {epsilon_text(privacy)}** and **δ = {privacy['delta']:g}**"
+    delta = decimal.Decimal(f"{privacy['delta']:g}")
+    budget = f"**ε = {epsilon_text(privacy)}** and **δ = {delta:f}**"
     if privacy["noise"] == "seeded":
         return [
             f"**This release protects nobody.** It is a benchmark at {budget}, whose random noise "
@@ -101,8 +103,8 @@ def _protection(manifest: Json, kind: Kind) -> list[str]:
         odds = math.floor(1 / privacy["delta"] + 1e-6)
         lines.append(
             f"In plain words: whatever someone concludes from this folder, using any one {unit} "
-            f"made that conclusion at most {ratio} times as likely as leaving them out, plus a "
-            f"chance of 1 in {odds:,}."
+            f"made that conclusion at most {ratio} times as likely as leaving that {unit} out, "
+            f"plus a chance of 1 in {odds:,}."
         )
     if privacy["epsilon"] > sheet_annex.WEAK_EPSILON:
         lines[-1] += f" {sheet_annex.WEAK}"
@@ -121,7 +123,8 @@ def _cautions(manifest: Json, kind: Kind) -> list[str]:
     return [
         *lines,
         f"The synthetic {records} are meant to show {shown}.",
-        "Facts that the holder declared public are published as they are. The annex lists them.",
+        "Names and other facts that were declared or taken as public are published without noise. "
+        "The annex lists them.",
         *_other_fits(manifest),
         "Nobody can be taken out afterwards. To withdraw a person, recall the folder and all its "
         "copies.",

@@ -118,6 +118,17 @@ def test_both_forms_say_the_same_and_the_holders_text_stays_text(exported, tmp_p
     assert len(ppds_bench.sample(out, 5)) == 5
     assert "at most 2.719 times as likely" in first_page(out)
     assert "1 in 100,000" in first_page(out)
+    assert "δ = 0.00001" in first_page(out)
+
+
+def test_the_readmes_commands_leave_the_checksum_as_it_is(exported, ppds, tmp_path, monkeypatch):
+    checksum, out = exported()["checksum"], tmp_path / "out"
+    monkeypatch.chdir(out)
+    monkeypatch.delenv("PPDS_STORE")
+    commands = re.findall("^ppds ((?:evaluate|sample) .*)", Path("README.md").read_text(), re.M)
+    as_csv(Path(re.search(r"--test (\S+)", commands[0])[1]), stays(seed=1))
+    assert [ppds(command).exit_code for command in commands] == [0, 0]
+    assert checked(out) == {checksum}
 
 
 def test_an_empty_name_does_not_turn_its_neighbour_into_markup():
