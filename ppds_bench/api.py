@@ -11,7 +11,7 @@ import pyarrow
 from numpy.typing import ArrayLike
 
 from ppds_bench.config.overrides import typed_as
-from ppds_bench.core import UsageError
+from ppds_bench.core import UsageError, public_data
 from ppds_bench.core.escape import visible
 from ppds_bench.core.names import match
 from ppds_bench.core.progress import Progress
@@ -157,6 +157,7 @@ def _load(name: str, split: str, overrides: list[str], paths: Paths, store: Path
     """A split of a dataset, in the form that its kind gives to Python code."""
     part = match(split, ["train", "selection", "test"], "split")
     config = paths.configure(["eps=inf", f"dataset={name}", *overrides], needs_method=False)
+    public_data.note(config.dataset.name, private=config.dataset.private)
     records = getattr(paths.splits(config, _store(store)), part)
     return config.kind.evaluator.as_python(records, config.schema)
 

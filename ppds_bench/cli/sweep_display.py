@@ -94,16 +94,19 @@ def show_sweep(record: Json) -> None:
         show_lines(
             f"{cell['name']}, profile {cell['profile']}, chosen on the {split} split{optimistic}"
         )
-        lines = [["Setting", "Changes", "Screening %", "CNN %", "Score", ""]]
+        columns = {"screening_mean": "Screening %", "cnn_best": "CNN %", "score": "Score"}
+        if all(trial["cnn_best"] is None for trial in cell["trials"]):
+            del columns["cnn_best"]
+        lines = [["Setting", "Changes", *columns.values(), ""]]
         for index, trial in enumerate(cell["trials"]):
-            figures = [_percent(trial[key]) for key in ("screening_mean", "cnn_best", "score")]
+            figures = [_percent(trial[key]) for key in columns]
             note = ""
             if index == cell["winner"]:
                 note = "winner"
             elif trial["failure"]:
                 note = "failed"
             lines.append([str(index + 1), _changes(trial["changes"]), *figures, note])
-        show_table(lines, right=(0, 2, 3, 4))
+        show_table(lines, right=(0, *range(2, 2 + len(columns))))
         if runs := cell["results"]:
             show_table(_means(runs), right=(1, 2, 3))
             show_lines(

@@ -97,7 +97,9 @@ def cases_of(design: Design, columns: Floats) -> Cases:
     for place in np.flatnonzero(~np.isnan(design.levels)):
         terms[place] = terms[place] == design.levels[place]
     event = (columns[design.event] == design.positive).astype(float)
-    return Cases(rows, terms, event if design.model == "logistic" else columns[design.outcome], event)
+    return Cases(
+        rows, terms, event if design.model == "logistic" else columns[design.outcome], event
+    )
 
 
 def evaluated(statistics: Sequence[Statistic], columns: Floats) -> Floats:

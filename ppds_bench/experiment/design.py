@@ -36,7 +36,9 @@ _PARTS = ("auroc", "auprc", "accuracy", "advantage", "tpr_0.1", "tpr_1", "gap", 
 """After a metric's name, these name its further values."""
 _KINDS_WITHOUT_SCORE = ("roc", "samples")
 _Needs = dict[str, list[str]]
-"""The `classifiers` and `metrics` that a run must have."""
+"""The `classifiers` and `metrics` that a run must have; and under `_ANSWERS`, the classifier for a
+metric such as AUROC, which runs unless the row's settings name classifiers."""
+_ANSWERS = "answers"
 
 
 @dataclass(eq=False)
@@ -55,7 +57,7 @@ class RowSpec:
     """The `classifiers` and `metrics` that its tables and figures show."""
 
     def add_needs(self, needs: Sequence[_Needs]) -> None:
-        for key in ("classifiers", "metrics"):
+        for key in ("classifiers", "metrics", _ANSWERS):
             names = [name for need in needs for name in need.get(key, ())]
             self.needs.setdefault(key, []).extend(names)
 
@@ -69,6 +71,8 @@ class OutputSpec:
     rows: list[tuple[str, RowSpec]]
     places: list[tuple[str, str]]
     scores: list[str]
+    shows_answers: bool
+    """Whether one of its scores is a metric of a classifier's answers."""
 
 
 @dataclass(frozen=True)
@@ -229,9 +233,8 @@ class Design:
             needs.append({"metrics": ["membership"]})
         for source in sources:
             source.add_needs(needs)
-        return OutputSpec(
-            name, spec, rows, places, list(dict.fromkeys(score for score, _ in scores))
-        )
+        names = list(dict.fromkeys(score for score, _ in scores))
+        return OutputSpec(name, spec, rows, places, names, any(_ANSWERS in need for need in needs))
 
     def _shown(
         self, name: str, spec: Table | Figure | Ablation, sources: Sequence[RowSpec]
@@ -289,10 +292,10 @@ class Design:
         if name in scorers:
             return [(name, {"classifiers": [name]})]
         metric = plugins.metric(owners[name], folder, kind.name)
-        classifiers = []
+        needs = {"metrics": [owners[name]]}
         if metric.needs == "answers" and kind.evaluator.headline_scorer:
-            classifiers.append(kind.evaluator.headline_scorer)
-        return [(name, {"metrics": [owners[name]], "classifiers": classifiers})]
+            needs[_ANSWERS] = [kind.evaluator.headline_scorer]
+        return [(name, needs)]
 
     def _work(self, source: RowSpec) -> Iterator[Command]:
         """Yield a row's commands: one for each dataset, budget and seed, or else for each sweep."""
@@ -353,12 +356,16 @@ class Design:
 def _with_needs(source: RowSpec) -> Json:
     """Return a row's settings, plus the classifiers and metrics that its outputs show."""
     settings = dict(source.settings)
-    for key, needed in source.needs.items():
+    needs = dict(source.needs)
+    usual = needs.pop(_ANSWERS, [])
+    for key, needed in needs.items():
         given = settings.get(key) or []
         if isinstance(given, str):
             given = parsed_value(key, given)
         if not isinstance(given, list):
             given = [given]
+        if key == "classifiers":
+            given = given or usual
         settings[key] = list(dict.fromkeys([*given, *needed]))
     return settings
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
+from operator import attrgetter
 
 from ppds_bench.config import RunConfig
 from ppds_bench.config.sweep import compose_sweep
@@ -14,7 +14,6 @@ from ppds_bench.core.keys import key_of
 from ppds_bench.core.progress import Progress
 from ppds_bench.experiment.design import Command, Design
 from ppds_bench.exports import evaluate_export
-from ppds_bench.exports.folder import MANIFEST
 from ppds_bench.pipeline import budget_checks, commands, evaluate, reuse
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.run import Run
@@ -50,6 +49,12 @@ class Outcome:
         self.state = "failed" if self.errors else state
 
 
+def _leading(config: RunConfig) -> str | None:
+    """The classifier whose answers give the run's metrics."""
+    headline = config.kind.evaluator.headline_scorer
+    return headline if headline in config.classifiers else next(iter(config.classifiers), None)
+
+
 @dataclass
 class Runner:
     """Runs the commands of an experiment whose results are neither stored nor committed."""
@@ -72,18 +77,30 @@ class Runner:
                 self.outcomes.append(self._planned(work))
             except UsageError as error:
                 raise UsageError(f"{self.design.path}, {work.label}: {error}") from None
+        self._require_one_classifier()
         self.account: Json = {}
         if self._private:
             terms = budget_checks.terms_of(self._private)
             after = charging.summary(self.store, self._charges, terms)
             self.account = charging.summary(self.store, [], terms) | {"spent_after": after["spent"]}
 
+    def _require_one_classifier(self) -> None:
+        """A metric such as AUROC is that of a run's leading classifier, so rows must share it."""
+        for wanted in filter(attrgetter("shows_answers"), self.design.wanted):
+            sources = [source for _, source in wanted.rows]
+            leading = {_leading(o.config) for o in self.outcomes if o.work.source in sources}
+            if len(leading) > 1:
+                raise UsageError(
+                    f"{self.design.path}: {wanted.name} would mix the scores of "
+                    f"{' and '.join(sorted(map(str, leading)))}. Give its rows one classifier."
+                )
+
     def _planned(self, work: Command) -> Outcome:
         if work.samples:
             evaluate.checked_name(work.source.key, self.paths.config_dir)
-            config = evaluate.configure(work.overrides, self.paths)
-            if not Path(str(work.samples.given), MANIFEST).is_file():
-                evaluate.read(work.samples, config)
+            samples, words, paths = evaluate_export.opened(work.samples, work.overrides, self.paths)
+            config = evaluate.configure(words, paths)
+            evaluate.read(samples, config)
             return Outcome(work, config, "to score")
         outcome = self._sweep(work) if work.tuned else self._run(work)
         if outcome.config.dataset.private:
@@ -127,9 +144,14 @@ class Runner:
             enough = all(set(getattr(config, key)) <= set(scored[key]) for key in scored)
             if not enough:
                 continue
-            fuller = commands.identity(replace(config, **scored), self.paths.config_dir)
-            if key_of(fuller) == record["id"]:
+            fuller = replace(config, **scored)
+            if self._shows_answers(config) and _leading(fuller) != _leading(config):
+                continue
+            if key_of(commands.identity(fuller, self.paths.config_dir)) == record["id"]:
                 yield record
+
+    def _shows_answers(self, config: RunConfig) -> bool:
+        return bool(Run(config, self.store, 1, Progress(), self.paths).metrics("answers"))
 
     def _sweep(self, work: Command) -> Outcome:
         sweep = compose_sweep(work.overrides, self.paths.configure, self.paths.config_dir)

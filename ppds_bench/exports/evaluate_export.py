@@ -64,12 +64,22 @@ def evaluate(
     progress: Progress | None = None,
 ) -> Json:
     """Score samples. An export also supplies its classes, shape and claimed budget."""
+    if isinstance(samples.given, Path) and (samples.given / MANIFEST).is_file():
+        name = name or samples.given.resolve().name
+    samples, overrides, paths = opened(samples, overrides, paths)
+    return outside.evaluate(samples, name, overrides, store, paths, cores=cores, progress=progress)
+
+
+def opened(
+    samples: ExternalSamples, overrides: Sequence[str], paths: Paths
+) -> tuple[ExternalSamples, Sequence[str], Paths]:
+    """For an export: its samples, and the settings and paths that include its facts."""
     folder = samples.given
     if isinstance(folder, Path) and (folder / MANIFEST).is_file():
         typed = set(map(normalise_name, split(overrides)))
         # The config folder may have come with the export, and names code to import.
         export = exported.read(folder, paths.config_dir if "data.kind" in typed else None)
-        name, kind, labels = name or folder.resolve().name, export.kind, export.manifest.labels
+        kind, labels = export.kind, export.manifest.labels
         samples = kind.writer.exported_samples(export.verified, folder, export.schema, labels)
         known = _claimed_budget(export.manifest, typed)
         given: Json = {each.name: getattr(paths, each.name) for each in fields(Paths)}
@@ -84,7 +94,7 @@ def evaluate(
             f"{key}={text}" for key, text in known.items() if normalise_name(key) not in typed
         ]
         overrides = [*overrides, *untyped]
-    return outside.evaluate(samples, name, overrides, store, paths, cores=cores, progress=progress)
+    return samples, overrides, paths
 
 
 def _claimed_budget(manifest: exported.Manifest, typed: set[str]) -> dict[str, str]:

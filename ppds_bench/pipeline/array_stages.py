@@ -2,11 +2,13 @@
 
 import time
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ppds_bench.core import JobError, Json, Records, Schema, seeds
+from ppds_bench.core.arrays import Ints
 from ppds_bench.core.interfaces.method import ArrayMethod, ArrayState
 from ppds_bench.core.progress import Progress
 from ppds_bench.privacy.counting_handle import CountingHandle
@@ -59,13 +61,24 @@ def draw(
     done, random = 0, seeds.public_generator(seed, "sample")
     with progress.task("sample", count) as advance:
         for rows in method.sample_arrays(state, schema, count, random):
-            yield checked(schema.records(rows), schema)
+            yield checked(np.asarray(rows), None, schema)
             done += len(rows)
             advance(done)
 
 
-def checked(batch: Records, schema: Schema) -> Records:
-    """The batch, unless it shows that its generator has diverged."""
+def checked(x: NDArray[Any], y: Ints | None, schema: Schema) -> Records:
+    """A batch as records, unless it does not suit the schema or its generator has diverged."""
+    if x.shape[1:] != schema.shape or not x.ndim:
+        wanted = ", ".join(map(str, ("n", *schema.shape)))
+        raise JobError(
+            f"The method yields samples of the shape {x.shape}. A batch of n must have ({wanted})."
+        )
+    if schema.classes and not _are_labels(y, len(x), schema.n_classes):
+        raise JobError(
+            f"The method must yield one label for each sample: a whole number from 0 to "
+            f"{schema.n_classes - 1}."
+        )
+    batch = schema.records(x, y)
     wrong = np.isinf(batch.x) if schema.ALLOWS_NAN else ~np.isfinite(batch.x)
     if wrong.any():
         raise JobError(
@@ -73,3 +86,9 @@ def checked(batch: Records, schema: Schema) -> Records:
             "Lower the method's learning rates."
         )
     return batch
+
+
+def _are_labels(y: Ints | None, count: int, classes: int) -> bool:
+    if y is None or y.shape != (count,) or y.dtype.kind not in "iu":
+        return False
+    return bool(((y >= 0) & (y < classes)).all())

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from ppds_bench.config import RunConfig, plugins
-from ppds_bench.core import JobError, Json, Records, UsageError
+from ppds_bench.core import JobError, Json, Records, UsageError, public_data
 from ppds_bench.core.errors import DamagedError, StoppedError
 from ppds_bench.core.interfaces.kind import Sampling
 from ppds_bench.core.interfaces.method import is_array_method
@@ -137,6 +137,7 @@ class Run:
                 f"{dataset.name} is being fitted, so it is not public. Name other data."
             )
         for name in others[:1]:
+            public_data.note(name)
             return name, torch.from_numpy(datasets.load(name, self.paths.data_dir, "train").x)
         return None
 
@@ -235,25 +236,29 @@ class Run:
         self._require_guarantee(self.accounting.no_guarantee_reason)
         started = self._started(work, None if secret is None else key_from(secret, "facts"))
         run = self._ready_to_train(started)
-        trained = stages.train(
-            run.method,
-            run.config,
-            run.splits.train if self.members is None else self.members,
-            run.budget,
-            secret_seed=None if private else int(self.key, 16),  # On public data noise may repeat.
-            secret_key=secret if private else None,
-            cores=self.cores,
-            progress=self.progress,
-            checkpoint=work / CHECKPOINT,
-            public=self.public_images,
-        )
+        records = run.splits.train if self.members is None else self.members
+        with public_data.watched(self.config.dataset.name) as also_read:
+            trained = stages.train(
+                run.method,
+                run.config,
+                records,
+                run.budget,
+                # On public data noise may repeat.
+                secret_seed=None if private else int(self.key, 16),
+                secret_key=secret if private else None,
+                cores=self.cores,
+                progress=self.progress,
+                checkpoint=work / CHECKPOINT,
+                public=self.public_images,
+            )
+        receipt = public_data.declared(trained.receipt, also_read)
         digest = write_generator(trained.state, out / GENERATOR)
         libraries = _ARRAY_LIBRARIES if is_array_method(run.method) else FIT_LIBRARIES
         return {
             **started,
             **({"spending": entry} if private else {}),
             "digest": digest,
-            "privacy": run.accounting.full_receipt(trained.receipt, started["learning"]),
+            "privacy": run.accounting.full_receipt(receipt, started["learning"]),
             "seconds": trained.seconds,
             "processor": hardware.processor(),
             **trained.hardware,

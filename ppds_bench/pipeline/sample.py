@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import torch
 
-from ppds_bench.core import Records, Schema, devices
+from ppds_bench.core import JobError, Records, Schema, devices
 from ppds_bench.core.interfaces.method import Method, State
 from ppds_bench.core.progress import Progress
 from ppds_bench.pipeline.array_stages import checked
@@ -24,10 +24,14 @@ def draw(
     done = 0
     with devices.seeded(seed, "sample", device), progress.task("sample", count) as advance:
         batches = method.sample(state, schema, labels)
-        while batch := torch.no_grad()(next)(batches, None):
+        while (batch := torch.no_grad()(next)(batches, None)) is not None:
+            if not (
+                isinstance(batch, tuple | list) and [*map(torch.is_tensor, batch)] == [True] * 2
+            ):
+                raise JobError("The method must yield pairs of tensors: samples, and their labels.")
             x, y = (tensor.detach().cpu().numpy() for tensor in batch)
-            yield checked(schema.records(x, y), schema)
-            done += len(y)
+            yield checked(x, y, schema)
+            done += len(x)
             advance(done)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ppds_bench.config import RunConfig
-from ppds_bench.core import Records, Schema
+from ppds_bench.core import JobError, Records, Schema, public_data
 from ppds_bench.core.interfaces.kind import Draw, Kind, Sampling
 from ppds_bench.core.interfaces.method import ArrayState, Method, PublicImages, is_array_method
 from ppds_bench.core.progress import Progress
@@ -107,4 +107,21 @@ def draw(
                 method, tensors, modelled, count, seed=seed, device=place, progress=progress
             )
 
-    return kind.samples(Draw(schema, sampling, batches), state, sampling)
+    def watched(arrays: ArrayState, count: int, seed: int) -> Iterator[Records]:
+        return _watched(batches(arrays, count, seed))
+
+    return kind.samples(Draw(schema, sampling, watched), state, sampling)
+
+
+def _watched(batches: Iterator[Records]) -> Iterator[Records]:
+    """The batches, unless there is none or the method reads a dataset to make one."""
+    is_empty = True
+    while True:
+        with public_data.watched(None):
+            batch = next(batches, None)
+        if batch is None:
+            break
+        is_empty = is_empty and not len(batch)
+        yield batch
+    if is_empty:
+        raise JobError("The method yields no samples.")

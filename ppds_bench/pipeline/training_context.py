@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ppds_bench.core import JobError
+from ppds_bench.core import JobError, public_data
 from ppds_bench.core.interfaces.method import PublicImages
 from ppds_bench.core.progress import Progress
 from ppds_bench.privacy.handle import PrivateData, restore_secret_state, secret_state
@@ -50,6 +50,8 @@ class TrainingContext:
         self._saved = checkpoints.load(path) if path and path.exists() else {}
         self._released: dict[str, Tensor] = self._saved.get("released", {})
         self._started = time.monotonic() - self._saved.get("seconds", 0.0)
+        for name in self._saved.get("public", ()):
+            public_data.note(name)
         if self._saved:
             restore_secret_state(data, self._saved.pop("secret"))
 
@@ -119,6 +121,7 @@ class TrainingContext:
             "seconds": self.seconds,
             "parts": {name: part.state_dict() for name, part in self._parts.items()},
             "released": self._released,
+            "public": public_data.noted(),
             "secret": secret_state(self._data),
             "cpu_random": torch.get_rng_state(),
             "cuda_random": torch.cuda.get_rng_state(self.device) if cuda else None,

@@ -6,11 +6,12 @@ import statistics
 from pathlib import Path
 
 import numpy as np
+import pyarrow.csv
 import pytest
 from own_data import as_npz, entries, scans
 from report_records import compiled, read_csv
 
-from ppds_bench import load
+from ppds_bench import load, load_table
 from ppds_bench.core import JobError
 from ppds_bench.pipeline import commands
 from ppds_bench.report import reading
@@ -225,3 +226,37 @@ def test_a_mistake_is_named_before_anything_runs(experiment, tmp_path, text, wor
     result = experiment(text)
     assert result.exit_code == 2 and words in result.stderr and "study.yaml" in result.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["study.yaml"]
+
+
+ROWS = "methods: {Theirs: {samples: release}, independent: }\nbudgets: [1]\n"
+
+
+@pytest.fixture
+def release(ppds, tmp_path):
+    made = ppds("run method=independent dataset=clinic eps=1 classifiers=[] samples=500 --json")
+    ppds("export --out", tmp_path / "release", made.record["id"])
+
+
+def test_a_table_shows_the_chosen_classifiers_auroc(experiment, release, ppds, tmp_path):
+    text = f"{ROWS}datasets: [clinic]\ntables: {{t: {{score: auroc}}}}\n"
+    assert experiment(f"{text}settings: {{classifiers: [linear]}}").exit_code == 0
+    alone = ppds("run method=independent dataset=clinic eps=1 classifiers=[linear] --json").record
+    table = (tmp_path / "study/tables/t.md").read_text("utf-8")
+    assert "AUROC (linear)" in table
+    assert f"{alone['metrics']['auroc']:.3f}" in table
+    mixed = experiment(
+        text.replace("independent: ", "independent: {settings: {classifiers: linear}}")
+    )
+    assert (mixed.exit_code, "boosted_trees and linear" in mixed.stderr) == (2, True)
+
+
+def test_an_exported_table_is_a_row_under_its_own_target(experiment, release, tmp_path):
+    for part in ("train", "test"):
+        pyarrow.csv.write_csv(load_table("clinic", part)[:400], tmp_path / f"{part}.csv")
+    text = ROWS.replace(", independent: ", "") + "tables: {t: {score: accuracy}}"
+    result = experiment(text, "--train", "train.csv", "--test", "test.csv")
+    assert [cell["state"] for cell in result.record["cells"]] == ["done"]
+    (tmp_path / "release/samples.csv").write_text("age\n1")
+    assert (
+        experiment(text, "--train", "train.csv", "--test", "test.csv", "--dry-run").exit_code == 2
+    )

@@ -129,6 +129,12 @@ def test_the_terminal_gives_an_interval_only_over_fits(fits, shown):
     assert sweep_display._means(runs)[1:] == [["lda %", *shown]]
 
 
+def test_a_sweep_of_a_table_has_no_column_for_the_cnn(ppds, inline):
+    line = "sweep method=independent dataset=clinic eps=1 method.bins=4,8 samples=300 repeats=1"
+    shown = ppds(f"{line} classifiers=[linear] metrics=[]").stdout
+    assert ("Screening %" in shown, "CNN" in shown) == (True, False)
+
+
 def test_a_setting_without_all_its_scores_is_not_ranked():
     partial = choice.Scores({"mlp": 0.99, "lda": None}, {0.1: 0.99})
     diverged = choice.Scores({"mlp": 0.9, "lda": 0.9}, {0.1: None})

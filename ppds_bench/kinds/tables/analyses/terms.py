@@ -96,7 +96,9 @@ def check_column(analysis: Analysis, column: Column) -> None:
     """Raise a `ValueError` if the column cannot have its part in the analysis."""
     name = column.name
     if column.ordered and column.kind not in _NUMBERS:
-        raise ValueError(f"{name!r} is a {column.kind}, and only numbers and categories can be used")
+        raise ValueError(
+            f"{name!r} is a {column.kind}, and only numbers and categories can be used"
+        )
     if name == binary_column(analysis):
         event_value(column)
     elif name == analysis.outcome and not column.ordered:

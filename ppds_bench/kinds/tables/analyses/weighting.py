@@ -90,7 +90,9 @@ class Weighting:
         """
         order = _stratified_order(self._vectors[: min(self._terms, _MOST_KEYS)])
         reached = self._weights[order].cumsum()
-        places = np.searchsorted(reached, (np.arange(count) + random.random()) / count * reached[-1])
+        places = np.searchsorted(
+            reached, (np.arange(count) + random.random()) / count * reached[-1]
+        )
         return random.permutation(order[places.clip(max=len(order) - 1)])
 
     def _whitened_influence(self, fitter: Fitter) -> tuple[Influence, Floats]:
