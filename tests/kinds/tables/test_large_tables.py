@@ -1,6 +1,6 @@
 """A table that is dealt into parts is split and counted as one in memory is."""
 
-from collections import Counter
+from collections import defaultdict
 
 import numpy as np
 import pytest
@@ -74,9 +74,11 @@ def counted(data, **options):
 @pytest.mark.parametrize("unit", [None, "person"])
 def test_all_rows_are_counted_with_their_weights(tmp_path, unit):
     rows, wanted = visits(), np.zeros((3, 100))
-    of_person = Counter(row[0] for row in rows)
+    of_person = defaultdict(lambda: np.zeros((3, 100)))
     for person, group, number in rows:
-        wanted["abc".index(group), number] += 1 / max(of_person[person], 2) if unit else 1
+        of_person[person]["abc".index(group), number] += 1
+    for counts in of_person.values():
+        wanted += counts / max(np.linalg.norm(counts), 2) if unit else counts
     data = loaded(tmp_path, rows, unit)
     assert 400 < len(data.train.rows) < 800
     np.testing.assert_allclose(counted(data, test_share=0), wanted)
