@@ -66,6 +66,10 @@ class ColumnType(ABC):
         """A value of each code. `uniform` has a draw from [0, 1) for each."""
 
     @abstractmethod
+    def allows(self, values: Floats) -> NDArray[np.bool_]:
+        """Which of the values, each on one of the column's steps, a sample may hold."""
+
+    @abstractmethod
     def texts(self, values: Floats) -> pa.Array:
         """The values as the input spells them."""
 

@@ -72,6 +72,9 @@ class Category(ColumnType):
     def decode(self, codes: Ints, uniform: Floats) -> Floats:
         return np.where(codes < len(self.column.categories), codes, np.nan)
 
+    def allows(self, values: Floats) -> NDArray[np.bool_]:
+        return ~np.isnan(values) | bool(self.column.missing)
+
     def texts(self, values: Floats) -> pa.Array:
         column = self.column
         names = pa.array([*column.categories, *(column.missing or [""])], pa.string())

@@ -96,6 +96,15 @@ class Date(Ordered):
                 values[codes == self.encode(np.array([special]))[0]] = special
         return values
 
+    def _in_range(self, values: Floats) -> NDArray[np.bool_]:
+        """No date falls on a weekday, hour or month whose weight is 0."""
+        steps, (low, high) = self.to_steps(values), self._steps(self.column.bounds)
+        allowed: NDArray[np.bool_] = (low <= steps) & (steps <= high)
+        if cycle := self._cycle:
+            slots = np.nan_to_num(steps) // cycle.length % len(cycle.weights)
+            allowed &= cycle.weights[slots.astype(np.int64)] > 0
+        return allowed
+
     def _spelt(self, values: Floats) -> pa.Array:
         return dates.spelt(values * self._unit, self.column.format)
 

@@ -229,6 +229,16 @@ class Ordered(ColumnType):
         """Any of each code's values alike. Where real ones lie within it is unknown."""
         return self.from_steps((starts + (uniform * widths).astype(np.int64)).astype(float))
 
+    def allows(self, values: Floats) -> NDArray[np.bool_]:
+        column = self.column
+        listed = np.isin(values, [*column.special, *column.values, *self.mark_values])
+        allowed = listed if column.values else listed | self._in_range(values)
+        return np.where(np.isnan(values), bool(column.missing), allowed)
+
+    def _in_range(self, values: Floats) -> NDArray[np.bool_]:
+        low, high = self.column.bounds
+        return (low <= values) & (values <= high)
+
     def texts(self, values: Floats) -> pa.Array:
         column = self.column
         places = np.where(np.isnan(values), len(column.marks), self._places_of_marks(values))
