@@ -28,6 +28,7 @@ __all__ = [
     "UsageError",
     "Weights",
     "Writer",
+    "analyse",
     "dataset",
     "evaluate",
     "export",
@@ -40,7 +41,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from ppds_bench.api import evaluate, export, load, load_table, run, sample
+    from ppds_bench.api import analyse, evaluate, export, load, load_table, run, sample
     from ppds_bench.core import PpdsError, Records, Schema, UsageError
     from ppds_bench.core.facts import ReadOptions
     from ppds_bench.core.interfaces.dataset import dataset
@@ -60,7 +61,7 @@ if TYPE_CHECKING:
     from ppds_bench.privacy.plan import Plan, Release
 else:
     _HOMES = {
-        "api": ("evaluate", "export", "load", "load_table", "run", "sample"),
+        "api": ("analyse", "evaluate", "export", "load", "load_table", "run", "sample"),
         "core": ("PpdsError", "Records", "Schema", "UsageError"),
         "core.facts": ("ReadOptions",),
         "core.interfaces.dataset": ("dataset",),

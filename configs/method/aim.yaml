@@ -6,7 +6,7 @@ order: 81
 groups: [tables]
 takes: [tables]
 seconds: 20
-"off": {wide_columns: 50}   # keys name it only where it is changed
+"off": {wide_columns: 50, analyses_share: 0.5}   # keys name these only where they are changed
 departures:
   - {mark: learnt bins}
   - {mark: sampled marginals}
@@ -26,6 +26,7 @@ settings:
   final_steps: 300
   smoothing: 0.05         # how far ties move towards those of neighbouring bins, each round
   wide_columns: 50        # past so many, a round measures one marginal for every eight columns
+  analyses_share: 0.5     # of the budget, for a schema's declared analyses, if it has any
 profiles:
   paper:   # For d columns, single columns get 0.9/16 of the budget, and a first round 1/(16d).
     {columns_share: 0.05625, rounds_per_column: 15.1, target_weight: 1.0, triple_weight: 0.0,

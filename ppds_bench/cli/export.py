@@ -1,4 +1,4 @@
-"""`ppds export` and `ppds sample`."""
+"""`ppds export`, and what its recipient runs: `ppds sample` and `ppds analyse`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -22,6 +22,16 @@ Format = Annotated[
         "--format",
         help="For images: npz, or png for folders of PNGs. For a table, a file beside "
         "samples.csv: parquet, xlsx, sav, dta or xpt.",
+    ),
+]
+ExportFolder = Annotated[
+    Path, typer.Argument(parser=path, help="A folder that `ppds export` wrote.")
+]
+# No default: ./ppds-config may lie inside the export, and a config folder names code to import.
+OwnConfigDir = Annotated[
+    Path | None,
+    typer.Option(
+        parser=path, envvar="PPDS_CONFIG_DIR", help="Your own methods. There is no default."
     ),
 ]
 
@@ -82,7 +92,7 @@ def export(
 
 @app.command()
 def sample(
-    export: Annotated[Path, typer.Argument(parser=path, help="A folder that `ppds export` wrote.")],
+    export: ExportFolder,
     count: Annotated[int, typer.Option("--n", "-n", help="How many samples to draw.")],
     out: Annotated[
         Path,
@@ -98,13 +108,7 @@ def sample(
     balanced: Annotated[
         bool, typer.Option("--balanced", help="Draw equally many of each class.")
     ] = False,
-    # No default: ./ppds-config may lie inside the export, and a config folder names code to import.
-    config_dir: Annotated[
-        Path | None,
-        typer.Option(
-            parser=path, envvar="PPDS_CONFIG_DIR", help="Your own methods. There is no default."
-        ),
-    ] = None,
+    config_dir: OwnConfigDir = None,
     as_json: JsonOption = False,
 ) -> None:
     """Draw more samples from an export. It needs no data and spends no privacy."""
@@ -127,3 +131,25 @@ def sample(
     else:
         path = record["files"]["samples"]
         terminal.show_lines(f"{record['samples']:,} samples, with --seed {record['seed']}: {path}")
+
+
+@app.command()
+def analyse(
+    export: ExportFolder, config_dir: OwnConfigDir = None, as_json: JsonOption = False
+) -> None:
+    """Estimate an export's declared analyses, with 95% intervals that count the noise.
+
+    It needs no data and spends no privacy.
+    """
+    from ppds_bench.cli import terminal
+    from ppds_bench.exports import analysing
+    from ppds_bench.store import analysis_table
+
+    with handle_errors():
+        record = analysing.analyse(export.expanduser(), config_dir and config_dir.expanduser())
+    for warning in record["warnings"]:
+        terminal.Bars().note(f"Warning. {warning}")
+    if as_json:
+        terminal.show_json(record)
+    else:
+        terminal.show_table(analysis_table.export_grid(record), right=(1, 2))

@@ -20,7 +20,7 @@ from ppds_bench.core.escape import visible
 from ppds_bench.core.facts import RECORD
 from ppds_bench.core.progress import Progress
 from ppds_bench.core.sok import CNN
-from ppds_bench.store import run_table
+from ppds_bench.store import analysis_table, run_table
 from ppds_bench.store.files import to_json
 from ppds_bench.store.totals import account_line
 
@@ -127,6 +127,8 @@ def show_run(record: Json) -> None:
         show_table(grid, right=range(1, len(grid[0]) - 1))
     if len(metrics := run_table.metric_grid(record)) > 1:
         show_table(metrics, right=(1, 2))
+    if record["analyses"]:
+        show_table(analysis_table.compared_grid(record), right=(1, 2))
     seconds = record["seconds"]
     show_lines(
         *run_table.footnotes(record),
@@ -153,12 +155,27 @@ def show_budget(record: Json) -> None:
             noise = f"{r['noise_multiplier']:.5g}"
             lines.append([r["name"], r["mechanism"], uses, f"{r['rate']:.4g}", noise])
         show_table(lines, right=(2, 3, 4))
+    if record["interval_widths"]:
+        _show_widths(record["interval_widths"])
     said = [run_table.privacy_line(privacy)]
     if record["noise"] == "authors" and privacy["guarantee"] == "dp":
         said.append(run_table.stated_line(privacy))
     show_lines(*said, *run_table.public_lines(privacy), *_account(record))
     if "spent_after" in record:
         show_lines(f"With this fit, the ε spent would be {record['spent_after']:.4g}.")
+
+
+def _show_widths(widths: Json) -> None:
+    lines = [["Analysis: term", "Its interval, against the real rows'"]]
+    for name, terms in widths.items():
+        for term, ratio in terms.items():
+            text = f"about {ratio:.1f} times as wide" if ratio else "unbounded"
+            lines.append([f"{name}: {term}", text])
+    show_table(lines)
+    show_lines(
+        "These widths are from made-up rows, in which a term that is not declared is a number. "
+        "A rare value or a long tail widens an interval more."
+    )
 
 
 def _account(record: Json) -> list[str]:

@@ -94,6 +94,8 @@ def _batches(
         raise UsageError(f"--balanced does not apply to {kind.noun}. Drop it.")
     spec = generator_sampling.method_of(manifest.method.model_dump(), kind, config_dir, progress)
     export.verified(GENERATOR)
+    if warning := kind.analyses.oversampling(export.schema, count):
+        progress.note(f"Warning. {warning}")
     sampling = Sampling(count, seed, manifest.warp_strength, balanced or manifest.balanced)
     drawn = generator_sampling.batches(export.folder, spec, kind, export.schema, sampling, progress)
     return spec.name, drawn

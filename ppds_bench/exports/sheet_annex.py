@@ -15,7 +15,8 @@ WEAK_EPSILON, WEAK = 5, "**An ε this large is a weak promise.**"
 _FILES = {
     "samples": "the synthetic {records}",
     "picture": "a few of them, with a column for each class",
-    "replicates": "further synthetic tables, from which `ppds analyse` computes intervals",
+    "large_draw": "more synthetic {records}, in the columns of the declared analyses",
+    "replicates": "the same from 20 further models, fitted to synthetic {records}, for intervals",
     "generator": "the model that made them; `ppds sample` draws more from it",
     "readme": "how to load and use them",
 }

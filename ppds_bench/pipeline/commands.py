@@ -7,6 +7,7 @@ from typing import Any
 from ppds_bench.config import RunConfig, plugins, tuned
 from ppds_bench.core import OUTPUT_FORMAT, Json, UsageError
 from ppds_bench.core.errors import DamagedError
+from ppds_bench.core.facts import usual_samples
 from ppds_bench.core.interfaces.scorer import Job
 from ppds_bench.core.keys import key_of
 from ppds_bench.core.progress import Progress
@@ -143,9 +144,21 @@ def budget(config: RunConfig, store: Store, paths: Paths, progress: Progress) ->
         "records": config.schema.size,
         "noise": config.noise,
         "privacy": run.accounting.full_receipt(receipt(run.budget, uses), learnt),
+        "interval_widths": _interval_widths(run),
         "notes": notes,
         **more,
     }
+
+
+def _interval_widths(run: Run) -> Json:
+    """Of the declared analyses. A size that is not declared counts only to two digits."""
+    config, facts = run.config, run.config.dataset.facts
+    if not facts:
+        return {}
+    size = config.schema.size
+    if "size" in facts.with_origin("read"):
+        size = usual_samples(size)
+    return config.kind.analyses.widths(facts, size, run.budget.multipliers)
 
 
 def refuse_fit(config: RunConfig, command: str) -> None:

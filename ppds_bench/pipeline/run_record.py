@@ -11,12 +11,14 @@ from ppds_bench.core import Json
 from ppds_bench.core.interfaces.metric import Measured, merged
 from ppds_bench.core.interfaces.scorer import Job
 from ppds_bench.core.keys import jsonable
-from ppds_bench.pipeline import run_warnings
+from ppds_bench.pipeline import forest_plot, run_analyses, run_warnings
 from ppds_bench.pipeline.measuring import comparing, privacy_metrics
 from ppds_bench.pipeline.run import Run
 from ppds_bench.pipeline.scoring import selection
 from ppds_bench.store import run_table
 from ppds_bench.store.formats import RUNS, SAMPLES, StoredRun, StoredSamples
+
+_FOREST_PLOT = "forest_plot.png"
 
 
 def names(config: RunConfig) -> Json:
@@ -40,7 +42,8 @@ def commit(
     record, measured = _record(run, fitted, sampled, outcomes)
     pictures = {f"{name}.png": path for name, path in measured.pictures.items()}
     logs = [outcome["log"] for outcome in outcomes.values() if "log" in outcome]
-    record["files"] = _files(run, key, fitted, sampled, list(pictures))
+    plots = [_FOREST_PLOT] if record["analyses"] else []
+    record["files"] = _files(run, key, fitted, sampled, [*pictures, *plots])
     if logs:
         record["files"]["log"] = f"runs/{key}/log.txt"
     if sheet := run.config.kind.writer.previews.get("picture"):
@@ -51,11 +54,13 @@ def commit(
         (out / "table.md").write_text(run_table.as_markdown(record), encoding="utf-8")
         for name, path in pictures.items():
             shutil.copy(path, out / name)
+        if plots:
+            forest_plot.draw(record, out / _FOREST_PLOT)
         if logs:
             (out / "log.txt").write_text("\n".join(logs), encoding="utf-8")
         return record
 
-    stored = run.store.read(RUNS, key, "table.csv", "table.md", *pictures)
+    stored = run.store.read(RUNS, key, "table.csv", "table.md", *pictures, *plots)
     if stored and all(stored.get(k) == jsonable(record[k]) for k in record if k != "settings"):
         return stored
     return run.store.commit(RUNS, key, work, write)
@@ -84,6 +89,7 @@ def _record(
         **results,
         "metrics": {name: v.value for name, v in values.items() if v.value is not None},
         "metric_details": {name: asdict(value) for name, value in values.items()},
+        **run_analyses.compared(run, fitted, sampled),
         "samples": sum(sampled["class_counts"]),
         "warnings": list(dict.fromkeys(warnings)),
         "seconds": {

@@ -25,6 +25,9 @@ def before(config: RunConfig, paths: Paths) -> list[str]:
         return []
     data = paths.user_data(config)
     found = config.kind.reader.warnings(data, dataset.facts, dataset.has_learnt_facts)
+    if not (config.method.real_data or config.method.outside):
+        measured = config.method.build().measures_analyses
+        found += config.kind.analyses.warnings(config.schema, measured)
     if (
         config.dataset.private
         and math.isfinite(config.eps)

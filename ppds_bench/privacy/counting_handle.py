@@ -1,6 +1,7 @@
 """The part of the handle that counts records. It needs no PyTorch."""
 
 import copy
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from ppds_bench.core.spill import Spill
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.marginals import LongPart, Marginals, Part
 from ppds_bench.privacy.plan import Budget
+from ppds_bench.privacy.regressions import RegressionQueries, ValuesPart
 
 
 class CountingHandle:
@@ -27,9 +29,7 @@ class CountingHandle:
 
     def marginals(self, name: str) -> Marginals:
         """The counts of the records' codes, under a release whose mechanism is `adaptive`."""
-        release, coded = self._ledger.planned(name, "adaptive"), self._coded
-        if not coded:
-            raise PrivacyError("Only data with columns of codes, such as a table, has marginals.")
+        release, coded = self._ledger.planned(name, "adaptive"), self._table_codes()
         if not isinstance(self._records, SampledRecords):
             part, long_part = _parts(self._records, coded)
             return Marginals(self._ledger, release, [part], coded.sizes, long_part)
@@ -40,6 +40,35 @@ class CountingHandle:
             for one in long_part:
                 long_parts.append(one)
         return Marginals(self._ledger, release, parts, coded.sizes, long_parts)
+
+    def regressions(self, name: str, columns: Sequence[int]) -> RegressionQueries:
+        """What regressions need of these columns, under a release whose mechanism is `adaptive`."""
+        release, coded = self._ledger.planned(name, "adaptive"), self._table_codes()
+        places = [int(column) for column in columns]
+        sizes = [coded.sizes[place] for place in places]
+        if not isinstance(self._records, SampledRecords):
+            part = _values_part(self._records, coded, places)
+            return RegressionQueries(self._ledger, release, [part], sizes)
+        parts = Spill[ValuesPart]()
+        for records in self._records.parts():
+            parts.append(_values_part(records, self.schema.coded(records), places))
+        return RegressionQueries(self._ledger, release, parts, sizes)
+
+    def _table_codes(self) -> Coded:
+        if not self._coded:
+            raise PrivacyError("Only data with columns of codes, such as a table, has marginals.")
+        return self._coded
+
+
+def _values_part(records: Records, coded: Coded | None, columns: list[int]) -> ValuesPart:
+    """A person's rows share a weight of 1, or weigh less if they are fewer than the bound."""
+    assert coded
+    weights = None
+    if records.person is not None:
+        _, person, rows = np.unique(records.person, return_inverse=True, return_counts=True)
+        weights = 1 / np.maximum(rows[person], coded.records_per_person)
+    values = np.ascontiguousarray(records.x[:, columns].T, np.float64)
+    return ValuesPart(coded.codes[columns], values, weights)
 
 
 def _parts(records: Records, coded: Coded | None) -> tuple[Part, list[LongPart]]:

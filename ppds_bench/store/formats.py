@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from ppds_bench.core import Json
 from ppds_bench.core.facts import SplitScheme
 
-FORMAT = 6
+FORMAT = 7
 """Raise it, add a step to migrations.py and keep a fixture whenever a record changes its shape."""
 T = TypeVar("T")
 Epsilon = float | Literal["inf"]
@@ -216,6 +216,9 @@ class StoredRun(RunHeader):
     metric_details: dict[str, StoredValue]
     metric_failures: dict[str, str]
     metric_seconds: float | None
+    analyses: dict[str, dict[str, Json]]
+    """By analysis and term: the `estimate`, `low` and `high`, and the same of the `real` rows."""
+    analysis_models: dict[str, str]
     samples: int
     warnings: list[str]
     seconds: dict[str, float]

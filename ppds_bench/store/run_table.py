@@ -13,6 +13,7 @@ from ppds_bench.core.escape import csv_text, markdown_text
 from ppds_bench.core.facts import RECORD
 from ppds_bench.core.published import published_accuracy
 from ppds_bench.core.sok import CNN
+from ppds_bench.store.analysis_table import compared_grid
 
 OWN_TREES = "ppds's own trees in place of XGBoost"
 
@@ -235,7 +236,7 @@ def footnotes(record: Json) -> list[str]:
 
 def as_markdown(record: Json) -> str:
     parts = [f"**{markdown_text(title(record))}**"]
-    for lines in (grid(record), metric_grid(record)):
+    for lines in (grid(record), metric_grid(record), compared_grid(record)):
         header, *body = ([markdown_text(cell) for cell in line] for line in lines)
         rule = [":--", *["--:"] * (len(header) - 2), ":--"]
         if body:

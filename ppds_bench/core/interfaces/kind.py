@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from ppds_bench.core import Json, Records, Schema, UsageError, registry
 from ppds_bench.core.facts import Facts
+from ppds_bench.core.interfaces.analyses import Analyses
 from ppds_bench.core.interfaces.export_pages import ExportPages
 from ppds_bench.core.interfaces.report_layout import ReportLayout
 
@@ -102,6 +103,10 @@ class Kind:
     @property
     def export_pages(self) -> ExportPages:
         return ExportPages()
+
+    @property
+    def analyses(self) -> Analyses:
+        return Analyses()
 
     @property
     def report_layout(self) -> ReportLayout:

@@ -57,6 +57,8 @@ class Method(Protocol):
     """A frozen dataclass of settings, whose defaults are in configs/method."""
 
     cpu_only: ClassVar[bool] = False
+    measures_analyses: ClassVar[bool] = False
+    """Whether its generator holds what the intervals of a schema's declared analyses need."""
     takes: ClassVar[tuple[str, ...]] = ()
     """A plug-in's kinds of data, if not the default one. A built-in has them in its config."""
 

@@ -11,6 +11,7 @@ from ppds_bench.core.errors import refuse
 from ppds_bench.data.sheets import find_column
 from ppds_bench.data.user_data import DATASETS_KEPT
 from ppds_bench.kinds.tables import fact_learning
+from ppds_bench.kinds.tables.analyses import checks
 from ppds_bench.kinds.tables.column_types import typed
 from ppds_bench.kinds.tables.columns import OTHER, Column, Table
 from ppds_bench.kinds.tables.facts import TableFacts, TableOptions, placeholder_column
@@ -53,6 +54,7 @@ def exact_facts(
         refuse(f"In {source}, {problem}.")
     if problem := target_problem(facts.table):
         report(f"In {source}, {problem}.")
+    checks.check(facts, part.text)
     return facts
 
 
@@ -62,6 +64,7 @@ def _with_placeholders(facts: TableFacts, target: str | None, options: TableOpti
     lost = [name for name in facts.left_out if name in facts.undeclared]
     most_rows = facts.table.rows_per_person if facts.table else options.rows_per_person or 1
     table = Table((*kept, *map(placeholder_column, lost)), target, most_rows)
+    table = replace(table, analyses=facts.table.analyses if facts.table else ())
     return replace(facts, table=table, shape=(len(table.columns),))
 
 

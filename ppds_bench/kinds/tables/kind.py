@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ppds_bench.kinds.tables.export_pages import TablePages
     from ppds_bench.kinds.tables.made_up import MadeUpTables
     from ppds_bench.kinds.tables.reader import TableReader
+    from ppds_bench.kinds.tables.table_analyses import TableAnalyses
     from ppds_bench.kinds.tables.writer import TableWriter
 
 
@@ -81,6 +82,12 @@ class Tables(Kind):
         from ppds_bench.kinds.tables.export_pages import TablePages
 
         return TablePages()
+
+    @cached_property
+    def analyses(self) -> TableAnalyses:
+        from ppds_bench.kinds.tables.table_analyses import TableAnalyses
+
+        return TableAnalyses()
 
     def samples(self, draw: Draw, state: ArrayState, sampling: Sampling) -> Iterator[Records]:
         from ppds_bench.kinds.tables.sampling import samples

@@ -6,7 +6,9 @@ from ppds_bench.core import Records
 from ppds_bench.core.arrays import Floats
 from ppds_bench.core.interfaces.kind import Draw, Sampling
 from ppds_bench.core.interfaces.method import ArrayState
+from ppds_bench.kinds.tables.analyses.calibration import calibrated
 from ppds_bench.kinds.tables.row_source import RowSource
+from ppds_bench.kinds.tables.schema import table_of
 
 
 def samples(draw: Draw, state: ArrayState, sampling: Sampling) -> Iterator[Records]:
@@ -18,4 +20,5 @@ def samples(draw: Draw, state: ArrayState, sampling: Sampling) -> Iterator[Recor
     if sampling.real_data:
         return draw(state)
     source: RowSource = generated
+    source = calibrated(source, table_of(draw.schema), state)
     return map(Records, source(sampling.count, sampling.seed))

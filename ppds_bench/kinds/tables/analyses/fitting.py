@@ -50,7 +50,7 @@ class Fitter:
             self._risk = _RiskOverTime(self._outcome, cases.event[order])
         else:
             self._terms = np.vstack([np.ones(len(order)), self._terms])
-        self._coefficients = np.zeros(len(self._terms))
+        self._coefficients: Floats = np.zeros(len(self._terms))
 
     def estimates(self) -> Estimates:
         size, count = len(self._rows), len(self._centre)
@@ -69,9 +69,9 @@ class Fitter:
         information = self._fit(own, _RIDGE) if own.sum() else None
         if information is None:
             self._coefficients = np.zeros_like(self._coefficients)
-            transform = np.zeros((count, len(self._coefficients)))
+            transform: Floats = np.zeros((count, len(self._coefficients)))
         else:
-            transform = np.linalg.inv(information)[-count:]
+            transform = np.linalg.inv(information)[-count:].astype(float)
         risk_sets = None
         if self.design.model == "cox":
             risk_sets = self._risk.tables(self._terms, own, self._coefficients)
@@ -82,20 +82,23 @@ class Fitter:
     def _fit(self, weights: Floats, ridge: float) -> Floats | None:
         """Move the coefficients to their estimates, and return the mean information there."""
         weights, is_linear = weights / weights.sum(), self.design.model == "linear"
-        best, step = -np.inf, np.zeros_like(self._coefficients)
+        best = -np.inf
+        step: Floats = np.zeros_like(self._coefficients)
         for _ in range(_MOST_STEPS):
             point = self._coefficients + step
             with np.errstate(all="ignore"):
                 likelihood, score, information = self._slopes(weights, point)
             if not is_linear:
-                likelihood, score = likelihood - ridge * point @ point / 2, score - ridge * point
+                likelihood -= ridge * float(point @ point) / 2
+                score = score - ridge * point
             if not (likelihood >= best and np.isfinite(information).all()):
                 step = step / 2
                 continue
             information = information + ridge * np.eye(len(score))
             if np.linalg.eigvalsh(information)[0] < _SINGULAR:
                 return None
-            best, self._coefficients, step = likelihood, point, np.linalg.solve(information, score)
+            best, self._coefficients = likelihood, point
+            step = np.linalg.solve(information, score).astype(float)
             if is_linear or step @ step < _CONVERGED:  # The next step would be about its square.
                 self._coefficients = point + step
                 return information

@@ -1,5 +1,6 @@
 """Turns a declared analysis into the terms of its regression, given the table's columns."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -43,6 +44,23 @@ def problems(table: Table) -> dict[str, str]:
     return _sorted(table)[1]
 
 
+def least_count(table: Table) -> int:
+    """The number of terms in all analyses. One that is not possible has one for each column."""
+    counts = {analysis.name: len(analysis.terms) for analysis in table.analyses}
+    counts |= {each.analysis.name: len(each.terms) for each in regressions(table)}
+    return sum(counts.values())
+
+
+def tables_of(table: Table) -> list[tuple[str, ...]]:
+    """The sets of columns whose counts the analyses need, the most needed first."""
+    wanted: list[tuple[str, ...]] = []
+    for analysis in table.analyses:
+        wanted += [(*analysis.columns[: -len(analysis.terms)], term) for term in analysis.terms]
+    for analysis in table.analyses:
+        wanted += itertools.combinations(analysis.terms, 2)
+    return list(dict.fromkeys(tuple(sorted(names, key=table.names.index)) for names in wanted))
+
+
 def _sorted(table: Table) -> tuple[list[Regression], dict[str, str]]:
     possible: list[Regression] = []
     reasons = {}
@@ -66,7 +84,9 @@ def regression_of(analysis: Analysis, table: Table) -> Regression:
     place = {name: table.names.index(name) for name in analysis.columns}
     column = {name: table.columns[place[name]] for name in analysis.columns}
     event = binary_column(analysis)
-    names, places, values = [], [], []
+    names: list[str] = []
+    places: list[int] = []
+    values: list[float] = []
     for name in analysis.terms:
         terms = {name: np.nan}
         if not column[name].ordered:
@@ -81,8 +101,8 @@ def regression_of(analysis: Analysis, table: Table) -> Regression:
         place[event or analysis.outcome],
         event_value(column[event]) if event else np.nan,
         np.array(places),
-        np.array(values, float),
-        tuple((place[name], value) for name in place for value in _absent_values(column[name])),
+        np.array(values, np.float64),
+        tuple((place[name], value) for name in place for value in absent_values(column[name])),
     )
     return Regression(analysis, design, tuple(names))
 
@@ -127,7 +147,7 @@ def event_value(column: Column) -> float:
     return float(words[0] if len(words) == 1 and not column.ordered else values[1])
 
 
-def _absent_values(column: Column) -> list[float]:
+def absent_values(column: Column) -> list[float]:
     """Marks such as `<5` are no numbers to a regression."""
     column_type = typed(column)
     if isinstance(column_type, Ordered):

@@ -58,8 +58,9 @@ class Weighting:
         self._vectors = clipped(vectors, bound)
         return [*functions, *self._products], bound
 
-    def match(self, mean: Floats, gain: float = 1.0) -> None:
-        """Close the share `gain` of the gap to this mean of the statistics.
+    def match(self, mean: Floats, gain: float = 1.0) -> float:
+        """Close the share `gain` of the gap to this mean of the statistics, and return how far
+        that moves the estimates.
 
         The weights change by a factor exp(λ · statistics), which is the least change in relative
         entropy.
@@ -81,6 +82,7 @@ class Weighting:
             if reach < 0.05:
                 break
         self._weights = shares
+        return float(np.linalg.norm(shift[: self._terms]))
 
     def draw(self, count: int, random: np.random.Generator) -> Ints:
         """The places of `count` rows, drawn by their weights and shuffled.

@@ -3,7 +3,7 @@
 import itertools
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Self
+from typing import TYPE_CHECKING, Annotated, ClassVar, Self
 
 import numpy as np
 from pydantic import Field
@@ -13,7 +13,7 @@ from ppds_bench.core.arrays import Floats, Ints
 from ppds_bench.core.interfaces.method import ArrayState
 from ppds_bench.core.settings import Count, NonNegative, Positive, Share
 from ppds_bench.kinds.tables.column_types import typed
-from ppds_bench.kinds.tables.methods import bayes_net, bins
+from ppds_bench.kinds.tables.methods import analysis_stage, bayes_net, bins
 from ppds_bench.kinds.tables.schema import table_of
 from ppds_bench.privacy.counting_handle import CountingHandle
 from ppds_bench.privacy.marginals import Columns, Marginals
@@ -64,13 +64,18 @@ class AIM(bayes_net.BayesNetMethod):
     final_steps: Count
     smoothing: Annotated[float, Field(ge=0, le=0.5)]
     wide_columns: Count
+    analyses_share: Share
+
+    measures_analyses: ClassVar[bool] = True
 
     def plan(self, schema: Schema, epsilon: float) -> Plan:
-        return Plan((Release("marginals", "adaptive"),))
+        for_analyses = analysis_stage.releases(schema, epsilon, self.analyses_share)
+        return Plan((*for_analyses, Release("marginals", "adaptive")))
 
     def fit_arrays(self, data: CountingHandle, random: np.random.Generator) -> ArrayState:
         from ppds_bench.kinds.tables.methods.estimator import PrivatePGM  # It starts numba.
 
+        analysed = analysis_stage.Analysed.measure(data, random)
         marginals = data.marginals("marginals")
         table = table_of(data.schema)
         grids, by = [typed(column) for column in table.columns], table.target_index
@@ -87,6 +92,8 @@ class AIM(bayes_net.BayesNetMethod):
                 model.add(
                     (column, by), column_bins.joint, column_bins.variances[:, None] / grids[by].size
                 )
+        if analysed:
+            analysed.teach(model, binned)
         model.fit(self.steps)
         smooth = [
             np.unique(column_bins.groups[~grid.apart & grid.column.ordered])
@@ -95,7 +102,8 @@ class AIM(bayes_net.BayesNetMethod):
         rounds = self._wide_rounds if len(binned) > self.wide_columns else self._rounds
         rounds(model, marginals, smooth, table.target_index, random)
         model.fit(self.final_steps)
-        return bayes_net.to_state(model.conditionals(), binned)
+        state = bayes_net.to_state(model.conditionals(), binned)
+        return state | analysed.to_state() if analysed else state
 
     def _rounds(
         self,

@@ -3,7 +3,6 @@
 docs/table-analyses.md explains the method.
 """
 
-import itertools
 import math
 from typing import NamedTuple
 
@@ -59,25 +58,25 @@ def replicates(
 
     `deviation` is that of the real fit's noise at a share of 1. No real row is read.
     """
-    codes, sizes = encoded(table, model.rows), [typed(column).size for column in table.columns]
     chances, draws = np.full(len(model.rows), 1 / len(model.rows)), []
     for _ in range(count):
         copies = random.multinomial(round(model.size), chances)
-        held = np.flatnonzero(copies)
-        cohort = ValuesPart(codes[:, held], model.rows[held].T.copy(), copies[held].astype(float))
-        queries = RegressionQueries.simulated(cohort, sizes, deviation, int(random.integers(2**63)))
-        draws.append(fit(queries, table, random).rows)
+        cohort = cohort_of(table, model.rows[copies > 0], copies[copies > 0].astype(float))
+        draws.append(refit(cohort, table, deviation, random))
     return draws
 
 
-def tables_of(table: Table) -> list[tuple[str, ...]]:
-    """The sets of columns whose counts the analyses need, the most needed first."""
-    wanted: list[tuple[str, ...]] = []
-    for analysis in table.analyses:
-        wanted += [(*analysis.columns[: -len(analysis.terms)], term) for term in analysis.terms]
-    for analysis in table.analyses:
-        wanted += itertools.combinations(analysis.terms, 2)
-    return list(dict.fromkeys(tuple(sorted(names, key=table.names.index)) for names in wanted))
+def cohort_of(table: Table, rows: Floats, copies: Floats) -> ValuesPart:
+    """Public rows, each of which stands for so many units."""
+    return ValuesPart(encoded(table, rows), np.ascontiguousarray(rows.T), copies)
+
+
+def refit(
+    cohort: ValuesPart, table: Table, deviation: float, random: np.random.Generator
+) -> Floats:
+    """The draw of a fit to public rows, under public noise."""
+    sizes, seed = [typed(column).size for column in table.columns], int(random.integers(2**63))
+    return fit(RegressionQueries.simulated(cohort, sizes, deviation, seed), table, random).rows
 
 
 def _first_draw(
@@ -87,7 +86,7 @@ def _first_draw(
     binned = _measure_columns(marginals, table)
     model = PrivatePGM.of_columns(binned)
     chosen: list[Columns] = []
-    for names in tables_of(table):
+    for names in terms.tables_of(table):
         columns = tuple(map(table.names.index, names))
         if model.cells_with(np.array([columns]))[0] <= _MOST_CELLS:
             model.linked[np.ix_(columns, columns)] = True
@@ -126,5 +125,5 @@ def _bins(grid: ColumnType, noised: Floats, deviation: float) -> bins.Bins:
     counts = coarse.within * coarse.counts.clip(1)[coarse.groups]
     starts, ends = (edges[inner] for edges in grid.edges)
     counts[inner] = pareto_tails.with_tails(noised[inner], counts[inner], starts, ends, deviation)
-    totals = np.bincount(coarse.groups, counts)
+    totals = np.bincount(coarse.groups, counts).astype(float)
     return coarse._replace(within=counts / totals[coarse.groups], counts=totals)
