@@ -18,7 +18,7 @@ from ppds_bench.core.progress import Progress
 from ppds_bench.core.records import Labelled
 from ppds_bench.core.sources import source_of
 from ppds_bench.data.reader import ExternalSamples
-from ppds_bench.exports import evaluate_export, folder
+from ppds_bench.exports import analysing, evaluate_export, folder
 from ppds_bench.exports.signing_page import Particulars
 from ppds_bench.pipeline import commands as runner
 from ppds_bench.pipeline import reuse
@@ -228,6 +228,17 @@ def sample(
         config_dir=configs,
         progress=_Notes(),
     )
+
+
+def analyse(export: PathLike, *, config_dir: PathLike | None = None) -> dict[str, Any]:
+    """Estimate an export's declared analyses, with 95% intervals. Returns what `--json` prints.
+
+    >>> analyse("release")["analyses"]["survival"]["treat"]["estimate"]
+    """
+    record = analysing.analyse(_given(export), _path(config_dir, "PPDS_CONFIG_DIR"))
+    for warning in record["warnings"]:
+        _Notes().note(f"Warning. {warning}")
+    return record
 
 
 def _given(path: PathLike) -> Path:

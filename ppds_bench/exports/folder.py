@@ -33,7 +33,7 @@ from ppds_bench.store.formats import (
     StoredRun,
 )
 
-FORMAT = 5
+FORMAT = 6
 MANIFEST, SHEET, README = "export.json", folder_checksum.MARKDOWN_SHEET, "README.md"
 _OTHER_FILES = {
     "generator": GENERATOR,
@@ -73,7 +73,10 @@ def export(
     with atomic_write.atomic_output(out, folder=True) as draft:
         files = kind.writer.export(records, schema, draft, file_format) | _OTHER_FILES
         shutil.copyfile(store.folder(FITS, fitted["id"]) / GENERATOR, draft / GENERATOR)
-        (draft / README).write_text(_readme(manifest, kind, schema, file_format), encoding="utf-8")
+        if kind.analyses.models(schema):
+            files |= kind.analyses.write(schema, read_generator(draft / GENERATOR), draft)
+        readme = _readme(manifest, kind, schema, file_format, files)
+        (draft / README).write_text(readme, encoding="utf-8")
         manifest["checksums"] = {
             path.name: checksum(path, kind) for path in sorted(draft.iterdir())
         }
@@ -85,7 +88,9 @@ def export(
     return {**manifest, "checksum": whole, "files": paths, "warnings": warnings}
 
 
-def _readme(manifest: Json, kind: Kind, schema: Schema, file_format: str | None) -> str:
+def _readme(
+    manifest: Json, kind: Kind, schema: Schema, file_format: str | None, files: dict[str, str]
+) -> str:
     """What the recipient needs in order to use the samples."""
     pages, these = kind.export_pages, f"These {manifest['samples']:,} {kind.records}"
     opening = f"{these} have no privacy guarantee: see `privacy.md`."
@@ -102,6 +107,7 @@ def _readme(manifest: Json, kind: Kind, schema: Schema, file_format: str | None)
         f"ppds sample . --n 5000 --out {more}",
     )
     parts = [f"# {pages.title}", opening, *pages.readme(manifest, schema, file_format)]
+    parts += kind.analyses.readme(schema, files)
     parts += ["## With ppds", "Add no file to this folder: that would change its checksum."]
     return "\n\n".join([*parts, "\n".join(["```sh", *commands, "```"])]) + "\n"
 

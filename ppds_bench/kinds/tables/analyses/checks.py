@@ -1,6 +1,5 @@
 """Finds the declared analyses that a user's table does not allow, before any ε is spent."""
 
-
 import numpy as np
 
 from ppds_bench.core.errors import refuse
