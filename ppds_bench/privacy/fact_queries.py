@@ -62,6 +62,10 @@ class Queries:
         self.spent = 0.0
         """The sum of the shares so far."""
 
+    @property
+    def is_exact(self) -> bool:
+        return not self._noise
+
     def deviation(self, share: float) -> float:
         return self._noise / math.sqrt(share) or (RARE - 0.5) / 5
 

@@ -43,7 +43,7 @@ def learn(
     for _ in range(zooms):
         if edges[-1] - edges[0] <= _ZOOM_CELLS:
             break
-        finer = _cut(edges[0], edges[-1], _ZOOM_CELLS)
+        finer = equal_cuts(edges[0], edges[-1], _ZOOM_CELLS)
         if (found := later(finer)) is None or not (span := _span(found)):
             break
         low, high = max(span[0] - 1, 0), min(span[1] + 1, len(found))
@@ -53,7 +53,7 @@ def learn(
         if found[low:high].sum() < _KEPT_BY_ZOOM * held:  # Noise hides the rest.
             break
         edges = finer[low : high + 1]
-    low_part, high_part = _cut(edges[0], edges[1], 4), _cut(edges[-2], edges[-1], 4)
+    low_part, high_part = equal_cuts(edges[0], edges[1], 4), equal_cuts(edges[-2], edges[-1], 4)
     edges = np.union1d(low_part, high_part)
     if len(edges) > 2 and (found := later(edges)) is not None:
         low = _empty(found[: len(low_part) - 2], trimmed)
@@ -73,7 +73,7 @@ def tail_octaves(counts: Floats) -> int:
     return _TAIL_OCTAVES if counts[-1] < counts[peak] / 3 else 0
 
 
-def _cut(low: float, high: float, parts: int) -> Floats:
+def equal_cuts(low: float, high: float, parts: int) -> Floats:
     inner = np.floor(np.linspace(low, high, parts + 1)[1:-1] + 0.5)
     return np.unique([low, *inner[(inner > low) & (inner < high)], high])
 

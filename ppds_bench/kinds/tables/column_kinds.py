@@ -1,6 +1,5 @@
 """Decides a column's type from noised answers and its name, and from nothing else."""
 
-import enum
 import math
 import re
 from dataclasses import dataclass
@@ -8,36 +7,21 @@ from functools import cached_property
 
 import numpy as np
 
-from ppds_bench.core.arrays import Floats, Ints
+from ppds_bench.core.arrays import Floats
 from ppds_bench.data import sheets
 from ppds_bench.kinds.tables.bounds import PASSES
+from ppds_bench.kinds.tables.column_forms import Form, forms_of
 from ppds_bench.kinds.tables.column_queries import DETAIL, ColumnQueries
-from ppds_bench.kinds.tables.columns import LARGEST
-from ppds_bench.kinds.tables.spelling import arrays, dates
+from ppds_bench.kinds.tables.column_survey import Survey
 from ppds_bench.kinds.tables.text import Cells
 
-_TINY = 1e-4
 NEARLY_ALL = 0.85
+_SURVEYED = 3
+"""The deviations that the numbers of a small table must pass. Their range is then sought."""
 _ROUND = re.compile(r"-?[0-9]*([05]|9[.,]?9|[.,](5|25|75|9[05]))([.,]0*|0*)")
 _STRAY, _MOST_CLASSES, _MOST_WORDS = 0.01, 10, 3
 _CODE = re.compile(r"0[0-9][0-9.]*|[A-Za-z]{1,3}-?[0-9][0-9A-Za-z.]*")
 _CODE_NAME = re.compile(r"(?i:(.*[\W_])?(id|key|zip)|.*code)|.*[a-z](ID|Id)")
-
-
-class Form(enum.IntEnum):
-    """What one text looks like."""
-
-    INTEGER = 0
-    REAL = 1
-    EXTREME = 2
-    """A real that is too small or too large for fixed decimals."""
-    COMPACT = 3
-    """An integer such as 20240320, which may be a date."""
-    DATE = 4
-    TIME = 5
-    DURATION = 6
-    TEXT = 7
-    EMPTY = 8
 
 
 _FAMILIES = {
@@ -47,37 +31,23 @@ _FAMILIES = {
 }
 
 
-def forms_of(cells: Cells) -> Ints:
-    """Each distinct text's `Form`."""
-    values, formats = cells.numbers.values_or_limits, cells.dates.day_formats[0]
-    sizes, compact = np.abs(values), [dates.DAY_FORMATS.index(form) for form in dates.COMPACT]
-    is_form = {
-        Form.EMPTY: arrays.lengths(cells.distinct) == 0,
-        Form.COMPACT: np.isin(formats, compact) & (cells.dates.time_formats < 0),
-        Form.EXTREME: ((sizes > 0) & (sizes < _TINY)) | (sizes >= LARGEST),
-        Form.INTEGER: values % 1 == 0,
-        Form.REAL: ~np.isnan(values),
-        Form.DATE: formats >= 0,
-        Form.DURATION: cells.times.is_duration,
-        Form.TIME: ~np.isnan(cells.times.seconds),
-    }
-    return np.select(list(is_form.values()), list(is_form), Form.TEXT)
-
-
 @dataclass
 class KindEstimator:
     name: str
     queries: ColumnQueries
     is_target: bool
+    survey: Survey | None = None
 
     @property
     def noise(self) -> float:
-        return self.queries.deviation(DETAIL)
+        """The deviation of each of the `forms`."""
+        return self.survey.deviation if self.survey else self.queries.deviation(DETAIL)
 
     @cached_property
     def forms(self) -> Floats:
         """The noised count of each `Form`. The rarer forms are 0 unless they show."""
-        counts = self.queries.tally(forms_of, len(Form), DETAIL)
+        survey = self.survey
+        counts = survey.forms if survey else self.queries.tally(forms_of, len(Form), DETAIL)
         is_usual = np.isin(np.arange(len(Form)), [Form.INTEGER, Form.REAL, Form.TEXT, Form.EMPTY])
         return np.where(is_usual | (counts > 3), counts, 0) * self.noise
 
@@ -94,7 +64,8 @@ class KindEstimator:
         forms, noise = self.forms, self.noise
         family = max(_FAMILIES, key=lambda name: forms[_FAMILIES[name]].sum())
         ordered = float(forms[_FAMILIES[family]].sum())
-        if ordered < PASSES * noise or self._suits_categories(family, ordered):
+        least = min(_SURVEYED * noise, self.queries.size / 2) if self.survey else PASSES * noise
+        if ordered < least or self._suits_categories(family, ordered):
             return "category"
         if family == "time":
             return "duration" if forms[Form.DURATION] > 4 * noise else "time"

@@ -18,7 +18,7 @@ OTHER = "(other)"
 """What a sample holds in place of any category that is too rare to name."""
 _OPTIONAL = (
     *("marks", "values", "digits", "log_from", "weekdays", "hours", "months", "day_of_month"),
-    *("labels", "file_type"),
+    *("labels", "file_type", "shares", "share_deviation"),
 )
 """Keys and records name these fields only where a column uses them."""
 
@@ -96,6 +96,9 @@ class Column:
     """Pairs of a cell's text and its value label, for SPSS and Stata files."""
     file_type: str = ""
     """The Arrow type that the input file declared for it."""
+    shares: tuple[Number, ...] = ()
+    share_deviation: Number = 0.0
+    """Each code's noised share of the rows, if learning the column counted them, and its noise."""
 
     @property
     def ordered(self) -> bool:

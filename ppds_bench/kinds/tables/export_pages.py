@@ -89,6 +89,8 @@ class TablePages(ExportPages):
 def _values(column: Column) -> str:
     """All that the export shows of a column, in words."""
     parts = [typed(column).description()]
+    if column.shares:
+        parts.append("with the noised share of each value")
     if column.labels:
         pairs = (f"{code_span(code)} means {code_span(label)}" for code, label in column.labels)
         parts.append(", ".join(pairs))

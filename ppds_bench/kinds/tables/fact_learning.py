@@ -12,9 +12,8 @@ from ppds_bench.core.facts import Origin
 from ppds_bench.data.reader import learnt_size
 from ppds_bench.data.sheets import find_column
 from ppds_bench.data.user_data import MAX_PER_PERSON, Rows
-from ppds_bench.kinds.tables import schema_analyses
-from ppds_bench.kinds.tables.column_facts import ColumnEstimator
-from ppds_bench.kinds.tables.column_queries import ColumnQueries
+from ppds_bench.kinds.tables import column_learning, schema_analyses
+from ppds_bench.kinds.tables.column_survey import Survey
 from ppds_bench.kinds.tables.column_types import column_of, is_complete
 from ppds_bench.kinds.tables.columns import Column, ColumnSpec, Table
 from ppds_bench.kinds.tables.facts import TableFacts, TableOptions
@@ -23,11 +22,8 @@ from ppds_bench.kinds.tables.user_table import TableUnits, Training, UserTable
 from ppds_bench.privacy.fact_queries import Queries
 
 _PEOPLE = 0.01
-_LEAST_FOR_COLUMNS, _MOST_FOR_COLUMNS = 0.04, 0.35
-"""These three are shares of the fit's μ²."""
+"""A share of the fit's μ²."""
 _MOST_VOTERS, _MOST_VOTES = 2_000_000, 2**27
-_RAREST = 0.015
-"""The share of the units that a category should need in order to be kept."""
 _ROW_COUNTS = np.array([1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128, 256, MAX_PER_PERSON])
 _WHOLE_PEOPLE = 0.85
 
@@ -77,27 +73,26 @@ def learn(
     counted = part.has_people and not reading.rows_per_person
     if counted:
         most, mean_rows = _rows_per_person(trainings, queries)
+    analyses = schema_analyses.with_header_names(
+        reading.analyses or (), list(part.text.columns), part.text.source
+    )
     undeclared = [column.name for column in columns if not is_complete(column)]
+    surveys: dict[str, Survey] = {}
     if undeclared:
         # The noised size decides how many units vote, and each unit's own hash whether it does.
         voters = min(size * fraction, _MOST_VOTERS, _MOST_VOTES / len(columns))
         text, rows = _votes(texts, trainings, voters / (size * fraction))
-        share = _share_of_column(len(undeclared), voters, queries)
-        for place, column in enumerate(columns):
-            if not is_complete(column):
-                cells = text.columns[column.name]
-                votes = np.bincount(cells.index[rows], minlength=len(cells.distinct))
-                asked = ColumnQueries(cells, votes, queries, share, voters, len(columns))
-                columns[place] = ColumnEstimator(column, asked, column.name == target).learnt()
+        columns, surveys = column_learning.learn(
+            columns, target, analyses, text, rows, voters, queries
+        )
     kept = tuple(
         _with_file_type(column_of(column), part.text, column.name not in undeclared)
         for column in columns
         if column.kind != "id"
     )
+    if not part.has_people:  # A person votes with one row, and a method counts them all.
+        kept = tuple(surveys[c.name].with_shares(c) if c.name in surveys else c for c in kept)
     left_out = tuple(column.name for column in columns if column.kind == "id")
-    analyses = schema_analyses.with_header_names(
-        reading.analyses or (), list(part.text.columns), part.text.source
-    )
     table = Table(kept, None if target in left_out else target, most, analyses)
     origins: dict[str, Origin] = {
         "size": "declared" if reading.count else "read",
@@ -113,12 +108,6 @@ def learn(
         undeclared=tuple(undeclared),
         rows=math.ceil(size * mean_rows),
     )
-
-
-def _share_of_column(undeclared: int, voters: float, queries: Queries) -> float:
-    """A name passes at about 6 deviations, and the names get half of a column's share."""
-    wanted = 2 * undeclared * (6 * queries.deviation(1) / (_RAREST * voters)) ** 2
-    return float(np.clip(wanted, _LEAST_FOR_COLUMNS, _MOST_FOR_COLUMNS)) / undeclared
 
 
 def _votes(

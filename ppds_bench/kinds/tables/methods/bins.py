@@ -17,6 +17,7 @@ from ppds_bench.kinds.tables.column_types import ColumnType, typed
 from ppds_bench.kinds.tables.column_types.ordered import Ordered
 from ppds_bench.kinds.tables.methods import tails
 from ppds_bench.kinds.tables.methods.quantile_sampling import draw_codes
+from ppds_bench.kinds.tables.noised_histograms import projected
 from ppds_bench.kinds.tables.schema import table_of
 from ppds_bench.privacy.marginals import Marginals
 
@@ -67,12 +68,15 @@ def measure_and_bin(
         return np.concatenate(parts)
 
     found, cells = [], [math.prod(grids[c].size for c in columns) for columns in sets]
-    for column, part in enumerate(np.split(once(release), np.cumsum(cells)[:-1])):
+    parts = np.split(once(release), np.cumsum(cells)[:-1])
+    total = float(np.average([part.sum() for part in parts], weights=shares / cells))
+    for column, part in enumerate(parts):
         joint = part.reshape(grids[column].size, -1)
         deviation = max(marginals.deviation(shares[column]), LEAST_DEVIATION)
         deviation *= math.sqrt(joint.shape[1])
         whole = column == table.target_index
-        column_bins = binned(grids[column], joint.sum(1), deviation, most, keep_rare=whole)
+        counts, deviation = _with_learnt_shares(grids[column], joint.sum(1), deviation, total)
+        column_bins = binned(grids[column], counts, deviation, most, keep_rare=whole)
         if len(sets[column]) > 1:
             column_bins = column_bins._replace(
                 joint=np.stack([np.bincount(column_bins.groups, j) for j in joint.T], 1)
@@ -80,6 +84,18 @@ def measure_and_bin(
         found.append(column_bins)
         marginals.merge(column, column_bins.groups)
     return found
+
+
+def _with_learnt_shares(
+    grid: ColumnType, noised: Floats, deviation: float, total: float
+) -> tuple[Floats, float]:
+    """The counts and their deviation, averaged with any that were paid for as facts."""
+    column, total = grid.column, max(total, 1.0)
+    if len(column.shares) != len(noised):
+        return noised, deviation
+    weight = deviation**2 / (deviation**2 + (column.share_deviation * total) ** 2)
+    counts = weight * total * np.array(column.shares) + (1 - weight) * noised
+    return counts, max(deviation * math.sqrt(1 - weight), LEAST_DEVIATION)
 
 
 def binned(
@@ -96,6 +112,11 @@ def binned(
             cleaned[hidden] = noised[hidden] = tail[~np.isnan(tail)]
         least = max(_RARE * deviation, cleaned[inner].sum() / most * (len(inner) > most))
         keys[inner] = inner[_first_of_run(cleaned[inner], least)]
+        if np.count_nonzero(cleaned[inner]) == 1 < len(inner):
+            # In one bin with the commonest code, all the others would have no chance.
+            top, rest = inner[cleaned[inner].argmax()], inner[cleaned[inner] == 0]
+            keys[top], keys[rest] = top, rest[0]
+            cleaned[rest] = projected(noised[rest], max(noised[rest].sum(), deviation))
     elif not keep_rare and (rare := noised < _RARE * deviation).any():
         keys[rare] = np.flatnonzero(rare)[0]
         cleaned[rare] = projected(noised[rare], max(noised[rare].sum(), deviation))
@@ -117,13 +138,6 @@ def total_of(binned: Sequence[Bins]) -> float:
 def shares(column_bins: Bins) -> Floats:
     total = max(column_bins.counts.sum(), 1.0)
     return projected(column_bins.counts, total) / total
-
-
-def projected(noised: Floats, total: float) -> Floats:
-    """The nearest counts that are not negative and have this sum."""
-    falling = np.sort(noised, axis=None)[::-1]
-    shift = ((falling.cumsum() - total) / np.arange(1, noised.size + 1)).max()
-    return np.maximum(noised - shift, 0)
 
 
 def smoothed(noised: Floats, deviation: float) -> Floats:

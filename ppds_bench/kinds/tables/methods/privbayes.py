@@ -10,6 +10,7 @@ from ppds_bench.core import Schema
 from ppds_bench.core.interfaces.method import ArrayState
 from ppds_bench.core.settings import Count, Positive, Share
 from ppds_bench.kinds.tables.methods import bayes_net, bins
+from ppds_bench.kinds.tables.noised_histograms import projected
 from ppds_bench.privacy.counting_handle import CountingHandle
 from ppds_bench.privacy.marginals import Columns
 from ppds_bench.privacy.plan import Plan, Release
@@ -47,7 +48,7 @@ class PrivBayes(bayes_net.BayesNetMethod):
             )
             chosen = candidates[marginals.select_dependent(candidates, each * self.selection_share)]
             *parents, column = chosen
-            joint = bins.projected(marginals.measure(chosen, share), total)
+            joint = projected(marginals.measure(chosen, share), total)
             # Where the noise has left nothing, the column follows its own counts.
             joint = joint.reshape(-1, sizes[column]) + bins.shares(binned[column])
             placed.append(
