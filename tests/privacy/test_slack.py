@@ -65,7 +65,7 @@ def test_a_lone_name_passes_its_threshold_no_more_often_than_is_charged():
 @pytest.mark.parametrize(("size", "chance"), [(1000, 1e-8), (10**5, 1e-8), (10**8, 5e-10)])
 def test_a_tables_thresholds_follow_its_size(tmp_path, monkeypatch, size, chance):
     """At most two million units vote, and each may be named twice in each column."""
-    paths = Paths(train=as_csv(tmp_path / "t.csv", [["x", "y"]] * 9, ["a", "b"]))
+    paths = Paths(train=as_csv(tmp_path / "t.csv", [["x", "y"], ["v", "w"]] * 500, ["a", "b"]))
     config = paths.configure(["method=mst", "eps=1", f"data.count={size}", "data.test_share=0"])
     asked, threshold = [], noised_counts.threshold
     monkeypatch.setattr(noised_counts, "threshold", lambda *a: asked.append(a[1:]) or threshold(*a))

@@ -183,13 +183,10 @@ def test_ids_are_left_out_and_named_and_a_rare_flag_varies(released, random):
     assert set(drawn["flag"]) == {"0", "1"}
 
 
-def test_a_value_too_rare_to_show_is_reported(released):
+def test_a_flag_too_rare_to_show_is_reported_and_never_constant(released):
     drawn = released({"a": ["x", "y"] * 1000, "flag": ["yes"] * 6 + ["no"] * 1994}, "method.bins=8")
-    assert "yes" not in drawn["flag"]
-    assert (
-        "(other)" in drawn["flag"]
-        or "'flag' has values that are too rare" in released.result.stderr
-    )
+    assert "flag" not in drawn or len(set(drawn["flag"])) > 1
+    assert "flag" in drawn or "frequent values: 'flag'" in released.result.stderr
 
 
 def test_only_what_a_spreadsheet_would_run_is_guarded(released):

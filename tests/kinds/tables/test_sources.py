@@ -117,7 +117,7 @@ def test_each_form_gives_the_schema_and_the_rows_of_the_csv_file(form, tmp_path,
 
 
 def test_a_release_from_postgresql_shows_no_password(server, ppds, tmp_path, store):
-    query = "data.query=SELECT n % 2 AS parity, 'a:b' AS text FROM generate_series(1, 900) AS n"
+    query = "data.query=SELECT n % 2 parity, 'a:b' || n % 3 AS text FROM generate_series(1, 900) n"
     result = ppds(f"run method=aim eps=5 {QUICK} --train", server, query)
     assert ppds("export", result.record["id"], "--out", tmp_path / "out").exit_code == 0
     assert (tmp_path / "out" / "samples.csv").read_text().startswith("parity,text\n")

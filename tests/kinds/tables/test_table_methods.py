@@ -14,6 +14,7 @@ from ppds_bench.core import Records
 from ppds_bench.kinds.tables.made_up import MadeUpTables
 from ppds_bench.kinds.tables.methods import bayes_net, bins, kernels
 from ppds_bench.kinds.tables.methods.estimator import PrivatePGM
+from ppds_bench.kinds.tables.noised_histograms import projected
 from ppds_bench.kinds.tables.schema import TableSchema
 
 SIZES = (3, 2, 4, 2, 3, 2)
@@ -71,7 +72,7 @@ def test_known_values():
     model.add((0,), np.array([60.0, 30, -10]), 1.0)
     model.fit(2000)
     np.testing.assert_allclose(model.marginal((0,)), [55, 25, 0], atol=0.01)
-    assert bins.projected(np.array([60.0, 30, -10]), 80).tolist() == [55, 25, 0]
+    assert projected(np.array([60.0, 30, -10]), 80).tolist() == [55, 25, 0]
     model = PrivatePGM([1])
     model.add((0,), np.array([10.0]), 1.0)
     model.add((0,), np.array([20.0]), 4.0)
