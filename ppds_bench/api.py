@@ -202,6 +202,7 @@ def sample(
     format: str | None = None,
     seed: int | None = None,
     balanced: bool = False,
+    where: str | None = None,
     config_dir: PathLike | None = None,
 ) -> Any:
     """Draw more samples from an export. With `out`, returns what `--json` prints.
@@ -210,13 +211,20 @@ def sample(
 
     >>> sample("handout", 5000, "more.npz")["class_counts"]
     >>> sample("release", 5000).to_pandas()
+    >>> sample("release", 500, where="age >= 65")
     """
     from ppds_bench.exports import sampling
 
     configs = _path(config_dir, "PPDS_CONFIG_DIR")
     if out is None:
         return sampling.in_memory(
-            _given(export), n, seed=seed, balanced=balanced, config_dir=configs, progress=_Notes()
+            _given(export),
+            n,
+            seed=seed,
+            balanced=balanced,
+            where=where,
+            config_dir=configs,
+            progress=_Notes(),
         )
     return sampling.draw(
         _given(export),
@@ -225,6 +233,7 @@ def sample(
         file_format=format and format.lower(),
         seed=seed,
         balanced=balanced,
+        where=where,
         config_dir=configs,
         progress=_Notes(),
     )

@@ -1,5 +1,5 @@
 # From NIST's data dictionary. PUMA and INDP list the codes that the public files have.
-format: 2
+format: 4
 target: PINCP
 columns:
   PUMA: {kind: category, categories: [01-01301, 06-07502, 06-08507, 08-00803, 13-04600, 17-03529,
@@ -45,3 +45,18 @@ columns:
   DEAR: {kind: category, categories: [1, 2]}
   PWGTP: {kind: integer, bounds: [1, 9999], special: [], missing: []}
   WGTP: {kind: integer, bounds: [0, 9999], special: [0], missing: []}
+rules:  # Who is asked each question.
+  - {if: AGEP < 3, then: EDU == "N"}
+  - {if: AGEP >= 3, then: EDU != "N"}
+  - {if: AGEP < 5, then: DREM == "N" and DPHY == "N"}
+  - {if: AGEP >= 5, then: DREM != "N" and DPHY != "N"}
+  - {if: AGEP < 15, then: MSP == "N" and missing(PINCP) and PINCP_DECILE == "N"}
+  - {if: AGEP >= 15, then: MSP != "N" and not missing(PINCP) and PINCP_DECILE != "N"}
+  - {if: AGEP < 16, then: INDP == "N" and INDP_CAT == "N"}
+  - {if: AGEP < 17, then: DVET == "N"}
+  - {if: INDP_CAT == "N", then: INDP == "N"}
+  - {if: INDP_CAT != "N", then: INDP != "N"}
+  - if: HOUSING_TYPE != "1"
+    then: OWN_RENT == "0" and missing(NOC) and missing(NPF) and WGTP == 0
+  - {if: HOUSING_TYPE == "1", then: OWN_RENT != "0" and not missing(NOC) and WGTP > 0}
+  - {if: not missing(NPF), then: NOC < NPF}

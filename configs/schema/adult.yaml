@@ -1,5 +1,5 @@
 # The categories are those of adult.names. The bounds are taken as public.
-format: 2
+format: 4
 target: income
 columns:
   age: {kind: integer, bounds: [17, 90], special: [], missing: []}
@@ -29,3 +29,26 @@ columns:
     Puerto-Rico, Scotland, South, Taiwan, Thailand, "Trinadad&Tobago", United-States, Vietnam,
     Yugoslavia]}
   income: {kind: category, categories: ["<=50K", ">50K"]}
+rules:
+  - {if: 'workclass == "?"', then: 'occupation == "?"'}
+  - if: relationship in ["Husband", "Wife"]
+    then: col("marital-status") in ["Married-civ-spouse", "Married-AF-spouse"]
+  # Three training rows break one of the next two, and are left out.
+  - {if: relationship == "Husband", then: sex == "Male"}
+  - {if: relationship == "Wife", then: sex == "Female"}
+  - {if: education == "Preschool", then: col("education-num") == 1}
+  - {if: education == "1st-4th", then: col("education-num") == 2}
+  - {if: education == "5th-6th", then: col("education-num") == 3}
+  - {if: education == "7th-8th", then: col("education-num") == 4}
+  - {if: education == "9th", then: col("education-num") == 5}
+  - {if: education == "10th", then: col("education-num") == 6}
+  - {if: education == "11th", then: col("education-num") == 7}
+  - {if: education == "12th", then: col("education-num") == 8}
+  - {if: education == "HS-grad", then: col("education-num") == 9}
+  - {if: education == "Some-college", then: col("education-num") == 10}
+  - {if: education == "Assoc-voc", then: col("education-num") == 11}
+  - {if: education == "Assoc-acdm", then: col("education-num") == 12}
+  - {if: education == "Bachelors", then: col("education-num") == 13}
+  - {if: education == "Masters", then: col("education-num") == 14}
+  - {if: education == "Prof-school", then: col("education-num") == 15}
+  - {if: education == "Doctorate", then: col("education-num") == 16}

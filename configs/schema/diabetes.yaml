@@ -1,5 +1,5 @@
 # The dataset has no full code book, so the lists are those of the public file, taken as public.
-format: 2
+format: 4
 target: readmitted
 unit: patient_nbr
 rows_per_person: 2
@@ -125,3 +125,12 @@ columns:
   change: {kind: category, categories: [Ch, No]}
   diabetesMed: {kind: category, categories: [No, Yes]}
   readmitted: {kind: category, categories: ["<30", ">30", NO]}
+rules:
+  - {if: discharge_disposition_id == "11", then: readmitted == "NO"}  # The patient died.
+  - {if: change == "Ch", then: diabetesMed == "Yes"}
+  - {if: 'insulin in ["Down", "Up"]', then: change == "Ch"}
+  - if: diabetesMed == "No"
+    then: >-
+      insulin == "No" and metformin == "No" and glipizide == "No" and glyburide == "No"
+      and pioglitazone == "No" and rosiglitazone == "No" and glimepiride == "No"
+      and repaglinide == "No"

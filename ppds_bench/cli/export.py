@@ -108,6 +108,10 @@ def sample(
     balanced: Annotated[
         bool, typer.Option("--balanced", help="Draw equally many of each class.")
     ] = False,
+    where: Annotated[
+        str | None,
+        typer.Option(help="Draw only rows that meet a condition, such as 'age >= 65'."),
+    ] = None,
     config_dir: OwnConfigDir = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -123,6 +127,7 @@ def sample(
             file_format=file_format and file_format.lower(),
             seed=seed,
             balanced=balanced,
+            where=where,
             config_dir=config_dir.expanduser() if config_dir else None,
             progress=terminal.Bars(),
         )

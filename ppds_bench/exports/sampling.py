@@ -25,6 +25,7 @@ def draw(
     file_format: str | None = None,
     seed: int | None = None,
     balanced: bool = False,
+    where: str | None = None,
     config_dir: Path | None = None,
     progress: Progress | None = None,
 ) -> Json:
@@ -42,7 +43,7 @@ def draw(
         file_format = out.suffix.lower().removeprefix(".")
     _require_count(count, writer.most_samples(schema, file_format))
     seed = secrets.randbits(32) if seed is None else seed
-    name, batches = _batches(export, count, seed, balanced, config_dir, progress)
+    name, batches = _batches(export, count, seed, balanced, where, config_dir, progress)
     with atomic_write.atomic_output(out, folder=file_format in writer.folder_formats) as draft:
         counts = writer.write(
             batches, schema, Destination(draft, file_format, export.manifest.labels)
@@ -64,6 +65,7 @@ def in_memory(
     *,
     seed: int | None,
     balanced: bool,
+    where: str | None,
     config_dir: Path | None,
     progress: Progress,
 ) -> Any:
@@ -71,7 +73,7 @@ def in_memory(
     export = exported.read(folder, config_dir)
     _require_count(count, export.schema.most_samples)
     seed = secrets.randbits(32) if seed is None else seed
-    _, batches = _batches(export, count, seed, balanced, config_dir, progress)
+    _, batches = _batches(export, count, seed, balanced, where, config_dir, progress)
     return export.kind.evaluator.as_python(Records.joined(list(batches)), export.schema)
 
 
@@ -85,6 +87,7 @@ def _batches(
     count: int,
     seed: int,
     balanced: bool,
+    where: str | None,
     config_dir: Path | None,
     progress: Progress,
 ) -> tuple[str, Iterator[Records]]:
@@ -92,10 +95,14 @@ def _batches(
     manifest, kind = export.manifest, export.kind
     if balanced and "balanced" not in kind.settings:
         raise UsageError(f"--balanced does not apply to {kind.noun}. Drop it.")
+    if where is not None:
+        kind.check_condition(where, export.schema)
     spec = generator_sampling.method_of(manifest.method.model_dump(), kind, config_dir, progress)
     export.verified(GENERATOR)
     if warning := kind.analyses.oversampling(export.schema, count):
         progress.note(f"Warning. {warning}")
-    sampling = Sampling(count, seed, manifest.warp_strength, balanced or manifest.balanced)
+    sampling = Sampling(
+        count, seed, manifest.warp_strength, balanced or manifest.balanced, where=where
+    )
     drawn = generator_sampling.batches(export.folder, spec, kind, export.schema, sampling, progress)
     return spec.name, drawn

@@ -20,7 +20,8 @@ def _declared(name: str) -> TableOptions:
 def table(name: str) -> Table:
     declared = _declared(name)
     columns = tuple(column_of(column) for column in declared.columns or () if column.kind != "id")
-    return Table(columns, declared.target, declared.rows_per_person or 1, declared.analyses or ())
+    most_rows = declared.rows_per_person or 1
+    return Table(columns, declared.target, most_rows, declared.analyses or (), declared.rules or ())
 
 
 def with_options(name: str, typed: TableOptions) -> tuple[Table, TableOptions]:

@@ -132,12 +132,24 @@ class Analysis:
 
 
 @dataclass(frozen=True)
+class Rule:
+    """A condition that every row meets, or every row that meets `when`. Both are as declared."""
+
+    then: str
+    when: str = ""
+
+    def __str__(self) -> str:
+        return f"if {self.when} then {self.then}" if self.when else self.then
+
+
+@dataclass(frozen=True)
 class Table:
     columns: Annotated[tuple[Column, ...], Field(min_length=1)]
     target: str | None = None
     rows_per_person: Annotated[int, Field(ge=1)] = 1
     """A person with more rows than this weighs no more than one with this many."""
     analyses: tuple[Analysis, ...] = ()
+    rules: tuple[Rule, ...] = ()
 
     @property
     def analysed(self) -> list[str]:
@@ -159,6 +171,8 @@ class Table:
         text = repr((facts, self.target, self.rows_per_person))
         if self.analyses:
             text += repr([asdict(analysis) for analysis in self.analyses])
+        if self.rules:
+            text += repr([asdict(rule) for rule in self.rules])
         return hashlib.sha256(text.encode()).hexdigest()[:16]
 
     @property

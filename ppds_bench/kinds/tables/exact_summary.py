@@ -15,6 +15,7 @@ from ppds_bench.kinds.tables.analyses import checks
 from ppds_bench.kinds.tables.column_types import typed
 from ppds_bench.kinds.tables.columns import OTHER, Column, Table
 from ppds_bench.kinds.tables.facts import TableFacts, TableOptions, placeholder_column
+from ppds_bench.kinds.tables.rules import declaring, real_rows
 from ppds_bench.kinds.tables.text import Cells
 from ppds_bench.kinds.tables.user_table import UserTable
 from ppds_bench.privacy.fact_queries import RARE, Queries
@@ -33,11 +34,13 @@ def exact_facts(
     columns, target = fact_learning.declared(part, reading)
     if all(column.kind == "id" for column in columns):
         refuse(f"Every column of {source} is an id, and is left out. Declare another kind.")
+    declaring.check(reading.rules or (), tuple(columns), source)
     if len(part.rows) < _FEWEST_ROWS:
         report(f"{source} has only one row. Add more: a generator learns from many.")
     facts = _exact(data, reading)
     if facts.table:
         _check_cells(data, facts.table, report)
+        real_rows.check(facts.table, part.text, report)
     if not facts.table or target in facts.left_out:
         which = f"the target {target!r} has no" if facts.table else "no column has a"
         report(
@@ -64,7 +67,8 @@ def _with_placeholders(facts: TableFacts, target: str | None, options: TableOpti
     lost = [name for name in facts.left_out if name in facts.undeclared]
     most_rows = facts.table.rows_per_person if facts.table else options.rows_per_person or 1
     table = Table((*kept, *map(placeholder_column, lost)), target, most_rows)
-    table = replace(table, analyses=facts.table.analyses if facts.table else ())
+    if facts.table:
+        table = replace(table, analyses=facts.table.analyses, rules=facts.table.rules)
     return replace(facts, table=table, shape=(len(table.columns),))
 
 
@@ -144,7 +148,7 @@ def notes(data: UserTable, facts: TableFacts) -> list[str]:
                 f"No date in {column.name!r} tells day from month. It is read as {column.format}; "
                 "to read it otherwise, declare its format."
             )
-    return lines
+    return lines + real_rows.notes(facts.table, part.text)
 
 
 def _has_ambiguous_dates(column: Column, cells: Cells) -> bool:

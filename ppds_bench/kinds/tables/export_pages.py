@@ -5,7 +5,7 @@ from ppds_bench.core.escape import code_span
 from ppds_bench.core.facts import RECORD
 from ppds_bench.core.interfaces.export_pages import ORIGINS, ExportPages
 from ppds_bench.kinds.tables.column_types import typed
-from ppds_bench.kinds.tables.columns import Column
+from ppds_bench.kinds.tables.columns import Column, Table
 from ppds_bench.kinds.tables.schema import table_of
 
 _LOAD = """\
@@ -48,6 +48,7 @@ class TablePages(ExportPages):
             "\n".join(f"- {code_span(column.name)}: {_values(column)}." for column in columns),
             "Real numbers beyond a column's range were clipped to it. Values that too few real "
             "rows hold are absent, so a column with one value here may have rare others.",
+            *_rules(table_of(schema)),
             "`samples.csv` is for programs. Only a text that a spreadsheet would run as a formula "
             "or command, such as `=1+1`, starts with an added apostrophe. A spreadsheet may still "
             "show `+ve` as an error, or drop the zeros of `007`. For a spreadsheet, draw an .xlsx "
@@ -76,6 +77,7 @@ class TablePages(ExportPages):
                 "The type that the input file declares for each column, with the order of an "
                 "ordered one: taken as public, outside ε."
             )
+        lines += [f"The rule {code_span(str(rule))}: {ORIGINS[plain]}." for rule in table.rules]
         if count := manifest["left_out"]:
             lines.append(f"Columns left out, as ids or for lack of frequent values: {count}.")
         return lines
@@ -84,6 +86,16 @@ class TablePages(ExportPages):
         if manifest["origins"]["columns"] != "learnt":
             return []
         return ["These figures do not cover a value that only they have: enough rows show it."]
+
+
+def _rules(table: Table) -> list[str]:
+    if not table.rules:
+        return []
+    return [
+        "Every row obeys these rules, which were declared and not found in the data. A comparison "
+        "with a missing value breaks no rule.",
+        "\n".join(f"- {code_span(str(rule))}" for rule in table.rules),
+    ]
 
 
 def _values(column: Column) -> str:

@@ -17,6 +17,7 @@ from ppds_bench.kinds.tables.column_survey import Survey
 from ppds_bench.kinds.tables.column_types import column_of, is_complete
 from ppds_bench.kinds.tables.columns import Column, ColumnSpec, Table
 from ppds_bench.kinds.tables.facts import TableFacts, TableOptions
+from ppds_bench.kinds.tables.rules import declaring
 from ppds_bench.kinds.tables.text import Codebook, RawTable
 from ppds_bench.kinds.tables.user_table import TableUnits, Training, UserTable
 from ppds_bench.privacy.fact_queries import Queries
@@ -93,7 +94,8 @@ def learn(
     if not part.has_people:  # A person votes with one row, and a method counts them all.
         kept = tuple(surveys[c.name].with_shares(c) if c.name in surveys else c for c in kept)
     left_out = tuple(column.name for column in columns if column.kind == "id")
-    table = Table(kept, None if target in left_out else target, most, analyses)
+    rules = declaring.among(reading.rules or (), part.text.columns, [c.name for c in kept])
+    table = Table(kept, None if target in left_out else target, most, analyses, rules)
     origins: dict[str, Origin] = {
         "size": "declared" if reading.count else "read",
         "rows_per_person": "read" if counted else "declared",

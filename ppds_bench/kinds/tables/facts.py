@@ -10,7 +10,8 @@ from ppds_bench.core.names import match
 from ppds_bench.core.settings import Count, attributes
 from ppds_bench.data.schema_file import SchemaFields
 from ppds_bench.kinds.tables import schema_analyses, schema_columns
-from ppds_bench.kinds.tables.columns import Analysis, Column, ColumnSpec, Table, as_json
+from ppds_bench.kinds.tables.columns import Analysis, Column, ColumnSpec, Rule, Table, as_json
+from ppds_bench.kinds.tables.rules import declaring
 from ppds_bench.kinds.tables.schema import TableSchema
 
 _LARGE, _SAMPLES_OF_LARGE = 2_100_000, 500_000
@@ -28,12 +29,13 @@ class TableOptions(ReadOptions):
     """More rows than this give a person no more weight."""
     columns: tuple[ColumnSpec, ...] | None = None
     analyses: tuple[Analysis, ...] | None = None
+    rules: tuple[Rule, ...] | None = None
     sheet: str | None = None
     table: str | None = None
     query: str | None = None
     """These three choose the rows in a workbook or a database. Keys hold those rows' hash."""
 
-    ONLY_IN_FILE = ("columns", "analyses")
+    ONLY_IN_FILE = ("columns", "analyses", "rules")
 
     @classmethod
     def parsed(cls, settings: Json) -> Self:
@@ -59,6 +61,8 @@ class TableOptions(ReadOptions):
         named = attributes(self, "target decimal rows_per_person") | {"columns": columns}
         if self.analyses:
             named["analyses"] = [asdict(analysis) for analysis in self.analyses]
+        if self.rules:
+            named["rules"] = [asdict(rule) for rule in self.rules]
         return named
 
 
@@ -67,11 +71,14 @@ class TableFields(SchemaFields):
     rows_per_person: Count | None = None
     columns: dict[str, object] | None = None
     analyses: dict[str, object] | None = None
+    rules: list[object] | None = None
 
     def settings(self, path: Path) -> Json:
         columns = [schema_columns.read(path, *pair) for pair in (self.columns or {}).items()]
         analyses = schema_analyses.read(path, self.analyses or {})
-        return super().settings(path) | {"columns": columns or None, "analyses": analyses or None}
+        rules = declaring.read(path, self.rules or [])
+        lists = {"columns": columns, "analyses": analyses, "rules": rules}
+        return super().settings(path) | {name: each or None for name, each in lists.items()}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,7 +108,8 @@ class TableFacts(Facts):
         columns = (*declared, *map(placeholder_column, self.undeclared))
         is_hidden = "rows_per_person" in self.with_origin("read", "learnt")
         most_rows = 1 if is_hidden else known.rows_per_person
-        table = replace(known, columns=columns, rows_per_person=most_rows)
+        rules = declaring.among(known.rules, known.names, [column.name for column in declared])
+        table = replace(known, columns=columns, rows_per_person=most_rows, rules=rules)
         return replace(public, shape=(len(columns),), rows=public.size, table=table)
 
     def default_samples(self, of_people: bool) -> int:

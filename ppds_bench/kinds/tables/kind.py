@@ -89,6 +89,25 @@ class Tables(Kind):
 
         return TableAnalyses()
 
+    def modelled_schema(self, schema: Schema) -> Schema:
+        if not table_of(schema).rules:
+            return schema
+        from ppds_bench.kinds.tables.rules.derived import construction
+
+        return TableSchema.of(construction(table_of(schema)).modelled, schema.size)
+
+    def modelled_records(self, records: Records, schema: Schema) -> Records:
+        if not table_of(schema).rules:
+            return records
+        from ppds_bench.kinds.tables.rules.derived import construction
+
+        return construction(table_of(schema)).modelled_records(records)
+
+    def check_condition(self, where: str, schema: Schema) -> None:
+        from ppds_bench.kinds.tables.rules import declaring
+
+        declaring.condition(where, table_of(schema))
+
     def samples(self, draw: Draw, state: ArrayState, sampling: Sampling) -> Iterator[Records]:
         from ppds_bench.kinds.tables.sampling import samples
 

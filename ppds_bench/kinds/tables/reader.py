@@ -24,6 +24,7 @@ from ppds_bench.kinds.tables import (
 from ppds_bench.kinds.tables.columns import ColumnSpec, as_json
 from ppds_bench.kinds.tables.exact_summary import listed, min_distinct_values
 from ppds_bench.kinds.tables.facts import TableFacts, TableFields, TableOptions
+from ppds_bench.kinds.tables.rules import suggestions
 from ppds_bench.kinds.tables.schema import TableSchema, table_of
 from ppds_bench.kinds.tables.text import RawTable
 from ppds_bench.kinds.tables.user_table import TableUnits, UserTable
@@ -154,7 +155,8 @@ class TableReader(Reader[TableOptions, TableFacts]):
             notes.append(f"Drafted as ids, since they look like names or ids: {listed(hidden)}.")
         typed = {"target", "rows_per_person"} if options.rows_per_person else {"target"}
         lines = (f"  # {schema_columns.as_line(*pair)}" for pair in columns.items())
-        return Draft(drafted, _REMARKS, typed, notes, [_COLUMNS, *lines])
+        rules = suggestions.draft_lines(table, part.text, hidden)
+        return Draft(drafted, _REMARKS, typed, notes, [_COLUMNS, *lines, *rules])
 
     def as_settings(self, schema: Schema, has_train: bool) -> Json:
         table = table_of(schema)

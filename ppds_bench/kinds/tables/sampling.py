@@ -8,6 +8,7 @@ from ppds_bench.core.interfaces.kind import Draw, Sampling
 from ppds_bench.core.interfaces.method import ArrayState
 from ppds_bench.kinds.tables.analyses.calibration import calibrated
 from ppds_bench.kinds.tables.row_source import RowSource
+from ppds_bench.kinds.tables.rules import declaring, keeping
 from ppds_bench.kinds.tables.schema import table_of
 
 
@@ -20,5 +21,10 @@ def samples(draw: Draw, state: ArrayState, sampling: Sampling) -> Iterator[Recor
     if sampling.real_data:
         return draw(state)
     source: RowSource = generated
-    source = calibrated(source, table_of(draw.schema), state)
+    table = table_of(draw.schema)
+    if table.rules:
+        source = keeping.obeying(source, table)
+    source = calibrated(source, table, state)
+    if sampling.where is not None:
+        source = keeping.meeting(source, table, declaring.condition(sampling.where, table))
     return map(Records, source(sampling.count, sampling.seed))

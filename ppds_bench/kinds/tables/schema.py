@@ -33,8 +33,9 @@ class TableSchema(Schema):
     def as_json(self) -> Json:
         named = super().as_json()
         named["table"]["columns"] = [as_json(column) for column in self.table.columns]
-        if not self.table.analyses:
-            del named["table"]["analyses"]
+        for field_name in ("analyses", "rules"):
+            if not named["table"][field_name]:
+                del named["table"][field_name]
         return named
 
     def key_fields(self) -> Json:
