@@ -9,13 +9,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from ppds_bench.core import Json, registry
-from ppds_bench.core.escape import csv_text, markdown_text
+from ppds_bench.core.escape import csv_text, markdown_text, visible
 from ppds_bench.core.facts import RECORD
 from ppds_bench.core.published import published_accuracy
 from ppds_bench.core.sok import CNN
 from ppds_bench.store.analysis_table import compared_grid
 
 OWN_TREES = "ppds's own trees in place of XGBoost"
+_WORST_SHOWN = 3
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,9 @@ def _metric_note(record: Json, value: Json) -> str:
     if metric in ("auroc", "r2") and not has_classes and value["parts"]:
         scores = value["parts"].items()
         notes.append(", ".join(f"{name} {x:.4g}" for name, x in scores if x is not None))
+    if metric == "worst_column" and (errors := value["parts"]):
+        worst = sorted(errors, key=errors.get, reverse=True)[:_WORST_SHOWN]
+        notes.append(", ".join(f"{visible(name)} {errors[name]:.2f}" for name in worst))
     notes.append(value["reason"])
     if metric == "epsilon_audited" and (audit := value["parts"]):
         notes.append(f"{audit['verdict']}; the audit's ceiling is {audit['epsilon_ceiling']:.3g}")

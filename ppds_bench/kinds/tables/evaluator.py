@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from ppds_bench.core import Json, Records, Schema, UsageError
 from ppds_bench.core.facts import ReadOptions
+from ppds_bench.core.interfaces.metric import Metric
 from ppds_bench.core.interfaces.scorer import Job
 from ppds_bench.evaluation.comparison import Comparison
 from ppds_bench.evaluation.evaluator import Evaluator
 from ppds_bench.kinds.tables.facts import TableOptions
-from ppds_bench.kinds.tables.metrics.sets import Rows
+from ppds_bench.kinds.tables.metrics.sets import Rows, on_real_ranges
 from ppds_bench.kinds.tables.metrics.utility import BOOSTED_TREES
 from ppds_bench.kinds.tables.schema import table_of
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from ppds_bench.config import RunConfig
     from ppds_bench.pipeline.measuring.context import MetricContext
 
-_VERSION = 1
+_VERSION = 2
 """Raise it when what all the metrics of tables share changes."""
 _FEW_CELLS = 1_000_000
 """Up to here, scoring takes less time than workers need to import scikit-learn."""
@@ -53,7 +54,10 @@ class TableEvaluator(Evaluator):
 
     def versions(self, has_metrics: bool) -> Json:
         # The keys of stored runs with metrics have `features` too.
-        return {"rows": _VERSION, "features": 1} if has_metrics else {"rows": _VERSION}
+        return {"rows": _VERSION, "features": 1} if has_metrics else {"rows": 1}
+
+    def metric_inputs(self, context: MetricContext, metric: Metric, sets: Rows) -> Json:
+        return super().metric_inputs(context, metric, sets) | {"rows": _VERSION}
 
     def check(self, context: MetricContext) -> None:
         config = context.config
@@ -67,7 +71,7 @@ class TableEvaluator(Evaluator):
                 )
 
     def sets(self, context: MetricContext, comparison: Comparison) -> Rows:
-        table = table_of(comparison.schema)
+        table = on_real_ranges(table_of(comparison.schema), comparison.read("train").x)
         return Rows(
             table,
             lambda role: comparison.read(role).x,

@@ -9,7 +9,7 @@ from ppds_bench.core import Records
 from ppds_bench.kinds.tables.attacks import risks, shadow
 from ppds_bench.kinds.tables.columns import Column, Table
 from ppds_bench.kinds.tables.metrics import associations
-from ppds_bench.kinds.tables.metrics.sets import Rows
+from ppds_bench.kinds.tables.metrics.sets import Rows, on_real_ranges
 from ppds_bench.kinds.tables.scorers import outcome
 from ppds_bench.pipeline.scoring.score import job_of
 
@@ -119,3 +119,33 @@ def test_shadow_models_find_a_bound_that_is_read_from_the_rows():
 
     assert shadow.attack(WIDE, rows, generator(True)) == (1, 1)
     assert shadow.attack(WIDE, rows, generator(False))[0] == pytest.approx(0.5, abs=0.2)
+
+
+def on_real_rows(table, train, synthetic):
+    return rows_of(on_real_ranges(table, np.array(train, float)), train, synthetic)
+
+
+@pytest.mark.parametrize(
+    ("bounds", "drawn", "wanted"),
+    [
+        ((0, 31), np.arange(320).clip(0, 31), 0.9),  # Nine rows in ten were clipped.
+        ((0, 639), np.arange(640), 0.5),  # Half of the samples lie beyond all real rows.
+        ((0, 10**6), np.arange(160), 0.5),  # All lie in one of the bounds' 32 bins.
+        ((0, 10**6), np.arange(320), 0),
+    ],
+)
+def test_wrong_bounds_hide_no_error(bounds, drawn, wanted):
+    table = Table((Column("a", "integer", bounds=bounds),))
+    rows = on_real_rows(table, np.arange(320)[:, None], drawn[:, None])
+    assert measured("tvd_1", rows).value == pytest.approx(wanted, abs=0.035)
+
+
+def test_special_values_and_strays_do_not_stretch_the_bins():
+    table = Table((Column("a", "integer", bounds=(0, 5), special=(999,)),))
+    real = np.r_[np.arange(200) % 50 + 10, [999] * 200, 10**9][:, None].astype(float)
+    assert on_real_ranges(table, real).columns[0].bounds == (10, 59)
+
+
+def test_each_columns_error_is_given_and_the_worst_is_the_value():
+    worst = measured("worst_column", rows_of(BITS, REAL, SYNTHETIC))
+    assert (worst.value, worst.real, worst.parts) == (0.25, 0, {"a": 0, "b": 0.25})

@@ -3,13 +3,15 @@
 import itertools
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from ppds_bench.core.arrays import Floats
+from ppds_bench.core.interfaces.metric import Measured, Metric
 from ppds_bench.evaluation import histograms
-from ppds_bench.evaluation.comparison import Role
+from ppds_bench.evaluation.comparison import Role, compared
 from ppds_bench.evaluation.subsets import Undefined, subset
 from ppds_bench.kinds.tables.metrics.sets import Rows, distance
 
@@ -32,13 +34,27 @@ def shares(rows: Rows, role: Role, columns: Sequence[int]) -> tuple[Floats, Floa
     return real, other
 
 
+def _tvd_of(rows: Rows, role: Role, columns: Sequence[int]) -> float:
+    return float(np.abs(np.subtract(*shares(rows, role, columns))).sum() / 2)
+
+
+def column_errors(rows: Rows, role: Role) -> dict[str, float]:
+    """Each column's TVD: the largest error in the share of any set of its bins."""
+    return {name: _tvd_of(rows, role, [place]) for place, name in enumerate(rows.table.names)}
+
+
+def _worst_column(metric: Metric, rows: Rows) -> Measured:
+    value = compared(
+        metric, lambda role: max(column_errors(rows, role).values()), len(rows.values("synthetic"))
+    )
+    return Measured({metric.name: replace(value, parts=column_errors(rows, "synthetic"))})
+
+
 def tvd(rows: Rows, role: Role, k: int) -> float:
     if not (sets := list(itertools.combinations(range(len(rows.sizes)), k))):
         raise Undefined(f"The table has fewer than {k} columns.")
     chosen = subset(len(sets), _MOST_SETS) if len(sets) > _MOST_SETS else range(len(sets))
-    return float(
-        np.mean([np.abs(np.subtract(*shares(rows, role, sets[i]))).sum() / 2 for i in chosen])
-    )
+    return float(np.mean([_tvd_of(rows, role, sets[i]) for i in chosen]))
 
 
 def _by_column(rows: Rows, role: Role, between: Callable[[Floats, Floats], Floats]) -> float:
@@ -68,6 +84,9 @@ def _by_number(rows: Rows, role: Role, name: str) -> float:
 TVD_1, TVD_2, TVD_3 = (
     distance(f"{k}-way TVD", f"Total variation over {sets}", partial(tvd, k=k))
     for k, sets in enumerate(("single columns", "pairs of columns", "triples of columns"), 1)
+)
+WORST_COLUMN = Metric(
+    "Worst column", "lower", "The TVD of each column, and the largest", "sets", _worst_column
 )
 JENSEN_SHANNON, KL, BHATTACHARYYA, EUCLIDEAN = (
     distance(label, f"{label} distance, for each column", partial(_by_column, between=between))

@@ -43,6 +43,7 @@ def _histograms(metric: Metric, rows: Rows) -> Measured:
     figure = Figure(figsize=(max(2.2 * across, 4.4), 1.3 * down + 0.35), dpi=100)
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, max(across, 2)), ylim=(-down, 0.27))
     axes.set_axis_off()
+    errors = marginals.column_errors(rows, "synthetic")
     for place, column in enumerate(rows.table.columns):
         real, other = marginals.shares(rows, "synthetic", [place])
         shown = np.arange(len(real) - (not column.missing))
@@ -63,9 +64,11 @@ def _histograms(metric: Metric, rows: Rows) -> Measured:
             edges,
             baseline=base,
             color=_SYNTHETIC,
-            label="Synthetic" if first else "",
+            label="Synthetic, with its TVD" if first else "",
         )
         axes.text(left, base + 0.66, _short(column.name), size=8, weight="bold", parse_math=False)
+        error = f"{errors[column.name]:.2f}"
+        axes.text(edges[-1], base + 0.66, error, size=7, color=_SYNTHETIC, ha="right")
         axes.text(left, base - 0.11, _ends(column), size=7, color="0.3")
     axes.legend(loc="upper left", ncols=2, frameon=False, fontsize=8)
     return Measured(figures={metric.name: figure})

@@ -1,7 +1,7 @@
 """The three sets of rows that a table's metrics and attacks compare."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from ppds_bench.kinds.tables.column_types.ordered import Ordered
 from ppds_bench.kinds.tables.columns import Column, Table
 
 BINS = 32
+_MIDDLE, _FENCE = (0.01, 0.99), 10
+"""A real value is a stray if it lies beyond these quantiles by so many times their distance."""
 
 
 @dataclass(eq=False)
@@ -39,7 +41,10 @@ class Rows:
         return values if most is None or len(values) <= most else values[subset(len(values), most)]
 
     def codes(self, role: Role) -> Ints:
-        """A row for each column, in bins that no method chooses. The last code is for NaN."""
+        """A row for each column, in bins that no method chooses. The last code is for NaN.
+
+        A column of numbers has one more bin below its bounds, and one above.
+        """
         if role not in self._codes:
             pairs = zip(self.table.columns, self.values(role).T, strict=True)
             self._codes[role] = np.stack([_binned(*pair) for pair in pairs])
@@ -55,6 +60,26 @@ class Rows:
     @property
     def ordered(self) -> np.ndarray:
         return np.array([column.ordered for column in self.table.columns])
+
+
+def on_real_ranges(table: Table, real: Floats) -> Table:
+    """The table with the real rows' ranges as its bounds, so that wrong bounds show as errors."""
+    pairs = zip(table.columns, real.T, strict=True)
+    return replace(table, columns=tuple(_on_real_range(*pair) for pair in pairs))
+
+
+def _on_real_range(column: Column, values: Floats) -> Column:
+    """Special values, marks and strays are left out of the range, or it would have few bins."""
+    grid, values = typed(column), values[np.isfinite(values)]
+    if not isinstance(grid, Ordered) or not len(values):
+        return column
+    marks = grid.mark_values.tolist() if column.marks else []
+    is_usual = ~np.isin(values, [*column.special, *marks])
+    usual = values[is_usual] if is_usual.any() else values
+    low, high = np.quantile(usual, _MIDDLE)
+    if (reach := _FENCE * (high - low)) and not column.log_from:
+        usual = usual[(usual >= low - reach) & (usual <= high + reach)]
+    return replace(column, bounds=(float(usual.min()), float(usual.max())))
 
 
 def scaled(table: Table, values: Floats) -> Floats:
@@ -81,21 +106,24 @@ def _span(column: Column) -> int:
 
 
 def bins_of(column: Column) -> int:
-    return min(BINS, _span(column)) if column.ordered else len(column.categories)
+    return min(BINS, _span(column)) + 2 if column.ordered else len(column.categories)
 
 
 def _binned(column: Column, values: Floats) -> Ints:
-    count = bins_of(column)
-    if column.log_from and not column.digits:
-        ratios = np.log(
-            np.maximum(np.append(column.bounds, values.clip(*column.bounds)), column.log_from)
-        )
-        values = np.minimum(
-            (ratios[2:] - ratios[0]) * count // (ratios[1] - ratios[0] or 1), count - 1
-        )
-    elif column.ordered:
-        values = np.minimum(_steps(column, values) * count // _span(column), count - 1)
-    return np.nan_to_num(values, nan=count).astype(np.int32)
+    if column.ordered:
+        count, (low, high) = bins_of(column) - 2, column.bounds
+        inner = 1 + np.minimum(_bins_within(column, values, count), count - 1)
+        values = np.select([values < low, values > high], [0, count + 1], inner)
+    return np.nan_to_num(values, nan=bins_of(column)).astype(np.int32)
+
+
+def _bins_within(column: Column, values: Floats, count: int) -> Floats:
+    """Each value's place among `count` bins between the bounds, which are equal or else grow."""
+    if not column.log_from or column.digits:
+        return _steps(column, values) * count // _span(column)
+    ends_and_values = np.append(column.bounds, values.clip(*column.bounds))
+    logs = np.log(np.maximum(ends_and_values, column.log_from))
+    return (logs[2:] - logs[0]) * count // (logs[1] - logs[0] or 1)
 
 
 def distance(label: str, summary: str, figure: Callable[[Rows, Role], float]) -> Metric:
