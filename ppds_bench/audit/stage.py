@@ -36,7 +36,8 @@ def audit(
 ) -> StoredAudit:
     """The run's audit, stored or new. It uses the dataset's schema, and reads no record.
 
-    With the `holder`'s commands, it plays the games from files instead.
+    With the `holder`'s commands, it plays the games from files instead. An outside program has
+    games of its own.
     """
     if runs is not None and not FEWEST_RUNS <= runs <= MOST_RUNS:
         raise UsageError(f"--runs {runs} is out of range: use {FEWEST_RUNS} to {MOST_RUNS}.")
@@ -44,6 +45,10 @@ def audit(
         raise UsageError(f"--confidence {confidence:g} is out of range: use 0.5 to 0.999999.")
     if run.config.noise == "authors":
         raise UsageError("An audit tests the ε that ppds calibrates to. Drop noise=authors.")
+    if run.config.method.program:
+        from ppds_bench.audit import programs
+
+        return programs.audit(run, runs, confidence)
     config, schema, smaller = run.config, run.config.schema, _smaller_settings(run)
     names = {
         "method": config.method.name,

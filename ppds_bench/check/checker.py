@@ -34,6 +34,11 @@ def configure(method: str, overrides: Sequence[str], config_dir: Path) -> RunCon
 
 def check(config: RunConfig, progress: Progress, cores: int | None) -> Json:
     """Run every check, on made-up records of the dataset's kind."""
+    if config.method.program:
+        raise UsageError(
+            f"{config.method.name} is an outside program, which has no plan to check. "
+            f"Test its claim with `ppds audit method={config.method.name} eps=1`."
+        )
     if config.eps == math.inf:
         raise UsageError(
             "The contract is about private fits. Use a private method and a finite eps."

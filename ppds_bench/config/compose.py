@@ -80,11 +80,14 @@ def compose_run(
         raise defaults.wrong_kind_error("method", name, kind)
     options = datasets.options_of(kind, kinds if data else (), data)
     method = _method(name, kind, tree["profile"], config_dir)
+    program = method.pop("program", None)
     given = _apply_overrides(tree, method, typed, chosen)
     if needs_method and not name:
         listed = ", ".join(registry.names("method", config_dir))
         raise UsageError(f"Name a method, as in method=dp_gmm: {listed}.")
     _note_typed(tree, method, given)
+    if program and "samples" in given:
+        tree["typed"] |= program.sized(given["samples"])
 
     if source:
         found = datasets.of_user(source, kind, options, says_record)
@@ -98,6 +101,7 @@ def compose_run(
     defaults.fill_scoring(tree, given, kind, config_dir)
 
     settings = _validate(tree | {"method": method}, given)
+    settings = replace(settings, method=replace(settings.method, program=program))
     config = RunConfig(**vars(settings), dataset=found.dataset, data=found.options)
     config = _with_authors_noise(config, method, given).sized()
     if config.dataset.private:
@@ -152,6 +156,10 @@ def _method(name: str, kind: Kind, profile: str, config_dir: Path | None) -> Jso
         method = copy.deepcopy(plugins.config_fields("method", name, config_dir, kind.name))
     parts = [method.get(key) for key in ("version", "profiles", "budgets", "settings")]
     digest = hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()[:16]
+    if command := method.pop("command", None):
+        from ppds_bench.config import programs
+
+        method["program"] = programs.program_of(command, dict(method["settings"]), kind)
     method["settings"] |= method.get("profiles", {}).get(profile, {})
     return method | {"name": name, "defaults": digest}
 

@@ -23,6 +23,16 @@ def read_choice(group: str, name: str) -> Json:
     return cast(Json, OmegaConf.to_container(OmegaConf.load(CONFIGS / group / f"{name}.yaml")))
 
 
+def places(text: str, file: Path) -> list[Path]:
+    """Where a path in a config file leads: from that file, its project or the working directory.
+
+    A link at the path's end is kept, since an environment's interpreter is one.
+    """
+    starts = (file.parent, file.absolute().parent.parent.parent, Path.cwd())
+    tried = (start / Path(text).expanduser() for start in starts)
+    return list(dict.fromkeys(path.parent.resolve() / path.name for path in tried))
+
+
 def read_yaml(path: Path, kind: type[T]) -> T:
     try:
         content = OmegaConf.to_container(OmegaConf.load(path))

@@ -13,7 +13,7 @@ import pydantic
 from omegaconf import OmegaConf
 
 from ppds_bench.config import fingerprint
-from ppds_bench.config.files import choices
+from ppds_bench.config.files import choices, places
 from ppds_bench.core import Json, UsageError, registry
 from ppds_bench.core.interfaces.dataset import Dataset
 from ppds_bench.core.interfaces.kind import Kind, built_in_kind
@@ -92,9 +92,12 @@ def metric(name: str, config_dir: Path | None, kind: str | None = None) -> Metri
     return dataclasses.replace(found, name=name, version=fields["version"])
 
 
+def _content(entry: Entry) -> Any:
+    return OmegaConf.to_container(OmegaConf.load(entry.file)) if entry.file else entry.fields
+
+
 def _read(entry: Entry, model: type[F]) -> F:
-    fields = OmegaConf.to_container(OmegaConf.load(entry.file)) if entry.file else entry.fields
-    return model.model_validate(fields)
+    return model.model_validate(_content(entry))
 
 
 def _summary(file: _File, code: object) -> str:
@@ -146,8 +149,7 @@ def _dataset(entry: Entry) -> Json:
 
 def _place(text: str, file: Path) -> Path:
     """Resolve a dataset's path from its config file, its project or the working directory."""
-    starts = (file.parent, file.absolute().parent.parent.parent, Path.cwd())
-    tried = [(start / Path(text).expanduser()).absolute() for start in starts]
+    tried = places(text, file)
     found = {path.resolve(): path for path in tried if path.exists()}
     if len(found) > 1:
         raise UsageError(f"{text} could be {' or '.join(map(str, found))}. Write its whole path.")
@@ -157,6 +159,10 @@ def _place(text: str, file: Path) -> Path:
 
 
 def _method(entry: Entry) -> Json:
+    if entry.file and {"command", "claims"} & set(content := _content(entry)):
+        from ppds_bench.config import programs
+
+        return programs.fields(programs.ProgramFile.model_validate(content), entry.file)
     file, profiles = _read(entry, _MethodFile), choices("profile")
     method = _method_class(file.target)
     fields = {field.name: field for field in dataclasses.fields(method) if field.init}

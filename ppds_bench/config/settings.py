@@ -46,6 +46,13 @@ class MethodSpec:
     schedule: SettingsForEpsilon = SettingsForEpsilon()
     defaults: str = field(default="", compare=False)
     """A hash of what files decide: the method's config, and a saved winner."""
+    program: Any = field(default=None, compare=False)
+    """For an outside program, its `Program`. `version` stands for its command."""
+
+    @property
+    def gives_records(self) -> bool:
+        """Whether it gets the records whole, and its samples are taken as they are."""
+        return self.real_data or bool(self.program)
 
     @property
     def outside(self) -> bool:
@@ -58,6 +65,8 @@ class MethodSpec:
 
     def build(self) -> Any:
         """The method object, with its settings validated."""
+        if self.program:
+            return self.program.with_settings(self.settings)
         return validated(pkgutil.resolve_name(self.target), self.settings, prefix="method.")
 
 
@@ -227,6 +236,8 @@ class RunConfig(RunSettings):
         samples, facts = self.most_samples or self.samples, self.dataset.facts
         if self.most_samples and facts:
             samples = min(samples, facts.default_samples(of_people=bool(self.data.unit)))
+        if method.program:
+            settings |= method.program.sized(samples)
         return replace(self, method=replace(method, settings=settings), samples=samples)
 
     def with_facts(self, facts: Facts) -> "RunConfig":

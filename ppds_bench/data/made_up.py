@@ -100,6 +100,14 @@ class MadeUpData:
         by_value = values.mean(0), np.median(values, 0), values.var(0)
         return np.concatenate([overall, histogram, *by_value])
 
+    def program_games(self) -> tuple[Schema, Records, dict[str, Records]]:
+        """For the audit of a program: a schema, the known records, and each game's target."""
+        return (
+            self.schema,
+            self.records(self.schema),
+            {"odd record": self.neighbours(self.schema)[-1:]},
+        )
+
     def audit_files(self) -> AuditFiles | None:
         """Without these, the audit writes `records` and `neighbours` with the kind's writer."""
         return None

@@ -65,6 +65,10 @@ class Writer:
         """The kind's fields of export.json, from the fit's record. They must all be public."""
         return {}
 
+    def described(self, schema: Schema) -> Json:
+        """What an outside program is told of the records that `write` gives it."""
+        return schema.as_json()
+
     def is_valid_schema(self, schema: Schema) -> bool:
         """Whether a schema that an export states could be a real one. Anyone may have edited it."""
         return True

@@ -176,7 +176,7 @@ class Run:
             return
         if config.data.selection_share and config.dataset.private:
             raise UsageError("This data is too large for a private sweep. Use ppds run.")
-        if not (config.method.real_data or is_array_method(config.method.build())):
+        if not (config.method.gives_records or is_array_method(config.method.build())):
             raise UsageError(
                 f"This data is too large for {config.method.name}, which holds it in memory. "
                 "Use a method that only counts, such as aim."
@@ -322,7 +322,7 @@ class Run:
             config.draw_seed,
             config.warp_strength,
             config.balanced,
-            real_data=config.method.real_data,
+            real_data=config.method.gives_records,
         )
 
         def make(work: Path, out: Path) -> Json:

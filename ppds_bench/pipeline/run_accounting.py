@@ -6,6 +6,7 @@ from functools import cached_property
 
 from ppds_bench.config import RunConfig
 from ppds_bench.core import Json, UsageError, gaussian_dp
+from ppds_bench.core.facts import RECORD
 from ppds_bench.core.interfaces.method import Method
 from ppds_bench.pipeline.fact_learning import FactLearner
 from ppds_bench.pipeline.paths import Paths
@@ -80,7 +81,7 @@ class RunAccounting:
     def method(self) -> Method:
         config = self.config
         method: Method = config.method.build()
-        if not config.dataset.facts:
+        if not config.dataset.facts or config.method.program:
             return method
         return config.kind.wrap_method(
             method,
@@ -182,9 +183,10 @@ class RunAccounting:
         config, facts = self.config, self.config.dataset.facts
         if config.multiplier:
             return receipt | {"nominal_epsilon": config.eps}
+        unit = RECORD if config.method.program else config.unit  # It is not told whose they are.
         if not (config.dataset.private and facts):
-            return receipt | {"unit": config.unit}
-        receipt = receipt | {"unit": config.unit, "releases": learnt + receipt["releases"]}
+            return receipt | {"unit": unit}
+        receipt = receipt | {"unit": unit, "releases": learnt + receipt["releases"]}
         if self.attacked and receipt["guarantee"] == "dp":
             return receipt | {
                 "guarantee": "none",

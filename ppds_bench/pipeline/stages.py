@@ -1,6 +1,8 @@
 """Runs a method's fit or its sampling, in NumPy where the method allows and else in PyTorch."""
 
+import secrets
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from ppds_bench.config import RunConfig
@@ -8,9 +10,11 @@ from ppds_bench.core import JobError, Records, Schema, public_data
 from ppds_bench.core.interfaces.kind import Draw, Kind, Sampling
 from ppds_bench.core.interfaces.method import ArrayState, Method, PublicImages, is_array_method
 from ppds_bench.core.progress import Progress
+from ppds_bench.data.programs import SEEDS, Program
 from ppds_bench.pipeline import array_stages
 from ppds_bench.pipeline.array_stages import Trained
 from ppds_bench.privacy.plan import Budget
+from ppds_bench.privacy.stream import key_from
 
 
 def train(
@@ -31,10 +35,13 @@ def train(
     Only public datasets may have a `secret_seed`: it reveals all the noise.
     """
     schema = config.schema
-    if not config.method.real_data:
+    if isinstance(method, Program):
+        seed = config.seed if secret_seed is not None else _secret_seed(secret_key)
+        method = replace(method, seed=seed, note=progress.note)
+    if not config.method.gives_records:
         records = config.kind.modelled_records(records, schema)
         schema = config.kind.modelled_schema(schema)
-    if is_array_method(method):
+    if isinstance(method, Program) or is_array_method(method):
         return array_stages.fit(
             method,
             records,
@@ -73,6 +80,11 @@ def train(
             "code_paths": {"fit": devices.code_path(device)},
         }
     return Trained(fit.arrays_of(fitted.state), fitted.receipt, fitted.seconds, hardware)
+
+
+def _secret_seed(key: int | None) -> int:
+    """A program's seed on private data. It decides the program's noise, so no record has it."""
+    return secrets.randbelow(SEEDS) if key is None else key_from(key, "program") % SEEDS
 
 
 def draw(

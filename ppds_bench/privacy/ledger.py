@@ -135,14 +135,15 @@ def same_terms(budget: Budget, state: dict[str, Any]) -> bool:
 def receipt(budget: Budget, uses: dict[str, int]) -> dict[str, Any]:
     """The privacy statement of a fit that made each release `uses[name]` times, as JSON values."""
     private = budget.guarantee == "dp"
+    claimed = budget.guarantee == "claimed" and budget.plan.claimed_neighbours
     # On private data a fit costs its whole ε, which is known before any record is read.
     epsilon = budget.epsilon if budget.whole else spent_epsilon(budget, uses) if private else None
     return {
         "guarantee": budget.guarantee,
         "epsilon": epsilon if private else None,
         "nominal_epsilon": None if math.isinf(budget.epsilon) else budget.epsilon,
-        "delta": budget.delta if private else None,
-        "neighbours": "add_or_remove",
+        "delta": budget.delta if private or claimed else None,
+        "neighbours": claimed or "add_or_remove",
         "unit": RECORD,
         "caveat": budget.plan.raw_access,
         "releases": [

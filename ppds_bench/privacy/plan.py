@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 Mechanism = Literal["sum", "gradient", "batch_feedback", "shard_feedback", "shard_vote", "adaptive"]
-Guarantee = Literal["dp", "none", "non_private"]
+Guarantee = Literal["dp", "claimed", "none", "non_private"]
+Neighbours = Literal["add_or_remove", "replace"]
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ class Plan:
     releases: tuple[Release, ...] = ()
     raw_access: str | None = None
     """Set by a method that reads records without a mechanism: why it has no guarantee."""
+    claimed_neighbours: Neighbours | None = None
+    """Beside `raw_access`, for an outside program: the neighbours for which it claims its ε."""
 
     def __post_init__(self) -> None:
         if not all(isinstance(release, Release) for release in self.releases):
@@ -76,7 +79,9 @@ class Budget:
     def guarantee(self) -> Guarantee:
         if math.isinf(self.epsilon):
             return "non_private"
-        return "none" if self.plan.raw_access else "dp"
+        if not self.plan.raw_access:
+            return "dp"
+        return "claimed" if self.plan.claimed_neighbours else "none"
 
 
 REACH = "/reach"
