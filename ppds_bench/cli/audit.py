@@ -49,7 +49,7 @@ def audit(
 
     It reads no real data. The verdict is "violated", "not refuted", or "inconclusive" if the
     trials could not have refuted the claim. It exits with 1 if a method that promises DP is
-    violated.
+    violated. An outside program is always audited from its files.
     """
     from ppds_bench.audit import stage as auditor
     from ppds_bench.cli import terminal
@@ -111,6 +111,7 @@ def _show(record: "Json") -> None:
     verdict = record["verdict"]
     if verdict == "inconclusive":
         verdict += ": these trials could not have refuted the claim"
+    opening = "The program ran on" if "program" in record["inputs"] else "The fits were shrunk:"
     scope = ""
     if any(game["name"] == "canaries" for game in record["games"]):
         scope = (
@@ -128,7 +129,7 @@ def _show(record: "Json") -> None:
         f"False alarm  a chance of at most {100 * (1 - record['confidence']):g}% that a sound "
         "method is called violated",
         "",
-        f"The fits were shrunk: {shrunk['data']}{steps}{settings}.",
+        f"{opening} {shrunk['data']}{steps}{settings}.",
         scope,
         "An audit can refute a claim. It cannot prove one.",
     )

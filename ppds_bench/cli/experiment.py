@@ -74,6 +74,7 @@ def experiment(
     from ppds_bench.report import folder, pictures, reading
     from ppds_bench.report.sections import slug
     from ppds_bench.store.folder import Store
+    from ppds_bench.store.formats import AUDITS
 
     with handle_errors():
         paths = paths_of(
@@ -100,7 +101,9 @@ def experiment(
             bars.note(f"With these fits, the ε spent would be {runner.account['spent_after']:.4g}.")
         if not dry_run:
             runner.run(sweep_display.live)
-            made = outputs.outputs(design, runner.outcomes, pictures.reader(user_store, shipped))
+            audits = [dict(audit) for audit in user_store.records(AUDITS)]
+            read = pictures.reader(user_store, shipped)
+            made = outputs.outputs(design, runner.outcomes, read, audits)
             made.warnings += folder.write(out, made.files, manifest)
     files = [str(out / name) for name in (names if dry_run else made.files)]
     errors = [f"{o.work.label}: {error}" for o in runner.outcomes for error in o.errors]

@@ -20,6 +20,7 @@ from ppds_bench.report.pictures import ReadPicture
 from ppds_bench.report.rows import Row
 from ppds_bench.report.runs import BudgetAndFraction, DataName, Variant
 from ppds_bench.report.sections import PRIVATE_DATA_WARNING
+from ppds_bench.report.tables.evidence import audit_note
 from ppds_bench.report.tables.paper import paper_table
 from ppds_bench.report.tables.table import Table
 
@@ -52,8 +53,13 @@ def names(design: Design) -> list[str]:
     return [*found, citations.FILE]
 
 
-def outputs(design: Design, outcomes: Sequence[Outcome], read: ReadPicture) -> Outputs:
-    """Return every table and figure of the experiment, and its BibTeX file."""
+def outputs(
+    design: Design, outcomes: Sequence[Outcome], read: ReadPicture, audits: Sequence[Json]
+) -> Outputs:
+    """Return every table and figure of the experiment, and its BibTeX file.
+
+    A table's notes give the verdict of the store's `audits` on each outside program.
+    """
     cells = defaultdict(list)
     for outcome in outcomes:
         cells[outcome.work.source, outcome.work.dataset, outcome.work.budget].append(outcome)
@@ -63,14 +69,17 @@ def outputs(design: Design, outcomes: Sequence[Outcome], read: ReadPicture) -> O
     for wanted in design.wanted:
         board = _board(wanted, cells, styles)
         used += board.rows
-        _add_output(made, wanted, board, read)
+        notes = (audit_note(e.name, list(e.rows.values()), audits) for e in board.entries)
+        _add_output(made, wanted, board, read, list(filter(None, notes)))
     made.files[citations.FILE] = citations.as_bibtex(used).encode()
     if any(row.variant.dataset.private for row in used):
         made.warnings.append(PRIVATE_DATA_WARNING)
     return made
 
 
-def _add_output(made: Outputs, wanted: OutputSpec, board: Board, read: ReadPicture) -> None:
+def _add_output(
+    made: Outputs, wanted: OutputSpec, board: Board, read: ReadPicture, notes: list[str]
+) -> None:
     """Add one table, figure or ablation to `made`, with any warnings about it."""
     name, spec = wanted.name, wanted.spec
     scores = [score_named(key, board.rows) for key in wanted.scores]
@@ -83,7 +92,8 @@ def _add_output(made: Outputs, wanted: OutputSpec, board: Board, read: ReadPictu
         method = display_names.display_name("method", wanted.rows[0][1].spec.method or "")
         head = spec.setting.removeprefix("method.")
         title = spec.caption or f"{scores[0].title} of {method}, by {head}"
-        made.add_table(paper_table(name, board, scores, title=title, head=head, ranked=False))
+        table = paper_table(name, board, scores, title=title, head=head, ranked=False)
+        made.add_table(replace(table, notes=[*table.notes, *notes]))
         made.add_figure(curves.against_setting(name, board, scores[0], head, spec.values))
     elif isinstance(spec, Figure):
         if figure := _figure(name, spec, board, scores, read):
@@ -92,7 +102,7 @@ def _add_output(made: Outputs, wanted: OutputSpec, board: Board, read: ReadPictu
             made.warnings.append(f"The figure {name} has nothing to show, and is left out.")
     else:
         table = paper_table(name, board, scores, title=spec.caption)
-        made.add_table(replace(table, width=spec.width))
+        made.add_table(replace(table, width=spec.width, notes=[*table.notes, *notes]))
 
 
 def _figure(

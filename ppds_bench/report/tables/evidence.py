@@ -161,12 +161,46 @@ def _concerns(audit: Json, row: Row) -> bool:
         and spelled(audit["inputs"]["method"]["version"]) == variant.settings["method version"]
         and separating_marks(audit) == variant.separating
         and audit["guarantee"] == variant.guarantee
-        and (variant.guarantee != "dp" or audit["delta"] == variant.budget.delta)
+        and (variant.guarantee not in ("dp", "claimed") or audit["delta"] == variant.budget.delta)
+        and (variant.guarantee != "claimed" or _has_settings(audit, row))
         and any(
             eps is not None and math.isclose(claimed, eps, rel_tol=1e-3)
             for eps in (variant.budget.eps, row.runs[0].privacy["epsilon"])
         )
     )
+
+
+def _has_settings(audit: Json, row: Row) -> bool:
+    """Any setting of an outside program may decide whether its claim holds."""
+    audited = audit["inputs"]["method"]["settings"]
+    return all(
+        row.variant.settings.get(f"method.{name}") == spelled(value)
+        for name, value in audited.items()
+        if name != "samples"
+    )
+
+
+def audit_note(name: str, rows: Sequence[Row], audits: Sequence[Json]) -> str | None:
+    """For an outside program's rows, a sentence with the verdict on each ε that it claims."""
+    found = {}
+    for row in rows:
+        if row.runs and row.variant.guarantee == "claimed" and not row.variant.outside:
+            own = [a for a in audits if a["method"] == row.variant.method and _concerns(a, row)]
+            found[row.variant.budget.eps] = _in_words(own)
+    parts = (f"at ε = {eps:g}, {words}" for eps, words in found.items())
+    return f"Audit of {name}: {'; '.join(parts)}." if found else None
+
+
+def _in_words(audits: Sequence[Json]) -> str:
+    if not audits:
+        return "not audited"
+    shown = most_confident_audit(audits)
+    bound = f"ε ≥ {run_table.bound_text(shown['epsilon_lower'])}"
+    words = f"{verdict(shown)} ({bound}, with {100 * shown['confidence']:g}% confidence)"
+    if len(audits) > 1:
+        violated = sum(verdict(audit) == "violated" for audit in audits)
+        words += f", and {violated} of {len(audits)} audits say violated"
+    return words
 
 
 def _audited(audits: Sequence[Json]) -> list[Content]:
