@@ -1,4 +1,4 @@
-"""Plays the games on an outside program: it gets neighbouring files, and its samples are read."""
+"""Audits an outside program: it gets two neighbouring files, and its samples are attacked."""
 
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -19,15 +19,19 @@ from ppds_bench.store.formats import AUDITS, StoredAudit
 from ppds_bench.store.libraries import versions
 
 VERSION = 1
-"""Raise it whenever a game changes."""
+"""Raise it whenever the game changes."""
 RUNS = 100
-_ATTACKS = ("random forest", "whether it failed", "the number of samples")
+_MOST_FAILURES = 10
+_ATTACKS = (
+    *("a value that only the target has", "random forest", "whether it failed"),
+    *("the number of samples", "one summary"),
+)
 
 
 def audit(run: Run, runs: int | None, confidence: float) -> StoredAudit:
     """The audit of the run's program, stored or new. It reads no record."""
     config, made_up = run.config, run.config.kind.made_up
-    schema, known, _ = made_up.program_games()
+    schema, known, _ = made_up.program_game()
     config = config.with_settings(config.method.program.sized(len(known)))
     program, runs = config.method.build(), runs or RUNS
     names = {
@@ -48,8 +52,8 @@ def audit(run: Run, runs: int | None, confidence: float) -> StoredAudit:
 
     def make(work: Path, out: Path) -> Json:
         started = time.monotonic()
-        played, warnings = _play(run, program, runs, 1 - confidence, int(key, 16))
-        verdict = combine_games(config.eps, played, Plan(), 0)
+        game, warnings = _play(run, program, runs, 1 - confidence, int(key, 16))
+        verdict = combine_games(config.eps, [game], Plan(), 0)
         return {
             **names,
             "guarantee": budget.guarantee,
@@ -58,7 +62,7 @@ def audit(run: Run, runs: int | None, confidence: float) -> StoredAudit:
             "confidence": confidence,
             **verdict,
             "warnings": verdict["warnings"] + warnings,
-            "games": played,
+            "games": [game],
             "shrunk": {
                 "data": made_up.schema_text(schema),
                 "shape": schema.shape,
@@ -74,56 +78,58 @@ def audit(run: Run, runs: int | None, confidence: float) -> StoredAudit:
     return run.store.produce(AUDITS, key, run.label("audit"), (), make, run.progress.note)
 
 
-def _play(
-    run: Run, program: Program, runs: int, beta: float, seed: int
-) -> tuple[list[Json], list[str]]:
-    """Each game's record, and warnings. Every run of the program has another seed."""
+def _play(run: Run, program: Program, runs: int, beta: float, seed: int) -> tuple[Json, list[str]]:
+    """The game's record, and warnings. Every run of the program has another seed."""
     config, made_up = run.config, run.config.kind.made_up
-    schema, known, targets = made_up.program_games()
+    schema, known, target = made_up.program_game()
     held, middle = shadow.shadow_run_count(runs), len(known) // 2
     rest = known[middle + (program.command.neighbours == "replace") :]
-    worlds = [known, *(Records.joined([known[:middle], one, rest]) for one in targets.values())]
-    seeds = np.random.default_rng(seed).choice(SEEDS, (len(worlds), runs + 2 * held), replace=False)
+    worlds = known, Records.joined([known[:middle], target, rest])
+    seeds = np.random.default_rng(seed).choice(SEEDS, (2, runs + 2 * held), replace=False)
+    is_new = (known.x != target.x).all(0)
     errors: list[str] = []
 
     def statistics(samples: Records) -> Floats:
-        """A row for each game."""
-        each = (made_up.summary(samples, one.x[0], schema) for one in targets.values())
-        return np.array([[0, len(samples), *summary] for summary in each])
+        shown = (samples.x == target.x)[:, is_new].any()
+        return np.array([shown, 0, len(samples), *made_up.summary(samples, target.x[0], schema)])
 
     failed = np.zeros_like(statistics(known))
-    failed[:, 0] = 1
+    failed[1] = 1
 
-    def trial(world: Records, own_seed: int) -> Floats:
+    def trial(number: int) -> Floats:
+        """The two worlds take turns."""
+        turn, world = divmod(number, 2)
         try:
-            return statistics(program.run([world], schema, config.eps, config.delta, own_seed))
+            own = int(seeds[world, turn])
+            return statistics(program.run([worlds[world]], schema, config.eps, config.delta, own))
         except JobError as error:
             errors.append(str(error))
             return failed
 
-    trials = [(w, int(s)) for w, own in zip(worlds, seeds, strict=True) for s in own]
-    seen = []
-    with run.progress.task("program", len(trials)) as advance:
-        pool = ThreadPoolExecutor(run.cores)
-        try:
-            for found in pool.map(trial, *zip(*trials, strict=True)):
+    seen, pool = [], ThreadPoolExecutor(run.cores)
+    try:
+        with run.progress.task("program", seeds.size) as advance:
+            for found in pool.map(trial, range(seeds.size)):
                 seen.append(found)
                 advance(len(seen))
-                if len(seen) == held and all(each is failed for each in seen):
-                    raise UsageError(f"The first {held} trials gave no samples. {errors[0]}")
-        finally:
-            pool.shutdown(cancel_futures=True)
-    by_world = np.array(seen).reshape(*seeds.shape, *failed.shape)
-    budget, each, played = Budget(Plan(), config.eps, config.delta, {}), beta / len(targets), []
-    for place, name in enumerate(targets):
-        pair = shadow.with_forest(by_world[[0, place + 1], :, place], held)
-        best = shadow.distinguish(pair, held, each, False)
-        attack = _ATTACKS[best.statistic] if best.statistic < len(_ATTACKS) else "one summary"
-        wrong = best.false_positives, best.false_negatives
-        names = {"name": name, "covers": "the program, from its file to its samples"}
-        counted = game_results.many_runs(budget, wrong, runs, each, best.pooled)
-        played.append(names | {"attack": attack} | counted)
-    return played, _warnings(errors, len(trials))
+                if len(seen) == _MOST_FAILURES and all(each is failed for each in seen):
+                    raise UsageError(f"The first {len(seen)} trials gave no samples. {errors[0]}")
+    finally:
+        pool.shutdown(cancel_futures=True)
+    by_world = np.array([seen[0::2], seen[1::2]])
+    vote = shadow.with_forest(by_world, held)[..., :1]
+    best = shadow.distinguish(np.insert(by_world, [1], vote, axis=2), held, beta, False)
+    names = {
+        "name": f"odd {config.kind.record}",
+        "covers": "the program, from its file to its samples",
+        "attack": _ATTACKS[min(best.statistic, len(_ATTACKS) - 1)],
+    }
+    budget, wrong = (
+        Budget(Plan(), config.eps, config.delta, {}),
+        (best.false_positives, best.false_negatives),
+    )
+    counted = game_results.many_runs(budget, wrong, runs, beta, best.pooled)
+    return names | counted, _warnings(errors, seeds.size)
 
 
 def _warnings(errors: list[str], count: int) -> list[str]:

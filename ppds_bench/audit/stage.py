@@ -37,7 +37,7 @@ def audit(
     """The run's audit, stored or new. It uses the dataset's schema, and reads no record.
 
     With the `holder`'s commands, it plays the games from files instead. An outside program has
-    games of its own.
+    a game of its own.
     """
     if runs is not None and not FEWEST_RUNS <= runs <= MOST_RUNS:
         raise UsageError(f"--runs {runs} is out of range: use {FEWEST_RUNS} to {MOST_RUNS}.")

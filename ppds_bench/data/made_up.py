@@ -100,13 +100,9 @@ class MadeUpData:
         by_value = values.mean(0), np.median(values, 0), values.var(0)
         return np.concatenate([overall, histogram, *by_value])
 
-    def program_games(self) -> tuple[Schema, Records, dict[str, Records]]:
-        """For the audit of a program: a schema, the known records, and each game's target."""
-        return (
-            self.schema,
-            self.records(self.schema),
-            {"odd record": self.neighbours(self.schema)[-1:]},
-        )
+    def program_game(self) -> tuple[Schema, Records, Records]:
+        """For the audit of an outside program: a schema, the known records, and the target."""
+        return self.schema, self.records(self.schema), self.neighbours(self.schema)[-1:]
 
     def audit_files(self) -> AuditFiles | None:
         """Without these, the audit writes `records` and `neighbours` with the kind's writer."""

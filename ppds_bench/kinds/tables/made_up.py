@@ -30,7 +30,7 @@ _AUDITED = Table(tuple(Column(name, "category", ("0", "1", "2")) for name in "ab
 _FOR_PROGRAMS = Table(
     (
         Column("kind", "category", ("a", "b", "c")),
-        Column("amount", "integer", bounds=(0, 1000), missing=("",)),
+        Column("amount", "integer", bounds=(0, 1000)),
         Column("side", "category", ("x", "y", "z")),
     ),
     "side",
@@ -99,13 +99,11 @@ class MadeUpTables(MadeUpData):
     def summary(self, samples: Records, target: np.ndarray, schema: Schema) -> Floats:
         return shadow.features(table_of(schema), samples.x, target)
 
-    def program_games(self) -> tuple[Schema, Records, dict[str, Records]]:
-        """The schema allows both targets, so a program that keeps to it need leak nothing."""
+    def program_game(self) -> tuple[Schema, Records, Records]:
+        """The target has two categories and a number that no other row has, and the schema does."""
         k = np.arange(_FOR_PROGRAMS_ROWS, dtype=float)
         known = Records(np.stack([k % 2, 300 + k * 37 % 200, k // 2 % 2], 1))
-        targets = {"odd row": [2, 1000, 2.0], "missing cell": [0, np.nan, 0]}
-        rows = {name: Records(np.array([row])) for name, row in targets.items()}
-        return TableSchema.of(_FOR_PROGRAMS, len(known)), known, rows
+        return TableSchema.of(_FOR_PROGRAMS, len(known)), known, Records(np.array([[2, 1000, 2.0]]))
 
     def audit_files(self) -> AuditFiles:
         return AuditFiles(
