@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 from typing import Annotated, Any
@@ -112,6 +113,8 @@ def _file(text: str, config: Path) -> Path | None:
     found = [path for path in places(text, config) if os.path.isfile(path)]  # noqa: PTH113
     if len(found) > 1:
         raise UsageError(f"{text} could be {' or '.join(map(str, found))}. Write its whole path.")
+    if not found and re.fullmatch(r"[^-\s][^=\s]*\.(py|R|r|jl|sh|jar)", text):
+        raise UsageError(f"There is no file {text}. Write its path from the folder of this file.")
     return found[0] if found else None
 
 

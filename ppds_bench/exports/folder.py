@@ -17,6 +17,7 @@ from ppds_bench.core.errors import DamagedError
 from ppds_bench.core.interfaces.kind import Kind, Sampling
 from ppds_bench.core.progress import Progress
 from ppds_bench.core.settings import validated
+from ppds_bench.data import programs
 from ppds_bench.data.writer import ARRAYS, labels_of
 from ppds_bench.exports import atomic_write, folder_checksum, privacy_sheet
 from ppds_bench.exports.signing_page import Particulars
@@ -144,6 +145,11 @@ def _is_private(run: RunHeader) -> bool:
 def _require_shareable(run: StoredRun) -> None:
     if "generator" not in run["files"]:
         raise UsageError("That run scored samples made elsewhere. ppds exports only its own fits.")
+    if run["privacy"]["caveat"] == programs.CAVEAT:
+        raise UsageError(
+            f"{run['method']} is an outside program, so ppds has no generator to export and no "
+            f"guarantee to state. Its samples are in the store, in {Path(run['files']['samples']).parent}."
+        )
     if run["settings"]["method"]["real_data"]:
         raise UsageError(f"method={run['method']} is the real records, so it is never exported.")
 

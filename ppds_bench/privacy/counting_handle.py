@@ -1,7 +1,7 @@
 """The part of the handle that counts records. It needs no PyTorch."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -26,6 +26,13 @@ class CountingHandle:
     def budget(self) -> Budget:
         """A copy, so that nothing a method does to it reaches the ledger."""
         return copy.deepcopy(self._ledger.budget)
+
+    def raw_parts(self) -> Iterator[Records]:
+        """All the records themselves, in parts, for a plan that has given up its guarantee."""
+        if not self._ledger.budget.plan.raw_access:
+            raise PrivacyError("Raw records are only for a plan that declares raw_access.")
+        records = self._records
+        return records.parts() if isinstance(records, SampledRecords) else iter([records])
 
     def marginals(self, name: str) -> Marginals:
         """The counts of the records' codes, under a release whose mechanism is `adaptive`."""

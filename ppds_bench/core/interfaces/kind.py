@@ -34,7 +34,7 @@ class Sampling:
     warp_strength: float = 0.0
     balanced: bool = False
     real_data: bool = False
-    """Whether the generator gives the real records, as the baseline `real` does."""
+    """Whether the generator is a list of finished records: the real ones, or a program's."""
     where: str | None = None
     """A condition that every sample must meet."""
 

@@ -89,6 +89,17 @@ class TableWriter(Writer):
             "declared": declared,
         }
 
+    def described(self, schema: Schema) -> Json:
+        """The columns as a schema file declares them, with their texts as a CSV file spells them."""
+        table, columns = table_of(schema), {}
+        for column in table.columns:
+            fields = schema_columns.as_fields(typed(column).declared())
+            if not column.ordered:
+                fields["categories"] = [*map(writing.guarded, (*column.categories, *column.missing))]
+            columns[writing.guarded(column.name)] = fields
+        target = table.target and writing.guarded(table.target)
+        return {"size": schema.size, "target": target, "columns": columns}
+
     def is_valid_schema(self, schema: Schema) -> bool:
         """Whether a schema file could declare its table."""
         table = table_of(schema)
