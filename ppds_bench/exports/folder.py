@@ -146,9 +146,10 @@ def _require_shareable(run: StoredRun) -> None:
     if "generator" not in run["files"]:
         raise UsageError("That run scored samples made elsewhere. ppds exports only its own fits.")
     if run["privacy"]["caveat"] == programs.CAVEAT:
+        folder = Path(run["files"]["samples"]).parent
         raise UsageError(
             f"{run['method']} is an outside program, so ppds has no generator to export and no "
-            f"guarantee to state. Its samples are in the store, in {Path(run['files']['samples']).parent}."
+            f"guarantee to state. Its samples are in the store, in {folder}."
         )
     if run["settings"]["method"]["real_data"]:
         raise UsageError(f"method={run['method']} is the real records, so it is never exported.")

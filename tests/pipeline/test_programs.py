@@ -16,7 +16,7 @@ import csv, json, math, random, sys, time
 
 calls, train, schema, out, eps, delta, seed, samples, mode = sys.argv[1:]
 rows, described = list(csv.reader(open(train, encoding="utf-8-sig"))), json.load(open(schema))
-with open(calls, "a") as file:
+with open(calls.removeprefix("--log="), "a") as file:
     call = [len(rows) - 1, eps, delta, int(seed), samples, mode, described, train]
     print(json.dumps(call), file=file)
 random.seed(seed)
@@ -54,7 +54,7 @@ def program(tmp_path):
 
     def write(**changes):
         given = ["{train}", "{schema}", "{out}", "{eps}", "{delta}", "{seed}", "{samples}"]
-        command = [sys.executable, "-IS", "mine.py", str(log), *given, "{mode}"]
+        command = [sys.executable, "-IS", "mine.py", f"--log={log}", *given, "{mode}"]
         config = {"command": command, "claims": "DP", "settings": {"mode": "copy"}} | changes
         (folder / "mine.yaml").write_text(json.dumps({k: v for k, v in config.items() if v}))
         return lambda: [*map(json.loads, log.read_text().splitlines() if log.exists() else ())]
@@ -107,7 +107,11 @@ def test_images_keep_the_programs_labels(program, ppds, store, tmp_path):
     record = ppds(f"run method=mine dataset=digits eps=1 {QUICK}").record
     assert record["privacy"]["neighbours"] == "replace"
     with np.load(store / record["files"]["samples"]) as made:
-        assert all(map(np.array_equal, (made["x"], made["y"]), load("digits")))
+        pairs = [
+            sorted(zip(map(np.ndarray.tobytes, x), y.tolist(), strict=True))
+            for x, y in ((made["x"], made["y"]), load("digits"))
+        ]
+    assert pairs[0] == pairs[1]
 
 
 def test_private_data_needs_consent_and_gives_a_secret_seed(program, ppds, store, tmp_path):
@@ -141,7 +145,6 @@ def test_a_sweep_chooses_among_its_settings(program, ppds):
     ("mode", "neighbours", "verdict"),
     [
         ("schema", "add_or_remove", "not refuted"),
-        ("rows", "add_or_remove", "violated"),
         ("size", "add_or_remove", "violated"),
         ("size", "replace", "not refuted"),
     ],

@@ -90,12 +90,14 @@ class TableWriter(Writer):
         }
 
     def described(self, schema: Schema) -> Json:
-        """The columns as a schema file declares them, with their texts as a CSV file spells them."""
+        """The columns as a schema file declares them, and their texts as the CSV file has them."""
         table, columns = table_of(schema), {}
         for column in table.columns:
             fields = schema_columns.as_fields(typed(column).declared())
             if not column.ordered:
-                fields["categories"] = [*map(writing.guarded, (*column.categories, *column.missing))]
+                fields["categories"] = [
+                    *map(writing.guarded, (*column.categories, *column.missing))
+                ]
             columns[writing.guarded(column.name)] = fields
         target = table.target and writing.guarded(table.target)
         return {"size": schema.size, "target": target, "columns": columns}
