@@ -67,6 +67,8 @@ def follow(ppds, tmp_path, monkeypatch):
             return variable, folder
         if program == "pdflatex":
             return program, compiled(Path(), name)
+        if program == "python" or program.startswith(".venv-"):  # The test stands in for these.
+            return program, ""
         if program == "pip":
             subprocess.run(
                 [sys.executable, "-m", "pip", name, *words, *OFFLINE.split()], check=True
@@ -183,6 +185,23 @@ def test_own_samples(follow):
     assert seen["text"] in seen["evaluate"]
     assert "Guarantee: claimed, ε = 1" in seen["evaluate"]
     assert re.search(r"mine.*claimed", reported("report"))
+
+
+@pytest.mark.skipif(os.name != "posix", reason="its stand-in for dpmm is a shell script")
+def test_own_program(follow, monkeypatch):
+    stand_in = Path(".venv-dpmm/bin/python")
+    stand_in.parent.mkdir(parents=True)
+    stand_in.write_text('#!/bin/sh\ncp "$2" "$4"\n')
+    stand_in.chmod(0o755)
+    monkeypatch.setitem(SMALLER, "audit", "profile=smoke --jobs 1")
+    text = (ROOT / "docs/own-program.md").read_text("utf-8")
+    assert sum(map(str.count, re.findall(r"```sh\n(.*?)```", text, re.DOTALL), "\n" * 9)) == 4
+    for file in ("paper.yaml", "method/dpmm.yaml"):
+        assert Path("examples/programs", file).read_text("utf-8") in text
+    follow("own-program.md")
+    table = Path("paper/tables/programs.md").read_text("utf-8")
+    assert "| MST by dpmm (ε claimed) |" in table
+    assert "Audit of MST by dpmm: at ε = 1, violated" in table
 
 
 def test_own_method(follow):
