@@ -121,6 +121,17 @@ def test_an_if_then_rule_changes_no_columns_counts(random):
     assert [male.mean(), pregnant.mean()] == pytest.approx(np.mean(real, 1), abs=0.01)
 
 
+def test_columns_that_other_rules_tie_are_mended_together(random):
+    young = random.random(5000) < 0.3
+    works = ~young & (random.random(5000) < 0.6)
+    tied = [Rule("job == 1", "paid == 1"), Rule("job == 0", "paid == 0")]
+    table = ruled(
+        integers(["young", "paid", "job"]), *tied, Rule("paid == 0 and job == 0", "young == 1")
+    )
+    drawn = through_method(table, [young, works, works])
+    assert drawn[0].mean() == pytest.approx(young.mean(), abs=0.01)
+
+
 @pytest.mark.parametrize(
     "needed", [{"target": "b"}, {"analyses": (Analysis("", "linear", "b", ("c",)),)}]
 )

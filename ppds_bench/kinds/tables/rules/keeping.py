@@ -4,7 +4,7 @@ It reads only the generator's samples and the table's public facts, so it spends
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from ppds_bench.kinds.tables.columns import Table
 from ppds_bench.kinds.tables.row_source import RowSource
 from ppds_bench.kinds.tables.rules.derived import Construction, construction
 from ppds_bench.kinds.tables.rules.evaluation import NO, YES, Mask, Rows
-from ppds_bench.kinds.tables.rules.syntax import Clause, Condition, names_in
+from ppds_bench.kinds.tables.rules.syntax import All, Clause, Condition, names_in
 
 LEAST_OBEYING, LEAST_MEETING = 0.01, 0.001
 """The shares of a generator's rows below which sampling is refused."""
@@ -103,11 +103,21 @@ def repaired(
     for gap in (each.gap for each in built.derived if each.gap):
         _fill(Rows(built.modelled, modelled).stored(gap.name), random)
     pool = _Pool(built, modelled, random)
-    conditional = [clause for clause in built.clauses if clause.when]
+    conditional = _conditional(built.clauses)
     for mend in (*[pool.exchange] * _EXCHANGE_ROUNDS, *[pool.copy] * _COPY_ROUNDS):
         for clause in conditional if pool.faults.any() else ():
             mend(clause)
     return pool.values, pool.faults == 0
+
+
+def _conditional(clauses: Sequence[Clause]) -> list[Clause]:
+    """Each if/then clause; then those with one `if` together, for columns that must move as one."""
+    single = [clause for clause in clauses if clause.when]
+    groups: dict[Condition | None, list[Clause]] = {}
+    for clause in single:
+        groups.setdefault(clause.when, []).append(clause)
+    several = (group for group in groups.values() if len(group) > 1)
+    return single + [g[0]._replace(then=All(tuple(clause.then for clause in g))) for g in several]
 
 
 def _fill(gaps: Floats, random: np.random.Generator) -> None:
