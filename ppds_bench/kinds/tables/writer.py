@@ -16,6 +16,7 @@ from ppds_bench.kinds.tables import schema_columns
 from ppds_bench.kinds.tables.column_types import TYPES, typed
 from ppds_bench.kinds.tables.export_pages import COLUMN_FACTS
 from ppds_bench.kinds.tables.files import statistical, writing
+from ppds_bench.kinds.tables.rules import declaring
 from ppds_bench.kinds.tables.schema import TableSchema, table_of
 
 CSV = "samples.csv"
@@ -114,6 +115,8 @@ class TableWriter(Writer):
                     "", column.name, json.loads(fields, parse_int=str, parse_float=str)
                 )
         except (UsageError, OverflowError):
+            return False
+        if not declaring.are_valid(table):
             return False
         is_distinct = len(set(table.names)) == len(table.names)
         has_shape = schema == TableSchema.of(table, schema.size)

@@ -71,6 +71,15 @@ def test_a_gap_between_columns_that_may_be_missing_keeps_each_ones_share(random)
     assert np.nanmin(b - a) == np.nanmax(b - a) == 4
 
 
+def test_narrow_bounds_of_a_derived_column_make_no_kind_of_row_rarer(random):
+    born, has_died = random.integers(50, size=5000), random.random(5000) < 0.3
+    died = np.where(has_died, born + random.integers(30, 60, size=5000), np.nan)
+    columns = (*integers(["born"]), *integers(["died"], bounds=(0, 70), missing=("",)))
+    born, died = through_method(ruled(columns, "died > born"), [born, died])
+    assert 1 - np.isnan(died).mean() == pytest.approx(has_died.mean(), abs=0.01)
+    assert (np.nanmax(died), born.mean()) == (70, pytest.approx(24.5, abs=0.5))
+
+
 def test_an_equation_is_solved_for_a_column_and_stays_within_its_bounds(random):
     a, b = random.integers(1, 50, size=(2, 5000))
     table = ruled(integers("abc", bounds=(0, 60)), "a + b + c == 100")

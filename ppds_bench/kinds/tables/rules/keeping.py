@@ -3,6 +3,7 @@
 It reads only the generator's samples and the table's public facts, so it spends no ε.
 """
 
+import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 
@@ -10,9 +11,10 @@ import numpy as np
 
 from ppds_bench.core import UsageError
 from ppds_bench.core.arrays import Floats, Ints
+from ppds_bench.kinds.tables.column_types import typed
 from ppds_bench.kinds.tables.columns import Table
 from ppds_bench.kinds.tables.row_source import RowSource
-from ppds_bench.kinds.tables.rules.derived import Construction, construction
+from ppds_bench.kinds.tables.rules.derived import Construction, Derived, construction
 from ppds_bench.kinds.tables.rules.evaluation import NO, YES, Mask, Rows
 from ppds_bench.kinds.tables.rules.syntax import All, Clause, Condition, names_in
 
@@ -21,7 +23,7 @@ LEAST_OBEYING, LEAST_MEETING = 0.01, 0.001
 _EVIDENCE = 50
 """A share is judged on so many rows that one at the limit would give this many."""
 _FEWEST_ROWS, _MOST_ROWS, _MOST_CELLS = 2000, 250_000, 2**24
-_EXCHANGE_ROUNDS, _COPY_ROUNDS = 3, 2
+_REDRAW_ROUNDS, _EXCHANGE_ROUNDS, _COPY_ROUNDS = 4, 3, 2
 
 Filter = Callable[[Floats, np.random.Generator], Floats]
 
@@ -103,10 +105,13 @@ def repaired(
     for gap in (each.gap for each in built.derived if each.gap):
         _fill(Rows(built.modelled, modelled).stored(gap.name), random)
     pool = _Pool(built, modelled, random)
+    for derived, _ in itertools.product(built.derived, range(_REDRAW_ROUNDS)):
+        pool.redraw(derived)
     conditional = _conditional(built.clauses)
     for mend in (*[pool.exchange] * _EXCHANGE_ROUNDS, *[pool.copy] * _COPY_ROUNDS):
         for clause in conditional if pool.faults.any() else ():
             mend(clause)
+    pool.clip_gaps()
     return pool.values, pool.faults == 0
 
 
@@ -127,9 +132,9 @@ def _fill(gaps: Floats, random: np.random.Generator) -> None:
 
 
 class _Pool:
-    """Rows in which those that break an if/then clause are mended in its `then` columns.
+    """Rows of which the broken ones are mended in a few columns, with values of the others.
 
-    Drawing such a row again would make its `if` rarer, and change every column that goes with it.
+    Drawing such a row again would make its kind of row rarer, in every column that goes with it.
     """
 
     def __init__(self, built: Construction, modelled: Floats, random: np.random.Generator) -> None:
@@ -137,21 +142,40 @@ class _Pool:
         self.values = built.restored(modelled)
         self.faults = built.faults(self.values)
 
+    def redraw(self, derived: Derived) -> None:
+        """Where a derived value is one that no sample may hold, take another gap or other inputs."""
+        own = Rows(self._built.table, self.values).stored(derived.column.name)
+        allowed = typed(derived.column).allows(own)
+        needy, able = np.flatnonzero(~allowed), np.flatnonzero(allowed)
+        names = [derived.gap.name] if derived.gap else names_in(derived.base)
+        if len(needy) and len(able):
+            self._try(names, needy[None], self._random.choice(able, (1, len(needy))))
+
+    def clip_gaps(self) -> None:
+        """End at the bound each gap that still passes it, as real values beyond it do."""
+        rows = Rows(self._built.table, self.values)
+        for column in (each.column for each in self._built.derived if each.gap):
+            own = rows.stored(column.name)
+            if (wrong := ~typed(column).allows(own)).any():
+                own[wrong] = own[wrong].clip(*column.bounds)
+                self.faults[wrong] = self._built.faults(self.values[wrong])
+
     def exchange(self, clause: Clause) -> None:
-        """With rows that have fitting values and do not need them. No column's counts change."""
+        """Exchange `then` values with rows that do not need theirs. No column's counts change."""
         applies, fails = self._sorted(clause)
         needy, able = np.flatnonzero(applies & fails), np.flatnonzero(~applies & ~fails)
         if count := min(len(needy), len(able)):
             pairs = np.stack([self._random.choice(r, count, replace=False) for r in (needy, able)])
-            self._try(clause, pairs, pairs[::-1])
+            self._try(_only_in_then(clause), pairs, pairs[::-1])
 
     def copy(self, clause: Clause) -> None:
-        """From rows that meet the `if` and are sound, or else from any with fitting values."""
+        """Copy `then` values from sound rows that meet the `if`, or else from any that fit."""
         applies, fails = self._sorted(clause)
         needy, sound = np.flatnonzero(applies & fails), applies & (self.faults == 0)
         able = np.flatnonzero(sound if sound.any() else ~fails)
         if len(needy) and len(able):
-            self._try(clause, needy[None], self._random.choice(able, (1, len(needy))))
+            givers = self._random.choice(able, (1, len(needy)))
+            self._try(_only_in_then(clause), needy[None], givers)
 
     def _sorted(self, clause: Clause) -> tuple[Mask, Mask]:
         """The rows that meet the `if`, and those that fail the `then`."""
@@ -159,12 +183,13 @@ class _Pool:
         rows = Rows(self._built.table, self.values)
         return rows.truths(clause.when) == YES, rows.truths(clause.then) == NO
 
-    def _try(self, clause: Clause, takers: Ints, givers: Ints) -> None:
-        """Each column of `takers` is a broken row, and any partner. They change together, and
-        only if the first gets better and no partner worse."""
-        assert clause.when
-        built, fixed = self._built, names_in(clause.when)
-        places = built.sources([name for name in names_in(clause.then) if name not in fixed])
+    def _try(self, names: list[str], takers: Ints, givers: Ints) -> None:
+        """Give the takers the givers' values in these columns, where that helps.
+
+        Each column of `takers` has a broken row, and any partner. They change together, and only
+        if the first gets better and no partner worse.
+        """
+        built, places = self._built, self._built.sources(names)
         tried = self._modelled[takers]
         tried[..., places] = self._modelled[givers[..., None], places]
         restored = built.restored(tried.reshape(takers.size, -1))
@@ -173,6 +198,11 @@ class _Pool:
         changed = takers[:, helps]
         self._modelled[changed], self.faults[changed] = tried[:, helps], after[:, helps]
         self.values[changed] = restored.reshape(*takers.shape, -1)[:, helps]
+
+
+def _only_in_then(clause: Clause) -> list[str]:
+    assert clause.when
+    return [name for name in names_in(clause.then) if name not in names_in(clause.when)]
 
 
 def commonest_fault(built: Construction, modelled: Floats) -> str:
