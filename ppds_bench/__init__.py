@@ -8,7 +8,9 @@ import importlib
 from typing import TYPE_CHECKING
 
 __all__ = [
+    "ArrayMethod",
     "ArrayUnits",
+    "CountingHandle",
     "Destination",
     "Evaluator",
     "Fit",
@@ -24,6 +26,7 @@ __all__ = [
     "Records",
     "Release",
     "Schema",
+    "TableSchema",
     "Term",
     "UsageError",
     "Weights",
@@ -46,7 +49,7 @@ if TYPE_CHECKING:
     from ppds_bench.core.facts import ReadOptions
     from ppds_bench.core.interfaces.dataset import dataset
     from ppds_bench.core.interfaces.kind import Kind
-    from ppds_bench.core.interfaces.method import Fit, Method
+    from ppds_bench.core.interfaces.method import ArrayMethod, Fit, Method
     from ppds_bench.core.records import Labelled
     from ppds_bench.data.made_up import MadeUpData
     from ppds_bench.data.reader import Reader
@@ -55,7 +58,9 @@ if TYPE_CHECKING:
     from ppds_bench.evaluation.evaluator import Evaluator
     from ppds_bench.evaluation.plugin_metric import metric
     from ppds_bench.evaluation.scorers.base import scorer
+    from ppds_bench.kinds.tables.schema import TableSchema
     from ppds_bench.privacy.clipping import Term
+    from ppds_bench.privacy.counting_handle import CountingHandle
     from ppds_bench.privacy.critics import Weights
     from ppds_bench.privacy.handle import PrivateData
     from ppds_bench.privacy.plan import Plan, Release
@@ -66,7 +71,7 @@ else:
         "core.facts": ("ReadOptions",),
         "core.interfaces.dataset": ("dataset",),
         "core.interfaces.kind": ("Kind",),
-        "core.interfaces.method": ("Fit", "Method"),
+        "core.interfaces.method": ("ArrayMethod", "Fit", "Method"),
         "core.records": ("Labelled",),
         "data.made_up": ("MadeUpData",),
         "data.reader": ("Reader",),
@@ -75,6 +80,8 @@ else:
         "evaluation.evaluator": ("Evaluator",),
         "evaluation.plugin_metric": ("metric",),
         "evaluation.scorers.base": ("scorer",),
+        "kinds.tables.schema": ("TableSchema",),
+        "privacy.counting_handle": ("CountingHandle",),
         "privacy.clipping": ("Term",),
         "privacy.critics": ("Weights",),
         "privacy.handle": ("PrivateData",),

@@ -82,7 +82,7 @@ def follow(ppds, tmp_path, monkeypatch):
         return name, result.stderr + result.stdout
 
     yield blocks
-    for module in ("ppds_example", "my_measures", "my_data"):
+    for module in ("ppds_example", "ppds_table_example", "my_measures", "my_data"):
         sys.modules.pop(module, None)
 
 
@@ -202,6 +202,16 @@ def test_own_program(follow, monkeypatch):
     table = Path("paper/tables/programs.md").read_text("utf-8")
     assert "| MST by dpmm (ε claimed) |" in table
     assert "Audit of MST by dpmm: at ε = 1, violated" in table
+
+
+def test_own_table_method(follow, monkeypatch, ppds):
+    monkeypatch.setitem(SMALLER, "audit", "--runs 20 --jobs 1")
+    seen = follow("own-table-method.md")
+    assert "Guarantee: dp, ε = 1," in seen["run"]
+    assert ("failed" in seen["check"], seen["check"].count(" passed")) == (False, 9)
+    assert "not refuted" in seen["audit"]
+    line = "run dataset=clinic eps=1 classifiers=[linear] metrics=[auroc] --jobs 1 --json"
+    assert ppds(line, "method=naive_bayes").record["metrics"]["auroc"] > 0.7
 
 
 def test_own_method(follow):

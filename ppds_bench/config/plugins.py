@@ -17,6 +17,7 @@ from ppds_bench.config.files import choices, places
 from ppds_bench.core import Json, UsageError, registry
 from ppds_bench.core.interfaces.dataset import Dataset
 from ppds_bench.core.interfaces.kind import Kind, built_in_kind
+from ppds_bench.core.interfaces.method import ArrayMethod, Method
 from ppds_bench.core.interfaces.metric import Metric
 from ppds_bench.core.interfaces.scorer import Scorer
 from ppds_bench.core.names import match
@@ -200,8 +201,12 @@ def _method_class(target: str) -> Any:
         raise UsageError(f"{target} is not a dataclass. Add @dataclass(frozen=True).")
     if not hasattr(method, "cpu_only"):
         raise UsageError(f"{target} must derive from ppds_bench.Method.")
-    for name in ("plan", "fit", "sample"):
-        if not hasattr(method, name) or getattr(method, name).__qualname__ == f"Method.{name}":
+    on_arrays = (
+        ("fit_arrays", "sample_arrays") if getattr(method, "fit", None) is ArrayMethod.fit else ()
+    )
+    for name in ("plan", "fit", "sample", *on_arrays):
+        inherited = getattr(ArrayMethod if name in on_arrays else Method, name)
+        if getattr(method, name, inherited) is inherited:
             raise UsageError(f"{target} must define {name}().")
     return method
 

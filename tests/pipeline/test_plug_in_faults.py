@@ -1,6 +1,7 @@
 """What a run notices of a plug-in: the datasets that it reads, and samples that it gets wrong."""
 
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -97,3 +98,19 @@ def test_a_resumed_fit_still_names_it(run, monkeypatch):
 def test_the_run_fails_with_the_cause(run, code, cause):
     result = run(**code)
     assert (result.exit_code, cause in " ".join(result.stderr.split())) == (1, True), result.stderr
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "code", "cause"),
+    [
+        ("def sample_arrays", "def draw", 2, "must define sample_arrays()"),
+        ("decoded(codes,", "decoded(codes + 1,", 1, "9 whole codes"),
+        ("decoded(codes, random)", "decoded(codes, random)[:, 1:]", 1, "must have (n, 9)"),
+    ],
+)
+def test_a_method_for_tables_fails_with_the_cause(run, ppds, tmp_path, old, new, code, cause):
+    example = Path(__file__).parents[2] / "examples/table_plugin/ppds_table_example.py"
+    text = example.read_text("utf-8").replace("NaiveBayes", "Mine")
+    (tmp_path / "faulty.py").write_text(text.replace(old, new), "utf-8")
+    result = ppds(RUN.replace("digits", "clinic"))
+    assert (result.exit_code, cause in " ".join(result.stderr.split())) == (code, True)

@@ -6,8 +6,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ppds_bench.core import Json, Records, Schema
-from ppds_bench.core.arrays import Ints
+from ppds_bench.core import JobError, Json, Records, Schema
+from ppds_bench.core.arrays import Floats, Ints
 from ppds_bench.core.records import Coded
 from ppds_bench.kinds.tables.codes import encoded
 from ppds_bench.kinds.tables.column_types import typed
@@ -42,8 +42,30 @@ class TableSchema(Schema):
         return {"table": self.table.digest}
 
     def coded(self, records: Records) -> Coded:
-        sizes = [typed(column).size for column in self.table.columns]
-        return Coded(encoded(self.table, records.x), sizes, self.table.rows_per_person)
+        return Coded(encoded(self.table, records.x), self.sizes, self.table.rows_per_person)
+
+    @property
+    def names(self) -> list[str]:
+        return self.table.names
+
+    @property
+    def sizes(self) -> list[int]:
+        """Each column's number of codes."""
+        return [typed(column).size for column in self.table.columns]
+
+    @property
+    def target(self) -> int | None:
+        """The index of the column to predict, if there is one."""
+        return self.table.target_index
+
+    def decoded(self, codes: Ints, random: np.random.Generator) -> Floats:
+        """Rows of values for rows of codes. A code for a range becomes any of its values."""
+        codes, sizes = np.asarray(codes), self.sizes
+        is_shaped = codes.shape[1:] == self.shape and codes.dtype.kind in "iu"
+        if not is_shaped or ((codes < 0) | (codes >= sizes)).any():
+            raise JobError(f"Each row needs {len(sizes)} whole codes, from 0 to below {sizes}.")
+        pairs = zip(self.table.columns, codes.T.astype(np.int64), strict=True)
+        return np.stack([typed(c).decode(own, random.random(len(own))) for c, own in pairs], 1)
 
     def records(self, x: NDArray[Any], y: Ints | None = None) -> Records:
         return Records(np.ascontiguousarray(x, np.float64))
