@@ -32,7 +32,10 @@ _ELSEWHERE = {
     "eps": "budgets",
     "scenario": "budgets",
 }
-_PARTS = ("auroc", "auprc", "accuracy", "advantage", "tpr_0.1", "tpr_1", "gap", "share", "labels")
+_PARTS = (
+    *("auroc", "auprc", "accuracy", "advantage", "tpr_0.1", "tpr_1"),
+    *("gap", "share", "labels", "mean"),
+)
 """After a metric's name, these name its further values."""
 _KINDS_WITHOUT_SCORE = ("roc", "samples")
 _Needs = dict[str, list[str]]

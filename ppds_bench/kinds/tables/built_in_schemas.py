@@ -29,15 +29,18 @@ def with_options(name: str, typed: TableOptions) -> tuple[Table, TableOptions]:
     unit, usual = _declared(name).unit, table(name)
     allowed = TableOptions(
         target=typed.target,
+        groups=typed.groups,
         unit=typed.unit and unit,
         rows_per_person=typed.rows_per_person if unit else None,
     )
     if typed != allowed:
         raise UsageError(
-            f"dataset={name} has its own schema, and takes only data.target. "
+            f"dataset={name} has its own schema, and takes only data.target and data.groups. "
             "Name your own table with --train."
         )
     target = match(typed.target or usual.target or "", usual.names, "target")
     most_rows = typed.rows_per_person or usual.rows_per_person
-    options = TableOptions(target=target, unit=unit, rows_per_person=most_rows if unit else None)
+    options = replace(
+        allowed, target=target, unit=unit, rows_per_person=most_rows if unit else None
+    )
     return replace(usual, target=target, rows_per_person=most_rows), options

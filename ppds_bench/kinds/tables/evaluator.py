@@ -9,6 +9,7 @@ from ppds_bench.core import Json, Records, Schema, UsageError
 from ppds_bench.core.facts import ReadOptions
 from ppds_bench.core.interfaces.metric import Metric
 from ppds_bench.core.interfaces.scorer import Job
+from ppds_bench.core.names import match
 from ppds_bench.evaluation.comparison import Comparison
 from ppds_bench.evaluation.evaluator import Evaluator
 from ppds_bench.kinds.tables.facts import TableOptions
@@ -57,10 +58,16 @@ class TableEvaluator(Evaluator):
         return {"rows": _VERSION, "features": 1} if has_metrics else {"rows": 1}
 
     def metric_inputs(self, context: MetricContext, metric: Metric, sets: Rows) -> Json:
-        return super().metric_inputs(context, metric, sets) | {"rows": _VERSION}
+        inputs = super().metric_inputs(context, metric, sets) | {"rows": _VERSION}
+        return (
+            inputs | {"groups": sets.groups}
+            if sets.groups and metric.needs == "answers"
+            else inputs
+        )
 
     def check(self, context: MetricContext) -> None:
         config = context.config
+        _groups(config)
         if config.dataset.awaits_facts or table_of(config.schema).task != "regression":
             return
         for job in context.score_jobs():
@@ -77,9 +84,21 @@ class TableEvaluator(Evaluator):
             lambda role: comparison.read(role).x,
             comparison.answers,
             context.real_data_scores,
+            context.score_jobs(),
+            _groups(context.config),
         )
 
     def seconds(self, config: RunConfig, job: str, stated: float | None) -> float | None:
         size = config.schema.features * config.samples / _ADULT_CELLS
         cost = stated if job == "fit" else _SCORE_SECONDS
         return None if cost is None else cost * max(size, 0.2)
+
+
+def _groups(config: RunConfig) -> list[str]:
+    """The columns of `data.groups`, as the table spells them. Its header alone decides."""
+    assert isinstance(config.data, TableOptions)
+    facts = config.dataset.facts
+    names = [*table_of(config.schema).names, *getattr(facts, "left_out", ())]
+    return [
+        name if name in names else match(name, names, "column") for name in config.data.groups or ()
+    ]

@@ -30,6 +30,8 @@ class TableOptions(ReadOptions):
     columns: tuple[ColumnSpec, ...] | None = None
     analyses: tuple[Analysis, ...] | None = None
     rules: tuple[Rule, ...] | None = None
+    groups: tuple[str, ...] | None = None
+    """The columns between whose values `group_gap` compares. No fit reads it."""
     sheet: str | None = None
     table: str | None = None
     query: str | None = None
@@ -50,6 +52,8 @@ class TableOptions(ReadOptions):
 
     def key_fields(self) -> Json:
         shared = attributes(self, "test_share selection_share count unit")
+        if self.groups:
+            shared["groups"] = self.groups
         return shared | self._of_columns() | {"kind": "table"}
 
     def declared(self) -> Json:

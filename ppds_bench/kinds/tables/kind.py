@@ -38,6 +38,8 @@ class _TableReport(ReportLayout):
 
     def settings(self, recorded: Json) -> Json:
         shown = {"data.target": recorded["dataset"]["table"]["target"]}
+        if groups := recorded["data"].get("groups"):
+            shown["data.groups"] = groups
         if columns := recorded["data"]["columns"]:
             shown["data.columns"] = f"schema {key_of(columns)[:6]}"
         return shown

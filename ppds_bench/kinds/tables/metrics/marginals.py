@@ -50,11 +50,15 @@ def _worst_column(metric: Metric, rows: Rows) -> Measured:
     return Measured({metric.name: replace(value, parts=column_errors(rows, "synthetic"))})
 
 
-def tvd(rows: Rows, role: Role, k: int) -> float:
+def column_sets(rows: Rows, k: int) -> list[tuple[int, ...]]:
+    """All sets of k columns, or a fixed random choice of them."""
     if not (sets := list(itertools.combinations(range(len(rows.sizes)), k))):
         raise Undefined(f"The table has fewer than {k} columns.")
-    chosen = subset(len(sets), _MOST_SETS) if len(sets) > _MOST_SETS else range(len(sets))
-    return float(np.mean([_tvd_of(rows, role, sets[i]) for i in chosen]))
+    return [sets[i] for i in subset(len(sets), _MOST_SETS)]
+
+
+def tvd(rows: Rows, role: Role, k: int) -> float:
+    return float(np.mean([_tvd_of(rows, role, columns) for columns in column_sets(rows, k)]))
 
 
 def _by_column(rows: Rows, role: Role, between: Callable[[Floats, Floats], Floats]) -> float:

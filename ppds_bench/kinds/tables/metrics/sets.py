@@ -8,6 +8,7 @@ import numpy as np
 from ppds_bench.core import Json
 from ppds_bench.core.arrays import Floats, Ints
 from ppds_bench.core.interfaces.metric import Measured, Metric
+from ppds_bench.core.interfaces.scorer import Job
 from ppds_bench.evaluation.comparison import Role, compared
 from ppds_bench.evaluation.subsets import Undefined, subset
 from ppds_bench.kinds.tables.codes import filled
@@ -30,6 +31,10 @@ class Rows:
     """Each scorer's figures on the test set. The first gives the headline."""
     baseline: Callable[[str], Json] = lambda scorer: {}
     """That scorer's figures when it trains on the real rows."""
+    jobs: Sequence[Job] = ()
+    """Those that gave the answers."""
+    groups: Sequence[str] = ()
+    """The columns of `data.groups`."""
     _values: dict[Role, Floats] = field(default_factory=dict)
     _codes: dict[Role, Ints] = field(default_factory=dict)
 
