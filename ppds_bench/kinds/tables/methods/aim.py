@@ -85,7 +85,8 @@ class AIM(bayes_net.BayesNetMethod):
         )
         if table.task != "classification" or joint > room:
             by = None
-        binned = bins.measure_and_bin(marginals, data.schema, self.columns_share, self.bins, by)
+        schema = analysed.with_shares(data.schema) if analysed else data.schema
+        binned = bins.measure_and_bin(marginals, schema, self.columns_share, self.bins, by)
         model = PrivatePGM.of_columns(binned)
         for column, column_bins in enumerate(binned):
             if by is not None and column_bins.joint is not None:

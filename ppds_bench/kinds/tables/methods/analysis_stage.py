@@ -2,19 +2,21 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from ppds_bench.core import Schema, UsageError
+from ppds_bench.core.arrays import ABSENT
 from ppds_bench.core.interfaces.method import ArrayState
 from ppds_bench.kinds.tables.analyses import terms
 from ppds_bench.kinds.tables.analyses.draws import RELEASE, REPLICATES, Draws
 from ppds_bench.kinds.tables.codes import encoded
+from ppds_bench.kinds.tables.column_types import typed
 from ppds_bench.kinds.tables.columns import Table
 from ppds_bench.kinds.tables.methods.bins import LEAST_DEVIATION, Bins
-from ppds_bench.kinds.tables.schema import table_of
+from ppds_bench.kinds.tables.schema import TableSchema, table_of
 from ppds_bench.privacy.counting_handle import CountingHandle
 from ppds_bench.privacy.plan import Release
 
@@ -66,6 +68,16 @@ class Analysed:
         replicates = analysis_model.replicates(model, part, deviation, count, random)
         deviation *= math.sqrt(len(terms.tables_of(part)))
         return cls(table, Draws(model.rows, replicates), max(deviation, LEAST_DEVIATION))
+
+    def with_shares(self, schema: Schema) -> Schema:
+        """The schema with the draw's shares, which keep thin ranges that later noise would hide."""
+        part, columns = terms.analysed_part(self.table), list(self.table.columns)
+        for column, codes in zip(part.columns, encoded(part, self.draws.fitted), strict=True):
+            shares = np.bincount(codes[codes != ABSENT], minlength=typed(column).size) / len(codes)
+            columns[self.table.names.index(column.name)] = replace(
+                column, shares=tuple(shares.tolist()), share_deviation=self.deviation / schema.size
+            )
+        return TableSchema.of(replace(self.table, columns=tuple(columns)), schema.size)
 
     def teach(self, model: "PrivatePGM", binned: Sequence[Bins]) -> None:
         """Give a model of the whole table the draw's counts, as its first measurements."""
