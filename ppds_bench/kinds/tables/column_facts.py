@@ -36,6 +36,11 @@ class ColumnEstimator:
     def _kinds(self) -> KindEstimator:
         return KindEstimator(self.known.name, self.queries, self.is_target, self.survey)
 
+    @property
+    def _is_listed(self) -> bool:
+        """Whether the survey's public texts fill the column."""
+        return bool(self.survey and self.survey.is_complete)
+
     def learnt(self) -> ColumnSpec:
         """The column's complete declaration. The type `id` means that it is to be left out."""
         spec = self._estimated()
@@ -53,10 +58,9 @@ class ColumnEstimator:
             return replace(spec, other=True)
         if self.is_analysed and spec.kind == "integer" and spec.bounds in ((0, 0), (1, 1)):
             return replace(spec, bounds=(0, 1), special=self.known.special or ())
-        if self.survey and self.survey.is_complete:
-            unnamed, deviation = 0.0, self.survey.deviation
-        else:
-            unnamed, deviation = self.queries.unnamed
+        if self._is_listed and self._kinds.noise > FINE * self.queries.size:
+            return ColumnSpec(spec.name, "id")
+        unnamed, deviation = self.queries.unnamed
         if unnamed:
             return self._without_range(spec)
         # Noise may hide the other values of many rows.
@@ -92,9 +96,9 @@ class ColumnEstimator:
         queries = self.queries
         if not self._categories():
             return ColumnSpec(spec.name, "id")
-        if self.survey and self.survey.is_complete:
-            return replace(spec, categories=self._categories())
         is_single = len(self._categories()) == 1
+        if self._is_listed and (not is_single or self._kinds.noise > FINE * queries.size):
+            return replace(spec, categories=self._categories())
         unnamed = queries.unnamed[0] if is_single else self._unnamed()
         if unnamed and (is_single or unnamed > queries.size / 10) and queries.look_again():
             unnamed = self._unnamed() or float(len(self._categories()) == 1)

@@ -17,9 +17,9 @@ _RAREST = 0.015
 """The share of the units that a category should need in order to be kept."""
 _THRESHOLD = 6
 """About how many deviations the count of an unknown text must pass."""
-_LEAST, _MOST = 0.04, 0.35
-"""Shares of the fit's μ², for all columns of a large table together."""
-_LEAST_FOR_SURVEYS, _MOST_FOR_SURVEYS = 0.015, 0.1
+_LEAST, _SMALL = 0.04, 0.12
+"""Shares of the fit's μ², for all columns of a large table. One that needs more is small."""
+_LEAST_FOR_SURVEYS, _MOST_FOR_SURVEYS = 0.04, 0.1
 _MOST_FOR_ANALYSED, _MOST_FOR_REPEATS = 0.06, 0.14
 """Shares for a small table's surveys: the first counts, more for analysed columns, and repeats."""
 _MOST_FOR_RANGES, _MOST_AFTER_SURVEYS = 0.2, 0.3
@@ -29,9 +29,9 @@ _MOST_FOR_SURVEY, _MOST_FOR_TEXTS = 0.03, 0.12
 _SURVEY_NOISE = 1 / 20
 """A survey's deviation, as a share of the voters."""
 _ANALYSED = 2
-"""An analysed column's survey takes so many times another's share, and all else the square."""
-_FREQUENT, _BELOW_COMMONEST = 3.0, 4
-"""Unknown numbers are asked for if the commonest passes so many deviations, down to its quarter."""
+"""An analysed column takes so many times another's share, and after a survey the square."""
+_FREQUENT, _BELOW_COMMONEST = 3.0, 5
+"""Unknown numbers are asked for if the commonest passes so many deviations, down to its fifth."""
 
 
 def learn(
@@ -55,10 +55,10 @@ def learn(
     known = sorted(columns, key=lambda column: column.name not in analysed)
     undeclared = {column.name: column for column in known if not is_complete(column)}
     wanted = len(undeclared) * _share_for_names(_RAREST * voters, queries)
-    is_small = wanted > _MOST and not queries.is_exact
-    weights = {name: _ANALYSED**2 if name in analysed else 1 for name in undeclared}
-    usual = float(np.clip(wanted, _LEAST, _MOST)) / len(undeclared)
-    shares = _within({name: usual * weight for name, weight in weights.items()}, _MOST)
+    is_small = wanted > _SMALL and not queries.is_exact
+    weights = {name: _ANALYSED if name in analysed else 1 for name in undeclared}
+    usual = max(wanted, _LEAST) / len(undeclared)
+    shares = {name: usual * weight for name, weight in weights.items()}
     asked, surveys = {}, {}
     for name in undeclared:
         share = 1.0 if is_small else shares[name]

@@ -187,9 +187,9 @@ def _within_limits(column: Ordered, steps: list[float]) -> list[float]:
     room = (high - low) / 2
     below = [limit for mark, limit in zip(marks, limits, strict=True) if mark[0] in "<≤"]
     above = [limit for mark, limit in zip(marks, limits, strict=True) if mark[0] in ">≥"]
-    if below and low - room <= min(below) <= low + abs(low):
+    if below and low - room <= min(below) <= low + max(abs(low), room / 4):
         low = min(below)
-    if above and high - abs(high) / 4 <= max(above) <= high + room:
+    if above and high - abs(high) * 0.4 <= max(above) <= high + room:
         high = max(above)
     return [low, high]
 

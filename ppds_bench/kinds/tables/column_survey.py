@@ -35,11 +35,8 @@ _PAIRS = [
 ]
 """The two texts of a flag."""
 _RUNS = [[f"{number}{ending}" for number in range(11)] for ending in ("", ".0")]
-_USUAL_MISSING = ("", "NA")
-_OTHERS = (
-    *("N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "?", ".", "-"),
-    *("-1", "-7", "-8", "-9", "-99", "-999", "999", "9999"),
-)
+_USUAL_MISSING = ("", "NA", "-1", "-8", "-9", "-99", "999")
+_OTHERS = ("N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "?", ".", "-", "-7", "-999", "9999")
 TEXTS = tuple(
     dict.fromkeys(
         [*_RUNS[0], *_RUNS[1], *(t for pair in _PAIRS for t in pair), *_USUAL_MISSING, *_OTHERS]

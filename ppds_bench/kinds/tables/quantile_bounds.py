@@ -15,6 +15,8 @@ from ppds_bench.kinds.tables.noised_histograms import projected
 _SHOWS, _APART, _BESIDE, _LONGEST_RUN = 4.5, 5.5, 2.0, 24
 """Deviations that a sum must pass: of the clearest run of cells; of any other run; and of a cell
 beside a run."""
+_SHARP = 10
+"""If the last cell that shows has so many deviations, the values may end with it."""
 _CELLS, _MOST_ZOOMS, _MANY_OCTAVES = 12, 8, 9
 _CROWDED = 0.8
 """The share of the values that a quarter of a grid must hold to be cut finer again."""
@@ -38,7 +40,7 @@ def learn(edges: Floats, counts: Floats, later: Count) -> tuple[float, float] | 
     near = slice(max(span[0] - 1, 0), span[1] + 1)
     held, may_zoom = counts[near].sum(), span[1] - span[0] <= _MANY_OCTAVES
     kept = edges[near.start : near.stop + 1], counts[near]
-    for _ in range(_MOST_ZOOMS):
+    for zoom in range(_MOST_ZOOMS):
         first, last = span
         if edges[last] - edges[first] == 1 and counts[first] > _CROWDED * held:
             return float(edges[first]), float(edges[first])
@@ -48,14 +50,23 @@ def learn(edges: Floats, counts: Floats, later: Count) -> tuple[float, float] | 
         edges = np.union1d(equal_cuts(edges[first], edges[last], _CELLS), outer)
         if (found := later(edges)) is None:
             break
-        kept, counts = (edges, found), found
-        if not (span := _span(counts)):
+        counts, span = found, _span(found)
+        if span or not zoom:
+            kept = edges, counts
+        if not span:
             break
-        outside = np.delete(counts, slice(max(span[0] - 1, 0), span[1] + 1))
-        is_narrow = span[1] - span[0] <= _CELLS // 4 and outside.sum() < (1 - _CROWDED) * held
-        may_zoom = is_narrow and counts[span[0] : span[1]].sum() > _CROWDED * held
+        may_zoom = _is_crowded(counts, span, held)
     low, high = _widened(*kept, held)
     return float(max(math.floor(low), floor)), float(min(math.ceil(high), ceiling))
+
+
+def _is_crowded(counts: Floats, span: tuple[int, int], held: float) -> bool:
+    """Whether a quarter of the cells hold nearly all of an earlier sum, as far as noise tells."""
+    first, last = span
+    outside = np.delete(counts, slice(max(first - 1, 0), last + 1))
+    is_empty = outside.sum() < max((1 - _CROWDED) * held, _BESIDE * math.sqrt(len(outside)))
+    is_full = counts[first:last].sum() > _CROWDED * held - _BESIDE
+    return bool(last - first <= _CELLS // 4 and is_empty and is_full)
 
 
 def _widened(edges: Floats, counts: Floats, held: float) -> tuple[float, float]:
@@ -70,7 +81,16 @@ def _widened(edges: Floats, counts: Floats, held: float) -> tuple[float, float]:
     low, above, below, high = np.floor(np.interp(wanted, shares, edges)).tolist()
     shown = np.floor((edges[:-1] + edges[1:] - 1) / 2)[counts > _SHOWS].tolist()
     low, high = low - _WIDENING * (above - low), high + _WIDENING * (high - below)
+    if span := _span(counts):
+        first, last = span
+        low = max(low, edges[first]) if _ends_sharply(counts[first::-1]) else low
+        high = min(high, edges[last] - 1) if _ends_sharply(counts[last - 1 :]) else high
     return min([low, *shown]), max([high, *shown])
+
+
+def _ends_sharply(counts: Floats) -> bool:
+    """Whether the first cell is full, and the rest together hold nothing that shows."""
+    return bool(counts[0] > _SHARP and counts[1:].sum() <= math.sqrt(len(counts) - 1))
 
 
 def _span(counts: Floats) -> tuple[int, int] | None:
