@@ -140,6 +140,14 @@ class _Watched(PrivateData):
         copies = [data.marginals(name) for data in self._copies]
         return _WatchedMarginals(self, super().marginals(name), copies)
 
+    def row_queries(self, name: str) -> Any:
+        copies = [data.row_queries(name) for data in self._copies]
+        return _WatchedQueries(self, super().row_queries(name), copies)
+
+    def record_queries(self, name: str) -> Any:
+        copies = [data.record_queries(name) for data in self._copies]
+        return _WatchedQueries(self, super().record_queries(name), copies)
+
     def choose(self, ask: Callable[[Any], int], real: Any, copies: list[Any]) -> int:
         place = ask(real)
         for sign, copy in zip((-1, 1), copies, strict=True):
@@ -194,6 +202,16 @@ class _WatchedMarginals:
         return self._data.choose(ask, self._real, self._copies)
 
 
+class _WatchedQueries:
+    def __init__(self, data: _Watched, real: Any, copies: list[Any]) -> None:
+        self._data, self._real, self._copies = data, real, copies
+        self.deviation = real.deviation
+
+    def nearest_votes(self, *args: Any, **options: Any) -> Any:
+        ask = methodcaller("nearest_votes", *args, **options)
+        return self._data.observe(ask, self._real, self._copies)
+
+
 class _WatchedBank:
     def __init__(self, data: _Watched, real: Any, copies: list[Any]) -> None:
         self._data, self._real, self._copies = data, real, copies
@@ -211,8 +229,8 @@ class _WatchedBank:
         return self._data.observe(ask, self._real, self._copies)
 
 
-def _flat(answer: Tensor) -> Tensor:
-    return answer.detach().flatten().to(torch.float64, copy=True)
+def _flat(answer: Tensor | np.ndarray) -> Tensor:
+    return torch.as_tensor(answer).detach().flatten().to(torch.float64, copy=True)
 
 
 class Replay(NeighbourFitter):

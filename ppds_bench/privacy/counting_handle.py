@@ -12,6 +12,7 @@ from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.marginals import LongPart, Marginals, Part
 from ppds_bench.privacy.plan import Budget
 from ppds_bench.privacy.regressions import RegressionQueries, ValuesPart
+from ppds_bench.privacy.row_queries import RowQueries
 
 
 class CountingHandle:
@@ -60,6 +61,10 @@ class CountingHandle:
         for records in self._records.parts():
             parts.append(_values_part(records, self.schema.coded(records), places))
         return RegressionQueries(self._ledger, release, parts, sizes)
+
+    def row_queries(self, name: str) -> RowQueries:
+        """A method's own questions about the rows, under an `adaptive` release."""
+        return RowQueries(self._ledger, name, self._records, self.schema, self._table_codes())
 
     def _table_codes(self) -> Coded:
         if not self._coded:

@@ -20,6 +20,7 @@ from ppds_bench.privacy.critics import Critic, CriticBank
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.plan import REACH
 from ppds_bench.privacy.precision import full_precision
+from ppds_bench.privacy.record_queries import RecordQueries
 
 _CHUNK_VALUES = 2**21
 _PEOPLE_CHUNK, _TRANSFORM_CHUNK = 512, 256
@@ -296,6 +297,13 @@ class PrivateData(CountingHandle):
             self._ledger.stream.load_state_dict(stream)
         self._banks[name] = bank
         return bank
+
+    def record_queries(self, name: str) -> RecordQueries:
+        """A method's own questions about the records, under an `adaptive` release.
+
+        If this is called within `transformed`, they are about the transformed records.
+        """
+        return RecordQueries(self._ledger, name, self._x, self._y, self._records.person)
 
     def raw(self) -> tuple[Tensor, Tensor]:
         """The records themselves, for a plan that has given up its guarantee."""
