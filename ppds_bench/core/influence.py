@@ -104,7 +104,7 @@ def cases_of(design: Design, columns: Floats) -> Cases:
 
 def evaluated(statistics: Sequence[Statistic], columns: Floats) -> Floats:
     """Each row's statistics, as one vector. A regression's are 0 where it lacks a value."""
-    parts = []
+    parts = [np.zeros((0, columns.shape[1]))]
     for statistic in statistics:
         cases = cases_of(statistic.design, columns)
         with np.errstate(all="ignore"):
@@ -119,11 +119,25 @@ def evaluated(statistics: Sequence[Statistic], columns: Floats) -> Floats:
     return np.concatenate(parts)
 
 
-def clipped(vectors: Floats, bound: float) -> Floats:
+def bounded(statistics: Sequence[Statistic], columns: Floats, bound: float) -> Floats:
+    """Each row's statistics, with a norm of at most `bound`. The influences come first."""
+    influences = [each for each in statistics if isinstance(each, Influence)]
+    products = [each for each in statistics if not isinstance(each, Influence)]
+    return clipped_in_order(evaluated(influences, columns), evaluated(products, columns), bound)
+
+
+def clipped_in_order(first: Floats, second: Floats, bound: float) -> Floats:
+    """Each row's two vectors as one. The second gets only the part of the norm that is left."""
+    first = clipped(first, bound)
+    left = np.sqrt((bound**2 - np.einsum("ij,ij->j", first, first)).clip(0))
+    return np.concatenate([first, clipped(second, left)])
+
+
+def clipped(vectors: Floats, bound: Floats | float) -> Floats:
     """Each row's vector, scaled down to a norm of at most `bound`. It is 0 if it is not finite."""
     with np.errstate(all="ignore"):
         norms = np.sqrt(np.einsum("ij,ij->j", vectors, vectors))
-        vectors = vectors * (bound / np.maximum(norms, bound))
+        vectors = vectors * np.where(norms > bound, bound / norms, 1.0)
     vectors[:, ~np.isfinite(norms)] = 0
     return vectors
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ppds_bench.core import PrivacyError
 from ppds_bench.core.arrays import Codes, Floats
-from ppds_bench.core.influence import Statistic, clipped, evaluated
+from ppds_bench.core.influence import Statistic, bounded
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.marginals import Marginals, Part
 from ppds_bench.privacy.plan import Budget, Plan, Release
@@ -61,8 +61,8 @@ class RegressionQueries:
         if not 0 < bound < math.inf:
             raise PrivacyError("A sum of statistics needs a finite, positive clipping norm.")
         no_rows = np.zeros((self._columns, 0))
-        exact = evaluated(statistics, no_rows).sum(1)
+        exact = bounded(statistics, no_rows, bound).sum(1)
         for _, values, weights in self._parts:
-            vectors = clipped(evaluated(statistics, values), bound)
+            vectors = bounded(statistics, values, bound)
             exact += vectors.sum(1) if weights is None else vectors @ weights
         return self._ledger.release(self._release, exact, bound, share=share)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ppds_bench.core import seeds
 from ppds_bench.core.arrays import Floats
-from ppds_bench.core.influence import clipped, evaluated
+from ppds_bench.core.influence import bounded
 from ppds_bench.core.interfaces.method import ArrayState
 from ppds_bench.kinds.tables.analyses import terms
 from ppds_bench.kinds.tables.analyses.draws import Draws
@@ -31,10 +31,10 @@ def calibrated(source: RowSource, table: Table, state: ArrayState) -> RowSource:
     wanted = np.ascontiguousarray(draws.fitted.T)
 
     def picked(candidates: Floats, count: int, random: np.random.Generator) -> Floats:
-        weighting = Weighting(designs, candidates[:, places], np.inf)
+        weighting = Weighting(designs, candidates[:, places])
         for _ in range(_MOST_ROUNDS):
             statistics, bound = weighting.statistics()
-            if weighting.match(clipped(evaluated(statistics, wanted), bound).mean(1)) < _CLOSE:
+            if weighting.match(bounded(statistics, wanted, bound).mean(1)) < _CLOSE:
                 break
         return candidates[weighting.draw(count, random)]
 

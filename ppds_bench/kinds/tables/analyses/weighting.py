@@ -13,8 +13,10 @@ from ppds_bench.core.influence import (
     Statistic,
     cases_of,
     clipped,
+    clipped_in_order,
     evaluated,
 )
+from ppds_bench.kinds.tables.analyses.clipping_bound import NO_NOISE, Errors
 from ppds_bench.kinds.tables.analyses.fitting import Fitter
 
 _RIDGE, _MOST_STEPS = 1e-3, 10
@@ -24,8 +26,8 @@ _PRODUCT_SCALE, _MOST_PRODUCTS = 0.7, 100
 """The first is a product's standard deviation, where an influence has 1."""
 _ROOM = 2.5
 """Products are matched only as far as the squared bound is so many times the mean squared norm."""
-_UNCLIPPED, _BEYOND = 0.9, 1.5
-"""The bound is above this quantile of the rows' norms, and within so many times the largest."""
+_UNCLIPPED = 0.9
+"""The bound is above this quantile of the rows' norms."""
 _STRATA, _MOST_KEYS = 256, 8
 
 
@@ -38,24 +40,24 @@ class Weighting:
     length.
     """
 
-    def __init__(self, designs: Sequence[Design], rows: Floats, wanted_bound: float) -> None:
-        """Each row's statistics are clipped to a norm of about `wanted_bound`."""
-        self._columns, self._wanted_bound = np.ascontiguousarray(rows.T), wanted_bound
+    def __init__(self, designs: Sequence[Design], rows: Floats, errors: Errors = NO_NOISE) -> None:
+        self._columns, self._errors = np.ascontiguousarray(rows.T), errors
         self._fitters = [Fitter(design, self._columns) for design in designs]
         self._terms = sum(len(design.columns) for design in designs)
         self._weights = np.full(len(rows), 1 / len(rows))
         self._vectors = np.zeros((self._terms, len(rows)))
-        self._products = _products(designs, self._columns, wanted_bound**2 / _ROOM - self._terms)
-        self._of_products = [evaluated(self._products, self._columns)] if self._products else []
+        self._products = _products(designs, self._columns, errors.even_bound**2 / _ROOM - self._terms)
+        self._of_products = evaluated(self._products, self._columns)
 
     def statistics(self) -> tuple[list[Statistic], float]:
         """Those whose mean the next `match` needs, and the norm that each row's are clipped to."""
         functions, parts = zip(*map(self._whitened_influence, self._fitters), strict=True)
-        vectors = np.concatenate([*parts, *self._of_products])
-        norms = np.sqrt(np.einsum("ij,ij->j", vectors, vectors))
-        least, most = np.quantile(norms, [_UNCLIPPED, 1])
-        bound = max(float(np.clip(self._wanted_bound, least, _BEYOND * most)), 1.0)
-        self._vectors = clipped(vectors, bound)
+        influences = np.concatenate(parts)
+        norms = np.sqrt(np.einsum("ij,ij->j", influences, influences))
+        whole = np.sqrt(norms**2 + np.einsum("ij,ij->j", self._of_products, self._of_products))
+        least = max(float(np.quantile(whole, _UNCLIPPED)), 1.0)
+        bound = max(self._errors.bound(norms, self._weights), least)
+        self._vectors = clipped_in_order(influences, self._of_products, bound)
         return [*functions, *self._products], bound
 
     def match(self, mean: Floats, gain: float = 1.0) -> float:

@@ -10,6 +10,7 @@ import numpy as np
 
 from ppds_bench.core.arrays import Floats
 from ppds_bench.kinds.tables.analyses import terms
+from ppds_bench.kinds.tables.analyses.clipping_bound import Errors
 from ppds_bench.kinds.tables.analyses.weighting import Weighting
 from ppds_bench.kinds.tables.codes import encoded
 from ppds_bench.kinds.tables.column_types import ColumnType, typed
@@ -27,9 +28,9 @@ _ROUNDS = ((0.12, 1.0), (0.18, 0.8), (0.35, 0.65))
 _BINS, _MOST_CELLS, _STEPS = 6, 20_000, 60
 _ROWS = (8192, 32_768)
 """The least and the most rows that stand for the model."""
-_NOISE_TO_SAMPLING = 1.0
-"""The bound on a row's statistics is as high as leaves their noise at this ratio to their sampling
-error. So the bias from clipping falls as the size or the budget grows."""
+COHORT_SHARE = 0.88
+"""Of the noised size. Smaller cohorts vary more, which allows for the bias that no replicate shows:
+that of the model's own guesses within a bin and in the tails."""
 
 
 class AnalysisModel(NamedTuple):
@@ -43,8 +44,8 @@ def fit(queries: RegressionQueries, table: Table, random: np.random.Generator) -
     """Spend all that `queries` may. The table has the analyses' columns alone."""
     rows, size = _first_draw(queries.marginals, table, random)
     deviation = queries.marginals.deviation(sum(share for share, _ in _ROUNDS))
-    wanted_bound = _NOISE_TO_SAMPLING * math.sqrt(size) / max(deviation, 1e-3)
-    weighting = Weighting([each.design for each in terms.regressions(table)], rows, wanted_bound)
+    designs = [regression.design for regression in terms.regressions(table)]
+    weighting = Weighting(designs, rows, Errors(1 / math.sqrt(size), deviation / size))
     for share, gain in _ROUNDS:
         statistics, bound = weighting.statistics()
         weighting.match(queries.noised_sum(statistics, bound, share) / size, gain)
@@ -60,7 +61,7 @@ def replicates(
     """
     chances, draws = np.full(len(model.rows), 1 / len(model.rows)), []
     for _ in range(count):
-        copies = random.multinomial(round(model.size), chances)
+        copies = random.multinomial(round(COHORT_SHARE * model.size), chances)
         cohort = cohort_of(table, model.rows[copies > 0], copies[copies > 0].astype(float))
         draws.append(refit(cohort, table, deviation, random))
     return draws
