@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from ppds_bench.core import JobError, Json, Records, Schema, seeds
 from ppds_bench.core.arrays import Ints
 from ppds_bench.core.interfaces.method import ArrayMethod, ArrayState
-from ppds_bench.core.progress import Progress
 from ppds_bench.privacy.counting_handle import CountingHandle
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.plan import Budget
@@ -56,14 +55,9 @@ def draw(
     count: int,
     *,
     seed: int,
-    progress: Progress,
 ) -> Iterator[Records]:
-    done, random = 0, seeds.public_generator(seed, "sample")
-    with progress.task("sample", count) as advance:
-        for rows in method.sample_arrays(state, schema, count, random):
-            yield checked(np.asarray(rows), None, schema)
-            done += len(rows)
-            advance(done)
+    for rows in method.sample_arrays(state, schema, count, seeds.public_generator(seed, "sample")):
+        yield checked(np.asarray(rows), None, schema)
 
 
 def checked(x: NDArray[Any], y: Ints | None, schema: Schema) -> Records:

@@ -6,7 +6,6 @@ import torch
 
 from ppds_bench.core import JobError, Records, Schema, devices
 from ppds_bench.core.interfaces.method import Method, State
-from ppds_bench.core.progress import Progress
 from ppds_bench.pipeline.array_stages import checked
 
 
@@ -18,11 +17,9 @@ def draw(
     *,
     seed: int,
     device: torch.device,
-    progress: Progress,
 ) -> Iterator[Records]:
     labels = torch.arange(count, device=device) % (schema.n_classes or 1)
-    done = 0
-    with devices.seeded(seed, "sample", device), progress.task("sample", count) as advance:
+    with devices.seeded(seed, "sample", device):
         batches = method.sample(state, schema, labels)
         while (batch := torch.no_grad()(next)(batches, None)) is not None:
             if not (
@@ -31,8 +28,6 @@ def draw(
                 raise JobError("The method must yield pairs of tensors: samples, and their labels.")
             x, y = (tensor.detach().cpu().numpy() for tensor in batch)
             yield checked(x, y, schema)
-            done += len(x)
-            advance(done)
 
 
 def all_at_once(
@@ -45,5 +40,5 @@ def all_at_once(
 ) -> Records:
     """Samples in memory, for checks and attacks."""
     device = device or torch.device("cpu")
-    batches = draw(method, state, schema, count, seed=seed, device=device, progress=Progress())
+    batches = draw(method, state, schema, count, seed=seed, device=device)
     return Records.joined(list(batches))

@@ -103,9 +103,7 @@ def draw(
 
     def batches(arrays: ArrayState, count: int, seed: int) -> Iterator[Records]:
         if is_array_method(method):
-            yield from array_stages.draw(
-                method, arrays, modelled, count, seed=seed, progress=progress
-            )
+            yield from array_stages.draw(method, arrays, modelled, count, seed=seed)
             return
         import torch
 
@@ -115,14 +113,17 @@ def draw(
         tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
         place = devices.resolve("cpu" if method.cpu_only else device)
         with devices.threads(cores or torch.get_num_threads()):
-            yield from sample.draw(
-                method, tensors, modelled, count, seed=seed, device=place, progress=progress
-            )
+            yield from sample.draw(method, tensors, modelled, count, seed=seed, device=place)
 
     def watched(arrays: ArrayState, count: int, seed: int) -> Iterator[Records]:
         return _watched(batches(arrays, count, seed))
 
-    return kind.samples(Draw(schema, sampling, watched), state, sampling)
+    done = 0
+    with progress.task("sample", sampling.count) as advance:
+        for batch in kind.samples(Draw(schema, sampling, watched), state, sampling):
+            yield batch
+            done += len(batch)
+            advance(done)
 
 
 def _watched(batches: Iterator[Records]) -> Iterator[Records]:

@@ -13,7 +13,6 @@ from support import CPU, fitted, sampled
 
 from ppds_bench.config import compose_run
 from ppds_bench.core import JobError, devices, seeds
-from ppds_bench.core.progress import Progress
 from ppds_bench.kinds.tables.made_up import MadeUpTables, rows
 from ppds_bench.kinds.tables.methods import quantile_sampling
 from ppds_bench.pipeline import array_stages
@@ -47,15 +46,13 @@ def test_a_fit_and_its_samples_are_those_that_checks_and_audits_see(name, monkey
     expected = sampled(method, plain.state, schema, 1500).x
     for compiled_from in (0, 10**9):
         monkeypatch.setattr(quantile_sampling, "COMPILED_FROM", compiled_from)
-        (drawn,) = array_stages.draw(method, fast.state, schema, 1500, seed=0, progress=Progress())
+        (drawn,) = array_stages.draw(method, fast.state, schema, 1500, seed=0)
         np.testing.assert_equal(drawn.x, expected)
 
 
 def drawn_from(rows):
     method = SimpleNamespace(sample_arrays=lambda *arguments: [rows])
-    (batch,) = array_stages.draw(
-        method, {}, MadeUpTables.schema, len(rows), seed=0, progress=Progress()
-    )
+    (batch,) = array_stages.draw(method, {}, MadeUpTables.schema, len(rows), seed=0)
     return batch.x
 
 

@@ -28,7 +28,7 @@ _ROOM = 2.5
 """Products are matched only as far as the squared bound is so many times the mean squared norm."""
 _UNCLIPPED = 0.9
 """The bound is above this quantile of the rows' norms."""
-_STRATA, _MOST_KEYS = 256, 8
+_MOST_EXCHANGES = 2048
 
 
 class Weighting:
@@ -46,7 +46,9 @@ class Weighting:
         self._terms = sum(len(design.columns) for design in designs)
         self._weights = np.full(len(rows), 1 / len(rows))
         self._vectors = np.zeros((self._terms, len(rows)))
-        self._products = _products(designs, self._columns, errors.even_bound**2 / _ROOM - self._terms)
+        self._products = _products(
+            designs, self._columns, errors.even_bound**2 / _ROOM - self._terms
+        )
         self._of_products = evaluated(self._products, self._columns)
 
     def statistics(self) -> tuple[list[Statistic], float]:
@@ -89,15 +91,21 @@ class Weighting:
     def draw(self, count: int, random: np.random.Generator) -> Ints:
         """The places of `count` rows, drawn by their weights and shuffled.
 
-        The draw is systematic, along an order that keeps rows of like influence together. So the
-        estimates have far less error than with independent draws.
+        Each row is drawn as often as its weight asks, rounded up or down. The roundings are then
+        exchanged until the rows have the weighted mean influence, so that drawing adds no error.
         """
-        order = _stratified_order(self._vectors[: min(self._terms, _MOST_KEYS)])
-        reached = self._weights[order].cumsum()
-        places = np.searchsorted(
-            reached, (np.arange(count) + random.random()) / count * reached[-1]
-        )
-        return random.permutation(order[places.clip(max=len(order) - 1)])
+        wanted, order = count * self._weights, random.permutation(len(self._weights))
+        copies = np.zeros(len(wanted), np.int64)
+        reached = np.floor(wanted[order].cumsum() + random.random()).clip(max=count)
+        copies[order] = np.diff(np.append(reached[:-1], count), prepend=0)
+        over, under = order[(copies > wanted)[order]], order[(copies < wanted)[order]]
+        pairs = min(len(over), len(under), _MOST_EXCHANGES)
+        over, under, influences = over[:pairs], under[:pairs], self._vectors[: self._terms]
+        changes = influences[:, under] - influences[:, over]
+        made = _closing(influences @ (wanted - copies), changes)
+        copies[over[made]] -= 1
+        copies[under[made]] += 1
+        return random.permutation(np.repeat(np.arange(len(copies)), copies))
 
     def _whitened_influence(self, fitter: Fitter) -> tuple[Influence, Floats]:
         """The influence function, scaled to have the identity as its covariance, and its values."""
@@ -143,13 +151,10 @@ def _scaled(design: Design, inputs: Floats, pairs: list[tuple[int, int]]) -> Pro
     return Products(design, centre, scale, places, products.mean(1), factor)
 
 
-def _stratified_order(keys: Floats) -> Ints:
-    """Cut the rows into equal parts by the first key, each part by the second, and so on."""
-    parts, count = max(round(_STRATA ** (1 / len(keys))), 2), keys.shape[1]
-    group = np.zeros(count, np.int64)
-    for key in keys:
-        order = np.argsort(group + (key - key.min()) / (2 * np.ptp(key) or 1))
-        sizes, sorted_group = np.bincount(group), group[order]
-        ranks = np.arange(count) - (sizes.cumsum() - sizes)[sorted_group]
-        group[order] = sorted_group * parts + ranks * parts // sizes[sorted_group]
-    return order
+def _closing(gap: Floats, changes: Floats) -> list[int]:
+    """The places of some changes whose sum is near the gap. The best one left is taken in turn."""
+    costs, taken = np.einsum("ij,ij->j", changes, changes), []
+    while len(gains := 2 * gap @ changes - costs) and gains.max() > 0:
+        taken.append(best := int(gains.argmax()))
+        gap, costs[best] = gap - changes[:, best], np.inf
+    return taken

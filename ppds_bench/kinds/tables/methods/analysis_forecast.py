@@ -33,14 +33,15 @@ def widths(part: Table, size: int, deviation: float) -> Json:
     """By analysis and term, the width of the interval over that of the cohort's own."""
     random = np.random.default_rng(0)
     rows = np.column_stack([_values(c, min(size, _MOST_ROWS), random) for c in part.columns])
-    cohort = analysis_model.cohort_of(part, rows, np.full(len(rows), size / len(rows)))
+    copies = analysis_model.COHORT_SHARE * size / len(rows)
+    cohort = analysis_model.cohort_of(part, rows, np.full(len(rows), copies))
     draws = [analysis_model.refit(cohort, part, deviation, random) for _ in range(REPLICATES)]
     found: Json = {}
     for regression in terms.regressions(part):
         values, errors = estimates(regression.design, rows)
         noised = np.array([estimates(regression.design, draw).values for draw in draws])
         added = np.square(noised - values).mean(0) / (errors**2 * len(rows) / size)
-        ratios = np.sqrt(1 + added) * T_QUANTILE / NORMAL_QUANTILE
+        ratios = np.sqrt(1 / analysis_model.COHORT_SHARE + added) * T_QUANTILE / NORMAL_QUANTILE
         pairs = zip(regression.terms, ratios.tolist(), strict=True)
         found[regression.analysis.name] = {t: r if np.isfinite(r) else None for t, r in pairs}
     return found
