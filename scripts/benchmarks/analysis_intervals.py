@@ -20,8 +20,10 @@ from ppds_bench.config import compose_run
 from ppds_bench.core import Json, Records
 from ppds_bench.core.arrays import Floats
 from ppds_bench.kinds.tables import file_formats
+from ppds_bench.kinds.tables.analyses.draws import RELEASE
 from ppds_bench.kinds.tables.columns import Analysis, Column, Table
 from ppds_bench.kinds.tables.facts import TableOptions
+from ppds_bench.kinds.tables.methods import analysis_forecast
 from ppds_bench.kinds.tables.methods.analysis_stage import Analysed
 from ppds_bench.kinds.tables.schema import TableSchema
 from ppds_bench.kinds.tables.table_analyses import TableAnalyses
@@ -29,6 +31,7 @@ from ppds_bench.kinds.tables.user_table import values_of
 from ppds_bench.privacy.accounting import calibrate
 from ppds_bench.privacy.counting_handle import CountingHandle
 from ppds_bench.privacy.ledger import Ledger
+from ppds_bench.privacy.plan import Budget
 from ppds_bench.privacy.stream import SecretStream
 from scripts import common
 
@@ -112,11 +115,16 @@ def population(dataset: str, formula: str) -> tuple[Table, Floats]:
     return table, np.block([[rows, np.full((len(rows), 1), side)] for side in (0, 1)])
 
 
-def trials(table: Table, rows: Floats, epsilon: float, seeds: range) -> list[tuple[Json, Json]]:
-    """Each cohort's own intervals, and those of its release."""
-    schema, analyses, found = TableSchema.of(table, len(rows) // 2), TableAnalyses(), []
+def aims_budget(schema: TableSchema, epsilon: float) -> Budget:
     method = compose_run(["method=aim", "dataset=clinic", "tuned=false"]).method.build()
-    budget = calibrate(method.plan(schema, epsilon), epsilon, DELTA)
+    return calibrate(method.plan(schema, epsilon), epsilon, DELTA)
+
+
+def trials(
+    schema: TableSchema, rows: Floats, budget: Budget, seeds: range
+) -> list[tuple[Json, Json]]:
+    """Each cohort's own intervals, and those of its release."""
+    analyses, found = TableAnalyses(), []
     for seed in seeds:
         random = np.random.default_rng(seed)
         cohort = Records(rows[random.integers(len(rows), size=schema.size)])
@@ -132,8 +140,11 @@ def measured(dataset: str, formula: str, epsilon: float, seeds: range) -> Json:
     """By term. An unbounded interval counts as a miss, and as infinitely wide."""
     table, rows = population(dataset, formula)
     truth = TableAnalyses().of_records(TableSchema.of(table, len(rows)), Records(rows))["it"]
+    schema = TableSchema.of(table, len(rows) // 2)
+    budget, part = aims_budget(schema, epsilon), analysis_forecast.made_up_columns(table, ())
+    foretold = analysis_forecast.widths(part, schema.size, budget.multipliers[RELEASE])["it"]
     started, terms = time.process_time(), {}
-    pairs = trials(table, rows, epsilon, seeds)
+    pairs = trials(schema, rows, budget, seeds)
     for term, figures in truth.items():
         real, released = (
             np.array([[each[term][end] for end in ("low", "high")] for each in side], float)
@@ -145,6 +156,7 @@ def measured(dataset: str, formula: str, epsilon: float, seeds: range) -> Json:
             "real_coverage": np.mean((real[:, 0] <= wanted) & (wanted <= real[:, 1])),
             "coverage": np.mean((released[:, 0] <= wanted) & (wanted <= released[:, 1])),
             "width": np.median(np.nan_to_num(ratios, nan=np.inf)),
+            "foretold": foretold[term],
             "bias": np.nanmean(released.mean(1) - wanted) / (np.ptp(real, axis=1).mean() / 3.92),
         }
     seconds = (time.process_time() - started) / len(seeds)

@@ -8,6 +8,7 @@ from pathlib import Path
 from scripts import common
 from scripts.docs import (  # noqa: F401
     advice_tables,
+    analysis_tables,
     audit_tables,
     benchmark_tables,
     newer_method_tables,

@@ -176,7 +176,7 @@ def test_budget_foretells_widths_from_the_declared_facts_alone(fit, tmp_path, st
         for eps, train in ((0.3, None), (0.3, other), (3, None))
     )
     assert strict == same
-    assert 1 < loose["arm=drug"] < 1.3 < 1.6 < strict["arm=drug"]
+    assert 1 < loose["arm=drug"] < 1.5 < 2 < strict["arm=drug"]
     assert not store.exists()
 
 

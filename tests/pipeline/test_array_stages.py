@@ -57,12 +57,12 @@ def drawn_from(rows):
 
 
 def test_samples_are_contiguous_doubles_and_never_infinite():
-    by_column = np.array([[1, 2, 3], [4, np.nan, 6]], np.float32)
-    x = drawn_from(by_column.T)
+    rows = np.array([[1, 2, 3, 4, 5], [4, np.nan, 6, 7, 8]], np.float32, order="F")
+    x = drawn_from(rows)
     assert x.flags.c_contiguous and x.dtype == np.float64
-    np.testing.assert_equal(x, [[1, 4], [2, np.nan], [3, 6]])
+    np.testing.assert_equal(x, rows)
     with pytest.raises(JobError, match="diverged"):
-        drawn_from(np.array([[1, np.inf]]))
+        drawn_from(np.array([[1, np.inf, 0, 0, 0]]))
 
 
 def test_no_command_on_a_table_imports_pytorch(tmp_path):

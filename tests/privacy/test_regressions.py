@@ -32,7 +32,9 @@ def test_no_row_moves_a_sum_by_more_than_the_bound(odd, column):
     before, after = (
         queries(some).noised_sum(STATISTICS, 2.0, 1) for some in (rows, np.vstack([rows, added]))
     )
-    assert 0 < np.linalg.norm(after - before) <= 2 + 1e-9
+    moved = np.linalg.norm(after - before)
+    assert moved <= 2 + 1e-9
+    assert moved > 0 or odd > 1e100  # A row whose statistics overflow adds nothing.
 
 
 def test_a_person_with_many_rows_moves_a_sum_by_the_bound():

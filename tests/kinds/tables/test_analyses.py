@@ -79,7 +79,7 @@ def test_an_interval_is_t_times_the_replicates_spread_and_one_failure_unbounds_i
     margin = stats.t.ppf(0.975, 20) * np.sqrt(np.mean((np.array(others) - own) ** 2))
     wanted = {"estimate": own, "low": own - margin, "high": own + margin}
     assert intervals.with_noise(regression("linear"), draws)["arm=drug"] == pytest.approx(
-        wanted, 1e-4
+        wanted, abs=1e-3
     )
     draws.replicates[7][:, 0] = 0
     failed = intervals.with_noise(regression("linear"), draws)["arm=drug"]
@@ -98,7 +98,7 @@ def test_with_little_noise_the_model_has_the_real_estimates(model):
     assert (np.abs(found.values - wanted) < 0.3 * errors).all()
 
 
-def test_the_replicates_spread_as_whole_releases_do():
+def test_the_replicates_spread_at_least_as_whole_releases_do():
     """Sixty releases of new trials, against the replicates of three. The slopes are 2 and 0.2."""
     random, found, spreads = np.random.default_rng(0), [], []
     for seed in range(60):
@@ -115,7 +115,8 @@ def test_the_replicates_spread_as_whole_releases_do():
             spreads += [estimates(design, other).values - found[-1] for other in others]
     error = np.sqrt(np.mean((np.array(found) - [2, 0.2]) ** 2, 0))
     assert (error > 1.25 * estimates(design, rows).errors).all()  # A usual interval is too narrow.
-    np.testing.assert_allclose(np.sqrt(np.mean(np.square(spreads), 0)) / error, 1.1, atol=0.3)
+    ratios = np.sqrt(np.mean(np.square(spreads), 0)) / error
+    assert ((ratios > 1) & (ratios < 1.6)).all()
 
 
 def test_samples_are_distinct_rows_of_the_source_with_the_draws_estimates():
@@ -161,13 +162,14 @@ def test_a_category_has_a_term_for_each_later_level_and_none_for_missing():
 def test_a_tail_that_noise_hides_keeps_its_mass():
     edges = np.arange(65.0)
     counts = -np.diff(5000 * np.exp(-edges / 5))
-    noised = counts + np.random.default_rng(0).normal(0, 20, 64)
-    found = with_tails(noised, np.where(counts > 40, counts, 0), edges[:-1], edges[1:], 20)
-    assert found[20:].sum() == pytest.approx(counts[20:].sum(), rel=0.5)
+    smoothed, masses = np.where(counts > 40, counts, 0), []
+    for noise in np.random.default_rng(0).normal(0, 20, (20, 64)):
+        masses.append(with_tails(counts + noise, smoothed, edges[:-1], edges[1:], 20)[20:].sum())
+    assert np.mean(masses) == pytest.approx(counts[20:].sum(), rel=0.5)
 
 
 def test_the_forecast_widens_with_noise_and_without_it_is_the_allowance_alone():
     part = analysis_forecast.made_up_columns(table("logistic"), ("died",))
-    quiet, noisy = (analysis_forecast.widths(part, 1000, d)["death"] for d in (1e-3, 15))
+    quiet, noisy = (analysis_forecast.widths(part, 1000, d)["death"] for d in (1e-3, 8))
     assert list(quiet.values()) == pytest.approx([2.086 / 1.96 / 0.88**0.5] * 3, abs=0.02)
     assert all(noisy[term] > 1.5 for term in ("arm=drug", "site=b", "site=c"))

@@ -7,7 +7,6 @@ import numpy as np
 from ppds_bench.core import Json
 from ppds_bench.core.arrays import Floats
 from ppds_bench.kinds.tables.analyses import terms
-from ppds_bench.kinds.tables.analyses.draws import REPLICATES
 from ppds_bench.kinds.tables.analyses.fitting import estimates
 from ppds_bench.kinds.tables.analyses.intervals import NORMAL_QUANTILE, T_QUANTILE
 from ppds_bench.kinds.tables.column_types import typed
@@ -16,6 +15,7 @@ from ppds_bench.kinds.tables.methods import analysis_model
 
 _MOST_ROWS = 20_000
 """A larger cohort is made of copies of so many rows."""
+_FITS = 50
 _RARER_SHARE = 0.25
 """Of a made-up column with two values."""
 
@@ -35,7 +35,7 @@ def widths(part: Table, size: int, deviation: float) -> Json:
     rows = np.column_stack([_values(c, min(size, _MOST_ROWS), random) for c in part.columns])
     copies = analysis_model.COHORT_SHARE * size / len(rows)
     cohort = analysis_model.cohort_of(part, rows, np.full(len(rows), copies))
-    draws = [analysis_model.refit(cohort, part, deviation, random) for _ in range(REPLICATES)]
+    draws = [analysis_model.refit(cohort, part, deviation, random) for _ in range(_FITS)]
     found: Json = {}
     for regression in terms.regressions(part):
         values, errors = estimates(regression.design, rows)

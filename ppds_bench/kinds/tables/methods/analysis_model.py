@@ -4,7 +4,7 @@ docs/table-analyses.md explains the method.
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 import numpy as np
 
@@ -26,6 +26,7 @@ _COLUMNS_SHARE, _TABLES_SHARE = 0.2, 0.15
 _ROUNDS = ((0.12, 1.0), (0.18, 0.8), (0.35, 0.65))
 """Each round's share, and the part of the measured gap that it closes."""
 _BINS, _MOST_CELLS, _STEPS = 6, 20_000, 60
+_MOST_SHUFFLED = 0.1
 _ROWS = (8192, 32_768)
 """The least and the most rows that stand for the model."""
 COHORT_SHARE = 0.88
@@ -100,7 +101,27 @@ def _first_draw(
     model.fit(_STEPS)
     codes = bayes_net.drawn(model.conditionals(), int(np.clip(2 * model.total, *_ROWS)), random)
     rows = bins.decode_bins(bins.to_state(binned), TableSchema.of(table, 1), codes, random)
+    _fill_empty_cells(rows, table, marginals.deviation(_TABLES_SHARE) / model.total, random)
     return rows, model.total
+
+
+def _fill_empty_cells(
+    rows: Floats, table: Table, noise: float, random: np.random.Generator
+) -> None:
+    """Shuffle each term that has few values, among a share of the rows that follows the noise.
+
+    A cell that noise has emptied would leave no rows to weight, and so no odds ratio.
+    """
+    count = int(min(2 * noise, _MOST_SHUFFLED) * len(rows))
+    names = {name for analysis in table.analyses for name in analysis.terms}
+    for place, column in enumerate(table.columns):
+        if column.name in names and not _is_binned(typed(column)):
+            chosen = random.choice(len(rows), count, replace=False)
+            rows[chosen, place] = rows[random.permutation(chosen), place]
+
+
+def _is_binned(grid: ColumnType) -> TypeGuard[Ordered]:
+    return isinstance(grid, Ordered) and bool((~grid.apart).sum() > _BINS)
 
 
 def _measure_columns(marginals: Marginals, table: Table) -> list[bins.Bins]:
@@ -117,7 +138,7 @@ def _measure_columns(marginals: Marginals, table: Table) -> list[bins.Bins]:
 def _bins(grid: ColumnType, noised: Floats, deviation: float) -> bins.Bins:
     """Coarse bins that keep what a regression rests on: every level, and a number's tails."""
     inner = np.flatnonzero(~grid.apart)
-    if not isinstance(grid, Ordered) or len(inner) <= _BINS:
+    if not _is_binned(grid):
         counts = noised.copy()
         counts[inner] = counts[inner].clip(deviation / 2)
         each = np.ones(grid.size)
