@@ -15,6 +15,7 @@ classifiers: [all]
 metrics: null             # null: [default], or for images none when there is no classifier
 tuned: true               # use the winner that a sweep saved for this cell, if there is one
 fit: null                 # the id of a stored run whose fit to use
+facts: null               # the id of a stored run of the same private data, whose learnt facts to use
 refit: false              # spend eps again, where an earlier version has spent it
 total_eps: null           # the most that all fits on private data in the store may spend
 total_delta: 1.0e-5

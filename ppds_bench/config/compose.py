@@ -37,7 +37,9 @@ _CHOICES = {
 }
 _UNUSED = {"augment": "none", "balanced": False, "noise": "calibrated"}
 """The values at which optional settings do nothing, and so suit every kind of data."""
-_FIT_SETTINGS = ("scenario", "profile", "eps", "delta", "noise", "seed", "tuned")
+_IDS = ("fit", "facts")
+"""These settings stay texts, since an id may look like the number 12e4."""
+_FIT_SETTINGS = ("scenario", "profile", "eps", "delta", "noise", "seed", "tuned", "facts")
 """Beside the `method.*` settings and the data, these decide what is fitted."""
 
 
@@ -178,12 +180,9 @@ def _apply_overrides(
         name = match(key, [*GROUPS, *places], "setting")
         if name in GROUPS:
             raise UsageError(f"Unknown setting {key!r}: did you mean {name!r}?")
-        given[name] = (
-            text if name == "fit" else parsed_value(name, text)
-        )  # An id may look like 12e4.
+        given[name] = text if name in _IDS else parsed_value(name, text)
         places[name][name.rpartition(".")[2]] = given[name]
-    if tree["fit"] == "null":
-        tree["fit"] = None
+    tree.update({name: None for name in _IDS if tree[name] == "null"})
     return given
 
 

@@ -154,6 +154,8 @@ class RunSettings:
     checkpoint_seconds: NonNegative
     fit: str | None
     """The id of a stored fit to use, in place of the one that these settings would make."""
+    facts: str | None
+    """The id of a stored fit whose learnt facts a new fit takes, in place of learning them."""
     refit: bool
     total_eps: Positive | None
     total_delta: Annotated[float, Field(gt=0, lt=1)]

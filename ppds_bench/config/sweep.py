@@ -133,6 +133,8 @@ def compose_sweep(
     for texts in itertools.product(*lists.values()):
         chosen = dict(zip(lists, texts, strict=True)) | {"tuned": "false"}
         base = configure(_as_overrides(chosen))
+        if base.facts:
+            raise UsageError("Each fit of a sweep learns its own facts. Use facts= with ppds run.")
         rules = _protocol_of(base, protocol, protocol_keys)
         trials = _trials(base, method_lists, which, rules.max_settings, config_dir)
         _require_target(base, trials)

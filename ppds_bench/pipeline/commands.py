@@ -124,7 +124,7 @@ def budget(config: RunConfig, store: Store, paths: Paths, progress: Progress) ->
     """The receipt that a fit would leave, and all that `run` would say first. It writes nothing."""
     from ppds_bench.privacy.ledger import receipt
 
-    refuse_fit(config, "budget")
+    refuse_fit(config, "budget", takes_facts=True)
     run, winner = reuse.with_reused_fit(Run(config, store, 1, progress, paths))
     config, more, learnt = run.config, {}, []
     notes = budget_checks.reading_notes(run)
@@ -161,7 +161,9 @@ def _interval_widths(run: Run) -> Json:
     return config.kind.analyses.widths(facts, size, run.budget.multipliers)
 
 
-def refuse_fit(config: RunConfig, command: str) -> None:
+def refuse_fit(config: RunConfig, command: str, *, takes_facts: bool = False) -> None:
+    if config.facts and not takes_facts:
+        raise UsageError(f"facts= is for ppds run, and not for ppds {command}. Drop it.")
     if config.fit:
         raise UsageError(f"fit= is for ppds run, and ppds {command} uses no stored fit. Drop it.")
 

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 MAX_NAME = 80
 CAVEAT = "the samples were made by other code, and ppds has not checked this"
-FOR_MAKING_SAMPLES = ("method", "samples", "augment", "warpstrength", "fit", "refit")
+FOR_MAKING_SAMPLES = ("method", "samples", "augment", "warpstrength", "fit", "facts", "refit")
 _BATCH = 500
 _COPIED_SHARE, _FEWEST_COPIES, _MOST_COPIES = 0.05, 3, 100
 """Real datasets repeat a few images, so a generator may hold those without having seen the test."""

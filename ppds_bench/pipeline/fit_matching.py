@@ -11,7 +11,7 @@ from ppds_bench.pipeline.run import Run
 from ppds_bench.store.fits import FitInStore
 from ppds_bench.store.formats import StartedFit, StoredRun
 
-_OTHER_DATA = "it was fitted to other records. Name the same data, with the same data.* settings"
+OTHER_DATA = "it was fitted to other records. Name the same data, with the same data.* settings"
 
 
 def mismatch(run: Run, fit: FitInStore, stored_run: StoredRun | None) -> str:
@@ -41,8 +41,8 @@ def _inputs_mismatch(run: Run, made: StartedFit, finished: bool) -> str:
     ours: Json = dict(run.inputs)
     if (method := theirs["method"])["name"] != run.config.method.name:
         return f"it is a fit of {method['name']}"
-    if not _has_same_data(run, made):
-        return _OTHER_DATA
+    if not has_same_data(run, made):
+        return OTHER_DATA
     versions = [(side["version"], side["method"]["version"]) for side in (theirs, ours)]
     if not finished and versions[0] != versions[1]:
         return "it is unfinished, and only the version that started it can go on with it"
@@ -57,6 +57,8 @@ def _settings_mismatch(run: Run, made: StartedFit) -> str:
     had: Json = {name: float(theirs[name]) for name in ("eps", "delta", "seed")}
     had["noise"] = noise_of(made)
     had |= {f"method.{k}": v for k, v in (config.method.off | made["settings"]).items()}
+    if config.facts and config.facts != theirs.get("facts_of"):
+        return "it has other facts"
     ours["noise"] = config.noise
     typed = config.typed | {name: ours[name] for name in had.keys() & ours & config.typed.keys()}
     if "scenario" in typed:
@@ -81,7 +83,7 @@ def noise_of(made: StartedFit) -> Literal["calibrated", "authors"]:
     return "authors" if "multiplier" in made["inputs"] else "calibrated"
 
 
-def _has_same_data(run: Run, made: StartedFit) -> bool:
+def has_same_data(run: Run, made: StartedFit) -> bool:
     if run.config.kind.name != made["kind"]:
         return False
     if migrations.is_first_format(run.config, made):

@@ -46,7 +46,8 @@ def of_fit(config: RunConfig, data: str) -> FitInputs:
 def of_user_fit(config: RunConfig, data: UserData[Any]) -> FitInputs:
     """Under a keyed split any record may be trained on, so the fit depends on them all."""
     if config.dataset.private and config.split == "keyed":
-        return of_fit(config, data.train.digest()) | {"held_out": not data.test}
+        named = of_fit(config, data.train.digest()) | {"held_out": not data.test}
+        return named | {"facts_of": config.facts} if config.facts else named
     rows = data.divide(config.data, config.fraction, hold_out=config.method.real_data).train
     return of_fit(config, data.train.digest(rows))
 

@@ -11,7 +11,7 @@ from ppds_bench.core.errors import StoppedError
 from ppds_bench.core.facts import SplitScheme
 from ppds_bench.core.keys import code_digest, key_of
 from ppds_bench.data import made_up
-from ppds_bench.pipeline import inputs, migrations
+from ppds_bench.pipeline import fact_reuse, inputs, migrations
 from ppds_bench.pipeline.fit_matching import mismatch, noise_of, profile_of
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.run import Run
@@ -55,6 +55,7 @@ def with_stored_facts(run: Run) -> tuple[Run, Path | None]:
 
 def with_reused_fit(run: Run) -> tuple[Run, Path | None]:
     """The run with any saved winner or earlier fit that it is to use, and that winner's file."""
+    run = fact_reuse.with_source(run)
     config = run.config
     if config.fit and config.refit:
         raise UsageError("fit= uses a stored fit, and refit=true makes a new one. Keep one.")

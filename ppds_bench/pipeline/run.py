@@ -83,7 +83,10 @@ class Run:
     def accounting(self) -> "RunAccounting":
         from ppds_bench.pipeline.run_accounting import RunAccounting
 
-        return RunAccounting(self.config, self.paths, attacked=self.members is not None)
+        config = self.config
+        takes_facts = config.dataset.awaits_facts and config.facts
+        source = self.store.read(FITS, config.facts or "") if takes_facts else None
+        return RunAccounting(config, self.paths, self.members is not None, source)
 
     @cached_property
     def method(self) -> "Method":
@@ -286,9 +289,12 @@ class Run:
             (work / CHECKPOINT).unlink(missing_ok=True)
         if (stored := self.store.read(FITS, self.key)) and self._must_redo(stored):
             self.progress.note(f"The stored fit is made again, because {stored['fault']}.")
-        config, facts, learning, problem = self.config, self.config.dataset.facts, [], None
+        config, facts, problem = self.config, self.config.dataset.facts, None
+        learning: list[Json] = []
         if config.dataset.private and not config.dataset.has_learnt_facts and facts:
-            if self.accounting.protected:
+            if source := self.accounting.facts_source:
+                facts, learning = self.accounting.reused_facts, source["learning"]
+            elif self.accounting.protected:
                 if secret is None:
                     raise DamagedError(
                         f"{work / STARTED} is missing or damaged. Restore it, or delete its folder "

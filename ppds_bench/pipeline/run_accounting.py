@@ -6,12 +6,14 @@ from functools import cached_property
 
 from ppds_bench.config import RunConfig
 from ppds_bench.core import Json, UsageError, gaussian_dp
-from ppds_bench.core.facts import RECORD
+from ppds_bench.core.facts import RECORD, Facts
 from ppds_bench.core.interfaces.method import Method
+from ppds_bench.core.settings import validated
 from ppds_bench.pipeline.fact_learning import FactLearner
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.privacy import accounting
 from ppds_bench.privacy.plan import Budget, Plan, with_clip_estimates
+from ppds_bench.store.formats import StoredFit
 
 ATTACKED = "it was fitted to a shuffled part of the records, to test attacks on"
 """Why the fit that the privacy metrics attack has no guarantee for the whole dataset."""
@@ -32,6 +34,8 @@ class RunAccounting:
     config: RunConfig
     paths: Paths
     attacked: bool = False
+    facts_source: StoredFit | None = None
+    """The earlier fit whose facts a new one takes."""
 
     @cached_property
     def public_config(self) -> RunConfig:
@@ -69,12 +73,24 @@ class RunAccounting:
         assert config.dataset.facts
         return FactLearner(config, self.paths.user_data(config), config.dataset.facts)
 
+    @cached_property
+    def reused_facts(self) -> Facts:
+        """Those of `facts_source`, with their cost as a share of this fit's μ²."""
+        config, source = self.config, self.facts_source
+        assert source
+        facts = validated(config.kind.reader.facts_type, source["facts"] or {})
+        earlier = gaussian_dp.mu_of(float(source["inputs"]["eps"]), source["inputs"]["delta"])
+        ratio = earlier / gaussian_dp.mu_of(config.eps, config.delta)
+        return replace(facts, cost=facts.cost * ratio**2)
+
     @property
     def facts_cost(self) -> float:
         """The share of the fit's μ² that its facts took, or else are likely to take."""
         dataset = self.config.dataset
         if not (dataset.facts and self.protected):
             return 0.0
+        if self.facts_source:
+            return self.reused_facts.cost
         return (dataset.facts if dataset.has_learnt_facts else self.learner.likely).cost
 
     @cached_property
@@ -124,7 +140,9 @@ class RunAccounting:
         if facts and config.dataset.awaits_facts and not self.protected:
             config.dataset.require_no_problem()
             config.with_facts(facts)
-        if not self._learns_facts:
+        if self.facts_source:
+            _ = RunAccounting(config.with_facts(self.reused_facts), self.paths).budget
+        elif not self._learns_facts:
             _ = self.budget
         room = (1 - gaussian_dp.GAUSSIAN_SHARE) * config.delta - gaussian_dp.TAILS
         if self.protected and self._whole_slack > room:
@@ -136,7 +154,7 @@ class RunAccounting:
     def warnings(self) -> list[str]:
         """What the exact records foretell of a fit with a guarantee, for the holder alone."""
         found = list(self.config.dataset.problems)
-        if self._learns_facts and not found:
+        if self._learns_facts and not (found or self.facts_source):
             found = self.learner.warnings() + self._plan_problems()
         return found
 
@@ -157,6 +175,12 @@ class RunAccounting:
     def _whole_slack(self) -> float:
         return gaussian_dp.SLACK_SHARE * self.config.delta + self._slack
 
+    @property
+    def _new_mu(self) -> float:
+        """The fit's μ, less what the store has been charged already for facts that it reuses."""
+        paid = self.reused_facts.cost if self.facts_source else 0.0
+        return gaussian_dp.mu_of(self.config.eps, self.config.delta) * math.sqrt(1 - paid)
+
     def cost(self) -> Json:
         """The fit's privacy cost, as the journal of spending records it."""
         config = self.config
@@ -172,7 +196,7 @@ class RunAccounting:
             "unit": config.unit,
             "attacked": self.attacked,
             "exportable": not (self.attacked or config.method.real_data),
-            "mu": gaussian_dp.mu_of(config.eps, config.delta) * spends if self.protected else None,
+            "mu": self._new_mu * spends if self.protected else None,
             "slack": self._whole_slack * spends if self.protected else None,
             "after_sweep": config.after_sweep,
             "content": self.paths.user_data(config).train.content_digest,

@@ -48,6 +48,8 @@ def guarantee_of(store: Store, run: StoredRun, fitted: StoredFit) -> Json:
     account = spending.account(store)
     after_sweep = bool(choices) and _follows_sweep(entry, run)
     mu, slack = _together([entry])
+    if "facts_of" in fitted["inputs"]:  # Its entry leaves out the cost of the facts that it took.
+        mu = gaussian_dp.mu_of(float(entry["epsilon"]), entry["delta"])
     if len(among) == 1 and _is_one_batch(entry, sweep, choices) and not after_sweep:
         delta = account.totals[entry["total"] or 0]["delta"]
         privacy |= {"epsilon": totals.combined(sweep, delta), "delta": delta, "covers": "sweep"}

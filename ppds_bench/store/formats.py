@@ -71,6 +71,8 @@ class FitInputs(TypedDict):
     """With noise=authors. `eps` is then the SoK's figure, and the receipt has the cost."""
     held_out: NotRequired[bool]
     """Under a keyed split, where `data` is of all the records: whether some are kept to test on."""
+    facts_of: NotRequired[str]
+    """The earlier fit whose facts it took."""
 
 
 class Request(TypedDict):
