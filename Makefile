@@ -94,6 +94,12 @@ bench-large: $(READY)  ## Time AIM on long and wide tables; PARTS= picks of read
 	$(BIN)/python -m scripts.benchmarks.large_tables $(PARTS)
 	$(MAKE) docs
 
+.PHONY: bench-analyses
+bench: bench-analyses
+bench-analyses: $(READY)  ## Measure how often the intervals of declared analyses hold the truth
+	$(BIN)/python -m scripts.benchmarks.analysis_intervals
+	$(MAKE) docs
+
 .PHONY: bench-tables
 bench: bench-tables
 bench-tables: $(READY) $(PEER)/.ready  ## Time MST and AIM against dpmm, which needs NumPy 1
