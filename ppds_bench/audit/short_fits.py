@@ -59,14 +59,14 @@ class RecordingLedger(Ledger):
 
 
 class ShortTraining(TrainingContext):
-    """Runs at most `limit` steps, spread evenly over the training loop."""
+    """Runs at most `limit` steps of each training loop, spread evenly over it."""
 
     def __init__(self, data: PrivateData, limit: int, public: PublicImages) -> None:
         super().__init__(data, CPU, Progress(), public=public)
         self.limit, self.cut = limit, False
 
     def steps(self, total: int, **parts: Any) -> Iterator[int]:
-        self.cut = total > self.limit
+        self.cut |= total > self.limit
         return iter(np.linspace(0, total - 1, min(total, self.limit)).round().astype(int).tolist())
 
 

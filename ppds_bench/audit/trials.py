@@ -15,7 +15,7 @@ from torch import Tensor
 
 from ppds_bench.audit.short_fits import CPU, NeighbourFitter, RecordingLedger, ShortFit
 from ppds_bench.privacy.handle import PrivateData
-from ppds_bench.privacy.ledger import Ledger, selection_epsilon
+from ppds_bench.privacy.ledger import Ledger, laplace_epsilon, selection_epsilon
 from ppds_bench.privacy.plan import Budget, Release
 from ppds_bench.privacy.stream import SecretStream, Values
 
@@ -79,6 +79,8 @@ class _Noiseless(Ledger):
     def release(self, release: Release, exact: Values, sensitivity: float, **use: Any) -> Values:
         multiplier = self.budget.multipliers[release.name] / math.sqrt(use.get("share") or 1)
         self.deviation = multiplier * sensitivity if multiplier else 1.0
+        if use.get("laplace") and multiplier:
+            self.deviation = math.sqrt(2) * sensitivity / laplace_epsilon(1 / multiplier)
         if use.get("select"):
             sharpness = selection_epsilon(1 / multiplier) / (2 * sensitivity) if multiplier else 1
             self.chances = (sharpness * torch.as_tensor(exact)).log_softmax(0)
@@ -205,11 +207,18 @@ class _WatchedMarginals:
 class _WatchedQueries:
     def __init__(self, data: _Watched, real: Any, copies: list[Any]) -> None:
         self._data, self._real, self._copies = data, real, copies
-        self.deviation = real.deviation
+        self.deviation, self.laplace_scale = real.deviation, real.laplace_scale
 
     def nearest_votes(self, *args: Any, **options: Any) -> Any:
         ask = methodcaller("nearest_votes", *args, **options)
         return self._data.observe(ask, self._real, self._copies)
+
+    def laplace_counts(self, *args: Any, **options: Any) -> Any:
+        ask = methodcaller("laplace_counts", *args, **options)
+        return self._data.observe(ask, self._real, self._copies)
+
+    def select(self, *args: Any, **options: Any) -> int:
+        return self._data.choose(methodcaller("select", *args, **options), self._real, self._copies)
 
 
 class _WatchedBank:

@@ -38,19 +38,21 @@ class _KilledError(Exception):
     pass
 
 
-class _Loop(Progress):
-    """Notes where a training loop starts and ends, and kills it after step `last`."""
+class _Loops(Progress):
+    """Notes where each training loop starts and ends. `last` names a loop and a step of it, after
+    which the fit is killed."""
 
-    def __init__(self, last: int | None = None) -> None:
-        self.last, self.first, self.total = last, 0, 0
+    def __init__(self, last: tuple[int, int] | None = None) -> None:
+        self.last = last
+        self.spans: list[range] = []
 
     @contextlib.contextmanager
     def task(self, name: str, total: int, done: int = 0) -> Iterator[Callable[[int], None]]:
         def advance(step: int) -> None:
-            if step == self.last:
+            if (len(self.spans) - 1, step) == self.last:
                 raise _KilledError
 
-        self.first, self.total = done, total
+        self.spans.append(range(done, total))
         yield advance
 
 
@@ -59,7 +61,7 @@ class _Attempt:
     state: State
     receipt: Json
     samples: Records
-    loop: _Loop
+    loops: list[range]
     asked: list[tuple[Any, ...]]
     """Each release's name, shape, sensitivity and charge."""
     answers: list[Tensor]
@@ -139,14 +141,18 @@ class Contract:
         return "other records under the same releases give the same generator"
 
     def resume(self) -> str:
-        """Check that a fit that is killed and resumed ends like an unbroken one."""
-        whole, save = self._first, TrainingContext._save
-        if whole.loop.total < 2:
+        """Check that a fit that is killed in any loop, and resumed, ends like an unbroken one."""
+        loops = [index for index, steps in enumerate(self._first.loops) if len(steps) > 1]
+        if not loops:
             raise NotApplicableError("it has no loop over run.steps")
-        step = whole.loop.total * 5 // 6
+        return "; ".join(map(self._resume_in, loops))
+
+    def _resume_in(self, loop: int) -> str:
+        whole, save = self._first, TrainingContext._save
+        step = len(whole.loops[loop]) * 5 // 6
 
         def save_once(session: TrainingContext, path: Path, done: int) -> None:
-            if done == step:
+            if (len(session._ended), done) == (loop, step):
                 save(session, path, done)
 
         with (
@@ -155,7 +161,7 @@ class Contract:
         ):
             checkpoint = Path(folder, "checkpoint.pt")
             with contextlib.suppress(_KilledError):  # One step is lost, as after a real kill.
-                self._fit(self._records, last=step + 1, checkpoint=checkpoint, interval=0)
+                self._fit(self._records, last=(loop, step + 1), checkpoint=checkpoint, interval=0)
             # Fresh entropy shows that the secret stream comes from the checkpoint.
             resumed = self._fit(self._records, secret_seed=None, checkpoint=checkpoint, interval=0)
         if not whole.same_generator(resumed) or whole.receipt != resumed.receipt:
@@ -163,8 +169,8 @@ class Contract:
                 "A resumed fit differs from an unbroken one. Pass all that the loop changes "
                 "to run.steps."
             )
-        loop = resumed.loop
-        return f"from step {loop.first} of {loop.total}, with {len(resumed.asked)} more releases"
+        steps = resumed.loops[0]
+        return f"from step {steps.start} of {steps.stop}, with {len(resumed.asked)} more releases"
 
     def variant(self, schema: Schema) -> str:
         """Check that the method works on this other schema, or declines it."""
@@ -194,13 +200,13 @@ class Contract:
         self,
         records: Records,
         tape: list[Tensor] | None = None,
-        last: int | None = None,
+        last: tuple[int, int] | None = None,
         **options: Any,
     ) -> _Attempt:
         """Fit and sample once. With a `tape`, the mechanisms are charged but answer from it."""
         asked: list[tuple[Any, ...]] = []
         answers: list[Tensor] = []
-        real, loop, method = Ledger.release, _Loop(last), copy.deepcopy(self.method)
+        real, loops, method = Ledger.release, _Loops(last), copy.deepcopy(self.method)
 
         def release(ledger: Ledger, what: Release, exact: Tensor, *more: Any, **how: Any) -> Tensor:
             answer = real(ledger, what, exact, *more, **how)
@@ -216,14 +222,14 @@ class Contract:
                 records,
                 self.schema,
                 self.eps,
-                progress=loop,
+                progress=loops,
                 device=self.device,
                 public=self.public,
                 **options,
             )
         # The same object samples, as in a run, so that what it kept of the records shows.
         samples = sample.all_at_once(method, made.state, self.schema, _SAMPLES, device=self.device)
-        return _Attempt(made.state, made.receipt, samples, loop, asked, answers)
+        return _Attempt(made.state, made.receipt, samples, loops.spans, asked, answers)
 
     def _check(self, samples: Records, count: int) -> None:
         y, shape = samples.y, (count, *self.schema.shape)

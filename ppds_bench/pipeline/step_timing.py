@@ -21,13 +21,13 @@ _LEAD = 1.25
 
 class Pace(NamedTuple):
     seconds: float
-    """Of one step. 0 for a method without a loop."""
+    """Of a mean step. 0 for a method without a loop."""
     steps: int
     """Of the whole fit."""
 
 
 class _LastSteps:
-    """Implements `Fit`, with the last steps of the loop: they are past any warm-up."""
+    """Implements `Fit`, with the last steps of each loop: they are past any warm-up."""
 
     shares: Tensor | None = None
 
@@ -49,7 +49,9 @@ class _LastSteps:
         yield from range(max(first - self._untimed, 0), first)
         started = self._clock()
         yield from range(first, total)
-        self.pace = Pace((self._clock() - started) / max(total - first, 1), total)
+        of_loop = (self._clock() - started) / max(total - first, 1) * total
+        steps = self.pace.steps + total
+        self.pace = Pace((self.pace.seconds * self.pace.steps + of_loop) / max(steps, 1), steps)
 
     def _clock(self) -> float:
         if self.device.type == "cuda":

@@ -1,5 +1,6 @@
 """What a training loop gets from the pipeline: checkpoints, progress and a divergence check."""
 
+import copy
 import hashlib
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -46,8 +47,10 @@ class TrainingContext:
         self.shares: Tensor | None = None
         self._data, self._progress, self._path, self._interval = data, progress, path, interval
         self._parts: dict[str, Any] = {}
-        self._looped = False
+        self._loops, self._in_loop = 0, False
         self._saved = checkpoints.load(path) if path and path.exists() else {}
+        self._ended: list[dict[str, Any]] = self._saved.get("ended", [])
+        """The state at the end of each earlier loop. Code between two loops may depend on it."""
         self._released: dict[str, Tensor] = self._saved.get("released", {})
         self._started = time.monotonic() - self._saved.get("seconds", 0.0)
         for name in self._saved.get("public", ()):
@@ -74,9 +77,21 @@ class TrainingContext:
         self.receipt["pretrained"] = {"source": source, "weights": digest}
 
     def steps(self, total: int, **parts: Any) -> Iterator[int]:
-        if self._looped:
-            raise JobError("A fit has one training loop; put its phases inside it.")
-        self._looped, self._parts = True, parts
+        if self._in_loop:
+            raise JobError("A training loop cannot start within another. Let the first one end.")
+        self._loops, self._parts = self._loops + 1, parts
+        if self._loops <= len(self._ended):
+            self._restore(self._ended[self._loops - 1])
+            return
+        self._in_loop = True
+        try:
+            yield from self._loop(total)
+        finally:  # The method may leave its loop early.
+            self._in_loop = False
+            if self._path:
+                self._ended.append(copy.deepcopy(self._state()))
+
+    def _loop(self, total: int) -> Iterator[int]:
         first = self._resume()
         next_watch, next_save = self.seconds + _WATCH_SECONDS, self.seconds + self._interval
         with self._progress.task("fit", total, first) as advance:
@@ -106,25 +121,35 @@ class TrainingContext:
         saved, self._saved = self._saved, {}
         if not saved:
             return 0
-        for name, part in self._parts.items():
-            part.load_state_dict(saved["parts"][name])
-        torch.set_rng_state(saved["cpu_random"])
-        if self.device.type == "cuda" and saved["cuda_random"] is not None:
-            torch.cuda.set_rng_state(saved["cuda_random"], self.device)
+        self._restore(saved)
         self._progress.note(f"Resuming the fit from step {saved['step']}.")
         return int(saved["step"])
 
-    def _save(self, path: Path, step: int) -> None:
+    def _state(self) -> dict[str, Any]:
+        """What a loop changes, but for the handle."""
         cuda = self.device.type == "cuda"
-        state = {
-            "step": step,
-            "seconds": self.seconds,
+        return {
             "parts": {name: part.state_dict() for name, part in self._parts.items()},
+            "cpu_random": torch.get_rng_state(),
+            "cuda_random": torch.cuda.get_rng_state(self.device) if cuda else None,
+        }
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        for name, part in self._parts.items():
+            # An optimiser keeps the tensors that it is given, and a later loop may change them.
+            part.load_state_dict(copy.deepcopy(state["parts"][name]))
+        torch.set_rng_state(state["cpu_random"])
+        if self.device.type == "cuda" and state["cuda_random"] is not None:
+            torch.cuda.set_rng_state(state["cuda_random"], self.device)
+
+    def _save(self, path: Path, step: int) -> None:
+        state = self._state() | {
+            "step": step,
+            "ended": self._ended,
+            "seconds": self.seconds,
             "released": self._released,
             "public": public_data.noted(),
             "secret": secret_state(self._data),
-            "cpu_random": torch.get_rng_state(),
-            "cuda_random": torch.cuda.get_rng_state(self.device) if cuda else None,
         }
         checkpoints.save(path, state)
 

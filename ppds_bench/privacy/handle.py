@@ -83,16 +83,22 @@ class PrivateData(CountingHandle):
         clip: float,
         groups: int,
         outer: bool = False,
+        share: float | None = None,
     ) -> Tensor:
         """For each group, the noised sum of its records' vectors, or of their outer products.
 
-        `vector(x, y)` gives one record's flat vector and its group.
+        `vector(x, y)` gives one record's flat vector and its group. A release with a rate below 1
+        reads a Poisson batch, and an adaptive one is charged a `share`.
 
         Sensitivity: a record adds one vector, clipped to C, to one group, so all groups together
         move by at most C. The outer product of that vector has Frobenius norm at most C².
         A person adds the mean of their records' terms, clipped as a whole to at most that bound.
+        In a batch, a person has one record at most.
         """
-        release = self._ledger.planned(name, "sum")
+        release = self._ledger.planned(name, "sum", "adaptive")
+        x, y, everyone = self._x, self._y, self._people
+        if release.rate < 1:
+            (x, y), everyone = self._poisson_batch(release.rate, None), None
         width = len(vector(self._x.new_zeros(self._x.shape[1:]), self._y.new_zeros(()))[0])
         shape = (width, width) if outer else (width,)
         # The extra group takes the records whose group is out of range, and is dropped.
@@ -100,18 +106,18 @@ class PrivateData(CountingHandle):
         chunk = max(_CHUNK_VALUES // max(width, self.schema.features), 256)
 
         def parts() -> Iterator[tuple[Tensor, Tensor, slice]]:
-            spans = (slice(start, start + chunk) for start in range(0, len(self._y), chunk))
-            for span in self._people.spans(_PEOPLE_CHUNK) if self._people else spans:
-                rows, group = torch.vmap(vector)(self._x[span], self._y[span])
+            spans = (slice(start, start + chunk) for start in range(0, len(y), chunk))
+            for span in everyone.spans(_PEOPLE_CHUNK) if everyone else spans:
+                rows, group = torch.vmap(vector)(x[span], y[span])
                 group = torch.where((group >= 0) & (group < groups), group, groups)
                 yield clip_rows(rows.double(), clip), group, span
 
         bound = clip**2 if outer else clip
-        if self._people and name + REACH in self._ledger.budget.multipliers:
+        if everyone and name + REACH in self._ledger.budget.multipliers:
             lengths = (people.norms(r, g, self._person(s), outer=outer) for r, g, s in parts())
             bound = self._reach(name + REACH, lengths, bound)
         for rows, group, span in parts():
-            if self._people:
+            if everyone:
                 rows = people.weighted(rows, group, self._person(span), bound, outer=outer)
             if outer:
                 sizes = group.bincount(minlength=groups + 1).tolist()
@@ -119,8 +125,10 @@ class PrivateData(CountingHandle):
                     part += members.T @ members
             else:
                 total.index_add_(0, group, rows)
-        self._deviations[name] = self._ledger.budget.multipliers[name] * bound
-        return self._ledger.release(release, total[:groups], bound).float()
+        noised = self._ledger.release(release, total[:groups], bound, share=share)
+        multiplier = self._ledger.budget.multipliers[name] / math.sqrt(share or 1)
+        self._deviations[name] = multiplier * bound
+        return noised.float()
 
     def deviation(self, name: str) -> float:
         """That of the noise on each entry of the latest `noised_sum` of this name."""
@@ -156,6 +164,7 @@ class PrivateData(CountingHandle):
         by_tensor: bool = False,
         normals: int = 0,
         draws: int = 1,
+        trained_only: bool = False,
     ) -> Tensor:
         """The noised sum of clipped per-example gradients on a Poisson batch, as a flat vector.
 
@@ -165,7 +174,8 @@ class PrivateData(CountingHandle):
 
         `encode` may give a tuple: the network's inputs, then a target for `loss(output, target)`.
         With `normals` it has a third argument, of so many secret standard normals. A record's loss
-        is then the mean over its `draws` of them. A frozen weight's gradient is 0.
+        is then the mean over its `draws` of them. A frozen weight's gradient is 0, and with
+        `trained_only` it is left out of the vector.
 
         Sensitivity: a record in the batch adds its own gradient, clipped as a whole to C, and
         changes no other. The batch's size stays here, and an empty batch is noised like any other.
@@ -186,7 +196,8 @@ class PrivateData(CountingHandle):
                     x, y, encode, normals, draws, clipping.chunk_of(network, draws)
                 ):
                     exact += clipping.clipped_draws(network, drawn, loss, clip, by_tensor)
-        return _with_frozen(network, self._ledger.release(release, exact, clip, label=label))
+        noised = self._ledger.release(release, exact, clip, label=label)
+        return noised if trained_only else _with_frozen(network, noised)
 
     def _seed(self) -> int:
         return int.from_bytes(self._ledger.stream.integers(2**63, (2,)).tobytes())

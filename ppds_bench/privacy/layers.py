@@ -162,10 +162,21 @@ class Outer(NamedTuple):
     slopes: Tensor
 
 
+class _NotOuterError(Exception):
+    """Ends a forward pass at the first layer whose gradients would have to be written out."""
+
+
 class _Taps(TorchFunctionMode):
-    def __init__(self, weights: Sequence[Tensor], collect: Callable[[_Call, Use], None]) -> None:
+    """Calls `meet` with each trained layer's input, and `collect` once its slope is known."""
+
+    def __init__(
+        self,
+        weights: Sequence[Tensor],
+        meet: Callable[[_Call, Tensor], None],
+        collect: Callable[[_Call, Use], None],
+    ) -> None:
         super().__init__()
-        self._own, self._collect = set(map(id, weights)), collect
+        self._own, self._meet, self._collect = set(map(id, weights)), meet, collect
         self.start = weights[0].new_zeros((), requires_grad=True)
         """The backward pass goes to this, and so passes every tapped layer."""
         self.record = self.start
@@ -184,6 +195,7 @@ class _Taps(TorchFunctionMode):
         )
 
     def _tapped(self, call: _Call, x: Tensor) -> Tensor:
+        self._meet(call, x)
         out, version = call.apply(x) + self.start, x._version
 
         def collect(slope: Tensor) -> None:
@@ -197,14 +209,9 @@ class _Taps(TorchFunctionMode):
 
 @torch.enable_grad()
 def _backward(
-    loss: Callable[..., Tensor],
-    weights: Sequence[Tensor],
-    records: Any,
-    count: int,
-    collect: Callable[[_Call, Use], None],
+    loss: Callable[..., Tensor], weights: Sequence[Tensor], records: Any, count: int, taps: _Taps
 ) -> bool:
-    """Whether `collect` has met every use of a weight."""
-    taps = _Taps(weights, collect)
+    """Whether the taps have met every use of a weight."""
 
     def tapped(record: Any, marker: Tensor) -> Tensor:
         taps.record = marker
@@ -231,15 +238,20 @@ def record_gradients(
     more records than memory could hold the gradients of, also if one would be written out.
     """
     found: dict[int, Tensor | Outer] = {}
-    weight_ids, refused = set(map(id, weights)), []
+    weight_ids, met = set(map(id, weights)), set[int]()
+
+    def is_outer(call: _Call, inputs: Tensor) -> bool:
+        return call.linear and inputs.shape[:-1] == (count,)
+
+    def meet(call: _Call, inputs: Tensor) -> None:
+        weight = id(call.weights[0])
+        if only_outer and (not is_outer(call, inputs) or weight in met & weight_ids):
+            raise _NotOuterError
+        met.add(weight)
 
     def collect(call: _Call, use: Use) -> None:
         gradients: Sequence[Tensor | Outer]
-        outer = call.linear and use.inputs.shape[:-1] == (count,)
-        if only_outer and (not outer or id(call.weights[0]) in found):
-            refused.append(call)
-            return
-        if outer:
+        if is_outer(call, use.inputs):
             gradients = [Outer(use.inputs, use.slopes.clone()), use.slopes.clone()]
         else:
             gradients = call.gradients(use.inputs, use.slopes, count)
@@ -247,7 +259,10 @@ def record_gradients(
             if (key := id(weight)) in weight_ids:
                 found[key] = _whole(found[key]) + _whole(gradient) if key in found else gradient
 
-    if not _backward(loss, weights, records, count, collect) or refused:
+    try:
+        if not _backward(loss, weights, records, count, _Taps(weights, meet, collect)):
+            return None
+    except _NotOuterError:
         return None
     if only_outer and len(found) < len(weight_ids):
         return None

@@ -43,22 +43,29 @@ class Ledger:
         label: int | None = None,
         share: float | None = None,
         select: bool = False,
+        laplace: bool = False,
     ) -> Values:
         """Charge `uses` of the release, and return `exact` with its noise.
 
         An adaptive release is charged a `share` of its μ² instead. With `select`, `exact` holds
         scores that each move by at most `sensitivity`, and the answer marks the winner alone.
+        With `laplace`, the noise is Laplace's, and `sensitivity` is in the L1 norm.
         """
         multiplier = self.budget.multipliers[release.name]
         if release.per_class != (label is not None):
             raise PrivacyError(f"Release {release.name!r} takes a label only if it is per class.")
         if not sensitivity > 0 or (multiplier and math.isinf(sensitivity)):
             raise PrivacyError(f"Release {release.name!r} needs a finite, positive clipping norm.")
-        if (release.mechanism == "adaptive") != (share is not None) or (select and share is None):
+        is_adaptive = release.mechanism == "adaptive"
+        if is_adaptive != (share is not None) or ((select or laplace) and not is_adaptive):
             raise PrivacyError(f"Release {release.name!r} takes a share only if it is adaptive.")
         if share is not None:
             self._charge(release.name, share)
             multiplier /= math.sqrt(share)
+            if laplace and multiplier:
+                assert isinstance(exact, np.ndarray)
+                scale = sensitivity / laplace_epsilon(1 / multiplier)
+                return self.stream.laplace_noised(exact, scale)
             if select:
                 assert isinstance(exact, np.ndarray)
                 scale = 2 * sensitivity / selection_epsilon(1 / multiplier) if multiplier else 0.0
@@ -120,6 +127,11 @@ def selection_epsilon(mu: float) -> float:
     from scipy.special import log_ndtr
 
     return float(2 * (log_ndtr(mu / 2) - log_ndtr(-mu / 2)))
+
+
+def laplace_epsilon(mu: float) -> float:
+    """The pure ε₀ that costs `mu`. Its privacy loss lies in an interval of width 2ε₀."""
+    return selection_epsilon(mu) / 2
 
 
 def same_terms(budget: Budget, state: dict[str, Any]) -> bool:

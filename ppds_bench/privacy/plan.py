@@ -34,7 +34,7 @@ class Release:
         self._check_mechanism_rules()
 
     def _check_mechanism_rules(self) -> None:
-        if self.mechanism in ("sum", "shard_vote", "adaptive") and self.rate != 1:
+        if self.mechanism in ("shard_vote", "adaptive") and self.rate != 1:
             raise ValueError(f"{self}: this mechanism reads every record, so its rate is 1")
         if self.mechanism == "adaptive" and self.uses != 1:
             raise ValueError(f"{self}: an adaptive release is one total, so it has one use")
@@ -90,10 +90,10 @@ _REACH_SHARE = 0.06
 
 
 def with_clip_estimates(plan: Plan) -> Plan:
-    """Add a release for each sum that estimates its clipping norm.
+    """Add a release for each sum of all the records, that estimates its clipping norm.
 
     Where people are the unit, their mean vectors are much shorter than a record's.
     """
-    sums = [release for release in plan.releases if release.mechanism == "sum"]
+    sums = [r for r in plan.releases if r.mechanism == "sum" and r.rate == 1]
     more = (replace(r, name=r.name + REACH, share=_REACH_SHARE * r.share) for r in sums)
     return replace(plan, releases=(*plan.releases, *more))

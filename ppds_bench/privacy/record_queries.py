@@ -1,18 +1,33 @@
 """A method's own questions about records that are tensors, such as images."""
 
 import math
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor
 
-from ppds_bench.core.arrays import Ints
+from ppds_bench.core import PrivacyError
+from ppds_bench.core.arrays import Floats, Ints
 from ppds_bench.privacy import nearest_votes
-from ppds_bench.privacy.adaptive_queries import AdaptiveQueries, numbered
+from ppds_bench.privacy.adaptive_queries import (
+    AdaptiveQueries,
+    ScoreBounds,
+    numbered,
+    shared_weights,
+)
 from ppds_bench.privacy.ledger import Ledger
+from ppds_bench.privacy.precision import full_precision
+
+OfRecord = Callable[[Tensor, Tensor], Tensor]
+"""A function of one record and its label."""
+_RECORDS_AT_ONCE = 256
 
 
 class RecordQueries(AdaptiveQueries):
+    """Functions of one record are mapped with `torch.vmap`, so they cannot mix records."""
+
     def __init__(
         self, ledger: Ledger, name: str, x: Tensor, y: Tensor, person: Ints | None
     ) -> None:
@@ -38,5 +53,60 @@ class RecordQueries(AdaptiveQueries):
         points = self._x.reshape(len(self._x), width).float().cpu().numpy()
         groups = np.zeros(len(points), np.int64) if labels is None else self._y.cpu().numpy()
         exact = nearest_votes.counted(public.nearest(points, groups), public.count, self._person, 1)
-        noised = self._ledger.release(self._release, exact, 1.0, share=share)
+        return self._as_tensor(self._ledger.release(self._release, exact, 1.0, share=share))
+
+    @torch.no_grad()
+    @full_precision()
+    def select(
+        self,
+        scores: OfRecord,
+        bounds: tuple[float, float],
+        share: float,
+        *,
+        offsets: ArrayLike = 0.0,
+    ) -> int:
+        """The index of a candidate with a high score, by the exponential mechanism.
+
+        `scores(x, y)` gives one record's part of each candidate's score, which is clipped to
+        `bounds`. A score is the sum of the records' parts, plus the public offset.
+
+        Sensitivity: a person adds the mean of their records' parts, which is within the bounds too.
+        """
+        limits, blank = ScoreBounds(bounds), self._of_blank_record(scores)
+        if blank.dim() != 1:
+            raise PrivacyError("A record's scores must be a vector, with one for each candidate.")
+        exact = np.zeros(len(blank))
+        for parts, weights in self._mapped(scores):
+            exact += weights @ limits.clipped(parts)
+        return self._winner(exact, offsets, limits, share)
+
+    @torch.no_grad()
+    @full_precision()
+    def laplace_counts(self, cell: OfRecord, cells: int, share: float) -> Tensor:
+        """The number of records in each cell, with Laplace noise. `cell(x, y)` gives one's index.
+
+        Sensitivity: a unit's records share a weight of 1, and each adds its own to one cell, or to
+        none if its index is out of range. So the counts move by at most 1 in the L1 norm.
+        """
+        blank = self._of_blank_record(cell)
+        if blank.dim() or blank.is_floating_point() or cells < 1:
+            raise PrivacyError("Counts need at least one cell, and one whole index for a record.")
+        exact = np.zeros(cells)
+        for indices, weights in self._mapped(cell):
+            inside = (indices >= 0) & (indices < cells)
+            exact += np.bincount(indices[inside].astype(np.int64), weights[inside], cells)
+        return self._as_tensor(self._with_laplace_noise(exact, share))
+
+    def _of_blank_record(self, function: OfRecord) -> Tensor:
+        return function(self._x.new_zeros(self._x.shape[1:]), self._y.new_zeros(()))
+
+    def _mapped(self, function: OfRecord) -> Iterator[tuple[Floats, Floats]]:
+        """The records' results and their weights, in chunks."""
+        weights = shared_weights(self._person, len(self._x), 1)
+        for start in range(0, len(weights), _RECORDS_AT_ONCE):
+            span = slice(start, start + _RECORDS_AT_ONCE)
+            results = torch.vmap(function)(self._x[span], self._y[span])
+            yield results.double().cpu().numpy(), weights[span]
+
+    def _as_tensor(self, noised: Floats) -> Tensor:
         return torch.from_numpy(noised).float().to(self._x.device)

@@ -4,19 +4,26 @@ The method hands over arrays that are looked up by a row's codes, and no code. W
 hold, a row's part of an answer depends on that row alone.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ppds_bench.core import PrivacyError, Records, Schema
-from ppds_bench.core.arrays import Codes, Floats, Ints
+from ppds_bench.core.arrays import ABSENT, Codes, Floats, Ints
 from ppds_bench.core.records import Coded, SampledRecords
 from ppds_bench.core.spill import Spill
 from ppds_bench.privacy import nearest_votes
-from ppds_bench.privacy.adaptive_queries import AdaptiveQueries, numbered
+from ppds_bench.privacy.adaptive_queries import (
+    AdaptiveQueries,
+    ScoreBounds,
+    numbered,
+    shared_weights,
+)
 from ppds_bench.privacy.ledger import Ledger
+from ppds_bench.privacy.marginals import MOST_CELLS, Columns
 
 _VALUES_AT_ONCE = 2**22
 
@@ -69,6 +76,67 @@ class RowQueries(AdaptiveQueries):
                 votes[rows] = public.nearest(points, row_groups)
             exact += nearest_votes.counted(votes, public.count, person, self._rows_per_person)
         return self._ledger.release(self._release, exact, 1.0, share=share)
+
+    def select(
+        self,
+        scores: Sequence[Mapping[Columns, ArrayLike]],
+        bounds: tuple[float, float],
+        share: float,
+        *,
+        offsets: ArrayLike = 0.0,
+    ) -> int:
+        """The index of a candidate with a high score, by the exponential mechanism.
+
+        A candidate gives some sets of columns a table, with an axis for each column. A row's part
+        is the sum of its cells in those tables, clipped to `bounds`. A table adds nothing where the
+        row lacks a code. The score is the sum of the rows' parts, plus the public offset.
+
+        Sensitivity: a unit's rows weigh 1 at most in all, so it adds a value within the bounds.
+        """
+        limits, exact = ScoreBounds(bounds), np.zeros(len(scores))
+        candidates = [{c: self._cell_values(c, table) for c, table in s.items()} for s in scores]
+        for codes, weights in self._weighted_parts():
+            for index, tables in enumerate(candidates):
+                parts = np.zeros(len(weights))
+                for columns, table in tables.items():
+                    parts += table[tuple(codes[column] for column in columns)]
+                exact[index] += limits.clipped(parts) @ weights
+        return self._winner(exact, offsets, limits, share)
+
+    def laplace_counts(self, columns: Columns, share: float) -> Floats:
+        """The marginal, with an axis for each of the columns, and Laplace noise on every cell.
+
+        Sensitivity: a unit's rows weigh 1 at most in all, and each adds its weight to one cell or
+        to none. So the marginal moves by at most 1 in the L1 norm.
+        """
+        shape = self._shape(columns)
+        exact = np.zeros(math.prod(shape))
+        for codes, weights in self._weighted_parts():
+            chosen = codes[list(columns)]
+            complete = (chosen != ABSENT).all(0)
+            cells = np.ravel_multi_index(tuple(chosen[:, complete]), shape)
+            exact += np.bincount(cells, weights[complete], len(exact))
+        return self._with_laplace_noise(exact.reshape(shape), share)
+
+    def _weighted_parts(self) -> Iterator[tuple[Codes, Floats]]:
+        for codes, person in self._parts:
+            yield codes, shared_weights(person, codes.shape[1], self._rows_per_person)
+
+    def _shape(self, columns: Columns) -> tuple[int, ...]:
+        if not isinstance(columns, tuple):
+            raise PrivacyError(f"Columns are given as a tuple of indices, and not as {columns!r}.")
+        self._require_columns(columns)
+        shape = tuple(self._sizes[column] for column in columns)
+        if not shape or math.prod(shape) > MOST_CELLS:
+            raise PrivacyError(f"A table needs a column, and at most {MOST_CELLS:,} cells.")
+        return shape
+
+    def _cell_values(self, columns: Columns, table: ArrayLike) -> Floats:
+        """The table, and last on each axis zeros, at which `ABSENT` points."""
+        values, shape = np.array(table, np.float64), self._shape(columns)
+        if values.shape != shape or not np.isfinite(values).all():
+            raise PrivacyError(f"The scores of {columns} need finite values of the shape {shape}.")
+        return np.pad(values, (0, 1))
 
     def _require_columns(self, columns: Iterable[int]) -> None:
         for column in columns:

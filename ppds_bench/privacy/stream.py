@@ -36,6 +36,18 @@ def _normals(random: np.random.Generator, shape: tuple[int, ...]) -> NDArray[np.
     return random.standard_normal(shape)
 
 
+def _laplaces(random: np.random.Generator, shape: tuple[int, ...]) -> NDArray[np.float64]:
+    return random.laplace(size=shape)
+
+
+def _on_grid(
+    exact: NDArray[np.float64], noise: NDArray[np.float64], step: float
+) -> NDArray[np.float64]:
+    """`exact` plus `GRID` steps for each unit of the noise, rounded to whole steps."""
+    # Adding zero turns -0.0 into 0.0, whose sign would show on which side the sum fell.
+    return np.rint(GRID * noise + exact * (1 / step)) * step + 0.0
+
+
 def _gumbels(random: np.random.Generator, count: int) -> NDArray[np.float64]:
     return random.gumbel(size=count)
 
@@ -96,11 +108,14 @@ class SecretStream:
         normals = self._draw(_normals, tuple(exact.shape))
         if self._ahead:
             self._ahead.end_step()
-        # Adding zero turns -0.0 into 0.0, whose sign would show on which side the sum fell.
         if isinstance(exact, np.ndarray):
-            return np.rint(GRID * normals + exact * (1 / step)) * step + 0.0
+            return _on_grid(exact, normals, step)
         steps = self.to_device(normals).mul_(GRID).add_(exact.double(), alpha=1 / step)
         return steps.round_().mul_(step).add_(0.0).to(exact.dtype)
+
+    def laplace_noised(self, exact: NDArray[np.float64], scale: float) -> NDArray[np.float64]:
+        """`exact` plus Laplace noise, rounded as in `noised`."""
+        return _on_grid(exact, self._draw(_laplaces, exact.shape), scale / GRID)
 
     def _suits_compiled_code(self, exact: Tensor) -> bool:
         """Large float32 tensors, such as gradients. A fit has too few float64 sums to gain."""

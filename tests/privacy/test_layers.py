@@ -159,6 +159,20 @@ def test_a_frozen_weight_gets_no_noise_and_takes_none_of_the_norm():
         ask(network.requires_grad_(False))
 
 
+@pytest.mark.parametrize("adapter", [False, True])
+def test_a_frozen_backbone_runs_once_and_stays_out_of_the_vector(adapter):
+    """The adapter comes first, so its gradient passes through the backbone."""
+    backbone, passes = nn.Sequential(nn.Linear(10, 50), nn.Tanh()).requires_grad_(False), []
+    first = nn.Linear(10, 10) if adapter else nn.Identity()
+    network = nn.Sequential(first, backbone, nn.Flatten(), nn.Linear(27 * 50, 1))
+    x, y = torch.tensor(RECORDS.x[:20]), torch.tensor(RECORDS.y[:20])
+    wanted = by_loop(network, (x[:, None], y[:, None]), squares, 1.0)
+    backbone.register_forward_hook(lambda *call: passes.append(1))
+    found = ask(network, 20, encode=lambda x, y: (x, y), loss=squares, trained_only=True)
+    torch.testing.assert_close(found, wanted, atol=1e-4, rtol=1e-3)
+    assert (len(found), len(passes)) == (1351 + 110 * adapter, 1)
+
+
 def test_a_target_reaches_the_loss_and_chunks_change_nothing(monkeypatch):
     network = nn.Sequential(nn.Flatten(), nn.Linear(270, 3))
     x, y = torch.tensor(RECORDS.x), torch.tensor(RECORDS.y)

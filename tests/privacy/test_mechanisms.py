@@ -292,7 +292,7 @@ def test_rounding_in_a_long_sum_does_not_add_to_the_sensitivity():
     exact = []
     for rows in (records, records[1:]):
         data, ledger = handle(rows, schema, release)
-        ledger.release = lambda release, total, sensitivity: exact.append(total) or total
+        ledger.release = lambda release, total, sensitivity, share: exact.append(total) or total
         ask_sum(data)
     assert 0.999 * CLIP < (exact[0] - exact[1]).norm() <= CLIP
 

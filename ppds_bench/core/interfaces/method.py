@@ -30,7 +30,7 @@ Decoder = Callable[["Tensor"], "Tensor"]
 
 
 class Fit(Protocol):
-    """What a method gets while it trains: its loop, checkpoints and public data.
+    """What a method gets while it trains: its loops, checkpoints and public data.
 
     PyTorch's global generator is the public random stream.
     """
@@ -40,11 +40,14 @@ class Fit(Protocol):
     """Each class's noised share of a user's own data. None where classes count as equal."""
 
     def steps(self, total: int, **parts: Any) -> Iterator[int]:
-        """Step numbers for the fit's one training loop. The modules and optimisers in `parts`
-        are checkpointed and watched for divergence; a resumed fit continues where it stopped."""
+        """Step numbers for a training loop. The modules and optimisers in `parts` are
+        checkpointed and watched for divergence; a resumed fit continues where it stopped.
+
+        One loop may follow another. A resumed fit skips those that had ended, and gets their
+        `parts` as they were then."""
 
     def once(self, name: str, release: Callable[[], Tensor]) -> Tensor:
-        """Make a release ahead of the loop. A resumed fit gets the stored one, not a second."""
+        """Make a release outside the loops. A resumed fit gets the stored one, not a second."""
 
     def public_images(self, names: Sequence[str]) -> tuple[str, Tensor] | None:
         """The first of these built-in datasets that is not being fitted, and its images."""
