@@ -20,9 +20,11 @@ from ppds_bench.kinds.tables import file_formats
 from ppds_bench.kinds.tables.facts import TableOptions
 from ppds_bench.kinds.tables.text import Cells, RawTable
 from ppds_bench.store import history
+from ppds_bench.store.folder import Store
+from ppds_bench.store.formats import FITS
 from scripts import common
 
-NAME, RELEASES, EPSILONS = "analyses_without_schema", 20, (1, 3)
+NAME, RELEASES, EPSILONS = "analyses_without_schema", 100, (1, 3)
 HELD = 150
 """A flag counts if more rows than this hold each of its two values."""
 
@@ -61,9 +63,9 @@ def release(cohort: Cohort, path: Path, real: RawTable, epsilon: float, folder: 
     run = ppds_bench.run(
         method="aim", eps=epsilon, metrics=metrics, train=path, schema=schema, store=store, jobs=1
     )
-    facts = json.loads((store / "fits" / run["stages"]["fit"] / "record.json").read_bytes())[
-        "facts"
-    ]
+    fitted = Store(store).read(FITS, run["stages"]["fit"])
+    assert fitted
+    facts = fitted["facts"] or {}
     drawn = file_formats.read(Path(run["files"]["samples_csv"]), TableOptions()).columns
     flags = [
         name
@@ -75,6 +77,7 @@ def release(cohort: Cohort, path: Path, real: RawTable, epsilon: float, folder: 
         "left_out": facts["left_out"],
         "range_spanned": _range_spanned(real.columns[cohort.time], drawn[cohort.time]),
         "flags_lost": [n for n in flags if n not in drawn or len(drawn[n].distinct) != 2],
+        "constant": [name for name, cells in drawn.items() if len(cells.distinct) == 1],
         "effect": run["analyses"].get("survival", {}).get(cohort.term),
         **run["metrics"],
     }

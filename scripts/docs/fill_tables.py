@@ -12,6 +12,7 @@ from scripts.docs import (  # noqa: F401
     audit_tables,
     benchmark_tables,
     newer_method_tables,
+    small_cohort_tables,
     sok_conclusion_tables,
     sok_result_tables,
     tabular_method_tables,

@@ -18,6 +18,9 @@ from ppds_bench.kinds.tables.columns import MAX_CATEGORIES, OTHER, ColumnSpec
 from ppds_bench.kinds.tables.text import Cells
 
 _MOST_MARKS = 30
+_NOISE_OF_CONSTANT = 12
+"""A column is taken for constant only if its other values were counted with at most this
+deviation, in units. Noise then hides about four times as many."""
 
 
 @dataclass
@@ -63,8 +66,8 @@ class ColumnEstimator:
         unnamed, deviation = self.queries.unnamed
         if unnamed:
             return self._without_range(spec)
-        # Noise may hide the other values of many rows.
-        return spec if deviation <= FINE * self.queries.size else ColumnSpec(spec.name, "id")
+        is_constant = deviation <= min(FINE * self.queries.size, _NOISE_OF_CONSTANT)
+        return spec if is_constant else ColumnSpec(spec.name, "id")
 
     def _estimated(self) -> ColumnSpec:
         spec = self.known if self.known.kind else replace(self.known, kind=self._kinds.kind())

@@ -126,7 +126,8 @@ class TableReader(Reader[TableOptions, TableFacts]):
         found = [f"In this fit, {line}. Declare it with --schema." for line in misread]
         if facts.left_out:
             found.append(
-                f"Left out, as ids or for lack of frequent values: {listed(facts.left_out)}."
+                f"Left out, as ids or for lack of frequent values: {listed(facts.left_out)}. "
+                "One value alone is too few. To keep such a column, declare it with --schema."
             )
         return found
 

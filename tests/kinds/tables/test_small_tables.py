@@ -148,6 +148,16 @@ def test_the_rest_of_a_column_that_one_value_fills_is_kept(tmp_path, count, eps)
         assert np.median(held) > 0.9, name
 
 
+def test_a_large_tables_column_is_constant_only_where_noise_hides_few_rows(tmp_path):
+    rows = np.arange(40_000)
+    columns = {"site": np.full(len(rows), "north"), "drug": np.where(rows < 150, "Up", "No")}
+    columns |= {f"c{k}": rows % (k + 2) for k in range(20)}
+    for eps, keeps_site in ((0.5, False), (10, True)):
+        for facts in learnt(learner_of(tmp_path, columns, eps=eps)):
+            assert ("site" not in facts.left_out) == keeps_site
+            assert "drug" in facts.left_out or typed(column(facts, "drug")).size > 1
+
+
 def test_values_too_rare_to_show_alone_do_not_share_the_commonests_bin():
     grid = typed(Column("flag", "integer", bounds=(0, 1)))
     binned = bins.binned(grid, np.array([1600.0, 150.0]), 100.0, 32, keep_rare=False)
