@@ -100,6 +100,12 @@ bench-analyses: $(READY)  ## Measure how often the intervals of declared analyse
 	$(BIN)/python -m scripts.benchmarks.analysis_intervals
 	$(MAKE) docs
 
+.PHONY: bench-cohorts
+bench: bench-cohorts
+bench-cohorts: $(READY)  ## Release two small cohorts with nothing declared but an analysis
+	$(BIN)/python -m scripts.benchmarks.analyses_without_schema
+	$(MAKE) docs
+
 .PHONY: bench-tables
 bench: bench-tables
 bench-tables: $(READY) $(PEER)/.ready  ## Time MST and AIM against dpmm, which needs NumPy 1
