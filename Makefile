@@ -88,6 +88,12 @@ results: $(READY)  ## Rerun the documented cells, from an empty store so that th
 	PPDS_STORE="$$store" $(BIN)/python -m scripts.benchmarks.whole_runs
 	$(MAKE) docs
 
+.PHONY: bench-rules
+bench: bench-rules
+bench-rules: $(READY)  ## Count the rows that break a table's rules, and measure what rules cost
+	$(BIN)/python -m scripts.benchmarks.table_rules
+	$(MAKE) docs
+
 .PHONY: bench-large
 bench: bench-large
 bench-large: $(READY)  ## Time AIM on long and wide tables; PARTS= picks of read, wide and long

@@ -153,3 +153,22 @@ def csv_reading() -> Lines:
         pairs = ((f"{each:.2f}", f"{each / theirs:.1f}×") for each in ours)
         yield name, f"{theirs:.2f}", *(text for pair in pairs for text in pair)
     yield f"Hardware for all three tables: {common.load('large_tables')['hardware']}."
+
+
+@table
+def table_rules() -> Lines:
+    record, sides = common.load("table_rules"), ("without", "with")
+    yield (
+        *("Method", "Columns", "Fits", "Broken rows without", "with"),
+        *("1-way TVD without", "with", "Stay's TVD without", "with", "Sampling s with"),
+    )
+    for line in record["releases"]:
+        pair = [line[side] for side in sides]
+        yield (
+            *(f"`{line['method']}`", line["columns"], line["fits"]),
+            *(f"{each['broken']:,.0f}" for each in pair),
+            *(f"{each['tvd_1']:.4f} ± {each['tvd_1_error']:.4f}" for each in pair),
+            *(f"{each['tvd_stay']:.3f}" for each in pair),
+            f"{line['with']['seconds']:.1f}",
+        )
+    yield f"Hardware: {record['hardware']}."

@@ -143,7 +143,7 @@ class _Pool:
         self.faults = built.faults(self.values)
 
     def redraw(self, derived: Derived) -> None:
-        """Where a derived value is one that no sample may hold, take another gap or other inputs."""
+        """Where no sample may hold a derived value, take another row's gap or inputs."""
         own = Rows(self._built.table, self.values).stored(derived.column.name)
         allowed = typed(derived.column).allows(own)
         needy, able = np.flatnonzero(~allowed), np.flatnonzero(allowed)
