@@ -1,4 +1,4 @@
-"""Adult, the ACS excerpts and the diabetes stays. Their configs credit them."""
+"""Adult, the ACS excerpts, the diabetes stays and the characters. Their configs credit them."""
 
 import functools
 from pathlib import Path
@@ -21,6 +21,10 @@ _UCI = "https://archive.ics.uci.edu/static/public"
 _NIST = (
     "https://media.githubusercontent.com/media/usnistgov/SDNist/"
     "f048b1c2ca3815239982ac181ec8cd01840fc351/BenchmarkData/ACSDataExcerpts/national"
+)
+_TAB_PE = (
+    "https://raw.githubusercontent.com/toan-vt/cloud-data-store/"
+    "925e23f6339d53cdfe1ba0f9e211aaf6b6785281/tabular"
 )
 SOURCES = {
     source.name: source
@@ -55,6 +59,18 @@ SOURCES = {
             f"{_UCI}/296/diabetes+130-us+hospitals+for+years+1999-2008.zip",
             "0689e7ec031237dc63031b938805c48377748761a3b26acab621567afa24df97",
         ),
+        DatasetFile(
+            "characters",
+            "train.csv",
+            f"{_TAB_PE}/artificial-characters_train.csv",
+            "074a6b0415eb89ce83456930627240e96172a6e27a25f9e7644a5b57463fcb59",
+        ),
+        DatasetFile(
+            "characters",
+            "test.csv",
+            f"{_TAB_PE}/artificial-characters_test.csv",
+            "9ba33b9698a0744e8644e1bfe18c8a8ad02cf4c7edc579436a6e01bf7a84e0c4",
+        ),
     )
 }
 
@@ -74,6 +90,12 @@ def acs(data_dir: Path | None, part: Part) -> Records:
     source = SOURCES[f"national{2019 if part == 'train' else 2018}.csv"]
     text = file_formats.read(path_of(source, data_dir), TableOptions())
     return Records(values_of(text, built_in_schemas.table("acs")))
+
+
+def characters(data_dir: Path | None, part: Part) -> Records:
+    """Artificial Characters, in the split of Tab-PE's authors. Their validation rows are unused."""
+    text = file_formats.read(path_of(SOURCES[f"{part}.csv"], data_dir), TableOptions())
+    return Records(values_of(text, built_in_schemas.table("characters")))
 
 
 def diabetes(data_dir: Path | None, part: Part) -> Records:

@@ -171,7 +171,9 @@ def test_a_download_is_kept_only_if_it_is_whole(served, tmp_path, monkeypatch):
     assert path.read_text("utf-8") == CLEAN
 
 
-@pytest.mark.parametrize(("name", "rows"), [("adult", 48_842), ("diabetes", 101_766)])
+@pytest.mark.parametrize(
+    ("name", "rows"), [("adult", 48_842), ("diabetes", 101_766), ("characters", 8685)]
+)
 def test_the_public_tables_are_read_whole(data_dir, name, rows):
     table = Paths().configure(["method=mst", f"dataset={name}"]).schema.table
     x = np.concatenate([datasets.load(name, data_dir, part).x for part in ("train", "test")])
