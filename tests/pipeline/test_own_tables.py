@@ -198,3 +198,14 @@ def test_outside_rows_are_scored_unless_they_are_the_test_rows(ppds, file, tmp_p
         "exact copies of 400"
         in ppds("evaluate", test, *words, "--train", file, "--test", test).stderr
     )
+
+
+def test_samples_keep_the_rare_values_of_a_column_that_999_fills(ppds, tmp_path):
+    random, count = np.random.default_rng(0), 40_000
+    days = np.where(random.random(count) < 0.963, 999, random.poisson(6, count))
+    rows = np.column_stack([days, random.integers(5, size=(count, 4))]).tolist()
+    file = as_csv(tmp_path / "calls.csv", rows, ["days", *"abcd"])
+    record = ppds(f"run method=aim eps=1 samples=20000 {QUICK} --train", file).record
+    drawn = np.array(columns_in(Path(record["files"]["samples_csv"]))["days"], int)
+    assert np.mean(drawn == 999) == pytest.approx(0.963, abs=0.015)
+    assert np.median(drawn[drawn != 999]) == pytest.approx(6, abs=2)
