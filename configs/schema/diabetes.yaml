@@ -2,7 +2,6 @@
 format: 4
 target: readmitted
 unit: patient_nbr
-rows_per_person: 2
 columns:
   encounter_id: id
   patient_nbr: id

@@ -38,16 +38,17 @@ class CountingHandle:
     def marginals(self, name: str) -> Marginals:
         """The counts of the records' codes, under a release whose mechanism is `adaptive`."""
         release, coded = self._ledger.planned(name, "adaptive"), self._table_codes()
+        sizes, rows_per_person = coded.sizes, coded.records_per_person
         if not isinstance(self._records, SampledRecords):
             part, long_part = _parts(self._records, coded)
-            return Marginals(self._ledger, release, [part], coded.sizes, long_part)
+            return Marginals(self._ledger, release, [part], sizes, long_part, rows_per_person)
         parts, long_parts = Spill[Part](), Spill[LongPart]()
         for records in self._records.parts():
             part, long_part = _parts(records, self.schema.coded(records))
             parts.append(part)
             for one in long_part:
                 long_parts.append(one)
-        return Marginals(self._ledger, release, parts, coded.sizes, long_parts)
+        return Marginals(self._ledger, release, parts, sizes, long_parts, rows_per_person)
 
     def regressions(self, name: str, columns: Sequence[int]) -> RegressionQueries:
         """What regressions need of these columns, under a release whose mechanism is `adaptive`."""
@@ -84,15 +85,14 @@ def _values_part(records: Records, coded: Coded | None, columns: list[int]) -> V
 
 
 def _parts(records: Records, coded: Coded | None) -> tuple[Part, list[LongPart]]:
-    """The rows of the people with at most `records_per_person` of them, and any other people's.
-
-    A row that counts in full weighs 1 over that bound. A person's own rows decide where they go.
-    """
+    """The rows of the people with only one, and any other people's."""
     assert coded
+    weight = 1 / coded.records_per_person
     if records.person is None:
-        return Part(coded.codes, None), []
+        weights = None if weight == 1 else np.full(coded.codes.shape[1], weight)
+        return Part(coded.codes, weights), []
     _, person, rows = np.unique(records.person, return_inverse=True, return_counts=True)
-    weight, is_long = 1 / coded.records_per_person, rows[person] > coded.records_per_person
+    is_long = rows[person] > 1
     short = coded.codes.compress(~is_long, 1)
-    long = LongPart(coded.codes.compress(is_long, 1), person[is_long], weight)
+    long = LongPart(coded.codes.compress(is_long, 1), person[is_long])
     return Part(short, np.full(short.shape[1], weight)), [long] if is_long.any() else []

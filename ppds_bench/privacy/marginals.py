@@ -26,26 +26,25 @@ class Part(NamedTuple):
 
 
 class LongPart(NamedTuple):
-    """All the rows of some people who have too many rows for each to count in full."""
+    """All the rows of some people who have more than one."""
 
     codes: Codes
     person: Ints
     """Each row's person, counted from 0."""
-    weight: float
-    """That of a row which counts in full."""
 
 
 class Marginals:
     """Noised marginals: tables of the counts of some columns' codes.
 
-    A marginal is the table of counts of some columns' codes. Each call takes a `share` of the
-    release's μ², which may depend on earlier answers.
+    Each call takes a `share` of the release's μ², which may depend on earlier answers. A row that
+    counts in full weighs 1 / `rows_per_person`.
 
-    Sensitivity: in `parts`, a unit's rows weigh 1 at most in all, and each adds its weight to one
-    cell or to none. So a marginal moves by at most 1, in the L1 norm and hence in the L2 norm.
-    For a selection, the rows of a person in `long_parts` share a weight of 1 in the same way. For
-    a measurement, that person's own marginal is scaled down to an L2 norm of at most 1, which is
-    all that Gaussian noise needs. Rows in different cells then keep more of their weight.
+    Sensitivity: it is the *bound* on a unit's weight, which is 1 unless `clip_people` changes it,
+    and never less than what a unit weighs in `parts`. There, each row adds its weight to one cell
+    or to none. So a marginal moves by at most the bound, in the L1 norm and hence in the L2 norm.
+    For a selection, the rows of a person in `long_parts` share at most the bound in the same way.
+    For a measurement, that person's own marginal is scaled down to an L2 norm of at most the bound,
+    which is all that Gaussian noise needs. Rows in different cells then keep more of their weight.
     """
 
     def __init__(
@@ -55,10 +54,15 @@ class Marginals:
         parts: Iterable[Part],
         sizes: Sequence[int],
         long_parts: Iterable[LongPart] = (),
+        rows_per_person: int = 1,
     ) -> None:
-        """Both lists can be gone through again and again. A unit lies whole in one of all parts."""
+        """Both lists can be gone through again and again. A unit lies whole in one of all parts.
+
+        In `parts`, a unit weighs at most 1 / `rows_per_person`.
+        """
         self._ledger, self._release = ledger, release
         self._parts, self._long_parts, self._sizes = parts, long_parts, list(sizes)
+        self._row_weight, self._bound = 1 / rows_per_person, 1.0
         self._slots = [np.append(np.arange(1, size + 1), 0).astype(np.int16) for size in sizes]
         """Each code's place on a marginal's axis. Place 0 takes `ABSENT`, and is cut off."""
         self._counted: dict[Columns, Floats] = {}
@@ -69,14 +73,47 @@ class Marginals:
 
     def deviation(self, share: float) -> float:
         """That of the noise on each cell of a marginal that is measured at this share."""
-        return self._ledger.budget.multipliers[self._release.name] / math.sqrt(share)
+        return self._bound * self._ledger.budget.multipliers[self._release.name] / math.sqrt(share)
+
+    def clip_people(self, rows: float) -> None:
+        """From now on, a person weighs no more than so many rows. The noise is in proportion.
+
+        It is free: no answer is given.
+        """
+        if not 1 <= rows < math.inf:
+            raise PrivacyError("A person must be allowed a finite weight of at least one row.")
+        self._bound = float(rows) * self._row_weight
+        self._scored.clear()
+        self._dependence.clear()
+
+    def people_by_rows(self, most_rows: Ints, share: float) -> Floats:
+        """How many people have more than one row, and at most each of these rising numbers.
+
+        The last cell also takes those with more. Sensitivity: a person is in one cell or in none.
+        """
+        exact = np.zeros(len(most_rows))
+        for _, person in self._long_parts:
+            rows = np.unique(person, return_counts=True)[1]
+            exact += np.bincount(np.searchsorted(most_rows[:-1], rows), minlength=len(exact))
+        return self._ledger.release(self._release, exact, 1.0, share=share)
+
+    def total(self, share: float) -> float:
+        """The weight of all rows, as selections count it. A unit adds at most the bound."""
+        parts = itertools.chain(self._parts, self._shared_parts())
+        exact = sum(
+            codes.shape[1] if weights is None else weights.sum() for codes, weights in parts
+        )
+        noised = self._ledger.release(
+            self._release, np.array([exact], float), self._bound, share=share
+        )
+        return float(noised[0])
 
     def measure(self, columns: Columns, share: float) -> Floats:
         """The marginal, with an axis for each of the columns, and noise on every cell."""
         if (counts := self._counted.get(columns)) is None:
             counts = self._count([columns], self._parts)[0]
         exact = counts + self._clipped_count(columns)
-        return self._ledger.release(self._release, exact, 1.0, share=share)
+        return self._ledger.release(self._release, exact, self._bound, share=share)
 
     def select(
         self,
@@ -88,7 +125,8 @@ class Marginals:
     ) -> int:
         """The index of a marginal that is far from its estimate, by the exponential mechanism.
 
-        Sensitivity: a score is weight × (L1 distance − offset), so it moves by at most its weight.
+        Sensitivity: a score is weight × (L1 distance − offset), so it moves by at most its weight
+        times the bound.
         """
         return self.select_several(candidates, estimates, share, 1, weights, offsets)[0]
 
@@ -106,6 +144,7 @@ class Marginals:
         distances = np.empty(len(candidates))
         new = [columns for columns in candidates if columns not in self._counted]
         self._counted.update(zip(new, self._count(new, self._parts), strict=True))
+        new = [columns for columns in candidates if columns not in self._scored]
         for columns, counts in zip(new, self._count(new, self._shared_parts()), strict=True):
             self._scored[columns] = self._counted[columns] + counts
         for place, (columns, estimate) in enumerate(zip(candidates, estimates, strict=True)):
@@ -124,7 +163,7 @@ class Marginals:
         Sensitivity: the score is half the L1 distance between x[p, v] and x[p] x[v] / n. A row of
         weight w changes their difference by less than w (e − s)(f − t)ᵀ, where e and f mark its
         cell and s and t are the earlier shares. Each factor has an L1 norm of at most 2, so the
-        score moves by less than 2 w, and by less than 2 for a unit.
+        score moves by less than 2 w, and by less than twice the bound for a unit.
         """
         new = [columns for columns in candidates if columns not in self._dependence]
         for start in range(0, len(new), _SETS_AT_ONCE):
@@ -149,9 +188,10 @@ class Marginals:
         self._dependence.clear()
 
     def _shared_parts(self) -> Iterator[Part]:
-        """`long_parts`, with a weight of 1 shared among each person's rows."""
-        for codes, person, _ in self._long_parts:
-            yield Part(codes, 1 / np.bincount(person)[person])
+        """`long_parts`, with at most the bound shared among each person's rows."""
+        for codes, person in self._long_parts:
+            shared = self._bound / np.bincount(person)[person]
+            yield Part(codes, np.minimum(shared, self._row_weight))
 
     def _count(self, sets: Sequence[Columns], parts: Iterable[Part]) -> list[Floats]:
         """The exact marginals of these parts, from one pass over their rows."""
@@ -170,15 +210,15 @@ class Marginals:
         return [self._table(*pair) for pair in zip(sets, totals, strict=True)]
 
     def _clipped_count(self, columns: Columns) -> Floats:
-        """The sum of the marginals of the people in `long_parts`, each of an L2 norm up to 1."""
+        """The sum of the marginals of the people in `long_parts`, each clipped in the L2 norm."""
         total = self._zeros(columns)
-        for codes, person, weight in self._long_parts:
+        for codes, person in self._long_parts:
             slots = {column: self._slots[column].take(codes[column]) for column in columns}
             keys = person * len(total) + self._cells(columns, slots)
             held, rows = np.unique(keys, return_counts=True)
             owners, cells = np.divmod(held, len(total))
-            counts = weight * rows
-            norms = np.sqrt(np.bincount(owners, counts**2))
+            counts = self._row_weight * rows
+            norms = np.sqrt(np.bincount(owners, counts**2)) / self._bound
             total += np.bincount(cells, counts / np.maximum(norms[owners], 1), len(total))
         return self._table(columns, total)
 
@@ -204,6 +244,6 @@ class Marginals:
     def _winner(self, scores: Floats, sensitivity: float, share: float) -> int:
         if not np.isfinite(scores).all():
             raise PrivacyError("Estimates, weights and offsets must be finite.")
-        bound = float(sensitivity)
+        bound = float(sensitivity) * self._bound
         marks = self._ledger.release(self._release, scores, bound, share=share, select=True)
         return int(marks.argmax())

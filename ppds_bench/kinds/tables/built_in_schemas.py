@@ -1,11 +1,12 @@
 """A built-in table's public schema, which is a file of configs/schema."""
 
 import functools
+import math
 from dataclasses import replace
 
 from ppds_bench.core import UsageError
 from ppds_bench.core.names import match
-from ppds_bench.core.registry import CONFIGS
+from ppds_bench.core.registry import CONFIGS, built_in
 from ppds_bench.data import schema_file
 from ppds_bench.kinds.tables.column_types import column_of
 from ppds_bench.kinds.tables.columns import Table
@@ -20,8 +21,12 @@ def _declared(name: str) -> TableOptions:
 def table(name: str) -> Table:
     declared = _declared(name)
     columns = tuple(column_of(column) for column in declared.columns or () if column.kind != "id")
-    most_rows = declared.rows_per_person or 1
-    return Table(columns, declared.target, most_rows, declared.analyses or (), declared.rules or ())
+    plain = Table(columns, declared.target, 1, declared.analyses or (), declared.rules or ())
+    if not declared.unit:
+        return plain
+    sizes = built_in("dataset")[name].fields
+    most_rows = math.ceil(sizes["samples"] / sizes["size"])
+    return replace(plain, rows_per_person=most_rows, clipping="chosen")
 
 
 def with_options(name: str, typed: TableOptions) -> tuple[Table, TableOptions]:
@@ -39,8 +44,6 @@ def with_options(name: str, typed: TableOptions) -> tuple[Table, TableOptions]:
             "Name your own table with --train."
         )
     target = match(typed.target or usual.target or "", usual.names, "target")
-    most_rows = typed.rows_per_person or usual.rows_per_person
-    options = replace(
-        allowed, target=target, unit=unit, rows_per_person=most_rows if unit else None
-    )
-    return replace(usual, target=target, rows_per_person=most_rows), options
+    if typed.rows_per_person:
+        usual = replace(usual, rows_per_person=typed.rows_per_person, clipping="declared")
+    return replace(usual, target=target), replace(allowed, target=target, unit=unit)

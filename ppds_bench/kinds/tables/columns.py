@@ -150,6 +150,8 @@ class Table:
     """A person with more rows than this weighs no more than one with this many."""
     analyses: tuple[Analysis, ...] = ()
     rules: tuple[Rule, ...] = ()
+    clipping: Literal["declared", "chosen"] | None = None
+    """With people as the unit: whether `rows_per_person` binds, or a method may choose its own."""
 
     @property
     def analysed(self) -> list[str]:
@@ -173,6 +175,7 @@ class Table:
             text += repr([asdict(analysis) for analysis in self.analyses])
         if self.rules:
             text += repr([asdict(rule) for rule in self.rules])
+        text += self.clipping or ""
         return hashlib.sha256(text.encode()).hexdigest()[:16]
 
     @property

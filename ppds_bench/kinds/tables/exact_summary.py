@@ -68,7 +68,7 @@ def _with_placeholders(facts: TableFacts, target: str | None, options: TableOpti
     most_rows = facts.table.rows_per_person if facts.table else options.rows_per_person or 1
     table = Table((*kept, *map(placeholder_column, lost)), target, most_rows)
     if facts.table:
-        table = replace(table, analyses=facts.table.analyses, rules=facts.table.rules)
+        table = replace(facts.table, columns=table.columns, target=target)
     return replace(facts, table=table, shape=(len(table.columns),))
 
 

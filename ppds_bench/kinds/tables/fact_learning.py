@@ -96,6 +96,8 @@ def learn(
     left_out = tuple(column.name for column in columns if column.kind == "id")
     rules = declaring.among(reading.rules or (), part.text.columns, [c.name for c in kept])
     table = Table(kept, None if target in left_out else target, most, analyses, rules)
+    if part.has_people:
+        table = replace(table, clipping="chosen" if counted else "declared")
     origins: dict[str, Origin] = {
         "size": "declared" if reading.count else "read",
         "rows_per_person": "read" if counted else "declared",

@@ -33,7 +33,7 @@ class TableSchema(Schema):
     def as_json(self) -> Json:
         named = super().as_json()
         named["table"]["columns"] = [as_json(column) for column in self.table.columns]
-        for field_name in ("analyses", "rules"):
+        for field_name in ("analyses", "rules", "clipping"):
             if not named["table"][field_name]:
                 del named["table"][field_name]
         return named

@@ -14,6 +14,7 @@ from ppds_bench.core.interfaces.method import ArrayState
 from ppds_bench.core.settings import Count, NonNegative, Positive, Share
 from ppds_bench.kinds.tables.column_types import typed
 from ppds_bench.kinds.tables.methods import analysis_stage, bayes_net, bins
+from ppds_bench.kinds.tables.methods.clipping import Clipping
 from ppds_bench.kinds.tables.schema import table_of
 from ppds_bench.privacy.counting_handle import CountingHandle
 from ppds_bench.privacy.marginals import Columns, Marginals
@@ -77,6 +78,7 @@ class AIM(bayes_net.BayesNetMethod):
 
         analysed = analysis_stage.Analysed.measure(data, random)
         marginals = data.marginals("marginals")
+        clipping = Clipping.choose(marginals, data.schema, self.columns_share)
         table = table_of(data.schema)
         grids, by = [typed(column) for column in table.columns], table.target_index
         joint = 0 if by is None else grids[by].size * sum(grid.size for grid in grids)
@@ -86,8 +88,10 @@ class AIM(bayes_net.BayesNetMethod):
         if table.task != "classification" or joint > room:
             by = None
         schema = analysed.with_shares(data.schema) if analysed else data.schema
-        binned = bins.measure_and_bin(marginals, schema, self.columns_share, self.bins, by)
-        model = PrivatePGM.of_columns(binned)
+        binned = bins.measure_and_bin(
+            marginals, schema, self.columns_share - clipping.spent, self.bins, by
+        )
+        model = PrivatePGM.of_columns(binned, clipping)
         for column, column_bins in enumerate(binned):
             if by is not None and column_bins.joint is not None:
                 model.add(
@@ -103,7 +107,7 @@ class AIM(bayes_net.BayesNetMethod):
         rounds = self._wide_rounds if len(binned) > self.wide_columns else self._rounds
         rounds(model, marginals, smooth, table.target_index, random)
         model.fit(self.final_steps)
-        state = bayes_net.to_state(model.conditionals(), binned)
+        state = bayes_net.to_state(model.conditionals(), binned) | clipping.to_state(data.schema)
         return state | analysed.to_state() if analysed else state
 
     def _rounds(

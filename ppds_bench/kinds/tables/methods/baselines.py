@@ -11,6 +11,7 @@ from ppds_bench.core.interfaces.method import ArrayMethod, ArrayState
 from ppds_bench.core.settings import Count
 from ppds_bench.kinds.tables.column_types import typed
 from ppds_bench.kinds.tables.methods import bayes_net, bins
+from ppds_bench.kinds.tables.methods.clipping import Clipping
 from ppds_bench.kinds.tables.schema import table_of
 from ppds_bench.privacy.counting_handle import CountingHandle
 from ppds_bench.privacy.plan import Plan, Release
@@ -26,9 +27,11 @@ class Independent(bayes_net.BayesNetMethod):
         return Plan((Release("marginals", "adaptive"),))
 
     def fit_arrays(self, data: CountingHandle, random: np.random.Generator) -> ArrayState:
-        binned = bins.measure_and_bin(data.marginals("marginals"), data.schema, 1.0, self.bins)
+        marginals = data.marginals("marginals")
+        clipping = Clipping.choose(marginals, data.schema, 1.0)
+        binned = bins.measure_and_bin(marginals, data.schema, 1 - clipping.spent, self.bins)
         alone = [bayes_net.Conditional(c, (), bins.shares(b)[None]) for c, b in enumerate(binned)]
-        return bayes_net.to_state(alone, binned)
+        return bayes_net.to_state(alone, binned) | clipping.to_state(data.schema)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 It reads only what has been released, so nothing here bears on ε.
 """
 
+import itertools
 import math
 from collections.abc import Sequence
 
@@ -12,35 +13,42 @@ from ppds_bench.core.arrays import Floats, Ints
 from ppds_bench.kinds.tables.methods import kernels
 from ppds_bench.kinds.tables.methods.bayes_net import Conditional, drawn
 from ppds_bench.kinds.tables.methods.bins import Bins
+from ppds_bench.kinds.tables.methods.clipping import Clipping
+from ppds_bench.kinds.tables.methods.shrinkage import shrunk
 from ppds_bench.privacy.marginals import Columns
 
 _DRAWN_ROWS = (500, 100_000)
 """The least and the most rows that are drawn from the model to estimate its marginals."""
 _STALLED = 1e-9
 """A step that lowers the loss by less than this share of it has changed nothing."""
+_NO_COUNT = 1e-100
 
 
 class PrivatePGM:
     """p(x) is in proportion to exp(Σ θ[columns][x[columns]]), over the measured sets of columns."""
 
-    def __init__(self, sizes: Sequence[int]) -> None:
+    def __init__(self, sizes: Sequence[int], clipping: Clipping | None = None) -> None:
+        self._clipping = clipping or Clipping()
         self.sizes = np.array(sizes, np.int64)
         self.linked = np.zeros((len(sizes), len(sizes)), bool)
         self.theta: dict[Columns, Floats] = {}
         self._weights: dict[Columns, Floats] = {}
         self._targets: dict[Columns, Floats] = {}
         self._marginals: dict[Columns, Floats] = {}
+        self._expected: dict[Columns, Floats] = {}
+        self._shrunk: dict[Columns, Floats] = {}
         self._tree: _Tree | None = None
 
     @classmethod
-    def of_columns(cls, binned: Sequence[Bins]) -> "PrivatePGM":
-        estimator = cls([len(column_bins.counts) for column_bins in binned])
+    def of_columns(cls, binned: Sequence[Bins], clipping: Clipping | None = None) -> "PrivatePGM":
+        estimator = cls([len(column_bins.counts) for column_bins in binned], clipping)
         for column, column_bins in enumerate(binned):
             estimator.add((column,), column_bins.counts, column_bins.variances)
         return estimator
 
     def add(self, columns: Columns, noised: Floats, variance: Floats | float) -> None:
         """A repeat is averaged with the earlier ones, each weighted by its precision."""
+        noised = self._clipping.rescaled(noised, variance)
         weight = np.broadcast_to(1 / np.asarray(variance), noised.shape)
         if columns not in self.theta:
             least = weight.max() ** -0.5 / 4
@@ -53,9 +61,19 @@ class PrivatePGM:
             earlier + weight
         )
 
+    def shrink(self, columns: Columns) -> None:
+        """Fit this measured set's shrunk counts from now on, in place of its noised ones.
+
+        They are shrunk towards the set's marginal as it stood at the first such call.
+        """
+        expected = self._expected.setdefault(columns, self._marginals[columns])
+        self._shrunk[columns] = shrunk(self._targets[columns], 1 / self._weights[columns], expected)
+
     @property
     def total(self) -> float:
         """The number of rows, as the measurements have it."""
+        if self._clipping.total:
+            return self._clipping.total
         precisions = [1 / (1 / weight).sum() for weight in self._weights.values()]
         sums = [target.sum() for target in self._targets.values()]
         return max(float(np.average(sums, weights=precisions)), 1.0)
@@ -82,7 +100,9 @@ class PrivatePGM:
     def fit(self, steps: int) -> None:
         """Mirror descent with momentum, from the present θ. A step that does harm is halved."""
         self._tree = tree = self._tree or _Tree(self.sizes, self.linked, list(self.theta))
-        theta, weights, targets = map(_flat, (self.theta, self._weights, self._targets))
+        theta, weights, targets = map(
+            _flat, (self.theta, self._weights, self._targets | self._shrunk)
+        )
         total, velocity, streak = self.total, np.zeros_like(theta), 0
         rate = 1 / (total * weights.max())
 
@@ -105,6 +125,26 @@ class PrivatePGM:
                 break
         self._marginals = self._split(tree, tree.infer(theta, total).copy())
         self.theta = self._split(tree, theta)
+        self._centre()
+
+    def _centre(self) -> None:
+        """Move the part of each θ that fewer columns explain to their θ. p(x) stays as it is.
+
+        Where two measurements disagree on what they share, descent raises one's θ and lowers the
+        other's without end. That cancels in p(x), but only until it leaves the range of floats.
+        """
+        for columns in sorted(self.theta, key=len, reverse=True):
+            theta, counts = self.theta[columns], self._marginals[columns] + _NO_COUNT
+            axes = range(len(columns))
+            for size in range(len(columns) - 1, 0, -1):
+                for kept in itertools.permutations(axes, size):
+                    if (fewer := tuple(columns[axis] for axis in kept)) in self.theta:
+                        others = tuple(axis for axis in axes if axis not in kept)
+                        mean = (theta * counts).sum(others, keepdims=True) / counts.sum(
+                            others, keepdims=True
+                        )
+                        theta -= mean
+                        self.theta[fewer] += np.einsum(mean, axes, kept)
 
     def blur(self, smooth: Sequence[Ints], amount: float) -> None:
         """Move each tie between columns towards that of its neighbouring bins.

@@ -9,6 +9,7 @@ from ppds_bench.core import Schema
 from ppds_bench.core.interfaces.method import ArrayState
 from ppds_bench.core.settings import Count, Share
 from ppds_bench.kinds.tables.methods import bayes_net, bins
+from ppds_bench.kinds.tables.methods.clipping import Clipping
 from ppds_bench.privacy.counting_handle import CountingHandle
 from ppds_bench.privacy.marginals import Columns, Marginals
 from ppds_bench.privacy.plan import Plan, Release
@@ -29,19 +30,24 @@ class MST(bayes_net.BayesNetMethod):
 
         marginals, edges = data.marginals("marginals"), data.schema.features - 1
         first = self.columns_share if edges else 1.0
-        binned = bins.measure_and_bin(marginals, data.schema, first, self.bins)
-        model, each = PrivatePGM.of_columns(binned), (1 - first) / max(edges, 1)
-        for pair in _tree(marginals, binned, each * self.selection_share):
+        clipping = Clipping.choose(marginals, data.schema, first)
+        binned = bins.measure_and_bin(marginals, data.schema, first - clipping.spent, self.bins)
+        model, each = PrivatePGM.of_columns(binned, clipping), (1 - first) / max(edges, 1)
+        for pair in _tree(
+            marginals, binned, clipping.total or bins.total_of(binned), each * self.selection_share
+        ):
             share = each * (1 - self.selection_share)
             deviation = max(marginals.deviation(share), bins.LEAST_DEVIATION)
             model.add(pair, marginals.measure(pair, share), deviation**2)
         model.fit(self.steps)
-        return bayes_net.to_state(model.conditionals(), binned)
+        return bayes_net.to_state(model.conditionals(), binned) | clipping.to_state(data.schema)
 
 
-def _tree(marginals: Marginals, binned: list[bins.Bins], share: float) -> list[Columns]:
+def _tree(
+    marginals: Marginals, binned: list[bins.Bins], total: float, share: float
+) -> list[Columns]:
     """Each choice is among the pairs that join two parts of the forest so far."""
-    total, shares = bins.total_of(binned), [bins.shares(column_bins) for column_bins in binned]
+    shares = [bins.shares(column_bins) for column_bins in binned]
     apart: dict[Columns, np.ndarray] = {
         (a, b): total * np.outer(shares[a], shares[b])
         for a, b in itertools.combinations(range(len(binned)), 2)

@@ -10,6 +10,7 @@ from ppds_bench.core import Schema
 from ppds_bench.core.interfaces.method import ArrayState
 from ppds_bench.core.settings import Count, Positive, Share
 from ppds_bench.kinds.tables.methods import bayes_net, bins
+from ppds_bench.kinds.tables.methods.clipping import Clipping
 from ppds_bench.kinds.tables.noised_histograms import projected
 from ppds_bench.privacy.counting_handle import CountingHandle
 from ppds_bench.privacy.marginals import Columns
@@ -34,8 +35,10 @@ class PrivBayes(bayes_net.BayesNetMethod):
     def fit_arrays(self, data: CountingHandle, random: np.random.Generator) -> ArrayState:
         marginals, width = data.marginals("marginals"), data.schema.features
         first = self.columns_share if width > 1 else 1.0
-        binned = bins.measure_and_bin(marginals, data.schema, first, self.bins)
-        sizes, total = [len(column_bins.counts) for column_bins in binned], bins.total_of(binned)
+        clipping = Clipping.choose(marginals, data.schema, first)
+        binned = bins.measure_and_bin(marginals, data.schema, first - clipping.spent, self.bins)
+        sizes = [len(column_bins.counts) for column_bins in binned]
+        total = clipping.total or bins.total_of(binned)
         root = int(random.integers(width))
         placed = [bayes_net.Conditional(root, (), bins.shares(binned[root])[None])]
         while len(placed) < width:
@@ -48,13 +51,14 @@ class PrivBayes(bayes_net.BayesNetMethod):
             )
             chosen = candidates[marginals.select_dependent(candidates, each * self.selection_share)]
             *parents, column = chosen
-            joint = projected(marginals.measure(chosen, share), total)
+            noised = clipping.rescaled(marginals.measure(chosen, share), deviation**2)
+            joint = projected(noised, total)
             # Where the noise has left nothing, the column follows its own counts.
             joint = joint.reshape(-1, sizes[column]) + bins.shares(binned[column])
             placed.append(
                 bayes_net.Conditional(column, tuple(parents), joint / joint.sum(1)[:, None])
             )
-        return bayes_net.to_state(placed, binned)
+        return bayes_net.to_state(placed, binned) | clipping.to_state(data.schema)
 
     def _parent_sets(self, placed: list[int], sizes: list[int]) -> list[tuple[Columns, int, float]]:
         """Each set of placed columns, its number of cells, and that with one more parent."""
