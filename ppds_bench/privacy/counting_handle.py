@@ -38,7 +38,8 @@ class CountingHandle:
     def marginals(self, name: str) -> Marginals:
         """The counts of the records' codes, under a release whose mechanism is `adaptive`."""
         release, coded = self._ledger.planned(name, "adaptive"), self._table_codes()
-        sizes, rows_per_person = coded.sizes, coded.records_per_person
+        sizes = coded.sizes
+        rows_per_person = 1 if self._records.person is None else coded.records_per_person
         if not isinstance(self._records, SampledRecords):
             part, long_part = _parts(self._records, coded)
             return Marginals(self._ledger, release, [part], sizes, long_part, rows_per_person)
@@ -87,12 +88,10 @@ def _values_part(records: Records, coded: Coded | None, columns: list[int]) -> V
 def _parts(records: Records, coded: Coded | None) -> tuple[Part, list[LongPart]]:
     """The rows of the people with only one, and any other people's."""
     assert coded
-    weight = 1 / coded.records_per_person
     if records.person is None:
-        weights = None if weight == 1 else np.full(coded.codes.shape[1], weight)
-        return Part(coded.codes, weights), []
+        return Part(coded.codes, None), []
     _, person, rows = np.unique(records.person, return_inverse=True, return_counts=True)
-    is_long = rows[person] > 1
+    weight, is_long = 1 / coded.records_per_person, rows[person] > 1
     short = coded.codes.compress(~is_long, 1)
     long = LongPart(coded.codes.compress(is_long, 1), person[is_long])
     return Part(short, np.full(short.shape[1], weight)), [long] if is_long.any() else []
