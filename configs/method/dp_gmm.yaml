@@ -18,3 +18,6 @@ settings:
   spread: 1.15      # factor on each component's deviation
   texture: 0.5      # factor on the deviation outside the principal axes
   sharpen: 0.85     # how far the pixels move toward the noised histogram
+  flattening: 0.0   # power of its frequency by which a cosine pattern is scaled before the noise
+"off": {flattening: 0.0}
+large_records: {above: 32, settings: {flattening: 0.6}}

@@ -98,6 +98,7 @@ def compose_run(
     if found.dataset.private:
         _require_epsilon(method, given)
     defaults.fill_samples(tree, method, found)
+    defaults.fill_for_large_records(method, given, found)
     defaults.drop_unusable_classifiers(tree, given, found)
     _check_choices(tree, given, kind, kinds)
     defaults.fill_scoring(tree, given, kind, config_dir)

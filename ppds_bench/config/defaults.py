@@ -1,4 +1,4 @@
-"""Fills in the defaults that depend on the data: the samples, classifiers and metrics.
+"""Fills in the defaults that depend on the data, such as the samples, classifiers and metrics.
 
 `tree` has all of a run's settings and is changed in place. `given` has those that the user typed.
 """
@@ -23,6 +23,18 @@ def fill_samples(tree: Json, method: Json, found: ResolvedDataset) -> None:
         tree["samples"] = found.dataset.schema.n_classes or 1  # `RunConfig.sized` sets it anew.
     if tree["warp_strength"] is None:
         tree["warp_strength"] = found.warp_strength
+
+
+def fill_for_large_records(method: Json, given: Json, found: ResolvedDataset) -> None:
+    """Take the method's defaults for large records, if an axis of their shape is long enough."""
+    if not (large := method.get("large_records")):
+        return
+    schema, facts = found.dataset.schema, found.dataset.facts
+    if facts and found.dataset.private:  # Settings are published, so no record may choose them.
+        schema = facts.public_part().schema
+    if max(schema.shape, default=0) > large["above"]:
+        settings = large["settings"].items()
+        method["settings"] |= {k: v for k, v in settings if f"method.{k}" not in given}
 
 
 def drop_unusable_classifiers(tree: Json, given: Json, found: ResolvedDataset) -> None:

@@ -5,8 +5,9 @@ import pytest
 import scipy.fft
 import torch
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from support import blobs, fitted, method_of, sampled, schema_of
+from support import blobs, fitted, image_contract, method_of, sampled, schema_of
 
+from ppds_bench.config import compose_run
 from ppds_bench.core import Records
 from ppds_bench.kinds.images.methods.numerics import estimators
 from ppds_bench.kinds.images.warp import warp
@@ -32,8 +33,50 @@ def recalls(samples, test):
 )
 def test_colour_images_and_unequal_classes_give_useful_data(shape, shares):
     schema = schema_of(shape, len(shares), 2000)
-    samples = synthesise(blobs(schema, shares=shares), schema, 2.0)
+    flattening = f"method.flattening={0.6 * (shape[1] > 32)}"
+    samples = synthesise(blobs(schema, shares=shares), schema, 2.0, flattening)
     assert min(recalls(samples, blobs(schema, seed=1, count=300))) > 0.9
+
+
+def test_only_images_that_are_declared_large_get_a_flattened_spectrum(tmp_path):
+    images = np.random.default_rng(0).integers(255, size=(40, 64, 64), dtype=np.uint8)
+    np.savez(path := tmp_path / "large.npz", x=images, y=np.arange(40) % 2)
+
+    def settings(*typed):
+        words = ["method=dp_gmm", "eps=1", "data.unit=record", *typed]
+        return compose_run(words, train=path).method.key_fields()["settings"]
+
+    assert settings("data.size=64")["flattening"] == 0.6
+    assert "flattening" not in settings() | settings("data.size=32")
+    assert "flattening" not in settings("data.size=64", "method.flattening=0")
+
+
+def test_flattening_brings_the_spectrum_of_large_images_nearer_to_the_real_one():
+    """The images' amplitudes fall with their frequency, as those of photographs do."""
+    random, schema = np.random.default_rng(0), schema_of((1, 64, 64), 2, 2000)
+    frequency = np.hypot(*np.ogrid[:64, :64])
+    amplitudes = 4 * random.normal(size=(2000, 1, 64, 64)) / (1 + frequency) ** 1.5
+    x = (0.5 + scipy.fft.idctn(amplitudes, axes=(2, 3), norm="ortho")).astype(np.float32)
+
+    def bands(images):
+        power = scipy.fft.dctn(images[:, 0], axes=(1, 2), norm="ortho").var(0)
+        return np.log([power[frequency // 3 == band].mean() for band in range(1, 6)])
+
+    def error(flattening):
+        records, typed = Records(x, np.arange(2000) % 2), f"method.flattening={flattening}"
+        return np.abs(bands(synthesise(records, schema, 1.0, typed).x) - bands(x)).mean()
+
+    assert error(0.6) < 0.6 * error(0)
+
+
+def test_a_flattened_fit_keeps_the_contract_and_has_orthonormal_axes():
+    method, schema = (
+        method_of("dp_gmm", "method.flattening=0.6", "method.components=2"),
+        schema_of(),
+    )
+    assert image_contract(method).replay().startswith("other records")
+    axes = fitted(method, blobs(schema), schema).state["axes"]
+    torch.testing.assert_close(axes.T @ axes, torch.eye(axes.shape[1]))
 
 
 def test_faint_images_on_a_bright_background_keep_their_contrast():

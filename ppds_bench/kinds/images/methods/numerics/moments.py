@@ -100,3 +100,11 @@ class Moments:
 
         shares = self._data.noised_sum(name, histogram, clip=1.0, groups=1)[0].clamp(min=1e-3)
         return shares / shares.sum()
+
+
+class MomentsOfCoordinates(Moments):
+    """For records that are flat vectors: a pattern's coordinates, and last its exposure."""
+
+    def __init__(self, data: PrivateData) -> None:
+        super().__init__(data)
+        self._exposure, self._pattern = (lambda x: x[-1]), (lambda x: x[:-1])
