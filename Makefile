@@ -9,7 +9,7 @@ DATASET ?= all
 PROFILE ?= fast
 SWEEP = $(BIN)/ppds sweep method=all scenario=all dataset=$(DATASET) profile=$(PROFILE) $(ARGS)
 
-.PHONY: demo test test-quick test-lowest install-lowest test-slurm smoke gpu-check gpu-check-cpu lint install sweep reproduce rerun report results bench agreement scaling grounds docs
+.PHONY: demo test test-quick test-lowest install-lowest test-slurm smoke gpu-check gpu-check-cpu lint install sweep reproduce rerun report results bench agreement scaling grounds large-images docs
 
 demo: $(READY)  ## The whole pipeline on a dataset that needs no download
 	$(BIN)/ppds run method=dp_gmm dataset=digits eps=10
@@ -127,7 +127,8 @@ bench: SCRIPT = fast_paths
 agreement: SCRIPT = classifier_agreement
 scaling: SCRIPT = scaling
 grounds: SCRIPT = image_backgrounds
-bench agreement scaling grounds: $(READY)
+large-images: SCRIPT = large_images
+bench agreement scaling grounds large-images: $(READY)
 	$(BIN)/python -m scripts.benchmarks.$(SCRIPT)
 	$(MAKE) docs
 

@@ -1,6 +1,7 @@
 """The docs' tables of the methods that came after the SoK."""
 
 import itertools
+import operator
 import statistics
 from collections.abc import Sequence
 from typing import Any
@@ -67,6 +68,21 @@ def diffusion() -> Lines:
         if runs := reproduce.fits_of(cell):
             scores = len(runs), _accuracy(runs, "cnn"), _frechet(runs)
             yield name, f"{runs[0]['settings']['eps']:g}", *scores, fit_and_sample(*runs)
+
+
+def _mean_and_range(values: Sequence[float], style: str) -> str:
+    return f"{statistics.mean(values):{style}} ({min(values):{style}} to {max(values):{style}})"
+
+
+@table
+def large_images() -> Lines:
+    yield "Dataset", "ε", "Flattening", "Fréchet distance", "MLP accuracy %"
+    setting = operator.itemgetter("dataset", "eps", "flattening")
+    for cell, group in itertools.groupby(common.load("large_images")["fits"], setting):
+        distances, accuracies = zip(
+            *((f["frechet"], 100 * f["accuracy"]) for f in group), strict=True
+        )
+        yield *cell, _mean_and_range(distances, ".0f"), _mean_and_range(accuracies, ".1f")
 
 
 @table
