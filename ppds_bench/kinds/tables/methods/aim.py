@@ -13,8 +13,10 @@ from ppds_bench.core.arrays import Floats, Ints
 from ppds_bench.core.interfaces.method import ArrayState
 from ppds_bench.core.settings import Count, NonNegative, Positive, Share
 from ppds_bench.kinds.tables.column_types import typed
-from ppds_bench.kinds.tables.methods import analysis_stage, bayes_net, bins
+from ppds_bench.kinds.tables.columns import Table
+from ppds_bench.kinds.tables.methods import analysis_stage, bayes_net, bins, target_pairs
 from ppds_bench.kinds.tables.methods.clipping import Clipping
+from ppds_bench.kinds.tables.methods.rate_correction import RateCorrection
 from ppds_bench.kinds.tables.schema import table_of
 from ppds_bench.privacy.counting_handle import CountingHandle
 from ppds_bench.privacy.marginals import Columns, Marginals
@@ -28,6 +30,10 @@ _MEAN_ABSOLUTE = math.sqrt(2 / math.pi)
 _MOST_CELLS, _MOST_PAIRS, _MOST_TRIPLES = 10_000, 1500, 300
 _COLUMNS_PER_MARGINAL, _PAIRS_PER_COLUMN, _USUAL_WIDTH = 8, 4, 50
 """These are for wide tables, whose model may grow in proportion to their columns."""
+_LEAST_FACTOR, _MOST_FACTOR = 0.3, 1.6
+"""By which the share of single columns may follow their noise."""
+_SURELY_OWED = 0.5
+"""A few steps leave the model short of a measurement. It is taken to move this part of the way."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +72,11 @@ class AIM(bayes_net.BayesNetMethod):
     smoothing: Annotated[float, Field(ge=0, le=0.5)]
     wide_columns: Count
     analyses_share: Share
+    follows_noise: bool
+    target_share: Annotated[float, Field(ge=0, lt=1)]
+    target_bins: Annotated[int, Field(ge=0)]
+    spares_rounds: bool
+    rates_share: Annotated[float, Field(ge=0, lt=1)]
 
     measures_analyses: ClassVar[bool] = True
 
@@ -77,19 +88,19 @@ class AIM(bayes_net.BayesNetMethod):
         from ppds_bench.kinds.tables.methods.estimator import PrivatePGM  # It starts numba.
 
         analysed = analysis_stage.Analysed.measure(data, random)
-        marginals = data.marginals("marginals")
-        clipping = Clipping.choose(marginals, data.schema, self.columns_share)
-        table = table_of(data.schema)
-        grids, by = [typed(column) for column in table.columns], table.target_index
-        joint = 0 if by is None else grids[by].size * sum(grid.size for grid in grids)
-        room = (
-            self.joint_cells * data.schema.size / max(marginals.deviation(1), bins.LEAST_DEVIATION)
-        )
-        if table.task != "classification" or joint > room:
-            by = None
+        marginals, table = data.marginals("marginals"), table_of(data.schema)
+        clipping = Clipping.choose(marginals, data.schema, self.columns_share * _LEAST_FACTOR)
+        rows, target = clipping.total or data.schema.size, table.target_index
+        grids = [typed(column) for column in table.columns]
+        by = self._counted_with(table, rows / max(marginals.deviation(1), bins.LEAST_DEVIATION))
+        first = self.columns_share
+        if by is None and self.follows_noise:
+            factor = math.sqrt(bins.noise_of_columns(marginals, data.schema, rows))
+            first = min(first * min(max(factor, _LEAST_FACTOR), _MOST_FACTOR), (1 + first) / 2)
         schema = analysed.with_shares(data.schema) if analysed else data.schema
+        few = 0 if table.target in table.analysed else self.target_bins
         binned = bins.measure_and_bin(
-            marginals, schema, self.columns_share - clipping.spent, self.bins, by
+            marginals, schema, first - clipping.spent, self.bins, by, target_bins=few
         )
         model = PrivatePGM.of_columns(binned, clipping)
         for column, column_bins in enumerate(binned):
@@ -104,11 +115,41 @@ class AIM(bayes_net.BayesNetMethod):
             np.unique(column_bins.groups[~grid.apart & grid.column.ordered])
             for column_bins, grid in zip(binned, grids, strict=True)
         ]
+        correction = RateCorrection.planned(clipping, self.rates_share * (1 - first))
+        left = 1 - first - (correction.share if correction else 0)
+        if by is None and target is not None and self.target_share:
+            left -= self._measure_target_pairs(model, marginals, target, left)
         rounds = self._wide_rounds if len(binned) > self.wide_columns else self._rounds
-        rounds(model, marginals, smooth, table.target_index, random)
+        rounds(model, marginals, smooth, target, left, random)
         model.fit(self.final_steps)
-        state = bayes_net.to_state(model.conditionals(), binned) | clipping.to_state(data.schema)
+        if correction:
+            correction.apply(model, marginals, target)
+        state = bayes_net.to_state(model.conditionals(), binned)
+        state |= clipping.to_state(data.schema, *([correction.rows] if correction else []))
         return state | analysed.to_state() if analysed else state
+
+    def _counted_with(self, table: Table, rows_over_noise: float) -> int | None:
+        """The target, if it has classes and the columns' first counts can be split by them."""
+        if table.target_index is None or table.task != "classification":
+            return None
+        sizes = [typed(column).size for column in table.columns]
+        cells = sizes[table.target_index] * sum(sizes)
+        return table.target_index if cells <= self.joint_cells * rows_over_noise else None
+
+    def _measure_target_pairs(
+        self, model: "PrivatePGM", marginals: Marginals, target: int, left: float
+    ) -> float:
+        """Measure the pairs that hold the target, and return the share that this took."""
+        shares = target_pairs.shares(model, marginals, target, self.target_share * left)
+        for pair, share in shares.items():
+            deviation = max(marginals.deviation(share), bins.LEAST_DEVIATION)
+            model.add(pair, marginals.measure(pair, share), deviation**2)
+        if shares:
+            model.fit(0)
+            for pair in shares:
+                model.shrink(pair)
+            model.fit(self.steps)
+        return sum(shares.values())
 
     def _rounds(
         self,
@@ -116,26 +157,43 @@ class AIM(bayes_net.BayesNetMethod):
         marginals: Marginals,
         smooth: list[Ints],
         target: int | None,
+        left: float,
         random: np.random.Generator,
     ) -> None:
-        """Select one marginal, measure it and refit, until the budget is spent."""
+        """Select one marginal, measure it and refit, until the share that is `left` is spent."""
         workload = _Workload.of(self._weights(model.sizes.tolist(), target, random), model.sizes)
-        left = 1 - self.columns_share
         share = left / (self.rounds_per_column * len(smooth))
         while left:
             share = left if left < 2 * share else share
             left -= share
             measuring, deviation = self._measuring(marginals, share)
             kept = workload[model.cells_with(workload.sets) <= self._room(left)]
+            kept = self._visible(kept, model, deviation)
             noise = _MEAN_ABSOLUTE * deviation * kept.cells.astype(float)
             estimates = model.estimates(kept.sets, kept.cells, random)
             place = marginals.select(
                 kept.candidates, estimates, share * self.selection_share, kept.weights, noise
             )
             columns = kept.candidates[place]
+            is_repeat = columns in model.theta and len(columns) > 1
             model.add(columns, marginals.measure(columns, measuring), deviation**2)
-            if self._refit(model, smooth, [columns])[0] <= noise[place]:
+            if self._refit(model, smooth, [columns])[0] > noise[place]:
+                continue
+            if self.spares_rounds and is_repeat:  # Other ties may still teach at this noise.
+                workload = workload[np.array([c != columns for c in workload.candidates])]
+            else:
                 share *= 4  # The round taught nothing at this noise.
+
+    def _visible(self, workload: _Workload, model: "PrivatePGM", deviation: float) -> _Workload:
+        """The workload without the ties of columns that vary too little for this noise.
+
+        Such ties are many, and one of them would often win a selection by chance.
+        """
+        if not self.spares_rounds:
+            return workload
+        others = [model.total - model.marginal((c,)).max() for c in range(len(model.sizes))]
+        least = np.append(others, np.inf)[workload.sets].min(1)
+        return workload[(workload.sets[:, 1] < 0) | (least > deviation * workload.cells)]
 
     def _wide_rounds(
         self,
@@ -143,13 +201,14 @@ class AIM(bayes_net.BayesNetMethod):
         marginals: Marginals,
         smooth: list[Ints],
         target: int | None,
+        left: float,
         random: np.random.Generator,
     ) -> None:
         """The same, with many marginals in each round, so that time grows as the columns do.
 
         Each round draws its own candidates. The model's size is checked only for the selected.
         """
-        width, left = len(smooth), 1 - self.columns_share
+        width = len(smooth)
         count = math.ceil(width / _COLUMNS_PER_MARGINAL)
         share = left * count / (self.rounds_per_column * width)
         while left:
@@ -192,8 +251,11 @@ class AIM(bayes_net.BayesNetMethod):
         model.fit(0)
         before = [model.marginal(columns) for columns in measured]
         model.fit(self.steps)
-        pairs = zip(measured, before, strict=True)
-        return np.array([np.abs(model.marginal(columns) - old).sum() for columns, old in pairs])
+        moved = []
+        for columns, old in zip(measured, before, strict=True):
+            owed = _SURELY_OWED * np.abs(model.measured(columns) - old).sum() * self.spares_rounds
+            moved.append(max(np.abs(model.marginal(columns) - old).sum(), owed))
+        return np.array(moved)
 
     def _weights(
         self, sizes: list[int], target: int | None, random: np.random.Generator

@@ -51,11 +51,13 @@ def measure_and_bin(
     most: int,
     by: int | None = None,
     once: Callable[[Callable[[], Floats]], Floats] = lambda release: release(),
+    target_bins: int = 0,
 ) -> list[Bins]:
     """Spend `share` on the columns' counts. `marginals` then counts bins, about `most` a number.
 
     Each other column is counted together with the column `by`, whose codes stay as they are.
-    A fit that may be resumed passes `once`, which keeps the release.
+    A fit that may be resumed passes `once`, which keeps the release. With `target_bins`, a target
+    that is a number gets about so many, which are narrow where that helps a prediction most.
     """
     table = table_of(schema)
     grids = [typed(column) for column in table.columns]
@@ -76,7 +78,9 @@ def measure_and_bin(
         deviation *= math.sqrt(joint.shape[1])
         whole = column == table.target_index
         counts, deviation = _with_learnt_shares(grids[column], joint.sum(1), deviation, total)
-        column_bins = binned(grids[column], counts, deviation, most, keep_rare=whole)
+        column_bins = binned(
+            grids[column], counts, deviation, most, keep_rare=whole, few=target_bins * whole
+        )
         if len(sets[column]) > 1:
             column_bins = column_bins._replace(
                 joint=np.stack([np.bincount(column_bins.groups, j) for j in joint.T], 1)
@@ -84,6 +88,15 @@ def measure_and_bin(
         found.append(column_bins)
         marginals.merge(column, column_bins.groups)
     return found
+
+
+def noise_of_columns(marginals: Marginals, schema: Schema, rows: float) -> float:
+    """A column's codes times their deviation, over `rows`, summed over the columns.
+
+    It is what `measure_and_bin` would add if it had the whole release.
+    """
+    sizes = np.array([typed(column).size for column in table_of(schema).columns])
+    return float(marginals.deviation(1) * (sizes**_POWER).sum() ** 1.5 / rows)
 
 
 def _with_learnt_shares(
@@ -99,7 +112,7 @@ def _with_learnt_shares(
 
 
 def binned(
-    grid: ColumnType, noised: Floats, deviation: float, most: int, *, keep_rare: bool
+    grid: ColumnType, noised: Floats, deviation: float, most: int, *, keep_rare: bool, few: int = 0
 ) -> Bins:
     keys, cleaned = np.arange(grid.size), noised.clip(0)
     if grid.column.ordered:
@@ -112,6 +125,10 @@ def binned(
             cleaned[hidden] = noised[hidden] = tail[~np.isnan(tail)]
         least = max(_RARE * deviation, cleaned[inner].sum() / most * (len(inner) > most))
         keys[inner] = inner[_first_of_run(cleaned[inner], least)]
+        if few and isinstance(grid, Ordered) and len(inner) > most:
+            starts, ends = (edges[inner] for edges in grid.edges)
+            weights = cleaned[inner] ** _POWER * (ends - starts) ** (1 - _POWER)
+            keys[inner] = inner[_first_of_run(weights, weights.sum() / few)]
         if np.count_nonzero(cleaned[inner]) == 1 < len(inner):
             # In one bin with the commonest code, all the others would have no chance.
             top, rest = inner[cleaned[inner].argmax()], inner[cleaned[inner] == 0]

@@ -37,6 +37,8 @@ class Clipping:
     """The weight of all rows under that bound, in the L1 norm."""
     spent: float = 0.0
     """The share of the release that these answers took."""
+    multiplier: float | None = None
+    """The release's noise multiplier, if the bound may be chosen."""
 
     @classmethod
     def choose(cls, marginals: Marginals, schema: Schema, share: float) -> Self:
@@ -52,24 +54,26 @@ class Clipping:
         deviation, multiplier = marginals.deviation(each), marginals.deviation(1)
         noised = marginals.people_by_rows(_ROWS[1:], each)
         people = np.where(noised > _NOT_EMPTY * deviation, noised, 0)
-        if table.clipping == "chosen":
+        if is_chosen := table.clipping == "chosen":
             rows = _least_bound(people, _CLIPPED_PER_DEVIATION * multiplier * schema.features)
             marginals.clip_people(rows)
-        return cls(rows, people, max(marginals.total(each), 1.0), 2 * each)
+        total = max(marginals.total(each), 1.0)
+        return cls(rows, people, total, 2 * each, multiplier if is_chosen else None)
 
-    def bound_for(self, clipped: float) -> int:
-        """The least bound that at most `clipped` people pass."""
-        assert self.people is not None
-        return _least_bound(self.people, clipped)
+    def higher_bound(self, clipped_per_deviation: float) -> int:
+        """A bound for a count that can bear more noise. A declared bound is never raised."""
+        if self.people is None or self.multiplier is None:
+            return self.rows
+        return max(self.rows, _least_bound(self.people, clipped_per_deviation * self.multiplier))
 
-    def to_state(self, schema: Schema) -> ArrayState:
-        """The bound, and about the share of the rows' weight that lies above it."""
+    def to_state(self, schema: Schema, *higher: int) -> ArrayState:
+        """About the share of the rows' weight above the bound; the bound; and any higher one."""
         if self.people is None or self.total is None:
             return {}
         middles = (_ROWS[:-1] + 1 + _ROWS[1:]) / 2
         lost = self.people @ (middles - self.rows).clip(0)
         kept = self.total * table_of(schema).rows_per_person
-        return {STATE: np.array([self.rows, lost / (lost + kept)])}
+        return {STATE: np.array([lost / (lost + kept), self.rows, *higher])}
 
     def rescaled(self, noised: Floats, variance: Floats | float) -> Floats:
         """A marginal on the scale of `total`, as far as noise does not explain its own total.

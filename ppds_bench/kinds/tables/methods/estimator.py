@@ -22,6 +22,8 @@ _DRAWN_ROWS = (500, 100_000)
 _STALLED = 1e-9
 """A step that lowers the loss by less than this share of it has changed nothing."""
 _NO_COUNT = 1e-100
+"""Stands in for a count of 0 in a division."""
+_RAKING_SWEEPS, _MOST_RATIO = 8, 3.0
 
 
 class PrivatePGM:
@@ -60,6 +62,8 @@ class PrivatePGM:
         self._targets[columns] = (earlier * self._targets[columns] + weight * noised) / (
             earlier + weight
         )
+        if columns in self._shrunk:
+            self.shrink(columns)
 
     def shrink(self, columns: Columns) -> None:
         """Fit this measured set's shrunk counts from now on, in place of its noised ones.
@@ -81,6 +85,10 @@ class PrivatePGM:
     def marginal(self, columns: Columns) -> Floats:
         """Of a measured set, as of the latest `fit`."""
         return self._marginals[columns]
+
+    def measured(self, columns: Columns) -> Floats:
+        """The mean of a set's measurements."""
+        return self._targets[columns]
 
     def cells_with(self, sets: Ints) -> Floats:
         """The model's size if each row of `sets` were measured too."""
@@ -145,6 +153,14 @@ class PrivatePGM:
                         )
                         theta -= mean
                         self.theta[fewer] += np.einsum(mean, axes, kept)
+
+    def rake(self, wanted: dict[Columns, Floats]) -> None:
+        """Move these measured sets to the shares of these counts, by proportional fitting."""
+        for _ in range(_RAKING_SWEEPS):
+            for columns, counts in wanted.items():
+                ratios = (counts + _NO_COUNT) / (self._marginals[columns] + _NO_COUNT)
+                self.theta[columns] += np.log(ratios.clip(1 / _MOST_RATIO, _MOST_RATIO))
+                self.fit(0)
 
     def blur(self, smooth: Sequence[Ints], amount: float) -> None:
         """Move each tie between columns towards that of its neighbouring bins.
