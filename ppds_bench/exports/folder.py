@@ -76,7 +76,10 @@ def export(
         shutil.copyfile(store.folder(FITS, fitted["id"]) / GENERATOR, draft / GENERATOR)
         if kind.analyses.models(schema):
             files |= kind.analyses.write(schema, read_generator(draft / GENERATOR), draft)
-        readme = _readme(manifest, kind, schema, file_format, files)
+        notes = []
+        if privacy["guarantee"] == "dp":
+            notes = kind.generator_notes(schema, lambda: read_generator(draft / GENERATOR))
+        readme = _readme(manifest, kind, schema, file_format, files, notes)
         (draft / README).write_text(readme, encoding="utf-8")
         manifest["checksums"] = {
             path.name: checksum(path, kind) for path in sorted(draft.iterdir())
@@ -90,7 +93,12 @@ def export(
 
 
 def _readme(
-    manifest: Json, kind: Kind, schema: Schema, file_format: str | None, files: dict[str, str]
+    manifest: Json,
+    kind: Kind,
+    schema: Schema,
+    file_format: str | None,
+    files: dict[str, str],
+    notes: list[str],
 ) -> str:
     """What the recipient needs in order to use the samples."""
     pages, these = kind.export_pages, f"These {manifest['samples']:,} {kind.records}"
@@ -107,7 +115,7 @@ def _readme(
         "# Draw more:",
         f"ppds sample . --n 5000 --out {more}",
     )
-    parts = [f"# {pages.title}", opening, *pages.readme(manifest, schema, file_format)]
+    parts = [f"# {pages.title}", opening, *pages.readme(manifest, schema, file_format), *notes]
     parts += kind.analyses.readme(schema, files)
     parts += ["## With ppds", "Add no file to this folder: that would change its checksum."]
     return "\n\n".join([*parts, "\n".join(["```sh", *commands, "```"])]) + "\n"

@@ -79,6 +79,7 @@ def _record(
     warnings = [
         *sampled["warnings"],
         *run_warnings.after(config, run.paths, run.splits, results),
+        *run_warnings.about_generator(config, run.store, run.splits, fitted),
         *run_warnings.about_origin(config, fitted),
         *measured.warnings,
     ]

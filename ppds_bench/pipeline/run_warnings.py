@@ -12,6 +12,9 @@ from ppds_bench.data.datasets import Splits
 from ppds_bench.pipeline import migrations
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.store import fits
+from ppds_bench.store.files import read_generator
+from ppds_bench.store.folder import Store
+from ppds_bench.store.formats import FITS
 
 _MOST_DELTA_TIMES_SIZE = 0.1
 _NEAR_CHANCE = 0.15
@@ -84,6 +87,17 @@ def _near_chance(config: RunConfig, splits: Splits, scores: Mapping[str, float])
         f"Near or below chance: {listed}. That is little or no better than always guessing the "
         f"largest class, which scores {guess:.1%}. {causes}"
     ]
+
+
+def about_generator(
+    config: RunConfig, store: Store, splits: Splits, fitted: Mapping[str, Any]
+) -> list[str]:
+    if "id" not in fitted or config.method.gives_records:
+        return []
+    path = store.folder(FITS, fitted["id"]) / fits.GENERATOR
+    return config.kind.generator_warnings(
+        config.schema, lambda: read_generator(path, fitted["digest"]), splits.train
+    )
 
 
 def about_origin(config: RunConfig, fitted: Mapping[str, Any]) -> list[str]:

@@ -45,7 +45,25 @@ def test_a_persons_rows_in_different_cells_cost_only_their_l2_norm():
     assert (2 * own.measure((0,), 1)).tolist() == pytest.approx([1, 1, 1, 1, 1.2, 1.6])
 
 
-def test_no_person_moves_an_answer_by_more_than_its_sensitivity(monkeypatch):
+def test_another_bound_changes_the_counts_the_total_and_the_noise():
+    rows, person = [0, 1, 1, 2, 2, 2, 2, 2], np.repeat([0, 1, 2], [1, 2, 5])
+    own = marginals(rows, (3,), 0, person, rows_per_person=2)
+    assert own.people_by_rows(np.array([2, 4, 8]), 0.1).tolist() == [1, 0, 1]
+    for bound, counts in ((1, [1, 1, 1]), (4, [1, 2, 4])):
+        own.clip_people(bound)
+        assert (2 * own.measure((0,), 0.1)).tolist() == pytest.approx(counts)
+        assert 2 * own.total(0.1) == pytest.approx(sum(counts))
+    for bound in (0.5, math.inf, math.nan):
+        with pytest.raises(PrivacyError, match="at least one row"):
+            own.clip_people(bound)
+    own = marginals([], (100, 100), 3.0, np.zeros(0, int), rows_per_person=2)
+    own.clip_people(8)
+    assert own.measure((0, 1), 1).std() == pytest.approx(own.deviation(1), rel=0.03)
+    assert own.deviation(1) == 12
+
+
+@pytest.mark.parametrize("bound", [1, 3, 7])
+def test_no_person_moves_an_answer_by_more_than_its_sensitivity(monkeypatch, bound):
     asked, random = [], np.random.default_rng(0)
     monkeypatch.setattr(
         Ledger, "release", lambda _, r, exact, by, **how: asked.append(exact / by) or exact
@@ -58,12 +76,16 @@ def test_no_person_moves_an_answer_by_more_than_its_sensitivity(monkeypatch):
         estimate, kept = random.random((3, 3)), person != random.integers(6)
         for part in (kept, slice(None)):
             own = marginals(rows[part], (3, 3), 0, person[part], rows_per_person=3)
+            own.select([(0, 1)], [estimate], 0.1)  # What this counts must not be used again.
+            own.clip_people(bound)
+            own.people_by_rows(np.array([2, 4, 8]), 0.1)
+            own.total(0.1)
             own.select([(0, 1)], [estimate], 0.3, np.array([2.5]))
             own.select_dependent([(0, 1)], 0.3)
             own.measure((0, 1), 0.3)
-        moves.append([np.linalg.norm(asked[k] - asked[k - 3]) for k in (-3, -2, -1)])
-    selection, dependence, measurement = np.max(moves, 0)
-    assert (selection, measurement) == pytest.approx((1, 1))
+        moves.append([np.linalg.norm(asked[k] - asked[k - 6]) for k in range(-5, 0)])
+    people, total, selection, dependence, measurement = np.max(moves, 0)
+    assert (people, total, selection, measurement) == pytest.approx((1, 1, 1, 1), abs=1e-9)
     assert 0 < dependence <= 1
 
 

@@ -149,6 +149,16 @@ class Kind:
         """The records in the `modelled_schema`. Each must be changed or left out alone."""
         return records
 
+    def generator_warnings(
+        self, schema: Schema, read_state: Callable[[], ArrayState], train: Records
+    ) -> list[str]:
+        """What the holder should know of a fit. They may count real records: no export has them."""
+        return []
+
+    def generator_notes(self, schema: Schema, read_state: Callable[[], ArrayState]) -> list[str]:
+        """Paragraphs on a fit for an export's README, from its generator alone."""
+        return []
+
     def check_condition(self, where: str, schema: Schema) -> None:
         """Raise a `UsageError` unless `samples` can follow this `Sampling.where`."""
         raise UsageError(f"--where does not apply to {self.noun}. Drop it.")

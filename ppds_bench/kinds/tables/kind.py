@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -104,6 +104,20 @@ class Tables(Kind):
         from ppds_bench.kinds.tables.rules.derived import construction
 
         return construction(table_of(schema)).modelled_records(records)
+
+    def generator_warnings(
+        self, schema: Schema, read_state: Callable[[], ArrayState], train: Records
+    ) -> list[str]:
+        from ppds_bench.kinds.tables import lost_weight
+
+        table = table_of(schema)
+        return lost_weight.warnings(table, read_state(), train) if table.clipping else []
+
+    def generator_notes(self, schema: Schema, read_state: Callable[[], ArrayState]) -> list[str]:
+        from ppds_bench.kinds.tables import lost_weight
+
+        table = table_of(schema)
+        return lost_weight.readme(table, read_state()) if table.clipping else []
 
     def check_condition(self, where: str, schema: Schema) -> None:
         from ppds_bench.kinds.tables.rules import declaring

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
+import numpy as np
+
 from ppds_bench.core.arrays import Floats
 from ppds_bench.kinds.tables.methods.bins import LEAST_DEVIATION
 from ppds_bench.kinds.tables.methods.clipping import Clipping
@@ -69,5 +71,5 @@ class RateCorrection:
 
 def _weighted_mean(noised: Floats, variance: float, estimate: Floats) -> Floats:
     """Large counts follow the measurement, and those that noise hides stay the model's."""
-    prior = (_SHIFT * estimate) ** 2
+    prior = (_SHIFT * np.maximum(estimate, noised - 2 * math.sqrt(variance))) ** 2
     return (estimate + prior / (prior + variance) * (noised - estimate)).clip(estimate / 10)
