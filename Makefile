@@ -94,6 +94,12 @@ bench-rules: $(READY)  ## Count the rows that break a table's rules, and measure
 	$(BIN)/python -m scripts.benchmarks.table_rules
 	$(MAKE) docs
 
+.PHONY: bench-budgets
+bench: bench-budgets
+bench-budgets: $(READY)  ## Score AIM on three tables as ε grows, with its readmission rate
+	$(BIN)/python -m scripts.benchmarks.table_budgets
+	$(MAKE) docs
+
 .PHONY: bench-large
 bench: bench-large
 bench-large: $(READY)  ## Time AIM on long and wide tables; PARTS= picks of read, wide and long

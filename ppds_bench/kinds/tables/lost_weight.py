@@ -50,8 +50,8 @@ def readme(table: Table, state: ArrayState) -> list[str]:
     if STATE not in state:
         return [f"{said}."]
     said += (
-        f" to that of {_rows(bound)}. By a noised count, that took up to about "
-        f"{state[STATE][0]:.0%} of the rows' weight."
+        f" to that of {_rows(bound)}. By a noised count, about {state[STATE][0]:.0%} of the rows "
+        "lie beyond that limit. The count misses small groups of people with very many rows."
     )
     if higher:
         said += f" The most shifted rates were corrected with a limit of {_rows(higher[0])}."

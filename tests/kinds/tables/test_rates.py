@@ -64,7 +64,7 @@ def test_the_holder_sees_the_exact_loss_and_the_export_a_noised_one(ppds, tmp_pa
     assert "5.0% of the people have more, so up to 25.9%" in json.dumps(result.record["warnings"])
     assert ppds("export", result.record["id"], "--out", tmp_path / "out").exit_code == 0
     texts = "".join(path.read_text("utf-8") for path in (tmp_path / "out").glob("*.md"))
-    assert "to that of 1 row. By a noised count, that took up to about 2" in texts
+    assert "to that of 1 row. By a noised count, about 2" in texts
     assert "25.9%" not in texts
 
 
