@@ -42,7 +42,7 @@ def real_rate() -> float:
     """The share of the training stays that a readmission within 30 days follows."""
     table = built_in_schemas.table("diabetes")
     place = table.names.index("readmitted")
-    values = datasets.load("diabetes", None, "train").x[:, place]
+    values = datasets.load("diabetes", common.DATA_DIR, "train").x[:, place]
     return float((values == table.columns[place].categories.index(READMITTED)).mean())
 
 
@@ -59,10 +59,11 @@ def measure(dataset: str) -> list[Json]:
 
 
 def main(names: list[str]) -> None:
-    record = common.load("table_budgets") if names else {"datasets": {}}
+    record: Json = common.load("table_budgets") if names else {"datasets": {}}
+    record["real_rate"] = real_rate()
     for dataset in names or UTILITY:
         record["datasets"][dataset] = measure(dataset)
-        common.save("table_budgets", record | {"real_rate": real_rate()})
+        common.save("table_budgets", record)
 
 
 if __name__ == "__main__":

@@ -53,6 +53,21 @@ def adult() -> Lines:
 
 
 @table
+def table_budgets() -> Lines:
+    record = common.load("table_budgets")
+    yield "Table", "ε", "Utility", "2-way TVD", "of `independent`", "Readmitted within 30 days"
+    for dataset, lines in record["datasets"].items():
+        for line in lines:
+            fits = line["aim"]
+            utility = _mean(fits, "r2" if "r2" in fits[0] else "auroc")
+            errors = (_mean(line[method], "tvd_2", 4) for method in ("aim", "independent"))
+            rates = [fit["rate"] for fit in fits if "rate" in fit]
+            rate = f"{statistics.mean(rates):.1%}" if rates else ""
+            yield f"`{dataset}`", f"{line['eps']:g}", utility, *errors, rate
+    yield f"Of the real training stays, {record['real_rate']:.1%} end in such a readmission."
+
+
+@table
 def bench_tables() -> Lines:
     yield "Fit", "CPU s", "Speed-up", "Accuracy", "AUROC", "2-way TVD", "Time for 10× the rows"
     for name, sides in common.load("bench_tables")["works"].items():
