@@ -38,7 +38,10 @@ def decayed(clip: float, clip_decay: float, step: int, steps: int) -> float:
 
 def with_sums(steps: Release, sums: Iterable[Release], share: float) -> Plan:
     """The sums, whose own shares add up to 1, take about `share` of the budget."""
-    # Sampled steps cost about rate² × steps times as much as one sum with the same noise.
-    sampled = steps.rate**2 * steps.uses if steps.rate < 1 else 1
-    scale = sampled * share / (1 - share)
-    return Plan((steps, *(replace(release, share=release.share * scale) for release in sums)))
+    scale = _cost(steps) * share / (1 - share)
+    return Plan((steps, *(replace(r, share=r.share * scale / _cost(r)) for r in sums)))
+
+
+def _cost(release: Release) -> float:
+    """About what a release costs for each unit of its share, beside one that is not sampled."""
+    return release.rate**2 * release.uses if release.rate < 1 else 1

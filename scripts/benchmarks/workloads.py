@@ -18,7 +18,7 @@ from torch.nn import functional as F
 from ppds_bench.config import compose_run
 from ppds_bench.core import Records
 from ppds_bench.core.progress import Progress
-from ppds_bench.kinds.images.methods import dpdm
+from ppds_bench.kinds.images.methods import diffusion
 from ppds_bench.kinds.images.methods.networks.gs_wgan import DRIFT, LEAK, SmallCritic
 from ppds_bench.kinds.images.methods.networks.shared import one_hot
 from ppds_bench.kinds.images.methods.networks.small import LinearGenerator
@@ -97,14 +97,16 @@ def unet(side: str) -> Timed:
 
     train, size = mnist()[0], UNET_BATCH
     method = _method("method=dpdm")
-    network, encode = method.network(SCHEMA), dpdm.encoder(SCHEMA, method.usual_noise)
+    network, encode = method.network(SCHEMA), diffusion.encoder(SCHEMA, method.usual_noise)
     x, y, normals = torch.from_numpy(train.x), torch.from_numpy(train.y), SCHEMA.features + 2
     optimiser: Any = torch.optim.Adam(network.parameters())
     plan = Plan((Release("step", "gradient", UNET_STEPS + 1, size / SCHEMA.size),))
     data, stream = _handle(train, Budget(plan, 10, 1e-5, {"step": 1.0})), SecretStream(CPU, 0)
 
     def fast() -> None:
-        total = data.noised_gradient("step", network, encode, dpdm.loss, clip=1.0, normals=normals)
+        total = data.noised_gradient(
+            "step", network, encode, diffusion.loss, clip=1.0, normals=normals
+        )
         descend_flat(optimiser, total.div_(size))
 
     if side not in ("fast", "non_private"):
@@ -130,7 +132,7 @@ def unet(side: str) -> Timed:
             *inputs, target = torch.vmap(encode)(
                 x[rows], y[rows], stream.normals((len(rows), normals))
             )
-            losses = torch.vmap(dpdm.loss)(network(*inputs), target)
+            losses = torch.vmap(diffusion.loss)(network(*inputs), target)
             if side == "ghost":
                 DPTensorFastGradientClipping(network, optimiser, losses, "sum").backward()
             else:

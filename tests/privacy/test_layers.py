@@ -7,7 +7,7 @@ from torch import nn
 from torch.nn import functional as F
 
 from ppds_bench.core import PrivacyError, devices
-from ppds_bench.kinds.images.methods import dpdm
+from ppds_bench.kinds.images.methods import diffusion
 from ppds_bench.kinds.images.methods.networks.unet import UNet
 from ppds_bench.privacy import clipping, layers
 from ppds_bench.privacy.plan import Release
@@ -64,12 +64,12 @@ def paths(monkeypatch):
 @pytest.mark.parametrize("clip", [0.05, 1e6])
 @pytest.mark.parametrize("draws", [1, 3])
 def test_a_unets_gradients_are_the_loops(paths, clip, draws):
-    network, encode = UNet(SCHEMA, (8, 12), 1, 2, True, 6), dpdm.encoder(SCHEMA, 0.3)
+    network, encode = UNet(SCHEMA, (8, 12), 1, 2, True, 6), diffusion.encoder(SCHEMA, 0.3)
     records = torch.tensor(RECORDS.x[:5]), torch.tensor(RECORDS.y[:5])
     encoded = torch.vmap(torch.vmap(encode, (None, None, 0)))(*records, torch.randn(5, draws, 272))
-    found = clipping.clipped_draws(network, encoded, dpdm.loss, clip, False)
+    found = clipping.clipped_draws(network, encoded, diffusion.loss, clip, False)
     torch.testing.assert_close(
-        found, by_loop(network, encoded, dpdm.loss, clip), atol=1e-5, rtol=1e-3
+        found, by_loop(network, encoded, diffusion.loss, clip), atol=1e-5, rtol=1e-3
     )
     assert paths == [True]
     assert all(weight.grad is None for weight in network.parameters())
