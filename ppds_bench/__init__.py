@@ -21,6 +21,7 @@ __all__ = [
     "Plan",
     "PpdsError",
     "PrivateData",
+    "PrivateEvolution",
     "ReadOptions",
     "Reader",
     "Records",
@@ -58,6 +59,7 @@ if TYPE_CHECKING:
     from ppds_bench.evaluation.evaluator import Evaluator
     from ppds_bench.evaluation.plugin_metric import metric
     from ppds_bench.evaluation.scorers.base import scorer
+    from ppds_bench.kinds.images.methods.private_evolution import PrivateEvolution
     from ppds_bench.kinds.tables.schema import TableSchema
     from ppds_bench.privacy.clipping import Term
     from ppds_bench.privacy.counting_handle import CountingHandle
@@ -80,6 +82,7 @@ else:
         "evaluation.evaluator": ("Evaluator",),
         "evaluation.plugin_metric": ("metric",),
         "evaluation.scorers.base": ("scorer",),
+        "kinds.images.methods.private_evolution": ("PrivateEvolution",),
         "kinds.tables.schema": ("TableSchema",),
         "privacy.counting_handle": ("CountingHandle",),
         "privacy.clipping": ("Term",),

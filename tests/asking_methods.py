@@ -51,8 +51,7 @@ class AskingRecords(Method):
         return {str(share): torch.as_tensor(ask(data, share)) for share in (0.25, 0.75)}
 
     def nearest_votes(self, data, share):
-        with data.transformed(lambda x: x.mean()[None]):
-            queries = data.record_queries("own")
+        queries = data.record_queries("own", lambda x: x.mean()[None])
         labels = torch.arange(4 * data.schema.n_classes) % data.schema.n_classes
         return queries.nearest_votes(torch.rand(len(labels), 1), share, labels=labels)
 

@@ -82,7 +82,7 @@ def follow(ppds, tmp_path, monkeypatch):
         return name, result.stderr + result.stdout
 
     yield blocks
-    for module in ("ppds_example", "ppds_table_example", "my_measures", "my_data"):
+    for module in ("ppds_example", "ppds_table_example", "my_measures", "my_data", "spots"):
         sys.modules.pop(module, None)
 
 
@@ -243,3 +243,8 @@ def test_python(follow):
     assert seen["sharper"]["privacy"]["guarantee"] == "claimed"
     assert seen["sharper"]["samples"] == len(seen["labels"])
     assert seen["half"].x.shape == (718, 1, 8, 8)
+
+
+def test_own_simulator(follow):
+    seen = follow("methods/sim_pe.md")
+    assert "simulated spots" in seen["run"]

@@ -17,5 +17,7 @@ methods:
   # About the samples that DPDM starts on: half of the μ² of ε = 10.
   dp_gmm-teacher: {<<: *diffusion, method: dp_gmm, name: DP-GMM, budgets: [6.6], seeds: 1}
 
+  sim_pe: {datasets: [mnist], budgets: [10, 1], settings: {classifiers: [cnn]}}
+
 tables:
   records: {score: [cnn, resnet, frechet]}

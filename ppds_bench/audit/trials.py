@@ -146,9 +146,9 @@ class _Watched(PrivateData):
         copies = [data.row_queries(name) for data in self._copies]
         return _WatchedQueries(self, super().row_queries(name), copies)
 
-    def record_queries(self, name: str) -> Any:
-        copies = [data.record_queries(name) for data in self._copies]
-        return _WatchedQueries(self, super().record_queries(name), copies)
+    def record_queries(self, *args: Any, **options: Any) -> Any:
+        copies = [data.record_queries(*args, **options) for data in self._copies]
+        return _WatchedQueries(self, super().record_queries(*args, **options), copies)
 
     def choose(self, ask: Callable[[Any], int], real: Any, copies: list[Any]) -> int:
         place = ask(real)

@@ -54,13 +54,14 @@ class PrivateData(CountingHandle):
 
     @torch.no_grad()
     @full_precision()
-    def _transform(self, function: Callable[[Tensor], Tensor]) -> None:
+    def _mapped(self, function: Callable[[Tensor], Tensor], at_once: int) -> Tensor:
         blank = function(self._x.new_zeros(self._x.shape[1:]))
         mapped = blank.new_empty(len(self._x), *blank.shape)
-        for start in range(0, len(mapped), _TRANSFORM_CHUNK):
-            span = slice(start, start + _TRANSFORM_CHUNK)
-            mapped[span] = torch.vmap(function)(self._x[span])
-        self._x = mapped
+        for start in range(0, len(mapped), at_once):
+            span = slice(start, start + at_once)
+            # A copy has the same alignment in memory, wherever its records stood.
+            mapped[span] = torch.vmap(function)(self._x[span].clone())
+        return mapped
 
     @contextlib.contextmanager
     def transformed(self, function: Callable[[Tensor], Tensor]) -> Iterator[None]:
@@ -69,7 +70,7 @@ class PrivateData(CountingHandle):
         Costly features are then computed once, and not again for each release.
         """
         before = self._x
-        self._transform(function)
+        self._x = self._mapped(function, _TRANSFORM_CHUNK)
         yield
         self._x = before
 
@@ -309,12 +310,16 @@ class PrivateData(CountingHandle):
         self._banks[name] = bank
         return bank
 
-    def record_queries(self, name: str) -> RecordQueries:
-        """A method's own questions about the records, under an `adaptive` release.
+    def record_queries(
+        self, name: str, features: Callable[[Tensor], Tensor] | None = None
+    ) -> RecordQueries:
+        """A method's own questions about the records' `features`, under an `adaptive` release.
 
-        If this is called within `transformed`, they are about the transformed records.
+        Each record's are computed once, and in a batch of its own. In a larger batch their rounding
+        could depend on the other records, and the least change can move a vote.
         """
-        return RecordQueries(self._ledger, name, self._x, self._y, self._records.person)
+        x = self._mapped(features, 1) if features else self._x
+        return RecordQueries(self._ledger, name, x, self._y, self._records.person)
 
     def raw(self) -> tuple[Tensor, Tensor]:
         """The records themselves, for a plan that has given up its guarantee."""

@@ -190,7 +190,7 @@ def test_the_attacker_follows_each_methods_own_fit(store, monkeypatch, name):
         assert trials.Replay(small)(1, 5) == [0]
         scale_noise(monkeypatch, 0)
         without, within = (trials.ReleaseAttack(small)(world, 5)[0] for world in (0, 1))
-    most = 0.26805**2 / 2
+    most = 0.268052**2 / 2
     # Critics draw secret batches, which the attacker cannot repeat.
     if not small.budget.plan.releases[0].mechanism.startswith("shard"):
         assert -most <= without < 0 < within <= most

@@ -1,5 +1,6 @@
 """Fits on a user's own data: their facts, their noise, and what is refused before any spending."""
 
+import copy
 import math
 import shlex
 import stat
@@ -207,7 +208,7 @@ def test_unequal_classes_reach_a_method_only_through_releases(name, monkeypatch)
 
     def record(*args, **options):
         tape.append(release(*args, **options))
-        return tape[-1].clone()
+        return copy.deepcopy(tape[-1])
 
     monkeypatch.setattr(Ledger, "release", record)
     first = fitted(method, RECORDS, SCHEMA, eps=2.0)

@@ -92,6 +92,18 @@ def test_one_more_image_adds_one_vote_or_none(value, move):
     assert (within - without).abs().sum() == move
 
 
+def test_an_images_features_are_the_same_to_the_last_bit_among_any_others():
+    weights, records = (
+        torch.randn(64, 37, generator=torch.Generator().manual_seed(0)),
+        blobs(IMAGES),
+    )
+    whole, part = (
+        handle(some, IMAGES, OWN)[0].record_queries("own", lambda x: (x.flatten() @ weights).exp())
+        for some in (records, records[7:8])
+    )
+    assert torch.equal(whole._x[7:8], part._x)
+
+
 def test_one_person_moves_the_votes_of_images_by_a_norm_of_one():
     records, candidates = blobs(IMAGES), torch.tensor(blobs(IMAGES, 1, 12).x)
     whole = Records(records.x, records.y, np.repeat([0, 3, 4, 8], [1, 2, 17, 100]))

@@ -1,5 +1,7 @@
 """One person moves each mechanism no further than one record does, however many they bring."""
 
+import copy
+
 import numpy as np
 import pytest
 import torch
@@ -107,7 +109,7 @@ def test_people_reach_a_method_only_through_releases(name, monkeypatch):
 
     def record(*args, **more):
         tape.append(release(*args, **more))
-        return tape[-1].clone()
+        return copy.deepcopy(tape[-1])
 
     monkeypatch.setattr(Ledger, "release", record)
     first = fit.fit(method, crowd(0, [3] * 120), SCHEMA, budget, **options)

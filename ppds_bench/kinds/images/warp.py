@@ -11,10 +11,17 @@ _ELASTIC = 0.035
 
 def warp(images: Tensor, strength: float, random: torch.Generator | None = None) -> Tensor:
     """Give each image its own affine map and smooth displacement field."""
-    n, _, height, width = images.shape
-    normals = torch.randn(n, 2, 3, generator=random)
-    maps = torch.eye(2, 3) + strength * torch.tensor(_AFFINE) * normals
+    return warp_by(images, strength, *random_warps(len(images), random))
+
+
+def random_warps(count: int, random: torch.Generator | None) -> tuple[Tensor, Tensor]:
+    """The standard normals that decide so many warps' affine maps, and their fields."""
+    return torch.randn(count, 2, 3, generator=random), torch.randn(count, 2, 4, 4, generator=random)
+
+
+def warp_by(images: Tensor, strength: float, affine: Tensor, elastic: Tensor) -> Tensor:
+    maps = torch.eye(2, 3) + strength * torch.tensor(_AFFINE) * affine
     grid = F.affine_grid(maps, list(images.shape), align_corners=False)
-    field = strength * _ELASTIC * torch.randn(n, 2, 4, 4, generator=random)
-    grid += F.interpolate(field, (height, width), mode="bicubic").permute(0, 2, 3, 1)
+    field = strength * _ELASTIC * elastic
+    grid += F.interpolate(field, images.shape[2:], mode="bicubic").permute(0, 2, 3, 1)
     return F.grid_sample(images, grid, padding_mode="border", align_corners=False).clamp_(0, 1)
