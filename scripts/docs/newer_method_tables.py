@@ -86,6 +86,15 @@ def large_images() -> Lines:
 
 
 @table
+def sim_pe() -> Lines:
+    yield "ε", "CNN accuracy %", "ResNet accuracy %", "Fréchet distance"
+    for eps in (10, 1):
+        if runs := reproduce.fits_of(f"sim_pe-mnist-eps{eps}"):
+            scores = ([100 * run["accuracy"][name] for run in runs] for name in ("cnn", "resnet"))
+            yield eps, *(_mean_and_range(each, ".1f") for each in scores), _frechet(runs)
+
+
+@table
 def field() -> Lines:
     places = list(itertools.product(common.DATASETS, (10, 1)))
     yield "Method", *(f"{dataset}, ε = {eps}" for dataset, eps in places), "Fit"
