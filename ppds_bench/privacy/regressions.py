@@ -9,7 +9,7 @@ import numpy as np
 
 from ppds_bench.core import PrivacyError
 from ppds_bench.core.arrays import Codes, Floats
-from ppds_bench.core.influence import Statistic, bounded
+from ppds_bench.core.influence import Influence, Statistic, bounded
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.marginals import Marginals, Part
 from ppds_bench.privacy.plan import Budget, Plan, Release
@@ -60,6 +60,10 @@ class RegressionQueries:
         """
         if not 0 < bound < math.inf:
             raise PrivacyError("A sum of statistics needs a finite, positive clipping norm.")
+        for tables in (each.risk_sets for each in statistics if isinstance(each, Influence)):
+            # A search among unsorted times would let one row change where the next one lands.
+            if tables and not (np.diff(tables.times) >= 0).all():
+                raise PrivacyError("The times of a Cox model's risk sets must rise.")
         no_rows = np.zeros((self._columns, 0))
         exact = bounded(statistics, no_rows, bound).sum(1)
         for _, values, weights in self._parts:

@@ -17,7 +17,6 @@ from own_trials import COLUMNS, DECLARED, SURVIVAL, trial_file
 
 import ppds_bench
 
-FIXTURE = Path(__file__).parents[1] / "fixtures" / "table-v7"
 ODD_NAME, ODD_ARM = 'a"rm`é\\ $x$ {0}', "=1+1\"); stop('x') #```"
 
 
@@ -206,3 +205,31 @@ def test_one_stray_event_does_not_decide_whether_a_fit_starts(fit, tmp_path):
     train = trial_file(tmp_path / "stray.csv")
     train.write_text(train.read_text() + "drug,50,10,2,3.0,a\n")
     assert fit("unit: record\n" + SURVIVAL, train=train).record["analyses"]["survival"]
+
+
+def test_no_number_of_stray_events_refuses_an_event_with_declared_bounds(fit, tmp_path):
+    train = trial_file(tmp_path / "stray.csv")
+    train.write_text(train.read_text() + "drug,50,10,2,3.0,a\n" * 100)
+    schema = "unit: record\ncolumns: {died: {kind: integer, bounds: [0, 1]}}\n" + SURVIVAL
+    assert fit(schema, train=train, command="budget").exit_code == 0
+    wider = fit(schema.replace("[0, 1]", "[0, 2]"), train=train, command="budget")
+    assert (wider.exit_code, "binary" in wider.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("holders", [4, 5])
+def test_a_rare_value_of_an_undeclared_term_does_not_decide_a_refusal(fit, tmp_path, holders):
+    rows = [[k % 9, "north" if k < holders else f"place {k}"] for k in range(600)]
+    train = as_csv(tmp_path / "sites.csv", rows, ["y", "site"])
+    schema = (
+        "unit: record\ncolumns: {y: {kind: integer, bounds: [0, 8], special: [], missing: []}}\n"
+        "analyses: {it: {model: linear, outcome: y, terms: [site]}}"
+    )
+    assert fit(schema, train=train, command="budget").exit_code == 0
+
+
+def test_a_draft_suggests_no_limit_that_one_person_holds(ppds, tmp_path):
+    rows = [[k, 1000 + 7 * k, "low"] for k in range(300)]
+    rows += [[300 + k, 60_000 + 7 * k, "high"] for k in range(300)] + [[999, 51_237, "high"]] * 25
+    train = as_csv(tmp_path / "incomes.csv", rows, ["person", "income", "band"])
+    ppds("describe data.unit=person --train", train, "--out", tmp_path / "draft.yaml")
+    assert "51237" not in (tmp_path / "draft.yaml").read_text("utf-8").partition("rules:")[2]

@@ -58,3 +58,11 @@ def test_the_noise_grows_with_the_bound_and_shares_one_total_with_the_marginals(
 def test_a_sum_needs_a_bound(bound):
     with pytest.raises(PrivacyError, match="clipping norm"):
         queries(values(5)).noised_sum(STATISTICS, bound, 1)
+
+
+@pytest.mark.parametrize("change", [np.flip, lambda times: times * np.nan])
+def test_the_times_of_risk_sets_must_rise(change):
+    cox = STATISTICS[0]
+    unsorted = cox._replace(risk_sets=cox.risk_sets._replace(times=change(cox.risk_sets.times)))
+    with pytest.raises(PrivacyError, match="must rise"):
+        queries(values(5)).noised_sum([unsorted], 1, 1)

@@ -16,6 +16,7 @@ from ppds_bench.kinds.tables.column_types import typed
 from ppds_bench.kinds.tables.columns import OTHER, Column, Table
 from ppds_bench.kinds.tables.facts import TableFacts, TableOptions, placeholder_column
 from ppds_bench.kinds.tables.rules import declaring, real_rows
+from ppds_bench.kinds.tables.schema_analyses import with_header_names
 from ppds_bench.kinds.tables.text import Cells
 from ppds_bench.kinds.tables.user_table import UserTable
 from ppds_bench.privacy.fact_queries import RARE, Queries
@@ -37,6 +38,7 @@ def exact_facts(
     declaring.check(reading.rules or (), tuple(columns), source)
     if len(part.rows) < _FEWEST_ROWS:
         report(f"{source} has only one row. Add more: a generator learns from many.")
+    analyses = with_header_names(reading.analyses or (), list(part.text.columns), source)
     facts = _exact(data, reading)
     if facts.table:
         _check_cells(data, facts.table, report)
@@ -47,7 +49,7 @@ def exact_facts(
             f"In {source}, {which} value or range that {RARE} rows share. "
             "Add rows, or declare the columns with --schema."
         )
-        facts = _with_placeholders(facts, target, reading)
+        facts = _with_placeholders(facts, target, replace(reading, analyses=analyses))
     public = facts.public_part().table
     assert public and facts.table
     if data.test:
@@ -57,7 +59,7 @@ def exact_facts(
         refuse(f"In {source}, {problem}.")
     if problem := target_problem(facts.table):
         report(f"In {source}, {problem}.")
-    checks.check(facts, part.text)
+    checks.check(facts, analyses, columns, part.text)
     return facts
 
 
@@ -66,7 +68,9 @@ def _with_placeholders(facts: TableFacts, target: str | None, options: TableOpti
     kept = facts.table.columns if facts.table else ()
     lost = [name for name in facts.left_out if name in facts.undeclared]
     most_rows = facts.table.rows_per_person if facts.table else options.rows_per_person or 1
-    table = Table((*kept, *map(placeholder_column, lost)), target, most_rows)
+    table = Table(
+        (*kept, *map(placeholder_column, lost)), target, most_rows, options.analyses or ()
+    )
     if facts.table:
         table = replace(facts.table, columns=table.columns, target=target)
     return replace(facts, table=table, shape=(len(table.columns),))

@@ -92,8 +92,8 @@ def _rules(table: Table) -> list[str]:
     if not table.rules:
         return []
     return [
-        "Every row of the samples obeys these rules, which were declared and not found in the "
-        "data. A comparison with a missing value breaks no rule.",
+        "Every row of the samples obeys these rules, which the data holder declared. "
+        "A comparison with a missing value breaks no rule.",
         "\n".join(f"- {code_span(str(rule))}" for rule in table.rules),
     ]
 

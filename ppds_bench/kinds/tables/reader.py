@@ -156,7 +156,7 @@ class TableReader(Reader[TableOptions, TableFacts]):
             notes.append(f"Drafted as ids, since they look like names or ids: {listed(hidden)}.")
         typed = {"target", "rows_per_person"} if options.rows_per_person else {"target"}
         lines = (f"  # {schema_columns.as_line(*pair)}" for pair in columns.items())
-        rules = suggestions.draft_lines(table, part.text, hidden)
+        rules = suggestions.draft_lines(table, part.text, part.one_per_unit(part.rows), hidden)
         return Draft(drafted, _REMARKS, typed, notes, [_COLUMNS, *lines, *rules])
 
     def as_settings(self, schema: Schema, has_train: bool) -> Json:

@@ -39,7 +39,8 @@ def obeying(source: RowSource, table: Table) -> RowSource:
     def problem(modelled: Floats) -> str:
         return (
             f"Under {LEAST_OBEYING:.0%} of the generator's rows obey the rules. "
-            f"{commonest_fault(built, modelled)} Change the rules or the bounds, and fit again."
+            f"{commonest_fault(built, modelled)} Change the rules or the bounds, and fit again. "
+            "On private data this fit's ε stays spent."
         )
 
     return _filtered("rules", source, table, kept, LEAST_OBEYING, problem)

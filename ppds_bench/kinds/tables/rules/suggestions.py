@@ -35,13 +35,19 @@ class _Levels(NamedTuple):
     conditions: list[str | None]
 
 
-def draft_lines(table: Table, text: RawTable, hidden: Collection[str]) -> list[str]:
-    """The part of a draft that suggests rules, on all columns but the hidden ones."""
+def draft_lines(table: Table, text: RawTable, voters: Ints, hidden: Collection[str]) -> list[str]:
+    """The part of a draft that suggests rules, on all columns but the hidden ones.
+
+    `voters` has one row of each person, so that no rule rests on the many rows of one.
+    """
     columns = tuple(column for column in table.columns if column.name not in hidden)
     if len(columns) < 2:
         return []
     shown = Table(columns[:MOST_COLUMNS])
-    lines = [f"  # {as_line(rule)}" for rule in suggested(shown, values_of(text, shown))]
+    values = values_of(text, shown)
+    rules = suggested(shown, values[np.sort(voters)])
+    holding = (r for r in rules if not Rows(shown, values).broken(clauses_of(r, shown.names)).any())
+    lines = [f"  # {as_line(rule)}" for rule in holding]
     return [_HEADING, *lines] if lines else []
 
 
