@@ -199,6 +199,14 @@ class _WatchedMarginals:
             chosen.append(left.pop(self.select(*rest, share, weights[left], offsets[left])))
         return chosen
 
+    def measure_dependence(self, *args: Any, **options: Any) -> Any:
+        ask = methodcaller("measure_dependence", *args, **options)
+        return self._data.observe(ask, self._real, self._copies)
+
+    def select_by_worst_cell(self, *args: Any, **options: Any) -> int:
+        ask = methodcaller("select_by_worst_cell", *args, **options)
+        return self._data.choose(ask, self._real, self._copies)
+
     def select_dependent(self, *args: Any, **options: Any) -> int:
         ask = methodcaller("select_dependent", *args, **options)
         return self._data.choose(ask, self._real, self._copies)
@@ -211,6 +219,18 @@ class _WatchedQueries:
 
     def nearest_votes(self, *args: Any, **options: Any) -> Any:
         ask = methodcaller("nearest_votes", *args, **options)
+        return self._data.observe(ask, self._real, self._copies)
+
+    def mixture_scores(self, *args: Any, **options: Any) -> Any:
+        ask = methodcaller("mixture_scores", *args, **options)
+        return self._data.observe(ask, self._real, self._copies)
+
+    def select_mixture(self, *args: Any, **options: Any) -> int:
+        ask = methodcaller("select_mixture", *args, **options)
+        return self._data.choose(ask, self._real, self._copies)
+
+    def mixture_accuracy(self, *args: Any, **options: Any) -> Any:
+        ask = methodcaller("mixture_accuracy", *args, **options)
         return self._data.observe(ask, self._real, self._copies)
 
     def laplace_counts(self, *args: Any, **options: Any) -> Any:

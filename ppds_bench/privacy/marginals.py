@@ -141,17 +141,7 @@ class Marginals:
     ) -> list[int]:
         """`select`, `count` times among the candidates that are left. Each time costs `share`."""
         weights = np.ones(len(candidates)) if weights is None else np.array(weights, float)
-        distances = np.empty(len(candidates))
-        new = [columns for columns in candidates if columns not in self._counted]
-        self._counted.update(zip(new, self._count(new, self._parts), strict=True))
-        new = [columns for columns in candidates if columns not in self._scored]
-        for columns, counts in zip(new, self._count(new, self._shared_parts()), strict=True):
-            self._scored[columns] = self._counted[columns] + counts
-        for place, (columns, estimate) in enumerate(zip(candidates, estimates, strict=True)):
-            exact = self._scored[columns]
-            if estimate.shape != exact.shape:
-                raise PrivacyError(f"The estimate of {columns} needs the shape {exact.shape}.")
-            distances[place] = np.abs(exact - np.asarray(estimate, float)).sum()
+        distances = np.array([errors.sum() for errors in self._errors(candidates, estimates)])
         scores, left, chosen = weights * (distances - offsets), list(range(len(candidates))), []
         for _ in range(count):
             chosen.append(left.pop(self._winner(scores[left], np.abs(weights).max(), share)))
@@ -165,15 +155,28 @@ class Marginals:
         cell and s and t are the earlier shares. Each factor has an L1 norm of at most 2, so the
         score moves by less than 2 w, and by less than twice the bound for a unit.
         """
-        new = [columns for columns in candidates if columns not in self._dependence]
-        for start in range(0, len(new), _SETS_AT_ONCE):
-            some = new[start : start + _SETS_AT_ONCE]
-            parts = itertools.chain(self._parts, self._shared_parts())
-            for columns, counts in zip(some, self._count(some, parts), strict=True):
-                joint = counts.reshape(-1, self._sizes[columns[-1]])
-                apart = np.outer(joint.sum(1), joint.sum(0)) / (joint.sum() or 1)
-                self._dependence[columns] = np.abs(joint - apart).sum() / 2
-        return self._winner(np.array([self._dependence[c] for c in candidates]), 2.0, share)
+        return self._winner(self._dependences(candidates), 2.0, share)
+
+    def measure_dependence(self, candidates: Sequence[Columns], share: float) -> Floats:
+        """Each candidate's L1 distance between x[p, v] and x[p] x[v] / n, with noise.
+
+        Sensitivity: each is twice a score of `select_dependent`, and so moves by less than 4 times
+        the bound. Together k of them move by less than √k times that, in the L2 norm.
+        """
+        sensitivity = 4 * self._bound * math.sqrt(len(candidates))
+        exact = 2 * self._dependences(candidates)
+        return self._ledger.release(self._release, exact, sensitivity, share=share)
+
+    def select_by_worst_cell(
+        self, candidates: Sequence[Columns], estimates: Sequence[Floats], share: float
+    ) -> int:
+        """The index of a marginal with a cell far from its estimate, by the exponential mechanism.
+
+        Sensitivity: a score is the largest error in a cell, and no cell moves by more than the
+        bound.
+        """
+        worst = np.array([errors.max() for errors in self._errors(candidates, estimates)])
+        return self._winner(worst, 1.0, share)
 
     def merge(self, column: int, groups: Ints) -> None:
         """From now on, the column's code k counts as `groups[k]`. It is free: no answer is
@@ -186,6 +189,33 @@ class Marginals:
         self._counted.clear()
         self._scored.clear()
         self._dependence.clear()
+
+    def _errors(
+        self, candidates: Sequence[Columns], estimates: Sequence[Floats]
+    ) -> Iterator[Floats]:
+        """For each candidate, how far each cell is from its estimate."""
+        new = [columns for columns in candidates if columns not in self._counted]
+        self._counted.update(zip(new, self._count(new, self._parts), strict=True))
+        new = [columns for columns in candidates if columns not in self._scored]
+        for columns, counts in zip(new, self._count(new, self._shared_parts()), strict=True):
+            self._scored[columns] = self._counted[columns] + counts
+        for columns, estimate in zip(candidates, estimates, strict=True):
+            exact = self._scored[columns]
+            if estimate.shape != exact.shape:
+                raise PrivacyError(f"The estimate of {columns} needs the shape {exact.shape}.")
+            yield np.abs(exact - np.asarray(estimate, float))
+
+    def _dependences(self, candidates: Sequence[Columns]) -> Floats:
+        """The exact scores of `select_dependent`."""
+        new = [columns for columns in candidates if columns not in self._dependence]
+        for start in range(0, len(new), _SETS_AT_ONCE):
+            some = new[start : start + _SETS_AT_ONCE]
+            parts = itertools.chain(self._parts, self._shared_parts())
+            for columns, counts in zip(some, self._count(some, parts), strict=True):
+                joint = counts.reshape(-1, self._sizes[columns[-1]])
+                apart = np.outer(joint.sum(1), joint.sum(0)) / (joint.sum() or 1)
+                self._dependence[columns] = np.abs(joint - apart).sum() / 2
+        return np.array([self._dependence[columns] for columns in candidates])
 
     def _shared_parts(self) -> Iterator[Part]:
         """`long_parts`, with at most the bound shared among each person's rows."""

@@ -24,6 +24,7 @@ from ppds_bench.privacy.adaptive_queries import (
 )
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.marginals import MOST_CELLS, Columns
+from ppds_bench.privacy.mixture_scores import Components, Mixture
 
 _VALUES_AT_ONCE = 2**22
 
@@ -63,15 +64,13 @@ class RowQueries(AdaptiveQueries):
         """
         if (by is None) != (groups is None):
             raise PrivacyError("A vote within groups needs both `by` and `groups`.")
-        self._require_columns([*embedding, *([] if by is None else [by])])
-        tables = {column: self._coordinates(column, table) for column, table in embedding.items()}
-        width = sum(table.shape[1] for table in tables.values())
+        tables, width = self._embedded(embedding, by)
         public = nearest_votes.Candidates(candidates, groups, width)
         exact = np.zeros(public.count)
         for codes, person in self._parts:
             votes = np.empty(codes.shape[1], np.int64)
             for rows in _spans(len(votes), width):
-                points = np.hstack([table[codes[column, rows]] for column, table in tables.items()])
+                points = _joined(tables, codes[:, rows])
                 row_groups = np.zeros(len(points), np.int64) if by is None else codes[by, rows]
                 votes[rows] = public.nearest(points, row_groups)
             exact += nearest_votes.counted(votes, public.count, person, self._rows_per_person)
@@ -118,6 +117,93 @@ class RowQueries(AdaptiveQueries):
             exact += np.bincount(cells, weights[complete], len(exact))
         return self._with_laplace_noise(exact.reshape(shape), share)
 
+    def mixture_scores(
+        self,
+        mixture: Mixture,
+        embedding: Mapping[int, ArrayLike],
+        share: float,
+        *,
+        by: int,
+        clip: float,
+    ) -> Floats:
+        """The noised sums from which a mixture of Gaussians learns, as `Scores.of` reads them.
+
+        Its classes are the codes of the column `by`, and `embedding` is as for a vote.
+
+        Sensitivity: a row's score is clipped as a whole to a norm of `clip`, and a unit's rows
+        weigh 1 at most in all.
+        """
+        exact = self._mixture_scores(mixture, embedding, by, clip)[1]
+        return self._ledger.release(self._release, exact, clip, share=share)
+
+    def select_mixture(
+        self,
+        mixtures: Sequence[Mixture],
+        embedding: Mapping[int, ArrayLike],
+        share: float,
+        *,
+        by: int,
+        clip: float,
+    ) -> int:
+        """The index of a mixture whose scores are large, by the exponential mechanism.
+
+        Sensitivity: a mixture's merit is the sum over the classes of the norm of their scores. A
+        row of weight w moves one class's scores, and so their norm, by at most w times `clip`.
+        """
+        merits = np.zeros(len(mixtures))
+        for index, mixture in enumerate(mixtures):
+            classes, exact = self._mixture_scores(mixture, embedding, by, clip)
+            merits[index] = sum(np.linalg.norm(exact[classes == c]) for c in np.unique(classes))
+        return int(
+            self._ledger.release(self._release, merits, clip, share=share, select=True).argmax()
+        )
+
+    def mixture_accuracy(
+        self, mixture: Mixture, embedding: Mapping[int, ArrayLike], share: float, *, by: int
+    ) -> float:
+        """The noised sum of the chances that a mixture gives to the rows' own classes.
+
+        Sensitivity: a chance is from 0 to 1, and a unit's rows weigh 1 at most in all.
+        """
+        tables, width = self._embedded(embedding, by)
+        public, exact = Components(mixture, width), np.zeros(1)
+        for points, classes, weights in self._points(tables, by, public.count * width):
+            exact += public.chances_of_classes(points, classes) @ weights
+        return float(self._ledger.release(self._release, exact, 1.0, share=share)[0])
+
+    def _mixture_scores(
+        self, mixture: Mixture, embedding: Mapping[int, ArrayLike], by: int, clip: float
+    ) -> tuple[Ints, Floats]:
+        """Each component's class, and its exact line of the clipped scores."""
+        if not 0 < clip < math.inf:
+            raise PrivacyError("A mixture's scores need a finite, positive clipping norm.")
+        tables, width = self._embedded(embedding, by)
+        public = Components(mixture, width)
+        exact = np.zeros((public.count, 1 + width + width**2))
+        for points, classes, weights in self._points(tables, by, public.count * width):
+            exact += public.clipped_scores(points, classes, weights, clip)
+        return public.classes, exact
+
+    def _embedded(
+        self, embedding: Mapping[int, ArrayLike], by: int | None
+    ) -> tuple[dict[int, Floats], int]:
+        """Each column's checked coordinates, and how many a point has."""
+        self._require_columns([*embedding, *([] if by is None else [by])])
+        tables = {column: self._coordinates(column, table) for column, table in embedding.items()}
+        return tables, sum(table.shape[1] for table in tables.values())
+
+    def _points(
+        self, tables: Mapping[int, Floats], by: int, values_per_row: int
+    ) -> Iterator[tuple[Floats, Ints, Floats]]:
+        """All rows' points, classes and weights, some at a time."""
+        for codes, weights in self._weighted_parts():
+            for rows in _spans(len(weights), values_per_row):
+                yield (
+                    _joined(tables, codes[:, rows]),
+                    codes[by, rows].astype(np.int64),
+                    weights[rows],
+                )
+
     def _weighted_parts(self) -> Iterator[tuple[Codes, Floats]]:
         for codes, person in self._parts:
             yield codes, shared_weights(person, codes.shape[1], self._rows_per_person)
@@ -161,6 +247,10 @@ def _parts(records: Records, schema: Schema, coded: Coded) -> Iterable[_Rows]:
         assert coded_part
         parts.append(_Rows(coded_part.codes, numbered(part.person)))
     return parts
+
+
+def _joined(tables: Mapping[int, Floats], codes: Codes) -> Floats:
+    return np.hstack([table[codes[column]] for column, table in tables.items()])
 
 
 def _spans(rows: int, width: int) -> Iterator[slice]:
