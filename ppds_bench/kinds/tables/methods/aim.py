@@ -16,6 +16,7 @@ from ppds_bench.kinds.tables.column_types import typed
 from ppds_bench.kinds.tables.columns import Table
 from ppds_bench.kinds.tables.methods import analysis_stage, bayes_net, bins, target_pairs
 from ppds_bench.kinds.tables.methods.clipping import Clipping
+from ppds_bench.kinds.tables.methods.positions import ordered_bins
 from ppds_bench.kinds.tables.methods.rate_correction import RateCorrection
 from ppds_bench.kinds.tables.schema import table_of
 from ppds_bench.privacy.counting_handle import CountingHandle
@@ -25,8 +26,6 @@ from ppds_bench.privacy.plan import Plan, Release
 if TYPE_CHECKING:
     from ppds_bench.kinds.tables.methods.estimator import PrivatePGM
 
-_MEAN_ABSOLUTE = math.sqrt(2 / math.pi)
-"""Of a standard normal."""
 _MOST_CELLS, _MOST_PAIRS, _MOST_TRIPLES = 10_000, 1500, 300
 _COLUMNS_PER_MARGINAL, _PAIRS_PER_COLUMN, _USUAL_WIDTH = 8, 4, 50
 """These are for wide tables, whose model may grow in proportion to their columns."""
@@ -111,10 +110,7 @@ class AIM(bayes_net.BayesNetMethod):
         if analysed:
             analysed.teach(model, binned)
         model.fit(self.steps)
-        smooth = [
-            np.unique(column_bins.groups[~grid.apart & grid.column.ordered])
-            for column_bins, grid in zip(binned, grids, strict=True)
-        ]
+        smooth = ordered_bins(binned, data.schema)
         correction = RateCorrection.planned(clipping, self.rates_share * (1 - first))
         left = 1 - first - (correction.share if correction else 0)
         if by is None and target is not None and self.target_share:
@@ -169,7 +165,7 @@ class AIM(bayes_net.BayesNetMethod):
             measuring, deviation = self._measuring(marginals, share)
             kept = workload[model.cells_with(workload.sets) <= self._room(left)]
             kept = self._visible(kept, model, deviation)
-            noise = _MEAN_ABSOLUTE * deviation * kept.cells.astype(float)
+            noise = bins.MEAN_ABSOLUTE * deviation * kept.cells.astype(float)
             estimates = model.estimates(kept.sets, kept.cells, random)
             place = marginals.select(
                 kept.candidates, estimates, share * self.selection_share, kept.weights, noise
@@ -219,7 +215,7 @@ class AIM(bayes_net.BayesNetMethod):
                 self._weights(model.sizes.tolist(), target, random), model.sizes
             )
             estimates = model.estimates(workload.sets, workload.cells, random)
-            noise, measured = _MEAN_ABSOLUTE * deviation * workload.cells.astype(float), []
+            noise, measured = bins.MEAN_ABSOLUTE * deviation * workload.cells.astype(float), []
             selecting, room = (
                 share / count * self.selection_share,
                 self._room(left) * width / _USUAL_WIDTH,

@@ -23,6 +23,8 @@ from ppds_bench.privacy.marginals import Marginals
 
 LEAST_DEVIATION = 1.0
 """Stands in for the noise's where there is less, since weights and thresholds divide by it."""
+MEAN_ABSOLUTE = math.sqrt(2 / math.pi)
+"""Of a standard normal."""
 _RARE = 2.0
 """A bin holds at least so many deviations of rows."""
 _NEW_LEVEL = 5.0
