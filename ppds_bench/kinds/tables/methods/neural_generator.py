@@ -107,12 +107,15 @@ def state_of(generator: nn.Module, binned: Sequence[bins.Bins]) -> State:
     return of_bins | {_PREFIX + k: v for k, v in generator.state_dict().items()}
 
 
+def weights_in(state: State) -> State:
+    return {k.removeprefix(_PREFIX): v for k, v in state.items() if k.startswith(_PREFIX)}
+
+
 def sample(state: State, schema: Schema, labels: Tensor, hidden: int) -> Batches:
     arrays = {name: tensor.numpy() for name, tensor in state.items()}
     shares = [torch.ones(size) for size in bins.sizes_in(arrays, schema)]
     generator = Generator(shares, table_of(schema).target_index, hidden)
-    weights = {k.removeprefix(_PREFIX): v for k, v in state.items() if k.startswith(_PREFIX)}
-    generator.load_state_dict(weights)
+    generator.load_state_dict(weights_in(state))
     random = devices.numpy_generator()
     for batch in labels.split(_BATCH):
         drawn = generator(len(batch))[1].numpy().T.astype(np.int16)
