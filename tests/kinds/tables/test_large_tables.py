@@ -125,6 +125,13 @@ def test_a_run_learns_from_all_rows_and_other_uses_are_refused(ppds, tmp_path, s
     )
 
 
+@pytest.mark.parametrize("name", ["privsyn", "private_gsd", "tab_pe"])
+def test_the_other_methods_that_only_count_learn_from_a_large_table(ppds, tmp_path, name):
+    path = as_csv(tmp_path / "t.csv", visits(), HEADER)
+    line = f"run method={name} eps=9 data.unit=person data.target=group --json --train"
+    assert ppds(line, path).record["metrics"]["auroc"] > 0.8
+
+
 def test_too_many_rows_are_refused_before_the_file_is_read_whole(ppds, tmp_path, monkeypatch):
     monkeypatch.setattr(large_table, "MAX_ROWS", 2000)
     result = ppds("describe --train", as_csv(tmp_path / "t.csv", [*visits(), ["ragged"]], HEADER))

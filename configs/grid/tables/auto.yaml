@@ -1,0 +1,3 @@
+# It is meant to need no tuning.
+trials:
+  - {}
