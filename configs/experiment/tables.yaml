@@ -1,11 +1,15 @@
-# Every method for tables on the three public ones. `ppds experiment tables` runs them.
+# The five earlier methods for tables, at three budgets. `ppds experiment tables` runs them.
 datasets: [adult, acs, diabetes]
 budgets: [10, 1, 0.2]
 seeds: 3
 settings: {classifiers: [boosted_trees], metrics: [auroc, r2, tvd_1, tvd_2, tvd_3], tuned: false}
 
 methods:
-  tables:
+  dp_merf:
+  aim:
+  mst:
+  privbayes:
+  pate_gan:
   independent:
   real: {budgets: [non_private], seeds: 1}
 

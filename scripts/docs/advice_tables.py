@@ -1,6 +1,6 @@
 """The findings' tables of which method to use, and what privacy costs with it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from ppds_bench.core import registry
 from ppds_bench.report.display_names import display_name
@@ -11,6 +11,10 @@ from scripts.reproduction import reproduce
 
 _BUDGETS = ("10", "1", "0.2")
 UTILITY = {"adult": "auroc", "acs": "r2", "diabetes": "auroc"}
+AT_EVERY_BUDGET = tuple(
+    name for name in registry.groups("method")["tables"] if f"{name}-adult-eps10" in reproduce.CELLS
+)
+"""The other methods for tables are measured only at ε = 1."""
 _ADVISED = (
     ("Grey strokes", "mnist", "dp_gmm", "-record", "cnn"),
     ("Grey photographs", "fashion_mnist", "dp_gmm_edges", "-grey", "cnn"),
@@ -41,9 +45,8 @@ def advice() -> Lines:
         )
 
 
-def table_departures() -> str:
+def table_departures(methods: Sequence[str] = AT_EVERY_BUDGET) -> str:
     """The methods for tables have the same settings in every cell."""
-    methods = registry.groups("method")["tables"]
     return departures_note(run for m in methods for run in reproduce.runs_of(f"{m}-adult-eps1"))
 
 
@@ -54,7 +57,7 @@ def table_leaders() -> Lines:
         for eps in _BUDGETS:
             methods = {
                 display_name("method", method): reproduce.fits_of(f"{method}-{dataset}-eps{eps}")
-                for method in registry.groups("method")["tables"]
+                for method in AT_EVERY_BUDGET
             }
             assert all(len(runs) > 1 for runs in methods.values()), "a tie needs several fits"
             best = []

@@ -15,6 +15,7 @@ from scripts.docs import (  # noqa: F401
     small_cohort_tables,
     sok_conclusion_tables,
     sok_result_tables,
+    table_comparison_tables,
     tabular_method_tables,
 )
 from scripts.docs.markdown_tables import filled

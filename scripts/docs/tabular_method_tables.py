@@ -5,7 +5,6 @@ import statistics
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ppds_bench.core import registry
 from scripts import common
 from scripts.docs import advice_tables
 from scripts.docs.markdown_tables import TABLES, Lines, table
@@ -20,7 +19,7 @@ def _of_tables(names: dict[str, str]) -> Lines:
     """`names` has each dataset's metric."""
     budgets = ("10", "1", "0.2")
     yield "Method", *(f"`{dataset}`, ε = {eps}" for dataset in names for eps in budgets)
-    for method in (*registry.groups("method")["tables"], "independent", "real"):
+    for method in (*advice_tables.AT_EVERY_BUDGET, "independent", "real"):
         figures = []
         for (dataset, metric), eps in itertools.product(names.items(), budgets):
             cell = f"{method}-{dataset}-{'non_private' if method == 'real' else 'eps' + eps}"
@@ -43,7 +42,7 @@ def table_fidelity() -> Lines:
 def adult() -> Lines:
     metrics = "auroc", "tvd_1", "tvd_2", "tvd_3"
     yield "Method", "Accuracy", "AUROC", "1-way TVD", "2-way", "3-way", "Fit and sample s"
-    for method in (*registry.groups("method")["tables"], "independent"):
+    for method in (*advice_tables.AT_EVERY_BUDGET, "independent"):
         runs = reproduce.fits_of(f"{method}-adult-eps1")
         seconds = statistics.mean(r["seconds"]["fit"] + r["seconds"]["sample"] for r in runs)
         figures = (_mean([run["metrics"] for run in runs], name, 4) for name in metrics)
