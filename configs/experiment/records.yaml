@@ -13,7 +13,11 @@ methods:
 
   dpdm: &diffusion
     {datasets: [mnist], budgets: [10], settings: &plain {delta: 1.0e-5, classifiers: [cnn], samples: 10000}}
-  dpdm-alone: {<<: *diffusion, method: dpdm, name: DPDM alone, seeds: 1, settings: {<<: *plain, method.pretraining: none}}
+  dpdm-alone:
+    {<<: *diffusion, method: dpdm, name: DPDM alone, budgets: [10, 1], seeds: 1, settings: {<<: *plain, method.pretraining: none}}
+  dp_feta: {<<: *diffusion, budgets: [10, 1]}
+  dp_feta-larger:
+    {<<: *diffusion, method: dp_feta, name: DP-FETA with larger batches, budgets: [1], seeds: 1, settings: {<<: *plain, method.batch_size: 2400}}
   # About the samples that DPDM starts on: half of the μ² of ε = 10.
   dp_gmm-teacher: {<<: *diffusion, method: dp_gmm, name: DP-GMM, budgets: [6.6], seeds: 1}
 

@@ -71,7 +71,8 @@ def diffusion() -> Lines:
 
 
 def _mean_and_range(values: Sequence[float], style: str) -> str:
-    return f"{statistics.mean(values):{style}} ({min(values):{style}} to {max(values):{style}})"
+    mean = f"{statistics.mean(values):{style}}"
+    return f"{mean} ({min(values):{style}} to {max(values):{style}})" if len(values) > 1 else mean
 
 
 @table
@@ -85,13 +86,32 @@ def large_images() -> Lines:
         yield *cell, _mean_and_range(distances, ".0f"), _mean_and_range(accuracies, ".1f")
 
 
+def _accuracies(runs: Sequence[Any]) -> list[str]:
+    """Of the CNN and of the ResNet."""
+    scores = ([100 * run["accuracy"][name] for run in runs] for name in ("cnn", "resnet"))
+    return [_mean_and_range(each, ".1f") for each in scores]
+
+
+@table
+def dp_feta() -> Lines:
+    yield "Method", "ε", "Fits", "CNN %", "ResNet %", "Published %", "Fréchet distance"
+    cells = {
+        "DP-FETA": "dp_feta-mnist-eps{}",
+        "DP-FETA, `method.batch_size=2400`": "dp_feta-mnist-eps{}-larger",
+        "DPDM without pretraining": "dpdm-mnist-eps{}-alone",
+    }
+    for eps, (name, cell) in itertools.product((10, 1), cells.items()):
+        if runs := reproduce.fits_of(cell.format(eps)):
+            theirs = [figure for _, figure, _ in of_authors(runs[0]["method"], "mnist", eps)]
+            yield name, eps, len(runs), *_accuracies(runs), *(theirs or "–"), _frechet(runs)
+
+
 @table
 def sim_pe() -> Lines:
     yield "ε", "CNN accuracy %", "ResNet accuracy %", "Fréchet distance"
     for eps in (10, 1):
         if runs := reproduce.fits_of(f"sim_pe-mnist-eps{eps}"):
-            scores = ([100 * run["accuracy"][name] for run in runs] for name in ("cnn", "resnet"))
-            yield eps, *(_mean_and_range(each, ".1f") for each in scores), _frechet(runs)
+            yield eps, *_accuracies(runs), _frechet(runs)
 
 
 @table
