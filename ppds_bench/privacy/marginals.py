@@ -91,6 +91,8 @@ class Marginals:
 
         The last cell also takes those with more. Sensitivity: a person is in one cell or in none.
         """
+        if not (np.diff(most_rows) > 0).all():  # Else one person could change where another lands.
+            raise PrivacyError("The numbers of rows must rise.")
         exact = np.zeros(len(most_rows))
         for _, person in self._long_parts:
             rows = np.unique(person, return_counts=True)[1]

@@ -92,7 +92,7 @@ class RecordQueries(AdaptiveQueries):
         if blank.dim() or blank.is_floating_point() or cells < 1:
             raise PrivacyError("Counts need at least one cell, and one whole index for a record.")
         exact = np.zeros(cells)
-        for indices, weights in self._mapped(cell):
+        for indices, weights in self._mapped(cell, 1):  # A batch's size can change a rounding.
             inside = (indices >= 0) & (indices < cells)
             exact += np.bincount(indices[inside].astype(np.int64), weights[inside], cells)
         return self._as_tensor(self._with_laplace_noise(exact, share))
@@ -100,12 +100,14 @@ class RecordQueries(AdaptiveQueries):
     def _of_blank_record(self, function: OfRecord) -> Tensor:
         return function(self._x.new_zeros(self._x.shape[1:]), self._y.new_zeros(()))
 
-    def _mapped(self, function: OfRecord) -> Iterator[tuple[Floats, Floats]]:
+    def _mapped(
+        self, function: OfRecord, at_once: int = _RECORDS_AT_ONCE
+    ) -> Iterator[tuple[Floats, Floats]]:
         """The records' results and their weights, in chunks."""
         weights = shared_weights(self._person, len(self._x), 1)
-        for start in range(0, len(weights), _RECORDS_AT_ONCE):
-            span = slice(start, start + _RECORDS_AT_ONCE)
-            results = torch.vmap(function)(self._x[span], self._y[span])
+        for start in range(0, len(weights), at_once):
+            span = slice(start, start + at_once)
+            results = torch.vmap(function)(self._x[span].clone(), self._y[span])
             yield results.double().cpu().numpy(), weights[span]
 
     def _as_tensor(self, noised: Floats) -> Tensor:
