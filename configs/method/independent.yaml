@@ -4,7 +4,8 @@ label: Independent columns
 summary: "Baseline: each column by its own noised counts, the floor"
 order: 95
 groups: [table_baselines]
-takes: [tables]
+takes: [tables, linked]
+linked: {target: ppds_bench.kinds.linked.methods.baselines.Independent}
 seconds: 2
 settings:
   bins: 32                # about how many a column of numbers is cut into

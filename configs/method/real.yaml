@@ -9,3 +9,4 @@ real_data: true   # never private, and trained without the selection split
 settings: {}
 takes: all
 tables: {groups: [table_baselines]}
+linked: {target: ppds_bench.kinds.linked.methods.baselines.Real}

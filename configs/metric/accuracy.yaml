@@ -2,3 +2,4 @@ target: ppds_bench.kinds.images.metrics.utility:ACCURACY
 order: 250
 groups: [utility, all]
 tables: {target: "ppds_bench.kinds.tables.metrics.utility:ACCURACY"}
+linked: {target: "ppds_bench.kinds.tables.metrics.utility:ACCURACY"}

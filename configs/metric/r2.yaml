@@ -1,4 +1,4 @@
 target: ppds_bench.kinds.tables.metrics.utility:R2
 order: 700
 groups: [utility, all, default]
-takes: [tables]
+takes: [tables, linked]

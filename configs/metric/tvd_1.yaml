@@ -1,4 +1,5 @@
 target: ppds_bench.kinds.tables.metrics.marginals:TVD_1
 order: 600
 groups: [fidelity, all, default]
-takes: [tables]
+takes: [tables, linked]
+linked: {target: "ppds_bench.kinds.linked.metrics.links:TVD_1"}

@@ -4,5 +4,5 @@ summary: scikit-learn's histogram gradient boosting
 label: Boosted trees
 order: 122
 groups: [all]
-takes: [tables]
+takes: [tables, linked]
 libraries: {fast: [scikit-learn]}

@@ -4,5 +4,5 @@ summary: Logistic or ridge regression
 label: Linear
 order: 124
 groups: [all]
-takes: [tables]
+takes: [tables, linked]
 libraries: {fast: [scikit-learn]}

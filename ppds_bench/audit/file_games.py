@@ -12,7 +12,7 @@ from ppds_bench.config import RunConfig
 from ppds_bench.core import Json, Records, UsageError
 from ppds_bench.core.arrays import Floats
 from ppds_bench.core.interfaces.kind import Kind
-from ppds_bench.data.made_up import AuditFiles
+from ppds_bench.data.made_up import ALL_RECORDS, AuditFiles
 from ppds_bench.data.reader import ExternalSamples
 from ppds_bench.data.user_data import hashed
 from ppds_bench.data.writer import Destination, labels_of
@@ -23,13 +23,12 @@ from ppds_bench.privacy.fact_queries import RARE
 Describe = Callable[[list[str], Paths, Path], Json]
 """Does what `ppds describe` does."""
 _COMMAND = "profile=smoke samples=100 classifiers=[] metrics=[] allow_no_guarantee=true tuned=false"
-_ALL_RECORDS = ("data.unit=record", "data.test_share=0")
 
 
 @dataclass(frozen=True)
 class World:
     paths: Paths
-    settings: tuple[str, ...] = _ALL_RECORDS
+    settings: tuple[str, ...] = ALL_RECORDS
 
 
 Pair = tuple[World, World]
@@ -77,11 +76,13 @@ class Games:
         }
         return world.paths.configure([*words.split(), *world.settings]).with_settings(typed)
 
-    def _world(self, train: Path, settings: tuple[str, ...] = _ALL_RECORDS) -> World:
+    def _world(self, train: Path, settings: tuple[str, ...] = ALL_RECORDS) -> World:
         return World(Paths(train=train, config_dir=self.config_dir), settings)
 
     def _plain(self, name: str, others: list[str]) -> World:
-        return self._world(self.files.plain(self.home / name, self._count, others))
+        return self._world(
+            self.files.plain(self.home / name, self._count, others), self.files.settings
+        )
 
     @cached_property
     def _without(self) -> World:
@@ -119,7 +120,7 @@ class Games:
 
         def world(second: int) -> World:
             train = write(self.home / f"second{second}", self._count, second)
-            return self._world(train, (*_ALL_RECORDS, *self.files.class_settings))
+            return self._world(train, (*ALL_RECORDS, *self.files.class_settings))
 
         def is_accepted(second: int) -> bool:
             tried = world(second)

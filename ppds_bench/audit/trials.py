@@ -142,6 +142,9 @@ class _Watched(PrivateData):
         copies = [data.marginals(name) for data in self._copies]
         return _WatchedMarginals(self, super().marginals(name), copies)
 
+    def view(self, view: object) -> Any:
+        return _WatchedView(self, super().view(view), [data.view(view) for data in self._copies])
+
     def row_queries(self, name: str) -> Any:
         copies = [data.row_queries(name) for data in self._copies]
         return _WatchedQueries(self, super().row_queries(name), copies)
@@ -163,6 +166,28 @@ class _Watched(PrivateData):
             with torch.random.fork_rng(devices=[]):  # All banks start from the same weights.
                 copies.append(data.critics(*args, **options))
         return _WatchedBank(self, super().critics(*args, **options), copies)
+
+
+class _WatchedView:
+    def __init__(self, data: _Watched, real: Any, copies: list[Any]) -> None:
+        self._data, self._real, self._copies = data, real, copies
+        self.schema = real.schema
+
+    def marginals(self, name: str) -> Any:
+        copies = [view.marginals(name) for view in self._copies]
+        return _WatchedMarginals(self._data, self._real.marginals(name), copies)
+
+    def regressions(self, name: str, columns: Any) -> Any:
+        copies = [view.regressions(name, columns) for view in self._copies]
+        return _WatchedSums(self._data, self._real.regressions(name, columns), copies)
+
+
+class _WatchedSums:
+    def __init__(self, data: _Watched, real: Any, copies: list[Any]) -> None:
+        self._data, self._real, self._copies = data, real, copies
+
+    def noised_sum(self, *args: Any) -> Any:
+        return self._data.observe(methodcaller("noised_sum", *args), self._real, self._copies)
 
 
 class _WatchedMarginals:

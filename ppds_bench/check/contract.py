@@ -233,12 +233,13 @@ class Contract:
 
     def _check(self, samples: Records, count: int) -> None:
         y, shape = samples.y, (count, *self.schema.shape)
-        if samples.x.shape != shape:
-            raise BreachError(
-                f"The samples have the shape {samples.x.shape}, and must have {shape}."
-            )
+        if (found := (len(samples), *samples.x.shape[1:])) != shape:
+            raise BreachError(f"The samples have the shape {found}, and must have {shape}.")
         if fault := self.made_up.fault(samples, self.schema):
             raise BreachError(fault)
         classes = self.schema.n_classes or 1
-        if (y.shape, y.dtype) != ((count,), np.int64) or not 0 <= y.min() <= y.max() < classes:
+        if (y.shape, y.dtype) != (
+            samples.x.shape[:1],
+            np.int64,
+        ) or not 0 <= y.min() <= y.max() < classes:
             raise BreachError("Each sample needs one int64 label, the index of a class.")

@@ -52,11 +52,12 @@ def compose_run(
     schema: Path | None = None,
     stored: Json | None = None,
     needs_method: bool = True,
+    guesses: bool = False,
 ) -> RunConfig:
     """The validated settings of one run, from the config files and command-line overrides.
 
     Typed `data.*` settings beat those of the `schema` file, which beat the `stored` ones. The
-    order of the steps decides which of several mistakes is reported.
+    order of the steps decides which of several mistakes is reported. `guesses` is for a draft.
     """
     typed = split(overrides)
     if train and "dataset" in map(str.lower, typed):
@@ -80,6 +81,8 @@ def compose_run(
     kind = _kind(chosen.get("dataset"), source, kinds, takes, data)
     if kind.name not in takes:
         raise defaults.wrong_kind_error("method", name, kind)
+    if guesses and train:
+        data = kind.reader.guessed_settings(train, data) | data
     options = datasets.options_of(kind, kinds if data else (), data)
     method = _method(name, kind, tree["profile"], config_dir)
     program = method.pop("program", None)

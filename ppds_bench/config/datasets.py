@@ -100,6 +100,12 @@ def _given(kind: Kind, settings: Json) -> list[str]:
     return [name for name in names if settings.get(name) not in (None, "auto")]
 
 
+def _shared(kind: Kind, kinds: Sequence[Kind]) -> set[str]:
+    """The options of the kind on which this one builds."""
+    bases = (other.reader.options_type for other in kinds if other.name == kind.builds_on)
+    return {field.name for base in bases for field in fields(base)}
+
+
 def stated_kind(kinds: Sequence[Kind], settings: Json) -> Kind | None:
     """The kind that `data.kind` names, in the singular or the plural."""
     known = {name: kind for kind in kinds for name in (kind.name, kind.name.removesuffix("s"))}
@@ -115,14 +121,18 @@ def detected_kind(
     """
     if not path:
         return kinds[0]
+    for kind in kinds:
+        is_only_taker = list(takes) == [kind.name]
+        if kind.builds_on and (is_only_taker or set(_given(kind, settings)) - _shared(kind, kinds)):
+            return kind
     if isinstance(path, DataObject):
-        accepting = (kind for kind in reversed(kinds) if kind.reader.accepts(path))
+        accepting = (k for k in reversed(kinds) if k.reader.accepts(path) and not k.builds_on)
         return next(accepting, next((kind for kind in kinds if kind.name in takes), kinds[0]))
     for kind in reversed(kinds):
         if kind.reader.owns(path):
             return kind
     for kind in reversed(kinds):
-        if _given(kind, settings) or list(takes) == [kind.name]:
+        if not kind.builds_on and (_given(kind, settings) or list(takes) == [kind.name]):
             return kind
     for kind in kinds:
         if kind.name in takes and kind.reader.resembles(path, settings.get("unit")):

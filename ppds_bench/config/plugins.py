@@ -59,7 +59,10 @@ def config_fields(
     if not entry.origin:
         fields = entry.for_kind(kind or registry.default_kind())
         if base := fields.get("extends"):
-            fields = config_fields(part_type, base, config_dir, kind) | fields
+            inherited = config_fields(part_type, base, config_dir, kind)
+            fields = inherited | fields
+            if "settings" in inherited:
+                fields["settings"] = inherited["settings"] | fields["settings"]
         return {"version": 1, **fields, "takes": list(filter(entry.takes, kinds))}
     try:
         if not re.fullmatch(r"\w[\w.-]*", name):

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppds_bench.core.arrays import Codes, Ints
+from ppds_bench.core.errors import PrivacyError
 from ppds_bench.core.settings import Count
 
 Json = dict[str, Any]
@@ -37,11 +38,12 @@ class Records:
     person: Ints | None = None
     """Where the unit of privacy is a person: whose each record is. One person's are adjacent."""
 
-    @classmethod
-    def joined(cls, batches: "list[Records]") -> Self:
+    @staticmethod
+    def joined(batches: "list[Records]") -> "Records":
         has_labels = batches[0].labels is not None
         labels = np.concatenate([batch.y for batch in batches]) if has_labels else None
-        return cls(np.concatenate([batch.x for batch in batches]), labels)
+        kind = Records if isinstance(batches[0], SampledRecords) else type(batches[0])
+        return kind(np.concatenate([batch.x for batch in batches]), labels)
 
     @cached_property
     def y(self) -> Ints:
@@ -125,6 +127,8 @@ class Schema:
     """In all the samples of a run, which the scorers hold in memory: 8.6 GB of float32."""
     ALLOWS_NAN: ClassVar[bool] = False
     """Whether NaN stands for a missing value."""
+    ONLY_VIEWS: ClassVar[bool] = False
+    """Whether a record spans several entries of `x`, so that only its views may be asked about."""
 
     @property
     def features(self) -> int:
@@ -153,6 +157,13 @@ class Schema:
     def coded(self, records: Records) -> Coded | None:
         """The records as codes, if this data has marginals. Mechanisms then see only those."""
         return None
+
+    def viewed(self, records: Records, view: object) -> "tuple[Records, Schema]":
+        """Other records that are worked out from these, if this data has views, and their schema.
+
+        Each must depend on one unit's records alone, and be counted as that unit's.
+        """
+        raise PrivacyError("This data has no views.")
 
     def records(self, x: NDArray[Any], y: Ints | None = None) -> Records:
         """A batch that a generator drew, as records."""

@@ -119,7 +119,7 @@ class DatasetFile:
 
 def path_of(source: DatasetFile, data_dir: Path | None) -> Path:
     """In `data_dir`, to which nothing is written; or else in the user's cache."""
-    path = _found(source, data_dir) if data_dir else _downloaded(source)
+    path = found(source.dataset, (source.name,), data_dir) if data_dir else _downloaded(source)
     if not source.is_right(path):
         raise UsageError(
             f"{path} fails its checksum: it is truncated, changed or not {source.dataset}'s. "
@@ -128,14 +128,15 @@ def path_of(source: DatasetFile, data_dir: Path | None) -> Path:
     return path
 
 
-def _found(source: DatasetFile, root: Path) -> Path:
-    home = root / source.dataset
-    for folder in (root / "tables" / source.dataset, home, home / "raw", root):
+def found(dataset: str, names: Sequence[str], root: Path) -> Path:
+    """A dataset's file under any of its names, gzipped or not."""
+    home = root / dataset
+    for folder in (root / "tables" / dataset, root / "linked" / dataset, home, home / "raw", root):
         for path in sorted(folder.glob("*")):
-            if path.is_file() and path.name.lower().removesuffix(".gz") == source.name:
+            if path.is_file() and path.name.lower().removesuffix(".gz") in names:
                 return path
     raise UsageError(
-        f"{source.name} (or {source.name}.gz) is missing from {root / source.dataset}. "
+        f"{names[0]} (or {names[0]}.gz) is missing from {home}. "
         "Put it there, or leave out --data-dir and PPDS_DATA_DIR to download the dataset."
     )
 

@@ -12,6 +12,7 @@ from ppds_bench.core.arrays import Floats
 
 DATASET = "made_up"
 """The public dataset that a run takes if its kind has no built-in one, and none is named."""
+ALL_RECORDS = ("data.unit=record", "data.test_share=0")
 
 
 class AuditFiles(NamedTuple):
@@ -32,6 +33,8 @@ class AuditFiles(NamedTuple):
     statistics: tuple[str, ...]
     summary: Callable[[Json, Path], Floats]
     """From an export's manifest and folder to those statistics."""
+    settings: tuple[str, ...] = ALL_RECORDS
+    """Those under which `plain` is read."""
     rare_record: str | None = None
     """One of a third class."""
     second_class: Callable[[Path, int, int], Path] | None = None

@@ -113,6 +113,10 @@ class Reader(Generic[Options, F]):
         stamp = tuple((s.st_ino, s.st_size, s.st_ctime_ns) for s in map(Path.stat, paths))
         return _loaded(self, train, test, options, stamp)
 
+    def guessed_settings(self, train: Source, settings: Json) -> Json:
+        """For `ppds describe`: guesses at the `data.*` settings that reading needs."""
+        return {}
+
     def supplied(self, name: str, supplier: Supplier, *, private: bool) -> UserData[Any]:
         """The data of a plug-in's function."""
         raise UsageError(f"The dataset {name!r} comes from a function. Give this kind as a file.")

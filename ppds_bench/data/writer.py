@@ -41,6 +41,25 @@ class Writer:
         """Write samples as the kind's reader takes them, and return how many each class has."""
         raise NotImplementedError
 
+    def samples_name(self, schema: Schema) -> str:
+        """`samples_file`, unless the schema decides it."""
+        return self.samples_file
+
+    def format_of(self, out: Path, file_format: str | None, schema: Schema) -> str | None:
+        """The format for this --out and --format, or a `UsageError` if they do not suit."""
+        if not self.suffixes:
+            return file_format
+        if out.suffix.lower() not in self.suffixes:
+            *others, last = self.suffixes
+            endings = f"{', '.join(others)} or {last}" if others else last
+            raise UsageError(f"End --out {out.name} in {endings}.")
+        if file_format and out.suffix.lower() != f".{file_format}":
+            raise UsageError(f"--format {file_format} does not suit {out.name}. Drop it.")
+        return out.suffix.lower().removeprefix(".")
+
+    def writes_folder(self, file_format: str | None, schema: Schema) -> bool:
+        return file_format in self.folder_formats
+
     def most_samples(self, schema: Schema, file_format: str | None) -> int:
         """The most that `write` can put into one file of this format."""
         return schema.most_samples
@@ -77,7 +96,7 @@ class Writer:
         self, verified: Callable[[str], Path], export: Path, schema: Schema, labels: Sequence[int]
     ) -> ExternalSamples:
         """An export's samples. `verified` gives the path of a file whose checksum is right."""
-        return ExternalSamples(verified(self.samples_file))
+        return ExternalSamples(verified(self.samples_name(schema)))
 
     def check_format(self, file_format: str | None, noun: str) -> None:
         if file_format and file_format not in self.formats:

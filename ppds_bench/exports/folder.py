@@ -108,7 +108,7 @@ def _readme(
             f"{these} were made by a generator. "
             "`privacy.md` says what they may reveal of the real ones."
         )
-    more = f"../more{Path(kind.writer.samples_file).suffix}"
+    more = f"../more{Path(kind.writer.samples_name(schema)).suffix}"
     commands = (
         "# Train on these, and test on your own:",
         f"ppds evaluate . --test ../{pages.test_file} --store ../ppds-store",

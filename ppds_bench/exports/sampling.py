@@ -33,18 +33,11 @@ def draw(
     export, progress = exported.read(folder, config_dir), progress or Progress()
     kind, schema, writer = export.kind, export.schema, export.kind.writer
     writer.check_format(file_format, kind.noun)
-    if writer.suffixes:
-        if out.suffix.lower() not in writer.suffixes:
-            *others, last = writer.suffixes
-            endings = f"{', '.join(others)} or {last}" if others else last
-            raise UsageError(f"End --out {out.name} in {endings}.")
-        if file_format and out.suffix.lower() != f".{file_format}":
-            raise UsageError(f"--format {file_format} does not suit {out.name}. Drop it.")
-        file_format = out.suffix.lower().removeprefix(".")
+    file_format = writer.format_of(out, file_format, schema)
     _require_count(count, writer.most_samples(schema, file_format))
     seed = secrets.randbits(32) if seed is None else seed
     name, batches = _batches(export, count, seed, balanced, where, config_dir, progress)
-    with atomic_write.atomic_output(out, folder=file_format in writer.folder_formats) as draft:
+    with atomic_write.atomic_output(out, folder=writer.writes_folder(file_format, schema)) as draft:
         counts = writer.write(
             batches, schema, Destination(draft, file_format, export.manifest.labels)
         )

@@ -10,9 +10,14 @@ from ppds_bench.exports import atomic_write
 from ppds_bench.pipeline.paths import Paths
 
 
+class _Guessing(Paths):
+    guesses = True
+
+
 def write(overrides: Sequence[str], paths: Paths, out: Path) -> Json:
     if others := [key for key in split(overrides) if not key.lower().startswith("data.")]:
         raise UsageError(f"ppds describe takes only data.* settings. Drop {others[0]}.")
+    paths = _Guessing(**vars(paths))
     config = paths.configure(["eps=inf", "classifiers=[]", *overrides], needs_method=False)
     draft = config.kind.reader.draft(paths.user_data(config), config.data, config.dataset.facts)
     if config.unit_stated:

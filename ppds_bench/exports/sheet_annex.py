@@ -59,8 +59,9 @@ def paragraphs(manifest: Json, kind: Kind, schema: Schema, files: dict[str, str]
         *_others(manifest),
         "## Withdrawing a person",
         "Nobody can be taken out of a generator. To withdraw someone, recall this folder and all "
-        f"that was made from it, remove their {records}, delete the store's fits and fit again. "
-        "The new fit spends more ε of everyone who remains, so keep the store's journal.",
+        f"that was made from it, remove their {kind.persons_records}, delete the store's fits and "
+        "fit again. The new fit spends more ε of everyone who remains, so keep the store's "
+        "journal.",
         "## Files",
         _files(manifest, records, files),
         "## Checking the export's checksum",
@@ -141,7 +142,9 @@ def _guarantee(manifest: Json, kind: Kind) -> list[str]:
     if single:
         unit = kind.export_pages.one_record
     else:
-        unit = f"one person, with all their {records} (by {code_span(privacy['unit'])})"
+        unit = (
+            f"one person, with all their {kind.persons_records} (by {code_span(privacy['unit'])})"
+        )
     fixed = ""
     if privacy["public"]:
         fixed = ", while the facts below that were read without noise stay the same"

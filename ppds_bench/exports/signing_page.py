@@ -146,8 +146,8 @@ def _gaps_in_guarantee(manifest: Json, kind: Kind) -> list[str]:
         lines.append(f"A person with several {records} is protected less.")
     else:
         lines.append(
-            f"A person is protected with all their {records}. A group, such as a family, is "
-            "protected less."
+            f"A person is protected with all their {kind.persons_records}. A group, such as a "
+            "family, is protected less."
         )
     return lines
 

@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from ppds_bench.config import RunConfig, compose_run
 from ppds_bench.config.datasets import user_source
@@ -26,6 +26,8 @@ class Paths:
     config_dir: Path | None = None
     inception_weights: Path | None = None
     schema: Path | None = None
+    guesses: ClassVar[bool] = False
+    """Whether the kind may guess how the data is to be read, as it does for a draft."""
 
     def configure(
         self, overrides: Sequence[str], stored: Json | None = None, *, needs_method: bool = True
@@ -41,6 +43,7 @@ class Paths:
             schema=self.schema,
             stored=stored,
             needs_method=needs_method,
+            guesses=self.guesses,
         )
         if math.isinf(config.eps) and not config.fit:
             config.dataset.require_no_problem()

@@ -171,8 +171,12 @@ class Run:
             fit.require_resumable(self.store, self.key, self.budget)
 
     def _require_counting_method(self) -> None:
-        """Data that does not fit into memory can be counted by parts, and nothing else."""
+        """Data that has only views, or does not fit into memory, can only be counted."""
         config = self.config
+        if config.schema.ONLY_VIEWS and not (config.method.program or is_array_method(self.method)):
+            raise UsageError(
+                f"A method for {config.kind.noun} must be an ArrayMethod, which asks about views."
+            )
         if not config.dataset.from_user or self.members is not None:
             return
         if not self.paths.user_data(config).train.is_sample:

@@ -35,6 +35,10 @@ class CountingHandle:
         records = self._records
         return records.parts() if isinstance(records, SampledRecords) else iter([records])
 
+    def view(self, view: object) -> "CountingHandle":
+        """A handle on records that the kind of data works out from these. It shares the budget."""
+        return CountingHandle(*self.schema.viewed(self._records, view), self._ledger)
+
     def marginals(self, name: str) -> Marginals:
         """The counts of the records' codes, under a release whose mechanism is `adaptive`."""
         release, coded = self._ledger.planned(name, "adaptive"), self._table_codes()

@@ -105,3 +105,22 @@ class NoisedQueries(Queries):
         self.spent += share
         above = self._threshold(share, size, names_per_unit)
         return self._counts.of_names(_NAME, exact, above, share)
+
+
+class Portion(Queries):
+    """A part of another's budget, as if it were a whole one: for one of several tables."""
+
+    def __init__(self, whole: Queries, share: float, portions: int) -> None:
+        """There are so many `portions`, which share the chance that a lone name shows."""
+        super().__init__(0.0 if whole.is_exact else whole.deviation(share))
+        self._whole, self._share, self._portions = whole, share, portions
+
+    def cells(self, exact: Floats, share: float) -> Floats:
+        self.spent += share
+        return self._whole.cells(exact, share * self._share)
+
+    def names(
+        self, exact: Mapping[str, float], share: float, size: float, names_per_unit: int
+    ) -> dict[str, float]:
+        self.spent += share
+        return self._whole.names(exact, share * self._share, size, names_per_unit * self._portions)

@@ -193,3 +193,31 @@ def test_a_schema_of_format_3_and_an_export_with_its_columns_open(ppds, tmp_path
     record = ppds(*words, "--schema", schema).record
     ours = ppds("export --json", record["id"], "--out", tmp_path / "out").record
     assert ours["table"] == json.loads((export / "export.json").read_bytes())["table"]
+
+
+@pytest.mark.parametrize(
+    ("name", "train", "out", "samples"),
+    [("table-v7", "rows.csv", "samples.csv", 40), ("linked-v7", "study", "samples", 20)],
+)
+def test_format_7_opens_with_its_schema_and_its_export(
+    store, ppds, tmp_path, name, train, out, samples
+):
+    fixture = FIXTURE.with_name(name)
+    shutil.copytree(fixture / "store", store)
+    (run,) = ppds("status --json").record["runs"]
+    files = "--train", fixture / train, "--schema", fixture / "schema.yaml"
+    again = ppds(f"run fit={run['id']} classifiers=[] metrics=[] --json", *files).record
+    assert again["stages"]["fit"] == run["stages"]["fit"]
+    assert len(list(store.glob("spending/*"))) == 1
+    assert ppds("export", run["id"], "--out", tmp_path / "export").exit_code == 0
+    stored = sorted((fixture / "export").rglob("*.csv"))
+    for path in stored:
+        assert (tmp_path / path.relative_to(fixture)).read_bytes() == path.read_bytes()
+    more = ppds(f"sample --n {samples} --json", fixture / "export", "--out", tmp_path / out)
+    assert more.record["samples"] == samples
+
+
+def test_an_export_of_format_6_gives_the_interval_that_it_gave(ppds):
+    found = ppds("analyse --json", FIXTURE.with_name("table-v7") / "export").record["analyses"]
+    wanted = {"estimate": -0.42922, "low": -0.94821, "high": 0.08977}
+    assert found["survival"]["arm=drug"] == pytest.approx(wanted, abs=1e-5)

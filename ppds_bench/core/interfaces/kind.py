@@ -72,6 +72,8 @@ class Kind:
     schema_type: ClassVar[type[Schema]] = Schema
     settings: ClassVar[tuple[str, ...]] = ()
     """Those of `OPTIONAL_SETTINGS` that it uses. The others are refused."""
+    builds_on: ClassVar[str | None] = None
+    """A kind whose files this one reads too, but only if a setting or the method is its alone."""
     default_dataset: ClassVar[str | None] = None
     small_dataset: ClassVar[str | None] = None
     """Built-in datasets for `ppds run` and for `ppds check`. Without them, made-up records."""
@@ -116,6 +118,11 @@ class Kind:
     def records(self) -> str:
         """The plural of `record`."""
         return f"{self.record}s"
+
+    @property
+    def persons_records(self) -> str:
+        """What a person has several of."""
+        return self.records
 
     @property
     def noun(self) -> str:

@@ -52,7 +52,7 @@ class RangeEstimator:
         named, may_list = self._named_steps(), not (spec.bounds or spec.special)
         if may_list and named and survey and survey.is_complete:
             return _of_listed(spec, column, sorted(named), may_be_apart=spec.special is None)
-        if may_list and _share_of_codes(named, total) > 0.3:
+        if may_list and spec.special is None and _share_of_codes(named, total) > 0.3:
             if not are_mostly_round(list(self.queries.names)) and self.queries.look_again():
                 named = self._named_steps()
             if _share_of_codes(named, total) > NEARLY_ALL:

@@ -45,7 +45,9 @@ class TablePages(ExportPages):
         return [
             f"```python\n{_LOAD}\n```",
             "## Columns",
-            "\n".join(f"- {code_span(column.name)}: {_values(column)}." for column in columns),
+            "\n".join(
+                f"- {code_span(column.name)}: {values_in_words(column)}." for column in columns
+            ),
             "Real numbers beyond a column's range were clipped to it. Values that too few real "
             "rows hold are absent, so a column with one value here may have rare others.",
             *_rules(table_of(schema)),
@@ -71,7 +73,9 @@ class TablePages(ExportPages):
             origin = ORIGINS[plain]
             if column.name in manifest["undeclared"]:
                 origin = _partly_declared(manifest, column)
-            lines.append(f"The column {code_span(column.name)} ({_values(column)}): {origin}.")
+            lines.append(
+                f"The column {code_span(column.name)} ({values_in_words(column)}): {origin}."
+            )
         if any(column.file_type for column in table.columns):
             lines.append(
                 "The type that the input file declares for each column, with the order of an "
@@ -98,7 +102,7 @@ def _rules(table: Table) -> list[str]:
     ]
 
 
-def _values(column: Column) -> str:
+def values_in_words(column: Column) -> str:
     """All that the export shows of a column, in words."""
     parts = [typed(column).description()]
     if column.shares:

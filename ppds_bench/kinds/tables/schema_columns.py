@@ -19,6 +19,8 @@ from ppds_bench.kinds.tables.columns import (
     Number,
 )
 
+COORDINATES, COORDINATE_DECIMALS = ("latitude", "longitude"), 5
+"""These are reals. In linked tables they also make a trace."""
 _MOST_SPECIAL = 100
 _VALUES, _TEXTS = ("bounds", "special", "values"), ("categories", "missing", "marks")
 _Listed = Annotated[tuple[str, ...], Field(min_length=1, max_length=MAX_CATEGORIES)]
@@ -53,8 +55,9 @@ def read(source: object, name: str, fields: object) -> Json:
     """
     given = dict(fields) if isinstance(fields, dict) else {"kind": fields}
     given = {key.lower(): value for key, value in given.items()}
-    default_kind = "category" if "categories" in given else ""
-    given["kind"] = str(given.get("kind", default_kind)).lower()
+    given["kind"] = declared_kind(fields)
+    if given["kind"] in COORDINATES:
+        given = {"decimals": COORDINATE_DECIMALS} | given | {"kind": "real"}
     try:
         if given["kind"] not in (*TYPES, "id"):
             raise ValueError(f"its kind must be one of {', '.join(TYPES)}, id")
@@ -65,6 +68,13 @@ def read(source: object, name: str, fields: object) -> Json:
     except ValueError as error:
         problem = str(error)
     raise UsageError(f"Cannot read {source}, column {name!r}: {problem}.")
+
+
+def declared_kind(fields: object) -> str:
+    if not isinstance(fields, dict):
+        return str(fields).lower()
+    given = {key.lower(): value for key, value in fields.items()}
+    return str(given.get("kind", "category" if "categories" in given else "")).lower()
 
 
 def _fields_of(kind: str) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """Reads a table or a query's rows from a database, which is opened for reading only."""
 
+import contextlib
 import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -18,6 +19,9 @@ _READ_ONLY = {
     "mysql": "SET SESSION TRANSACTION READ ONLY",
     "mariadb": "SET SESSION TRANSACTION READ ONLY",
 }
+_DUCKDB_KEYS = """
+SELECT table_name, constraint_column_names[1], referenced_table, referenced_column_names[1]
+FROM duckdb_constraints() WHERE constraint_type = 'FOREIGN KEY'"""
 _FETCHED_CELLS = 1_000_000
 _NO_ROWS = "data.query gives no rows. Write a SELECT."
 
@@ -25,31 +29,52 @@ _NO_ROWS = "data.query gives no rows. Write a SELECT."
 def read(source: Source, options: TableOptions) -> Iterator[RawTable]:
     if options.table and options.query:
         raise UsageError("Both data.table and data.query choose the rows. Keep one.")
+    url = _url_or_duckdb(source)
+    return _of_duckdb(url, options) if isinstance(url, Path) else _of_url(url, str(source), options)
+
+
+def foreign_keys(source: Source) -> dict[str, list[tuple[str, str, str]]]:
+    """For each table, its columns that refer to another, with that table and its column."""
+    url = _url_or_duckdb(source)
+    if isinstance(url, Path):
+        with _duckdb_connection(url) as connection:
+            names = [name for (name,) in connection.execute("SHOW TABLES").fetchall()]
+            keys = connection.execute(_DUCKDB_KEYS).fetchall()
+        return {name: [tuple(key[1:]) for key in keys if key[0] == name] for name in names}
+    import sqlalchemy
+
+    with _connection(url, str(source)) as connection:
+        found = sqlalchemy.inspect(connection).get_multi_foreign_keys()
+    return {
+        name: [
+            (k["constrained_columns"][0], k["referred_table"], k["referred_columns"][0])
+            for k in own
+        ]
+        for (_, name), own in sorted(found.items())
+    }
+
+
+def _url_or_duckdb(source: Source) -> Any:
+    """The URL to connect to, or else the path of a DuckDB file."""
     if isinstance(source, Path):
-        return _of_file(source, options)
+        with source.open("rb") as file:
+            if file.read(12)[8:] == _DUCKDB_MAGIC:
+                return source
     sqlalchemy = extras.imported("sqlalchemy", "databases", "A database")
+    if isinstance(source, Path):
+        read_only = {"mode": "ro", "uri": "true"}
+        return sqlalchemy.URL.create("sqlite", database=source.absolute().as_uri(), query=read_only)
     try:
         url = sqlalchemy.make_url(source.value)
     except (sqlalchemy.exc.ArgumentError, ValueError):
         raise UsageError(
             "Cannot read the database's URL. Write postgresql://user@host/name."
         ) from None
-    if url.get_backend_name() in ("sqlite", "duckdb"):
-        if not (path := Path(url.database or "").absolute()).is_file():
-            raise UsageError(f"{source} does not exist. Check the path.")
-        return _of_file(path, options)
-    return _of_url(url, str(source), options)
-
-
-def _of_file(path: Path, options: TableOptions) -> Iterator[RawTable]:
-    with path.open("rb") as file:
-        if file.read(12)[8:] == _DUCKDB_MAGIC:
-            return _of_duckdb(path, options)
-    sqlalchemy = extras.imported("sqlalchemy", "databases", "A database")
-    url = sqlalchemy.URL.create(
-        "sqlite", database=path.as_uri(), query={"mode": "ro", "uri": "true"}
-    )
-    return _of_url(url, str(path), options)
+    if url.get_backend_name() not in ("sqlite", "duckdb"):
+        return url
+    if not (path := Path(url.database or "").absolute()).is_file():
+        raise UsageError(f"{source} does not exist. Check the path.")
+    return _url_or_duckdb(path)
 
 
 def _table_named(source: str, wanted: str | None, tables: Sequence[str]) -> str:
@@ -63,6 +88,14 @@ def _table_named(source: str, wanted: str | None, tables: Sequence[str]) -> str:
 
 
 def _of_url(url: Any, source: str, options: TableOptions) -> Iterator[RawTable]:
+    with _connection(url, source) as connection:
+        query = options.query or _select_all(connection, source, options.table)
+        streaming = connection.execution_options(stream_results=True, no_parameters=True)
+        yield from _of_result(streaming.exec_driver_sql(query), source)
+
+
+@contextlib.contextmanager
+def _connection(url: Any, source: str) -> Iterator[Any]:
     import sqlalchemy
 
     try:
@@ -71,9 +104,7 @@ def _of_url(url: Any, source: str, options: TableOptions) -> Iterator[RawTable]:
             if statement := _READ_ONLY.get(url.get_backend_name()):
                 connection.exec_driver_sql(statement)
                 connection.commit()
-            query = options.query or _select_all(connection, source, options.table)
-            streaming = connection.execution_options(stream_results=True, no_parameters=True)
-            yield from _of_result(streaming.exec_driver_sql(query), source)
+            yield connection
     except ImportError as error:
         raise UsageError(f"{source} needs the driver {error.name}. Install it with pip.") from None
     except (sqlalchemy.exc.SQLAlchemyError, UnicodeError) as error:
@@ -118,20 +149,26 @@ def _of_rows(rows: Sequence[Any], names: list[str], source: str) -> RawTable:
 
 
 def _of_duckdb(path: Path, options: TableOptions) -> Iterator[RawTable]:
+    with _duckdb_connection(path) as connection:
+        query = options.query
+        if not query:
+            tables = [name for (name,) in connection.execute("SHOW TABLES").fetchall()]
+            name = _table_named(str(path), options.table, tables).replace('"', '""')
+            query = f'SELECT * FROM "{name}"'
+        if (result := connection.sql(query)) is None:
+            raise UsageError(_NO_ROWS)
+        found = result.to_arrow_reader(headers.batch_rows(len(result.columns)))
+        yield from arrow_tables.batches(str(path), found.schema, found, keep_types=False)
+
+
+@contextlib.contextmanager
+def _duckdb_connection(path: Path) -> Iterator[Any]:
     duckdb = extras.imported("duckdb", "databases", "A DuckDB file")
     # Without this, a view in the file could read other files, or fetch an extension.
     config = {"enable_external_access": False}
     try:
         with duckdb.connect(str(path), read_only=True, config=config) as connection:
-            query = options.query
-            if not query:
-                tables = [name for (name,) in connection.execute("SHOW TABLES").fetchall()]
-                name = _table_named(str(path), options.table, tables).replace('"', '""')
-                query = f'SELECT * FROM "{name}"'
-            if (result := connection.sql(query)) is None:
-                raise UsageError(_NO_ROWS)
-            found = result.to_arrow_reader(headers.batch_rows(len(result.columns)))
-            yield from arrow_tables.batches(str(path), found.schema, found, keep_types=False)
+            yield connection
     except (duckdb.Error, OSError) as error:
         cause = str(error).partition("\n")[0]
         raise UsageError(f"Cannot read {path}: {cause.rstrip('.')}.") from None

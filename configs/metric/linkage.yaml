@@ -1,0 +1,4 @@
+target: ppds_bench.kinds.linked.metrics.attacks:LINKAGE
+order: 1095
+groups: [privacy, all]
+takes: [linked]

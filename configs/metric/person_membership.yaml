@@ -1,0 +1,4 @@
+target: ppds_bench.kinds.linked.metrics.attacks:MEMBERSHIP
+order: 1090
+groups: [privacy, all]
+takes: [linked]

@@ -1,0 +1,4 @@
+target: ppds_bench.kinds.linked.metrics.traces:POPULARITY
+order: 1065
+groups: [fidelity, all]
+takes: [linked]

@@ -1,0 +1,4 @@
+target: ppds_bench.kinds.linked.metrics.series:PEARSON
+order: 1030
+groups: [fidelity, all]
+takes: [linked]

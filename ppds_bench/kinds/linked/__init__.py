@@ -1,0 +1,1 @@
+"""Linked tables: people with their visits, series and traces."""

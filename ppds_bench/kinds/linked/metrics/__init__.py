@@ -1,0 +1,1 @@
+"""The metrics, attacks and pictures of linked tables."""
