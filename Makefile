@@ -118,6 +118,12 @@ bench-cohorts: $(READY)  ## Release two small cohorts with nothing declared but 
 	$(BIN)/python -m scripts.benchmarks.analyses_without_schema
 	$(MAKE) docs
 
+.PHONY: bench-linked
+bench: bench-linked
+bench-linked: $(READY)  ## Measure what releases of linked tables keep, and cost
+	$(BIN)/python -m scripts.benchmarks.linked_tables
+	$(MAKE) docs
+
 .PHONY: bench-tables
 bench: bench-tables
 bench-tables: $(READY) $(PEER)/.ready  ## Time MST and AIM against dpmm, which needs NumPy 1
