@@ -22,7 +22,7 @@ _MOST_NUMBERS, _LEAST_SHARE, _UNCLIPPED = 21, 0.03, 0.85
 """The second is the share of the people that a category needs, or that must differ in a number."""
 _USUAL_ERROR, _LEAST_RIDGE, _STEPS = 0.15, 0.01, 80
 """The first is that of one of AIM's correlations, against which the noise is weighed."""
-_LARGEST_GAP, _LEAST_EFFECTIVE = 0.3, 0.25
+_LARGEST_GAP, _LEAST_EFFECTIVE = 0.55, 0.25
 """Closing a larger gap would leave the weight on a few rows. The second is the least effective
 share of the rows."""
 _CANDIDATES, _ROWS_AT_ONCE, _FACTORS = 4, 10_000, (0.2, 2.5)
