@@ -14,6 +14,8 @@ from ppds_bench.privacy.stream import SecretStream, Values
 
 _ROUNDING = 1e-12
 """By how much the shares of an adaptive release may pass 1, as sums of floats."""
+_MOST_NORM = 1e30
+"""Past this, or below one over it, floats could overflow and take the noise with them."""
 
 
 class Ledger:
@@ -54,7 +56,7 @@ class Ledger:
         multiplier = self.budget.multipliers[release.name]
         if release.per_class != (label is not None):
             raise PrivacyError(f"Release {release.name!r} takes a label only if it is per class.")
-        if not sensitivity > 0 or (multiplier and math.isinf(sensitivity)):
+        if not sensitivity > 0 or (multiplier and not 1 / _MOST_NORM <= sensitivity <= _MOST_NORM):
             raise PrivacyError(f"Release {release.name!r} needs a finite, positive clipping norm.")
         is_adaptive = release.mechanism == "adaptive"
         if is_adaptive != (share is not None) or ((select or laplace) and not is_adaptive):

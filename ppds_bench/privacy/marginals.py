@@ -143,6 +143,7 @@ class Marginals:
     ) -> list[int]:
         """`select`, `count` times among the candidates that are left. Each time costs `share`."""
         weights = np.ones(len(candidates)) if weights is None else np.array(weights, float)
+        _require_moderate(np.abs(offsets).max() / self._bound)
         distances = np.array([errors.sum() for errors in self._errors(candidates, estimates)])
         scores, left, chosen = weights * (distances - offsets), list(range(len(candidates))), []
         for _ in range(count):
@@ -183,8 +184,9 @@ class Marginals:
     def merge(self, column: int, groups: Ints) -> None:
         """From now on, the column's code k counts as `groups[k]`. It is free: no answer is
         given."""
-        groups = np.array(groups, np.int16)
-        if groups.shape != (self._sizes[column],) or groups.min() < 0:
+        groups = np.array(groups, np.int64)
+        is_shaped = groups.shape == (self._sizes[column],)
+        if not (is_shaped and groups.min() >= 0 and groups.max() < np.iinfo(np.int16).max):
             raise PrivacyError(f"Column {column} needs a group for each of its codes.")
         self._slots[column] = np.append(0, groups + 1).astype(np.int16)[self._slots[column]]
         self._sizes[column] = int(groups.max()) + 1
@@ -205,7 +207,9 @@ class Marginals:
             exact = self._scored[columns]
             if estimate.shape != exact.shape:
                 raise PrivacyError(f"The estimate of {columns} needs the shape {exact.shape}.")
-            yield np.abs(exact - np.asarray(estimate, float))
+            own = np.asarray(estimate, float)
+            _require_moderate(np.abs(own).sum() / self._bound)
+            yield np.abs(exact - own)
 
     def _dependences(self, candidates: Sequence[Columns]) -> Floats:
         """The exact scores of `select_dependent`."""
@@ -279,3 +283,9 @@ class Marginals:
         bound = float(sensitivity) * self._bound
         marks = self._ledger.release(self._release, scores, bound, share=share, select=True)
         return int(marks.argmax())
+
+
+def _require_moderate(size: float) -> None:
+    """Beside a huge number, floats would round a selection's noise away."""
+    if not size <= 2**40:
+        raise PrivacyError("Estimates and offsets must be finite, and at most 2⁴⁰ people.")

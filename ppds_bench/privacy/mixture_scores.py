@@ -98,7 +98,9 @@ class Components:
 
     def _explained(self, points: Floats, components: Ints) -> tuple[Floats, Floats, Floats]:
         """By component and row: z, its squared norm, and the responsibility."""
-        z = (points - self._means[components, None]) @ self._whitening[components]
+        # A matrix product would round a row by its place among the others.
+        centred = points - self._means[components, None]
+        z = np.einsum("kni,kij->knj", centred, self._whitening[components])
         squares = np.einsum("kni,kni->kn", z, z)
         logs = self._offsets[components, None] - squares / 2
         chances = np.exp(logs - logs.max(0))

@@ -117,7 +117,7 @@ class Account:
                 f"{total['epsilon']:g}. Nothing was spent.\n"
                 f"One more fit may have up to eps={_down(self.left or 0):g}."
             )
-        slack = sum(entry["slack"] or 0 for entry in together)
+        slack = sum(entry["slack"] + gaussian_dp.TAILS for entry in together if entry["slack"])
         if slack > (1 - gaussian_dp.GAUSSIAN_SHARE + _TOLERANCE) * total["delta"]:
             raise UsageError(
                 f"The total's δ = {total['delta']:g} has no room for so many fits. Nothing was "
