@@ -59,6 +59,14 @@ class Steps:
         return drawn + [columns[place] for place in self.plain]
 
     @cached_property
+    def target(self) -> int | None:
+        """Its place among the drawn columns, if it is one of the plain ones."""
+        named = [(self.index, column.name) for column in self.drawn]
+        first = len(named) - len(self.plain)
+        is_plain = self.layout.tree.target in named[first:]
+        return named.index(self.layout.tree.target or (0, ""), first) if is_plain else None
+
+    @cached_property
     def from_parent(self) -> list[int]:
         """The parent's extended columns that a row may depend on: its own, and all its counts."""
         parent = self.child.table.parent

@@ -15,8 +15,8 @@ from ppds_bench.core.records import Coded
 from ppds_bench.kinds.linked import traces
 from ppds_bench.kinds.linked.people import MOST_ROWS, Tables
 from ppds_bench.kinds.linked.steps import Steps
-from ppds_bench.kinds.linked.summaries import TOTALS, Layout, Scales, cells_of_totals
-from ppds_bench.kinds.linked.tree import Tree
+from ppds_bench.kinds.linked.summaries import TOTALS, Layout, Scales, cells_of_totals, measurements
+from ppds_bench.kinds.linked.tree import LinkedTable, Tree
 from ppds_bench.kinds.tables.column_types import typed
 from ppds_bench.kinds.tables.columns import Column, Table
 from ppds_bench.kinds.tables.schema import TableSchema
@@ -108,6 +108,8 @@ def root_schema(tree: Tree, size: int, scales: dict[int, Scales]) -> TableSchema
 
 
 def viewed(tree: Tree, size: int, tables: Tables, view: object) -> tuple[Records, Schema]:
+    if not _is_valid(tree, view):
+        raise PrivacyError("Linked tables are counted only through their own views.")
     if isinstance(view, Root):
         values = Layout(tree, view.scales).values(tables, 0)
         return Records(values), root_schema(tree, size, view.scales)
@@ -115,8 +117,7 @@ def viewed(tree: Tree, size: int, tables: Tables, view: object) -> tuple[Records
         scores = Numbers(*view.numbers).of(Layout(tree, view.scales).values(tables, 0))
         columns = tuple(Column(str(k), "integer", bounds=(0, 1)) for k in range(scores.shape[1]))
         return Records(scores), TableSchema.of(Table(columns), size)
-    if not isinstance(view, Totals | Columns | Squares | Features) or not _is_valid(tree, view):
-        raise PrivacyError("Linked tables are counted only through their own views.")
+    assert isinstance(view, Totals | Columns | Squares | Features)
     codes, sizes = _codes(tree, tables, view)
     counted = tree.parents[view.table] if isinstance(view, Totals) else view.table
     person = tables.person(counted) if counted else None
@@ -126,11 +127,41 @@ def viewed(tree: Tree, size: int, tables: Tables, view: object) -> tuple[Records
     return Records(codes.T, person=person), own
 
 
-def _is_valid(tree: Tree, view: Totals | Columns | Squares | Features) -> bool:
-    """Whether it names a table that it suits, a whole number of rows, and not too many squares."""
+def _is_valid(tree: Tree, view: object) -> bool:
+    """Whether its arrays suit the tree. Otherwise an error could depend on the rows."""
+    if isinstance(view, Root | Scores | Features):
+        children = range(1, len(tree.tables))
+        if set(view.scales) != set(children):
+            return False
+        if not all(_suit(view.scales[index], tree.tables[index]) for index in children):
+            return False
+    if isinstance(view, Root | Scores):
+        shapes = {np.shape(array) for array in view.numbers} if isinstance(view, Scores) else {(0,)}
+        return len(shapes) == 1 and len(shapes.pop()) == 1
+    if not isinstance(view, Totals | Columns | Squares | Features):
+        return False
     tables = range(0 if isinstance(view, Columns) else 1, len(tree.tables))
     is_small = not isinstance(view, Squares) or len(view.squares) <= _MOST_SQUARES
     return view.table in tables and view.rows_per_person in range(1, MOST_ROWS + 1) and is_small
+
+
+def _suit(scales: Scales, table: LinkedTable) -> bool:
+    sizes = [typed(table.columns[place]).size for place in measurements(table)]
+    shapes = [np.shape(array) for array in (scales.totals, *scales.histograms)]
+    if shapes != [TOTALS.shape, *((table.series_count, size) for size in sizes)]:
+        return False
+    if not _are_below(scales.frequent, table.series_count):
+        return False
+    if (quadtree := scales.quadtree) is None or table.trace is None:
+        return quadtree is None and table.trace is None
+    return _are_below(quadtree.regions, _MOST_SQUARES) and len(quadtree.regions) == len(
+        quadtree.squares
+    )
+
+
+def _are_below(numbers: Ints, limit: int) -> bool:
+    is_list = numbers.ndim == 1 and numbers.dtype.kind == "i"
+    return is_list and bool(((numbers >= 0) & (numbers < limit)).all())
 
 
 def _codes(

@@ -119,3 +119,36 @@ def test_people_are_counted_only_between_rising_numbers_of_rows():
     data = handle(MADE_UP.records(SCHEMA, count=9)).view(views.Columns(1, 2))
     with pytest.raises(PrivacyError, match="must rise"):
         data.marginals("rows of visits").people_by_rows(np.array([4, 2, 8]), 1)
+
+
+@pytest.mark.parametrize(
+    "view",
+    [
+        views.Scores(SCALES, NUMBERS._replace(centre=np.ones((3, 4)))),
+        views.Root({1: SCALES[1]}),
+        views.Root(SCALES | {1: SCALES[1]._replace(histograms=SCALES[1].histograms * 2)}),
+        views.Root(SCALES | {3: SCALES[3]._replace(frequent=np.array([2]))}),
+        views.Root(SCALES | {2: SCALES[2]._replace(quadtree=None)}),
+    ],
+)
+def test_a_views_arrays_must_suit_the_tree(view):
+    with pytest.raises(PrivacyError, match="own views"):
+        handle(MADE_UP.records(SCHEMA, count=3)).view(view)
+
+
+def test_numbers_at_which_floats_would_lose_the_noise_are_refused():
+    marginals = (
+        handle(MADE_UP.records(SCHEMA, count=9))
+        .view(views.Columns(0, 1))
+        .marginals("rows of visits")
+    )
+    for estimate, offset in ((-(2.0**60), 0.0), (0.0, 2.0**60)):
+        with pytest.raises(PrivacyError, match="at most"):
+            marginals.select([(1,)], [np.full(2, estimate)], 0.1, offsets=offset)
+    with pytest.raises(PrivacyError, match="needs a group"):
+        marginals.merge(1, np.array([0, 32_767]))
+    release = Release("it", "adaptive")
+    ledger = Ledger(Budget(Plan((release,)), 1.0, 1e-5, {"it": 1.0}), SecretStream(None, 0))
+    for norm in (1e-315, 1e160):
+        with pytest.raises(PrivacyError, match="clipping norm"):
+            ledger.release(release, np.zeros(1), norm, share=0.1)

@@ -122,7 +122,7 @@ class ChildSampler:
                 own = codes[steps.first_drawn + k]
                 before = features.earlier_codes(column, own, earlier[rows])
                 codes[steps.first_drawn + count + k, rows] = before
-                bins = self.network.bins_of(k + 1, codes, rows, self.random)
+                bins = self.network.bins_of(k + 1, codes, rows, self.random, k == steps.target)
                 own[rows] = network.drawn(chances[k], bins, self.random)
         drawn = codes[steps.first_drawn : steps.first_drawn + count].astype(np.int64)
         pairs = zip(steps.drawn, drawn, strict=True)

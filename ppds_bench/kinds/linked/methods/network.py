@@ -21,7 +21,7 @@ from ppds_bench.privacy.marginals import Marginals
 
 _COLUMNS, _SELECTION = 0.25, 0.08
 """Shares of a drawn column's budget: for its own counts, and for each choice of a feature."""
-_SERIES, _LENGTH, _GAP, _TIME, _TARGET = 0.25, 0.02, 0.3, 0.1, 4.0
+_SERIES, _LENGTH, _GAP, _TIME, _TARGET = 0.25, 0.02, 0.3, 0.1, 3.0
 """Weights in the budget, where a drawn column has 1."""
 _BINS, _FEW_BINS, _TIME_BINS = 14, 5, 24
 _MOST_CELLS, _LEAST_DEVIATION = 20_000, 0.1
@@ -37,9 +37,11 @@ class Network(NamedTuple):
     """For each series, the chance of each series in the row before, or of no row."""
     conditionals: list[Conditional]
     """That of the gap, and then those of the drawn columns."""
+    rates: Floats
+    """If the target is drawn here, the chances of its bins at each position."""
 
     def to_state(self) -> ArrayState:
-        state: ArrayState = {"transitions": self.transitions}
+        state: ArrayState = {"transitions": self.transitions, "rates": self.rates}
         state |= {f"groups.{k}": groups for k, groups in enumerate(self.groups)}
         state |= {f"within.{k}": within for k, within in enumerate(self.within)}
         for k, (column, parents, chances) in enumerate(self.conditionals):
@@ -54,16 +56,41 @@ class Network(NamedTuple):
             [state[f"within.{k}"] for k in range(len(steps.drawn))],
             state["transitions"],
             [Conditional(a[-1], tuple(a[:-1]), state[f"chances.{k}"]) for k, a in enumerate(axes)],
+            state["rates"],
         )
 
-    def bins_of(self, turn: int, codes: Codes, rows: Ints, random: np.random.Generator) -> Ints:
+    def bins_of(
+        self,
+        turn: int,
+        codes: Codes,
+        rows: Ints,
+        random: np.random.Generator,
+        is_target: bool = False,
+    ) -> Ints:
         """Draw one conditional's bins for these rows, given their features."""
         _, parents, chances = self.conditionals[turn]
         lines = np.zeros(len(rows), np.int64)
         for parent in parents:
             groups = self.groups[parent]
             lines = lines * (groups.max() + 1) + groups[codes[parent, rows]]
-        return drawn(chances, lines, random)
+        if not is_target:
+            return drawn(chances, lines, random)
+        own = _with_rates(chances[lines], codes[features.POSITION, rows], self.rates)
+        return drawn(own, np.arange(len(rows)), random)
+
+
+def _with_rates(chances: Floats, positions: Codes, rates: Floats) -> Floats:
+    """Each row's chances, scaled until their mean at each position is the measured one.
+
+    The samples' features are not spread quite as the real ones, which would shift the rate.
+    """
+    for position in np.unique(positions):
+        own = chances[positions == position] + 1e-12
+        for _ in range(_RAKING_ROUNDS):
+            own *= rates[position] / own.mean(0) + 1e-12
+            own /= own.sum(1, keepdims=True)
+        chances[positions == position] = own
+    return chances
 
 
 def drawn(chances: Floats, lines: Ints, random: np.random.Generator) -> Ints:
@@ -88,9 +115,14 @@ class Learner:
     def learn(self, parents: Floats) -> Network:
         """`parents` are extended rows that the model has drawn."""
         steps, table = self.steps, self.steps.child.table
-        target, grid = steps.layout.tree.target, time_grid(table)
-        weights = [_TARGET if target == (steps.index, c.name) else 1.0 for c in steps.drawn]
-        others = _LENGTH + _SERIES * bool(table.series) + (_GAP + _TIME) * bool(grid)
+        target, grid = steps.target, time_grid(table)
+        weights = [_TARGET if k == target else 1.0 for k in range(len(steps.drawn))]
+        others = (
+            _TARGET * (target is not None)
+            + _LENGTH
+            + _SERIES * bool(table.series)
+            + (_GAP + _TIME) * bool(grid)
+        )
         unit = self.share / max(sum(weights) + others, 1)
         self._bin_parents(parents)
         self._bin_lengths(_LENGTH * unit)
@@ -114,8 +146,14 @@ class Learner:
             self._conditional(steps.first_drawn + k, own.counts, self._sources(k), w * unit)
             for k, (own, w) in enumerate(zip(binned, weights, strict=True))
         ]
+        rates = np.zeros((0, 0))
+        if target is not None:
+            counts, deviation = self._counts(
+                (features.POSITION, steps.first_drawn + target), _TARGET * unit
+            )
+            rates = _chances(counts, binned[target].counts, deviation)
         within = [own.within for own in binned]
-        return Network(self._groups, within, transitions, [gaps, *conditionals])
+        return Network(self._groups, within, transitions, [gaps, *conditionals], rates)
 
     def _sources(self, k: int) -> list[list[int]]:
         """For each feature that a drawn column may depend on, those among which it is chosen."""
@@ -128,8 +166,7 @@ class Learner:
             return [[features.FIRST_REGION], allowed]
         if 0 <= k - 2 * has_trace < len(steps.measured):
             return [[features.SERIES_LENGTH], [features.TIME, earlier], [earlier], allowed]
-        is_target = steps.layout.tree.target == (steps.index, steps.drawn[k].name)
-        return [[features.POSITION] if is_target else [*allowed, earlier], [*allowed, earlier]]
+        return [[*allowed, earlier]] * 2
 
     def _counts(self, columns: tuple[int, ...], share: float) -> tuple[Floats, float]:
         deviation = max(self.marginals.deviation(share), _LEAST_DEVIATION)
