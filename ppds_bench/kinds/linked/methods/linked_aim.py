@@ -27,7 +27,7 @@ from ppds_bench.kinds.tables.schema import TableSchema
 from ppds_bench.privacy.counting_handle import CountingHandle
 from ppds_bench.privacy.plan import Plan, Release
 
-_PEOPLE_PER_ROW, _NEARLY_ALL = 2000, 0.998
+_PEOPLE_PER_ROW, _NEARLY_ALL = 1500, 0.998
 """Clipping shifts rates, so one more row counts in full for so many people per unit of noise."""
 _WIDE_SUMMARY = 20
 """A summary of about so many columns gets all of `root_share`."""

@@ -21,7 +21,7 @@ from ppds_bench.privacy.marginals import Marginals
 
 _COLUMNS, _SELECTION = 0.25, 0.08
 """Shares of a drawn column's budget: for its own counts, and for each choice of a feature."""
-_SERIES, _LENGTH, _GAP, _TIME, _TARGET = 0.25, 0.02, 0.3, 0.1, 3.0
+_SERIES, _LENGTH, _GAP, _TIME, _TARGET, _RATES = 0.25, 0.02, 0.3, 0.1, 3.0, 9.0
 """Weights in the budget, where a drawn column has 1."""
 _BINS, _FEW_BINS, _TIME_BINS = 14, 5, 24
 _MOST_CELLS, _LEAST_DEVIATION = 20_000, 0.1
@@ -118,7 +118,7 @@ class Learner:
         target, grid = steps.target, time_grid(table)
         weights = [_TARGET if k == target else 1.0 for k in range(len(steps.drawn))]
         others = (
-            _TARGET * (target is not None)
+            _RATES * (target is not None)
             + _LENGTH
             + _SERIES * bool(table.series)
             + (_GAP + _TIME) * bool(grid)
@@ -149,7 +149,7 @@ class Learner:
         rates = np.zeros((0, 0))
         if target is not None:
             counts, deviation = self._counts(
-                (features.POSITION, steps.first_drawn + target), _TARGET * unit
+                (features.POSITION, steps.first_drawn + target), _RATES * unit
             )
             rates = _chances(counts, binned[target].counts, deviation)
         within = [own.within for own in binned]
