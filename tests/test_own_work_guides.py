@@ -10,6 +10,9 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import own_people
+import own_trials
+import pandas as pd
 import pytest
 import torch
 from own_data import as_folder, scans
@@ -52,8 +55,9 @@ def follow(ppds, tmp_path, monkeypatch):
             elif language == "sh":
                 for line in block.splitlines():
                     if "RUN" in line:
+                        seen.update([] if "status" in seen else [command("ppds", "status")])
                         line = line.replace("RUN", re.search(r"\b[0-9a-f]{16}", seen["status"])[0])
-                    seen.update([command(*shlex.split(line))])
+                    seen.update([command(*shlex.split(line, comments=True))])
             else:
                 seen[language] = block
         return seen
@@ -248,3 +252,30 @@ def test_python(follow):
 def test_own_simulator(follow):
     seen = follow("methods/sim_pe.md")
     assert "simulated spots" in seen["run"]
+
+
+def test_trial(follow, monkeypatch):
+    monkeypatch.setitem(SMALLER, "run", "profile=smoke metrics=[] --jobs 1")
+    rows = pd.DataFrame(own_trials.values(2139)[:, [0, 2, 3]], columns=["treat", "days", "cens"])
+    rows.astype(int).assign(pidnum=range(2139)).to_csv("trial.csv", index=False)
+    schema = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/trial.md").read_text("utf-8"), re.DOTALL)
+    Path("schema.yaml").write_text(schema[1], "utf-8")
+    seen = follow("trial.md")
+    assert "times as wide" in seen["budget"]
+    ratio = re.search(
+        r"(0\.\d+) \(.*hazard ratio", seen["analyse"].rpartition("survival")[2].replace("-0.", "-")
+    )
+    assert float(ratio[1]) == pytest.approx(np.exp(-0.7), abs=0.15)
+
+
+def test_linked(follow, monkeypatch):
+    monkeypatch.setitem(SMALLER, "run", "profile=smoke metrics=[] --jobs 1")
+    tables = own_people.study(3000)
+    tables["events"] = tables["events"].rename(columns={"person": "id"})
+    own_people.saved(Path("study"), tables)
+    stays = tables["labs"].rename(columns={"id": "patient", "day": "admitted"})
+    stays.to_csv("stays.csv", index=False)
+    follow("linked.md")
+    assert own_people.loaded(Path("release/samples")).keys() == tables.keys()
+    assert len(own_people.loaded(Path("more"))["people"]) == 50_000
+    assert Path("more.sqlite").is_file()

@@ -20,7 +20,7 @@ settings:
   distortion: 2.0   # strength of the warps that make 3,570 fonts of 21, or 0 for those alone
 
 profiles:
-  paper: {population: 60000, lookahead: 8, images: 60000}
+  paper: {population: 60000, lookahead: 8, images: 60000, distortion: 0.0}
   smoke: {rounds: 2, population: 24, lookahead: 1, images: 24}
 
 cite: |

@@ -151,7 +151,9 @@ def _plain(home: Path, count: int, others: Sequence[str]) -> Path:
 
 
 def _two_classes(home: Path, first: int, second: int) -> Path:
-    return _write(home, [_HEADER, *["a,300,x"] * first, *["b,300,x"] * second])
+    """The other columns vary, since a constant one would be left out with a warning."""
+    others = [line.partition(",")[2] for line in _lines(first + second)]
+    return _write(home, [_HEADER, *(f"{'ab'[k >= first]},{rest}" for k, rest in enumerate(others))])
 
 
 def _stray_quote(folder: Path, count: int) -> tuple[Path, Path, Path]:
