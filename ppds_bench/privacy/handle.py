@@ -41,11 +41,10 @@ class PrivateData(CountingHandle):
         if isinstance(records, SampledRecords) and not ledger.budget.plan.raw_access:
             raise PrivacyError("Records that do not fit into memory can only be counted.")
         super().__init__(records, schema, ledger)
-        self._values = x = records.x
         if schema.ONLY_VIEWS:
             # Each line would count as a unit, so the mechanisms on tensors get none of them.
-            records = Records(x[:0])
-            self._values = x = records.x
+            records = Records(records.x[:0])
+        self._values = x = records.x
         if self._coded:
             x = self._coded.codes.T.astype(np.int64, order="C")
         self._x, self._y = ledger.stream.to_device(x), ledger.stream.to_device(records.y)

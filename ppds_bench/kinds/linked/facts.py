@@ -38,19 +38,16 @@ class LinkedFacts(Facts):
             unknown = [name for owner, name in self.undeclared if owner == table.name]
             declared = (column for column in table.columns if column.name not in unknown)
             tables.append(replace(table, columns=(*declared, *map(placeholder_column, unknown))))
-        if "constant" in hidden:
+        tree, undeclared = self.tree, self.undeclared
+        if "constant" in hidden:  # Every column then counts as the child's.
             root, child = tables
             columns = sorted((*root.columns, *child.columns), key=lambda column: column.name)
             tables = [replace(root, columns=()), replace(child, columns=tuple(columns))]
-        tree, undeclared = (
-            self.tree,
-            tuple((tables[-1].name, n) for _, n in sorted(self.undeclared)),
-        )
+            undeclared = tuple(sorted((child.name, name) for _, name in undeclared))
         if "columns" in hidden or "constant" in hidden:
             names = (name for table in tables for name in table.names)
             header = (tables[0].key or "", *names) if tree.header else ()
             tree = Tree(tuple(map(_bare, tables)), None, tree.analyses, header)
-        undeclared = tuple(sorted(undeclared)) if "constant" in hidden else self.undeclared
         public = replace(super().public_part(), left_out=(), undeclared=undeclared)
         return replace(public, tree=tree, shape=shape_of(tree.tables))
 

@@ -58,6 +58,12 @@ class Steps:
         drawn += [summaries.score_column("residual", columns[k].missing) for k in self.measured]
         return drawn + [columns[place] for place in self.plain]
 
+    @property
+    def residuals(self) -> range:
+        """The places of the measurements' distances among the drawn columns."""
+        end = len(self.drawn) - len(self.plain)
+        return range(end - len(self.measured), end)
+
     @cached_property
     def target(self) -> int | None:
         """Its place among the drawn columns, if it is one of the plain ones."""

@@ -135,8 +135,10 @@ def _is_valid(tree: Tree, view: object) -> bool:
             return False
         if not all(_suit(view.scales[index], tree.tables[index]) for index in children):
             return False
-    if isinstance(view, Root | Scores):
-        shapes = {np.shape(array) for array in view.numbers} if isinstance(view, Scores) else {(0,)}
+    if isinstance(view, Root):
+        return True
+    if isinstance(view, Scores):
+        shapes = {np.shape(array) for array in view.numbers}
         return len(shapes) == 1 and len(shapes.pop()) == 1
     if not isinstance(view, Totals | Columns | Squares | Features):
         return False

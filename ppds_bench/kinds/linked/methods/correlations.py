@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ppds_bench.core.arrays import Floats, Floats32
-from ppds_bench.core.influence import Design, Products, bounded, evaluated
+from ppds_bench.core.influence import Design, Products, bounded, clipped, evaluated
 from ppds_bench.core.interfaces.method import ArrayState
 from ppds_bench.kinds.linked import views
 from ppds_bench.kinds.linked.summaries import Layout, cells_of_totals
@@ -19,7 +19,7 @@ from ppds_bench.privacy.counting_handle import CountingHandle
 
 RELEASE = "correlations"
 _MOST_NUMBERS, _LEAST_SHARE, _UNCLIPPED = 21, 0.03, 0.85
-"""The second is the share of the people that a category needs, or that must differ in a number."""
+"""The second is the share of the people in whom a number must differ from its median."""
 _USUAL_ERROR, _LEAST_RIDGE, _STEPS = 0.15, 0.01, 80
 """The first is that of one of AIM's correlations, against which the noise is weighed."""
 _LARGEST_GAP, _LEAST_EFFECTIVE = 0.55, 0.25
@@ -91,15 +91,15 @@ def measure(data: CountingHandle, layout: Layout, drawn: Floats) -> Correction:
     numbers = _numbers(layout, drawn)
     count, size = len(numbers.places), max(data.schema.size, 1)
     products = _products_of(count)
-    norms = np.linalg.norm(evaluated([products], numbers.of(drawn).T), axis=0)
-    bound = max(float(np.quantile(norms, _UNCLIPPED)), 1.0)
+    unclipped = evaluated([products], numbers.of(drawn).T)
+    bound = max(float(np.quantile(np.linalg.norm(unclipped, axis=0), _UNCLIPPED)), 1.0)
     queries = data.view(views.Scores(dict(layout.scales), numbers)).regressions(
         RELEASE, range(count)
     )
     wanted = queries.noised_sum([products], bound, 1.0) / size
     noise = bound * data.budget.multipliers[RELEASE] / size
     ridge = max((noise / _USUAL_ERROR) ** 2, _LEAST_RIDGE)
-    vectors = Correction(numbers, bound, wanted)._products(drawn)
+    vectors = clipped(unclipped, bound)
     is_near = np.abs(wanted - vectors.mean(1)) < _LARGEST_GAP
     slopes = np.zeros(len(wanted))
     slopes[is_near] = _slopes(vectors[is_near].astype(np.float32), wanted[is_near], ridge)
@@ -146,12 +146,11 @@ def _numbers(layout: Layout, drawn: Floats) -> views.Numbers:
         counts = [columns.index(column) for column in summary.counts]
         chosen.append((counts[drawn[:, counts].sum(0).argmax()], np.nan))
     for place in range(own):
-        shares = (
-            np.bincount(np.nan_to_num(drawn[:, place]).astype(int))
-            if not columns[place].ordered
-            else None
-        )
-        chosen.append((place, np.nan if shares is None else float(shares.argmax())))
+        if columns[place].ordered:
+            chosen.append((place, np.nan))
+        else:
+            counts_of_categories = np.bincount(np.nan_to_num(drawn[:, place]).astype(int))
+            chosen.append((place, float(counts_of_categories.argmax())))
     chosen += [(columns.index(column), 0.0) for column in events]
     places, values = np.array(chosen).T
     raw = views.Numbers(places.astype(np.int64), values, 0 * values, 0 * values).raw(drawn)

@@ -164,7 +164,7 @@ class Learner:
             allowed = [f for f in allowed if f not in (steps.first_drawn, steps.first_drawn + 1)]
         if has_trace and k == 1:
             return [[features.FIRST_REGION], allowed]
-        if 0 <= k - 2 * has_trace < len(steps.measured):
+        if k in steps.residuals:
             return [[features.SERIES_LENGTH], [features.TIME, earlier], [earlier], allowed]
         return [[*allowed, earlier]] * 2
 
@@ -180,7 +180,7 @@ class Learner:
         """Its earlier value gets fewer bins, from the same counts."""
         grid, feature = typed(self.steps.drawn[k]), self.steps.first_drawn + k
         noised, deviation = self._counts((feature,), share)
-        if 0 <= k - 2 * bool(self.steps.child.table.trace) < len(self.steps.measured):
+        if k in self.steps.residuals:
             noised[~grid.apart] = denoised(noised[~grid.apart], deviation)
             own = bins.binned(grid, noised, deviation, _BINS, keep_rare=False)
             chances = noised.clip(0) + 1e-9
