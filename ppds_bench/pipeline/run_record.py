@@ -18,6 +18,8 @@ from ppds_bench.pipeline.scoring import selection
 from ppds_bench.store import run_table
 from ppds_bench.store.formats import RUNS, SAMPLES, StoredRun, StoredSamples
 
+_IN_REPORTS = ("picture", "examples")
+"""The previews that are copied to the run, as a report may read a store that keeps only runs."""
 _FOREST_PLOT = "forest_plot.png"
 
 
@@ -46,8 +48,9 @@ def commit(
     record["files"] = _files(run, key, fitted, sampled, [*pictures, *plots])
     if logs:
         record["files"]["log"] = f"runs/{key}/log.txt"
-    if sheet := run.config.kind.writer.previews.get("picture"):
-        pictures[sheet] = run.store.folder(SAMPLES, sampled["id"]) / sheet
+    for name, file in run.config.kind.writer.previews.items():
+        if name in _IN_REPORTS:
+            pictures[file] = run.store.folder(SAMPLES, sampled["id"]) / file
 
     def write(out: Path) -> Json:
         (out / "table.csv").write_text(run_table.as_csv(record), encoding="utf-8", newline="")
@@ -128,8 +131,7 @@ def _files(
         "table_markdown": f"runs/{key}/table.md",
     }
     for name, file in run.config.kind.writer.previews.items():
-        # A report needs the picture, even from a store that keeps only the runs.
-        folder = f"runs/{key}" if name == "picture" else f"samples/{sampled['id']}"
+        folder = f"runs/{key}" if name in _IN_REPORTS else f"samples/{sampled['id']}"
         files[name] = f"{folder}/{file}"
     files["samples"] = f"samples/{sampled['id']}/samples.npz"
     for name in pictures:

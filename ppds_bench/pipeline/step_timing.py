@@ -10,6 +10,7 @@ from torch import Tensor
 from ppds_bench.config import RunConfig, made_up_images
 from ppds_bench.core import Records, Schema, devices
 from ppds_bench.core.interfaces.method import Method
+from ppds_bench.core.public_models import PublicModel
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.ledger import Ledger
 from ppds_bench.privacy.plan import Budget
@@ -40,6 +41,9 @@ class _LastSteps:
 
     def public_images(self, names: Sequence[str]) -> tuple[str, Tensor] | None:
         return made_up_images.public_images(names)
+
+    def uses_models(self, *models: PublicModel) -> None:
+        """There is no receipt."""
 
     def pretrained(self, source: str, weights: Iterable[Tensor]) -> None:
         """There is no receipt."""

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ppds_bench.core import JobError, public_data
+from ppds_bench.core import JobError, public_data, public_models
 from ppds_bench.core.interfaces.method import PublicImages
 from ppds_bench.core.progress import Progress
 from ppds_bench.privacy.handle import PrivateData, restore_secret_state, secret_state
@@ -75,6 +75,9 @@ class TrainingContext:
         content = b"".join(weight.detach().cpu().numpy().tobytes() for weight in weights)
         digest = hashlib.sha256(content).hexdigest()[:16]
         self.receipt["pretrained"] = {"source": source, "weights": digest}
+
+    def uses_models(self, *models: public_models.PublicModel) -> None:
+        self.receipt["pretrained"] = public_models.receipt(*models)
 
     def steps(self, total: int, **parts: Any) -> Iterator[int]:
         if self._in_loop:

@@ -1,21 +1,25 @@
-"""The pictures that runs have stored, and which of them may be shown."""
+"""The pictures and examples that runs have stored, and which of them may be shown."""
 
 import io
+import json
 from collections.abc import Callable
 from pathlib import Path
 
 from PIL import Image
 
+from ppds_bench.core import Json
 from ppds_bench.report.rows import Row
 from ppds_bench.report.runs import RunResult
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import RUNS
 
 MAX_PICTURE_SIDE = 1200
+EXAMPLES = "examples"
+"""The name of the file with a few samples to read or hear."""
 _TRIED = 10
 """The runs of a row in which a picture is looked for."""
 ReadPicture = Callable[[RunResult, str], bytes | None]
-"""Returns the PNG file that a run's `files` has under a name, or None if it is missing."""
+"""Returns the file that a run's `files` has under a name, or None if it is missing."""
 
 
 def reader(user: Store, committed: Store) -> ReadPicture:
@@ -27,6 +31,12 @@ def stored(row: Row, name: str, read: ReadPicture) -> bytes | None:
     """Return the picture called `name` from the first of the row's runs that has it."""
     runs = sorted((r for r in row.runs if name in r.files), key=lambda r: (r.seed, r.repeat))
     return next(filter(None, (read(run, name) for run in runs[:_TRIED])), None)
+
+
+def examples(row: Row, read: ReadPicture) -> list[Json]:
+    """Return a few of the row's samples, each with a `label`, a `text` and a base-64 `sound`."""
+    content = None if withheld(row) else stored(row, EXAMPLES, read)
+    return json.loads(content)["examples"] if content else []
 
 
 def withheld(row: Row) -> str:
@@ -46,6 +56,8 @@ def _picture(store: Store, run: RunResult, name: str) -> bytes | None:
         return None
     try:
         content = path.read_bytes()
+        if name == EXAMPLES:
+            return content
         image = Image.open(io.BytesIO(content), formats=["PNG"])
         if max(image.size) <= MAX_PICTURE_SIDE:
             return content

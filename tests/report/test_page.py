@@ -1,13 +1,16 @@
 """The page in a real browser, at a desktop's width and at a phone's."""
 
 import csv
+import io
 import shutil
+import wave
 
 import pytest
 from command_line import RUNNER
 from report_records import NAMES, awkward, compiled, run, save, value
 
 from ppds_bench.cli import app
+from ppds_bench.data import examples
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="no chromium")
 DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 700}
@@ -232,3 +235,30 @@ def test_by_keyboard(visit):
     press("Escape")
     assert page.locator("dialog").is_hidden()
     assert press("Shift+Tab", "Enter", "Tab") == "Fashion-MNIST, profile fast"
+
+
+def test_examples_can_be_read_and_heard_unless_they_may_copy_private_records(browser, tmp_path):
+    with wave.open(sound := io.BytesIO(), "wb") as file:
+        file.setparams((1, 2, 8000, 0, "NONE", ""))
+        file.writeframes(bytes(2 * 4000))
+    shown = [examples.Example(NAMES[4], NAMES[3]), examples.Example("two", sound=sound.getvalue())]
+    public, leaky = run(), run("dpgen", guarantee="none", dataset="mine", digest="ab")
+    for record, samples in (public, shown), (leaky, [examples.Example("a", "my own words")]):
+        record["files"]["examples"] = f"runs/{record['id']}/examples.json"
+        save(tmp_path / "store", record)
+        examples.write(samples, tmp_path / "store" / record["files"]["examples"])
+    words = ["--no-committed", "--store", str(tmp_path / "store"), "--out", str(tmp_path / "out")]
+    assert RUNNER.invoke(app, ["report", *words], catch_exceptions=False).exit_code == 0
+    page = browser.new_page()
+    page.goto((tmp_path / "out" / "index.html").as_uri())
+    assert page.locator(".examples dt").all_inner_texts() == [NAMES[4], "two"]
+    assert page.locator(".examples dd").first.inner_text() == NAMES[3]
+    assert "my own words" not in page.content()
+    seconds = """player => new Promise((loaded, failed) => {
+        player.onloadedmetadata = () => loaded(player.duration);
+        player.onerror = failed;
+        player.preload = "auto";
+        player.load();
+    })"""
+    assert page.locator("audio").evaluate(seconds) == 0.5
+    page.context.close()

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import torch
     from torch import Tensor
 
+    from ppds_bench.core.public_models import PublicModel
     from ppds_bench.privacy.counting_handle import CountingHandle
     from ppds_bench.privacy.handle import PrivateData
     from ppds_bench.privacy.plan import Plan
@@ -54,6 +55,9 @@ class Fit(Protocol):
 
     def pretrained(self, source: str, weights: Iterable[Tensor]) -> None:
         """Say that the fit starts from weights that learnt from public data."""
+
+    def uses_models(self, *models: PublicModel) -> None:
+        """Name every pretrained model that the fit or its sampling uses, for the receipt."""
 
 
 class Method(Protocol):

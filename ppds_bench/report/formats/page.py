@@ -45,6 +45,12 @@ class Picture(NamedTuple):
     about: LineFilters
 
 
+class Examples(NamedTuple):
+    samples: list[Json]
+    caption: str
+    about: LineFilters
+
+
 class _Filters:
     """What readers can filter by. Each choice has a token, such as m3 for the fourth method."""
 
@@ -67,15 +73,24 @@ def _whose(row: Row) -> str:
     return f"{row.name}, {row.variant.budget.label}"
 
 
+def _grid_rows(section: Section) -> list[Row]:
+    """Return the row that stands for each method and budget."""
+    rows = [rows.get(budget) for rows in section.grid.values() for budget in section.grid_budgets]
+    return [row for row in rows if row and row.runs and row.shown]
+
+
 def _sheets(section: Section, read: ReadPicture) -> list[Picture]:
     """Return a picture of the samples of each method and budget."""
-    found = []
-    for rows in section.grid.values():
-        for budget in section.grid_budgets:
-            row = rows.get(budget)
-            if row and row.runs and row.shown and (sheet := _sheet(section, row, read)):
-                found.append(sheet)
-    return found
+    return [sheet for row in _grid_rows(section) if (sheet := _sheet(section, row, read))]
+
+
+def _examples(section: Section, read: ReadPicture) -> list[Examples]:
+    """Return a few samples to read or hear, of each method and budget."""
+    return [
+        Examples(samples, f"{_whose(row)}: {row.variant.guarantee}; {row.setting}", about(row))
+        for row in _grid_rows(section)
+        if (samples := pictures.examples(row, read))
+    ]
 
 
 def _sheet(section: Section, row: Row, read: ReadPicture) -> Picture | None:
@@ -179,6 +194,7 @@ def as_html(document: Document, layouts: Mapping[str, Layout], read: ReadPicture
         cells=_cells,
         downloads=lambda table: _downloads(table, layouts[table.name]),
         sheets=lambda section: _sheets(section, read),
+        examples=lambda section: _examples(section, read),
         plots=lambda section: _plots(section, read),
         receipts=_receipts,
         releases=evidence.releases,
