@@ -40,6 +40,7 @@ def _summary(part_type: PartType, name: str, config_dir: Path | None) -> str:
         return f"Broken. {error}"
     if name in registry.built_in(part_type):
         kinds = [kind for kind in fields["takes"] if kind in registry.built_in("kind")]
+        kinds = [kind for kind in kinds if not registry.methods_of(kind)] or kinds
         takes = "" if kinds == [registry.default_kind()] else f" ({' or '.join(kinds)})"
         summary = str(fields.get("summary", ""))
         return summary if part_type in ("metric", "kind") else summary + takes

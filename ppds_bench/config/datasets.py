@@ -121,6 +121,7 @@ def detected_kind(
     """
     if not path:
         return kinds[0]
+    unit = settings.get("unit")
     for kind in kinds:
         is_only_taker = list(takes) == [kind.name]
         if kind.builds_on and (is_only_taker or set(_given(kind, settings)) - _shared(kind, kinds)):
@@ -131,11 +132,14 @@ def detected_kind(
     for kind in reversed(kinds):
         if kind.reader.owns(path):
             return kind
+    for kind in kinds:
+        if kind.builds_on and kind.name in takes and kind.reader.resembles(path, unit):
+            return kind
     for kind in reversed(kinds):
         if not kind.builds_on and (_given(kind, settings) or list(takes) == [kind.name]):
             return kind
     for kind in kinds:
-        if kind.name in takes and kind.reader.resembles(path, settings.get("unit")):
+        if kind.name in takes and kind.reader.resembles(path, unit):
             return kind
     return kinds[0]
 

@@ -32,7 +32,7 @@ def fill_for_large_records(method: Json, given: Json, found: ResolvedDataset) ->
     schema, facts = found.dataset.schema, found.dataset.facts
     if facts and found.dataset.private:  # Settings are published, so no record may choose them.
         schema = facts.public_part().schema
-    if max(schema.shape, default=0) > large["above"]:
+    if max(found.dataset.kind.modelled_schema(schema).shape, default=0) > large["above"]:
         settings = large["settings"].items()
         method["settings"] |= {k: v for k, v in settings if f"method.{k}" not in given}
 

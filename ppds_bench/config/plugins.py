@@ -70,7 +70,10 @@ def config_fields(
         read = {"method": _method, "dataset": _dataset, "kind": _kind}.get(part_type, _function)
         fields = read(entry)
         takes = fields.get("takes") or [registry.default_kind()]
-        return fields | {"takes": [match(each, kinds, "kind of data") for each in takes]}
+        takes = [match(each, kinds, "kind of data") for each in takes]
+        if part_type == "method" and "command" not in fields:  # A program reads the files itself.
+            takes += [k for k in kinds if k not in takes and registry.methods_of(k) in takes]
+        return fields | {"takes": takes}
     except UsageError as error:
         problem = str(error)
     except pydantic.ValidationError as errors:

@@ -46,8 +46,11 @@ class Entry:
         """Whether a built-in works on this kind of data.
 
         Its file lists its kinds under `takes`, or says `all`. Without that key it takes the
-        default kind, and each kind for which the file has a section.
+        default kind, and each kind for which the file has a section. A method also takes each kind
+        whose own file names one of those under `methods_of`.
         """
+        if self.part_type == "method" and (base := methods_of(kind)) and self.takes(base):
+            return True
         if "takes" in self.fields:
             return self.fields["takes"] == "all" or kind in self.fields["takes"]
         return kind == default_kind() or kind in self.fields
@@ -55,6 +58,12 @@ class Entry:
     def for_kind(self, kind: str) -> Json:
         """A built-in's fields for this kind of data."""
         return self.fields | self.fields.get(kind, {})
+
+
+def methods_of(kind: str) -> str | None:
+    """The other kind of data whose methods work on this kind's `modelled_records`, if any."""
+    entry = built_in("kind").get(kind)
+    return entry.fields.get("methods_of") if entry else None
 
 
 def default_kind() -> str:

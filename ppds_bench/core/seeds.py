@@ -2,7 +2,7 @@
 
 import numpy as np
 
-_STREAMS = ("fit", "sample", "warp", "resnet", "dropout", "attack", "calibration")
+_STREAMS = ("fit", "sample", "warp", "resnet", "dropout", "attack", "calibration", "vocoder")
 GENERATOR_SEEDS = 2**62
 """A NumPy generator's seed is drawn below this."""
 

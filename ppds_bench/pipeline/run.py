@@ -164,7 +164,8 @@ class Run:
         if self.config.dataset.private and (
             fetch := getattr(self.config.method.build(), "fetch", None)
         ):
-            fetch(self.accounting.public_config.schema, self.public_images)
+            schema = self.config.kind.modelled_schema(self.accounting.public_config.schema)
+            fetch(schema, self.public_images)
         if self.config.fit and not is_array_method(self.method):
             from ppds_bench.pipeline import fit
 

@@ -84,9 +84,10 @@ def faster(method: Method, config: RunConfig, gpu: torch.device) -> torch.device
 
     Small networks launch many tiny kernels, which a CPU may well finish sooner.
     """
-    cpu, schema, profile = torch.device("cpu"), config.schema, config.profile
+    cpu, profile = torch.device("cpu"), config.profile
     if profile != "fast":  # A `paper` step can take a CPU minutes, and `smoke` ends too soon.
         return gpu if profile == "paper" else cpu
+    schema = config.kind.modelled_schema(config.schema)
     records = config.kind.made_up.records(schema)
     on_gpu, on_cpu = (measure(method, schema, records, device).seconds for device in (gpu, cpu))
     return gpu if _LEAD * on_gpu < on_cpu else cpu

@@ -5,44 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ppds_bench.data.user_data import Rows
+from ppds_bench.kinds.images.class_counts import ClassCounts
 from ppds_bench.kinds.images.image_statistics import DEFAULT_SIDE, KINDS, RANGES
 from ppds_bench.kinds.images.user_images import ImageUnits
 
-LABELS_PER_PERSON = 10
 Votes = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
-class ExactHistograms:
+class ExactHistograms(ClassCounts):
     """Histograms in which each unit spreads a weight of at most 1, by its records alone."""
 
     part: ImageUnits
-    rows: Rows
-
-    @property
-    def units(self) -> int:
-        return round(self.part.weights(self.rows).sum())
-
-    def classes(self, *, capped: bool = False) -> dict[str, float]:
-        """The weight of each label. With `capped`, only a person's first few labels count."""
-        part, rows = self.part, self.rows
-        if capped and part.has_people:
-            units = part.units(rows)
-            _, first, pair = np.unique(
-                np.c_[units, part.labels[rows]], axis=0, return_index=True, return_inverse=True
-            )
-            seen = np.cumsum(np.isin(np.arange(len(rows)), first))
-            rank: Rows = seen - seen[np.searchsorted(units, units)]
-            rows = rows[rank[first[pair]] < LABELS_PER_PERSON]
-        counts = np.bincount(part.labels[rows], part.weights(rows), len(part.names))
-        return {name: float(n) for name, n in zip(part.names, counts, strict=True) if n}
-
-    def holders(self) -> dict[str, int]:
-        """How many units have each label."""
-        pairs = np.unique(np.c_[self.part.units(self.rows), self.part.labels[self.rows]], axis=0)
-        counts = np.bincount(pairs[:, 1], minlength=len(self.part.names))
-        return {name: int(n) for name, n in zip(self.part.names, counts, strict=True) if n}
 
     def kinds(self) -> dict[str, float]:
         return dict(zip(KINDS, self._votes(self.part.survey.kinds, len(KINDS)), strict=True))

@@ -1,15 +1,15 @@
 """Facts about a user's images, read without noise: for public data, checks and the terminal."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 import numpy as np
 
 from ppds_bench.core import UsageError
 from ppds_bench.core.errors import refuse
 from ppds_bench.core.facts import Origin
-from ppds_bench.core.names import in_order
+from ppds_bench.kinds.images.class_counts import exact_classes, exact_size
 from ppds_bench.kinds.images.exact_histograms import ExactHistograms, sides_of
-from ppds_bench.kinds.images.facts import PLACEHOLDER_CLASSES, ImageFacts, ImageOptions, Range
+from ppds_bench.kinds.images.facts import ImageFacts, ImageOptions, Range
 from ppds_bench.kinds.images.image_statistics import (
     DEFAULT_SIDE,
     KINDS,
@@ -18,9 +18,8 @@ from ppds_bench.kinds.images.image_statistics import (
     USUAL,
     ImageStatistics,
 )
-from ppds_bench.kinds.images.readers import labels
 from ppds_bench.kinds.images.readers.arrays import DIMMEST_WHITE
-from ppds_bench.kinds.images.user_images import MAX_CLASSES, ImageUnits, UserImages
+from ppds_bench.kinds.images.user_images import ImageUnits, UserImages
 
 MAX_SIDE = 256
 MAX_VALUES = 2**31
@@ -42,7 +41,7 @@ def exact_facts(
     """
     part, origins = data.train, origins_of(data.train.survey, reading)
     tallies = ExactHistograms(part, part.among(part.rows, reading.classes))
-    classes = _classes(data, reading, private, report)
+    classes = exact_classes(data, reading, private, report, "images")
     stray = max(STRAY_SHARE * tallies.units, 1) if private else 0
     images = part.survey.found.images
     if isinstance(images, list):
@@ -56,17 +55,12 @@ def exact_facts(
         most_sides = (DEFAULT_SIDE, DEFAULT_SIDE) if origins["sides"] == "read" else shape[1:]
         largest = (3 if origins["colour"] == "read" else channels, *most_sides)
     _check_size(len(part.rows), largest)
-    units = reading.count or ExactHistograms(part, part.among(part.rows, classes)).units
-    size = round(units * data.training_share(reading))
-    if size < len(classes):
-        problem = f"That leaves {size} to train on, for {len(classes)} classes."
-        tell = refuse if reading.count and reading.classes else report
-        tell(f"{problem} Lower data.test_share, or add images.")
+    size = exact_size(data, reading, classes, report, "images")
     ranges = ranges_of(tallies, reading.range, stray, report)
     return ImageFacts(
         classes=classes,
         shape=shape,
-        size=max(size, 1),
+        size=size,
         ranges=tuple(ranges.items()),
         origins=tuple(origins.items()),
     )
@@ -123,42 +117,6 @@ def ranges_of(
                 "what black and white are. Declare them: data.range=[BLACK,WHITE], such as [0,255]."
             )
     return ranges
-
-
-def _classes(
-    data: UserImages, options: ImageOptions, private: bool, report: Callable[[str], None]
-) -> tuple[str, ...]:
-    held = ExactHistograms(data.train, data.train.rows).holders()
-    if options.classes and not 2 <= len(options.classes) <= MAX_CLASSES:
-        raise UsageError(f"data.classes must name 2 to {MAX_CLASSES:,} classes.")
-    # A label that only one unit has could never be kept, and must not be declared.
-    fewest = 2 if private else 1
-    classes = options.classes or in_order(name for name, n in held.items() if n >= fewest)
-    if len(held) > MAX_CLASSES and not options.classes:
-        report(
-            f"ppds takes up to {MAX_CLASSES:,} classes, and the data has {len(held):,}. "
-            "Check its labels."
-        )
-    labels.check([*held, *(data.test.names if data.test else ())], options.classes)
-    if data.test and not options.classes:
-        _check_test_labels(data.test.names, held, report)
-    if len(present := held.keys() & set(classes)) < 2:
-        report(
-            f"ppds needs images of at least 2 classes, and finds {len(present)}. Check the labels"
-            + (", and data.classes." if options.classes else ".")
-        )
-    return classes if len(classes) > 1 else PLACEHOLDER_CLASSES
-
-
-def _check_test_labels(
-    tested: Iterable[str], trained: Iterable[str], report: Callable[[str], None]
-) -> None:
-    """Report a label that only the test set has."""
-    if unknown := sorted(set(tested) - set(trained)):
-        report(
-            f"The label {unknown[0]!r} is in the test set but not in the training set. "
-            "Give both the same class names, or remove that class."
-        )
 
 
 def _check_size(count: int, shape: tuple[int, ...]) -> None:

@@ -20,24 +20,35 @@ PLACEHOLDER_CLASSES, _PLACEHOLDER_SIDES = ("0", "1"), (32, 32)
 
 
 @dataclass(frozen=True)
-class ImageOptions(ReadOptions):
+class LabelledOptions(ReadOptions):
+    """The settings of labelled files, in class folders or in a list."""
+
+    classes: tuple[str, ...] | None = None
+    path_column: str | None = None
+    label_column: str | None = None
+    """These two are of a list of files. None finds them from its header and rows."""
+
+    @classmethod
+    def parsed(cls, settings: Json) -> Self:
+        if isinstance(classes := settings.get("classes"), list | tuple):
+            names = (unicodedata.normalize("NFC", str(name)) for name in classes)
+            settings = settings | {"classes": in_order(names)}
+        return super().parsed(settings)
+
+
+@dataclass(frozen=True)
+class ImageOptions(LabelledOptions):
     """None and `auto` leave a fact to be learnt."""
 
     size: Count | tuple[Count, Count] | None = None
     """A side in pixels, or the height and the width."""
     mode: Literal["auto", "grey", "rgb"] = "auto"
     range: Range | None = None
-    classes: tuple[str, ...] | None = None
-    path_column: str | None = None
-    label_column: str | None = None
-    """These two are of a list of images. None finds them from its header and rows."""
 
     @classmethod
     def parsed(cls, settings: Json) -> Self:
         mode = str(settings.get("mode", "auto")).lower().replace("gray", "grey")
         settings = settings | {"mode": match(mode, ["auto", "grey", "rgb"], "colour mode")}
-        if isinstance(classes := settings.get("classes"), list | tuple):
-            settings["classes"] = in_order(unicodedata.normalize("NFC", str(c)) for c in classes)
         options = super().parsed(settings)
         if options.range and options.range[0] >= options.range[1]:
             raise UsageError("data.range gives black and then white, such as [0,4095].")

@@ -10,7 +10,13 @@ from ppds_bench.data import personal, sheets, workbooks
 from ppds_bench.data.reader import ExternalSamples, Reader
 from ppds_bench.data.schema_file import Draft
 from ppds_bench.data.user_data import rounded
-from ppds_bench.kinds.images import exact_summary, external_samples, fact_learning, user_images
+from ppds_bench.kinds.images import (
+    class_learning,
+    exact_summary,
+    external_samples,
+    fact_learning,
+    user_images,
+)
 from ppds_bench.kinds.images.exact_histograms import ExactHistograms
 from ppds_bench.kinds.images.fact_learning import ImageFactInputs
 from ppds_bench.kinds.images.facts import ImageFacts, ImageFields, ImageOptions
@@ -65,7 +71,7 @@ class ImageReader(Reader[ImageOptions, ImageFacts]):
         return fact_learning.learn(learning, queries)
 
     def size_deviation(self, seen: ImageFacts, noise: FactNoise) -> float:
-        return fact_learning.size_deviation(seen, noise)
+        return class_learning.size_deviation(seen, noise)
 
     def noise_warnings(
         self, learning: ImageFactInputs, seen: ImageFacts, likely: ImageFacts, noise: FactNoise

@@ -2,7 +2,6 @@
 
 import functools
 import os
-import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -11,14 +10,11 @@ from ppds_bench.core import Records, UsageError
 from ppds_bench.core.facts import Facts
 from ppds_bench.core.interfaces.dataset import Supplier
 from ppds_bench.data.user_data import DATASETS_KEPT, Rows, Units, UserData, hashed, name_of
+from ppds_bench.kinds.images.class_counts import check_label_texts
 from ppds_bench.kinds.images.facts import ImageFacts, ImageOptions
 from ppds_bench.kinds.images.image_statistics import ImageStatistics
 from ppds_bench.kinds.images.readers import arrays, finding
 from ppds_bench.kinds.images.readers.raw_images import RawImages
-
-MAX_CLASSES = 1000
-MAX_LABELS = 100_000
-"""Of private data, where labels that are too rare to be classes are left out."""
 
 
 class ImageUnits(Units):
@@ -108,14 +104,7 @@ def _files_read(part: ImageUnits) -> list[Path]:
 
 
 def _surveyed(name: str, train: RawImages, test: RawImages | None, *, private: bool) -> UserImages:
-    names = set(train.labels)
-    if len(names) > MAX_LABELS:
-        raise UsageError(
-            f"The data has {len(names):,} labels, and the limit is {MAX_LABELS:,}. Check them."
-        )
-    for label in names:
-        if not label.strip() or any(unicodedata.category(c) in ("Cc", "Cs") for c in label):
-            raise UsageError(f"The class {label!r} is not plain text. Rename it.")
+    check_label_texts(set(train.labels))
     return UserData(
         name,
         ImageUnits(train, distinct=private),
