@@ -19,6 +19,11 @@ from ppds_bench.privacy.plan import Plan, Release
 _MOST_TEACHERS = 10_000
 
 
+def default_teachers(schema: Schema, per_class: int) -> int:
+    """So many that each teacher's shard has about `per_class` records of each class."""
+    return min(max(schema.size // (per_class * schema.n_classes), 2), _MOST_TEACHERS)
+
+
 class VotingRule(NamedTuple):
     axes: Tensor
     """For each image, the public directions that are voted on, as columns."""
@@ -42,8 +47,7 @@ class TeacherVoteMethod(WithCritics):
         raise NotImplementedError
 
     def _teachers(self, schema: Schema) -> int:
-        """The number of teachers. By default a shard has about two records of each class."""
-        return self.teachers or min(max(schema.size // (2 * schema.n_classes), 2), _MOST_TEACHERS)
+        return self.teachers or default_teachers(schema, per_class=2)
 
     def plan(self, schema: Schema, epsilon: float) -> Plan:
         check_batch(self.critic_batch_size, schema.size, "critic_batch_size")
