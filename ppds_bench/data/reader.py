@@ -93,6 +93,10 @@ class Reader(Generic[Options, F]):
         """The records of one file. Each must be read alone, whatever the others hold."""
         raise NotImplementedError
 
+    def other_files(self, options: Options) -> list[Path]:
+        """Those that the options name and `read` opens, such as a sheet that names the people."""
+        return []
+
     def declared_schema(self, options: Options) -> Schema:
         """What the options say of the records. It reaches the export as it is."""
         raise NotImplementedError
@@ -103,14 +107,15 @@ class Reader(Generic[Options, F]):
         `train` and any `test` are paths, or objects that `accepts` has taken.
         """
         paths = [source for source in (train, test) if isinstance(source, Path)]
-        for path in paths:
+        every = [*paths, *self.other_files(options)]
+        for path in every:
             if not path.exists():
                 raise UsageError(f"{path} does not exist. Check the path.")
         if len(paths) == 2 and paths[0].samefile(paths[1]):
             raise UsageError(
                 "--train and --test name the same file. Give other records to test on."
             )
-        stamp = tuple((s.st_ino, s.st_size, s.st_ctime_ns) for s in map(Path.stat, paths))
+        stamp = tuple((s.st_ino, s.st_size, s.st_ctime_ns) for s in map(Path.stat, every))
         return _loaded(self, train, test, options, stamp)
 
     def guessed_settings(self, train: Source, settings: Json) -> Json:

@@ -1,0 +1,4 @@
+target: ppds_bench.kinds.genomes.metrics.attacks:LIKELIHOOD_RATIO
+order: 1430
+groups: [privacy, all]
+takes: [genomes]

@@ -1,0 +1,1 @@
+"""Genomes: people's alleles at a panel of sites, in VCF files."""

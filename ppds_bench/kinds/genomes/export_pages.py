@@ -1,0 +1,48 @@
+"""What the README and the privacy sheet of an export say of genomes."""
+
+from ppds_bench.core import Json, Schema
+from ppds_bench.core.escape import code_span
+from ppds_bench.core.interfaces.export_pages import ORIGINS, ExportPages
+from ppds_bench.kinds.genomes.schema import genomes
+
+
+class GenomePages(ExportPages):
+    title = "Synthetic genomes"
+    one_record = "one person's genome"
+    meant_to_show = (
+        "which alleles\n  are common, and which go together. "
+        "That can say something about a person who has some of them"
+    )
+    test_file = "MY_PEOPLE.vcf"
+
+    def readme(self, manifest: Json, schema: Schema, file_format: str | None) -> list[str]:
+        own = genomes(schema)
+        names = "start with their population" if own.classes else "stand for nobody"
+        return [
+            f"`samples.vcf` has {own.phasing} genotypes at {len(own.sites):,} sites, with one "
+            f"alternative allele on each line. The people's names are new, and {names}.",
+            "Every frequency has noise, so an allele may be in these samples and in no real "
+            "person. Long haplotypes and kinship are not kept.",
+        ]
+
+    def facts(self, manifest: Json, schema: Schema, records: str) -> list[str]:
+        own, origins = genomes(schema), manifest["origins"]
+        declared = ORIGINS["public" if origins["size"] == "public" else "declared"]
+        lines = [
+            self.size(manifest, records),
+            f"The positions and alleles of {len(own.sites):,} sites: {ORIGINS[origins['sites']]}.",
+            f"That the genotypes are {own.phasing}: {ORIGINS[origins['phasing']]}.",
+        ]
+        if own.classes:
+            lines.append(f"The populations ({', '.join(map(code_span, own.classes))}): {declared}.")
+        if own.missing == "unknown":
+            lines.append(f"That no person decides which lines the holder's file has: {declared}.")
+        return lines
+
+    def group_limits(self, manifest: Json) -> list[str]:
+        limits = ["Relatives share alleles, so their genomes say something about a person's."]
+        if manifest["origins"]["sites"] == "learnt":
+            limits.append(
+                "These figures do not cover a variant that only they have: enough carriers show it."
+            )
+        return limits
