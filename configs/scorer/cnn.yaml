@@ -6,3 +6,4 @@ order: 10
 groups: [all]
 seconds: 28
 libraries: {fast: [torch, numba], stock: [torch]}
+speech: {}

@@ -84,7 +84,7 @@ class MadeUpImages(MadeUpData):
         return AuditFiles(
             schema=Schema((1, *_SIDES), _CLASSES),
             source="folder",
-            enough=_enough,
+            enough=enough_records,
             plain=_plain_folder,
             odd_records={"odd image": "a", "lone class": "z"},
             statistics=(
@@ -98,7 +98,7 @@ class MadeUpImages(MadeUpData):
         )
 
 
-def _enough(eps: float, delta: float) -> int:
+def enough_records(eps: float, delta: float) -> int:
     return 60 if math.isinf(eps) else 60 + 2 * math.ceil(30 / gaussian_dp.mu_of(eps, delta))
 
 

@@ -15,6 +15,7 @@ from ppds_bench.core.interfaces.metric import Measured, Metric, Needs, Value
 from ppds_bench.core.interfaces.scorer import Job
 from ppds_bench.core.keys import key_of
 from ppds_bench.core.progress import Progress
+from ppds_bench.core.sok import CNN
 from ppds_bench.data.datasets import Splits
 from ppds_bench.evaluation.comparison import scores_on_test
 from ppds_bench.evaluation.membership.game import LEAST_PART, Game, default_members, most_members
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 
 GAME_VERSION = 1
 """Raise it when what all the attacks share changes. Each has a `version` in its config too."""
+_REAL_CNN_RATE = 0.02
 Guarantee = tuple[float, float] | None
 """A fit's ε and δ, if it has any."""
 
@@ -106,6 +108,8 @@ class MetricContext:
         if test is train or not len(test):
             return {}
         job = score.job_of(scorer, "fast", 0, self.paths.config_dir, config.kind.name)
+        if scorer == CNN:
+            job = replace(job, rate=_REAL_CNN_RATE, epochs=config.evaluation.cnn_epochs)
 
         def make() -> Measured:
             evaluator = config.kind.evaluator
@@ -124,7 +128,7 @@ class MetricContext:
         inputs = {
             "version": 1,
             "metric": "real rows",
-            "scorer": [scorer, job.version],
+            "scorer": [scorer, job.version, *filter(None, [job.epochs])],
             "splits": {"train": train.digest(), "test": test.digest()},
             **config.schema.key_fields(),
         }

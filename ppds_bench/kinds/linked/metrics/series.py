@@ -6,8 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from ppds_bench.core.arrays import Floats, Ints
+from ppds_bench.core.arrays import Floats
 from ppds_bench.evaluation.comparison import Role
+from ppds_bench.evaluation.edit_distance import edit_distances
 from ppds_bench.evaluation.subsets import subset
 from ppds_bench.kinds.linked.metrics import order
 from ppds_bench.kinds.linked.metrics.sets import Parts, Sets, mean_of
@@ -65,19 +66,6 @@ def correlation_gap(real: Floats, other: Floats, *, by_rank: bool) -> float:
 def mean_cosine(real: Floats, other: Floats) -> float:
     first, second = real.mean(0), other.mean(0)
     return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second) or np.nan))
-
-
-def edit_distances(first: Ints, second: Ints) -> Ints:
-    """Levenshtein's distance for each pair of lines. -1 fills a line after its end."""
-    lengths, others = (first >= 0).sum(1), (second >= 0).sum(1)
-    steps, pairs = np.arange(second.shape[1] + 1), np.arange(len(first))
-    costs, found = np.tile(steps, (len(first), 1)), others.copy()
-    for step in range(1, first.shape[1] + 1):
-        replaced = costs[:, :-1] + (second != first[:, [step - 1]])
-        best = np.column_stack([costs[:, 0] + 1, np.minimum(replaced, costs[:, 1:] + 1)])
-        costs = np.minimum.accumulate(best - steps, 1) + steps
-        found = np.where(lengths == step, costs[pairs, others], found)
-    return found
 
 
 def levenshtein(sets: Sets, role: Role) -> Parts:

@@ -1,0 +1,1 @@
+"""Short labelled sound clips. docs/speech.md describes them."""
