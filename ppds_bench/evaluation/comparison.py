@@ -2,11 +2,15 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from ppds_bench.core import Json, Records, Schema
+from ppds_bench.core.arrays import Floats
 from ppds_bench.core.interfaces.metric import Metric, Value
 from ppds_bench.evaluation.subsets import Undefined
+
+if TYPE_CHECKING:
+    from ppds_bench.evaluation.membership.caps import Caps
 
 Role = Literal["train", "synthetic", "test"]
 """`train` is the reference. `test` stands in for `synthetic` in a real-against-real value."""
@@ -24,6 +28,12 @@ class Comparison:
     """Each scorer's figures on the test set. The first gives the headline."""
     as_python: Callable[[Records, Schema], Any]
     """Gives records in the form that a plug-in takes."""
+    closest_distances: Callable[[Records, Records, Schema], Floats]
+    """As `Evaluator.closest_distances`."""
+    fitted: Callable[[], Records]
+    """Gives the training records that the fit read, which may be fewer than `train`."""
+    caps: Callable[[], "Caps | None"]
+    """Gives the most that the fit's guarantee allows an attack, if it has one."""
 
 
 def scores_on_test(outcome: Json) -> Json:

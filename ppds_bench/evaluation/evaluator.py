@@ -9,11 +9,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ppds_bench.core import Json, Records, Schema
+from ppds_bench.core.arrays import Floats
 from ppds_bench.core.facts import ReadOptions
 from ppds_bench.core.interfaces.metric import Measured, Metric
 from ppds_bench.core.interfaces.scorer import Job
 from ppds_bench.core.sok import SCREENING
 from ppds_bench.evaluation.comparison import Comparison
+from ppds_bench.evaluation.membership.game import flat
+from ppds_bench.evaluation.neighbours import nearest
 
 if TYPE_CHECKING:
     from ppds_bench.config import RunConfig
@@ -57,6 +60,11 @@ class Evaluator:
         """
         finite = np.nan_to_num(records.x.astype(np.float64)).clip(-_LARGEST, _LARGEST)
         return replace(records, x=finite.astype(np.float32))
+
+    def closest_distances(self, targets: Records, released: Records, schema: Schema) -> Floats:
+        """Each target's distance to the closest released record, for the shared attacks."""
+        asked, held = (flat(self.features(records, schema)) for records in (targets, released))
+        return nearest(asked, held)[0][:, 0]
 
     def outcome(
         self, job: Job, train: Records, splits: Mapping[str, Records], schema: Schema, device: str

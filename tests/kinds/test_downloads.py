@@ -23,7 +23,7 @@ from pyarrow import parquet
 from ppds_bench.core import UsageError
 from ppds_bench.core.progress import Progress
 from ppds_bench.data import downloads
-from ppds_bench.kinds.images import cifar10, idx
+from ppds_bench.kinds.images import cifar10, idx, olivetti
 from ppds_bench.kinds.images.measuring import features
 from ppds_bench.kinds.images.methods.networks import perceptual
 from ppds_bench.pipeline.paths import Paths
@@ -274,3 +274,47 @@ def test_a_model_is_asked_for_at_its_revision(monkeypatch, load, revision):
     with pytest.raises(UsageError, match=f"Could not download .*/resolve/{revision}/"):
         load()
     assert asked == [revision]
+
+
+def olivetti_at(server, monkeypatch, fault):
+    """Face n has a white pixel at row 0 and column n % 64, on a ground that darkens downwards."""
+    from scipy.io import savemat
+
+    faces = np.tile(np.arange(100, 36, -1, dtype=np.uint8)[:, None], (400, 1, 64))
+    faces[np.arange(400), 0, np.arange(400) % 64] = 242
+    savemat(file := io.BytesIO(), {"faces": faces.transpose(2, 1, 0).reshape(4096, 400)})
+    server.files["5976027"] = content = file.getvalue()
+    url, checksum = f"{server.url}/{fault}/5976027", hashlib.sha256(content).hexdigest()
+    monkeypatch.setattr(olivetti, "SOURCE", replace(olivetti.SOURCE, url=url, sha256=checksum))
+
+
+def test_the_faces_are_downloaded_once_and_two_of_each_person_are_held_out(server, monkeypatch):
+    olivetti_at(server, monkeypatch, "good")
+    train, test = (olivetti.olivetti(None, part) for part in ("train", "test"))
+    assert (len(server.asked), cached()) == (1, ["olivetti/olivettifaces.mat"])
+    assert (train.x.shape, train.person) == ((320, 1, 64, 64), None)
+    assert set(np.bincount(train.y)) == {8} and set(np.bincount(test.y)) == {2}
+    columns = [part.x[part.y == 3, 0, 0].argmax(1) for part in (train, test)]
+    assert sorted(np.concatenate(columns)) == list(range(30, 40))
+    assert (train.x[:, 0, 0].max(1) == 1).all() and not train.x[:, 0, -1].any()
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_faces_that_cannot_be_downloaded_stop_the_run(ppds, server, monkeypatch, fault):
+    olivetti_at(server, monkeypatch, fault)
+    result = ppds("run method=noise dataset=olivetti profile=smoke")
+    assert (result.exit_code, cached()) == (2, [])
+    assert f"({FAULTS[fault]})" in result.stderr
+
+
+def test_the_faces_checksum_is_scikit_learns():
+    from sklearn.datasets._olivetti_faces import FACES
+
+    assert (FACES.url, FACES.checksum) == (olivetti.SOURCE.url, olivetti.SOURCE.sha256)
+
+
+@pytest.mark.parametrize("name", ["olivetti.tar.gz", "olivettifaces.mat"])
+def test_a_damaged_copy_of_the_faces_is_named(tmp_path, name):
+    (tmp_path / name).write_bytes(gzip.compress(b"no faces"))
+    with pytest.raises(UsageError, match=f"{name} fails its checksum"):
+        olivetti.olivetti(tmp_path, "train")

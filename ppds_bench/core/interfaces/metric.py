@@ -33,6 +33,8 @@ class Metric:
     """The user's function, if it wraps one."""
     takes: tuple[str, ...] = ()
     """That function's kinds of data, if not the default one."""
+    attacks_fit: bool = False
+    """Whether it reads a `Comparison`'s `fitted` or `caps`, so that its value depends on them."""
 
     def value(self, number: float | None, label: str | None = None, **more: Any) -> "Value":
         return Value(

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from ppds_bench.core import JobError, Json, Records, Schema
+from ppds_bench.core.arrays import Floats
 from ppds_bench.core.facts import ReadOptions
 from ppds_bench.core.interfaces.scorer import Job
 from ppds_bench.evaluation.comparison import Comparison
@@ -39,6 +40,13 @@ class LinkedEvaluator(Evaluator):
 
         tables = as_arrow_tables(records, linked(schema))
         return tables.popitem()[1] if linked(schema).tree.header else tables
+
+    def closest_distances(self, targets: Records, released: Records, schema: Schema) -> Floats:
+        """Between the people's summaries."""
+        from ppds_bench.kinds.linked.metrics.attacks import summary_distances
+
+        own = linked(schema)
+        return summary_distances(own.tree, [own.tables(targets)], own.tables(released))
 
     def outcome(
         self, job: Job, train: Records, splits: Mapping[str, Records], schema: Schema, device: str

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from ppds_bench.core import Json, Records, Schema, UsageError
+from ppds_bench.core.arrays import Floats
 from ppds_bench.core.facts import ReadOptions
 from ppds_bench.core.interfaces.metric import Metric
 from ppds_bench.core.interfaces.scorer import Job
@@ -42,6 +43,13 @@ class TableEvaluator(Evaluator):
         from ppds_bench.kinds.tables.files.arrow_types import as_arrow
 
         return as_arrow(records.x, table_of(schema))
+
+    def closest_distances(self, targets: Records, released: Records, schema: Schema) -> Floats:
+        """By Gower's distance."""
+        from ppds_bench.kinds.tables.attacks.distances import nearest
+
+        rows = Rows(table_of(schema), lambda role: (targets if role == "train" else released).x)
+        return nearest(rows.scaled("train"), rows.scaled("synthetic"), rows.ordered)[0]
 
     def outcome(
         self, job: Job, train: Records, splits: Mapping[str, Records], schema: Schema, device: str

@@ -2,6 +2,8 @@
 
 import functools
 from collections.abc import Mapping
+from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 from ppds_bench.core import JobError, Json, Records
 from ppds_bench.core.interfaces.metric import Measured, Metric, merged
@@ -9,6 +11,9 @@ from ppds_bench.evaluation.comparison import Comparison, Role, scores_by_classif
 from ppds_bench.pipeline.measuring.context import MetricContext
 from ppds_bench.pipeline.run import Run
 from ppds_bench.store.formats import StoredSamples
+
+if TYPE_CHECKING:
+    from ppds_bench.evaluation.membership.caps import Caps
 
 VERSION = 1
 """Raise it when what all these metrics share changes. Each has a `version` in its config too."""
@@ -35,6 +40,9 @@ def measure(run: Run, sampled: StoredSamples, outcomes: Mapping[str, Json]) -> M
             "classifiers": comparison.answers if metric.needs == "answers" else None,
             **evaluator.metric_inputs(context, metric, sets),
         }
+        if metric.attacks_fit:
+            caps = comparison.caps()
+            inputs |= {"fitted": comparison.fitted().digest(), "caps": caps and asdict(caps)}
         given = comparison if metric.needs == "records" else sets
         return context.cached(inputs, lambda: metric.measure(metric, given))
 
@@ -53,6 +61,18 @@ def _failed(metric: Metric, reason: str) -> Measured:
     return Measured({metric.name: value}, warnings=[warning], failures={metric.name: reason})
 
 
+def _caps(context: MetricContext) -> "Caps | None":
+    """What the fit's guarantee allows an attack. A mere claim of ε gives none."""
+    from ppds_bench.evaluation.membership.caps import Caps
+    from ppds_bench.privacy.accounting import gaussian_mu
+
+    if context.config.method.outside or not (budget := context.guarantee()):
+        return None
+    releases = context.run.fit()["privacy"]["releases"]
+    is_gaussian = budget[0] and releases and all(release["rate"] == 1 for release in releases)
+    return Caps(*budget, gaussian_mu(*budget) if is_gaussian else None)
+
+
 def _comparison(
     context: MetricContext, sampled: StoredSamples, outcomes: Mapping[str, Json]
 ) -> Comparison:
@@ -69,4 +89,13 @@ def _comparison(
 
     scored = scores_by_classifier(outcomes, evaluator.headline_scorer)
     count = sum(sampled["class_counts"])
-    return Comparison(config.schema, read, count, scored, evaluator.as_python)
+    return Comparison(
+        config.schema,
+        read,
+        count,
+        scored,
+        evaluator.as_python,
+        evaluator.closest_distances,
+        lambda: context.splits.train,
+        lambda: _caps(context),
+    )

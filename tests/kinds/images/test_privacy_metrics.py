@@ -73,7 +73,7 @@ def test_a_copier_is_caught_by_every_metric(shared):
     gap = measured.values["generalisation_gap"]
     assert gap.parts["members"] == pytest.approx(0, abs=1e-4) and gap.value > 0
     assert {v.metric for v in measured.values.values()} == set(EMPIRICAL)
-    assert set(measured.pictures) == {"roc", "pairs"}
+    assert set(measured.pictures) == {"roc", "pairs", "inversion"}
     assert all(Image.open(path).format == "PNG" for path in measured.pictures.values())
 
 
@@ -93,7 +93,7 @@ def test_fifty_images_give_finite_values_a_warning_and_the_cap(ppds, shared):
     record = ppds(line, shared.root).record
     details = record["metric_details"]
     missing = {name for name, v in details.items() if v["value"] is None}
-    assert missing == {f"{attack}_tpr_0.1" for attack in ATTACKS}
+    assert missing == {f"{attack}_tpr_0.1" for attack in [*ATTACKS, "model_inversion"]}
     assert all(map(math.isfinite, record["metrics"].values()))
     assert any("Small sample" in w and "50 synthetic" in w for w in record["warnings"])
     assert details["domias_tpr_0.1"]["cap"] == pytest.approx(0.002728, abs=1e-5)

@@ -1,5 +1,6 @@
 """The privacy metrics. docs/attacks.md explains them."""
 
+from dataclasses import replace
 from functools import partial
 from operator import attrgetter
 from typing import TYPE_CHECKING
@@ -11,6 +12,7 @@ from ppds_bench.kinds.images.attacks.exposure import MembersAndOthers
 
 if TYPE_CHECKING:  # It imports matplotlib and scikit-learn.
     from ppds_bench.kinds.images.attacks.context import AttackContext
+    from ppds_bench.kinds.images.attacks.membership import Attacker
 
 
 def _membership(label: str, summary: str, *, pairs: bool = False) -> Metric:
@@ -78,6 +80,29 @@ def _dispersion(metric: Metric, context: "AttackContext") -> Measured:
     return context.in_space(metric, list(map(exposure.dispersion, context.released_features)))
 
 
+def _model_inversion(metric: Metric, context: "AttackContext") -> Measured:
+    from ppds_bench.evaluation.membership.caps import Caps
+    from ppds_bench.kinds.images.attacks import inversion
+
+    game = context.game
+    images = {a: inversion.inverted(a.released, context.n_classes) for a in context.attackers}
+    scores = {attacker: inversion.resemblance(game, found) for attacker, found in images.items()}
+
+    def means(attacker: "Attacker") -> MembersAndOthers:
+        cosines = scores[attacker]
+        return MembersAndOthers(cosines[: game.targets].mean(), cosines[game.targets :].mean())
+
+    values = context.sides(metric, means, f"{metric.label}: cosine")
+    values |= context.membership(metric, scores.__getitem__)
+    if context.budget:
+        key = f"{metric.name}_advantage"
+        values[key] = replace(values[key], cap=Caps(*context.budget).advantage())
+    if context.private:
+        return Measured(values)
+    figure = inversion.inversion_figure(images[context.attackers[0]], game.members)
+    return Measured(values, figures={"inversion": figure})
+
+
 GAN_LEAKS = _membership(
     "GAN-Leaks", "Membership, by the distance to the closest synthetic image", pairs=True
 )
@@ -87,6 +112,13 @@ GAN_LEAKS_CALIBRATED = _membership(
 MONTE_CARLO = _membership("Monte Carlo", "Membership, by the synthetic images within a radius")
 LOGAN = _membership("LOGAN", "Membership, by a classifier of synthetic against reference data")
 DOMIAS = _membership("DOMIAS", "Membership, by the ratio of synthetic to reference density")
+MODEL_INVERSION = Metric(
+    "Model inversion",
+    "lower",
+    "Likeness of members to the images that a classifier of the samples is surest of",
+    "attack",
+    _model_inversion,
+)
 SET_MEMBERSHIP = Metric(
     "Set membership",
     "lower",

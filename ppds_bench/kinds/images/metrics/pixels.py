@@ -56,13 +56,19 @@ def psnr(first: Floats32, second: Floats32) -> float:
     return float(np.mean(-10 * np.log10(np.maximum(errors, LEAST_ERROR))))
 
 
+def window_side(images: Floats32, most: int) -> int:
+    """The largest odd side of a window, up to `most`, that fits into the images."""
+    side = 2 * ((min(most, *images.shape[2:]) - 1) // 2) + 1
+    if side < 3:
+        raise Undefined("It needs images of at least 3 × 3 pixels.")
+    return side
+
+
 def ssim(first: Floats32, second: Floats32) -> float:
     """The structural similarity over uniform windows, averaged over the channels and the pairs."""
     from skimage.metrics import structural_similarity
 
-    side = 2 * ((min(WINDOW, *first.shape[2:]) - 1) // 2) + 1
-    if side < 3:
-        raise Undefined("It needs images of at least 3 × 3 pixels.")
+    side = window_side(first, WINDOW)
     pairs = (np.array(pair, np.float64) for pair in zip(first, second, strict=True))
     scores = [
         structural_similarity(a, b, win_size=side, data_range=1, channel_axis=0) for a, b in pairs

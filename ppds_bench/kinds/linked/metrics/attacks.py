@@ -27,6 +27,12 @@ def _nearest(queries: Floats, known: Floats, count: int) -> tuple[Floats, Ints]:
     return distances, places
 
 
+def summary_distances(tree: Tree, targets: list[Tables], released: Tables) -> Floats:
+    """Each target person's distance to the nearest released one, by their summaries."""
+    asked = np.vstack([features.flat(tree, tables, 0)[1] for tables in targets])
+    return _nearest(asked, features.flat(tree, released, 0)[1], 1)[0][:, 0].round(6)
+
+
 def _targets(sets: Sets) -> list[Tables]:
     """As many training people as held-out ones."""
     count = min(_TARGETS, *(len(sets.tables(role)) for role in ("train", "test")))
@@ -41,11 +47,11 @@ def _membership(metric: Metric, sets: Sets) -> Measured:
 
     synthetic = sets.tables("synthetic")
     try:
-        targets = [features.flat(sets.tree, tables, 0)[1] for tables in _targets(sets)]
+        targets = _targets(sets)
     except Undefined as reason:
         return Measured({metric.name: metric.value(None, reason=str(reason))})
-    distances, _ = _nearest(np.vstack(targets), features.flat(sets.tree, synthetic, 0)[1], 1)
-    auroc = roc_auc_score(np.repeat([1, 0], len(targets[0])), -distances[:, 0].round(6))
+    distances = summary_distances(sets.tree, targets, synthetic)
+    auroc = roc_auc_score(np.repeat([1, 0], len(targets[0])), -distances)
     return Measured({metric.name: metric.value(float(auroc), real=0.5, samples=len(synthetic))})
 
 

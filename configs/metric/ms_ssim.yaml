@@ -1,0 +1,3 @@
+target: ppds_bench.kinds.images.metrics.diversity:MS_SSIM
+order: 235
+groups: [faces]

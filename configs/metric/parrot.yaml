@@ -1,0 +1,3 @@
+target: ppds_bench.kinds.images.attacks.recognition:PARROT
+order: 473
+groups: [faces]

@@ -1,0 +1,3 @@
+target: ppds_bench.kinds.images.attacks.recognition:REIDENTIFICATION
+order: 472
+groups: [faces]
