@@ -155,4 +155,7 @@ def test_pairs_share_a_class_and_a_collapsed_generator_scores_1(store):
     collapsed = measure(cell, train[8 * train.y]).values["ms_ssim"]
     # Half of a made-up face's variance is the person's.
     assert (collapsed.value, collapsed.real) == (pytest.approx(1), pytest.approx(0.5, abs=0.1))
-    assert "two images of one class" in measure(cell, train[8 * np.arange(10)]).values["ms_ssim"].reason
+    assert (
+        "two images of one class"
+        in measure(cell, train[8 * np.arange(10)]).values["ms_ssim"].reason
+    )

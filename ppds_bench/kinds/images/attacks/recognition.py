@@ -74,7 +74,8 @@ class Matches:
     def recall(self) -> "Estimate":
         """The share of a person's probes that are most similar to them, averaged over people."""
         right = self.scores.argmax(1) == self.truth
-        return self._of_people(np.mean(np.bincount(self.truth, right) / np.bincount(self.truth)))
+        shares = np.bincount(self.truth, right) / np.bincount(self.truth)
+        return self._of_people(float(shares.mean()))
 
     def true_acceptance(self, false_acceptance: float) -> "Estimate":
         """The share of true pairs above the threshold that this share of false pairs passes."""
