@@ -131,11 +131,13 @@ class _Watched(PrivateData):
         return self.observe(lambda data: data.noised_feedback(*args, **options), super())
 
     @contextlib.contextmanager
-    def transformed(self, function: Callable[[Tensor], Tensor]) -> Iterator[None]:
+    def transformed(
+        self, function: Callable[[Tensor], Tensor], *, alone: bool = False
+    ) -> Iterator[None]:
         with contextlib.ExitStack() as stack:
-            stack.enter_context(super().transformed(function))
+            stack.enter_context(super().transformed(function, alone=alone))
             for data in self._copies:
-                stack.enter_context(data.transformed(function))
+                stack.enter_context(data.transformed(function, alone=alone))
             yield
 
     def marginals(self, name: str) -> Any:

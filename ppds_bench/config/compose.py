@@ -104,6 +104,7 @@ def compose_run(
     defaults.fill_for_large_records(method, given, found)
     defaults.drop_unusable_classifiers(tree, given, found)
     _check_choices(tree, given, kind, kinds)
+    defaults.add_required_classifiers(tree, method)
     defaults.fill_scoring(tree, given, kind, config_dir)
 
     settings = _validate(tree | {"method": method}, given)

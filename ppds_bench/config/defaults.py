@@ -52,6 +52,13 @@ def drop_unusable_classifiers(tree: Json, given: Json, found: ResolvedDataset) -
         tree["classifiers"] = []
 
 
+def add_required_classifiers(tree: Json, method: Json) -> None:
+    """Add those that the method's config wants beside any other, under this profile."""
+    if chosen := tree["classifiers"]:
+        required = method.get("also_scored_by", {}).get(tree["profile"], [])
+        tree["classifiers"] = [*(chosen if isinstance(chosen, list) else [chosen]), *required]
+
+
 def fill_scoring(tree: Json, given: Json, kind: Kind, config_dir: Path | None) -> None:
     """Resolve the names of the classifiers, the metrics and the feature space."""
     tree["classifiers"] = _expand("scorer", tree["classifiers"], config_dir, kind)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ppds_bench.config import RunConfig, plugins, tuned
-from ppds_bench.core import OUTPUT_FORMAT, Json, UsageError
+from ppds_bench.core import OUTPUT_FORMAT, Json, UsageError, public_models
 from ppds_bench.core.errors import DamagedError
 from ppds_bench.core.facts import usual_samples
 from ppds_bench.core.interfaces.scorer import Job
@@ -52,6 +52,8 @@ def identity(config: RunConfig, config_dir: Path | None) -> Json:
 def check(run: Run) -> None:
     """Refuse, before any training, what would fail later."""
     run.check()
+    for model in filter(None, map(score.public_model, run.config.classifiers)):
+        public_models.fetched(model)
     run.config.kind.evaluator.check(MetricContext(run))
     privacy_metrics.check(run)
 

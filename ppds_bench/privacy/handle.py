@@ -67,13 +67,18 @@ class PrivateData(CountingHandle):
         return mapped
 
     @contextlib.contextmanager
-    def transformed(self, function: Callable[[Tensor], Tensor]) -> Iterator[None]:
+    def transformed(
+        self, function: Callable[[Tensor], Tensor], *, alone: bool = False
+    ) -> Iterator[None]:
         """Within this, each record is `function` of itself. It is free: no answer is given.
 
         Costly features are then computed once, and not again for each release.
+
+        With `alone`, each record has a batch of its own. A function in half precision needs that:
+        its rounding is coarse, and could depend on a record's place among the others.
         """
         before = self._x
-        self._x = self._mapped(function, _TRANSFORM_CHUNK)
+        self._x = self._mapped(function, 1 if alone else _TRANSFORM_CHUNK)
         yield
         self._x = before
 

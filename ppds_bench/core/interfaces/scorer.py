@@ -6,7 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ppds_bench.core.arrays import Floats, Floats32, Ints
-from ppds_bench.core.records import Records
+from ppds_bench.core.records import Json, Records
+
+StoredFeatures = Callable[[Json, Floats32, Callable[[Floats32], Floats32]], Floats32]
+"""Given a recipe, records and a function, gives the function's result, which it stores once."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,8 @@ class Job:
     threads: int = field(default=1, compare=False)
     categorical: tuple[bool, ...] = field(default=(), compare=False)
     """For a scorer that `takes_columns`, which of them are categories."""
+    stored_features: StoredFeatures | None = field(default=None, compare=False)
+    """Keeps what an encoder makes of the queries. Only a built-in dataset's jobs have it."""
 
     @property
     def scorer(self) -> "Scorer":

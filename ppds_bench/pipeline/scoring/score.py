@@ -1,18 +1,23 @@
 """A run's score jobs, and their place in the store."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
+
 from ppds_bench.config import RunConfig, plugins
-from ppds_bench.core import Json
+from ppds_bench.core import Json, Records, registry
+from ppds_bench.core.arrays import Floats32
 from ppds_bench.core.interfaces.scorer import Job
 from ppds_bench.core.keys import key_of
 from ppds_bench.core.sok import CNN, RESNET
 from ppds_bench.pipeline.run import Run
 from ppds_bench.pipeline.scoring import workers
-from ppds_bench.store.formats import SCORES, StoredSamples
+from ppds_bench.store.folder import Store
+from ppds_bench.store.formats import FEATURES, SCORES, StoredSamples
 from ppds_bench.store.libraries import versions
 
 
@@ -37,9 +42,17 @@ def jobs(config: RunConfig, config_dir: Path | None) -> list[Job]:
             found += [replace(job, rate=rate) for rate in dict.fromkeys(evaluation.cnn_rates)]
         elif name == RESNET:
             found.append(replace(job, splits=("selection", "test"), profile=config.profile))
+        elif public_model(name):
+            found.append(replace(job, profile=config.profile))
         else:
             found.append(job)
     return found
+
+
+def public_model(scorer: str) -> str | None:
+    """The pretrained model that a built-in scorer needs, if any."""
+    entry = registry.built_in("scorer").get(scorer)
+    return entry.fields.get("model") if entry else None
 
 
 def screening(config: RunConfig) -> RunConfig:
@@ -73,6 +86,22 @@ def inputs(run: Run, sampled: StoredSamples, wanted: Sequence[Job]) -> dict[Job,
     }
 
 
+def stored_features(
+    store: Store, recipe: Json, x: Floats32, compute: Callable[[Floats32], Floats32]
+) -> Floats32:
+    """`compute(x)`, which all runs with this `recipe` share. It is for public records only."""
+    needs = {"extractor": recipe, "images": Records(x, np.empty(0, int)).digest()}
+    key, name = key_of(needs), "features.npy"
+
+    def make(work: Path, out: Path) -> Json:
+        np.save(out / name, compute(x))
+        return {"inputs": needs}
+
+    store.produce(FEATURES, key, "features of public images", (name,), make, lambda note: None)
+    features: Floats32 = np.load(store.folder(FEATURES, key) / name, allow_pickle=False)
+    return features
+
+
 def outcomes(
     run: Run, sampled: StoredSamples, wanted: Sequence[Job], work: Path
 ) -> dict[Job, Json]:
@@ -84,6 +113,9 @@ def outcomes(
     missing = [job for job, outcome in found.items() if not outcome]
     if not missing:
         return found
+    if not config.dataset.from_user:
+        stored = functools.partial(stored_features, store)
+        missing = [replace(job, stored_features=stored) for job in missing]
 
     finished = workers.score(
         missing,
