@@ -13,6 +13,14 @@ methods:
   latent_gan:
   dp_mepf: {settings: {classifiers: [cnn, mlp]}}
   rdp_gan:
+  private_teacher:
+  private_teacher-small: {method: private_teacher, name: Private teacher on small data, datasets: [digits]}
+  private_teacher-rounds:
+    method: private_teacher
+    name: Private teacher, four rounds
+    datasets: [mnist]
+    budgets: [10]
+    settings: {method.rounds: 4, method.queries: 500, method.prototypes: 6}
   dp_gmm-white_box:
     method: dp_gmm
     name: DP-GMM, attacked
