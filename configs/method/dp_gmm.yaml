@@ -6,7 +6,7 @@ order: 10
 groups: [all, images]
 seconds: 15
 
-settings:
+settings: &settings
   # Sizes left at null follow from eps, the dataset size, the classes and the image shape.
   basis: null       # cosine patterns kept
   rank: null        # principal axes that each component's covariance spans
@@ -21,3 +21,5 @@ settings:
   flattening: 0.0   # power of its frequency by which a cosine pattern is scaled before the noise
 "off": {flattening: 0.0}
 large_records: {above: 32, settings: {flattening: 0.6}}
+speech:   # chosen on the selection split of the spoken digits
+  settings: {<<: *settings, components: 1, spread: 1.0, texture: 0.2, sharpen: 0.0, flattening: 0.3}

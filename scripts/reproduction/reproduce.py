@@ -46,7 +46,7 @@ def _cell_name(work: Command) -> str:
 
 CELLS = {
     _cell_name(work): ["sweep" if work.tuned else "run", *work.overrides]
-    for name in ("sok", "tables", "all_tables", "characters", "records", "field")
+    for name in ("sok", "tables", "all_tables", "characters", "records", "field", "speech")
     for work in Design(find(Path(name)), [], Paths()).work
 }
 

@@ -26,6 +26,7 @@ from ppds_bench.data import downloads
 from ppds_bench.kinds.images import cifar10, idx, olivetti
 from ppds_bench.kinds.images.measuring import features
 from ppds_bench.kinds.images.methods.networks import perceptual
+from ppds_bench.kinds.speech import fsdd, sound_files
 from ppds_bench.pipeline.paths import Paths
 
 IMAGES = struct.pack(">4I", 0x803, 4, 2, 3) + bytes(range(24))
@@ -318,3 +319,40 @@ def test_a_damaged_copy_of_the_faces_is_named(tmp_path, name):
     (tmp_path / name).write_bytes(gzip.compress(b"no faces"))
     with pytest.raises(UsageError, match=f"{name} fails its checksum"):
         olivetti.olivetti(tmp_path, "train")
+
+
+def fsdd_at(server, monkeypatch, fault):
+    """Serve an archive as GitHub packs it, with four recordings."""
+    sound = sound_files.as_wav(np.sin(np.arange(800)) / 2, 8000)
+    names = ["3_ann_4.wav", "3_ann_5.wav", "7_bo_0.wav", "8_bo_12.wav"]
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+        for name in ("README.md", *(f"recordings/{name}" for name in reversed(names))):
+            member = tarfile.TarInfo(f"digits-26eb9aa/{name}")
+            member.size = len(sound)
+            archive.addfile(member, io.BytesIO(sound))
+    server.files["fsdd.tar.gz"] = packed.getvalue()
+    lines = "".join(f"{name} {hashlib.sha256(sound).hexdigest()}\n" for name in names)
+    monkeypatch.setattr(fsdd, "SHA256", hashlib.sha256(lines.encode()).hexdigest())
+    monkeypatch.setattr(fsdd, "URL", f"{server.url}/{fault}/fsdd.tar.gz")
+
+
+def test_the_spoken_digits_are_downloaded_once_and_split_by_their_index(server, monkeypatch):
+    fsdd_at(server, monkeypatch, "good")
+    train, test = (fsdd.fsdd(None, part) for part in ("train", "test"))
+    assert (len(server.asked), cached()) == (1, ["speech/fsdd.tar.gz"])
+    assert (train.y.tolist(), test.y.tolist()) == ([3, 8], [3, 7])
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_spoken_digits_that_cannot_be_downloaded_stop_the_run(ppds, server, monkeypatch, fault):
+    fsdd_at(server, monkeypatch, fault)
+    result = ppds("run method=noise dataset=fsdd profile=smoke")
+    assert (result.exit_code, cached()) == (2, [])
+    assert f"({FAULTS[fault]})" in result.stderr
+
+
+def test_a_damaged_copy_of_the_spoken_digits_is_named(tmp_path):
+    (tmp_path / "fsdd.tar.gz").write_bytes(gzip.compress(b"no sound"))
+    with pytest.raises(UsageError, match=r"fsdd\.tar\.gz fails its checksum"):
+        fsdd.fsdd(tmp_path, "train")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from ppds_bench.core import Json, Records, Schema
+from ppds_bench.core import Json, Records, Schema, UsageError
 from ppds_bench.core.interfaces.metric import Metric
 from ppds_bench.core.records import Labelled
 from ppds_bench.core.sok import CNN
@@ -13,6 +13,7 @@ from ppds_bench.evaluation.comparison import Comparison
 from ppds_bench.evaluation.evaluator import Evaluator
 from ppds_bench.kinds.speech import clips, spectrograms
 from ppds_bench.kinds.speech.facts import SpeechOptions
+from ppds_bench.kinds.speech.metrics import recogniser
 from ppds_bench.kinds.speech.metrics.sets import Sets
 
 if TYPE_CHECKING:
@@ -47,39 +48,31 @@ class SpeechEvaluator(Evaluator):
         )
 
     def check(self, context: MetricContext) -> None:
-        from ppds_bench.core import UsageError
-        from ppds_bench.kinds.speech.metrics import recogniser
-
         if context.config.evaluation.round_pixels:
             raise UsageError("evaluation.round_pixels is for images, and the data is speech.")
         if _WORD_ERROR in context.config.metrics:
             recogniser.checked_model(_recogniser(context))
 
     def sets(self, context: MetricContext, comparison: Comparison) -> Sets:
-        is_outside = context.config.method.outside
         return Sets(
             clips.speech(comparison.schema),
             comparison.read,
             comparison.answers,
             context.real_data_scores,
             context.cached,
-            None if is_outside else context.guarantee(),
+            comparison.caps,
             _recogniser(context),
             context.cores,
         )
 
     def metric_inputs(self, context: MetricContext, metric: Metric, sets: Sets) -> Json:
-        inputs = {"rate": sets.schema.rate, "classes": sets.schema.classes, "budget": sets.budget}
+        inputs = {"rate": sets.schema.rate, "classes": sets.schema.classes}
         if metric.name != _WORD_ERROR:
             return inputs
-        from ppds_bench.kinds.speech.metrics import recogniser
-
         return inputs | {"recogniser": recogniser.checked_model(sets.recogniser).revision}
 
     def is_current(self, context: MetricContext, values: Mapping[str, Any]) -> bool:
         """Whether the recogniser's weights are the same."""
-        from ppds_bench.kinds.speech.metrics import recogniser
-
         used = values.get(_WORD_ERROR, {}).get("extractor")
         return (
             not used or used["weights"] == recogniser.checked_model(_recogniser(context)).revision

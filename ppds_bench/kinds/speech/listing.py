@@ -18,7 +18,7 @@ _OTHER_SOUNDS = (".mp3", ".m4a", ".aac", ".wma", ".aif", ".aiff", ".sph")
 _PATHS = ("path", "file", "filename", "file_name", "audio", "wav")
 _LABELS = ("label", "class", "word", "digit")
 _SPEAKER = "speaker"
-_LOOKED_AT = 40
+_LOOKED_AT, _ROWS_LOOKED_AT = 1000, 40
 """So many files or rows show whether a path holds sound."""
 
 
@@ -41,23 +41,34 @@ def _is_sound(name: str) -> bool:
 
 def is_sound_folder(path: Path) -> bool:
     """Whether it is a folder in which sound files outnumber images, among its first files."""
-    from ppds_bench.kinds.images.readers import pictures
+    if not path.is_dir():
+        return False
+    from ppds_bench.kinds.images.readers import image_files
 
-    names = (file.name.lower() for file in _files(path)) if path.is_dir() else ()
-    media = (name for name in names if _is_sound(name) or name.endswith(pictures.SUFFIXES))
-    first = [_is_sound(name) for name in itertools.islice(media, _LOOKED_AT)]
-    return 2 * sum(first) > len(first)
+    try:
+        names = [file.name.lower() for file in itertools.islice(_files(path), _LOOKED_AT)]
+    except UsageError:
+        return False
+    return sum(map(_is_sound, names)) > sum(name.endswith(image_files.SUFFIXES) for name in names)
 
 
 def is_sound_list(path: Path) -> bool:
-    """Whether it is a table whose first rows name sound files, and no image."""
-    from ppds_bench.kinds.images.readers import image_files
-
+    """Whether it is a table whose first rows name no image, and sound files that are there."""
     if not path.is_file() or path.suffix.lower() not in sheets.SUFFIXES:
         return False
-    tops = (itertools.islice(sheet.rows(), _LOOKED_AT) for sheet in workbooks.read(path))
-    cells = [cell.lower() for top in tops for row in top for cell in row.cells]
-    return any(map(_is_sound, cells)) and not any(c.endswith(image_files.SUFFIXES) for c in cells)
+    tops = (itertools.islice(sheet.rows(), _ROWS_LOOKED_AT) for sheet in workbooks.read(path))
+    cells = [cell for top in tops for row in top for cell in row.cells]
+    if not any(_is_sound(cell) and _located(path, cell) for cell in cells):
+        return False
+    from ppds_bench.kinds.images.readers import image_files
+
+    return not any(cell.lower().endswith(image_files.SUFFIXES) for cell in cells)
+
+
+def _located(table: Path, cell: str) -> Path | None:
+    """The file that a list's cell names, if it is there."""
+    file = table.parent / cell.replace("\\", "/")
+    return file if os.path.isfile(file) else None  # noqa: PTH113 - it takes a name of any length
 
 
 def of(path: Path, options: SpeechOptions) -> Listing:
@@ -73,12 +84,15 @@ def of(path: Path, options: SpeechOptions) -> Listing:
 
 
 def _files(folder: Path) -> Iterator[Path]:
-    """The visible files below a folder, in order. A folder is entered once, whatever the links."""
+    """The visible files below a folder, in order."""
+
+    def refuse(error: OSError) -> None:
+        raise UsageError(f"Cannot read the folder {error.filename}: {error.strerror}.")
+
     seen = set()
-    for parent, folders, files in os.walk(folder, followlinks=True):
+    for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
         if (real := os.path.realpath(parent)) in seen:
-            folders.clear()
-            continue
+            raise UsageError(f"{parent} is reached twice, through a link. Remove the link.")
         seen.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
         yield from (Path(parent, name) for name in sorted(files) if not name.startswith("."))
@@ -142,8 +156,7 @@ def _of_list(path: Path, options: SpeechOptions) -> Listing:
     listed = []
     for row in itertools.islice(sheet.rows(), 1, None):
         place, cells = sheet.place(row), _cells(sheet, row, len(names))
-        found = path.parent / cells[file].replace("\\", "/")
-        if not os.path.isfile(found):  # noqa: PTH113 - it does not raise for an overlong name
+        if not (found := _located(path, cells[file])):
             raise UsageError(
                 f"{place}: there is no file {cells[file]!r}. Paths start at the list's folder."
             )

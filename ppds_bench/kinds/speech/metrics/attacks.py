@@ -1,6 +1,5 @@
 """Attacks on synthetic speech. Each compares the training units with held-out ones."""
 
-import math
 from collections.abc import Callable
 
 import numpy as np
@@ -26,11 +25,6 @@ def equal_error_rate(targets: Floats, others: Floats) -> float:
     truth = np.repeat([1, 0], [len(targets), len(others)])
     accepted, found, _ = roc_curve(truth, np.r_[targets, others])
     return float(np.interp(1, accepted + found, accepted))
-
-
-def advantage_cap(epsilon: float, delta: float) -> float:
-    """The most by which (ε, δ)-DP lets the true positive rate exceed the false one."""
-    return delta + (1 - delta) * math.tanh(epsilon / 2)
 
 
 def _some_units(records: Records, noun: str) -> Records:
@@ -60,7 +54,7 @@ def _presence(metric: Metric, sets: Sets) -> dict[str, Value]:
         "Speaker verification: advantage",
         better="lower",
         real=1 - 2 * control,
-        cap=advantage_cap(*sets.budget) if sets.budget else None,
+        cap=caps.advantage() if (caps := sets.caps()) else None,
         samples=sets.samples,
     )
     parts = {"members": len(enrolled[1]), "non_members": len(enrolled[0])}
@@ -112,7 +106,8 @@ def _membership(metric: Metric, sets: Sets) -> dict[str, Value]:
         AttackScores(-nearest(candidates, pictures(released))[0][:, 0], len(inside), seed=0)
         for released in (sets.read("synthetic"), known)
     ]
-    return rates.values(metric, outcomes, sets.budget, samples=sets.samples)
+    budget = (caps.epsilon, caps.delta) if (caps := sets.caps()) else None
+    return rates.values(metric, outcomes, budget, samples=sets.samples)
 
 
 def _measure(
@@ -136,6 +131,7 @@ SPEAKER_VERIFICATION = Metric(
     "Equal error rate of finding a training voice among the samples",
     "sets",
     _measure(_presence, _named),
+    attacks_fit=True,
 )
 CLIP_MEMBERSHIP = Metric(
     "Clip membership",
@@ -143,4 +139,5 @@ CLIP_MEMBERSHIP = Metric(
     "Tells training clips by their nearest synthetic spectrogram",
     "sets",
     _measure(_membership),
+    attacks_fit=True,
 )

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,6 +16,9 @@ from ppds_bench.kinds.speech import clips
 from ppds_bench.kinds.speech.clips import SpeechSchema
 from ppds_bench.kinds.speech.metrics import voices
 
+if TYPE_CHECKING:
+    from ppds_bench.evaluation.membership.caps import Caps
+
 
 @dataclass(frozen=True)
 class Sets:
@@ -25,8 +29,7 @@ class Sets:
     real_scores: Callable[[str], Json]
     """Those of a scorer that trains on the real clips."""
     cached: Callable[[Json, Callable[[], Measured]], Measured]
-    budget: tuple[float, float] | None
-    """The fit's ε and δ, if it has a guarantee."""
+    caps: Callable[[], "Caps | None"]
     recogniser: str
     cores: int
 
