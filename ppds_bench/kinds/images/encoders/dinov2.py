@@ -1,11 +1,12 @@
 """DINOv2's vision transformer, from the weights that Hugging Face holds.
 
-It gives what `transformers` gives. It is written out so that it needs no extra, can be mapped over
-records by `torch.vmap`, and avoids PyTorch's fused attention, whose gradient is slow on a CPU.
+It gives what `transformers` gives. It is written out so that it needs no extra, and avoids
+PyTorch's fused attention, whose gradient is slow on a CPU.
 """
 
 import json
 import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -131,6 +132,26 @@ class Dinov2:
             hidden = F.gelu(F.linear(_normalised(tokens, block.mlp_norm), *block.mlp_hidden))
             tokens = tokens + F.linear(hidden, *block.mlp_output)
         return _normalised(tokens[:, 0].float(), self._norm)
+
+    def of_one_image(self, side: int) -> Callable[[Tensor], Tensor]:
+        """The same for a single image, as a function that `torch.vmap` can map."""
+
+        class Mapped(torch.autograd.Function):
+            """vmap's own rules split each layer into steps, which are slower and round more."""
+
+            @staticmethod
+            def forward(image: Tensor) -> Tensor:
+                return self(image[None], side)[0]
+
+            @staticmethod
+            def setup_context(ctx: object, inputs: object, output: Tensor) -> None:
+                """There is no gradient."""
+
+            @staticmethod
+            def vmap(info: object, axes: tuple[int], images: Tensor) -> tuple[Tensor, int]:
+                return self(images.movedim(axes[0], 0), side), 0
+
+        return Mapped.apply
 
     def _attention(self, tokens: Tensor, block: Block, wanted: int) -> Tensor:
         """What attention adds to the first `wanted` tokens."""

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from ppds_bench.core import Schema, UsageError
 from ppds_bench.core.interfaces.method import Batches, Fit, Method, PublicImages, State
 from ppds_bench.core.settings import Count, NonNegative, Whole
+from ppds_bench.kinds.images.methods import stored_images
 from ppds_bench.kinds.images.methods.numerics.gradient_histograms import gradient_histograms
 from ppds_bench.models.training import SAMPLE_BATCH
 from ppds_bench.privacy.handle import PrivateData
@@ -87,19 +88,11 @@ class PrivateEvolution(Method):
             weights.copy_(torch.where(kept.any(1, keepdim=True), kept, 1.0))
         last = _resampled(candidates, weights, max(self.images // classes, 1))
         batches = self._varied(last, self.rounds - 1).split(SAMPLE_BATCH)
-        images = [self._rendered(batch, schema).mul(255).round().byte() for batch in batches]
-        return {"images": torch.cat(images).unflatten(0, (classes, -1))}
+        images = [self._rendered(batch, schema) for batch in batches]
+        return stored_images.as_state(torch.cat(images), classes)
 
     def sample(self, state: State, schema: Schema, labels: Tensor) -> Batches:
-        """A class's stored images in a random order. None comes twice before all have come."""
-        images, places = state["images"], torch.empty_like(labels)
-        for label in range(len(images)):
-            order, wanted = torch.randperm(images.shape[1]), labels == label
-            places[wanted] = order[torch.arange(int(wanted.sum())) % len(order)]
-        for batch, place in zip(
-            labels.split(SAMPLE_BATCH), places.split(SAMPLE_BATCH), strict=True
-        ):
-            yield images[batch, place] / 255, batch
+        return stored_images.drawn(state, labels)
 
     def _class_population(self, schema: Schema) -> int:
         if self.population:
