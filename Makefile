@@ -118,6 +118,12 @@ bench-cohorts: $(READY)  ## Release two small cohorts with nothing declared but 
 	$(BIN)/python -m scripts.benchmarks.analyses_without_schema
 	$(MAKE) docs
 
+.PHONY: bench-faces
+bench: bench-faces
+bench-faces: $(READY)  ## Attack synthetic faces, and measure privacy gain, with and without privacy
+	$(BIN)/python -m scripts.benchmarks.face_attacks
+	$(MAKE) docs
+
 .PHONY: bench-linked
 bench: bench-linked
 bench-linked: $(READY)  ## Measure what releases of linked tables keep, and cost

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from scripts import common
-from scripts.docs.markdown_tables import Lines, fit_and_sample, table
+from scripts.docs.markdown_tables import Lines, table
 from scripts.reproduction import reproduce
 
 _ROWS = {
@@ -40,7 +40,15 @@ def face_attacks() -> Lines:
 
 @table
 def privacy_gains() -> Lines:
-    yield "Dataset", "Real against real", "A copy", "Method", "ε = 1", "Its advantage", "ε = 1 allows"
+    yield (
+        "Dataset",
+        "Real against real",
+        "A copy",
+        "Method",
+        "ε = 1",
+        "Its advantage",
+        "ε = 1 allows",
+    )
     for dataset, found in common.load("face_attacks")["gains"].items():
         copy, private = found["copy"]["privacy_gain"], found["private"]["privacy_gain"]
         advantage = found["private"]["privacy_gain_advantage"]
@@ -54,7 +62,7 @@ def privacy_gains() -> Lines:
 
 @table
 def private_teacher() -> Lines:
-    yield "Dataset", "ε", "Settings", "CNN accuracy %", "Fit and sample"
+    yield "Dataset", "ε", "Settings", "CNN accuracy %"
     for cell, settings in {
         "digits-eps10-small": "defaults",
         "digits-eps1-small": "defaults",
@@ -62,4 +70,4 @@ def private_teacher() -> Lines:
     }.items():
         for run in reproduce.runs_of(f"private_teacher-{cell}"):
             eps, accuracy = run["settings"]["eps"], 100 * run["accuracy"]["cnn"]
-            yield run["dataset"], f"{eps:g}", settings, f"{accuracy:.1f}", fit_and_sample(run)
+            yield run["dataset"], f"{eps:g}", settings, f"{accuracy:.1f}"

@@ -11,6 +11,7 @@ from scripts.docs import (  # noqa: F401
     analysis_tables,
     audit_tables,
     benchmark_tables,
+    face_tables,
     linked_tables,
     newer_method_tables,
     small_cohort_tables,

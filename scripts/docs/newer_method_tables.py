@@ -16,7 +16,17 @@ _RECORDS = (
     ("dp_gmm_edges", "fashion_mnist", "grey", (0.2, 1, 10)),
     ("dp_gmm_edges", "cifar10", "colour", (1, 10)),
 )
-_FIELD = ("pearl", "dp_vae", "p3gm", "g_pate", "datalens", "dp_mepf", "latent_gan", "rdp_gan")
+_FIELD = (
+    "pearl",
+    "dp_vae",
+    "p3gm",
+    "g_pate",
+    "datalens",
+    "private_teacher",
+    "dp_mepf",
+    "latent_gan",
+    "rdp_gan",
+)
 
 
 def _accuracy(runs: Sequence[Any], name: str) -> str:

@@ -1,5 +1,9 @@
 """Re-identification, model inversion and MS-SSIM, on made-up faces and against known values."""
 
+import re
+import shlex
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -159,3 +163,27 @@ def test_pairs_share_a_class_and_a_collapsed_generator_scores_1(store):
         "two images of one class"
         in measure(cell, train[8 * np.arange(10)]).values["ms_ssim"].reason
     )
+
+
+@pytest.mark.parametrize("page", ["faces.md", "methods/private_teacher.md"])
+def test_the_pages_commands_run(ppds, data_dir, page):
+    text = (Path(__file__).parents[3] / "docs" / page).read_text("utf-8")
+    [command] = re.findall(r"```sh\nppds (.*)\n```", text)
+    smaller = [] if "classifiers=" in command else ["classifiers=[lda]", "metrics=[]"]
+    words = [*shlex.split(command), *smaller, "samples=200", "--jobs", 1, "--data-dir", data_dir]
+    record = ppds(f"{words[0]} --json", *words[1:]).record
+    assert record["privacy"]["guarantee"] == "dp" and not record["metric_failures"]
+    assert record["accuracy"]["lda"] > 0.5 if smaller else "parrot_recall" in record["metrics"]
+
+
+def test_your_own_faces_get_a_cap_and_other_codes_samples_get_none(ppds, tmp_path):
+    for name, records in {"train": faces(4, 30, 0), "other": faces(4, 30, 1)}.items():
+        np.savez(tmp_path / name, x=records.x, y=records.y)
+    line = "classifiers=[] metrics=[faces] data.classes=[0,1,2,3] --jobs 1 --json"
+    train = "--train", tmp_path / "train.npz"
+    ours = ppds(f"run method=dp_gmm eps=0.2 samples=100 {line}", *train).record
+    assert ours["metric_details"]["parrot_tar_1"]["cap"] < 0.3
+    assert "inversion" not in ours["files"] and not ours["metric_failures"]
+    theirs = ppds(f"evaluate {tmp_path / 'other.npz'} {line}", *train).record["metric_details"]
+    assert (theirs["parrot_recall"]["value"], theirs["parrot_recall"]["cap"]) == (1, None)
+    assert "made elsewhere" in theirs["model_inversion"]["reason"]
