@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import own_clips
 import own_people
 import own_trials
 import pandas as pd
@@ -279,3 +280,13 @@ def test_linked(follow, monkeypatch):
     assert own_people.loaded(Path("release/samples")).keys() == tables.keys()
     assert len(own_people.loaded(Path("more"))["people"]) == 50_000
     assert Path("more.sqlite").is_file()
+
+
+def test_speech(follow, monkeypatch):
+    monkeypatch.setitem(SMALLER, "run", f"{SCORING} samples=30")
+    own_clips.spoken(Path("clips"), range(120))
+    own_clips.spoken(Path("held_out"), range(500, 505))
+    seen = follow("speech.md")
+    assert "360 clips of 120 speakers" in seen["budget"]
+    assert len(list(Path("release/samples").glob("*/*.wav"))) == 30
+    assert len(list(Path("more").glob("*/*.wav"))) == 200

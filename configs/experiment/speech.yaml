@@ -2,12 +2,12 @@
 datasets: [fsdd]
 budgets: [10, 1]
 seeds: 3
-settings: &scoring
+settings:
   {classifiers: [cnn, mlp], evaluation.cnn_rates: [0.02], metrics: [default, word_error], tuned: false}
 
 methods:
   dp_gmm: {}
-  real: {budgets: [non_private], seeds: 1, settings: {<<: *scoring, metrics: [default]}}
+  real: {budgets: [non_private], seeds: 1}
 
 tables:
   speech: {score: [cnn, word_error, speaker_verification]}
