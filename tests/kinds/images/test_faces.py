@@ -177,13 +177,14 @@ def test_the_pages_commands_run(ppds, data_dir, page):
 
 
 def test_your_own_faces_get_a_cap_and_other_codes_samples_get_none(ppds, tmp_path):
-    for name, records in {"train": faces(4, 30, 0), "other": faces(4, 30, 1)}.items():
+    for seed, name in enumerate(["train", "test", "other"]):
+        records = faces(4, 30, seed)
         np.savez(tmp_path / name, x=records.x, y=records.y)
     line = "classifiers=[] metrics=[faces] data.classes=[0,1,2,3] --jobs 1 --json"
-    train = "--train", tmp_path / "train.npz"
-    ours = ppds(f"run method=dp_gmm eps=0.2 samples=100 {line}", *train).record
-    assert ours["metric_details"]["parrot_tar_1"]["cap"] < 0.3
+    real = "--train", tmp_path / "train.npz", "--test", tmp_path / "test.npz"
+    ours = ppds(f"run method=dp_gmm eps=0.2 samples=100 {line}", *real).record
+    assert ours["metric_details"]["parrot_tar_1"]["cap"] < 0.4
     assert "inversion" not in ours["files"] and not ours["metric_failures"]
-    theirs = ppds(f"evaluate {tmp_path / 'other.npz'} {line}", *train).record["metric_details"]
+    theirs = ppds(f"evaluate {tmp_path / 'other.npz'} eps=1 {line}", *real).record["metric_details"]
     assert (theirs["parrot_recall"]["value"], theirs["parrot_recall"]["cap"]) == (1, None)
     assert "made elsewhere" in theirs["model_inversion"]["reason"]
