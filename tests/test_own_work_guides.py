@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import own_clips
+import own_genomes
 import own_people
 import own_trials
 import pandas as pd
@@ -290,3 +291,17 @@ def test_speech(follow, monkeypatch):
     assert "360 clips of 120 speakers" in seen["budget"]
     assert len(list(Path("release/samples").glob("*/*.wav"))) == 30
     assert len(list(Path("more").glob("*/*.wav"))) == 200
+
+
+def test_genomes(follow, monkeypatch):
+    monkeypatch.setitem(SMALLER, "run", "classifiers=[] metrics=[allele_frequencies]")
+    monkeypatch.setitem(SMALLER, "evaluate", "")
+    x = own_genomes.two_populations(500, 20)
+    own_genomes.saved(Path("cohort.vcf.gz"), own_genomes.lines_of(x[:400]))
+    own_genomes.saved(Path("others.vcf"), own_genomes.lines_of(x[400:]))
+    own_genomes.saved_sites(Path("panel.txt"), 20)
+    own_genomes.saved_sheet(Path("people.tsv"), 400)
+    seen = follow("genomes.md")
+    assert "Read 400 people at 20 sites" in seen["budget"]
+    assert "Nearest haplotype" in seen["evaluate"]
+    assert Path("more.vcf").read_text("utf-8").count("synthetic_") == 2000

@@ -23,6 +23,7 @@ from pyarrow import parquet
 from ppds_bench.core import UsageError
 from ppds_bench.core.progress import Progress
 from ppds_bench.data import downloads
+from ppds_bench.kinds.genomes import genomes805
 from ppds_bench.kinds.images import cifar10, idx, olivetti
 from ppds_bench.kinds.images.measuring import features
 from ppds_bench.kinds.images.methods.networks import perceptual
@@ -356,3 +357,17 @@ def test_a_damaged_copy_of_the_spoken_digits_is_named(tmp_path):
     (tmp_path / "fsdd.tar.gz").write_bytes(gzip.compress(b"no sound"))
     with pytest.raises(UsageError, match=r"fsdd\.tar\.gz fails its checksum"):
         fsdd.fsdd(tmp_path, "train")
+
+
+def test_genomes_are_downloaded_checked_and_split_by_person(server, monkeypatch):
+    ids = [f"HG{person}_{side}" for person in range(8) for side in "AB"][1:]
+    lines = [f"Real {name}{(' 1' if name[-1] == 'A' else ' 0') * 805}" for name in ids]
+    server.files["hapt"] = content = "\n".join(lines).encode()
+    source = replace(genomes805.SOURCE, sha256=hashlib.sha256(content).hexdigest())
+    monkeypatch.setattr(genomes805, "SOURCE", replace(source, url=f"{server.url}/wrong/hapt"))
+    with pytest.raises(UsageError, match=r"fails its checksum.*dataset=panel"):
+        genomes805.genomes805(None, "train")
+    monkeypatch.setattr(genomes805, "SOURCE", replace(source, url=f"{server.url}/good/hapt"))
+    train, test = (genomes805.genomes805(None, part).x[:, :, 0] for part in ("train", "test"))
+    assert (train.tolist(), test.tolist()) == ([[0, -2]] + [[1, 0]] * 6, [[1, 0]])
+    assert (len(server.asked), cached()) == (2, [f"genomes/{source.name}"])

@@ -201,6 +201,7 @@ def test_a_schema_of_format_3_and_an_export_with_its_columns_open(ppds, tmp_path
         ("table-v7", "rows.csv", "samples.csv", 40),
         ("linked-v7", "study", "samples", 20),
         ("speech-v7", "clips", "samples", 4),
+        ("genomes-v7", "cohort.vcf", "samples.vcf", 20),
     ],
 )
 def test_format_7_opens_with_its_schema_and_its_export(
@@ -214,7 +215,8 @@ def test_format_7_opens_with_its_schema_and_its_export(
     assert again["stages"]["fit"] == run["stages"]["fit"]
     assert len(list(store.glob("spending/*"))) == 1
     assert ppds("export", run["id"], "--out", tmp_path / "export").exit_code == 0
-    stored = [path for form in ("csv", "wav") for path in (fixture / "export").rglob(f"*.{form}")]
+    forms = "csv", "wav", "vcf"
+    stored = [path for form in forms for path in (fixture / "export").rglob(f"*.{form}")]
     for path in stored:
         assert (tmp_path / path.relative_to(fixture)).read_bytes() == path.read_bytes()
     more = ppds(f"sample --n {samples} --json", fixture / "export", "--out", tmp_path / out)

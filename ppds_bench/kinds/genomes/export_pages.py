@@ -2,6 +2,7 @@
 
 from ppds_bench.core import Json, Schema
 from ppds_bench.core.escape import code_span
+from ppds_bench.core.facts import RECORD
 from ppds_bench.core.interfaces.export_pages import ORIGINS, ExportPages
 from ppds_bench.kinds.genomes.schema import genomes
 
@@ -41,6 +42,10 @@ class GenomePages(ExportPages):
 
     def group_limits(self, manifest: Json) -> list[str]:
         limits = ["Relatives share alleles, so their genomes say something about a person's."]
+        if (unit := manifest["privacy"]["unit"]) != RECORD:
+            limits.append(
+                f"Each value of {code_span(unit)} counts as one person, even if it names a family."
+            )
         if manifest["origins"]["sites"] == "learnt":
             limits.append(
                 "These figures do not cover a variant that only they have: enough carriers show it."

@@ -11,7 +11,7 @@ import numpy as np
 from ppds_bench.core import Json, Records, Schema, UsageError
 from ppds_bench.core.facts import Origin
 from ppds_bench.core.settings import attributes
-from ppds_bench.data.reader import ExternalSamples, FactInputs, Reader
+from ppds_bench.data.reader import ExternalSamples, FactInputs, Reader, learnt_size
 from ppds_bench.data.schema_file import Draft
 from ppds_bench.data.user_data import UserData
 from ppds_bench.kinds.genomes import fact_learning, vcf
@@ -69,19 +69,26 @@ class GenomeReader(Reader[GenomeOptions, GenomeFacts]):
             "sites": "declared" if options.sites else "read",
             "phasing": "declared" if options.phasing else "read",
         }
-        phasing = options.phasing or fact_learning.voted_phasing(part, part.rows, Queries())
-        sites = options.sites or fact_learning.common_sites(part, part.rows)
-        if not sites:
+        rows = part.among(part.rows, facts.classes)
+        if not options.count:
+            units = len(part.one_per_unit(rows))
+            facts = replace(facts, size=max(round(units * data.training_share(options)), 1))
+        phasing = options.phasing or fact_learning.voted_phasing(part, rows, Queries())
+        sites = options.sites or fact_learning.common_sites(part, rows)
+        if not len(rows):
+            report("Nobody is of data.populations. Check data.people and data.population.")
+        elif not sites:
             report(f"No variant has {RARE} carriers. {_DECLARE}.")
         elif not part.cohort.variants:
-            report("The file has none of data.sites. Do both spell chromosomes alike, as chr1?")
-        if not len(part.among(part.rows, facts.classes)):
-            report("Nobody is of data.populations. Check data.people and data.population.")
+            report("The file has none of data.sites. Are both of one reference genome?")
         return replace(facts, origins=tuple(origins.items()), phasing=phasing).with_sites(sites)
 
     def learn_facts(self, learning: Learning, queries: Queries) -> tuple[GenomeFacts, str | None]:
-        facts, _ = super().learn_facts(learning, queries)
-        part, rows = learning.data.train, learning.rows
+        data, part, facts = learning.data, learning.data.train, learning.declared
+        rows = part.among(learning.rows, facts.classes)
+        units = len(part.one_per_unit(rows))
+        size = learnt_size(data, units, learning.options, learning.fraction, queries)
+        facts = replace(facts, size=size)
         if not learning.options.phasing:
             facts = replace(facts, phasing=fact_learning.voted_phasing(part, rows, queries))
         if learning.options.sites:

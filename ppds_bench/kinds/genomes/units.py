@@ -18,7 +18,7 @@ class GenomeUnits(Units):
     """A person is hashed by name: which variants a file has depends on the others in it."""
 
     def __init__(self, path: Path, options: GenomeOptions) -> None:
-        self.cohort = vcf.read(path, options.sites and frozenset(options.sites))
+        self.cohort = vcf.read(path, options.sites)
         people, sheet = self.cohort.people, Path(options.people or "")
         populations = [""] * len(people)
         if options.population:

@@ -96,13 +96,12 @@ def _sites_of(
     path: Path, declared: Collection[str] | None
 ) -> Iterator[tuple[str, Calls, NDArray[np.bool_]]]:
     """Each site's name, its calls of the shape (people, 2), and which of them are phased."""
+    as_declared = {name.removeprefix("chr"): name for name in declared or ()}
     for line in _variants(path):
-        names = (sites.name_of(line.CHROM, line.POS, line.REF, allele) for allele in line.ALT)
-        wanted = {
-            number: name
-            for number, name in enumerate(names, 1)
-            if name and (declared is None or name in declared)
-        }
+        names = [sites.name_of(line.CHROM, line.POS, line.REF, allele) for allele in line.ALT]
+        if declared:  # chr1 is 1.
+            names = [name and as_declared.get(name.removeprefix("chr")) for name in names]
+        wanted = {number: name for number, name in enumerate(names, 1) if name}
         if wanted and "GT" in line.FORMAT:
             genotypes = line.genotype.array()
             alleles = _two_alleles(genotypes[:, :-1])

@@ -116,7 +116,7 @@ def _k_means(estimates: _Estimates, count: int, share: float) -> tuple[Groups, F
     """The groups and their shares. Every second round splits the largest, up to `count` of them."""
     frequencies, people = estimates.overall[None], np.ones(1)
     rounds = 2 * math.ceil(math.log2(count)) + 1 if count > 1 else 0
-    weights = np.geomspace(1, 2 * rounds - 1, rounds)
+    weights = np.geomspace(1, max(2 * rounds - 1, 1), rounds)
     random = devices.numpy_generator()
     for number, weight in enumerate(weights):
         if number % 2 == 0 and number < rounds - 1:

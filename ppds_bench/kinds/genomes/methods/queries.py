@@ -23,11 +23,11 @@ class Groups:
     """Public frequencies for each group. A person is of the group with the nearest ones."""
 
     def __init__(self, frequencies: Floats) -> None:
-        # On this grid every product and sum below is exact in float64. So a person's group cannot
-        # depend on the order in which a batch of people is added up.
+        # On this grid every product and sum below is exact. So a person's group cannot depend
+        # on the order in which a batch of people is added up.
         self.frequencies = np.rint(frequencies * _GRID) / _GRID
         self._centres = torch.from_numpy(self.frequencies)
-        self._middle = (self._centres.mean(0) * _GRID).round() / _GRID
+        self._middle = (self._centres.mean(0) * _GRID).round().float() / _GRID
         self._half_squares = self._centres.square().sum(1) / 2
 
     def __len__(self) -> int:
@@ -38,11 +38,12 @@ class Groups:
 
         An unknown allele adds nothing to the residual, as if it were at the group's frequency.
         """
-        is_called = x >= 0
-        filled = torch.where(is_called, x.double(), self._middle).mean(0)
-        group = (self._centres @ filled - self._half_squares).argmax()
-        centre = self._centres.index_select(0, group[None])
-        return torch.where(is_called, x - centre, 0).mean(0), group
+        alternative = (x == 1).sum(0, dtype=torch.int8).float() / 2
+        unknown = (x < 0).sum(0, dtype=torch.int8).float() / 2
+        filled = torch.addcmul(alternative, unknown, self._middle)
+        group = (self._centres @ filled.double() - self._half_squares).argmax()
+        centre = self._centres.float().index_select(0, group[None])[0]
+        return torch.addcmul(alternative, unknown - 1, centre), group
 
 
 class Means(NamedTuple):
