@@ -26,7 +26,7 @@ test-lowest: install-lowest  ## The tests, with every dependency at the lowest v
 # The floors are pinned one by one, so a floor that another package rules out fails the install.
 install-lowest: $(LOWEST)/bin/uv
 	$< pip compile --quiet --python $(LOWEST) --resolution lowest-direct --no-deps \
-		--extra databases --extra dicom --extra dinov2 --extra files pyproject.toml > $(LOWEST)/floors.txt
+		--extra databases --extra dicom --extra dinov2 --extra files --extra genomes pyproject.toml > $(LOWEST)/floors.txt
 	$< pip install --quiet --python $(LOWEST) --constraint $(LOWEST)/floors.txt --editable '.[dev]'
 
 $(LOWEST)/bin/uv:
@@ -128,6 +128,12 @@ bench-faces: $(READY)  ## Attack synthetic faces, and measure privacy gain, with
 bench: bench-linked
 bench-linked: $(READY)  ## Measure what releases of linked tables keep, and cost
 	$(BIN)/python -m scripts.benchmarks.linked_tables
+	$(MAKE) docs
+
+.PHONY: bench-genomes
+bench: bench-genomes
+bench-genomes: $(READY)  ## Release genomes from a VCF file, and time ever longer panels
+	$(BIN)/python -m scripts.benchmarks.genomes
 	$(MAKE) docs
 
 .PHONY: bench-tables

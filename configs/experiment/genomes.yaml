@@ -4,11 +4,13 @@ budgets: [10, 1]
 seeds: 3
 settings:
   classifiers: []
-  metrics: [default, likelihood_ratio, nearest_haplotype]
+  metrics:
+    [allele_frequencies, site_correlations, fixation_index, population_fixation, heterozygosity,
+     r2_by_distance, likelihood_ratio, nearest_haplotype]
   tuned: false
 
 methods:
-  dp_genomes:
+  dp_genomes: {settings: {metrics: [default, likelihood_ratio, nearest_haplotype]}}
   independent:
   real: {budgets: [non_private], seeds: 1}
   # The fewer the people, the more their frequencies show of each.

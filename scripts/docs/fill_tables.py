@@ -12,6 +12,7 @@ from scripts.docs import (  # noqa: F401
     audit_tables,
     benchmark_tables,
     face_tables,
+    genome_tables,
     linked_tables,
     newer_method_tables,
     small_cohort_tables,

@@ -31,6 +31,7 @@ from scripts import common
 from scripts.reproduction import ship_winners
 
 COMMITTED = Store(common.RESULTS / "store")
+_EXPERIMENTS = "sok tables all_tables characters records field speech genomes"
 
 
 def _cell_name(work: Command) -> str:
@@ -46,7 +47,7 @@ def _cell_name(work: Command) -> str:
 
 CELLS = {
     _cell_name(work): ["sweep" if work.tuned else "run", *work.overrides]
-    for name in ("sok", "tables", "all_tables", "characters", "records", "field", "speech")
+    for name in _EXPERIMENTS.split()
     for work in Design(find(Path(name)), [], Paths()).work
 }
 
