@@ -128,7 +128,10 @@ def test_the_attacks_scores_are_worked_values():
     samples = np.int8([[[1], [1]], [[1], [0]]])
     # With half an allele added, the samples have 0.7 and the others 0.3. Without one, 1/2 or 1/6.
     expected = [(0.7 / 0.3) ** 2, (0.3 / 0.5) ** 2, 0.7 * 0.3 / (1 / 6 * 5 / 6)]
-    assert np.exp(attacks.log_ratios(member, others, samples)) == pytest.approx(expected)
+    # Each is divided by the ratio of two reference alleles, which is what frequencies of 0 expect.
+    expected = np.divide(expected, [(0.3 / 0.7) ** 2, (0.3 / 0.5) ** 2, (0.3 / (5 / 6)) ** 2])
+    found = attacks.log_ratios(member, others, samples, np.zeros((3, 1)))
+    assert np.exp(found) == pytest.approx(expected)
     targets = np.int8([[[1, 1, 1, 0], [0, 1, 1, 0]], [[1, 1, 1, 1], [HAPLOID] * 4]])
     samples = np.int8([[[0, 0, 0, 0], [0, 1, 0, 0]]])
     assert attacks.closeness(targets[:1], targets[1:], samples, "phased").tolist() == [-1, -3]

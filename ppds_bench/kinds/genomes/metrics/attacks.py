@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from ppds_bench.core.arrays import Floats
+from ppds_bench.core.arrays import Floats, Floats32, Ints
 from ppds_bench.core.interfaces.metric import Measured, Metric
 from ppds_bench.evaluation.neighbours import nearest
 from ppds_bench.evaluation.subsets import subset
@@ -20,36 +20,32 @@ _TARGETS, _SAMPLES, _SITES, _FEWEST = 1000, 5000, 20_000, 20
 _ANCESTRY_AXES, _FPR = 3, 0.01
 
 
-def log_ratios(members: Calls, others: Calls, samples: Calls) -> Floats:
+def log_ratios(members: Calls, others: Calls, samples: Calls, expected: Floats32) -> Floats:
     """Each target's log likelihood under the samples' frequencies, less that under a reference's.
 
-    The reference is the non-members, without the target. Half an allele of each sort is added to
-    every count, so that no frequency is 0.
+    The reference is the non-members, without the target. From each ratio is taken its mean under
+    that target's `expected` frequencies.
     """
-    released, reference = _both_alleles(samples), _both_alleles(others)
-
-    def log_likelihood(own: Floats, counts: Floats) -> float:
-        return float((own * np.log((counts + 0.5) / (counts.sum(0) + 1))).sum())
-
+    released, reference = _log_odds(*alleles.counts(samples)), np.array(alleles.counts(others))
     ratios = []
     for place, calls in enumerate([*members, *others]):
-        own = _both_alleles(calls[None])
+        alternative, called = own = alleles.counts(calls[None])
         without = reference - own if place >= len(members) else reference
-        ratios.append(log_likelihood(own, released) - log_likelihood(own, without))
+        ratios.append((alternative - called * expected[place]) @ (released - _log_odds(*without)))
     return np.array(ratios)
 
 
-def _both_alleles(x: Calls) -> Floats:
-    alternative, called = alleles.counts(x)
-    return np.array([called - alternative, alternative], float)
+def _log_odds(alternative: Ints, called: Ints) -> Floats:
+    """Half an allele of each sort is added, so that no frequency is 0."""
+    return np.log((alternative + 0.5) / (called - alternative + 0.5))
 
 
 def _likelihood_ratios(members: Calls, others: Calls, samples: Calls, phasing: Phasing) -> Floats:
-    """Less what ancestry explains, which would hide the members where populations differ."""
-    ratios, targets = log_ratios(members, others, samples), np.concatenate([members, others])
+    """Beyond what each target's ancestry predicts, which would hide the members."""
+    targets = np.concatenate([members, others])
     rows = alleles.dosages(targets, alleles.frequencies(targets))
-    terms = np.c_[np.ones(len(rows)), rows @ alleles.principal_axes(rows, _ANCESTRY_AXES)]
-    return ratios - terms @ np.linalg.lstsq(terms, ratios)[0]
+    mean, axes = rows.mean(0), alleles.principal_axes(rows, _ANCESTRY_AXES)
+    return log_ratios(members, others, samples, mean + (rows - mean) @ axes @ axes.T)
 
 
 def closeness(members: Calls, others: Calls, samples: Calls, phasing: Phasing) -> Floats:
