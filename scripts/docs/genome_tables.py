@@ -2,6 +2,7 @@
 
 import statistics
 
+from ppds_bench.core import Json
 from scripts import common
 from scripts.docs.markdown_tables import Lines, table
 from scripts.reproduction import reproduce
@@ -27,8 +28,8 @@ _FROM_FILE = {
 
 
 def _mean(cell: str, metric: str, field: str = "value") -> float:
-    runs = reproduce.fits_of(cell)
-    return float(statistics.mean(dict(run["metric_details"][metric])[field] for run in runs))
+    values: list[Json] = [dict(run["metric_details"][metric]) for run in reproduce.fits_of(cell)]
+    return float(statistics.mean(value[field] for value in values))
 
 
 @table
