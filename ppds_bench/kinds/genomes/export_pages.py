@@ -19,12 +19,18 @@ class GenomePages(ExportPages):
     def readme(self, manifest: Json, schema: Schema, file_format: str | None) -> list[str]:
         own = genomes(schema)
         names = "start with their population" if own.classes else "stand for nobody"
-        return [
+        paragraphs = [
             f"`samples.vcf` has {own.phasing} genotypes at {len(own.sites):,} sites, with one "
             f"alternative allele on each line. The people's names are new, and {names}.",
             "Every frequency has noise, so an allele may be in these samples and in no real "
             "person. Long haplotypes and kinship are not kept.",
         ]
+        if own.classes:
+            paragraphs.append(
+                "`ppds evaluate` needs your own people's populations too. Add "
+                "`data.people=FILE data.population=COLUMN` for a sheet that has them."
+            )
+        return paragraphs
 
     def facts(self, manifest: Json, schema: Schema, records: str) -> list[str]:
         own, origins = genomes(schema), manifest["origins"]

@@ -166,6 +166,7 @@ def test_the_attacks_are_within_their_caps_at_eps_1_and_one_passes_them_without_
 
     for name in ("likelihood_ratio", "nearest_haplotype"):
         area, rate = attacked(name, 1)
-        assert [area.cap, rate.cap] == pytest.approx([math.e / (1 + math.e), math.e / 100], 1e-3)
+        caps = [math.e / (1 + math.e), math.e * 4 / 301]  # The fourth highest of 300 non-members
+        assert [area.cap, rate.cap] == pytest.approx(caps, 1e-3)
         assert area.value < area.cap and rate.interval[0] < rate.cap
     assert all(value.interval[0] > value.cap for value in attacked("likelihood_ratio", math.inf))

@@ -67,16 +67,18 @@ def _measure(attack: Attack, metric: Metric, sets: Sets) -> Measured:
         reason = f"It needs {_FEWEST} training people, and as many who are held out."
         return Measured({name: metric.value(None, reason=reason)})
     scores = AttackScores(attack(members, others, samples, sets.schema.phasing), len(members), 0)
+    # A threshold that few non-members set lets more of the unseen ones pass than of themselves.
+    chance = (scores.false_positives(_FPR) + 1) / (len(others) + 1)
     caps: tuple[float | None, float | None] = (None, None)
     if sets.guarantee:
         epsilon, delta = sets.guarantee
-        caps = min(1 / (1 + math.exp(-epsilon)) + delta, 1), tpr_cap(_FPR, epsilon, delta)
+        caps = min(1 / (1 + math.exp(-epsilon)) + delta, 1), tpr_cap(chance, epsilon, delta)
     value, area = partial(metric.value, samples=len(samples)), scores.auroc()
     label = f"{metric.label}: AUROC"
     values = {name: value(area.value, label, real=0.5, interval=area.interval, cap=caps[0])}
     if scores.false_positives(_FPR):
         rate, label = scores.tpr(_FPR), f"{metric.label}: TPR at 1% FPR"
-        found = value(rate.value, label, real=_FPR, interval=rate.interval, cap=caps[1])
+        found = value(rate.value, label, real=chance, interval=rate.interval, cap=caps[1])
         values[f"{name}_tpr_1"] = found
     return Measured(values)
 
