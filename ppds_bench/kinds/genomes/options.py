@@ -8,7 +8,7 @@ from typing import Annotated, Self
 from pydantic import Field
 
 from ppds_bench.core import Json, UsageError
-from ppds_bench.core.facts import ReadOptions
+from ppds_bench.core.facts import RECORD, ReadOptions
 from ppds_bench.core.keys import key_of
 from ppds_bench.core.settings import attributes
 from ppds_bench.data.schema_file import SchemaFields
@@ -45,7 +45,7 @@ class GenomeOptions(ReadOptions):
         return options
 
     def _check(self) -> None:
-        if (self.unit or self.population) and not self.people:
+        if (self.unit not in (None, RECORD) or self.population) and not self.people:
             setting = f"unit={self.unit}" if self.unit else f"population={self.population}"
             raise UsageError(
                 f"data.{setting} names a column of a sample sheet. Add data.people=FILE"
