@@ -4,8 +4,13 @@ label: Independent columns
 summary: "Baseline: each column by its own noised counts, the floor"
 order: 95
 groups: [table_baselines]
-takes: [tables, linked, genomes]
+takes: [tables, linked, text, genomes]
 linked: {target: ppds_bench.kinds.linked.methods.baselines.Independent}
+text:
+  target: ppds_bench.kinds.text.methods.independent.Independent
+  label: Independent tokens
+  settings:
+    model: distilbert/distilgpt2   # only its tokenizer is used
 genomes:
   target: ppds_bench.kinds.genomes.methods.independent.Independent
   label: Independent sites

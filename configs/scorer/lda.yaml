@@ -8,3 +8,4 @@ seconds: 3
 libraries: {fast: [scikit-learn], stock: [scikit-learn]}
 takes: all
 tables: {groups: []}
+text: {groups: []}

@@ -8,3 +8,4 @@ seconds: 53
 libraries: {fast: [scipy], stock: [scikit-learn]}
 takes: all
 tables: {groups: []}
+text: {groups: []}

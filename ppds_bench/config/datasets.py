@@ -100,9 +100,9 @@ def _given(kind: Kind, settings: Json) -> list[str]:
     return [name for name in names if settings.get(name) not in (None, "auto")]
 
 
-def _shared(kind: Kind, kinds: Sequence[Kind]) -> set[str]:
-    """The options of the kind on which this one builds."""
-    bases = (other.reader.options_type for other in kinds if other.name == kind.builds_on)
+def _shared(kinds: Sequence[Kind]) -> set[str]:
+    """The options of the kinds that build on no other, such as images and tables."""
+    bases = (other.reader.options_type for other in kinds if not other.builds_on)
     return {field.name for base in bases for field in fields(base)}
 
 
@@ -124,7 +124,7 @@ def detected_kind(
     unit = settings.get("unit")
     for kind in kinds:
         is_only_taker = list(takes) == [kind.name]
-        if kind.builds_on and (is_only_taker or set(_given(kind, settings)) - _shared(kind, kinds)):
+        if kind.builds_on and (is_only_taker or set(_given(kind, settings)) - _shared(kinds)):
             return kind
     if isinstance(path, DataObject):
         accepting = (k for k in reversed(kinds) if k.reader.accepts(path) and not k.builds_on)

@@ -12,7 +12,7 @@ from typing import Literal
 
 import platformdirs
 
-from ppds_bench.core import UsageError
+from ppds_bench.core import UsageError, registry
 from ppds_bench.data import sheets
 
 Packing = Literal["zip", "tar", "gzip"]
@@ -131,7 +131,8 @@ def path_of(source: DatasetFile, data_dir: Path | None) -> Path:
 def found(dataset: str, names: Sequence[str], root: Path) -> Path:
     """A dataset's file under any of its names, gzipped or not."""
     home = root / dataset
-    for folder in (root / "tables" / dataset, root / "linked" / dataset, home, home / "raw", root):
+    of_kinds = (root / kind / dataset for kind in registry.built_in("kind"))
+    for folder in (*of_kinds, home, home / "raw", root):
         for path in sorted(folder.glob("*")):
             if path.is_file() and path.name.lower().removesuffix(".gz") in names:
                 return path

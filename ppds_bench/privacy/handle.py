@@ -82,6 +82,27 @@ class PrivateData(CountingHandle):
         yield
         self._x = before
 
+    @contextlib.contextmanager
+    def converted(self, function: Callable[[NDArray[Any]], Tensor]) -> Iterator[None]:
+        """Like `transformed`, for a function that `torch.vmap` cannot map, such as a tokenizer.
+
+        It is called on one record at a time. It must keep no state, and never fail.
+        """
+        before, records = self._x, self._x.cpu().numpy()
+        public_stream = devices.random_state(before.device)
+        with torch.no_grad():
+            blank = function(np.zeros(records.shape[1:], records.dtype))
+            mapped = blank.new_empty(len(records), *blank.shape)
+            for place, record in enumerate(records):
+                mapped[place] = function(record.copy())
+        if not all(map(torch.equal, public_stream, devices.random_state(before.device))):
+            raise PrivacyError("A conversion may not draw random numbers: their count would leak.")
+        self._x = mapped.to(before.device)
+        try:
+            yield
+        finally:
+            self._x = before
+
     @torch.no_grad()
     @full_precision()
     def noised_sum(

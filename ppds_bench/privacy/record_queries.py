@@ -23,6 +23,8 @@ from ppds_bench.privacy.precision import full_precision
 OfRecord = Callable[[Tensor, Tensor], Tensor]
 """A function of one record and its label."""
 _RECORDS_AT_ONCE = 256
+_MARGIN = 1e-9
+"""Keeps rounding from taking a scaled vector past its length."""
 
 
 class RecordQueries(AdaptiveQueries):
@@ -96,6 +98,38 @@ class RecordQueries(AdaptiveQueries):
             inside = (indices >= 0) & (indices < cells)
             exact += np.bincount(indices[inside].astype(np.int64), weights[inside], cells)
         return self._as_tensor(self._with_laplace_noise(exact, share))
+
+    @torch.no_grad()
+    @full_precision()
+    def scaled_counts(
+        self, entries: Callable[[Tensor, Tensor], tuple[Tensor, Tensor]], cells: int, share: float
+    ) -> Tensor:
+        """The noised sum of the units' sparse vectors, each scaled to a length of 1.
+
+        `entries(x, y)` gives one record's cells, and a weight for each. A cell that is out of range
+        is dropped. Every cell gets noise, the empty ones too.
+
+        Sensitivity: a unit's vector adds up its own records' entries, and is scaled as a whole.
+        """
+        from scipy import sparse
+
+        indices, weights = entries(self._x.new_zeros(self._x.shape[1:]), self._y.new_zeros(()))
+        if indices.dim() != 1 or indices.shape != weights.shape or indices.is_floating_point():
+            raise PrivacyError("A record's entries must be whole indices, and as many weights.")
+        units = np.arange(len(self._x)) if self._person is None else self._person
+        parts = [(np.zeros(0), units[:0], units[:0])]
+        for start in range(0, len(units), _RECORDS_AT_ONCE):
+            span = slice(start, start + _RECORDS_AT_ONCE)
+            indices, weights = torch.vmap(entries)(self._x[span].clone(), self._y[span])
+            # The square of a float32 neither overflows nor vanishes in float64.
+            at, values = indices.cpu().numpy(), weights.float().double().cpu().numpy()
+            inside = (at >= 0) & (at < cells) & np.isfinite(values)
+            parts.append((values[inside], units[span][inside.nonzero()[0]], at[inside]))
+        values, rows, columns = map(np.concatenate, zip(*parts, strict=True))
+        vectors = sparse.csr_array((values, (rows, columns)), shape=(len(units), cells))
+        lengths = np.sqrt((vectors * vectors).sum(1)) * (1 + _MARGIN)
+        exact = vectors.T @ np.divide(1, lengths, out=np.zeros(len(units)), where=lengths > 0)
+        return self._as_tensor(self._ledger.release(self._release, exact, 1.0, share=share))
 
     def _of_blank_record(self, function: OfRecord) -> Tensor:
         return function(self._x.new_zeros(self._x.shape[1:]), self._y.new_zeros(()))

@@ -11,7 +11,7 @@ from ppds_bench.core import UsageError
 from ppds_bench.core.errors import refuse
 from ppds_bench.core.names import in_order
 from ppds_bench.data.user_data import Rows, Units, UserData
-from ppds_bench.kinds.images.facts import PLACEHOLDER_CLASSES, LabelledOptions
+from ppds_bench.kinds.images.facts import PLACEHOLDER_CLASSES, ClassOptions
 from ppds_bench.kinds.images.readers import labels
 
 LABELS_PER_PERSON = 10
@@ -64,7 +64,7 @@ def check_label_texts(names: Collection[str]) -> None:
 
 def exact_classes(
     data: UserData[Any],
-    options: LabelledOptions,
+    options: ClassOptions,
     private: bool,
     report: Callable[[str], None],
     noun: str,
@@ -105,7 +105,7 @@ def _check_test_labels(
 
 def exact_size(
     data: UserData[Any],
-    options: LabelledOptions,
+    options: ClassOptions,
     classes: tuple[str, ...],
     report: Callable[[str], None],
     noun: str,

@@ -20,13 +20,10 @@ PLACEHOLDER_CLASSES, _PLACEHOLDER_SIDES = ("0", "1"), (32, 32)
 
 
 @dataclass(frozen=True)
-class LabelledOptions(ReadOptions):
-    """The settings of labelled files, in class folders or in a list."""
+class ClassOptions(ReadOptions):
+    """The settings of any records that have classes."""
 
     classes: tuple[str, ...] | None = None
-    path_column: str | None = None
-    label_column: str | None = None
-    """These two are of a list of files. None finds them from its header and rows."""
 
     @classmethod
     def parsed(cls, settings: Json) -> Self:
@@ -34,6 +31,15 @@ class LabelledOptions(ReadOptions):
             names = (unicodedata.normalize("NFC", str(name)) for name in classes)
             settings = settings | {"classes": in_order(names)}
         return super().parsed(settings)
+
+
+@dataclass(frozen=True)
+class LabelledOptions(ClassOptions):
+    """The settings of labelled files, in class folders or in a list."""
+
+    path_column: str | None = None
+    label_column: str | None = None
+    """These two are of a list of files. None finds them from its header and rows."""
 
 
 @dataclass(frozen=True)

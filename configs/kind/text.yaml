@@ -1,0 +1,3 @@
+target: ppds_bench.kinds.text.kind:Text
+summary: Short texts in one column of a table, with or without labels
+order: 40

@@ -1,0 +1,1 @@
+"""Short texts, with or without labels, in one column of a table."""

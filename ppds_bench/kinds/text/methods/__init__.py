@@ -1,0 +1,1 @@
+"""The methods for text, and the parts that they share."""

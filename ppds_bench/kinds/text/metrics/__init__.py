@@ -1,0 +1,1 @@
+"""The metrics and attacks for text."""

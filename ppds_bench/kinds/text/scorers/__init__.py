@@ -1,0 +1,1 @@
+"""The scorers that read words, and not embeddings."""
