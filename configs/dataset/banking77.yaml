@@ -5,7 +5,7 @@ order: 200
 groups: []
 takes: [text]
 size: 10003
-samples: 10000
+samples: 7700
 columns: [text, category]
 classes: [
   Refund_not_showing_up, activate_my_card, age_limit, apple_pay_or_google_pay, atm_support,

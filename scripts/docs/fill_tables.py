@@ -20,6 +20,7 @@ from scripts.docs import (  # noqa: F401
     sok_result_tables,
     table_comparison_tables,
     tabular_method_tables,
+    text_tables,
 )
 from scripts.docs.markdown_tables import filled
 

@@ -28,6 +28,8 @@ from ppds_bench.kinds.images import cifar10, idx, olivetti
 from ppds_bench.kinds.images.measuring import features
 from ppds_bench.kinds.images.methods.networks import perceptual
 from ppds_bench.kinds.speech import fsdd, sound_files
+from ppds_bench.kinds.text import banking77
+from ppds_bench.kinds.text.schema import decoded
 from ppds_bench.pipeline.paths import Paths
 
 IMAGES = struct.pack(">4I", 0x803, 4, 2, 3) + bytes(range(24))
@@ -371,3 +373,27 @@ def test_genomes_are_downloaded_checked_and_split_by_person(server, monkeypatch)
     train, test = (genomes805.genomes805(None, part).x[:, :, 0] for part in ("train", "test"))
     assert (train.tolist(), test.tolist()) == ([[0, -2]] + [[1, 0]] * 6, [[1, 0]])
     assert (len(server.asked), cached()) == (2, [f"genomes/{source.name}"])
+
+
+def banking77_at(server, monkeypatch, fault):
+    content = b'text,category\r\n"Where is\nmy card?",card_arrival\r\nHow old?,age_limit\r\n'
+    server.files["train.csv"] = content
+    url, sha256 = f"{server.url}/{fault}/train.csv", hashlib.sha256(content).hexdigest()
+    source = replace(banking77.SOURCES["train"], url=url, sha256=sha256)
+    monkeypatch.setitem(banking77.SOURCES, "train", source)
+
+
+def test_banking77_is_downloaded_once(server, monkeypatch):
+    banking77_at(server, monkeypatch, "good")
+    _, records = (banking77.banking77(None, "train") for _ in range(2))
+    assert (len(server.asked), cached()) == (1, ["banking77/train.csv"])
+    assert decoded(records.x) == ["Where is my card?", "How old?"]
+    assert records.y[0] > records.y[1]
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_banking77_is_not_kept_unless_it_is_whole(server, monkeypatch, fault):
+    banking77_at(server, monkeypatch, fault)
+    with pytest.raises(UsageError, match=FAULTS[fault]):
+        banking77.banking77(None, "train")
+    assert cached() == []

@@ -52,30 +52,13 @@ class DPText(Method):
 
     def fit(self, data: PrivateData, run: Fit) -> State:
         run.uses_models(*map(public_models.fetched, (self.model, self.encoder)))
-        known, classes = vocabulary(self.model), data.schema.classes
-        topics_share = self.topics_share if classes else 0.0
-        counts = queries.WordQueries(data, known)
-        overall = counts.overall(self.overall_share)
-        weights = queries.word_weights(overall)
-        rest = 1 - self.overall_share - topics_share - self.pairs_share
-        by_class = counts.by_class(weights, rest)
-        meanings = _meanings(self.model, self.encoder)
-        topics = torch.zeros(1, meanings.shape[1])
-        if classes:
-            topics = queries.class_embeddings(data, self.encoder, topics_share)
-        in_name = torch.zeros_like(by_class.values, dtype=torch.bool)
-        if classes and self.class_names:
-            names = [" ".join(re.findall(r"[^\W\d_]{2,}", name)) for name in classes]
-            topics = _with_names(topics, networks.embeddings(self.encoder, names))
-            for row, name in zip(in_name, names, strict=True):
-                for word in name.split():
-                    row[known.words_of(word)] = True
-        clues = word_rates.Clues(
-            overall, by_class, weights, known.plain_words(), meanings, normalize(topics), in_name
-        )
-        kept, rates = word_rates.estimated(clues, self.prior_steps)
-        pairs = counts.pairs(kept, self.pairs_share)
-        follows = word_rates.next_word_shares(pairs, rates, float(overall.values[END]))
+        known = vocabulary(self.model)
+        with data.converted(known.of_record):
+            counts = queries.WordQueries(data, known)
+            clues = self._clues(counts, data.schema.classes)
+            kept, rates = word_rates.estimated(clues, self.prior_steps)
+            pairs = counts.pairs(kept, self.pairs_share)
+        follows = word_rates.next_word_shares(pairs, rates, float(clues.overall.values[END]))
         targets = Targets([known.words[place] for place in kept.tolist()], rates, follows)
         biases = Biases.first(targets)
         self._decoder(targets, biases).calibrate(self.calibration_rounds, _CALIBRATION_TEXTS)
@@ -86,6 +69,26 @@ class DPText(Method):
             "class_biases": biases.of_class,
             "pair_biases": biases.of_pair,
         }
+
+    def _clues(self, counts: queries.WordQueries, classes: tuple[str, ...]) -> word_rates.Clues:
+        known, meanings = vocabulary(self.model), _meanings(self.model, self.encoder)
+        overall = counts.overall(self.overall_share)
+        weights = queries.word_weights(overall)
+        rest = 1 - self.overall_share - self.topics_share - self.pairs_share
+        by_class = counts.by_class(weights, rest)
+        topics = counts.topics(weights, meanings, self.topics_share)
+        if classes:  # What all classes share tells none apart.
+            shared = normalize(topics.sum(0), dim=0)
+            topics = topics - (topics @ shared)[:, None] * shared
+        in_name = torch.zeros_like(by_class.values, dtype=torch.bool)
+        if self.class_names:
+            for row, name in zip(in_name, classes, strict=False):
+                for word in re.findall(r"[^\W\d_]{2,}", name):
+                    row[known.words_of(word)] = True
+            topics = _with_names(topics, (in_name * weights) @ meanings)
+        return word_rates.Clues(
+            overall, by_class, weights, known.plain_words(), meanings, normalize(topics), in_name
+        )
 
     def sample(self, state: State, schema: Schema, labels: Tensor) -> Batches:
         targets = Targets(unpacked(state["words"]), state["rates"], state["follows"])

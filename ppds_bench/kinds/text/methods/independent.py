@@ -42,12 +42,13 @@ class Independent(Method):
     def fit(self, data: PrivateData, run: Fit) -> State:
         run.uses_models(public_models.fetched(self.model))
         known = vocabulary(self.model)
-        counts = queries.WordQueries(data, known)
-        overall = counts.overall(_OVERALL_SHARE)
-        is_kept = overall.evidence > queries.CERTAIN
-        is_kept[END] = False
-        weights = queries.word_weights(overall) * is_kept
-        by_class = counts.by_class(weights, 1 - _OVERALL_SHARE)
+        with data.converted(known.of_record):
+            counts = queries.WordQueries(data, known)
+            overall = counts.overall(_OVERALL_SHARE)
+            is_kept = overall.evidence > queries.CERTAIN
+            is_kept[END] = False
+            weights = queries.word_weights(overall) * is_kept
+            by_class = counts.by_class(weights, 1 - _OVERALL_SHARE)
         cells, totals = by_class.values[:, is_kept], overall.values[is_kept]
         rates = cells * (cells > _LEAST_CELL * by_class.deviation) / weights[is_kept]
         rates = torch.where(rates.any(1, keepdim=True), rates, totals)

@@ -5,9 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from ppds_bench.kinds.text import networks
 from ppds_bench.kinds.text.methods.vocabulary import END, NONE, Vocabulary
-from ppds_bench.kinds.text.schema import Bytes, decoded
 from ppds_bench.privacy.handle import PrivateData
 
 RELEASE = "texts"
@@ -15,10 +13,8 @@ CERTAIN = 4.5
 """Deviations that noise passes once in 300,000."""
 _LEAST_DEVIATION = 0.1
 """Stands in for a smaller one, so that nothing is divided by 0."""
-_COMMON, _WEIGHT_POWER = 0.03, 0.6
+_COMMON, _WEIGHT_POWER = 0.015, 0.5
 """A word that this share of the texts hold starts to weigh less, by this power of its share."""
-_MEAN_SHARE = 0.05
-"""Of the embeddings' budget, for their mean."""
 
 
 class Counts(NamedTuple):
@@ -32,11 +28,13 @@ class Counts(NamedTuple):
 
 
 class WordQueries:
-    """Counts of the texts' words. A text counts each of its words or pairs once."""
+    """Questions about the texts' words. A text counts each of its words or pairs once.
+
+    `data` must be converted by the vocabulary's `of_record` while they are asked.
+    """
 
     def __init__(self, data: PrivateData, vocabulary: Vocabulary) -> None:
-        with data.converted(vocabulary.of_record):
-            self._queries = data.record_queries(RELEASE)
+        self._data, self._queries = data, data.record_queries(RELEASE)
         self._words, self._classes = len(vocabulary), data.schema.n_classes or 1
 
     def overall(self, share: float) -> Counts:
@@ -57,6 +55,15 @@ class WordQueries:
 
         counts = self._queries.scaled_counts(entries, self._classes * self._words, share)
         return Counts(counts.view(self._classes, -1), self._deviation(share))
+
+    def topics(self, weights: Tensor, meanings: Tensor, share: float) -> Tensor:
+        """For each class, the sum of its texts' weighted word embeddings, each of length 1."""
+
+        def vector(words: Tensor, label: Tensor) -> tuple[Tensor, Tensor]:
+            counted = _is_first(words) * weights[words] * (words != NONE)
+            return nn.functional.normalize(counted @ meanings[words], dim=0), label
+
+        return self._data.noised_sum(RELEASE, vector, clip=1.0, groups=self._classes, share=share)
 
     def pairs(self, kept: Tensor, share: float) -> Counts:
         """Of each kept word followed by each, in all classes. `END` also stands before a text."""
@@ -86,24 +93,3 @@ def word_weights(overall: Counts) -> Tensor:
     ends = max(float(overall.values[END]), overall.deviation)
     rates = overall.values / ends * (overall.evidence > CERTAIN)
     return (_COMMON / rates.clamp(min=_COMMON)) ** _WEIGHT_POWER
-
-
-def class_embeddings(data: PrivateData, encoder: str, share: float) -> Tensor:
-    """For each class, the sum of its texts' directions from the mean embedding of all texts."""
-
-    def embedding(record: Bytes) -> Tensor:
-        return networks.embeddings(encoder, decoded([record]))[0]
-
-    def in_one_group(x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
-        return x, torch.zeros_like(y)
-
-    def direction(x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
-        return nn.functional.normalize(x - mean, dim=0), y
-
-    first, classes = _MEAN_SHARE * share, data.schema.n_classes
-    with data.converted(embedding):
-        total = data.noised_sum(RELEASE, in_one_group, clip=1.0, groups=1, share=first)[0]
-        noise = len(total) * data.deviation(RELEASE) ** 2
-        shrinkage = (1 - noise / total.square().sum().clamp(min=1e-9)).clamp(min=0)
-        mean = shrinkage * total / data.schema.size
-        return data.noised_sum(RELEASE, direction, clip=1.0, groups=classes, share=share - first)

@@ -16,6 +16,9 @@ _LEAST_RATE = 0.002
 """A word that is not certain is dropped, unless it is this share of some class's words."""
 _MOST_HELP = 4.0
 """Deviations by which a plain word's meaning and rank can lower its threshold."""
+_COMMON_RANK, _PER_LOG_RANK = 15_000, 0.6
+_LEAST_SIMILARITY, _PER_SIMILARITY = 0.05, 8.0
+"""That help starts at the first number of each pair, and grows by the second."""
 _GRID, _HIDDEN, _BATCH, _LEARNING_RATE = 24, 32, 4096, 0.03
 _SURE = 10.0
 """Deviations from which a word's overall count is better than the sum of its classes' counts."""
@@ -72,8 +75,8 @@ def _candidates(clues: Clues) -> Tensor:
 
     Only a plain word may pass a lower one: if it is common in general, or fits the class's topic.
     """
-    commonness = 0.6 * (math.log(8000) - clues.log_rank).clamp(min=0)
-    helped = commonness + 8 * (clues.similarity - 0.15).clamp(min=0)
+    commonness = _PER_LOG_RANK * (math.log(_COMMON_RANK) - clues.log_rank).clamp(min=0)
+    helped = commonness + _PER_SIMILARITY * (clues.similarity - _LEAST_SIMILARITY).clamp(min=0)
     in_class = clues.by_class.evidence + clues.is_plain * helped.clamp(max=_MOST_HELP)
     overall = clues.overall.evidence + clues.is_plain * commonness.clamp(max=_MOST_HELP / 2)
     evidence = torch.maximum(in_class.amax(0), overall)
