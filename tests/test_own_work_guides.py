@@ -13,6 +13,7 @@ import numpy as np
 import own_clips
 import own_genomes
 import own_people
+import own_texts
 import own_trials
 import pandas as pd
 import pytest
@@ -305,3 +306,14 @@ def test_genomes(follow, monkeypatch):
     assert "Read 400 people at 20 sites" in seen["budget"]
     assert "Nearest haplotype" in seen["evaluate"]
     assert Path("more.vcf").read_text("utf-8").count("synthetic_") == 2000
+
+
+def test_text(follow, monkeypatch):
+    models = own_texts.dp_text().removeprefix("method=dp_text ")
+    monkeypatch.setitem(SMALLER, "run", f"{models} classifiers=[] metrics=[]")
+    monkeypatch.setitem(SMALLER, "evaluate", "classifiers=[tfidf_svm] metrics=[accuracy]")
+    for seed, name in enumerate(("tickets.csv", "later.csv", "theirs.csv")):
+        own_texts.saved(Path(name), own_texts.rows(300, seed))
+    assert "100.0" in follow("text.md")["evaluate"]
+    assert list(own_texts.loaded(Path("release/samples.csv"))[0]) == ["message", "topic"]
+    assert len(own_texts.loaded(Path("more.csv"))) == 200
