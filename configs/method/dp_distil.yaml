@@ -13,16 +13,15 @@ settings:
   # A DINOv2's name on Hugging Face, its folder, or random: a tiny one that has learnt nothing
   encoder: facebook/dinov2-small@ed25f3a31f01632728cabb09d1542f84ab7b0056
   side: 140           # the records are resized to this for the encoder; a multiple of 14
-  ridge: 0.3          # is added to the covariance's eigenvalues, as a multiple of their mean
+  ridge: 1.0          # is added to the covariance's eigenvalues, as a multiple of their mean
   images: 200         # that are optimised and stored, over all classes
-  steps: 200
+  steps: 150
   sides: [56, 84, 84, 112, 140]  # the same for the synthetic images, in equal parts of the steps
-  batch_size: 20      # images that go through the encoder at once; it bounds the memory
-  learning_rate: 0.06
+  batch_size: 25      # images that go through the encoder at once; it bounds the memory
+  learning_rate: 0.2
   diversity: 1.0      # weight of the push away from what a class's images share beside its target
   smoothness: 0.3     # weight of the total variation
-  crop: 0.3           # the most that a view cuts off an image's sides, as a share
-  pixel_noise: 0.08   # the largest deviation of the noise on a view, while optimising
+  crop: 0.2           # the most that a view cuts off an image's sides, as a share
 
 profiles:
   paper: {side: 224, images: 2000, steps: 1000, sides: [84, 112, 168, 224, 224], batch_size: 200}

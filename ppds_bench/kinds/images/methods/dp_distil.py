@@ -6,6 +6,7 @@ from typing import Annotated
 import torch
 from pydantic import Field
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from ppds_bench.core import Schema, public_models
 from ppds_bench.core.interfaces.method import Batches, Fit, Method, PublicImages, State
@@ -14,13 +15,15 @@ from ppds_bench.kinds.images.encoders import dinov2, inputs
 from ppds_bench.kinds.images.methods import stored_images
 from ppds_bench.kinds.images.methods.networks.pyramid import Pyramid, random_views, total_variation
 from ppds_bench.kinds.images.methods.numerics import feature_moments
-from ppds_bench.kinds.images.methods.numerics.feature_moments import Directions
+from ppds_bench.kinds.images.methods.numerics.feature_moments import Directions, centred
 from ppds_bench.models import training
 from ppds_bench.privacy.handle import PrivateData
 from ppds_bench.privacy.plan import Plan
 
 Side = Annotated[int, Field(ge=dinov2.PATCH, le=518, multiple_of=dinov2.PATCH)]
 _RANDOM = "random"
+_BETAS, _WEIGHT_DECAY = (0.5, 0.95), 0.2
+"""Without the decay, pixels drift to black, white and pure colours."""
 _MEMORY = 0.7
 """Decay of the running mean of each image's features, over its views."""
 
@@ -38,7 +41,6 @@ class DPDistil(Method):
     diversity: NonNegative
     smoothness: NonNegative
     crop: Decay
-    pixel_noise: NonNegative
 
     def plan(self, schema: Schema, epsilon: float) -> Plan:
         return feature_moments.PLAN
@@ -72,7 +74,9 @@ class DPDistil(Method):
         each = max(self.images // classes, 1)
         labels = torch.arange(classes, device=run.device).repeat_interleave(each)
         pyramid = Pyramid(len(labels), schema.shape).to(run.device)
-        optimiser = training.adam(pyramid.parameters(), self.learning_rate, (0.8, 0.95))
+        optimiser = torch.optim.AdamW(
+            pyramid.parameters(), self.learning_rate, _BETAS, weight_decay=_WEIGHT_DECAY
+        )
         memory = nn.Module()
         memory.register_buffer("seen", seen := targets.new_zeros(len(labels), len(centre)))
         for step in run.steps(self.steps, images=pyramid, memory=memory, optimiser=optimiser):
@@ -81,19 +85,16 @@ class DPDistil(Method):
             for start in range(0, len(labels), self.batch_size):
                 rows = slice(start, start + self.batch_size)
                 images = pyramid(rows)
-                features = feature_moments.centred(encoder(self._noisy_views(images), side), centre)
+                features = centred(encoder(random_views(images, self.crop), side), centre)
                 seen[rows].lerp_(features.detach(), 1 - _MEMORY)
                 wanted = self._wanted(targets, seen.view(classes, each, -1).mean(1))[labels[rows]]
                 losses = self.smoothness * total_variation(images) - (features * wanted).sum(1)
-                losses.sum().backward()
+                (slopes,) = torch.autograd.grad(losses.sum(), images)
+                # A few views give huge gradients, which would stall Adam for many steps.
+                images.backward(F.normalize(slopes.flatten(1)).view_as(images))
             optimiser.step()
             optimiser.zero_grad()
         return pyramid().detach()
-
-    def _noisy_views(self, images: Tensor) -> Tensor:
-        """Noise keeps the images from relying on faint patterns that only this encoder sees."""
-        levels = self.pixel_noise * torch.rand(len(images), 1, 1, 1, device=images.device)
-        return random_views(images, self.crop) + levels * torch.randn_like(images)
 
     def _wanted(self, targets: Tensor, means: Tensor) -> Tensor:
         """For each class: toward its target, and away from whatever else its images share."""

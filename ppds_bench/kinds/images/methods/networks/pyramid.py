@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-_COLOURS = ((1.0, 1.0, 1.0), (0.5, 0.0, -0.5), (0.25, -0.5, 0.25))
+_COLOURS = ((1.0, 1.0, 1.0), (0.35, 0.0, -0.35), (0.175, -0.35, 0.175))
 """Brightness, and two weaker contrasts of colour, as the channels of photographs vary together."""
 _START = 0.05
 _STRETCH, _SHIFT = 0.3, 0.2
