@@ -14,8 +14,8 @@ settings:
   encoder: facebook/dinov2-small@ed25f3a31f01632728cabb09d1542f84ab7b0056
   side: 140           # the records are resized to this for the encoder; a multiple of 14
   ridge: 1.0          # is added to the covariance's eigenvalues, as a multiple of their mean
-  images: 200         # that are optimised and stored, over all classes
-  steps: 150
+  images: 150         # that are optimised and stored, over all classes
+  steps: 120
   sides: [56, 84, 84, 112, 140]  # the same for the synthetic images, in equal parts of the steps
   batch_size: 25      # images that go through the encoder at once; it bounds the memory
   learning_rate: 0.2
@@ -24,5 +24,5 @@ settings:
   crop: 0.2           # the most that a view cuts off an image's sides, as a share
 
 profiles:
-  paper: {side: 224, images: 2000, steps: 1000, sides: [84, 112, 168, 224, 224], batch_size: 200}
+  paper: {side: 224, images: 1500, steps: 1000, sides: [84, 112, 168, 224, 224], batch_size: 200}
   smoke: {encoder: random, side: 14, images: 12, steps: 12, sides: [14]}

@@ -73,7 +73,9 @@ def shrunk_covariance(noised: Tensor, deviation: float) -> Tensor:
     even = torch.eye(width, device=noised.device) / width
     difference = (noised + noised.T) / 2 - even
     noise = deviation**2 * width * (width + 1) / 2
-    kept = 1 - noise / (difference.square().sum() + 1e-12)
+    total = difference.square().sum() + 1e-12
+    # Without noise that total is at most 1, since the eigenvalues add up to 1.
+    kept = torch.minimum(1 - noise / total, 1 / total)
     return even + kept.clamp(min=0) * difference
 
 
