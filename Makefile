@@ -9,7 +9,7 @@ DATASET ?= all
 PROFILE ?= fast
 SWEEP = $(BIN)/ppds sweep method=all scenario=all dataset=$(DATASET) profile=$(PROFILE) $(ARGS)
 
-.PHONY: demo test test-quick test-lowest install-lowest test-slurm smoke gpu-check gpu-check-cpu lint install sweep reproduce rerun report results bench agreement scaling grounds large-images docs
+.PHONY: demo test test-quick test-lowest install-lowest test-slurm smoke gpu-check gpu-check-cpu lint install sweep reproduce rerun report results bench agreement scaling grounds large-images distillation docs
 
 demo: $(READY)  ## The whole pipeline on a dataset that needs no download
 	$(BIN)/ppds run method=dp_gmm dataset=digits eps=10
@@ -152,7 +152,8 @@ agreement: SCRIPT = classifier_agreement
 scaling: SCRIPT = scaling
 grounds: SCRIPT = image_backgrounds
 large-images: SCRIPT = large_images
-bench agreement scaling grounds large-images: $(READY)
+distillation: SCRIPT = distillation
+bench agreement scaling grounds large-images distillation: $(READY)
 	$(BIN)/python -m scripts.benchmarks.$(SCRIPT)
 	$(MAKE) docs
 
