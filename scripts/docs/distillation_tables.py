@@ -19,7 +19,7 @@ _CIFAR_IMAGES = 50_000
 def dp_distil() -> Lines:
     yield (
         *("Data", "Fits", "Probe on its own encoder", "Probe on ResNet-50"),
-        *("ResNet from scratch, first fit", "Minutes for a fit, on one core"),
+        *("ResNet from scratch, first fit", "Minutes for a fit"),
     )
     for name, cell in _ROWS.items():
         if runs := reproduce.fits_of(cell):
