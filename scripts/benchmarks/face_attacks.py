@@ -14,7 +14,7 @@ RELEASES = {
     "ε = 1": {"method": "dp_gmm", "eps": 1},
 }
 GAIN_METHODS = {"digits": "dp_gmm", "adult": "mst", "visits": "linked_aim"}
-"""A dataset of each kind of data, and the method that is fitted to it at ε = 1."""
+"""Datasets of three kinds, and the method that is fitted to each at ε = 1."""
 
 
 def measured(dataset: str, metric: str, **settings: Any) -> dict[str, Any]:

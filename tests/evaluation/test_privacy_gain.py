@@ -47,8 +47,10 @@ def test_too_few_held_out_records_give_a_reason():
 
 
 @pytest.mark.parametrize("kind", registry.built_in("kind"))
-def test_a_copy_gains_nothing_and_held_out_records_gain_all(ppds, kind):
+def test_a_copy_gains_nothing_and_held_out_records_gain_all(ppds, kind, request):
     dataset = plugins.kind(kind, None).small_dataset
+    if kind == "text":  # Its made-up texts repeat, so a copy hardly shows who is a member.
+        dataset = f"banking77 fraction=0.1 --data-dir {request.getfixturevalue('data_dir')}"
     details = ppds(f"{RUN} method=real dataset={dataset}").record["metric_details"]
     gain = details["privacy_gain"]
     assert gain["parts"]["on_real"] > 0.8

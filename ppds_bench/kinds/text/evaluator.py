@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ppds_bench.core import Json, Records, Schema, extras, public_models
+from ppds_bench.core.arrays import Floats
 from ppds_bench.core.interfaces.metric import Measured, Metric
 from ppds_bench.core.interfaces.scorer import Job
 from ppds_bench.core.records import Labelled
@@ -55,6 +56,10 @@ class TextEvaluator(Evaluator):
         found = embedding.embedded(decoded(records.x))
         return replace(records, x=found * math.sqrt(found.shape[1]))
 
+    def closest_distances(self, targets: Records, released: Records, schema: Schema) -> Floats:
+        """By Levenshtein's distance per character."""
+        return 1 - attacks.closeness(decoded(targets.x), decoded(released.x))
+
     def outcome(
         self, job: Job, train: Records, splits: Mapping[str, Records], schema: Schema, device: str
     ) -> Json:
@@ -70,8 +75,8 @@ class TextEvaluator(Evaluator):
 
     def check(self, context: MetricContext) -> None:
         config = context.config
-        if attacks.NEAREST in config.metrics:
-            extras.imported("rapidfuzz", "text", f"The metric {attacks.NEAREST}")
+        for name in sorted({attacks.NEAREST, "privacy_gain"} & set(config.metrics)):
+            extras.imported("rapidfuzz", "text", f"The metric {name}")
         if "frechet" in config.metrics or set(config.classifiers) - {TFIDF_SVM}:
             embedding.embedded([])
         if "perplexity" in config.metrics:
