@@ -43,3 +43,35 @@ def test_a_model_that_cannot_be_had_is_a_users_mistake(tmp_path, monkeypatch):
         public_models.fetched("no/such")
     with pytest.raises(UsageError, match=r"has no \.safetensors file"):
         public_models.fetched(str(tmp_path))
+    with pytest.raises(UsageError, match="Cannot read the model"):
+        public_models.fetched("~no-such-user/model")
+
+
+def test_a_folder_cannot_stand_in_for_a_name(tmp_path, monkeypatch):
+    model_in(tmp_path / "same" / "name")
+    monkeypatch.chdir(tmp_path)
+    from_hub = model_in(tmp_path / "commit")
+    monkeypatch.setattr("huggingface_hub.snapshot_download", lambda *_, **options: str(from_hub))
+    assert public_models.fetched("same/name").folder == from_hub
+    assert public_models.fetched("./same/name").folder == tmp_path / "same" / "name"
+
+
+def test_another_vocabulary_is_another_revision(tmp_path):
+    first, second = model_in(tmp_path / "a"), model_in(tmp_path / "b")
+    (first / "vocab.txt").write_text("yes")
+    (second / "vocab.txt").write_text("no")
+    assert public_models.fetched(str(first)).revision != public_models.fetched(str(second)).revision
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ('{"transformers_weights": "adapter_model.bin"}', "sets transformers_weights"),
+        ('{"_attn_implementation": "some/kernel"}', "sets _attn_implementation"),
+        ("{", "Cannot read the model"),
+    ],
+)
+def test_a_config_that_would_load_more_is_refused(tmp_path, config, message):
+    (model_in(tmp_path / "model") / "config.json").write_text(config)
+    with pytest.raises(UsageError, match=message):
+        public_models.fetched(str(tmp_path / "model"))
