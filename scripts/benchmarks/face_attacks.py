@@ -7,7 +7,7 @@ from ppds_bench.core import devices
 from scripts import common
 
 SEEDS = range(3)
-RELEASES = {
+RELEASES: dict[str, dict[str, Any]] = {
     "copy": {"method": "real"},
     "no privacy": {"method": "dp_gmm", "eps": "inf"},
     "ε = 10": {"method": "dp_gmm", "eps": 10},
