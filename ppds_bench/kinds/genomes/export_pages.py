@@ -43,7 +43,14 @@ class GenomePages(ExportPages):
         if own.classes:
             lines.append(f"The populations ({', '.join(map(code_span, own.classes))}): {declared}.")
         if own.missing == "unknown":
-            lines.append(f"That no person decides which lines the holder's file has: {declared}.")
+            lines.append(
+                "That no person decides the positions and reference alleles of the lines of the "
+                f"holder's file: {declared}."
+            )
+        lines.append(
+            "Whatever was done to the whole cohort before ppds read it, such as a filter on "
+            "frequencies, joint calling, phasing or imputation: outside ε."
+        )
         return lines
 
     def group_limits(self, manifest: Json) -> list[str]:

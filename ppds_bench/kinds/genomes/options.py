@@ -91,6 +91,8 @@ def _declared_sites(given: object) -> tuple[str, ...]:
     names = {name for line in lines for name in _names_in(line, source)}
     if not 0 < len(names) <= sites.MOST_SITES:
         raise UsageError(f"{source} has {len(names):,} sites. Declare 1 to {sites.MOST_SITES:,}.")
+    if len({name.removeprefix("chr") for name in names}) < len(names):
+        raise UsageError(f"{source} has a site both with chr and without. Keep one.")
     return sites.in_order(names)
 
 

@@ -23,6 +23,7 @@ from ppds_bench.kinds.genomes.schema import (
     GenomeSchema,
     genomes,
 )
+from ppds_bench.kinds.genomes.sites import is_left_aligned
 from ppds_bench.kinds.genomes.units import GenomeUnits
 from ppds_bench.privacy.fact_queries import RARE, FactNoise, Queries
 
@@ -112,6 +113,9 @@ class GenomeReader(Reader[GenomeOptions, GenomeFacts]):
         lines = [f"Read {len(cohort.people):,} people at {len(cohort.variants):,} sites."]
         if lacking := len(set(facts.sites) - {*cohort.variants, *PLACEHOLDER_SITES}):
             lines.append(f"Declared sites that the file lacks, so nobody carries: {lacking:,}.")
+            lines.append("Lines that a filter on the cohort's frequencies dropped are outside ε.")
+        if shifted := sum(not is_left_aligned(name) for name in facts.sites):
+            lines.append(f"Indels that are not left-aligned: {shifted:,}. Run `bcftools norm`.")
         if others := len(part.rows) - len(part.among(part.rows, facts.classes)):
             lines.append(f"People left out, of no declared population: {others:,}.")
         if missing := sum(np.count_nonzero(calls == UNKNOWN) for calls in cohort.calls):

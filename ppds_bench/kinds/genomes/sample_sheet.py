@@ -7,10 +7,23 @@ from pathlib import Path
 from ppds_bench.core import UsageError
 from ppds_bench.kinds.genomes import vcf
 
+_NO_UNIT = ("0", "-9", ".", "na")
+
+
+def units(path: Path, name: str, people: Sequence[str]) -> list[str]:
+    """The column of units. A mistake in it would join strangers, or part a family."""
+    ids, spellings = column(path, name, people), dict[str, str]()
+    for text in ids:
+        if text.casefold() in _NO_UNIT:
+            raise UsageError(f"{path} has {text!r} as a {name!r}. Give each such person their own.")
+        if (other := spellings.setdefault(text.casefold(), text)) != text:
+            raise UsageError(f"{path} has the ids {other!r} and {text!r}. Spell each in one way.")
+    return ids
+
 
 def column(path: Path, name: str, people: Sequence[str]) -> list[str]:
     """Each person's value in the column. Cells are parted by tabs, commas or else spaces."""
-    lines = [line.decode("utf-8-sig", "replace").rstrip("\r\n") for line in vcf.lines(path)]
+    lines = [line.decode("utf-8-sig", "replace").rstrip() for line in vcf.lines(path)]
     lines = [line for line in lines if line.strip()] or [""]
     sign = next((sign for sign in "\t," if sign in lines[0]), " ")
     try:
@@ -22,7 +35,8 @@ def column(path: Path, name: str, people: Sequence[str]) -> list[str]:
         raise UsageError(f"{path} has no column {name!r}. Name its columns in its first line.")
     place, values = header.index(name), dict[str, str]()
     for row in rows:
-        if len(row) != len(header):
+        row += [""] * (len(header) - len(row))
+        if len(row) > len(header):
             raise UsageError(
                 f"A line of {path} has {len(row)} cells, and its first has {len(header)}."
             )

@@ -45,6 +45,11 @@ def name_of(chromosome: str, position: int, reference: str, alternative: str) ->
     return name if is_name(name) else None
 
 
+def is_left_aligned(name: str) -> bool:
+    site = Site.named(name)
+    return site.position == 1 or site.reference[-1] != site.alternative[-1]
+
+
 def in_order(names: Iterable[str]) -> tuple[str, ...]:
     """The distinct names, by chromosome (chr2 before chr10), then by position, then by alleles."""
 

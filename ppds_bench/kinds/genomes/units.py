@@ -1,7 +1,5 @@
 """The people of one VCF file, grouped into units of privacy."""
 
-import functools
-import hashlib
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +26,7 @@ class GenomeUnits(Units):
         if options.populations:
             names, self.labels = np.unique(populations, return_inverse=True)
             self.names = names.tolist()
-        units = hashed(sample_sheet.column(sheet, options.unit, people)) if options.unit else None
+        units = hashed(sample_sheet.units(sheet, options.unit, people)) if options.unit else None
         super().__init__(hashed(people), units, hashed(populations), distinct=False)
 
     def records(self, rows: Rows, facts: Facts) -> Records:
@@ -46,20 +44,9 @@ class GenomeUnits(Units):
         labels = self.indices(rows, facts.classes) if facts.classes else None
         return Records(x, labels, self.units(rows) if self.has_people else None)
 
-    @functools.cached_property
-    def _hashes(self) -> list[str]:
-        """Of each person's calls, whatever the order of the file's lines."""
-        order = np.argsort(self.cohort.variants)
-        sites = hashlib.sha256(" ".join(sorted(self.cohort.variants)).encode()).digest()
-        return [
-            hashlib.sha256(sites + calls[:, order].tobytes()).hexdigest()
-            for calls in self.cohort.calls
-        ]
-
     def _form(self) -> object:
-        phasings = self.cohort.phasings.tolist()
-        return sorted(zip(self.cohort.people, self._hashes, phasings, strict=True))
+        return self.cohort.people, self.cohort.content
 
-    @functools.cached_property
+    @property
     def content_digest(self) -> str:
-        return hashlib.sha256(repr(sorted(self._hashes)).encode()).hexdigest()[:32]
+        return self.cohort.content

@@ -1,17 +1,19 @@
 """Reads the genotypes of a VCF file with cyvcf2, and nothing else that the file holds."""
 
 import gzip
+import hashlib
+import re
 import zlib
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ppds_bench.core import UsageError, extras
 from ppds_bench.core.arrays import Ints
-from ppds_bench.kinds.genomes import sites
+from ppds_bench.kinds.genomes.matching import Line, Matcher
 from ppds_bench.kinds.genomes.schema import HAPLOID, UNKNOWN, Calls
 
 ENDINGS = (".vcf", ".vcf.gz", ".vcf.bgz")
@@ -29,6 +31,16 @@ class Cohort(NamedTuple):
     """Of the shape (people, 2, variants)."""
     phasings: Ints
     """For each person, how many of their calls show that they are phased, unphased or haploid."""
+    content: str
+    """A hash of all the file's genotypes, whichever sites were read."""
+
+
+class _Outline(NamedTuple):
+    people: list[str]
+    unlisted: set[str]
+    """The chromosomes that the header lacks."""
+    is_provisional: bool
+    content: str
 
 
 def lines(path: Path) -> Iterator[bytes]:
@@ -44,15 +56,18 @@ def lines(path: Path) -> Iterator[bytes]:
 
 def read(path: Path, declared: Collection[str] | None) -> Cohort:
     """Each alternative allele is a site of its own. With `declared` sites, no other is read."""
-    people = _checked_people(path)
-    columns: dict[str, Calls] = {}
+    outline, matcher = _outline(path), Matcher(path, declared)
+    if outline.is_provisional and not declared:
+        raise UsageError(
+            f"PLINK may have chosen the reference alleles of {path} by its people's. "
+            "Declare data.sites, or set them with `plink2 --ref-from-fa`."
+        )
+    people, columns = outline.people, dict[str, Calls]()
     phasings = np.zeros((len(people), 3), np.int64)
-    for name, calls, is_phased in _sites_of(path, declared):
-        carries = (calls == 1).any(1)
-        phasings += _phasings(calls, is_phased) & carries[:, None]
-        if name in columns:  # On a second line of one site, only a new carrier counts.
-            is_new = carries & ~(columns[name] == 1).any(1)
-            calls = np.where(is_new[:, None], calls, columns[name])
+    for name, calls, is_phased in _sites_of(path, outline, matcher):
+        phasings += _phasings(calls, is_phased) & (calls == 1).any(1)[:, None]
+        if name in columns:
+            calls = np.where((_ranks(calls) > _ranks(columns[name]))[:, None], calls, columns[name])
         columns[name] = calls
         if len(columns) > min(MOST_VARIANTS, MOST_CALLS // len(people)):
             raise UsageError(
@@ -61,70 +76,88 @@ def read(path: Path, declared: Collection[str] | None) -> Cohort:
             )
     shape = len(columns), len(people), 2
     calls = np.array(list(columns.values()), np.int8).reshape(shape).transpose(1, 2, 0)
-    return Cohort(people, list(columns), np.ascontiguousarray(calls), phasings)
+    return Cohort(people, list(columns), np.ascontiguousarray(calls), phasings, outline.content)
 
 
-def _checked_people(path: Path) -> list[str]:
-    """The people's names, once every line is known to have a column for each.
+def _outline(path: Path) -> _Outline:
+    """What a first pass finds, in which every line must have a column for each person.
 
     htslib would drop a line's extra columns in silence, and opens formats that point elsewhere.
     """
-    people: list[str] = []
-    for number, line in enumerate(lines(path), 1):
-        if number == 1 and not line.startswith(b"##fileformat=VCF"):
+    numbered = enumerate(lines(path), 1)
+    header, people = _header(path, numbered)
+    chromosomes, content, wanted = set(), 0, FIXED_COLUMNS + len(people)
+    for number, line in numbered:
+        if not (line := line.rstrip()):
+            continue
+        if (columns := line.count(b"\t") + 1) != wanted:
+            raise UsageError(
+                f"Line {number} of {path} has {columns} columns, and its header has {wanted}. "
+                "Mend the file."
+            )
+        chromosome, position, _, reference, others, *_, calls = line.split(b"\t", FIXED_COLUMNS)
+        chromosomes.add(chromosome.decode("utf-8", "replace"))
+        hashed = hashlib.sha256(b" ".join([chromosome, position, reference, others, calls]))
+        content += int.from_bytes(hashed.digest())
+    unlisted = chromosomes.difference(re.findall(r"##contig=<ID=([^,>]+)", header))
+    return _Outline(people, unlisted, "##INFO=<ID=PR," in header, f"{content % 2**128:032x}")
+
+
+def _header(path: Path, numbered: Iterator[tuple[int, bytes]]) -> tuple[str, list[str]]:
+    """The lines before #CHROM, and the people's names."""
+    header, people = [], []
+    for number, line in numbered:
+        text = line.rstrip().decode("utf-8", "replace")
+        if number == 1 and not text.startswith("##fileformat=VCF"):
             raise UsageError(f"{path} is not a VCF file: it must start with ##fileformat=VCF.")
-        if people:
-            columns, wanted = line.rstrip().count(b"\t") + 1, FIXED_COLUMNS + len(people)
-            if columns != wanted and line.strip():
-                raise UsageError(
-                    f"Line {number} of {path} has {columns} columns, and its header has {wanted}. "
-                    "Mend the file."
-                )
-        elif not line.startswith(b"##"):
-            if line.startswith(b"#CHROM"):
-                people = line.rstrip().decode("utf-8", "replace").split("\t")[FIXED_COLUMNS:]
-            if not people:
-                break
+        if not text.startswith("##"):
+            people = text.split("\t")[FIXED_COLUMNS:] if text.startswith("#CHROM") else []
+            break
+        header.append(text)
     if not people:
         raise UsageError(f"{path} has no #CHROM line with people's names, parted by tabs.")
     if len(set(people)) < len(people):
         raise UsageError(f"{path} has two people of one name. Rename or drop one.")
-    return people
+    return "\n".join(header), people
 
 
 def _sites_of(
-    path: Path, declared: Collection[str] | None
+    path: Path, outline: _Outline, matcher: Matcher
 ) -> Iterator[tuple[str, Calls, NDArray[np.bool_]]]:
     """Each site's name, its calls of the shape (people, 2), and which of them are phased."""
-    as_declared = {name.removeprefix("chr"): name for name in declared or ()}
-    for line in _variants(path):
-        names = [sites.name_of(line.CHROM, line.POS, line.REF, allele) for allele in line.ALT]
-        if declared:  # chr1 is 1.
-            names = [name and as_declared.get(name.removeprefix("chr")) for name in names]
-        wanted = {number: name for number, name in enumerate(names, 1) if name}
-        if wanted and "GT" in line.FORMAT:
-            genotypes = line.genotype.array()
-            alleles = _two_alleles(genotypes[:, :-1])
-            for number, name in wanted.items():
-                calls = np.where(alleles < 0, alleles, alleles == number).astype(np.int8)
-                yield name, calls, genotypes[:, -1] > 0
-
-
-def _variants(path: Path) -> Iterator[Any]:
     cyvcf2 = extras.imported("cyvcf2", "genomes", "Reading a VCF file")
     cyvcf2.cyvcf2.set_htslib_log_level(0)
     where = "its header"
     try:
-        with path.open(
-            "rb"
-        ) as file:  # Given a name, htslib would look for a URL or an index in it.
+        with path.open("rb") as file:  # In a name, htslib would look for a URL or an index.
             reader = cyvcf2.VCF(file.fileno())
+            for chromosome in outline.unlisted:  # Or else a fault in its first line is a crash.
+                reader.add_to_header(f"##contig=<ID={chromosome}>")
             where = "its first variant"
-            for line in reader:
-                where = f"the variant after {line.CHROM}:{line.POS}"
-                yield line
+            for variant in reader:
+                spelt = [allele.upper() for allele in (variant.REF, *variant.ALT)]
+                is_provisional = outline.is_provisional and bool(variant.INFO.get("PR"))
+                wanted = matcher.alleles(Line(variant.CHROM, variant.POS, spelt, is_provisional))
+                if wanted and "GT" in variant.FORMAT:
+                    genotypes = variant.genotype.array()
+                    alleles = _two_alleles(genotypes[:, :-1])
+                    for name, number in wanted.items():
+                        calls = np.where(alleles < 0, alleles, alleles == number).astype(np.int8)
+                        yield name, calls, genotypes[:, -1] > 0
+                where = f"the variant after {variant.CHROM}:{variant.POS}"
+    except UsageError:
+        raise
     except Exception:  # cyvcf2 raises this very class.
         raise UsageError(f"{path} is not valid VCF, at {where}. Mend the file.") from None
+
+
+def _ranks(calls: Calls) -> Ints:
+    """Where a site has several lines, each person's call of the highest rank counts.
+
+    It is that with the most copies, and then with the most called alleles. No two calls tie.
+    """
+    ranks: Ints = 100 * (calls == 1).sum(1) + 20 * (calls >= 0).sum(1) + calls @ [4, 1]
+    return ranks
 
 
 def _two_alleles(alleles: NDArray[np.int16]) -> NDArray[np.int16]:

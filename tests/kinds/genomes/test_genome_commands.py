@@ -29,7 +29,10 @@ def read(path):
 def release(tmp_path_factory):
     """With nothing declared."""
     home = tmp_path_factory.mktemp("release")
-    given = {"train": saved(home / "cohort.vcf.gz", [*lines_of(X), LONE]), "store": home / "store"}
+    given = {
+        "train": saved(home / f"{SECRET}.vcf.gz", [*lines_of(X), LONE]),
+        "store": home / "store",
+    }
     record = ppds_bench.run({"data.unit": "record"}, method="dp_genomes", eps=10, **given)
     ppds_bench.export(record["id"], home / "out", store=home / "store")
     return record, home
@@ -42,7 +45,7 @@ def test_a_release_has_the_common_sites_and_nothing_else_of_the_file(release):
     assert np.abs(found["calldata/GT"].mean((1, 2)) - X.mean((0, 1))).mean() < 0.02
     assert found["samples"].tolist() == [f"synthetic_{k + 1}" for k in range(record["samples"])]
     for path in (home / "out").iterdir():
-        for text in (SECRET, "7654321", "CATTAG", "31.4159", "cohort"):
+        for text in (SECRET, "7654321", "CATTAG", "31.4159"):
             assert text.encode() not in path.read_bytes(), (path.name, text)
     manifest = json.loads((home / "out" / "export.json").read_bytes())
     assert manifest["phasing"] == "phased"

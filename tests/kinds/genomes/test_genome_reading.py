@@ -131,6 +131,7 @@ def test_other_genotypes_under_the_same_names_are_other_data(tmp_path):
     )
     assert first.digest() == shuffled.digest() != second.digest()
     assert first.content_digest == shuffled.content_digest != second.content_digest
+    assert units(tmp_path / "0.vcf", sites=site_names(2)).content_digest == first.content_digest
 
 
 def test_a_changed_sample_sheet_is_read_again(tmp_path):
@@ -156,6 +157,9 @@ def test_sites_are_declared_in_three_spellings_and_sorted(tmp_path):
         (lambda text: text.rstrip() + b"\t0|0\n", "Line 7 of .* has 12 columns"),
         (lambda text: gzip.compress(text)[:-20], "cut short"),
         (lambda text: text.replace(b"1|1", b"x|1"), "not valid VCF"),
+        (lambda text: text.replace(b"1|1", b"0/x"), "not valid VCF, at its first variant"),
+        (lambda text: text.replace(b"\tG\t", b"\t\xff\t"), "not valid VCF"),
+        (lambda text: text.replace(b"ID=NOTE,", b"ID=PR,"), "PLINK may have chosen"),
         (lambda text: text.replace(b"Zebediah1", b"Zebediah0"), "two people of one name"),
         (lambda text: text.replace(b"\t", b" "), "no #CHROM line"),
         (lambda text: b'{"a": 1}', "not a VCF file"),
@@ -179,6 +183,8 @@ def test_a_malformed_file_is_refused_by_name_and_spends_nothing(
         ("data.sites=cohort.vcf", "holds people"),
         ("data.sites=absent.txt", "Cannot read absent.txt"),
         ("data.sites=people.tsv", "which is no site"),
+        ("data.sites=[1:5:G:A]", "has A as the reference allele"),
+        ("data.sites=[1:5:A:G,chr1:5:A:G]", "with chr and without"),
         ("data.unit=family", "Add data.people"),
         ("data.unit=clan data.people=people.tsv", "no column 'clan'"),
         ("data.unit=family data.people=people.tsv", "no 'family' for 'Zebediah1'"),
@@ -210,3 +216,45 @@ def test_the_missing_extra_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "cyvcf2", None)
     with pytest.raises(UsageError, match=r"ppds\[genomes\]"):
         units(saved(tmp_path / "a.vcf", ["1 5 A G 0|1"]))
+
+
+@pytest.mark.parametrize(
+    ("is_plink", "without", "with_one_more", "expected"),
+    [
+        (True, ["1 5 A G 0/0 1/1 ./."], ["1 5 G A 1/1 0/0 ./. 0/0"], [0, 2, -2]),
+        (True, ["1 5 G . 0/0 0/0 ./."], ["1 5 G A 0/0 0/0 ./. 0/1"], [2, 2, -2]),
+        (False, ["1 5 A . ./. ./. 0/0"], ["1 5 A G ./. ./. 0/0 0/1"], [-2, -2, 0]),
+        (False, ["1 4 TA T ./. 0/1 0/0"], ["1 4 TA T,TG ./. 0/1 0/0 2/2"], [-2, 0, 0]),
+        (
+            False,
+            ["1 5 A G 0/1 ./. 0/0", "1 5 A G 1/1 0/0 ./."],
+            ["1 4 TA TG,T 1/1 0/0 ./. 2/2", "1 5 A G 0/1 ./. 0/0 0/0"],
+            [2, 0, 0],
+        ),
+    ],
+)
+def test_on_a_fixed_panel_one_person_may_change_a_lines_alleles_but_no_other_record(
+    tmp_path, is_plink, without, with_one_more, expected
+):
+    for name, lines in (("without.vcf", without), ("with.vcf", with_one_more)):
+        path = saved(tmp_path / name, lines)
+        if is_plink:
+            text = path.read_text("utf-8").replace(f"NOTE={SECRET}", "PR")
+            path.write_text(text.replace("NOTE,Number=1,Type=String", "PR,Number=0,Type=Flag"))
+        found = KIND.modelled_records(*records(path, sites=["1:5:A:G"], missing="unknown"))
+        assert found.x[:3].sum((1, 2)).tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("families", "message"), [("F1 NA", "has 'NA' as a"), ("F1 f1", "Spell each in one way")]
+)
+def test_families_that_are_missing_or_spelt_in_two_ways_are_refused(tmp_path, families, message):
+    rows = [f"{SECRET}{k}\t{family}" for k, family in enumerate(families.split())]
+    (sheet := tmp_path / "people.tsv").write_text("\n".join(["id\tfamily\t", *rows]))
+    with pytest.raises(UsageError, match=message):
+        units(saved(tmp_path / "a.vcf", ["1 5 A G 0|1 1|1"]), unit="family", people=sheet)
+
+
+def test_an_indel_that_could_lie_further_left_is_known():
+    names = "1:5:A:AA", "1:5:T:TA", "1:5:A:G", "1:1:A:CA"
+    assert list(map(sites.is_left_aligned, names)) == [False, True, True, True]
