@@ -98,9 +98,11 @@ class Decoder:
         self._prompts = self._prompts_of(known.tokens_of("Topic:"), known.tokens_of("\nMessage:"))
 
     def _prompts_of(self, start: list[int], end: list[int]) -> Tensor:
-        """For each class, its most telling words between these tokens."""
-        telling = self._chances * (self._chances / self._chances.mean(0)).log() + self._chances / 99
-        scores = telling[:, self._word_of] - (self._continues[self._word_of] | ~self._is_lower) * 9
+        """For each class, its most telling whole words between these tokens."""
+        telling = self._chances * (self._chances / self._chances.mean(0)).log()
+        telling += self._chances / 99  # Without classes, the commonest words are taken.
+        is_unfit = self._continues[self._word_of] | ~self._is_lower
+        scores = telling[:, self._word_of] - 9 * is_unfit
         keywords = self._tokens[scores.topk(min(_KEYWORDS, len(self._tokens))).indices]
         return torch.tensor([[*start, *row, *end] for row in keywords.tolist()])
 
