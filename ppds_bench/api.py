@@ -203,6 +203,7 @@ def sample(
     seed: int | None = None,
     balanced: bool = False,
     where: str | None = None,
+    model: str | None = None,
     config_dir: PathLike | None = None,
 ) -> Any:
     """Draw more samples from an export. With `out`, returns what `--json` prints.
@@ -223,6 +224,7 @@ def sample(
             seed=seed,
             balanced=balanced,
             where=where,
+            model=model,
             config_dir=configs,
             progress=_Notes(),
         )
@@ -234,6 +236,7 @@ def sample(
         seed=seed,
         balanced=balanced,
         where=where,
+        model=model,
         config_dir=configs,
         progress=_Notes(),
     )

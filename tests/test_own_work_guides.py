@@ -311,6 +311,7 @@ def test_genomes(follow, monkeypatch):
 def test_text(follow, monkeypatch):
     models = own_texts.dp_text().removeprefix("method=dp_text ")
     monkeypatch.setitem(SMALLER, "run", f"{models} classifiers=[] metrics=[]")
+    monkeypatch.setitem(SMALLER, "sample", f"--model {own_texts.models()[0]}")
     monkeypatch.setitem(SMALLER, "evaluate", "classifiers=[tfidf_svm] metrics=[accuracy]")
     for seed, name in enumerate(("tickets.csv", "later.csv", "theirs.csv")):
         own_texts.saved(Path(name), own_texts.rows(300, seed))

@@ -112,6 +112,10 @@ def sample(
         str | None,
         typer.Option(help="Draw only rows that meet a condition, such as 'age >= 65'."),
     ] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(help="The language model that writes texts, if it is not the default."),
+    ] = None,
     config_dir: OwnConfigDir = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -128,6 +132,7 @@ def sample(
             seed=seed,
             balanced=balanced,
             where=where,
+            model=model,
             config_dir=config_dir.expanduser() if config_dir else None,
             progress=terminal.Bars(),
         )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from ppds_bench.config import plugins
@@ -15,8 +16,13 @@ from ppds_bench.store.files import read_generator
 from ppds_bench.store.fits import GENERATOR
 
 
-def method_of(named: Json, kind: Kind, config_dir: Path | None, progress: Progress) -> MethodSpec:
-    """Today's code for a stored method, with the stored settings."""
+def method_of(
+    named: Json, kind: Kind, config_dir: Path | None, progress: Progress, model: str | None = None
+) -> MethodSpec:
+    """Today's code for a stored method, with the stored settings.
+
+    If sampling loads a model, it is the installed default, or the `model` that the user names.
+    """
     name = named["name"]
     try:
         fields = plugins.config_fields("method", name, config_dir, kind.name)
@@ -32,7 +38,18 @@ def method_of(named: Json, kind: Kind, config_dir: Path | None, progress: Progre
     defaults = (
         fields["settings"] | fields.get("profiles", {}).get("fast", {}) | fields.get("off", {})
     )
-    return MethodSpec(name, fields["target"], fields["version"], defaults | named["settings"])
+    spec = MethodSpec(name, fields["target"], fields["version"], defaults | named["settings"])
+    setting = getattr(spec.build(), "model_setting", None)
+    if model and not setting:
+        raise UsageError(f"--model does not apply to {name}, which loads none. Drop it.")
+    if setting and model:
+        return replace(spec, settings=spec.settings | {setting: model})
+    if setting and spec.settings[setting] != defaults[setting]:
+        raise UsageError(
+            f"The export was made with the model {spec.settings[setting]!r}, which is not the "
+            "default. If you trust that model, give its name or your folder of it with --model."
+        )
+    return spec
 
 
 def batches(

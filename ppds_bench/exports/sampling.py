@@ -1,6 +1,6 @@
 """More samples from an export, with neither the data nor a store.
 
-An export may come from anyone. It names a method, and never code to import.
+An export may come from anyone. It names a method, and never code to import or a model to load.
 """
 
 import secrets
@@ -26,6 +26,7 @@ def draw(
     seed: int | None = None,
     balanced: bool = False,
     where: str | None = None,
+    model: str | None = None,
     config_dir: Path | None = None,
     progress: Progress | None = None,
 ) -> Json:
@@ -36,7 +37,7 @@ def draw(
     file_format = writer.format_of(out, file_format, schema)
     _require_count(count, writer.most_samples(schema, file_format))
     seed = secrets.randbits(32) if seed is None else seed
-    name, batches = _batches(export, count, seed, balanced, where, config_dir, progress)
+    name, batches = _batches(export, count, seed, balanced, where, model, config_dir, progress)
     with atomic_write.atomic_output(out, folder=writer.writes_folder(file_format, schema)) as draft:
         counts = writer.write(
             batches, schema, Destination(draft, file_format, export.manifest.labels)
@@ -59,6 +60,7 @@ def in_memory(
     seed: int | None,
     balanced: bool,
     where: str | None,
+    model: str | None,
     config_dir: Path | None,
     progress: Progress,
 ) -> Any:
@@ -66,7 +68,7 @@ def in_memory(
     export = exported.read(folder, config_dir)
     _require_count(count, export.schema.most_samples)
     seed = secrets.randbits(32) if seed is None else seed
-    _, batches = _batches(export, count, seed, balanced, where, config_dir, progress)
+    _, batches = _batches(export, count, seed, balanced, where, model, config_dir, progress)
     return export.kind.evaluator.as_python(Records.joined(list(batches)), export.schema)
 
 
@@ -81,6 +83,7 @@ def _batches(
     seed: int,
     balanced: bool,
     where: str | None,
+    model: str | None,
     config_dir: Path | None,
     progress: Progress,
 ) -> tuple[str, Iterator[Records]]:
@@ -90,7 +93,9 @@ def _batches(
         raise UsageError(f"--balanced does not apply to {kind.noun}. Drop it.")
     if where is not None:
         kind.check_condition(where, export.schema)
-    spec = generator_sampling.method_of(manifest.method.model_dump(), kind, config_dir, progress)
+    spec = generator_sampling.method_of(
+        manifest.method.model_dump(), kind, config_dir, progress, model
+    )
     export.verified(GENERATOR)
     if warning := kind.analyses.oversampling(export.schema, count):
         progress.note(f"Warning. {warning}")

@@ -66,6 +66,8 @@ class Method(Protocol):
     cpu_only: ClassVar[bool] = False
     measures_analyses: ClassVar[bool] = False
     """Whether its generator holds what the intervals of a schema's declared analyses need."""
+    model_setting: ClassVar[str | None] = None
+    """The setting that names a model which `sample` loads. No export may choose that model."""
     takes: ClassVar[tuple[str, ...]] = ()
     """A plug-in's kinds of data, if not the default one. A built-in has them in its config."""
 

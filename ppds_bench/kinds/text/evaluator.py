@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ppds_bench.core import Json, Records, Schema, extras, public_models
+from ppds_bench.core import Json, Records, Schema, extras
 from ppds_bench.core.arrays import Floats
 from ppds_bench.core.interfaces.metric import Measured, Metric
 from ppds_bench.core.interfaces.scorer import Job
@@ -18,6 +18,7 @@ from ppds_bench.evaluation.comparison import Comparison
 from ppds_bench.evaluation.evaluator import Evaluator
 from ppds_bench.kinds.text.facts import TextOptions
 from ppds_bench.kinds.text.metrics import attacks, embedding
+from ppds_bench.kinds.text.metrics.perplexity import judge_of
 from ppds_bench.kinds.text.metrics.sets import Sets
 from ppds_bench.kinds.text.schema import decoded
 
@@ -80,9 +81,7 @@ class TextEvaluator(Evaluator):
         if "frechet" in config.metrics or set(config.classifiers) - {TFIDF_SVM}:
             embedding.embedded([])
         if "perplexity" in config.metrics:
-            from ppds_bench.kinds.text import networks
-
-            networks.language_model(_judge(context))
+            judge_of(_judge(context))
 
     def sets(self, context: MetricContext, comparison: Comparison) -> Sets:
         guarantee = None if context.config.method.outside else context.guarantee()
@@ -92,13 +91,13 @@ class TextEvaluator(Evaluator):
 
     def metric_inputs(self, context: MetricContext, metric: Metric, sets: Sets) -> Json:
         if metric.name == "perplexity":
-            return {"judge": public_models.fetched(sets.judge).revision}
+            return {"judge": judge_of(sets.judge).revision}
         return {"guarantee": sets.guarantee}
 
     def is_current(self, context: MetricContext, values: Mapping[str, Any]) -> bool:
         """Whether the judge's weights are the same."""
         used = values.get("perplexity", {}).get("extractor")
-        return not used or used["weights"] == public_models.fetched(_judge(context)).revision
+        return not used or used["weights"] == judge_of(_judge(context)).revision
 
     def attack(self, context: MetricContext, metrics: Sequence[Metric]) -> Measured:
         """Plant secrets among the members of a second fit, and seek them in its samples."""

@@ -26,7 +26,8 @@ class TextPages(ExportPages):
             f"```python\n{_LOAD}\n```",
             "## Texts",
             f"The column {code_span(own.text)} has the texts{labels}. Nobody wrote them, and what "
-            "they say need not be true or make sense. Words that few real texts hold are absent.",
+            "they say need not be true or make sense. A word that few real texts hold is very "
+            "unlikely to appear, and a word's presence does not show that anybody wrote it.",
             "A text that a spreadsheet would run as a formula or command, such as `=1+1`, starts "
             "with an added apostrophe.",
         ]

@@ -12,13 +12,24 @@ from ppds_bench.core import UsageError, extras, hardware, public_models
 
 _TOKENS_AT_ONCE, _ENCODED_TOKENS = 2048, 128
 _MODELS_KEPT = 3
+_REVISIONS = {
+    "distilbert/distilgpt2": "2290a62682d06624634c1f46a6ad5be0f47f38aa",
+    "openai-community/gpt2": "607a30d783dfa663caf39e06633721c8d4cfcd7e",
+    "HuggingFaceTB/SmolLM2-135M": "93efa2f097d58c2a74874c7e644dbc9b0cee75a2",
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+}
+"""Of the default models, so that their names always mean the same weights."""
+
+
+def fetched(name: str) -> public_models.PublicModel:
+    return public_models.fetched(f"{name}@{_REVISIONS[name]}" if name in _REVISIONS else name)
 
 
 def _loaded(auto_class: str, name: str, role: str, **options: Any) -> Any:
     transformers = extras.imported("transformers", "text", "Text")
     transformers.logging.disable_progress_bar()
     transformers.logging.set_verbosity_error()
-    folder = public_models.fetched(name).folder
+    folder = fetched(name).folder
     try:
         return getattr(transformers, auto_class).from_pretrained(
             folder, trust_remote_code=False, **options

@@ -131,9 +131,10 @@ class TextReader(Reader[TextOptions, TextFacts]):
     ) -> tuple[Schema, Records, list[str]]:
         """The file has the real columns' names. An apostrophe that guards a formula is dropped."""
         own, path = text_schema(schema), samples.path()
-        table = read_table(path, TextOptions())
+        columns = TextOptions(text=own.text, target=own.target)
+        table = read_table(path, columns)
         table = replace(table, columns={_unguarded(n): c for n, c in table.columns.items()})
-        part = TextUnits(table, TextOptions(text=own.text, target=own.target))
+        part = TextUnits(table, columns)
         rows = np.arange(part.row_count)
         x, labels = encoded([*map(_unguarded, part.texts_of(rows))]), None
         if own.classes:

@@ -1,16 +1,19 @@
 """A table's texts and labels as units of privacy. Its other columns are dropped."""
 
+import functools
 from dataclasses import replace
 
 import numpy as np
 
 from ppds_bench.core import Records, UsageError
 from ppds_bench.core.facts import Facts
+from ppds_bench.core.settings import attributes
 from ppds_bench.core.sources import Source
 from ppds_bench.data.sheets import find_column
 from ppds_bench.data.user_data import Rows
 from ppds_bench.kinds.images.class_counts import check_label_texts
 from ppds_bench.kinds.tables import file_formats
+from ppds_bench.kinds.tables.columns import ColumnSpec
 from ppds_bench.kinds.tables.facts import TableOptions
 from ppds_bench.kinds.tables.text import RawTable
 from ppds_bench.kinds.tables.user_table import TableUnits
@@ -21,8 +24,12 @@ MOST_TEXTS = 1_000_000
 
 
 def read_table(source: Source, options: TextOptions) -> RawTable:
+    """No cell is read as a number, and the columns that the user names are known to be names."""
+    named = (name for name in (options.text, options.target, options.unit) if name)
     how = TableOptions(
-        unit=options.unit, sheet=options.sheet, table=options.table, query=options.query
+        **attributes(options, "unit sheet table query"),
+        decimal="point",
+        columns=tuple(map(ColumnSpec, named)),
     )
     batches, is_whole = file_formats.within_memory(file_formats.batches(source, how))
     if not is_whole or sum(map(len, batches)) > MOST_TEXTS:
@@ -49,7 +56,12 @@ class TextUnits(TableUnits):
         super().__init__(kept, names.get("unit"))
         self.column_names = tuple(table.columns)
         self.unlabelled = len(table) - len(kept)
-        self._texts = kept.columns[names["text"]]
+        self._table, self._texts = table, kept.columns[names["text"]]
+
+    @functools.cached_property
+    def content_digest(self) -> str:
+        """That of the whole table, so that the history knows it under any choice of columns."""
+        return TableUnits(self._table, None).content_digest
 
     def texts_of(self, rows: Rows) -> list[str]:
         return [self._texts.texts[place] for place in self._texts.index[rows]]

@@ -10,6 +10,7 @@ from own_texts import RARE, dp_text, loaded, rows, saved
 
 from ppds_bench.data.reader import ExternalSamples
 from ppds_bench.data.writer import Destination
+from ppds_bench.kinds.text.facts import TextOptions
 from ppds_bench.kinds.text.kind import Text
 from ppds_bench.kinds.text.metrics import embedding
 from ppds_bench.kinds.text.schema import TextSchema, decoded, encoded
@@ -57,7 +58,10 @@ def test_a_release_has_the_classes_words_and_nothing_of_one_person(ppds, tmp_pat
         assert None not in (values[name]["value"], values[name]["real"])
     assert run["privacy"]["pretrained"]["source"].startswith("writer@")
 
-    assert ppds("sample --n 7", release, "--out", tmp_path / "more.csv").exit_code == 0
+    more = "sample --n 7", release, "--out", tmp_path / "more.csv"
+    refused = ppds(*more)
+    assert refused.exit_code == 2 and "--model" in refused.stderr
+    assert ppds(*more, "--model", own_texts.models()[0]).exit_code == 0
     assert len(loaded(tmp_path / "more.csv")) == 7
     test = saved(tmp_path / "test.csv", rows(80, 1))
     scored = ppds(
@@ -129,6 +133,17 @@ def test_bad_input_is_refused_before_any_spending(ppds, store, tmp_path, setting
     result = ppds("run eps=1", *words, "--train", saved(tmp_path / "texts.csv", rows(40)))
     assert result.exit_code == 2 and message in " ".join(result.stderr.split())
     assert not list(store.glob("spending/*"))
+
+
+def test_texts_that_look_like_numbers_or_names_are_read_and_known_under_any_columns(tmp_path):
+    odd = ["message", "1,500", "1,5", "", "two\nlines"]
+    path = saved(tmp_path / "texts.csv", [[text, "a", "p", text] for text in odd])
+    with_labels, without = (
+        Text("text").reader.read(path, TextOptions(text="message", target=target))
+        for target in ("topic", None)
+    )
+    assert with_labels.texts_of(np.arange(5)) == odd
+    assert with_labels.content_digest == without.content_digest
 
 
 def test_samples_with_a_strange_label_are_refused(ppds, tmp_path):

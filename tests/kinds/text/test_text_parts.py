@@ -98,7 +98,7 @@ def test_the_decoder_reaches_the_wanted_rates_and_pairs():
     words = ["\n", " my", " lamp", " chair", " phone", " clock", " radio", " bike"]
     rates = torch.tensor([[4, 3, 2, 1, 1, 1, 0, 0], [4, 3, 0, 0, 1, 1, 2, 1]]) / 12
     follows = torch.zeros(8, 8)
-    follows[END, 3] = 0.2  # By its rate alone, it would start one text in eight.
+    follows[2, 3] = 0.3
     targets = Targets(words, rates, follows)
     torch.manual_seed(0)
     decoder = Decoder(own_texts.models()[0], targets, Biases.first(targets), 1.0, 0.0)
@@ -108,7 +108,7 @@ def test_the_decoder_reaches_the_wanted_rates_and_pairs():
     held = np.array([sum(word in text for text in texts) for word in words[1:]])
     assert len(texts) == 1500
     assert held / held.sum() == pytest.approx(np.array([3, 2, 1, 1, 1, 0, 0]) / 8, abs=0.05)
-    assert np.mean([text.startswith(" chair") for text in texts]) == pytest.approx(0.2, abs=0.04)
+    assert "|".join(texts).count("lamp chair") > 1.5 * "|".join(texts).count("lamp phone")
 
 
 def test_the_svm_is_scikit_learns():

@@ -179,7 +179,8 @@ def _records(sheet: Sheet, header: Row, rows: Iterable[Row]) -> Iterator[list[st
         if sheet.delimiter and sheets.holds_rows(row, sheet.delimiter, named, width):
             raise UsageError(
                 f"{sheet.place(row)}: a quoted cell seems to hold further rows. "
-                "Remove the stray quote, or else the line breaks in that cell."
+                "Remove the stray quote, or else the line breaks in that cell. "
+                "A Parquet file or a workbook may have any."
             )
         if row.line <= header.line:
             continue

@@ -10,7 +10,7 @@ from pydantic import Field
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from ppds_bench.core import Schema, UsageError, public_models
+from ppds_bench.core import Schema, UsageError
 from ppds_bench.core.interfaces.method import Batches, Fit, Method, PublicImages, State
 from ppds_bench.core.settings import Count
 from ppds_bench.kinds.text import networks
@@ -39,6 +39,7 @@ class DPText(Method):
     guidance: Annotated[float, Field(ge=0, le=3)]
 
     cpu_only: ClassVar[bool] = True
+    model_setting: ClassVar[str] = "model"
 
     def plan(self, schema: Schema, epsilon: float) -> Plan:
         return Plan((Release(queries.RELEASE, "adaptive"),))
@@ -51,7 +52,7 @@ class DPText(Method):
         return None
 
     def fit(self, data: PrivateData, run: Fit) -> State:
-        run.uses_models(*map(public_models.fetched, (self.model, self.encoder)))
+        run.uses_models(*map(networks.fetched, (self.model, self.encoder)))
         known = vocabulary(self.model)
         with data.converted(known.of_record):
             counts = queries.WordQueries(data, known)

@@ -6,8 +6,9 @@ from typing import ClassVar
 import torch
 from torch import Tensor
 
-from ppds_bench.core import Schema, public_models
+from ppds_bench.core import Schema
 from ppds_bench.core.interfaces.method import Batches, Fit, Method, PublicImages, State
+from ppds_bench.kinds.text import networks
 from ppds_bench.kinds.text.methods import queries
 from ppds_bench.kinds.text.methods.vocabulary import (
     END,
@@ -40,7 +41,7 @@ class Independent(Method):
         return vocabulary(self.model)
 
     def fit(self, data: PrivateData, run: Fit) -> State:
-        run.uses_models(public_models.fetched(self.model))
+        run.uses_models(networks.fetched(self.model))
         known = vocabulary(self.model)
         with data.converted(known.of_record):
             counts = queries.WordQueries(data, known)

@@ -15,6 +15,7 @@ END, NONE = 0, -1
 MOST_TOKENS = 64
 """Of a text that is read or written, with its end."""
 _LINE_ENDS = ("\n", "\n\n")
+_PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
 class Vocabulary:
@@ -52,7 +53,7 @@ class Vocabulary:
         """The places of a text's words."""
         if (whole := self.places.get(" " + text.lower())) is not None:
             return torch.tensor([whole])
-        words = self.word_of[self.tokens_of(" " + text)]
+        words = self.word_of[self.tokens_of(" " + text.translate(_PLAIN_QUOTES))]
         return words[words > END]
 
     def of_record(self, record: Bytes) -> Tensor:
@@ -63,7 +64,7 @@ class Vocabulary:
         return row
 
     def plain_words(self) -> Tensor:
-        """Which words are whole, of letters only, and known in lower case, as few names are."""
+        """Which words are whole, of letters only, and known in lower case. Few names are."""
         known = set(self.spellings)
         return torch.tensor([w[0] == " " and w[1:].isalpha() and w in known for w in self.words])
 

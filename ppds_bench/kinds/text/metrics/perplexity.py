@@ -33,8 +33,16 @@ def perplexity(model: str, texts: Sequence[str]) -> float:
     return math.exp(loss / sum(len(tokens) - 1 for tokens in ids))
 
 
+def judge_of(name: str) -> public_models.PublicModel:
+    """The model, or a `UsageError` if it cannot give a perplexity."""
+    from ppds_bench.kinds.text import networks
+
+    networks.language_model(name)
+    return networks.fetched(name)
+
+
 def _measure(metric: Metric, sets: Sets) -> Measured:
-    judge = public_models.fetched(sets.judge)
+    judge = judge_of(sets.judge)
 
     def figure(role: Role) -> float:
         """It is stored by its texts, so that runs share the real texts' value."""
