@@ -6,6 +6,7 @@ order: 79.7
 groups: [images]
 seconds: 1500
 samples: {fast: 2000}
+normalise: false  # The encoder must see images as their user will, never inverted.
 # Its own encoder flatters the samples, so every scored run also has one that the fit never saw.
 also_scored_by: {fast: [resnet50_probe], paper: [resnet50_probe]}
 

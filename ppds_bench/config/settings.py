@@ -260,8 +260,9 @@ class RunConfig(RunSettings):
     @property
     def normalised(self) -> bool:
         """Whether the fit normalises its records. The built-in datasets are known to suit."""
-        built_in = self.method.name in registry.built_in("method")
-        is_wanted = self.dataset.from_user and built_in and not self.before_normalising
+        built_in = registry.built_in("method").get(self.method.name)
+        suits = built_in is not None and built_in.fields.get("normalise", True)
+        is_wanted = self.dataset.from_user and suits and not self.before_normalising
         return is_wanted and self.kind.normalises
 
     @property

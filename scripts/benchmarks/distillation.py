@@ -49,6 +49,7 @@ def _train_on_stored_features(method: Any, config: RunConfig, *more: Any, **name
 
     def mapped(data: PrivateData, function: Callable[[Tensor], Tensor], at_once: int) -> Tensor:
         nonlocal saved_seconds
+        assert at_once == 1, "only the encoder may map the records"
         precision = str(inputs.precision(data._x.device))
         needs = {"extractor": recipe | {"precision": precision}, "images": data._records.digest()}
 

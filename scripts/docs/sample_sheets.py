@@ -1,5 +1,7 @@
 """The docs' sheets of samples, cut from the committed runs' pictures. `make report` runs this."""
 
+import shutil
+
 from PIL import Image
 
 from scripts import common
@@ -27,3 +29,6 @@ def sheet(names: list[str]) -> Image.Image:
 if __name__ == "__main__":
     for title, cells in SHEETS.items():
         sheet(cells).save(common.RESULTS / f"{title}.png", optimize=True)
+    (distilled,) = reproduce.runs_of("dp_distil-cifar10-eps1")
+    picture = reproduce.COMMITTED.root / distilled["files"]["picture"]
+    shutil.copy(picture, common.RESULTS / "dp_distil.png")

@@ -12,7 +12,7 @@ from support import CPU, blobs, fitted, image_contract, method_of, sampled, sche
 from torch.nn import functional as F
 
 from ppds_bench.config import compose_run
-from ppds_bench.core import Records, hardware, public_models
+from ppds_bench.core import PrivacyError, Records, hardware, public_models
 from ppds_bench.kinds.images.encoders import dinov2
 from ppds_bench.kinds.images.methods.networks.pyramid import random_views
 from ppds_bench.kinds.images.methods.numerics import feature_moments
@@ -72,9 +72,12 @@ def test_each_record_is_encoded_in_a_batch_of_its_own(monkeypatch):
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
-def test_the_mapped_encoder_is_the_plain_one(dtype):
+def test_the_mapped_encoder_is_the_plain_one_and_takes_one_record(dtype):
     encoder, images = dinov2.Dinov2(dinov2.random_weights(), CPU, dtype), torch.rand(4, 1, 9, 14)
-    assert torch.equal(torch.vmap(encoder.of_one_image(28))(images), encoder(images, 28))
+    mapped = torch.vmap(encoder.of_one_image(28))
+    assert torch.equal(mapped(images[:1]), encoder(images[:1], 28))
+    with pytest.raises(PrivacyError, match="batch of its own"):
+        mapped(images)
 
 
 @pytest.mark.parametrize("has_bfloat16", [True, False])
@@ -126,6 +129,7 @@ def test_a_private_run_names_its_encoder_and_keeps_no_features(ppds, store, tmp_
     record = ppds(RUN, f"method.encoder={folder}", "--train", own).record
     revision = public_models.fetched(str(folder)).revision
     assert record["privacy"]["guarantee"] == "dp"
+    assert "levels" not in [release["name"] for release in record["privacy"]["releases"]]
     assert record["privacy"]["pretrained"]["source"] == f"tiny@{revision[:12]}"
     assert {path.name for path in store.rglob("*.np[yz]")} == {"generator.npz", "samples.npz"}
     with np.load(store / record["files"]["generator"]) as generator:

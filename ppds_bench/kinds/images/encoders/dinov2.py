@@ -16,7 +16,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional as F
 
-from ppds_bench.core import UsageError
+from ppds_bench.core import PrivacyError, UsageError
 from ppds_bench.kinds.images.encoders.inputs import prepared
 
 PATCH = 14
@@ -134,7 +134,7 @@ class Dinov2:
         return _normalised(tokens[:, 0].float(), self._norm)
 
     def of_one_image(self, side: int) -> Callable[[Tensor], Tensor]:
-        """The same for a single image, as a function that `torch.vmap` can map."""
+        """The same for a single image, as a function for `data.transformed(…, alone=True)`."""
 
         class Mapped(torch.autograd.Function):
             """vmap's own rules split each layer into steps, which are slower and round more."""
@@ -149,6 +149,8 @@ class Dinov2:
 
             @staticmethod
             def vmap(info: object, axes: tuple[int], images: Tensor) -> tuple[Tensor, int]:
+                if images.shape[axes[0]] != 1:
+                    raise PrivacyError("Each record must be encoded in a batch of its own.")
                 return self(images.movedim(axes[0], 0), side), 0
 
         return Mapped.apply

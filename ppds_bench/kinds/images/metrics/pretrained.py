@@ -9,12 +9,11 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ppds_bench.core import UsageError
+from ppds_bench.kinds.images.encoders.inputs import IMAGENET_LEVELS, rgb
 
 Network = Callable[[Tensor], Tensor]
 """Maps a batch of images in [0, 1] to their features."""
 _DINOV2_SIDE = 224
-_IMAGENET = ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
-"""Each channel's mean and deviation, as DINOv2 was trained."""
 
 
 def inception(weights: Path, device: torch.device) -> Network:
@@ -35,7 +34,7 @@ def inception(weights: Path, device: torch.device) -> Network:
             f"Fetch {URL_INCEPTION_V3} and pass it with --inception-weights."
         ) from None
     model.to(device)
-    return lambda images: model((255 * _rgb(images)).round().to(torch.uint8))[0]
+    return lambda images: model((255 * rgb(images)).round().to(torch.uint8))[0]
 
 
 def dinov2(folder: Path, device: torch.device) -> Network:
@@ -45,15 +44,10 @@ def dinov2(folder: Path, device: torch.device) -> Network:
     logging.disable_progress_bar()
     model: torch.nn.Module = Dinov2Model.from_pretrained(folder, use_safetensors=True)
     model.to(device)
-    mean, deviation = torch.tensor(_IMAGENET, device=device)[:, :, None, None]
+    mean, deviation = torch.tensor(IMAGENET_LEVELS, device=device)[:, :, None, None]
 
     def network(images: Tensor) -> Tensor:
-        large = F.interpolate(_rgb(images), _DINOV2_SIDE, mode="bicubic", antialias=True)
+        large = F.interpolate(rgb(images), _DINOV2_SIDE, mode="bicubic", antialias=True)
         return model((large.clamp(0, 1) - mean) / deviation).pooler_output
 
     return network
-
-
-def _rgb(images: Tensor) -> Tensor:
-    """The images in RGB. Those that are not RGB become their mean channel, three times."""
-    return images if images.shape[1] == 3 else images.mean(1, keepdim=True).expand(-1, 3, -1, -1)

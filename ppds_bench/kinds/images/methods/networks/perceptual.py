@@ -10,11 +10,11 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ppds_bench.core import UsageError
+from ppds_bench.kinds.images.encoders.inputs import IMAGENET_LEVELS
 
 REPOSITORY = "timm/resnet18.a1_in1k"
 REVISION = "491b427b45c94c7fb0e78b5474cc919aff584bbf"
 _SHA256 = "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612"
-_IMAGENET = ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
 
 
 def imagenet_weights() -> dict[str, Tensor]:
@@ -60,7 +60,9 @@ class Perceptual(nn.Module):
                 ours: ours.removeprefix("blocks.").replace("-", ".") for ours in self.state_dict()
             }
             self.load_state_dict({ours: weights[theirs] for ours, theirs in names.items()})
-        self.register_buffer("levels", torch.tensor(_IMAGENET)[..., None, None], persistent=False)
+        self.register_buffer(
+            "levels", torch.tensor(IMAGENET_LEVELS)[..., None, None], persistent=False
+        )
         self.eval().requires_grad_(False).to(memory_format=torch.channels_last)
 
     def forward(self, images: Tensor) -> Tensor:
