@@ -40,29 +40,28 @@ def _is_sound(name: str) -> bool:
 
 
 def is_sound_folder(path: Path) -> bool:
-    """Whether it is a folder in which sound files outnumber images, among its first files."""
-    if not path.is_dir():
-        return False
-    from ppds_bench.kinds.images.readers import image_files
-
+    """Whether it is a folder with a sound file in a subfolder, among its first files."""
+    files = itertools.islice(_files(path), _LOOKED_AT) if path.is_dir() else ()
     try:
-        names = [file.name.lower() for file in itertools.islice(_files(path), _LOOKED_AT)]
+        return any(_is_sound(file.name) and file.parent != path for file in files)
     except UsageError:
         return False
-    return sum(map(_is_sound, names)) > sum(name.endswith(image_files.SUFFIXES) for name in names)
 
 
 def is_sound_list(path: Path) -> bool:
-    """Whether it is a table whose first rows name no image, and sound files that are there."""
+    """Whether it is a table with no column of images, whose first rows name a sound file."""
     if not path.is_file() or path.suffix.lower() not in sheets.SUFFIXES:
         return False
-    tops = (itertools.islice(sheet.rows(), _ROWS_LOOKED_AT) for sheet in workbooks.read(path))
-    cells = [cell for top in tops for row in top for cell in row.cells]
-    if not any(_is_sound(cell) and _located(path, cell) for cell in cells):
-        return False
-    from ppds_bench.kinds.images.readers import image_files
-
-    return not any(cell.lower().endswith(image_files.SUFFIXES) for cell in cells)
+    for sheet in workbooks.read(path):
+        header, *rows = [row.cells for row in itertools.islice(sheet.rows(), _ROWS_LOOKED_AT)] or [
+            []
+        ]
+        names = [name.lower() for name in header]
+        usual = [names.index(name) for name in _PATHS if name in names]
+        cells = (cell for row in rows for cell in (row[usual[0] :][:1] if usual else row))
+        if any(_is_sound(cell) and _located(path, cell) for cell in cells):
+            return not any(name.startswith(("image", "img")) for name in names)
+    return False
 
 
 def _located(table: Path, cell: str) -> Path | None:
@@ -80,7 +79,21 @@ def of(path: Path, options: SpeechOptions) -> Listing:
     listing = _of_folder(path, options) if path.is_dir() else _of_list(path, options)
     if not listing.files:
         raise UsageError(f"{path} has no WAV, FLAC or OGG file. Check the path.")
+    if options.unit:
+        _refuse_alike_speakers(listing.files)
     return listing
+
+
+def _refuse_alike_speakers(files: tuple[Listed, ...]) -> None:
+    """One speaker under two spellings would be two units, each with its own ε."""
+    known: dict[str, Listed] = {}
+    for file in {file.speaker: file for file in files}.values():
+        other = known.setdefault(labels.look_alike_key(file.speaker), file)
+        if other is not file:
+            raise UsageError(
+                f"The speakers {other.speaker!r} of {other.path} and {file.speaker!r} of "
+                f"{file.path} look like one. Spell the id one way, or make the two differ more."
+            )
 
 
 def _files(folder: Path) -> Iterator[Path]:
@@ -109,14 +122,26 @@ def _of_folder(path: Path, options: SpeechOptions) -> Listing:
             raise UsageError(
                 f"{file} is in no class folder. Move it into one, or list the files in a CSV."
             )
-        label = labels.tidy(folders[0])
-        if len(folders) > 1 and splits.split_named(label) and label not in (options.classes or ()):
-            raise UsageError(
-                f"{path} holds splits, not classes. Name the folders that hold the class folders, "
-                "with --train and --test."
-            )
-        files.append(Listed(file, label, _speaker_of_file(file, folders, options.unit)))
+        if len(folders) > 1:
+            _check_inner_folder(file, folders, options)
+        speaker = _speaker_of_file(file, folders, options.unit)
+        files.append(Listed(file, labels.tidy(folders[0]), labels.tidy(speaker)))
     return Listing(tuple(files), tuple(skipped))
+
+
+def _check_inner_folder(file: Path, folders: list[str], options: SpeechOptions) -> None:
+    """Refuse a layout in which splits or speakers could pass for classes, and be published."""
+    is_class = labels.tidy(folders[0]) in (options.classes or ())
+    if splits.split_named(folders[1]) or (splits.split_named(folders[0]) and not is_class):
+        raise UsageError(
+            f"{file} is in a split's folder. Give each split its own class folders, and name "
+            "those with --train and --test; or else rename that folder."
+        )
+    if not options.classes and (options.unit or "").lower() != "folder":
+        raise UsageError(
+            f"{file} is in two folders, and either could be its class. For CLASS/SPEAKER/, set "
+            "data.unit=folder or declare data.classes. For SPEAKER/CLASS/, list the files in a CSV."
+        )
 
 
 def _speaker_of_file(file: Path, folders: list[str], unit: str | None) -> str:
@@ -165,7 +190,7 @@ def _of_list(path: Path, options: SpeechOptions) -> Listing:
         name = "" if speaker is None or sheets.is_missing(cells[speaker]) else cells[speaker]
         if options.unit and not name:
             raise UsageError(f"{place}: the speaker is missing. Give an id, or remove the row.")
-        listed.append(Listed(found, labels.tidy(cells[label]), name))
+        listed.append(Listed(found, labels.tidy(cells[label]), labels.tidy(name)))
     return Listing(tuple(listed), column_names=tuple(names))
 
 

@@ -127,7 +127,7 @@ class SpeechReader(Reader[SpeechOptions, SpeechFacts]):
 
     def as_settings(self, schema: Schema, has_train: bool) -> Json:
         own = clips.speech(schema)
-        settings: Json = {"rate": own.rate, "seconds": own.seconds}
+        settings: Json = {"rate": own.rate, "seconds": max(own.seconds, clips.SHORTEST_SECONDS)}
         return settings if has_train else settings | {"classes": own.classes}
 
     def read_samples(

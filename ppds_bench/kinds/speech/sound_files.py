@@ -81,6 +81,8 @@ def _is_whole_wav(file: BinaryIO, size: int) -> bool:
     while place + 8 <= size:
         file.seek(place)
         name, length = struct.unpack("<4sI", file.read(8))
+        if name == b"data" and not length:  # A recorder that was cut off has not stated it.
+            return place + 8 == size or file.read(4).strip().isalnum()
         if name == b"data":
             return bool(place + 8 + length <= size or length >= _UNSTATED)
         place += 8 + length + length % 2

@@ -37,11 +37,15 @@ def test_a_whole_file_keeps_its_pitch_and_a_cut_one_is_named(
             sound_files.read(path)
 
 
-def test_a_wav_file_from_a_pipe_states_no_length_and_is_read(tmp_path):
+def test_a_wav_file_from_a_pipe_is_read_and_an_unfinished_one_is_not(tmp_path):
     content = bytearray(sound_files.as_wav(tone(440), 8000))
     content[4:8] = content[40:44] = b"\xff" * 4
     (tmp_path / "a.wav").write_bytes(content)
     assert sound_files.read(tmp_path / "a.wav").values == pytest.approx(tone(440), abs=1e-4)
+    content[40:44] = bytes(4)
+    (tmp_path / "a.wav").write_bytes(content)
+    with pytest.raises(UsageError, match="cut short"):
+        sound_files.read(tmp_path / "a.wav")
 
 
 @pytest.mark.parametrize(

@@ -144,7 +144,10 @@ def test_a_draft_declares_only_settings_and_can_be_used(ppds, few, tmp_path):
         ("ah/person0/0.wav", None, "", "0.wav is cut short"),
         ("ah/song.mp3", b"ID3 no sound", "", "song.mp3 is not a WAV, FLAC or OGG"),
         ("loose.wav", b"", "", "loose.wav is in no class folder"),
-        ("train/ah/a.wav", b"", "", "holds splits"),
+        ("train/ah/a.wav", b"", "", "is in a split's folder"),
+        ("ah/test/a.wav", b"", "data.unit=folder", "is in a split's folder"),
+        ("ee/Person1 /a.wav", b"", "data.unit=folder", "look like one"),
+        ("ah/person0/0.png", b"", "data.classes=null", "either could be its class"),
         ("ah/a.wav", b"", "data.unit=folder", "a.wav is in no speaker's folder"),
         ("notes.txt", b"", "data.seconds=60", "data.seconds"),
         ("list.csv", b"gone.wav,ah,ann\n", "", "line 14: there is no file 'gone.wav'"),
@@ -163,9 +166,10 @@ def test_bad_input_is_named_before_any_spending(ppds, few, store, name, content,
     path.parent.mkdir(parents=True, exist_ok=True)
     old = path.read_bytes() if path.exists() else b""
     path.write_bytes(old[:-100] if content is None else old + content)
-    result = ppds(
-        "run method=dp_gmm eps=1 --train", train, *settings.replace("CLIPS", str(few)).split()
-    )
+    words = settings.replace("CLIPS", str(few)).split()
+    if "data.classes" not in settings:
+        words.append("data.classes=[ah,ee,oo]")
+    result = ppds("run method=dp_gmm eps=1 --train", train, *words)
     assert result.exit_code == 2
     assert message in " ".join(result.stderr.split())
     assert not list(store.glob("spending/*"))

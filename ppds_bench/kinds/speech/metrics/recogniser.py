@@ -42,7 +42,7 @@ class Recogniser:
 
         transformers.logging.disable_progress_bar()
         self.network: Any = transformers.WhisperForConditionalGeneration.from_pretrained(
-            model.folder, dtype=torch.float32
+            model.folder, dtype=torch.float32, use_safetensors=True
         ).eval()
         self.processor: Any = transformers.WhisperProcessor.from_pretrained(model.folder)
         tokenizer = self.processor.tokenizer
