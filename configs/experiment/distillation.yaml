@@ -10,11 +10,11 @@ methods:
     {method: dp_distil, name: DP-Distil by the ResNet, seeds: 1, settings: {classifiers: [resnet]}}
   dp_distil-grey:
     method: dp_distil
-    name: DP-Distil on a tenth
-    datasets: [fashion_mnist]
+    name: DP-Distil with few images
+    datasets: [digits]
     budgets: [10]
     seeds: 1
-    settings: {fraction: 0.1, method.images: 50}
+    settings: {method.images: 30, samples: 300}
 
 tables:
   distillation: {score: [dinov2_probe, resnet50_probe]}
