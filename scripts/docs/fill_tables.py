@@ -19,6 +19,7 @@ from scripts.docs import (  # noqa: F401
     small_cohort_tables,
     sok_conclusion_tables,
     sok_result_tables,
+    speech_tables,
     table_comparison_tables,
     tabular_method_tables,
     text_tables,
