@@ -12,6 +12,7 @@ from scripts.reproduction import reproduce
 _ROWS = {
     "dp_text-banking77-eps10": "`dp_text`, ε = 10",
     "dp_text-banking77-eps1": "`dp_text`, ε = 1",
+    "dp_text-banking77-eps10-embedded": "`dp_text`, ε = 10, the first fit alone",
     "dp_text-banking77-eps1-codes": "`dp_text`, ε = 1, `class_names=false`",
     "independent-banking77-eps10": "`independent`, ε = 10",
     "independent-banking77-eps1": "`independent`, ε = 1",
@@ -38,7 +39,7 @@ def text_results() -> Lines:
         ]
 
     yield "Texts", "Fits", *(label for label, _ in _COLUMNS.values())
-    yield "Real", "", *means(next(iter(_ROWS)), "real")
+    yield "Real", "", *means("dp_text-banking77-eps10-embedded", "real")
     for cell, label in _ROWS.items():
         if fits := len(reproduce.fits_of(cell)):
             yield label, fits, *means(cell, "value")

@@ -200,6 +200,7 @@ def test_a_schema_of_format_3_and_an_export_with_its_columns_open(ppds, tmp_path
     [
         ("table-v7", "rows.csv", "samples.csv", 40),
         ("linked-v7", "study", "samples", 20),
+        ("text-v7", "tickets.csv", "samples.csv", 4),
         ("speech-v7", "clips", "samples", 4),
         ("genomes-v7", "cohort.vcf", "samples.vcf", 20),
     ],
