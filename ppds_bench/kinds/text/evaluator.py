@@ -38,6 +38,8 @@ def _judge(context: MetricContext) -> str:
 
 
 class _OfBytes(Evaluator):
+    """For the scorer that reads the texts themselves."""
+
     def features(self, records: Records, schema: Schema) -> Records:
         return records
 
@@ -64,8 +66,9 @@ class TextEvaluator(Evaluator):
     def outcome(
         self, job: Job, train: Records, splits: Mapping[str, Records], schema: Schema, device: str
     ) -> Json:
-        evaluator = _OfBytes() if job.classifier == TFIDF_SVM else super()
-        return evaluator.outcome(job, train, splits, schema, device)
+        if job.classifier == TFIDF_SVM:
+            return _OfBytes().outcome(job, train, splits, schema, device)
+        return super().outcome(job, train, splits, schema, device)
 
     def is_quick(self, train: Records) -> bool:
         """The scorers and the metrics share the embeddings that this process has worked out."""

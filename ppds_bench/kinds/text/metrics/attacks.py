@@ -45,7 +45,7 @@ def _nearest_text(metric: Metric, sets: Sets) -> Measured:
     from ppds_bench.evaluation.membership import rates
     from ppds_bench.evaluation.membership.guesses import AttackScores
 
-    members, others = _matched(*map(sets.comparison.read, ("train", "test")))
+    members, others = _matched(sets.comparison.read("train"), sets.comparison.read("test"))
     if len(members) < _FEWEST:
         reason = f"It needs {_FEWEST} training texts, and as many that are held out."
         return Measured({metric.name: metric.value(None, reason=reason)})
