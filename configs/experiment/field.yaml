@@ -6,12 +6,12 @@ settings: {samples: 20000, classifiers: [cnn], evaluation.cnn_rates: [0.02], met
 
 methods:
   pearl:
-  dp_vae:
-  p3gm:
+  dp_vae: &by_mlp_too {settings: {classifiers: [cnn, mlp]}}
+  p3gm: *by_mlp_too
   g_pate:
   datalens:
   latent_gan:
-  dp_mepf: {settings: {classifiers: [cnn, mlp]}}
+  dp_mepf: *by_mlp_too
   rdp_gan:
   private_teacher:
   private_teacher-small: {method: private_teacher, name: Private teacher on small data, datasets: [digits]}

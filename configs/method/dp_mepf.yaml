@@ -6,29 +6,32 @@ order: 74
 groups: [images]
 seconds: 150
 sampling_only: [black]
+"off": {scaled: false}
 
 departures:
   - {mark: "{generator} generator", unless: {generator: authors}}
   - {mark: pooled features, unless: {side: 16}}
+  - {mark: scaled channels, unless: {scaled: false}}
   - {mark: moving average}
 
 settings:
   encoder: imagenet  # ResNet-18's weights: imagenet, or random from the seed
   blocks: 1          # of its 8 that are used after the first convolution
-  side: 7            # each feature map is averaged down to this
+  side: 14           # each feature map is averaged down to this
+  scaled: true       # each channel is divided by its deviation on ImageNet
   generator: conv    # conv, linear, or authors: DP-MERF's authors'
   grid: 14           # side of the image that conv and linear draw
   code_size: 16
   steps: 1000
-  batch_size: 64
-  memory: 0.8        # decay of the running gap between the generator's moments and the noised ones
-  learning_rate: 0.03
+  batch_size: 48
+  memory: 0.9        # decay of the running gap between the generator's moments and the noised ones
+  learning_rate: 0.06
   averaging: 0.98    # decay of the generator's weight average
   black: 0.1         # sampled pixels below this become zero
 
 profiles:
   paper:
-    {blocks: 8, side: 16, generator: authors, code_size: 90, steps: 100000, batch_size: 100,
+    {blocks: 8, side: 16, scaled: false, generator: authors, code_size: 90, steps: 100000, batch_size: 100,
     memory: 0.99, learning_rate: 0.0001, averaging: 0.0, black: 0.0}
   smoke: {encoder: random, blocks: 0, side: 2, batch_size: 16, steps: 20}
 

@@ -5,11 +5,13 @@ summary: Conditional variational autoencoder by DP-SGD
 order: 75
 groups: [images]
 seconds: 90
-sampling_only: [black, spread]
+sampling_only: [black, spread, grain]
+"off": {grain: 0.0}
 
 departures:
   - {mark: "{grid}-pixel grid", unless: {grid: 32}}
   - {mark: widened codes, unless: {spread: 1}}
+  - {mark: pixel noise, unless: {grain: 0}}
 
 settings:
   steps: 1200
@@ -25,11 +27,12 @@ settings:
   components: 1     # clusters of each class; more than 1 is the mixture
   rounds: 5         # of noised EM, for the mixture
   black: 0.1        # sampled pixels below this become zero
+  grain: 0.5        # the share of each pixel's Bernoulli deviation that samples get
 
 profiles:
   paper:
     {steps: 2000, grid: 32, code_size: 30, hidden: 1000, beta: 1.0, spread: 1.0, learning_rate: 0.001,
-    averaging: 0.0, black: 0.0}
+    averaging: 0.0, black: 0.0, grain: 0.0}
   smoke: {steps: 12, batch_size: 16, code_size: 4, hidden: 8}
 
 cite: |

@@ -5,11 +5,13 @@ summary: Noised PCA and EM, and a decoder by DP-SGD
 order: 76
 groups: [images]
 seconds: 60
-sampling_only: [black, spread]
+sampling_only: [black, spread, grain]
+"off": {grain: 0.0}
 
 departures:
   - {mark: "{grid}-pixel grid", unless: {grid: 32}}
   - {mark: widened codes, unless: {spread: 1}}
+  - {mark: pixel noise, unless: {grain: 0}}
 
 settings:
   steps: 400
@@ -27,12 +29,13 @@ settings:
   sums_share: 0.5         # about that of the budget for PCA and EM
   pretraining_steps: 500  # in which the decoder imitates the PCA
   black: 0.1              # sampled pixels below this become zero
+  grain: 0.5              # the share of each pixel's Bernoulli deviation that samples get
 
 profiles:
   paper:
     {steps: 840, batch_size: 300, grid: 32, code_size: 30, hidden: 1000, beta: 1.0, spread: 1.0,
     learning_rate: 0.001, components: 1, rounds: 20, sums_share: 0.75, pretraining_steps: 3000,
-    averaging: 0.0, black: 0.0}
+    averaging: 0.0, black: 0.0, grain: 0.0}
   smoke: {steps: 12, batch_size: 16, code_size: 4, hidden: 8, components: 2, rounds: 2, pretraining_steps: 3}
 
 cite: |

@@ -8,8 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ppds_bench.core import Schema
-from ppds_bench.core.interfaces.method import Fit, State, check_batch
-from ppds_bench.core.settings import Count, Positive
+from ppds_bench.core.interfaces.method import Batches, Fit, State, check_batch
+from ppds_bench.core.settings import Count, NonNegative, Positive
 from ppds_bench.kinds.images.methods.generators import NetworkMethod
 from ppds_bench.kinds.images.methods.networks.small import Coarsen, Enlarge
 from ppds_bench.models import training
@@ -60,6 +60,7 @@ class Variational(NetworkMethod):
     spread: Positive
     components: Count
     rounds: Count
+    grain: NonNegative
 
     def network(self, schema: Schema) -> Autoencoder:
         raise NotImplementedError
@@ -95,6 +96,17 @@ class Variational(NetworkMethod):
                 training.descend_flat(optimiser, total.div_(self._batch_size(data.schema)))
                 average.update(step)
         return average.network.state_dict()
+
+    def sample(self, state: State, schema: Schema, labels: Tensor) -> Batches:
+        """Each pixel's mean p from the decoder, plus `grain` of its deviation √(p(1 − p)).
+
+        The means alone vary along few directions, and a classifier then trusts all the others.
+        """
+        for images, batch in super().sample(state, schema, labels):
+            if self.grain:
+                deviations = self.grain * (images * (1 - images)).sqrt()
+                images = (images + deviations * torch.randn_like(images)).clamp(0, 1)
+            yield images, batch
 
     def likelihood(self, state: State, schema: Schema, x: Tensor, y: Tensor) -> Tensor:
         network = training.loaded(self.network(schema), state)

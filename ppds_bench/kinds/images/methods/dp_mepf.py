@@ -25,6 +25,7 @@ class DPMEPF(WithGenerator):
     encoder: Literal["imagenet", "random"]
     blocks: Annotated[int, Field(ge=0, le=8)]
     side: Count
+    scaled: bool
     steps: Count
     batch_size: Count
     memory: Decay
@@ -39,7 +40,8 @@ class DPMEPF(WithGenerator):
     def fit(self, data: PrivateData, run: Fit) -> State:
         schema, classes = data.schema, data.schema.n_classes
         weights = self.fetch(schema, run.public_images)
-        encoder = perceptual.Perceptual(self.blocks, self.side, weights).to(run.device)
+        encoder = perceptual.Perceptual(self.blocks, self.side, weights, scaled=self.scaled)
+        encoder.to(run.device)
         if weights:
             run.pretrained(f"ImageNet-1k, through {perceptual.REPOSITORY}", encoder.parameters())
         blank = encoder(torch.zeros(1, *schema.shape, device=run.device))

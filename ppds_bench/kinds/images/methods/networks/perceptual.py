@@ -36,15 +36,21 @@ def imagenet_weights() -> dict[str, Tensor]:
 
 
 class Perceptual(nn.Module):
-    """Each convolution's output before its normalisation, averaged down to at most `side`."""
+    """Each convolution's output before its normalisation, averaged down to at most `side`.
+
+    If `scaled`, each channel is divided by its deviation on the data that the weights learnt from.
+    Otherwise a few loud channels make up most of the features' length.
+    """
 
     levels: Tensor
 
-    def __init__(self, blocks: int, side: int, weights: dict[str, Tensor] | None) -> None:
+    def __init__(
+        self, blocks: int, side: int, weights: dict[str, Tensor] | None, *, scaled: bool = False
+    ) -> None:
         from torchvision.models.resnet import BasicBlock
 
         super().__init__()
-        self.side, self.blocks = side, nn.ModuleDict()
+        self.side, self.scaled, self.blocks = side, scaled, nn.ModuleDict()
         self.conv1, self.bn1 = nn.Conv2d(3, 64, 7, 2, 3, bias=False), nn.BatchNorm2d(64)
         for number in range(blocks):
             stage, place = divmod(number, 2)
@@ -67,12 +73,16 @@ class Perceptual(nn.Module):
 
     def forward(self, images: Tensor) -> Tensor:
         rgb = images if images.shape[1] == 3 else images.mean(1, keepdim=True)
+        norms = [self.bn1]
         maps = [self.conv1((rgb - self.levels[0]) / self.levels[1])]
         x = F.max_pool2d(self.bn1(maps[0]).relu(), 3, 2, 1)
         for block in cast(Iterable[Any], self.blocks.values()):
+            norms += [block.bn1, block.bn2]
             maps.append(block.conv1(x))
             maps.append(block.conv2(block.bn1(maps[-1]).relu()))
             x = (block.bn2(maps[-1]) + (block.downsample(x) if block.downsample else x)).relu()
+        if self.scaled:
+            maps = [one / _deviations(norm) for one, norm in zip(maps, norms, strict=True)]
         return torch.cat([self._pooled(one) for one in maps], 1)
 
     def _pooled(self, maps: Tensor) -> Tensor:
@@ -82,3 +92,7 @@ class Perceptual(nn.Module):
             .movedim(1, -1)
             .flatten(1)
         )
+
+
+def _deviations(norm: nn.BatchNorm2d) -> Tensor:
+    return (cast(Tensor, norm.running_var) + norm.eps).sqrt()[:, None, None]
