@@ -27,6 +27,7 @@ _FIELD = (
     "latent_gan",
     "rdp_gan",
 )
+_BY_MLP_TOO = ("dp_vae", "p3gm", "dp_mepf")
 
 
 def _accuracy(runs: Sequence[Any], name: str) -> str:
@@ -128,9 +129,9 @@ def sim_pe() -> Lines:
 def field() -> Lines:
     places = list(itertools.product(common.DATASETS, (10, 1)))
     yield "Method", *(f"{dataset}, ε = {eps}" for dataset, eps in places), "Fit"
-    for method, scorer in sorted(
-        [*((m, "cnn") for m in _FIELD), ("dp_mepf", "mlp")], key=lambda p: _FIELD.index(p[0])
-    ):
+    for method, scorer in itertools.product(_FIELD, ("cnn", "mlp")):
+        if scorer == "mlp" and method not in _BY_MLP_TOO:
+            continue
         cells, seconds = [], [0.0]
         for dataset, eps in places:
             runs = reproduce.runs_of(f"{method}-{dataset}-eps{eps}")

@@ -149,6 +149,25 @@ def test_the_features_are_a_resnets_own():
     torch.testing.assert_close(ours(images), torch.cat(seen, 1), atol=1e-4, rtol=1e-3)
 
 
+def test_scaled_channels_are_those_of_the_normalisation_without_its_shift_and_gain():
+    plain = perceptual.Perceptual(0, 16, None)
+    plain.bn1.running_var.copy_(torch.linspace(0.1, 9, 64))
+    scaled = perceptual.Perceptual(0, 16, plain.state_dict(), scaled=True)
+    images = torch.rand(2, 3, 8, 8)
+    normalised = plain.bn1(plain.conv1((images - plain.levels[0]) / plain.levels[1]))
+    torch.testing.assert_close(scaled(images), normalised.movedim(1, -1).flatten(1))
+
+
+@pytest.mark.parametrize("name", ["dp_vae", "p3gm"])
+def test_pixel_noise_is_a_share_of_the_bernoulli_deviation(name):
+    method = with_settings(name, "grain=0.2")
+    state = {
+        k: 0 * v if "decoder" in k else v for k, v in fitted(method, RECORDS, SCHEMA).state.items()
+    }
+    images = sampled(method, state, SCHEMA, 300).x  # A decoder of zeros gives every pixel p = 0.5.
+    assert (images.mean(), images.std()) == pytest.approx((0.5, 0.1), abs=0.005)
+
+
 def test_weights_that_cannot_be_had_are_refused_before_any_epsilon_is_spent(
     ppds, store, tmp_path, monkeypatch
 ):
