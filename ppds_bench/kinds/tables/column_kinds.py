@@ -80,8 +80,10 @@ class KindEstimator:
         pairs = list(zip(names, of_names, strict=True))
         words = [name for name, form in pairs if form == Form.TEXT]
         values = [name for name, form in pairs if form in _FAMILIES[family]]
-        strays = self.forms[Form.TEXT] + self.total - ordered - sum(names[word] for word in words)
-        if strays > max(PASSES * self._spread(words), _STRAY * ordered):
+        other_forms = np.delete(self.forms, [*_FAMILIES[family], Form.EMPTY])
+        strays = other_forms.sum() - sum(names[word] for word in words)
+        spread = self._spread(words, max(int(np.count_nonzero(other_forms)), 2))
+        if strays > max(PASSES * spread, _STRAY * ordered):
             return True
         others = [word for word in words if not sheets.is_missing(word)]
         named = sum(names[value] for value in values)
@@ -98,9 +100,9 @@ class KindEstimator:
             return True
         return named > ordered / 4 and self._are_codes(values, others)
 
-    def _spread(self, names: list[str]) -> float:
-        """The deviation of a form's count less the counts of these names."""
-        return math.sqrt(2 * self.noise**2 + len(names) * self.queries.names_deviation**2)
+    def _spread(self, names: list[str], forms: int = 2) -> float:
+        """The deviation of the sum of so many forms' counts, less the counts of these names."""
+        return math.sqrt(forms * self.noise**2 + len(names) * self.queries.names_deviation**2)
 
     def _are_codes(self, numbers: list[str], words: list[str]) -> bool:
         """Whether the frequent texts are codes, whose spelling a number would lose."""
