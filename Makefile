@@ -118,6 +118,17 @@ bench-cohorts: $(READY)  ## Release two small cohorts with nothing declared but 
 	$(BIN)/python -m scripts.benchmarks.analyses_without_schema
 	$(MAKE) docs
 
+.PHONY: bench-programs
+bench: bench-programs
+bench-programs: $(READY) $(PEER)/.ready .venv-smartnoise/.ready  ## Audit dpmm and smartnoise-synth
+	$(BIN)/python -m scripts.benchmarks.outside_programs
+	$(MAKE) docs
+
+.venv-smartnoise/.ready:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet smartnoise-synth==1.0.8
+	touch $@
+
 .PHONY: bench-faces
 bench: bench-faces
 bench-faces: $(READY)  ## Attack synthetic faces, and measure privacy gain, with and without privacy

@@ -1,4 +1,4 @@
-"""The programs' part of `make bench`: audits two public packages, with their own defaults.
+"""`make bench-programs`: audits two public packages, with their own defaults.
 
 It needs the environments that the configs in examples/programs name.
 """
@@ -17,7 +17,7 @@ RUNS = 30
 def main() -> None:
     paths, audits = Paths(config_dir=common.ROOT / "examples" / "programs"), {}
     for name, package in PACKAGES.items():
-        config = paths.configure([f"method={name}", "dataset=clinic", "eps=1"])
+        config = paths.configure([f"method={name}", "eps=1"])
         run = Run(config, common.STORE, usable_cores(None), Progress(), paths)
         audits[package] = stage.audit(run, RUNS)
     common.save("outside_programs", {"hardware": common.hardware(), "audits": audits})

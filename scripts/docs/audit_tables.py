@@ -4,6 +4,7 @@ from typing import Any
 
 from ppds_bench.store import run_table
 from ppds_bench.store.formats import AUDITS
+from scripts import common
 from scripts.docs.markdown_tables import Lines, table
 from scripts.reproduction import reproduce
 
@@ -28,6 +29,14 @@ def audits() -> Lines:
             *(run_table.bound_text(audit[name]) for name in names),
             *(f"`{game}`", audit["verdict"], f"{audit['seconds']:.0f}"),
         )
+
+
+@table
+def program_audits() -> Lines:
+    yield "Package", "Lower bound on ε", "Ceiling", "Best attack", "Verdict"
+    for package, audit in common.load("outside_programs")["audits"].items():
+        bounds = (run_table.bound_text(audit[f"epsilon_{end}"]) for end in ("lower", "ceiling"))
+        yield package, *bounds, audit["games"][0]["attack"], audit["verdict"]
 
 
 @table
