@@ -26,7 +26,8 @@ test-lowest: install-lowest  ## The tests, with every dependency at the lowest v
 # The floors are pinned one by one, so a floor that another package rules out fails the install.
 install-lowest: $(LOWEST)/bin/uv
 	$< pip compile --quiet --python $(LOWEST) --resolution lowest-direct --no-deps \
-		--extra databases --extra dicom --extra dinov2 --extra files --extra genomes pyproject.toml > $(LOWEST)/floors.txt
+		--extra databases --extra dicom --extra dinov2 --extra files --extra genomes \
+		--extra speech --extra text pyproject.toml > $(LOWEST)/floors.txt
 	$< pip install --quiet --python $(LOWEST) --constraint $(LOWEST)/floors.txt --editable '.[dev]'
 
 $(LOWEST)/bin/uv:
