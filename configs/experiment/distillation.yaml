@@ -15,6 +15,13 @@ methods:
     budgets: [10]
     seeds: 1
     settings: {method.images: 30, samples: 300}
+  dp_distil-tenth:
+    method: dp_distil
+    name: DP-Distil on a tenth
+    datasets: [fashion_mnist]
+    budgets: [10]
+    seeds: 1
+    settings: {fraction: 0.1, method.images: 50, samples: 1000}
 
 tables:
   distillation: {score: [dinov2_probe, resnet50_probe]}

@@ -10,6 +10,9 @@ from scripts.reproduction import reproduce
 
 _ROWS = {
     "CIFAR-10, ε = 1": "dp_distil-cifar10-eps1",
+    "A tenth of Fashion-MNIST, ε = 10, `method.images=50 samples=1000`": (
+        "dp_distil-fashion_mnist-eps10-tenth"
+    ),
     "`digits`, ε = 10, `method.images=30 samples=300`": "dp_distil-digits-eps10-grey",
 }
 _CIFAR_IMAGES = 50_000
