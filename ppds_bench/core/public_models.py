@@ -11,13 +11,11 @@ from ppds_bench.core.records import Json
 
 _FILES = ("*.json", "*.txt", "*.model", "*.jinja", "model*.safetensors")
 """Settings, vocabularies and weights. Pickled weights and code could run commands."""
-_LOADS_MORE = (
-    "transformers_weights",
-    "attn_implementation",
-    "experts_implementation",
-    "quantization_config",
-)
-"""Keys of a config.json by which transformers unpickles a file or imports a kernel."""
+_LOADS_MORE = {
+    *("transformers_weights", "configuration_files", "quantization_config"),
+    *("attn_implementation", "experts_implementation"),
+}
+"""Keys of a config.json by which transformers reads another file or imports a kernel."""
 _SHORT = 12
 
 
@@ -44,8 +42,8 @@ def fetched(model: str) -> PublicModel:
         found = _in_folder(model) if names_folder(model) else _downloaded(model)
         if not any(found.folder.glob("*.safetensors")):
             raise UsageError(f"The model {model} has no .safetensors file. Choose one that has.")
-        _check_config(found.folder / "config.json", model)
-    except (OSError, RuntimeError, ValueError) as error:
+        _check_settings(found.folder, model)
+    except (OSError, RuntimeError, TypeError, ValueError) as error:
         raise UsageError(f"Cannot read the model {model}: {error}") from None
     return found
 
@@ -75,13 +73,24 @@ def _downloaded(model: str) -> PublicModel:
     return PublicModel(Path(found), name, Path(found).name)
 
 
-def _check_config(path: Path, model: str) -> None:
-    for key in json.loads(path.read_bytes()) if path.exists() else ():
-        if key.lstrip("_") in _LOADS_MORE:
+def _check_settings(folder: Path, model: str) -> None:
+    """Refuse settings that would have transformers unpickle a file or import a kernel."""
+
+    def checked(fields: Json) -> Json:
+        keys = {key.lstrip("_") for key in fields} & _LOADS_MORE
+        shards = fields.get("weight_map")
+        if shards and not all(str(name).endswith(".safetensors") for name in dict(shards).values()):
+            keys.add("weight_map")
+        if keys:
             raise UsageError(
-                f"The model {model} sets {key} in its config.json, which can load other files or "
-                "code. Remove that line from a copy, or choose another model."
+                f"The model {model} sets {min(keys)}, which can load other files or code. "
+                "Remove that setting from a copy, or choose another model."
             )
+        return fields
+
+    for path in (*folder.glob("config.json"), *folder.glob("*.index.json")):
+        if not isinstance(json.loads(path.read_bytes(), object_hook=checked), dict):
+            raise UsageError(f"The model {model} has a damaged {path.name}.")
 
 
 def receipt(*models: PublicModel) -> Json:

@@ -67,11 +67,20 @@ def test_another_vocabulary_is_another_revision(tmp_path):
     ("config", "message"),
     [
         ('{"transformers_weights": "adapter_model.bin"}', "sets transformers_weights"),
-        ('{"_attn_implementation": "some/kernel"}', "sets _attn_implementation"),
+        ('{"text_config": {"_attn_implementation": "a/kernel"}}', "sets attn_implementation"),
+        ('{"configuration_files": ["config.4.0.0.json"]}', "sets configuration_files"),
+        ("3", "damaged config.json"),
         ("{", "Cannot read the model"),
     ],
 )
 def test_a_config_that_would_load_more_is_refused(tmp_path, config, message):
     (model_in(tmp_path / "model") / "config.json").write_text(config)
     with pytest.raises(UsageError, match=message):
+        public_models.fetched(str(tmp_path / "model"))
+
+
+def test_shards_must_be_safetensors(tmp_path):
+    index = model_in(tmp_path / "model") / "model.safetensors.index.json"
+    index.write_text('{"weight_map": {"a": "model.safetensors", "b": "pickled.txt"}}')
+    with pytest.raises(UsageError, match="sets weight_map"):
         public_models.fetched(str(tmp_path / "model"))

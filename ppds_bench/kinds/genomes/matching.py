@@ -34,6 +34,11 @@ class Matcher:
 
         A declared site is read even then: whether a line lists an allele may be up to one person.
         """
+        if len(set(line.alleles)) < len(line.alleles):
+            raise UsageError(
+                f"{self._path} lists an allele twice at {line.chromosome}:{line.position}. "
+                "Mend the line."
+            )
         if not self._declared:
             return dict(_numbers(line))
         found, chromosome = {}, line.chromosome.removeprefix("chr")
@@ -44,9 +49,12 @@ class Matcher:
 
     def _number(self, line: Line, name: str, site: Site) -> int | None:
         if line.is_provisional:
-            pair = {site.reference, site.alternative}
-            is_site = line.position == site.position and pair.issuperset(line.alleles)
-            is_listed = is_site and site.alternative in line.alleles
+            if any(len(allele) > 1 for allele in (*line.alleles, site.reference, site.alternative)):
+                raise UsageError(
+                    f"PLINK may have chosen the reference allele of an indel at {name} in "
+                    f"{self._path}. Set it with `plink2 --ref-from-fa`, or leave out that site."
+                )
+            is_listed = site.alternative in line.alleles
             return line.alleles.index(site.alternative) if is_listed else None
         base = line.alleles[0][site.position - line.position]
         if len(site.reference) == 1 and base == site.alternative:

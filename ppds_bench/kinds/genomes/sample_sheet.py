@@ -16,7 +16,7 @@ def units(path: Path, name: str, people: Sequence[str]) -> list[str]:
     for text in ids:
         if text.casefold() in _NO_UNIT:
             raise UsageError(f"{path} has {text!r} as a {name!r}. Give each such person their own.")
-        if (other := spellings.setdefault(text.casefold(), text)) != text:
+        if (other := spellings.setdefault(text.casefold().lstrip("0"), text)) != text:
             raise UsageError(f"{path} has the ids {other!r} and {text!r}. Spell each in one way.")
     return ids
 
@@ -35,8 +35,9 @@ def column(path: Path, name: str, people: Sequence[str]) -> list[str]:
         raise UsageError(f"{path} has no column {name!r}. Name its columns in its first line.")
     place, values = header.index(name), dict[str, str]()
     for row in rows:
-        row += [""] * (len(header) - len(row))
-        if len(row) > len(header):
+        if sign != " ":  # Among spaces, an empty cell would shift the later ones.
+            row += [""] * (len(header) - len(row))
+        if len(row) != len(header):
             raise UsageError(
                 f"A line of {path} has {len(row)} cells, and its first has {len(header)}."
             )

@@ -21,6 +21,7 @@ FIXED_COLUMNS = 9
 """Those from CHROM to FORMAT, before the people's."""
 MOST_VARIANTS, MOST_CALLS = 1_000_000, 500_000_000
 """In one file, not counting those outside the declared sites. A call takes two bytes."""
+_AFTER_GENOTYPE = re.compile(rb":[^\t]*")
 
 
 class Cohort(NamedTuple):
@@ -32,13 +33,13 @@ class Cohort(NamedTuple):
     phasings: Ints
     """For each person, how many of their calls show that they are phased, unphased or haploid."""
     content: str
-    """A hash of all the file's genotypes, whichever sites were read."""
+    """A hash of all the file's genotypes, whichever sites were read, in any order of people."""
 
 
 class _Outline(NamedTuple):
     people: list[str]
     unlisted: set[str]
-    """The chromosomes that the header lacks."""
+    """The header lines that the file lacks, for its chromosomes and PLINK's flag."""
     is_provisional: bool
     content: str
 
@@ -87,6 +88,7 @@ def _outline(path: Path) -> _Outline:
     numbered = enumerate(lines(path), 1)
     header, people = _header(path, numbered)
     chromosomes, content, wanted = set(), 0, FIXED_COLUMNS + len(people)
+    by_name, has_flag = np.argsort(people).tolist(), False
     for number, line in numbered:
         if not (line := line.rstrip()):
             continue
@@ -95,12 +97,22 @@ def _outline(path: Path) -> _Outline:
                 f"Line {number} of {path} has {columns} columns, and its header has {wanted}. "
                 "Mend the file."
             )
-        chromosome, position, _, reference, others, *_, calls = line.split(b"\t", FIXED_COLUMNS)
+        chromosome, position, _, reference, others, _, _, notes, _, calls = line.split(
+            b"\t", FIXED_COLUMNS
+        )
         chromosomes.add(chromosome.decode("utf-8", "replace"))
-        hashed = hashlib.sha256(b" ".join([chromosome, position, reference, others, calls]))
+        is_flagged = b"PR" in notes.split(b";")
+        has_flag |= is_flagged
+        genotypes = _AFTER_GENOTYPE.sub(b"", calls).split(b"\t")
+        site = [chromosome.removeprefix(b"chr"), position, reference, others, b"PR" * is_flagged]
+        hashed = hashlib.sha256(b" ".join(site + [genotypes[place] for place in by_name]))
         content += int.from_bytes(hashed.digest())
-    unlisted = chromosomes.difference(re.findall(r"##contig=<ID=([^,>]+)", header))
-    return _Outline(people, unlisted, "##INFO=<ID=PR," in header, f"{content % 2**128:032x}")
+    listed = re.findall(r"##contig=<ID=([^,>]+)", header)
+    unlisted = {f"##contig=<ID={chromosome}>" for chromosome in chromosomes.difference(listed)}
+    lists_flag = "##INFO=<ID=PR," in header
+    if has_flag and not lists_flag:
+        unlisted.add('##INFO=<ID=PR,Number=0,Type=Flag,Description="Provisional">')
+    return _Outline(people, unlisted, has_flag or lists_flag, f"{content % 2**128:032x}")
 
 
 def _header(path: Path, numbered: Iterator[tuple[int, bytes]]) -> tuple[str, list[str]]:
@@ -131,8 +143,10 @@ def _sites_of(
     try:
         with path.open("rb") as file:  # In a name, htslib would look for a URL or an index.
             reader = cyvcf2.VCF(file.fileno())
-            for chromosome in outline.unlisted:  # Or else a fault in its first line is a crash.
-                reader.add_to_header(f"##contig=<ID={chromosome}>")
+            for (
+                line
+            ) in outline.unlisted:  # Or else a fault in a chromosome's first line is a crash.
+                reader.add_to_header(line)
             where = "its first variant"
             for variant in reader:
                 spelt = [allele.upper() for allele in (variant.REF, *variant.ALT)]
