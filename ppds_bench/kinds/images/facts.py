@@ -88,7 +88,17 @@ class ImageFields(SchemaFields):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ImageFacts(Facts):
+class ClassFacts(Facts):
+    """The facts of a kind whose classes may be read or learnt from its records."""
+
+    def public_part(self) -> Self:
+        is_hidden = "classes" in self.with_origin("read", "learnt")
+        classes = PLACEHOLDER_CLASSES if is_hidden else self.classes
+        return replace(super().public_part(), classes=classes)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImageFacts(ClassFacts):
     ranges: tuple[tuple[str, Range], ...] = ()
     """For each type of pixel value."""
 
@@ -98,10 +108,9 @@ class ImageFacts(Facts):
         hidden = self.with_origin("read", "learnt")
         channels = 1 if "colour" in hidden else self.shape[0]
         sides = _PLACEHOLDER_SIDES if "sides" in hidden else self.shape[1:]
-        classes = PLACEHOLDER_CLASSES if "classes" in hidden else self.classes
         ranges = () if "range" in hidden else self.ranges
         public = super().public_part()
-        return replace(public, classes=classes, shape=(channels, *sides), ranges=ranges)
+        return replace(public, shape=(channels, *sides), ranges=ranges)
 
     def default_samples(self, of_people: bool) -> int:
         return min(usual_samples(self.size, of_people), 60_000, 2**28 // self.schema.features)

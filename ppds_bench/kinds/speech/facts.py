@@ -1,15 +1,14 @@
 """What a user may declare of their clips, and the facts that a fit knows of them."""
 
-from dataclasses import dataclass, replace
-from typing import Annotated, Self
+from dataclasses import dataclass
+from typing import Annotated
 
 from pydantic import Field
 
 from ppds_bench.core import Json
-from ppds_bench.core.facts import Facts
 from ppds_bench.core.settings import attributes
 from ppds_bench.data.schema_file import SchemaFields
-from ppds_bench.kinds.images.facts import PLACEHOLDER_CLASSES, LabelledOptions, usual_samples
+from ppds_bench.kinds.images.facts import ClassFacts, LabelledOptions, usual_samples
 from ppds_bench.kinds.speech import clips
 from ppds_bench.kinds.speech.clips import SpeechSchema
 
@@ -36,7 +35,7 @@ class SpeechFields(SchemaFields):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SpeechFacts(Facts):
+class SpeechFacts(ClassFacts):
     rate: int = clips.HIGHEST_RATE
 
     NAMES = LEARNABLE = ("classes", "size")
@@ -44,11 +43,6 @@ class SpeechFacts(Facts):
     @property
     def schema(self) -> SpeechSchema:
         return SpeechSchema(self.shape, self.classes, self.size, self.rate)
-
-    def public_part(self) -> Self:
-        is_hidden = "classes" in self.with_origin("read", "learnt")
-        classes = PLACEHOLDER_CLASSES if is_hidden else self.classes
-        return replace(super().public_part(), classes=classes)
 
     def default_samples(self, of_people: bool) -> int:
         return default_samples(self.size, self.shape[0])

@@ -1,13 +1,12 @@
 """What a user may declare of their texts, and the facts that a fit knows of them."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 from ppds_bench.core import Json
-from ppds_bench.core.facts import Facts, usual_samples
+from ppds_bench.core.facts import usual_samples
 from ppds_bench.core.settings import attributes
 from ppds_bench.data.schema_file import SchemaFields
-from ppds_bench.kinds.images.facts import PLACEHOLDER_CLASSES, ClassOptions
+from ppds_bench.kinds.images.facts import ClassFacts, ClassOptions
 from ppds_bench.kinds.text.schema import TextSchema
 
 _MOST_DEFAULT_SAMPLES = 20_000
@@ -40,7 +39,7 @@ class TextFields(SchemaFields):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TextFacts(Facts):
+class TextFacts(ClassFacts):
     text: str = "text"
     target: str | None = None
 
@@ -49,11 +48,6 @@ class TextFacts(Facts):
     @property
     def schema(self) -> TextSchema:
         return TextSchema(self.shape, self.classes, self.size, self.text, self.target)
-
-    def public_part(self) -> Self:
-        is_hidden = "classes" in self.with_origin("read", "learnt")
-        classes = PLACEHOLDER_CLASSES if is_hidden else self.classes
-        return replace(super().public_part(), classes=classes)
 
     def default_samples(self, of_people: bool) -> int:
         return default_samples(self.size)
