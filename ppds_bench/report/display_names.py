@@ -14,10 +14,13 @@ BASELINES = registry.groups("method")["baselines"]
 ATTACKS = registry.groups("metric")["membership"]
 
 
-def display_name(kind: registry.PartType, key: str) -> str:
-    """Return the name to print for a built-in, such as DP-MERF for dp_merf."""
+def display_name(kind: registry.PartType, key: str, data_kind: str = "") -> str:
+    """Return the name to print for a built-in, such as DP-MERF for dp_merf.
+
+    A config may give another name in its section for one kind of data, `data_kind`.
+    """
     entry = registry.built_in(kind).get(key)
-    return str(entry.fields.get("label", key)) if entry else key
+    return str(entry.for_kind(data_kind).get("label", key)) if entry else key
 
 
 def scorer_heading(scorer: str) -> str:
