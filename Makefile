@@ -192,6 +192,10 @@ own-data: $(READY)  ## Measure what learnt facts, people and secure noise cost
 docs: $(READY)  ## Rewrite the tables in the docs from results/
 	$(BIN)/python -m scripts.docs.fill_tables
 
+.PHONY: site
+site: $(READY)  ## Build the manual in site/, and fail on a broken link or anchor
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/mkdocs build
+
 $(READY): pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --editable '.[dev]'

@@ -18,6 +18,7 @@ import own_trials
 import pandas as pd
 import pytest
 import torch
+import yaml
 from own_data import as_folder, scans
 from PIL import Image
 from report_records import compiled
@@ -107,8 +108,9 @@ def reported(folder):
 
 
 def test_every_walk_through_is_followed():
-    index = (ROOT / "README.md").read_text("utf-8").split("| Walk-through")[1].split("\n\n")[0]
-    pages = re.findall(r"docs/([\w-]+\.md)", index)
+    tabs = yaml.load((ROOT / "mkdocs.yml").read_text("utf-8"), yaml.BaseLoader)["nav"]
+    (sections,) = (tab["Walk-throughs"] for tab in tabs if "Walk-throughs" in tab)
+    pages = [page for section in sections for listed in section.values() for page in listed]
     pages.remove("tables.md")  # It is followed there, with a table that the test makes.
     assert 'tables.md"' in (ROOT / "tests/pipeline/test_own_tables.py").read_text("utf-8")
     assert pages

@@ -53,7 +53,7 @@ def test_every_imported_library_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     extras = project["optional-dependencies"]
     needed = project["dependencies"] + [
-        line for name in extras.keys() - {"dev"} for line in extras[name]
+        line for name in extras.keys() - {"dev", "docs"} for line in extras[name]
     ]
     declared = {re.match(r"[\w-]+", line)[0] for line in needed}
     imported = set().union(*map(fingerprint._imports, (ROOT / "ppds_bench").rglob("*.py")))

@@ -16,6 +16,7 @@ from scripts.docs import (  # noqa: F401
     genome_tables,
     linked_tables,
     newer_method_tables,
+    reference_tables,
     small_cohort_tables,
     sok_conclusion_tables,
     sok_result_tables,

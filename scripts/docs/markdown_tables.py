@@ -20,11 +20,22 @@ def table(make: Callable[[], Lines]) -> Callable[[], Lines]:
         made = list(make())
         header, *rows = (line for line in made if not isinstance(line, str))
         notes = "".join(f"\n{line}\n" for line in made if isinstance(line, str))
-        lines = [header, [":--", *["--:"] * (len(header) - 1)], *rows]
-        return "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines) + notes
+        return as_markdown(header, rows) + notes
 
     TABLES[make.__name__] = markdown
     return make
+
+
+def sections(make: Callable[[], Iterable[str]]) -> Callable[[], Iterable[str]]:
+    """Register a part of a page that has headings and paragraphs as well as tables."""
+    TABLES[make.__name__] = lambda: "".join(f"\n{block.rstrip()}\n" for block in make()) + "\n"
+    return make
+
+
+def as_markdown(header: Sequence[object], rows: Lines, align: str = "--:") -> str:
+    """A table whose first column is aligned to the left, and the others by `align`."""
+    lines = [header, [":--", *[align] * (len(header) - 1)], *rows]
+    return "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
 
 
 def filled(text: str) -> str:

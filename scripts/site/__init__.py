@@ -1,0 +1,1 @@
+"""What `make site` needs beyond MkDocs: its hooks, and the notebooks' runner."""
