@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -99,7 +99,7 @@ def _extractor(name: str, version: object) -> Extractor:
     return Extractor(name, str(version))
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True)
 class Variant:
     """What runs must have in common to be averaged into one row."""
 
@@ -114,18 +114,19 @@ class Variant:
     optimistic: bool = False
     """It used a saved winner that was chosen on the test set."""
 
-    @property
+    @cached_property
     def printed(self) -> str:
         if self.outside:
             return self.method
-        return " with ".join([display_names.display_name("method", self.method), *self.separating])
+        name = display_names.display_name("method", self.method, self.dataset.kind_name)
+        return " with ".join([name, *self.separating])
 
-    @property
+    @cached_property
     def series(self) -> tuple[str, bool]:
         """What its rows at every budget share: a name, and whether the samples are outside ones."""
         return " with ".join([self.method, *self.separating]), self.outside
 
-    @property
+    @cached_property
     def separating(self) -> list[str]:
         """The departures for which it is listed apart from its method."""
         return run_table.separating(self.method, self._method_settings())
