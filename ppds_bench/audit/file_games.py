@@ -1,4 +1,21 @@
-"""End-to-end audit cases: two neighbouring input files, and the command to run on them."""
+"""End-to-end audit cases: two neighbouring input files, and the command to run on them.
+
+The attacker sees only whether an export appears, and its facts and samples. The noise is the real,
+secret one, so the counts differ each time. Each game's target is made to catch one fault:
+
+- `odd image` and `odd row`: a large red image, or an extreme number, catches a shape, range or size
+  that is read without noise.
+- `lone class` and `lone category`: a label or text of its own catches a name that passes without a
+  threshold.
+- `unedited draft`: making a class frequent enough for `ppds describe` catches a drafted line that
+  is in force.
+- `renumbered ids`: taking the id 1, and moving everyone else to the next, catches a split that can
+  be computed without the key.
+- `refusal`: making a class just large enough for no warning catches a refusal that rests on an
+  exact count.
+- `stray quote`, for tables: an open quote catches a row that swallows others. If ppds refuses the
+  file, the quote is removed.
+"""
 
 import bisect
 from collections.abc import Callable, Sequence

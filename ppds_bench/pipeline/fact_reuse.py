@@ -1,4 +1,16 @@
-"""Lets a fit take the facts that an earlier one learnt. docs/privacy.md has the argument."""
+"""Lets a fit take the facts that an earlier one learnt, and ask for none.
+
+If the facts cost μ₀², the new method gets μ² − μ₀². The export thus rests on two steps, the earlier
+questions and the new method, which together stay within μ. So it states the new fit's whole ε and
+δ, and lists both releases. The slack for the earlier thresholds lies within that δ.
+
+The new ε and δ may be no smaller than the earlier fit's. Then the questions fit into the new budget
+whatever their answers were. The records, the schema and the split must be the same too, and the
+earlier fit must not be a sweep's. Choosing among several fits' facts by their scores is outside ε.
+
+The store's total has paid for the questions already, and is charged only μ² − μ₀², with the whole
+slack. That amount follows from earlier answers, which the composition allows.
+"""
 
 from dataclasses import replace
 

@@ -124,6 +124,9 @@ class PrivateData(CountingHandle):
         move by at most C. The outer product of that vector has Frobenius norm at most C².
         A person adds the mean of their records' terms, clipped as a whole to at most that bound.
         In a batch, a person has one record at most.
+
+        A sampled sum reads a fresh batch for each use, and is priced like a gradient at that rate.
+        The batch's size stays secret, so a mean must divide by a public or noised count.
         """
         release = self._ledger.planned(name, "sum", "adaptive")
         x, y, everyone = self._x, self._y, self._people
@@ -209,6 +212,17 @@ class PrivateData(CountingHandle):
 
         Sensitivity: a record in the batch adds its own gradient, clipped as a whole to C, and
         changes no other. The batch's size stays here, and an empty batch is noised like any other.
+        The `public` rows, their number and their weight must not depend on the batch.
+
+        No network can mix records: a stack of linear layers gets its norms from one backward pass,
+        and any other sees each record as a batch of its own, as `layers` explains. Opacus checks
+        the layers. A record's draws are averaged before it is clipped. A gradient that is not
+        finite counts as zero, with `by_tensor` tensor by tensor.
+
+        A random loss draws from the secret stream, since the number of public draws would show the
+        batch's size. Dropout uses PyTorch's generator, whose whole state is filled from that stream
+        (64 bits on a GPU). Classes share no record, so a per-class release is charged as its
+        most-used class.
         """
         release = self._ledger.planned(name, "gradient")
         x, y = self._poisson_batch(release.rate, label)
@@ -268,6 +282,11 @@ class PrivateData(CountingHandle):
 
         Sensitivity: one record may change every entry, but the block is clipped as a whole to C,
         and two points in a ball of radius C are at most 2C apart. An empty batch gives zero.
+
+        Sampling: fix the batch B of the other records, and let q be the rate. The answer is N(f(B))
+        without the record, and (1 − q) N(f(B)) + q N(f(B + record)) with it. That is a
+        Poisson-subsampled Gaussian pair for each B, and a mixture over B is no worse, because the
+        hockey-stick divergence is jointly convex.
 
         With `batches` = (k, m), it is the sum of k such answers, and is charged k uses. Each has a
         Poisson batch of its own, cut or repeated to m records, so no batch's size reaches another's

@@ -1,4 +1,19 @@
-"""User-level DP: bounds the total contribution of each person's records."""
+"""User-level DP: bounds the total contribution of each person's records.
+
+Each mechanism meets a person as it would meet one record:
+
+- In a `sum` of all records, a person adds the mean of their records' vectors, laid out over all
+  groups and clipped as a whole.
+- In a `gradient`, a `batch_feedback` or a sampled `sum`, a person joins a batch at the sampling
+  rate, with one record that is drawn in secret.
+- In a per-class `gradient`, a person counts for one class: that of their first record in the order
+  of hashes.
+- In `shard_feedback` and `shard_vote`, all of a person's records lie in one shard.
+
+A person's mean is often far shorter than one record's vector. So each `sum` of all records first
+spends a planned release on a noised mean of those lengths, and clips just above it. The noise then
+shrinks with the bound.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,4 +1,17 @@
-"""The secret random stream: noise, batch selection and shard assignment."""
+"""The secret random stream: noise, batch selection and shard assignment.
+
+Noised values are rounded, in double precision, to a sixteenth of the noise's deviation. What the
+samplers' finite arithmetic does beyond that is estimated, and not proved:
+
+- The Gaussian sampler's own rounding moves ε by about 0.002 in 10¹⁰ draws.
+- Its tails end at 12.2 deviations, so a noise multiplier on private data is never below 0.2. At
+  that multiplier, a value that only one of two neighbours could give has a chance of 3e-13.
+- A selection's Gumbel noise comes from 53 random bits, which misses about 1e-16 of each
+  candidate's chance.
+
+With 50,000 candidates in all, the last two come to 6e-12. That fits in the tenth of δ that the
+Gaussian curve leaves if δ is at least 1e-10. A very wide table compares more candidates.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,14 @@
-"""Choose a sweep's winner on private data, by noised scores on units that no fit trained on."""
+"""Choose a sweep's winner on private data, by noised scores on units that no fit trained on.
+
+For each of K settings, the screening scorers train on the samples and answer for those units: three
+classifiers for images, and `boosted_trees` and `linear` for tables. A unit adds its share of right
+answers, less a half, to each setting's score. It thus moves each score by at most a half, and all K
+by at most √K/2 in the L2 norm. The Gaussian noise on them costs as much as one fit.
+
+If the images' noised class shares are unequal, each answer is weighted by the smallest share over
+its own class's, which is at most 1. Tables have no such weights. Where the target is a number, an
+answer is right if it is nearer to the truth than the samples' median is.
+"""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,10 @@
-"""Privacy gain: how much less an attack learns from the samples than from the real records."""
+"""Privacy gain: how much less an attack learns from the samples than from the real records.
+
+The attack has up to 1,000 training records and as many held-out ones. Its distance is the kind's:
+Gower's for tables, Levenshtein's for text, and Euclid's on pixels, spectrograms, genotypes or
+linked people's summaries. `privacy_gain_advantage` is its advantage on the samples. For real
+against real, some held-out records are the release.
+"""
 
 from typing import TYPE_CHECKING
 

@@ -1,4 +1,10 @@
-"""The membership game: one pool of real records, split at random into four disjoint parts."""
+"""The membership game: one pool of real records, split at random into four disjoint parts.
+
+The seed deals the training records into members, non-members, the attacker's reference data, and
+unrelated records that stand in for the samples as a control. Each of the last three is a third of
+what the members leave, and at most `LARGEST_PART`. The test set is not read, so no shift between
+the sets can pass for membership.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property

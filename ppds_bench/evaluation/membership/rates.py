@@ -1,4 +1,10 @@
-"""The numbers that every membership attack reports."""
+"""The numbers that every membership attack reports.
+
+A TPR has a Clopper-Pearson interval. The non-members alone set its threshold, whose true FPR is
+itself uncertain (`parts.fpr_interval`). Its cap is a guide and not a test: records that are scored
+against one model are not independent trials, and a split of fixed size swaps a record where the
+guarantee adds one.
+"""
 
 import math
 from collections.abc import Sequence

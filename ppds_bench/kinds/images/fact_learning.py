@@ -1,4 +1,19 @@
-"""Learns undeclared classes, shape, pixel range and size, from the answers of `Queries`."""
+"""Learns undeclared classes, shape, pixel range and size, from the answers of `Queries`.
+
+Each training unit spreads a weight of 1 over its labels or votes, so the sensitivity is 1. An
+array's type and shape cost nothing, because no record can change them.
+
+Every cell of a vote gets noise, and passes above `_PASSES` deviations. Images are grey unless the
+vote for colour passes. Height and width are a vote among the sizes up to 32 × 32, and are that size
+unless one passes. The pixel range is the last of the usual ranges that passes.
+
+`class_learning` counts the labels, of which a person counts for at most ten. A label is kept only
+above a threshold, which one unit's own labels pass with a chance below δ/1000. With a large
+declared size it rises further, so that under a thousandth of such a label is expected in all. The
+size is the sum of the kept counts. Images of other labels are left out, and only the terminal says
+how many. If classes and size are both declared, a smaller count in the method's plan, of 0.2% to 5%
+of μ², gives only the shares in which labels are sampled.
+"""
 
 from dataclasses import dataclass, replace
 

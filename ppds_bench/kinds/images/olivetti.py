@@ -1,4 +1,11 @@
-"""The Olivetti faces: ten photographs each of 40 people. Each person is a class."""
+"""The Olivetti faces: ten photographs each of 40 people. Each person is a class.
+
+The list of people counts as public. If the person were the unit, a class would have one unit, and
+no private method could learn it.
+
+ppds downloads scikit-learn's `olivettifaces.mat`, and checks its hash. The data folder may hold
+that file, or `olivetti.tar.gz` with the stretched faces as `image-0.png` to `image-399.png`.
+"""
 
 import hashlib
 import io

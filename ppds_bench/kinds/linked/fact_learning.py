@@ -1,4 +1,11 @@
-"""The facts of linked tables: those that are declared, and the rest learnt through `Queries`."""
+"""The facts of linked tables: those that are declared, and the rest learnt through `Queries`.
+
+Each table's columns are learnt as a flat table's, with one vote for each person who has a row in
+it. The number of those voters is one more noised count.
+
+In one long file, a column is constant if few people vary in it. That takes one count of people for
+each column, and one of the people with several rows. Each count has a sensitivity of 1.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace

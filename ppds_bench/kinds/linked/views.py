@@ -1,7 +1,24 @@
 """The tables whose marginals a method may measure, each worked out from the linked ones.
 
 A view is plain arrays, and never code. Whatever it holds, each of its rows is worked out from one
-person's rows alone, and is counted as that person's. docs/linked-privacy.md has the argument.
+person's rows alone, and is counted as that person's. The mechanisms on tensors get no rows at all.
+
+One person moves a view's marginal by at most 1:
+
+- The summaries, or some of their numbers, have one row for each person, as a flat table does.
+- The number of a child's rows has a row for each row of its parent. If that parent is not the root,
+  people are clipped.
+- A table's columns, a point's square and a row's features have a row for each row of that table,
+  and people are clipped.
+
+Clipping scales a person's own counts down to a norm of 1, in L2 for a measurement and in L1 for a
+selection, whatever their number of rows. How many rows count in full is chosen from noised totals.
+A quadtree takes one marginal for each of its eight levels, and all four quarters of a split square
+get noise.
+
+The tests check that each view of two groups of people is the two groups' views together. The audit
+of `linked_aim` takes a person with 1,000 extreme rows as its target, and refutes a version without
+the clipping.
 """
 
 from dataclasses import dataclass, field

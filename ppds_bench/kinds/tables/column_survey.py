@@ -2,6 +2,22 @@
 
 The list is public, so its counts need no threshold, and a flag is learnt for a small part of what
 asking for unknown texts costs. All other cells are counted by their `Form`.
+
+The noised size, the header and the schema decide whether a table is small. Its columns get three
+more questions, each of sensitivity 1:
+
+- The count of each listed text, and of each form. A cell's own text puts it in one bin. Every bin
+  gets noise, whether or not a row is in it, so these counts need no slack.
+- The count of the commonest text that is not listed, without that text. One more unit raises one
+  count by 1, and so the largest by at most 1.
+- How many cells hold none of the texts that were kept. Those are earlier answers, so a cell is
+  counted once or not at all. A large table is asked this too, where one text fills a column.
+
+A text that is not listed still shows only by passing the threshold, and no count of one that fell
+below it is kept. A doubtful count is asked again, with new noise and a new charge, and earlier
+answers alone decide that. Quantiles, and the choice to leave a column out, follow from noised
+counts. Where the listed texts fill a column, their noised shares are kept as facts, and the method
+averages them with its own counts, which reads no row.
 """
 
 import itertools

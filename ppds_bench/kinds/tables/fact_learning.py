@@ -1,4 +1,34 @@
-"""A table's public facts: those that its holder declares, and the rest learnt through `Queries`."""
+"""A table's public facts: those that its holder declares, and the rest learnt through `Queries`.
+
+Each unit votes with one row, which its own rows decide. Each question puts that row in at most one
+bin, or adds at most 1 to one count, so its sensitivity is 1. Past two million units by the declared
+or noised size, or fewer in a wide table, each votes only with the chance that leaves so many. Its
+keyed hash decides that.
+
+The questions are:
+
+- size: the number of units.
+- rows per person: how many people have up to 1, 2, 3, 4, 6, … rows.
+- kind: how many cells read as an integer, a real, a date, a time, text or nothing.
+- categories, special values, listed values and marks: the count of each text, above a threshold.
+  If they look like codes, or one is alone, this is asked once more with less noise.
+- `(other)`: how many cells have none of the kept categories.
+- decimals, digits, formats and zone: a vote among the possible ones.
+- bounds and growing bins: counts on a public grid, of powers of two or ten, of years or of hours;
+  then on finer grids within the cells that passed.
+- weekdays, hours, months and a fixed day: how many dates fall on each.
+- an id, or scattered codes: how many cells repeat an earlier one, or how many do not.
+- in a small table, those of `column_survey`.
+
+A text that one unit alone holds passes the threshold with a chance below δ/1000, over both
+questions of all columns together. In a large table the threshold rises, so that under a thousandth
+of such a text is expected in all: at δ = 1e-5, past 100,000 units by the declared or noised size.
+The texts that pass are sorted, and the rest leave no trace.
+
+Each question's share follows from the noised size: the fewer the rows, the larger. Questions that
+are not essential stop once 45% of μ² is spent, and the ledger refuses any that would pass the
+whole. What is left for the method depends only on the answers.
+"""
 
 import math
 from collections.abc import Iterable

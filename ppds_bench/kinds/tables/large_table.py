@@ -2,6 +2,9 @@
 
 Rows are dealt into parts by a hash of their unit. All rows of a person, and all copies of a row,
 therefore lie in one part, and each part is split exactly as a small table is.
+
+Counts are summed over the parts before any noise, so the number of parts changes no answer. The
+sample depends on the table's exact size, so no mechanism reads it.
 """
 
 import hashlib

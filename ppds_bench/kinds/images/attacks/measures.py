@@ -1,4 +1,47 @@
-"""The privacy metrics. docs/attacks.md explains them."""
+"""The privacy metrics of samples. docs/attacks.md says how to read them.
+
+The membership attacks see the samples without their labels, and the reference data. The last three
+work on its first 40 principal components, which LOGAN and DOMIAS whiten. An image's score is:
+
+- `gan_leaks`: minus its squared distance to the closest sample, in pixels.
+- `gan_leaks_calibrated`: the same, plus its squared distance to the mean of the five nearest
+  reference records.
+- `monte_carlo`: the share of samples within the median distance from a candidate to its closest.
+- `logan`: the log odds of "synthetic", from an MLP with two layers of 256 that is trained on
+  samples against reference images.
+- `domias`: the log ratio of synthetic to reference density, both with one Gaussian kernel.
+
+These are given for members, and as a gap from equally many non-members. The plain value also grows
+with the number of samples, and the unrelated set is often smaller than the synthetic one.
+
+- `attribute_inference`: the RMS error in an image's lower half, filled from the five samples that
+  best match its upper half, weighted by inverse distance; on at most 2,500 images a side.
+- `dcr`: the median distance from a sample to the closest record, for at most 10,000 samples.
+  `dcr_share` is the share that are closer to a member than to any non-member.
+- `disclosure`: the share of records with a sample within the 5th percentile of the distance from a
+  reference record to its nearest neighbour.
+- `collisions`: the share of records that a sample equals, at 8 bits a pixel.
+- `identifiability`: the share of records nearer to a sample than to any other of their side.
+
+The rest are:
+
+- `set_membership`: the accuracy in naming which of two sets was trained on, by their Monte Carlo
+  scores. A set has a tenth of the members, at most 100. It bounds no single record's ε.
+- `property_inference`: the total variation between the samples' and the members' shares of labels.
+  With equal samples for each class, it only shows how uneven the members are.
+- `model_inversion`: the members' mean cosine to the image that 20 steps from grey give for their
+  class, under a softmax classifier of the samples. `model_inversion_gap` is its lead over
+  non-members of the same classes. `inversion.png` shows those images, except on private data.
+- `generalisation_gap`: the Fréchet distance from the samples to the non-members, less that to the
+  members.
+- `dispersion`: the least distance among 20 samples, each the farthest from those before.
+
+The last two use the run's feature space, on equally many samples and unrelated images. Its LeNet
+trained on members and non-members alike, so it favours neither. No attack uses it, because no
+attacker would have it.
+
+The tests require that every attack catches `method=real`, and scores chance on `method=noise`.
+"""
 
 from dataclasses import replace
 from functools import partial

@@ -1,6 +1,10 @@
 """Face re-identification: whether a recogniser links released images to real people.
 
 Each class is taken for a person. docs/faces.md explains the numbers.
+
+The cap is the most that the fit's guarantee allows for a person with all their k photographs. Where
+a method reads no random batches it follows from Gaussian DP. Otherwise it is e^(kε) times chance,
+which is often 1. As for membership, it is a guide and not a test.
 """
 
 from collections.abc import Callable

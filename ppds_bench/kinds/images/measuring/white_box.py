@@ -1,4 +1,22 @@
-"""The metrics whose attacker holds the generator. docs/attacks.md explains them."""
+"""The metrics whose attacker holds the generator. docs/attacks.md says how to read them.
+
+`latent_search`, `likelihood` and `co_membership` would mostly measure how simple an image is. So
+each subtracts the same score under a third fit, made on the reference data. They attack up to 2,000
+records a side. The search starts at the nearest of 1,000 samples of the class, and takes 60 steps.
+The five records of `co_membership` are all members or all not, and their cap is that of 5ε.
+
+`worst_case` picks 30 targets before any fit: ten outliers, ten with a wrong label and ten inverted
+images. It makes 32 fits on 1,000 records, with each target in a random half of them. Each fit is
+judged by the other 31: by likelihood if the method has one, or else by latent search or the closest
+sample. `parts.targets` has each target's TPR.
+
+`identity` fits on half of the images of a third of the people. It learns people's styles from their
+other images, and from as many of an absent third. A person's score is how closely the samples match
+their style, less how closely the last third's images do.
+
+`extraction` fits DP-GMM without noise to 200 and to 5,000 samples, and gives the copy's Fréchet
+distance to further samples and to real images. That measures theft of the model, and has no TPR.
+"""
 
 from typing import TYPE_CHECKING
 

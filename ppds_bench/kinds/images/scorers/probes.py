@@ -1,4 +1,9 @@
-"""Linear probes: a logistic regression on the features that a public encoder gives each image."""
+"""Linear probes: a logistic regression on the features that a public encoder gives each image.
+
+The encoders are `facebook/dinov2-small` and `microsoft/resnet-50`, and each is downloaded before
+the fit starts. The store keeps the features of a built-in dataset's test images for later runs, and
+never those of a user's images.
+"""
 
 import functools
 from collections.abc import Callable, Mapping
