@@ -57,9 +57,42 @@ def run(
     jobs: int | None = None,
     **keywords: object,
 ) -> dict[str, Any]:
-    """Fit a method, sample from it and score the samples. Returns what `--json` prints.
+    """Fit a method, draw samples from it and score them, as `ppds run` does.
 
-    >>> run({"method.epochs": 2}, method="dp_merf", dataset="digits", eps=1)["accuracy"]
+    Each stage is kept in the store, so a repeated call answers from there, and an interrupted one
+    resumes. Notes and warnings go to stderr.
+
+    Args:
+        settings: The command line's settings, by key. A key with a dot, such as `"data.unit"`,
+            can be given only here. A value that is text is read as if it were typed there.
+        train: Your own data, in place of a `dataset`: a path, a database's URL, or a table of
+            pandas, Polars or Arrow. It is private, so it needs `eps` and a unit of privacy.
+        test: Your own test data, in the same forms. Without it, a part of `train` is held out.
+        schema: A YAML file with the public facts of `train`.
+        data_dir: A folder with the built-in datasets. The default is `$PPDS_DATA_DIR`; without
+            that, they are downloaded.
+        store: The folder that keeps results. The default is `$PPDS_STORE`, or `ppds-store`.
+        config_dir: The folder with your plug-ins, grids and saved winners. The default is
+            `$PPDS_CONFIG_DIR`, or `ppds-config`.
+        inception_weights: The weights file for the metric `fid`. The default is
+            `$PPDS_INCEPTION_WEIGHTS`; without that, it is downloaded.
+        jobs: How many cores to use. The default is all.
+        **keywords: More settings, such as `method="aim"` or `eps=1`.
+
+    Returns:
+        The run's record, as `ppds run --json` prints it. `id` names the run for `export`,
+            `privacy` has the guarantee, `accuracy` and `metrics` have the scores, and `files` has
+            the paths of the samples. A classifier or a metric that fails raises no error: it is
+            listed in `failures` or `metric_failures`.
+
+    Raises:
+        UsageError: A setting or a file is wrong, or the fit would spend more ε than is allowed.
+        PpdsError: The fit or the sampling failed.
+
+    Examples:
+        >>> record = run({"method.epochs": 2}, method="dp_merf", dataset="digits", eps=1)
+        >>> record["privacy"]["guarantee"]
+        'dp'
     """
     place, paths = (
         _store(store),
@@ -88,9 +121,43 @@ def evaluate(
     jobs: int | None = None,
     **keywords: object,
 ) -> dict[str, Any]:
-    """Score a path, or a pair (images, labels), made by other code. Returns what `--json` prints.
+    """Score synthetic data that other code made, as `ppds evaluate` does.
 
-    >>> evaluate((images, labels), dataset="mnist", eps=1, name="mine")["accuracy"]
+    Name the real data with the setting `dataset`, or with `train` and `test`, and state the
+    samples' budget with `eps`. ppds cannot check that budget, so it is reported as claimed. An
+    export states its own, and needs only `test`.
+
+    Args:
+        samples: The path of a file, of class folders or of an export. Images may also be a pair
+            `(images, labels)` of arrays or CPU tensors.
+        settings: As for `run`, less those that make samples, such as `method`.
+        name: The name of the samples' row in reports. The default is the file's name.
+        layout: Where the images' channels are, if their shape does not show it.
+        pixel_range: The values of black and white, such as `(-1, 1)`, if the pixels do not show
+            them.
+        labels: What integer labels mean, if they fit the classes in more than one way: the
+            classes' `"names"`, their `"positions"` in ppds's order, or their positions in
+            `"text-order"`, which is how torchvision's `ImageFolder` numbers them.
+        train: Your real training data, in the forms that `run` takes.
+        test: Your real test data, which the samples' generator must not have seen.
+        schema: As for `run`.
+        data_dir: As for `run`.
+        store: As for `run`.
+        config_dir: As for `run`.
+        inception_weights: As for `run`.
+        jobs: As for `run`.
+        **keywords: More settings, such as `dataset="mnist"` or `eps=1`.
+
+    Returns:
+        A record like that of `run`. Its field `reading` says how the samples were read.
+
+    Raises:
+        UsageError: A setting is wrong, or the samples cannot be read or do not suit the real data.
+
+    Examples:
+        >>> record = evaluate((images, labels), dataset="mnist", eps=1, name="mine")
+        >>> record["privacy"]["guarantee"]
+        'claimed'
     """
     if isinstance(samples, str | os.PathLike):
         given = ExternalSamples(_given(samples), layout, pixel_range, labels)
@@ -120,11 +187,31 @@ def load(
     config_dir: PathLike | None = None,
     **keywords: object,
 ) -> Labelled:
-    """The images and labels that ppds itself fits to, chooses on or scores against.
+    """Return the real images and labels that ppds itself fits to, chooses on or scores against.
 
-    The split of a private dataset is that of the `store`.
+    They have no noise, even for a private dataset, so what you do with them is outside ε.
 
-    >>> images, labels = load("mnist", "train", fraction=0.5)
+    Args:
+        name: A built-in dataset, or one that you have named in `config_dir`.
+        split: Which part to return. `"selection"` is the part of the training set on which
+            settings are chosen.
+        settings: As for `run`. For example, `fraction` takes a share of the training set.
+        data_dir: As for `run`.
+        store: As for `run`. Each store splits a private dataset in its own way.
+        config_dir: As for `run`.
+        **keywords: More settings.
+
+    Returns:
+        The images `x` and their labels `y`. For text, speech and genomes, `x` has the texts, the
+            waveforms or the genotypes.
+
+    Raises:
+        UsageError: The dataset or the split is unknown, or the dataset is a table.
+
+    Examples:
+        >>> images, labels = load("digits", "train", fraction=0.5)
+        >>> images.shape
+        (718, 1, 8, 8)
     """
     overrides = _overrides(settings, keywords)
     found = _load(name, split, overrides, _paths(data_dir, None, None, config_dir, None), store)
@@ -141,11 +228,26 @@ def load_table(
     store: PathLike | None = None,
     config_dir: PathLike | None = None,
 ) -> pyarrow.Table:
-    """The rows that ppds itself fits to, chooses on or scores against.
+    """Return the real rows that ppds itself fits to, chooses on or scores against.
 
-    The split of a private dataset is that of the `store`.
+    They have no noise, even for a private dataset, so what you do with them is outside ε.
 
-    >>> load_table("adult", "train").to_pandas()
+    Args:
+        name: A built-in table, or one that you have named in `config_dir`.
+        split: As for `load`.
+        data_dir: As for `run`.
+        store: As for `load`.
+        config_dir: As for `run`.
+
+    Returns:
+        The rows. Its method `to_pandas` makes a data frame of them.
+
+    Raises:
+        UsageError: The dataset or the split is unknown, or the dataset is not one table.
+
+    Examples:
+        >>> load_table("clinic", "test").num_rows
+        2000
     """
     found = _load(name, split, [], _paths(data_dir, None, None, config_dir, None), store)
     if not isinstance(found, pyarrow.Table):
@@ -174,11 +276,35 @@ def export(
     store: PathLike | None = None,
     config_dir: PathLike | None = None,
 ) -> dict[str, Any]:
-    """Write a run's samples, generator and privacy sheet. Returns what `--json` prints.
+    """Write a run's samples, generator and privacy sheet to a folder, as `ppds export` does.
 
-    `title`, `holder` and `purpose` head the sheet. Those left out are blank, to fill in by hand.
+    Args:
+        run: The `id` in a run's record, or the start of it.
+        out: A new or empty folder.
+        format: For images, `"npz"` or `"png"`. For a table, the format of a file to write beside
+            `samples.csv`: `"parquet"`, `"xlsx"`, `"sav"`, `"dta"` or `"xpt"`. For linked tables,
+            `"csv"`, `"sqlite"` or `"duckdb"`.
+        title: The release's name, which heads the privacy sheet. This and the next two are blank
+            if you leave them out, to be filled in by hand.
+        holder: Who holds the data.
+        purpose: What the release is for.
+        allow_no_guarantee: Export a fit of private data even if it has no guarantee, and so may
+            reveal that data.
+        store: The store that has the run, with the same default as for `run`.
+        config_dir: As for `run`.
 
-    >>> export(record["id"], "handout")["privacy"]["epsilon"]
+    Returns:
+        What the folder's `export.json` holds, with the guarantee under `privacy`. It also has the
+            whole folder's `checksum`, the paths of its `files`, and any `warnings`.
+
+    Raises:
+        UsageError: The store has no such run, `out` is not empty, the format does not suit the
+            data, or the run has no guarantee.
+
+    Examples:
+        >>> record = run(method="aim", dataset="clinic", eps=1)
+        >>> export(record["id"], "release")["privacy"]["guarantee"]
+        'dp'
     """
     record = folder.export(
         _store(store),
@@ -206,13 +332,36 @@ def sample(
     model: str | None = None,
     config_dir: PathLike | None = None,
 ) -> Any:
-    """Draw more samples from an export. With `out`, returns what `--json` prints.
+    """Draw more samples from an export, as `ppds sample` does.
 
-    Without it, returns the samples: a `pyarrow.Table`, or images and their labels.
+    This needs no real data, and spends no privacy.
 
-    >>> sample("handout", 5000, "more.npz")["class_counts"]
-    >>> sample("release", 5000).to_pandas()
-    >>> sample("release", 500, where="age >= 65")
+    Args:
+        export: A folder that `export` wrote.
+        n: How many samples to draw. For linked tables, this counts people.
+        out: A new file or folder to write them to. Without it, they are returned.
+        format: The format of `out`, if its name does not show it. `export` lists the formats.
+        seed: A number that makes the draw repeatable. Without it, every draw is new.
+        balanced: Draw equally many of each class.
+        where: For a table, a condition that every row must meet, such as `"age >= 65"`.
+        model: For text, the language model that writes it, if that is not the default one.
+        config_dir: The folder with your plug-ins, if one of them made the export. The default is
+            `$PPDS_CONFIG_DIR`. `ppds-config` is not read, since it might have come with the export.
+
+    Returns:
+        Without `out`, the samples. A table is a `pyarrow.Table`, linked tables are a dictionary of
+            those by name, and the other kinds are `Labelled`. With `out`, a dictionary with the
+            number of `samples`, their `class_counts`, the `seed` and the `files` written.
+
+    Raises:
+        UsageError: The export is damaged, `out` exists, `n` is out of range, or an argument does
+            not apply to this kind of data.
+
+    Examples:
+        >>> sample("release", 500, where="age >= 65").num_rows
+        500
+        >>> sample("release", 5000, "more.csv")["samples"]
+        5000
     """
     from ppds_bench.exports import sampling
 
@@ -243,9 +392,29 @@ def sample(
 
 
 def analyse(export: PathLike, *, config_dir: PathLike | None = None) -> dict[str, Any]:
-    """Estimate an export's declared analyses, with 95% intervals. Returns what `--json` prints.
+    """Estimate an export's declared analyses, as `ppds analyse` does.
 
-    >>> analyse("release")["analyses"]["survival"]["treat"]["estimate"]
+    Each estimate has a 95% interval that counts the privacy noise. This needs no real data, and
+    spends no privacy.
+
+    Args:
+        export: A folder that `export` wrote, from a fit whose schema has `analyses`.
+        config_dir: As for `sample`.
+
+    Returns:
+        A dictionary whose `analyses` has, for each analysis and each of its terms, the `estimate`
+            and the interval's ends `low` and `high`. These are coefficients, so take their
+            exponential for an odds or hazard ratio. The ends are `None` where no interval can be
+            given, and `warnings` then says why. `analysis_models` names each analysis's model.
+
+    Raises:
+        UsageError: The export is damaged, has no analyses, or was made by a method that does not
+            measure them.
+
+    Examples:
+        >>> term = analyse("release")["analyses"]["survival"]["treat"]
+        >>> term["low"] < term["estimate"] < term["high"]
+        True
     """
     record = analysing.analyse(_given(export), _path(config_dir, "PPDS_CONFIG_DIR"))
     for warning in record["warnings"]:
