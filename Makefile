@@ -192,6 +192,14 @@ own-data: $(READY)  ## Measure what learnt facts, people and secure noise cost
 docs: $(READY)  ## Rewrite the tables in the docs from results/
 	$(BIN)/python -m scripts.docs.fill_tables
 
+.PHONY: check-install
+check-install: $(READY)  ## Run every kind from a wheel and from a git URL; ARGS=--reuse-libraries
+	$(BIN)/python tests/check_install.py $(ARGS)
+
+.PHONY: notebooks
+notebooks: $(READY)  ## Run the manual's notebooks, and store their outputs
+	$(BIN)/python -m scripts.site.notebooks
+
 .PHONY: site
 site: $(READY)  ## Build the manual in site/, and fail on a broken link or anchor
 	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/mkdocs build

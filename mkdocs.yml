@@ -80,6 +80,10 @@ nav:
           - own-table-method.md
           - own-program.md
           - own-scoring.md
+  - Notebooks:
+      - Compare methods: notebooks/researcher.md
+      - Release a table: notebooks/holder.md
+      - Use a release: notebooks/recipient.md
   - Reference:
       - Commands and Python:
           - usage.md

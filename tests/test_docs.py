@@ -1,7 +1,9 @@
 import re
 
 import pytest
+from pymdownx.slugs import slugify
 
+import ppds_bench
 from ppds_bench.config import compose_run
 from ppds_bench.core.keys import jsonable
 from scripts import common
@@ -18,11 +20,25 @@ def test_the_tables_match_the_records(page):
     assert fill_tables.filled(text) == text, "run `make docs`"
 
 
+def test_the_links_of_the_readme_lead_somewhere():
+    """`make site` checks those of the manual and the changelog."""
+    links = re.findall(r"\]\(([^)#]+)#?([^)]*)\)", (common.ROOT / "README.md").read_text("utf-8"))
+    assert links
+    for target, anchor in links:
+        assert (common.ROOT / target).exists(), target
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", (common.ROOT / target).read_text("utf-8"))
+            assert anchor in [slugify(case="lower")(heading, "-") for heading in headings], target
+
+
+def test_the_api_page_has_every_public_name():
+    page = (common.ROOT / "docs" / "api.md").read_text("utf-8")
+    assert sorted(re.findall(r"::: ppds_bench\.(\w+)", page)) == sorted(ppds_bench.__all__)
+
+
 @PAGES
-def test_links_lead_somewhere_and_example_settings_are_valid(page):
+def test_example_settings_are_valid(page):
     text = page.read_text(encoding="utf-8")
-    for target in re.findall(r"\]\(([^)#:]+)[)#]", text):
-        assert (page.parent / target).exists(), target
     for settings in re.findall(r"ppds (?:run|budget)((?: [\w.]+=[^\s`]+)+)", text):
         if "method=frequencies" not in settings:  # An example that test_added_kind installs.
             assert compose_run(settings.split()).method.build()

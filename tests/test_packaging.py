@@ -8,6 +8,7 @@ import tomllib
 import zipfile
 from pathlib import Path
 
+import yaml
 from hatchling.builders.wheel import WheelBuilder
 
 from ppds_bench.config import fingerprint
@@ -60,3 +61,11 @@ def test_every_imported_library_is_declared():
     providers = importlib.metadata.packages_distributions()
     for name in imported - sys.stdlib_module_names - {"ppds_bench"}:
         assert {p.lower().replace("_", "-") for p in providers[name]} & declared, name
+
+
+def test_the_citation_and_the_changelog_have_the_version_of_the_package():
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
+    citation = yaml.safe_load((ROOT / "CITATION.cff").read_text("utf-8"))
+    newest = re.search(r"(?m)^## (\S+) \((.*)\)", (ROOT / "CHANGELOG.md").read_text("utf-8"))
+    assert (citation["version"], citation["date-released"]) == (version, newest[2])
+    assert newest[1] == version
