@@ -1,4 +1,14 @@
-"""Audits an outside program: it gets two neighbouring files, and its samples are attacked."""
+"""Audits an outside program: it gets two neighbouring files, and its samples are attacked.
+
+One file has a target that the other lacks, or under `neighbours: replace` has it in another
+record's place. For tables the files have 1,000 rows of three columns, and the target has two
+categories and a number that no other row has. `{schema}` and `{samples}` are the same for both
+files, and the schema allows the target, so a sound program need leak nothing.
+
+Each run has the user's settings and a new seed. The attacker sees the samples, or that there were
+none. It looks for the target's values, and compares summaries of the samples. Some runs choose the
+attack, and the other `--runs` on each file bound ε.
+"""
 
 import time
 from concurrent.futures import ThreadPoolExecutor

@@ -273,7 +273,11 @@ def _composed(*overrides: str) -> Json:
 
 
 def _schedule(method: Json, eps: float, given: Json) -> Json:
-    """The settings that suit this ε, and their usual values."""
+    """The settings that suit this ε, and their usual values.
+
+    The schedule is later skipped if the data is too small for it: if it would raise the batch past
+    an eighth of the data, or past half of `attack.members`.
+    """
     suited = method.get("budgets", {}).get(nearest_scenario(eps), {})
     settings = method["settings"]
     batch = suited.get("batch_size", 0)

@@ -15,6 +15,9 @@ def version(kind: Any, stated: int) -> int:
     """A hash of the source files of a class or function, and of its `stated` version.
 
     `stated` marks a change elsewhere, such as in a file of weights.
+
+    The hash covers the `.py` files of the plug-in's package. If that is not installed, it also
+    covers the modules beside it that it imports. An upgrade of ppds leaves it alone.
     """
     content = hashlib.sha256(kind.__name__.encode())
     for path in _sources(kind):

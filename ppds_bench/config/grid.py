@@ -24,6 +24,17 @@ _SHORT = 4
 @pydantic.with_config(extra="forbid")
 @dataclass(frozen=True)
 class Grid:
+    """The content of a grid's file.
+
+    The settings to try are the `trials`, every combination of the `axes`, and the `factors`, which
+    are multiples of the profile's defaults. `scenarios` gives a scenario its own settings in place
+    of `trials` and `axes`, and a custom ε takes the nearest scenario's.
+
+    Built-in grids use three more keys. `datasets` gives a dataset its own `scenarios`, and `scale`
+    has factors for a profile. `for_records` names a value that grows with the dataset, and is left
+    out where the size is private and not declared.
+    """
+
     axes: dict[str, list[Any]] = field(default_factory=dict)
     trials: list[Changes] = field(default_factory=list)
     factors: list[dict[str, float]] = field(default_factory=list)

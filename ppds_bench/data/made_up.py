@@ -50,7 +50,10 @@ class AuditFiles(NamedTuple):
 
 
 class MadeUpData:
-    """A kind defines `schema`, `records` and `neighbours`."""
+    """Makes up the records on which `ppds check` and `ppds audit` fit a method.
+
+    A kind defines a small `schema`, `records` and `neighbours`.
+    """
 
     schema: Schema
     """Of a small dataset."""

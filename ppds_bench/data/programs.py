@@ -68,7 +68,14 @@ class Command:
 
 @dataclass(frozen=True)
 class Program(ArrayMethod):
-    """Its fit runs the command, and its generator is the samples that the command wrote."""
+    """Its fit runs the command, and its generator is the samples that the command wrote.
+
+    The command starts in a new folder that only this user can read, and that is deleted afterwards.
+    If it exits with an error or writes no samples, the run fails and shows the end of its output.
+    If it writes too many, a random part is taken. They are read as `ppds evaluate` reads them, and
+    a schema's rules are not applied to them. The fit's time includes starting the program and
+    writing its files.
+    """
 
     command: Command
     kind: Kind

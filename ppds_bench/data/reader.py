@@ -65,10 +65,15 @@ class FactInputs(Generic[Options, F]):
 
 
 class Reader(Generic[Options, F]):
-    """A kind defines `owns` or `resembles`, and `read`.
+    """Reads a user's files into records, and says what a method may know of them.
 
-    With `declared_schema` too, the defaults learn the size alone. To learn more, a kind defines
-    `exact_facts` and `learn_facts` instead, and a `facts_type` that lists them as `LEARNABLE`.
+    A kind defines `owns` (or `resembles`), `read` and `declared_schema`. `read` usually returns
+    `ArrayUnits`. The defaults then learn only the number of records within ε. To learn more, a kind
+    defines `exact_facts` and `learn_facts` in place of `declared_schema`, and a `facts_type` that
+    lists them as `LEARNABLE`.
+
+    To add `data.*` settings, set `options_type` to a frozen dataclass that derives from
+    `ReadOptions`.
     """
 
     options_type: type[ReadOptions] = ReadOptions

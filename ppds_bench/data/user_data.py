@@ -149,7 +149,12 @@ class Units(ABC):
 
 
 class ArrayUnits(Units):
-    """Records that are the entries of an array, each of which is another person."""
+    """Records that are the entries of an array, each of which is another person.
+
+    You choose what an entry of `x` holds. Labels are optional: give their texts as `labels`, and
+    give the schema its `classes`. The scorers `mlp`, `lda` and `logistic_reg` then work, and a
+    sweep can choose among settings.
+    """
 
     def __init__(self, x: NDArray[Any], labels: Sequence[str] | None = None) -> None:
         self._x = x

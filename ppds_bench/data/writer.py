@@ -24,7 +24,7 @@ class Destination(NamedTuple):
 
 
 class Writer:
-    """A kind defines `samples_file` and `write`."""
+    """Writes samples to files. A kind defines `samples_file` and `write`."""
 
     samples_file = ARRAYS
     """Its name in an export."""

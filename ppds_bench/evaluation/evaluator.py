@@ -27,7 +27,12 @@ _LARGEST = 1e15
 
 
 class Evaluator:
-    """The defaults classify records that have classes, and give plug-in metrics the arrays."""
+    """Prepares a kind's samples for the scorers and the metrics.
+
+    The defaults classify records that have classes, and give plug-in metrics the arrays, so a kind
+    may define nothing. It usually sets `default_metrics`. For privacy gain, it defines
+    `closest_distances` if the Euclidean distance does not suit.
+    """
 
     headline_scorer: str | None = None
     default_score: str = ""

@@ -15,7 +15,12 @@ def metric(
 ) -> Callable[[Function], Metric]:
     """Make a metric of `function(real, synthetic)`, which returns one number.
 
-    `takes` lists its kinds of data, if it is not for images alone.
+    `label` heads it in tables, and `better` is `"higher"` or `"lower"`. `takes` lists its kinds of
+    data, if it is not for images alone.
+
+    For images, each argument is a `Labelled` of read-only arrays. With `takes=["tables"]`, each is
+    a `pyarrow.Table`. `real` is the training set. ppds calls the function again with the test set
+    as `synthetic`, which gives the real-against-real value.
     """
     if better not in ("higher", "lower"):
         raise ValueError(f"better={better!r} must be 'higher' or 'lower'")

@@ -3,6 +3,10 @@
 Those need the user's data, so `store.migrations` cannot add them. Such a fit has the split
 `pixels`, or no record at all if it was interrupted. Its kind's config names the code that
 rebuilds that split.
+
+If the rebuilt split does not match the fit's record, or the fit never finished, it is scored only
+on a `--test`. A resumed one goes on under a new key for its noise, and GS-WGAN's critics start
+again.
 """
 
 import pkgutil

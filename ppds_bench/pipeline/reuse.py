@@ -1,4 +1,18 @@
-"""Picks the fit that a run uses, so that an upgrade never spends ε unasked. See docs/store.md."""
+"""Picks the fit that a run uses, so that an upgrade never spends ε unasked. See docs/store.md.
+
+On private data, a run takes the first of these:
+
+- The fit with the same key. This holds even under `refit=true`.
+- A fit that the same typed settings made from the same records, which covers a changed default,
+  schedule, saved winner or plug-in. Fits of format 1 did not record what was typed, and are left
+  out, as are fits from before a leak was mended. A sweep compares settings, so it skips this step.
+- A new fit, unless the store has spent this ε on this method under an earlier version or other
+  defaults. The user must then choose `fit=ID` or `refit=true`.
+
+With `fit=ID`, the fit brings its own method, ε, seed and settings, and needs no `data.unit`. A
+typed setting that contradicts it is refused, unless only sampling reads it. A stored fit keeps its
+own split, so one whose split had no key is replaced only by a fit with another `seed`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace

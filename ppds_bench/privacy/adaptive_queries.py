@@ -42,7 +42,16 @@ class AdaptiveQueries:
         return self._ledger.budget.multipliers[self._release.name] / math.sqrt(share)
 
     def laplace_scale(self, share: float) -> float:
-        """That of the noise on each Laplace count at this share: one over the counts' pure ε."""
+        """That of the noise on each Laplace count at this share: one over the counts' pure ε.
+
+        With a sensitivity of 1 in the L1 norm, a scale of 1/ε₀ gives pure ε₀-DP. The worst such
+        mechanism is randomised response, which costs μ = 2Φ⁻¹(1 / (1 + e^(−ε₀))). ppds takes the ε₀
+        at which that is the question's share. So a fit at ε = 1 and δ = 10⁻⁵ pays for one count
+        with a scale of 4.7, where pure ε = 1 would allow a scale of 1.
+
+        The noised counts are rounded to a grid of a sixteenth of the scale, and the sampler's tails
+        end at 36 scales.
+        """
         deviation = self.deviation(share)
         return 1 / laplace_epsilon(1 / deviation) if deviation else 0.0
 

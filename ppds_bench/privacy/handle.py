@@ -35,6 +35,8 @@ class PrivateData(CountingHandle):
     records, branch on them or draw random numbers. No function passed here may keep what it sees.
 
     Where the schema gives codes, as a table's does, they see each record's codes.
+
+    With `data.unit`, the same calls protect people, and `schema.size` counts them.
     """
 
     def __init__(self, records: Records, schema: Schema, ledger: Ledger) -> None:
@@ -76,6 +78,9 @@ class PrivateData(CountingHandle):
 
         With `alone`, each record has a batch of its own. A function in half precision needs that:
         its rounding is coarse, and could depend on a record's place among the others.
+
+        The features of a nearest-neighbour vote need `alone` too. If a frozen backbone comes before
+        all the trained weights, make it this function, and pass only the head to `noised_gradient`.
         """
         before = self._x
         self._x = self._mapped(function, 1 if alone else _TRANSFORM_CHUNK)
@@ -164,7 +169,11 @@ class PrivateData(CountingHandle):
         return noised.float()
 
     def deviation(self, name: str) -> float:
-        """That of the noise on each entry of the latest `noised_sum` of this name."""
+        """The deviation of the noise on each entry of the latest `noised_sum` of this name.
+
+        Ask after the sum. Where people are the unit, the noise depends on how long their vectors
+        are.
+        """
         return self._deviations[name]
 
     def _person(self, span: slice) -> Tensor:
@@ -201,14 +210,20 @@ class PrivateData(CountingHandle):
     ) -> Tensor:
         """The noised sum of clipped per-example gradients on a Poisson batch, as a flat vector.
 
-        `encode(x, y)` gives one record's network input. With `label`, only that class is read.
-        The `public` rows, such as fakes, are clipped alike and join the sum in the same pass.
-        With `by_tensor`, each of the k tensors is clipped to C/√k, which keeps the whole within C.
+        The vector follows the order of `network.parameters()`. The weights must be float32 or
+        wider, since half precision rounds past the bound. Dropout works, and large batches are
+        split into chunks for you.
 
-        `encode` may give a tuple: the network's inputs, then a target for `loss(output, target)`.
-        With `normals` it has a third argument, of so many secret standard normals. A record's loss
-        is then the mean over its `draws` of them. A frozen weight's gradient is 0, and with
-        `trained_only` it is left out of the vector.
+        - `encode(x, y)` gives one record's network input, and `loss(output)` gives its loss.
+          `encode` may instead give a tuple: the network's inputs, then a target for
+          `loss(output, target)`.
+        - `clip` is the norm C to which each gradient is clipped. With `by_tensor`, each of the k
+          tensors is clipped to C/√k, which keeps the whole within C.
+        - With `label`, only that class is read.
+        - The `public` rows, such as fakes, are clipped alike and join the sum in the same pass.
+        - With `normals`, `encode` has a third argument, of so many secret standard normals. A
+          record's loss is the mean over its `draws` of them, as a diffusion model needs.
+        - A frozen weight's gradient is 0. With `trained_only`, it is left out of the vector.
 
         Sensitivity: a record in the batch adds its own gradient, clipped as a whole to C, and
         changes no other. The batch's size stays here, and an empty batch is noised like any other.
@@ -337,7 +352,10 @@ class PrivateData(CountingHandle):
     def critics(
         self, name: str, critic: Critic, *, group_size: int, adam: dict[str, Any]
     ) -> CriticBank:
-        """One secret critic for each shard of the release, trained by Adam in groups."""
+        """One secret critic for each shard of the release, trained by Adam in groups.
+
+        Write the `critic` as functions of its `Weights`, which are a dictionary of tensors.
+        """
         release = self._ledger.planned(name, "shard_feedback", "shard_vote")
         if name in self._banks:
             raise PrivacyError(f"Release {name!r} already has its critics.")

@@ -183,7 +183,10 @@ class Marginals:
 
     def merge(self, column: int, groups: Ints) -> None:
         """From now on, the column's code k counts as `groups[k]`. It is free: no answer is
-        given."""
+        given.
+
+        `TableSchema.decoded` still takes the codes as they were before.
+        """
         groups = np.array(groups, np.int64)
         is_shaped = groups.shape == (self._sizes[column],)
         if not (is_shaped and groups.min() >= 0 and groups.max() < np.iinfo(np.int16).max):

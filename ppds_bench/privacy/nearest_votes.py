@@ -22,6 +22,9 @@ class Candidates:
     matrix. One more record could then change how others break their ties. So all coordinates are
     first rounded to whole numbers, on a grid that the candidates alone decide, and so small that
     the products are exact. Of equal candidates, the first gets the votes.
+
+    For up to 4,096 coordinates, the grid has over 100,000 steps from the candidates' centre to
+    their edge. It ends at 64 times that distance.
     """
 
     def __init__(self, points: ArrayLike, groups: ArrayLike | None, width: int) -> None:

@@ -11,7 +11,21 @@ Neighbours = Literal["add_or_remove", "replace"]
 
 @dataclass(frozen=True)
 class Release:
-    """One kind of noised answer, and how often it may be asked for."""
+    """One kind of noised answer in a `Plan`, and how often it may be asked for.
+
+    `fit` asks for it by its `name`, `uses` times. The `mechanism` decides which call gives it:
+
+    - `"sum"`: `PrivateData.noised_sum`, of all the records or of a batch at a `rate`.
+    - `"gradient"`: `PrivateData.noised_gradient`, which is DP-SGD.
+    - `"batch_feedback"`: `PrivateData.noised_feedback`.
+    - `"shard_feedback"`: `PrivateData.critics`, then its `noised_feedback`. The `rate` is one over
+      the number of shards.
+    - `"shard_vote"`: `PrivateData.critics`, then its `noised_vote`.
+    - `"adaptive"`: one total, of which each question takes a share. The questions are those of
+      `marginals`, `row_queries`, `record_queries` and `noised_sum`. A share is a part of the
+      budget's μ², which is proportional to ρ in zero-concentrated DP, so shares add up. A question
+      that would take them past 1 is refused.
+    """
 
     name: str
     mechanism: Mechanism

@@ -28,7 +28,11 @@ _MARGIN = 1e-9
 
 
 class RecordQueries(AdaptiveQueries):
-    """Functions of one record are mapped with `torch.vmap`, so they cannot mix records."""
+    """A method's own questions about images, which `data.record_queries(name)` returns.
+
+    Functions of one record are mapped with `torch.vmap`, so they cannot mix records. Every question
+    takes a `share` of the adaptive release.
+    """
 
     def __init__(
         self, ledger: Ledger, name: str, x: Tensor, y: Tensor, person: Ints | None
@@ -45,6 +49,10 @@ class RecordQueries(AdaptiveQueries):
         votes among those of its own class.
 
         Sensitivity: a record casts one vote or none, so all classes together move by at most 1.
+
+        A person's own counts, in which each of their records weighs 1, are scaled down to an L2
+        norm of at most 1. Of equal candidates, the first gets the votes. A record casts no vote if
+        its class has no candidate, or if it is not finite.
         """
         width = math.prod(self._x.shape[1:])
         public = nearest_votes.Candidates(

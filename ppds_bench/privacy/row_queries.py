@@ -37,6 +37,12 @@ class _Rows(NamedTuple):
 
 
 class RowQueries(AdaptiveQueries):
+    """A method's own questions about a table, which `data.row_queries(name)` returns.
+
+    Every question takes a `share` of the adaptive release. Whatever the arrays that it is given
+    hold, a row's part of an answer depends on that row alone.
+    """
+
     def __init__(
         self, ledger: Ledger, name: str, records: Records, schema: Schema, coded: Coded
     ) -> None:
@@ -61,6 +67,10 @@ class RowQueries(AdaptiveQueries):
         candidates whose `groups` entry is its code in that column.
 
         Sensitivity: a row casts one vote or none, so all groups together move by at most 1.
+
+        A person's own counts, in which each of their rows weighs 1 / `rows_per_person`, are scaled
+        down to an L2 norm of at most 1. Of equal candidates, the first gets the votes. A row casts
+        no vote if its group has no candidate.
         """
         if (by is None) != (groups is None):
             raise PrivacyError("A vote within groups needs both `by` and `groups`.")
@@ -91,6 +101,11 @@ class RowQueries(AdaptiveQueries):
         row lacks a code. The score is the sum of the rows' parts, plus the public offset.
 
         Sensitivity: a unit's rows weigh 1 at most in all, so it adds a value within the bounds.
+
+        Taking the same amount from every score changes no chance, so a part is counted from the
+        middle of the bounds, and moves a score by at most half their distance. NaN counts as the
+        middle. The cost is that of any selection. Such scores cover counting queries, linear models
+        and the log likelihood of a Bayesian network.
         """
         limits, exact = ScoreBounds(bounds), np.zeros(len(scores))
         candidates = [{c: self._cell_values(c, table) for c, table in s.items()} for s in scores]
@@ -132,6 +147,11 @@ class RowQueries(AdaptiveQueries):
 
         Sensitivity: a row's score is clipped as a whole to a norm of `clip`, and a unit's rows
         weigh 1 at most in all.
+
+        For a component, z is a row's residual from its mean, whitened by its covariance. A row's
+        score has a part for each component of its class: the chance that it came from that
+        component, times multiples of 1, z and z zᵀ − I. It depends on that row and the public
+        mixture alone, and is 0 if it is not finite.
         """
         exact = self._mixture_scores(mixture, embedding, by, clip)[1]
         return self._ledger.release(self._release, exact, clip, share=share)

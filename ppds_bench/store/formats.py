@@ -1,4 +1,26 @@
-"""What each stored record holds. docs/store.md explains the fields."""
+"""What each stored record holds, and the version of each format.
+
+Records are JSON with `format: 7`, as are `journal.json`, the history's `history.json`, and the
+`job.json` and `fit.json` of an unfinished job. Each ends in a checksum of itself, and lists those
+of the files beside it. The `.npz` files open in NumPy without pickle.
+
+In `samples.npz`, `x` is float32 in [0, 1], shaped (images, channels, height, width). `y` has each
+image's place among the names in `classes`. For a table, `x` has each cell's number or its
+category's place, and `samples.csv` is beside it.
+
+The other formats are these:
+
+- `work/*/checkpoint.pt` has format 2, and opens in `torch.load` with `weights_only`.
+- An export's `export.json` has format 6.
+- A schema file has format 4, a saved winner 3, and an experiment file 2. All are YAML.
+- The output of `ppds analyse --json`, a report's `.ppds-report.json`, an experiment's
+  `.ppds-experiment-NAME.json` and the measurements in the repository's `results` have format 1.
+
+A record of an earlier format is converted as it is read, and stays as it is on disk. One of format
+1 gains `older_code: true`, and reports keep it in a row of its own. A run whose `xgboost` was
+ppds's imitation of that library gains `own_trees: true`. A file from a newer version is refused.
+`tests/fixtures` has a small example of each format, which the tests keep opening.
+"""
 
 from typing import Annotated, Any, Generic, Literal, NotRequired, TypeVar
 
@@ -209,6 +231,44 @@ class RunHeader(_Stored):
 
 
 class StoredRun(RunHeader):
+    """A run's `record.json`, which `ppds run --json` also prints.
+
+    - `format`, `id`: 7, and the run's key in the store.
+    - `method`, `dataset`, `profile`, `augment`: names.
+    - `scenario`: its name, or null for a custom `eps`, `delta` or `fraction`.
+    - `privacy`: the receipt. It has `guarantee`; `epsilon` as spent and `delta`, or null;
+      `nominal_epsilon`; `neighbours`; `caveat`; `noise`; `releases`; `unit`, which is `record` or
+      that of `data.unit`; `public`, any facts that were read without noise; and `pretrained`, any
+      public data.
+    - `accuracy`: each classifier's, as a fraction of the test set. `failures` has the reason for
+      each one that failed, and `mean_accuracy` is then null.
+    - `cnn`: the chosen `rate`, and each rate's `selection_accuracy`, or null if it diverged.
+    - `metrics`: each metric's number. `metric_details` has its `label`, `better`, `value` or
+      `reason`, the real-against-real value `real`, `interval`, `cap`, `extractor`, `samples` and
+      `parts`.
+    - `metric_failures`, `metric_seconds`: why a metric's job failed, and the metrics' time.
+    - `analyses`, `analysis_models`: the results of declared analyses, and each one's model.
+    - `samples`, `warnings`: the number of samples, and any signs of trouble, such as collapse.
+    - `seconds`: those of `fit`, `sample`, and `score` summed over its jobs.
+    - `settings`, `seeds`, `versions`: what was run, and with which libraries. JSON has no infinity,
+      so `eps=inf` is the text `"inf"`.
+    - `device`, `threads`, `processor`, `code_paths`: where it was fitted, and the code that the
+      hardware chose for the `fit` and the `cnn`.
+    - `stages`: the keys of its `fit` and `samples`.
+    - `files`: `record`, `table_csv`, `table_markdown`, `picture`, `samples`, `generator`, the
+      metrics' pictures, and `log` after a crash. A table has `samples_csv` and no `picture`.
+
+    The printed object has these as well:
+
+    - `tuned`: the saved winner that it used, or null.
+    - `export_privacy`: on private data, what its export will claim. For a sweep's winner that is
+      more than `privacy`.
+    - `spent`, `total`, `left`, `total_delta`: on private data, the store's ε as used, as allowed,
+      and the most for one more fit; and its δ. `ppds status` and `ppds budget` have them too.
+    - `all_stores`: the same four for this data, with its `other_stores`, if there are any.
+    - `reading`: from `ppds evaluate`, how the file was read.
+    """
+
     privacy: Receipt
     accuracy: dict[str, float]
     failures: dict[str, str]
@@ -251,6 +311,24 @@ class _Failure(TypedDict):
 
 
 class StoredSweep(RunHeader):
+    """The record of a sweep of one method on one dataset at one budget.
+
+    - `method`, `dataset`, `scenario`, `profile`, `augment`, `settings`: as in a run.
+    - `protocol`: the `protocol.*` settings.
+    - `trials`: for each setting, its `changes`, `screening`, `screening_mean`, `shortlisted`,
+      `cnn`, `cnn_best`, `cnn_rate`, `score`, `failure`, `privacy` and `fit_seconds`.
+    - `winner`: an index into `trials`, or null.
+    - `runs`: the ids of the winner's finished repeats.
+    - `superseded_runs`: those of a setting that won only while a better one had failed. Reports
+      leave them out.
+    - `failures`: each failed `job`, with its `error` and `log`, and the `changes`, `seed` and
+      `repeat` that it ran with.
+
+    `ppds sweep --json` prints `saved_winners` and `cells`. Each cell is such a record, with its
+    `name`, and its runs as `results`. With `--dry-run` it prints `total`, `done`, `seconds_left`,
+    `gigabytes` and `jobs`, each of which has `cell`, `job`, `state` and `seconds`.
+    """
+
     protocol: Json
     trials: list[_Trial]
     winner: int | None

@@ -64,7 +64,22 @@ class _Job:
 
 
 class SlurmExecutor:
-    """Runs jobs through Slurm, keeping their ids in `folder` so that a restart can find them."""
+    """Runs jobs through Slurm, keeping their ids in `folder` so that a restart can find them.
+
+    Jobs do not inherit the Slurm variables of a job that submits them. Troubles are met as follows:
+
+    - If `sbatch` refuses a job for now, as at a limit on queued jobs, the sweep says so and waits.
+      It gives up after half an hour with none of its jobs queued.
+    - If `sbatch` refuses the request itself, or a queued job can never start, that job fails with
+      Slurm's reason. A refusal of the first job ends the command with exit code 2.
+    - If a job waits for a reason that can pass, the sweep names the reason once, and waits.
+    - A pre-empted job is requeued. So is a fit that runs out of time, if it has a new checkpoint.
+      Any other job that runs out of time fails.
+    - A job that runs out of memory is tried once more, with twice as much unless
+      `executor.memory_gb` is set.
+    - If a job ends and its result does not show, the file system is allowed a minute.
+    - A GPU job that finds no CUDA device fails, and does not fall back on the CPU.
+    """
 
     def __init__(self, settings: Slurm, folder: Path, note: Callable[[str], None]) -> None:
         self._settings = settings

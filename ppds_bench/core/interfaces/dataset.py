@@ -19,5 +19,7 @@ def dataset(*, public: bool = False) -> Callable[[Supplier], Dataset]:
 
     If "test" gives None, a part of the training images is held out.
     Only mark it `public` if its records need no protection: the noise can then be recomputed.
+
+    A `public` line in the dataset's config file overrides this one.
     """
     return lambda read: Dataset(read, public is True)

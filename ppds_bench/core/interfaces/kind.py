@@ -62,6 +62,35 @@ class Kind:
 
     A subclass gives the four parts that have no default here. It may give each as a class
     attribute, or as a property that imports it on first use.
+
+    Its name is an entry point in the group `ppds.kinds`, or a file `kind/NAME.yaml` in the config
+    folder. Such a file is loaded only for a method that takes the kind, or with `data.kind=NAME`,
+    because a config folder may have come with an export. The baseline `method=real` takes every
+    kind. A report needs no plug-in installed, and leads the kind's section with the first metric
+    that was measured.
+
+    The built-in kinds use more of these classes. The functions below are not yet public, and may
+    change. Each example is in `ppds_bench/kinds`.
+
+    - To learn more facts within ε, define `Reader.exact_facts` and `learn_facts`, and a subclass of
+      `Facts` that hides them in `public_part` (`images/fact_learning.py`).
+    - For people with several records, use `Units` in place of `ArrayUnits`
+      (`tables/user_table.py`).
+    - For more in the schema, or for `data.marginals`, subclass `Schema` (`tables/schema.py`).
+    - To let a method model other records than the samples hold, or for `--where`, define
+      `modelled_schema`, `modelled_records`, `samples` and `check_condition` (`tables/kind.py`).
+    - For a preview of the samples, define `Writer.store` and `previews` (`images/writer.py`).
+    - For your own lines in the privacy sheet, define `export_pages` (`tables/export_pages.py`).
+    - For `ppds analyse`, define `analyses` (`tables/table_analyses.py`).
+    - For records of many rows, subclass `Records` and `Schema`, and define `Schema.viewed`
+      (`linked/views.py`).
+    - To read another kind's files in a new way, set `builds_on`. To guess settings for a draft,
+      define `Reader.guessed_settings` (`linked/reader.py`).
+    - To run another kind's methods on records that you convert, a built-in kind's config has
+      `methods_of` (`speech/kind.py`).
+    - To read a second file, such as a sample sheet, define `Reader.other_files`
+      (`genomes/reader.py`).
+    - For more games in the audit from files, define `MadeUpData.audit_files` (`tables/made_up.py`).
     """
 
     name: str

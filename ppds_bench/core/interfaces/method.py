@@ -31,9 +31,10 @@ Decoder = Callable[["Tensor"], "Tensor"]
 
 
 class Fit(Protocol):
-    """What a method gets while it trains: its loops, checkpoints and public data.
+    """What a method gets as `run` while it trains: its loops, checkpoints and public data.
 
-    PyTorch's global generator is the public random stream.
+    Draw random numbers from PyTorch's global generator, which is the public random stream. The fit
+    then repeats and resumes exactly.
     """
 
     device: torch.device
@@ -41,27 +42,53 @@ class Fit(Protocol):
     """Each class's noised share of a user's own data. None where classes count as equal."""
 
     def steps(self, total: int, **parts: Any) -> Iterator[int]:
-        """Step numbers for a training loop. The modules and optimisers in `parts` are
-        checkpointed and watched for divergence; a resumed fit continues where it stopped.
+        """Yield the step numbers of a training loop, with checkpoints and a progress bar.
 
-        One loop may follow another. A resumed fit skips those that had ended, and gets their
-        `parts` as they were then."""
+        Pass the loop's modules and optimisers as `parts`. They are saved in each checkpoint, so
+        that a resumed fit continues where it stopped. The fit fails if their weights pass 10⁶ or
+        stop being finite.
+
+        One loop may follow another, such as a warm-up and then DP-SGD. A resumed fit skips the
+        loops that had ended, and gets their `parts` as they were then. The code between the loops
+        runs again.
+        """
 
     def once(self, name: str, release: Callable[[], Tensor]) -> Tensor:
         """Make a release outside the loops. A resumed fit gets the stored one, not a second."""
 
     def public_images(self, names: Sequence[str]) -> tuple[str, Tensor] | None:
-        """The first of these built-in datasets that is not being fitted, and its images."""
+        """The first of these built-in datasets that is not being fitted, and its images.
+
+        `ppds check` and `ppds audit` download nothing, so there it gives 64 made-up images of that
+        dataset's shape, the same in every fit. Only `ppds audit --files` gets the real ones.
+        """
 
     def pretrained(self, source: str, weights: Iterable[Tensor]) -> None:
-        """Say that the fit starts from weights that learnt from public data."""
+        """Say that the fit starts from weights that learnt from public data.
+
+        The receipt then names `source`, and reports rank the method with those that use public
+        data. ppds also notices a dataset that `fit` reads through `public_images`,
+        `ppds_bench.load` or `load_table`, and names it even if you do not. The run fails if that
+        dataset is private or is the one being fitted, and if `sample` reads any. Files that your
+        code opens itself, or loads when it is imported, are not noticed, so you must declare those.
+        """
 
     def uses_models(self, *models: PublicModel) -> None:
         """Name every pretrained model that the fit or its sampling uses, for the receipt."""
 
 
 class Method(Protocol):
-    """A frozen dataclass of settings, whose defaults are in configs/method."""
+    """The base class of a method. Derive a frozen dataclass, and define `plan`, `fit` and `sample`.
+
+    The fields are the method's settings, so a field `steps` becomes `method.steps`. Each is a
+    number, text, a boolean or a tuple of them, and has a default. A class variable `profiles`
+    changes the defaults by profile, as in `{"smoke": {"steps": 30}}`. A built-in method has its
+    defaults in `configs/method`.
+
+    A method that trains a network on a table derives from this class too, with `takes =
+    ("tables",)`. Its functions of one record get the row's codes as `x`, and its `sample` yields
+    tensors of decoded rows with zeros as their labels.
+    """
 
     cpu_only: ClassVar[bool] = False
     measures_analyses: ClassVar[bool] = False
@@ -71,42 +98,63 @@ class Method(Protocol):
     takes: ClassVar[tuple[str, ...]] = ()
     """A plug-in's kinds of data, if not the default one. A built-in has them in its config."""
 
-    def plan(self, schema: Schema, epsilon: float) -> Plan: ...
+    def plan(self, schema: Schema, epsilon: float) -> Plan:
+        """List the noised answers that `fit` will ask for, which together will cost ε.
+
+        `schema` has the dataset's public shape, classes and size. To decline a dataset, raise
+        `UsageError` here.
+        """
 
     def fetch(self, schema: Schema, public: PublicImages) -> object:
         """Get what `fit` will download. It is called first, so that a failure spends no ε."""
         return None
 
-    def fit(self, data: PrivateData, run: Fit) -> State: ...
+    def fit(self, data: PrivateData, run: Fit) -> State:
+        """Train the generator, and return it as a dictionary of tensors.
+
+        `data` is the only way to the records. It gives the planned releases, and refuses any other.
+        """
 
     def sample(self, state: State, schema: Schema, labels: Tensor) -> Batches:
-        """Batches of records and their labels, on the device of `labels`."""
+        """Yield batches of records with their labels, from the generator `state` alone.
+
+        There is one record for each of `labels`, on the same device. Images are float32 in [0, 1],
+        shaped `schema.shape`.
+        """
 
     def decoder(self, state: State, schema: Schema) -> Decoder:
-        """For the white-box attacks, which search among its random draws."""
+        """Optional: return a function from labels to images, for the white-box attacks.
+
+        They search among its random draws, each of which must have a row for each label.
+        """
         raise NotApplicableError("its samples are not one pass from a code to an image")
 
     def likelihood(self, state: State, schema: Schema, x: Tensor, y: Tensor) -> Tensor:
-        """For the white-box attacks: each record's log density, or minus its loss."""
+        """Optional: return each record's log density, or minus its loss, for white-box attacks."""
         raise NotApplicableError("it has neither a likelihood nor a loss for single images")
 
 
 class ArrayMethod(Method):
-    """A method that only counts, and is written in NumPy. Running it imports no PyTorch.
+    """The base class of a method that only asks for counts, and is written in NumPy.
 
-    It defines the two `_arrays` functions. Checks, audits and attacks, which work on tensors,
-    reach them through `fit` and `sample`.
+    Define `plan`, `fit_arrays` and `sample_arrays`, and draw random numbers only from the `random`
+    that they are given. Such a method imports no PyTorch, and takes tables that do not fit into
+    memory. It has no checkpoints, so an interrupted fit starts again.
+
+    Do not define `fit` and `sample`. Checks, audits and attacks work on tensors, and reach your
+    functions through those two.
     """
 
     cpu_only: ClassVar[bool] = True
 
     def fit_arrays(self, data: CountingHandle, random: np.random.Generator) -> ArrayState:
+        """Fit the generator from noised counts, and return it as a dictionary of finite arrays."""
         raise NotImplementedError
 
     def sample_arrays(
         self, state: ArrayState, schema: Schema, count: int, random: np.random.Generator
     ) -> Iterator[NDArray[np.float64]]:
-        """Batches of rows, `count` in all."""
+        """Yield batches of rows, `count` in all. `TableSchema.decoded` turns codes into rows."""
         raise NotImplementedError
 
     def fit(self, data: PrivateData, run: Fit) -> State:

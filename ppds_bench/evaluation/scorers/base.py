@@ -21,11 +21,15 @@ def scorer(function: Function) -> Scorer: ...
 @overload
 def scorer(*, takes: Sequence[str]) -> Callable[[Function], Scorer]: ...
 def scorer(function: Function | None = None, *, takes: Sequence[str] = ()) -> Any:
-    """Make a scorer of `function(x, labels, queries, seed)`.
+    """Make a scorer of `function(x, labels, queries, seed)`, which trains a classifier.
 
-    The labels run from 0 to k - 1, and each occurs. It returns a score for each query and class,
-    and a query's highest score is its answer. `takes` lists its kinds of data, if it is not for
-    images alone.
+    It trains on the samples `x`, whose `labels` run from 0 to k - 1 and all occur. It returns an
+    array with k scores for each of the real `queries`, and a query's highest score is its answer.
+    Images are read-only float32 arrays in [0, 1], shaped (images, channels, height, width).
+
+    `takes` lists its kinds of data, if it is not for images alone. With `takes=["tables"]`, each
+    row is a flat array, with its categories one-hot and its numbers standardised. The labels are
+    then the target's categories, so the target cannot be a number.
     """
     if function is None:
         return lambda function: replace(scorer(function), takes=tuple(takes))

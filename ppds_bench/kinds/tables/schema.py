@@ -16,7 +16,13 @@ from ppds_bench.kinds.tables.columns import Table, as_json
 
 @dataclass(frozen=True)
 class TableSchema(Schema):
-    """A record is a row of float64, as `Column` says. The target is a column like any other."""
+    """What a method knows of a table: its columns' codes, its target and its size.
+
+    A code is a small whole number that stands for a category, a number, a range of numbers or a
+    missing value. If a rule derives a column from others, a method's schema lacks that column.
+
+    A record is a row of float64, as `Column` says. The target is a column like any other.
+    """
 
     table: Table = field(kw_only=True)
 
@@ -46,11 +52,16 @@ class TableSchema(Schema):
 
     @property
     def names(self) -> list[str]:
+        """Each column's name."""
         return self.table.names
 
     @property
     def sizes(self) -> list[int]:
-        """Each column's number of codes."""
+        """Each column's number of codes.
+
+        A column of numbers has its codes in ascending order, and then any for marks and for
+        missing.
+        """
         return [typed(column).size for column in self.table.columns]
 
     @property
