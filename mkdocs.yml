@@ -42,6 +42,7 @@ plugins:
             filters: ["!^_"]
             members_order: source
             separate_signature: true
+            show_if_no_docstring: true
             show_root_full_path: false
             show_root_heading: true
             show_signature_annotations: true

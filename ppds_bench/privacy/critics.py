@@ -15,6 +15,7 @@ from ppds_bench.privacy.plan import Release
 from ppds_bench.privacy.precision import full_precision
 
 Weights = dict[str, Tensor]
+"""A network's parameters, by name."""
 
 
 class Critic(Protocol):

@@ -28,8 +28,11 @@ class Release:
     """
 
     name: str
+    """The name by which the method asks for it."""
     mechanism: Mechanism
+    """What computes the answer and adds its noise."""
     uses: int = 1
+    """How many answers the method may ask for."""
     rate: float = 1.0
     """The chance that one use reads a given record. Sampler and accountant both take it here."""
     share: float = 1.0
