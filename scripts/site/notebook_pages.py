@@ -9,13 +9,18 @@ import nbformat
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
 
+DOWNLOAD = (
+    '<a href="{}" download>Download this notebook</a>, and open it with Jupyter '
+    "(`pip install jupyterlab`) in the environment that has ppds."
+)
+
 
 def on_files(files: Files, config: MkDocsConfig) -> Files:
     for file in [file for file in files if file.src_uri.endswith(".ipynb")]:
         path = PurePosixPath(file.src_uri)
-        title, *rest = _blocks(nbformat.reads(file.content_string, as_version=4))
-        download = f'<p><a href="{path.name}" download>Download this notebook</a></p>'
-        text = "\n\n".join([title, download, *rest])
+        blocks = _blocks(nbformat.reads(file.content_string, as_version=4))
+        title, _, body = "\n\n".join(blocks).partition("\n")
+        text = f"{title}\n\n{DOWNLOAD.format(path.name)}\n{body}"
         files.append(File.generated(config, str(path.with_suffix(".md")), content=text))
     return files
 
@@ -39,4 +44,4 @@ def _output(output: nbformat.NotebookNode) -> str:
         source = f"data:image/png;base64,{picture.strip()}"
         return f'<p><img alt="The figure that the code above draws" src="{source}"></p>'
     text = output.text if output.output_type == "stream" else output.data["text/plain"]
-    return f"```text\n{text.rstrip()}\n```"
+    return f'```text title="Output"\n{text.rstrip()}\n```'
