@@ -111,8 +111,6 @@ def test_every_walk_through_is_followed():
     tabs = yaml.load((ROOT / "mkdocs.yml").read_text("utf-8"), yaml.BaseLoader)["nav"]
     (sections,) = (tab["Walk-throughs"] for tab in tabs if "Walk-throughs" in tab)
     pages = [page for section in sections for listed in section.values() for page in listed]
-    pages.remove("tables.md")  # It is followed there, with a table that the test makes.
-    assert 'tables.md"' in (ROOT / "tests/pipeline/test_own_tables.py").read_text("utf-8")
     assert pages
     assert [page for page in pages if f'follow("{page}")' not in Path(__file__).read_text()] == []
 
@@ -257,6 +255,27 @@ def test_python(follow):
 def test_own_simulator(follow):
     seen = follow("methods/sim_pe.md")
     assert "simulated spots" in seen["run"]
+
+
+def test_tables_and_recipient(follow, monkeypatch):
+    monkeypatch.setitem(SMALLER, "run", "profile=smoke classifiers=[] metrics=[] --jobs 1")
+    held = follow("tables.md")
+    assert "times as wide" in held["budget"]
+    assert "Stays, 2024" in Path("release/privacy.html").read_text("utf-8")
+
+    seen = follow("recipient.md")
+    page = (ROOT / "docs/recipient.md").read_text("utf-8")
+    listed = re.findall(r"`([\w.]+)/?`", " ".join(re.findall(r"^\|(.*?)\|", page, re.MULTILINE)))
+    assert sorted(listed) == sorted(path.name for path in Path("received").iterdir())
+    promise = " ".join(re.search(r"```text\n(.*?)```", page, re.DOTALL)[1].split())
+    assert promise in Path("received/privacy.md").read_text("utf-8")
+    ratio = re.search(r"(1\.\d+) \([^(]*odds ratio", seen["analyse"])
+    assert float(ratio[1]) == pytest.approx(1.037, abs=0.01)
+    assert len(pd.read_csv("more.csv")) == 10_000
+    assert pd.read_csv("older.csv")["age"].min() >= 65
+    if shutil.which("sha256sum"):
+        found = subprocess.check_output(seen["bash"], shell=True, cwd="received", text=True)
+        assert f"Checksum: {found.split()[0]}" in seen["export"]
 
 
 def test_trial(follow, monkeypatch):

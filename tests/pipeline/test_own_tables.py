@@ -3,6 +3,7 @@
 import copy
 import json
 import re
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -110,7 +111,8 @@ def test_the_manuals_five_commands_give_a_release_that_its_recipient_can_use(
     assert len(commands) == 5
     for command in commands:
         runs = ppds("status --json").record["runs"]
-        result = ppds(command.replace("RUN", runs[0]["id"] if runs else ""), as_typed=True)
+        words = shlex.split(command.replace("RUN", runs[0]["id"] if runs else ""))
+        result = ppds(*words, as_typed=True)
         assert result.exit_code == 0, result.stderr
         if edited:
             uncommented(Path("schema.yaml"))
