@@ -124,6 +124,21 @@ def check(source, folder, reuse_libraries):
         print(f"  {kind}: run, export and sample passed", flush=True)
 
 
+def wheel_url(folder):
+    build = [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", folder]
+    subprocess.run([*build, ROOT], check=True)
+    (wheel,) = folder.glob("ppds-*.whl")
+    return wheel.as_uri()
+
+
+def git_url(folder):
+    """With extras, older versions of pip refuse a git URL that names no host."""
+    return ROOT.as_uri().replace("file://", "git+file://localhost")
+
+
+SOURCES = {"wheel": wheel_url, "git": git_url}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -131,16 +146,14 @@ def main():
         action="store_true",
         help="link this environment's libraries, which saves installing PyTorch twice",
     )
+    parser.add_argument("--only", choices=SOURCES, help="check one way to install")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as temporary:
-        home = Path(temporary).resolve()
-        build = [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", home]
-        subprocess.run([*build, ROOT], check=True)
-        (wheel,) = home.glob("ppds-*.whl")
-        for name, source in {"wheel": wheel.as_uri(), "git": f"git+{ROOT.as_uri()}"}.items():
+    for name in [options.only] if options.only else SOURCES:
+        with tempfile.TemporaryDirectory() as temporary:
+            folder = Path(temporary).resolve()
+            source = SOURCES[name](folder)
             print(f"Installing {source}", flush=True)
-            (home / name).mkdir()
-            check(source, home / name, options.reuse_libraries)
+            check(source, folder, options.reuse_libraries)
 
 
 if __name__ == "__main__":
