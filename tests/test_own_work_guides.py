@@ -54,6 +54,8 @@ def follow(ppds, tmp_path, monkeypatch):
             if named := re.match(r"[#%] (\S+\.(?:yaml|py|tex))\n", block):
                 Path(named[1]).parent.mkdir(parents=True, exist_ok=True)
                 Path(named[1]).write_text(block, "utf-8")
+            elif block.startswith("@dataclass"):  # An excerpt from an example.
+                seen["class"] = block
             elif language == "python":
                 exec(block, seen)
             elif language == "sh":
@@ -116,8 +118,18 @@ def test_every_walk_through_is_followed():
 
 
 def test_compare(follow):
-    follow("compare.md")
+    shutil.rmtree("examples")  # Its reader has no clone.
+    seen = follow("compare.md")
+    assert "Guarantee: dp, ε = 1, δ = 1e-05, for adding or removing one record." in seen["run"]
+    for method in ("Noise", "DP-GMM", "DP-MERF", "Real data"):
+        assert re.search(rf"{method} +[\d.]+ ± [\d.]+ +[\d.]+ ± ", seen["experiment"])
+    for file in ("tables/accuracy.tex", "figures/samples.pdf", "references.bib"):
+        assert Path("paper", file).is_file()
     assert Path("report/index.html").exists()
+
+
+def test_sweeps(follow):
+    follow("sweeps.md")
     for method in ("DP-GMM", "DP-MERF"):
         assert re.search(
             rf"{method}.*tuned", Path("report/tables/digits-smoke-eps1.md").read_text()
@@ -182,7 +194,7 @@ def test_plugins(follow, monkeypatch):
     assert set(load("bits", "test").y) == {0, 1}
 
 
-@pytest.mark.parametrize("page", ["metrics.md", "reports.md", "sweeps.md"])
+@pytest.mark.parametrize("page", ["metrics.md", "reports.md"])
 def test_the_examples_of_the_reference(follow, page):
     assert follow(page)
 
@@ -214,6 +226,7 @@ def test_own_program(follow, monkeypatch):
 def test_own_table_method(follow, monkeypatch, ppds):
     monkeypatch.setitem(SMALLER, "audit", "--runs 20 --jobs 1")
     seen = follow("own-table-method.md")
+    assert seen["class"] in Path("examples/table_plugin/ppds_table_example.py").read_text("utf-8")
     assert "Guarantee: dp, ε = 1," in seen["run"]
     assert ("failed" in seen["check"], seen["check"].count(" passed")) == (False, 9)
     assert "not refuted" in seen["audit"]
@@ -223,6 +236,9 @@ def test_own_table_method(follow, monkeypatch, ppds):
 
 def test_own_method(follow):
     seen = follow("own-method.md")
+    assert seen["class"] in Path("examples/plugin/ppds_example.py").read_text("utf-8")
+    for line in seen["text"].replace("...", "").splitlines():
+        assert line in seen["check"]
     assert seen["toml"] in Path("examples/plugin/pyproject.toml").read_text("utf-8")
     assert Path(sys.modules["ppds_example"].__file__).parent.name == "site"
     assert "method.speckle" in seen["list"]
