@@ -1,4 +1,7 @@
-"""Learns the sites and the phasing that were not declared. docs/genomes.md has the argument."""
+"""Learns the sites and the phasing that were not declared.
+
+docs/methods/dp_genomes.md has the argument.
+"""
 
 import math
 from collections.abc import Iterator

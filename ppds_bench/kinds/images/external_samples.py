@@ -1,4 +1,8 @@
-"""Reads synthetic images that other code made, as records in a dataset's schema."""
+"""Reads synthetic images that other code made, as records in a dataset's schema.
+
+The same images get the same scores in every form. To that end the classes are interleaved, and
+pixels that all lie on 8-bit levels are put exactly on them.
+"""
 
 from pathlib import Path
 from typing import Any, get_args

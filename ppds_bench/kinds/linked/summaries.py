@@ -1,4 +1,4 @@
-"""Summarises a row's children into more columns of that row. docs/linked.md lists them.
+"""Summarises a row's children into more columns of that row. See docs/methods/linked_aim.md.
 
 A summary depends on that row's own children, and on `Scales`, which are public.
 """

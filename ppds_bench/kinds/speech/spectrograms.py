@@ -2,6 +2,12 @@
 
 Its rows are mel bands, the lowest at the bottom, below two rows whose brightness is the time that
 the picture spans. Its columns are frames. Every constant here is public.
+
+A clip's channels are averaged. It is resampled, cut to `data.seconds`, trimmed of silence and
+scaled to a fixed peak. Its power is then summed in mel bands, 22 at 8,000 Hz and 29 at 16,000 Hz,
+each wide enough to hide the pitch. It is centred on its loud part, and stretched to 24 frames by
+how long that part lasts. Most of its spectral slope is removed, and 45 decibels around its own mean
+level become black to white. No rate, level or duration is taken from another clip.
 """
 
 import math

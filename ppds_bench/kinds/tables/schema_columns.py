@@ -1,4 +1,4 @@
-"""Reads and writes the `columns` of a schema file. docs/tables.md describes the fields."""
+"""Reads and writes the `columns` of a schema file. docs/table-columns.md has the fields."""
 
 import unicodedata
 from dataclasses import asdict

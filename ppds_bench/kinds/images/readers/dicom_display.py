@@ -1,4 +1,9 @@
-"""Turns a DICOM file's stored values into the picture that its own tags describe."""
+"""Turns a DICOM file's stored values into the picture that its own tags describe.
+
+Grey values go through the modality LUT, and MONOCHROME1 is inverted. Black and white are the ends
+of the first VOI LUT or window, or else `data.range` in rescaled units. For RGB, YBR and palette
+files they follow from the bit depth.
+"""
 
 from typing import Any
 

@@ -1,4 +1,8 @@
-"""Finds the image file that a name in a table refers to."""
+"""Finds the image file that a name in a table refers to.
+
+A name may lack its suffix. Paths start at the table's folder, and for train.csv also at train/,
+train_images/ or images/ beside it.
+"""
 
 import os
 import unicodedata

@@ -1,4 +1,9 @@
-"""Attacks on synthetic speech. Each compares the training units with held-out ones."""
+"""Attacks on synthetic speech. Each compares the training units with held-out ones.
+
+Half of the held-out units train the voices' embedding, and stand in for the samples in each
+attack's real value. The other half are the non-members. A verifier's advantage is 1 less twice its
+equal error rate, and ε caps it.
+"""
 
 from collections.abc import Callable
 

@@ -1,4 +1,8 @@
-"""The gain of voice distinctiveness, as the VoicePrivacy challenge of 2022 defines it."""
+"""The gain of voice distinctiveness, as the VoicePrivacy challenge of 2022 defines it.
+
+D is the mean similarity of one speaker's clips, less that of two speakers' clips. The gain is 10
+log10 of the samples' D over the training clips' D, so at 0 dB voices differ as real ones do.
+"""
 
 import math
 

@@ -1,6 +1,11 @@
 """The model of the columns that declared analyses use, and its refits for their intervals.
 
 docs/table-analyses.md explains the method.
+
+The first model counts each column, the outcome with each term, and each pair of terms. A number has
+six bins, and finer counts place its values within them. Each correction then takes the influence
+function of the draw's regression: how far one more row would move each estimate. The real rows'
+noised mean influence says how far their estimates lie from the draw's.
 """
 
 import math

@@ -1,4 +1,7 @@
-"""Estimates the counts of a long tail, which noise hides but the mean depends on."""
+"""Estimates the counts of a long tail, which noise hides but the mean depends on.
+
+A learnt tail reaches up to 16 times the largest value that shows through the noise.
+"""
 
 import numpy as np
 

@@ -2,6 +2,10 @@
 
 `total == drugs + theatre` leaves `total` out. `discharged >= admitted` has the gap between the two
 modelled in place of `discharged`. All this follows from the table's public facts alone.
+
+The method still models a computed column if it is the target, is used by an analysis, or may be
+missing. The target and the columns of analyses are never replaced by a gap: the other column is, or
+else the row is drawn again.
 """
 
 import contextlib

@@ -1,4 +1,8 @@
-"""Says of each row whether it meets a condition: yes, no, or unknown where a value is missing."""
+"""Says of each row whether it meets a condition: yes, no, or unknown where a value is missing.
+
+A comparison of a mark with a number is unknown too, as is one of `(other)` with a text that it may
+stand for. A category such as NA counts as missing, and yet `ward == "NA"` finds it.
+"""
 
 import functools
 import operator
