@@ -35,5 +35,6 @@ cite: |
     author = {Casanueva, I{\~n}igo and Tem{\v{c}}inas, Tadas and Gerz, Daniela and Henderson, Matthew and Vuli{\'c}, Ivan},
     title = {Efficient Intent Detection with Dual Sentence Encoders},
     booktitle = {Proceedings of the 2nd Workshop on NLP for Conversational AI},
+    pages = {38--45},
     year = {2020},
   }

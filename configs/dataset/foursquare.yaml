@@ -11,5 +11,8 @@ cite: |
     author = {Yang, Dingqi and Zhang, Daqing and Zheng, Vincent W. and Yu, Zhiyong},
     title = {Modeling User Activity Preference by Leveraging User Spatial Temporal Characteristics in {LBSNs}},
     journal = {IEEE Transactions on Systems, Man, and Cybernetics: Systems},
+    volume = {45},
+    number = {1},
+    pages = {129--142},
     year = {2015},
   }

@@ -11,5 +11,8 @@ cite: |
     author = {Yelmen, Burak and others},
     title = {Creating Artificial Human Genomes Using Generative Neural Networks},
     journal = {PLOS Genetics},
+    volume = {17},
+    number = {2},
+    pages = {e1009303},
     year = {2021},
   }

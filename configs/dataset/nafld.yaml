@@ -11,5 +11,8 @@ cite: |
     author = {Allen, Alina M. and others},
     title = {Nonalcoholic Fatty Liver Disease Incidence and Impact on Metabolic Burden and Death: A 20 Year-Community Study},
     journal = {Hepatology},
+    volume = {67},
+    number = {5},
+    pages = {1726--1736},
     year = {2018},
   }

@@ -50,5 +50,8 @@ cite: |
     author = {McKenna, Ryan and Mullins, Brett and Sheldon, Daniel and Miklau, Gerome},
     title = {{AIM}: An Adaptive and Iterative Mechanism for Differentially Private Synthetic Data},
     journal = {Proceedings of the VLDB Endowment},
+    volume = {15},
+    number = {11},
+    pages = {2599--2612},
     year = {2022},
   }

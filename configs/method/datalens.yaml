@@ -59,5 +59,6 @@ cite: |
     author = {Wang, Boxin and Wu, Fan and Long, Yunhui and Rimanic, Luka and Zhang, Ce and Li, Bo},
     title = {{DataLens}: Scalable Privacy Preserving Training via Gradient Compression and Aggregation},
     booktitle = {CCS},
+    pages = {2146--2168},
     year = {2021},
   }

@@ -84,5 +84,6 @@ cite: |
     author = {Torkzadehmahani, Reihaneh and Kairouz, Peter and Paten, Benedict},
     title = {{DP-CGAN}: Differentially Private Synthetic Data and Label Generation},
     booktitle = {CVPR Workshops},
+    pages = {98--104},
     year = {2019},
   }

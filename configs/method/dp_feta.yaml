@@ -55,5 +55,6 @@ cite: |
     author = {Li, Kecen and Gong, Chen and Li, Xiaochen and Zhao, Yuzhong and Hou, Xinwen and Wang, Tianhao},
     title = {From Easy to Hard: Building a Shortcut for Differentially Private Image Synthesis},
     booktitle = {IEEE Symposium on Security and Privacy},
+    note = {arXiv:2504.01395},
     year = {2025},
   }

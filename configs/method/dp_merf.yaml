@@ -75,5 +75,8 @@ cite: |
     author = {Harder, Frederik and Adamczewski, Kamil and Park, Mijung},
     title = {{DP-MERF}: Differentially Private Mean Embeddings with Random Features for Practical Privacy-Preserving Data Generation},
     booktitle = {AISTATS},
+    series = {PMLR},
+    volume = {130},
+    pages = {1819--1827},
     year = {2021},
   }

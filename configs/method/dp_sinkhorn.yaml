@@ -72,5 +72,7 @@ cite: |
     author = {Cao, Tianshi and Bie, Alex and Vahdat, Arash and Fidler, Sanja and Kreis, Karsten},
     title = {Don't Generate Me: Training Differentially Private Generative Models with {Sinkhorn} Divergence},
     booktitle = {NeurIPS},
+    volume = {34},
+    pages = {12480--12492},
     year = {2021},
   }

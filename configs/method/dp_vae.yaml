@@ -40,5 +40,6 @@ cite: |
     author = {Acs, Gergely and Melis, Luca and Castelluccia, Claude and De Cristofaro, Emiliano},
     title = {Differentially Private Mixture of Generative Neural Networks},
     booktitle = {ICDM},
+    pages = {715--720},
     year = {2017},
   }

@@ -67,5 +67,6 @@ cite: |
     author = {Chen, Jia-Wei and Yu, Chia-Mu and Kao, Ching-Chia and Pang, Tzai-Wei and Lu, Chun-Shien},
     title = {{DPGEN}: Differentially Private Generative Energy-Guided Network for Natural Image Synthesis},
     booktitle = {CVPR},
+    pages = {8387--8396},
     year = {2022},
   }

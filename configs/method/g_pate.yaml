@@ -57,5 +57,7 @@ cite: |
     author = {Long, Yunhui and Wang, Boxin and Yang, Zhuolin and Kailkhura, Bhavya and Zhang, Aston and Gunter, Carl A. and Li, Bo},
     title = {{G-PATE}: Scalable Differentially Private Data Generator via Private Aggregation of Teacher Discriminators},
     booktitle = {NeurIPS},
+    volume = {34},
+    pages = {2965--2977},
     year = {2021},
   }

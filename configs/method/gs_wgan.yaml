@@ -81,5 +81,7 @@ cite: |
     author = {Chen, Dingfan and Orekondy, Tribhuvanesh and Fritz, Mario},
     title = {{GS-WGAN}: A Gradient-Sanitized Approach for Learning Differentially Private Generators},
     booktitle = {NeurIPS},
+    volume = {33},
+    pages = {12673--12684},
     year = {2020},
   }

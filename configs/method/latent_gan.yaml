@@ -36,5 +36,6 @@ cite: |
     author = {Chen, Dongjie and Cheung, Sen-ching Samson and Chuah, Chen-Nee and Ozonoff, Sally},
     title = {Differentially Private Generative Adversarial Networks with Model Inversion},
     booktitle = {WIFS},
+    pages = {1--6},
     year = {2021},
   }

@@ -22,5 +22,7 @@ cite: |
     author = {McKenna, Ryan and Miklau, Gerome and Sheldon, Daniel},
     title = {Winning the {NIST} Contest: A scalable and general approach to differentially private synthetic data},
     journal = {Journal of Privacy and Confidentiality},
+    volume = {11},
+    number = {3},
     year = {2021},
   }

@@ -43,5 +43,6 @@ cite: |
     author = {Takagi, Shun and Takahashi, Tsubasa and Cao, Yang and Yoshikawa, Masatoshi},
     title = {{P3GM}: Private High-Dimensional Data Release via Privacy Preserving Phased Generative Model},
     booktitle = {ICDE},
+    pages = {169--180},
     year = {2021},
   }

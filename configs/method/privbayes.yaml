@@ -22,5 +22,6 @@ cite: |
     author = {Zhang, Jun and Cormode, Graham and Procopiuc, Cecilia M. and Srivastava, Divesh and Xiao, Xiaokui},
     title = {{PrivBayes}: Private Data Release via {Bayesian} Networks},
     booktitle = {SIGMOD},
+    pages = {1423--1434},
     year = {2014},
   }

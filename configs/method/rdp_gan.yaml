@@ -34,5 +34,8 @@ cite: |
     author = {Ma, Chuan and Li, Jun and Ding, Ming and Liu, Bo and Wei, Kang and Weng, Jian and Poor, H. Vincent},
     title = {{RDP-GAN}: A {R}{\'e}nyi-Differential Privacy Based Generative Adversarial Network},
     journal = {IEEE Transactions on Dependable and Secure Computing},
+    volume = {20},
+    number = {6},
+    pages = {4838--4852},
     year = {2023},
   }

@@ -24,5 +24,6 @@ cite: |
     author = {Tran, Toan and Backurs, Arturs and Lin, Zinan and Reis, Victor and Xiong, Li and Yekhanin, Sergey},
     title = {Differentially Private Synthetic Data via {APIs} 4: Tabular Data},
     booktitle = {ICML},
+    note = {arXiv:2606.08259},
     year = {2026},
   }
