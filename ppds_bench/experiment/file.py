@@ -1,16 +1,17 @@
 """What an experiment file may hold. See docs/experiments.md."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import pydantic
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from ppds_bench.config.files import choices, read_yaml
 from ppds_bench.core import Json, UsageError, registry
 from ppds_bench.core.names import match
 
-FORMAT = 2
+FORMAT = 3
 MAX_BYTES = 2**20
 
 
@@ -47,6 +48,23 @@ def _flat(settings: Any) -> Any:
     return flat
 
 
+def _whole_latex(caption: str) -> str:
+    """Refuse LaTeX that would run on past its caption, and break the rest of the paper."""
+    depth = 0
+    for sign in re.sub(r"\\.", "", caption, flags=re.DOTALL):
+        if sign in "%\\":
+            raise ValueError(r"it has a bare % or ends in a backslash. Write \% for percent")
+        depth += {"{": 1, "}": -1}.get(sign, 0)
+        if depth < 0:
+            break
+    if depth:
+        raise ValueError("its braces do not match")
+    if any(not sign.isprintable() and sign != "\n" for sign in caption):
+        raise ValueError("it has a control character. Use single quotes, which keep a backslash")
+    return " ".join(caption.split())
+
+
+Latex = Annotated[str, AfterValidator(_whole_latex)]
 Names = Annotated[list[str], BeforeValidator(_listed), Field(min_length=1)]
 Budget = float | str
 Budgets = Annotated[list[Budget], BeforeValidator(_listed), Field(min_length=1)]
@@ -110,6 +128,7 @@ class Output(_Part):
 class Table(Output):
     score: Names | None = None
     caption: str | None = None
+    latex_caption: Latex | None = None
     width: Annotated[float, Field(ge=150, le=1000)] | None = None
 
 
@@ -124,6 +143,7 @@ class Ablation(Runs):
     values: Annotated[list[Any], Field(min_length=2, max_length=50)]
     score: str | None = None
     caption: str | None = None
+    latex_caption: Latex | None = None
 
 
 class Experiment(Runs):

@@ -20,7 +20,7 @@ from ppds_bench.report.pictures import ReadPicture
 from ppds_bench.report.rows import Row
 from ppds_bench.report.runs import BudgetAndFraction, DataName, Variant
 from ppds_bench.report.sections import PRIVATE_DATA_WARNING
-from ppds_bench.report.tables.evidence import audit_note
+from ppds_bench.report.tables.audits import program_note
 from ppds_bench.report.tables.paper import paper_table
 from ppds_bench.report.tables.table import Table
 
@@ -33,7 +33,13 @@ class Outputs:
 
     def add_table(self, table: Table) -> None:
         self.tables.append(table)
-        texts = table_files(table, latex.layout_of(table))
+        layout = latex.layout_of(table)
+        if (pages := len(layout.floats())) > 1:
+            self.warnings.append(
+                f"The table {table.name} takes {pages} pages in LaTeX. To fit one, give it fewer "
+                "methods, datasets, budgets or scores."
+            )
+        texts = table_files(table, layout)
         self.files |= {name: text.encode() for name, text in texts.items()}
 
     def add_figure(self, figure: RenderedFigure) -> None:
@@ -69,9 +75,9 @@ def outputs(
     for wanted in design.wanted:
         board = _board(wanted, cells, styles)
         used += board.rows
-        notes = (audit_note(e.name, list(e.rows.values()), audits) for e in board.entries)
+        notes = (program_note(e.name, list(e.rows.values()), audits) for e in board.entries)
         _add_output(made, wanted, board, read, list(filter(None, notes)))
-    made.files[citations.FILE] = citations.as_bibtex(used).encode()
+    made.files[citations.FILE] = citations.as_bibtex(used, published=False).encode()
     if any(row.variant.dataset.private for row in used):
         made.warnings.append(PRIVATE_DATA_WARNING)
     return made
@@ -93,7 +99,9 @@ def _add_output(
         head = spec.setting.removeprefix("method.")
         title = spec.caption or f"{scores[0].title} of {method}, by {head}"
         table = paper_table(name, board, scores, title=title, head=head, ranked=False)
-        made.add_table(replace(table, notes=[*table.notes, *notes]))
+        made.add_table(
+            replace(table, notes=[*table.notes, *notes], latex_caption=spec.latex_caption)
+        )
         made.add_figure(curves.against_setting(name, board, scores[0], head, spec.values))
     elif isinstance(spec, Figure):
         if figure := _figure(name, spec, board, scores, read):
@@ -102,7 +110,8 @@ def _add_output(
             made.warnings.append(f"The figure {name} has nothing to show, and is left out.")
     else:
         table = paper_table(name, board, scores, title=spec.caption)
-        made.add_table(replace(table, width=spec.width, notes=[*table.notes, *notes]))
+        table = replace(table, width=spec.width, latex_caption=spec.latex_caption)
+        made.add_table(replace(table, notes=[*table.notes, *notes]))
 
 
 def _figure(
@@ -131,6 +140,11 @@ def _board(
         for entry, outcomes in zip(entries, found, strict=True):
             if outcomes:
                 entry.rows[places[-1]] = _row(outcomes, places[-1])
+    for entry, (_, source) in zip(entries, wanted.rows, strict=True):
+        usual = display_names.display_name("method", source.spec.method or "")
+        if entry.rows and entry.name == usual and not source.spec.name:
+            kind = next(iter(entry.rows.values())).variant.dataset.kind_name
+            entry.name = display_names.display_name("method", source.spec.method or "", kind)
     return Board(entries, places)
 
 

@@ -1,15 +1,15 @@
 """Assemble a report's tables and figures, independently of the output format."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import cached_property
 
+from ppds_bench.core import Json
 from ppds_bench.report import display_names
 from ppds_bench.report.figures.drawn import RenderedFigure
 from ppds_bench.report.figures.for_sections import Figures, figures_of
-from ppds_bench.report.leaderboard import Board, joined, score_named
 from ppds_bench.report.pictures import ReadPicture
 from ppds_bench.report.rows import OTHER_ELEVEN
 from ppds_bench.report.sections import (
@@ -18,14 +18,21 @@ from ppds_bench.report.sections import (
     Results,
     Section,
     sections_of,
-    slug,
     styles_of,
     unique,
     without_duplicates,
 )
-from ppds_bench.report.tables import accuracy, best_published, comparison, evidence, trials
+from ppds_bench.report.tables import (
+    accuracy,
+    audits,
+    best_published,
+    comparison,
+    evidence,
+    notes,
+    trials,
+)
 from ppds_bench.report.tables.best_method import best_method_table
-from ppds_bench.report.tables.paper import paper_table
+from ppds_bench.report.tables.paper import overview_tables
 from ppds_bench.report.tables.privacy_summary import privacy_summary_table
 from ppds_bench.report.tables.table import Table
 
@@ -47,9 +54,8 @@ KEY = {
         "first, so one fit has no interval."
     ),
     "Bold": (
-        "In each column and budget, the best dp row and those that Welch's t-test cannot tell from "
-        "it at 5%. A row of one fit cannot be tested, and is never bold. Nothing is bold if such a "
-        "row is ahead, or if fewer than two rows have several fits."
+        f"In each column and budget, {notes.BOLD_RULE} Where nothing is bold, no lead is shown to "
+        "be more than the scatter of fits."
     ),
     "Names": (
         "#2 after a name is another row of that method at that budget. Its Setting says how it "
@@ -85,8 +91,10 @@ PRIVACY_KEY = {
         "fixed share of other records, such as 1%. Guessing finds just that share."
     ),
     "AUROC": (
-        "The chance that an attack ranks a training record above another record. Guessing gives "
-        "0.5, and a perfect attack 1."
+        "The chance that a true case is ranked above a false one: 0.5 is guessing, and 1 is "
+        "perfect. As a score of samples, it is that of a classifier which learnt from them, on "
+        "real test records, so higher is better. As a score of an attack, the true cases are the "
+        "training records, so nearer 0.5 is safer."
     ),
 }
 
@@ -157,37 +165,26 @@ def compose(
         figures_of(section, board, read, executor)
         for section, board in zip(sections, boards, strict=True)
     ]
+    every_audit = audits.with_kinds(without_duplicates(committed.audits + user.audits), sections)
     return Document(
         best_method_table(sections),
-        privacy_summary_table(sections, without_duplicates(committed.audits + user.audits)),
-        list(_overviews(sections, boards, taken)),
-        [_chapter(section, draw, taken) for section, draw in zip(sections, figures, strict=True)],
+        privacy_summary_table(sections, every_audit),
+        list(overview_tables(sections, boards, taken)),
+        [
+            _chapter(section, every_audit, draw, taken)
+            for section, draw in zip(sections, figures, strict=True)
+        ],
         trials.unfinished(user.jobs),
     )
 
 
-def _overviews(
-    sections: Sequence[Section], boards: Sequence[Board], taken: Counter[str]
-) -> Iterator[Table]:
-    """A paper's table for each profile, over all the datasets that share a headline score."""
-    alike = defaultdict(list)
-    for section, board in zip(sections, boards, strict=True):
-        if any(section.headline.of(row).n for row in board.rows):
-            alike[section.profile, section.headline.key, section.dataset.private].append(board)
-    for (profile, key, private), group in alike.items():
-        board = joined(group)
-        prefix = "paper-own-data" if private else "paper"
-        name = unique(f"{prefix}-{slug(profile)}-{slug(key)}", taken)
-        table = paper_table(name, board, [score_named(key, board.rows)])
-        table.title += f", profile {profile}"
-        yield table
-
-
-def _chapter(section: Section, figures: Figures, taken: Counter[str]) -> Chapter:
+def _chapter(
+    section: Section, every_audit: Sequence[Json], figures: Figures, taken: Counter[str]
+) -> Chapter:
     beside = best_published.against_authors(section), best_published.against_best_published(section)
     parts = {
         "Summary": [accuracy.summary(section)],
-        "Audits and attacks": [evidence.privacy(section)],
+        "Audits and attacks": [evidence.privacy(section, every_audit)],
         "Scores": list(accuracy.scenario_tables(section)),
         "Published against ours": [*comparison.tables(section), *(t for t in beside if t.lines)],
         "Run time": [accuracy.run_time(section)],

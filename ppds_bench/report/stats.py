@@ -66,24 +66,30 @@ def differ_significantly(gap: float, a: Mean, b: Mean) -> bool:
     return gap > _t(freedom) * math.sqrt(first + second)
 
 
-def mark_best(means: Iterable[Mean], *, higher: bool = True) -> None:
-    """Of the means of several fits, mark the best and each that cannot be told from it.
+def ties_with(best: Mean, others: Iterable[Mean]) -> list[Mean]:
+    """Return the means of several fits that Welch's test cannot tell from `best`."""
+    return [
+        mean
+        for mean in others
+        if mean.n > 1
+        and not differ_significantly(abs((best.value or 0) - (mean.value or 0)), best, mean)
+    ]
 
-    None is marked if there is nothing to compare, or if a single fit is ahead of them all.
+
+def mark_best(means: Iterable[Mean], *, higher: bool = True) -> None:
+    """Mark the best mean if its lead is beyond the scatter of fits.
+
+    One fit has no known scatter, so none is marked if the best or the second best has only one.
     """
-    scored = [(m.value if higher else -m.value, m) for m in means if m.value is not None]
-    tested = [(score, mean) for score, mean in scored if mean.n > 1]
-    if len(tested) < 2:
-        return
-    top, best = max(scored, key=lambda pair: (pair[0], pair[1].n))
-    if best.n < 2:
-        return
-    for score, mean in tested:
-        mean.best = not differ_significantly(top - score, best, mean)
+    sign = -1 if higher else 1
+    measured = [mean for mean in means if mean.value is not None]
+    ranked = sorted(measured, key=lambda mean: (sign * (mean.value or 0), mean.n))
+    if len(ranked) > 1 and ranked[0].n > 1 and ranked[1].n > 1:
+        ranked[0].best = not ties_with(ranked[0], ranked[1:])
 
 
 def mark_best_of_rivals(means: Iterable[tuple[Hashable, Mean]], *, higher: bool = True) -> None:
-    """Mark the best means within each `Row.comparison_group`. A mean without one is not ranked."""
+    """Mark the best mean within each `Row.comparison_group`. A mean without one is not ranked."""
     groups = defaultdict(list)
     for group, mean in means:
         if group:

@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow.csv
 import pytest
 from own_data import as_npz, entries, scans
-from report_records import compiled, read_csv
+from report_records import read_csv
+from two_columns import compiled_in_two_columns
 
 from ppds_bench import load, load_table
 from ppds_bench.core import JobError
@@ -85,11 +86,8 @@ figures: {{curve: {{kind: epsilon, score: lda}}}}
     ]
     assert float(rows[2]["digits_eps1_lda"]) > 85 and not rows[2]["digits_eps1_lda_mark"]
     if shutil.which("pdflatex"):
-        (out / "p.tex").write_text(
-            r"\documentclass[twocolumn]{article}\usepackage{booktabs}\begin{document}"
-            r"\input{tables/main}\end{document}"
-        )
-        assert all(words in compiled(out, "p") for words in ("100% <mine>", "<b>", "a&b", "=1+1"))
+        printed = compiled_in_two_columns(out, r"\input{tables/main}")
+        assert all(words in printed for words in ("100% <mine>", "<b>", "a&b", "=1+1"))
 
     again = experiment(text.partition("figures")[0])
     assert [cell["state"] for cell in again.record["cells"]][2:] == ["stored"] * 6
@@ -175,6 +173,19 @@ def test_a_file_of_format_1_names_the_same_cells(experiment):
     assert len(cells["cells"]) == 2 + 2 * 2  # A sweep for each budget, and a run for each seed too.
 
 
+def test_a_latex_caption_is_typeset_and_a_plain_one_stays_text(experiment, tmp_path):
+    result = experiment((FIXTURES / "experiment-v3.yaml").read_text("utf-8"))
+    assert result.exit_code == 0, result.stderr
+    out = tmp_path / "study"
+    text = (out / "tables" / "typeset.md").read_text("utf-8")
+    assert text.startswith("### LDA accuracy (%) on Digits") and "emph" not in text
+    assert "δ = 1e-05. One fit each" in text
+    assert "Stricter: δ = 1e-06" in text and "Real data: not private" in text
+    if shutil.which("pdflatex"):
+        printed = compiled_in_two_columns(out, r"\input{tables/typeset}\input{tables/plain}")
+        assert "Table 1: Ours gain 5%" in printed and r"\emph{Ours}" in printed
+
+
 def test_private_fits_that_pass_the_total_together_are_refused_before_the_first(
     experiment, store, tmp_path
 ):
@@ -185,6 +196,8 @@ def test_private_fits_that_pass_the_total_together_are_refused_before_the_first(
     result = experiment(text, "total_eps=4", "--train", data)
     assert len(entries(store)) == 2 and 2.5 < result.record["spent_after"] < 4
     assert "not covered by" in (tmp_path / "study" / "tables" / "t.tex").read_text("utf-8")
+    if shutil.which("pdflatex"):
+        assert "own data" in compiled_in_two_columns(tmp_path / "study", r"\input{tables/t}")
 
 
 @pytest.mark.parametrize(
@@ -195,7 +208,10 @@ def test_private_fits_that_pass_the_total_together_are_refused_before_the_first(
         (f"{START}methods: [dp_gmm]", "asks for nothing"),
         (f"{START}method: [dp_gmm]\n{TABLE}", "did you mean 'methods'"),
         (f"{START}methods: [dp_gmn]\n{TABLE}", "did you mean 'dp_gmm'"),
-        (f"{START}methods: [dp_gmm]\nformat: 3\nnew: 1\n{TABLE}", "newer ppds"),
+        (f"{START}methods: [dp_gmm]\nformat: 4\nnew: 1\n{TABLE}", "newer ppds"),
+        (f"{START}methods: [dp_gmm]\ntables: {{t: {{latex_caption: 5% more}}}}", "bare %"),
+        (f"{START}methods: [dp_gmm]\ntables: {{t: {{latex_caption: 'a}} {{b'}}}}", "braces"),
+        (f'{START}methods: [dp_gmm]\ntables: {{t: {{latex_caption: "\\textbf x"}}}}', "quotes"),
         (f"{START}methods: [dp_gmm]\ntables: {{../t: }}", "should match pattern"),
         (f"{START}methods: [dp_gmm]\ntables: {{t: , T: }}", "two outputs named t"),
         (f"{START}methods: [dp_gmm]\ntables: {{t: {{score: lad}}}}", "Unknown score"),

@@ -168,7 +168,7 @@ def test_a_table_states_the_audit_of_the_same_settings(program, ppds, tmp_path):
     table = (tmp_path / "paper/tables/t.md").read_text("utf-8")
     assert "mine (ε claimed)" in table
     assert "Audit of mine: at ε = 1, violated (ε ≥ 1.59, with 95% confidence)." in table
-    assert "Audit of Fixed: at ε = 1, not audited." in table
+    assert "Audit of Fixed: at ε = 1, no verdict (violated at ε = 1, other settings)." in table
     assert ppds(f"report --out {tmp_path}/report").exit_code == 0
     assert "Violated: ε = 1 is false" in (tmp_path / "report/report.md").read_text("utf-8")
 

@@ -11,7 +11,8 @@ from report_records import FIXTURE, LENET, audit, read_csv, run, save, sweep, tr
 from scipy import stats
 
 from ppds_bench.kinds.images.facts import usual_samples
-from ppds_bench.report import document, reading
+from ppds_bench.report import display_names, document, reading
+from ppds_bench.report.runs import BudgetAndFraction, DataName, Variant
 from ppds_bench.report.stats import kendall_tau, mark_best, mean_of
 
 
@@ -198,22 +199,31 @@ def test_profiles_guarantees_and_custom_budgets_are_kept_apart(tables):
     ]
 
 
-def test_bold_is_the_best_dp_row_and_those_not_told_from_it(tables):
+def test_bold_is_the_best_dp_row_if_its_lead_is_beyond_the_scatter_of_fits(tables):
     rows = tables(
         *repeats("dp_merf", [0.80, 0.82, 0.84], metrics={"frechet": value(90.0)}),
         *repeats("dpgan", [0.78, 0.80, 0.83], metrics={"frechet": value(20.0)}),
         *repeats("gs_wgan", [0.60, 0.61, 0.62]),
-        run("dp_cgan", 0.81),
-        run("dp_sinkhorn", 0.70),
-        run("dpgen", 0.99, guarantee="none"),
+        run("dp_sinkhorn", 0.70, metrics={"frechet": value(200.0)}),
+        run("dpgen", 0.99, guarantee="none", metrics={"frechet": value(1.0)}),
         run("mine", 0.99, guarantee="claimed"),
     )("eps1")
-    assert {row["method"] for row in rows if row["cnn_mark"]} == {"dp_merf", "dpgan"}
+    assert not any(row["cnn_mark"] for row in rows)
     assert {row["method"] for row in rows if row["frechet_lenet_mark"]} == {"dpgan"}
 
 
-@pytest.mark.parametrize("rows", [[[80], [79], [80]], [[80, 81], [60]], [[90], [80, 81], [60, 61]]])
-def test_nothing_is_bold_without_a_test_that_the_leader_is_part_of(rows):
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [[80], [79], [80]],
+        [[80, 81], [60]],
+        [[90], [80, 81], [60, 61]],
+        [[90, 90.2], [90], [60, 61]],  # The second best has no interval.
+        [[31, 32, 31.5], [25, 25.1, 25.2], [-70, -40, 5]],  # The worst is too noisy to be told.
+        [[80, 80], [80, 80]],
+    ],
+)
+def test_nothing_is_bold_unless_a_test_shows_the_lead(rows):
     means = [of_fits(values) for values in rows]
     mark_best(means)
     assert not any(mean.best for mean in means)
@@ -226,7 +236,8 @@ def test_the_statistics_agree_with_scipy():
         means = [of_fits(a.tolist()), of_fits(b.tolist())]
         mark_best(means)
         alike = stats.ttest_ind(a, b, equal_var=False).pvalue > 0.05
-        assert all(mean.best for mean in means) == alike
+        ahead = [a.mean() > b.mean(), b.mean() > a.mean()]
+        assert [mean.best for mean in means] == [leads and not alike for leads in ahead]
         outcomes.add(bool(alike))
         x, y = random.integers(0, 5, (2, 7)).tolist()
         tau = stats.kendalltau(x, y).statistic
@@ -376,7 +387,7 @@ def test_one_row_has_the_claim_the_strongest_attack_and_the_audit(tables):
     names = ("method", "epsilon_claimed", "attack", "tpr_at_1", "epsilon_lower", "verdict")
     assert [tuple(row[name] for name in names) for row in rows] == [
         ("dpgan", "2", "", "", "3.5", "violated"),
-        ("dp_merf", "10", "", "", "", "not audited"),
+        ("dp_merf", "10", "", "", "", "audited only at ε = 1"),
         ("dp_merf", "1", "domias", "2", "0.74", "not refuted"),
         ("mine", "1 claimed", "", "", "", "not audited"),
     ]
@@ -556,7 +567,8 @@ def test_the_papers_table_has_real_names_and_notes_what_sets_a_figure_apart(tabl
         "| DP-MERF | **82.0 ± 5.0** | – |",
         "| DPGAN | 61.0 ± 2.5 | 50.0 (a) |",
         "| DPGEN (not DP) | 90.0 ± 0.0 | – |",
-        "DP-MERF: conv generator. (a) 1 fit, tuned on test (optimistic).",
+        "δ = 1e-05. Mean ± half the 95% t-interval over 3 fits. A figure without an interval is of",
+        "DP-MERF: conv generator. (a) tuned on test (optimistic).",
     ):
         assert words in text
 
@@ -566,5 +578,124 @@ def test_the_bibliography_has_what_was_used_and_nothing_else(tables):
         run(), run("dp_gmm"), run("dpgan", guarantee="claimed"), run(dataset="digits", digest="d")
     )
     entries = parse_file(table.out / "references.bib").entries
-    assert set(entries) == {"hu2024sok", "harder2021dpmerf", "lecun1998mnist"}
+    assert set(entries) == {"hu2024sok", "harder2021dpmerf", "lecun1998mnist", "gong2026fetapro"}
+    sok = entries["hu2024sok"]
+    assert (len(sok.persons["author"]), sok.fields["pages"]) == (10, "4696--4713")
+    assert sok.persons["author"][4].last_names == ["Munilla", "Garrido"]
     assert entries["harder2021dpmerf"].persons["author"][2].last_names == ["Park"]
+
+
+def markdown(table, name):
+    return (table.out / "tables" / f"{name}.md").read_text("utf-8").replace("\\", "")
+
+
+def test_notes_follow_from_the_rows_that_are_shown(tables):
+    strict = {"scenario": None, "eps": 1.0, "delta": 1e-6}
+    single = [run(method, **strict) for method in ("dp_merf", "dpgan")]
+    table = tables(
+        *single,
+        *(run(method, scenario="eps10") for method in ("dp_merf", "dpgan", "gs_wgan")),
+        *repeats("dp_merf", [0.80, 0.81, 0.82]),
+        *repeats("dpgan", [0.60, 0.61, 0.62]),
+    )
+    phrases = ("One fit each", "t-interval", "without an interval", "Bold", "δ = 1e-05", "no other")
+    said = {
+        name: [words for words in phrases if words in markdown(table, name).splitlines()[-1]]
+        for name in (
+            "mnist-fast-other-budgets",
+            "mnist-fast-eps10",
+            "mnist-fast-eps1",
+            "paper-fast-cnn",
+        )
+    }
+    assert said == {
+        "mnist-fast-other-budgets": ["One fit each"],
+        "mnist-fast-eps10": ["One fit each", "δ = 1e-05"],
+        "mnist-fast-eps1": ["t-interval", "Bold", "δ = 1e-05"],
+        "paper-fast-cnn": ["t-interval", "without an interval", "Bold", "δ = 1e-05", "no other"],
+    }
+    privacy = markdown(table, "mnist-fast-privacy")
+    assert not any(words in privacy for words in ("left out", "strongest attack has", "An audit"))
+
+
+def test_an_audit_holds_on_every_dataset_and_a_violation_is_named_at_every_budget(tables):
+    unsound = {"guarantee": "none", "dataset": "fashion_mnist"}
+    older = audit("gs_wgan", 1.0, 0.5)
+    older["inputs"]["method"]["version"] = 99
+    table = tables(
+        *(run("dpgen", scenario=name, **unsound) for name in ("eps1", "eps0.2")),
+        audit("dpgen", 1.0, 2.7, "violated") | {"guarantee": "none"},
+        run("dpgan", dataset="fashion_mnist", scenario=None, eps=1.0, delta=1e-6),
+        audit("dpgan", 1.0, 0.5),
+        run("gs_wgan", dataset="fashion_mnist"),
+        older,
+        run("dp_merf", dataset="fashion_mnist"),
+        audit("dp_merf", 1.0, 3.0, "violated", dataset="adult"),  # Other code, for tables.
+    )
+    rows = table("privacy", "fashion_mnist-fast")
+    assert {(row["method"], row["eps"]): row["verdict"] for row in rows} == {
+        ("dpgen", "1"): "violated",
+        ("dpgen", "0.2"): "violated at ε = 1",
+        ("dpgan", "1"): "audited only at ε = 1, δ = 1e-05",
+        ("gs_wgan", "1"): "audited only in another version",
+        ("dp_merf", "1"): "not audited",
+    }
+    found = {r["method"]: r["audit"] for r in read_csv(table.out / "tables" / "assurance.csv")}
+    assert found["dpgen"].startswith("Violated")
+    assert found["gs_wgan"] == "Audited only in another version."
+
+
+def test_a_comparison_says_how_many_of_our_rows_are_no_reproduction(tables):
+    authors = {"profile": "paper", "noise": "authors"}
+    table = tables(
+        *(run(method) for method in ("dp_merf", "gs_wgan")),
+        run("dp_merf", **authors),
+        run("gs_wgan", knobs={"generator": "conv"}, **authors),
+    )
+    for name in ("mnist-fast-eps1-published", "mnist-fast-agreement"):
+        assert "None of our rows is a reproduction" in markdown(table, name)
+    text = markdown(table, "mnist-paper-noise-authors-eps1-published")
+    assert "1 of our 2 rows" in text and "profile fast" not in text
+
+
+@pytest.mark.parametrize(
+    ("scores", "delta", "ahead"),
+    [
+        ([0.980, 0.981, 0.982], 1e-6, "yes"),
+        ([0.980, 0.981, 0.982], 1e-5, "only at a larger δ"),
+        ([0.970, 0.975, 0.980], 1e-6, "within the interval"),
+        ([0.900, 0.901, 0.902], 1e-6, "no"),
+        ([0.990], 1e-6, "unknown: one fit"),
+    ],
+)
+def test_a_record_is_beaten_only_by_a_whole_interval_at_its_delta(tables, scores, delta, ahead):
+    scores = [{"cnn": 0.5, "wide_resnet": score} for score in scores]
+    table = tables(*repeats("dp_gmm", scores, scenario=None, eps=1.0, delta=delta))
+    cnn, wide = table("records")
+    assert (cnn["classifier"], cnn["ahead"]) == ("CNN", "no")
+    assert (wide["published"], wide["ahead"]) == ("97.1", ahead)
+    assert wide["classifier"] == display_names.scorer_heading("wide_resnet")
+    assert "cite gong2026fetapro" in markdown(table, "mnist-fast-records")
+
+
+def test_the_summary_has_the_classifiers_that_were_run_and_no_others(tables):
+    table = tables(run("dp_gmm", {"resnet": 0.6, "dinov2_probe": 0.9}, dataset="cifar10"))
+    text = markdown(table, "cifar10-fast-summary")
+    assert "| n | DINOv2 probe | ResNet | Setting |" in text and "| 90.0 | 60.0 |" in text
+    assert "eleven" not in text and "not run: DPGAN, DP-CGAN" in text
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    [
+        ("tables", "Independent columns"),
+        ("text", "Independent tokens"),
+        ("genomes", "Independent sites"),
+    ],
+)
+def test_a_baseline_is_named_for_its_kind_of_data(kind, name):
+    budget = BudgetAndFraction("eps1", 1, 1e-5, 1)
+    assert (
+        Variant(DataName("d", kind_name=kind), budget, "independent", False, "dp", {}).printed
+        == name
+    )

@@ -12,13 +12,17 @@ _STANDARD = re.compile(
     r"[ -~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ-žΑ-ΡΣ-Ωα-ω±−–—‘’“”…∞≤≥](?<![ĄąĐđĘęĦħĮįĸĿŀŉŊŋŦŧŲų])"
 )
 """Beyond these, the library's macros need other packages or font encodings."""
+_DIGITS, _RAISED = "-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"
+_BUDGET = re.compile(r"([εδ]) = (\d+(?:\.\d+)?)(?:e(-)0?(\d+))?")
 _OURS = {
     # The default encoding has other glyphs in these places, or only bitmaps.
     **{sign: rf"\texttt{{\symbol{{{ord(sign)}}}}}" for sign in '"$~^'},
-    **{"|": "$|$", "`": r"\`{}", "×": r"$\times$", "→": r"$\to$", "²": "$^2$"},
+    **{"|": "$|$", "`": r"\`{}", "×": r"$\times$", "→": r"$\to$"},
     # These would join the command or the character before them.
     **{sign: f"{{{sign}}}" for sign in "[]*'"},
     "-": "-{}",
+    "\N{NO-BREAK SPACE}": "~",
+    **{raised: rf"$^{{{sign}}}$" for sign, raised in zip(_DIGITS, _RAISED, strict=True)},
 }
 _NOT_PLAIN = re.compile(r"[^A-Za-z0-9 .,:;()=+/@!?-]|-(?=-)")
 _WIDTHS = {
@@ -27,6 +31,9 @@ _WIDTHS = {
     **dict.fromkeys("fjrstI()-", 3.4),
     **dict.fromkeys(" il.,:;!'[]|", 2.9),
     **dict.fromkeys("ABCDEFGHJKLNOPQRSTUVXYZw=+−±≥<>_", 6.7),
+    **dict.fromkeys(_RAISED[1:], 4.3),
+    **dict.fromkeys("×⁻", 6.7),
+    "\N{NO-BREAK SPACE}": 2.9,
     ".": 2.4,
 }
 """Upper bounds in points, for Computer Modern at 8 pt. Times is narrower."""
@@ -42,8 +49,19 @@ def _sign(sign: str) -> str:
     return rf"\ppdschar{{{ord(sign):04X}}}{{{sign if sign.isprintable() else ''}}}"
 
 
+def _budget(match: re.Match[str]) -> str:
+    """Return "δ = 2e-06" as "δ = 2×10⁻⁶", with spaces at which no line breaks."""
+    letter, number, minus, exponent = match.groups()
+    if exponent:
+        power = "10" + (minus + exponent).translate(str.maketrans(_DIGITS, _RAISED))
+        number = power if number == "1" else f"{number}×{power}"
+    return f"{letter}\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}{number}"
+
+
+@lru_cache(8192)
 def tidy(text: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(text.split()))
+    """Return text as it is printed: with single spaces, and each ε and δ as papers write it."""
+    return _BUDGET.sub(_budget, unicodedata.normalize("NFC", " ".join(text.split())))
 
 
 @lru_cache(8192)

@@ -9,6 +9,9 @@ from ppds_bench.report.formats.latex_text import latex_text
 from ppds_bench.report.sections import PRIVATE_DATA_WARNING
 from ppds_bench.report.tables.table import Table
 
+_MOST_WAITING = 16
+"""Floats that may wait for a page. LaTeX stops with an error at about 50."""
+
 
 def table_files(table: Table, layout: latex.Layout) -> dict[str, str]:
     texts = {
@@ -31,10 +34,15 @@ def text_files(document: Document, layouts: Mapping[str, latex.Layout]) -> dict[
         tex.append(f"{tex_head}{latex_text(text)}\n")
 
     def add(*tables: Table) -> None:
+        waiting = 0
         for table in tables:
             files.update(table_files(table, layouts[table.name]))
             markdown.append(files[f"tables/{table.name}.md"])
             tex.append(files[f"tables/{table.name}.tex"])
+            waiting += len(layouts[table.name].floats())
+            if waiting >= _MOST_WAITING:
+                tex.append(latex.PLACE_FLOATS)
+                waiting = 0
 
     if any(chapter.warning for chapter in document.chapters):
         paragraph(PRIVATE_DATA_WARNING, "Warning")

@@ -2,17 +2,18 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ppds_bench.core.published import published
 from ppds_bench.core.sok import CNN, SCENARIOS
 from ppds_bench.report import display_names
-from ppds_bench.report.display_names import SOK_METHODS
+from ppds_bench.report.display_names import CLASSIFIERS, SOK_METHODS
 from ppds_bench.report.leaderboard import is_rate
 from ppds_bench.report.rows import Row
 from ppds_bench.report.runs import Extractor, MetricValue
 from ppds_bench.report.sections import Section, slug, unique
 from ppds_bench.report.stats import Mean, mark_best_of_rivals
+from ppds_bench.report.tables import notes
 from ppds_bench.report.tables.table import (
     NAMING,
     Column,
@@ -26,9 +27,6 @@ from ppds_bench.report.tables.table import (
     line_of,
 )
 
-MEANS = "Mean ± half the 95% t-interval over n fits; a dash is a value that was not measured."
-ACCURACY = "Accuracy in percent on the real test set."
-BOLD = "Bold: the best dp row of a budget, and those not told from it. One fit is never bold."
 _REAL = "Real against real: the same metric, with other real data as the samples."
 
 
@@ -54,7 +52,7 @@ def fidelity(section: Section) -> dict[tuple[str, Extractor], MetricValue]:
 
 
 def _rank(rows: Sequence[Row], means: Sequence[Sequence[Mean]], columns: Sequence[Column]) -> None:
-    """Mark the best means of each column, among the rows that are comparable."""
+    """Mark the best mean of each column, among the rows that are comparable."""
     tested = {row.comparison_group for row in rows if row.fits > 1}
     ranked = [
         (r.comparison_group, row_means)
@@ -92,39 +90,63 @@ def scenario_tables(section: Section) -> Iterator[Table]:
             for row in rows
         ]
         _rank(rows, means, columns)
-        notes = [ACCURACY, MEANS, BOLD]
+        lines = _lines(rows, means)
+        said = _units(section, rows, metrics) + notes.of_rows(rows, lines)
         names = {name for name, _ in metrics}
         if any(key[0] in names and key not in metrics for row in rows for key in row.readings):
-            notes.append("Values from other feature extractors are in the metrics tables.")
+            said.append("Values from other feature extractors are in the metrics tables.")
         name, title = scenario_name(section, scenario)
         yield Table(
             f"{section.slug}-{name}",
             f"Scores, {title}",
             [*lead_columns(budget=not scenario), N, *columns],
-            _lines(rows, means),
-            notes,
+            lines,
+            said,
         )
+
+
+def _units(
+    section: Section, rows: Sequence[Row], metrics: Iterable[tuple[str, Extractor]]
+) -> list[str]:
+    """Return notes on what the classifiers' and the metrics' columns hold."""
+    said = []
+    if any(run.accuracy for row in rows for run in row.runs):
+        said.append("Under a classifier is its accuracy in percent on the real test set.")
+    layout = section.dataset.layout
+    if not layout.follows_sok and any(key in row.readings for row in rows for key in metrics):
+        said.append(layout.summary_note)
+    return said
 
 
 def summary(section: Section) -> Table:
     """Return the table of each row's main scores, over all budgets."""
-    heads = {name: display_names.scorer_heading(name) for name in ("mlp", CNN)} | {
-        "others": "Other eleven"
-    }
     if not section.dataset.layout.follows_sok:
         return _summary_of_metrics(section)
-    means = [[row.accuracy[name] for name in heads] for row in section.rows]
-    scores = [Column(key, label, "mean") for key, label in heads.items()]
-    _rank(section.rows, means, scores)
-    notes = [ACCURACY, MEANS, BOLD, "The other eleven are averaged in repeats that have them all."]
+    rows = [row for row in section.rows if row.absence != "not run"]
+    further = section.scorers[len(CLASSIFIERS) :]
+    heads = {name: display_names.scorer_heading(name) for name in ("mlp", CNN, *further)}
+    heads["others"] = "Other eleven"
+    used = {
+        name
+        for name in heads
+        if any(row.accuracy[name].n or row.accuracy[name].failed for row in rows)
+    }
+    means = [[row.accuracy[name] for name in heads] for row in rows]
+    scores = [Column(name, head if name in used else "", "mean") for name, head in heads.items()]
+    _rank(rows, means, scores)
+    lines = _lines(rows, means)
+    said = [notes.ACCURACY] if used else []
+    said += notes.of_rows(rows, lines)
+    if "others" in used:
+        said.append("The other eleven are averaged in repeats that have them all.")
     if missing := [name for name in SCENARIOS if name not in section.scenarios]:
-        notes.append(f"Scenarios not run: {', '.join(missing)}.")
-    if missing := [method for method in SOK_METHODS if (method, False) not in section.grid]:
+        said.append(f"Of the SoK's scenarios, all at δ = 1e-05, not run: {', '.join(missing)}.")
+    tried = {row.variant.series for row in rows}
+    if missing := [method for method in SOK_METHODS if (method, False) not in tried]:
         names = (display_names.display_name("method", method) for method in missing)
-        notes.append(f"Methods not run: {', '.join(names)}.")
+        said.append(f"Of the SoK's methods, not run: {', '.join(names)}.")
     columns = [*lead_columns(budget=True), N, *scores]
-    lines = _lines(section.rows, means)
-    return Table(f"{section.slug}-summary", "Summary", columns, lines, notes)
+    return Table(f"{section.slug}-summary", "Summary", columns, lines, said)
 
 
 def _summary_of_metrics(section: Section) -> Table:
@@ -134,8 +156,8 @@ def _summary_of_metrics(section: Section) -> Table:
     _rank(section.rows, means, scores)
     columns = [*lead_columns(budget=True), N, *scores]
     lines = _lines(section.rows, means)
-    notes = [section.dataset.layout.summary_note, MEANS, BOLD]
-    return Table(f"{section.slug}-summary", "Summary", columns, lines, notes)
+    said = [section.dataset.layout.summary_note, *notes.of_rows(section.rows, lines)]
+    return Table(f"{section.slug}-summary", "Summary", columns, lines, said)
 
 
 def published_for(section: Section, row: Row) -> dict[str, float]:
@@ -157,14 +179,15 @@ def run_time(section: Section) -> Table:
         [", ".join(sorted({run.device for run in row.repeats})), *map(row.seconds, stages), sok]
         for row, sok in zip(rows, theirs, strict=True)
     ]
-    notes = [
+    lines = _lines(rows, values)
+    said = [
         "Wall-clock seconds; cpu × 2 is a fit on two threads. Scoring is summed over its jobs.",
-        MEANS,
+        *notes.of_rows(rows, lines),
     ]
     if any(theirs):
-        notes.append("The SoK's training times are as published, for its own code and hardware.")
+        said.append("The SoK's training times are as published, for its own code and hardware.")
     columns = [
-        *lead_columns(budget=True),
+        *lead_columns(budget=True, ranked=False),
         N,
         Column("device", "Device"),
         *(
@@ -179,8 +202,7 @@ def run_time(section: Section) -> Table:
             lower=True,
         ),
     ]
-    lines = _lines(rows, values)
-    return Table(f"{section.slug}-time", "Run time", columns, lines, notes)
+    return Table(f"{section.slug}-time", "Run time", columns, lines, said)
 
 
 def metric_tables(section: Section) -> Iterator[Table]:
@@ -196,13 +218,14 @@ def metric_tables(section: Section) -> Iterator[Table]:
                 lines[space][metric].append(_metric_line(row, metric, space, filters))
         name, title = scenario_name(section, scenario)
         for space in sorted(lines):
+            listed = [line for metric in lines[space].values() for line in metric]
             features = f", {names[space]} features" if space.name else ""
             yield Table(
                 f"{section.slug}-{name}-metrics-{slug(names[space])}",
                 f"Metrics, {title}{features}",
                 [
                     Column("metric", ""),
-                    *lead_columns(budget=not scenario),
+                    *lead_columns(budget=not scenario, ranked=False),
                     Column("", "Metric", place=NAMING),
                     N,
                     Column("value", "Value", "mean", ".4g"),
@@ -210,8 +233,8 @@ def metric_tables(section: Section) -> Iterator[Table]:
                     Column("better", "Better"),
                     Column("note", "Note"),
                 ],
-                [line for metric in lines[space].values() for line in metric],
-                [MEANS, _REAL],
+                listed,
+                [*notes.of_rows(rows, listed), _REAL],
                 "within groups",
             )
 

@@ -9,7 +9,8 @@ from ppds_bench.report.leaderboard import Score
 from ppds_bench.report.rows import Row
 from ppds_bench.report.runs import BudgetAndFraction
 from ppds_bench.report.sections import PRIVATE_DATA_CONTEXT, Section
-from ppds_bench.report.stats import Mean, differ_significantly
+from ppds_bench.report.stats import Mean, ties_with
+from ppds_bench.report.tables import notes
 from ppds_bench.report.tables.table import NAMING, Column, Line, LineFilters, Table, figure_text
 
 _Ranked = Sequence[tuple[Row, Mean]]
@@ -17,6 +18,7 @@ _Ranked = Sequence[tuple[Row, Mean]]
 
 def best_method_table(sections: Sequence[Section]) -> Table:
     """Return the table of the best method for each dataset and budget."""
+    ranked = (row for section in sections for row in section.rows if row.comparison_group)
     return Table(
         "answers",
         "Which method is best?",
@@ -37,6 +39,7 @@ def best_method_table(sections: Sequence[Section]) -> Table:
             "Only methods whose ε ppds has accounted take part, each with one row that is chosen "
             "without looking at its score. A lead is beyond the scatter if Welch's t-test tells "
             "the two methods' independent fits apart at 5%.",
+            *notes.of_budgets(row.variant.budget for row in ranked),
         ],
         "none",
         dict(PRIVATE_DATA_CONTEXT) if any(section.dataset.private for section in sections) else {},
@@ -117,12 +120,8 @@ def _verdict(ranked: _Ranked) -> str:
     if single := [row.variant.printed for row, mean in ranked[:2] if mean.n < 2]:
         verb = "have" if len(single) > 1 else "has"
         return f"Unknown: {' and '.join(single)} {verb} only one fit."
-    tied = [
-        row.variant.printed
-        for row, mean in others
-        if mean.n > 1
-        and not differ_significantly(abs((best.value or 0) - (mean.value or 0)), best, mean)
-    ]
+    ties = ties_with(best, (mean for _, mean in others))
+    tied = [row.variant.printed for row, mean in others if mean in ties]
     if tied:
         return f"No: it ties with {labels.join_words(tied, 'and')}."
     return f"Yes, over {best.n} and {others[0][1].n} fits."

@@ -2,36 +2,46 @@
 
 from dataclasses import replace
 
-from ppds_bench.core.published import best_published_result, of_authors
-from ppds_bench.core.sok import CNN, RESNET
-from ppds_bench.report import display_names
-from ppds_bench.report.rows import Row
+from ppds_bench.core.published import BestPublished
+from ppds_bench.report import citations, display_names
+from ppds_bench.report.published_figures import NETWORKS, authors_figures, record_for
+from ppds_bench.report.runs import spelled
 from ppds_bench.report.sections import Section
-from ppds_bench.report.tables import accuracy
+from ppds_bench.report.stats import Mean
+from ppds_bench.report.tables import notes
 from ppds_bench.report.tables.table import LAST, Column, Content, N, Table, lead_columns, line_of
 
 
-def _rows_on_built_in_data(section: Section) -> list[Row]:
-    """Return the section's rows, or none for the user's data, which has no published figures."""
-    return [] if section.dataset.digest else section.rows
+def _ahead(ours: Mean, delta: float, record: BestPublished) -> str:
+    """Say whether our figure beats a record by more than its interval, at no larger a δ."""
+    lead = (ours.value or 0) - record.accuracy
+    if ours.half is not None and abs(lead) <= ours.half:
+        return "within the interval"
+    if lead <= 0:
+        return "no"
+    if delta > record.delta:
+        return "only at a larger δ"
+    return "unknown: one fit" if ours.half is None else "yes"
+
+
+def _source_note(record: BestPublished) -> str:
+    keys = citations.keys_for(f"{record.method}, {record.source}")
+    cited = f"; cite {', '.join(keys)}" if keys else ""
+    return (
+        f"{record.method}: {record.classifier}, δ = {spelled(record.delta)}, "
+        f"from {record.source}{cited}."
+    )
 
 
 def against_best_published(section: Section) -> Table:
     """Return the table of our accuracy beside the best published one."""
+    records = {row: record for row in section.rows if (record := record_for(row))}
     lines = []
-    for row in _rows_on_built_in_data(section):
-        budget = row.variant.budget
-        record = best_published_result(section.dataset.name, budget.eps)
-        if (
-            not (record and row.comparison_group and budget.fraction == 1)
-            or row.variant.baseline
-            or row.public_data
-        ):
-            continue
-        for name in (CNN, RESNET):
-            if not row.accuracy[name].n:
+    for row, record in records.items():
+        delta = row.variant.budget.delta
+        for name in NETWORKS:
+            if not (ours := replace(row.accuracy[name], best=False)).n:
                 continue
-            ours = replace(row.accuracy[name], best=False)
             cells: list[Content] = [
                 ours.n,
                 ours,
@@ -40,8 +50,9 @@ def against_best_published(section: Section) -> Table:
                 record.method,
                 record.classifier,
                 record.delta,
-                "yes" if budget.delta <= record.delta else "no",
+                "yes" if delta <= record.delta else "no",
                 record.source,
+                _ahead(ours, delta, record),
             ]
             lines.append(line_of(row, cells, ours.n))
     return Table(
@@ -54,38 +65,39 @@ def against_best_published(section: Section) -> Table:
             Column("classifier", "Our classifier"),
             Column("published", "Published", "number"),
             Column("published_method", "Its method"),
-            Column("published_classifier", "Its classifier"),
-            Column("published_delta", "Its δ", "number", "g", lower=True),
-            Column("same_delta", "Our δ is as small"),
-            Column("source", "Source", place=LAST),
+            Column("published_classifier", ""),
+            Column("published_delta", "", "number"),
+            Column("same_delta", ""),
+            Column("source", ""),
+            Column("ahead", "Is ours ahead?"),
         ],
         lines,
         [
-            accuracy.ACCURACY,
-            accuracy.MEANS,
-            "The published figures use no public data, and other classifiers than ours.",
+            notes.ACCURACY,
+            *notes.of_rows(records, lines),
+            "The published figures use no public data, and other classifiers than ours. We have "
+            "no intervals for them. Ours is ahead only if its whole interval is above, at a δ "
+            "that is no larger.",
+            *dict.fromkeys(map(_source_note, records.values())),
         ],
     )
 
 
 def against_authors(section: Section) -> Table:
     """Return the table of our accuracy beside the authors', for methods that the SoK lacks."""
-    lines = []
-    for row in _rows_on_built_in_data(section):
-        variant = row.variant
-        if not row.comparison_group or variant.budget.fraction != 1:
-            continue
-        for name, figure, source in of_authors(
-            variant.method, section.dataset.name, variant.budget.eps
-        ):
-            if (ours := replace(row.accuracy[name], best=False)).n:
-                lines.append(
-                    line_of(
-                        row,
-                        [ours.n, display_names.scorer_heading(name), ours, figure, source],
-                        ours.n,
-                    )
-                )
+    lines, rows = [], []
+    for row in section.rows:
+        for name, figure, source in authors_figures(row):
+            ours = replace(row.accuracy[name], best=False)
+            cells: list[Content] = [
+                ours.n,
+                display_names.scorer_heading(name),
+                ours,
+                figure,
+                source,
+            ]
+            lines.append(line_of(row, cells, ours.n))
+            rows.append(row)
     return Table(
         f"{section.slug}-authors",
         "Against each method's published accuracy",
@@ -99,8 +111,9 @@ def against_authors(section: Section) -> Table:
         ],
         lines,
         [
-            accuracy.ACCURACY,
-            accuracy.MEANS,
-            "The published figures are of the authors' networks, classifiers and accounting.",
+            notes.of_reproduction(rows),
+            notes.ACCURACY,
+            *notes.of_rows(rows, lines),
+            "The published figures are of the authors' networks, classifiers, δ and accounting.",
         ],
     )

@@ -12,7 +12,7 @@ from ppds_bench.report.rows import Row
 from ppds_bench.report.runs import Extractor
 from ppds_bench.report.sections import Section
 from ppds_bench.report.stats import Mean, kendall_tau
-from ppds_bench.report.tables import accuracy
+from ppds_bench.report.tables import accuracy, notes
 from ppds_bench.report.tables.table import (
     LAST,
     NAMING,
@@ -30,9 +30,8 @@ _HEADS = {name: display_names.scorer_heading(name) for name in CLASSIFIERS} | {
     "fid": "FID",
 }
 _CHOICE = (
-    "Each method has one row: without warps or rounding if possible, then of today's "
-    "code, then tuned, "
-    "then with the most fits."
+    "Each method has one row: without warps or rounding if possible, then of today's code, then "
+    "tuned, then with the most fits."
 )
 _Compared = dict[str, tuple[float, float]]
 """Our accuracy and the published one, by classifier."""
@@ -40,7 +39,7 @@ _Compared = dict[str, tuple[float, float]]
 
 def tables(section: Section) -> Iterator[Table]:
     """Yield the tables that compare with the SoK: rank agreement, then one for each scenario."""
-    agreement, detailed = [], []
+    agreement, detailed, ours = [], [], []
     for scenario, rows in section.scenarios.items():
         budget = rows[0].variant.budget
         chosen = [section.grid.get((method, False), {}).get(budget) for method in SOK_METHODS]
@@ -48,6 +47,7 @@ def tables(section: Section) -> Iterator[Table]:
         if any(row.runs for row in compared):
             name, title = accuracy.scenario_name(section, scenario)
             detailed.append(_cell_by_cell(section, compared, name, title))
+            ours += compared
             cells = [scenario, title, *_agreement(section, compared)]
             agreement.append(Line(cells, about=LineFilters((), [title])))
     if agreement:
@@ -69,6 +69,8 @@ def tables(section: Section) -> Iterator[Table]:
             ],
             agreement,
             [
+                notes.of_reproduction(ours),
+                *notes.of_budgets(row.variant.budget for row in ours),
                 "Differences are ours minus published, in points of accuracy.",
                 "τ is Kendall's τ-b between our order of the methods and the SoK's: 1 is the same "
                 "order and −1 its reverse. It needs two methods, and counts DPGEN as the SoK does.",
@@ -122,10 +124,10 @@ def _cell_by_cell(section: Section, rows: Sequence[Row], name: str, title: str) 
         ],
         lines,
         [
-            "Published figures are those of the SoK (Hu, Wu et al., IEEE S&P 2024), and the "
-            "difference is ours minus theirs.",
-            accuracy.ACCURACY,
-            accuracy.MEANS,
+            notes.of_reproduction(rows),
+            "Published: the SoK (Hu, Wu et al., IEEE S&P 2024). Difference: ours minus theirs.",
+            notes.ACCURACY,
+            *notes.of_rows(rows, lines),
             "FID is compared only where ours is on Inception features. Each side's IS uses its own "
             "classifier of the real data.",
             _CHOICE,

@@ -1,19 +1,74 @@
 """A paper's table: methods as rows, and datasets and budgets as columns."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
 
+from ppds_bench.core.facts import RECORD
 from ppds_bench.report import labels
-from ppds_bench.report.leaderboard import Board, DatasetBudget, Entry, Score
-from ppds_bench.report.sections import PRIVATE_DATA_CONTEXT, slug, unique
+from ppds_bench.report.leaderboard import Board, DatasetBudget, Entry, Score, joined, score_named
+from ppds_bench.report.rows import Row
+from ppds_bench.report.runs import spelled
+from ppds_bench.report.sections import MAX_GRID_BUDGETS, PRIVATE_DATA_CONTEXT, Section, slug, unique
 from ppds_bench.report.stats import Mean, mark_best_of_rivals
+from ppds_bench.report.tables import notes
 from ppds_bench.report.tables.table import NAMING, Column, Line, LineFilters, Table
 
-_BOLD = (
-    "Bold: the best method with an accounted ε, and those that Welch's t-test cannot tell from it "
-    "at 5%. One fit is never bold."
-)
+_Placed = tuple[Section, Board]
+
+
+def overview_tables(
+    sections: Sequence[Section], boards: Sequence[Board], taken: Counter[str]
+) -> Iterator[Table]:
+    """Yield paper tables for each profile, over the datasets that share a headline score.
+
+    Datasets share a table while their budgets fit across a page. The name of each later table
+    ends in its first dataset's.
+    """
+    alike = defaultdict(list)
+    for section, board in zip(sections, boards, strict=True):
+        if any(section.headline.of(row).n for row in board.rows):
+            key = section.profile, section.headline.key, section.dataset.private
+            alike[key].append((section, _measured(board, section.headline)))
+    for (profile, score, private), group in alike.items():
+        stem = f"{'paper-own-data' if private else 'paper'}-{slug(profile)}-{slug(score)}"
+        for number, part in enumerate(_across_a_page(group)):
+            name = f"{stem}-{slug(part[0][0].name)}" if number else stem
+            board = joined(board for _, board in part)
+            table = paper_table(unique(name, taken), board, [score_named(score, board.rows)])
+            table.title += f", profile {profile}"
+            table.notes[:0] = [note for section, _ in part for note in _budgets_left_out(section)]
+            yield table
+
+
+def _measured(board: Board, score: Score) -> Board:
+    """Return the board without the methods and budgets for which the score was never tried."""
+
+    def tried(row: Row) -> bool:
+        mean = score.of(row)
+        return bool(mean.n or mean.failed)
+
+    entries = [entry for entry in board.entries if any(map(tried, entry.rows.values()))]
+    places = (place for entry in entries for place, row in entry.rows.items() if tried(row))
+    return Board(entries, board.places_among(places))
+
+
+def _across_a_page(group: Sequence[_Placed]) -> list[list[_Placed]]:
+    """Split datasets into parts of at most `MAX_GRID_BUDGETS` columns."""
+    parts: list[list[_Placed]] = []
+    for placed in group:
+        if parts and sum(len(b.places) for _, b in [*parts[-1], placed]) <= MAX_GRID_BUDGETS:
+            parts[-1].append(placed)
+        else:
+            parts.append([placed])
+    return parts
+
+
+def _budgets_left_out(section: Section) -> list[str]:
+    more = len({row.variant.budget for row in section.rows}) - len(section.grid_budgets)
+    budgets = "budget" if more == 1 else "budgets"
+    return [f"The summary of {section.label} has {more} more {budgets}."] if more else []
 
 
 def paper_table(
@@ -30,15 +85,18 @@ def paper_table(
     means = [[score.of(e.rows.get(place)) for place, score in columns] for e in board.entries]
     if ranked:
         _mark_best(board, columns, means)
-    fits = Counter(mean.n for line in means for mean in line if mean.n)
-    n = fits.most_common(1)[0][0] if fits else 0
-    notes = [_interval_note(n)]
-    if ranked and max(fits, default=0) > 1:
-        notes.append(_BOLD)
-    notes += _caveat_notes(board, [place for place, _ in columns], means, n)
+    several = Counter(mean.n for line in means for mean in line if mean.n > 1)
+    usual_fits = several.most_common(1)[0][0] if several else 1
     lines = [
-        Line([entry.printed, *line], n, about=LineFilters([entry.name], (), board.datasets))
+        Line([entry.printed, *line], about=LineFilters([entry.name], (), board.datasets))
         for entry, line in zip(board.entries, means, strict=True)
+    ]
+    said = [
+        *notes.of_budgets(place.budget for place in board.places),
+        *_unit_notes(board),
+        *notes.of_means(lines, usual_fits),
+        *notes.of_rivals(board.rows, lines),
+        *_caveat_notes(board, [place for place, _ in columns], means, usual_fits),
     ]
     taken = Counter[str]()
     heads = [_column(place, score, len(scores) > 1, taken) for place, score in columns]
@@ -47,21 +105,26 @@ def paper_table(
         title or _title(board, scores),
         [Column(slug(head), head, place=NAMING), *heads],
         lines,
-        notes,
+        said,
         context=dict(PRIVATE_DATA_CONTEXT) if board.private else {},
     )
 
 
-def _interval_note(fits: int) -> str:
-    if fits > 1:
-        return f"Mean ± half the 95% t-interval over {fits} fits."
-    return "One fit each, so there is no interval."
+def _unit_notes(board: Board) -> list[str]:
+    """Name the datasets on which ε protects more than one record."""
+    people = dict.fromkeys(
+        (place.dataset, row.comparison_group[1])
+        for entry in board.entries
+        for place, row in board.rows_of(entry)
+        if row.comparison_group and row.comparison_group[1] != RECORD
+    )
+    return [f"On {dataset}, ε is for each person ({unit})." for dataset, unit in people]
 
 
 def _mark_best(
     board: Board, columns: Sequence[tuple[DatasetBudget, Score]], means: Sequence[Sequence[Mean]]
 ) -> None:
-    """Mark the best means of each column, among the rows that are comparable."""
+    """Mark the best mean of each column, among the rows that are comparable."""
     for index, (place, score) in enumerate(columns):
         rivals = [
             (entry.rows[place].comparison_group, line[index])
@@ -79,23 +142,35 @@ def _caveat_notes(
     for entry, line in zip(board.entries, means, strict=True):
         if shared := _annotate(entry, places, line, n):
             names_by_caveat[shared].append(entry.name)
-    notes = []
+    said = []
     for caveat, names in names_by_caveat.items():
         whom = "All rows" if len(names) == len(board.entries) else ", ".join(names)
-        notes.append(f"{whom}: {caveat}.")
-    return notes
+        said.append(f"{whom}: {caveat}.")
+    return said
 
 
 def _annotate(entry: Entry, places: Sequence[DatasetBudget], means: Sequence[Mean], n: int) -> str:
     """Give each figure a note of what sets it apart. Returns what holds for them all."""
-    found = [(m, labels.caveats(entry.rows[p])) for p, m in zip(places, means, strict=True) if m.n]
+    found = [(m, _caveats(entry.rows[p], p)) for p, m in zip(places, means, strict=True) if m.n]
     shared = [word for _, words in found[:1] for word in words if all(word in w for _, w in found)]
     for mean, words in found:
-        notes = [word for word in words if word not in shared]
-        if mean.n != n:
-            notes.insert(0, f"{mean.n} fits" if mean.n > 1 else "1 fit")
-        mean.note = ", ".join(notes)
+        own = [word for word in words if word not in shared]
+        if mean.n not in (1, n):
+            own.insert(0, f"{mean.n} fits")
+        mean.note = ", ".join(own)
     return ", ".join(shared)
+
+
+def _caveats(row: Row, place: DatasetBudget) -> list[str]:
+    """Return a row's caveats, starting with a privacy that is not that of its column."""
+    budget = row.variant.budget
+    privacy = []
+    if math.isfinite(place.budget.eps):
+        if row.variant.guarantee == "non_private":
+            privacy.append("not private")
+        elif budget.delta != place.budget.delta:
+            privacy.append(f"δ = {spelled(budget.delta)}")
+    return privacy + labels.caveats(row)
 
 
 def _column(place: DatasetBudget, score: Score, several: bool, taken: Counter[str]) -> Column:
@@ -113,4 +188,4 @@ def _title(board: Board, scores: Sequence[Score]) -> str:
     accuracies = [s for s in scores if s.title.endswith("accuracy (%)")]
     titles = ["Accuracy (%)"] if len(accuracies) > 1 else [s.title for s in accuracies]
     titles += [s.title for s in scores if s not in accuracies]
-    return f"{', '.join(titles)} on {' and '.join(board.datasets)}"
+    return f"{', '.join(titles)} on {labels.join_words(board.datasets, 'and')}"

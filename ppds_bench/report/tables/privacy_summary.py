@@ -7,44 +7,53 @@ from typing import NamedTuple
 
 from ppds_bench.core import Json, registry
 from ppds_bench.core.facts import RECORD
-from ppds_bench.report import display_names, labels
+from ppds_bench.report import labels
 from ppds_bench.report.rows import Row
 from ppds_bench.report.runs import Extractor, spelled
 from ppds_bench.report.sections import PRIVATE_DATA_CONTEXT, Section
-from ppds_bench.report.tables import evidence
+from ppds_bench.report.tables import audits, evidence
 from ppds_bench.report.tables.table import NAMING, Column, Line, LineFilters, Table
 from ppds_bench.store.run_table import bound_text, epsilon_text
 
 _MOST = 4
 """Sentences in a cell. The worst findings come first, and each section's table has them all."""
 _VERDICTS = ("violated", "not refuted", "inconclusive")
+_ATTACKS = (
+    "Each membership attack may wrongly accuse 1% of the records that were not trained on, so "
+    "guessing would find 1% of those that were. The strongest attack is shown, which flatters it "
+    "a little. A weak attack is no proof of privacy: only the promise is."
+)
 _Placed = tuple[Section, Row]
 
 
 class _Listed(NamedTuple):
     """What has a line of its own."""
 
+    name: str
     method: str
     outside: bool
-    separating: tuple[str, ...]
 
 
 def _audited(audit: Json) -> _Listed:
-    return _Listed(audit["method"], False, tuple(evidence.separating_marks(audit)))
+    return _Listed(audits.printed_name(audit), audit["method"], False)
 
 
-def privacy_summary_table(sections: Sequence[Section], audits: Sequence[Json]) -> Table:
+def privacy_summary_table(sections: Sequence[Section], every_audit: Sequence[Json]) -> Table:
     """Return the table that says in words how private each method is."""
     methods: dict[_Listed, list[_Placed]] = defaultdict(list)
     for section in sections:
         for row in section.rows:
             if row.runs:
                 variant = row.variant
-                listed = _Listed(variant.method, variant.outside, tuple(variant.separating))
-                methods[listed].append((section, row))
-        for audit in section.audits:
+                methods[_Listed(variant.printed, variant.method, variant.outside)] += [
+                    (section, row)
+                ]
+    filed = {audit["id"] for section in sections for audit in section.audits}
+    for audit in every_audit:
+        if audit["id"] in filed:
             methods.setdefault(_audited(audit), [])
-    lines = [_method_line(listed, placed, audits) for listed, placed in methods.items()]
+    lines = [_method_line(listed, placed, every_audit) for listed, placed in methods.items()]
+    attacked = any(evidence.strongest(row) for section in sections for row in section.rows)
     return Table(
         "assurance",
         "How private is each method?",
@@ -56,43 +65,33 @@ def privacy_summary_table(sections: Sequence[Section], audits: Sequence[Json]) -
             Column("attacks", "What the attacks achieved"),
         ],
         sorted(lines, key=lambda line: not line.alarming),
-        [
-            "Each attack may wrongly accuse 1% of the records that were not trained on, so "
-            "guessing would find 1% of those that were. The strongest attack is shown, which "
-            "flatters it a little. A weak attack is no proof of privacy: only the promise is.",
-        ],
+        [_ATTACKS] if attacked else [],
         "none",
         dict(PRIVATE_DATA_CONTEXT) if any(section.dataset.private for section in sections) else {},
     )
 
 
-def _method_line(listed: _Listed, placed: Sequence[_Placed], all_audits: Sequence[Json]) -> Line:
-    method, outside, separating = listed
+def _method_line(listed: _Listed, placed: Sequence[_Placed], every_audit: Sequence[Json]) -> Line:
+    name, method, outside = listed
     rows = [row for _, row in placed]
-    audits = _audits_of(listed, rows, all_audits)
-    name = method if outside else display_names.display_name("method", method)
-    name = " with ".join([name, *separating])
-    kinds = {row.variant.guarantee for row in rows} or {audit["guarantee"] for audit in audits}
+    named = [audit for audit in every_audit if _audited(audit) == listed]
+    found = {a["id"]: a for row in rows for a in audits.of_version(row, named)}
+    own = list(found.values()) if rows else named
+    if own:
+        audited = _audits(own)
+    elif outside:
+        audited = "Samples from other code cannot be audited."
+    elif any(audits.of_method(row, named) for row in rows):
+        audited = "Audited only in another version."
+    else:
+        audited = "Not audited."
+    kinds = {row.variant.guarantee for row in rows} or {audit["guarantee"] for audit in own}
     datasets = dict.fromkeys(section.label for section, _ in placed)
     return Line(
-        [name, method, _promise(rows), _audits(audits, outside), _attacks(placed, outside)],
+        [name, method, _promise(rows), audited, _attacks(placed, outside)],
         about=LineFilters([name], (), list(datasets)),
-        alarming=evidence.any_violated(audits) or "none" in kinds,
+        alarming=bool(audits.violations(own)) or "none" in kinds,
     )
-
-
-def _audits_of(listed: _Listed, rows: Sequence[Row], audits: Sequence[Json]) -> list[Json]:
-    """Return the audits of the method's versions in `rows`, or of any version if there are none.
-
-    An audit reads no real data, so it holds for a method on every dataset.
-    """
-    versions = {row.variant.settings["method version"] for row in rows}
-    return [
-        audit
-        for audit in audits
-        if _audited(audit) == listed
-        and (not rows or spelled(audit["inputs"]["method"]["version"]) in versions)
-    ]
 
 
 def _listed(texts: Iterable[str]) -> str:
@@ -160,19 +159,17 @@ def _cut(sentences: Sequence[str]) -> str:
     return text
 
 
-def _audits(audits: Sequence[Json], outside: bool) -> str:
+def _audits(own: Sequence[Json]) -> str:
     """Say what the audits found at each claimed ε, the worst verdict first."""
-    if not audits:
-        return "Samples from other code cannot be audited." if outside else "Not audited."
     by_claim = defaultdict(list)
-    for audit in audits:
-        by_claim[float(f"{evidence.claimed_epsilon(audit):.3g}")].append(audit)
+    for audit in own:
+        by_claim[float(f"{audits.claimed_epsilon(audit):.3g}")].append(audit)
     found = []
     for claim, alike in sorted(by_claim.items()):
-        violated = [audit for audit in alike if evidence.verdict(audit) == "violated"]
-        audit = evidence.most_confident_audit(violated or alike)
+        violated = audits.violations(alike)
+        audit = audits.most_confident(violated or alike)
         proved = bound_text(audit["epsilon_lower"])
-        verdict = evidence.verdict(audit)
+        verdict = audits.verdict(audit)
         sentence = {
             "violated": f"Violated: ε = {claim:g} is false, since ε is at least {proved}",
             "not refuted": f"ε = {claim:g} was not refuted: the audit proved only ε ≥ {proved}",

@@ -31,6 +31,8 @@ class Column(NamedTuple):
     unit: str = ""
     group: str = ""
     """A heading that it shares with its neighbours."""
+    in_latex: bool = True
+    """False for long text that another table has, and that would make this one many pages."""
 
 
 class LineFilters(NamedTuple):
@@ -44,7 +46,7 @@ class LineFilters(NamedTuple):
 class Line(NamedTuple):
     cells: Sequence[Content]
     n: int = 0
-    """A mean over another number of fits says so."""
+    """A mean over another number of fits says so, unless this is 0."""
     shown: bool = True
     about: LineFilters = LineFilters()
     group: str = ""
@@ -82,6 +84,8 @@ class Table:
     """Starts each row of the CSV file, so that files can be joined."""
     width: float | None = None
     """In TeX's points, if the user has given the most that it may take."""
+    latex_caption: str | None = None
+    """LaTeX that the user wrote on purpose, which stands for the title in that format."""
 
     @cached_property
     def _order(self) -> list[int]:
@@ -160,22 +164,25 @@ def _shown(cell: Content, column: Column, line: Line, letters: dict[str, str]) -
         rough = ".0f" if half >= 10 else ".2g"
         spread = figure_text(scale * half, rough if style.endswith("g") else style)
     mark = letters.get(cell.note, "")
-    if not mark and cell.n != line.n:
+    if not mark and line.n and cell.n != line.n:
         mark = f"n={cell.n}"
     return FormattedCell(
         figure_text(scale * cell.value, style) + unit, cell.value, spread, mark, cell.best
     )
 
 
-def lead_columns(*, budget: bool) -> list[Column]:
-    """The columns that say which row a line is about: those of `Row.lead`."""
+def lead_columns(*, budget: bool, ranked: bool = True) -> list[Column]:
+    """The columns that say which row a line is about: those of `Row.lead`.
+
+    In LaTeX, only the tables that rank or compare the rows repeat their settings.
+    """
     return [
         Column("scenario", ""),
         *(Column(key, "", "number") for key in ("eps", "delta", "fraction")),
         Column("", "Method", place=NAMING),
         Column("", "Budget" if budget else "", place=NAMING),
         Column("method", ""),
-        Column("setting", "Setting", place=LAST),
+        Column("setting", "Setting", place=LAST, in_latex=ranked),
         Column("guarantee", "Guarantee", place=LEADING),
     ]
 

@@ -8,7 +8,7 @@ from ppds_bench.report import display_names
 from ppds_bench.report.runs import spelled
 from ppds_bench.report.sections import Section
 from ppds_bench.report.stats import Mean
-from ppds_bench.report.tables import accuracy
+from ppds_bench.report.tables import accuracy, notes
 from ppds_bench.report.tables.table import (
     NAMING,
     Column,
@@ -43,7 +43,7 @@ def settings_tried(section: Section) -> Iterator[Table]:
             f"{section.slug}-{name}-settings",
             f"Settings tried, {title}",
             [
-                *lead_columns(budget=not scenario),
+                *lead_columns(budget=not scenario, ranked=False),
                 Column("sweep", ""),
                 Column("trial", "Trial", "number", "d", NAMING, lower=True),
                 Column("changes", "Changes"),
@@ -59,7 +59,9 @@ def settings_tried(section: Section) -> Iterator[Table]:
             lines,
             [
                 section.dataset.layout.selection_note,
-                "The winner, in bold, has the highest score. σ is the smallest noise multiplier.",
+                "Bold marks the setting that the sweep chose, by one fit of each, and no tested "
+                "lead. σ is the smallest noise multiplier.",
+                *notes.of_budgets(row.variant.budget for row, _ in sweeps),
             ],
             "within groups",
         )
@@ -123,7 +125,7 @@ def problems(section: Section) -> Table:
             for (what, why, log), seeds in found.items()
         ]
     columns = [
-        *lead_columns(budget=True),
+        *lead_columns(budget=True, ranked=False),
         Column("what", "What"),
         Column("times", "Times", "number", "d", lower=True),
         Column("seeds", "Seeds"),
