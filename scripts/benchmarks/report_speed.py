@@ -12,8 +12,11 @@ import sys
 import tempfile
 from pathlib import Path
 
+from ppds_bench.core import Json
 from ppds_bench.report.display_names import BUILT_IN, CLASSIFIERS
 from ppds_bench.store import checksums
+from ppds_bench.store.folder import parse
+from ppds_bench.store.formats import RUNS
 
 RECORDS = 10_000
 BUDGETS = {"eps10": (10, 1), "eps1": (1, 1), "eps0.2": (0.2, 1), "half": (10, 0.5), None: (3, 1)}
@@ -22,8 +25,9 @@ CASES = [(distinct, share) for share in (0, 0.1, 1) for distinct in (False, True
 
 
 def fill(store: Path, model: Path, distinct: bool, share: float) -> None:
-    record, draw = json.loads((model / "record.json").read_bytes()), random.Random(0)
-    del record["seal"]
+    """Write the records into `store`, in today's format whatever that of the run `model`."""
+    record: Json = dict(parse(RUNS, (model / "record.json").read_bytes(), model)[0])
+    draw = random.Random(0)
     settings, every = record["settings"], record["metric_details"]
     pictures = [Path(shutil.copy(path, store)) for path in model.glob("*.png")]
     for i in range(RECORDS):
