@@ -12,7 +12,7 @@ The other formats are these:
 
 - `work/*/checkpoint.pt` has format 2, and opens in `torch.load` with `weights_only`.
 - An export's `export.json` has format 6.
-- A schema file has format 4, a saved winner 3, and an experiment file 2. All are YAML.
+- A schema file has format 4, and a saved winner and an experiment file have 3. All are YAML.
 - The output of `ppds analyse --json`, a report's `.ppds-report.json`, an experiment's
   `.ppds-experiment-NAME.json` and the measurements in the repository's `results` have format 1.
 
