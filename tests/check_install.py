@@ -76,6 +76,8 @@ def installed_dependencies():
         needed = Requirement(line)
         if line not in seen and (not needed.marker or needed.marker.evaluate({"extra": extra})):
             seen[line] = found = importlib.metadata.distribution(needed.name)
+            if not needed.specifier.contains(found.version, prereleases=True):
+                sys.exit(f"Install {line} first, or pip would replace it through the links.")
             waiting += [(its, e) for its in found.requires or () for e in ("", *needed.extras)]
     return seen.values()
 
