@@ -10,7 +10,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
-import hydra
 from omegaconf import OmegaConf
 
 from ppds_bench.config import authors, datasets, defaults, plugins, tuned
@@ -268,6 +267,8 @@ def _compose(chosen: dict[str, str]) -> Json:
 @functools.cache
 def _composed(*overrides: str) -> Json:
     """Hydra is slow, and an experiment asks for the same built-in files hundreds of times."""
+    import hydra
+
     with hydra.initialize_config_dir(str(CONFIGS), version_base="1.3"):
         return cast(Json, OmegaConf.to_container(hydra.compose("config", list(overrides))))
 

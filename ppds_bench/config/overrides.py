@@ -3,16 +3,16 @@
 import json
 from collections.abc import Sequence
 from dataclasses import fields
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import yaml
-from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override
-from hydra.errors import HydraException
 
 from ppds_bench.core import UsageError, registry
 from ppds_bench.core.interfaces.kind import built_in_kind
+
+if TYPE_CHECKING:
+    from hydra.core.override_parser.types import Override
 
 _TEXT, _TEXTS = str | None, tuple[str, ...] | None
 _EXECUTOR = dict.fromkeys(
@@ -59,7 +59,11 @@ def _unreadable(key: str, text: str) -> UsageError:
     return UsageError(f"Cannot read {key}={text}. Check its brackets and quotes.")
 
 
-def parsed_override(key: str, text: str) -> Override:
+def parsed_override(key: str, text: str) -> "Override":
+    # Hydra is imported late, since the commands that work on an export parse no setting.
+    from hydra.core.override_parser.overrides_parser import OverridesParser
+    from hydra.errors import HydraException
+
     try:
         return OverridesParser.create().parse_override(f"value={text}")
     except HydraException:

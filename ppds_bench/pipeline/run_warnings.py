@@ -29,8 +29,10 @@ def before(config: RunConfig, paths: Paths) -> list[str]:
     data = paths.user_data(config)
     found = config.kind.reader.warnings(data, dataset.facts, dataset.has_learnt_facts)
     if not (config.method.real_data or config.method.outside):
-        measured = config.method.build().measures_analyses
-        found += config.kind.analyses.warnings(config.schema, measured)
+        analyses = config.kind.analyses
+        # Building the method may import PyTorch, which would double the time of a repeated run.
+        measured = bool(analyses.models(config.schema)) and config.method.build().measures_analyses
+        found += analyses.warnings(config.schema, measured)
     if (
         config.dataset.private
         and math.isfinite(config.eps)

@@ -88,7 +88,7 @@ def _outline(path: Path) -> _Outline:
     numbered = enumerate(lines(path), 1)
     header, people = _header(path, numbered)
     chromosomes, content, wanted = set(), 0, FIXED_COLUMNS + len(people)
-    by_name, has_flag = np.argsort(people).tolist(), False
+    by_name, has_flag = np.argsort(people), False
     for number, line in numbered:
         if not (line := line.rstrip()):
             continue
@@ -103,9 +103,8 @@ def _outline(path: Path) -> _Outline:
         chromosomes.add(chromosome.decode("utf-8", "replace"))
         is_flagged = b"PR" in notes.split(b";")
         has_flag |= is_flagged
-        genotypes = _AFTER_GENOTYPE.sub(b"", calls).split(b"\t")
         site = [chromosome.removeprefix(b"chr"), position, reference, others, b"PR" * is_flagged]
-        hashed = hashlib.sha256(b" ".join(site + [genotypes[place] for place in by_name]))
+        hashed = hashlib.sha256(b" ".join([*site, _genotypes_in_order(calls, by_name)]))
         content += int.from_bytes(hashed.digest())
     listed = re.findall(r"##contig=<ID=([^,>]+)", header)
     unlisted = {f"##contig=<ID={chromosome}>" for chromosome in chromosomes.difference(listed)}
@@ -113,6 +112,19 @@ def _outline(path: Path) -> _Outline:
     if has_flag and not lists_flag:
         unlisted.add('##INFO=<ID=PR,Number=0,Type=Flag,Description="Provisional">')
     return _Outline(people, unlisted, has_flag or lists_flag, f"{content % 2**128:032x}")
+
+
+def _genotypes_in_order(calls: bytes, order: Ints) -> bytes:
+    """The genotypes of a line's columns of calls, in this order and parted by spaces."""
+    if b":" in calls:
+        calls = _AFTER_GENOTYPE.sub(b"", calls)
+    calls += b"\t"
+    width = len(calls) // len(order)
+    if len(calls) == width * len(order) and calls[width - 1 :: width] == b"\t" * len(order):
+        # All are equally long, as in most files, so the line need not be split.
+        return np.frombuffer(calls, f"V{width}")[order].tobytes()[:-1].replace(b"\t", b" ")
+    genotypes = calls.split(b"\t")
+    return b" ".join([genotypes[place] for place in order.tolist()])
 
 
 def _header(path: Path, numbered: Iterator[tuple[int, bytes]]) -> tuple[str, list[str]]:

@@ -9,7 +9,6 @@ from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
-from scipy.special import ndtri
 
 from ppds_bench.core.arrays import ABSENT, Floats, Ints
 from ppds_bench.kinds.linked import traces
@@ -150,6 +149,8 @@ class Child:
 
     def scores(self, values: Floats) -> Floats:
         """Each row's measurements as normal scores within its series, in eighths, or NaN."""
+        from scipy.special import ndtri  # Every command imports this module, for its settings.
+
         table, series = self.table, self.table.series_of(values)
         scores = np.empty((len(values), len(self.scales.histograms)))
         for k, place in enumerate(measurements(table)):

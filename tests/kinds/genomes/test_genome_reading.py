@@ -258,3 +258,21 @@ def test_families_that_are_missing_or_spelt_in_two_ways_are_refused(tmp_path, fa
 def test_an_indel_that_could_lie_further_left_is_known():
     names = "1:5:A:AA", "1:5:T:TA", "1:5:A:G", "1:1:A:CA"
     assert list(map(sites.is_left_aligned, names)) == [False, True, True, True]
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        ["0|1", "1/1", "./."],
+        ["0", "1"],
+        ["0", "0/1", "0/1/1"],
+        ["0|1:35", "1|1:7", "0|0"],
+        ["", "."],
+    ],
+)
+def test_the_digest_has_the_genotypes_that_splitting_a_line_gives(spellings):
+    random = np.random.default_rng(0)
+    for people in [1, 2, 3, 4] * 30:
+        calls, order = random.choice(spellings, people), random.permutation(people)
+        plain = " ".join(call.partition(":")[0] for call in calls[order])
+        assert vcf._genotypes_in_order("\t".join(calls).encode(), order) == plain.encode()
