@@ -139,7 +139,11 @@ def summary(section: Section) -> Table:
     said += notes.of_rows(rows, lines)
     if "others" in used:
         said.append("The other eleven are averaged in repeats that have them all.")
-    if missing := [name for name in SCENARIOS if name not in section.scenarios]:
+    run = {
+        *section.scenarios,
+        *("non_private" for row in rows if math.isinf(row.variant.budget.eps)),
+    }
+    if missing := [name for name in SCENARIOS if name not in run]:
         said.append(f"Of the SoK's scenarios, all at δ = 1e-05, not run: {', '.join(missing)}.")
     tried = {row.variant.series for row in rows}
     if missing := [method for method in SOK_METHODS if (method, False) not in tried]:

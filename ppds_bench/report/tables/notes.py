@@ -29,7 +29,7 @@ def of_means(lines: Iterable[Line], fits: int | str = "n") -> list[str]:
         if 1 in counts:
             notes.append("A figure without an interval is of one fit.")
     if any(mean.value is None and not mean.failed for mean in means):
-        notes.append("A dash was not measured.")
+        notes.append("A dash is a value that was not measured.")
     if any(mean.best for mean in means):
         notes.append(f"Bold: for each budget, {BOLD_RULE}")
     return notes
@@ -85,9 +85,10 @@ def of_reproduction(rows: Iterable[Row]) -> str:
     elif differing == len(reasons):
         which = "None of our rows is a reproduction"
     else:
-        which = f"{differing} of our {len(reasons)} rows are no reproduction"
+        verb = "is" if differing == 1 else "are"
+        which = f"{differing} of our {len(reasons)} rows {verb} no reproduction"
     ways = labels.join_words(list(dict.fromkeys(way for ways in reasons for way in ways)), "and")
-    return f"{which}, so a difference does not refute a published figure. Ours differ in {ways}."
+    return f"{which}, so a gap does not refute a published figure. What differs: {ways}."
 
 
 def _differences(row: Row) -> list[str]:

@@ -38,7 +38,7 @@ def overview_tables(
             board = joined(board for _, board in part)
             table = paper_table(unique(name, taken), board, [score_named(score, board.rows)])
             table.title += f", profile {profile}"
-            table.notes[:0] = [note for section, _ in part for note in _budgets_left_out(section)]
+            table.notes[:0] = [note for placed in part for note in _budgets_left_out(*placed)]
             yield table
 
 
@@ -65,8 +65,8 @@ def _across_a_page(group: Sequence[_Placed]) -> list[list[_Placed]]:
     return parts
 
 
-def _budgets_left_out(section: Section) -> list[str]:
-    more = len({row.variant.budget for row in section.rows}) - len(section.grid_budgets)
+def _budgets_left_out(section: Section, board: Board) -> list[str]:
+    more = len({row.variant.budget for row in section.rows}) - len(board.places)
     budgets = "budget" if more == 1 else "budgets"
     return [f"The summary of {section.label} has {more} more {budgets}."] if more else []
 
