@@ -12,8 +12,11 @@ from scipy import stats
 
 from ppds_bench.kinds.images.facts import usual_samples
 from ppds_bench.report import display_names, document, reading
-from ppds_bench.report.runs import BudgetAndFraction, DataName, Variant
+from ppds_bench.report.leaderboard import Board, DatasetBudget, Entry, score_named
+from ppds_bench.report.rows import rows_of
+from ppds_bench.report.runs import BudgetAndFraction, DataName, Variant, run_of
 from ppds_bench.report.stats import kendall_tau, mark_best, mean_of
+from ppds_bench.report.tables.paper import paper_table
 
 
 @pytest.fixture(autouse=True)
@@ -699,3 +702,39 @@ def test_a_baseline_is_named_for_its_kind_of_data(kind, name):
         Variant(DataName("d", kind_name=kind), budget, "independent", False, "dp", {}).printed
         == name
     )
+
+
+def leaderboard(entries):
+    """A board with one column for each dataset, from each method's lists of records."""
+    board = Board([], [])
+    for name, cells in entries.items():
+        rows = [rows_of([run_of(r, committed=False) for r in cell], [])[0] for cell in cells]
+        board.places = board.places or [
+            DatasetBudget(r.variant.dataset.name, r.variant.budget) for r in rows
+        ]
+        board.entries.append(Entry(name, dict(zip(board.places, rows, strict=True))))
+    return board
+
+
+def test_a_papers_table_shows_a_metric_in_each_datasets_own_feature_space():
+    other = value(20.0, extractor=LENET | {"recipe": "r2"})
+    cells = [
+        [run(metrics={"frechet": value(10.0)})],
+        [run(dataset="cifar10", metrics={"frechet": other})],
+    ]
+    board = leaderboard({"Ours": cells})
+    table = paper_table("t", board, [score_named("frechet", board.rows)])
+    assert [cell.text for cell in table.body[0]] == ["Ours", "10.0", "20.0"]
+
+
+def test_a_row_with_another_delta_than_its_column_is_not_ranked():
+    board = leaderboard(
+        {
+            "Strict": [repeats("dp_gmm", [0.90, 0.91], scenario=None, eps=1.0, delta=1e-6)],
+            "Second": [repeats("dp_merf", [0.70, 0.71])],
+            "Third": [repeats("dpgan", [0.20, 0.21])],
+        }
+    )
+    table = paper_table("t", board, [score_named("cnn", board.rows)])
+    assert not any(cell.bold for line in table.body for cell in line)
+    assert "Second, Third: δ = 1e-05, so not ranked." in table.notes

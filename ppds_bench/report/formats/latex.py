@@ -173,7 +173,7 @@ def _kept_columns(table: Table) -> tuple[list[int], list[str]]:
         if index < table.naming:
             kept.append(index)
         elif not column.in_latex:
-            notes[column.key] = f"The summary and the CSV file have each row's {column.key}."
+            notes[column.key] = f"The CSV file has each row's {column.key}."
         elif texts <= _EMPTY:
             notes["empty"] = "Columns without a value are left out."
         elif column.key == "guarantee":  # `_cells` puts it beside the name, to save width.

@@ -27,6 +27,8 @@ from ppds_bench.report.tables.table import (
     line_of,
 )
 
+_MOST_NOTED = 60
+"""In LaTeX, a table of more metrics than this leaves out their notes, which double its length."""
 _REAL = "Real against real: the same metric, with other real data as the samples."
 
 
@@ -235,7 +237,7 @@ def metric_tables(section: Section) -> Iterator[Table]:
                     Column("value", "Value", "mean", ".4g"),
                     Column("real_against_real", "Real against real", "number", ".4g"),
                     Column("better", "Better"),
-                    Column("note", "Note"),
+                    Column("note", "Note", in_latex=len(listed) <= _MOST_NOTED),
                 ],
                 listed,
                 [*notes.of_rows(rows, listed), _REAL],

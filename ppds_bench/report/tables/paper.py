@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import product
+from dataclasses import replace
 
 from ppds_bench.core.facts import RECORD
 from ppds_bench.report import labels
@@ -29,12 +29,13 @@ def overview_tables(
     alike = defaultdict(list)
     for section, board in zip(sections, boards, strict=True):
         if any(section.headline.of(row).n for row in board.rows):
-            key = section.profile, section.headline.key, section.dataset.private
-            alike[key].append((section, _measured(board, section.headline)))
-    for (profile, score, private), group in alike.items():
+            headline = section.headline
+            key = section.profile, headline.key, headline.label, section.dataset.private
+            alike[key].append((section, _measured(board, headline)))
+    for (profile, score, _, private), group in alike.items():
         stem = f"{'paper-own-data' if private else 'paper'}-{slug(profile)}-{slug(score)}"
-        for number, part in enumerate(_across_a_page(group)):
-            name = f"{stem}-{slug(part[0][0].name)}" if number else stem
+        for part in _across_a_page(group):
+            name = f"{stem}-{slug(part[0][0].name)}" if taken[stem] else stem
             board = joined(board for _, board in part)
             table = paper_table(unique(name, taken), board, [score_named(score, board.rows)])
             table.title += f", profile {profile}"
@@ -81,7 +82,8 @@ def paper_table(
     ranked: bool = True,
 ) -> Table:
     """Return a leaderboard as a table, whose first column is headed `head`."""
-    columns = list(product(board.places, scores))
+    local = {name: [_on_dataset(score, board, name) for score in scores] for name in board.datasets}
+    columns = [(place, score) for place in board.places for score in local[place.dataset]]
     means = [[score.of(e.rows.get(place)) for place, score in columns] for e in board.entries]
     if ranked:
         _mark_best(board, columns, means)
@@ -110,6 +112,14 @@ def paper_table(
     )
 
 
+def _on_dataset(score: Score, board: Board, dataset: str) -> Score:
+    """Return a metric in the feature space of one dataset, since each may have its own."""
+    rows = [row for entry in board.entries for _, row in board.rows_of(entry, dataset)]
+    if score.space is None or (space := score_named(score.key, rows).space) is None:
+        return score
+    return replace(score, space=space)
+
+
 def _unit_notes(board: Board) -> list[str]:
     """Name the datasets on which ε protects more than one record."""
     people = dict.fromkeys(
@@ -129,7 +139,7 @@ def _mark_best(
         rivals = [
             (entry.rows[place].comparison_group, line[index])
             for entry, line in zip(board.entries, means, strict=True)
-            if place in entry.rows
+            if place in entry.rows and not _other_delta(entry.rows[place], place)
         ]
         mark_best_of_rivals(rivals, higher=score.higher)
 
@@ -163,14 +173,17 @@ def _annotate(entry: Entry, places: Sequence[DatasetBudget], means: Sequence[Mea
 
 def _caveats(row: Row, place: DatasetBudget) -> list[str]:
     """Return a row's caveats, starting with a privacy that is not that of its column."""
-    budget = row.variant.budget
     privacy = []
-    if math.isfinite(place.budget.eps):
-        if row.variant.guarantee == "non_private":
-            privacy.append("not private")
-        elif budget.delta != place.budget.delta:
-            privacy.append(f"δ = {spelled(budget.delta)}")
+    if math.isfinite(place.budget.eps) and row.variant.guarantee == "non_private":
+        privacy.append("not private")
+    elif _other_delta(row, place):
+        privacy.append(f"δ = {spelled(row.variant.budget.delta)}, so not ranked")
     return privacy + labels.caveats(row)
+
+
+def _other_delta(row: Row, place: DatasetBudget) -> bool:
+    """An experiment's column has the δ of its first row, which another row may not share."""
+    return math.isfinite(place.budget.eps) and row.variant.budget.delta != place.budget.delta
 
 
 def _column(place: DatasetBudget, score: Score, several: bool, taken: Counter[str]) -> Column:
