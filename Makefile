@@ -78,7 +78,7 @@ rerun: $(READY)  ## Run the committed CELLS= again from an empty store, and comp
 
 report: $(READY)  ## Rebuild results/report and the docs' tables from the committed records
 	@# Git ignores the page, report.tex and the figures, so after a pull old ones would be refused as edited.
-	rm -rf results/report/index.html results/report/report.tex results/report/figures
+	rm -rf $(addprefix results/report/,index.html sections pictures report.tex figures)
 	$(BIN)/python -m scripts.reproduction.ship_winners
 	$(BIN)/ppds report --store results/store --out results/report
 	$(BIN)/python -m scripts.docs.sample_sheets

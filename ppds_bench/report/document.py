@@ -49,6 +49,14 @@ KEY = {
         "that ships with ppds. older code: stored by an earlier version of ppds, and not run again "
         "since."
     ),
+    "Other marks": (
+        "A phrase such as conv generator: a departure from the authors' method. One after the word "
+        "with, as in GS-WGAN with closed-form critic, is so large that the variant has its own "
+        "rows and audits, and is not compared with published figures. really ε = …: the true cost "
+        "of the authors' noise. failed: no winner: a sweep without a result. not run: one of the "
+        "SoK's methods that this scenario lacks. ppds's own trees: the XGB column holds an "
+        "imitation of XGBoost, until the command is repeated."
+    ),
     "Intervals": (
         "Mean ± half the 95% t-interval over n independent fits. The redraws of a fit are averaged "
         "first, so one fit has no interval."

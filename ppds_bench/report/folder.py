@@ -17,12 +17,13 @@ MANIFEST = ".ppds-report.json"
 _OUR_NAME = re.compile(
     r"index\.html|report\.(md|tex)|references\.bib"
     r"|tables/[\w.-]+\.(csv|md|tex)|figures/[\w.-]+\.(pdf|png)"
+    r"|sections/[\w.-]+\.html|pictures/[\w.-]+\.(png|wav)"
 )
 
 
 def check(out: Path, *stores: Store) -> None:
     """Refuse an output folder that lies in a store or in an export."""
-    inside = (out, out / "tables", out / "figures")
+    inside = [out / name for name in (".", "tables", "figures", "sections", "pictures")]
     for place in stores:
         if any(p.resolve().is_relative_to(place.root.resolve()) for p in inside):
             raise UsageError(

@@ -12,6 +12,7 @@ from typing import Any
 from ppds_bench.core import Json, registry
 from ppds_bench.report import display_names, labels
 from ppds_bench.report.display_names import SOK_METHODS
+from ppds_bench.report.figures import looks
 from ppds_bench.report.leaderboard import Board, DatasetBudget, Entry, Score, score_named
 from ppds_bench.report.rows import Row, rows_of
 from ppds_bench.report.runs import BudgetAndFraction, DataName, RunResult, Variant
@@ -251,10 +252,11 @@ def without_duplicates(records: Sequence[Json]) -> list[Json]:
 
 def styles_of(sections: Sequence[Section]) -> dict[str, int]:
     """Number each method's plot style, by printed name. Built-in methods always keep theirs."""
-    rows = (row for section in sections for rows in section.grid.values() for row in rows.values())
+    grids = [[row for rows in s.grid.values() for row in rows.values()] for s in sections]
+    rows = sorted((row for grid in grids for row in grid), key=_method_order)
     names = [display_names.display_name("method", method) for method in display_names.BUILT_IN]
-    names += [row.variant.printed for row in sorted(rows, key=_method_order)]
-    return {name: number for number, name in enumerate(dict.fromkeys(names))}
+    together = [{row.variant.printed for row in grid if not row.variant.baseline} for grid in grids]
+    return looks.numbered([*names, *(row.variant.printed for row in rows)], together)
 
 
 def _method_order(row: Row) -> tuple[Any, ...]:

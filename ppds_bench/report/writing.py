@@ -65,7 +65,7 @@ def report(store: Store, out: Path, *, with_committed: bool = True) -> Report:
                 or f"There are no results in {store.root}. "
                 "Make some with ppds run or ppds sweep, or name another folder with --store."
             )
-        files = _text_files(whole, read)
+        files = _files(whole, read)
     for chapter in whole.chapters:
         for figure in chapter.figures:
             files |= figure.files
@@ -80,14 +80,14 @@ def report(store: Store, out: Path, *, with_committed: bool = True) -> Report:
     return Report(out, list(files), sections, user.jobs, warnings)
 
 
-def _text_files(whole: document.Document, read: pictures.ReadPicture) -> dict[str, bytes]:
+def _files(whole: document.Document, read: pictures.ReadPicture) -> dict[str, bytes]:
     """Return the content of every file but the figures, by its path."""
     layouts = {table.name: latex.layout_of(table) for table in whole.tables}
     texts = text_files(whole, layouts)
-    texts = {"index.html": page.as_html(whole, layouts, read), **texts}
     rows = (row for chapter in whole.chapters for row in chapter.section.rows)
     texts[citations.FILE] = citations.as_bibtex(rows)
-    return {name: text.encode() for name, text in texts.items()}
+    encoded = {name: text.encode() for name, text in texts.items()}
+    return page.page_files(whole, layouts, read) | encoded
 
 
 def _same_seed_warnings(sections: Sequence[Section]) -> list[str]:
@@ -117,4 +117,6 @@ def _garbage_collector_off() -> Iterator[None]:
     try:
         yield
     finally:
+        gc.freeze()  # Counts them as old, or the next collection would search them all.
+        gc.unfreeze()
         gc.enable()

@@ -1,6 +1,6 @@
 """The figures: what is plotted where, and that the files suit a paper."""
 
-import base64
+import itertools
 import shutil
 import subprocess
 
@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 from report_records import NAMES, run, save, value
 from scipy import stats
+from skimage.color import deltaE_ciede2000, rgb2lab
 
 from ppds_bench.report import reading
-from ppds_bench.report.figures import canvas, for_sections
+from ppds_bench.report.figures import canvas, for_sections, looks
 
 CURVE = {"fpr": [0.001, 0.01, 0.03, 0.1, 1], "tpr": [0.004, 0.02, 0.05, 0.2, 1]}
 ATTACKS = {
@@ -88,7 +89,8 @@ def test_names_stay_text_inside_figures_whose_fonts_are_embedded(drawn, tmp_path
         path = tmp_path / "out" / "figures" / f"mnist-fast-{kind}.pdf"
         fonts = subprocess.check_output(["pdffonts", path], text=True).splitlines()[2:]
         assert fonts and all("TrueType" in font and font.split()[-5] == "yes" for font in fonts)
-        assert base64.b64encode(path.with_suffix(".png").read_bytes()).decode() in page
+        assert f'id="figure/{path.stem}"' in page
+    assert "&lt;b&gt; (ε claimed)</text>" in page and "<img src=x" not in page
     path = path.with_name("mnist-fast-epsilon.pdf")
     text = subprocess.check_output(["pdftotext", path, "-"], text=True)
     for words in ("DP-MERF", "<b> (ε claimed)", "_50%_a&b $x$", "=1+1", "[U+4E2D]"):
@@ -96,9 +98,47 @@ def test_names_stay_text_inside_figures_whose_fonts_are_embedded(drawn, tmp_path
     assert len(subprocess.check_output(["pdfimages", "-list", path]).splitlines()) == 2
 
 
-def test_series_differ_without_their_colours():
-    looks = [canvas.style(number) for number in range(canvas.MAX_SERIES)]
-    assert len({(look["marker"], look["linestyle"]) for look in looks}) == canvas.MAX_SERIES
+def test_series_differ_in_colour_and_also_without_it():
+    styles = [looks.style(number) for number in range(looks.MAX_SERIES)]
+    assert len({(look["marker"], look["linestyle"]) for look in styles}) == looks.MAX_SERIES
+    for pair in itertools.combinations(styles, 2):
+        colours = rgb2lab(np.array([mpl.colors.to_rgb(look["color"]) for look in pair]))
+        assert deltaE_ciede2000(*colours) > (30 if pair[0]["marker"] == pair[1]["marker"] else 15)
+
+
+def legend_of(figure):
+    [legend] = figure.legends
+    return {
+        " ".join(text.get_text().split()): (line.get_color(), line.get_marker())
+        for text, line in zip(legend.texts, legend.get_lines(), strict=True)
+    }
+
+
+def test_a_method_has_a_colour_to_itself_and_keeps_it_between_figures(drawn):
+    # Drawn first, these push the numbers of MNIST's methods round to those of the built-in two.
+    others = [run(f"a{number}", dataset="another") for number in range(3)]
+    methods = ["dp_gmm", "dp_merf", *(f"m{number:02}" for number in range(10))]
+    figures = drawn(*others, *(run(m, metrics=ATTACKS if m > "m04" else {}) for m in methods))
+    curves, marks, attacks = (legend_of(figures[kind]) for kind in ("epsilon", "time", "roc"))
+    assert len({colour for colour, _ in curves.values()}) == len(methods)
+    assert curves == marks and all(attacks[name] == curves[name] for name in methods[7:])
+
+
+def test_a_full_figure_names_those_that_it_leaves_out(drawn, tmp_path):
+    figures = drawn(*(run(f"m{number:02}") for number in range(looks.MAX_SERIES + 2)))
+    assert len({colour for colour, _ in legend_of(figures["epsilon"]).values()}) == looks.MAX_SERIES
+    assert "Left out: m24, m25." in (tmp_path / "out" / "index.html").read_text("utf-8")
+
+
+def test_a_curve_keeps_to_one_delta_and_says_which(drawn, tmp_path):
+    strict = [run(scenario=None, eps=eps, delta=1e-6) for eps in (1.0, 9.0, 10.0)]
+    free = run(scenario="non_private", guarantee="non_private")
+    axes = drawn(*strict, run("dpgan", scenario=None, eps=10.0, delta=1e-6), run(), free)[
+        "epsilon"
+    ].axes[0]
+    assert axes.get_xlabel() == "ε, at δ = 1e-06"
+    assert [label.get_text() for label in axes.get_xticklabels()] == ["1", "10", "∞"]
+    assert "Not plotted: ε = 1." in (tmp_path / "out" / "index.html").read_text("utf-8")
 
 
 def test_samples_that_may_copy_private_records_are_left_out(drawn):

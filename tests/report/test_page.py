@@ -1,140 +1,350 @@
-"""The page in a real browser, at a desktop's width and at a phone's."""
+"""The page in Chromium and in Firefox, opened from its folder.
 
+There are three reports: of the committed results, whose sections have pages of their own; of fits
+on a private table; and of planted records with awkward names.
+"""
+
+import base64
 import csv
 import io
 import shutil
+import subprocess
+import threading
 import wave
+from collections import defaultdict
+from functools import partial
+from html.parser import HTMLParser
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
 
 import pytest
+from browsers import BROWSERS, DESKTOP, PHONE, Browser
 from command_line import RUNNER
+from own_tables import as_csv, stays
 from report_records import NAMES, awkward, compiled, run, save, value
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.common.print_page_options import PrintOptions
 
 from ppds_bench.cli import app
 from ppds_bench.data import examples
+from ppds_bench.report import reading
+from ppds_bench.report.formats import page as html_page
 
-pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="no chromium")
-DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 700}
+
+class Report(NamedTuple):
+    out: Path
+    section: str
+    """One of its sections, which has MST and another method at ε = 1 and at ε = 10."""
+
+    def address(self, anchor=""):
+        return f"{(self.out / 'index.html').as_uri()}#{anchor}".removesuffix("#")
+
+
+def command(*words):
+    result = RUNNER.invoke(app, list(map(str, words)), catch_exceptions=False)
+    assert result.exit_code == 0, result.stderr
 
 
 @pytest.fixture(scope="module")
-def out(tmp_path_factory):
-    root = tmp_path_factory.mktemp("page")
-    distances = {"dpgan": 30.0, "gs_wgan": 10.0, "dp_cgan": 20.0}
-    save(root / "store", *(record for record in awkward() if record["dataset"] == "mnist"))
-    for method, distance in distances.items():
+def public(tmp_path_factory):
+    out = tmp_path_factory.mktemp("public")
+    command("report", "--store", reading.COMMITTED, "--out", out)
+    return Report(out, "adult-fast")
+
+
+@pytest.fixture(scope="module")
+def private(tmp_path_factory):
+    root = tmp_path_factory.mktemp("private")
+    table = as_csv(root / "stays.csv", [row[1:4:2] + row[7:] for row in stays()], "abc")
+    words = ["data.unit=record", "data.target=c", "profile=smoke", "classifiers=[linear]"]
+    words += ["delta=1e-6", "--train", table, "--store", root / "store"]
+    for method in ("mst", "independent"):
+        for eps in (1, 10):
+            command("run", f"method={method}", f"eps={eps}", *words)
+    command("report", "--store", root / "store", "--out", root / "out")
+    return Report(root / "out", "own-stays-own-data-smoke")
+
+
+@pytest.fixture(scope="module")
+def planted(tmp_path_factory):
+    root = tmp_path_factory.mktemp("planted")
+    store = root / "store"
+    save(store, *(record for record in awkward() if record["dataset"] == "mnist"))
+    for method, distance in {"dpgan": 30.0, "gs_wgan": 10.0, "dp_cgan": 20.0}.items():
         metrics = {"frechet": value(distance), "is": value(distance / 5, "IS", "higher")}
-        save(root / "store", run(method, 1 - distance / 100, scenario="eps10", metrics=metrics))
-    save(root / "store", *(run(knobs={"steps": i}, scenario="half") for i in range(25)))
-    save(root / "store", run(dataset="fashion_mnist"))
-    words = ["report", "--no-committed", "--store", str(root / "store"), "--out", str(root / "out")]
-    assert RUNNER.invoke(app, words, catch_exceptions=False).exit_code == 0
-    return root / "out"
+        save(store, run(method, 1 - distance / 100, scenario="eps10", metrics=metrics))
+    save(store, *(run(knobs={"steps": i}, scenario="half") for i in range(25)))
+
+    with wave.open(sound := io.BytesIO(), "wb") as file:
+        file.setparams((1, 2, 8000, 0, "NONE", ""))
+        file.writeframes(bytes(2 * 4000))
+    record = run(dataset="fashion_mnist")
+    record["files"]["examples"] = f"runs/{record['id']}/examples.json"
+    save(store, record)
+    shown = [examples.Example(NAMES[4], NAMES[3]), examples.Example("two", sound=sound.getvalue())]
+    examples.write(shown, store / record["files"]["examples"])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(html_page, "MAX_IN_ONE_PAGE", 10**7)
+        command("report", "--no-committed", "--store", store, "--out", root / "out")
+    return Report(root / "out", "mnist-fast")
+
+
+@pytest.fixture(params=["public", "private"])
+def report(request):
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
+def started(tmp_path_factory):
+    """Starts each browser when it is first wanted, and keeps it for the other tests."""
+    browsers = {}
 
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+    def start(name):
+        if name not in browsers:
+            browsers[name] = Browser(name, tmp_path_factory.mktemp("downloads"))
+        return browsers[name]
+
+    yield start
+    for browser in browsers.values():
+        browser.driver.quit()
 
 
-@pytest.fixture
-def visit(browser, out, tmp_path):
-    """Opens a copy that has no file beside it. It must ask for none, and raise no error."""
-    alone, requests, errors = shutil.copy(out / "index.html", tmp_path / "alone.html"), [], []
+@pytest.fixture(params=BROWSERS)
+def page(request, started):
+    browser = started(request.param)
+    yield browser
+    assert browser.faults() == []
 
-    def open_page(anchor="", size=DESKTOP, **options):
-        page = browser.new_page(viewport=size, **options)
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("console", lambda message: errors.append(message.text))
-        page.goto(f"{alone.as_uri()}#{anchor}")
-        return page
 
-    yield open_page
-    assert all(url.startswith(("data:", "blob:", alone.as_uri())) for url in requests)
-    assert not errors
-    for context in browser.contexts:
-        context.close()
+def visit(page, report, anchor, size=DESKTOP):
+    """Follow a link into index.html, which may lead on to the page of a section."""
+    page.open(report.address(anchor), size)
+    loaded = "return document.readyState == 'complete' && document.getElementById(arguments[0])"
+    page.wait(lambda: page.run(loaded, anchor))
+    page.settle()
 
 
 def names(page, table):
-    return page.locator(f"[data-name='{table}'] tbody tr:visible th").all_text_contents()
+    return page.each(f"[data-name='{table}'] tbody th")
 
 
 def sort(page, table, heading):
-    page.locator(f"[data-name='{table}']").get_by_role("button", name=heading).first.click()
+    page.click(f"[data-name='{table}'] thead button", heading)
 
 
-def downloaded(page, table, kind):
-    with page.expect_download() as download:
-        page.locator(f"[id='{table}']").get_by_role("button", name=kind, exact=True).click()
-    return download.value.path().read_text("utf-8")
-
-
-@pytest.mark.parametrize(
-    ("size", "scheme"), [(DESKTOP, "light"), (DESKTOP, "dark"), (PHONE, "light"), (PHONE, "dark")]
-)
-def test_it_opens_with_the_answer_and_an_accessibility_checker_finds_nothing_serious(
-    visit, size, scheme
-):
-    from axe_playwright_python.sync_playwright import Axe
-
-    page = visit(size=size, color_scheme=scheme)
-    answer = page.get_by_text("GS-WGAN: 90.0% CNN accuracy").bounding_box()
-    assert answer["y"] + answer["height"] < size["height"]
-    shade = page.evaluate("getComputedStyle(document.body).backgroundColor")
-    assert (shade == "rgb(255, 255, 255)") == (scheme == "light")
-    page.evaluate("for (const one of document.querySelectorAll('main details')) one.open = true")
-    assert page.evaluate("document.documentElement.scrollWidth") <= size["width"]
-    # The checker takes a second for every thousand cells, and long tables repeat their markup.
-    page.evaluate(
-        "for (const one of document.querySelectorAll('tr:nth-child(n+4), "
-        ".receipt:nth-of-type(n+2)')) one.remove()"
+def on_top(page, selector):
+    """Whether a reader sees the first line of an element: in the window, and under no bar."""
+    return page.run(
+        """const one = document.querySelector(arguments[0]), box = one.getClientRects()[0];
+        return one.contains(document.elementFromPoint(box.left + 4, box.top + 4))""",
+        selector,
     )
-    found = Axe().run(page).response["violations"]
-    assert [
-        (v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")
-    ] == []
+
+
+def test_the_first_view_needs_under_a_megabyte(page, report):
+    sent = []
+
+    class Counting(SimpleHTTPRequestHandler):
+        def send_header(self, keyword, size):
+            sent.extend([int(size)] if keyword == "Content-Length" else [])
+            super().send_header(keyword, size)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Counting, directory=report.out)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        page.open(f"http://127.0.0.1:{server.server_port}/index.html")
+        assert on_top(page, "#answers tbody td") and page.faults() == []
+        server.shutdown()
+    assert (report.out / "index.html").stat().st_size <= sum(sent) < 1_000_000
+
+
+def test_pictures_are_read_from_the_folder_when_they_come_into_view(page, public, private):
+    for report, section in (public, "digits-fast"), (private, private.section):
+        visit(page, report, f"{section}/pictures")
+        widths = partial(page.each, ".gallery img", "one.naturalWidth", visible=False)
+        assert len(widths()) > 2 and not any(widths())
+        page.click(f"[id='{section}/pictures'] summary")
+        page.wait(lambda widths=widths: all(widths()[:3]))
+
+
+class Attributes(HTMLParser):
+    """The values of each attribute in a file of HTML."""
+
+    def __init__(self, path):
+        super().__init__()
+        self.values = defaultdict(list)
+        self.feed(path.read_text("utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        for name, text in attributes:
+            self.values[name].append(text)
+
+
+def test_no_link_leads_to_nothing(public, private, planted):
+    for report in (public, private, planted):
+        pages = {path: Attributes(path).values for path in report.out.rglob("*.html")}
+        for path, values in pages.items():
+            assert len(set(values["id"])) == len(values["id"])
+            assert {f"#{name}" for name in values["data-name"]} <= {*values["href"]}
+            for link in map(urlsplit, {*values["href"], *values["src"]} - {"data:,"}):
+                target = (path.parent / (link.path or path.name)).resolve()
+                assert target.is_file()
+                assert not link.fragment or link.fragment in pages[target]["id"]
+    assert len(list(public.out.glob("sections/*"))) > 10 and not (private.out / "sections").exists()
+
+
+@pytest.mark.parametrize(("size", "dark"), [(DESKTOP, False), (PHONE, True)])
+def test_an_accessibility_checker_finds_nothing_serious(page, report, size, dark):
+    from axe_playwright_python.base import AXE_SCRIPT
+
+    for anchor in ("answer", report.section)[: 1 + (report.out / "sections").exists()]:
+        visit(page, report, anchor, size)
+        if dark:  # WebDriver cannot choose the colour scheme, so its rules are switched on.
+            page.run(
+                """for (const rule of document.styleSheets[0].cssRules)
+                if (rule.conditionText?.includes("scheme: dark")) rule.media.mediaText = "all";
+                document.documentElement.style.colorScheme = "dark";"""
+            )
+        [shade] = page.each("body", "getComputedStyle(one).backgroundColor")
+        assert (shade == "rgb(255, 255, 255)") != dark
+        page.each("main details", "one.open = true", visible=False)
+        assert page.run("return document.documentElement.scrollWidth") <= size["width"]
+        # The checker takes a second for every thousand elements, and the markup repeats.
+        repeats = "tr:nth-child(n+3), svg > *, main details:nth-of-type(n+2), nav p:nth-child(n+3)"
+        page.each(repeats, "one.remove()", visible=False)
+        found = page.run(f"{AXE_SCRIPT}; return axe.run().then((all) => all.violations)")
+        serious = [v for v in found if v["impact"] in ("serious", "critical")]
+        assert [(v["id"], v["nodes"][0]["html"]) for v in serious] == []
+
+
+def test_an_epsilon_takes_in_every_delta(page, public, private):
+    page.open(public.address())
+    page.choose(budget="ε = 10", dataset="CIFAR-10")
+    answers = names(page, "answers")
+    assert answers and all(name.startswith("CIFAR-10, ε = 10, δ = ") for name in answers)
+    page.click(".contents a")
+    page.wait(lambda: names(page, "cifar10-fast-summary"))
+    assert all("ε = 10, δ = " in name for name in names(page, "cifar10-fast-summary"))
+    page.choose(dataset="Adult")
+    page.wait(lambda: names(page, "adult-fast-summary"))
+    assert all(name.endswith("ε = 10") for name in names(page, "adult-fast-summary"))
+
+    page.open(private.address())
+    page.choose(budget="ε = 1")
+    shown = names(page, f"{private.section}-summary")
+    assert shown == [f"{method} ε = 1, δ = 1e-06" for method in ("MST", "Independent columns")]
+
+
+def test_filters_reach_the_figures_and_the_link(page, report):
+    def seen():
+        """The names in the legend that are not faded, and the rows of the summary."""
+        legend = page.each(f"{figure} [data-fade]:not(.faded) > text")
+        return legend, names(page, f"{report.section}-summary")
+
+    figure = f"[id='figure/{report.section}-epsilon']"
+    visit(page, report, report.section)
+    assert "MST" in seen()[0] and len(seen()[0]) > 1
+    page.choose(method="MST", budget="ε = 1")
+    legend, rows = before = seen()
+    assert legend == ["MST"] and [row.partition(",")[0] for row in rows] == ["MST ε = 1"]
+    marks = page.each(
+        f"{figure} .series:not(.faded) use",
+        "[Math.round(one.getAttribute('x')), getComputedStyle(one).opacity]",
+    )
+    ticks = dict(page.each(f"{figure} text", "[one.textContent, +one.getAttribute('x')]")[::-1])
+    assert {x for x, opacity in marks if opacity == "1"} == {round(ticks["1"])}
+    assert len({x for x, _ in marks}) > 1
+    assert page.each("[role=status]") == ["Showing only ε = 1; MST."]
+
+    link = page.driver.current_url
+    assert "method=MST" in link and "ε" in unquote(link)
+    page.open(link)
+    assert seen() == before
+    page.click("#filtered button")
+    assert "?" not in page.driver.current_url and not page.each(".faded")
+
+
+def test_back_and_reload_keep_the_place(page, report):
+    table = f"{report.section}-summary"
+
+    def place():
+        page.settle()
+        unfolded = page.each("main details", "one.open", visible=False)
+        return page.run("return scrollY"), names(page, table), unfolded
+
+    def returned():
+        top, *rest = place()
+        return abs(top - left[0]) < 2 and rest == [*left[1:]]
+
+    visit(page, report, table)
+    page.choose(budget="ε = 1")
+    unsorted = names(page, table)
+    sort(page, table, "Method")
+    page.click(f"[id='{report.section}/receipts'] summary")
+    page.run("scrollBy(0, -123)")
+    left = place()
+    assert left[0] > 500 and left[1] != unsorted
+
+    page.driver.refresh()
+    page.wait(returned)
+    for link in ("Run time", "Best methods"):  # In the public report, the second is another page.
+        page.one("#menu summary").click()
+        page.click(f"#menu a:is([href$='#answer'], [href^='#{report.section}'])", link)
+        page.wait(lambda: not returned())
+        page.driver.back()
+        page.wait(returned)
+    page.driver.back()
+    page.wait(lambda: len(names(page, table)) > len(unsorted))
 
 
 @pytest.mark.parametrize("size", [DESKTOP, PHONE])
-def test_names_and_headings_stay_in_view(visit, size):
-    page = visit("mnist-fast-half", size)
-    on_top = page.evaluate(
-        """async () => {
-        const box = document.querySelector("#mnist-fast-half .scroll");
-        const table = box.firstElementChild;
-        box.scrollTo(300, 200);
-        scrollBy(0, 200);
-        await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
+def test_a_link_shows_its_title_below_the_bar(page, report, size):
+    folded = "eps1" if report.section == "adult-fast" else "other-budgets"
+    for anchor in ("assurance", *(report.section + end for end in ("", "-summary", f"-{folded}"))):
+        visit(page, report, anchor, size)
+        assert on_top(page, f"#{anchor} :is(h2, h3, h4)") and page.each(f"#{anchor} td")
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="no poppler")
+def test_a_print_has_the_figures_the_tables_and_the_filter(page, report):
+    visit(page, report, report.section)
+    page.choose(method="MST")
+    pdf = base64.b64decode(page.driver.print_page(PrintOptions()))
+    text = " ".join(subprocess.check_output(["pdftotext", "-", "-"], input=pdf).decode().split())
+    for words in ("Showing only MST", "Seconds to fit and sample", "Guarantee", "Privacy receipts"):
+        assert words in text
+    assert "Menu" not in text
+    assert ("This report is not covered by ε" in text) == ("own-data" in report.section)
+
+
+@pytest.mark.parametrize("size", [DESKTOP, PHONE])
+def test_it_opens_with_the_answer_and_headings_stay_in_view(page, planted, size):
+    page.open(planted.address(), size)
+    assert on_top(page, "#answers td") and "GS-WGAN: 90.0% CNN" in page.each("#answers td")[0]
+    visit(page, planted, "mnist-fast-half", size)
+    page.run("document.querySelector('#mnist-fast-half .scroll').scrollTo(300, 200)")
+    page.run("scrollBy(0, 200)")
+    page.settle()
+    bar, across, heading, name, result = page.run(
+        """const box = document.querySelector("#mnist-fast-half .scroll");
         const bar = document.querySelector("nav").getBoundingClientRect().bottom;
         const { left, right } = box.getBoundingClientRect();
         const at = (x, y) => document.elementFromPoint(x, y).closest("th, td");
-        const below = bar + table.tHead.offsetHeight + 40;
+        const below = bar + box.firstElementChild.tHead.offsetHeight + 40;
         const head = at(right - 30, bar + 8).scope, name = at(left + 8, below).textContent;
-        return [bar, box.scrollLeft, head, name, at(right - 30, below).tagName];
-    }"""
+        return [bar, box.scrollLeft, head, name, at(right - 30, below).tagName];"""
     )
-    bar, across, heading, name, result = on_top
     assert 0 < bar < 70 and across > 0
     assert (heading, name[:7], result) == ("col", "DP-MERF", "TD")
+    if size == PHONE:
+        boxes = page.each("select, button, summary", "Math.min(one.offsetWidth, one.offsetHeight)")
+        sizes = page.each("td, p", "parseFloat(getComputedStyle(one).fontSize)")
+        assert min(boxes) >= 44 and min(sizes) >= 13
 
 
-def test_targets_and_text_suit_a_phone(visit):
-    page = visit("mnist-fast-summary", PHONE)
-    boxes = page.locator("select:visible, button:visible, summary:visible").evaluate_all(
-        "all => all.map((one) => Math.min(one.offsetWidth, one.offsetHeight))"
-    )
-    sizes = page.locator("td:visible, p:visible").evaluate_all(
-        "all => all.map((one) => parseFloat(getComputedStyle(one).fontSize))"
-    )
-    assert min(boxes) >= 44 and min(sizes) >= 13
-
-
-def test_sorting_puts_the_best_first_and_keeps_what_belongs_together(visit):
-    page = visit("mnist-fast-eps10")
+def test_sorting_puts_the_best_first_and_keeps_what_belongs_together(page, planted):
+    visit(page, planted, "mnist-fast-eps10")
     first, best = names(page, "mnist-fast-eps10"), ["GS-WGAN", "DP-CGAN", "DPGAN"]
     for heading in ("FD (lenet)", "CNN"):
         sort(page, "mnist-fast-eps10", heading)
@@ -144,121 +354,99 @@ def test_sorting_puts_the_best_first_and_keeps_what_belongs_together(visit):
     sort(page, "mnist-fast-eps10", "CNN")
     assert names(page, "mnist-fast-eps10") == first
 
-    page.evaluate("location.hash = 'mnist-fast-eps10-published'")
+    page.run("location.hash = 'mnist-fast-eps10-published'")
     sort(page, "mnist-fast-eps10-published", "CNN")
     kinds = ("ours", "published", "difference")
     assert names(page, "mnist-fast-eps10-published")[:9] == [
         f"{m} {k}" for m in best for k in kinds
     ]
-    page.evaluate("location.hash = 'mnist-fast-eps10-metrics-lenet'")
+    page.run("location.hash = 'mnist-fast-eps10-metrics-lenet'")
     sort(page, "mnist-fast-eps10-metrics-lenet", "Value")
     order = [name.split()[0] for name in names(page, "mnist-fast-eps10-metrics-lenet")]
     assert order == best + best[::-1]
 
 
-def test_filters_and_links(visit):
-    page = visit()
-    assert set(page.locator("[data-name=mnist-fast-eps1] tbody th").all_text_contents()) >= set(
-        NAMES
-    )
-    assert page.title() == "ppds benchmark report"
-    page.get_by_label("Filter by method").select_option(label="DPGAN")
+def test_filters_combine_and_give_way_to_a_link(page, planted):
+    page.open(planted.address())
+    assert {*page.each("[data-name=mnist-fast-eps1] tbody th", visible=False)} >= {*NAMES}
+    assert page.driver.title == "ppds benchmark report"
+    page.choose(method="DPGAN")
     assert {name.split()[0] for name in names(page, "mnist-fast-summary")} == {"DPGAN"}
     assert names(page, "assurance") == ["DPGAN"]
-    page.get_by_label("Filter by budget").select_option(label="ε = 10")
-    assert names(page, "mnist-fast-summary") == ["DPGAN ε = 10"]
-    page.get_by_label("Filter by dataset").select_option(label="Fashion-MNIST")
-    assert page.locator("#mnist-fast").is_hidden()
-    assert page.get_by_role("status").text_content() == "No result matches these filters."
+    page.choose(budget="ε = 10")
+    assert names(page, "mnist-fast-summary") == ["DPGAN ε = 10", "DPGAN ε = 10, half the data"]
+    assert len(page.each(".region:not(.faded)")) == 1 < len(page.each(".region"))
+    page.choose(dataset="Fashion-MNIST")
+    assert not page.each("#mnist-fast")
+    assert page.each("[role=status]") == ["No result here matches Fashion-MNIST; ε = 10; DPGAN."]
 
-    targets = page.locator("a").evaluate_all("all => all.map((a) => a.hash.slice(1))")
-    ids = page.locator("[id]").evaluate_all("all => all.map((one) => one.id)")
-    tables = page.locator("table").evaluate_all("all => all.map((one) => one.dataset.name)")
-    assert set(tables) <= set(targets) <= set(ids) and len(set(ids)) == len(ids)
-    assert all(
-        "MNIST" in text
-        for text in page.locator("section[data-f] :is(h2, h3, h4)").all_text_contents()
+    page.run("location.hash = 'mnist-fast-eps1-settings'")
+    page.wait(lambda: page.each("#mnist-fast-eps1-settings td"))
+    assert on_top(page, "#mnist-fast-eps1-settings h4")
+    page.choose(budget="ε = 10, half the data")
+    assert all(name.endswith("half the data") for name in names(page, "mnist-fast-summary"))
+
+
+def test_every_table_offers_its_files_as_it_is_shown(page, planted, tmp_path):
+    def downloaded(table, suffix):
+        return page.download(f"#{table} [data-file={suffix}]", f"{table}.{suffix}")
+
+    visit(page, planted, "mnist-fast-eps1-settings")
+    assert len(page.each("table", visible=False)) == len(
+        page.each("[data-file=tex]", visible=False)
     )
-    page.evaluate("location.hash = 'mnist-fast-eps1-settings'")
-    page.locator("#mnist-fast-eps1-settings").wait_for()
-    assert 0 < page.locator("#mnist-fast-eps1-settings").bounding_box()["y"] < 200
-
-
-def test_every_table_offers_its_files_as_it_is_shown(visit, out, tmp_path):
-    page = visit("mnist-fast-eps1-settings")
-    assert page.locator("table").count() == page.locator(".table [data-file=tex]").count()
     for table in ("answers", "mnist-fast-summary", "mnist-fast-eps1-settings"):
-        for kind, suffix in (("CSV", "csv"), ("LaTeX", "tex")):
-            assert downloaded(page, table, kind) == (
-                out / "tables" / f"{table}.{suffix}"
-            ).read_text("utf-8")
-    page.get_by_label("Filter by budget").select_option(label="ε = 10")
+        for suffix in ("csv", "tex"):
+            whole = planted.out / "tables" / f"{table}.{suffix}"
+            assert downloaded(table, suffix) == whole.read_text("utf-8")
+    page.choose(budget="ε = 10")
     sort(page, "mnist-fast-summary", "CNN")
-    rows = list(csv.DictReader(downloaded(page, "mnist-fast-summary", "CSV").splitlines()))
-    assert [(row["method"], row["cnn"]) for row in rows[:3]] == [
-        ("gs_wgan", "90"),
-        ("dp_cgan", "80"),
-        ("dpgan", "70"),
-    ]
-    assert {row["scenario"] for row in rows} == {"eps10"}
+    rows = list(csv.DictReader(downloaded("mnist-fast-summary", "csv").splitlines()))
+    assert (rows[0]["method"], rows[0]["cnn"]) == ("gs_wgan", "90")
+    scores = [float(row["cnn"]) for row in rows if row["cnn"]]
+    assert scores == sorted(scores, reverse=True) and {row["eps"] for row in rows} == {"10"}
     if shutil.which("pdflatex"):
         start = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
-        table = downloaded(page, "mnist-fast-summary", "LaTeX")
+        table = downloaded("mnist-fast-summary", "tex")
         (tmp_path / "shown.tex").write_text(rf"{start}{table}\end{{document}}", "utf-8")
         text = compiled(tmp_path, "shown")
-        assert (
-            text.index("GS-WGAN") < text.index("DPGAN") and "half" not in text.split("Accuracy")[0]
-        )
+        assert text.index("GS-WGAN") < text.index("DPGAN") and "non-private" not in text
 
 
-def test_by_keyboard(visit):
+def test_by_keyboard(page, planted):
     def press(*keys):
-        for key in keys:
-            page.keyboard.press(key)
-        return page.evaluate("document.activeElement.textContent")
+        ActionChains(page.driver, duration=0).send_keys(*keys).perform()
+        return page.run("return document.activeElement.textContent")
 
-    page = visit("mnist-fast-summary")
-    assert press("Tab") == "Method, Budget"
-    assert press(*["ArrowRight"] * 4, "Enter") == "CNN"
+    visit(page, planted, "mnist-fast-summary")
+    assert press(Keys.TAB) == "Method, Budget"
+    assert press(*[Keys.RIGHT] * 4, Keys.ENTER) == "CNN"
     assert names(page, "mnist-fast-summary")[0] == "GS-WGAN ε = 10"
-    assert press("Tab") == "CSV" and press("ArrowRight") == "LaTeX"
-    assert press("Escape") == "Menu"
-    assert press("Enter", "Tab") == "Best methods"
+    assert press(Keys.TAB) == "CSV" and press(Keys.RIGHT) == "LaTeX"
+    assert press(Keys.ESCAPE) == "Menu"
+    assert press(Keys.ENTER, Keys.TAB) == "Best methods"
 
-    page.locator("#mnist-fast h2 a").focus()
-    assert press("Tab").startswith("Skip MNIST")
-    press("Tab", "Enter")
-    small, large = (
-        page.locator(f"{where} img").first.bounding_box() for where in (".zoom", "dialog")
-    )
+    page.each("#mnist-fast h2 a", "one.focus()")
+    assert press(Keys.TAB).startswith("Skip MNIST")
+    assert press(Keys.TAB) == "Summary"
+    press(Keys.TAB, Keys.ENTER)
+    small, large = (page.one(f"{where} svg").rect for where in (".zoom", "dialog"))
     assert large["width"] > 1.4 * small["width"] and large["height"] > small["height"]
-    press("Escape")
-    assert page.locator("dialog").is_hidden()
-    assert press("Shift+Tab", "Enter", "Tab") == "Fashion-MNIST, profile fast"
+    press(Keys.ESCAPE)
+    assert not page.each("dialog")
+    page.each("#mnist-fast .skip", "one.focus()")
+    assert press(Keys.ENTER, Keys.TAB) == "Fashion-MNIST, profile fast"
 
 
-def test_examples_can_be_read_and_heard_unless_they_may_copy_private_records(browser, tmp_path):
-    with wave.open(sound := io.BytesIO(), "wb") as file:
-        file.setparams((1, 2, 8000, 0, "NONE", ""))
-        file.writeframes(bytes(2 * 4000))
-    shown = [examples.Example(NAMES[4], NAMES[3]), examples.Example("two", sound=sound.getvalue())]
-    public, leaky = run(), run("dpgen", guarantee="none", dataset="mine", digest="ab")
-    for record, samples in (public, shown), (leaky, [examples.Example("a", "my own words")]):
-        record["files"]["examples"] = f"runs/{record['id']}/examples.json"
-        save(tmp_path / "store", record)
-        examples.write(samples, tmp_path / "store" / record["files"]["examples"])
-    words = ["--no-committed", "--store", str(tmp_path / "store"), "--out", str(tmp_path / "out")]
-    assert RUNNER.invoke(app, ["report", *words], catch_exceptions=False).exit_code == 0
-    page = browser.new_page()
-    page.goto((tmp_path / "out" / "index.html").as_uri())
-    assert page.locator(".examples dt").all_inner_texts() == [NAMES[4], "two"]
-    assert page.locator(".examples dd").first.inner_text() == NAMES[3]
-    assert "my own words" not in page.content()
-    seconds = """player => new Promise((loaded, failed) => {
+def test_examples_can_be_read_and_heard(page, planted):
+    visit(page, planted, "fashion_mnist-fast/pictures")
+    assert page.each(".examples dt") == [NAMES[4], "two"]
+    assert page.each(".examples dd")[0] == NAMES[3]
+    seconds = """const player = document.querySelector("audio");
+    return new Promise((loaded, failed) => {
         player.onloadedmetadata = () => loaded(player.duration);
         player.onerror = failed;
         player.preload = "auto";
         player.load();
     })"""
-    assert page.locator("audio").evaluate(seconds) == 0.5
-    page.context.close()
+    assert page.run(seconds) == 0.5

@@ -1,6 +1,5 @@
 """The report's files: where they go, and that each format shows users' text as text."""
 
-import base64
 import io
 import json
 import re
@@ -13,10 +12,16 @@ from markdown_it import MarkdownIt
 from PIL import Image
 from report_records import FIXTURE, NAMES, awkward, compiled, read_csv, run, save, value
 
+from ppds_bench.data import examples
 from ppds_bench.report import document, folder, reading
+from ppds_bench.report.formats import page
 from ppds_bench.report.formats.latex import layout_of
 from ppds_bench.report.stats import Mean
 from ppds_bench.report.tables.table import NAMING, Column, Line, Table
+from ppds_bench.store.folder import Store
+from ppds_bench.store.formats import RUNS
+
+COMMITTED = reading.COMMITTED
 
 
 @pytest.fixture(autouse=True)
@@ -61,7 +66,7 @@ def test_a_second_report_replaces_only_its_own_files(ppds, store, out):
     (out / "tables" / "old-edited.md").write_text("edited")
     save(store, run())
     result = ppds("report --json --out", out)
-    kept = {folder.MANIFEST, "tables", "tables/mine.csv", "tables/old-edited.md"}
+    kept = {folder.MANIFEST, "pictures", "tables", "tables/mine.csv", "tables/old-edited.md"}
     assert snapshot(out).keys() == kept | set(result.record["files"])
     assert "MNIST" in (out / "report.md").read_text("utf-8")
     assert "old-edited.md is out of date" in result.stderr
@@ -191,7 +196,7 @@ def test_pictures_of_real_or_unprotected_own_data_are_left_out(ppds, store, out)
         return file.getvalue()
 
     def shown(content):
-        return base64.b64encode(content).decode() in (out / "index.html").read_text("utf-8")
+        return content in snapshot(out).values()
 
     scans = {"dataset": "scans", "digest": "d"}
     free = {"scenario": "non_private", "guarantee": "non_private"}
@@ -204,14 +209,57 @@ def test_pictures_of_real_or_unprotected_own_data_are_left_out(ppds, store, out)
     private, public = run(**scans), run("real", **free)
     for record, shade in ((private, 2), (public, 3)):
         record["files"] |= {"pairs": "pairs.png", "roc": "missing.png"}
+        record["files"] |= {"density_map": "pairs.png", "survival": "curve.png"}
         save(store, record, picture=png(shade))
         (store / "runs" / record["id"] / "pairs.png").write_bytes(png(10 + shade))
+        (store / "runs" / record["id"] / "curve.png").write_bytes(png(20 + shade))
     save(store, run("dpgan"), picture=b"damaged")
     ppds("report --out", out)
-    assert [shade for shade in (1, 2, 3, 12, 13) if shown(png(shade))] == [2, 3, 13]
-    page = (out / "index.html").read_text("utf-8")
+    assert [shade for shade in (1, 2, 3, 12, 13, 22) if shown(png(shade))] == [2, 3, 13, 22]
+    text = (out / "index.html").read_text("utf-8")
     for words in ("shows your real records", "real records, not synthetic", "no picture stored"):
-        assert words in page
+        assert words in text
+
+    shutil.rmtree(store / "runs" / private["id"])
+    ppds("report --out", out)
+    assert not shown(png(2)) and shown(png(3))
+
+
+def test_examples_that_may_copy_private_records_are_in_no_file(ppds, store, out):
+    for method, guarantee in ("dpgen", "none"), ("dp_merf", "dp"):
+        record = run(method, guarantee=guarantee, dataset="mine", digest="ab")
+        record["files"]["examples"] = f"runs/{record['id']}/examples.json"
+        save(store, record)
+        sample = examples.Example("a", f"words of {method}", f"sound of {method}".encode())
+        examples.write([sample], store / record["files"]["examples"])
+    ppds("report --out", out)
+    written = b"".join(filter(None, snapshot(out).values()))
+    assert sorted(re.findall(rb"(?:words|sound) of dp\w+", written)) == [
+        b"sound of dp_merf",
+        b"words of dp_merf",
+    ]
+
+
+def test_a_section_without_pictures_has_no_heading_for_them(ppds, store, out):
+    table = next(r for r in Store(COMMITTED).records(RUNS) if r["dataset"] == "adult")
+    save(store, table, picture=None)
+    ppds("report --out", out)
+    text = (out / "index.html").read_text("utf-8")
+    assert "Pictures" not in text and "These runs stored no pictures" in text
+
+
+def test_each_page_of_a_large_private_report_warns_and_is_protected(ppds, store, out, monkeypatch):
+    save(store, run(dataset="scans", digest="d"), run())
+    with monkeypatch.context() as patch:
+        patch.setattr(page, "MAX_IN_ONE_PAGE", 0)
+        ppds("report --out", out)
+        pages = {path.stem: path for path in out.rglob("*.html")}
+        warned = {n for n, p in pages.items() if "report is not covered" in p.read_text("utf-8")}
+        assert warned == {"index", "scans-own-data-fast"} == pages.keys() - {"mnist-fast"}
+        pages["mnist-fast"].write_text("my notes")
+        assert "mnist-fast.html is not as ppds wrote it" in ppds("report --out", out).stderr
+    assert "mnist-fast.html is out of date" in ppds("report --out", out).stderr
+    assert list(out.glob("sections/*")) == [pages["mnist-fast"]]
 
 
 def test_the_plots_that_are_left_out_are_those_that_leak_least(ppds, store, out):

@@ -1,10 +1,11 @@
-"""What all figures share: their size, fonts, colours and legend."""
+"""What all figures share: their size, fonts and legend."""
 
 import contextlib
 import io
 import math
 import textwrap
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -14,15 +15,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from ppds_bench.report.figures.drawn import RenderedFigure
+from ppds_bench.report.figures import looks
+from ppds_bench.report.figures.drawn import Region, RenderedFigure
+from ppds_bench.report.leaderboard import Entry
 
 COLUMN, PAGE = 3.1, 6.4
 """In inches: one column of a two-column paper, and both."""
-MAX_SERIES = 14
-_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00", "#56B4E9", "#777777")
-"""Okabe and Ito's, which colour-blind readers can tell apart. In grey, marks and dashes do it."""
-_MARKS = "os^DvPX<>*hpd"
-_DASHES = ("-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1.2, 1, 1.2)), (0, (2.2, 1.2)))
 _LEFT, _RIGHT, _TOP, _BOTTOM, _PLOT, _LINE = 0.52, 0.12, 0.22, 0.4, 1.75, 0.15
 _LETTER = 0.062
 """Inches, like those above: a letter's usual width in a legend."""
@@ -30,6 +28,7 @@ _FONT = "DejaVu Sans"
 _WARNING = "Computed from own data, and not covered by ε"
 _SETTINGS: Any = {
     "pdf.fonttype": 42,
+    "svg.fonttype": "none",
     "font.family": _FONT,
     "font.size": 7,
     "text.parse_math": False,
@@ -57,15 +56,19 @@ def house_style() -> Iterator[None]:
         yield
 
 
-def style(number: int, *, hollow: bool = False) -> dict[str, Any]:
-    """Return the colour, marker and dashes of the series with this number."""
-    colour = _COLOURS[number % len(_COLOURS)]
-    return {
-        "color": colour,
-        "marker": _MARKS[number % len(_MARKS)],
-        "linestyle": _DASHES[number % len(_DASHES)],
-        "markerfacecolor": "white" if hollow else colour,
-    }
+def with_room(entries: Sequence[Entry]) -> tuple[list[Entry], list[str]]:
+    """Return the methods that a figure has room for, each with its own look, and the rest's names.
+
+    Methods that the user ran are kept before those that have only committed results.
+    """
+
+    def only_committed(entry: Entry) -> bool:
+        return all(run.committed for row in entry.rows.values() for run in row.runs)
+
+    left_out = [entry.name for entry in sorted(entries, key=only_committed)[looks.MAX_SERIES :]]
+    kept = [entry for entry in entries if entry.name not in left_out]
+    numbers = looks.distinct(entry.style for entry in kept)
+    return [replace(e, style=number) for e, number in zip(kept, numbers, strict=True)], left_out
 
 
 @cache
@@ -94,7 +97,10 @@ def log_axis(axis: Any, ticks: Sequence[float] | None = None) -> None:
 
 
 class Canvas:
-    """A figure with a panel for each title, two side by side, above one legend."""
+    """A figure with a panel for each title, two side by side, above one legend.
+
+    The `gid` in a legend entry's look is also given to the entry's line and name.
+    """
 
     def __init__(
         self, titles: Sequence[str], legend: Sequence[tuple[str, dict[str, Any]]], *, private: bool
@@ -102,7 +108,9 @@ class Canvas:
         across = min(len(titles), 2)
         down = math.ceil(len(titles) / across)
         width = PAGE if across > 1 else COLUMN
-        names = [legible(name, 36) for name, _ in legend]
+        # A long legend gets two columns, even under one panel.
+        letters = (16, 4) if across == 1 and len(legend) > 10 else (36, 2)
+        names = [legible(name, *letters) for name, _ in legend]
         longest = max((len(line) for name in names for line in name.splitlines()), default=1)
         columns = max(int(width // (0.5 + _LETTER * longest)), 1)
         lines = math.ceil(len(names) / columns) + sum(name.count("\n") for name in names)
@@ -137,6 +145,9 @@ class Canvas:
             )
             for text, name in zip(drawn.get_texts(), names, strict=True):
                 text.set_text(name)
+            for (_, look), *artists in zip(legend, drawn.get_lines(), drawn.texts, strict=True):
+                for artist in artists:
+                    artist.set_gid(look.get("gid"))
         if private:
             warn(self.figure)
 
@@ -153,13 +164,27 @@ def saved(
     caption: str,
     left_out: Sequence[str] = (),
     dpi: int = 300,
+    regions: Sequence[Region] = (),
 ) -> RenderedFigure:
-    """Render a figure as PNG and PDF, without dates or versions, so that its bytes repeat."""
+    """Render a figure without dates or versions, so that its bytes repeat."""
     png = io.BytesIO()
     pdf = io.BytesIO()
-    wide = figure.get_figwidth() > COLUMN
-    omitted = f"Left out: {', '.join(left_out)}." if left_out else ""
+    svg = io.StringIO()
     figure.savefig(png, format="png", dpi=dpi, metadata={"Software": None})
     unsigned = dict.fromkeys(("Creator", "Producer", "CreationDate"))
     figure.savefig(pdf, format="pdf", metadata=unsigned)
-    return RenderedFigure(name, title, caption, png.getvalue(), pdf.getvalue(), wide, omitted)
+    if not regions:
+        with mpl.rc_context({"svg.hashsalt": name}):  # No two figures of a page may share an id.
+            figure.savefig(svg, format="svg", metadata=dict.fromkeys(("Creator", "Date")))
+    return RenderedFigure(
+        name,
+        title,
+        caption,
+        png.getvalue(),
+        pdf.getvalue(),
+        inches=(figure.get_figwidth(), figure.get_figheight()),
+        wide=figure.get_figwidth() > COLUMN,
+        omitted=f"Left out: {', '.join(left_out)}." if left_out else "",
+        svg=svg.getvalue(),
+        regions=regions,
+    )

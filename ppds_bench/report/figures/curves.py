@@ -3,14 +3,15 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from matplotlib.axes import Axes
 
 from ppds_bench.report import labels
 from ppds_bench.report.figures import canvas
-from ppds_bench.report.figures.canvas import Canvas, legible, log_axis, style
-from ppds_bench.report.figures.drawn import RenderedFigure
+from ppds_bench.report.figures.canvas import Canvas, legible, log_axis
+from ppds_bench.report.figures.drawn import RenderedFigure, Subject
+from ppds_bench.report.figures.looks import style
 from ppds_bench.report.leaderboard import SECONDS, Board, Entry, Score, score_named
 from ppds_bench.report.rows import Row
 from ppds_bench.report.runs import spelled
@@ -19,23 +20,31 @@ from ppds_bench.report.stats import Mean
 _BARS = "Bars are 95% intervals over independent fits, so one fit has none."
 _HOLLOW = "A hollow mark has no accounted ε."
 _REAL: dict[str, Any] = {"color": "0.45", "linewidth": 0.8, "linestyle": (0, (6, 3))}
-_Points = Sequence[tuple[float, Mean]]
 
 
-def _series(axes: Axes, points: _Points, look: dict[str, Any]) -> None:
+class _Point(NamedTuple):
+    x: float
+    mean: Mean
+    budget: str
+
+
+def _series(axes: Axes, points: Sequence[_Point], look: dict[str, Any], method: str = "") -> None:
     """Plot one method's means, with error bars where they have an interval."""
-    points = sorted(points, key=lambda point: point[0])
-    axes.plot([x for x, _ in points], [mean.value or 0 for _, mean in points], **look)
-    if bars := [(x, m.value or 0, m.half) for x, m in points if m.half]:
-        across, middle, half = zip(*bars, strict=True)
-        axes.errorbar(
+    points = sorted(points, key=lambda point: point.x)
+    [line] = axes.plot([p.x for p in points], [p.mean.value or 0 for p in points], **look)
+    line.set_gid(Subject(method, [point.budget for point in points]).gid)
+    if bars := [(x, m.value or 0, m.half, budget) for x, m, budget in points if m.half]:
+        across, middle, half, budgets = zip(*bars, strict=True)
+        drawn = axes.errorbar(
             across, middle, half, fmt="none", ecolor=look["color"], elinewidth=0.8, capsize=1.5
         )
+        for artist in drawn.get_children():
+            artist.set_gid(Subject(method, budgets).gid)
 
 
 def _look(entry: Entry) -> dict[str, Any]:
     hollow = all(row.variant.guarantee != "dp" for row in entry.rows.values())
-    return style(entry.style, hollow=hollow)
+    return style(entry.style, hollow=hollow) | {"gid": Subject(entry.name).gid}
 
 
 def _entries_to_plot(board: Board, score: Score) -> tuple[list[Entry], str, list[str]]:
@@ -44,10 +53,8 @@ def _entries_to_plot(board: Board, score: Score) -> tuple[list[Entry], str, list
     The noise baseline is left out, since it would squeeze the rest together.
     """
     scored = [e for e in board.entries if any(score.of(row).n for _, row in board.rows_of(e))]
-    entries = [entry for entry in scored if not entry.baseline]
-    left_out = [e.name for e in scored if e.baseline == "noise"]
-    left_out += [entry.name for entry in entries[canvas.MAX_SERIES :]]
-    entries = entries[: canvas.MAX_SERIES]
+    entries, beyond = canvas.with_room([entry for entry in scored if not entry.baseline])
+    left_out = [entry.name for entry in scored if entry.baseline == "noise"] + beyond
     mixed = [
         e.name for e in entries if len({tuple(labels.caveats(r)) for _, r in board.rows_of(e)}) > 1
     ]
@@ -70,6 +77,7 @@ def _label_axes(axes: Axes, score: Score, across: str) -> None:
 @canvas.house_style()
 def against_epsilon(name: str, board: Board, score: Score) -> RenderedFigure | None:
     """Plot a score against ε, for the budgets that differ in ε alone."""
+    every_place = board.places
     board = _with_one_delta_and_fraction(board)
     entries, caption, left_out = _entries_to_plot(board, score)
     if not entries:
@@ -81,41 +89,55 @@ def against_epsilon(name: str, board: Board, score: Score) -> RenderedFigure | N
         curves = [(entry, _epsilon_points(board, entry, dataset, score)) for entry in entries]
         real_rows = [row for entry in real for _, row in board.rows_of(entry, dataset)[:1]]
         _epsilon_panel(axes, curves, [score.of(row).value for row in real_rows])
-        _label_axes(axes, score, "ε")
+        finite = [
+            p.budget for p in board.places if p.dataset == dataset and p.budget.eps < math.inf
+        ]
+        _label_axes(axes, score, f"ε, at δ = {finite[0].delta:.3g}" if finite else "ε")
+    if others := dict.fromkeys(p.budget.label for p in every_place if p not in board.places):
+        caption += f" Not plotted: {'; '.join(others)}."
     return canvas.saved(sheet.figure, name, f"{_plain(score)} against ε", caption, left_out)
 
 
 def _with_one_delta_and_fraction(board: Board) -> Board:
-    """Keep the budgets with the largest fraction of the data, and with its commonest δ."""
-    counts = Counter((place.budget.fraction, place.budget.delta) for place in board.places)
-    kept = max(counts, key=lambda pair: (pair[0], counts[pair]), default=None)
-    places = [p for p in board.places if (p.budget.fraction, p.budget.delta) == kept]
+    """Keep each dataset's budgets with the largest fraction of the data and its commonest δ.
+
+    A non-private budget has no δ to differ in.
+    """
+    places = []
+    for dataset in board.datasets:
+        own = [place for place in board.places if place.dataset == dataset]
+        largest = max(place.budget.fraction for place in own)
+        own = [place for place in own if place.budget.fraction == largest]
+        deltas = Counter(place.budget.delta for place in own if place.budget.eps < math.inf)
+        delta = max(deltas, key=deltas.__getitem__, default=None)
+        places += [p for p in own if p.budget.eps == math.inf or p.budget.delta == delta]
     return Board(board.entries, places)
 
 
-def _epsilon_points(board: Board, entry: Entry, dataset: str, score: Score) -> _Points:
-    points = [(row.epsilon, score.of(row)) for _, row in board.rows_of(entry, dataset)]
-    return [(eps, mean) for eps, mean in points if mean.n]
+def _epsilon_points(board: Board, entry: Entry, dataset: str, score: Score) -> list[_Point]:
+    rows = board.rows_of(entry, dataset)
+    points = [_Point(row.epsilon, score.of(row), place.budget.label) for place, row in rows]
+    return [point for point in points if point.mean.n]
 
 
 def _epsilon_panel(
-    axes: Axes, curves: Sequence[tuple[Entry, _Points]], real_scores: Sequence[float | None]
+    axes: Axes, curves: Sequence[tuple[Entry, list[_Point]]], real_scores: Sequence[float | None]
 ) -> None:
     """Draw one dataset's curves, with ε = ∞ apart on the right and real data as a level line."""
-    epsilons = {eps for _, points in curves for eps, _ in points}
+    epsilons = Counter(point.x for _, points in curves for point in points)
     finite = sorted(filter(math.isfinite, epsilons))
     span = finite[-1] / finite[0] if finite else 1
     largest = finite[-1] if finite else 1
     infinity_at = largest * max(span**0.3, 1.5)
     axes.set_xscale("log")
     for entry, points in curves:
-        _series(axes, [(eps, mean) for eps, mean in points if eps < math.inf], _look(entry))
-        if non_private := [(infinity_at, mean) for eps, mean in points if eps == math.inf]:
-            _series(axes, non_private, style(entry.style, hollow=True))
+        _series(axes, [p for p in points if p.x < math.inf], _look(entry), entry.name)
+        if non_private := [p._replace(x=infinity_at) for p in points if p.x == math.inf]:
+            _series(axes, non_private, style(entry.style, hollow=True), entry.name)
     for level in real_scores:
         if level is not None:
             axes.axhline(level, **_REAL)
-    ticks = _spaced(finite, span)
+    ticks = _spaced(sorted(finite, key=lambda eps: -epsilons[eps]), span)
     log_axis(axes.xaxis, ticks)
     if math.inf in epsilons:
         axes.set_xticks([*ticks, infinity_at], [*map("{:.3g}".format, ticks), "∞"])
@@ -126,12 +148,12 @@ def _plain(score: Score) -> str:
 
 
 def _spaced(values: Sequence[float], span: float) -> list[float]:
-    """Those of the rising `values` whose labels do not touch on a logarithmic axis."""
-    kept = list(values[:1])
-    for value in values[1:]:
-        if value / kept[-1] >= span**0.14:
+    """Return those `values` whose labels do not touch an earlier one's on a logarithmic axis."""
+    kept: list[float] = []
+    for value in values:
+        if all(max(value / other, other / value) >= span**0.14 for other in kept):
             kept.append(value)
-    return kept
+    return sorted(kept)
 
 
 @canvas.house_style()
@@ -159,14 +181,14 @@ def against_time(name: str, board: Board, score: Score) -> RenderedFigure | None
 
 def _time_marks(axes: Axes, entry: Entry, rows: Sequence[Row], score: Score, clock: Score) -> None:
     """Draw one method's marks. Those without an accounted ε are hollow, and lie behind."""
-    for hollow in {row.variant.guarantee != "dp" for row in rows}:
+    for hollow in sorted({row.variant.guarantee != "dp" for row in rows}):
         points = [
-            (seconds, score.of(row))
+            _Point(seconds, score.of(row), row.variant.budget.label)
             for row in rows
             if (row.variant.guarantee != "dp") == hollow and (seconds := clock.of(row).value)
         ]
-        look = style(entry.style, hollow=hollow)
-        _series(axes, points, look | {"linestyle": "none", "zorder": 2 if hollow else 3})
+        marks = {"linestyle": "none", "zorder": 2 if hollow else 3}
+        _series(axes, points, style(entry.style, hollow=hollow) | marks, entry.name)
 
 
 @canvas.house_style()
@@ -186,7 +208,8 @@ def against_setting(
     for axes, dataset in zip(sheet.panels, board.datasets, strict=True):
         for place in (place for place in board.places if place.dataset == dataset):
             means = (score.of(entry.rows.get(place)) for entry in board.entries)
-            points = [(x, mean) for x, mean in zip(across, means, strict=True) if mean.n]
+            pairs = zip(across, means, strict=True)
+            points = [_Point(x, mean, place.budget.label) for x, mean in pairs if mean.n]
             _series(axes, points, looks[budgets.index(place.budget)])
         _setting_ticks(axes, values, numbers=numbers)
         _label_axes(axes, score, setting)

@@ -7,8 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ppds_bench.report.figures import canvas
-from ppds_bench.report.figures.canvas import Canvas, style
-from ppds_bench.report.figures.drawn import RenderedFigure
+from ppds_bench.report.figures.canvas import Canvas
+from ppds_bench.report.figures.drawn import RenderedFigure, Subject
+from ppds_bench.report.figures.looks import style
 from ppds_bench.report.leaderboard import Board, DatasetBudget
 from ppds_bench.report.rows import Row
 from ppds_bench.report.runs import BudgetAndFraction
@@ -72,12 +73,17 @@ def _panel(
 @canvas.house_style()
 def roc_curves(name: str, board: Board) -> RenderedFigure | None:
     """Plot the attacks' ROC curves, with a panel for each dataset and budget."""
-    curves = _curves(board)
-    if not curves:
+    attacked = dict.fromkeys(index for index, _ in _curves(board))
+    if not attacked:
         return None
+    kept, left_out = canvas.with_room([board.entries[index] for index in attacked])
+    curves = _curves(Board(kept, board.places))
     places = board.places_among(place for _, place in curves)
-    entries = {index: board.entries[index] for index, _ in curves}
-    looks = {i: style(e.style, hollow=e.printed != e.name) for i, e in entries.items()}
+    entries = dict(enumerate(kept))
+    looks = {
+        index: style(e.style, hollow=e.printed != e.name) | {"gid": Subject(e.name).gid}
+        for index, e in entries.items()
+    }
     least = min(curve[0][0] for curve in curves.values())
     # From some ε on, the limit lies above the whole plot.
     capped = [place for place in places if place.budget.eps < -math.log(least)]
@@ -90,8 +96,9 @@ def roc_curves(name: str, board: Board) -> RenderedFigure | None:
     for axes, place in zip(sheet.panels, places, strict=True):
         in_panel = {index: curves[index, place] for index in entries if (index, place) in curves}
         _panel(axes, in_panel, looks, least, place.budget if place in capped else None)
+        axes.set_gid(Subject(budgets=[place.budget.label]).gid)
     caption = (
         "Each method's strongest attack. The further above chance, the more training records it "
         "finds. Marks without a line are all that an older record holds."
     )
-    return canvas.saved(sheet.figure, name, "Membership attacks", caption)
+    return canvas.saved(sheet.figure, name, "Membership attacks", caption, left_out)

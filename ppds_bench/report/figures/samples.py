@@ -10,8 +10,8 @@ from PIL import Image
 from ppds_bench.report import pictures
 from ppds_bench.report.figures import canvas
 from ppds_bench.report.figures.canvas import legible
-from ppds_bench.report.figures.drawn import RenderedFigure
-from ppds_bench.report.leaderboard import Board, DatasetBudget
+from ppds_bench.report.figures.drawn import Region, RenderedFigure, Subject
+from ppds_bench.report.leaderboard import Board, DatasetBudget, Entry
 from ppds_bench.report.pictures import ReadPicture
 from ppds_bench.report.rows import Row
 
@@ -37,7 +37,7 @@ def _strip(row: Row, read: ReadPicture) -> np.ndarray | None:
 @canvas.house_style()
 def sample_grid(name: str, board: Board, read: ReadPicture) -> RenderedFigure | None:
     """Draw one sample of each class, for each method, dataset and budget."""
-    entries = board.entries[: canvas.MAX_SERIES]
+    entries, left_out = canvas.with_room(board.entries)
     strips = {
         (index, place): strip
         for index, entry in enumerate(entries)
@@ -47,10 +47,9 @@ def sample_grid(name: str, board: Board, read: ReadPicture) -> RenderedFigure | 
     if not strips:
         return None
     places = board.places_among(place for _, place in strips)
-    figure = _draw([entry.printed for entry in entries], places, strips, private=board.private)
+    figure, regions = _draw(entries, places, strips, private=board.private)
     caption = "The first sample of each class, not picked by eye."
-    left_out = [entry.name for entry in board.entries[len(entries) :]]
-    return canvas.saved(figure, name, "Samples", caption, left_out, dpi=250)
+    return canvas.saved(figure, name, "Samples", caption, left_out, dpi=250, regions=regions)
 
 
 def _bands(
@@ -65,8 +64,8 @@ def _bands(
 
 
 def _draw(
-    names: list[str], places: list[DatasetBudget], strips: _Strips, *, private: bool
-) -> Figure:
+    entries: list[Entry], places: list[DatasetBudget], strips: _Strips, *, private: bool
+) -> tuple[Figure, list[Region]]:
     """Lay the strips out in bands, with a block for each place and a line for each method."""
     across = math.ceil(len(places) / math.ceil(len(places) / _MOST_ACROSS))
     width = canvas.PAGE if across > 1 else canvas.COLUMN
@@ -81,6 +80,7 @@ def _draw(
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(height, 0))
     axes.set_axis_off()
     top = 0.0
+    regions = []
     for band, indices in bands:
         lefts = [_NAMES + column * (block + _GAP) for column in range(len(band))]
         for left, place in zip(lefts, band, strict=True):
@@ -88,14 +88,17 @@ def _draw(
             axes.text(left, top + _TITLE - 0.05, title, size=6.5)
         top += _TITLE
         for index in indices:
-            text = legible(names[index], 15)
+            text = legible(entries[index].printed, 15)
             axes.text(_NAMES - _GAP, top + tall / 2, text, ha="right", va="center", size=6.5)
             for left, place in zip(lefts, band, strict=True):
                 if (strip := strips.get((index, place))) is not None:
                     scale = min(block / strip.shape[1], tall / strip.shape[0])
                     box = left, left + scale * strip.shape[1], top + scale * strip.shape[0], top
                     axes.imshow(strip, extent=box, interpolation="none", aspect="auto")
+                    subject = Subject(entries[index].name, [place.budget.label])
+                    shares = left / width, top / height, block / width, tall / height
+                    regions.append(Region(subject, *shares))
             top += step
     if private:
         canvas.warn(figure)
-    return figure
+    return figure, regions

@@ -1,4 +1,8 @@
-"""The report as one HTML page that needs no other file."""
+"""The report as HTML, which opens from its folder without a server or a network.
+
+Pictures are files of their own, which a browser reads when they come into view. A small report is
+one page. In a large one each section has its own, so that `index.html` stays quick to open.
+"""
 
 import base64
 import html
@@ -7,126 +11,30 @@ import zlib
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import NamedTuple
 
 import jinja2
 from markupsafe import Markup
 
 from ppds_bench.core import Json
-from ppds_bench.report import pictures
-from ppds_bench.report.document import KEY, PRIVACY_KEY, TITLE, Document
-from ppds_bench.report.formats import csv_markdown
+from ppds_bench.report.document import KEY, PRIVACY_KEY, TITLE, Chapter, Document
+from ppds_bench.report.formats import csv_markdown, page_plots
 from ppds_bench.report.formats.latex import Layout
+from ppds_bench.report.formats.page_filters import Filters
+from ppds_bench.report.formats.page_pictures import MAX_PLOTS, Gallery
 from ppds_bench.report.pictures import ReadPicture
 from ppds_bench.report.rows import Row
 from ppds_bench.report.runs import RunResult
-from ppds_bench.report.sections import Section, slug
+from ppds_bench.report.sections import slug
 from ppds_bench.report.tables import evidence
-from ppds_bench.report.tables.table import Column, FormattedCell, LineFilters, Table, about
+from ppds_bench.report.tables.table import Column, FormattedCell, Table, about
 from ppds_bench.store.run_table import privacy_line
 
 MAX_RECEIPTS = 20
 """Runs listed for each row. The CSV file has the rest."""
-MAX_PLOTS = 24
-_PLOTS = {
-    "roc": "ROC curves of the membership attacks",
-    "pairs": "The closest real and synthetic pairs",
-    "pca": "Real and synthetic images, by PCA",
-    "tsne": "Real and synthetic images, by t-SNE",
-    "associations": "Ties between columns, synthetic minus real",
-}
+MAX_IN_ONE_PAGE = 400_000
+"""The most characters of sections that stay in `index.html`."""
 _LONG = 32
 _escaped = lru_cache(4096)(html.escape)
-
-
-class Picture(NamedTuple):
-    content: bytes | None
-    caption: str
-    about: LineFilters
-
-
-class Examples(NamedTuple):
-    samples: list[Json]
-    caption: str
-    about: LineFilters
-
-
-class _Filters:
-    """What readers can filter by. Each choice has a token, such as m3 for the fourth method."""
-
-    def __init__(self) -> None:
-        self.choices: dict[str, dict[str, str]] = {"dataset": {}, "budget": {}, "method": {}}
-
-    def tokens(self, about: LineFilters) -> str:
-        return " ".join(
-            known.setdefault(name, f"{kind[0]}{len(known)}")
-            for kind, known in self.choices.items()
-            for name in getattr(about, kind)
-        )
-
-
-def _source(content: bytes) -> Markup:
-    return Markup(f"data:image/png;base64,{base64.b64encode(content).decode()}")
-
-
-def _whose(row: Row) -> str:
-    return f"{row.name}, {row.variant.budget.label}"
-
-
-def _grid_rows(section: Section) -> list[Row]:
-    """Return the row that stands for each method and budget."""
-    rows = [rows.get(budget) for rows in section.grid.values() for budget in section.grid_budgets]
-    return [row for row in rows if row and row.runs and row.shown]
-
-
-def _sheets(section: Section, read: ReadPicture) -> list[Picture]:
-    """Return a picture of the samples of each method and budget."""
-    return [sheet for row in _grid_rows(section) if (sheet := _sheet(section, row, read))]
-
-
-def _examples(section: Section, read: ReadPicture) -> list[Examples]:
-    """Return a few samples to read or hear, of each method and budget."""
-    return [
-        Examples(samples, f"{_whose(row)}: {row.variant.guarantee}; {row.setting}", about(row))
-        for row in _grid_rows(section)
-        if (samples := pictures.examples(row, read))
-    ]
-
-
-def _sheet(section: Section, row: Row, read: ReadPicture) -> Picture | None:
-    """Return a row's sample images or histograms, or a caption that says why there are none."""
-    if why := pictures.withheld(row):
-        return Picture(None, f"{_whose(row)}: {why}", about(row))
-    content = pictures.stored(row, section.dataset.layout.picture, read)
-    if not content:
-        if not section.dataset.layout.follows_sok:
-            return None
-        what = "no picture stored"
-    elif row.variant.baseline == "real":
-        what = "real records, not synthetic"
-    else:
-        what = f"{row.variant.guarantee}; {row.setting}"
-    return Picture(content, f"{_whose(row)}: {what}", about(row))
-
-
-def _plots(section: Section, read: ReadPicture) -> list[Picture]:
-    """Return the metrics' stored plots, starting with the rows that leak most.
-
-    The closest pairs show real records, so they are left out for private data.
-    """
-
-    def leak(row: Row) -> float:
-        attack = evidence.strongest(row)
-        return (attack.found.value or 0) if attack else 0
-
-    names = [name for name in _PLOTS if not (section.dataset.private and name == "pairs")]
-    plots: list[Picture] = []
-    for row in sorted((row for row in section.rows if row.shown), key=leak, reverse=True):
-        for name in names:
-            if len(plots) < MAX_PLOTS and (content := pictures.stored(row, name, read)):
-                caption = f"{_PLOTS[name]}: {_whose(row)}, {row.variant.guarantee}; {row.setting}."
-                plots.append(Picture(content, caption, about(row)))
-    return plots
 
 
 def _receipts(row: Row) -> list[tuple[Json, list[RunResult]]]:
@@ -170,7 +78,7 @@ def _cells(table: Table, cells: list[FormattedCell]) -> Markup:
     return Markup("".join(map(_cell, cells[rest], table.header[rest], table.padded[rest])))
 
 
-def as_html(document: Document, layouts: Mapping[str, Layout], read: ReadPicture) -> str:
+def _environment(document: Document, layouts: Mapping[str, Layout]) -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("ppds_bench.report"),
         autoescape=True,
@@ -179,28 +87,51 @@ def as_html(document: Document, layouts: Mapping[str, Layout], read: ReadPicture
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    filters = _Filters()
-    for chapter in document.chapters:
-        filters.tokens(LineFilters(dataset=[chapter.section.label]))
-        for row in chapter.section.rows:
-            if row.shown:
-                filters.tokens(about(row))
+    filters = Filters(document.chapters)
     environment.globals.update(
-        LineFilters=LineFilters,
+        document=document,
+        title=TITLE,
+        key=KEY,
+        privacy_key=PRIVACY_KEY,
         about=about,
         filters=filters,
+        tokens={chapter.section.slug: filters.of_chapter(chapter) for chapter in document.chapters},
         slug=slug,
-        source=_source,
+        plot=page_plots.plot,
         cells=_cells,
         downloads=lambda table: _downloads(table, layouts[table.name]),
-        sheets=lambda section: _sheets(section, read),
-        examples=lambda section: _examples(section, read),
-        plots=lambda section: _plots(section, read),
         receipts=_receipts,
         releases=evidence.releases,
         privacy_line=privacy_line,
         MAX_RECEIPTS=MAX_RECEIPTS,
         MAX_PLOTS=MAX_PLOTS,
     )
-    template = environment.get_template("report.html")
-    return template.render(title=TITLE, key=KEY, privacy_key=PRIVACY_KEY, document=document)
+    return environment
+
+
+def page_files(
+    document: Document, layouts: Mapping[str, Layout], read: ReadPicture
+) -> dict[str, bytes]:
+    """Return the content of the pages and of their pictures, by their paths."""
+    galleries = {c.section.slug: Gallery(c.section, read) for c in document.chapters}
+    environment = _environment(document, layouts)
+
+    def render(template: str, **values: object) -> Markup:
+        return Markup(environment.get_template(template).render(galleries=galleries, **values))
+
+    def section(chapter: Chapter, *, apart: bool) -> Markup:
+        return render("section.html", chapter=chapter, root="../" if apart else "")
+
+    sections = [section(chapter, apart=True) for chapter in document.chapters]
+    apart = sum(map(len, sections)) > MAX_IN_ONE_PAGE
+    within = [] if apart else [section(chapter, apart=False) for chapter in document.chapters]
+    opening = render("index.html", sections=within, apart=apart)
+    pages = {"index.html": render("page.html", content=opening, own=None, apart=apart)}
+    if apart:
+        for chapter, content in zip(document.chapters, sections, strict=True):
+            path = f"sections/{chapter.section.slug}.html"
+            pages[path] = render("page.html", content=content, own=chapter.section, apart=True)
+    files = {path: text.encode() for path, text in pages.items()}
+    for gallery in galleries.values():
+        files |= gallery.files
+    return files

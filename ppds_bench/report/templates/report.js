@@ -1,3 +1,4 @@
+// Sorting, downloads, pinned headings, the keyboard and enlarged pictures.
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const nav = document.querySelector("nav");
 const menu = document.getElementById("menu");
@@ -15,13 +16,15 @@ const groupsOf = new Map([...firstOrder].map(([table, rows]) => {
 }));
 const words = new Intl.Collator("en", { numeric: true });
 
-function sort(heading) {
+function nextOrder(heading) {
+  const rising = heading.classList.contains("t") || "lower" in heading.dataset;
+  const orders = rising ? ["ascending", "descending"] : ["descending", "ascending"];
+  return orders[orders.indexOf(heading.getAttribute("aria-sort")) + 1] ?? null;
+}
+
+function sort(heading, next) {
   const table = heading.closest("table");
   const text = heading.classList.contains("t");
-  const usual = text || "lower" in heading.dataset ? "ascending" : "descending";
-  const now = heading.getAttribute("aria-sort");
-  const reverse = usual === "ascending" ? "descending" : "ascending";
-  const next = now === null ? usual : now === usual ? reverse : null;
   for (const other of heading.parentNode.cells) other.removeAttribute("aria-sort");
   const key = (row) => {
     const cell = row.cells[heading.cellIndex];
@@ -47,25 +50,6 @@ function sort(heading) {
   table.tBodies[0].append(...rows);
 }
 
-// Filtering: an element's tokens say which datasets (d), budgets (b) and methods (m) it is about.
-function filter() {
-  const chosen = all("select", nav).map((select) => select.value).filter(Boolean);
-  for (const element of all("[data-f]")) {
-    const tokens = element.dataset.f.split(" ");
-    element.hidden = chosen.some((c) => !tokens.includes(c) && tokens.some((t) => t[0] === c[0]));
-  }
-  const emptied = (element) => {
-    const inner = all("[data-f]", element);
-    return inner.length > 0 && inner.every((one) => one.hidden);
-  };
-  for (const element of all(".table, .part, section:not([data-f])")) element.hidden = emptied(element);
-  const tables = all("section[data-f] .table");
-  const nothing = tables.length > 0 && tables.every((table) => table.closest("[hidden]"));
-  document.getElementById("nothing").textContent = nothing ? "No result matches these filters." : "";
-  rove();
-  pinHeadings();
-}
-
 // Downloads: the lines in view, joined as formats/latex.py joins them all.
 function latex(layout, lines) {
   const floats = [[]];
@@ -76,7 +60,7 @@ function latex(layout, lines) {
   }
   return floats.flatMap((own, number) => [
     number ? layout.restart : layout.start,
-    ...layout.heads.flatMap((head, panel) => [
+    ...layout.heads.flatMap((head, panel) => own.every(([panels]) => panels[panel] === "%") ? [] : [
       head,
       ...own.map(([panels, , group], i) => (i && group !== own[i - 1][2] ? "\\addlinespace[2pt]" : "") + panels[panel]),
       layout.foot,
@@ -98,7 +82,7 @@ async function download(holder, suffix) {
     : latex(tex, numbers.map((i) => tex.lines[i]));
   const link = document.createElement("a");
   link.href = URL.createObjectURL(new Blob([text], { type: "text/plain" }));
-  link.download = `${holder.id}.${suffix}`;
+  link.download = `${table.dataset.name}.${suffix}`;
   link.click();
 }
 
@@ -115,7 +99,7 @@ function pinHeadings() {
 
 // A row of headings, downloads or pictures is one stop for Tab, and arrow keys move within it.
 const ROVING = "thead, [role=toolbar]";
-const stops = (group) => all("a, button", group).filter((one) => !one.closest("figure[hidden]"));
+const stops = (group) => all("a, button", group).filter((one) => !one.closest("figure[hidden], a[hidden]"));
 
 function rove() {
   for (const group of all(ROVING)) stops(group).forEach((one, i) => { one.tabIndex = i ? -1 : 0; });
@@ -136,32 +120,15 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 
-// A link may lead into a table that is folded away, or that a filter hides.
-function reveal() {
-  const target = document.getElementById(decodeURIComponent(location.hash.slice(1)));
-  if (!target) return;
-  if (target.closest("[hidden]")) {
-    for (const select of all("select", nav)) select.value = "";
-    filter();
-  }
-  const fold = target.closest("details");
-  if (fold) fold.open = true;
-  (fold ?? target).scrollIntoView();
-}
-
 document.addEventListener("click", ({ target }) => {
   if (!target.closest("#menu") || target.closest("a")) menu.open = false;
-  if (target.closest("thead button")) sort(target.closest("th"));
+  if (target.closest("thead button")) sort(target.closest("th"), nextOrder(target.closest("th")));
   if (target.dataset.file) download(target.closest(".table"), target.dataset.file);
   if (target.closest("dialog")) dialog.close();
   if (target.closest(".zoom")) {
-    dialog.lastElementChild.replaceChildren(target.closest(".zoom").firstElementChild.cloneNode());
+    dialog.lastElementChild.replaceChildren(target.closest(".zoom").firstElementChild.cloneNode(true));
     dialog.showModal();
   }
 });
-nav.addEventListener("change", filter);
-addEventListener("hashchange", reveal);
 addEventListener("scroll", pinHeadings, { passive: true });
 addEventListener("resize", pinHeadings);
-filter();
-reveal();

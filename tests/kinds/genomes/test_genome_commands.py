@@ -62,7 +62,7 @@ def test_each_metric_stands_beside_real_held_out_people_and_the_report_shows_pic
     assert ppds("report --store", home / "store", "--out", tmp_path / "report").exit_code == 0
     page = (tmp_path / "report" / "index.html").read_text("utf-8")
     assert "principal components" in page and "Correlation agreement" in page
-    assert page.count("data:image/png") >= 2
+    assert page.count('src="pictures/') >= 2
 
 
 def test_a_recipient_draws_more_and_scores_the_export(release, ppds, tmp_path):

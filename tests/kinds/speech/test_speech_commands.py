@@ -1,7 +1,5 @@
 """Speech through the commands, from a user's files to an export."""
 
-import base64
-import io
 import re
 import shutil
 
@@ -85,8 +83,8 @@ def test_the_attacks_are_strong_on_real_clips_and_capped_at_one(ppds, tmp_path):
 
     assert ppds("report --out", tmp_path / "report").exit_code == 0
     page = (tmp_path / "report" / "index.html").read_text("utf-8")
-    sounds = re.findall(r"data:audio/wav;base64,([^\"]+)", page)
-    assert np.abs(soundfile.read(io.BytesIO(base64.b64decode(sounds[0])))[0]).max() > 0.5
+    sounds = re.findall(r'<audio [^>]*src="([^"]+)"', page)
+    assert np.abs(soundfile.read(tmp_path / "report" / sounds[0])[0]).max() > 0.5
 
 
 def test_others_sound_files_are_scored_with_their_speakers(ppds, many, tmp_path):
