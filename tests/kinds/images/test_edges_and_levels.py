@@ -8,7 +8,7 @@ from support import blobs, fitted, image_contract, method_of, sampled, schema_of
 from ppds_bench.core import Records
 from ppds_bench.data import datasets
 from ppds_bench.kinds.images.methods import contrast
-from ppds_bench.kinds.images.methods.numerics import edges
+from ppds_bench.kinds.images.methods.numerics import curvature, edges
 from ppds_bench.kinds.images.methods.numerics.edge_space import EdgeSpace
 
 DIGITS = datasets.load("digits", None, "train")
@@ -31,10 +31,26 @@ def test_stripes_have_their_energy_at_their_own_angle_whatever_their_sign():
     torch.testing.assert_close(upright, negative)
 
 
-@pytest.mark.parametrize("shape", [(3, 18, 23), (1, 16, 16)])
-def test_the_search_finds_images_with_the_wanted_features(shape):
+def test_the_curvatures_slope_is_autograds():
     torch.manual_seed(0)
-    space, x = EdgeSpace(shape), torch.tensor(blobs(schema_of(shape, size=8)).x)
+    # Differences of these levels are zero or large, so the smoothing near zero changes nothing.
+    x = (torch.randint(5, (3, 1, 12, 8)) / 4).requires_grad_()
+    wanted = torch.rand(3, 3, 3, 2)
+    ((curvature.strengths(x, 4) - wanted).square().sum() / 2).backward()
+    torch.testing.assert_close(curvature.slope(x.detach(), wanted, 4), x.grad)
+
+
+def test_upright_lines_of_one_pixel_curve_only_across():
+    lines = (torch.arange(12) % 2).expand(1, 12, 12) * 0.25
+    middle = curvature.strengths(lines, 4)[:, 1, 1]
+    assert middle.tolist() == pytest.approx([0.5, 0.01, 0.01], abs=1e-3)
+
+
+@pytest.mark.parametrize("curved", [False, True])
+@pytest.mark.parametrize("shape", [(3, 18, 23), (1, 16, 16)])
+def test_the_search_finds_images_with_the_wanted_features(shape, curved):
+    torch.manual_seed(0)
+    space, x = EdgeSpace(shape, curved), torch.tensor(blobs(schema_of(shape, size=8)).x)
     wanted = torch.vmap(space.features)(x)
     start, found = (
         (torch.vmap(space.features)(space.images(wanted, steps, 0)) - wanted).norm()

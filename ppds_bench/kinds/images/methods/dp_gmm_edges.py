@@ -41,13 +41,17 @@ class DPGMMEdges(Mixture):
     steps: Count
     smoothing: NonNegative
     sharpen: Share
+    curvature: bool
+
+    def _space(self, schema: Schema) -> EdgeSpace:
+        return EdgeSpace(schema.shape, self.curvature)
 
     def sizes(self, schema: Schema, epsilon: float) -> Sizes:
         """The mixture's sizes in the space of edge features.
 
         Photographs vary along many more axes than shapes on a ground, and hardly cluster.
         """
-        space, signal = EdgeSpace(schema.shape), signal_of(schema, epsilon)
+        space, signal = self._space(schema), signal_of(schema, epsilon)
         flat = replace(schema, shape=(sum(space.sizes),))
         usual = super().sizes(flat, epsilon)
         basis = min(self.basis or math.ceil(54 * signal**0.28), flat.features, 1024)
@@ -61,7 +65,7 @@ class DPGMMEdges(Mixture):
         )
 
     def fit(self, data: PrivateData, run: Fit) -> State:
-        schema, space = data.schema, EdgeSpace(data.schema.shape)
+        schema, space = data.schema, self._space(data.schema)
         middle = space.features(torch.full(schema.shape, _USUAL_PIXEL))
         middle[-space.sizes[-1] :] = _USUAL_ENERGY
         with data.transformed(lambda x: (space.features(x) - middle) @ space.basis):
@@ -93,7 +97,7 @@ class DPGMMEdges(Mixture):
         pixels, energies = (deviations ** (1 - self.flattening)).split(
             [sum(space.sizes[:-1]), space.sizes[-1]]
         )
-        weight = self.edge_weight or (1.2 if space.colour else 0.7)
+        weight = self.edge_weight or (1.2 if space.colour or space.curved else 0.7)
         strengths = torch.cat([pixels / pixels.norm(), weight * energies / energies.norm()])
         kept, rest = strengths.argsort(descending=True, stable=True).tensor_split([sizes.basis])
         gains, inner = strengths / deviations, torch.eye(sizes.basis)
@@ -115,12 +119,12 @@ class DPGMMEdges(Mixture):
         return space.images(features, self.steps, self.smoothing)
 
     def likelihood(self, state: State, schema: Schema, x: Tensor, y: Tensor) -> Tensor:
-        offsets = torch.vmap(EdgeSpace(schema.shape).features)(x) - state["origin"]
+        offsets = torch.vmap(self._space(schema).features)(x) - state["origin"]
         return log_density(
             state, offsets @ state["features"] / state["features"].square().sum(0), y
         )
 
     def sample(self, state: State, schema: Schema, labels: Tensor) -> Batches:
-        space = EdgeSpace(schema.shape)
+        space = self._space(schema)
         for batch in labels.split(_BATCH):
             yield estimators.apply_curve(state["curve"], self._searched(state, space, batch)), batch

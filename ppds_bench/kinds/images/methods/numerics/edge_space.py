@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ppds_bench.kinds.images.methods.numerics import edges, estimators
+from ppds_bench.kinds.images.methods.numerics import curvature, edges, estimators
 
 CELL = 4
 _CONTRAST, _FLAT, _LOG_WEIGHT, _RATE = 0.2, 0.04, 0.5, 0.06
@@ -19,6 +19,8 @@ class EdgeSpace:
     """The features of images of one shape, padded to whole cells. Grey is the channels' mean."""
 
     shape: tuple[int, ...]
+    curved: bool = False
+    """Whether each cell's curvature follows its edge energies."""
 
     @property
     def colour(self) -> bool:
@@ -33,6 +35,10 @@ class EdgeSpace:
     def pixel_cell(self) -> int:
         """The side of a coarse grey pixel."""
         return CELL if self.colour else 2
+
+    @property
+    def _curvatures(self) -> int:
+        return curvature.DIRECTIONS if self.curved else 0
 
     @cached_property
     def sides(self) -> tuple[int, int]:
@@ -49,7 +55,7 @@ class EdgeSpace:
             (2 if self.colour else 0, 1, 1),
             grey,
             (self.shape[0] - 1, down, across),
-            (2 * edges.ANGLES, down, across),
+            (2 * edges.ANGLES + self._curvatures, down, across),
         ]
 
     @cached_property
@@ -70,7 +76,8 @@ class EdgeSpace:
         )
         plane = waves(1, *cells)
         of_edges = torch.kron(torch.kron(waves(1, 1, 2), turns), plane)
-        return torch.block_diag(torch.eye(whole[0]), waves(*grey), *[plane] * colours[0], of_edges)
+        of_pixels = [torch.eye(whole[0]), waves(*grey), *[plane] * colours[0]]
+        return torch.block_diag(*of_pixels, of_edges, *[plane] * self._curvatures)
 
     @cached_property
     def _mixing(self) -> Tensor:
@@ -94,6 +101,8 @@ class EdgeSpace:
             edges.energies(grey, CELL),
             edges.energies(F.avg_pool2d(grey, 2), CELL // 2),
         ]
+        if self.curved:
+            parts.append(curvature.strengths(grey, CELL))
         return torch.cat([part.flatten() for part in parts])
 
     def images(self, features: Tensor, steps: int, smoothing: float) -> Tensor:
@@ -106,7 +115,9 @@ class EdgeSpace:
             contrast = (whole[:, 1:] / _LOG_WEIGHT).exp().clamp(max=0.5 / _CONTRAST)
             pixels = (pixels - 0.5) * contrast + whole[:, :1]
             colours, wanted = colours * contrast.sqrt(), wanted * contrast**0.25
-        fine, coarse = (part.contiguous() for part in wanted.clamp(min=0).split(edges.ANGLES, 1))
+            wanted[:, 2 * edges.ANGLES :] *= contrast**0.25  # Curvatures are square roots.
+        planes = wanted.clamp(min=0).split([edges.ANGLES, edges.ANGLES, self._curvatures], 1)
+        fine, coarse, curvatures = (part.contiguous() for part in planes)
         hold, grain = (0.15, 0.02) if self.colour else (1.0, 0.0)
         grey = F.interpolate(pixels, self.sides, mode="bicubic")
         grey += grain * F.interpolate(
@@ -120,6 +131,8 @@ class EdgeSpace:
             inner = edges.slope(halved, coarse, CELL // 2) / 4
             inner += _repeated(off, self.pixel_cell // 2) * (hold / CELL**2)
             grey.grad = slope = edges.slope(grey, fine, CELL).add_(_repeated(inner, 2))
+            if self.curved:
+                slope += curvature.slope(grey, curvatures, CELL)
             for axis in (2, 3) if smoothing else ():
                 signs = grey.diff(dim=axis).mul_(50).clamp_(-1, 1)
                 slope.narrow(axis, 1, signs.shape[axis]).add_(signs, alpha=smoothing / CELL**2)
