@@ -125,12 +125,10 @@ def _cell_by_cell(section: Section, rows: Sequence[Row], name: str, title: str) 
         lines,
         [
             notes.of_reproduction(rows),
-            "Published: the SoK (Hu, Wu et al., IEEE S&P 2024). Difference: ours minus theirs.",
+            "Published by Hu, Wu et al. (2024). The difference is ours minus theirs.",
             notes.ACCURACY,
             *notes.of_rows(rows, lines),
-            "FID is compared only where ours is on Inception features. Each side's IS uses its own "
-            "classifier of the real data.",
-            _CHOICE,
+            "FID needs Inception features. Each side's IS uses its own classifier.",
         ],
         "groups",
     )

@@ -96,9 +96,9 @@ def _differences(row: Row) -> list[str]:
     variant = row.variant
     profile = variant.settings["profile"]
     ways = {
-        f"the networks and schedules of profile {profile}": profile != "paper",
-        "the departures that their settings name": bool(variant.departures),
-        "how the noise was calibrated": variant.guarantee == "dp" and not variant.authors_noise,
+        f"the sizes of profile {profile}": profile != "paper",
+        "the departures in their settings": bool(variant.departures),
+        "the noise's calibration": variant.guarantee == "dp" and not variant.authors_noise,
         "augmented samples": variant.settings.get("augment", "none") != "none",
     }
     return [way for way, holds in ways.items() if holds]
