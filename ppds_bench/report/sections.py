@@ -94,7 +94,12 @@ class Section:
 
     @cached_property
     def grid_budgets(self) -> list[BudgetAndFraction]:
-        return list(dict.fromkeys(row.variant.budget for row in self.rows))[:MAX_GRID_BUDGETS]
+        """The budgets that overviews have room for: those with the most fits, in their order."""
+        fits = Counter[BudgetAndFraction]()
+        for row in self.rows:
+            fits[row.variant.budget] += row.fits
+        kept = dict(fits.most_common(MAX_GRID_BUDGETS))
+        return [budget for budget in fits if budget in kept]
 
     @cached_property
     def scorers(self) -> list[str]:

@@ -103,5 +103,5 @@ def test_any_text_fits_its_table(tmp_path, width):
 
 def test_delta_is_written_as_a_power_of_ten():
     assert latex_text("δ = 1e-05").endswith("~=~10$^{-}$$^{5}$")
-    assert latex_text("δ = 1.67e-06").endswith(r"~=~1.67$\times$10$^{-}$$^{6}$")
+    assert latex_text("δ = 1.67e-06").endswith(r"~= 1.67$\times$10$^{-}$$^{6}$")
     assert latex_text("rate=1e-05") == "rate=1e-05"

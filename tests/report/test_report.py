@@ -454,7 +454,7 @@ def test_a_real_run_is_reported(ppds, tmp_path):
     record = ppds(f"{line} --jobs 1 --json").record
     result = ppds("report --out", tmp_path / "out")
     assert f"{100 * record['accuracy']['gaussian_nb']:.1f} (1)" in result.stdout
-    assert "data:image/png" in (tmp_path / "out" / "index.html").read_text("utf-8")
+    assert 'src="pictures/' in (tmp_path / "out" / "index.html").read_text("utf-8")
 
 
 def test_long_tables_are_cut_for_reading_and_whole_in_csv(tables):
@@ -738,3 +738,13 @@ def test_a_row_with_another_delta_than_its_column_is_not_ranked():
     table = paper_table("t", board, [score_named("cnn", board.rows)])
     assert not any(cell.bold for line in table.body for cell in line)
     assert "Second, Third: δ = 1e-05, so not ranked." in table.notes
+
+
+def test_a_papers_table_keeps_the_budgets_with_the_most_fits_and_counts_the_others(tables):
+    single = [run(scenario=None, eps=float(eps)) for eps in range(2, 10)]
+    table = tables(
+        *single, *repeats("dp_merf", [0.7, 0.71], scenario=None, eps=0.5), run(dataset="digits")
+    )
+    text = markdown(table, "paper-fast-cnn")
+    assert "ε = 0.5 |" in text and "ε = 2 |" not in text and "has 1 more budget." in text
+    assert "Digits" not in text and "Digits" in markdown(table, "paper-fast-cnn-digits")

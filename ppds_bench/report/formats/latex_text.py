@@ -54,7 +54,9 @@ def _budget(match: re.Match[str]) -> str:
     letter, number, minus, exponent = match.groups()
     if exponent:
         power = "10" + (minus + exponent).translate(str.maketrans(_DIGITS, _RAISED))
-        number = power if number == "1" else f"{number}×{power}"
+        if number != "1":  # This is too long for a column's heading, so it may break.
+            return f"{letter}\N{NO-BREAK SPACE}= {number}×{power}"
+        number = power
     return f"{letter}\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}{number}"
 
 
