@@ -19,7 +19,7 @@ methods:
     budgets: [1]
     seeds: 1
     settings: {<<: *scoring, method.class_names: false}
-  independent: {seeds: 1, settings: {<<: *scoring, metrics: [accuracy]}}
+  independent: {settings: {<<: *scoring, metrics: [accuracy]}}
 
 tables:
   text: {score: [tfidf_svm]}

@@ -56,14 +56,19 @@ def mean_of(draws: Iterable[tuple[str, float]], failed: int = 0, lack: str = "fa
     return Mean(mean, n, deviation, failed, False, lack)
 
 
-def differ_significantly(gap: float, a: Mean, b: Mean) -> bool:
-    """Whether two means of several fits, `gap` apart, differ by Welch's test, two-sided at 5%."""
+def gap_half_width(a: Mean, b: Mean) -> float:
+    """Return half the width of Welch's 95% interval for the gap between means of several fits."""
     first = a.deviation**2 / a.n
     second = b.deviation**2 / b.n
     if first + second < 1e-18:
-        return gap > 1e-9
+        return 1e-9
     freedom = (first + second) ** 2 / (first**2 / (a.n - 1) + second**2 / (b.n - 1))
-    return gap > _t(freedom) * math.sqrt(first + second)
+    return _t(freedom) * math.sqrt(first + second)
+
+
+def differ_significantly(gap: float, a: Mean, b: Mean) -> bool:
+    """Whether two means of several fits, `gap` apart, differ by Welch's test, two-sided at 5%."""
+    return gap > gap_half_width(a, b)
 
 
 def ties_with(best: Mean, others: Iterable[Mean]) -> list[Mean]:

@@ -14,6 +14,7 @@ from scripts.docs import (  # noqa: F401
     distillation_tables,
     face_tables,
     genome_tables,
+    leaderboards,
     linked_tables,
     newer_method_tables,
     reference_tables,
@@ -21,7 +22,6 @@ from scripts.docs import (  # noqa: F401
     sok_conclusion_tables,
     sok_result_tables,
     speech_tables,
-    table_comparison_tables,
     tabular_method_tables,
     text_tables,
 )

@@ -16,6 +16,8 @@ from scripts.reproduction import reproduce
 
 ONE_FIT_TIE = 2.0
 """Points of accuracy. A single fit has no interval to test a gap by."""
+SWEPT = ("eps10", "eps1")
+"""The scenarios whose cells are tuned, and fitted three times."""
 NEAREST = "gs_wgan-nearest"
 """Stands in for a method's name: GS-WGAN with `method.critic=nearest`."""
 
@@ -43,12 +45,23 @@ def over_fits(runs: Sequence[StoredRun], figure: Callable[[StoredRun], float]) -
     return mean_of((str(run["stages"]["fit"]), figure(run)) for run in runs)
 
 
+def accuracy_of(runs: Sequence[StoredRun], scorer: str) -> Mean:
+    """In percent."""
+    return over_fits(runs, lambda run: 100 * run["accuracy"][scorer])
+
+
 def metric_of(runs: Sequence[StoredRun], name: str) -> Mean:
     return over_fits(runs, lambda run: run["metrics"][name] or 0)
 
 
-def with_interval(mean: Mean) -> str:
-    return f"{mean.value:.1f}" + ("" if mean.half is None else f" ± {mean.half:.1f}")
+def with_interval(mean: Mean, digits: int = 1) -> str:
+    half = "" if mean.half is None else f" ± {mean.half:.{digits}f}"
+    return f"{mean.value:z.{digits}f}{half}"
+
+
+def bold_if_best(mean: Mean, digits: int = 1) -> str:
+    text = with_interval(mean, digits)
+    return f"**{text}**" if mean.best else text
 
 
 @dataclass(frozen=True)

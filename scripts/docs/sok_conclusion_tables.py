@@ -1,17 +1,18 @@
 """The findings' tables of the SoK's conclusions, from the records in results/store."""
 
 import itertools
-import statistics
 from collections.abc import Iterator
 
 from ppds_bench.core.published import published_accuracy
 from ppds_bench.core.sok import CNN, SCENARIOS
 from ppds_bench.report.display_names import ATTACKS, CLASSIFIERS, SOK_METHODS, display_name
+from ppds_bench.report.stats import gap_half_width
 from ppds_bench.store.formats import StoredRun
 from ppds_bench.store.run_table import epsilon_text
 from scripts.common import DATASETS, METHODS, load
 from scripts.docs.markdown_tables import Lines, table
 from scripts.docs.means_and_ties import (
+    SWEPT,
     Finding,
     beside,
     cell_name,
@@ -107,29 +108,9 @@ def steps() -> Lines:
 
 
 @table
-def standing() -> Lines:
-    yield (
-        *("Method", "Cells", "CNN meets or beats the SoK's"),
-        *("Mean CNN", "Mean of 13 classifiers", "Mean of 13, ε ≤ 1"),
-    )
-    for methods in (*([method] for method in SOUND), SOUND):
-        own = cells(methods)
-        tight = [cell for cell in own if cell.scenario in ("eps1", "eps0.2")]
-        met = sum(cell.ours(CNN) >= (cell.theirs(CNN) or 0) for cell in own)
-        means = _mean(own, CNN), _mean(own, *CLASSIFIERS), _mean(tight, *CLASSIFIERS)
-        yield own[0].name if len(methods) == 1 else "all five", len(own), met, *means
-    yield departures_in(cells(SOUND))
-
-
-def _mean(own: list[Finding], *classifiers: str) -> str:
-    ours = statistics.fmean(cell.ours(*classifiers) for cell in own)
-    return beside(f"{ours:.1f}", statistics.fmean(cell.theirs(*classifiers) or 0 for cell in own))
-
-
-@table
 def best() -> Lines:
     yield "Dataset", "Scenario", "By the CNN", "By the mean of 13", "By the SoK's CNN, published"
-    for dataset, scenario in itertools.product(DATASETS, SCENARIOS):
+    for dataset, scenario in itertools.product(DATASETS, SWEPT):
         rivals = cells(SOUND, [dataset], [scenario])
         ours = (
             ", ".join(leaders({cell.name: cell.mean(*classifiers) for cell in rivals}))
@@ -137,22 +118,20 @@ def best() -> Lines:
         )
         theirs = max(rivals, key=lambda cell: cell.theirs(CNN) or 0).name
         yield display_name("dataset", dataset), f"`{scenario}`", *ours, theirs
-    yield departures_in(cells(SOUND))
+    yield departures_in(cells(SOUND, scenarios=SWEPT))
 
 
 @table
 def losses() -> Lines:
-    places = list(itertools.product(DATASETS, ("eps1", "eps0.2", "half")))
-    yield "Method", *(f"{display_name('dataset', d)}, `{scenario}`" for d, scenario in places)
+    yield "Method", *(display_name("dataset", dataset) for dataset in DATASETS)
     for method in SOUND:
-        pairs = (cells([method], [dataset], ["eps10", scenario]) for dataset, scenario in places)
-        yield name_of(method), *(_loss(*pair) for pair in pairs)
-    yield departures_in(cells(SOUND))
+        yield name_of(method), *(_loss(*cells([method], [dataset], SWEPT)) for dataset in DATASETS)
 
 
 def _loss(easy: Finding, hard: Finding) -> str:
-    theirs = (easy.theirs(CNN) or 0) - (hard.theirs(CNN) or 0)
-    return beside(f"{easy.ours(CNN) - hard.ours(CNN):.1f}", theirs)
+    before, after = easy.mean(CNN), hard.mean(CNN)
+    ours = f"{(before.value or 0) - (after.value or 0):z.1f} ± {gap_half_width(before, after):.1f}"
+    return beside(ours, (easy.theirs(CNN) or 0) - (hard.theirs(CNN) or 0))
 
 
 @table

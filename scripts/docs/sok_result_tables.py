@@ -4,7 +4,7 @@ import itertools
 
 from ppds_bench.core.sok import CNN, SCENARIOS
 from ppds_bench.report.display_names import display_name
-from ppds_bench.report.stats import kendall_tau
+from ppds_bench.report.stats import kendall_tau, mark_best_of_rivals
 from ppds_bench.store.formats import StoredSweep
 from ppds_bench.sweep import choice
 from scripts import common
@@ -12,19 +12,18 @@ from scripts.common import DATASETS, METHODS
 from scripts.docs.markdown_tables import Lines, fit_and_sample, table
 from scripts.docs.means_and_ties import (
     NEAREST,
+    SWEPT,
     Finding,
     beside,
+    bold_if_best,
     cell_name,
     cells,
     departures_in,
-    leaders,
     name_of,
     with_interval,
     with_variant,
 )
 from scripts.reproduction import reproduce
-
-SWEPT = ("eps10", "eps1")
 
 
 def _cnn(cell: Finding) -> str:
@@ -35,14 +34,16 @@ def _cnn(cell: Finding) -> str:
 def headline() -> Lines:
     """Only methods with a guarantee and several fits can be bold."""
     yield "`method=`", "ε = 10", "ε = 1", "Published in the SoK, ε = 10 and 1", "Fit and sample"
-    best = {}
-    for scenario in SWEPT:
-        column = cells(METHODS, ["mnist"], [scenario])
-        means = {c.method: c.mean(CNN) for c in column if c.runs[0]["privacy"]["guarantee"] == "dp"}
-        best[scenario] = [method for method in leaders(means) if means[method].n > 1]
+    shown = cells(with_variant(METHODS), ["mnist"], SWEPT)
+    means = {(cell.method, cell.scenario): cell.mean(CNN) for cell in shown}
+    mark_best_of_rivals(
+        (cell.scenario, means[cell.method, cell.scenario])
+        for cell in shown
+        if cell.runs[0]["privacy"]["guarantee"] == "dp"
+    )
     for method in with_variant(METHODS):
         row = cells([method], ["mnist"], SWEPT)
-        ours = (f"**{_cnn(c)}**" if method in best[c.scenario] else _cnn(c) for c in row)
+        ours = (bold_if_best(means[method, cell.scenario]) for cell in row)
         theirs = ", ".join(f"{figure:.1f}" for cell in row if (figure := cell.theirs(CNN)))
         unsound = row[0].runs[0]["privacy"]["guarantee"] != "dp"
         name = "`gs_wgan`, closed-form variant" if method == NEAREST else f"`{method}`"

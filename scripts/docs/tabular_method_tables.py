@@ -5,9 +5,11 @@ import statistics
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ppds_bench.core import registry
 from scripts import common
 from scripts.docs import advice_tables
-from scripts.docs.markdown_tables import TABLES, Lines, table
+from scripts.docs.markdown_tables import TABLES, Lines, fit_and_sample, table
+from scripts.docs.means_and_ties import accuracy_of, metric_of, with_interval
 from scripts.reproduction import reproduce
 
 
@@ -23,7 +25,7 @@ def _of_tables(names: dict[str, str]) -> Lines:
         figures = []
         for (dataset, metric), eps in itertools.product(names.items(), budgets):
             cell = f"{method}-{dataset}-{'non_private' if method == 'real' else 'eps' + eps}"
-            figures.append(_mean([run["metrics"] for run in reproduce.fits_of(cell)], metric))
+            figures.append(with_interval(metric_of(reproduce.fits_of(cell), metric), 3))
         yield f"`{method}`", *figures
     yield advice_tables.table_departures()
 
@@ -39,16 +41,21 @@ def table_fidelity() -> Lines:
 
 
 @table
-def adult() -> Lines:
-    metrics = "auroc", "tvd_1", "tvd_2", "tvd_3"
-    yield "Method", "Accuracy", "AUROC", "1-way TVD", "2-way", "3-way", "Fit and sample s"
-    for method in (*advice_tables.AT_EVERY_BUDGET, "independent"):
-        runs = reproduce.fits_of(f"{method}-adult-eps1")
-        seconds = statistics.mean(r["seconds"]["fit"] + r["seconds"]["sample"] for r in runs)
-        figures = (_mean([run["metrics"] for run in runs], name, 4) for name in metrics)
-        accuracy = _mean([run["accuracy"] for run in runs], "boosted_trees", 4)
-        yield f"`{method}`", accuracy, *figures, f"{seconds:.1f}"
-    yield advice_tables.table_departures()
+def characters() -> Lines:
+    yield "Method", "ε", "Boosted trees", "MLP"
+    for method, eps in itertools.product(("tab_pe", "private_gsd"), (1, 100)):
+        fits = reproduce.fits_of(f"{method}-characters-eps{eps}-scorers")
+        means = (accuracy_of(fits, scorer) for scorer in ("boosted_trees", "mlp"))
+        yield f"`{method}`", eps, *map(with_interval, means)
+
+
+@table
+def table_fit_times() -> Lines:
+    datasets = "characters", *advice_tables.UTILITY
+    yield "Method", *(f"`{dataset}`" for dataset in datasets)
+    for method in registry.groups("method")["tables"]:
+        fits = (reproduce.fits_of(f"{method}-{dataset}-eps1") for dataset in datasets)
+        yield f"`{method}`", *(fit_and_sample(*runs) for runs in fits)
 
 
 @table

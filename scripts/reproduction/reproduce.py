@@ -31,7 +31,9 @@ from scripts import common
 from scripts.reproduction import ship_winners
 
 COMMITTED = Store(common.RESULTS / "store")
-_EXPERIMENTS = "sok tables all_tables characters records field distillation text speech genomes"
+_EXPERIMENTS = (
+    "sok tables all_tables characters records field distillation linked text speech genomes"
+)
 
 
 def _cell_name(work: Command) -> str:
