@@ -3,10 +3,10 @@
 Adding a unit must never move another, which a shuffle could not promise. So a unit's place follows
 from its own hash: that of the person's id, or else of the record's values as they were saved.
 
-The hash is keyed by a secret that stays in the store, so each unit has an independent coin whatever
-its id. Without a key, removing one person from a file that numbers its people 1, 2, 3 would
-renumber the rest, and move a known part of them. The test split, `fraction`, the selection split
-and every choice among a person's images or rows of one table use the same key.
+The hash is keyed by a secret that stays in the store, so different hashes get independent coins.
+Without a key, removing one person from a file that numbers its people 1, 2, 3 would renumber the
+rest, and move a known part of them. The test split, `fraction`, the selection split and every
+choice among a person's images or rows of one table use the same key.
 
 Each image is converted on its own: clipped to the pixel range, and then resized. Of exact copies
 with the same label only one is kept, so a new record adds one or none. With people, copies are

@@ -1,6 +1,13 @@
 """Quick hashes of rows, for tables that are too large for SHA-256 on every cell.
 
-They are not cryptographic. Rows whose hashes agree by chance only share their side of the split.
+They are not cryptographic, and rows whose hashes agree share every draw that the key makes. Between
+two large tables that is harmless: a row's place still depends on that row alone.
+
+It matters where one more unit makes a small table large, since every row then gets another hash.
+The two splits have the same distribution only if the same rows collide under both hashes. So there
+the guarantee fails for rows that collide here alone, such as a text and the number whose bits are
+that text's hash. People's ids keep their SHA-256, so with people only the choice among one person's
+rows is affected.
 """
 
 import zlib
