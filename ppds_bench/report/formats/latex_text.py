@@ -55,7 +55,7 @@ def _budget(match: re.Match[str]) -> str:
     if exponent:
         power = "10" + (minus + exponent).translate(str.maketrans(_DIGITS, _RAISED))
         if number != "1":  # This is too long for a column's heading, so it may break.
-            return f"{letter}\N{NO-BREAK SPACE}= {number}×{power}"
+            return f"{letter} = {number}×{power}"
         number = power
     return f"{letter}\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}{number}"
 
@@ -63,7 +63,8 @@ def _budget(match: re.Match[str]) -> str:
 @lru_cache(8192)
 def tidy(text: str) -> str:
     """Return text as it is printed: with single spaces, and each ε and δ as papers write it."""
-    return _BUDGET.sub(_budget, unicodedata.normalize("NFC", " ".join(text.split())))
+    text = _BUDGET.sub(_budget, unicodedata.normalize("NFC", " ".join(text.split())))
+    return text.replace("δ =", "δ\N{NO-BREAK SPACE}=")
 
 
 @lru_cache(8192)
