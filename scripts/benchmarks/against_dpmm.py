@@ -2,7 +2,8 @@
 
 Usage: python -m scripts.benchmarks.against_dpmm PYTHON
 PYTHON is that of an environment with dpmm.
-Each timing is the CPU seconds of a fit and its samples, on one thread.
+Each timing is the CPU seconds of a fit and its samples, on one thread, without imports or the
+loading of compiled code. dpmm's AIM takes 100 steps a round, and ppds has its defaults.
 """
 
 import os

@@ -3,6 +3,10 @@
 It writes results/agreement.json.
 Usage: python -m scripts.benchmarks.classifier_agreement [SOURCE:CLASSIFIER ...]
 With arguments, it reruns only the entries named.
+
+DP-MERF's samples are from its authors' generator, and DP-CGAN's from the linear one with
+`method.black=0`. The stored `dp_cgan:gbm` entry predates the fast backend's limit on a step. The
+docs' table marks a gap that exceeds both 1.5 points and the stock backend's range over the seeds.
 """
 
 import importlib

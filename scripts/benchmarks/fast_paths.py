@@ -1,6 +1,7 @@
 """`make bench`: time each fast path against its plain baseline, and write results/bench.json.
 
-Every timing has a fresh process and one thread, and counts CPU seconds.
+Every timing has a fresh process and one thread, and counts CPU seconds. Its peak memory includes
+the libraries and the data, and a time of a few seconds is rough. workloads.py has the work.
 Usage: python -m scripts.benchmarks.fast_paths [WORK ...] reruns only the works named.
 """
 

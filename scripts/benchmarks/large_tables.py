@@ -2,6 +2,9 @@
 
 Usage: python -m scripts.benchmarks.large_tables [read] [wide] [long] measures those parts.
 The long table takes about 15 GB in the temporary folder.
+
+Every run is at ε = 1, from the command line, and reads its file, learns the columns and samples.
+That of a long table also scores. Memory is that of all processes together.
 """
 
 import contextlib

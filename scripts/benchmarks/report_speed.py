@@ -1,6 +1,9 @@
 """Time `ppds report` over 10,000 records, made by varying one real run that has every metric.
 
 python -m scripts.benchmarks.report_speed STORE/runs/ID
+
+Such a run is made with `metrics=[all]`. This times six mixtures of records, and
+`make bench-commands` only the slowest.
 """
 
 import json

@@ -1,6 +1,18 @@
 """Each benchmark's work, on the product's path ("fast") and on a plain one.
 
 A workload prepares its inputs, and returns the function to time.
+
+- A classifier fits 60,000 unrounded DP-MERF images (`profile=paper`, ε = 1) and predicts 10,000.
+  Its baseline is `evaluation.backend=stock`, and that of LeNet is plain PyTorch loops.
+- The discriminators take 200 DP-SGD steps, against Opacus's ghost clipping. The U-Net's baseline
+  is the fastest of Opacus's three modes.
+- DP-MERF's baseline is autograd through an outer product for each example.
+- GS-WGAN has the `small` critics and the linear generator, against a Python loop with autograd.
+
+A DP-SGD step has the same matrix products as a plain one. It adds the norms, and a normal value
+for each weight, which is drawn on the CPU and takes about a quarter of DPGAN's step. Opacus is
+given the same noise code, which limits that speed-up. In the U-Net, the largest extra cost is each
+example's gradient for the convolutions.
 """
 
 import copy
