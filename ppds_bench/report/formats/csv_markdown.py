@@ -1,10 +1,10 @@
 """Tables as CSV and as Markdown."""
 
 import csv
+import io
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import chain
-from typing import Any
 
 from ppds_bench.core.escape import csv_text, markdown_text
 from ppds_bench.report.stats import Mean
@@ -13,32 +13,37 @@ from ppds_bench.report.tables.table import Column, Content, FormattedCell, Line,
 _escaped = lru_cache(4096)(markdown_text)
 
 
-def _field(cell: Content) -> Any:
+@lru_cache(4096)
+def _quoted(text: str) -> str:
+    """Return a text as one field of a CSV file."""
+    line = io.StringIO()
+    csv.writer(line, lineterminator="\n").writerow([text, ""])
+    return line.getvalue().removesuffix(",\n")
+
+
+def _field(cell: Content) -> str:
     if isinstance(cell, str):
-        return csv_text(cell)
+        return _quoted(csv_text(cell))
     if isinstance(cell, Mean):
-        return cell.lack if cell.failed else None
-    return f"{cell:.10g}" if isinstance(cell, float) else cell
+        return _quoted(cell.lack) if cell.failed else ""
+    if cell is None:
+        return ""
+    return f"{cell:.10g}" if isinstance(cell, float) else str(cell)
 
 
-def _mean_fields(cell: Content) -> tuple[Any, ...]:
+def _mean_fields(cell: Content) -> str:
     """Return a mean's four CSV fields: its value, interval, number of fits and mark."""
     if not isinstance(cell, Mean):
-        return _field(cell), None, None, None
+        return f"{_field(cell)},,,"
     mark = "best" if cell.best else ""
     if cell.failed:
         mark = f"{mark}; {cell.failed} {cell.lack}".lstrip("; ")
     if cell.note:
         mark = csv_text(f"{mark}; {cell.note}".lstrip("; "))
     if cell.value is None:
-        return None, None, 0, mark
-    return f"{cell.value:.6g}", f"{cell.half:.6g}" if cell.n > 1 else None, cell.n, mark
-
-
-class _Lines(list[str]):
-    """A list that `csv.writer` can write to, one item for each line."""
-
-    write = list.append
+        return f",,0,{_quoted(mark)}"
+    half = f"{cell.half:.6g}" if cell.n > 1 else ""
+    return f"{cell.value:.6g},{half},{cell.n},{_quoted(mark)}"
 
 
 def as_csv(table: Table) -> str:
@@ -46,20 +51,23 @@ def as_csv(table: Table) -> str:
 
 
 def csv_lines(table: Table, lines: Sequence[Line]) -> list[str]:
-    """The header, and then one text for each line."""
+    """The header, and then one text for each line.
+
+    A large store repeats its texts on many thousands of lines, so each is quoted only once.
+    """
     header = list(table.context)
-    fields: list[Iterable[Any]] = [[_field(text)] * len(lines) for text in table.context.values()]
+    fields: list[Iterable[str]] = [[_field(text)] * len(lines) for text in table.context.values()]
     by_column = zip(*(line.cells for line in lines), strict=True)
     for column, cells in zip(table.columns, by_column, strict=True):
         if column.kind == "mean" and column.key:
             header += [column.key + end for end in ("", "_ci95", "_n", "_mark")]
-            fields += zip(*map(_mean_fields, cells), strict=True)
+            fields.append(map(_mean_fields, cells))
         elif column.key:
             header.append(column.key)
-            fields.append(map({cell: _field(cell) for cell in set(cells)}.get, cells))
-    texts = _Lines()
-    csv.writer(texts, lineterminator="\n").writerows(chain([header], zip(*fields, strict=True)))
-    return texts
+            distinct = {cell: _field(cell) for cell in set(cells)}
+            fields.append([distinct[cell] for cell in cells])
+    rows = chain([map(_quoted, header)], zip(*fields, strict=True))
+    return [",".join(row) + "\n" for row in rows]
 
 
 def cell_text(cell: FormattedCell) -> str:
