@@ -89,6 +89,12 @@ results: $(READY)  ## Rerun the documented cells, from an empty store so that th
 	PPDS_STORE="$$store" $(BIN)/python -m scripts.benchmarks.whole_runs
 	$(MAKE) docs
 
+.PHONY: bench-commands
+bench: bench-commands
+bench-commands: $(READY)  ## Time each command for each kind, and through Python; CELLS= picks some
+	$(BIN)/python -m scripts.benchmarks.commands $(foreach pattern,$(CELLS),'$(pattern)')
+	$(MAKE) docs
+
 .PHONY: bench-rules
 bench: bench-rules
 bench-rules: $(READY)  ## Count the rows that break a table's rules, and measure what rules cost

@@ -21,9 +21,11 @@ def command_times() -> Lines:
     yield "Input", *("`run` again" if step == "repeat" else f"`{step}`" for step in _STEPS)
     for kind, files in KINDS.items():
         for size, count in files.sizes.items():
-            ways = [cells[f"{kind}/{size}/{way}"]["seconds"] for way in ("commands", "python")]
+            names = (f"{kind}/{size}/{way}" for way in ("commands", "python"))
+            ways = [cells[name]["seconds"] for name in names if name in cells]
             times = (" / ".join(f"{w[step]:.1f}" for w in ways if step in w) for step in _STEPS)
-            yield f"{kind}, {count:,} {files.counted}", *times
+            if ways:
+                yield f"{kind}, {count:,} {files.counted}", *times
     cheaper = []
     for kind, files in KINDS.items():
         if files.cheaper:
@@ -40,5 +42,6 @@ def other_command_times() -> Lines:
     yield "Command", "CPU s"
     for name, line in OTHERS.items():
         shown = f"`{line.split()[0]}` of {_INPUTS[name]}" if name in _INPUTS else f"`{line}`"
-        yield shown, f"{cells[f'other/{name}']['seconds'][name]:.1f}"
+        if cell := cells.get(f"other/{name}"):
+            yield shown, f"{cell['seconds'][name]:.1f}"
     yield f"Hardware: {'; '.join(dict.fromkeys(cell['hardware'] for cell in cells.values()))}."

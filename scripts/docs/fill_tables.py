@@ -11,6 +11,7 @@ from scripts.docs import (  # noqa: F401
     analysis_tables,
     audit_tables,
     benchmark_tables,
+    command_tables,
     distillation_tables,
     face_tables,
     genome_tables,
