@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from selenium import webdriver
+from selenium.common import WebDriverException
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
@@ -94,12 +95,21 @@ class Browser:
     def run(self, script, *arguments):
         return self.driver.execute_script(script, *arguments)
 
+    def reload(self):
+        """As a reader would. WebDriver's own reload makes Firefox forget the place on any page."""
+        self.run("window.replaced = true; location.reload()")
+        self.wait(lambda: self.run("return !window.replaced && document.readyState == 'complete'"))
+
     def settle(self):
         """Wait until the page has been drawn."""
-        self.run("return new Promise((r) => requestAnimationFrame(() => requestAnimationFrame(r)))")
+        drawn = "return new Promise((r) => requestAnimationFrame(() => requestAnimationFrame(r)))"
+        self.wait(lambda: self.run(drawn))
 
     def wait(self, condition):
-        return WebDriverWait(self.driver, 30, 0.1).until(lambda _: condition())
+        """A script fails if the page is replaced while it runs, and is then tried again."""
+        return WebDriverWait(self.driver, 60, 0.2, [WebDriverException]).until(
+            lambda _: condition()
+        )
 
     def one(self, selector):
         return self.driver.find_element(By.CSS_SELECTOR, selector)

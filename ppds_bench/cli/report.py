@@ -37,8 +37,7 @@ def report(
         terminal.show_json(made.record())
         return
     for section in made.sections:
-        if section.rows:
-            grid = overview.terminal_grid(section)
+        if grid := overview.terminal_grid(section):
             terminal.show_lines(section.title)
             terminal.show_table(grid, right=range(1, len(grid[0])))
     terminal.show_lines(

@@ -8,6 +8,7 @@ from ppds_bench.report import labels
 from ppds_bench.report.display_names import CLASSIFIERS
 from ppds_bench.report.leaderboard import Score
 from ppds_bench.report.rows import Row
+from ppds_bench.report.runs import BudgetAndFraction
 from ppds_bench.report.sections import Section
 from ppds_bench.report.tables.accuracy import fidelity
 from ppds_bench.store.run_table import epsilon_text
@@ -15,32 +16,48 @@ from ppds_bench.store.run_table import epsilon_text
 _MAX_METHODS = 15
 
 
+def _scored(section: Section) -> list[dict[BudgetAndFraction, Row]]:
+    """Return each method's rows by budget, if they have the headline score or failed to get it."""
+
+    def has_cell(row: Row) -> bool:
+        mean = section.headline.of(row)
+        return row.variant.budget in section.grid_budgets and bool(mean.n or mean.failed)
+
+    methods = ({b: r for b, r in rows.items() if has_cell(r)} for rows in section.grid.values())
+    return [rows for rows in methods if rows]
+
+
 def terminal_grid(section: Section) -> list[list[str]]:
-    """The headline score, by method and budget."""
-    budgets, score = section.grid_budgets, section.headline
+    """Return the headline score by method and budget, with no empty line or column."""
+    methods, score = _scored(section), section.headline
+    if not methods:
+        return []
+    budgets = [b for b in section.grid_budgets if any(b in rows for rows in methods)]
     unit = " %" if score.space is None else ""
     lines = [[f"{score.label}{unit} (fits)", *(budget.label for budget in budgets)]]
-    for (method, _), rows in section.grid.items():
-        if any(row.absence != "not run" for row in rows.values()):
-            unsound = {row.variant.guarantee for row in rows.values()} & {"claimed", "none"}
-            cells = [_cell(rows[b], score) if b in rows else "–" for b in budgets]
-            networks = {name for row in rows.values() for name in row.variant.departures}
-            networks -= {name for row in rows.values() for name in row.variant.separating}
-            if len(networks) > 2:  # The report names them all.
-                networks = {f"{len(networks)} departures"}
-            marks = "".join(f" [{kind}]" for kind in sorted(unsound))
-            lines.append(
-                [method + marks + "".join(f", {name}" for name in sorted(networks)), *cells]
-            )
-    if len(lines) > _MAX_METHODS + 1:
-        lines[_MAX_METHODS + 1 :] = [[f"{len(lines) - _MAX_METHODS - 1} more"]]
+    for rows in methods[:_MAX_METHODS]:
+        cells = [_cell(rows[budget], score) if budget in rows else "–" for budget in budgets]
+        lines.append([_name(list(rows.values())), *cells])
+    if len(methods) > _MAX_METHODS:
+        lines.append([f"{len(methods) - _MAX_METHODS} more"])
     return lines
+
+
+def _name(rows: Sequence[Row]) -> str:
+    """Return the name of the rows' method, with any lack of a guarantee and its departures."""
+    unsound = {row.variant.guarantee for row in rows} & {"claimed", "none"}
+    departures = {name for row in rows for name in row.variant.departures}
+    departures -= {name for row in rows for name in row.variant.separating}
+    if len(departures) > 2:  # The report names them all.
+        departures = {f"{len(departures)} departures"}
+    marks = "".join(f" [{kind}]" for kind in sorted(unsound))
+    return ", ".join([rows[0].variant.series[0] + marks, *sorted(departures)])
 
 
 def _cell(row: Row, score: Score) -> str:
     mean = score.of(row)
     if mean.value is None:
-        return "failed" if mean.failed else "–"
+        return "failed"
     text = f"{mean.value:{score.style}}"
     if row.variant.settings.get("augment") == "warp":
         text = f"warp {text}"
@@ -62,17 +79,11 @@ def terminal_notes(sections: Sequence[Section], jobs: Sequence[Json]) -> list[st
     notes = []
     if any(run.committed for row in rows for run in row.runs):
         notes.append("* Includes committed results, which --no-committed leaves out.")
-    shown = [
-        row
-        for section in sections
-        for budgets in section.grid.values()
-        for budget, row in budgets.items()
-        if budget in section.grid_budgets
-    ]
+    shown = [row for s in sections for budgets in _scored(s) for row in budgets.values()]
     if any(row.optimistic and row.runs for row in shown):
         notes.append(f"† {labels.OPTIMISTIC}.")
-    if len(shown) < len(rows):
-        notes.append(f"Rows with other settings, in the report only: {len(rows) - len(shown):,}.")
+    if others := sum(row.absence != "not run" for row in rows) - len(shown):
+        notes.append(f"Rows with other settings or scores, in the report only: {others:,}.")
     if failures := _count_failures(rows, jobs):
         notes.append(f"Failures listed in the report: {failures:,}.")
     return notes

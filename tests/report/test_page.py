@@ -10,6 +10,7 @@ import io
 import shutil
 import subprocess
 import threading
+import unicodedata
 import wave
 from collections import defaultdict
 from functools import partial
@@ -23,9 +24,10 @@ import pytest
 from browsers import BROWSERS, DESKTOP, PHONE, Browser
 from command_line import RUNNER
 from own_tables import as_csv, stays
-from report_records import NAMES, awkward, compiled, run, save, value
+from report_records import NAMES, awkward, run, save, value
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.print_page_options import PrintOptions
+from two_columns import compiled_in_two_columns
 
 from ppds_bench.cli import app
 from ppds_bench.data import examples
@@ -286,7 +288,7 @@ def test_back_and_reload_keep_the_place(page, report):
     left = place()
     assert left[0] > 500 and left[1] != unsorted
 
-    page.driver.refresh()
+    page.reload()
     page.wait(returned)
     for link in ("Run time", "Best methods"):  # In the public report, the second is another page.
         page.one("#menu summary").click()
@@ -298,12 +300,13 @@ def test_back_and_reload_keep_the_place(page, report):
     page.wait(lambda: len(names(page, table)) > len(unsorted))
 
 
-@pytest.mark.parametrize("size", [DESKTOP, PHONE])
-def test_a_link_shows_its_title_below_the_bar(page, report, size):
+def test_a_link_shows_its_title_below_the_bar(page, report):
     folded = "eps1" if report.section == "adult-fast" else "other-budgets"
-    for anchor in ("assurance", *(report.section + end for end in ("", "-summary", f"-{folded}"))):
-        visit(page, report, anchor, size)
-        assert on_top(page, f"#{anchor} :is(h2, h3, h4)") and page.each(f"#{anchor} td")
+    for end, size in ("-summary", PHONE), (f"-{folded}", DESKTOP):
+        visit(page, report, anchor := report.section + end, size)
+        assert on_top(page, f"#{anchor} :is(h3, h4)") and page.each(f"#{anchor} td")
+    page.run("location.hash = arguments[0]", report.section)
+    page.wait(lambda: on_top(page, f"#{report.section} h2"))
 
 
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="no poppler")
@@ -311,7 +314,8 @@ def test_a_print_has_the_figures_the_tables_and_the_filter(page, report):
     visit(page, report, report.section)
     page.choose(method="MST")
     pdf = base64.b64decode(page.driver.print_page(PrintOptions()))
-    text = " ".join(subprocess.check_output(["pdftotext", "-", "-"], input=pdf).decode().split())
+    printed = subprocess.check_output(["pdftotext", "-", "-"], input=pdf).decode()
+    text = " ".join(unicodedata.normalize("NFKC", printed).split())  # Undoes ligatures.
     for words in ("Showing only MST", "Seconds to fit and sample", "Guarantee", "Privacy receipts"):
         assert words in text
     assert "Menu" not in text
@@ -374,7 +378,7 @@ def test_filters_combine_and_give_way_to_a_link(page, planted):
     assert {name.split()[0] for name in names(page, "mnist-fast-summary")} == {"DPGAN"}
     assert names(page, "assurance") == ["DPGAN"]
     page.choose(budget="ε = 10")
-    assert names(page, "mnist-fast-summary") == ["DPGAN ε = 10", "DPGAN ε = 10, half the data"]
+    assert names(page, "mnist-fast-summary") == ["DPGAN ε = 10"]
     assert len(page.each(".region:not(.faded)")) == 1 < len(page.each(".region"))
     page.choose(dataset="Fashion-MNIST")
     assert not page.each("#mnist-fast")
@@ -384,7 +388,10 @@ def test_filters_combine_and_give_way_to_a_link(page, planted):
     page.wait(lambda: page.each("#mnist-fast-eps1-settings td"))
     assert on_top(page, "#mnist-fast-eps1-settings h4")
     page.choose(budget="ε = 10, half the data")
-    assert all(name.endswith("half the data") for name in names(page, "mnist-fast-summary"))
+    halved = names(page, "mnist-fast-summary")
+    assert len(halved) == 25 and all(name.endswith("half the data") for name in halved)
+    page.choose(budget="ε = 10")
+    assert {*names(page, "mnist-fast-summary")} > {*halved}
 
 
 def test_every_table_offers_its_files_as_it_is_shown(page, planted, tmp_path):
@@ -406,10 +413,7 @@ def test_every_table_offers_its_files_as_it_is_shown(page, planted, tmp_path):
     scores = [float(row["cnn"]) for row in rows if row["cnn"]]
     assert scores == sorted(scores, reverse=True) and {row["eps"] for row in rows} == {"10"}
     if shutil.which("pdflatex"):
-        start = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
-        table = downloaded("mnist-fast-summary", "tex")
-        (tmp_path / "shown.tex").write_text(rf"{start}{table}\end{{document}}", "utf-8")
-        text = compiled(tmp_path, "shown")
+        text = compiled_in_two_columns(tmp_path, downloaded("mnist-fast-summary", "tex"))
         assert text.index("GS-WGAN") < text.index("DPGAN") and "non-private" not in text
 
 

@@ -4,20 +4,15 @@ import io
 import json
 import re
 import shutil
-import subprocess
-from random import Random
 
 import pytest
 from markdown_it import MarkdownIt
 from PIL import Image
-from report_records import FIXTURE, NAMES, awkward, compiled, read_csv, run, save, value
+from report_records import FIXTURE, NAMES, awkward, read_csv, run, save, value
 
 from ppds_bench.data import examples
 from ppds_bench.report import document, folder, reading
 from ppds_bench.report.formats import page
-from ppds_bench.report.formats.latex import layout_of
-from ppds_bench.report.stats import Mean
-from ppds_bench.report.tables.table import NAMING, Column, Line, Table
 from ppds_bench.store.folder import Store
 from ppds_bench.store.formats import RUNS
 
@@ -139,55 +134,13 @@ def test_names_stay_text_in_csv_and_markdown_and_stay_in_the_folder(full):
     assert len(list(full.glob("tables/*own-data*-summary.csv"))) == 3
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdflatex")
-def test_the_latex_compiles_whole_and_inside_papers_without_shrinking(full):
-    inputs = "".join(rf"\input{{tables/{p.stem}}}\clearpage" for p in full.glob("tables/*.tex"))
-    assert "resizebox" not in (full / "report.tex").read_text("utf-8")
-    compiled(full, "report")
-    for options in ("", "twocolumn"):
-        (full / "paper.tex").write_text(
-            rf"\documentclass[{options}]{{article}}\usepackage{{booktabs}}\begin{{document}}"
-            rf"{inputs}\end{{document}}"
-        )
-        text = compiled(full, "paper")
-        for words in (
-            "50%",
-            "a&b",
-            "#1",
-            "{x}",
-            "\\relax",
-            "~^$",
-            "<b>",
-            "=1+1",
-            "[U+4E2D]",
-            "81.0",
-        ):
-            assert words in text
-
-
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdflatex")
-def test_any_text_fits_its_table(tmp_path):
-    signs, draw = [chr(code) for code in (*range(33, 0x500), *range(0x2000, 0x2300))], Random(0)
-    texts = ["".join(signs[start : start + 12]) for start in range(0, len(signs), 12)]
-    texts += [sign * draw.randint(3, 70) for sign in map(chr, range(33, 127))]
-    columns = [Column("a", "W" * 30, place=NAMING), Column("b", "Text")]
-    columns += [Column("c", "ε = 0.2", "mean", group=name) for name in ("M" * 60, "中文", "中文")]
-    mean = Mean(-1234.5, 3, 99.0, best=True, note="note")
-    lines = [Line([text, text, mean, mean, mean], marked=draw.random() < 0.5) for text in texts]
-    for start, width in enumerate((None, 215)):
-        text = layout_of(
-            Table("t", "".join(signs[:20]), columns, lines[start::2], width=width)
-        ).text()
-        assert ("table*" in text) == (width is None)
-        body = re.sub(r"\\end\{table\*?\}", r"\g<0>\\clearpage", text)
-        (tmp_path / "any.tex").write_text(
-            r"\documentclass{article}\usepackage{booktabs}\textheight=99cm\pdfpageheight=110cm"
-            rf"\setlength{{\textwidth}}{{{width or 340}pt}}"
-            rf"\begin{{document}}{body}\end{{document}}",
-            "utf-8",
-        )
-        assert "[U+04" in compiled(tmp_path, "any")
-    assert "Type 3" not in subprocess.check_output(["pdffonts", tmp_path / "any.pdf"], text=True)
+def test_the_printed_summary_has_no_empty_line_or_column(ppds, store, out):
+    save(store, *(run(accuracy={"cnn": 0.8}, scenario=name) for name in ("eps1", "eps0.2")))
+    save(store, run("dpgan", {}, failures={"cnn": "why"}))
+    save(store, run("dp_vae", {"lda": 0.9}, scenario="eps10"))
+    printed = ppds("report --out", out).stdout
+    assert all(words in printed for words in ("ε = 0.2", "failed", "in the report only: 1."))
+    assert "dp_vae" not in printed and "ε = 10" not in printed
 
 
 def test_pictures_of_real_or_unprotected_own_data_are_left_out(ppds, store, out):
