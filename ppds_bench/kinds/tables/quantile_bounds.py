@@ -1,7 +1,7 @@
 """Learns a column's bounds where noise hides its ends: from noised quantiles, which are widened.
 
-Bounds that are too wide cost little, since a method counts the rows between them again. Bounds
-that are too narrow destroy the column.
+Bounds that are too narrow destroy the column. Bounds that are too wide cost less, since a method
+counts the rows between them again, but its noise puts a few samples where no real value lies.
 """
 
 import math
@@ -17,6 +17,9 @@ _SHOWS, _APART, _BESIDE, _LONGEST_RUN = 4.5, 5.5, 2.0, 24
 beside a run."""
 _SHARP = 10
 """If the last cell that shows has so many deviations, the values may end with it."""
+_STEEP, _TAIL_SHOWS = 8, 2.5
+"""Deviations of one of the last two cells that show, above which the counts have fallen steeply;
+and those that a tail beyond such a fall must pass, in two grids together."""
 _CELLS, _MOST_ZOOMS, _MANY_OCTAVES = 12, 8, 9
 _CROWDED = 0.8
 """The share of the values that a quarter of a grid must hold to be cut finer again."""
@@ -39,7 +42,7 @@ def learn(edges: Floats, counts: Floats, later: Count) -> tuple[float, float] | 
     ceiling = 0.0 if edges[span[1]] <= 1 and floor else edges[-1] - 1
     near = slice(max(span[0] - 1, 0), span[1] + 1)
     held, may_zoom = counts[near].sum(), span[1] - span[0] <= _MANY_OCTAVES
-    kept = edges[near.start : near.stop + 1], counts[near]
+    first_grid, kept = (edges, counts), (edges[near.start : near.stop + 1], counts[near])
     for zoom in range(_MOST_ZOOMS):
         first, last = span
         if edges[last] - edges[first] == 1 and counts[first] > _CROWDED * held:
@@ -56,7 +59,7 @@ def learn(edges: Floats, counts: Floats, later: Count) -> tuple[float, float] | 
         if not span:
             break
         may_zoom = _is_crowded(counts, span, held)
-    low, high = _widened(*kept, held)
+    low, high = _widened(*kept, held, _filled_cells(*kept, *first_grid))
     return float(max(math.floor(low), floor)), float(min(math.ceil(high), ceiling))
 
 
@@ -69,16 +72,47 @@ def _is_crowded(counts: Floats, span: tuple[int, int], held: float) -> bool:
     return bool(last - first <= _CELLS // 4 and is_empty and is_full)
 
 
-def _widened(edges: Floats, counts: Floats, held: float) -> tuple[float, float]:
+def _filled_cells(
+    edges: Floats, counts: Floats, first_edges: Floats, first_counts: Floats
+) -> slice:
+    """The cells that may hold values: all but those past an end, save one beside it.
+
+    The outer cells are wide, so noise in one would carry a quantile far from the values. The first
+    grid counted there too, with other noise, and a real tail shows in both.
+    """
+    if not (span := _span(counts)):
+        return slice(0, len(counts))
+    first, last = span
+    below = first_counts[first_edges[1:] <= edges[first]][::-1]
+    above = first_counts[first_edges[:-1] >= edges[last]]
+    start = first - 1 if _has_ended(counts[first:], counts[:first], below) else 0
+    stop = last + 1 if _has_ended(counts[:last][::-1], counts[last:], above) else len(counts)
+    return slice(start, stop)
+
+
+def _has_ended(inside: Floats, outside: Floats, earlier: Floats) -> bool:
+    """Whether the counts fall steeply at an end, and no tail shows beyond it.
+
+    `inside` runs inward from the end, and `earlier`, which is of the first grid, runs outward.
+    """
+    if len(outside) < 2 or inside[:2].max() <= _STEEP:
+        return False
+    both = outside.sum() / math.sqrt(len(outside)) + max(earlier[:1].sum(), 0)
+    return bool(both / math.sqrt(2) < _TAIL_SHOWS)
+
+
+def _widened(edges: Floats, counts: Floats, held: float, filled: slice) -> tuple[float, float]:
     """The quantiles near each end, moved outward by as much as a tail that falls would need.
 
-    `held` is an earlier sum of the counts. Any cell that shows by itself stays within the bounds.
+    `held` is an earlier sum of the counts, and the quantiles are those of the `filled` cells. Any
+    cell that shows by itself stays within the bounds.
     """
-    total = max((held + counts.sum()) / 2, _SHOWS)
-    shares = np.append(0, (projected(counts, total) + 1e-9).cumsum()) / total
+    total = max((held + counts[filled].sum()) / 2, _SHOWS)
+    shares = np.append(0, (projected(counts[filled], total) + 1e-9).cumsum()) / total
     tail = float(np.clip(_TAIL_DEVIATIONS / total, _LEAST_TAIL, _MOST_TAIL))
     wanted = [tail, 3 * tail, 1 - 3 * tail, 1 - tail]
-    low, above, below, high = np.floor(np.interp(wanted, shares, edges)).tolist()
+    quantiles = np.interp(wanted, shares, edges[filled.start : filled.stop + 1])
+    low, above, below, high = np.floor(quantiles).tolist()
     shown = np.floor((edges[:-1] + edges[1:] - 1) / 2)[counts > _SHOWS].tolist()
     low, high = low - _WIDENING * (above - low), high + _WIDENING * (high - below)
     if span := _span(counts):

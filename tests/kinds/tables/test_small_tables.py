@@ -188,3 +188,29 @@ def test_noise_alone_seldom_gives_bounds():
         for _ in range(300)
     ]
     assert sum(map(bool, found)) <= 3
+
+
+def upper_bounds(values, deviations, draws):
+    """Of a column whose rows together stand so many deviations above the noise."""
+    random, values = np.random.default_rng(0), np.sort(values)
+
+    def count(edges):
+        exact = np.diff([0, *np.searchsorted(values, edges[1:-1]), len(values)])
+        return exact * deviations / len(values) + random.normal(size=len(exact))
+
+    edges = octaves(0)
+    return np.array([quantile_bounds.learn(edges, count(edges), count)[1] for _ in range(draws)])
+
+
+def test_noise_beyond_a_steep_end_seldom_widens_the_bounds():
+    highs = upper_bounds(np.repeat(np.arange(18, 91), 70), deviations=175, draws=600)
+    assert highs.min() >= 90
+    assert np.mean(highs > 126) < 0.015
+
+
+def test_a_thin_tail_beyond_a_steep_fall_stays_within_the_bounds():
+    random = np.random.default_rng(0)
+    tail = 900 * (1 + random.pareto(2, 150))
+    costs = np.append(random.uniform(100, 700, 4850), tail).round()
+    highs = upper_bounds(costs, deviations=175, draws=200)
+    assert np.mean(highs > np.median(tail)) > 0.7
