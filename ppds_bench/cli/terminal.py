@@ -193,7 +193,8 @@ def show_choices(record: Json) -> None:
     show_lines(f" profile= {', '.join(record['profiles'])}")
     show_table([["classifiers=[...]", ""], *record["classifier_summaries"].items()])
     metrics = [
-        [name, m["group"], m["better"], m["summary"]] for name, m in record["metrics"].items()
+        [name, m["group"] if m["in_groups"] else "", m["better"], m["summary"]]
+        for name, m in record["metrics"].items()
     ]
     show_table([["metrics=[...]", "Group", "Better", ""], *metrics])
 
@@ -220,13 +221,15 @@ def show_status(record: Json) -> None:
                 privacy["guarantee"],
                 run_table.epsilon_text(privacy),
                 run["profile"],
-                run["augment"],
+                "" if run["augment"] == "none" else run["augment"],
                 "" if cnn is None else f"{100 * cnn:.1f}",
                 f"failed: {', '.join(run['failures'])}" if run["failures"] else "done",
             ]
         )
     if record["runs"]:
-        show_table(lines, right=(4, 7))
+        filled = [column for column in zip(*lines, strict=True) if any(column[1:])]
+        right = [i for i, column in enumerate(filled) if column[0] in ("ε", "CNN %")]
+        show_table(list(zip(*filled, strict=True)), right)
     for job in record["unfinished"]:
         detail = f": {job['error']} Log: {job['log']}" if job["log"] else ""
         key = f" (fit={job['id']})" if job["stage"] == "fits" and not job["log"] else ""

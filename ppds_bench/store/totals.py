@@ -169,6 +169,6 @@ def _spent_line(start: str, summary: Json) -> str:
     if summary["total"] is None:
         return f"{spent}. It has no total; total_eps= sets one."
     return (
-        f"{spent} of {summary['total']:g}. One more fit may have up to ε = "
-        f"{_down(summary['left']):g}."
+        f"{spent} of {summary['total']:g}, at the total's δ = {summary['total_delta']:g}. "
+        f"One more fit may have up to ε = {_down(summary['left']):g}."
     )

@@ -286,6 +286,19 @@ def test_list_shows_choices_and_settings(ppds):
     assert "method.frequencies" in ppds("list dp_merf").stdout
 
 
+def test_list_shows_no_group_for_a_metric_that_is_in_none(ppds):
+    rows = [line.split() for line in ppds("list").stdout.splitlines()]
+    after_name = {row[0]: row[1] for row in rows if len(row) > 1}
+    assert (after_name["kl"], after_name["fid"]) == ("fidelity", "lower")
+
+
+def test_status_shows_only_the_columns_that_a_run_fills(ppds):
+    ppds(f"run method=noise {SMALL}")
+    assert not {"Augment", "CNN"} & set(ppds("status").stdout.split())
+    ppds(f"run method=noise augment=warp {SMALL}")
+    assert {"Augment", "warp"} <= set(ppds("status").stdout.split())
+
+
 def test_help_and_a_finished_run_do_not_import_torch(ppds):
     ppds(f"run method=dp_merf {SMALL}")
     for line in ("--help", f"run method=dp_merf {SMALL}"):

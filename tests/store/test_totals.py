@@ -124,6 +124,7 @@ def test_the_commands_show_the_total_and_a_baseline_leaves_it_whole(ppds, tmp_pa
     for record in (run, status, exported):
         assert (record["spent"], record["total"]) == (pytest.approx(1), 1.5)
     assert (status["stored"]["fits"], status["unfinished"]) == (2, [])
+    assert "ε = 1 of 1.5, at the total's δ = 1e-05." in ppds("status").stdout
     assert "together have ε = 1.5 at most" in (tmp_path / "out/privacy.md").read_text("utf-8")
 
 
