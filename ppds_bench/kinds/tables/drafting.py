@@ -45,6 +45,16 @@ def has_name_of_id(name: str) -> bool:
     return last_word in _LAST_WORDS or bool(_ID_WORD.fullmatch(last_word))
 
 
+def has_name_of_person_id(name: str) -> bool:
+    """Whether the header is that of an id, and not that of a code which many people share."""
+    return has_name_of_id(name) and not _last_word(name).endswith(("code", "zip"))
+
+
+def looks_like_ids(column: Column, cells: Cells) -> bool:
+    """Whether its values may point to people, so that no message may advise declaring them."""
+    return has_name_of_person_id(column.name) or names_people(column, cells)
+
+
 def names_people(column: Column, cells: Cells) -> bool:
     """Whether the column looks like names or ids, by its header or by its values."""
     last_word = _last_word(column.name)

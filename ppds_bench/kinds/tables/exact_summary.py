@@ -10,7 +10,7 @@ import numpy as np
 from ppds_bench.core.errors import refuse
 from ppds_bench.data.sheets import find_column
 from ppds_bench.data.user_data import DATASETS_KEPT
-from ppds_bench.kinds.tables import fact_learning
+from ppds_bench.kinds.tables import fact_learning, id_columns
 from ppds_bench.kinds.tables.analyses import checks
 from ppds_bench.kinds.tables.column_types import typed
 from ppds_bench.kinds.tables.columns import OTHER, Column, Table
@@ -130,18 +130,18 @@ def notes(data: UserTable, facts: TableFacts) -> list[str]:
     people = f" of {len(part.one_per_unit(part.rows)):,} people" if part.has_people else ""
     count = f"{part.row_count:,} rows" if part.is_sample else f"{len(part.rows):,} rows{people}"
     kinds = _counted_kinds(columns)
+    kept = [name for name in part.text.columns if name not in facts.left_out]
     lines = [
         f"Read {count}, with columns of the kinds: {kinds}.",
-        f"An export shows the names of those that it keeps: {listed(part.text.columns)}.",
+        f"An export shows the names of those that it keeps: {listed(kept)}.",
     ]
     if part.is_sample:
         lines.append(f"A fit counts them all. Notes and scores use a sample of {len(part.text):,}.")
     lines += dict.fromkeys(note for p in (part, data.test) if p for note in p.text.notes)
     if facts.left_out:
         lines.append(f"Left out, as ids or free text: {listed(facts.left_out)}.")
-    ids = [name for name in facts.left_out if _repeats(part.text.columns[name])]
-    if ids and not part.has_people:
-        lines.append(f"If {ids[0]!r} names people, protect each whole: add data.unit={ids[0]}.")
+    if not part.has_people:
+        lines += id_columns.repeat_warnings(ids_of(data, facts), part.text)
     if beyond := len(part.text) - len(part.rows):
         lines.append(f"Left out, past a person's 1,000th row: {beyond:,}.")
     for column in columns:
@@ -153,6 +153,19 @@ def notes(data: UserTable, facts: TableFacts) -> list[str]:
                 "to read it otherwise, declare its format."
             )
     return lines + real_rows.notes(facts.table, part.text)
+
+
+def ids_of(data: UserTable, facts: TableFacts) -> list[str]:
+    """The columns that are declared as ids or look like them, whatever noise made of them."""
+    if not facts.with_origin("learnt"):
+        return id_columns.among(facts, data.train.text)
+    exact = _exact(data, TableOptions(unit=data.train.unit, target=facts.schema.table.target))
+    alike = id_columns.among(exact, data.train.text) if exact.table else exact.left_out
+    return [
+        name
+        for name in data.train.text.columns
+        if name in (alike if name in facts.undeclared else facts.left_out)
+    ]
 
 
 def _has_ambiguous_dates(column: Column, cells: Cells) -> bool:
@@ -192,10 +205,6 @@ def _counted_kinds(columns: Iterable[Column]) -> str:
     """How many columns have each type, as in `2 integer, 1 date`."""
     counts = Counter(column.kind for column in columns)
     return ", ".join(f"{count} {kind}" for kind, count in counts.items())
-
-
-def _repeats(cells: Cells) -> bool:
-    return len(cells.distinct) < 0.9 * len(cells.index)
 
 
 def invalid_cell_notes(column: Column, cells: Cells) -> list[str]:

@@ -19,10 +19,11 @@ from ppds_bench.kinds.tables import (
     external_samples,
     fact_learning,
     file_formats,
+    lost_values,
     schema_columns,
 )
 from ppds_bench.kinds.tables.columns import ColumnSpec, as_json
-from ppds_bench.kinds.tables.exact_summary import listed, min_distinct_values
+from ppds_bench.kinds.tables.exact_summary import listed
 from ppds_bench.kinds.tables.facts import TableFacts, TableFields, TableOptions
 from ppds_bench.kinds.tables.rules import suggestions
 from ppds_bench.kinds.tables.schema import TableSchema, table_of
@@ -102,31 +103,27 @@ class TableReader(Reader[TableOptions, TableFacts]):
     def noise_warnings(
         self, learning: TableFactInputs, seen: TableFacts, likely: TableFacts, noise: FactNoise
     ) -> list[str]:
-        kept = (
-            {c.name: min_distinct_values(c) for c in likely.table.columns} if likely.table else {}
-        )
-        columns = seen.schema.table.columns
-        lost = [c.name for c in columns if kept.get(c.name, 0) < min(min_distinct_values(c), 2)]
-        found = super().noise_warnings(learning, seen, likely, noise)
-        if lost:
-            found.insert(
-                0,
-                f"At eps={noise.eps:g}, noise will probably lose values of {listed(lost)}. If they "
-                "are public, declare them with --schema; `ppds describe` drafts one.",
-            )
-        return found
+        ids = exact_summary.ids_of(learning.data, seen)
+        kept = likely.table.columns if likely.table else ()
+        found = lost_values.warnings(seen.schema.table.columns, kept, ids, noise.eps)
+        return found + super().noise_warnings(learning, seen, likely, noise)
 
     def notes(self, data: UserTable, facts: TableFacts) -> list[str]:
         return exact_summary.notes(data, facts)
 
     def warnings(self, data: UserTable, facts: TableFacts, learnt: bool) -> list[str]:
-        if not (learnt and facts.table and facts.undeclared + facts.left_out):
+        if not (learnt and facts.table and facts.undeclared):
             return []
-        misread = exact_summary.misread_columns(facts.table, facts.undeclared, data)
+        ids = exact_summary.ids_of(data, facts)
+        declarable = [name for name in facts.undeclared if name not in ids]
+        misread = exact_summary.misread_columns(facts.table, declarable, data)
         found = [f"In this fit, {line}. Declare it with --schema." for line in misread]
-        if facts.left_out:
+        left_out = [name for name in facts.left_out if name in facts.undeclared]
+        if lost_ids := [name for name in left_out if name in ids]:
+            found.append(f"Left out, as ids or free text: {listed(lost_ids)}.")
+        if lost := [name for name in left_out if name not in ids]:
             found.append(
-                f"Left out, as ids or for lack of frequent values: {listed(facts.left_out)}. "
+                f"Left out, for lack of frequent values: {listed(lost)}. "
                 "One value alone is too few. To keep such a column, declare it with --schema."
             )
         return found

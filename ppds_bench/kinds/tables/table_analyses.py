@@ -12,6 +12,10 @@ from ppds_bench.kinds.tables.analyses.draws import RELEASE, Draws
 from ppds_bench.kinds.tables.facts import TableFacts
 from ppds_bench.kinds.tables.schema import table_of
 
+_FOR_INTERVALS = (
+    "For intervals, give a table with one row for each person, or linked tables, whose analyses "
+    "have one row for each person."
+)
 _NOT_MEASURED = (
     "This method does not measure the declared analyses, so their estimates may be biased, and "
     "have no intervals. Use method=aim."
@@ -46,7 +50,9 @@ class TableAnalyses(Analyses):
             return found
         if not measured:
             return [*found, _NOT_MEASURED]
-        return [*found, *filter(None, [self.missing_intervals(schema)])]
+        if reason := self.missing_intervals(schema):
+            found.append(f"{reason} {_FOR_INTERVALS}")
+        return found
 
     def oversampling(self, schema: Schema, count: int) -> str | None:
         if count <= schema.size * table_of(schema).rows_per_person:

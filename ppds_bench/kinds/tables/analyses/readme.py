@@ -9,8 +9,8 @@ from ppds_bench.kinds.tables.column_types import typed
 from ppds_bench.kinds.tables.columns import Table
 
 SEVERAL_ROWS = (
-    "A person has several rows here, and the model has no people, so any interval would be too "
-    "narrow. Only estimates are given."
+    "People have several rows here, so the release gives estimates but no intervals: any would be "
+    "too narrow."
 )
 _WARNINGS = """\
 - **A usual interval or p-value on synthetic rows is too narrow.** It counts neither the privacy
