@@ -60,7 +60,7 @@ def export(
     from ppds_bench.exports.signing_page import Particulars
     from ppds_bench.store import run_table
     from ppds_bench.store.folder import Store
-    from ppds_bench.store.totals import account_line
+    from ppds_bench.store.totals import one_store_line
 
     with handle_errors():
         place = out.expanduser().absolute()
@@ -83,7 +83,7 @@ def export(
         terminal.show_lines(
             run_table.privacy_line(record["privacy"]),
             f"Other fits on {data} in this store: {others['private'] + others['unprotected']}.",
-            *([account_line(others)] if "spent" in others else []),
+            *([one_store_line(others)] if "spent" in others else []),
             f"Checksum: {record['checksum']}",
             "",
             *(f"{name:15}{path}" for name, path in record["files"].items()),

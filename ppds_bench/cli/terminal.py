@@ -22,7 +22,7 @@ from ppds_bench.core.progress import Progress
 from ppds_bench.core.sok import CNN
 from ppds_bench.store import analysis_table, run_table
 from ppds_bench.store.files import to_json
-from ppds_bench.store.totals import account_line
+from ppds_bench.store.totals import account_line, one_store_line
 
 _ESTIMATE_AFTER_SECONDS = 10
 
@@ -178,8 +178,8 @@ def _show_widths(widths: Json) -> None:
     )
 
 
-def _account(record: Json) -> list[str]:
-    return [account_line(record)] if any(map(record.get, ("spent", "total", "all_stores"))) else []
+def _account(record: Json, line: Callable[[Json], str] = account_line) -> list[str]:
+    return [line(record)] if any(map(record.get, ("spent", "total", "all_stores"))) else []
 
 
 def show_choices(record: Json) -> None:
@@ -209,7 +209,10 @@ def show_settings(record: Json) -> None:
 
 def show_status(record: Json) -> None:
     stored = ", ".join(f"{count} {stage}" for stage, count in record["stored"].items())
-    show_lines(f"{record['store']}: {len(record['runs'])} runs, {stored}", *_account(record))
+    show_lines(
+        f"{record['store']}: {len(record['runs'])} runs, {stored}",
+        *_account(record, one_store_line),
+    )
     lines = [["Run", "Method", "Dataset", "Guarantee", "ε", "Profile", "Augment", "CNN %", "State"]]
     for run in record["runs"]:
         privacy, cnn = run["privacy"], run["accuracy"].get(CNN)

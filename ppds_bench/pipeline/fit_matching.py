@@ -97,6 +97,16 @@ def has_same_data(run: Run, made: StartedFit) -> bool:
     return len(keys) == 1
 
 
+def has_other_schema(run: Run, made: StartedFit) -> bool:
+    """Whether the fit is of the same records, of which something else was declared."""
+    theirs: Json = dict(made["inputs"])
+    ours: Json = dict(run.inputs)
+    is_same_file = theirs.get("data") == ours["data"]
+    return is_same_file and key_of({"of": theirs.get("declared")}) != key_of(
+        {"of": ours["declared"]}
+    )
+
+
 def profile_of(fit: FitInStore, stored_run: StoredRun | None) -> str | None:
     request = fit.made and fit.made["request"]
     if request:

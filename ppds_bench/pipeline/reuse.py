@@ -26,7 +26,7 @@ from ppds_bench.core.facts import SplitScheme
 from ppds_bench.core.keys import code_digest, key_of
 from ppds_bench.data import made_up
 from ppds_bench.pipeline import fact_reuse, inputs, migrations
-from ppds_bench.pipeline.fit_matching import mismatch, noise_of, profile_of
+from ppds_bench.pipeline.fit_matching import has_other_schema, mismatch, noise_of, profile_of
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.pipeline.run import Run
 from ppds_bench.store import fits, spending
@@ -182,19 +182,29 @@ def require_consent(run: Run) -> None:
             "to spend ε on a new fit."
         )
     eps = f"{config.eps:g}"
-    if any(
-        (entry["method"], f"{float(entry['eps']):g}") == (config.method.name, eps)
+    earlier = {
+        entry["job"]
+        for entry in spending.entries(store).values()
+        if (entry["method"], f"{float(entry['eps']):g}") == (config.method.name, eps)
         and entry["code"] != code_and_defaults_hash(config)
         and not entry["attacked"]
         and (entry["guarantee"], entry["epsilon"]) != ("dp", 0)
-        for entry in spending.entries(store).values()
-    ):
-        offers = " or ".join(f"fit={key}" for key in _offers(run)[:_OFFERED])
-        use = f"To use its fit, add {offers} to `ppds run`. " if offers else ""
-        raise UsageError(
-            f"This store spent ε = {eps} on {config.method.name} under an earlier version or other "
-            f"defaults.\n{use}To spend ε again on a new fit, add refit=true."
+    }
+    if not earlier:
+        return
+    offers = " or ".join(f"fit={key}" for key in _offers(run)[:_OFFERED])
+    use = f"To use its fit, add {offers} to `ppds run`. " if offers else ""
+    cause = "under an earlier version or other defaults"
+    made = (fit.made for fit in fits.stored_fits(store) if fit.id in earlier and fit.made)
+    if not offers and any(has_other_schema(run, each) for each in made):
+        cause = (
+            "with another schema or other data.* settings, so that fit cannot be used. "
+            "ppds asks first because its version or defaults have changed too"
         )
+    raise UsageError(
+        f"This store spent ε = {eps} on {config.method.name} {cause}.\n"
+        f"{use}To spend ε again on a new fit, add refit=true."
+    )
 
 
 def _is_paid(run: Run) -> bool:

@@ -164,6 +164,14 @@ def account_line(summary: Json) -> str:
     return line
 
 
+def one_store_line(summary: Json) -> str:
+    """For a command that reads no data, and so cannot look up what it has cost elsewhere."""
+    return (
+        f"{account_line(summary)}\nOther stores are not counted here. If they have fits of the "
+        "same data, less is left: `ppds budget` counts them."
+    )
+
+
 def _spent_line(start: str, summary: Json) -> str:
     spent = f"{start}: ε = {summary['spent']:.4g}"
     if summary["total"] is None:

@@ -126,3 +126,12 @@ def test_a_refused_experiment_keeps_its_total(fit, ppds, tmp_path, dry_run):
     refused = ppds(f"{words} --train", tmp_path / "a.npz", "--store", tmp_path / "a")
     assert "past this store's total of 2" in refused.stderr
     assert fit("a", "eps=3").exit_code == (0 if dry_run else 2)
+
+
+def test_status_and_export_say_that_they_count_one_store(fit, ppds, tmp_path):
+    fit("a", "total_eps=2")
+    run, store = fit("b", "total_eps=2").record, ("--store", tmp_path / "b")
+    assert ppds("status --json", *store).record["left"] > run["left"]
+    for line in (("status",), ("export", run["id"], "--out", tmp_path / "out")):
+        assert "Other stores are not counted here" in ppds(*line, *store).stdout
+    assert "not counted" not in fit("b", command="budget").stdout

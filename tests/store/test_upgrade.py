@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 import shutil
 import sys
 from dataclasses import replace
@@ -296,3 +297,12 @@ def test_golden_keys(train, settings, fit, samples):
     for split, key in (("public", fit), ("keyed", KEYED.get(fit, fit))):
         assert Run(replace(config, split=split), Store(Path()), 1, Progress(), paths).key == key
     assert key_of(inputs.of_samples(config, "generator")) == samples
+
+
+def test_a_refusal_names_another_schema_as_the_cause(on_user_data, upgrade, store):
+    on_user_data(GMM)
+    upgrade(UPGRADES["default"])
+    assert "another schema" not in on_user_data(f"{GMM} seed=1").stderr
+    refused = on_user_data(re.sub(r"data\.count=\d+", "data.count=777", GMM))
+    assert (refused.exit_code, len(spent(store))) == (2, 1)
+    assert "with another schema" in refused.stderr
