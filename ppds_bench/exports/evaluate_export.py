@@ -17,6 +17,10 @@ from ppds_bench.pipeline import evaluate as outside
 from ppds_bench.pipeline.paths import Paths
 from ppds_bench.store.folder import Store
 
+_BUDGET_KEYS = {"eps", "scenario"}
+_AS_EXPORTED = "this is as the export states, and ppds has not checked it"
+_AS_TYPED = "this is as you typed it, in place of what the export states"
+
 
 @dataclass(frozen=True)
 class _Declaring(Paths):
@@ -64,10 +68,15 @@ def evaluate(
     progress: Progress | None = None,
 ) -> Json:
     """Score samples. An export also supplies its classes, shape and claimed budget."""
+    caveat = outside.CAVEAT
     if isinstance(samples.given, Path) and (samples.given / MANIFEST).is_file():
         name = name or samples.given.resolve().name
+        is_typed = _BUDGET_KEYS.intersection(map(normalise_name, split(overrides)))
+        caveat = _AS_TYPED if is_typed else _AS_EXPORTED
     samples, overrides, paths = opened(samples, overrides, paths)
-    return outside.evaluate(samples, name, overrides, store, paths, cores=cores, progress=progress)
+    return outside.evaluate(
+        samples, name, overrides, store, paths, cores=cores, progress=progress, caveat=caveat
+    )
 
 
 def opened(
@@ -99,7 +108,7 @@ def opened(
 
 def _claimed_budget(manifest: exported.Manifest, typed: set[str]) -> dict[str, str]:
     """The export's ε and δ as settings, unless the user typed a budget."""
-    if typed & {"eps", "scenario"}:
+    if typed & _BUDGET_KEYS:
         return {}
     privacy = manifest.privacy
     return {"eps": str(privacy.epsilon or "inf"), "delta": str(privacy.delta or 1e-5)}

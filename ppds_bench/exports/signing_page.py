@@ -104,11 +104,27 @@ def _protection(manifest: Json, kind: Kind) -> list[str]:
         lines.append(
             f"In plain words: whatever someone concludes from this folder, using any one {unit} "
             f"made that conclusion at most {ratio} times as likely as leaving that {unit} out, "
-            f"plus a chance of 1 in {odds:,}."
+            f"plus a chance of 1 in {odds:,}.{_certainty(privacy, unit)}"
         )
     if privacy["epsilon"] > sheet_annex.WEAK_EPSILON:
         lines[-1] += f" {sheet_annex.WEAK}"
     return lines
+
+
+def _certainty(privacy: Json, unit: str) -> str:
+    """How sure of one unit's use someone can become, unless that rounds to 100%.
+
+    From even odds, no guess is right more often than (e^ε + δ) / (e^ε + 1), and the best guess's
+    rate is the mean certainty. With δ > 0, no such bound holds for every single outcome.
+    """
+    ratio = math.exp(privacy["epsilon"])
+    percent = sheet_annex.rounded_up(100 * (ratio + privacy["delta"]) / (ratio + 1), 3)
+    if float(percent) >= 100:
+        return ""
+    return (
+        f" Someone who knew all the other data, and gave even odds that this {unit} was used, can "
+        f"afterwards be at most {percent}% sure, on average."
+    )
 
 
 def _cautions(manifest: Json, kind: Kind) -> list[str]:
@@ -123,8 +139,8 @@ def _cautions(manifest: Json, kind: Kind) -> list[str]:
     return [
         *lines,
         f"The synthetic {records} are meant to show {shown}.",
-        "Names and other facts that were declared or taken as public are published without noise. "
-        "The annex lists them.",
+        f"{kind.export_pages.public_facts} that were declared or taken as public are published "
+        "without noise. The annex lists them.",
         *_other_fits(manifest),
         "Nobody can be taken out afterwards. To withdraw a person, recall the folder and all its "
         "copies.",
@@ -159,15 +175,15 @@ def _other_fits(manifest: Json) -> list[str]:
         return []
     line = (
         "Each further release about the same people weakens their protection. Other generators "
-        f"that the holder keeps with this one: **{count}**."
+        f"made from private data in the same *store* (the holder's folder of results): **{count}**."
     )
     if others["unprotected"]:
         line += " **Some of them lack this guarantee.**"
     elif others["total"] is not None:
-        line += f" The holder's limit for all is ε = {sheet_annex.rounded_up(others['total'])}."
+        line += f" The store's limit for all is ε = {sheet_annex.rounded_up(others['total'])}."
     elif count:
         line += f" With this one they add up to ε = {sheet_annex.rounded_up(others['spent'])}."
-    return [line]
+    return [f"{line} Other stores are not counted."]
 
 
 def title_of(manifest: Json) -> str:

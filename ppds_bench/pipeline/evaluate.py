@@ -59,8 +59,12 @@ def evaluate(
     *,
     cores: int | None = None,
     progress: Progress | None = None,
+    caveat: str = CAVEAT,
 ) -> Json:
-    """The run's record, and under `reading` how the samples were read."""
+    """The run's record, and under `reading` how the samples were read.
+
+    `caveat` says whose word the budget is.
+    """
     if name is None:
         name = samples.given.absolute().stem if isinstance(samples.given, Path) else "samples"
     name, progress = checked_name(name, paths.config_dir), progress or Progress()
@@ -75,7 +79,7 @@ def evaluate(
     store.create(private=config.dataset.private)
     sampled = _stored(run, records)
     del records  # Scoring reads the stored copy.
-    return {**commands.score_and_store(run, _claim(config), sampled), "reading": reading}
+    return {**commands.score_and_store(run, _claim(config, caveat), sampled), "reading": reading}
 
 
 def read(samples: ExternalSamples, config: RunConfig) -> tuple[RunConfig, Records, list[str]]:
@@ -165,7 +169,7 @@ def _stored(run: Run, records: Records) -> StoredSamples:
     return run.store.produce(SAMPLES, key_of(inputs), label, files, make, run.progress.note)
 
 
-def _claim(config: RunConfig) -> Json:
+def _claim(config: RunConfig, caveat: str) -> Json:
     """What stands in for a fit's record."""
     stated = math.isfinite(config.eps)
     privacy: Json = {
@@ -175,7 +179,7 @@ def _claim(config: RunConfig) -> Json:
         "delta": config.delta if stated else None,
         "neighbours": None,
         "unit": config.unit,
-        "caveat": CAVEAT,
+        "caveat": caveat,
         "releases": [],
         "noise": None,
     }

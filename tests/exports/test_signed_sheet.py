@@ -160,3 +160,31 @@ def test_the_first_page_has_an_older_fits_warning(ppds, store, tmp_path, made, r
 def test_text_that_cannot_be_printed_is_refused(ppds, tmp_path, option, text, cause):
     result = ppds("export ab --out", tmp_path / "out", option, text)
     assert (result.exit_code, cause in result.stderr) == (2, True)
+
+
+def test_the_sheet_says_which_names_which_fits_and_which_rows_it_means(exported, tmp_path):
+    exported("eps=1 data.count=1500")
+    page = first_page(tmp_path / "out")
+    assert "- Column names and other facts" in page
+    assert "folder of results): **0**. Other stores are not counted." in page
+    sheet = (tmp_path / "out" / "privacy.md").read_text("utf-8")
+    assert re.search("About 1,200 rows were trained on.*the rest were held out", sheet)
+
+
+@pytest.mark.parametrize(
+    ("budget", "percent"), [("eps=1", ["73.2"]), ("eps=0.1 delta=0.001", ["52.6"]), ("eps=9", [])]
+)
+def test_the_certainty_is_rounded_up_and_counts_delta(exported, tmp_path, budget, percent):
+    """Without δ, the best guess is right 73.106% of the time at ε = 1, and 52.498% at 0.1."""
+    schema = tmp_path / "schema.yaml"
+    schema.write_text("size: 1500\ncolumns: {ill: {categories: ['no', 'yes']}}")
+    exported(f"{budget} --schema {schema}")
+    assert re.findall(r"at most ([\d.]+)% sure", first_page(tmp_path / "out")) == percent
+
+
+def test_evaluating_an_export_gives_the_budget_as_the_exports_word(exported, ppds, tmp_path):
+    exported()
+    mine = as_csv(tmp_path / "mine.csv", stays(300, seed=1))
+    line = ("evaluate --jobs 1 --test", mine, tmp_path / "out")
+    assert "claimed, ε = 1: this is as the export states" in ppds(*line).stdout
+    assert "claimed, ε = 3: this is as you typed it" in ppds(*line, "eps=3").stdout

@@ -21,6 +21,8 @@ class ExportPages:
     one_record = "one record"
     """The unit of privacy, where each record is another person."""
     meant_to_show = "what is common\n  in the data. That can say something about any one person"
+    public_facts = "Facts"
+    """Starts the sheet's sentence on what is published without noise."""
     test_file = "MY_DATA"
     """Stands for the recipient's own records in the README's commands."""
 
@@ -39,7 +41,10 @@ class ExportPages:
     def size(self, manifest: Json, records: str) -> str:
         units = records if manifest["privacy"]["unit"] == RECORD else "people"
         origin = ORIGINS[manifest["origins"]["size"]]
-        return f"About {manifest['size']:,} {units} were trained on: {origin}."
+        line = f"About {manifest['size']:,} {units} were trained on: {origin}."
+        if manifest["origins"]["size"] == "declared":
+            line += " If the holder declared more, the rest were held out, as for testing."
+        return line
 
     def group_limits(self, manifest: Json) -> list[str]:
         """Sentences on what the ε of a group of units does not cover."""

@@ -10,6 +10,7 @@ from ppds_bench.kinds.genomes.schema import genomes
 class GenomePages(ExportPages):
     title = "Synthetic genomes"
     one_record = "one person's genome"
+    public_facts = "Population names and other facts"
     meant_to_show = (
         "which alleles\n  are common, and which go together. "
         "That can say something about a person who has some of them"

@@ -20,6 +20,7 @@ images, labels = [Image.open(f).copy() for f in files], [f.parent.name for f in 
 class ImagePages(ExportPages):
     title = "Synthetic images"
     one_record = "one labelled image"
+    public_facts = "Class names and other facts"
     meant_to_show = (
         "what each class\n  looks like and how common it is. "
         "That can say something about a person in such a class"

@@ -11,6 +11,7 @@ from ppds_bench.kinds.tables.export_pages import values_in_words
 
 class LinkedPages(ExportPages):
     title = "Synthetic linked tables"
+    public_facts = "Table names, column names and other facts"
     meant_to_show = (
         "which values\n  are common, which go together, and which follow each other. "
         "That can say something about a person who has some of them"

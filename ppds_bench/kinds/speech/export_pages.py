@@ -15,6 +15,7 @@ sounds, labels = [soundfile.read(f)[0] for f in files], [f.parent.name for f in 
 class SpeechPages(ExportPages):
     title = "Synthetic speech"
     one_record = "one labelled clip"
+    public_facts = "Class names and other facts"
     meant_to_show = (
         "what each class\n  sounds like and how common it is. "
         "That can say something about a person in such a class"

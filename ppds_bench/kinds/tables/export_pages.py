@@ -34,6 +34,7 @@ COLUMN_FACTS = {
 class TablePages(ExportPages):
     title = "Synthetic table"
     one_record = "one row"
+    public_facts = "Column names and other facts"
     meant_to_show = (
         "which values\n  are common, and which go together. "
         "That can say something about a person who has some of them"

@@ -13,6 +13,7 @@ texts = pd.read_csv("samples.csv", keep_default_na=False, dtype=str)"""
 class TextPages(ExportPages):
     title = "Synthetic texts"
     one_record = "one text"
+    public_facts = "Column names and other facts"
     meant_to_show = (
         "which words\n  are common, and in which class. "
         "That can say something about a person in such a class"
