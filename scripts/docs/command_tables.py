@@ -24,8 +24,8 @@ def command_times() -> Lines:
             names = (f"{kind}/{size}/{way}" for way in ("commands", "python"))
             ways = [cells[name]["seconds"] for name in names if name in cells]
             times = (" / ".join(f"{w[step]:.1f}" for w in ways if step in w) for step in _STEPS)
-            if ways:
-                yield f"{kind}, {count:,} {files.counted}", *times
+            cells_of_row = times if ways else ["not measured", *[""] * (len(_STEPS) - 1)]
+            yield f"{kind}, {count:,} {files.counted}", *cells_of_row
     cheaper = []
     for kind, files in KINDS.items():
         if files.cheaper:
