@@ -8,6 +8,12 @@ methods:
   dp_gmm_edges-colour: {method: dp_gmm_edges, name: DP-GMM on edges, datasets: [cifar10], budgets: [10, 1]}
   dp_gmm_edges-grey:
     {method: dp_gmm_edges, name: DP-GMM on edges, datasets: [fashion_mnist], settings: {classifiers: [cnn]}}
+  dp_gmm_relabelled-record:
+    method: dp_gmm_relabelled
+    name: DP-GMM relabelled, 200,000 samples
+    datasets: [fashion_mnist]
+    budgets: [10]
+    settings: {classifiers: [wide_resnet], samples: 200000}
   dp_gmm-record: {method: dp_gmm, name: DP-GMM with warps, datasets: [mnist], settings: {augment: warp}}
   real-record: {method: real, name: Real, datasets: [cifar10], budgets: [non_private], seeds: 1}
 

@@ -21,8 +21,6 @@ settings:
   steps: 10          # of the search for each image
   smoothing: 0.003   # weight of an image's total variation in that search
   sharpen: 0.85      # how far the pixels move toward the noised histogram
-  curvature: false   # adds features for lines and weaves one pixel wide
-"off": {curvature: false}
 profiles:
   paper: {steps: 40}
   smoke: {steps: 3}

@@ -2,8 +2,8 @@
 
 CNN = "cnn"
 """The scorer whose learning rate is chosen on the selection split, and which leads the tables."""
-RESNET = "resnet"
-"""The scorer whose size follows the profile, and whose epoch that split chooses."""
+RESNETS = ("resnet", "wide_resnet")
+"""The scorers whose size follows the profile, and whose epoch that split chooses."""
 SCREENING = ("mlp", "lda", "logistic_reg")
 """The scorers whose mean ranks a sweep's settings."""
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 from ppds_bench.core.published import BestPublished, best_published_result, of_authors
-from ppds_bench.core.sok import CNN, RESNET
+from ppds_bench.core.sok import CNN, RESNETS
 from ppds_bench.report.rows import Row
 
-NETWORKS = (CNN, RESNET, "wide_resnet")
+NETWORKS = (CNN, *RESNETS)
 """The classifiers that stand beside a published record."""
 
 

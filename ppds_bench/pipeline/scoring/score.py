@@ -13,7 +13,7 @@ from ppds_bench.core import Json, Records, registry
 from ppds_bench.core.arrays import Floats32
 from ppds_bench.core.interfaces.scorer import Job
 from ppds_bench.core.keys import key_of
-from ppds_bench.core.sok import CNN, RESNET
+from ppds_bench.core.sok import CNN, RESNETS
 from ppds_bench.pipeline.run import Run
 from ppds_bench.pipeline.scoring import workers
 from ppds_bench.store.folder import Store
@@ -40,7 +40,7 @@ def jobs(config: RunConfig, config_dir: Path | None) -> list[Job]:
         if name == CNN:
             job = replace(job, splits=("selection", "test"), epochs=evaluation.cnn_epochs)
             found += [replace(job, rate=rate) for rate in dict.fromkeys(evaluation.cnn_rates)]
-        elif name == RESNET:
+        elif name in RESNETS:
             found.append(replace(job, splits=("selection", "test"), profile=config.profile))
         elif public_model(name):
             found.append(replace(job, profile=config.profile))

@@ -4,7 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ppds_bench.core import hardware
+from ppds_bench.core import devices, hardware
+from ppds_bench.core.interfaces.scorer import Job
 
 IMAGENET_LEVELS = ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
 """Each channel's mean and deviation, as the encoders were trained."""
@@ -30,3 +31,9 @@ def precision(device: torch.device) -> torch.dtype:
     else:
         is_native = hardware.has_bfloat16()
     return torch.bfloat16 if is_native else torch.float32
+
+
+def code_path(job: Job, device: str) -> str:
+    """The code that a scorer runs if it computes in that precision."""
+    chosen = devices.resolve(device)
+    return f"{devices.code_path(chosen)}, {str(precision(chosen)).removeprefix('torch.')}"

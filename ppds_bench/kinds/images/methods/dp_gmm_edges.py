@@ -41,10 +41,9 @@ class DPGMMEdges(Mixture):
     steps: Count
     smoothing: NonNegative
     sharpen: Share
-    curvature: bool
 
     def _space(self, schema: Schema) -> EdgeSpace:
-        return EdgeSpace(schema.shape, self.curvature)
+        return EdgeSpace(schema.shape)
 
     def sizes(self, schema: Schema, epsilon: float) -> Sizes:
         """The mixture's sizes in the space of edge features.

@@ -79,16 +79,13 @@ def probabilities(train: Floats32, labels: Ints, queries: Floats32) -> Floats:
     return found
 
 
-def _code_path(job: Job, device: str) -> str:
-    chosen = devices.resolve(device)
-    return f"{devices.code_path(chosen)}, {str(inputs.precision(chosen)).removeprefix('torch.')}"
-
-
 def _dinov2(folder: Path, device: torch.device, dtype: torch.dtype) -> Encoder:
     return dinov2.Dinov2(dinov2.read_weights(folder), device, dtype)
 
 
-DINOV2 = Scorer(Probe(_dinov2, {"smoke": 28, "fast": 140, "paper": 224}), code_path=_code_path)
+DINOV2 = Scorer(
+    Probe(_dinov2, {"smoke": 28, "fast": 140, "paper": 224}), code_path=inputs.code_path
+)
 RESNET50 = Scorer(
-    Probe(resnet50.ResNet50, {"smoke": 32, "fast": 128, "paper": 224}), code_path=_code_path
+    Probe(resnet50.ResNet50, {"smoke": 32, "fast": 128, "paper": 224}), code_path=inputs.code_path
 )

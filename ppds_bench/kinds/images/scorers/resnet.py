@@ -1,8 +1,9 @@
-"""A residual network with shifts and flips, as the later literature scores samples."""
+"""Two residual networks, as the later literature scores samples."""
 
 import copy
 import itertools
 import math
+from functools import partial
 from typing import NamedTuple
 
 import torch
@@ -12,6 +13,7 @@ from torch.nn import functional as F
 from ppds_bench.core import JobError, Records, devices
 from ppds_bench.core.arrays import Floats, Floats32, Ints
 from ppds_bench.core.interfaces.scorer import Job, Scorer
+from ppds_bench.kinds.images.encoders import inputs as encoding
 
 BATCH, _RATE, _DECAY, _LEAST_STEPS = 128, 0.15, 5e-4, 40
 
@@ -25,6 +27,12 @@ class Size(NamedTuple):
     epochs: int
     most_images: int
     """In an epoch. Each takes another random part of a larger set."""
+    wide: bool = False
+    """Whether it is `wide_resnet`, which also differs in three other ways.
+
+    Its first convolution sees every pixel, and is pooled in place of a stride. It shifts no grey
+    images, since those are mostly centred. It multiplies in bfloat16 where the hardware can.
+    """
 
 
 SIZES = {
@@ -33,6 +41,11 @@ SIZES = {
     "paper": Size((64, 128, 256, 512), 2, 1, 50, 1_000_000),
 }
 """By profile. That of `paper` is ResNet-18."""
+WIDE_SIZES = {
+    "smoke": Size((8, 16), 1, 2, 1, 10_000, wide=True),
+    "fast": Size((32, 64, 128), 1, 2, 10, 50_000, wide=True),
+    "paper": Size((160, 320, 640), 4, 1, 50, 1_000_000, wide=True),
+}
 
 
 def _layer(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.Sequential:
@@ -58,9 +71,10 @@ class _Head(nn.Linear):
 
 def network(channels: int, classes: int, size: Size) -> nn.Module:
     widths = [size.widths[0], *(width for width in size.widths for _ in range(size.blocks))]
-    stem = _layer(channels, widths[0], 1 + 2 * size.stride, size.stride)
+    stem = _layer(channels, widths[0], 1 + 2 * size.stride, 1 if size.wide else size.stride)
+    pooling = nn.AvgPool2d(size.stride, ceil_mode=True) if size.wide else nn.Identity()
     blocks = itertools.starmap(_Block, itertools.pairwise(widths))
-    return nn.Sequential(stem, nn.ReLU(), *blocks, _Head(widths[-1], classes))
+    return nn.Sequential(stem, nn.ReLU(), pooling, *blocks, _Head(widths[-1], classes))
 
 
 def augmented(x: Tensor, flips: bool) -> Tensor:
@@ -78,6 +92,11 @@ def augmented(x: Tensor, flips: bool) -> Tensor:
 
 def _input(x: Tensor, device: torch.device) -> Tensor:
     return (4 * (x.to(device) - 0.5)).contiguous(memory_format=torch.channels_last)
+
+
+def _precision(size: Size, device: torch.device) -> torch.autocast:
+    halved = size.wide and encoding.precision(device) == torch.bfloat16
+    return torch.autocast(device.type, torch.bfloat16, enabled=halved)
 
 
 @torch.no_grad()
@@ -105,12 +124,15 @@ def fit(
             done = (step + 0.5) / (epochs * batches)
             sgd.param_groups[0]["lr"] = _RATE * min(done / 0.2, (1 - done) / 0.8)
             batch = train[rows.numpy()]
-            # Digits and letters have a handedness, which photographs lack.
-            x = augmented(torch.from_numpy(batch.x), flips=batch.x.shape[1] == 3)
+            x, colour = torch.from_numpy(batch.x), batch.x.shape[1] == 3
+            if colour or not size.wide:
+                # Digits and letters have a handedness, which photographs lack.
+                x = augmented(x, flips=colour)
             sgd.zero_grad()
-            F.cross_entropy(
-                model(_input(x, device)), torch.from_numpy(batch.y).to(device), label_smoothing=0.1
-            ).backward()
+            with _precision(size, device):
+                logits = model(_input(x, device))
+            labels = torch.from_numpy(batch.y).to(device)
+            F.cross_entropy(logits.float(), labels, label_smoothing=0.1).backward()
             sgd.step()
         if len(selection) and (epoch + 1) % (epochs // size.epochs) == 0:
             right = float(
@@ -121,14 +143,16 @@ def fit(
     return kept
 
 
-def _score(job: Job, train: Records, queries: Floats32, scores: Floats, device: str) -> Ints:
+def _score(
+    sizes: dict[str, Size], job: Job, train: Records, queries: Floats32, scores: Floats, device: str
+) -> Ints:
     chosen, selection = devices.resolve(device), job.selection or train[:0]
     with (
         devices.threads(job.threads),
         devices.seeded(job.seed, "resnet", chosen),
         devices.deterministic(chosen),
     ):
-        model = fit(train, selection, scores.shape[1], SIZES[job.profile or "fast"], chosen)
+        model = fit(train, selection, scores.shape[1], sizes[job.profile or "fast"], chosen)
         logits = _logits(model, queries, chosen)
     if not logits.isfinite().all():
         raise JobError("The ResNet diverged: its outputs are not finite.")
@@ -136,4 +160,5 @@ def _score(job: Job, train: Records, queries: Floats32, scores: Floats, device: 
     return logits.argmax(1).numpy()
 
 
-SCORER = Scorer(_score)
+SCORER = Scorer(partial(_score, SIZES))
+WIDE = Scorer(partial(_score, WIDE_SIZES), code_path=encoding.code_path)
