@@ -144,6 +144,7 @@ nav:
       - Others for images:
           - methods/dp_gmm.md
           - methods/dp_gmm_edges.md
+          - methods/dp_gmm_relabelled.md
           - methods/dpdm.md
           - methods/dp_feta.md
           - methods/pearl.md

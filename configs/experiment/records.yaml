@@ -16,6 +16,8 @@ methods:
     settings: {classifiers: [wide_resnet], samples: 200000}
   dp_gmm-record: {method: dp_gmm, name: DP-GMM with warps, datasets: [mnist], settings: {augment: warp}}
   real-record: {method: real, name: Real, datasets: [cifar10], budgets: [non_private], seeds: 1}
+  real-record-grey:
+    {method: real, name: Real, datasets: [fashion_mnist], budgets: [non_private], seeds: 1, settings: {classifiers: [wide_resnet]}}
 
   dpdm: &diffusion
     {datasets: [mnist], budgets: [10], settings: &plain {delta: 1.0e-5, classifiers: [cnn], samples: 10000}}

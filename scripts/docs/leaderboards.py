@@ -77,6 +77,7 @@ def images_leaderboard() -> Lines:
     rows = {
         "`dp_gmm augment=warp`": ["dp_gmm-{}-record"],
         "`dp_gmm_edges`": ["dp_gmm_edges-{}-grey", "dp_gmm_edges-{}-colour"],
+        "`dp_gmm_relabelled samples=200000`": ["dp_gmm_relabelled-{}-record"],
         **_by_default(*(method for method in METHODS if method != "dpgen"), "dpdm", "dp_feta"),
         "`sim_pe`, with a simulator": ["sim_pe-{}"],
         "`dpgen`, no guarantee": ["dpgen-{}"],

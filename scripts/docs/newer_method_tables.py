@@ -7,13 +7,17 @@ from collections.abc import Sequence
 from typing import Any
 
 from ppds_bench.core.published import best_published_result, of_authors
+from ppds_bench.report.display_names import display_name
+from ppds_bench.report.published_figures import NETWORKS
 from scripts import common
 from scripts.docs.markdown_tables import Lines, departures_note, fit_and_sample, table
+from scripts.docs.means_and_ties import accuracy_of, with_interval
 from scripts.reproduction import reproduce
 
 _RECORDS = (
     ("dp_gmm", "mnist", "record", (0.2, 1, 10)),
     ("dp_gmm_edges", "fashion_mnist", "grey", (0.2, 1, 10)),
+    ("dp_gmm_relabelled", "fashion_mnist", "record", (10,)),
     ("dp_gmm_edges", "cifar10", "colour", (1, 10)),
 )
 _FIELD = (
@@ -39,33 +43,34 @@ def _frechet(runs: Sequence[Any]) -> str:
     return f"{statistics.mean(run['metrics']['frechet'] for run in runs):.1f}"
 
 
+def _with_intervals(runs: Sequence[Any]) -> list[str]:
+    """The accuracy by each network that scored the runs."""
+    return [
+        with_interval(accuracy_of(runs, name)) if name in runs[0]["accuracy"] else "–"
+        for name in NETWORKS
+    ]
+
+
 @table
 def records() -> Lines:
-    yield "Dataset", "ε", "Method", "Fits", "CNN", "ResNet", "Best published", "FD", "Time"
+    networks = (display_name("scorer", name) for name in NETWORKS)
+    yield "Dataset", "ε", "Method", "Samples", *networks, "Best published", "FD", "Time"
     for method, dataset, row, budgets in _RECORDS:
         for eps in budgets:
-            runs, best = (
-                reproduce.fits_of(f"{method}-{dataset}-eps{eps}-{row}"),
-                best_published_result(dataset, eps),
+            runs = reproduce.fits_of(f"{method}-{dataset}-eps{eps}-{row}")
+            best = best_published_result(dataset, eps)
+            assert best
+            warp = " augment=warp" if runs[0]["augment"] == "warp" else ""
+            ours = (
+                f"`{method}{warp}`",
+                f"{runs[0]['settings']['samples']:,}",
+                *_with_intervals(runs),
             )
-            if runs and best:
-                warped = runs[0]["augment"] == "warp"
-                name = f"`{method}`, `augment=warp`" if warped else f"`{method}`"
-                ours = len(runs), _accuracy(runs, "cnn"), _accuracy(runs, "resnet")
-                theirs = f"{best.accuracy} ({best.method}, {best.classifier})"
-                yield dataset, eps, name, *ours, theirs, _frechet(runs), fit_and_sample(*runs)
-    if real := reproduce.fits_of("real-cifar10-non_private-record"):
-        yield (
-            "cifar10",
-            "∞",
-            "`real`",
-            1,
-            _accuracy(real, "cnn"),
-            _accuracy(real, "resnet"),
-            "",
-            "",
-            "",
-        )
+            theirs = f"{best.accuracy} ({best.method}, {best.classifier})"
+            yield dataset, eps, *ours, theirs, _frechet(runs), fit_and_sample(*runs)
+    for dataset in ("fashion_mnist", "cifar10"):
+        real = reproduce.fits_of(f"real-{dataset}-non_private-record*")
+        yield dataset, "∞", "`real`", "", *_with_intervals(real), "", "", ""
 
 
 @table

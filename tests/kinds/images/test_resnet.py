@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 import torch
 from support import blobs, job, parameters, schema_of
 
@@ -15,10 +16,14 @@ def test_papers_size_is_resnet_18s():
     assert parameters(resnet.network(3, 10, resnet.SIZES["paper"])) == 11_173_962
 
 
-def test_it_learns_and_repeats():
+@pytest.mark.parametrize(
+    ("name", "has_bfloat16"), [("resnet", False), ("wide_resnet", False), ("wide_resnet", True)]
+)
+def test_it_learns_and_repeats(name, has_bfloat16, monkeypatch):
+    monkeypatch.setattr("ppds_bench.core.hardware.has_bfloat16", lambda: has_bfloat16)
     scores = np.zeros((2, len(TEST), 3))
     for own in scores:
-        answers = replace(job("resnet"), profile="smoke").predict(TRAIN, TEST.x, own)
+        answers = replace(job(name), profile="smoke").predict(TRAIN, TEST.x, own)
     assert (np.mean(answers == TEST.y) > 0.9, np.array_equal(*scores)) == (True, True)
 
 
@@ -37,7 +42,7 @@ def test_the_selection_split_chooses_the_epoch(monkeypatch):
 
 def test_a_run_scores_with_it(ppds):
     record = ppds(
-        "run method=real dataset=digits profile=smoke classifiers=[resnet] metrics=[] --jobs 1 "
-        "--json"
+        "run method=real dataset=digits profile=smoke classifiers=[resnet,wide_resnet] "
+        "metrics=[] --jobs 1 --json"
     ).record
-    assert record["accuracy"]["resnet"] > 0.5
+    assert min(record["accuracy"][name] for name in ("resnet", "wide_resnet")) > 0.5
