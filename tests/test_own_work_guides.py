@@ -290,7 +290,7 @@ def test_tables_and_recipient(follow, monkeypatch):
     assert len(pd.read_csv("more.csv")) == 10_000
     assert pd.read_csv("older.csv")["age"].min() >= 65
     if shutil.which("sha256sum"):
-        found = subprocess.check_output(seen["bash"], shell=True, cwd="received", text=True)
+        found = subprocess.check_output(seen["bash"], shell=True, text=True)
         assert f"Checksum: {found.split()[0]}" in seen["export"]
 
 

@@ -77,9 +77,11 @@ def terminal_notes(sections: Sequence[Section], jobs: Sequence[Json]) -> list[st
     """Return the footnotes to the grids that `terminal_grid` gives."""
     rows = [row for section in sections for row in section.rows]
     notes = []
-    if any(run.committed for row in rows for run in row.runs):
-        notes.append("* Includes committed results, which --no-committed leaves out.")
     shown = [row for s in sections for budgets in _scored(s) for row in budgets.values()]
+    if any(run.committed for row in shown for run in row.runs):
+        notes.append("* Includes committed results, which --no-committed leaves out.")
+    elif any(run.committed for row in rows for run in row.runs):
+        notes.append("The report also has results that ship with ppds; --no-committed omits them.")
     if any(row.optimistic and row.runs for row in shown):
         notes.append(f"† {labels.OPTIMISTIC}.")
     if others := sum(row.absence != "not run" for row in rows) - len(shown):

@@ -43,4 +43,7 @@ def test_a_class_that_the_classifier_never_gives_keeps_the_mixtures_images():
     state = fitted(METHOD, DIGITS, SCHEMA, math.inf).state
     blind = state | {"intercepts": state["intercepts"] - 1e6 * torch.eye(10)[0]}
     samples = sampled(METHOD, blind, SCHEMA, 200)
-    assert np.mean(classified(state, samples.x[samples.y == 0]) == 0) > 0.8
+    means = np.stack([DIGITS.x[DIGITS.y == label].mean(0) for label in range(10)])
+    zeros = samples.x[samples.y == 0]
+    nearest = np.square(zeros[:, None] - means).sum((2, 3, 4)).argmin(1)
+    assert len(zeros) == 20 and np.mean(nearest == 0) > 0.8
