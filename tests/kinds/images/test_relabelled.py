@@ -41,9 +41,17 @@ def test_the_classifier_knows_real_digits_and_labels_the_samples():
 
 def test_a_class_that_the_classifier_never_gives_keeps_the_mixtures_images():
     state = fitted(METHOD, DIGITS, SCHEMA, math.inf).state
-    blind = state | {"intercepts": state["intercepts"] - 1e6 * torch.eye(10)[0]}
+    blind = state | {"intercepts": state["intercepts"] - 1e6 * torch.eye(10)[7]}
     samples = sampled(METHOD, blind, SCHEMA, 200)
     means = np.stack([DIGITS.x[DIGITS.y == label].mean(0) for label in range(10)])
-    zeros = samples.x[samples.y == 0]
-    nearest = np.square(zeros[:, None] - means).sum((2, 3, 4)).argmin(1)
-    assert len(zeros) == 20 and np.mean(nearest == 0) > 0.8
+    sevens = samples.x[samples.y == 7]
+    nearest = np.square(sevens[:, None] - means).sum((2, 3, 4)).argmin(1)
+    assert len(sevens) == 20 and np.mean(nearest == 7) > 0.8
+
+
+def test_no_image_is_given_twice_when_the_classifier_seldom_agrees():
+    state = fitted(METHOD, DIGITS, SCHEMA, math.inf).state
+    shifted = {name: state[name].roll(1, -1) for name in ("classifier", "intercepts")}
+    shifted["intercepts"][0] -= 1e6
+    samples = sampled(METHOD, state | shifted, SCHEMA, 300)
+    assert len(np.unique(samples.x.reshape(300, -1), axis=0)) == 300

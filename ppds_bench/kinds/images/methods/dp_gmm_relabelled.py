@@ -87,7 +87,7 @@ class DPGMMRelabelled(DPGMMEdges):
     def sample(self, state: State, schema: Schema, labels: Tensor) -> Batches:
         """Give each label an image that the classifier puts in that class.
 
-        A label that has none after a few attempts keeps its last draw from the mixture.
+        A label that has none after a few attempts gets a new draw from the mixture.
         """
         features = torch.vmap(self._space(schema).features, chunk_size=250)
         for wanted in labels.split(_LABELS_AT_ONCE):
@@ -97,11 +97,12 @@ class DPGMMRelabelled(DPGMMEdges):
                 given = (features(drawn) @ state["classifier"] + state["intercepts"]).argmax(1)
                 sources = matched(wanted[unfilled], given)
                 found = sources >= 0
-                images[unfilled] = drawn
                 images[unfilled[found]] = drawn[sources[found]]
                 unfilled = unfilled[~found]
                 if not len(unfilled):
                     break
+            else:
+                images[unfilled] = self._images(state, schema, wanted[unfilled])
             yield images, wanted
 
 
