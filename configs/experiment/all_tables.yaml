@@ -6,6 +6,8 @@ settings: {classifiers: [boosted_trees], metrics: [auroc, r2, tvd_1, tvd_2, tvd_
 
 methods:
   tables:
+  # The default metrics draw the pictures that a report shows.
+  auto-pictures: {method: auto, name: Auto with pictures, seeds: 1, settings: {metrics: [default]}}
   independent:
   real: {budgets: [non_private], seeds: 1}
 
