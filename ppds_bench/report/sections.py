@@ -10,9 +10,8 @@ from itertools import groupby
 from typing import Any
 
 from ppds_bench.core import Json, registry
-from ppds_bench.report import display_names, labels
+from ppds_bench.report import display_names, labels, looks
 from ppds_bench.report.display_names import SOK_METHODS
-from ppds_bench.report.figures import looks
 from ppds_bench.report.leaderboard import Board, DatasetBudget, Entry, Score, score_named
 from ppds_bench.report.rows import Row, rows_of
 from ppds_bench.report.runs import BudgetAndFraction, DataName, RunResult, Variant

@@ -63,7 +63,7 @@ def records() -> Lines:
             warp = " augment=warp" if runs[0]["augment"] == "warp" else ""
             ours = (
                 f"`{method}{warp}`",
-                f"{runs[0]['settings']['samples']:,}",
+                f"{runs[0]['samples']:,}",
                 *_with_intervals(runs),
             )
             theirs = f"{best.accuracy} ({best.method}, {best.classifier})"

@@ -11,8 +11,8 @@ from report_records import NAMES, run, save, value
 from scipy import stats
 from skimage.color import deltaE_ciede2000, rgb2lab
 
-from ppds_bench.report import reading
-from ppds_bench.report.figures import canvas, for_sections, looks
+from ppds_bench.report import looks, reading
+from ppds_bench.report.figures import canvas, for_sections
 
 CURVE = {"fpr": [0.001, 0.01, 0.03, 0.1, 1], "tpr": [0.004, 0.02, 0.05, 0.2, 1]}
 ATTACKS = {

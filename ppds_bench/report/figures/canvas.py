@@ -15,7 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from ppds_bench.report.figures import looks
+from ppds_bench.report import looks
 from ppds_bench.report.figures.drawn import Region, RenderedFigure
 from ppds_bench.report.leaderboard import Entry
 

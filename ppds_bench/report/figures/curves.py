@@ -11,8 +11,8 @@ from ppds_bench.report import labels
 from ppds_bench.report.figures import canvas
 from ppds_bench.report.figures.canvas import Canvas, legible, log_axis
 from ppds_bench.report.figures.drawn import RenderedFigure, Subject
-from ppds_bench.report.figures.looks import style
 from ppds_bench.report.leaderboard import SECONDS, Board, Entry, Score, score_named
+from ppds_bench.report.looks import style
 from ppds_bench.report.rows import Row
 from ppds_bench.report.runs import spelled
 from ppds_bench.report.stats import Mean

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from ppds_bench.report.figures import canvas
 from ppds_bench.report.figures.canvas import Canvas
 from ppds_bench.report.figures.drawn import RenderedFigure, Subject
-from ppds_bench.report.figures.looks import style
 from ppds_bench.report.leaderboard import Board, DatasetBudget
+from ppds_bench.report.looks import style
 from ppds_bench.report.rows import Row
 from ppds_bench.report.runs import BudgetAndFraction
 from ppds_bench.report.tables import evidence
