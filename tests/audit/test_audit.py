@@ -27,7 +27,7 @@ from ppds_bench.privacy import accounting, clipping
 from ppds_bench.privacy.accounting import calibrate
 from ppds_bench.privacy.plan import Plan, Release
 from ppds_bench.privacy.stream import SecretStream
-from ppds_bench.report.tables import evidence
+from ppds_bench.report.tables.audits import verdict
 from ppds_bench.store.folder import Store
 
 SMALL = "dataset=digits profile=smoke"
@@ -318,8 +318,8 @@ def test_a_black_box_that_seldom_reads_the_target_is_inconclusive():
 def test_a_report_calls_an_older_powerless_audit_inconclusive():
     (record,) = Store(FIXTURE).records("audits")
     older = {**record, "committed": False}
-    assert evidence._audited([older])[2] == "not refuted"
-    assert evidence._audited([older | {"epsilon_claimed": 10.0}])[2] == "inconclusive"
+    assert verdict(older) == "not refuted"
+    assert verdict(older | {"epsilon_claimed": 10.0}) == "inconclusive"
 
 
 def test_a_sampled_plan_meets_five_games_that_share_the_confidence(store):

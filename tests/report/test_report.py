@@ -429,8 +429,9 @@ def test_own_data_is_never_taken_for_its_namesake(tables, committed):
     assert scores == [["30"], ["40"]]
     assert "not covered by ε" in table.result.stderr
     for path in filter(lambda path: path.suffix not in (".json", ".bib"), table.out.rglob("*.*")):
-        text = path.read_text("utf-8")
-        assert "not covered by" in text and "1111feed" not in text, path
+        content = path.read_bytes()
+        assert b"1111feed" not in content and "1111feed" not in path.name, path
+        assert b"not covered by" in content or path.suffix == ".png", path
         assert "published" not in path.name and "agreement" not in path.name
 
 

@@ -179,7 +179,7 @@ def test_ids_are_left_out_and_named_and_a_rare_flag_varies(released, random):
     }
     drawn = released(real)
     assert list(drawn) == ["income", "flag"]
-    assert "frequent values: 'row', 'pidnum', 'x'" in released.result.stderr
+    assert "ids or free text: 'row', 'pidnum', 'x'" in released.result.stderr
     assert set(drawn["flag"]) == {"0", "1"}
 
 
