@@ -5,12 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from ppds_bench.core import registry
-from ppds_bench.report.stats import mark_best_of_rivals
+from ppds_bench.report.stats import Mean, mark_best_of_rivals
 from ppds_bench.store.formats import StoredRun
 from ppds_bench.store.run_table import departures_of
 from scripts.common import METHODS
 from scripts.docs.markdown_tables import Lines, departures_note, table
-from scripts.docs.means_and_ties import bold_if_best, over_fits
+from scripts.docs.means_and_ties import accuracy_of, bold_if_best, over_fits
 from scripts.reproduction import reproduce
 
 FITS = 3
@@ -20,13 +20,13 @@ class Column(NamedTuple):
     heading: str
     dataset: str
     eps: float
-    figure: Callable[[StoredRun], float]
+    mean: Callable[[Sequence[StoredRun]], Mean]
     digits: int
     higher_is_better: bool
 
 
 def accuracy(heading: str, dataset: str, eps: float, scorer: str) -> Column:
-    return Column(heading, dataset, eps, lambda run: 100 * run["accuracy"][scorer], 1, True)
+    return Column(heading, dataset, eps, lambda runs: accuracy_of(runs, scorer), 1, True)
 
 
 def metric(heading: str, dataset: str, eps: float, name: str, *, higher: bool = False) -> Column:
@@ -35,15 +35,15 @@ def metric(heading: str, dataset: str, eps: float, name: str, *, higher: bool = 
         assert value is not None
         return value
 
-    return Column(heading, dataset, eps, figure, 3, higher)
+    return Column(heading, dataset, eps, lambda runs: over_fits(runs, figure), 3, higher)
 
 
 def column_cells(column: Column, fits: Mapping[str, Sequence[StoredRun]]) -> list[str]:
     """A figure for each row of `fits`. Methods that use public data are ranked apart."""
-    means = {row: over_fits(runs, column.figure) for row, runs in fits.items() if runs}
+    means = {row: column.mean(runs) for row, runs in fits.items() if runs}
     assert all(mean.n >= FITS for mean in means.values()), f"{column.heading} lacks fits"
     ranked = [
-        (("public data", "pretrained" in fits[row][0]["privacy"]), mean)
+        ("public data" if "pretrained" in fits[row][0]["privacy"] else "no public data", mean)
         for row, mean in means.items()
         if fits[row][0]["privacy"]["guarantee"] == "dp"
     ]

@@ -45,9 +45,9 @@ def over_fits(runs: Sequence[StoredRun], figure: Callable[[StoredRun], float]) -
     return mean_of((str(run["stages"]["fit"]), figure(run)) for run in runs)
 
 
-def accuracy_of(runs: Sequence[StoredRun], scorer: str) -> Mean:
-    """In percent."""
-    return over_fits(runs, lambda run: 100 * run["accuracy"][scorer])
+def accuracy_of(runs: Sequence[StoredRun], *scorers: str) -> Mean:
+    """In percent, and averaged over the scorers."""
+    return over_fits(runs, lambda run: 100 * statistics.fmean(run["accuracy"][n] for n in scorers))
 
 
 def metric_of(runs: Sequence[StoredRun], name: str) -> Mean:
@@ -77,9 +77,7 @@ class Finding:
 
     def mean(self, *classifiers: str) -> Mean:
         """Of the accuracy in percent."""
-        return over_fits(
-            self.runs, lambda run: 100 * statistics.fmean(run["accuracy"][n] for n in classifiers)
-        )
+        return accuracy_of(self.runs, *classifiers)
 
     def ours(self, *classifiers: str) -> float:
         """Rounded as the published figures are."""
