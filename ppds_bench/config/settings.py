@@ -170,6 +170,8 @@ class RunSettings:
     """It uses a fit that today's defaults would not make."""
     before_normalising: bool = field(default=False, compare=False)
     """It uses a fit that was started without finding its images' levels."""
+    quick_hashes: bool = field(default=False, compare=False)
+    """It uses a fit of a large table that was not split as a small one is."""
     chosen_on: str | None = None
     """The split on which a saved winner's settings were chosen."""
     after_sweep: bool = field(default=False, compare=False)

@@ -15,7 +15,7 @@ slack. That amount follows from earlier answers, which the composition allows.
 from dataclasses import replace
 
 from ppds_bench.core import UsageError
-from ppds_bench.pipeline import inputs
+from ppds_bench.pipeline import inputs, migrations
 from ppds_bench.pipeline.fit_matching import OTHER_DATA, has_same_data
 from ppds_bench.pipeline.run import Run
 from ppds_bench.store import fits
@@ -46,7 +46,8 @@ def _unsuited(run: Run, source: FitInStore) -> str:
     if not (entry and entry["mu"] and made["learning"]):
         return "that fit learnt no facts with noise"
     is_current = made["inputs"]["version"] == inputs.VERSIONS["fits"] and made["split"] == "keyed"
-    if made["fault"] or not is_current:
+    has_quick_hashes = migrations.has_quick_hashes(made, run.paths.user_data(config))
+    if made["fault"] or has_quick_hashes or not is_current:
         return "an earlier version learnt those facts in another way"
     if not has_same_data(run, made):
         return f"{OTHER_DATA} and schema"

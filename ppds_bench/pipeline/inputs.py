@@ -47,9 +47,14 @@ def of_user_fit(config: RunConfig, data: UserData[Any]) -> FitInputs:
     """Under a keyed split any record may be trained on, so the fit depends on them all."""
     if config.dataset.private and config.split == "keyed":
         named = of_fit(config, data.train.digest()) | {"held_out": not data.test}
-        return named | {"facts_of": config.facts} if config.facts else named
-    rows = data.divide(config.data, config.fraction, hold_out=config.method.real_data).train
-    return of_fit(config, data.train.digest(rows))
+        if config.facts:
+            named["facts_of"] = config.facts
+    else:
+        rows = data.divide(config.data, config.fraction, hold_out=config.method.real_data).train
+        named = of_fit(config, data.train.digest(rows))
+    if data.train.is_sample:
+        named["split_as_small"] = True
+    return named
 
 
 def of_samples(config: RunConfig, generator: str | None) -> Json:

@@ -1,12 +1,12 @@
-"""Gives a private fit of format 1 what its record lacks: its split, its facts and its settings.
+"""Gives a stored fit what its record lacks, and what only the user's data can supply.
 
-Those need the user's data, so `store.migrations` cannot add them. Such a fit has the split
-`pixels`, or no record at all if it was interrupted. Its kind's config names the code that
-rebuilds that split.
-
+A private fit of format 1 lacks its split, its facts and its settings. It has the split `pixels`, or
+no record at all if it was interrupted. Its kind's config names the code that rebuilds that split.
 If the rebuilt split does not match the fit's record, or the fit never finished, it is scored only
 on a `--test`. A resumed one goes on under a new key for its noise, and GS-WGAN's critics start
 again.
+
+Up to format 7, a large table was split by quick hashes. Its record does not say that it was large.
 """
 
 import pkgutil
@@ -21,6 +21,11 @@ from ppds_bench.data.user_data import UserData
 from ppds_bench.store import migrations
 from ppds_bench.store.fits import FitInStore
 from ppds_bench.store.formats import StartedFit
+
+_QUICK_HASH_FAULT = (
+    "an earlier version split large tables by other hashes than small ones, which can break the "
+    "guarantee for this table: one unit fewer would make it small"
+)
 
 
 def _of_kind(config: RunConfig) -> Any:
@@ -65,6 +70,23 @@ def with_old_split(config: RunConfig, data: UserData[Any]) -> UserData[Any]:
         return data
     rehashed: UserData[Any] = _of_kind(config).rehashed(data, config.dataset.facts)
     return rehashed
+
+
+def has_quick_hashes(made: StartedFit, data: UserData[Any]) -> bool:
+    return data.train.is_sample and not made["inputs"].get("split_as_small")
+
+
+def with_old_hashes(config: RunConfig, data: UserData[Any]) -> UserData[Any]:
+    """The data with the hashes that the run's fit had, before any key."""
+    return _of_kind(config).with_quick_hashes(data) if config.quick_hashes else data
+
+
+def fault_of_split(config: RunConfig, data: UserData[Any]) -> str | None:
+    """Why the guarantee of the run's fit may not hold for this data, if there is a reason."""
+    is_at_risk = config.quick_hashes and config.dataset.private
+    if is_at_risk and _of_kind(config).is_one_unit_from_small(data):
+        return _QUICK_HASH_FAULT
+    return None
 
 
 def with_fair_scores(

@@ -63,7 +63,7 @@ class Paths:
 
     def with_split(self, config: RunConfig, store: Store) -> UserData[Any]:
         """The user's data, ordered and split as this run's fit has it."""
-        data = self.user_data(config)
+        data = migrations.with_old_hashes(config, self.user_data(config))
         if config.dataset.private and config.split == "keyed":
             return keyed(data, spending.split_key(store))
         return migrations.with_old_split(config, data)

@@ -154,7 +154,9 @@ def split_scheme_of(runs: Sequence[Run]) -> SplitScheme:
 def _fault(run: Run) -> str | None:
     store = run.store
     made = store.read(FITS, run.key) or store.read_note(STARTED, store.work(FITS, run.key))
-    return made["fault"] if made else None
+    if made and made["fault"]:
+        return made["fault"]
+    return migrations.fault_of_split(run.config, run.paths.user_data(run.config))
 
 
 def _refuse_faulty(run: Run) -> None:
@@ -264,6 +266,9 @@ def _reused(run: Run, fit: FitInStore, stored_run: StoredRun | None) -> Run:
         raise StoppedError(f"That fit stopped, and its ε is spent: under noise, {problem}.")
     normalised = fit.made and fit.made["inputs"].get("levels")
     config = replace(run.config, fit=fit.id, reused=True, before_normalising=not normalised)
+    if fit.made and config.dataset.from_user:
+        data = run.paths.user_data(config)
+        config = replace(config, quick_hashes=migrations.has_quick_hashes(fit.made, data))
     if stored_run:  # How its settings were chosen stays with them.
         after_sweep = config.after_sweep or stored_run["settings"]["after_sweep"]
         chosen_on = "test" if stored_run["settings"]["optimistic"] else None

@@ -28,6 +28,8 @@ def before(config: RunConfig, paths: Paths) -> list[str]:
         return []
     data = paths.user_data(config)
     found = config.kind.reader.warnings(data, dataset.facts, dataset.has_learnt_facts)
+    if fault := migrations.fault_of_split(config, data):
+        found.append(f"Do not release this fit, because {fault}.")
     if not (config.method.real_data or config.method.outside):
         analyses = config.kind.analyses
         # Building the method may import PyTorch, which would double the time of a repeated run.

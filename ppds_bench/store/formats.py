@@ -1,6 +1,6 @@
 """What each stored record holds, and the version of each format.
 
-Records are JSON with `format: 7`, as are `journal.json`, the history's `history.json`, and the
+Records are JSON with `format: 8`, as are `journal.json`, the history's `history.json`, and the
 `job.json` and `fit.json` of an unfinished job. Each ends in a checksum of itself, and lists those
 of the files beside it. The `.npz` files open in NumPy without pickle.
 
@@ -30,7 +30,7 @@ from typing_extensions import TypedDict
 from ppds_bench.core import Json
 from ppds_bench.core.facts import SplitScheme
 
-FORMAT = 7
+FORMAT = 8
 """Raise it, add a step to migrations.py and keep a fixture whenever a record changes its shape."""
 T = TypeVar("T")
 Epsilon = float | Literal["inf"]
@@ -95,6 +95,8 @@ class FitInputs(TypedDict):
     """Under a keyed split, where `data` is of all the records: whether some are kept to test on."""
     facts_of: NotRequired[str]
     """The earlier fit whose facts it took."""
+    split_as_small: NotRequired[bool]
+    """For a table that lies on disk: its rows were split by the hashes that a small one's have."""
 
 
 class Request(TypedDict):

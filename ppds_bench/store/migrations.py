@@ -23,8 +23,14 @@ _MERF_FAULT = "an earlier version of DP-MERF gave noise on processors with AVX-5
 
 def record(stage: str, old: Json) -> None:
     """Bring a record to today's format, in place."""
-    for step in (_from_1, _from_2, _from_3, _from_4, _from_5, _from_6)[old["format"] - 1 :]:
+    steps = (_from_1, _from_2, _from_3, _from_4, _from_5, _from_6, _from_7)
+    for step in steps[old["format"] - 1 :]:
         step(stage, old)
+
+
+def _from_7(stage: str, old: Json) -> None:
+    """Raise the format to 8, which only added `split_as_small` to a large table's fit."""
+    old["format"] = 8
 
 
 def _from_6(stage: str, old: Json) -> None:

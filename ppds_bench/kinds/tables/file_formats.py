@@ -57,13 +57,17 @@ def _batches(source: Source, options: TableOptions) -> Iterator[RawTable]:
     return extra_rows.without_units_and_totals(delimited.read(source, options), options)
 
 
+def fits_in_memory(rows: int, columns: int) -> bool:
+    return rows <= ROWS_IN_MEMORY and rows * columns <= CELLS_IN_MEMORY
+
+
 def within_memory(found: Iterable[RawTable]) -> tuple[list[RawTable], bool]:
     """The first batches, and whether they are all. If not, they are too many to keep in memory."""
     first, rows = [], 0
     for batch in found:
         first.append(batch)
         rows += len(batch)
-        if rows > ROWS_IN_MEMORY or rows * len(batch.columns) > CELLS_IN_MEMORY:
+        if not fits_in_memory(rows, len(batch.columns)):
             return first, False
     return first, True
 

@@ -1,7 +1,8 @@
 """A table that is too large for memory: its parts lie on disk, and a sample stands for it.
 
 Rows are dealt into parts by a hash of their unit. All rows of a person, and all copies of a row,
-therefore lie in one part, and each part is split exactly as a small table is.
+therefore lie in one part, and each part is split exactly as a small table is, by the same hashes.
+So the unit that makes a table large moves no other.
 
 Counts are summed over the parts before any noise, so the number of parts changes no answer. The
 sample depends on the table's exact size, so no mechanism reads it.
@@ -15,6 +16,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from ppds_bench.core import Records, UsageError
+from ppds_bench.core.arrays import Ints
 from ppds_bench.core.facts import Facts, ReadOptions
 from ppds_bench.core.spill import Spill
 from ppds_bench.data.sheets import find_column
@@ -28,6 +30,7 @@ from ppds_bench.kinds.tables.user_table import (
     UserTable,
     earlier_copies,
     hashes_of_people,
+    hashes_of_rows,
     require_one_spelling,
     values_of,
 )
@@ -42,7 +45,7 @@ _MOST_PART_ROWS = 8_000_000
 class _Part(NamedTuple):
     text: RawTable
     hashes: Words
-    """One word for each row."""
+    """The quick hash of each row."""
     of_units: Words
     """One word for each row's person, or none if each row is another."""
 
@@ -66,23 +69,32 @@ class LargeTableUnits(TableUnits):
     is_sample = True
 
     def __init__(self, batches: Iterable[RawTable], unit: str | None) -> None:
-        self._parts, self._sum = Spill[_Part](), 0
+        self._parts, self._sum = Spill[tuple[RawTable, Ints]](), 0
+        """Each part's rows, and their numbers among their copies."""
         self._key: bytes | None = None
         self._trainings: dict[object, Spill[Training]] = {}
-        dealer, sampled = _Dealer(unit), []
+        dealer, sampled, numbers = _Dealer(unit), [], []
         for batch in batches:
             dealer.deal(batch)
         self._row_count = dealer.rows
         for part in dealer.parts():
-            self._parts.append(part)
+            earlier = earlier_copies(part.text)
+            self._parts.append((part.text, earlier))
+            part = part._replace(hashes=row_hashes.numbered(part.hashes, earlier))
             self._sum = (self._sum + int(part.hashes.sum())) % 2**64
-            lots = row_hashes.mixed(~part.unit_hashes) / 2.0**64  # No split draws from these.
-            sampled.append(part.take(np.flatnonzero(lots < dealer.part_rows / dealer.rows)))
-        sample = _Part.joined(sampled)
-        if not len(sample.text):
-            raise UsageError(f"{sample.text.source} is very large, but has very few people.")
-        text = replace(sample.text, notes=tuple(dealer.notes))
-        super().__init__(text, unit, row_hashes.widened(sample.hashes))
+            lots = row_hashes.mixed(~part.unit_hashes) / 2.0**64
+            rows = np.flatnonzero(lots < dealer.part_rows / dealer.rows)
+            sampled.append(part.text.take(rows))
+            numbers.append(earlier[rows])
+        text = replace(RawTable.joined(sampled), notes=tuple(dealer.notes))
+        if not len(text):
+            raise UsageError(f"{text.source} is very large, but has very few people.")
+        self._earlier = np.concatenate(numbers)
+        """Each sampled row's number among its copies in the whole table."""
+        super().__init__(text, unit, self._hashes(text, self._earlier))
+
+    def _hashes(self, text: RawTable, earlier: Ints) -> Words:
+        return hashes_of_rows(text, earlier)
 
     @property
     def row_count(self) -> int:
@@ -103,14 +115,14 @@ class LargeTableUnits(TableUnits):
         return other
 
     def texts(self) -> Iterator[RawTable]:
-        return (part.text for part in self._parts)
+        return (text for text, _ in self._parts)
 
     def trainings(self, data: UserTable, options: ReadOptions, fraction: float) -> Spill[Training]:
         wanted = (options.test_share, options.selection_share, fraction, data.test is None)
         if wanted not in self._trainings:
             found = Spill[Training]()
-            for part in self._parts:
-                units = TableUnits(part.text, self.unit, row_hashes.widened(part.hashes))
+            for text, earlier in self._parts:
+                units = TableUnits(text, self.unit, self._hashes(text, earlier))
                 units = units.keyed(self._key) if self._key else units
                 rows = UserData(data.name, units, data.test).divide(options, fraction).train
                 # In the order of the file, rows are quicker to fetch. A person's must be adjacent.
@@ -157,7 +169,6 @@ class _Dealer:
                 self._pieces.append(whole.take(rows))
 
     def parts(self) -> Iterator[_Part]:
-        """Each row's hash covers its number among its copies."""
         if self._sizes.max() > _MOST_PART_ROWS:
             raise UsageError(
                 f"{self._source} has millions of equal rows, or of one person's. Use a part."
@@ -170,5 +181,4 @@ class _Dealer:
             part = _Part.joined([self._pieces[place] for place in places])
             if self._unit:  # Two spellings of an id may have been in different batches.
                 require_one_spelling(part.text.columns[self._unit], self._source)
-            earlier = row_hashes.mixed(earlier_copies(part.text).astype(np.uint64))
-            yield part._replace(hashes=row_hashes.mixed(part.hashes + earlier))
+            yield part

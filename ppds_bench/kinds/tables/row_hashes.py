@@ -1,13 +1,7 @@
-"""Quick hashes of rows, for tables that are too large for SHA-256 on every cell.
+"""Quick hashes of rows, which deal a large table into parts, pick its sample and give its digest.
 
-They are not cryptographic, and rows whose hashes agree share every draw that the key makes. Between
-two large tables that is harmless: a row's place still depends on that row alone.
-
-It matters where one more unit makes a small table large, since every row then gets another hash.
-The two splits have the same distribution only if the same rows collide under both hashes. So there
-the guarantee fails for rows that collide here alone, such as a text and the number whose bits are
-that text's hash. People's ids keep their SHA-256, so with people only the choice among one person's
-rows is affected.
+They are not cryptographic, and rows can be made to collide. So they decide nothing that a fit
+reads: the split comes from SHA-256, as that of a small table does.
 """
 
 import zlib
@@ -17,6 +11,7 @@ import pyarrow as pa
 from numba import njit
 from numpy.typing import NDArray
 
+from ppds_bench.core.arrays import Ints
 from ppds_bench.data.user_data import Words
 from ppds_bench.kinds.tables.text import Cells, RawTable
 
@@ -41,9 +36,9 @@ def of_rows(text: RawTable) -> Words:
     return total
 
 
-def widened(hashes: Words) -> Words:
-    """Four words for each hash, as `Units` takes them."""
-    return mixed(hashes[:, None] + _GOLDEN * np.arange(4, dtype=np.uint64))
+def numbered(hashes: Words, earlier: Ints) -> Words:
+    """The rows' hashes, made to cover each row's number among its copies."""
+    return mixed(hashes + mixed(earlier.astype(np.uint64)))
 
 
 def _of_texts(cells: Cells) -> Words:

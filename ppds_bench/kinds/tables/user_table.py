@@ -39,7 +39,7 @@ class TableUnits(Units):
         """`content` has the rows' hashes, if they are known already."""
         self.text, self.column_names = text, tuple(text.columns)
         self.unit = unit and find_column(text.columns, unit, text.source, "data.unit")
-        content = _hashes(text) if content is None else content
+        content = hashes_of_rows(text, earlier_copies(text)) if content is None else content
         people = hashes_of_people(text, self.unit) if self.unit else None
         super().__init__(content, people, content[:, :0], distinct=False)
 
@@ -85,11 +85,11 @@ def values_of(text: RawTable, table: Table, rows: Rows | slice = slice(None)) ->
     return np.stack(columns, axis=1)
 
 
-def _hashes(text: RawTable) -> Words:
+def hashes_of_rows(text: RawTable, earlier: Ints) -> Words:
+    """The hash of each row's cells and of `earlier`, its number among its copies."""
     content = np.zeros((len(text), 4), np.uint64)
     for name, cells in text.columns.items():
         content += cells.hashes(name).take(cells.index, 0)
-    earlier = earlier_copies(text)
     return content + hashed(map(str, range(earlier.max() + 1))).take(earlier, 0)
 
 

@@ -100,6 +100,38 @@ def test_the_order_changes_nothing_and_one_more_unit_moves_no_other(tmp_path, mo
     assert max(moved) == pytest.approx(1)
 
 
+def training_rows(data):
+    """The cells of every training row and of every voter, sorted."""
+    found = [], []
+    trainings = data.train.trainings(data, TableOptions(), 0.7)
+    for text, training in zip(data.train.texts(), trainings, strict=True):
+        rows = np.stack([np.array(cells.texts)[cells.index] for cells in text.columns.values()], 1)
+        found[0].extend(rows[training.rows].tolist())
+        found[1].extend(zip(rows[training.voters].tolist(), training.lots, strict=True))
+    return sorted(found[0]), sorted(found[1])
+
+
+@pytest.mark.parametrize("unit", [None, "person"])
+def test_a_large_table_trains_on_the_rows_that_it_would_if_small(tmp_path, monkeypatch, unit):
+    """So the unit that makes a table large moves no other, whatever the quick hashes are."""
+    colliding = ["a", "-2.0937377193361235e-80"]  # The number's bits are the text's quick hash.
+    spelt = ["1.5", "1.50", "15e-1", "-0.0", "0", "1e17", "1.0e17", "007", ""]
+    rows = visits() + [[f"q{k}", "a", text] for k in range(50) for text in colliding + spelt]
+    large = loaded(tmp_path, rows, unit)
+    monkeypatch.setattr(file_formats, "ROWS_IN_MEMORY", len(rows))
+    small = loaded(tmp_path, rows, unit)
+    assert (large.train.is_sample, small.train.is_sample) == (True, False)
+    assert training_rows(large) == training_rows(small)
+
+
+def test_a_sampled_copy_of_a_row_is_held_out_as_in_the_whole_table(tmp_path):
+    rows = [["", "a", k // 2] for k in range(4000)]
+    found = splits(loaded(tmp_path, rows, None))
+    trained = np.concatenate([part.x[:, 1] for part in found.train.parts()])
+    uses = np.bincount(np.r_[trained, found.test.x[:, 1]].astype(int))
+    assert (len(found.test) > 80, uses.max()) == (True, 2)
+
+
 def test_the_samples_test_rows_are_not_trained_on(tmp_path):
     rows = [["", "abc"[k % 3], k] for k in range(3000)]
     found = splits(loaded(tmp_path, rows, None))
