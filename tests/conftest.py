@@ -45,12 +45,26 @@ def isolated(monkeypatch, tmp_path, tmp_path_factory):
     torch.set_num_threads(1)
 
 
+def _seed_secrets(monkeypatch, seed):
+    draws = random.Random(seed)
+    monkeypatch.setattr(secrets, "randbits", draws.getrandbits)
+    monkeypatch.setattr(secrets, "randbelow", draws.randrange)
+    monkeypatch.setattr(secrets, "token_bytes", draws.randbytes)
+
+
 @pytest.fixture(autouse=True)
 def repeatable_entropy(monkeypatch, request):
     """Each draw of a secret is new, but a test meets the same noise every time that it runs."""
-    draws = random.Random(request.node.nodeid)
-    monkeypatch.setattr(secrets, "randbits", draws.getrandbits)
-    monkeypatch.setattr(secrets, "token_bytes", draws.randbytes)
+    _seed_secrets(monkeypatch, request.node.nodeid)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_fixture_setup(fixturedef, request):
+    """The same for a fixture that several tests share, which runs before `repeatable_entropy`."""
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        if request.scope != "function":
+            _seed_secrets(monkeypatch, f"{request.node.nodeid} {fixturedef.argname}")
+        return (yield)
 
 
 @pytest.fixture
