@@ -1,6 +1,6 @@
 extends: aim   # whose settings are those of the fit to the people's summaries
 target: ppds_bench.kinds.linked.methods.linked_aim.LinkedAIM
-version: 1
+version: 2
 label: Linked AIM
 summary: AIM on each person's summary, and then their rows in order, given it
 order: 90

@@ -165,7 +165,9 @@ class Learner:
         if has_trace and k == 1:
             return [[features.FIRST_REGION], allowed]
         if k in steps.residuals:
-            return [[features.SERIES_LENGTH], [features.TIME, earlier], [earlier], allowed]
+            # Series differ in their spread about a level, which a noised choice can overlook.
+            in_time = [[features.TIME, earlier], [earlier]]
+            return [[features.SERIES_LENGTH], *in_time, [features.SERIES], allowed]
         return [[*allowed, earlier]] * 2
 
     def _counts(self, columns: tuple[int, ...], share: float) -> tuple[Floats, float]:
