@@ -8,7 +8,7 @@ takes: [tables]
 seconds: 20
 "off":   # keys name these only where they have another value
   {wide_columns: 50, analyses_share: 0.5, follows_noise: false, target_share: 0.0, target_bins: 0,
-  spares_rounds: false, rates_share: 0.0}
+  spares_rounds: false, rates_share: 0.0, cell_deviations: 0.0}
 departures:
   - {mark: learnt bins}
   - {mark: sampled marginals}
@@ -20,7 +20,8 @@ departures:
     unless:
       {columns_share: 0.05625, follows_noise: false, selection_share: 0.1, rates_share: 0}
 settings:
-  bins: 32                # about how many a column of numbers is cut into
+  bins: 32                # about how many a column of numbers is cut into, at most
+  cell_deviations: 8.0    # of noise, that a pair's mean cell is to hold; 0 keeps `bins` as it is
   columns_share: 0.4      # of the budget, for the counts of single columns
   selection_share: 0.1    # of each later part, for choosing what to measure
   rounds_per_column: 4.0  # sets the first rounds' noise; fewer rounds are run
@@ -43,7 +44,7 @@ profiles:
     {columns_share: 0.05625, rounds_per_column: 15.1, target_weight: 1.0, triple_weight: 0.0,
     joint_cells: 0.0, megabytes: 80.0, steps: 1000, final_steps: 1000, smoothing: 0.0,
     wide_columns: 1000, follows_noise: false, target_share: 0.0, target_bins: 0,
-    spares_rounds: false, rates_share: 0.0}
+    spares_rounds: false, rates_share: 0.0, cell_deviations: 0.0}
   smoke: {rounds_per_column: 2.0, megabytes: 0.05, steps: 5, final_steps: 20}
 cite: |
   @article{mckenna2022aim,

@@ -6,6 +6,7 @@ order: 90
 groups: [tables]
 takes: [tables]
 seconds: 20
+"off": {cell_deviations: 0.0}   # keys name it only where it has another value
 settings:
   trial_share: 0.2        # of the budget, on a table of numbers and classes; others have no trial
   least_gain: 0.03        # the accuracy that correlations must add, for the mixture to be chosen
@@ -15,6 +16,7 @@ settings:
   most_components: 16     # in a class
   # The rest are the defaults of aim.yaml, which explains them.
   bins: 32
+  cell_deviations: 8.0
   columns_share: 0.4
   selection_share: 0.1
   rounds_per_column: 4.0

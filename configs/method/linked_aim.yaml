@@ -10,6 +10,7 @@ seconds: 30
 departures: []
 settings:
   bins: 10
+  cell_deviations: 0.0
   columns_share: 0.3
   target_weight: 1.0      # a target is only one of the summary's uses
   triple_weight: 0.0

@@ -31,6 +31,7 @@ _COLUMNS_PER_MARGINAL, _PAIRS_PER_COLUMN, _USUAL_WIDTH = 8, 4, 50
 """These are for wide tables, whose model may grow in proportion to their columns."""
 _LEAST_FACTOR, _MOST_FACTOR = 0.3, 1.6
 """By which the share of single columns may follow their noise."""
+_FEWEST_BINS = 4
 _SURELY_OWED = 0.5
 """A few steps leave the model short of a measurement. It is taken to move this part of the way."""
 
@@ -59,6 +60,7 @@ class _Workload:
 @dataclass(frozen=True)
 class AIM(bayes_net.BayesNetMethod):
     bins: Count
+    cell_deviations: NonNegative
     columns_share: Share
     selection_share: Share
     rounds_per_column: Positive
@@ -91,15 +93,17 @@ class AIM(bayes_net.BayesNetMethod):
         clipping = Clipping.choose(marginals, data.schema, self.columns_share * _LEAST_FACTOR)
         rows, target = clipping.total or data.schema.size, table.target_index
         grids = [typed(column) for column in table.columns]
-        by = self._counted_with(table, rows / max(marginals.deviation(1), bins.LEAST_DEVIATION))
+        rows_over_noise = rows / max(marginals.deviation(1), bins.LEAST_DEVIATION)
+        by = self._counted_with(table, rows_over_noise)
         first = self.columns_share
         if by is None and self.follows_noise:
             factor = math.sqrt(bins.noise_of_columns(marginals, data.schema, rows))
             first = min(first * min(max(factor, _LEAST_FACTOR), _MOST_FACTOR), (1 + first) / 2)
         schema = analysed.with_shares(data.schema) if analysed else data.schema
         few = 0 if table.target in table.analysed else self.target_bins
+        most = self._most_bins(rows_over_noise, len(grids))
         binned = bins.measure_and_bin(
-            marginals, schema, first - clipping.spent, self.bins, by, target_bins=few
+            marginals, schema, first - clipping.spent, most, by, target_bins=few
         )
         model = PrivatePGM.of_columns(binned, clipping)
         for column, column_bins in enumerate(binned):
@@ -123,6 +127,16 @@ class AIM(bayes_net.BayesNetMethod):
         state = bayes_net.to_state(model.conditionals(), binned)
         state |= clipping.to_state(data.schema, *([correction.rows] if correction else []))
         return state | analysed.to_state() if analysed else state
+
+    def _most_bins(self, rows_over_noise: float, columns: int) -> int:
+        """As many as let a pair of numbers stand out from the noise, if each column gets one pair.
+
+        With more, even a strong tie would never win a selection, and the samples would lack it.
+        """
+        if not self.cell_deviations:
+            return self.bins
+        cells = rows_over_noise / math.sqrt(columns) / self.cell_deviations
+        return min(max(round(math.sqrt(cells)), _FEWEST_BINS), self.bins)
 
     def _counted_with(self, table: Table, rows_over_noise: float) -> int | None:
         """The target, if it has classes and the columns' first counts can be split by them."""
