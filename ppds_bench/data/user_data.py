@@ -99,6 +99,15 @@ class Units(ABC):
             else np.arange(len(rows))
         )
 
+    def people_of(self, rows: Rows | slice) -> Words:
+        """One word for each record's person, which is the same in every file and under any key."""
+        assert self._people is not None
+        return self._people[rows, 0]
+
+    def holds_people(self, people: Words) -> NDArray[np.bool_]:
+        """Which of these people, as `people_of` gives them, have records here."""
+        return np.isin(people, self.people_of(slice(None)))
+
     def one_per_unit(self, rows: Rows) -> Rows:
         """One record of each unit, chosen by that unit's records alone."""
         return rows[starts_of_groups(self.words[rows])] if self.has_people else rows
@@ -252,8 +261,7 @@ class UserData(Generic[P]):
         if self.test:
             tested = self.test.rows
             if part.has_people:  # A score on people who were trained on would flatter.
-                known = np.isin(self.test.words[tested, IDENTITY], part.words[:, IDENTITY])
-                tested = tested[~known]
+                tested = tested[~part.holds_people(self.test.people_of(tested))]
         else:
             held = part.uniform_draws(_TEST, rows) < reading.test_share
             tested, rows = rows[held], rows[~held]

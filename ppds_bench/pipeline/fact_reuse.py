@@ -38,6 +38,17 @@ def with_source(run: Run) -> Run:
     return replace(run, config=replace(config, facts=source.id, typed=typed))
 
 
+def require_same_split(run: Run) -> None:
+    """Refuse a new fit that would be scored on rows from which its facts were learnt."""
+    config = run.config
+    made = fits.find_by_id(run.store, config.facts)[0].made if config.facts else None
+    if made and migrations.has_quick_hashes(made, run.paths.user_data(config)):
+        raise UsageError(
+            f"facts={config.facts} does not suit this command: "
+            "an earlier version learnt those facts under another split. Drop it."
+        )
+
+
 def _unsuited(run: Run, source: FitInStore) -> str:
     """Why the run cannot take this fit's facts, or an empty string if it can."""
     config, made, entry = run.config, source.made, source.entry
@@ -46,8 +57,7 @@ def _unsuited(run: Run, source: FitInStore) -> str:
     if not (entry and entry["mu"] and made["learning"]):
         return "that fit learnt no facts with noise"
     is_current = made["inputs"]["version"] == inputs.VERSIONS["fits"] and made["split"] == "keyed"
-    has_quick_hashes = migrations.has_quick_hashes(made, run.paths.user_data(config))
-    if made["fault"] or has_quick_hashes or not is_current:
+    if made["fault"] or not is_current:
         return "an earlier version learnt those facts in another way"
     if not has_same_data(run, made):
         return f"{OTHER_DATA} and schema"

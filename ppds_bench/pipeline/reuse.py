@@ -135,6 +135,7 @@ def _looked_up(run: Run, winner: tuned.Winner | None) -> Run:
             "of the method or of its defaults. Nothing is spent; refit=true spends ε on a new fit."
         )
         return _reused(run, same, None)
+    fact_reuse.require_same_split(run)
     return run
 
 

@@ -49,3 +49,9 @@ def test_one_row_past_the_limit_it_is_used_only_by_its_id(again, store, monkeypa
     assert (refused.exit_code, "one unit fewer would make it small" in refused.stderr) == (2, True)
     assert (named.exit_code, "Do not release this fit" in named.stderr) == (0, True)
     assert len(entries(store)) == 1
+
+
+def test_no_new_fit_takes_its_facts(again, store):
+    result = again(f"facts={FIT} seed=1 refit=true")
+    assert (result.exit_code, "under another split" in result.stderr) == (2, True)
+    assert len(entries(store)) == 1

@@ -14,6 +14,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ppds_bench.core import Records, UsageError
 from ppds_bench.core.arrays import Ints
@@ -23,7 +24,7 @@ from ppds_bench.data.sheets import find_column
 from ppds_bench.data.user_data import Rows, UserData, Words
 from ppds_bench.kinds.tables import row_hashes
 from ppds_bench.kinds.tables.schema import table_of
-from ppds_bench.kinds.tables.text import RawTable
+from ppds_bench.kinds.tables.text import Codebook, RawTable
 from ppds_bench.kinds.tables.user_table import (
     TableUnits,
     Training,
@@ -71,6 +72,8 @@ class LargeTableUnits(TableUnits):
     def __init__(self, batches: Iterable[RawTable], unit: str | None) -> None:
         self._parts, self._sum = Spill[tuple[RawTable, Ints]](), 0
         """Each part's rows, and their numbers among their copies."""
+        self._all_people = Spill[Words]()
+        """For each part, the first word of each person's hash."""
         self._key: bytes | None = None
         self._trainings: dict[object, Spill[Training]] = {}
         dealer, sampled, numbers = _Dealer(unit), [], []
@@ -80,13 +83,15 @@ class LargeTableUnits(TableUnits):
         for part in dealer.parts():
             earlier = earlier_copies(part.text)
             self._parts.append((part.text, earlier))
+            self._all_people.append(np.unique(part.of_units))
             part = part._replace(hashes=row_hashes.numbered(part.hashes, earlier))
             self._sum = (self._sum + int(part.hashes.sum())) % 2**64
             lots = row_hashes.mixed(~part.unit_hashes) / 2.0**64
             rows = np.flatnonzero(lots < dealer.part_rows / dealer.rows)
             sampled.append(part.text.take(rows))
             numbers.append(earlier[rows])
-        text = replace(RawTable.joined(sampled), notes=tuple(dealer.notes))
+        text = RawTable.joined(sampled)
+        text = replace(text, notes=tuple(dealer.notes), codebooks=dealer.codebooks)
         if not len(text):
             raise UsageError(f"{text.source} is very large, but has very few people.")
         self._earlier = np.concatenate(numbers)
@@ -113,6 +118,12 @@ class LargeTableUnits(TableUnits):
         other = super().keyed(key)
         other._key, other._trainings = key, {}
         return other
+
+    def holds_people(self, people: Words) -> NDArray[np.bool_]:
+        found = np.zeros(len(people), bool)
+        for of_part in self._all_people:
+            found |= np.isin(people, of_part)
+        return found
 
     def texts(self) -> Iterator[RawTable]:
         return (text for text, _ in self._parts)
@@ -148,8 +159,12 @@ class _Dealer:
         self._sizes = np.zeros(_BUCKETS, np.int64)
         self.rows, self.part_rows, self._source = 0, PART_ROWS, ""
         self.notes: dict[str, None] = {}
+        self.codebooks: dict[str, Codebook] = {}
+        """Those of the first batch, as in a small table. A fit reads them without noise."""
 
     def deal(self, text: RawTable) -> None:
+        if not self.rows:
+            self.codebooks = text.codebooks
         people = np.zeros(0, np.uint64)
         if self._unit:
             self._unit = find_column(text.columns, self._unit, text.source, "data.unit")

@@ -1,7 +1,8 @@
 """Quick hashes of rows, which deal a large table into parts, pick its sample and give its digest.
 
 They are not cryptographic, and rows can be made to collide. So they decide nothing that a fit
-reads: the split comes from SHA-256, as that of a small table does.
+reads: the split comes from SHA-256, as that of a small table does. Two tables of the same size that
+were made to collide have one digest, and so share their stored fits. Neighbours differ in size.
 """
 
 import zlib

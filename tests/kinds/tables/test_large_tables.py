@@ -3,9 +3,11 @@
 from collections import defaultdict
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from own_data import entries
 from own_tables import as_csv, columns_in
+from pyarrow import parquet
 
 from ppds_bench.core import PrivacyError
 from ppds_bench.data import sheets
@@ -130,6 +132,27 @@ def test_a_sampled_copy_of_a_row_is_held_out_as_in_the_whole_table(tmp_path):
     trained = np.concatenate([part.x[:, 1] for part in found.train.parts()])
     uses = np.bincount(np.r_[trained, found.test.x[:, 1]].astype(int))
     assert (len(found.test) > 80, uses.max()) == (True, 2)
+
+
+def test_the_order_of_categories_is_the_first_row_groups_as_in_a_small_table(tmp_path):
+    def group(names, count):
+        grades = pa.DictionaryArray.from_arrays([0] * count, names, ordered=True)
+        return pa.table({"grade": grades, "number": np.arange(count) * (count > 700)})
+
+    first, second = group(["low", "mid"], 700), group(["none", "low", "mid"], 3000)
+    with parquet.ParquetWriter(tmp_path / "t.parquet", first.schema) as writer:
+        writer.write_table(first)
+        writer.write_table(second)
+    table = TableReader().read(tmp_path / "t.parquet", TableOptions())
+    assert (table.is_sample, table.text.codebooks["grade"].order) == (True, ("low", "mid"))
+
+
+def test_test_people_who_are_in_any_part_are_not_scored(tmp_path):
+    train = as_csv(tmp_path / "train.csv", visits(), HEADER)
+    strangers = [[f"new{k}", "a", 99] for k in range(20)]
+    test = as_csv(tmp_path / "test.csv", visits(300) + strangers, HEADER)
+    data = TableReader().load(train, test, TableOptions(unit="person"), private=True)
+    assert splits(keyed(data, b"key")).test.x[:, 1].tolist() == [99] * 20
 
 
 def test_the_samples_test_rows_are_not_trained_on(tmp_path):

@@ -11,6 +11,7 @@ from support import TABLE_METHODS, fitted, method_of, sampled
 
 from ppds_bench.check.contract import BreachError, Contract
 from ppds_bench.core import Records
+from ppds_bench.kinds.tables.columns import Column, Table
 from ppds_bench.kinds.tables.made_up import MadeUpTables
 from ppds_bench.kinds.tables.methods import bayes_net, bins, kernels
 from ppds_bench.kinds.tables.methods.estimator import PrivatePGM
@@ -125,3 +126,18 @@ def test_a_method_learns_the_shares_and_unless_independent_the_tie(name):
     assert x[:, 0].mean() == pytest.approx(0.3, abs=0.06)
     agreeing = 0.3 * 0.32 + 0.7 * 0.68 if name == "independent" else 0.95
     assert np.mean(x[:, 0] == x[:, 2]) == pytest.approx(agreeing, abs=0.06)
+
+
+@pytest.mark.parametrize("name", ["aim", "auto"])
+def test_a_small_table_keeps_a_strong_tie_between_two_numbers(name):
+    """In 32 bins each, their pair would drown in noise."""
+    random = np.random.default_rng(0)
+    numbers = random.normal(50, 12, (3000, 6))
+    numbers[:, 1] = numbers[:, 0] + random.normal(0, 4, 3000)
+    rows = numbers.clip(0, 100).round()
+    table = Table(tuple(Column(f"c{k}", "integer", bounds=(0, 100)) for k in range(6)))
+    schema, method = TableSchema.of(table, 3000), method_of(name, "dataset=clinic", profile="fast")
+    for seed in range(3):
+        state = fitted(method, Records(rows), schema, 1.0, secret_seed=seed).state
+        x = sampled(method, state, schema, 3000).x
+        assert np.corrcoef(x[:, 0], x[:, 1])[0, 1] > 0.65  # The real one is 0.95.
