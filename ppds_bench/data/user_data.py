@@ -249,6 +249,13 @@ class UserData(Generic[P]):
         parts = [part.digest(part.rows) for part in (self.train, self.test) if part]
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
+    def of_training_people(self) -> NDArray[np.bool_]:
+        """Which of the test part's `rows` are of a person whom the training part has too."""
+        assert self.test
+        if not (self.train.has_people and self.test.has_people):
+            return np.zeros(len(self.test.rows), bool)
+        return self.train.holds_people(self.test.people_of(self.test.rows))
+
     def training_share(self, reading: ReadOptions) -> float:
         """The share of the training file that is left after holding out the other splits."""
         return (1 if self.test else 1 - reading.test_share) * (1 - reading.selection_share)
@@ -259,9 +266,8 @@ class UserData(Generic[P]):
         """Split the rows. Each unit's hash alone places it, so one more unit moves no other."""
         part, rows = self.train, self.train.rows
         if self.test:
-            tested = self.test.rows
-            if part.has_people:  # A score on people who were trained on would flatter.
-                tested = tested[~part.holds_people(self.test.people_of(tested))]
+            # A score on people who were trained on would flatter.
+            tested = self.test.rows[~self.of_training_people()]
         else:
             held = part.uniform_draws(_TEST, rows) < reading.test_share
             tested, rows = rows[held], rows[~held]

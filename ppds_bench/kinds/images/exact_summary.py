@@ -19,7 +19,7 @@ from ppds_bench.kinds.images.image_statistics import (
     ImageStatistics,
 )
 from ppds_bench.kinds.images.readers.arrays import DIMMEST_WHITE
-from ppds_bench.kinds.images.user_images import ImageUnits, UserImages
+from ppds_bench.kinds.images.user_images import UserImages
 
 MAX_SIDE = 256
 MAX_VALUES = 2**31
@@ -147,6 +147,7 @@ def notes(data: UserImages, facts: ImageFacts) -> list[str]:
     dark = ~scaled & (white > 4095) & (most > 0) & (most < white / 16)
     others = ", ".join(repr(name) for name in part.names if name not in facts.classes)
     skipped = [file.name for p in (part, data.test) if p for file in p.survey.found.skipped]
+    shared = data.of_training_people().sum() if data.test else 0
     for count, text in [
         (resized.sum(), f"Resized, from such as {was}"),
         ((survey.shapes[rows, 0] > channels).sum(), "Turned grey"),
@@ -157,17 +158,11 @@ def notes(data: UserImages, facts: ImageFacts) -> list[str]:
         (len(survey.words) - part.copies - len(part.rows), "Left out, past a person's 1,000th"),
         (len(part.rows) - len(rows), f"Left out, being of other classes ({others[:200]})"),
         (len(skipped), f"Skipped as not images, such as {', '.join(map(repr, skipped[:3]))}"),
-        (_shared_people(part, data.test), "Left out of the test set, being of training people"),
+        (shared, "Left out of the test set, being of training people"),
     ]:
         if count:
             lines.append(f"{text}: {count:,}.")
     return lines
-
-
-def _shared_people(train: ImageUnits, test: ImageUnits | None) -> int:
-    if not test or not test.has_people:
-        return 0
-    return int(np.isin(test.words[:, 0], train.words[:, 0]).sum())
 
 
 def warnings(data: UserImages) -> list[str]:

@@ -19,13 +19,12 @@ from ppds_bench.kinds.linked.people import MOST_ROWS, People
 from ppds_bench.kinds.linked.schema import LinkedSchema, linked
 from ppds_bench.kinds.linked.tree import Tree
 from ppds_bench.kinds.linked.units import LinkedData, LinkedUnits
-from ppds_bench.kinds.tables import exact_summary
+from ppds_bench.kinds.tables import exact_summary, lost_values
 from ppds_bench.kinds.tables.analyses import terms
 from ppds_bench.kinds.tables.column_types import typed
 from ppds_bench.kinds.tables.columns import as_json
 from ppds_bench.kinds.tables.drafting import looks_like_ids
 from ppds_bench.kinds.tables.facts import TableOptions
-from ppds_bench.kinds.tables.lost_values import NEVER_DECLARE
 from ppds_bench.privacy.fact_queries import FactNoise, Queries
 
 LinkedFactInputs = FactInputs[LinkedOptions, LinkedFacts]
@@ -117,21 +116,13 @@ class LinkedReader(Reader[LinkedOptions, LinkedFacts]):
     ) -> list[str]:
         found = super().noise_warnings(learning, seen, likely, noise)
         ids = {
-            (table.name, column.name)
+            f"{table.name}.{column.name}"
             for part, table in zip(learning.data.train.parts, seen.tree.tables, strict=True)
             for column in table.columns
             if looks_like_ids(column, part.text.columns[column.name])
         }
-        lost = [each for each in likely.left_out if each not in seen.left_out]
-        start = f"At eps={noise.eps:g}, noise will probably lose"
-        if others := tuple(each for each in lost if each not in ids):
-            found.append(
-                f"{start} {_listed(others)}. If their values are public, declare them with "
-                "--schema; `ppds describe` drafts one."
-            )
-        if lost_ids := tuple(each for each in lost if each in ids):
-            found.append(f"{start} values of {_listed(lost_ids)}. {NEVER_DECLARE}")
-        return found
+        lost = [".".join(each) for each in likely.left_out if each not in seen.left_out]
+        return found + lost_values.of_lost_columns(lost, ids, noise.eps)
 
     def notes(self, data: LinkedData, facts: LinkedFacts) -> list[str]:
         parts, tree = data.train.parts, facts.tree

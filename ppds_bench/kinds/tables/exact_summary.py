@@ -144,6 +144,8 @@ def notes(data: UserTable, facts: TableFacts) -> list[str]:
         lines += id_columns.repeat_warnings(ids_of(data, facts), part.text)
     if beyond := len(part.text) - len(part.rows):
         lines.append(f"Left out, past a person's 1,000th row: {beyond:,}.")
+    if data.test and (shared := data.of_training_people().sum()):
+        lines.append(f"Left out of the test set, being of training people: {shared:,}.")
     for column in columns:
         if column.name not in facts.undeclared:
             lines += invalid_cell_notes(column, part.text.columns[column.name])

@@ -147,12 +147,14 @@ def test_the_order_of_categories_is_the_first_row_groups_as_in_a_small_table(tmp
     assert (table.is_sample, table.text.codebooks["grade"].order) == (True, ("low", "mid"))
 
 
-def test_test_people_who_are_in_any_part_are_not_scored(tmp_path):
+def test_test_people_who_are_in_any_part_are_not_scored(ppds, tmp_path):
     train = as_csv(tmp_path / "train.csv", visits(), HEADER)
     strangers = [[f"new{k}", "a", 99] for k in range(20)]
     test = as_csv(tmp_path / "test.csv", visits(300) + strangers, HEADER)
     data = TableReader().load(train, test, TableOptions(unit="person"), private=True)
     assert splits(keyed(data, b"key")).test.x[:, 1].tolist() == [99] * 20
+    result = ppds("budget method=mst eps=1 data.unit=person --train", train, "--test", test)
+    assert "being of training people: 300." in result.output
 
 
 def test_the_samples_test_rows_are_not_trained_on(tmp_path):
