@@ -13,6 +13,7 @@ from own_people import DECLARED, TREE, loaded, saved, study
 from own_tables import QUICK
 
 import ppds_bench
+from ppds_bench.privacy.marginals import Marginals
 
 RULED = DECLARED.replace(
     "    order: day\n", "    order: day\n    rules: [day <= people.followed]\n"
@@ -64,6 +65,16 @@ def test_a_release_keeps_counts_order_and_ties_between_tables(release):
     np.testing.assert_allclose(
         figures(loaded(release[1] / "samples")), figures(study(4000)), atol=0.1
     )
+
+
+def test_each_series_keeps_its_own_spread_whatever_is_selected(fit, ppds, tmp_path, monkeypatch):
+    """Blood pressure varies more about its level, and would blur HDL if they shared a spread."""
+    monkeypatch.setattr(Marginals, "select_dependent", lambda self, sets, share: len(sets) - 1)
+    train = saved(tmp_path / "study", study(4000))
+    record = fit(train=train, words="run method=linked_aim eps=8 metrics=[] --json").record
+    ppds("export", record["id"], "--out", tmp_path / "out")
+    hdl = loaded(tmp_path / "out" / "samples")["labs"].query("test == 'hdl'")
+    assert hdl.value.corr(hdl.groupby("id").value.shift()) == pytest.approx(0.78, abs=0.08)
 
 
 def test_an_analysis_reaches_a_childs_series(release):

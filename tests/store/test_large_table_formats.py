@@ -1,4 +1,4 @@
-"""A large table's fit of format 7 keeps its split. The fixture must not be regenerated."""
+"""A large table's stored fit keeps its split. The fixtures must not be regenerated."""
 
 import shutil
 from pathlib import Path
@@ -11,15 +11,19 @@ from ppds_bench.kinds.tables import file_formats, large_table
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "large-table-v7"
 COMMAND = "run method=mst eps=9 profile=smoke classifiers=[linear] metrics=[] --json"
 FIT, SCORE, ACCURACY = "9a190473af0ff55f", "620af15832ab7825", 38 / 43
+FIT_8, SCORE_8 = "249f2d4602b61e4a", "3fd760bcc33199f7"
 
 
 @pytest.fixture
-def again(ppds, store, tmp_path, monkeypatch):
-    """Repeats the fixture's command, for which its 300 rows were a large table."""
+def again(ppds, store, tmp_path, monkeypatch, request):
+    """Repeats the fixtures' command, for which their 300 rows were a large table.
+
+    The store is that of format 7, unless the test names another.
+    """
     monkeypatch.setattr(file_formats, "ROWS_IN_MEMORY", 200)
     monkeypatch.setattr(large_table, "PART_ROWS", 150)
     monkeypatch.setattr(large_table, "_BUCKETS", 16)
-    shutil.copytree(FIXTURE / "store", store)
+    shutil.copytree(FIXTURE.with_name(getattr(request, "param", FIXTURE.name)) / "store", store)
     shutil.rmtree(store / "scores")
     shutil.rmtree(store / "runs")
     train = shutil.copy(FIXTURE / "rows.csv", tmp_path)
@@ -55,3 +59,10 @@ def test_no_new_fit_takes_its_facts(again, store):
     result = again(f"facts={FIT} seed=1 refit=true")
     assert (result.exit_code, "under another split" in result.stderr) == (2, True)
     assert len(entries(store)) == 1
+
+
+@pytest.mark.parametrize("again", ["large-table-v8"], indirect=True)
+def test_format_8_is_reused_at_any_size_with_its_split(again, store, monkeypatch):
+    monkeypatch.setattr(file_formats, "ROWS_IN_MEMORY", 299)
+    assert (again().record["stages"]["fit"], len(entries(store))) == (FIT_8, 1)
+    assert (store / "scores" / SCORE_8).is_dir()
