@@ -27,7 +27,7 @@ def test_a_run_leaves_its_record_samples_picture_and_tables(ppds):
     result = ppds("run method=dp_gmm dataset=digits eps=10 samples=700 --json")
     record, files = result.record, result.record["files"]
     assert result.exit_code == 0
-    assert (record["format"], record["scenario"], record["profile"]) == (7, "eps10", "fast")
+    assert (record["format"], record["scenario"], record["profile"]) == (8, "eps10", "fast")
     assert record["privacy"]["guarantee"] == "dp"
     assert 9.99 < record["privacy"]["epsilon"] <= 10
     assert list(record["accuracy"]) == list(CLASSIFIERS)
