@@ -249,9 +249,11 @@ class UserData(Generic[P]):
         parts = [part.digest(part.rows) for part in (self.train, self.test) if part]
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
+    @functools.cached_property
     def of_training_people(self) -> NDArray[np.bool_]:
         """Which of the test part's `rows` are of a person whom the training part has too."""
-        assert self.test
+        if not self.test:
+            return np.zeros(0, bool)
         if not (self.train.has_people and self.test.has_people):
             return np.zeros(len(self.test.rows), bool)
         return self.train.holds_people(self.test.people_of(self.test.rows))
@@ -267,7 +269,7 @@ class UserData(Generic[P]):
         part, rows = self.train, self.train.rows
         if self.test:
             # A score on people who were trained on would flatter.
-            tested = self.test.rows[~self.of_training_people()]
+            tested = self.test.rows[~self.of_training_people]
         else:
             held = part.uniform_draws(_TEST, rows) < reading.test_share
             tested, rows = rows[held], rows[~held]

@@ -147,7 +147,6 @@ def notes(data: UserImages, facts: ImageFacts) -> list[str]:
     dark = ~scaled & (white > 4095) & (most > 0) & (most < white / 16)
     others = ", ".join(repr(name) for name in part.names if name not in facts.classes)
     skipped = [file.name for p in (part, data.test) if p for file in p.survey.found.skipped]
-    shared = data.of_training_people().sum() if data.test else 0
     for count, text in [
         (resized.sum(), f"Resized, from such as {was}"),
         ((survey.shapes[rows, 0] > channels).sum(), "Turned grey"),
@@ -158,7 +157,7 @@ def notes(data: UserImages, facts: ImageFacts) -> list[str]:
         (len(survey.words) - part.copies - len(part.rows), "Left out, past a person's 1,000th"),
         (len(part.rows) - len(rows), f"Left out, being of other classes ({others[:200]})"),
         (len(skipped), f"Skipped as not images, such as {', '.join(map(repr, skipped[:3]))}"),
-        (shared, "Left out of the test set, being of training people"),
+        (data.of_training_people.sum(), "Left out of the test set, being of training people"),
     ]:
         if count:
             lines.append(f"{text}: {count:,}.")

@@ -144,7 +144,7 @@ def notes(data: UserTable, facts: TableFacts) -> list[str]:
         lines += id_columns.repeat_warnings(ids_of(data, facts), part.text)
     if beyond := len(part.text) - len(part.rows):
         lines.append(f"Left out, past a person's 1,000th row: {beyond:,}.")
-    if data.test and (shared := data.of_training_people().sum()):
+    if shared := data.of_training_people.sum():
         lines.append(f"Left out of the test set, being of training people: {shared:,}.")
     for column in columns:
         if column.name not in facts.undeclared:
